@@ -1,0 +1,1 @@
+cutline_folder(base LIBRARIES m)

@@ -1,0 +1,33 @@
+/* base/arena.h: many allocations with one lifetime. An arena belongs to one thread.
+ * A reset keeps its memory for reuse, so a loop that resets stops calling malloc. */
+#ifndef CUT_BASE_ARENA_H
+#define CUT_BASE_ARENA_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+typedef struct cut_arena_block cut_arena_block;
+
+/* Zeroed, it is empty. */
+typedef struct {
+    cut_arena_block *full, *spare;
+    char *next;
+    size_t room_bytes;
+    size_t used_bytes; /* Handed out since the last reset. */
+} cut_arena;
+
+/* Aligned to 8 bytes, and not cleared. */
+void *cut_arena_alloc(cut_arena *arena, size_t bytes) __attribute__((returns_nonnull));
+void *cut_arena_zeroed(cut_arena *arena, size_t bytes) __attribute__((returns_nonnull));
+#define CUT_ARRAY(arena, type, count) ((type *)cut_arena_alloc(arena, sizeof(type) * (count)))
+#define CUT_ZEROED(arena, type, count) ((type *)cut_arena_zeroed(arena, sizeof(type) * (count)))
+
+/* A copy of size bytes, with a NUL after them. */
+char *cut_arena_copy(cut_arena *arena, const void *bytes, size_t size);
+char *cut_arena_printf(cut_arena *arena, const char *format, ...) CUT_PRINTF(2, 3);
+
+void cut_arena_reset(cut_arena *arena);
+void cut_arena_free(cut_arena *arena);
+
+#endif

@@ -1,0 +1,90 @@
+#include "base/builder.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+void cut_builder_add_column(cut_builder *builder, cut_column_id id, cut_type type) {
+    cut_batch *batch = &builder->batch;
+    CUT_ASSERT(batch->rows == 0);
+    batch->columns = cut_resize(batch->columns, batch->width + 1, sizeof(cut_column));
+    batch->columns[batch->width++] = (cut_column){
+        .id = id,
+        .type = type,
+        .cells = cut_resize(NULL, builder->capacity, sizeof(cut_cell)),
+        .nulls = cut_resize(NULL, builder->capacity, 1),
+    };
+}
+
+void cut_builder_reserve(cut_builder *builder, size_t rows) {
+    if (rows <= builder->capacity) return;
+    builder->capacity = CUT_MAX(rows, builder->capacity + builder->capacity / 2);
+    for (size_t i = 0; i < builder->batch.width; i++) {
+        cut_column *column = &builder->batch.columns[i];
+        column->cells = cut_resize(column->cells, builder->capacity, sizeof(cut_cell));
+        column->nulls = cut_resize(column->nulls, builder->capacity, 1);
+    }
+}
+
+static void append_column(cut_builder *builder, cut_column *into, const cut_column *from,
+                          size_t count) {
+    cut_cell *cells = into->cells + builder->batch.rows;
+    if (from->nulls) {
+        memcpy(into->nulls + builder->batch.rows, from->nulls, count);
+    } else {
+        memset(into->nulls + builder->batch.rows, 0, count);
+    }
+    if (!cut_type_has_bytes(into->type)) {
+        memcpy(cells, from->cells, count * sizeof(cut_cell));
+        return;
+    }
+    for (size_t row = 0; row < count; row++) {
+        bool repeats = row > 0 && from->cells[row].string == from->cells[row - 1].string;
+        cells[row] = repeats ? cells[row - 1]
+                             : cut_cell_copy(into->type, from->cells[row], &builder->strings);
+    }
+}
+
+void cut_builder_append(cut_builder *builder, const cut_batch *rows) {
+    cut_batch *batch = &builder->batch;
+    if (batch->width == 0) {
+        for (size_t i = 0; i < rows->width; i++) {
+            cut_builder_add_column(builder, rows->columns[i].id, rows->columns[i].type);
+        }
+    }
+    if (rows->rows == 0) return;
+    cut_builder_reserve(builder, batch->rows + rows->rows);
+    for (size_t i = 0; i < batch->width; i++) {
+        cut_column *column = &batch->columns[i];
+        append_column(builder, column, cut_batch_column(rows, column->id), rows->rows);
+    }
+    batch->rows += rows->rows;
+}
+
+cut_batch cut_builder_view(const cut_builder *builder, cut_arena *arena) {
+    cut_batch view = cut_batch_slice(&builder->batch, 0, builder->batch.rows, arena);
+    for (size_t i = 0; i < view.width; i++) {
+        if (!memchr(view.columns[i].nulls, 1, view.rows)) view.columns[i].nulls = NULL;
+    }
+    return view;
+}
+
+size_t cut_builder_bytes(const cut_builder *builder) {
+    const cut_batch *batch = &builder->batch;
+    return batch->rows * batch->width * (sizeof(cut_cell) + 1) + builder->strings.used_bytes;
+}
+
+void cut_builder_clear(cut_builder *builder) {
+    builder->batch.rows = 0;
+    cut_arena_reset(&builder->strings);
+}
+
+void cut_builder_free(cut_builder *builder) {
+    for (size_t i = 0; i < builder->batch.width; i++) {
+        free(builder->batch.columns[i].cells);
+        free(builder->batch.columns[i].nulls);
+    }
+    free(builder->batch.columns);
+    cut_arena_free(&builder->strings);
+    *builder = (cut_builder){0};
+}

@@ -1,0 +1,27 @@
+/* base/number_text.h: numbers to and from text. Input needs no NUL, and output gets none. */
+#ifndef CUT_BASE_NUMBER_TEXT_H
+#define CUT_BASE_NUMBER_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { CUT_NUMBER_TEXT_BYTES = 32 }; /* The room that a formatter may use. */
+
+size_t cut_int_format(int64_t value, char *out);
+/* The shortest text that reads back the same; a whole value ends in ".0". */
+size_t cut_float_format(double value, char *out);
+
+/* Each takes the whole text or returns false. */
+/* Also takes a fraction or exponent when the value is exactly whole: 3.0, 4.0128e+10. */
+bool cut_int_parse(const char *text, size_t size, int64_t *out);
+bool cut_float_parse(const char *text, size_t size, double *out); /* May give NaN. */
+
+#ifdef __cplusplus
+}
+#endif
+#endif

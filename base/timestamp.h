@@ -1,0 +1,39 @@
+/* base/timestamp.h: instants, as microseconds since 1970 in UTC, and their text. */
+#ifndef CUT_BASE_TIMESTAMP_H
+#define CUT_BASE_TIMESTAMP_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define CUT_SECOND_US INT64_C(1000000)
+#define CUT_DAY_US (86400 * CUT_SECOND_US)
+/* Years 1 to 9999. Every timestamp is within these and every duration within their distance, so a
+ * few of them add up without overflow. */
+#define CUT_EARLIEST_US (INT64_C(-62135596800) * CUT_SECOND_US)
+#define CUT_LATEST_US (INT64_C(253402300800) * CUT_SECOND_US - 1)
+
+enum { CUT_TIMESTAMP_TEXT_BYTES = 32 };
+
+/* A time zone. It belongs to one thread. NULL stands for UTC. */
+typedef struct cut_zone cut_zone;
+cut_status cut_zone_open(const char *name, cut_zone **out, cut_error *err);
+/* A repeated hour is its first occurrence, and a skipped one moves forward. */
+int64_t cut_zone_to_utc(cut_zone *zone, int64_t local_us);
+void cut_zone_free(cut_zone *zone);
+
+/* ISO 8601 and its usual relatives. Text with no offset is in zone. */
+bool cut_timestamp_parse(const char *text, size_t size, cut_zone *zone, int64_t *out_us);
+/* The same by a strptime format. */
+bool cut_timestamp_parse_as(const char *text, size_t size, const char *format, cut_zone *zone,
+                            int64_t *out_us);
+/* Writes 2025-01-01T00:00:00Z, with six decimals when there is a fraction, and a NUL that the
+ * returned size does not count. */
+size_t cut_timestamp_format(int64_t time_us, char *out);
+
+int64_t cut_now_us(void);
+int64_t cut_steady_us(void); /* For measuring intervals. */
+
+#endif

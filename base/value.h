@@ -1,0 +1,59 @@
+/* base/value.h: types and values. Every value is one 8-byte cell, whatever its type, so that
+ * sorting, gathering and joining never ask what they are moving. */
+#ifndef CUT_BASE_VALUE_H
+#define CUT_BASE_VALUE_H
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    CUT_BOOL,      /* integer: 0 or 1 */
+    CUT_INT,       /* integer */
+    CUT_FLOAT,     /* real: never NaN, which is NULL instead */
+    CUT_STRING,    /* string: UTF-8 */
+    CUT_TIMESTAMP, /* integer: microseconds since 1970, UTC */
+    /* string: see base/list.h. Only aggregates make lists, and no fragment reads one. */
+    CUT_BOOL_LIST,
+    CUT_INT_LIST,
+    CUT_FLOAT_LIST,
+    CUT_STRING_LIST,
+    CUT_TIMESTAMP_LIST,
+} cut_type;
+
+/* Packed, so that a cell can point into the middle of a stored page. No NUL follows the bytes. */
+typedef struct __attribute__((packed)) {
+    uint32_t size;
+    char bytes[];
+} cut_string;
+
+typedef union {
+    int64_t integer;
+    double real;
+    const cut_string *string;
+} cut_cell;
+
+static inline bool cut_type_is_list(cut_type type) { return type >= CUT_BOOL_LIST; }
+static inline cut_type cut_type_list_of(cut_type item) { return (cut_type)(item + CUT_BOOL_LIST); }
+static inline cut_type cut_type_item_of(cut_type list) { return (cut_type)(list - CUT_BOOL_LIST); }
+/* Whether cells of this type point to bytes that live elsewhere. */
+static inline bool cut_type_has_bytes(cut_type type) {
+    return type == CUT_STRING || cut_type_is_list(type);
+}
+const char *cut_type_name(cut_type type);
+
+const cut_string *cut_string_new(cut_arena *arena, const void *bytes, size_t size);
+int cut_string_compare(const cut_string *a, const cut_string *b); /* By bytes. */
+
+/* Negative, zero or positive. Neither cell is NULL. */
+static inline int cut_cell_compare(cut_type type, cut_cell a, cut_cell b) {
+    if (type == CUT_FLOAT) return (a.real > b.real) - (a.real < b.real);
+    if (cut_type_has_bytes(type)) return cut_string_compare(a.string, b.string);
+    return (a.integer > b.integer) - (a.integer < b.integer);
+}
+
+/* The same value, with its bytes (if it has any) in arena. */
+cut_cell cut_cell_copy(cut_type type, cut_cell cell, cut_arena *arena);
+
+#endif

@@ -1,0 +1,20 @@
+/* engine/pipeline.h: moves records from a graph's sources into a store. */
+#ifndef CUT_ENGINE_PIPELINE_H
+#define CUT_ENGINE_PIPELINE_H
+
+#include "base/observer.h"
+#include "graph/plan.h"
+#include "state/limits.h"
+
+/* What one run added, over all nodes. */
+typedef struct {
+    int64_t records, rows, rejects;
+} cut_ingest_totals;
+
+/* Reads every source to its present end, creating the store if the folder is missing or empty.
+ * However it ends, a rerun loses and repeats nothing. */
+cut_status cut_pipeline_ingest(const cut_plan *plan, const char *folder, const cut_limits *limits,
+                               const cut_observer *observer, cut_ingest_totals *totals,
+                               cut_error *err);
+
+#endif

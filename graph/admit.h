@@ -1,0 +1,34 @@
+/* graph/admit.h: turns a node's decoded records into the rows that it stores: annotations, the
+ * checks on its keys, `deleted`, and filters. */
+#ifndef CUT_GRAPH_ADMIT_H
+#define CUT_GRAPH_ADMIT_H
+
+#include "graph/plan.h"
+
+/* What Debezium writes in place of a large value that an update did not change. */
+#define CUT_UNCHANGED_VALUE "__debezium_unavailable_value"
+
+typedef struct {
+    uint32_t record; /* Its row in records. */
+    const char *reason;
+} cut_bad_record;
+
+typedef struct {
+    /* The node's stored columns, in that order. Bad records are left out. So are, unless the node
+     * replaces, those that fail a filter or whose key is NULL. */
+    cut_batch rows;
+    cut_bad_record *bad; /* In the records' order. */
+    size_t bad_count;
+    int64_t newest_us; /* The latest date key of any good record, kept or not; else INT64_MIN. */
+} cut_admitted;
+
+/* records has the node's fields, STREAM, POSITION and DELETES; other columns are ignored.
+ * A record is bad when an annotation or a filter fails on it, or when its date key, its version key
+ * or a primary key that the node needs is NULL. A deleting record needs only its primary key and
+ * the key that orders it, and is never bad otherwise. In an envelope's node, a record that holds
+ * CUT_UNCHANGED_VALUE is not bad for a failed expression: readers fill the value in from the
+ * version before, and admit the row again. All of *out lives in arena, or in records. */
+void cut_admit(const cut_plan *plan, const cut_node *node, const cut_batch *records,
+               cut_arena *arena, cut_admitted *out);
+
+#endif

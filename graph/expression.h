@@ -1,0 +1,23 @@
+/* graph/expression.h: a typed scalar expression, evaluated a batch at a time.
+ * An expression never changes once bound, so any number of threads may evaluate it. */
+#ifndef CUT_GRAPH_EXPRESSION_H
+#define CUT_GRAPH_EXPRESSION_H
+
+#include "base/batch.h"
+
+typedef struct cut_expression cut_expression;
+
+cut_type cut_expression_type(const cut_expression *expression);
+/* Sets read[id] for each column that it reads. read has an entry for every column of the plan. */
+void cut_expression_mark_inputs(const cut_expression *expression, bool *read);
+bool cut_expression_reads(const cut_expression *expression, cut_column_id id);
+/* A hash of what it computes, by columns' names and not their ids: the same in every release. */
+uint64_t cut_expression_signature(const cut_expression *expression);
+
+/* rows holds every column that it reads. *out (whose id is CUT_NO_COLUMN) lives in arena, or is one
+ * of rows' own columns, so it must not be written to. A branch that a row does not take (case,
+ * coalesce, and, or) cannot fail for that row; any other overflow or bad cast is CUT_BAD_DATA. */
+cut_status cut_expression_evaluate(const cut_expression *expression, const cut_batch *rows,
+                                   cut_arena *arena, cut_column *out, cut_error *err);
+
+#endif

@@ -1,0 +1,125 @@
+/* graph/plan.h: a graph file, checked and bound. Planning reads no data and no environment.
+ * A plan never changes once made, so any number of threads may read it. */
+#ifndef CUT_GRAPH_PLAN_H
+#define CUT_GRAPH_PLAN_H
+
+#include "base/buffer.h"
+#include "base/duration.h"
+#include "graph/aggregate.h"
+#include "graph/expression.h"
+#include "graph/source_spec.h"
+
+typedef struct cut_node cut_node;
+
+/* Every column in a plan has one id, its index in cut_plan.columns. These come first. */
+enum {
+    CUT_COLUMN_CUT,      /* timestamp: cut_date */
+    CUT_COLUMN_STREAM,   /* int: which of its node's streams a record came from */
+    CUT_COLUMN_POSITION, /* int: its line or offset there */
+    CUT_COLUMN_GONE,     /* bool: it replaces older records, but is deleted or fails a filter */
+    CUT_COLUMN_DELETES,  /* bool: its source says that it deletes (a tombstone, an envelope) */
+    CUT_FIRST_PLAN_COLUMN,
+};
+
+typedef struct {
+    const char *name; /* Prefixed, as exported. */
+    cut_type type;
+    const cut_node *node; /* The node that makes it; NULL for those above. */
+    bool is_label;        /* A label, or computed from one. */
+} cut_plan_column;
+
+typedef CUT_LIST(cut_column_id) cut_column_ids;
+
+typedef struct {
+    cut_column_id id;
+    const cut_expression *expression;
+} cut_computed;
+typedef CUT_LIST(cut_computed) cut_computed_list;
+typedef CUT_LIST(const cut_expression *) cut_filter_list;
+
+/* A key of one part is that column. A composite key is a string column of its own, which holds the
+ * parts' key text (base/key_text.h); keys with the same parts in the same order share its id. */
+typedef struct {
+    cut_column_id id; /* CUT_NO_COLUMN when there is no key. */
+    cut_column_ids parts;
+} cut_key;
+
+typedef struct {
+    CUT_LIST(cut_aggregate) aggregates; /* No two alike. */
+    cut_computed_list outputs;          /* Each reads only aggregates' columns and the cut. */
+} cut_reductions;
+
+typedef enum { CUT_PARENT, CUT_REDUCED, CUT_LOOKED_UP, CUT_EXPANDED } cut_role;
+
+struct cut_node {
+    const char *name, *prefix;
+    size_t index; /* In cut_plan.nodes. */
+    int line;
+
+    cut_role role;
+    bool as_of_event;
+    const cut_node *above;
+    CUT_LIST(const cut_node *) below; /* In the order of the edges. */
+    cut_key above_key;                /* The edge's `from`: own columns of the node above. */
+    cut_key key;                      /* The edge's `to`; for the parent, its primary key. */
+    cut_key primary_key;
+    cut_column_id date_key, known_key, version_key; /* Or CUT_NO_COLUMN. */
+
+    /* At ingest. Keys may be fields or annotations. */
+    cut_source_spec source;
+    cut_computed_list annotations;
+    cut_filter_list filters;
+    const cut_expression *deleted; /* Or NULL. */
+    /* The columns of a stored row, none twice: the fields, the annotations, the ids of key and of
+     * primary_key where composite, STREAM and POSITION; and GONE and DELETES if it replaces. */
+    cut_column_ids stored;
+    /* Changes when, and only when, the same records could give other stored rows. */
+    uint64_t stored_signature;
+
+    /* At a cut. */
+    cut_computed_list post_join_annotations;
+    cut_filter_list post_join_filters;
+    cut_reductions features; /* Only on a reduced node. */
+    cut_reductions labels;
+};
+
+typedef enum { CUT_CLOSED_NEITHER, CUT_CLOSED_LEFT, CUT_CLOSED_RIGHT } cut_closed;
+
+typedef struct {
+    const char *path;   /* The graph file as the user named it, for messages. */
+    const char *folder; /* What relative sources are relative to. */
+    const char *text;   /* The file as written, with ${NAME} unexpanded. */
+
+    bool has_cut_date;
+    int64_t cut_date_us;
+    cut_duration compute_period, label_period; /* us is 0 when not given. */
+    cut_closed closed;
+
+    CUT_LIST(cut_node *) nodes; /* Depth first; the parent is the first. */
+    CUT_LIST(cut_plan_column) columns;
+    cut_column_ids outputs; /* The cut, the parts of the parent's key, then the rest. */
+    cut_arena arena;
+} cut_plan;
+
+/* Every fault in a graph is CUT_BAD_REQUEST, and its message starts with file:line.
+ * The caller owns *out; it is NULL on failure. */
+cut_status cut_plan_load(const char *path, cut_plan **out, cut_error *err);
+cut_status cut_plan_parse(const char *text, const char *path, const char *folder, cut_plan **out,
+                          cut_error *err);
+void cut_plan_free(cut_plan *plan);
+
+/* Whether a later record takes the place of an earlier one with the same primary key. */
+static inline bool cut_node_replaces(const cut_node *node) {
+    return node->role == CUT_PARENT || node->role == CUT_LOOKED_UP ||
+           node->version_key != CUT_NO_COLUMN;
+}
+
+/* The node whose date key the label window of `node` applies to: itself, or the nearest dated
+ * node above it but the parent. A plan has one for every node with labels. */
+const cut_node *cut_node_label_clock(const cut_node *node);
+
+/* Reads a key of the parent as a user types it; a composite one is brought to its key text. */
+cut_status cut_plan_parse_key(const cut_plan *plan, const char *text, size_t size, cut_arena *arena,
+                              cut_cell *out, cut_error *err);
+
+#endif

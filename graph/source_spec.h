@@ -1,0 +1,55 @@
+/* graph/source_spec.h: what a graph says about where a node's records come from and how to read
+ * them. Text here is as written: ${NAME} is expanded only when the source is opened, so that a
+ * stored graph holds no secret and is read back without the environment. */
+#ifndef CUT_GRAPH_SOURCE_SPEC_H
+#define CUT_GRAPH_SOURCE_SPEC_H
+
+#include "base/batch.h"
+#include "base/memory.h"
+
+typedef enum { CUT_UNIT_NONE, CUT_UNIT_S, CUT_UNIT_MS, CUT_UNIT_US, CUT_UNIT_NS } cut_time_unit;
+
+/* Where a field is read from. The graph file writes all but the first as a path's first step. */
+typedef enum {
+    CUT_FROM_VALUE,     /* The record; inside an envelope, the row that it carries. */
+    CUT_FROM_KEY,       /* $key, or $key.field: the Kafka message's key. */
+    CUT_FROM_TIMESTAMP, /* $timestamp */
+    CUT_FROM_PARTITION, /* $partition */
+    CUT_FROM_OFFSET,    /* $offset */
+    CUT_FROM_ENVELOPE,  /* $envelope.op, $envelope.source.ts_ms */
+} cut_field_origin;
+
+/* One entry of `columns`. An envelope with no version_key adds one that is never exported. */
+typedef struct {
+    cut_column_id id;
+    const char *name; /* Without the prefix. */
+    cut_type type;
+    cut_field_origin origin;
+    const char *path; /* Dotted, without the origin's step; "" for all of it. */
+    cut_time_unit unit;
+    const char *format; /* Or NULL. */
+    int line;
+} cut_field;
+
+typedef struct {
+    const char *name, *value;
+    int line;
+} cut_setting;
+typedef CUT_LIST(cut_setting) cut_settings;
+
+typedef enum { CUT_ON_ERROR_DEFAULT, CUT_ON_ERROR_FAIL, CUT_ON_ERROR_QUARANTINE } cut_on_error;
+
+typedef struct {
+    const char *uri; /* NULL for a parent with no source. */
+    int line;
+    CUT_LIST(cut_field) fields;
+    bool debezium;        /* envelope: debezium. The node then has a version_key. */
+    const char *timezone; /* Or NULL. */
+    CUT_LIST(const char *) null_values;
+    cut_on_error on_error;
+    /* The graph's `kafka` and `registry` maps, with the node's own entries in their place. */
+    cut_settings kafka;    /* Any librdkafka setting. */
+    cut_settings registry; /* url, user, password, ca_file, cert_file, key_file */
+} cut_source_spec;
+
+#endif

@@ -1,0 +1,42 @@
+/* ingest/source.h: reads one node's source from where it was left to its present end, and gives
+ * rows that are ready to store. A source belongs to one thread, and knows nothing of the store. */
+#ifndef CUT_INGEST_SOURCE_H
+#define CUT_INGEST_SOURCE_H
+
+#include "base/observer.h"
+#include "base/stream.h"
+#include "graph/plan.h"
+
+typedef struct cut_source cut_source;
+
+typedef struct {
+    size_t memory_bytes; /* For all of its buffers, its libraries' included. */
+    size_t batch_rows;   /* The most records in one read. */
+    const cut_observer *observer;
+} cut_source_options;
+
+typedef struct {
+    cut_batch rows; /* The node's stored columns; may have no rows. */
+    const cut_reject *rejects;
+    size_t reject_count;
+    int64_t records;   /* How many were read: stored, filtered out or rejected. */
+    int64_t newest_us; /* The latest date key among them, or INT64_MIN. */
+    double fraction;   /* How much of the source is read, or negative when unknown. */
+    bool at_end;
+} cut_source_batch;
+
+/* Borrows all of its arguments until it is freed. streams says what earlier runs have read; the
+ * source adds to it as it meets new ones, before it gives any row of theirs. */
+cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_streams *streams,
+                           const cut_source_options *options, cut_source **out, cut_error *err);
+/* Lends the next batch until the next call. It returns within about a second even when it has
+ * nothing, so that the caller can commit or cancel. After a failure the source can only be freed.
+ */
+cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error *err);
+/* Brings streams up to the end of the last batch that was read, ready for a commit. */
+void cut_source_mark(cut_source *source);
+/* Says that the last mark is durable, so that lag monitors may be told. */
+void cut_source_committed(cut_source *source);
+void cut_source_free(cut_source *source);
+
+#endif

@@ -1,0 +1,1 @@
+cutline_folder(slices USES base PACKAGES libxxhash)

@@ -1,0 +1,23 @@
+#include "slices/place.h"
+
+#include "base/number_text.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint64_t cut_key_hash(cut_type type, cut_cell key) {
+    if (type == CUT_STRING) return XXH3_64bits(key.string->bytes, key.string->size);
+    char digits[CUT_NUMBER_TEXT_BYTES];
+    size_t size = cut_int_format(key.integer, digits);
+    CUT_ASSERT(size <= sizeof digits);
+    return XXH3_64bits(digits, size);
+}
+
+cut_column cut_key_places(const cut_column *keys, size_t rows, cut_column_id id, cut_arena *arena) {
+    cut_column places = cut_column_new(arena, id, CUT_INT, rows);
+    for (size_t row = 0; row < rows; row++) {
+        bool is_null = cut_is_null(keys, row);
+        places.cells[row].integer = is_null ? 0 : cut_key_place(keys->type, keys->cells[row]);
+    }
+    return places;
+}

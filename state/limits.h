@@ -1,0 +1,38 @@
+/* state/limits.h: the sizes that follow from the memory budget. None of them changes a result. */
+#ifndef CUT_STATE_LIMITS_H
+#define CUT_STATE_LIMITS_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+#define CUT_DEFAULT_MEMORY_BYTES ((size_t)512 << 20)
+#define CUT_SMALLEST_MEMORY_BYTES ((size_t)64 << 20)
+
+typedef struct {
+    size_t memory_bytes;
+    size_t threads;
+
+    size_t source_bytes; /* A source's buffers. */
+    size_t source_rows;  /* Records in one read from a source. */
+    size_t commit_ms;    /* The longest time between commits. */
+    size_t fold_bytes;   /* The tail is folded into pages at this size. */
+    size_t merge_runs;   /* A bucket's runs are merged when it has this many. */
+
+    size_t page_rows;
+    size_t history_rows; /* A key with more rows than this in one run gets a history. */
+    size_t chunk_rows;   /* Rows in each chunk of a history. */
+    size_t fanout;       /* Entries in each of a history's summaries. */
+
+    size_t batch_rows;  /* Rows that go through the evaluator together. */
+    size_t block_rows;  /* Rows fetched together; a key with more is streamed. */
+    size_t block_bytes; /* The same bound, for rows with long strings. */
+    size_t sort_bytes;  /* What one thread sorts in memory. */
+    size_t spill_bytes; /* What all scratch tables together keep in memory. */
+} cut_limits;
+
+/* memory_bytes is 0 for the default. So that tests reach every path with little data, the variable
+ * CUTLINE_TEST_LIMITS overrides fields by name: "page_rows=4,commit_ms=0". */
+cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_error *err);
+
+#endif
