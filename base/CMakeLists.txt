@@ -1,1 +1,1 @@
-cutline_folder(base LIBRARIES m)
+cutline_folder(base LIBRARIES m Threads::Threads)

@@ -33,15 +33,25 @@ typedef struct {
  * that make a lookup cheap. */
 typedef struct cut_evaluator cut_evaluator;
 
-/* Borrows store. Without labels, it leaves out what is computed from them and filters on them. */
-cut_evaluator *cut_evaluator_new(const cut_store *store, bool labels);
+/* Borrows store and plan. plan is the store's, or one whose nodes store the same rows (the same
+ * stored_signature) but compute other things from them. Only `columns`, which are some of the
+ * plan's outputs, and what they and the filters need, are computed; NULL stands for all of them.
+ * Without labels, it leaves out what is computed from them and the filters on them. */
+cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
+                                 const cut_column_ids *columns, bool labels);
 void cut_evaluator_free(cut_evaluator *evaluator);
 const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator);
 
+/* In both, slice is NULL for the store's own, and one that reaches outside the store's is
+ * CUT_BAD_REQUEST. */
+
 /* Every entity at each of the cuts, which ascend with none twice. An entity's rows are together. */
 cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, size_t cut_count,
-                             const cut_sink *sink, const cut_observer *observer, cut_error *err);
+                             const cut_slice *slice, const cut_sink *sink,
+                             const cut_observer *observer, cut_error *err);
+/* Pairs outside slice are left out. With no slice, one outside the store's is CUT_BAD_REQUEST. */
 cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
-                              const cut_sink *sink, const cut_observer *observer, cut_error *err);
+                              const cut_slice *slice, const cut_sink *sink,
+                              const cut_observer *observer, cut_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/observer.h"
 #include "graph/plan.h"
+#include "slices/slice.h"
 #include "state/limits.h"
 
 /* What one run added, over all nodes. */
@@ -12,9 +13,10 @@ typedef struct {
 } cut_ingest_totals;
 
 /* Reads every source to its present end, creating the store if the folder is missing or empty.
- * However it ends, a rerun loses and repeats nothing. */
-cut_status cut_pipeline_ingest(const cut_plan *plan, const char *folder, const cut_limits *limits,
-                               const cut_observer *observer, cut_ingest_totals *totals,
-                               cut_error *err);
+ * However it ends, a rerun loses and repeats nothing. With no slice, a store keeps the one it has;
+ * a wider one first reads the missing entities again; any other is CUT_BAD_REQUEST. */
+cut_status cut_pipeline_ingest(const cut_plan *plan, const char *folder, const cut_slice *slice,
+                               const cut_limits *limits, const cut_observer *observer,
+                               cut_ingest_totals *totals, cut_error *err);
 
 #endif

@@ -118,6 +118,9 @@ static inline bool cut_node_replaces(const cut_node *node) {
  * node above it but the parent. A plan has one for every node with labels. */
 const cut_node *cut_node_label_clock(const cut_node *node);
 
+/* NULL when a slice decides the node's records by their key; else why it is kept whole. */
+const char *cut_node_why_whole(const cut_node *node);
+
 /* Reads a key of the parent as a user types it; a composite one is brought to its key text. */
 cut_status cut_plan_parse_key(const cut_plan *plan, const char *text, size_t size, cut_arena *arena,
                               cut_cell *out, cut_error *err);

@@ -6,6 +6,7 @@
 #include "base/observer.h"
 #include "base/stream.h"
 #include "graph/plan.h"
+#include "slices/slice.h"
 
 typedef struct cut_source cut_source;
 
@@ -13,6 +14,14 @@ typedef struct {
     size_t memory_bytes; /* For all of its buffers, its libraries' included. */
     size_t batch_rows;   /* The most records in one read. */
     const cut_observer *observer;
+    /* Only for a node that a slice decides: records whose key is outside `keep`, or inside `skip`
+     * when that is not NULL, are read and dropped as soon as the key is known. */
+    const cut_slice *keep, *skip;
+    /* Or NULL. Reads again exactly what these streams say was once read, and nothing newer; fails,
+     * saying why, if any of that is gone or changed. streams then starts as a copy of them with
+     * next 0 and no resume, and may be passed again, as marked, to go on after a restart. A record
+     * whose key cannot be decoded was quarantined the first time, and is passed over. */
+    const cut_streams *until;
 } cut_source_options;
 
 typedef struct {

@@ -1,1 +1,1 @@
-cutline_folder(slices USES base PACKAGES libxxhash)
+cutline_folder(slices USES base PACKAGES libxxhash LIBRARIES m)

@@ -4,6 +4,7 @@
 
 #include "base/stream.h"
 #include "graph/plan.h"
+#include "slices/slice.h"
 #include "state/limits.h"
 
 enum { CUT_STORE_FORMAT = 1 };
@@ -25,6 +26,7 @@ cut_status cut_store_open(const char *folder, const cut_limits *limits, cut_stor
 void cut_store_free(cut_store *store);
 
 const cut_plan *cut_store_plan(const cut_store *store);
+const cut_slice *cut_store_slice(const cut_store *store); /* NULL when it holds every entity. */
 const cut_limits *cut_store_limits(const cut_store *store);
 const cut_node_state *cut_store_node_state(const cut_store *store, const cut_node *node);
 

@@ -1,0 +1,43 @@
+/* slices/slice.h: a choice of the parent's entities: all, a percent by hash, or a list of keys.
+ * A slice never changes once made, so any number of threads may read it. NULL is all entities. */
+#ifndef CUT_SLICES_SLICE_H
+#define CUT_SLICES_SLICE_H
+
+#include "base/buffer.h"
+#include "slices/place.h"
+
+enum { CUT_MOST_SLICE_KEYS = 10000000 };
+
+typedef struct {
+    /* A percent, in millionths of a percent; 0 for a list. */
+    int64_t millionths;
+    uint64_t last_hash; /* The largest hash that a percent holds. */
+
+    cut_type key_type;
+    size_t key_count;
+    cut_cell *keys;   /* By place and then by key, none twice. */
+    cut_cell *places; /* Of each key. */
+    cut_arena arena;
+} cut_slice;
+
+/* The caller owns *out. A percent outside 0.1 to 100 is CUT_BAD_REQUEST. */
+cut_status cut_slice_of_percent(double percent, cut_slice **out, cut_error *err);
+/* Copies keys, which are CUT_INT or CUT_STRING. More than the limit is CUT_BAD_REQUEST. */
+cut_status cut_slice_of_keys(cut_type type, const cut_cell *keys, size_t count, cut_slice **out,
+                             cut_error *err);
+cut_slice *cut_slice_copy(const cut_slice *slice);
+void cut_slice_free(cut_slice *slice);
+
+static inline bool cut_slice_is_list(const cut_slice *slice) {
+    return slice && slice->millionths == 0;
+}
+
+bool cut_slice_holds(const cut_slice *slice, cut_type type, cut_cell key);
+/* Whether every entity that inner could hold is in outer. */
+bool cut_slice_within(const cut_slice *inner, const cut_slice *outer);
+/* No entity of the slice has a later place. */
+cut_place cut_slice_last_place(const cut_slice *slice);
+/* "12.34%", "3 keys" or "all entities". */
+void cut_slice_describe(const cut_slice *slice, cut_buffer *out);
+
+#endif
