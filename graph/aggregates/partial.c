@@ -1,0 +1,204 @@
+#include "graph/aggregates/partial.h"
+
+#include "graph/plan.h"
+
+#include <xxhash.h>
+
+__extension__ typedef __int128 wide_int;
+
+/* Aggregates that share a kind of state. The numbers go into stored signatures. */
+typedef enum { COUNTS, SUMS, LEAST, GREATEST, EARLIEST, LATEST, MOMENTS } family;
+
+static family family_of(const cut_aggregate *aggregate) {
+    switch (aggregate->kind) {
+    case CUT_AGGREGATE_COUNT: return COUNTS;
+    case CUT_AGGREGATE_SUM:
+    case CUT_AGGREGATE_AVG: return SUMS;
+    case CUT_AGGREGATE_MIN: return LEAST;
+    case CUT_AGGREGATE_MAX: return GREATEST;
+    case CUT_AGGREGATE_FIRST: return EARLIEST;
+    case CUT_AGGREGATE_LAST: return LATEST;
+    default: return MOMENTS;
+    }
+}
+
+bool cut_partial_has_bytes(const cut_aggregate *aggregate) {
+    return cut_type_has_bytes(aggregate->type);
+}
+
+uint64_t cut_partial_signature(const cut_aggregate *aggregate) {
+    uint64_t parts[] = {
+        family_of(aggregate),
+        aggregate->argument ? cut_expression_signature(aggregate->argument) : 0,
+    };
+    return XXH3_64bits(parts, sizeof parts);
+}
+
+static wide_int whole_sum(const cut_partial *partial) {
+    return (wide_int)partial->whole_sum.high * ((wide_int)1 << 64) + partial->whole_sum.low;
+}
+
+static void set_whole_sum(cut_partial *partial, wide_int sum) {
+    partial->whole_sum.low = (uint64_t)sum;
+    partial->whole_sum.high = (int64_t)(sum >> 64);
+}
+
+static int64_t count_values(const cut_column *values, size_t first, size_t end) {
+    size_t nulls = 0;
+    for (size_t row = first; values && values->nulls && row < end; row++) {
+        nulls += values->nulls[row];
+    }
+    return (int64_t)(end - first - nulls);
+}
+
+static void add_up(cut_partial *partial, const cut_column *values, size_t first, size_t end) {
+    if (values->type == CUT_FLOAT) {
+        double sum = 0;
+        for (size_t row = first; row < end; row++) sum += values->cells[row].real;
+        partial->real_sum = sum;
+        return;
+    }
+    wide_int sum = 0;
+    for (size_t row = first; row < end; row++) sum += values->cells[row].integer;
+    set_whole_sum(partial, sum);
+}
+
+/* values[first] is not NULL. */
+static cut_cell extreme(const cut_column *values, size_t first, size_t end, int direction) {
+    cut_cell best = values->cells[first];
+    for (size_t row = first + 1; row < end; row++) {
+        if (cut_is_null(values, row)) continue;
+        if (cut_cell_compare(values->type, values->cells[row], best) * direction > 0) {
+            best = values->cells[row];
+        }
+    }
+    return best;
+}
+
+/* Leaves the chosen row's index in position. At least one value is not NULL. */
+static void choose(family family, cut_partial *partial, const cut_column *values, size_t first,
+                   size_t end) {
+    size_t row = family == LATEST ? end - 1 : first;
+    while (cut_is_null(values, row)) row = family == LATEST ? row - 1 : row + 1;
+    partial->chosen.position = (int64_t)row;
+    partial->chosen.value = values->cells[row];
+    if (family == LEAST) partial->chosen.value = extreme(values, row, end, -1);
+    if (family == GREATEST) partial->chosen.value = extreme(values, row, end, 1);
+}
+
+cut_partial cut_partial_of(const cut_aggregate *aggregate, const cut_column *values, size_t first,
+                           size_t end) {
+    cut_partial partial = {.count = count_values(values, first, end), .moments = {{0}, 0, 0, 0, 0}};
+    family family = family_of(aggregate);
+    if (partial.count == 0 || family == COUNTS) return partial;
+    CUT_ASSERT(values);
+    if (family == SUMS) {
+        add_up(&partial, values, first, end);
+    } else if (family == MOMENTS) {
+        cut_moments_of(values, first, end, &partial.moments);
+    } else {
+        choose(family, &partial, values, first, end);
+    }
+    return partial;
+}
+
+cut_status cut_partial_of_rows(const cut_aggregate *aggregate, const cut_batch *rows,
+                               cut_column_id time, cut_arena *arena, cut_partial *out,
+                               cut_error *err) {
+    cut_column values = {0};
+    if (aggregate->argument) {
+        cut_status status = cut_expression_evaluate(aggregate->argument, rows, arena, &values, err);
+        if (status != CUT_OK) return status;
+    }
+    *out = cut_partial_of(aggregate, aggregate->argument ? &values : NULL, 0, rows->rows);
+    family family = family_of(aggregate);
+    if (out->count == 0 || (family != EARLIEST && family != LATEST)) return CUT_OK;
+    int64_t row = out->chosen.position;
+    if (time != CUT_NO_COLUMN) out->chosen.time_us = cut_batch_column(rows, time)->cells[row].integer;
+    out->chosen.stream = cut_batch_column(rows, CUT_COLUMN_STREAM)->cells[row].integer;
+    out->chosen.position = cut_batch_column(rows, CUT_COLUMN_POSITION)->cells[row].integer;
+    return CUT_OK;
+}
+
+static bool is_later(const cut_partial *a, const cut_partial *b, const cut_ranks *ranks) {
+    if (!ranks) return true;
+    if (a->chosen.time_us != b->chosen.time_us) return a->chosen.time_us > b->chosen.time_us;
+    if (a->chosen.stream == b->chosen.stream) return a->chosen.position > b->chosen.position;
+    return cut_rank(ranks, a->chosen.stream) > cut_rank(ranks, b->chosen.stream);
+}
+
+static bool supersedes(const cut_aggregate *aggregate, const cut_partial *from,
+                       const cut_partial *into, const cut_ranks *ranks) {
+    family family = family_of(aggregate);
+    if (family == EARLIEST) return !is_later(from, into, ranks);
+    if (family == LATEST) return is_later(from, into, ranks);
+    int order = cut_cell_compare(aggregate->type, from->chosen.value, into->chosen.value);
+    return family == LEAST ? order < 0 : order > 0;
+}
+
+static void take_over(const cut_aggregate *aggregate, cut_partial *into, const cut_partial *from,
+                      cut_buffer *kept) {
+    *into = *from;
+    if (!cut_partial_has_bytes(aggregate)) return;
+    const cut_string *string = from->chosen.value.string;
+    kept->size = 0;
+    cut_buffer_add(kept, string, sizeof *string + string->size);
+    into->chosen.value.string = (const cut_string *)kept->bytes;
+}
+
+void cut_partial_merge(const cut_aggregate *aggregate, cut_partial *into, const cut_partial *from,
+                       const cut_ranks *stream_ranks, cut_buffer *kept) {
+    if (from->count == 0) return;
+    int64_t count = into->count + from->count;
+    family family = family_of(aggregate);
+    if (into->count == 0) {
+        take_over(aggregate, into, from, kept);
+    } else if (family == SUMS && cut_expression_type(aggregate->argument) == CUT_FLOAT) {
+        into->real_sum += from->real_sum;
+    } else if (family == SUMS) {
+        set_whole_sum(into, whole_sum(into) + whole_sum(from));
+    } else if (family == MOMENTS) {
+        cut_moments_merge(cut_expression_type(aggregate->argument), &into->moments, into->count,
+                          &from->moments, from->count);
+    } else if (family != COUNTS && supersedes(aggregate, from, into, stream_ranks)) {
+        take_over(aggregate, into, from, kept);
+    }
+    into->count = count;
+}
+
+static double real_result(const cut_aggregate *aggregate, const cut_partial *partial) {
+    const cut_moments *moments = &partial->moments;
+    switch (aggregate->kind) {
+    case CUT_AGGREGATE_SUM: return partial->real_sum;
+    case CUT_AGGREGATE_AVG: {
+        bool is_real = cut_expression_type(aggregate->argument) == CUT_FLOAT;
+        return (is_real ? partial->real_sum : (double)whole_sum(partial)) / (double)partial->count;
+    }
+    case CUT_AGGREGATE_VARIANCE: return cut_moments_variance(moments, partial->count);
+    case CUT_AGGREGATE_STDDEV: return sqrt(cut_moments_variance(moments, partial->count));
+    case CUT_AGGREGATE_SKEWNESS: return cut_moments_skewness(moments, partial->count);
+    case CUT_AGGREGATE_KURTOSIS: return cut_moments_kurtosis(moments, partial->count);
+    default: return partial->chosen.value.real;
+    }
+}
+
+cut_status cut_partial_finish(const cut_aggregate *aggregate, const cut_partial *partial,
+                              cut_column *out, size_t row, cut_error *err) {
+    out->nulls[row] = partial->count == 0 && aggregate->kind != CUT_AGGREGATE_COUNT;
+    if (partial->count == 0 || aggregate->kind == CUT_AGGREGATE_COUNT) {
+        out->cells[row].integer = partial->count;
+    } else if (aggregate->type == CUT_FLOAT) {
+        cut_result_set_real(out, row, real_result(aggregate, partial));
+    } else if (aggregate->kind == CUT_AGGREGATE_SUM) {
+        wide_int sum = whole_sum(partial);
+        if (sum < INT64_MIN || sum > INT64_MAX) {
+            return CUT_FAIL(err, CUT_BAD_DATA,
+                            "%s: the sum overflows a 64-bit int; sum the values as float instead",
+                            aggregate->where);
+        }
+        out->cells[row].integer = (int64_t)sum;
+    } else {
+        out->cells[row] = partial->chosen.value;
+    }
+    return CUT_OK;
+}

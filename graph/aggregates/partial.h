@@ -1,0 +1,62 @@
+/* graph/aggregates/partial.h: the aggregates whose state is small and merges: count, sum, avg, min,
+ * max, first, last and the moments. Merging two partials equals adding their rows, which is what
+ * lets the store keep them for long stretches of an entity's history. */
+#ifndef CUT_GRAPH_AGGREGATES_PARTIAL_H
+#define CUT_GRAPH_AGGREGATES_PARTIAL_H
+
+#include "base/buffer.h"
+#include "base/order.h"
+#include "graph/aggregate.h"
+#include "graph/aggregates/moments.h"
+
+#include <math.h>
+
+/* Zeroed, it has no rows. These bytes are stored, so a change to them is a new store format. */
+typedef struct {
+    int64_t count; /* Of the values that are not NULL. */
+    union {
+        struct {
+            uint64_t low;
+            int64_t high;
+        } whole_sum;
+        double real_sum;
+        cut_moments moments;
+        struct {
+            cut_cell value;
+            int64_t time_us, stream, position; /* Of its row; for first and last only. */
+        } chosen;
+    };
+} cut_partial;
+
+static inline bool cut_aggregate_merges(const cut_aggregate *aggregate) {
+    return aggregate->kind <= CUT_AGGREGATE_KURTOSIS;
+}
+/* Whether its partial holds a pointer to a string. */
+bool cut_partial_has_bytes(const cut_aggregate *aggregate);
+/* Equal for aggregates whose partials are interchangeable, in every release. */
+uint64_t cut_partial_signature(const cut_aggregate *aggregate);
+
+/* The partial of values[first..end), whose rows are in order; values is NULL for count(*).
+ * It points to values' strings. */
+cut_partial cut_partial_of(const cut_aggregate *aggregate, const cut_column *values, size_t first,
+                           size_t end);
+/* The same for all of rows, which are stored rows: it evaluates the argument, and notes where the
+ * first or the last row stands, so that partials of overlapping stretches merge in any order. */
+cut_status cut_partial_of_rows(const cut_aggregate *aggregate, const cut_batch *rows,
+                               cut_column_id time, cut_arena *arena, cut_partial *out,
+                               cut_error *err);
+/* With no stream_ranks, from's rows are the later ones. A string that it takes from `from` is
+ * copied to *kept, which the caller frees. */
+void cut_partial_merge(const cut_aggregate *aggregate, cut_partial *into, const cut_partial *from,
+                       const cut_ranks *stream_ranks, cut_buffer *kept);
+/* Sets one row of out, which has a nulls array. */
+cut_status cut_partial_finish(const cut_aggregate *aggregate, const cut_partial *partial,
+                              cut_column *out, size_t row, cut_error *err);
+
+/* Sets one row of out, which has a nulls array, to a float: NULL if it is NaN. */
+static inline void cut_result_set_real(cut_column *out, size_t row, double value) {
+    out->nulls[row] = isnan(value) != 0;
+    out->cells[row] = isnan(value) ? (cut_cell){0} : (cut_cell){.real = value};
+}
+
+#endif

@@ -1,0 +1,269 @@
+/* A packed column:
+ *
+ *     header | null bitmap, if any | codes, padded to whole words and one more | string heap
+ *
+ * The padding lets a code be read with one unaligned 8-byte load. For the same reason a code has at
+ * most 56 bits, or else all 64. */
+#include "state/tables/packing.h"
+
+#include "base/timestamp.h"
+
+#include <math.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { WIDEST_UNALIGNED_BITS = 56, MOST_ROWS = 1 << 30 };
+
+typedef struct __attribute__((packed)) {
+    uint8_t code_bits;
+    uint8_t has_nulls;
+    uint32_t step; /* For floats: the power of ten, or 0 for their bits. */
+    uint64_t base;
+    uint32_t heap_bytes;
+} header;
+
+static size_t code_bytes(size_t rows, unsigned bits) { return (rows * bits + 63) / 64 * 8 + 8; }
+
+/* The values, with each NULL's replaced by another row's, which costs no bits. */
+static const cut_cell *without_nulls(const cut_column *column, size_t rows, cut_arena *arena) {
+    const uint8_t *present = memchr(column->nulls, 0, rows);
+    cut_cell filler = present ? column->cells[present - column->nulls] : (cut_cell){0};
+    cut_cell *cells = CUT_ARRAY(arena, cut_cell, rows);
+    for (size_t row = 0; row < rows; row++) {
+        cells[row] = column->nulls[row] ? filler : column->cells[row];
+    }
+    return cells;
+}
+
+/* Inlined, so that the division is by a constant. */
+static inline bool divide_exactly(const cut_cell *values, size_t rows, int64_t by, cut_cell *out) {
+    for (size_t row = 0; row < rows; row++) {
+        out[row].integer = values[row].integer / by;
+        if (out[row].integer * by != values[row].integer) return false;
+    }
+    return true;
+}
+
+/* Most timestamps are whole seconds or milliseconds. Returns 0 when these are neither. */
+static uint32_t coarsen_times(const cut_cell *values, size_t rows, cut_cell *out) {
+    if (divide_exactly(values, rows, CUT_SECOND_US, out)) return CUT_SECOND_US;
+    return divide_exactly(values, rows, 1000, out) ? 1000 : 0;
+}
+
+static bool scale_exactly(const cut_cell *values, size_t rows, double by, cut_cell *out) {
+    for (size_t row = 0; row < rows; row++) {
+        double scaled = values[row].real * by;
+        if (!(fabs(scaled) < 0x1p51)) return false;
+        out[row].integer = (int64_t)(scaled + copysign(0.5, scaled));
+        cut_cell back = {.real = (double)out[row].integer / by};
+        if (back.integer != values[row].integer) return false;
+    }
+    return true;
+}
+
+/* Most floats are prices and the like, with few decimals. Returns 0 when these are not. */
+static uint32_t scale_decimals(const cut_cell *values, size_t rows, cut_cell *out) {
+    static const uint32_t powers[] = {1, 100, 10000, 1000000};
+    for (size_t i = 0; i < CUT_COUNT_OF(powers); i++) {
+        if (scale_exactly(values, rows, powers[i], out)) return powers[i];
+    }
+    return 0;
+}
+
+static bool heap_has_at(const cut_buffer *heap, size_t offset, const cut_string *string) {
+    const cut_string *held = (const cut_string *)(heap->bytes + offset);
+    return held->size == string->size && memcmp(held->bytes, string->bytes, string->size) == 0;
+}
+
+/* Adds each distinct string to the heap once, and gives each row its offset. */
+static void fill_heap(const cut_cell *values, size_t rows, cut_buffer *heap, cut_cell *out,
+                      cut_arena *arena) {
+    static const cut_string empty = {0};
+    size_t slots = 16;
+    while (slots < 2 * rows) slots *= 2;
+    uint32_t *ends = CUT_ZEROED(arena, uint32_t, slots); /* An offset plus one; 0 is free. */
+    for (size_t row = 0; row < rows; row++) {
+        const cut_string *string = values[row].string ? values[row].string : &empty;
+        size_t slot = XXH3_64bits(string->bytes, string->size) & (slots - 1);
+        while (ends[slot] && !heap_has_at(heap, ends[slot] - 1, string)) {
+            slot = (slot + 1) & (slots - 1);
+        }
+        if (!ends[slot]) {
+            ends[slot] = (uint32_t)heap->size + 1;
+            cut_buffer_add(heap, string, sizeof *string + string->size);
+            CUT_ASSERT(heap->size < UINT32_MAX);
+        }
+        out[row].integer = ends[slot] - 1;
+    }
+}
+
+static void measure(const cut_cell *values, size_t rows, header *header) {
+    int64_t least = rows > 0 ? values[0].integer : 0;
+    int64_t greatest = least;
+    for (size_t row = 0; row < rows; row++) {
+        least = CUT_MIN(least, values[row].integer);
+        greatest = CUT_MAX(greatest, values[row].integer);
+    }
+    uint64_t spread = (uint64_t)greatest - (uint64_t)least;
+    int bits = spread == 0 ? 0 : 64 - __builtin_clzll(spread);
+    header->code_bits = (uint8_t)(bits > WIDEST_UNALIGNED_BITS ? 64 : bits);
+    header->base = (uint64_t)least;
+}
+
+static void add_null_bits(const uint8_t *nulls, size_t rows, cut_buffer *out) {
+    size_t size = (rows + 7) / 8;
+    uint8_t *bits = memset(cut_buffer_room(out, size), 0, size);
+    for (size_t row = 0; row < rows; row++) bits[row / 8] |= (uint8_t)(nulls[row] << (row % 8));
+    out->size += size;
+}
+
+static void add_codes(const cut_cell *values, size_t rows, const header *header, cut_buffer *out) {
+    unsigned bits = header->code_bits;
+    uint64_t base = header->base;
+    size_t size = code_bytes(rows, bits);
+    char *next = cut_buffer_room(out, size);
+    memset(next + size - CUT_MIN(size, 16), 0, CUT_MIN(size, 16));
+    out->size += size;
+    uint64_t word = 0;
+    unsigned used = 0;
+    for (size_t row = 0; bits > 0 && row < rows; row++) {
+        word |= ((uint64_t)values[row].integer - base) << used;
+        memcpy(next, &word, sizeof word);
+        used += bits;
+        next += used / 8;
+        word = bits == 64 ? 0 : word >> (used & ~7U);
+        used %= 8;
+    }
+}
+
+static void pack(const cut_column *column, size_t rows, cut_buffer *out, cut_arena *arena) {
+    header header = {.has_nulls = column->nulls && memchr(column->nulls, 1, rows)};
+    const cut_cell *values = header.has_nulls ? without_nulls(column, rows, arena) : column->cells;
+    cut_buffer heap = {0};
+    if (column->type != CUT_INT && column->type != CUT_BOOL) {
+        cut_cell *recoded = CUT_ARRAY(arena, cut_cell, rows);
+        if (column->type == CUT_TIMESTAMP) header.step = coarsen_times(values, rows, recoded);
+        if (column->type == CUT_FLOAT) header.step = scale_decimals(values, rows, recoded);
+        if (cut_type_has_bytes(column->type)) fill_heap(values, rows, &heap, recoded, arena);
+        if (header.step != 0 || heap.size > 0) values = recoded;
+    }
+    measure(values, rows, &header);
+    header.heap_bytes = (uint32_t)heap.size;
+    cut_buffer_add(out, &header, sizeof header);
+    if (header.has_nulls) add_null_bits(column->nulls, rows, out);
+    add_codes(values, rows, &header, out);
+    cut_buffer_add(out, heap.bytes, heap.size);
+    cut_buffer_free(&heap);
+}
+
+void cut_pack_rows(const cut_batch *rows, cut_buffer *out, cut_arena *arena) {
+    cut_wire_add(out, rows->rows);
+    for (size_t i = 0; i < rows->width; i++) pack(&rows->columns[i], rows->rows, out, arena);
+}
+
+static cut_packed open_column(cut_wire *wire, cut_type type, size_t rows) {
+    header header;
+    cut_wire_copy(wire, &header, sizeof header);
+    unsigned bits = header.code_bits;
+    if (bits > WIDEST_UNALIGNED_BITS && bits != 64) wire->damaged = true;
+    cut_packed packed = {
+        .code_bits = bits,
+        .mask = bits >= 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1,
+        .base = header.base,
+        .step = 1,
+    };
+    if (header.has_nulls) {
+        packed.null_bits = (const uint8_t *)cut_wire_take(wire, (rows + 7) / 8).bytes;
+    }
+    packed.codes = cut_wire_take(wire, code_bytes(rows, bits)).bytes;
+    if (type == CUT_FLOAT) packed.divisor = header.step;
+    if (type == CUT_TIMESTAMP && header.step != 0) {
+        packed.step = header.step;
+        packed.base *= packed.step;
+    }
+    if (cut_type_has_bytes(type)) {
+        packed.heap = cut_wire_take(wire, header.heap_bytes);
+        packed.base = (uintptr_t)packed.heap.bytes;
+    }
+    return packed;
+}
+
+void cut_packed_rows_open(cut_wire *wire, const cut_batch *shape, cut_packed_rows *out) {
+    out->rows = cut_wire_number(wire);
+    if (out->rows > MOST_ROWS) wire->damaged = true;
+    for (size_t i = 0; !wire->damaged && i < shape->width; i++) {
+        out->columns[i] = open_column(wire, shape->columns[i].type, out->rows);
+    }
+}
+
+cut_packed cut_packed_plain(const cut_column *column) {
+    return (cut_packed){
+        .codes = (const char *)column->cells,
+        .code_bits = 64,
+        .mask = UINT64_MAX,
+        .step = 1,
+        .null_bytes = column->nulls,
+    };
+}
+
+size_t cut_packed_lower_bound(const cut_packed *packed, size_t first, size_t end, int64_t bound) {
+    while (first < end) {
+        size_t middle = first + (end - first) / 2;
+        if (cut_packed_at(packed, middle).integer < bound) {
+            first = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    return first;
+}
+
+bool cut_heap_holds(cut_bytes heap, uint64_t offset) {
+    if (heap.size < sizeof(cut_string) || offset > heap.size - sizeof(cut_string)) return false;
+    const cut_string *string = (const cut_string *)(heap.bytes + offset);
+    return string->size <= heap.size - sizeof(cut_string) - offset;
+}
+
+static void unpack_nulls(const cut_packed *packed, size_t first, size_t count, cut_cell *cells,
+                         uint8_t *nulls) {
+    if (packed->null_bytes) {
+        memcpy(nulls, packed->null_bytes + first, count);
+    } else if (!packed->null_bits) {
+        memset(nulls, 0, count);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            nulls[i] = (packed->null_bits[(first + i) / 8] >> ((first + i) % 8)) & 1;
+            cells[i].integer = nulls[i] ? 0 : cells[i].integer;
+        }
+    }
+}
+
+bool cut_unpack(const cut_packed *packed, size_t first, size_t count, cut_column *out, size_t at) {
+    const cut_packed column = *packed; /* A copy that the stores below cannot alias. */
+    cut_cell *cells = out->cells + at;
+    for (size_t i = 0; i < count; i++) cells[i] = cut_packed_at(&column, first + i);
+    for (size_t i = 0; column.divisor != 0 && i < count; i++) {
+        cells[i].real = (double)cells[i].integer / column.divisor;
+    }
+    for (size_t i = 0; column.heap.bytes && i < count; i++) {
+        if (!cut_heap_holds(column.heap, (uint64_t)cells[i].integer - column.base)) return false;
+    }
+    if (out->nulls) unpack_nulls(&column, first, count, cells, out->nulls + at);
+    return true;
+}
+
+cut_status cut_unpack_rows(cut_bytes bytes, const cut_batch *shape, cut_arena *arena,
+                           cut_batch *out, cut_error *err) {
+    cut_wire wire = {.rest = bytes};
+    cut_packed_rows packed = {.columns = CUT_ARRAY(arena, cut_packed, shape->width)};
+    cut_packed_rows_open(&wire, shape, &packed);
+    *out = (cut_batch){packed.rows, shape->width, CUT_ARRAY(arena, cut_column, shape->width)};
+    for (size_t i = 0; !wire.damaged && i < shape->width; i++) {
+        cut_column *column = &out->columns[i];
+        *column = cut_column_new(arena, shape->columns[i].id, shape->columns[i].type, packed.rows);
+        if (packed.columns[i].null_bits) column->nulls = cut_arena_alloc(arena, packed.rows);
+        wire.damaged = !cut_unpack(&packed.columns[i], 0, packed.rows, column, 0);
+    }
+    return wire.damaged ? CUT_DAMAGED(err, "a batch of rows") : CUT_OK;
+}

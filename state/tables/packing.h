@@ -1,0 +1,64 @@
+/* state/tables/packing.h: a column as bytes. Each value becomes a code of a fixed number of bits, so
+ * any row is read in place, without decoding its neighbours:
+ *
+ *     int, bool, timestamp   base + step * code
+ *     float                  (base + code) / step if that is exact for all, else base + code as bits
+ *     string                 the string at offset `code` in the column's heap, which holds each once
+ */
+#ifndef CUT_STATE_TABLES_PACKING_H
+#define CUT_STATE_TABLES_PACKING_H
+
+#include "base/batch.h"
+#include "state/wire.h"
+
+/* A view of a packed column; or, with codes of 64 bits, of a plain one. */
+typedef struct {
+    const char *codes;
+    unsigned code_bits;
+    uint64_t mask, base, step;
+    double divisor;           /* 0 unless floats are kept as decimals. */
+    const uint8_t *null_bits; /* At most one of these two. */
+    const uint8_t *null_bytes;
+    cut_bytes heap; /* Only for packed strings. */
+} cut_packed;
+
+/* A view of packed rows, whose columns are known from elsewhere. */
+typedef struct {
+    size_t rows;
+    cut_packed *columns;
+} cut_packed_rows;
+
+/* Appends the row count and then each column. arena is for working space. */
+void cut_pack_rows(const cut_batch *rows, cut_buffer *out, cut_arena *arena);
+/* Fills out->columns, which has room for shape's, and points them into the wire's bytes. */
+void cut_packed_rows_open(cut_wire *wire, const cut_batch *shape, cut_packed_rows *out);
+cut_packed cut_packed_plain(const cut_column *column);
+
+static inline uint64_t cut_packed_code(const cut_packed *packed, size_t row) {
+    size_t bit = row * packed->code_bits;
+    uint64_t word;
+    memcpy(&word, packed->codes + bit / 8, sizeof word);
+    return (word >> (bit % 8)) & packed->mask;
+}
+
+/* For a column with no NULLs that is not of floats. A string's bounds are not checked. */
+static inline cut_cell cut_packed_at(const cut_packed *packed, size_t row) {
+    return (cut_cell){.integer =
+                          (int64_t)(packed->base + packed->step * cut_packed_code(packed, row))};
+}
+
+/* The first of the rows [first, end), which ascend, whose value is at least bound; else end. */
+size_t cut_packed_lower_bound(const cut_packed *packed, size_t first, size_t end, int64_t bound);
+static inline bool cut_packed_has_nulls(const cut_packed *packed) {
+    return packed->null_bits || packed->null_bytes;
+}
+bool cut_heap_holds(cut_bytes heap, uint64_t offset);
+
+/* Decodes `count` rows into out from row `at`. out has a nulls array if packed has NULLs.
+ * Strings point into the packed bytes. False if one lies outside them. */
+bool cut_unpack(const cut_packed *packed, size_t first, size_t count, cut_column *out, size_t at);
+/* Decodes rows into a batch of shape's columns, in arena. */
+cut_status cut_unpack_rows(cut_bytes bytes, const cut_batch *shape, cut_arena *arena,
+                           cut_batch *out, cut_error *err);
+
+#endif

@@ -1,0 +1,342 @@
+/* A block is read in two passes. The first walks the directories and notes which spans of which
+ * pages hold the keys' rows; neighbouring keys share a span. The second decodes the spans, run by
+ * run, and interleaves them if more than one run had rows. */
+#include "state/tables/reader.h"
+
+#include "state/tables/cursor.h"
+#include "state/tables/key_stream.h"
+
+typedef struct {
+    cut_cursor cursor;
+    CUT_LIST(cut_span) spans;
+    uint32_t rows; /* In those spans. */
+} lane;
+
+/* The next `rows` rows of a lane belong to the key at hand. */
+typedef struct {
+    uint32_t lane, rows;
+} share;
+
+struct cut_reader {
+    const cut_limits *limits;
+    cut_bucket bucket;
+    cut_column_ids columns; /* Those asked for, and then the order columns. */
+    size_t asked_count;
+    size_t most_key_rows;
+    CUT_LIST(lane) lanes; /* One for each run, in use. */
+    size_t lanes_made;
+    CUT_LIST(cut_piece) pieces; /* Of the key at hand. */
+    CUT_LIST(share) shares;
+    cut_held_pages held;
+    cut_arena arena;
+};
+
+cut_reader *cut_reader_new(const cut_limits *limits) {
+    cut_reader *reader = cut_alloc(1, sizeof *reader);
+    reader->limits = limits;
+    return reader;
+}
+
+static void release_pages(cut_reader *reader) {
+    for (size_t i = 0; i < reader->lanes.count; i++) cut_page_free(reader->lanes.items[i].cursor.page);
+    cut_held_pages_release(&reader->held);
+}
+
+static void add_column(cut_column_ids *ids, cut_column_id id) {
+    for (size_t i = 0; i < ids->count; i++) {
+        if (ids->items[i] == id) return;
+    }
+    CUT_PUSH(*ids, id);
+}
+
+void cut_reader_start(cut_reader *reader, cut_bucket bucket, const cut_column_ids *columns,
+                      size_t most_key_rows) {
+    release_pages(reader);
+    reader->bucket = bucket;
+    reader->most_key_rows = most_key_rows;
+    reader->columns.count = 0;
+    for (size_t i = 0; i < columns->count; i++) add_column(&reader->columns, columns->items[i]);
+    reader->asked_count = reader->columns.count;
+    for (size_t i = 0; i < bucket.layout->order_count; i++) {
+        add_column(&reader->columns, bucket.layout->order[i]);
+    }
+
+    CUT_RESERVE(reader->lanes, bucket.run_count);
+    while (reader->lanes_made < bucket.run_count) {
+        reader->lanes.items[reader->lanes_made++] = (lane){0};
+    }
+    reader->lanes.count = bucket.run_count;
+    for (size_t i = 0; i < bucket.run_count; i++) {
+        reader->lanes.items[i].cursor =
+            cut_cursor_start(&reader->bucket, &bucket.runs[i], &reader->held);
+    }
+    CUT_RESERVE(reader->pieces, bucket.run_count);
+}
+
+/* Moves the cursor to the key or past where it would be. */
+static inline cut_status find_key(cut_cursor *cursor, cut_type type, int64_t place, cut_cell key,
+                                  bool *found, cut_error *err) {
+    cut_status status = cursor->place < place ? cut_cursor_seek(cursor, place, err) : CUT_OK;
+    *found = false;
+    while (status == CUT_OK && cursor->place == place) {
+        int order = cut_key_compare(type, place, cut_cursor_key(cursor), place, key);
+        *found = order == 0;
+        if (order >= 0) break;
+        status = cut_cursor_step(cursor, err);
+    }
+    return status;
+}
+
+static inline cut_status note_piece(cut_reader *reader, const cut_cursor *cursor, cut_error *err) {
+    const cut_page *page = cursor->page;
+    size_t key = cursor->key;
+    uint64_t first = key > 0 ? (uint64_t)cut_page_entry_at(page, CUT_PAGE_END, key - 1) : 0;
+    uint64_t end = (uint64_t)cut_page_entry_at(page, CUT_PAGE_END, key);
+    if (first > end || end > page->rows) return CUT_DAMAGED(err, "a page's directory");
+    cut_piece *piece = &reader->pieces.items[reader->pieces.count++];
+    *piece = (cut_piece){.run = cursor->run, .span = {page, (uint32_t)first, (uint32_t)end}};
+    if (first == end) {
+        piece->history_rows = (uint64_t)cut_page_entry_at(page, CUT_PAGE_HISTORY_ROWS, key);
+        piece->history_bytes = (uint64_t)cut_page_entry_at(page, CUT_PAGE_HISTORY_BYTES, key);
+        piece->history_blob = (uint64_t)cut_page_entry_at(page, CUT_PAGE_HISTORY_BLOB, key);
+    }
+    return CUT_OK;
+}
+
+/* Fills reader->pieces. A scan moves on past the key; a fetch may be asked for it again. */
+static inline cut_status find_pieces(cut_reader *reader, int64_t place, cut_cell key, bool move_on,
+                                     cut_error *err) {
+    cut_status status = CUT_OK;
+    reader->pieces.count = 0;
+    for (size_t i = 0; status == CUT_OK && i < reader->lanes.count; i++) {
+        cut_cursor *cursor = &reader->lanes.items[i].cursor;
+        if (cursor->place > place) continue;
+        bool found = false;
+        status = find_key(cursor, reader->bucket.layout->key_type, place, key, &found, err);
+        if (status == CUT_OK && found) status = note_piece(reader, cursor, err);
+        if (status == CUT_OK && found && move_on) status = cut_cursor_step(cursor, err);
+    }
+    return status;
+}
+
+static inline bool pieces_are_long(const cut_reader *reader) {
+    uint64_t rows = 0;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < reader->pieces.count; i++) {
+        const cut_piece *piece = &reader->pieces.items[i];
+        rows += piece->history_rows + piece->span.end - piece->span.first;
+        bytes += piece->history_bytes;
+    }
+    return rows > reader->most_key_rows || bytes > reader->limits->block_bytes;
+}
+
+static const cut_long_key *make_long_key(cut_reader *reader, cut_cell key) {
+    size_t count = reader->pieces.count;
+    cut_long_key *long_key = CUT_ARRAY(&reader->arena, cut_long_key, 1);
+    *long_key = (cut_long_key){
+        .bucket = &reader->bucket,
+        .limits = reader->limits,
+        .columns = &reader->columns,
+        .key = key,
+        .pieces = memcpy(CUT_ARRAY(&reader->arena, cut_piece, count), reader->pieces.items,
+                         count * sizeof(cut_piece)),
+        .piece_count = count,
+    };
+    return long_key;
+}
+
+static inline void add_span(cut_reader *reader, size_t lane_index, cut_span span, uint32_t *rows) {
+    lane *lane = &reader->lanes.items[lane_index];
+    cut_span *last = lane->spans.count > 0 ? &lane->spans.items[lane->spans.count - 1] : NULL;
+    if (last && last->page == span.page && last->end == span.first) {
+        last->end = span.end;
+    } else {
+        CUT_PUSH(lane->spans, span);
+    }
+    uint32_t count = span.end - span.first;
+    lane->rows += count;
+    *rows += count;
+    if (reader->lanes.count > 1) CUT_PUSH(reader->shares, (share){(uint32_t)lane_index, count});
+}
+
+static cut_status add_history(cut_reader *reader, const cut_piece *piece, size_t lane_index,
+                              uint32_t *rows, cut_error *err) {
+    cut_chunk_list chunks = {0};
+    cut_status status = cut_history_chunks(&reader->bucket, piece, INT64_MIN, INT64_MAX, &chunks, err);
+    for (size_t i = 0; status == CUT_OK && i < chunks.count; i++) {
+        cut_page *chunk = NULL;
+        status = cut_chunk_open(&reader->bucket, piece->run, chunks.items[i], &chunk, err);
+        cut_held_pages_add(&reader->held, chunk);
+        if (chunk) add_span(reader, lane_index, (cut_span){chunk, 0, (uint32_t)chunk->rows}, rows);
+    }
+    free(chunks.items);
+    return status;
+}
+
+/* Adds the key whose pieces were just found, as the block's next. */
+static inline cut_status add_key(cut_reader *reader, cut_block *block, size_t most_keys,
+                                 cut_error *err) {
+    size_t key = block->keys.count++;
+    uint32_t *rows = &block->starts[key + 1];
+    *rows = block->starts[key];
+    if (pieces_are_long(reader)) {
+        if (!block->long_keys) {
+            block->long_keys = CUT_ZEROED(&reader->arena, const cut_long_key *, most_keys);
+        }
+        block->long_keys[key] = make_long_key(reader, block->keys.cells[key]);
+        return CUT_OK;
+    }
+    cut_status status = CUT_OK;
+    for (size_t i = 0; status == CUT_OK && i < reader->pieces.count; i++) {
+        const cut_piece *piece = &reader->pieces.items[i];
+        size_t lane_index = (size_t)(piece->run - reader->bucket.runs);
+        if (piece->history_rows > 0) {
+            status = add_history(reader, piece, lane_index, rows, err);
+        } else {
+            add_span(reader, lane_index, piece->span, rows);
+        }
+    }
+    return status;
+}
+
+/* The rows were decoded lane by lane; this brings each key's together and into order. */
+static void interleave(cut_reader *reader, cut_block *block) {
+    cut_arena *arena = &reader->arena;
+    uint32_t *next = CUT_ARRAY(arena, uint32_t, reader->lanes.count);
+    for (size_t i = 0, first = 0; i < reader->lanes.count; first += reader->lanes.items[i++].rows) {
+        next[i] = (uint32_t)first;
+    }
+    size_t count = block->rows.rows;
+    uint32_t *rows = CUT_ARRAY(arena, uint32_t, 2 * count);
+    for (size_t i = 0, at = 0; i < reader->shares.count; i++) {
+        share share = reader->shares.items[i];
+        for (size_t row = 0; row < share.rows; row++) rows[at++] = next[share.lane]++;
+    }
+    cut_order order = cut_layout_order(reader->bucket.layout, &block->rows);
+    for (size_t key = 0; key < block->keys.count; key++) {
+        size_t size = block->starts[key + 1] - block->starts[key];
+        if (size > 1) cut_order_sort(&order, rows + block->starts[key], size, rows + count);
+    }
+    block->rows.width = reader->asked_count;
+    block->rows = cut_batch_gather(&block->rows, rows, count, arena);
+}
+
+static void fill_keys(const cut_block *block, cut_column *keys) {
+    for (size_t key = 0; keys && key < block->keys.count; key++) {
+        for (size_t row = block->starts[key]; row < block->starts[key + 1]; row++) {
+            keys->cells[row] = block->keys.cells[key];
+        }
+    }
+}
+
+static cut_status decode(cut_reader *reader, cut_block *block, cut_error *err) {
+    size_t span_count = 0;
+    size_t busy_lanes = 0;
+    for (size_t i = 0; i < reader->lanes.count; i++) {
+        span_count += reader->lanes.items[i].spans.count;
+        busy_lanes += reader->lanes.items[i].rows > 0;
+    }
+    cut_span *spans = CUT_ARRAY(&reader->arena, cut_span, span_count);
+    for (size_t i = 0, at = 0; i < reader->lanes.count; i++) {
+        const lane *lane = &reader->lanes.items[i];
+        for (size_t span = 0; span < lane->spans.count; span++) spans[at++] = lane->spans.items[span];
+    }
+    bool must_interleave = busy_lanes > 1 && reader->asked_count > 0;
+    cut_column_ids columns = reader->columns;
+    if (!must_interleave) columns.count = reader->asked_count;
+    const cut_layout *layout = reader->bucket.layout;
+    cut_status status =
+        cut_spans_decode(layout, spans, span_count, &columns, &reader->arena, &block->rows, err);
+    if (status != CUT_OK) return status;
+    if (must_interleave) interleave(reader, block);
+    fill_keys(block, cut_batch_find(&block->rows, layout->key));
+    return CUT_OK;
+}
+
+static void begin_block(cut_reader *reader, size_t most_keys, cut_block *block) {
+    cut_held_pages_release(&reader->held);
+    cut_arena_reset(&reader->arena);
+    reader->shares.count = 0;
+    for (size_t i = 0; i < reader->lanes.count; i++) {
+        reader->lanes.items[i].spans.count = reader->lanes.items[i].rows = 0;
+    }
+    *block = (cut_block){.starts = CUT_ARRAY(&reader->arena, uint32_t, most_keys + 1)};
+    block->starts[0] = 0;
+}
+
+/* Small blocks stay in the cache, so a block ends well before the size of the longest key. */
+static inline bool has_room(const cut_reader *reader, const cut_block *block, size_t most_keys) {
+    const cut_limits *limits = reader->limits;
+    return block->keys.count < most_keys &&
+           block->starts[block->keys.count] < 2 * limits->batch_rows &&
+           reader->held.bytes < limits->block_bytes;
+}
+
+cut_status cut_reader_fetch(cut_reader *reader, cut_keys keys, cut_block *out, cut_error *err) {
+    begin_block(reader, keys.count, out);
+    out->keys = (cut_keys){0, keys.places, keys.cells};
+    cut_status status = CUT_OK;
+    while (status == CUT_OK && has_room(reader, out, keys.count)) {
+        size_t key = out->keys.count;
+        status = find_pieces(reader, keys.places[key].integer, keys.cells[key], false, err);
+        if (status == CUT_OK) status = add_key(reader, out, keys.count, err);
+    }
+    return status == CUT_OK ? decode(reader, out, err) : status;
+}
+
+/* The cursor that is on the least key, or NULL when all are at their ends. */
+static inline const cut_cursor *least_cursor(const cut_reader *reader) {
+    const cut_cursor *least = NULL;
+    int64_t least_place = CUT_PAST_ALL_PLACES - 1;
+    for (size_t i = 0; i < reader->lanes.count; i++) {
+        const cut_cursor *cursor = &reader->lanes.items[i].cursor;
+        if (cursor->place > least_place) continue;
+        if (!least || cursor->place < least_place ||
+            cut_cell_compare(reader->bucket.layout->key_type, cut_cursor_key(cursor),
+                             cut_cursor_key(least)) < 0) {
+            least = cursor;
+            least_place = cursor->place;
+        }
+    }
+    return least;
+}
+
+static size_t most_keys_in_scan(const cut_reader *reader) {
+    uint64_t rows = 0;
+    for (size_t i = 0; i < reader->bucket.run_count; i++) rows += reader->bucket.runs[i].rows;
+    return CUT_MIN(rows, reader->limits->batch_rows);
+}
+
+cut_status cut_reader_next(cut_reader *reader, cut_block *out, cut_error *err) {
+    size_t most_keys = most_keys_in_scan(reader);
+    begin_block(reader, most_keys, out);
+    out->keys.places = CUT_ARRAY(&reader->arena, cut_cell, most_keys);
+    out->keys.cells = CUT_ARRAY(&reader->arena, cut_cell, most_keys);
+    cut_status status = CUT_OK;
+    for (size_t i = 0; status == CUT_OK && i < reader->lanes.count; i++) {
+        cut_cursor *cursor = &reader->lanes.items[i].cursor;
+        if (cursor->place < 0) status = cut_cursor_step(cursor, err);
+    }
+    const cut_cursor *least = NULL;
+    while (status == CUT_OK && has_room(reader, out, most_keys) && (least = least_cursor(reader))) {
+        size_t key = out->keys.count;
+        out->keys.places[key].integer = least->place;
+        out->keys.cells[key] = cut_cursor_key(least);
+        status = find_pieces(reader, least->place, out->keys.cells[key], true, err);
+        if (status == CUT_OK) status = add_key(reader, out, most_keys, err);
+    }
+    return status == CUT_OK ? decode(reader, out, err) : status;
+}
+
+void cut_reader_free(cut_reader *reader) {
+    if (!reader) return;
+    release_pages(reader);
+    for (size_t i = 0; i < reader->lanes_made; i++) free(reader->lanes.items[i].spans.items);
+    free(reader->lanes.items);
+    free(reader->columns.items);
+    free(reader->pieces.items);
+    free(reader->shares.items);
+    free(reader->held.pages.items);
+    cut_arena_free(&reader->arena);
+    free(reader);
+}

@@ -1,0 +1,116 @@
+#include "state/tables/sort.h"
+
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, FEW_ROWS = 48 };
+
+/* Turns counts into where each one's rows start. */
+static void accumulate(uint32_t *counts, size_t size) {
+    uint32_t total = 0;
+    for (size_t i = 0; i < size; i++) {
+        uint32_t count = counts[i];
+        counts[i] = total;
+        total += count;
+    }
+}
+
+void cut_partition_rows(const cut_batch *rows, cut_arena *arena, cut_partition *out) {
+    const cut_cell *places = cut_batch_column(rows, CUT_COLUMN_PLACE)->cells;
+    uint32_t next[CUT_BUCKETS + 1] = {0};
+    for (size_t row = 0; row < rows->rows; row++) next[cut_bucket_of(places[row].integer)]++;
+    accumulate(next, CUT_BUCKETS + 1);
+    memcpy(out->starts, next, sizeof next);
+    out->rows = CUT_ARRAY(arena, uint32_t, rows->rows);
+    for (size_t row = 0; row < rows->rows; row++) {
+        out->rows[next[cut_bucket_of(places[row].integer)]++] = (uint32_t)row;
+    }
+}
+
+cut_batch cut_partition_gather(const cut_partition *partition, const cut_batch *rows, size_t bucket,
+                               cut_arena *arena) {
+    uint32_t first = partition->starts[bucket];
+    return cut_batch_gather(rows, partition->rows + first, partition->starts[bucket + 1] - first,
+                            arena);
+}
+
+/* Sorts cells of place << 31 | row, and returns whichever of the two arrays holds the result. */
+static cut_cell *sort_by_place(cut_cell *items, cut_cell *spare, size_t count) {
+    if (count <= FEW_ROWS) {
+        cut_cells_sort(CUT_INT, items, count, spare);
+        return items;
+    }
+    int64_t varying = 0;
+    for (size_t i = 0; i < count; i++) varying |= items[i].integer ^ items[0].integer;
+    for (int shift = 31; shift < 63; shift += DIGIT_BITS) {
+        if ((varying >> shift) % DIGITS == 0) continue;
+        uint32_t next[DIGITS] = {0};
+        for (size_t i = 0; i < count; i++) next[(uint8_t)(items[i].integer >> shift)]++;
+        accumulate(next, DIGITS);
+        for (size_t i = 0; i < count; i++) {
+            spare[next[(uint8_t)(items[i].integer >> shift)]++] = items[i];
+        }
+        cut_cell *sorted = spare;
+        spare = items;
+        items = sorted;
+    }
+    return items;
+}
+
+static cut_order order_within_place(const cut_layout *layout, const cut_batch *rows) {
+    cut_order order = cut_layout_order(layout, rows);
+    memmove(&order.by[1], &order.by[0], order.count++ * sizeof order.by[0]);
+    order.by[0].type = layout->key_type;
+    order.by[0].cells = cut_batch_column(rows, layout->key)->cells;
+    order.by[0].ranks = NULL;
+    return order;
+}
+
+static uint32_t *find_order(const cut_layout *layout, const cut_batch *rows, cut_arena *arena) {
+    size_t count = rows->rows;
+    const cut_cell *places = cut_batch_column(rows, CUT_COLUMN_PLACE)->cells;
+    cut_cell *room = CUT_ARRAY(arena, cut_cell, 2 * count);
+    for (size_t row = 0; row < count; row++) {
+        room[row].integer = places[row].integer << 31 | (int64_t)row;
+    }
+    const cut_cell *items = sort_by_place(room, room + count, count);
+
+    uint32_t *sorted = CUT_ARRAY(arena, uint32_t, 2 * count);
+    for (size_t i = 0; i < count; i++) sorted[i] = (uint32_t)(items[i].integer & INT32_MAX);
+    cut_order order = order_within_place(layout, rows);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && items[end].integer >> 31 == items[first].integer >> 31) end++;
+        if (end - first > 1) cut_order_sort(&order, sorted + first, end - first, sorted + count);
+    }
+    return sorted;
+}
+
+cut_block cut_group_keys(const cut_column *places, const cut_column *keys, size_t rows,
+                         cut_arena *arena) {
+    cut_cell *key_places = CUT_ARRAY(arena, cut_cell, rows);
+    cut_cell *key_cells = CUT_ARRAY(arena, cut_cell, rows);
+    uint32_t *starts = CUT_ARRAY(arena, uint32_t, rows + 2); /* One more for 8-byte loads. */
+    size_t count = 0;
+    for (size_t row = 0; row < rows; row++) {
+        key_places[count] = places->cells[row];
+        key_cells[count] = keys->cells[row];
+        starts[count] = (uint32_t)row;
+        count += row == 0 || cut_key_compare(keys->type, places->cells[row].integer,
+                                             keys->cells[row], places->cells[row - 1].integer,
+                                             keys->cells[row - 1]) != 0;
+    }
+    starts[count] = starts[count + 1] = (uint32_t)rows;
+    return (cut_block){.keys = {count, key_places, key_cells}, .starts = starts};
+}
+
+cut_block cut_sort_rows(const cut_layout *layout, const cut_batch *rows, cut_arena *arena) {
+    size_t count = rows->rows;
+    CUT_ASSERT(count <= INT32_MAX);
+    const uint32_t *order = find_order(layout, rows, arena);
+    const cut_column_id key_ids[] = {CUT_COLUMN_PLACE, layout->key};
+    cut_batch keys = cut_batch_project(rows, key_ids, 2, arena);
+    keys = cut_batch_gather(&keys, order, count, arena);
+    cut_block block = cut_group_keys(&keys.columns[0], &keys.columns[1], count, arena);
+
+    cut_column_ids ids = cut_layout_columns(layout, false, arena);
+    cut_batch shaped = cut_batch_project(rows, ids.items, ids.count, arena);
+    block.rows = cut_batch_gather(&shaped, order, count, arena);
+    return block;
+}

@@ -1,0 +1,26 @@
+/* state/tables/sort.h: brings rows into table order, in two steps that each stay in the cache:
+ * apart into buckets, and then a radix sort of one bucket. Both are stable. Rows come with their
+ * CUT_COLUMN_PLACE. */
+#ifndef CUT_STATE_TABLES_SORT_H
+#define CUT_STATE_TABLES_SORT_H
+
+#include "state/tables/layout.h"
+
+/* Bucket b has the rows listed from starts[b] up to starts[b + 1]. */
+typedef struct {
+    uint32_t starts[CUT_BUCKETS + 1];
+    uint32_t *rows;
+} cut_partition;
+
+void cut_partition_rows(const cut_batch *rows, cut_arena *arena, cut_partition *out);
+cut_batch cut_partition_gather(const cut_partition *partition, const cut_batch *rows, size_t bucket,
+                               cut_arena *arena);
+
+/* The block has the layout's shape, and lives in arena but for its strings' bytes. */
+cut_block cut_sort_rows(const cut_layout *layout, const cut_batch *rows, cut_arena *arena);
+
+/* The runs of equal keys in rows that are already in table order. The block has no rows. */
+cut_block cut_group_keys(const cut_column *places, const cut_column *keys, size_t rows,
+                         cut_arena *arena);
+
+#endif

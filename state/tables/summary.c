@@ -1,0 +1,77 @@
+#include "state/tables/summary.h"
+
+#include "state/tables/packing.h"
+
+_Static_assert(sizeof(cut_partial) == 48 && sizeof(cut_summary_entry) == 24, "these are stored");
+
+void cut_summary_encode(const cut_layout *layout, uint64_t level, const cut_summary_entry *entries,
+                        const cut_partial *partials, size_t entry_count, cut_buffer *out) {
+    size_t width = layout->summarized_count;
+    cut_wire_add(out, level);
+    cut_wire_add(out, entry_count);
+    cut_wire_add(out, width);
+    for (size_t i = 0; i < width; i++) cut_wire_add(out, cut_partial_signature(layout->summarized[i]));
+    cut_buffer_add(out, entries, entry_count * sizeof *entries);
+
+    cut_buffer strings = {0};
+    for (size_t i = 0; i < width; i++) {
+        for (size_t entry = 0; entry < entry_count; entry++) {
+            cut_partial partial = partials[entry * width + i];
+            if (partial.count > 0 && cut_partial_has_bytes(layout->summarized[i])) {
+                const cut_string *string = partial.chosen.value.string;
+                partial.chosen.value.integer = (int64_t)strings.size;
+                cut_buffer_add(&strings, string, sizeof *string + string->size);
+            }
+            cut_buffer_add(out, &partial, sizeof partial);
+        }
+    }
+    cut_buffer_add(out, strings.bytes, strings.size);
+    cut_buffer_free(&strings);
+}
+
+cut_status cut_summary_open(const cut_bucket *bucket, const cut_run *run, uint64_t blob,
+                            uint64_t above, cut_summary *out, cut_error *err) {
+    *out = (cut_summary){0};
+    const cut_shelf *shelf = bucket->shelf;
+    cut_status status = shelf->get(shelf->context, run->id, (uint32_t)blob, &out->blob, err);
+    if (status != CUT_OK) return status;
+    cut_wire wire = {.rest = out->blob.bytes};
+    out->level = cut_wire_number(&wire);
+    out->entry_count = (uint16_t)cut_wire_number(&wire);
+    out->aggregate_count = (uint32_t)cut_wire_number(&wire);
+    out->signatures = cut_wire_take(&wire, out->aggregate_count * sizeof(uint64_t)).bytes;
+    out->entries = cut_wire_take(&wire, out->entry_count * sizeof(cut_summary_entry)).bytes;
+    size_t partials = out->aggregate_count * out->entry_count;
+    out->partials = cut_wire_take(&wire, partials * sizeof(cut_partial)).bytes;
+    out->strings = wire.rest;
+    if (!wire.damaged && out->level < above) return CUT_OK;
+    cut_blob_release(&out->blob);
+    return CUT_DAMAGED(err, "a history's summary");
+}
+
+cut_summary_entry cut_summary_entry_at(const cut_summary *summary, size_t entry) {
+    cut_summary_entry out;
+    memcpy(&out, summary->entries + entry * sizeof out, sizeof out);
+    return out;
+}
+
+size_t cut_summary_find(const cut_summary *summary, uint64_t signature) {
+    size_t i = 0;
+    while (i < summary->aggregate_count &&
+           memcmp(summary->signatures + i * sizeof signature, &signature, sizeof signature) != 0) {
+        i++;
+    }
+    return i;
+}
+
+bool cut_summary_partial(const cut_summary *summary, size_t aggregate, size_t entry, bool has_bytes,
+                         cut_partial *out) {
+    if (aggregate >= summary->aggregate_count) return false;
+    size_t index = aggregate * summary->entry_count + entry;
+    memcpy(out, summary->partials + index * sizeof *out, sizeof *out);
+    if (out->count <= 0 || !has_bytes) return out->count >= 0;
+    uint64_t offset = (uint64_t)out->chosen.value.integer;
+    if (!cut_heap_holds(summary->strings, offset)) return false;
+    out->chosen.value.string = (const cut_string *)(summary->strings.bytes + offset);
+    return true;
+}

@@ -1,0 +1,80 @@
+/* state/wire.h: numbers and strings in stored values: little-endian, and read with every length
+ * checked. */
+#ifndef CUT_STATE_WIRE_H
+#define CUT_STATE_WIRE_H
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored numbers are copied as they are");
+
+typedef struct {
+    const char *bytes;
+    size_t size;
+} cut_bytes;
+
+static inline cut_bytes cut_bytes_of(const cut_buffer *buffer) {
+    return (cut_bytes){buffer->bytes, buffer->size};
+}
+
+static inline void cut_wire_add(cut_buffer *out, uint64_t number) {
+    cut_buffer_add(out, &number, sizeof number);
+}
+
+static inline void cut_wire_add_bytes(cut_buffer *out, const char *bytes, size_t size) {
+    cut_wire_add(out, size);
+    cut_buffer_add(out, bytes, size);
+}
+
+static inline void cut_wire_add_text(cut_buffer *out, const char *text) {
+    cut_wire_add_bytes(out, text, text ? strlen(text) : 0);
+}
+
+/* A read past the end gives zeros and sets damaged, so a decoder checks once, when it is done. */
+typedef struct {
+    cut_bytes rest;
+    bool damaged;
+} cut_wire;
+
+static inline cut_bytes cut_wire_take(cut_wire *wire, uint64_t size) {
+    if (size > wire->rest.size) {
+        wire->damaged = true;
+        size = 0;
+    }
+    cut_bytes taken = {wire->rest.bytes, size};
+    wire->rest = (cut_bytes){wire->rest.bytes + size, wire->rest.size - size};
+    return taken;
+}
+
+static inline void cut_wire_copy(cut_wire *wire, void *out, size_t size) {
+    cut_bytes taken = cut_wire_take(wire, size);
+    if (taken.size == size) {
+        memcpy(out, taken.bytes, size);
+    } else {
+        memset(out, 0, size);
+    }
+}
+
+static inline uint64_t cut_wire_number(cut_wire *wire) {
+    uint64_t number;
+    cut_wire_copy(wire, &number, sizeof number);
+    return number;
+}
+
+static inline cut_bytes cut_wire_bytes(cut_wire *wire) {
+    return cut_wire_take(wire, cut_wire_number(wire));
+}
+
+/* From malloc. */
+static inline char *cut_wire_text(cut_wire *wire) {
+    cut_bytes text = cut_wire_bytes(wire);
+    return (char *)memcpy(cut_alloc(text.size + 1, 1), text.bytes, text.size);
+}
+
+#define CUT_DAMAGED(err, what)                                                                     \
+    CUT_FAIL(err, CUT_CORRUPT, "the store is damaged: %s cannot be read; ingest into a new store", \
+             what)
+
+#endif
