@@ -1,1 +1,1 @@
-cutline_folder(base LIBRARIES m Threads::Threads)
+cutline_folder(base PACKAGES icu-i18n icu-uc LIBRARIES m Threads::Threads)

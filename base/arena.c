@@ -90,3 +90,10 @@ void cut_arena_free(cut_arena *arena) {
     cut_arena_reset(arena);
     while (arena->spare) free(take_spare(arena, 0));
 }
+
+void *cut_arena_grow(cut_arena *arena, void *items, size_t count, size_t *capacity, size_t size) {
+    if (items && count < *capacity) return items;
+    *capacity = 2 * count + 4;
+    void *grown = cut_arena_alloc(arena, *capacity * size);
+    return items ? memcpy(grown, items, count * size) : grown;
+}

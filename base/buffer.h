@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/value_text.h"
 
 #include <string.h>
 
@@ -29,6 +30,14 @@ static inline void cut_buffer_add(cut_buffer *buffer, const void *bytes, size_t 
 static inline void cut_buffer_add_byte(cut_buffer *buffer, char byte) {
     *cut_buffer_room(buffer, 1) = byte;
     buffer->size++;
+}
+
+static inline void cut_buffer_add_text(cut_buffer *buffer, const char *text) {
+    cut_buffer_add(buffer, text, strlen(text));
+}
+
+static inline cut_bytes cut_bytes_of(const cut_buffer *buffer) {
+    return (cut_bytes){buffer->bytes, buffer->size};
 }
 
 void cut_buffer_printf(cut_buffer *buffer, const char *format, ...) CUT_PRINTF(2, 3);

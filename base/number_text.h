@@ -20,6 +20,8 @@ size_t cut_float_format(double value, char *out);
 /* Also takes a fraction or exponent when the value is exactly whole: 3.0, 4.0128e+10. */
 bool cut_int_parse(const char *text, size_t size, int64_t *out);
 bool cut_float_parse(const char *text, size_t size, double *out); /* May give NaN. */
+/* true, t, yes, y and 1, or their opposites, in any case. */
+bool cut_bool_parse(const char *text, size_t size, bool *out);
 
 #ifdef __cplusplus
 }

@@ -15,6 +15,10 @@
 #define CUT_EARLIEST_US (INT64_C(-62135596800) * CUT_SECOND_US)
 #define CUT_LATEST_US (INT64_C(253402300800) * CUT_SECOND_US - 1)
 
+static inline bool cut_timestamp_fits(int64_t time_us) {
+    return time_us >= CUT_EARLIEST_US && time_us <= CUT_LATEST_US;
+}
+
 enum { CUT_TIMESTAMP_TEXT_BYTES = 32 };
 
 /* A time zone. It belongs to one thread. NULL stands for UTC. */

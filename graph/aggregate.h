@@ -37,7 +37,7 @@ typedef struct {
     int64_t window_us; /* One of `windows`; 0 for the whole compute or label period. */
     cut_column_id id;  /* Of its result. */
     cut_type type;     /* Of its result. */
-    const char *where; /* "shop.yaml:19: ord_spend", for a result that overflows. */
+    const char *where; /* A column that it feeds, to name when its result overflows. */
 } cut_aggregate;
 
 #endif

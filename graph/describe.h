@@ -12,4 +12,7 @@ typedef enum { CUT_DESCRIBE_TEXT, CUT_DESCRIBE_JSON } cut_describe_format;
 void cut_plan_describe(const cut_plan *plan, const char *slice, cut_describe_format format,
                        cut_buffer *out);
 
+/* Appends an expression as SQL, with every conversion spelled out. */
+void cut_expression_describe(const cut_plan *plan, const cut_expression *expression, cut_buffer *out);
+
 #endif

@@ -30,6 +30,18 @@ typedef struct {
 
 typedef CUT_LIST(cut_column_id) cut_column_ids;
 
+static inline bool cut_ids_hold(const cut_column_ids *ids, cut_column_id id) {
+    CUT_EACH(held, *ids) {
+        if (*held == id) return true;
+    }
+    return false;
+}
+
+/* Adds id, to a list that lives in arena, unless it is there already or is CUT_NO_COLUMN. */
+static inline void cut_ids_add(cut_column_ids *ids, cut_column_id id, cut_arena *arena) {
+    if (id != CUT_NO_COLUMN && !cut_ids_hold(ids, id)) CUT_ARENA_PUSH(arena, *ids, id);
+}
+
 typedef struct {
     cut_column_id id;
     const cut_expression *expression;
@@ -114,6 +126,41 @@ static inline bool cut_node_replaces(const cut_node *node) {
            node->version_key != CUT_NO_COLUMN;
 }
 
+/* The timestamp that orders a node's records, or CUT_NO_COLUMN. */
+static inline cut_column_id cut_node_clock(const cut_node *node) {
+    return node->version_key != CUT_NO_COLUMN ? node->version_key : node->date_key;
+}
+
+/* The key that a node's records are stored under. */
+static inline const cut_key *cut_node_stored_key(const cut_node *node) {
+    return cut_node_replaces(node) ? &node->primary_key : &node->key;
+}
+
+/* Whether its key is the parent's whole key, so that each of its rows belongs to one entity. */
+static inline bool cut_node_is_keyed_by_entity(const cut_node *node) {
+    return !node->above || (!node->above->above && node->above_key.id == node->above->key.id);
+}
+
+/* Whether its keys are the entities of a parent that has no source. */
+static inline bool cut_node_names_entities(const cut_node *node) {
+    return cut_node_is_keyed_by_entity(node) && (node->role == CUT_REDUCED || node->role == CUT_EXPANDED);
+}
+
+bool cut_plan_reads_label(const cut_plan *plan, const cut_expression *expression);
+
+static inline cut_type cut_plan_type(const cut_plan *plan, cut_column_id id) {
+    return plan->columns.items[id].type;
+}
+static inline const char *cut_plan_name(const cut_plan *plan, cut_column_id id) {
+    return plan->columns.items[id].name;
+}
+static inline const cut_node *cut_plan_parent(const cut_plan *plan) { return plan->nodes.items[0]; }
+
+/* Adds a composite key's column to rows that have its parts, unless they have it already. */
+void cut_key_add_column(const cut_key *key, cut_batch *rows, cut_arena *arena);
+/* The reverse: adds the parts. */
+void cut_key_add_parts(const cut_plan *plan, const cut_key *key, cut_batch *rows, cut_arena *arena);
+
 /* The node whose date key the label window of `node` applies to: itself, or the nearest dated
  * node above it but the parent. A plan has one for every node with labels. */
 const cut_node *cut_node_label_clock(const cut_node *node);
@@ -122,7 +169,7 @@ const cut_node *cut_node_label_clock(const cut_node *node);
 const char *cut_node_why_whole(const cut_node *node);
 
 /* Reads a key of the parent as a user types it; a composite one is brought to its key text. */
-cut_status cut_plan_parse_key(const cut_plan *plan, const char *text, size_t size, cut_arena *arena,
+cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *arena,
                               cut_cell *out, cut_error *err);
 
 #endif

@@ -10,15 +10,6 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored numbers are copied as they are");
 
-typedef struct {
-    const char *bytes;
-    size_t size;
-} cut_bytes;
-
-static inline cut_bytes cut_bytes_of(const cut_buffer *buffer) {
-    return (cut_bytes){buffer->bytes, buffer->size};
-}
-
 static inline void cut_wire_add(cut_buffer *out, uint64_t number) {
     cut_buffer_add(out, &number, sizeof number);
 }

@@ -1,0 +1,13 @@
+#include "base/number_text_charconv.h"
+
+#include <charconv>
+
+size_t cut_charconv_format(double value, bool with_exponent, char *out) {
+    auto style = with_exponent ? std::chars_format::scientific : std::chars_format::fixed;
+    return (size_t)(std::to_chars(out, out + CUT_NUMBER_TEXT_BYTES, value, style).ptr - out);
+}
+
+bool cut_charconv_parse(const char *text, size_t size, double *out) {
+    auto result = std::from_chars(text, text + size, *out);
+    return result.ec == std::errc() && result.ptr == text + size;
+}

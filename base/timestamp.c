@@ -1,0 +1,209 @@
+#include "base/timestamp.h"
+
+#include "base/calendar.h"
+#include "base/memory.h"
+#include "base/number_text_digits.h"
+
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+#include <unicode/ucal.h>
+#include <unicode/ustring.h>
+
+enum { LONGEST_ZONE_NAME = 64, LONGEST_TEXT = 128 };
+
+struct cut_zone {
+    UCalendar *calendar;
+};
+
+cut_status cut_zone_open(const char *name, cut_zone **out, cut_error *err) {
+    UChar wide[LONGEST_ZONE_NAME + 1];
+    UChar canonical[LONGEST_ZONE_NAME + 1];
+    UBool is_system_zone = false;
+    UErrorCode code = U_ZERO_ERROR;
+    int32_t size = 0;
+    u_strFromUTF8(wide, LONGEST_ZONE_NAME, &size, name, -1, &code);
+    /* Opening an unknown zone would quietly give UTC. */
+    ucal_getCanonicalTimeZoneID(wide, size, canonical, LONGEST_ZONE_NAME, &is_system_zone, &code);
+    UCalendar *calendar = ucal_open(wide, size, "", UCAL_GREGORIAN, &code);
+    if (U_FAILURE(code)) {
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "unknown time zone \"%.100s\"; write a name such as Europe/Paris or UTC", name);
+    }
+    *out = cut_alloc(1, sizeof **out);
+    (*out)->calendar = calendar;
+    return CUT_OK;
+}
+
+int64_t cut_zone_to_utc(cut_zone *zone, int64_t local_us) {
+    if (!zone) return local_us;
+    UErrorCode code = U_ZERO_ERROR;
+    int32_t standard_ms = 0;
+    int32_t summer_ms = 0;
+    ucal_setMillis(zone->calendar, (UDate)cut_floor_divide(local_us, 1000), &code);
+    ucal_getTimeZoneOffsetFromLocal(zone->calendar, UCAL_TZ_LOCAL_FORMER, UCAL_TZ_LOCAL_FORMER,
+                                    &standard_ms, &summer_ms, &code);
+    return local_us - (int64_t)(standard_ms + summer_ms) * 1000;
+}
+
+void cut_zone_free(cut_zone *zone) {
+    if (zone) ucal_close(zone->calendar);
+    free(zone);
+}
+
+typedef struct {
+    const char *at, *end;
+} scanner;
+
+static bool at_digit(const scanner *text) {
+    return text->at < text->end && *text->at >= '0' && *text->at <= '9';
+}
+
+static bool skip(scanner *text, char byte) {
+    bool found = text->at < text->end && *text->at == byte;
+    text->at += found;
+    return found;
+}
+
+static bool read_number(scanner *text, int fewest_digits, int most_digits, int *out) {
+    int digits = 0;
+    for (*out = 0; digits < most_digits && at_digit(text); digits++) {
+        *out = *out * 10 + (*text->at++ - '0');
+    }
+    return digits >= fewest_digits;
+}
+
+static bool date_to_us(cut_date date, int64_t *out_us) {
+    if (date.month < 1 || date.month > 12) return false;
+    if (date.day < 1 || date.day > cut_days_in_month(date.year, date.month)) return false;
+    *out_us = cut_days_from_date(date) * CUT_DAY_US;
+    return true;
+}
+
+static bool read_date(scanner *text, int64_t *out_us) {
+    cut_date date;
+    if (!read_number(text, 4, 4, &date.year)) return false;
+    char separator = text->at < text->end && *text->at == '/' ? '/' : '-';
+    return skip(text, separator) && read_number(text, 1, 2, &date.month) && skip(text, separator) &&
+           read_number(text, 1, 2, &date.day) && date_to_us(date, out_us);
+}
+
+/* Digits past the sixth are dropped. */
+static bool read_fraction(scanner *text, int64_t *time_us) {
+    bool has_digits = at_digit(text);
+    for (int64_t unit = CUT_SECOND_US / 10; at_digit(text); unit /= 10) {
+        *time_us += (*text->at++ - '0') * unit;
+    }
+    return has_digits;
+}
+
+static bool read_clock(scanner *text, int64_t *time_us) {
+    int hour = 0;
+    int minute = 0;
+    int second = 0;
+    if (!read_number(text, 1, 2, &hour) || !skip(text, ':') || !read_number(text, 2, 2, &minute)) {
+        return false;
+    }
+    if (skip(text, ':')) {
+        if (!read_number(text, 2, 2, &second)) return false;
+        if ((skip(text, '.') || skip(text, ',')) && !read_fraction(text, time_us)) return false;
+    }
+    *time_us += (int64_t)((hour * 60 + minute) * 60 + second) * CUT_SECOND_US;
+    return hour < 24 && minute < 60 && second < 60;
+}
+
+static bool read_offset(scanner *text, int64_t *time_us) {
+    skip(text, ' ');
+    if (skip(text, 'Z') || skip(text, 'z')) return true;
+    if (text->end - text->at == 3 && strncasecmp(text->at, "UTC", 3) == 0) {
+        text->at = text->end;
+        return true;
+    }
+    bool is_west = skip(text, '-');
+    int hours = 0;
+    int minutes = 0;
+    if (!(is_west || skip(text, '+')) || !read_number(text, 2, 2, &hours)) return false;
+    if ((skip(text, ':') || at_digit(text)) && !read_number(text, 2, 2, &minutes)) return false;
+    int64_t offset_us = (int64_t)(hours * 60 + minutes) * 60 * CUT_SECOND_US;
+    *time_us += is_west ? offset_us : -offset_us;
+    return hours < 24 && minutes < 60;
+}
+
+bool cut_timestamp_parse(const char *text, size_t size, cut_zone *zone, int64_t *out_us) {
+    scanner rest = {text, text + size};
+    if (!read_date(&rest, out_us)) return false;
+    bool has_clock = skip(&rest, 'T') || skip(&rest, ' ') || skip(&rest, 't');
+    if (has_clock && !read_clock(&rest, out_us)) return false;
+    if (rest.at == rest.end) {
+        *out_us = cut_zone_to_utc(zone, *out_us);
+    } else if (!read_offset(&rest, out_us) || rest.at != rest.end) {
+        return false;
+    }
+    return cut_timestamp_fits(*out_us);
+}
+
+/* strptime has no %f, so a format is applied in two parts around it. */
+static const char *apply_format(const char *text, const char *format, struct tm *parts,
+                                int64_t *fraction_us) {
+    const char *fraction = strstr(format, "%f");
+    if (!fraction) return strptime(text, format, parts);
+    char *before = strndup(format, (size_t)(fraction - format));
+    text = before ? strptime(text, before, parts) : NULL;
+    free(before);
+    if (!text) return NULL;
+    scanner rest = {text, text + strlen(text)};
+    return read_fraction(&rest, fraction_us) ? strptime(rest.at, fraction + 2, parts) : NULL;
+}
+
+bool cut_timestamp_parse_as(const char *text, size_t size, const char *format, cut_zone *zone,
+                            int64_t *out_us) {
+    char copy[LONGEST_TEXT + 1] = {0};
+    if (size > LONGEST_TEXT) return false;
+    memcpy(copy, text, size);
+    struct tm parts = {.tm_year = 70, .tm_mday = 1};
+    int64_t fraction_us = 0;
+    if (apply_format(copy, format, &parts, &fraction_us) != copy + size) return false;
+    cut_date date = {parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday};
+    if (!date_to_us(date, out_us)) return false;
+    int64_t seconds = (parts.tm_hour * 60 + parts.tm_min) * 60 + parts.tm_sec - parts.tm_gmtoff;
+    *out_us += seconds * CUT_SECOND_US + fraction_us;
+    if (!strstr(format, "%z")) *out_us = cut_zone_to_utc(zone, *out_us);
+    return cut_timestamp_fits(*out_us);
+}
+
+static void put_digits(uint32_t value, char *out) {
+    uint64_t text = cut_eight_digits(value) | CUT_ASCII_ZEROS;
+    memcpy(out, &text, sizeof text);
+}
+
+size_t cut_timestamp_format(int64_t time_us, char *out) {
+    int64_t days = cut_floor_divide(time_us, CUT_DAY_US);
+    cut_date date = cut_date_from_days(days);
+    uint32_t seconds = (uint32_t)((time_us - days * CUT_DAY_US) / CUT_SECOND_US);
+    uint32_t fraction = (uint32_t)((time_us - days * CUT_DAY_US) % CUT_SECOND_US);
+    /* A zero digit holds the place of each separator. */
+    put_digits((uint32_t)(date.year * 10000 + date.month * 10), out);
+    put_digits((uint32_t)date.day * 1000000, out + 8);
+    put_digits(seconds / 3600 * 1000000 + seconds / 60 % 60 * 1000 + seconds % 60, out + 11);
+    out[4] = out[7] = '-';
+    out[10] = 'T';
+    out[13] = out[16] = ':';
+    size_t size = 19;
+    if (fraction > 0) {
+        put_digits(fraction * 10, out + size);
+        out[size] = '.';
+        size += 7;
+    }
+    out[size++] = 'Z';
+    out[size] = '\0';
+    return size;
+}
+
+static int64_t read_clock_us(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * CUT_SECOND_US + now.tv_nsec / 1000;
+}
+
+int64_t cut_now_us(void) { return read_clock_us(CLOCK_REALTIME); }
+int64_t cut_steady_us(void) { return read_clock_us(CLOCK_MONOTONIC); }

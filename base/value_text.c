@@ -1,0 +1,69 @@
+#include "base/value_text.h"
+
+#include "base/number_text.h"
+#include "base/timestamp.h"
+
+#include <stdio.h>
+#include <unicode/utf8.h>
+
+enum { MOST_QUOTED_BYTES = 80 };
+
+static bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
+
+cut_bytes cut_bytes_trim(cut_bytes text) {
+    while (text.size > 0 && is_blank(text.bytes[text.size - 1])) text.size--;
+    for (; text.size > 0 && is_blank(text.bytes[0]); text.size--) text.bytes++;
+    return text;
+}
+
+/* Negative if the bytes at *at are not a character. */
+static UChar32 next_character(cut_bytes text, size_t *at) {
+    UChar32 character = 0;
+    U8_NEXT((const uint8_t *)text.bytes, *at, text.size, character);
+    return character;
+}
+
+bool cut_bytes_are_utf8(cut_bytes text) {
+    unsigned char all_bits = 0;
+    for (size_t i = 0; i < text.size; i++) all_bits |= (unsigned char)text.bytes[i];
+    for (size_t at = 0; all_bits >= 0x80 && at < text.size;) {
+        if (next_character(text, &at) < 0) return false;
+    }
+    return true;
+}
+
+size_t cut_value_format(cut_type type, cut_cell cell, char *out) {
+    switch (type) {
+    case CUT_INT: return cut_int_format(cell.integer, out);
+    case CUT_FLOAT: return cut_float_format(cell.real, out);
+    case CUT_TIMESTAMP: return cut_timestamp_format(cell.integer, out);
+    default: memcpy(out, cell.integer ? "true\0" : "false", sizeof "false"); return cell.integer ? 4 : 5;
+    }
+}
+
+bool cut_value_parse(cut_type type, cut_bytes text, cut_cell *out) {
+    text = cut_bytes_trim(text);
+    if (type == CUT_INT) return cut_int_parse(text.bytes, text.size, &out->integer);
+    if (type == CUT_FLOAT) return cut_float_parse(text.bytes, text.size, &out->real);
+    if (type == CUT_TIMESTAMP) return cut_timestamp_parse(text.bytes, text.size, NULL, &out->integer);
+    bool value = false;
+    bool parsed = cut_bool_parse(text.bytes, text.size, &value);
+    out->integer = value;
+    return parsed;
+}
+
+cut_quoted cut_quote(cut_bytes text) {
+    cut_quoted quoted = {"\""};
+    char *end = quoted.text + 1;
+    size_t at = 0;
+    while (at < text.size && at < MOST_QUOTED_BYTES) {
+        size_t start = at;
+        UChar32 character = next_character(text, &at);
+        bool prints = character >= ' ' && (character < 0x7F || character > 0x9F);
+        for (; start < at; start++) {
+            end += snprintf(end, sizeof "\\xFF", prints ? "%c" : "\\x%02X", (unsigned char)text.bytes[start]);
+        }
+    }
+    snprintf(end, sizeof "...\"", "%s\"", at < text.size ? "..." : "");
+    return quoted;
+}

@@ -1,0 +1,174 @@
+#include "graph/file/document.h"
+
+#include "base/suggest.h"
+
+#include <stdarg.h>
+
+enum { MOST_VALUES = 1000000, DEEPEST_NESTING = 32 };
+
+bool cut_fault(cut_faults *faults, int line, const char *format, ...) {
+    if (faults->failed) return false;
+    faults->failed = true;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(faults->err->message, sizeof faults->err->message, format, arguments);
+    va_end(arguments);
+    if (line > 0) cut_error_prefix(faults->err, "%s:%d", faults->path, line);
+    return false;
+}
+
+static void start_parser(yaml_parser_t *parser, const char *text) {
+    CUT_ASSERT(yaml_parser_initialize(parser));
+    yaml_parser_set_input_string(parser, (const unsigned char *)text, strlen(text));
+}
+
+static void refuse_yaml(cut_document *document, const yaml_parser_t *parser, const char *text) {
+    int line = (int)parser->problem_mark.line + 1;
+    bool is_encoding = parser->error == YAML_READER_ERROR;
+    for (size_t i = 0; is_encoding && i < parser->problem_offset && text[i]; i++) line += text[i] == '\n';
+    cut_fault(&document->faults, line, "not valid YAML: %s; %s", parser->problem,
+              is_encoding ? "save the file as UTF-8"
+                          : "indent with spaces, and put SQL that holds \": \" or starts with a quote in double quotes");
+}
+
+/* Before loading, since libyaml's time grows with the square of the depth. */
+static void check_shape(cut_document *document, const char *text) {
+    yaml_parser_t parser;
+    start_parser(&parser, text);
+    yaml_event_type_t type = YAML_NO_EVENT;
+    for (int depth = 0, documents = 0; type != YAML_STREAM_END_EVENT && !document->faults.failed;) {
+        yaml_event_t event;
+        if (!yaml_parser_parse(&parser, &event)) refuse_yaml(document, &parser, text);
+        type = event.type;
+        depth += type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
+        depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
+        documents += type == YAML_DOCUMENT_START_EVENT;
+        int line = (int)event.start_mark.line + 1;
+        if (depth > DEEPEST_NESTING) cut_fault(&document->faults, line, "the YAML nests over %d deep", DEEPEST_NESTING);
+        if (documents > 1) cut_fault(&document->faults, line, "a second YAML document starts here; remove the ---");
+        yaml_event_delete(&event);
+    }
+    yaml_parser_delete(&parser);
+}
+
+cut_yaml cut_document_load(cut_document *document, const char *text) {
+    check_shape(document, text);
+    if (document->faults.failed) return NULL;
+    yaml_parser_t parser;
+    start_parser(&parser, text);
+    if (!yaml_parser_load(&parser, &document->yaml)) refuse_yaml(document, &parser, text);
+    yaml_parser_delete(&parser);
+    return yaml_document_get_root_node(&document->yaml);
+}
+
+static cut_yaml follow(cut_document *document, int index) {
+    cut_yaml value = yaml_document_get_node(&document->yaml, index);
+    if (++document->values_read > MOST_VALUES) {
+        cut_fault(&document->faults, cut_yaml_line(value), "aliases expand the graph to over %d values", MOST_VALUES);
+    }
+    return value;
+}
+
+static bool is_null(cut_yaml value) {
+    if (value->type != YAML_SCALAR_NODE || value->data.scalar.style != YAML_PLAIN_SCALAR_STYLE) return false;
+    const char *text = (const char *)value->data.scalar.value;
+    return !*text || strcmp(text, "~") == 0;
+}
+
+static void check_key(cut_document *document, const cut_yaml_map *map, cut_word key, const char *what,
+                      const char *const *keys) {
+    cut_error reason;
+    if (keys && cut_choose("key", key.text, keys, &reason) < 0) {
+        cut_fault(&document->faults, key.line, "in %s: %s", what, reason.message);
+    }
+    CUT_EACH(earlier, *map) {
+        if (strcmp(earlier->key.text, key.text) != 0) continue;
+        cut_fault(&document->faults, key.line, "\"%.200s\" is repeated in %s; it is already on line %d", key.text, what,
+                  earlier->key.line);
+    }
+}
+
+cut_yaml_map cut_yaml_as_map(cut_document *document, cut_yaml value, const char *what, const char *const *keys) {
+    cut_yaml_map map = {0};
+    if (!value) return map;
+    if (!cut_yaml_is_map(value)) {
+        cut_fault(&document->faults, cut_yaml_line(value), "%s must be a map of `key: value`", what);
+        return map;
+    }
+    const yaml_node_pair_t *pair = value->data.mapping.pairs.start;
+    for (; pair < value->data.mapping.pairs.top && !document->faults.failed; pair++) {
+        cut_word key = cut_yaml_as_word(document, follow(document, pair->key), "a key");
+        if (!key.text) break;
+        check_key(document, &map, key, what, keys);
+        cut_yaml item = follow(document, pair->value);
+        CUT_ARENA_PUSH(document->arena, map, (cut_yaml_entry){key, is_null(item) ? NULL : item});
+    }
+    return map;
+}
+
+cut_yaml cut_yaml_get(const cut_yaml_map *map, const char *key) {
+    CUT_EACH(entry, *map) {
+        if (strcmp(entry->key.text, key) == 0) return entry->value;
+    }
+    return NULL;
+}
+
+cut_yaml cut_yaml_need(cut_document *document, const cut_yaml_map *map, const char *key, const char *what, int line) {
+    cut_yaml value = cut_yaml_get(map, key);
+    if (!value) cut_fault(&document->faults, line, "%s needs `%s`", what, key);
+    return value;
+}
+
+cut_yaml_list cut_yaml_as_list(cut_document *document, cut_yaml value) {
+    cut_yaml_list list = {0};
+    if (!value) return list;
+    if (value->type != YAML_SEQUENCE_NODE) {
+        CUT_ARENA_PUSH(document->arena, list, value);
+        return list;
+    }
+    const yaml_node_item_t *item = value->data.sequence.items.start;
+    for (; item < value->data.sequence.items.top && !document->faults.failed; item++) {
+        CUT_ARENA_PUSH(document->arena, list, follow(document, *item));
+    }
+    return list;
+}
+
+cut_word cut_yaml_as_word(cut_document *document, cut_yaml value, const char *what) {
+    if (!value || document->faults.failed) return (cut_word){0};
+    if (value->type != YAML_SCALAR_NODE) {
+        cut_fault(&document->faults, cut_yaml_line(value), "%s must be one value, not a list or a map", what);
+        return (cut_word){0};
+    }
+    document->values_read += value->data.scalar.length / 16;
+    return (cut_word){cut_arena_copy(document->arena, value->data.scalar.value, value->data.scalar.length),
+                      cut_yaml_line(value)};
+}
+
+cut_words cut_yaml_as_words(cut_document *document, cut_yaml value, const char *what) {
+    cut_words words = {0};
+    cut_yaml_list list = cut_yaml_as_list(document, value);
+    CUT_EACH(item, list) {
+        cut_word word = cut_yaml_as_word(document, *item, what);
+        if (word.text) CUT_ARENA_PUSH(document->arena, words, word);
+    }
+    return words;
+}
+
+int cut_yaml_as_choice(cut_document *document, cut_yaml value, const char *what, const char *const *choices) {
+    cut_word word = cut_yaml_as_word(document, value, what);
+    if (!word.text) return -1;
+    cut_error reason;
+    int index = cut_choose(what, word.text, choices, &reason);
+    if (index < 0) cut_fault(&document->faults, word.line, "%s", reason.message);
+    return index;
+}
+
+cut_duration cut_yaml_as_duration(cut_document *document, cut_yaml value, const char *what) {
+    cut_word word = cut_yaml_as_word(document, value, what);
+    cut_duration duration = {0};
+    cut_error reason;
+    if (word.text && cut_duration_parse(word.text, &duration, &reason) != CUT_OK) {
+        cut_fault(&document->faults, word.line, "%s: %s", what, reason.message);
+    }
+    return duration;
+}

@@ -1,0 +1,92 @@
+/* graph/file/draft.h: a graph file as it was written: well formed, and with its SQL parsed, but with
+ * no name looked up yet. A query edits a draft, and has it planned again. All of it lives in one
+ * arena. */
+#ifndef CUT_GRAPH_FILE_DRAFT_H
+#define CUT_GRAPH_FILE_DRAFT_H
+
+#include "graph/plan.h"
+#include "graph/sql/syntax.h"
+
+enum { CUT_LARGEST_GRAPH_BYTES = 1 << 20, CUT_MOST_NODES = 256, CUT_MOST_COLUMNS = 50000 };
+
+typedef struct {
+    const char *text; /* NULL when it was not given. */
+    int line;
+} cut_word;
+typedef CUT_LIST(cut_word) cut_words;
+typedef CUT_LIST(cut_duration) cut_windows;
+
+typedef enum {
+    CUT_FAMILY_TRENDS,
+    CUT_FAMILY_GAPS,
+    CUT_FAMILY_CATEGORIES,
+    CUT_FAMILY_TEXT,
+    CUT_FAMILY_AUTO,
+} cut_family_kind;
+
+/* Reductions that the planner writes. */
+typedef struct {
+    cut_family_kind kind;
+    cut_words columns, values;
+} cut_family;
+
+/* One named expression, one condition, or one family. */
+typedef struct {
+    const cut_syntax *value;
+    const char *name; /* Without the prefix, unless is_prefixed. */
+    bool is_prefixed;
+    const cut_family *family;
+    const cut_syntax *where; /* Or NULL: a filter on each of its aggregates. */
+    cut_terms group_by;
+    cut_windows windows;
+    int line;
+} cut_fragment;
+typedef CUT_LIST(cut_fragment) cut_fragments;
+
+typedef struct {
+    cut_word name, prefix;
+    cut_source_spec source; /* Its fields have no ids yet. */
+    cut_words primary_key, exclude;
+    cut_word date_key, known_key, version_key;
+    cut_fragments annotations, filters, deleted, post_join_annotations, post_join_filters;
+    bool has_reduce;
+    cut_fragments reduce, labels;
+} cut_draft_node;
+
+typedef struct {
+    const char *node;
+    cut_words columns;
+} cut_edge_end;
+
+typedef struct {
+    cut_edge_end from, to;
+    bool reduce, as_of_event;
+    int line;
+} cut_draft_edge;
+
+typedef struct {
+    cut_plan settings; /* Only the file's names, its text, the cut and the periods. */
+    cut_word parent;
+    CUT_LIST(cut_draft_node) nodes;
+    CUT_LIST(cut_draft_edge) edges;
+} cut_draft;
+
+/* *out lives in out->settings.arena, which the caller frees, or hands on with cut_plan_make. */
+cut_status cut_draft_read(const char *text, const char *path, const char *folder, cut_draft *out,
+                          cut_error *err);
+/* NULL, with err filled in, if there is no such node. */
+cut_draft_node *cut_draft_find(const cut_draft *draft, const char *name, cut_error *err);
+/* Takes the draft's memory, whether it succeeds or not. */
+cut_status cut_plan_make(cut_draft *draft, cut_plan **out, cut_error *err);
+
+/* The first fault in a graph. Checks go on after one, but only on what they can still trust. */
+typedef struct {
+    const char *path;
+    bool failed;
+    cut_error *err;
+} cut_faults;
+
+/* Notes a fault at a line, or at none if that is 0. Returns false. */
+bool cut_fault(cut_faults *faults, int line, const char *format, ...) CUT_PRINTF(3, 4);
+
+#endif

@@ -1,0 +1,127 @@
+#include "graph/file/sections.h"
+
+typedef struct {
+    cut_document *document;
+    const char *key;
+    cut_fragment_kind kind;
+    cut_fragments fragments;
+} section;
+
+static void add(section *into, cut_fragment fragment) { CUT_ARENA_PUSH(into->document->arena, into->fragments, fragment); }
+
+static const char *misplaced_clause(const cut_statement *statement, cut_fragment_kind kind) {
+    if (statement->order_by.count > 0 || statement->limit >= 0) return "order by and limit have no meaning here; remove them";
+    if (kind < CUT_REDUCTIONS && statement->group_by.count > 0) return "group by belongs under reduce or labels";
+    if (kind == CUT_ANNOTATIONS && statement->where) return "where belongs under filters";
+    if (kind != CUT_CONDITIONS) return NULL;
+    CUT_EACH(term, statement->select) {
+        if (term->value->kind != CUT_SYNTAX_STAR) return "write a condition, such as amount > 0";
+    }
+    return statement->where ? NULL : "write a condition, such as amount > 0";
+}
+
+/* A long spelling repeats what the edge already says: `select *,` or `select customer_id,`. */
+static bool is_scaffolding(const cut_term *term, const cut_statement *statement, cut_fragment_kind kind) {
+    if (kind == CUT_ANNOTATIONS) return term->value->kind == CUT_SYNTAX_STAR;
+    CUT_EACH(group, statement->group_by) {
+        if (term->value->kind == CUT_SYNTAX_COLUMN && group->value->kind == CUT_SYNTAX_COLUMN &&
+            strcmp(term->value->name, group->value->name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_sql(section *into, cut_word sql, cut_windows windows) {
+    cut_faults *faults = &into->document->faults;
+    cut_statement statement;
+    cut_error reason;
+    const char *lead = into->kind == CUT_CONDITIONS ? "where" : "select";
+    if (cut_statement_parse(sql.text, lead, into->document->arena, &statement, &reason) != CUT_OK) {
+        cut_fault(faults, sql.line, "%s: %s", into->key, reason.message);
+        return;
+    }
+    const char *misplaced = misplaced_clause(&statement, into->kind);
+    if (misplaced) cut_fault(faults, sql.line, "%s: %s", into->key, misplaced);
+    if (into->kind == CUT_CONDITIONS) {
+        add(into, (cut_fragment){.value = statement.where, .line = sql.line});
+        return;
+    }
+    CUT_EACH(group, statement.group_by) {
+        int64_t position = group->value->kind == CUT_SYNTAX_LITERAL && group->value->type == CUT_INT ? group->value->value.integer : 0;
+        if (position >= 1 && (size_t)position <= statement.select.count) *group = statement.select.items[position - 1];
+    }
+    CUT_EACH(term, statement.select) {
+        if (is_scaffolding(term, &statement, into->kind)) continue;
+        if (!term->alias) cut_fault(faults, sql.line, "%s: each expression needs a name; end it with `as some_name`", into->key);
+        add(into, (cut_fragment){.value = term->value, .name = term->alias, .where = statement.where,
+                                 .group_by = statement.group_by, .windows = windows, .line = sql.line});
+    }
+}
+
+static cut_windows read_windows(cut_document *document, cut_yaml value) {
+    cut_windows windows = {0};
+    cut_yaml_list list = cut_yaml_as_list(document, value);
+    CUT_EACH(item, list) CUT_ARENA_PUSH(document->arena, windows, cut_yaml_as_duration(document, *item, "windows"));
+    return windows;
+}
+
+static void add_family(section *into, cut_family family, cut_windows windows, int line) {
+    cut_family *kept = CUT_ARRAY(into->document->arena, cut_family, 1);
+    *kept = family;
+    add(into, (cut_fragment){.family = kept, .windows = windows, .line = line});
+}
+
+static void read_family(section *into, cut_yaml item, cut_yaml name) {
+    static const char *const names[] = {"trends", "gaps", "categories", "text", NULL};
+    static const char *const keys[][5] = {
+        [CUT_FAMILY_TRENDS] = {"family", "windows", "columns"},
+        [CUT_FAMILY_GAPS] = {"family", "windows"},
+        [CUT_FAMILY_CATEGORIES] = {"family", "windows", "columns", "values"},
+        [CUT_FAMILY_TEXT] = {"family", "windows", "columns"},
+    };
+    cut_document *document = into->document;
+    int line = cut_yaml_line(item);
+    int kind = cut_yaml_as_choice(document, name, "family", names);
+    if (kind < 0) return;
+    const char *what = cut_arena_printf(document->arena, "the family %s", names[kind]);
+    cut_yaml_map map = cut_yaml_as_map(document, item, what, keys[kind]);
+    for (size_t i = kind == CUT_FAMILY_TRENDS ? 1 : 2; keys[kind][i]; i++) cut_yaml_need(document, &map, keys[kind][i], what, line);
+    cut_family family = {(cut_family_kind)kind, cut_yaml_as_words(document, cut_yaml_get(&map, "columns"), "columns"),
+                         cut_yaml_as_words(document, cut_yaml_get(&map, "values"), "values")};
+    add_family(into, family, read_windows(document, cut_yaml_get(&map, "windows")), line);
+}
+
+static void read_long_form(section *into, cut_yaml item) {
+    static const char *const keys[] = {"select", "windows", NULL};
+    cut_document *document = into->document;
+    cut_yaml_map map = cut_yaml_as_map(document, item, into->key, NULL);
+    cut_yaml family = cut_yaml_get(&map, "family");
+    if (family && into->kind == CUT_REDUCTIONS) {
+        read_family(into, item, family);
+        return;
+    }
+    map = cut_yaml_as_map(document, item, into->key, keys);
+    cut_words selects = cut_yaml_as_words(document, cut_yaml_need(document, &map, "select", into->key, cut_yaml_line(item)), "select");
+    cut_windows windows = read_windows(document, cut_yaml_get(&map, "windows"));
+    CUT_EACH(sql, selects) read_sql(into, *sql, windows);
+}
+
+cut_fragments cut_read_fragments(cut_document *document, const cut_yaml_map *node, const char *key, cut_fragment_kind kind) {
+    section into = {.document = document, .key = key, .kind = kind};
+    cut_yaml_list items = cut_yaml_as_list(document, cut_yaml_get(node, key));
+    CUT_EACH(item, items) {
+        if (cut_yaml_is_map(*item) && kind >= CUT_REDUCTIONS) {
+            read_long_form(&into, *item);
+            continue;
+        }
+        cut_word sql = cut_yaml_as_word(document, *item, "SQL (put it in double quotes if it holds \": \")");
+        if (!sql.text) break;
+        if (kind == CUT_REDUCTIONS && strcmp(sql.text, "auto") == 0) {
+            add_family(&into, (cut_family){.kind = CUT_FAMILY_AUTO}, (cut_windows){0}, sql.line);
+        } else {
+            read_sql(&into, sql, (cut_windows){0});
+        }
+    }
+    return into.fragments;
+}

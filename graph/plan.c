@@ -1,0 +1,115 @@
+#include "graph/plan.h"
+
+#include "base/file.h"
+#include "base/key_text.h"
+#include "graph/planning/planner.h"
+
+#include <libgen.h>
+
+cut_status cut_plan_make(cut_draft *draft, cut_plan **out, cut_error *err) {
+    cut_plan *plan = cut_alloc(1, sizeof *plan);
+    *plan = draft->settings;
+    draft->settings.arena = (cut_arena){0};
+    cut_planner planner = {.draft = draft, .plan = plan, .arena = &plan->arena, .faults = {.path = plan->path, .err = err}};
+    cut_planner_add_column(&planner, NULL, "cut_date", CUT_TIMESTAMP);
+    cut_planner_add_column(&planner, NULL, "$stream", CUT_INT);
+    cut_planner_add_column(&planner, NULL, "$position", CUT_INT);
+    cut_planner_add_column(&planner, NULL, "$gone", CUT_BOOL);
+    cut_planner_add_column(&planner, NULL, "$deletes", CUT_BOOL);
+    bool is_sound = cut_plan_tree(&planner) && cut_plan_rows(&planner) && cut_plan_joins(&planner);
+    *out = is_sound ? plan : NULL;
+    if (!is_sound) cut_plan_free(plan);
+    return is_sound ? CUT_OK : CUT_BAD_REQUEST;
+}
+
+cut_status cut_plan_parse(const char *text, const char *path, const char *folder, cut_plan **out, cut_error *err) {
+    *out = NULL;
+    cut_draft draft;
+    cut_status status = cut_draft_read(text, path, folder, &draft, err);
+    if (status == CUT_OK) status = cut_plan_make(&draft, out, err);
+    cut_arena_free(&draft.settings.arena);
+    return status;
+}
+
+cut_status cut_plan_load(const char *path, cut_plan **out, cut_error *err) {
+    *out = NULL;
+    cut_buffer text = {0};
+    char *copy = cut_copy_text(path);
+    cut_status status = cut_file_read(path, CUT_LARGEST_GRAPH_BYTES, &text, err) == CUT_OK ? CUT_OK : CUT_BAD_REQUEST;
+    if (status == CUT_OK && strlen(cut_buffer_text(&text)) != text.size) {
+        status = CUT_FAIL(err, CUT_BAD_REQUEST, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
+    }
+    if (status == CUT_OK) status = cut_plan_parse(text.bytes, path, dirname(copy), out, err);
+    free(copy);
+    cut_buffer_free(&text);
+    return status;
+}
+
+void cut_plan_free(cut_plan *plan) {
+    if (plan) cut_arena_free(&plan->arena);
+    free(plan);
+}
+
+bool cut_plan_reads_label(const cut_plan *plan, const cut_expression *expression) {
+    for (size_t id = 0; id < plan->columns.count; id++) {
+        if (plan->columns.items[id].is_label && cut_expression_reads(expression, (cut_column_id)id)) return true;
+    }
+    return false;
+}
+
+const cut_node *cut_node_label_clock(const cut_node *node) {
+    while (node->above && node->date_key == CUT_NO_COLUMN) node = node->above;
+    return node->above ? node : NULL;
+}
+
+const char *cut_node_why_whole(const cut_node *node) {
+    if (!node->above) return NULL;
+    if (node->role == CUT_LOOKED_UP) return "it is a lookup, whose rows any entity may need";
+    if (node->above->above) return "its records do not carry the parent's key";
+    if (!cut_node_is_keyed_by_entity(node)) return "it is not joined on the parent's whole key";
+    return cut_node_replaces(node) ? "a later version may move a row to another entity" : NULL;
+}
+
+void cut_key_add_column(const cut_key *key, cut_batch *rows, cut_arena *arena) {
+    if (cut_batch_find(rows, key->id)) return;
+    cut_batch parts = cut_batch_project(rows, key->parts.items, key->parts.count, arena);
+    cut_batch_put(rows, cut_key_text_join(&parts, key->id, arena), arena);
+}
+
+static cut_batch empty_parts(const cut_plan *plan, const cut_key *key, size_t rows, cut_arena *arena) {
+    cut_batch parts = {.rows = rows};
+    CUT_EACH(id, key->parts) cut_batch_put(&parts, cut_column_repeat(arena, *id, cut_plan_type(plan, *id), (cut_cell){0}, rows), arena);
+    return parts;
+}
+
+void cut_key_add_parts(const cut_plan *plan, const cut_key *key, cut_batch *rows, cut_arena *arena) {
+    if (key->parts.count < 2) return;
+    cut_column texts = *cut_batch_column(rows, key->id);
+    cut_batch parts = empty_parts(plan, key, rows->rows, arena);
+    for (size_t row = 0; row < rows->rows; row++) {
+        CUT_ASSERT(cut_is_null(&texts, row) || cut_key_text_split(texts.cells[row].string, &parts, row, arena));
+    }
+    for (size_t i = 0; i < parts.width; i++) {
+        parts.columns[i].nulls = texts.nulls;
+        cut_batch_put(rows, parts.columns[i], arena);
+    }
+}
+
+cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *arena, cut_cell *out, cut_error *err) {
+    const cut_key *key = &cut_plan_parent(plan)->key;
+    const char *name = cut_plan_name(plan, key->id);
+    if (cut_plan_type(plan, key->id) == CUT_INT) {
+        if (cut_value_parse(CUT_INT, text, out)) return CUT_OK;
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "the key %s is not an int, which %s is", cut_quote(text).text, name);
+    }
+    if (!cut_bytes_are_utf8(text)) return CUT_FAIL(err, CUT_BAD_REQUEST, "the key %s is not UTF-8", cut_quote(text).text);
+    out->string = cut_string_new(arena, text.bytes, text.size);
+    if (key->parts.count == 1) return CUT_OK;
+    cut_batch parts = empty_parts(plan, key, 1, arena);
+    if (!cut_key_text_split(out->string, &parts, 0, arena)) {
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "the key %s does not fit %s; write each part, in its type, with | between them",
+                        cut_quote(text).text, name);
+    }
+    *out = cut_key_text_join(&parts, key->id, arena).cells[0];
+    return CUT_OK;
+}

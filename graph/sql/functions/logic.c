@@ -1,0 +1,173 @@
+/* Comparisons, three-valued logic, and the forms that choose among their arguments. */
+#include "graph/sql/function.h"
+
+#include <string.h>
+
+/* A comparison's variant is the outcomes for which it is true. */
+enum { LESS = 1, EQUAL = 2, GREATER = 4 };
+
+static inline int64_t is_among(int outcomes, int order) { return outcomes >> (1 + (order > 0) - (order < 0)) & 1; }
+
+static void compare(cut_call *call) {
+    const cut_cell *left = call->arguments[0].cells;
+    const cut_cell *right = call->arguments[1].cells;
+    cut_type type = call->arguments[0].type;
+    int outcomes = call->expression->function->variant;
+    for (size_t row = 0; row < call->rows; row++) {
+        if (call->out.nulls[row]) continue;
+        call->out.cells[row].integer = is_among(outcomes, cut_cell_compare(type, left[row], right[row]));
+    }
+}
+
+/* Whether both are there, and compare in one of the given ways. */
+static bool relates(const cut_column *left, const cut_column *right, size_t row, int outcomes) {
+    return !cut_is_null(left, row) && !cut_is_null(right, row) &&
+           is_among(outcomes, cut_cell_compare(left->type, left->cells[row], right->cells[row]));
+}
+
+static void is_null(cut_call *call) {
+    for (size_t row = 0; row < call->rows; row++) call->out.cells[row].integer = call->out.nulls[row];
+    memset(call->out.nulls, 0, call->rows);
+}
+
+static void is_distinct(cut_call *call) {
+    const cut_column *in = call->arguments;
+    for (size_t row = 0; row < call->rows; row++) {
+        call->out.cells[row].integer = cut_is_null(&in[0], row) != cut_is_null(&in[1], row) ||
+                                       relates(&in[0], &in[1], row, LESS | GREATER);
+        call->out.nulls[row] = 0;
+    }
+}
+
+static void between(cut_call *call) {
+    const cut_column *in = call->arguments;
+    for (size_t row = 0; row < call->rows; row++) {
+        bool is_outside = relates(&in[0], &in[1], row, LESS) || relates(&in[0], &in[2], row, GREATER);
+        call->out.cells[row].integer = !is_outside;
+        if (is_outside) call->out.nulls[row] = 0;
+    }
+}
+
+/* Lazy, so that a long list of constants is not spread over as many columns. */
+static void in_list(cut_call *call) {
+    const cut_expression *const *items = call->expression->arguments;
+    cut_column value = cut_evaluation_run(call->evaluation, items[0], call->idle);
+    cut_cell *found = memset(call->out.cells, 0, call->rows * sizeof(cut_cell));
+    for (size_t i = 1; i < call->expression->count; i++) {
+        bool is_plain = cut_expression_is_constant(items[i]) && !items[i]->is_null;
+        cut_column item = is_plain ? (cut_column){0} : cut_evaluation_run(call->evaluation, items[i], call->idle);
+        for (size_t row = 0; row < call->rows; row++) {
+            if (found[row].integer) continue;
+            bool is_unknown = cut_is_null(&value, row) || cut_is_null(&item, row);
+            found[row].integer = !is_unknown && cut_cell_compare(value.type, value.cells[row],
+                                                                 is_plain ? items[i]->value : item.cells[row]) == 0;
+            call->out.nulls[row] = !found[row].integer && (call->out.nulls[row] || is_unknown);
+        }
+    }
+}
+
+static void negate(cut_call *call) {
+    const cut_cell *in = call->arguments[0].cells;
+    for (size_t row = 0; row < call->rows; row++) call->out.cells[row].integer = !in[row].integer;
+}
+
+/* The rows that need no further argument: at first, those that are idle. */
+static uint8_t *settled_rows(const cut_call *call) {
+    uint8_t *settled = cut_arena_zeroed(call->arena, call->rows);
+    return call->idle ? memcpy(settled, call->idle, call->rows) : settled;
+}
+
+/* `and` and `or`. The variant is the value that settles the answer. */
+static void connect(cut_call *call) {
+    int64_t decisive = call->expression->function->variant;
+    uint8_t *settled = settled_rows(call);
+    for (size_t i = 0; i < call->expression->count; i++) {
+        cut_column next = cut_evaluation_run(call->evaluation, call->expression->arguments[i], settled);
+        for (size_t row = 0; row < call->rows; row++) {
+            bool is_unknown = cut_is_null(&next, row);
+            settled[row] |= !is_unknown && next.cells[row].integer == decisive;
+            call->out.nulls[row] = !settled[row] && (call->out.nulls[row] || is_unknown);
+        }
+    }
+    for (size_t row = 0; row < call->rows; row++) call->out.cells[row].integer = settled[row] == decisive;
+}
+
+/* Gives the rows that are not idle an argument's value. */
+static void take(cut_call *call, size_t argument, const uint8_t *idle) {
+    cut_column value = cut_evaluation_run(call->evaluation, call->expression->arguments[argument], idle);
+    for (size_t row = 0; row < call->rows; row++) {
+        call->out.cells[row] = idle[row] ? call->out.cells[row] : value.cells[row];
+        call->out.nulls[row] = idle[row] ? call->out.nulls[row] : cut_is_null(&value, row);
+    }
+}
+
+static void start_null(cut_call *call) {
+    memset(call->out.nulls, 1, call->rows);
+    memset(call->out.cells, 0, call->rows * sizeof(cut_cell));
+}
+
+static void choose(cut_call *call) {
+    start_null(call);
+    uint8_t *settled = settled_rows(call);
+    uint8_t *idle = cut_arena_alloc(call->arena, call->rows);
+    size_t last = call->expression->count - 1;
+    for (size_t i = 0; i < last; i += 2) {
+        cut_column test = cut_evaluation_run(call->evaluation, call->expression->arguments[i], settled);
+        for (size_t row = 0; row < call->rows; row++) {
+            idle[row] = settled[row] | !test.cells[row].integer;
+            settled[row] |= !idle[row];
+        }
+        take(call, i + 1, idle);
+    }
+    if (!call->expression->arguments[last]->is_null) take(call, last, settled);
+}
+
+static void coalesce(cut_call *call) {
+    start_null(call);
+    uint8_t *settled = settled_rows(call);
+    for (size_t i = 0; i < call->expression->count; i++) {
+        take(call, i, settled);
+        for (size_t row = 0; row < call->rows; row++) settled[row] |= !call->out.nulls[row];
+    }
+}
+
+static void null_if(cut_call *call) {
+    const cut_column *in = call->arguments;
+    for (size_t row = 0; row < call->rows; row++) {
+        call->out.cells[row] = in[0].cells[row];
+        call->out.nulls[row] = cut_is_null(&in[0], row) || relates(&in[0], &in[1], row, EQUAL);
+    }
+}
+
+static void extreme(cut_call *call) {
+    start_null(call);
+    for (const cut_column *in = call->arguments; in < call->arguments + call->expression->count; in++) {
+        for (size_t row = 0; row < call->rows; row++) {
+            if (!call->out.nulls[row] && !relates(in, &call->out, row, call->expression->function->variant)) continue;
+            call->out.cells[row] = in->cells[row];
+            call->out.nulls[row] = cut_is_null(in, row);
+        }
+    }
+}
+
+const cut_function cut_logic_functions[] = {
+    {"=", "aa>b", .whole = compare, .variant = EQUAL},
+    {"<>", "aa>b", .whole = compare, .variant = LESS | GREATER},
+    {"<", "aa>b", .whole = compare, .variant = LESS},
+    {"<=", "aa>b", .whole = compare, .variant = LESS | EQUAL},
+    {">", "aa>b", .whole = compare, .variant = GREATER},
+    {">=", "aa>b", .whole = compare, .variant = GREATER | EQUAL},
+    {"is null", "a>b", .whole = is_null},
+    {"is distinct from", "aa>b", .whole = is_distinct},
+    {"between", "aaa>b", .whole = between},
+    {"in", "aa*>b", .lazy = in_list},
+    {"not", "b>b", .whole = negate},
+    {"and", "b*>b", .lazy = connect, .variant = 0},
+    {"or", "b*>b", .lazy = connect, .variant = 1},
+    {"case", "?>a", .lazy = choose}, /* Its types alternate, which the binder knows. */
+    {"coalesce", "a*>a", .lazy = coalesce},
+    {"nullif", "aa>a", .whole = null_if},
+    {"greatest", "a*>a", .whole = extreme, .variant = GREATER},
+    {"least", "a*>a", .whole = extreme, .variant = LESS},
+    {0},
+};

@@ -1,0 +1,1 @@
+cutline_folder(state USES base graph slices PACKAGES rocksdb libxxhash LIBRARIES m)
