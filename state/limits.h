@@ -10,14 +10,15 @@
 #define CUT_SMALLEST_MEMORY_BYTES ((size_t)64 << 20)
 
 typedef struct {
-    size_t memory_bytes;
     size_t threads;
+    size_t cache_bytes; /* Pages kept for lookups. */
 
     size_t source_bytes; /* A source's buffers. */
     size_t source_rows;  /* Records in one read from a source. */
     size_t commit_ms;    /* The longest time between commits. */
     size_t fold_bytes;   /* The tail is folded into pages at this size. */
-    size_t merge_runs;   /* A bucket's runs are merged when it has this many. */
+    size_t tail_rows;    /* A longer tail is folded when an ingest ends. */
+    size_t merge_runs;   /* A table's generations are merged when it has this many. */
 
     size_t page_rows;
     size_t history_rows; /* A key with more rows than this in one run gets a history. */
@@ -27,8 +28,10 @@ typedef struct {
     size_t batch_rows;  /* Rows that go through the evaluator together. */
     size_t block_rows;  /* Rows fetched together; a key with more is streamed. */
     size_t block_bytes; /* The same bound, for rows with long strings. */
+    size_t segment_bytes; /* Rows that are split into buckets together. */
     size_t sort_bytes;  /* What one thread sorts in memory. */
     size_t spill_bytes; /* What all scratch tables together keep in memory. */
+    size_t lookup_bytes; /* The lookups that an export holds whole, all together. */
 } cut_limits;
 
 /* memory_bytes is 0 for the default. So that tests reach every path with little data, the variable

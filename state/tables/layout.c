@@ -20,11 +20,18 @@ cut_order cut_layout_order(const cut_layout *layout, const cut_batch *rows) {
     return order;
 }
 
-cut_column_ids cut_layout_columns(const cut_layout *layout, bool with_key, cut_arena *arena) {
-    cut_column_ids ids = {.items = CUT_ARRAY(arena, cut_column_id, layout->shape.width + 1)};
+cut_column_ids cut_layout_columns(const cut_layout *layout, cut_arena *arena) {
+    cut_column_ids ids = {.items = CUT_ARRAY(arena, cut_column_id, layout->shape.width)};
     for (size_t i = 0; i < layout->shape.width; i++) {
         ids.items[ids.count++] = layout->shape.columns[i].id;
     }
-    if (with_key) ids.items[ids.count++] = layout->key;
     return ids;
+}
+
+void cut_layout_add_loose_columns(const cut_layout *layout, cut_builder *builder) {
+    for (size_t i = 0; i < layout->shape.width; i++) {
+        cut_builder_add_column(builder, layout->shape.columns[i].id, layout->shape.columns[i].type);
+    }
+    cut_builder_add_column(builder, layout->key, layout->key_type);
+    cut_builder_add_column(builder, CUT_COLUMN_PLACE, CUT_INT);
 }

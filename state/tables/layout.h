@@ -4,11 +4,12 @@
 #ifndef CUT_STATE_TABLES_LAYOUT_H
 #define CUT_STATE_TABLES_LAYOUT_H
 
+#include "base/builder.h"
 #include "base/order.h"
 #include "graph/plan.h"
 #include "slices/place.h"
 
-/* A table is split by the top bits of the place. A bucket is the unit of merging and of threads. */
+/* A table is split by the top bits of the place. A bucket is the unit of sorting and of threads. */
 enum { CUT_BUCKET_BITS = 8, CUT_BUCKETS = 1 << CUT_BUCKET_BITS };
 static inline size_t cut_bucket_of(int64_t place) { return (size_t)place >> (32 - CUT_BUCKET_BITS); }
 
@@ -62,7 +63,8 @@ void cut_layout_order_by(cut_layout *layout, cut_column_id id); /* Ignores CUT_N
 size_t cut_layout_index(const cut_layout *layout, cut_column_id id); /* In shape. */
 /* The order among one key's rows. rows has the order columns. */
 cut_order cut_layout_order(const cut_layout *layout, const cut_batch *rows);
-/* The key and the other columns, or just the others. */
-cut_column_ids cut_layout_columns(const cut_layout *layout, bool with_key, cut_arena *arena);
+cut_column_ids cut_layout_columns(const cut_layout *layout, cut_arena *arena); /* Of its shape. */
+/* Loose rows are those not yet grouped by key: the shape's columns, the key, and then the place. */
+void cut_layout_add_loose_columns(const cut_layout *layout, cut_builder *builder);
 
 #endif

@@ -17,29 +17,28 @@ size_t cut_runs_to_merge(const cut_runs *runs, size_t most_runs, bool settled) {
     return count;
 }
 
-cut_status cut_merge_runs(cut_bucket bucket, const cut_limits *limits, uint64_t id, cut_run *out,
-                          cut_error *err) {
+static cut_status copy_runs(cut_bucket bucket, const cut_limits *limits, cut_run_writer *writer, cut_error *err) {
+    if (bucket.run_count == 1 && bucket.runs[0].resident) return cut_run_writer_add(writer, bucket.runs[0].resident, err);
     cut_arena arena = {0};
-    cut_column_ids columns = cut_layout_columns(bucket.layout, false, &arena);
+    cut_column_ids columns = cut_layout_columns(bucket.layout, &arena);
     cut_reader *reader = cut_reader_new(limits);
     cut_reader_start(reader, bucket, &columns, limits->history_rows);
-    cut_run_writer *writer = cut_run_writer_new(bucket.layout, bucket.shelf, limits);
-    cut_run_writer_begin(writer, id);
-
     cut_block block = {.keys.count = 1};
     cut_status status = CUT_OK;
     while (status == CUT_OK && block.keys.count > 0) {
         status = cut_reader_next(reader, &block, err);
         if (status == CUT_OK) status = cut_run_writer_add(writer, &block, err);
     }
-    if (status == CUT_OK) status = cut_run_writer_finish(writer, out, err);
-    cut_run_writer_free(writer);
     cut_reader_free(reader);
     cut_arena_free(&arena);
     return status;
 }
 
-void cut_runs_replace(cut_runs *runs, size_t count, cut_run merged) {
-    for (; count > 0; count--) free(runs->items[--runs->count].pages.items);
-    CUT_PUSH(*runs, merged);
+cut_status cut_merge_runs(cut_bucket bucket, const cut_shelf *shelf, const cut_limits *limits, uint64_t id, cut_run *out, cut_error *err) {
+    cut_run_writer *writer = cut_run_writer_new(bucket.layout, shelf, limits);
+    cut_run_writer_begin(writer, id);
+    cut_status status = copy_runs(bucket, limits, writer, err);
+    if (status == CUT_OK) status = cut_run_writer_finish(writer, out, err);
+    cut_run_writer_free(writer);
+    return status;
 }

@@ -10,11 +10,7 @@
  * most_runs of them; once that has settled, any merge that is worth its cost is done. */
 size_t cut_runs_to_merge(const cut_runs *runs, size_t most_runs, bool settled);
 
-/* Writes all of bucket as one run with the given id. The caller owns *out. */
-cut_status cut_merge_runs(cut_bucket bucket, const cut_limits *limits, uint64_t id, cut_run *out,
-                          cut_error *err);
-
-/* Puts merged in the place of the newest `count` runs. */
-void cut_runs_replace(cut_runs *runs, size_t count, cut_run merged);
+/* Writes all of bucket to a shelf, as one run with the given id. The caller owns *out. */
+cut_status cut_merge_runs(cut_bucket bucket, const cut_shelf *shelf, const cut_limits *limits, uint64_t id, cut_run *out, cut_error *err);
 
 #endif

@@ -24,13 +24,6 @@ void cut_partition_rows(const cut_batch *rows, cut_arena *arena, cut_partition *
     }
 }
 
-cut_batch cut_partition_gather(const cut_partition *partition, const cut_batch *rows, size_t bucket,
-                               cut_arena *arena) {
-    uint32_t first = partition->starts[bucket];
-    return cut_batch_gather(rows, partition->rows + first, partition->starts[bucket + 1] - first,
-                            arena);
-}
-
 /* Sorts cells of place << 31 | row, and returns whichever of the two arrays holds the result. */
 static cut_cell *sort_by_place(cut_cell *items, cut_cell *spare, size_t count) {
     if (count <= FEW_ROWS) {
@@ -109,7 +102,7 @@ cut_block cut_sort_rows(const cut_layout *layout, const cut_batch *rows, cut_are
     keys = cut_batch_gather(&keys, order, count, arena);
     cut_block block = cut_group_keys(&keys.columns[0], &keys.columns[1], count, arena);
 
-    cut_column_ids ids = cut_layout_columns(layout, false, arena);
+    cut_column_ids ids = cut_layout_columns(layout, arena);
     cut_batch shaped = cut_batch_project(rows, ids.items, ids.count, arena);
     block.rows = cut_batch_gather(&shaped, order, count, arena);
     return block;

@@ -13,8 +13,6 @@ typedef struct {
 } cut_partition;
 
 void cut_partition_rows(const cut_batch *rows, cut_arena *arena, cut_partition *out);
-cut_batch cut_partition_gather(const cut_partition *partition, const cut_batch *rows, size_t bucket,
-                               cut_arena *arena);
 
 /* The block has the layout's shape, and lives in arena but for its strings' bytes. */
 cut_block cut_sort_rows(const cut_layout *layout, const cut_batch *rows, cut_arena *arena);

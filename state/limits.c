@@ -1,0 +1,77 @@
+#include "state/limits.h"
+
+#include "base/memory.h"
+#include "base/number_text.h"
+
+#include <sched.h>
+#include <string.h>
+
+#define NAMED(field) {#field, offsetof(cut_limits, field)}
+static const struct {
+    const char *name;
+    size_t offset;
+} fields[] = {
+    NAMED(threads), NAMED(source_rows), NAMED(commit_ms), NAMED(fold_bytes), NAMED(tail_rows), NAMED(merge_runs),
+    NAMED(page_rows), NAMED(history_rows), NAMED(chunk_rows), NAMED(fanout), NAMED(batch_rows), NAMED(block_rows),
+    NAMED(segment_bytes), NAMED(sort_bytes), NAMED(spill_bytes), NAMED(lookup_bytes),
+};
+
+static bool override(cut_limits *limits, char *setting) {
+    const char *name = strsep(&setting, "=");
+    int64_t value = 0;
+    if (!setting || !cut_int_parse(setting, strlen(setting), &value) || value < 0) return false;
+    for (size_t i = 0; i < CUT_COUNT_OF(fields); i++) {
+        if (strcmp(name, fields[i].name) != 0) continue;
+        *(size_t *)((char *)limits + fields[i].offset) = (size_t)value;
+        return true;
+    }
+    return false;
+}
+
+static cut_status override_for_tests(cut_limits *limits, cut_error *err) {
+    const char *text = getenv("CUTLINE_TEST_LIMITS");
+    if (!text || !*text) return CUT_OK;
+    char *copy = cut_copy_text(text);
+    bool is_sound = true;
+    for (char *rest = copy; is_sound && rest;) is_sound = override(limits, strsep(&rest, ","));
+    free(copy);
+    return is_sound ? CUT_OK : CUT_FAIL(err, CUT_BAD_REQUEST, "CUTLINE_TEST_LIMITS=%s cannot be read; unset it", text);
+}
+
+static size_t usable_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_error *err) {
+    if (memory_bytes == 0) memory_bytes = CUT_DEFAULT_MEMORY_BYTES;
+    if (memory_bytes < CUT_SMALLEST_MEMORY_BYTES) {
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "the memory budget is too small; give at least %zuMiB", CUT_SMALLEST_MEMORY_BYTES >> 20);
+    }
+    /* The program and its libraries take this much before any work is done. */
+    size_t usable = memory_bytes - ((size_t)32 << 20);
+    size_t threads = CUT_MIN(usable_cores(), memory_bytes / CUT_SMALLEST_MEMORY_BYTES);
+    size_t sort_bytes = usable / threads / 16;
+    *out = (cut_limits){
+        .threads = threads,
+        .cache_bytes = usable / 16,
+        .source_bytes = usable / 4,
+        .source_rows = 4096,
+        .commit_ms = 5000,
+        .fold_bytes = usable / 8,
+        .tail_rows = 20000,
+        .merge_runs = 12,
+        .page_rows = 4096,
+        .history_rows = 2048,
+        .chunk_rows = 512,
+        .fanout = 32,
+        .batch_rows = 2048,
+        .block_rows = CUT_MIN(sort_bytes / 128, 65536),
+        .block_bytes = CUT_MIN(sort_bytes / 2, (size_t)8 << 20),
+        .segment_bytes = CUT_MIN(sort_bytes / 2, (size_t)4 << 20),
+        .sort_bytes = sort_bytes,
+        .spill_bytes = usable / 3,
+        .lookup_bytes = usable / 12,
+    };
+    return override_for_tests(out, err);
+}

@@ -1,0 +1,102 @@
+#include "state/tables/spill.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+static const char file_name[] = "a temporary file (TMPDIR names their folder)";
+
+struct cut_spill {
+    pthread_mutex_t lock;
+    size_t room_bytes;
+    int file;
+    size_t file_bytes;
+};
+
+cut_spill *cut_spill_new(size_t memory_bytes) {
+    cut_spill *spill = cut_alloc(1, sizeof *spill);
+    *spill = (cut_spill){.lock = PTHREAD_MUTEX_INITIALIZER, .room_bytes = memory_bytes, .file = -1};
+    return spill;
+}
+
+static cut_status append_to_file(cut_spill *spill, cut_bytes bytes, cut_error *err) {
+    cut_status status = spill->file < 0 ? cut_file_open_temporary(&spill->file, err) : CUT_OK;
+    if (status != CUT_OK) return status;
+    status = cut_file_write(spill->file, bytes, file_name, err);
+    spill->file_bytes = (size_t)lseek(spill->file, 0, SEEK_CUR);
+    return status;
+}
+
+cut_status cut_spill_put(cut_spill *spill, cut_bytes bytes, cut_spilled *out, cut_error *err) {
+    pthread_mutex_lock(&spill->lock);
+    *out = (cut_spilled){.offset = spill->file_bytes, .size = bytes.size};
+    bool fits = bytes.size <= spill->room_bytes;
+    if (fits) spill->room_bytes -= bytes.size;
+    cut_status status = fits ? CUT_OK : append_to_file(spill, bytes, err);
+    pthread_mutex_unlock(&spill->lock);
+    if (fits) out->memory = memcpy(cut_resize(NULL, bytes.size, 1), bytes.bytes, bytes.size);
+    return status;
+}
+
+cut_status cut_spill_get(const cut_spill *spill, const cut_spilled *spilled, size_t first, size_t size, cut_blob *out, cut_error *err) {
+    if (spilled->memory) {
+        *out = (cut_blob){.bytes = {spilled->memory + first, size}};
+        return CUT_OK;
+    }
+    char *bytes = cut_resize(NULL, size, 1);
+    *out = (cut_blob){{bytes, size}, bytes, free};
+    if (pread(spill->file, bytes, size, (off_t)(spilled->offset + first)) == (ssize_t)size) return CUT_OK;
+    cut_status status = cut_fail_with_errno(err, "read", file_name);
+    cut_blob_release(out);
+    return status;
+}
+
+void cut_spill_drop(cut_spill *spill, cut_spilled *spilled) {
+    if (spilled->memory) {
+        free(spilled->memory);
+        pthread_mutex_lock(&spill->lock);
+        spill->room_bytes += spilled->size;
+        pthread_mutex_unlock(&spill->lock);
+    } else {
+        /* Where the file system cannot do this, the space comes back when the file is closed. */
+        (void)fallocate(spill->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)spilled->offset, (off_t)spilled->size);
+    }
+    *spilled = (cut_spilled){0};
+}
+
+void cut_spill_free(cut_spill *spill) {
+    if (spill && spill->file >= 0) close(spill->file);
+    free(spill);
+}
+
+static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_bytes bytes, cut_error *err) {
+    cut_spill_shelf *shelf = context;
+    while (shelf->runs.count <= run) CUT_PUSH(shelf->runs, (cut_spilled_list){0});
+    CUT_ASSERT(shelf->runs.items[run].count == number);
+    cut_spilled spilled;
+    cut_status status = cut_spill_put(shelf->spill, bytes, &spilled, err);
+    if (status == CUT_OK) CUT_PUSH(shelf->runs.items[run], spilled);
+    return status;
+}
+
+static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blob *out, cut_error *err) {
+    const cut_spill_shelf *shelf = context;
+    const cut_spilled *spilled = &shelf->runs.items[run].items[number];
+    return cut_spill_get(shelf->spill, spilled, 0, spilled->size, out, err);
+}
+
+cut_shelf cut_spill_shelf_view(cut_spill_shelf *shelf) { return (cut_shelf){shelf, put_blob, get_blob}; }
+
+void cut_spill_shelf_drop(cut_spill_shelf *shelf, uint64_t run) {
+    CUT_EACH(spilled, shelf->runs.items[run]) cut_spill_drop(shelf->spill, spilled);
+    free(shelf->runs.items[run].items);
+    shelf->runs.items[run] = (cut_spilled_list){0};
+}
+
+void cut_spill_shelf_clear(cut_spill_shelf *shelf) {
+    for (size_t run = 0; run < shelf->runs.count; run++) cut_spill_shelf_drop(shelf, run);
+    free(shelf->runs.items);
+    *shelf = (cut_spill_shelf){.spill = shelf->spill};
+}
