@@ -22,6 +22,15 @@ typedef struct {
  * The list owns each name and resume, from malloc. */
 typedef CUT_LIST(cut_stream) cut_streams;
 
+static inline void cut_streams_free(cut_streams *streams) {
+    CUT_EACH(stream, *streams) {
+        free(stream->name);
+        free(stream->resume);
+    }
+    free(streams->items);
+    *streams = (cut_streams){0};
+}
+
 /* A quarantined record. */
 typedef struct {
     int64_t stream, position;

@@ -5,9 +5,9 @@
 #include "base/stream.h"
 #include "graph/plan.h"
 #include "slices/slice.h"
+#include "state/folder.h"
 #include "state/limits.h"
-
-enum { CUT_STORE_FORMAT = 1 };
+#include "state/table.h"
 
 typedef struct cut_store cut_store;
 
@@ -29,16 +29,21 @@ const cut_plan *cut_store_plan(const cut_store *store);
 const cut_slice *cut_store_slice(const cut_store *store); /* NULL when it holds every entity. */
 const cut_limits *cut_store_limits(const cut_store *store);
 const cut_node_state *cut_store_node_state(const cut_store *store, const cut_node *node);
+/* node is the store's own, or one of another plan that has the same name and stored_signature.
+ * A node that the store does not know has an empty table. The layout lives in arena. */
+cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node, cut_table_kind kind, cut_arena *arena);
 
 typedef struct {
     int64_t disk_bytes;
     int64_t tail_rows; /* Committed, and not yet folded into pages. */
     int64_t most_runs; /* In any one bucket. */
     int64_t commit_us; /* When it was last written. */
+    bool is_finished; /* Whether the last ingest reached the end of every source. */
 } cut_store_shape;
 cut_store_shape cut_store_measure(const cut_store *store);
 
-/* Visits a node's quarantined records by stream and position, lending each for the call. */
+/* Visits a node's quarantined records by stream and position, lending each for the call. Those
+ * two fields are not filled in. */
 typedef cut_status (*cut_reject_visitor)(void *context, const cut_reject *reject, cut_error *err);
 cut_status cut_store_rejects(const cut_store *store, const cut_node *node, cut_reject_visitor visit,
                              void *context, cut_error *err);

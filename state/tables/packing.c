@@ -252,18 +252,3 @@ bool cut_unpack(const cut_packed *packed, size_t first, size_t count, cut_column
     if (out->nulls) unpack_nulls(&column, first, count, cells, out->nulls + at);
     return true;
 }
-
-cut_status cut_unpack_rows(cut_bytes bytes, const cut_batch *shape, cut_arena *arena,
-                           cut_batch *out, cut_error *err) {
-    cut_wire wire = {.rest = bytes};
-    cut_packed_rows packed = {.columns = CUT_ARRAY(arena, cut_packed, shape->width)};
-    cut_packed_rows_open(&wire, shape, &packed);
-    *out = (cut_batch){packed.rows, shape->width, CUT_ARRAY(arena, cut_column, shape->width)};
-    for (size_t i = 0; !wire.damaged && i < shape->width; i++) {
-        cut_column *column = &out->columns[i];
-        *column = cut_column_new(arena, shape->columns[i].id, shape->columns[i].type, packed.rows);
-        if (packed.columns[i].null_bits) column->nulls = cut_arena_alloc(arena, packed.rows);
-        wire.damaged = !cut_unpack(&packed.columns[i], 0, packed.rows, column, 0);
-    }
-    return wire.damaged ? CUT_DAMAGED(err, "a batch of rows") : CUT_OK;
-}

@@ -57,8 +57,5 @@ bool cut_heap_holds(cut_bytes heap, uint64_t offset);
 /* Decodes `count` rows into out from row `at`. out has a nulls array if packed has NULLs.
  * Strings point into the packed bytes. False if one lies outside them. */
 bool cut_unpack(const cut_packed *packed, size_t first, size_t count, cut_column *out, size_t at);
-/* Decodes rows into a batch of shape's columns, in arena. */
-cut_status cut_unpack_rows(cut_bytes bytes, const cut_batch *shape, cut_arena *arena,
-                           cut_batch *out, cut_error *err);
 
 #endif

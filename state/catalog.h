@@ -1,0 +1,52 @@
+/* state/catalog.h: every entry of a store but its pages. docs/stored-format.md lists the keys. */
+#ifndef CUT_STATE_CATALOG_H
+#define CUT_STATE_CATALOG_H
+
+#include "state/generation.h"
+#include "state/store.h"
+
+/* A node keeps its entries under its name, whatever else changes in the graph. */
+typedef struct {
+    char *name;
+    uint32_t number;
+    uint64_t signature;
+    cut_node_state state;
+    cut_generations generations[CUT_TABLE_KINDS];
+} cut_node_record;
+
+typedef struct {
+    char *graph_path, *graph_folder, *graph_text; /* NULL in a new store. */
+    cut_slice *slice;
+    int64_t commit_us;
+    bool is_finished; /* The last ingest reached the end of every source. */
+    CUT_LIST(cut_node_record *) nodes; /* By number. */
+} cut_catalog;
+
+/* Free it whether this fails or not. */
+cut_status cut_catalog_load(const cut_database *database, cut_catalog *out, cut_error *err);
+void cut_catalog_free(cut_catalog *catalog);
+cut_node_record *cut_catalog_find(const cut_catalog *catalog, const char *name); /* Or NULL. */
+cut_node_record *cut_catalog_add(cut_catalog *catalog, const char *name);
+
+void cut_catalog_put_graph(const cut_plan *plan, cut_changes *changes);
+void cut_catalog_put_slice(const cut_slice *slice, cut_changes *changes);
+/* The time, each node's counts, and the streams that changed. */
+void cut_catalog_put_progress(cut_catalog *catalog, cut_changes *changes);
+
+typedef struct {
+    const cut_node_record *node;
+    cut_table_kind kind;
+} cut_table_name;
+
+void cut_catalog_put_generation(cut_table_name table, const cut_generation *generation, cut_changes *changes);
+void cut_catalog_delete_generation(cut_table_name table, uint64_t id, cut_changes *changes);
+
+/* A table's tail is its segments, numbered from 0. */
+void cut_catalog_put_segment(cut_table_name table, size_t number, cut_bytes segment, cut_changes *changes);
+void cut_catalog_delete_segment(cut_table_name table, size_t number, cut_changes *changes);
+cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table, cut_pile *pile, cut_error *err);
+
+void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *reject, cut_changes *changes);
+cut_status cut_catalog_visit_rejects(const cut_database *database, const cut_node_record *node, cut_reject_visitor visit, void *context, cut_error *err);
+
+#endif

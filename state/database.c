@@ -1,0 +1,245 @@
+#include "state/database.h"
+
+#include <endian.h>
+#include <rocksdb/c.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { ENTRIES, PAGES, FAMILIES };
+
+struct cut_database {
+    rocksdb_t *handle;
+    char *folder;
+    rocksdb_column_family_handle_t *families[FAMILIES];
+    rocksdb_options_t *options[FAMILIES];
+    rocksdb_readoptions_t *reading;
+    rocksdb_writeoptions_t *synced;
+};
+
+/* Turns RocksDB's message, if there is one, into ours, and frees it. */
+static cut_status check(const cut_database *database, const char *verb, char *message, cut_error *err) {
+    if (!message) return CUT_OK;
+    bool is_corrupt = strncmp(message, "Corruption", strlen("Corruption")) == 0;
+    cut_error_set(err, "cannot %s the store %s: %s; %s", verb, database->folder, message,
+                  is_corrupt ? "it is damaged, so ingest into a new one" : "fix that and run the command again");
+    rocksdb_free(message);
+    return is_corrupt ? CUT_CORRUPT : CUT_IO;
+}
+
+static rocksdb_options_t *make_options(int family, rocksdb_cache_t *cache) {
+    rocksdb_options_t *options = rocksdb_options_create();
+    rocksdb_options_set_create_if_missing(options, 1);
+    rocksdb_options_set_create_missing_column_families(options, 1);
+    rocksdb_options_set_info_log_level(options, 2 /* warnings */);
+    rocksdb_options_set_keep_log_file_num(options, 2);
+    rocksdb_options_set_stats_dump_period_sec(options, 0);
+    rocksdb_options_set_stats_persist_period_sec(options, 0);
+    /* A reader holds every file open from the start, so a later writer cannot take one away. */
+    rocksdb_options_set_max_open_files(options, -1);
+    rocksdb_options_set_max_file_opening_threads(options, 1);
+    /* A torn end of the log was never acknowledged; damage before it must not pass for one. */
+    rocksdb_options_set_wal_recovery_mode(options, rocksdb_tolerate_corrupted_tail_records_recovery);
+    rocksdb_options_set_write_buffer_size(options, (size_t)4 << 20);
+    rocksdb_options_set_compression(options, rocksdb_lz4_compression);
+    rocksdb_options_set_disable_auto_compactions(options, family == PAGES);
+
+    rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
+    rocksdb_block_based_options_set_block_cache(table, cache);
+    rocksdb_options_set_block_based_table_factory(options, table);
+    rocksdb_block_based_options_destroy(table);
+    return options;
+}
+
+cut_status cut_database_open(const char *folder, bool to_write, size_t cache_bytes, cut_database **out, cut_error *err) {
+    cut_database *database = cut_alloc(1, sizeof *database);
+    database->folder = cut_copy_text(folder);
+    rocksdb_cache_t *cache = rocksdb_cache_create_lru(cache_bytes);
+    for (int family = 0; family < FAMILIES; family++) database->options[family] = make_options(family, cache);
+    rocksdb_cache_destroy(cache);
+    database->reading = rocksdb_readoptions_create();
+    database->synced = rocksdb_writeoptions_create();
+    rocksdb_writeoptions_set_sync(database->synced, 1);
+
+    const char *names[FAMILIES] = {"default", "pages"};
+    const rocksdb_options_t *const *options = (const rocksdb_options_t *const *)database->options;
+    cut_buffer path = {0};
+    cut_buffer_printf(&path, "%s/db", folder);
+    char *message = NULL;
+    database->handle = to_write ? rocksdb_open_column_families(options[ENTRIES], cut_buffer_text(&path), FAMILIES, names, options, database->families, &message)
+                                : rocksdb_open_for_read_only_column_families(options[ENTRIES], cut_buffer_text(&path), FAMILIES, names, options, database->families, 0, &message);
+    cut_buffer_free(&path);
+    cut_status status = check(database, "open", message, err);
+    if (status != CUT_OK) cut_database_free(database);
+    *out = status == CUT_OK ? database : NULL;
+    return status;
+}
+
+void cut_database_free(cut_database *database) {
+    if (!database) return;
+    for (int family = 0; family < FAMILIES; family++) {
+        if (database->handle) rocksdb_column_family_handle_destroy(database->families[family]);
+    }
+    if (database->handle) rocksdb_close(database->handle);
+    for (int family = 0; family < FAMILIES; family++) rocksdb_options_destroy(database->options[family]);
+    rocksdb_readoptions_destroy(database->reading);
+    rocksdb_writeoptions_destroy(database->synced);
+    free(database->folder);
+    free(database);
+}
+
+static cut_status close_iterator(const cut_database *database, rocksdb_iterator_t *iterator, cut_error *err) {
+    char *message = NULL;
+    rocksdb_iter_get_error(iterator, &message);
+    rocksdb_iter_destroy(iterator);
+    return check(database, "read", message, err);
+}
+
+cut_status cut_database_scan(const cut_database *database, cut_bytes prefix, cut_entry_visitor visit, void *context, cut_error *err) {
+    rocksdb_iterator_t *iterator = rocksdb_create_iterator(database->handle, database->reading);
+    cut_status status = CUT_OK;
+    rocksdb_iter_seek(iterator, prefix.bytes, prefix.size);
+    for (; status == CUT_OK && rocksdb_iter_valid(iterator); rocksdb_iter_next(iterator)) {
+        cut_bytes key;
+        cut_bytes value;
+        key.bytes = rocksdb_iter_key(iterator, &key.size);
+        if (key.size < prefix.size || memcmp(key.bytes, prefix.bytes, prefix.size) != 0) break;
+        value.bytes = rocksdb_iter_value(iterator, &value.size);
+        status = visit(context, (cut_bytes){key.bytes + prefix.size, key.size - prefix.size}, value, err);
+    }
+    cut_status closed = close_iterator(database, iterator, err);
+    return closed != CUT_OK ? closed : status;
+}
+
+static rocksdb_writebatch_t *batch_of(cut_changes *changes) { return (rocksdb_writebatch_t *)changes; }
+
+cut_changes *cut_changes_new(void) { return (cut_changes *)rocksdb_writebatch_create(); }
+
+void cut_changes_put(cut_changes *changes, cut_bytes key, cut_bytes value) {
+    rocksdb_writebatch_put(batch_of(changes), key.bytes, key.size, value.bytes, value.size);
+}
+
+void cut_changes_delete(cut_changes *changes, cut_bytes key) {
+    rocksdb_writebatch_delete(batch_of(changes), key.bytes, key.size);
+}
+
+size_t cut_changes_bytes(cut_changes *changes) {
+    size_t size = 0;
+    rocksdb_writebatch_data(batch_of(changes), &size);
+    return size;
+}
+
+void cut_changes_free(cut_changes *changes) {
+    if (changes) rocksdb_writebatch_destroy(batch_of(changes));
+}
+
+cut_status cut_database_write(cut_database *database, cut_changes *changes, cut_error *err) {
+    char *message = NULL;
+    rocksdb_write(database->handle, database->synced, batch_of(changes), &message);
+    rocksdb_writebatch_clear(batch_of(changes));
+    return check(database, "write to", message, err);
+}
+
+cut_status cut_database_settle(cut_database *database, cut_error *err) {
+    rocksdb_flushoptions_t *options = rocksdb_flushoptions_create();
+    char *message = NULL;
+    rocksdb_flush(database->handle, options, &message);
+    rocksdb_flushoptions_destroy(options);
+    return check(database, "write to", message, err);
+}
+
+typedef struct __attribute__((packed)) {
+    uint64_t run;
+    uint32_t number;
+} blob_key;
+
+static blob_key key_of(uint64_t run, uint32_t number) { return (blob_key){htobe64(run), htobe32(number)}; }
+
+static void release_pinned(void *handle) { rocksdb_pinnableslice_destroy(handle); }
+
+cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uint32_t number, cut_blob *out, cut_error *err) {
+    blob_key key = key_of(run, number);
+    char *message = NULL;
+    rocksdb_pinnableslice_t *value = rocksdb_get_pinned_cf(database->handle, database->reading, database->families[PAGES], (const char *)&key, sizeof key, &message);
+    if (!value) return message ? check(database, "read", message, err) : CUT_DAMAGED(err, "a page");
+    *out = (cut_blob){.handle = value, .release = release_pinned};
+    out->bytes.bytes = rocksdb_pinnableslice_value(value, &out->bytes.size);
+    return CUT_OK;
+}
+
+static cut_status holds_between(const cut_database *database, const blob_key *first, const blob_key *end, bool *out, cut_error *err) {
+    rocksdb_iterator_t *iterator = rocksdb_create_iterator_cf(database->handle, database->reading, database->families[PAGES]);
+    rocksdb_iter_seek(iterator, (const char *)first, sizeof *first);
+    size_t size = 0;
+    *out = rocksdb_iter_valid(iterator) && memcmp(rocksdb_iter_key(iterator, &size), end, sizeof *end) <= 0;
+    return close_iterator(database, iterator, err);
+}
+
+cut_status cut_database_drop_runs(cut_database *database, uint64_t first, uint64_t end, cut_error *err) {
+    if (first >= end) return CUT_OK;
+    blob_key from = key_of(first, 0);
+    blob_key to = key_of(end - 1, UINT32_MAX);
+    rocksdb_column_family_handle_t *pages = database->families[PAGES];
+    char *message = NULL;
+    rocksdb_delete_file_in_range_cf(database->handle, pages, (const char *)&from, sizeof from, (const char *)&to, sizeof to, &message);
+    cut_status status = check(database, "write to", message, err);
+    bool remains = false;
+    if (status == CUT_OK) status = holds_between(database, &from, &to, &remains, err);
+    if (!remains) return status;
+    /* That call passes over files in level 0, where RocksDB is free to have put one. */
+    message = NULL;
+    rocksdb_delete_range_cf(database->handle, database->synced, pages, (const char *)&from, sizeof from, (const char *)&to, sizeof to, &message);
+    rocksdb_compact_range_cf(database->handle, pages, (const char *)&from, sizeof from, (const char *)&to, sizeof to);
+    return check(database, "write to", message, err);
+}
+
+struct cut_blob_file {
+    cut_database *database;
+    cut_buffer path;
+    rocksdb_sstfilewriter_t *writer; /* From the first blob on: RocksDB refuses an empty file. */
+};
+
+cut_blob_file *cut_blob_file_new(cut_database *database, uint64_t first_run) {
+    cut_blob_file *file = cut_alloc(1, sizeof *file);
+    file->database = database;
+    cut_buffer_printf(&file->path, "%s/%016lx.partial", database->folder, (unsigned long)first_run);
+    return file;
+}
+
+static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_bytes bytes, cut_error *err) {
+    cut_blob_file *file = context;
+    char *message = NULL;
+    if (!file->writer) {
+        rocksdb_envoptions_t *environment = rocksdb_envoptions_create();
+        file->writer = rocksdb_sstfilewriter_create(environment, file->database->options[PAGES]);
+        rocksdb_envoptions_destroy(environment);
+        rocksdb_sstfilewriter_open(file->writer, cut_buffer_text(&file->path), &message);
+    }
+    blob_key key = key_of(run, number);
+    if (!message) rocksdb_sstfilewriter_put(file->writer, (const char *)&key, sizeof key, bytes.bytes, bytes.size, &message);
+    return check(file->database, "write to", message, err);
+}
+
+cut_shelf cut_blob_file_shelf(cut_blob_file *file) { return (cut_shelf){.context = file, .put = put_blob}; }
+
+cut_status cut_blob_file_finish(cut_blob_file *file, cut_error *err) {
+    if (!file->writer) return CUT_OK;
+    cut_database *database = file->database;
+    char *message = NULL;
+    rocksdb_sstfilewriter_finish(file->writer, &message);
+    if (message) return check(database, "write to", message, err);
+    rocksdb_ingestexternalfileoptions_t *options = rocksdb_ingestexternalfileoptions_create();
+    rocksdb_ingestexternalfileoptions_set_move_files(options, 1);
+    const char *path = cut_buffer_text(&file->path);
+    rocksdb_ingest_external_file_cf(database->handle, database->families[PAGES], &path, 1, options, &message);
+    rocksdb_ingestexternalfileoptions_destroy(options);
+    return check(database, "write to", message, err);
+}
+
+void cut_blob_file_free(cut_blob_file *file) {
+    if (file->writer) {
+        rocksdb_sstfilewriter_destroy(file->writer);
+        unlink(cut_buffer_text(&file->path));
+    }
+    cut_buffer_free(&file->path);
+    free(file);
+}

@@ -1,0 +1,78 @@
+#include "state/table.h"
+
+#include "graph/aggregates/partial.h"
+
+static const cut_aggregate row_count = {.kind = CUT_AGGREGATE_COUNT, .type = CUT_INT, .where = "count(*)"};
+
+bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node, const cut_aggregate *aggregate) {
+    if (cut_node_replaces(node) || !cut_aggregate_merges(aggregate)) return false;
+    if (!aggregate->argument) return true;
+    bool *read = cut_alloc(plan->columns.count, sizeof(bool));
+    cut_expression_mark_inputs(aggregate->argument, read);
+    CUT_EACH(id, node->stored) read[*id] = false;
+    bool reads_other_columns = memchr(read, true, plan->columns.count) != NULL;
+    free(read);
+    return !reads_other_columns;
+}
+
+static void summarize(cut_layout *layout, const cut_plan *plan, const cut_node *node, cut_arena *arena) {
+    CUT_LIST(const cut_aggregate *) chosen = {0};
+    CUT_LIST(uint64_t) signatures = {0};
+    CUT_ARENA_PUSH(arena, chosen, &row_count);
+    CUT_ARENA_PUSH(arena, signatures, cut_partial_signature(&row_count));
+    const cut_reductions *both[] = {&node->features, &node->labels};
+    for (size_t i = 0; i < CUT_COUNT_OF(both); i++) {
+        CUT_EACH(aggregate, both[i]->aggregates) {
+            if (!cut_table_can_summarize(plan, node, aggregate)) continue;
+            uint64_t signature = cut_partial_signature(aggregate);
+            bool is_new = true;
+            CUT_EACH(seen, signatures) is_new &= *seen != signature;
+            if (!is_new) continue;
+            CUT_ARENA_PUSH(arena, chosen, aggregate);
+            CUT_ARENA_PUSH(arena, signatures, signature);
+        }
+    }
+    layout->summarized = chosen.items;
+    layout->summarized_count = chosen.count;
+}
+
+static void add_column(cut_layout *layout, const cut_plan *plan, cut_column_id id) {
+    layout->shape.columns[layout->shape.width++] = (cut_column){.id = id, .type = cut_plan_type(plan, id)};
+}
+
+cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_table_kind kind, cut_arena *arena) {
+    cut_column_id key = kind == CUT_TABLE_INDEX ? node->key.id : cut_node_stored_key(node)->id;
+    cut_layout layout = {.key = key, .key_type = cut_plan_type(plan, key), .time = CUT_NO_COLUMN};
+    layout.shape.columns = CUT_ARRAY(arena, cut_column, node->stored.count);
+    if (kind == CUT_TABLE_INDEX) {
+        add_column(&layout, plan, node->primary_key.id);
+        cut_layout_order_by(&layout, node->primary_key.id);
+        return layout;
+    }
+    CUT_EACH(id, node->stored) {
+        if (*id != key) add_column(&layout, plan, *id);
+    }
+    layout.time = cut_node_clock(node);
+    cut_layout_order_by(&layout, layout.time);
+    cut_layout_order_by(&layout, CUT_COLUMN_STREAM);
+    cut_layout_order_by(&layout, CUT_COLUMN_POSITION);
+    if (!cut_node_replaces(node)) summarize(&layout, plan, node, arena);
+    return layout;
+}
+
+static int compare_streams(const void *left, const void *right, void *context) {
+    const cut_stream *streams = context;
+    const cut_stream *a = &streams[*(const uint32_t *)left];
+    const cut_stream *b = &streams[*(const uint32_t *)right];
+    int order = strcmp(a->name, b->name);
+    return order != 0 ? order : (a->number > b->number) - (a->number < b->number);
+}
+
+cut_ranks cut_stream_ranks(const cut_streams *streams, cut_arena *arena) {
+    uint32_t *sorted = CUT_ARRAY(arena, uint32_t, streams->count);
+    uint32_t *ranks = CUT_ARRAY(arena, uint32_t, streams->count);
+    for (uint32_t i = 0; i < streams->count; i++) sorted[i] = i;
+    qsort_r(sorted, streams->count, sizeof *sorted, compare_streams, streams->items);
+    for (uint32_t rank = 0; rank < streams->count; rank++) ranks[sorted[rank]] = rank;
+    return (cut_ranks){ranks, streams->count};
+}

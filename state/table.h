@@ -1,0 +1,39 @@
+/* state/table.h: the tables that a node keeps, and how their rows are laid out. */
+#ifndef CUT_STATE_TABLE_H
+#define CUT_STATE_TABLE_H
+
+#include "base/stream.h"
+#include "state/tables/run.h"
+
+typedef enum {
+    /* The stored rows under cut_node_stored_key, by the node's clock and then source order. */
+    CUT_TABLE_ROWS,
+    /* Under each value of the edge's key, the primary keys of the versions that had it. */
+    CUT_TABLE_INDEX,
+    CUT_TABLE_KINDS,
+} cut_table_kind;
+
+static inline bool cut_node_has_table(const cut_node *node, cut_table_kind kind) {
+    return kind == CUT_TABLE_ROWS || cut_node_stored_key(node)->id != node->key.id;
+}
+
+/* Both live in arena. */
+cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_table_kind kind, cut_arena *arena);
+cut_ranks cut_stream_ranks(const cut_streams *streams, cut_arena *arena);
+
+/* Whether a node's histories can keep this aggregate's partials. */
+bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node, const cut_aggregate *aggregate);
+
+/* A table, to be read. */
+typedef struct {
+    cut_layout layout;
+    const cut_shelf *shelf;
+    const cut_runs *buckets;
+    uint64_t rows;
+} cut_table;
+
+static inline cut_bucket cut_table_bucket(const cut_table *table, size_t bucket) {
+    return (cut_bucket){&table->layout, table->shelf, table->buckets[bucket].items, table->buckets[bucket].count};
+}
+
+#endif
