@@ -19,6 +19,10 @@ static inline bool cut_bytes_equal(cut_bytes a, cut_bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.bytes, b.bytes, a.size) == 0);
 }
 cut_bytes cut_bytes_trim(cut_bytes text); /* Without the spaces and tabs at its ends. */
+static inline cut_bytes cut_without_bom(cut_bytes text) {
+    bool has_one = text.size >= 3 && memcmp(text.bytes, "\xEF\xBB\xBF", 3) == 0;
+    return has_one ? (cut_bytes){text.bytes + 3, text.size - 3} : text;
+}
 bool cut_bytes_are_utf8(cut_bytes text);
 
 enum { CUT_VALUE_TEXT_BYTES = 32 };

@@ -17,11 +17,10 @@ typedef struct {
     /* Only for a node that a slice decides: records whose key is outside `keep`, or inside `skip`
      * when that is not NULL, are read and dropped as soon as the key is known. */
     const cut_slice *keep, *skip;
-    /* Or NULL. Reads again exactly what these streams say was once read, and nothing newer; fails,
-     * saying why, if any of that is gone or changed. streams then starts as a copy of them with
-     * next 0 and no resume, and may be passed again, as marked, to go on after a restart. A record
-     * whose key cannot be decoded was quarantined the first time, and is passed over. */
-    const cut_streams *until;
+    /* Reads again exactly what the streams say was once read, and leaves them as they are; fails,
+     * saying why, if any of that is gone or changed. A bad record whose key is not known was
+     * quarantined the first time, and is passed over. */
+    bool replays;
 } cut_source_options;
 
 typedef struct {
@@ -34,17 +33,15 @@ typedef struct {
     bool at_end;
 } cut_source_batch;
 
-/* Borrows all of its arguments until it is freed. streams says what earlier runs have read; the
- * source adds to it as it meets new ones, before it gives any row of theirs. */
+/* Borrows all of its arguments until it is freed. streams says what earlier runs have read; each
+ * read brings it up to the end of its batch. */
 cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_streams *streams,
                            const cut_source_options *options, cut_source **out, cut_error *err);
 /* Lends the next batch until the next call. It returns within about a second even when it has
  * nothing, so that the caller can commit or cancel. After a failure the source can only be freed.
  */
 cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error *err);
-/* Brings streams up to the end of the last batch that was read, ready for a commit. */
-void cut_source_mark(cut_source *source);
-/* Says that the last mark is durable, so that lag monitors may be told. */
+/* Says that all batches so far are durable, so that lag monitors may be told. */
 void cut_source_committed(cut_source *source);
 void cut_source_free(cut_source *source);
 

@@ -22,7 +22,8 @@ typedef struct {
 
 static path path_in(const char *folder, const char *name) {
     path joined;
-    (void)snprintf(joined.text, sizeof joined.text, "%s/%s", folder, name);
+    /* A path that is too long becomes one that names nothing. */
+    if (snprintf(joined.text, sizeof joined.text, "%s/%s", folder, name) >= PATH_MAX) joined.text[0] = '\0';
     return joined;
 }
 
@@ -66,7 +67,7 @@ cut_status cut_folder_lock_to_read(const char *folder, int *lock, cut_error *err
     return keep_if_sound(check_marker(folder, *lock, false, err), lock);
 }
 
-/* Calls visit, unless it is NULL, for each entry that matches; returns the sum of its results. */
+/* Calls visit for each entry that matches, and returns the sum of its results. */
 static int64_t for_entries(const char *folder, const char *pattern, int64_t (*visit)(const char *path)) {
     DIR *entries = opendir(folder);
     int64_t sum = 0;

@@ -1,0 +1,295 @@
+#include "ingest/decode/avro_program.h"
+
+#include <stdio.h>
+
+typedef enum {
+    SKIP,
+    SKIP_LONG,
+    READ,       /* Any type, into the path's fields. */
+    READ_LONG,  /* These two set one field of the same type, and are most of the work. */
+    READ_DOUBLE,
+    BRANCH,  /* Reads a union's index, and runs that one of programs. */
+    LOOK_UP, /* Reads a map, running one of programs for each key that is a child of the path. */
+    DEFAULT, /* Runs the one program on constant bytes. */
+} operation;
+
+struct cut_avro_step {
+    operation operation;
+    const cut_avro_type *type;
+    const cut_path *path;
+    cut_avro_program *programs;
+    cut_bytes constant;
+};
+
+typedef struct {
+    cut_records *records;
+    cut_arena *arena;
+    bool notes_names;
+} compiler;
+
+static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest, const cut_path *path, cut_avro_program *out);
+
+static const cut_avro_member *find_field(const cut_avro_type *type, const char *name) {
+    if (!type || (type->kind != CUT_AVRO_RECORD && type->kind != CUT_AVRO_UNION)) return NULL;
+    CUT_EACH(member, type->members) {
+        const cut_avro_member *found = type->kind == CUT_AVRO_UNION ? find_field(member->type, name) : strcmp(member->name, name) == 0 ? member : NULL;
+        if (found) return found;
+    }
+    return NULL;
+}
+
+/* The writer's field for a step of a path: the one with its name, or with one of its aliases. */
+static const cut_avro_member *written_field(const cut_avro_type *writer, const cut_avro_type *newest, const cut_path *child) {
+    const cut_avro_member *found = find_field(writer, child->name);
+    const cut_avro_member *renamed = find_field(newest, child->name);
+    for (size_t i = 0; !found && renamed && i < json_array_size(renamed->aliases); i++) {
+        const char *alias = json_string_value(json_array_get(renamed->aliases, i));
+        if (alias) found = find_field(writer, alias);
+    }
+    return found;
+}
+
+static void compile_default(compiler *at, const cut_avro_member *field, const cut_path *path, cut_avro_program *out) {
+    cut_avro_step step = {.operation = DEFAULT, .programs = CUT_ZEROED(at->arena, cut_avro_program, 1)};
+    compile(at, field->type, NULL, path, step.programs);
+    cut_buffer bytes = {0};
+    if (cut_avro_encode_default(field->type, field->default_value, &bytes)) {
+        step.constant = (cut_bytes){cut_arena_copy(at->arena, cut_buffer_text(&bytes), bytes.size), bytes.size};
+        CUT_ARENA_PUSH(at->arena, *out, step);
+    }
+    cut_buffer_free(&bytes);
+}
+
+static void compile_record(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest, const cut_path *path, cut_avro_program *out) {
+    CUT_EACH(field, writer->members) {
+        if (at->notes_names) cut_records_name_source_field(at->records, cut_bytes_of_text(field->name));
+        const cut_path *child = cut_path_child(path, field->name, strlen(field->name));
+        for (const cut_path *other = path->first_child; !child && other; other = other->sibling) {
+            if (written_field(writer, newest, other) == field) child = other;
+        }
+        const cut_avro_member *later = child ? find_field(newest, child->name) : NULL;
+        compile(at, field->type, later ? later->type : NULL, child, out);
+    }
+    for (const cut_path *child = path->first_child; child; child = child->sibling) {
+        const cut_avro_member *later = find_field(newest, child->name);
+        if (later && !written_field(writer, newest, child)) compile_default(at, later, child, out);
+    }
+}
+
+static operation reading_operation(const compiler *at, const cut_avro_type *writer, const cut_path *path) {
+    if (path->field_count != 1 || writer->meaning != CUT_AVRO_PLAIN || at->records->node->source.null_values.count > 0) return READ;
+    cut_type type = at->records->fields[path->fields[0]].type;
+    if (type == CUT_INT && (writer->kind == CUT_AVRO_INT || writer->kind == CUT_AVRO_LONG)) return READ_LONG;
+    return type == CUT_FLOAT && writer->kind == CUT_AVRO_DOUBLE ? READ_DOUBLE : READ;
+}
+
+static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest, const cut_path *path, cut_avro_program *out) {
+    bool is_whole = writer->kind == CUT_AVRO_INT || writer->kind == CUT_AVRO_LONG;
+    cut_avro_step step = {.operation = is_whole ? SKIP_LONG : SKIP, .type = writer, .path = path};
+    for (size_t i = 0; path && i < path->field_count; i++) at->records->is_in_source[path->fields[i]] = true;
+    bool wants_parts = path && path->first_child && (path->field_count == 0 || path->takes_only_scalars);
+    if (wants_parts && writer->kind == CUT_AVRO_RECORD) {
+        compile_record(at, writer, newest, path, out);
+        return;
+    }
+    if (path && writer->kind == CUT_AVRO_UNION) {
+        step.operation = BRANCH;
+        step.programs = CUT_ZEROED(at->arena, cut_avro_program, writer->members.count);
+        for (size_t i = 0; i < writer->members.count; i++) compile(at, writer->members.items[i].type, newest, path, &step.programs[i]);
+    } else if (wants_parts && writer->kind == CUT_AVRO_MAP) {
+        step.operation = LOOK_UP;
+        CUT_LIST(cut_avro_program) programs = {0};
+        for (const cut_path *child = path->first_child; child; child = child->sibling) {
+            CUT_ARENA_PUSH(at->arena, programs, (cut_avro_program){0});
+            compile(at, writer->members.items[0].type, NULL, child, &programs.items[programs.count - 1]);
+        }
+        step.programs = programs.items;
+    } else if (path && path->field_count > 0) {
+        step.operation = reading_operation(at, writer, path);
+    }
+    if (writer->kind != CUT_AVRO_NULL) CUT_ARENA_PUSH(at->arena, *out, step);
+}
+
+cut_avro_program cut_avro_compile(const cut_avro_type *writer, const cut_avro_type *newest, const cut_path *root, cut_records *records, cut_arena *arena) {
+    /* Only a tree of the node's own fields has a name. */
+    compiler at = {records, arena, root->name && records->source_fields.size == 0};
+    cut_avro_program program = {0};
+    compile(&at, writer, newest, root, &program);
+    return program;
+}
+
+static size_t read_index(const cut_avro_type *type, cut_avro_input *input) {
+    uint64_t index = (uint64_t)cut_avro_long(input);
+    input->is_broken |= index >= type->members.count;
+    return index;
+}
+
+/* The number of items in an array's or a map's next block; 0 at the end. */
+static uint64_t read_block_count(cut_avro_input *input) {
+    int64_t count = cut_avro_long(input);
+    if (count < 0) cut_avro_long(input); /* The block's size in bytes. */
+    return input->is_broken ? 0 : count < 0 ? -(uint64_t)count : (uint64_t)count;
+}
+
+/* A schema may nest empty records so that skipping nothing takes for ever; so steps are counted. */
+typedef struct {
+    cut_avro_input *input;
+    int64_t steps_left;
+} skipper;
+
+static void skip(skipper *at, const cut_avro_type *type, int depth);
+
+static void skip_items(skipper *at, const cut_avro_type *type, int depth) {
+    cut_avro_input *input = at->input;
+    for (uint64_t count = 0; (count = read_block_count(input)) > 0;) {
+        /* If one item takes no bytes, none does. */
+        for (const char *start = NULL; count > 0 && !input->is_broken && start != input->at; count--) {
+            start = input->at;
+            if (type->kind == CUT_AVRO_MAP) cut_avro_bytes(input);
+            skip(at, type->members.items[0].type, depth + 1);
+        }
+    }
+}
+
+static void skip(skipper *at, const cut_avro_type *type, int depth) {
+    cut_avro_input *input = at->input;
+    input->is_broken |= depth > CUT_AVRO_DEPTH || --at->steps_left < 0;
+    if (input->is_broken) return;
+    switch (type->kind) {
+    case CUT_AVRO_NULL: break;
+    case CUT_AVRO_BOOLEAN: cut_avro_take(input, 1); break;
+    case CUT_AVRO_INT:
+    case CUT_AVRO_LONG:
+    case CUT_AVRO_ENUM: cut_avro_long(input); break;
+    case CUT_AVRO_FLOAT: cut_avro_take(input, sizeof(float)); break;
+    case CUT_AVRO_DOUBLE: cut_avro_take(input, sizeof(double)); break;
+    case CUT_AVRO_BYTES:
+    case CUT_AVRO_STRING: cut_avro_bytes(input); break;
+    case CUT_AVRO_FIXED: cut_avro_take(input, type->fixed_bytes); break;
+    case CUT_AVRO_ARRAY:
+    case CUT_AVRO_MAP: skip_items(at, type, depth); break;
+    case CUT_AVRO_RECORD: CUT_EACH(field, type->members) skip(at, field->type, depth + 1); break;
+    case CUT_AVRO_UNION: {
+        size_t index = read_index(type, input);
+        if (!input->is_broken) skip(at, type->members.items[index].type, depth + 1);
+    }
+    }
+}
+
+void cut_avro_skip(const cut_avro_type *type, cut_avro_input *input) {
+    skip(&(skipper){input, CUT_AVRO_DEPTH * (1000 + (input->end - input->at))}, type, 0);
+}
+
+static void put_decimal(cut_records *records, size_t field, cut_bytes bytes, int scale) {
+    bool is_negative = bytes.size > 0 && (int8_t)bytes.bytes[0] < 0;
+    unsigned __int128 magnitude = 0;
+    for (size_t i = 0; i < bytes.size; i++) {
+        if (magnitude >> 119) {
+            cut_records_fault(records, "column %s: the decimal has more than 38 digits", records->fields[field].name);
+            return;
+        }
+        magnitude = magnitude << 8 | (uint8_t)(is_negative ? ~bytes.bytes[i] : bytes.bytes[i]);
+    }
+    magnitude += is_negative;
+    char text[320];
+    char *at = text + sizeof text;
+    for (int digits = 0; magnitude > 0 || digits <= scale; digits++, magnitude /= 10) {
+        if (digits == scale && scale > 0) *--at = '.';
+        *--at = (char)('0' + (int)(magnitude % 10));
+    }
+    if (is_negative) *--at = '-';
+    cut_put_text(records, field, (cut_bytes){at, (size_t)(text + sizeof text - at)});
+}
+
+static void put_bytes(cut_records *records, size_t field, const cut_avro_type *type, cut_bytes bytes) {
+    char text[40];
+    if (type->meaning == CUT_AVRO_UUID && bytes.size == 16) {
+        size_t size = 0;
+        for (size_t i = 0; i < 16; i++) size += (size_t)sprintf(text + size, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", (uint8_t)bytes.bytes[i]);
+        bytes = (cut_bytes){text, size};
+    }
+    type->meaning == CUT_AVRO_DECIMAL ? put_decimal(records, field, bytes, type->decimal_scale) : cut_put_text(records, field, bytes);
+}
+
+static double read_real(cut_avro_input *input, bool is_double) {
+    cut_bytes bytes = cut_avro_take(input, is_double ? sizeof(double) : sizeof(float));
+    double real = 0;
+    float short_real = 0;
+    if (bytes.size == sizeof real) memcpy(&real, bytes.bytes, sizeof real);
+    if (bytes.size == sizeof short_real) memcpy(&short_real, bytes.bytes, sizeof short_real);
+    return is_double ? real : short_real;
+}
+
+static void read_into(const cut_avro_type *type, cut_avro_input *input, cut_records *records, size_t field) {
+    cut_bytes bytes = {0};
+    if (type->kind == CUT_AVRO_INT || type->kind == CUT_AVRO_LONG) {
+        int64_t value = cut_avro_long(input);
+        if (input->is_broken) return;
+        type->meaning == CUT_AVRO_TIME ? cut_put_time(records, field, value, type->time) : cut_put_int(records, field, value);
+    } else if (type->kind == CUT_AVRO_STRING || type->kind == CUT_AVRO_BYTES || type->kind == CUT_AVRO_FIXED) {
+        bytes = type->kind == CUT_AVRO_FIXED ? cut_avro_take(input, type->fixed_bytes) : cut_avro_bytes(input);
+        if (!input->is_broken) put_bytes(records, field, type, bytes);
+    } else if (type->kind == CUT_AVRO_FLOAT || type->kind == CUT_AVRO_DOUBLE) {
+        double value = read_real(input, type->kind == CUT_AVRO_DOUBLE);
+        if (!input->is_broken) cut_put_float(records, field, value);
+    } else if (type->kind == CUT_AVRO_BOOLEAN) {
+        bytes = cut_avro_take(input, 1);
+        if (!input->is_broken) cut_put_bool(records, field, bytes.bytes[0] != 0);
+    } else if (type->kind == CUT_AVRO_ENUM) {
+        size_t index = read_index(type, input);
+        if (!input->is_broken) cut_put_text(records, field, cut_bytes_of_text(type->members.items[index].name));
+    } else {
+        cut_avro_skip(type, input);
+        cut_records_fault(records, "column %s: the field is an Avro record, map or array; name one value in it, as `path: outer.inner`", records->fields[field].name);
+    }
+}
+
+static void look_up(const cut_avro_step *step, cut_avro_input *input, cut_records *records) {
+    for (uint64_t count = 0; !records->is_dropped && (count = read_block_count(input)) > 0;) {
+        for (; count > 0 && !input->is_broken && !records->is_dropped; count--) {
+            cut_bytes key = cut_avro_bytes(input);
+            const cut_path *found = cut_path_child(step->path, key.bytes, key.size);
+            const cut_avro_program *program = step->programs;
+            for (const cut_path *child = step->path->first_child; found && child != found; child = child->sibling) program++;
+            found ? cut_avro_run(program, input, records) : cut_avro_skip(step->type->members.items[0].type, input);
+        }
+    }
+}
+
+static void read_into_all(const cut_avro_step *step, cut_avro_input *input, cut_records *records) {
+    const char *start = input->at;
+    for (size_t i = 0; i < step->path->field_count; i++) {
+        input->at = start;
+        read_into(step->type, input, records, step->path->fields[i]);
+    }
+}
+
+void cut_avro_run(const cut_avro_program *program, cut_avro_input *input, cut_records *records) {
+    for (size_t i = 0; i < program->count && !input->is_broken && !records->is_dropped; i++) {
+        const cut_avro_step *step = &program->items[i];
+        cut_cell value;
+        switch (step->operation) {
+        case SKIP: cut_avro_skip(step->type, input); break;
+        case SKIP_LONG: cut_avro_long(input); break;
+        case READ: read_into_all(step, input, records); break;
+        case READ_LONG:
+            value.integer = cut_avro_long(input);
+            if (!input->is_broken) cut_records_set(records, step->path->fields[0], value);
+            break;
+        case READ_DOUBLE:
+            value.real = read_real(input, true);
+            if (!__builtin_isnan(value.real)) cut_records_set(records, step->path->fields[0], value);
+            break;
+        case BRANCH: {
+            size_t index = read_index(step->type, input);
+            if (!input->is_broken) cut_avro_run(&step->programs[index], input, records);
+            break;
+        }
+        case LOOK_UP: look_up(step, input, records); break;
+        case DEFAULT: {
+            cut_avro_input constant = cut_avro_input_of(step->constant);
+            cut_avro_run(step->programs, &constant, records);
+        }
+        }
+    }
+}

@@ -1,0 +1,22 @@
+/* ingest/decode/convert.h: puts a value, as the source has it, into a field of the declared type.
+ * One that does not fit is a fault in the record. Every format goes through here, so all agree. */
+#ifndef CUT_INGEST_DECODE_CONVERT_H
+#define CUT_INGEST_DECODE_CONVERT_H
+
+#include "ingest/decode/records.h"
+
+void cut_put_bool(cut_records *records, size_t field, bool value);
+void cut_put_int(cut_records *records, size_t field, int64_t value);
+void cut_put_float(cut_records *records, size_t field, double value);
+void cut_put_text(cut_records *records, size_t field, cut_bytes text);
+/* A field of a CSV file, which has more spellings of NULL. */
+void cut_put_csv_text(cut_records *records, size_t field, cut_bytes text);
+
+/* A number whose source says that it is a time: so many units since 1970. */
+typedef struct {
+    int64_t unit_us; /* 0 for nanoseconds. */
+    bool is_local;
+} cut_time_scale;
+void cut_put_time(cut_records *records, size_t field, int64_t value, cut_time_scale scale);
+
+#endif

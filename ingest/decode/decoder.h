@@ -1,0 +1,44 @@
+/* ingest/decode/decoder.h: decodes a JSON or Avro value or key into the current record, looking
+ * inside a Debezium envelope where the node has one. */
+#ifndef CUT_INGEST_DECODE_DECODER_H
+#define CUT_INGEST_DECODE_DECODER_H
+
+#include "ingest/decode/avro_program.h"
+#include "ingest/decode/json_walk.h"
+
+typedef enum {
+    CUT_PART_ROW,         /* The value; in an envelope, the row after the change. */
+    CUT_PART_DELETED_ROW, /* The row before it. */
+    CUT_PART_ENVELOPE,
+    CUT_PART_KEY,
+    CUT_PART_TOMBSTONE_KEY, /* A key, read as the primary key. */
+    CUT_PARTS,
+} cut_part;
+
+typedef struct {
+    cut_records *records;
+    cut_path parts[CUT_PARTS];
+    cut_json_walker *walker;
+    cut_arena arena;
+} cut_decoder;
+
+/* One writer's schema, and its programs, which are compiled when first needed. */
+typedef struct {
+    cut_avro_schema schema;
+    const cut_avro_type *writer;
+    const cut_avro_type *newest; /* Borrowed, or NULL. */
+    cut_avro_program programs[CUT_PARTS];
+    bool is_compiled[CUT_PARTS];
+} cut_avro_reader;
+
+void cut_decoder_init(cut_decoder *decoder, cut_records *records);
+void cut_decoder_free(cut_decoder *decoder);
+static inline bool cut_decoder_reads(const cut_decoder *decoder, cut_part part) {
+    return decoder->parts[part].first_child || decoder->parts[part].field_count > 0;
+}
+
+/* avro is NULL for JSON. */
+void cut_decode_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro, cut_bytes bytes);
+void cut_decode_value(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes);
+
+#endif

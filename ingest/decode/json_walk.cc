@@ -1,0 +1,115 @@
+#include "ingest/decode/json_walk.h"
+
+#include <memory>
+#include <simdjson.h>
+#include <vector>
+
+using simdjson::error_code;
+using simdjson::SUCCESS;
+namespace json = simdjson::ondemand;
+
+struct cut_json_walker {
+    json::parser parser;
+    std::vector<char> padded;
+    // The parser only moves forward, so a value that is wanted both whole and in parts is walked
+    // a second time, by this.
+    std::unique_ptr<cut_json_walker> inner;
+    const cut_json_visitor *visitor = nullptr;
+    bool is_stopped = false;
+
+    error_code walk_text(std::string_view text, const cut_path *path, bool only_parts);
+    error_code walk_object(json::object object, const cut_path *path);
+    template <typename Value> error_code walk_value(Value &value, char first, const cut_path *path, bool only_parts);
+    error_code take_nested(std::string_view text, const cut_path *path);
+
+    void visit(const cut_path *path, cut_json_kind kind, std::string_view text) {
+        is_stopped = !visitor->visit(visitor->context, path, kind, text.data(), text.size());
+    }
+};
+
+static std::string_view trimmed(std::string_view text) {
+    while (!text.empty() && static_cast<unsigned char>(text.back()) <= ' ') text.remove_suffix(1);
+    while (!text.empty() && static_cast<unsigned char>(text.front()) <= ' ') text.remove_prefix(1);
+    return text;
+}
+
+error_code cut_json_walker::take_nested(std::string_view text, const cut_path *path) {
+    visit(path, CUT_JSON_NESTED, trimmed(text));
+    if (path->first_child == nullptr || text.front() != '{') return SUCCESS;
+    if (!inner) inner = std::make_unique<cut_json_walker>();
+    inner->visitor = visitor;
+    return inner->walk_text(text, path, true);
+}
+
+template <typename Value> error_code cut_json_walker::walk_value(Value &value, char first, const cut_path *path, bool only_parts) {
+    bool is_wanted_whole = path->field_count > 0 && !only_parts && !path->takes_only_scalars;
+    std::string_view text;
+    error_code error = SUCCESS;
+    if (first == '{') {
+        json::object object;
+        error = value.get_object().get(object);
+        if (error == SUCCESS && !is_wanted_whole) return walk_object(object, path);
+        if (error == SUCCESS) error = object.raw_json().get(text);
+        return error == SUCCESS ? take_nested(text, path) : error;
+    }
+    if (first == '[') {
+        if (!is_wanted_whole) return SUCCESS;
+        error = value.get_array().raw_json().get(text);
+        return error == SUCCESS ? take_nested(text, path) : error;
+    }
+    if (first == '"') {
+        error = value.get_string().get(text);
+    } else {
+        error = simdjson::simdjson_result<std::string_view>(value.raw_json_token()).get(text);
+    }
+    if (error == SUCCESS) visit(path, first == '"' ? CUT_JSON_STRING : CUT_JSON_WORD, first == '"' ? text : trimmed(text));
+    return error;
+}
+
+error_code cut_json_walker::walk_object(json::object object, const cut_path *path) {
+    for (auto member : object) {
+        std::string_view name;
+        error_code error = member.unescaped_key().get(name);
+        if (error != SUCCESS) return error;
+        const cut_path *child = cut_path_child(path, name.data(), name.size());
+        if (child == nullptr) {
+            if (visitor->wants_other_names) visit(path, CUT_JSON_OTHER_NAME, name);
+            continue;
+        }
+        json::value value;
+        error = member.value().get(value);
+        if (error == SUCCESS) error = walk_value(value, value.raw_json_token().front(), child, false);
+        if (error != SUCCESS || is_stopped) return error;
+    }
+    return SUCCESS;
+}
+
+error_code cut_json_walker::walk_text(std::string_view text, const cut_path *path, bool only_parts) {
+    text = trimmed(text);
+    if (text.empty()) return simdjson::EMPTY;
+    if (text.front() != '{' && path->field_count == 0) return simdjson::INCORRECT_TYPE;
+    is_stopped = false;
+    if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING) padded.resize(2 * text.size() + simdjson::SIMDJSON_PADDING);
+    text.copy(padded.data(), text.size());
+    json::document document;
+    error_code error = parser.iterate(padded.data(), text.size(), padded.size()).get(document);
+    if (error == SUCCESS) error = walk_value(document, text.front(), path, only_parts);
+    bool has_more = error == SUCCESS && !is_stopped && text.front() == '{' && document.current_location().error() == SUCCESS;
+    return has_more ? simdjson::TRAILING_CONTENT : error;
+}
+
+cut_json_walker *cut_json_walker_new(void) { return new cut_json_walker; }
+
+const char *cut_json_walk(cut_json_walker *walker, const char *text, size_t size, const cut_path *root, const cut_json_visitor *visitor) {
+    walker->visitor = visitor;
+    switch (walker->walk_text({text, size}, root, false)) {
+    case SUCCESS: return nullptr;
+    case simdjson::EMPTY: return "it is empty";
+    case simdjson::INCORRECT_TYPE: return "it does not start with \"{\"";
+    case simdjson::TRAILING_CONTENT: return "more follows its closing brace";
+    case simdjson::UTF8_ERROR: return "it is not UTF-8; for a file, add ?encoding=NAME, such as windows-1252, to the source";
+    default: return "it is cut off, or a quote, comma or brace is out of place";
+    }
+}
+
+void cut_json_walker_free(cut_json_walker *walker) { delete walker; }

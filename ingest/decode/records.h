@@ -1,0 +1,79 @@
+/* ingest/decode/records.h: a batch of records as it is decoded. A decoder begins a record, puts the
+ * values that it finds (convert.h), and ends it; the record is then kept, dropped or rejected. */
+#ifndef CUT_INGEST_DECODE_RECORDS_H
+#define CUT_INGEST_DECODE_RECORDS_H
+
+#include "base/builder.h"
+#include "base/timestamp.h"
+#include "ingest/source.h"
+
+enum { CUT_LARGEST_RECORD_BYTES = 16 << 20 };
+
+/* A record as it arrived. */
+typedef struct {
+    cut_bytes value, key;
+} cut_raw_record;
+
+typedef struct {
+    const cut_node *node;
+    const cut_source_options *options;
+    bool quarantines;
+    bool has_decimal_comma;
+    cut_zone *zone;
+
+    /* The node's fields, then the slot for an envelope's operation. rows has a column for each, and
+     * then STREAM, POSITION and DELETES. The record being decoded is the row after its last. */
+    cut_field *fields;
+    size_t field_count;
+    cut_builder rows;
+    cut_raw_record *raw;
+
+    int slice_field; /* The field that decides a slice, or -1. */
+    int date_field;  /* The date key, or -1. */
+    const char *fault;
+    bool is_outside; /* Of the slice. */
+    bool is_dropped; /* Nothing more of this record is needed. */
+
+    CUT_LIST(cut_reject) rejects;
+    int64_t read_count, newest_dropped_us;
+
+    bool *is_in_source;       /* For each field. */
+    cut_buffer source_fields; /* Their names in the source, for a message; empty until known. */
+} cut_records;
+
+cut_status cut_records_init(cut_records *records, const cut_node *node, const cut_source_options *options, bool quarantines, cut_error *err);
+void cut_records_clear(cut_records *records);
+void cut_records_free(cut_records *records);
+bool cut_records_are_full(const cut_records *records);
+int cut_records_field_of(const cut_records *records, cut_column_id id); /* Or -1. */
+static inline size_t cut_records_operation_field(const cut_records *records) { return records->field_count; }
+
+bool cut_records_wants_key(const cut_records *records, cut_type type, cut_cell key);
+void cut_records_check_slice(cut_records *records);
+
+static inline void cut_records_set(cut_records *records, size_t field, cut_cell value) {
+    cut_column *column = &records->rows.batch.columns[field];
+    column->cells[records->rows.batch.rows] = value;
+    column->nulls[records->rows.batch.rows] = 0;
+    if ((int)field == records->slice_field || records->is_outside) cut_records_check_slice(records);
+}
+
+/* False if it is NULL. */
+static inline bool cut_records_get(const cut_records *records, size_t field, cut_cell *out) {
+    const cut_column *column = &records->rows.batch.columns[field];
+    *out = column->cells[records->rows.batch.rows];
+    return !column->nulls[records->rows.batch.rows];
+}
+
+void cut_records_set_deletes(cut_records *records);
+/* The first fault in a record is its reason. Decoding may go on, to learn its key. */
+void cut_records_fault(cut_records *records, const char *format, ...) CUT_PRINTF(2, 3);
+/* Ends the record, and begins the next. raw must last until the records are cleared. */
+void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_raw_record raw);
+/* Rejects one that was kept. */
+void cut_records_reject_row(cut_records *records, size_t row, const char *reason);
+
+void cut_records_name_source_field(cut_records *records, cut_bytes name);
+void cut_records_warn_of_absent_fields(const cut_records *records);
+
+#endif

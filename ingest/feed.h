@@ -1,0 +1,46 @@
+/* ingest/feed.h: what each kind of source provides: decoded records, and positions. */
+#ifndef CUT_INGEST_FEED_H
+#define CUT_INGEST_FEED_H
+
+#include "ingest/decode/records.h"
+#include "ingest/source.h"
+#include "ingest/uri.h"
+
+/* All of it outlives the feed. */
+typedef struct {
+    const cut_plan *plan;
+    const cut_node *node;
+    cut_uri uri;
+    cut_streams *streams;
+    cut_source_options options;
+    cut_records *records;
+} cut_feed_setup;
+
+typedef struct cut_feed cut_feed;
+struct cut_feed {
+    /* Adds to the setup's records, and lends their raw bytes until the next call. */
+    cut_status (*read)(cut_feed *feed, cut_error *err);
+    void (*committed)(cut_feed *feed); /* Or NULL. */
+    void (*free)(cut_feed *feed);
+    double fraction;
+    bool at_end;
+};
+
+/* Each sets *out even when it fails, for the caller to free. */
+cut_status cut_files_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err);
+cut_status cut_kafka_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err);
+
+/* Returns its index. */
+static inline size_t cut_streams_add(cut_streams *streams, const char *name, int64_t number) {
+    CUT_PUSH(*streams, (cut_stream){.name = cut_copy_text(name), .number = number, .changed = true});
+    return streams->count - 1;
+}
+
+static inline void cut_stream_advance(cut_stream *stream, int64_t next, const char *resume) {
+    free(stream->resume);
+    stream->resume = cut_copy_text(resume);
+    stream->next = next;
+    stream->changed = true;
+}
+
+#endif

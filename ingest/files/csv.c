@@ -1,0 +1,205 @@
+#include "ingest/files/csv.h"
+
+#include <csv.h>
+#include <ctype.h>
+
+enum { MOST_TITLE_ROWS = 20 };
+
+struct cut_csv {
+    cut_input *input;
+    struct csv_parser parser;
+    unsigned char delimiter;
+    size_t header_width;
+    size_t scanned; /* The bytes that were parsed, and that the input still holds. */
+    int64_t next_line;
+    bool has_row;
+    CUT_LIST(cut_bytes) fields;
+    cut_arena arena;
+};
+
+static int is_never_space(unsigned char byte) {
+    (void)byte;
+    return 0;
+}
+
+static void restart_parser(cut_csv *csv) {
+    csv_free(&csv->parser);
+    csv_init(&csv->parser, CSV_EMPTY_IS_NULL);
+    csv_set_delim(&csv->parser, csv->delimiter);
+    csv_set_space_func(&csv->parser, is_never_space);
+    csv_set_blk_size(&csv->parser, 64 << 10);
+}
+
+static void rewind_with(cut_csv *csv, unsigned char delimiter) {
+    csv->delimiter = delimiter;
+    csv->scanned = 0;
+    csv->next_line = 1;
+    restart_parser(csv);
+}
+
+cut_csv *cut_csv_new(cut_input *input) {
+    cut_csv *csv = cut_alloc(1, sizeof *csv);
+    csv->input = input;
+    rewind_with(csv, ',');
+    return csv;
+}
+
+void cut_csv_free(cut_csv *csv) {
+    if (!csv) return;
+    csv_free(&csv->parser);
+    cut_arena_free(&csv->arena);
+    free(csv->fields.items);
+    free(csv);
+}
+
+static void add_field(void *bytes, size_t size, void *context) {
+    cut_csv *csv = context;
+    CUT_PUSH(csv->fields, (cut_bytes){bytes ? cut_arena_copy(&csv->arena, bytes, size) : NULL, size});
+}
+
+static void end_row(int ending, void *context) {
+    (void)ending;
+    ((cut_csv *)context)->has_row = true;
+}
+
+/* Parses the lines of one row, or one empty line. */
+static cut_status parse_row(cut_csv *csv, cut_csv_row *out, bool *is_at_end, cut_error *err) {
+    *out = (cut_csv_row){.line = csv->next_line};
+    size_t start = csv->scanned;
+    csv->fields.count = 0;
+    csv->has_row = false;
+    cut_arena_reset(&csv->arena);
+    cut_bytes text = {0};
+    while (!csv->has_row && !out->fault && !*is_at_end) {
+        cut_status status = cut_input_peek_line(csv->input, csv->scanned, out->line, &text, err);
+        if (status != CUT_OK) return status;
+        const char *line = text.bytes + csv->scanned;
+        size_t size = text.size - csv->scanned;
+        /* A stray quote is harmless within a line, but must not swallow the lines after it. */
+        csv_set_opts(&csv->parser, CSV_EMPTY_IS_NULL | (csv->scanned > start ? CSV_STRICT : 0));
+        bool is_empty_line = csv->scanned == start && size > 0 && (*line == '\n' || *line == '\r');
+        csv->scanned = text.size;
+        csv->next_line += size > 0;
+        if (is_empty_line) break;
+        bool is_sound = csv_parse(&csv->parser, line, size, add_field, end_row, csv) == size;
+        *is_at_end = size == 0;
+        if (*is_at_end) {
+            csv_set_opts(&csv->parser, CSV_EMPTY_IS_NULL | CSV_STRICT | CSV_STRICT_FINI);
+            is_sound = csv_fini(&csv->parser, add_field, end_row, csv) == 0;
+        }
+        if (!is_sound) out->fault = "a quote is never closed, or text follows a closing quote";
+    }
+    if (out->fault) restart_parser(csv);
+    if (out->fault && csv->fields.count == 0) add_field(NULL, 0, csv);
+    out->fields = csv->fields.items;
+    out->count = csv->fields.count;
+    out->raw = (cut_bytes){text.bytes + start, csv->scanned - start};
+    return CUT_OK;
+}
+
+/* How many of its fields there are, up to the last that holds anything. */
+static size_t filled_width(const cut_csv_row *row) {
+    size_t width = row->count;
+    while (width > 0 && (!row->fields[width - 1].bytes || (row->fields[width - 1].size > 0 && cut_bytes_trim(row->fields[width - 1]).size == 0))) width--;
+    return width;
+}
+
+static cut_status next_row(cut_csv *csv, cut_csv_row *out, cut_error *err) {
+    for (bool is_at_end = false; !is_at_end;) {
+        cut_status status = parse_row(csv, out, &is_at_end, err);
+        if (status != CUT_OK || out->fault || filled_width(out) > 0) return status;
+    }
+    out->count = 0;
+    return CUT_OK;
+}
+
+static void use_scanned(cut_csv *csv) {
+    cut_input_use(csv->input, csv->scanned);
+    csv->scanned = 0;
+}
+
+cut_status cut_csv_next(cut_csv *csv, cut_csv_row *out, cut_error *err) {
+    cut_status status = next_row(csv, out, err);
+    use_scanned(csv);
+    if (status == CUT_OK && !out->fault && csv->header_width > 0 && filled_width(out) > csv->header_width) {
+        out->fault = cut_arena_printf(&csv->arena, "the row has %zu fields and the header %zu; a value that holds the delimiter, such as a decimal comma, needs quotes", out->count, csv->header_width);
+    }
+    return status;
+}
+
+static int plain_letter(char letter) { return letter == ' ' || letter == '-' ? '_' : tolower((unsigned char)letter); }
+
+static bool names_match(cut_bytes written, const char *name) {
+    written = cut_bytes_trim(written);
+    if (!name || written.size != strlen(name)) return false;
+    for (size_t i = 0; i < written.size; i++) {
+        if (plain_letter(written.bytes[i]) != plain_letter(name[i])) return false;
+    }
+    return true;
+}
+
+/* Returns how many of the row's fields could be the column. */
+static size_t find_column(const cut_csv_row *row, cut_csv_column *column) {
+    size_t matches = 0;
+    for (int is_loose = 0; is_loose <= 1 && matches == 0; is_loose++) {
+        for (size_t i = 0; i < row->count; i++) {
+            cut_bytes field = row->fields[i];
+            if (!field.bytes) continue;
+            bool is_match = is_loose ? names_match(field, column->name) || names_match(field, column->other_name) : cut_bytes_equal(field, cut_bytes_of_text(column->name));
+            if (is_match) column->index = i;
+            matches += is_match;
+        }
+    }
+    return matches;
+}
+
+static cut_status check_header(const cut_csv *csv, const cut_csv_row *row, cut_csv_column *columns, size_t count, cut_error *err) {
+    const char *path = cut_input_path(csv->input);
+    for (cut_csv_column *column = columns; column < columns + count; column++) {
+        size_t matches = find_column(row, column);
+        if (matches == 1) continue;
+        if (matches > 1) return CUT_FAIL(err, CUT_BAD_DATA, "%s:%ld: the header has the column \"%s\" twice; rename one", path, (long)row->line, column->name);
+        cut_buffer names = {0};
+        for (size_t i = 0; i < row->count && names.size < 1000; i++) cut_buffer_printf(&names, "%s%s", i ? ", " : "", cut_quote(row->fields[i]).text);
+        cut_error_set(err, "%s:%ld: the header has no column \"%s\"; it has %s. %s", path, (long)row->line, column->name, cut_buffer_text(&names),
+                      cut_bytes_are_utf8(row->raw) ? "Fix the name, or add the column" : "It is not UTF-8, so add ?encoding=NAME, such as windows-1252, to the file's name");
+        cut_buffer_free(&names);
+        return CUT_BAD_DATA;
+    }
+    return CUT_OK;
+}
+
+typedef struct {
+    unsigned char delimiter;
+    size_t row, found, width;
+} candidate;
+
+/* The header is the first row that has the most of the columns. Where delimiters tie, it is the one
+ * that splits that row furthest. */
+static void consider(cut_csv *csv, unsigned char delimiter, cut_csv_column *columns, size_t count, candidate *best) {
+    rewind_with(csv, delimiter);
+    cut_csv_row row;
+    cut_error ignored;
+    for (size_t index = 0; index <= MOST_TITLE_ROWS && next_row(csv, &row, &ignored) == CUT_OK && row.count > 0; index++) {
+        candidate this = {delimiter, index, 0, row.count};
+        for (size_t i = 0; i < count; i++) this.found += find_column(&row, &columns[i]) > 0;
+        if (this.found > best->found || (this.found == best->found && index == best->row && this.width > best->width)) *best = this;
+        if (this.found == count) return;
+    }
+}
+
+cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count, cut_csv_row *header, cut_error *err) {
+    candidate best = {.delimiter = ','};
+    for (const char *delimiter = ",\t;|"; *delimiter; delimiter++) consider(csv, (unsigned char)*delimiter, columns, count, &best);
+    rewind_with(csv, best.delimiter);
+    cut_status status = CUT_OK;
+    for (size_t i = 0; status == CUT_OK && i <= best.row; i++) status = next_row(csv, header, err);
+    if (status != CUT_OK || header->count == 0) return status;
+    status = check_header(csv, header, columns, count, err);
+    if (status != CUT_OK) return status;
+    csv->header_width = header->count;
+    use_scanned(csv);
+    return CUT_OK;
+}
+
+void cut_csv_rewind(cut_csv *csv) { rewind_with(csv, ','); }

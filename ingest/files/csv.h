@@ -1,0 +1,36 @@
+/* ingest/files/csv.h: the rows of a CSV or TSV file. The columns that the caller expects settle
+ * which row is the header and what the delimiter is, so neither is guessed. */
+#ifndef CUT_INGEST_FILES_CSV_H
+#define CUT_INGEST_FILES_CSV_H
+
+#include "ingest/files/input.h"
+
+typedef struct cut_csv cut_csv;
+
+/* It is lent until the next call. */
+typedef struct {
+    const cut_bytes *fields; /* An empty one with no quotes has NULL bytes. */
+    size_t count;            /* 0 at the end of the file. */
+    int64_t line;
+    cut_bytes raw;
+    const char *fault; /* Or NULL. */
+} cut_csv_row;
+
+/* A column to find by either name. One that is there as written wins; else case, and spaces for
+ * underscores, do not matter. */
+typedef struct {
+    const char *name, *other_name; /* The second may be NULL. */
+    size_t index;
+} cut_csv_column;
+
+/* Borrows input. */
+cut_csv *cut_csv_new(cut_input *input);
+/* Passes over any title, and reads the header. A file with no rows has a header of no fields. */
+cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count, cut_csv_row *header, cut_error *err);
+/* Goes back to the first row, after a header was not found. */
+void cut_csv_rewind(cut_csv *csv);
+/* Passes over blank rows. A row with more values than the header has a fault. */
+cut_status cut_csv_next(cut_csv *csv, cut_csv_row *out, cut_error *err);
+void cut_csv_free(cut_csv *csv);
+
+#endif

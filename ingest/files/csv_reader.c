@@ -1,0 +1,56 @@
+#include "ingest/decode/convert.h"
+#include "ingest/files/csv.h"
+#include "ingest/files/format.h"
+
+typedef struct {
+    cut_file_reader reader;
+    cut_records *records;
+    cut_csv *csv;
+    cut_csv_column *columns; /* For each field. */
+    cut_csv_row row;
+} csv_reader;
+
+static cut_status next(cut_file_reader *reader, int64_t *position, cut_bytes *raw, cut_error *err) {
+    csv_reader *self = (csv_reader *)reader;
+    cut_status status = cut_csv_next(self->csv, &self->row, err);
+    *position = self->row.count > 0 ? self->row.line : 0;
+    *raw = self->row.raw;
+    return status;
+}
+
+static void decode(cut_file_reader *reader) {
+    csv_reader *self = (csv_reader *)reader;
+    cut_records *records = self->records;
+    if (self->row.fault) {
+        cut_records_fault(records, "%s", self->row.fault);
+        return;
+    }
+    for (size_t field = 0; field < records->field_count && !records->is_dropped; field++) {
+        size_t index = self->columns[field].index;
+        if (index >= self->row.count) {
+            cut_records_fault(records, "column %s: the row stops short of it, after %zu fields", records->fields[field].name, self->row.count);
+        } else if (self->row.fields[index].bytes) {
+            cut_put_csv_text(records, field, self->row.fields[index]);
+        }
+    }
+}
+
+static void free_reader(cut_file_reader *reader) {
+    csv_reader *self = (csv_reader *)reader;
+    cut_csv_free(self->csv);
+    free(self->columns);
+    free(self);
+}
+
+cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_reader **out, cut_error *err) {
+    csv_reader *self = cut_alloc(1, sizeof *self);
+    *self = (csv_reader){{next, decode, free_reader}, records, cut_csv_new(input), cut_alloc(records->field_count, sizeof(cut_csv_column)), {0}};
+    *out = &self->reader;
+    if (records->node->source.debezium) return CUT_FAIL(err, CUT_BAD_REQUEST, "%s: a CSV file holds no envelope; use JSON Lines or Avro", cut_input_path(input));
+    for (size_t i = 0; i < records->field_count; i++) {
+        self->columns[i].name = records->fields[i].path;
+        records->is_in_source[i] = true;
+    }
+    cut_status status = cut_input_start_text(input, err);
+    return status == CUT_OK ? cut_csv_find_header(self->csv, self->columns, records->field_count, &self->row, err) : status;
+}

@@ -1,0 +1,26 @@
+/* ingest/files/format.h: reads the records of one file, in one of the formats. */
+#ifndef CUT_INGEST_FILES_FORMAT_H
+#define CUT_INGEST_FILES_FORMAT_H
+
+#include "ingest/decode/decoder.h"
+#include "ingest/files/input.h"
+
+typedef struct cut_file_reader cut_file_reader;
+struct cut_file_reader {
+    /* Moves to the next record, and lends its bytes. Its position is its line, or its number from 1
+     * where there are no lines; 0 at the end. */
+    cut_status (*next)(cut_file_reader *reader, int64_t *position, cut_bytes *raw, cut_error *err);
+    /* Decodes that one into the current record. */
+    void (*decode)(cut_file_reader *reader);
+    void (*free)(cut_file_reader *reader);
+};
+
+/* Each borrows its arguments, and sets *out even when it fails, for the caller to free. */
+cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_reader **out, cut_error *err);
+cut_status cut_json_lines_open(cut_input *input, cut_decoder *decoder, cut_file_reader **out, cut_error *err);
+/* newest is as for cut_avro_compile. */
+cut_status cut_avro_container_open(cut_input *input, cut_decoder *decoder, const cut_avro_type *newest, cut_file_reader **out, cut_error *err);
+
+cut_status cut_avro_container_schema(const char *path, cut_avro_schema *schema, const cut_avro_type **out, cut_error *err);
+
+#endif

@@ -1,0 +1,29 @@
+/* ingest/files/input.h: a file's bytes, unzipped and in UTF-8, with a hash of those used so far. */
+#ifndef CUT_INGEST_FILES_INPUT_H
+#define CUT_INGEST_FILES_INPUT_H
+
+#include "base/buffer.h"
+
+typedef struct cut_input cut_input;
+
+/* encoding is a name that iconv knows, or NULL to leave the bytes as they are. */
+cut_status cut_input_open(const char *path, const char *encoding, cut_input **out, cut_error *err);
+void cut_input_free(cut_input *input);
+const char *cut_input_path(const cut_input *input);
+
+/* Lends the unused bytes until the next call: at least `wanted`, unless the file ends first. */
+cut_status cut_input_peek(cut_input *input, size_t wanted, cut_bytes *out, cut_error *err);
+/* Finds the end of the line that starts `from` bytes into the unused ones, and lends them all, up to
+ * and with its line ending. At the end of the file, out->size is `from`. line is for a message. */
+cut_status cut_input_peek_line(cut_input *input, size_t from, int64_t line, cut_bytes *out, cut_error *err);
+void cut_input_use(cut_input *input, size_t bytes);
+/* Passes over a byte order mark, and refuses UTF-16 and other bytes that are plainly not text. */
+cut_status cut_input_start_text(cut_input *input, cut_error *err);
+
+typedef struct {
+    uint64_t bytes, hash;
+} cut_input_mark;
+cut_input_mark cut_input_used(cut_input *input);
+int64_t cut_input_offset(const cut_input *input); /* In the file as it is on disk. */
+
+#endif

@@ -1,0 +1,21 @@
+/* ingest/files/listing.h: the files that a path, a folder or a glob stands for. */
+#ifndef CUT_INGEST_FILES_LISTING_H
+#define CUT_INGEST_FILES_LISTING_H
+
+#include "ingest/feed.h"
+
+typedef enum { CUT_FILE_CSV, CUT_FILE_JSON_LINES, CUT_FILE_AVRO } cut_file_format;
+
+typedef struct {
+    const char *name; /* From the graph's folder. */
+    const char *path;
+    cut_file_format format;
+    int64_t bytes, changed_ns;
+} cut_listed_file;
+
+typedef CUT_LIST(cut_listed_file) cut_listing;
+
+/* In order of name. It lives in arena, and has at least one file. */
+cut_status cut_list_files(const cut_feed_setup *setup, cut_arena *arena, cut_listing *out, cut_error *err);
+
+#endif

@@ -1,0 +1,107 @@
+#include "ingest/source.h"
+
+#include "graph/admit.h"
+#include "ingest/feed.h"
+
+struct cut_source {
+    cut_feed_setup setup;
+    cut_feed *feed;
+    cut_records records;
+    bool is_kafka;
+    cut_arena arena, scratch;
+};
+
+static cut_status open_feed(cut_source *source, cut_error *err) {
+    cut_feed_setup *setup = &source->setup;
+    cut_status status = cut_uri_parse(setup->node->source.uri, &source->arena, &setup->uri, err);
+    if (status != CUT_OK) return status;
+    const char *scheme = setup->uri.scheme;
+    source->is_kafka = strcmp(scheme, "kafka") == 0;
+    cut_on_error on_error = setup->node->source.on_error;
+    bool quarantines = on_error == CUT_ON_ERROR_DEFAULT ? source->is_kafka : on_error == CUT_ON_ERROR_QUARANTINE;
+    status = cut_records_init(&source->records, setup->node, &setup->options, quarantines, err);
+    if (status != CUT_OK) return status;
+    if (source->is_kafka) return cut_kafka_open(setup, &source->feed, err);
+    if (*scheme == '\0' || strcmp(scheme, "file") == 0) return cut_files_open(setup, &source->feed, err);
+    return CUT_FAIL(err, CUT_BAD_REQUEST, "%s:// is not a kind of source; give a path, or kafka://HOST:PORT/TOPIC", scheme);
+}
+
+cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_streams *streams, const cut_source_options *options, cut_source **out, cut_error *err) {
+    cut_source *source = cut_alloc(1, sizeof *source);
+    source->setup = (cut_feed_setup){.plan = plan, .node = node, .streams = streams, .options = *options, .records = &source->records};
+    cut_status status = open_feed(source, err);
+    if (status != CUT_OK) {
+        cut_error_prefix(err, "%s:%d: the source of %s", plan->path, node->source.line, node->name);
+        cut_source_free(source);
+    }
+    *out = status == CUT_OK ? source : NULL;
+    return status;
+}
+
+/* A key that is not one field is known only after the annotations. */
+static cut_batch keep_slice(cut_source *source, cut_batch rows) {
+    const cut_source_options *options = &source->setup.options;
+    if (source->records.slice_field >= 0 || !(options->keep || options->skip)) return rows;
+    const cut_column *keys = cut_batch_column(&rows, source->setup.node->key.id);
+    uint32_t *kept = CUT_ARRAY(&source->scratch, uint32_t, rows.rows);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows.rows; row++) {
+        if (cut_records_wants_key(&source->records, keys->type, keys->cells[row])) kept[count++] = row;
+    }
+    return cut_batch_gather(&rows, kept, count, &source->scratch);
+}
+
+static void locate_rejects(cut_source *source) {
+    CUT_EACH(reject, source->records.rejects) {
+        const cut_stream *stream = &source->setup.streams->items[reject->stream];
+        reject->where = source->is_kafka ? cut_arena_printf(&source->scratch, "%s[%ld]@%ld", stream->name, (long)stream->number, (long)reject->position)
+                                         : cut_arena_printf(&source->scratch, "%s:%ld", stream->name, (long)reject->position);
+    }
+}
+
+static cut_status fail_at_first_reject(const cut_source *source, cut_error *err) {
+    const cut_reject *first = source->records.rejects.items;
+    CUT_EACH(reject, source->records.rejects) {
+        if (reject->stream == first->stream && reject->position < first->position) first = reject;
+    }
+    return CUT_FAIL(err, CUT_BAD_DATA, "%s: %s. %s and run again, or set `on_error: quarantine` on the node %s", first->where, first->reason, source->is_kafka ? "Fix the graph" : "Fix that", source->setup.node->name);
+}
+
+cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error *err) {
+    cut_records *records = &source->records;
+    cut_arena_reset(&source->scratch);
+    cut_records_clear(records);
+    cut_status status = source->feed->read(source->feed, err);
+    if (status != CUT_OK) return status;
+    cut_batch decoded = cut_builder_view(&records->rows, &source->scratch);
+    cut_admitted admitted;
+    cut_admit(source->setup.plan, source->setup.node, &decoded, &source->scratch, &admitted);
+    for (size_t i = 0; i < admitted.bad_count; i++) cut_records_reject_row(records, admitted.bad[i].record, admitted.bad[i].reason);
+    locate_rejects(source);
+    bool must_fail = records->rejects.count > 0 && !records->quarantines;
+    if (must_fail || source->feed->at_end) cut_records_warn_of_absent_fields(records);
+    if (must_fail) return fail_at_first_reject(source, err);
+    *out = (cut_source_batch){
+        .rows = keep_slice(source, admitted.rows),
+        .rejects = records->rejects.items,
+        .reject_count = records->rejects.count,
+        .records = records->read_count,
+        .newest_us = CUT_MAX(admitted.newest_us, records->newest_dropped_us),
+        .fraction = source->feed->fraction,
+        .at_end = source->feed->at_end,
+    };
+    return CUT_OK;
+}
+
+void cut_source_committed(cut_source *source) {
+    if (source->feed->committed) source->feed->committed(source->feed);
+}
+
+void cut_source_free(cut_source *source) {
+    if (!source) return;
+    if (source->feed) source->feed->free(source->feed);
+    cut_records_free(&source->records);
+    cut_arena_free(&source->arena);
+    cut_arena_free(&source->scratch);
+    free(source);
+}

@@ -1,0 +1,85 @@
+#include "ingest/uri.h"
+
+#include "base/suggest.h"
+
+#include <curl/curl.h>
+
+cut_status cut_expand_variables(const char *text, cut_arena *arena, const char **out, cut_error *err) {
+    const char *done = "";
+    for (const char *start = NULL; (start = strstr(text, "${"));) {
+        const char *end = strchr(start, '}');
+        if (!end) return CUT_FAIL(err, CUT_BAD_REQUEST, "a \"${\" has no \"}\"; write ${NAME}");
+        const char *name = cut_arena_copy(arena, start + 2, (size_t)(end - start - 2));
+        const char *value = getenv(name);
+        if (!value) return CUT_FAIL(err, CUT_BAD_REQUEST, "the environment variable %s is not set; set it and run again", name);
+        done = cut_arena_printf(arena, "%s%.*s%s", done, (int)(start - text), text, value);
+        text = end + 1;
+    }
+    *out = cut_arena_printf(arena, "%s%s", done, text);
+    return CUT_OK;
+}
+
+/* Variables come after splitting and unescaping, so that their values may hold any character. */
+static cut_status add_option(char *pair, cut_arena *arena, cut_uri *uri, cut_error *err) {
+    cut_setting option = {.name = strsep(&pair, "=")};
+    char *plain = curl_easy_unescape(NULL, pair ? pair : "", 0, NULL);
+    cut_status status = cut_expand_variables(plain, arena, &option.value, err);
+    curl_free(plain);
+    CUT_ARENA_PUSH(arena, uri->options, option);
+    return status;
+}
+
+static char *cut_off_options(char *text) {
+    const char *equals = NULL;
+    for (char *mark = strchr(text, '?'); mark; mark = strchr(mark + 1, '?')) {
+        equals = mark + 1 + strspn(mark + 1, "abcdefghijklmnopqrstuvwxyz_");
+        if (*equals != '=') continue;
+        *mark = '\0';
+        return mark + 1;
+    }
+    return NULL;
+}
+
+cut_status cut_uri_parse(const char *text, cut_arena *arena, cut_uri *out, cut_error *err) {
+    *out = (cut_uri){.scheme = "", .host = ""};
+    char *written = cut_arena_copy(arena, text, strlen(text));
+    char *options = cut_off_options(written);
+    cut_status status = cut_expand_variables(written, arena, &out->path, err);
+    if (status != CUT_OK) return status;
+    char *path = (char *)out->path;
+    /* One variable may hold the whole source. */
+    if (!options) options = cut_off_options(path);
+    while (status == CUT_OK && options) status = add_option(strsep(&options, "&"), arena, out, err);
+    char *separator = strstr(path, "://");
+    if (!separator) return status;
+    *separator = '\0';
+    out->scheme = path;
+    char *rest = separator + strlen("://");
+    if (strcmp(out->scheme, "file") != 0) out->host = strsep(&rest, "/");
+    out->path = rest ? rest : "";
+    return status;
+}
+
+cut_status cut_uri_allow(const cut_uri *uri, const char *const *names, cut_error *err) {
+    CUT_EACH(option, uri->options) {
+        if (cut_choose("option", option->name, names, err) < 0) return CUT_BAD_REQUEST;
+    }
+    return CUT_OK;
+}
+
+const char *cut_settings_find(const cut_settings *settings, const char *name) {
+    CUT_EACH(setting, *settings) {
+        if (strcmp(setting->name, name) == 0) return setting->value;
+    }
+    return NULL;
+}
+
+cut_status cut_uri_choose(const cut_uri *uri, const char *name, const char *const *choices, int *out, cut_error *err) {
+    const char *value = cut_settings_find(&uri->options, name);
+    if (value) *out = cut_choose(name, value, choices, err);
+    return value && *out < 0 ? CUT_BAD_REQUEST : CUT_OK;
+}
+
+const char *cut_path_within(const char *folder, const char *path, cut_arena *arena) {
+    return path[0] == '/' || strcmp(folder, ".") == 0 ? path : cut_arena_printf(arena, "%s/%s", folder, path);
+}
