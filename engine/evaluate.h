@@ -42,8 +42,9 @@ cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
 void cut_evaluator_free(cut_evaluator *evaluator);
 const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator);
 
-/* In both, slice is NULL for the store's own, and one that reaches outside the store's is
+/* Here and below, slice is NULL for the store's own, and one that reaches outside the store's is
  * CUT_BAD_REQUEST. */
+cut_status cut_evaluator_check_slice(const cut_evaluator *evaluator, const cut_slice *slice, cut_error *err);
 
 /* Every entity at each of the cuts, which ascend with none twice. An entity's rows are together. */
 cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, size_t cut_count,
@@ -53,5 +54,7 @@ cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, s
 cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
                               const cut_slice *slice, const cut_sink *sink,
                               const cut_observer *observer, cut_error *err);
+/* A spine of one row, with nothing passed. */
+cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us, const cut_sink *sink, cut_error *err);
 
 #endif

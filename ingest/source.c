@@ -97,6 +97,8 @@ void cut_source_committed(cut_source *source) {
     if (source->feed->committed) source->feed->committed(source->feed);
 }
 
+bool cut_source_tells_of_commits(const cut_source *source) { return source->feed->committed != NULL; }
+
 void cut_source_free(cut_source *source) {
     if (!source) return;
     if (source->feed) source->feed->free(source->feed);

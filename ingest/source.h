@@ -43,6 +43,7 @@ cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_strea
 cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error *err);
 /* Says that all batches so far are durable, so that lag monitors may be told. */
 void cut_source_committed(cut_source *source);
+bool cut_source_tells_of_commits(const cut_source *source);
 void cut_source_free(cut_source *source);
 
 #endif

@@ -102,7 +102,6 @@ static cut_status read_batch(cut_feed *feed, cut_error *err) {
 
 static void tell_group(cut_feed *feed) {
     kafka_feed *self = (kafka_feed *)feed;
-    if (!self->client.has_group || self->setup->options.replays) return;
     rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new((int)self->client.partition_count);
     for (size_t i = 0; i < self->client.partition_count; i++) rd_kafka_topic_partition_list_add(offsets, self->setup->uri.path, (int32_t)i)->offset = self->partitions[i].next;
     /* Only the last is waited for, and not for long: these offsets are a courtesy. */
@@ -170,11 +169,12 @@ static cut_status start_partitions(kafka_feed *self, cut_error *err) {
 cut_status cut_kafka_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err) {
     static const char *const names[] = {"format", "registry", "subject", "schema", "key_format", "on_gap", NULL};
     kafka_feed *self = cut_alloc(1, sizeof *self);
-    *self = (kafka_feed){.feed = {.read = read_batch, .committed = tell_group, .free = free_feed}, .setup = setup};
+    *self = (kafka_feed){.feed = {.read = read_batch, .free = free_feed}, .setup = setup};
     self->messages = (rd_kafka_message_t **)cut_alloc(setup->options.batch_rows, sizeof(rd_kafka_message_t *));
     *out = &self->feed;
     cut_status status = cut_uri_allow(&setup->uri, names, err);
     if (status == CUT_OK) status = cut_message_decoder_open(setup, &self->decoder, err);
     if (status == CUT_OK) status = cut_kafka_client_open(setup, &self->client, err);
+    if (self->client.has_group && !setup->options.replays) self->feed.committed = tell_group;
     return status == CUT_OK ? start_partitions(self, err) : status;
 }

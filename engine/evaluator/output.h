@@ -1,0 +1,35 @@
+/* engine/evaluator/output.h: writes what several threads encode, in the order of their tasks. A
+ * thread that is ahead parks its bytes and goes on. */
+#ifndef CUT_ENGINE_EVALUATOR_OUTPUT_H
+#define CUT_ENGINE_EVALUATOR_OUTPUT_H
+
+#include "engine/evaluate.h"
+#include "state/tables/spill.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct {
+    cut_spilled_list parked;
+    bool is_finished;
+} cut_output_task;
+
+typedef struct {
+    const cut_sink *sink;
+    const cut_observer *observer;
+    cut_spill *spill;
+    pthread_mutex_t lock; /* Also keeps the observer to one call at a time. */
+    cut_output_task *tasks;
+    size_t task_count, turn;
+    atomic_int_fast64_t rows;
+    double fraction, fraction_per_task;
+} cut_output;
+
+/* Begins a stage, which is the given share of all the work. */
+void cut_output_begin(cut_output *output, size_t task_count, double share);
+cut_status cut_output_encode(cut_output *output, const cut_batch *rows, cut_buffer *out, cut_error *err);
+/* Takes a task's next bytes, and empties the buffer. It is also where work is cancelled. */
+cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last, cut_error *err);
+void cut_output_end(cut_output *output);
+
+#endif

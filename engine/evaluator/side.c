@@ -1,0 +1,207 @@
+#include "engine/evaluator/side.h"
+
+#include "graph/admit.h"
+
+static bool has_versions(const cut_side *side) { return !side->scratch && side->node && !side->is_index && cut_node_replaces(side->node); }
+
+static bool has_placeholders(const cut_side *side) {
+    if (!has_versions(side) || !side->node->source.debezium) return false;
+    CUT_EACH(field, side->node->source.fields) {
+        if (field->type == CUT_STRING) return true;
+    }
+    return false;
+}
+
+cut_form cut_side_form(const cut_side *side) {
+    if (side->scratch) return side->scratch->form;
+    bool is_timed = side->node && !side->is_index && (cut_node_clock(side->node) != CUT_NO_COLUMN || side->timing.heeds_known);
+    return is_timed && side->axis->count != 1 ? CUT_INTERVALS : CUT_TIMELESS;
+}
+
+void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool *read) {
+    const cut_node *node = side->node;
+    if (side->scratch) {
+        read[program->from] = side->scratch->form != CUT_TIMELESS;
+        read[program->to] = side->scratch->form == CUT_INTERVALS;
+    } else if (side->is_index) {
+        read[node->primary_key.id] = true;
+    } else if (node) {
+        if (node->date_key != CUT_NO_COLUMN) read[node->date_key] = true;
+        if (node->version_key != CUT_NO_COLUMN) read[node->version_key] = true;
+        if (side->timing.heeds_known) read[node->known_key] = true;
+        read[CUT_COLUMN_GONE] = has_versions(side);
+        CUT_EACH(id, node->stored) read[*id] |= has_placeholders(side);
+    }
+}
+
+/* Gives each value that an update left unchanged the one from the version before. */
+static void fill_placeholders(const cut_program *program, const cut_side *side, const cut_block *block, cut_batch *rows, cut_arena *arena) {
+    bool has_changed = false;
+    CUT_EACH(field, side->node->source.fields) {
+        if (field->type != CUT_STRING) continue;
+        cut_column column = *cut_batch_column(rows, field->id);
+        bool is_copy = false;
+        for (size_t row = 0, key = 0; row < rows->rows; row++) {
+            if (!cut_is_unchanged_value(column.cells[row])) continue;
+            if (!is_copy) {
+                cut_column copy = cut_column_of_nulls(arena, column.id, column.type, rows->rows);
+                memcpy(copy.cells, column.cells, rows->rows * sizeof(cut_cell));
+                column = copy;
+                has_changed = is_copy = true;
+            }
+            while (block->starts[key + 1] <= row) key++;
+            column.cells[row] = row > block->starts[key] ? column.cells[row - 1] : (cut_cell){0};
+        }
+        for (size_t row = 0; is_copy && row < rows->rows; row++) column.nulls[row] = column.cells[row].string == NULL;
+        if (is_copy) cut_batch_put(rows, column, arena);
+    }
+    if (has_changed) cut_admit_again(program->plan, side->node, rows, arena);
+}
+
+/* For each row, the first position whose cut is at or after its time + shift. */
+static cut_cell *positions_of(const cut_side *side, const cut_batch *rows, cut_column_id time, int64_t shift, cut_arena *arena) {
+    const cut_cell *times = cut_batch_column(rows, time)->cells;
+    cut_cell *positions = CUT_ARRAY(arena, cut_cell, rows->rows);
+    cut_axis axis = *side->axis;
+    for (size_t row = 0, count = rows->rows; row < count; row++) positions[row].integer = cut_axis_position(&axis, times[row].integer + shift);
+    return positions;
+}
+
+static cut_cell *repeated(int64_t position, size_t rows, cut_arena *arena) {
+    return cut_column_repeat(arena, CUT_NO_COLUMN, CUT_INT, (cut_cell){.integer = position}, rows).cells;
+}
+
+static void bound_by_date(const cut_side *side, cut_view *view, const cut_cell **since, const cut_cell **until, cut_arena *arena) {
+    cut_column_id date = side->node->date_key;
+    cut_window window = side->timing.date;
+    size_t count = view->rows.rows;
+    *since = date == CUT_NO_COLUMN ? repeated(cut_axis_begin(side->axis), count, arena) : positions_of(side, &view->rows, date, -window.high, arena);
+    *until = date == CUT_NO_COLUMN || window.low == -CUT_FAR_US ? repeated(cut_axis_end(side->axis), count, arena) : positions_of(side, &view->rows, date, 1 - window.low, arena);
+}
+
+/* The latest version is chosen first and judged second, so an older one never comes back. */
+static void bound_by_versions(const cut_side *side, const cut_block *block, cut_view *view, cut_arena *arena) {
+    size_t count = view->rows.rows;
+    cut_column_id clock = cut_node_clock(side->node);
+    int64_t begin = cut_axis_begin(side->axis);
+    const cut_cell *since = clock == CUT_NO_COLUMN ? repeated(begin, count, arena) : positions_of(side, &view->rows, clock, -side->timing.as_of, arena);
+    cut_cell *until = CUT_ARRAY(arena, cut_cell, count);
+    memcpy(until, since + 1, (count - 1) * sizeof(cut_cell));
+    for (size_t key = 0; key < block->keys.count; key++) {
+        if (block->starts[key + 1] > block->starts[key]) until[block->starts[key + 1] - 1].integer = cut_axis_end(side->axis);
+    }
+    bound_by_date(side, view, &view->from, &view->to, arena);
+    cut_cell *from = (cut_cell *)view->from;
+    cut_cell *to = (cut_cell *)view->to;
+    const cut_cell *gone = cut_batch_column(&view->rows, CUT_COLUMN_GONE)->cells;
+    for (size_t row = 0; row < count; row++) {
+        from[row].integer = CUT_MAX(from[row].integer, since[row].integer);
+        to[row].integer = gone[row].integer ? begin : CUT_MIN(to[row].integer, until[row].integer);
+    }
+    view->since = since;
+    view->until = until;
+}
+
+static void delay_until_known(const cut_side *side, cut_view *view, cut_arena *arena) {
+    const cut_column *known = cut_batch_column(&view->rows, side->node->known_key);
+    cut_cell *from = positions_of(side, &view->rows, known->id, -side->timing.as_of, arena);
+    for (size_t row = 0; row < view->rows.rows; row++) {
+        from[row].integer = cut_is_null(known, row) ? cut_axis_end(side->axis) : CUT_MAX(from[row].integer, view->from[row].integer);
+    }
+    view->from = from;
+}
+
+/* An index lists a primary key once for each of its versions; only the last of those holds. */
+static void hide_repeats(const cut_side *side, const cut_block *block, cut_view *view, cut_arena *arena) {
+    const cut_column *keys = cut_batch_column(&view->rows, side->node->primary_key.id);
+    int64_t end = cut_axis_end(side->axis);
+    cut_cell *from = repeated(cut_axis_begin(side->axis), view->rows.rows, arena);
+    for (size_t key = 0; key < block->keys.count; key++) {
+        for (size_t row = block->starts[key]; row + 1 < block->starts[key + 1]; row++) {
+            if (cut_cell_compare(keys->type, keys->cells[row], keys->cells[row + 1]) == 0) from[row].integer = end;
+        }
+    }
+    view->from = from;
+    view->to = repeated(end, view->rows.rows, arena);
+}
+
+static void read_positions(const cut_program *program, const cut_scratch *scratch, cut_view *view, cut_arena *arena) {
+    if (scratch->form == CUT_TIMELESS) return;
+    view->from = cut_batch_column(&view->rows, program->from)->cells;
+    if (scratch->form == CUT_INTERVALS) {
+        view->to = cut_batch_column(&view->rows, program->to)->cells;
+        return;
+    }
+    cut_cell *to = CUT_ARRAY(arena, cut_cell, view->rows.rows);
+    for (size_t row = 0; row < view->rows.rows; row++) to[row].integer = view->from[row].integer + 1;
+    view->to = to;
+    if (scratch->layout.time == program->from) *view = (cut_view){view->rows, view->from, to, view->from, to};
+}
+
+cut_view cut_side_view(const cut_program *program, const cut_side *side, const cut_block *block, cut_arena *arena) {
+    cut_view view = {.rows = block->rows};
+    if (view.rows.rows == 0) return view;
+    if (side->scratch) {
+        read_positions(program, side->scratch, &view, arena);
+    } else if (side->is_index) {
+        hide_repeats(side, block, &view, arena);
+    } else if (has_versions(side)) {
+        if (has_placeholders(side)) fill_placeholders(program, side, block, &view.rows, arena);
+        bound_by_versions(side, block, &view, arena);
+    } else if (side->node && (side->node->date_key != CUT_NO_COLUMN || side->timing.heeds_known)) {
+        bound_by_date(side, &view, &view.since, &view.until, arena);
+        view.from = view.since;
+        view.to = view.until;
+    }
+    if (!side->scratch && side->node && !side->is_index && side->timing.heeds_known) delay_until_known(side, &view, arena);
+    return view;
+}
+
+/* The times, in the side's own order, of the rows that may hold from one position up to another. */
+static cut_window times_to_read(const cut_program *program, const cut_side *side, int64_t from, int64_t to) {
+    cut_column_id time = cut_side_layout(side)->time;
+    if (time == CUT_NO_COLUMN || !side->node) return (cut_window){INT64_MIN, INT64_MAX};
+    if (time == program->from) return (cut_window){from, to - 1};
+    cut_window offsets = has_versions(side) ? (cut_window){has_placeholders(side) ? -CUT_FAR_US : side->timing.as_of, side->timing.as_of} : side->timing.date;
+    return (cut_window){cut_axis_time(side->axis, from) + offsets.low, cut_axis_time(side->axis, to - 1) + offsets.high};
+}
+
+cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *program, const cut_side *side, const cut_long_key *key, int64_t from, int64_t to, cut_error *err) {
+    *stream = (cut_side_stream){.program = program, .side = side};
+    cut_window times = times_to_read(program, side, from, to);
+    return cut_key_stream_open(key, times.low, times.high, &stream->stream, err);
+}
+
+static cut_view view_of_one_key(cut_side_stream *stream, cut_batch rows) {
+    uint32_t starts[] = {0, (uint32_t)rows.rows};
+    return cut_side_view(stream->program, stream->side, &(cut_block){.keys.count = 1, .starts = starts, .rows = rows}, &stream->arena);
+}
+
+cut_status cut_side_stream_next(cut_side_stream *stream, cut_view *out, cut_error *err) {
+    bool looks_ahead = stream->side->is_index || has_versions(stream->side);
+    for (;;) {
+        cut_arena_reset(&stream->arena);
+        cut_batch rows;
+        cut_status status = cut_key_stream_next(stream->stream, &rows, err);
+        if (status != CUT_OK) return status;
+        if (!looks_ahead) {
+            *out = view_of_one_key(stream, rows);
+            return CUT_OK;
+        }
+        cut_builder *now = &stream->carried[stream->current];
+        cut_builder *later = &stream->carried[stream->current ^= 1];
+        if (rows.rows > 0) cut_builder_append(now, &rows);
+        *out = view_of_one_key(stream, cut_builder_view(now, &stream->arena));
+        cut_builder_clear(later);
+        if (rows.rows == 0) return CUT_OK;
+        cut_batch last = cut_batch_slice(&out->rows, --out->rows.rows, 1, &stream->arena);
+        cut_builder_append(later, &last);
+        if (out->rows.rows > 0) return CUT_OK;
+    }
+}
+
+void cut_side_stream_close(cut_side_stream *stream) {
+    cut_key_stream_free(stream->stream);
+    for (size_t i = 0; i < CUT_COUNT_OF(stream->carried); i++) cut_builder_free(&stream->carried[i]);
+    cut_arena_free(&stream->arena);
+}
