@@ -27,14 +27,16 @@ void *cut_arena_zeroed(cut_arena *arena, size_t bytes) __attribute__((returns_no
 char *cut_arena_copy(cut_arena *arena, const void *bytes, size_t size);
 char *cut_arena_printf(cut_arena *arena, const char *format, ...) CUT_PRINTF(2, 3);
 
-/* Adds to a CUT_LIST whose items live in arena. It doubles as it fills, and is never freed alone. */
+/* Adds to a CUT_LIST whose items live in arena. It doubles as it fills, and is never freed alone.
+ */
 void *cut_arena_grow(cut_arena *arena, void *items, size_t count, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));
-#define CUT_ARENA_PUSH(arena, list, ...) \
-    do { \
-        (list).items = cut_arena_grow(arena, (void *)(list).items, (list).count, &(list).capacity, sizeof(__typeof__(*(list).items))); \
-        (list).items[(list).count] = (__VA_ARGS__); \
-        (list).count++; \
+#define CUT_ARENA_PUSH(arena, list, ...)                                                           \
+    do {                                                                                           \
+        (list).items = cut_arena_grow(arena, (void *)(list).items, (list).count, &(list).capacity, \
+                                      sizeof(__typeof__(*(list).items)));                          \
+        (list).items[(list).count] = (__VA_ARGS__);                                                \
+        (list).count++;                                                                            \
     } while (0)
 
 void cut_arena_reset(cut_arena *arena);

@@ -23,7 +23,9 @@ typedef struct {
     bool is_broken;
 } cut_avro_input;
 
-static inline cut_avro_input cut_avro_input_of(cut_bytes bytes) { return (cut_avro_input){bytes.bytes, bytes.bytes + bytes.size, false}; }
+static inline cut_avro_input cut_avro_input_of(cut_bytes bytes) {
+    return (cut_avro_input){bytes.bytes, bytes.bytes + bytes.size, false};
+}
 
 static inline int64_t cut_avro_long(cut_avro_input *input) {
     uint64_t bits = 0;
@@ -48,6 +50,8 @@ static inline cut_bytes cut_avro_take(cut_avro_input *input, uint64_t size) {
     return (cut_bytes){input->at - size, size};
 }
 
-static inline cut_bytes cut_avro_bytes(cut_avro_input *input) { return cut_avro_take(input, (uint64_t)cut_avro_long(input)); }
+static inline cut_bytes cut_avro_bytes(cut_avro_input *input) {
+    return cut_avro_take(input, (uint64_t)cut_avro_long(input));
+}
 
 #endif

@@ -4,6 +4,7 @@
 #ifndef CUT_BASE_BATCH_H
 #define CUT_BASE_BATCH_H
 
+#include "base/memory.h"
 #include "base/value.h"
 
 typedef int32_t cut_column_id;
@@ -22,6 +23,13 @@ typedef struct {
     size_t width;
     cut_column *columns;
 } cut_batch;
+
+/* A column as a user sees it. */
+typedef struct {
+    const char *name;
+    cut_type type;
+} cut_heading;
+typedef CUT_LIST(cut_heading) cut_headings;
 
 /* In a list of rows to gather: a row of NULLs. */
 #define CUT_NO_ROW UINT32_MAX

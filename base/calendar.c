@@ -20,8 +20,8 @@ int cut_days_in_month(int year, int month) {
 }
 
 int64_t cut_days_from_date(cut_date date) {
-    return days_before_year(date.year - (date.month < 3)) + days_before_month((date.month + 9) % 12) +
-           date.day - 1 - DAYS_FROM_YEAR_ZERO_TO_1970;
+    return days_before_year(date.year - (date.month < 3)) +
+           days_before_month((date.month + 9) % 12) + date.day - 1 - DAYS_FROM_YEAR_ZERO_TO_1970;
 }
 
 cut_date cut_date_from_days(int64_t days) {
@@ -32,5 +32,6 @@ cut_date cut_date_from_days(int64_t days) {
     int day_of_year = (int)(days - days_before_year(year));
     int since_march = (5 * day_of_year + 2) / 153;
     int month = (since_march + 2) % 12 + 1;
-    return (cut_date){(int)year + (month < 3), month, day_of_year - days_before_month(since_march) + 1};
+    return (cut_date){(int)year + (month < 3), month,
+                      day_of_year - days_before_month(since_march) + 1};
 }

@@ -20,7 +20,8 @@ cut_status cut_file_read(const char *path, size_t most_bytes, cut_buffer *out, c
     cut_status status = ferror(file) ? cut_fail_with_errno(err, "read", path) : CUT_OK;
     fclose(file);
     if (out->size <= most_bytes) return status;
-    return CUT_FAIL(err, CUT_BAD_REQUEST, "%s is over %zu MiB, the limit for such a file", path, most_bytes >> 20);
+    return CUT_FAIL(err, CUT_BAD_REQUEST, "%s is over %zu MiB, the limit for such a file", path,
+                    most_bytes >> 20);
 }
 
 cut_status cut_file_open_temporary(int *out, cut_error *err) {
@@ -30,7 +31,9 @@ cut_status cut_file_open_temporary(int *out, cut_error *err) {
     *out = mkostemp(cut_buffer_text(&path), O_CLOEXEC);
     cut_status status = CUT_OK;
     if (*out < 0 || unlink(path.bytes) != 0) {
-        status = CUT_FAIL(err, CUT_IO, "cannot make the temporary file %s: %s; set TMPDIR to a folder with room", path.bytes, strerror(errno));
+        status = CUT_FAIL(err, CUT_IO,
+                          "cannot make the temporary file %s: %s; set TMPDIR to a folder with room",
+                          path.bytes, strerror(errno));
     }
     cut_buffer_free(&path);
     return status;

@@ -26,8 +26,9 @@ void *cut_grow(void *items, size_t *capacity, size_t needed, size_t size)
         size_t count, capacity;                                                                    \
     }
 /* Loops over a list with `item` pointing to each in turn. */
-#define CUT_EACH(item, list) \
-    for (__typeof__(*(list).items) *(item) = (list).items; (item) && (item) < (list).items + (list).count; (item)++)
+#define CUT_EACH(item, list)                                                                       \
+    for (__typeof__(*(list).items) *(item) = (list).items;                                         \
+         (item) && (item) < (list).items + (list).count; (item)++)
 #define CUT_RESERVE(list, needed)                                                                  \
     ((needed) > (list).capacity || !(list).items                                                   \
          ? (void)((list).items = (__typeof__((list).items))cut_grow(                               \

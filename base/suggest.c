@@ -16,7 +16,8 @@ static size_t edit_distance(const char *a, const char *b) {
     for (size_t i = 0; i < LONGEST_WORD && a[i]; i++) {
         size_t diagonal = costs[0]++;
         for (size_t j = 0; j < b_size; j++) {
-            size_t change = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
+            size_t change =
+                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
             diagonal = costs[j + 1];
             costs[j + 1] = CUT_MIN(change, CUT_MIN(costs[j], diagonal) + 1);
         }
@@ -31,8 +32,8 @@ void cut_suggestion_consider(cut_suggestion *suggestion, const char *word) {
         suggestion->distance = distance;
     }
     size_t used = strlen(suggestion->choices);
-    snprintf(suggestion->choices + used, sizeof suggestion->choices - used, "%s%s", used ? ", " : "",
-             word);
+    snprintf(suggestion->choices + used, sizeof suggestion->choices - used, "%s%s",
+             used ? ", " : "", word);
 }
 
 void cut_suggestion_append(const cut_suggestion *suggestion, cut_error *err) {

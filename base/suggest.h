@@ -18,7 +18,8 @@ void cut_suggestion_consider(cut_suggestion *suggestion, const char *word);
 /* Ends err's message with the nearest word if one is near, and else with the choices. */
 void cut_suggestion_append(const cut_suggestion *suggestion, cut_error *err);
 
-/* The index of typed among words, which end with NULL. Else -1, and err says `unknown <kind> ...`. */
+/* The index of typed among words, which end with NULL. Else -1, and err says `unknown <kind> ...`.
+ */
 int cut_choose(const char *kind, const char *typed, const char *const *words, cut_error *err);
 
 #endif

@@ -28,7 +28,8 @@ cut_status cut_zone_open(const char *name, cut_zone **out, cut_error *err) {
     UCalendar *calendar = ucal_open(wide, size, "", UCAL_GREGORIAN, &code);
     if (U_FAILURE(code)) {
         return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "unknown time zone \"%.100s\"; write a name such as Europe/Paris or UTC", name);
+                        "unknown time zone \"%.100s\"; write a name such as Europe/Paris or UTC",
+                        name);
     }
     *out = cut_alloc(1, sizeof **out);
     (*out)->calendar = calendar;

@@ -37,7 +37,9 @@ size_t cut_value_format(cut_type type, cut_cell cell, char *out) {
     case CUT_INT: return cut_int_format(cell.integer, out);
     case CUT_FLOAT: return cut_float_format(cell.real, out);
     case CUT_TIMESTAMP: return cut_timestamp_format(cell.integer, out);
-    default: memcpy(out, cell.integer ? "true\0" : "false", sizeof "false"); return cell.integer ? 4 : 5;
+    default:
+        memcpy(out, cell.integer ? "true\0" : "false", sizeof "false");
+        return cell.integer ? 4 : 5;
     }
 }
 
@@ -45,7 +47,8 @@ bool cut_value_parse(cut_type type, cut_bytes text, cut_cell *out) {
     text = cut_bytes_trim(text);
     if (type == CUT_INT) return cut_int_parse(text.bytes, text.size, &out->integer);
     if (type == CUT_FLOAT) return cut_float_parse(text.bytes, text.size, &out->real);
-    if (type == CUT_TIMESTAMP) return cut_timestamp_parse(text.bytes, text.size, NULL, &out->integer);
+    if (type == CUT_TIMESTAMP)
+        return cut_timestamp_parse(text.bytes, text.size, NULL, &out->integer);
     bool value = false;
     bool parsed = cut_bool_parse(text.bytes, text.size, &value);
     out->integer = value;
@@ -61,7 +64,8 @@ cut_quoted cut_quote(cut_bytes text) {
         UChar32 character = next_character(text, &at);
         bool prints = character >= ' ' && (character < 0x7F || character > 0x9F);
         for (; start < at; start++) {
-            end += snprintf(end, sizeof "\\xFF", prints ? "%c" : "\\x%02X", (unsigned char)text.bytes[start]);
+            end += snprintf(end, sizeof "\\xFF", prints ? "%c" : "\\x%02X",
+                            (unsigned char)text.bytes[start]);
         }
     }
     snprintf(end, sizeof "...\"", "%s\"", at < text.size ? "..." : "");

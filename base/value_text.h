@@ -11,7 +11,9 @@ typedef struct {
     size_t size;
 } cut_bytes;
 
-static inline cut_bytes cut_bytes_of_text(const char *text) { return (cut_bytes){text, strlen(text)}; }
+static inline cut_bytes cut_bytes_of_text(const char *text) {
+    return (cut_bytes){text, strlen(text)};
+}
 static inline cut_bytes cut_bytes_of_string(const cut_string *string) {
     return (cut_bytes){string->bytes, string->size};
 }
@@ -32,7 +34,8 @@ size_t cut_value_format(cut_type type, cut_cell cell, char *out);
 /* The reverse, allowing spaces around it. A timestamp with no offset is in UTC. May give NaN. */
 bool cut_value_parse(cut_type type, cut_bytes text, cut_cell *out);
 
-/* Any bytes, made safe for a message: in quotes, cut short, with escapes for what does not print. */
+/* Any bytes, made safe for a message: in quotes, cut short, with escapes for what does not print.
+ */
 typedef struct {
     char text[400];
 } cut_quoted;

@@ -1,1 +1,29 @@
-cutline_folder(engine USES base graph slices ingest state PACKAGES jansson zlib rdkafka libedit LIBRARIES m)
+cutline_folder(engine USES base graph slices ingest state
+  PACKAGES jansson zlib rdkafka libedit libutf8proc
+  LIBRARIES csv m)
+target_compile_definitions(cut_engine PRIVATE CUTLINE_VERSION="${PROJECT_VERSION}")
+
+add_executable(cutline cli/main.c)
+target_link_libraries(cutline PRIVATE cut_engine)
+
+# The version script exports cutline.h and nothing else, not even the static libraries' symbols.
+add_library(libcutline SHARED cutline.h)
+target_link_libraries(libcutline PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,cut_engine>")
+target_link_options(libcutline PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cutline.map)
+set_target_properties(libcutline PROPERTIES OUTPUT_NAME cutline LINKER_LANGUAGE CXX)
+set_target_properties(cutline libcutline PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(SKBUILD)
+  install(TARGETS libcutline LIBRARY DESTINATION cutline)
+  return()
+endif()
+
+include(GNUInstallDirs)
+set_target_properties(libcutline PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cutline.pc.in cutline.pc @ONLY)
+install(TARGETS cutline libcutline)
+install(FILES cutline.h TYPE INCLUDE)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cutline.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -44,7 +44,7 @@ const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator);
 
 /* Here and below, slice is NULL for the store's own, and one that reaches outside the store's is
  * CUT_BAD_REQUEST. */
-cut_status cut_evaluator_check_slice(const cut_evaluator *evaluator, const cut_slice *slice, cut_error *err);
+cut_status cut_check_slice(const cut_store *store, const cut_slice *slice, cut_error *err);
 
 /* Every entity at each of the cuts, which ascend with none twice. An entity's rows are together. */
 cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, size_t cut_count,
@@ -55,6 +55,7 @@ cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
                               const cut_slice *slice, const cut_sink *sink,
                               const cut_observer *observer, cut_error *err);
 /* A spine of one row, with nothing passed. */
-cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us, const cut_sink *sink, cut_error *err);
+cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us,
+                             const cut_sink *sink, cut_error *err);
 
 #endif

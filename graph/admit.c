@@ -8,7 +8,8 @@ typedef struct {
     const char **failures; /* For each row, the first expression that failed on it; or NULL. */
 } admission;
 
-static void note_failures(admission *at, const char *const *reasons, const char *what, const uint8_t *ignored) {
+static void note_failures(admission *at, const char *const *reasons, const char *what,
+                          const uint8_t *ignored) {
     if (!reasons) return;
     if (!at->failures) at->failures = CUT_ZEROED(at->arena, const char *, at->rows.rows);
     for (size_t row = 0; row < at->rows.rows; row++) {
@@ -20,7 +21,8 @@ static void note_failures(admission *at, const char *const *reasons, const char 
 static void annotate(admission *at) {
     CUT_EACH(annotation, at->node->annotations) {
         cut_column column;
-        const char *const *reasons = cut_expression_try(annotation->expression, &at->rows, at->arena, &column);
+        const char *const *reasons =
+            cut_expression_try(annotation->expression, &at->rows, at->arena, &column);
         note_failures(at, reasons, cut_plan_name(at->plan, annotation->id), NULL);
         column.id = annotation->id;
         cut_batch_put(&at->rows, column, at->arena);
@@ -30,16 +32,19 @@ static void annotate(admission *at) {
 }
 
 /* Marks the rows for which a condition's truth is `truth`. It cannot fail on one already marked. */
-static void mark_where(admission *at, const cut_expression *condition, bool truth, const char *what, uint8_t *marks) {
+static void mark_where(admission *at, const cut_expression *condition, bool truth, const char *what,
+                       uint8_t *marks) {
     cut_column column;
     note_failures(at, cut_expression_try(condition, &at->rows, at->arena, &column), what, marks);
-    for (size_t row = 0, rows = at->rows.rows; row < rows; row++) marks[row] |= column.cells[row].integer == truth;
+    for (size_t row = 0, rows = at->rows.rows; row < rows; row++)
+        marks[row] |= column.cells[row].integer == truth;
 }
 
 static uint8_t *find_deleting(admission *at) {
     uint8_t *deleting = cut_arena_zeroed(at->arena, at->rows.rows);
     const cut_column *given = cut_batch_find(&at->rows, CUT_COLUMN_DELETES);
-    for (size_t row = 0; given && row < at->rows.rows; row++) deleting[row] = (uint8_t)given->cells[row].integer;
+    for (size_t row = 0; given && row < at->rows.rows; row++)
+        deleting[row] = (uint8_t)given->cells[row].integer;
     if (at->node->deleted) mark_where(at, at->node->deleted, true, "deleted", deleting);
     return deleting;
 }
@@ -82,7 +87,8 @@ static uint8_t *judge(admission *at) {
     CUT_EACH(filter, node->filters) mark_where(at, *filter, false, "a filter", gone);
     forgive(at, deleting);
     require(at, node->version_key, "the version key is NULL", NULL);
-    require(at, node->date_key, "the date key is NULL", node->version_key == CUT_NO_COLUMN ? NULL : deleting);
+    require(at, node->date_key, "the date key is NULL",
+            node->version_key == CUT_NO_COLUMN ? NULL : deleting);
     if (cut_node_replaces(node)) {
         require(at, node->primary_key.id, "the primary key is NULL", NULL);
         cut_batch_put(&at->rows, as_column(gone, CUT_COLUMN_GONE, rows, at->arena), at->arena);
@@ -90,11 +96,13 @@ static uint8_t *judge(admission *at) {
     return gone;
 }
 
-void cut_admit(const cut_plan *plan, const cut_node *node, const cut_batch *records, cut_arena *arena, cut_admitted *out) {
+void cut_admit(const cut_plan *plan, const cut_node *node, const cut_batch *records,
+               cut_arena *arena, cut_admitted *out) {
     admission at = {plan, node, *records, arena, NULL};
     const uint8_t *gone = judge(&at);
     size_t rows = records->rows;
-    *out = (cut_admitted){.bad = CUT_ARRAY(arena, cut_bad_record, at.failures ? rows : 0), .newest_us = INT64_MIN};
+    *out = (cut_admitted){.bad = CUT_ARRAY(arena, cut_bad_record, at.failures ? rows : 0),
+                          .newest_us = INT64_MIN};
     const cut_column *keys = cut_batch_column(&at.rows, node->key.id);
     const cut_column *dates = cut_batch_find(&at.rows, node->date_key);
     bool keeps_all = cut_node_replaces(node);
@@ -105,7 +113,8 @@ void cut_admit(const cut_plan *plan, const cut_node *node, const cut_batch *reco
             out->bad[out->bad_count++] = (cut_bad_record){row, at.failures[row]};
             continue;
         }
-        if (dates && !cut_is_null(dates, row)) out->newest_us = CUT_MAX(out->newest_us, dates->cells[row].integer);
+        if (dates && !cut_is_null(dates, row))
+            out->newest_us = CUT_MAX(out->newest_us, dates->cells[row].integer);
         kept[count] = row;
         count += keeps_all || !(gone[row] || cut_is_null(keys, row));
     }
@@ -113,11 +122,14 @@ void cut_admit(const cut_plan *plan, const cut_node *node, const cut_batch *reco
     if (count < rows) out->rows = cut_batch_gather(&out->rows, kept, count, arena);
 }
 
-void cut_admit_again(const cut_plan *plan, const cut_node *node, cut_batch *rows, cut_arena *arena) {
+void cut_admit_again(const cut_plan *plan, const cut_node *node, cut_batch *rows,
+                     cut_arena *arena) {
     admission at = {plan, node, *rows, arena, NULL};
-    /* A composite key is made anew only when it is absent, and one of its parts may have changed. */
+    /* A composite key is made anew only when it is absent, and one of its parts may have changed.
+     */
     if (node->key.parts.count > 1) {
-        cut_batch parts = cut_batch_project(rows, node->key.parts.items, node->key.parts.count, arena);
+        cut_batch parts =
+            cut_batch_project(rows, node->key.parts.items, node->key.parts.count, arena);
         cut_key_add_column(&node->key, &parts, arena);
         cut_batch_put(&at.rows, *cut_batch_column(&parts, node->key.id), arena);
     }

@@ -12,7 +12,8 @@ typedef struct {
 } step_writer;
 
 static void end_step(step_writer *writer, const char *kind) {
-    json_array_append_new(writer->steps, json_pack("{ssss}", "step", kind, "text", cut_buffer_text(&writer->text)));
+    json_array_append_new(
+        writer->steps, json_pack("{ssss}", "step", kind, "text", cut_buffer_text(&writer->text)));
     writer->text.size = 0;
 }
 
@@ -38,9 +39,11 @@ static void add_load(step_writer *writer, const cut_node *node) {
         /* What comes before an @ may be a password. */
         const char *scheme = strstr(node->source.uri, "://");
         const char *secret_end = scheme ? strrchr(scheme, '@') : NULL;
-        cut_buffer_printf(&writer->text, "%s%s:", secret_end ? "..." : "", secret_end ? secret_end : node->source.uri);
+        cut_buffer_printf(&writer->text, "%s%s:", secret_end ? "..." : "",
+                          secret_end ? secret_end : node->source.uri);
         CUT_EACH(field, node->source.fields) {
-            cut_buffer_printf(&writer->text, "%s %s", field == node->source.fields.items ? "" : ",", field->name);
+            cut_buffer_printf(&writer->text, "%s %s", field == node->source.fields.items ? "" : ",",
+                              field->name);
         }
     }
     end_step(writer, "load");
@@ -51,14 +54,20 @@ static void add_time(step_writer *writer, const cut_node *node) {
     const char *before = plan->closed == CUT_CLOSED_RIGHT ? "<=" : "<";
     bool is_windowed = node->role == CUT_REDUCED || node->role == CUT_EXPANDED;
     if (node->source.uri && cut_node_replaces(node)) {
-        cut_buffer_printf(&writer->text, "the latest record of each %s", cut_plan_name(plan, node->primary_key.id));
-        if (cut_node_clock(node) != CUT_NO_COLUMN) cut_buffer_printf(&writer->text, " with %s %s cut", cut_plan_name(plan, cut_node_clock(node)), before);
-        if (node->as_of_event) cut_buffer_printf(&writer->text, " and <= %s", cut_plan_name(plan, node->above->date_key));
+        cut_buffer_printf(&writer->text, "the latest record of each %s",
+                          cut_plan_name(plan, node->primary_key.id));
+        if (cut_node_clock(node) != CUT_NO_COLUMN)
+            cut_buffer_printf(&writer->text, " with %s %s cut",
+                              cut_plan_name(plan, cut_node_clock(node)), before);
+        if (node->as_of_event)
+            cut_buffer_printf(&writer->text, " and <= %s",
+                              cut_plan_name(plan, node->above->date_key));
         end_step(writer, "choose");
     }
     if (node->date_key != CUT_NO_COLUMN && (is_windowed || node->version_key != CUT_NO_COLUMN)) {
         if (is_windowed && plan->compute_period.us) {
-            cut_buffer_printf(&writer->text, "cut - %s %s ", plan->compute_period.spelling, plan->closed == CUT_CLOSED_LEFT ? "<=" : "<");
+            cut_buffer_printf(&writer->text, "cut - %s %s ", plan->compute_period.spelling,
+                              plan->closed == CUT_CLOSED_LEFT ? "<=" : "<");
         }
         cut_buffer_printf(&writer->text, "%s %s cut", cut_plan_name(plan, node->date_key), before);
         end_step(writer, "window");
@@ -70,7 +79,8 @@ static void add_time(step_writer *writer, const cut_node *node) {
 
 static void add_label_window(step_writer *writer, const cut_node *node) {
     const cut_plan *plan = writer->plan;
-    cut_buffer_printf(&writer->text, "cut %s %s %s cut + %s", plan->closed == CUT_CLOSED_LEFT ? "<=" : "<",
+    cut_buffer_printf(&writer->text, "cut %s %s %s cut + %s",
+                      plan->closed == CUT_CLOSED_LEFT ? "<=" : "<",
                       cut_plan_name(plan, cut_node_label_clock(node)->date_key),
                       plan->closed == CUT_CLOSED_RIGHT ? "<=" : "<", plan->label_period.spelling);
     end_step(writer, "label window");
@@ -81,12 +91,14 @@ static json_t *describe_steps(const cut_plan *plan, const cut_node *node) {
     add_load(&writer, node);
     add_computed(&writer, "annotate", &node->annotations);
     const cut_expression *deleted = node->deleted;
-    add_filters(&writer, "deleted", &(cut_filter_list){.items = &deleted, .count = deleted != NULL});
+    add_filters(&writer, "deleted",
+                &(cut_filter_list){.items = &deleted, .count = deleted != NULL});
     add_filters(&writer, "filter", &node->filters);
     add_time(&writer, node);
     CUT_EACH(child, node->below) {
-        cut_buffer_printf(&writer.text, "%s (%s) on %s = %s", (*child)->name, role_names[(*child)->role],
-                          cut_plan_name(plan, (*child)->above_key.id), cut_plan_name(plan, (*child)->key.id));
+        cut_buffer_printf(&writer.text, "%s (%s) on %s = %s", (*child)->name,
+                          role_names[(*child)->role], cut_plan_name(plan, (*child)->above_key.id),
+                          cut_plan_name(plan, (*child)->key.id));
         end_step(&writer, "join");
     }
     add_computed(&writer, "then annotate", &node->post_join_annotations);
@@ -99,8 +111,10 @@ static json_t *describe_steps(const cut_plan *plan, const cut_node *node) {
 }
 
 static json_t *describe_node(const cut_plan *plan, const cut_node *node, const char *slice) {
-    json_t *described = json_pack("{sssssss s?so}", "name", node->name, "prefix", node->prefix, "role", role_names[node->role], "above",
-                                  node->above ? node->above->name : NULL, "steps", describe_steps(plan, node));
+    json_t *described =
+        json_pack("{sssssss s?so}", "name", node->name, "prefix", node->prefix, "role",
+                  role_names[node->role], "above", node->above ? node->above->name : NULL, "steps",
+                  describe_steps(plan, node));
     if (slice) {
         const char *why = cut_node_why_whole(node);
         json_object_set_new(described, "sliced", json_boolean(!why));
@@ -117,22 +131,31 @@ static json_t *describe_plan(const cut_plan *plan, const char *slice) {
         const cut_node *node = *each;
         json_array_append_new(nodes, describe_node(plan, node, slice));
         if (node->source.uri && cut_node_replaces(node) && cut_node_clock(node) == CUT_NO_COLUMN) {
-            json_array_append_new(notes, json_sprintf("%s has no date_key, so its later rows show at earlier cuts", node->name));
+            json_array_append_new(
+                notes, json_sprintf("%s has no date_key, so its later rows show at earlier cuts",
+                                    node->name));
         }
     }
     CUT_EACH(id, plan->outputs) {
         const cut_plan_column *column = &plan->columns.items[*id];
-        json_array_append_new(outputs, json_pack("{sssssb}", "name", column->name, "type", cut_type_name(column->type), "label", column->is_label));
+        json_array_append_new(outputs,
+                              json_pack("{sssssb}", "name", column->name, "type",
+                                        cut_type_name(column->type), "label", column->is_label));
     }
-    return json_pack("{ss?sososo}", "slice", slice, "nodes", nodes, "outputs", outputs, "notes", notes);
+    return json_pack("{ss?sososo}", "slice", slice, "nodes", nodes, "outputs", outputs, "notes",
+                     notes);
 }
 
-static const char *text_of(const json_t *object, const char *key) { return json_string_value(json_object_get(object, key)); }
+static const char *text_of(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
 
 static void lay_out_node(const json_t *node, const char *slice, cut_buffer *out) {
     cut_buffer_printf(out, "%s (%s)\n", text_of(node, "name"), text_of(node, "role"));
     const char *why = text_of(node, "why_whole");
-    if (slice) cut_buffer_printf(out, "  %-14s%s%s\n", "slice", why ? "kept whole: " : "sliced to ", why ? why : slice);
+    if (slice)
+        cut_buffer_printf(out, "  %-14s%s%s\n", "slice", why ? "kept whole: " : "sliced to ",
+                          why ? why : slice);
     const json_t *steps = json_object_get(node, "steps");
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *step = json_array_get(steps, i);
@@ -143,7 +166,8 @@ static void lay_out_node(const json_t *node, const char *slice, cut_buffer *out)
 
 static void lay_out(const json_t *plan, const char *slice, cut_buffer *out) {
     const json_t *nodes = json_object_get(plan, "nodes");
-    for (size_t i = 0; i < json_array_size(nodes); i++) lay_out_node(json_array_get(nodes, i), slice, out);
+    for (size_t i = 0; i < json_array_size(nodes); i++)
+        lay_out_node(json_array_get(nodes, i), slice, out);
     cut_buffer_add_text(out, "output\n");
     const json_t *outputs = json_object_get(plan, "outputs");
     for (size_t i = 0; i < json_array_size(outputs); i++) {
@@ -153,11 +177,13 @@ static void lay_out(const json_t *plan, const char *slice, cut_buffer *out) {
     }
     const json_t *notes = json_object_get(plan, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++) {
-        cut_buffer_printf(out, "%snote: %s\n", i ? "" : "\n", json_string_value(json_array_get(notes, i)));
+        cut_buffer_printf(out, "%snote: %s\n", i ? "" : "\n",
+                          json_string_value(json_array_get(notes, i)));
     }
 }
 
-void cut_plan_describe(const cut_plan *plan, const char *slice, cut_describe_format format, cut_buffer *out) {
+void cut_plan_describe(const cut_plan *plan, const char *slice, cut_describe_format format,
+                       cut_buffer *out) {
     json_t *described = describe_plan(plan, slice);
     if (format == CUT_DESCRIBE_TEXT) {
         lay_out(described, slice, out);

@@ -13,6 +13,7 @@ void cut_plan_describe(const cut_plan *plan, const char *slice, cut_describe_for
                        cut_buffer *out);
 
 /* Appends an expression as SQL, with every conversion spelled out. */
-void cut_expression_describe(const cut_plan *plan, const cut_expression *expression, cut_buffer *out);
+void cut_expression_describe(const cut_plan *plan, const cut_expression *expression,
+                             cut_buffer *out);
 
 #endif

@@ -19,8 +19,9 @@ uint64_t cut_expression_signature(const cut_expression *expression);
  * coalesce, and, or) cannot fail for that row; any other overflow or bad cast is CUT_BAD_DATA. */
 cut_status cut_expression_evaluate(const cut_expression *expression, const cut_batch *rows,
                                    cut_arena *arena, cut_column *out, cut_error *err);
-/* The same, but a row that fails is NULL. Returns NULL, or each row's reason: NULL if it has none. */
+/* The same, but a row that fails is NULL. Returns NULL, or each row's reason: NULL if it has none.
+ */
 const char *const *cut_expression_try(const cut_expression *expression, const cut_batch *rows,
- cut_arena *arena, cut_column *out);
+                                      cut_arena *arena, cut_column *out);
 
 #endif

@@ -10,7 +10,10 @@ cut_status cut_plan_make(cut_draft *draft, cut_plan **out, cut_error *err) {
     cut_plan *plan = cut_alloc(1, sizeof *plan);
     *plan = draft->settings;
     draft->settings.arena = (cut_arena){0};
-    cut_planner planner = {.draft = draft, .plan = plan, .arena = &plan->arena, .faults = {.path = plan->path, .err = err}};
+    cut_planner planner = {.draft = draft,
+                           .plan = plan,
+                           .arena = &plan->arena,
+                           .faults = {.path = plan->path, .err = err}};
     cut_planner_add_column(&planner, NULL, "cut_date", CUT_TIMESTAMP);
     cut_planner_add_column(&planner, NULL, "$stream", CUT_INT);
     cut_planner_add_column(&planner, NULL, "$position", CUT_INT);
@@ -22,7 +25,8 @@ cut_status cut_plan_make(cut_draft *draft, cut_plan **out, cut_error *err) {
     return is_sound ? CUT_OK : CUT_BAD_REQUEST;
 }
 
-cut_status cut_plan_parse(const char *text, const char *path, const char *folder, cut_plan **out, cut_error *err) {
+cut_status cut_plan_parse(const char *text, const char *path, const char *folder, cut_plan **out,
+                          cut_error *err) {
     *out = NULL;
     cut_draft draft;
     cut_status status = cut_draft_read(text, path, folder, &draft, err);
@@ -35,9 +39,12 @@ cut_status cut_plan_load(const char *path, cut_plan **out, cut_error *err) {
     *out = NULL;
     cut_buffer text = {0};
     char *copy = cut_copy_text(path);
-    cut_status status = cut_file_read(path, CUT_LARGEST_GRAPH_BYTES, &text, err) == CUT_OK ? CUT_OK : CUT_BAD_REQUEST;
+    cut_status status = cut_file_read(path, CUT_LARGEST_GRAPH_BYTES, &text, err) == CUT_OK
+                            ? CUT_OK
+                            : CUT_BAD_REQUEST;
     if (status == CUT_OK && strlen(cut_buffer_text(&text)) != text.size) {
-        status = CUT_FAIL(err, CUT_BAD_REQUEST, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
+        status = CUT_FAIL(err, CUT_BAD_REQUEST,
+                          "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
     }
     if (status == CUT_OK) status = cut_plan_parse(text.bytes, path, dirname(copy), out, err);
     free(copy);
@@ -52,7 +59,8 @@ void cut_plan_free(cut_plan *plan) {
 
 bool cut_plan_reads_label(const cut_plan *plan, const cut_expression *expression) {
     for (size_t id = 0; id < plan->columns.count; id++) {
-        if (plan->columns.items[id].is_label && cut_expression_reads(expression, (cut_column_id)id)) return true;
+        if (plan->columns.items[id].is_label && cut_expression_reads(expression, (cut_column_id)id))
+            return true;
     }
     return false;
 }
@@ -76,18 +84,24 @@ void cut_key_add_column(const cut_key *key, cut_batch *rows, cut_arena *arena) {
     cut_batch_put(rows, cut_key_text_join(&parts, key->id, arena), arena);
 }
 
-static cut_batch empty_parts(const cut_plan *plan, const cut_key *key, size_t rows, cut_arena *arena) {
+static cut_batch empty_parts(const cut_plan *plan, const cut_key *key, size_t rows,
+                             cut_arena *arena) {
     cut_batch parts = {.rows = rows};
-    CUT_EACH(id, key->parts) cut_batch_put(&parts, cut_column_repeat(arena, *id, cut_plan_type(plan, *id), (cut_cell){0}, rows), arena);
+    CUT_EACH(id, key->parts)
+        cut_batch_put(&parts,
+                      cut_column_repeat(arena, *id, cut_plan_type(plan, *id), (cut_cell){0}, rows),
+                      arena);
     return parts;
 }
 
-void cut_key_add_parts(const cut_plan *plan, const cut_key *key, cut_batch *rows, cut_arena *arena) {
+void cut_key_add_parts(const cut_plan *plan, const cut_key *key, cut_batch *rows,
+                       cut_arena *arena) {
     if (key->parts.count < 2) return;
     cut_column texts = *cut_batch_column(rows, key->id);
     cut_batch parts = empty_parts(plan, key, rows->rows, arena);
     for (size_t row = 0; row < rows->rows; row++) {
-        CUT_ASSERT(cut_is_null(&texts, row) || cut_key_text_split(texts.cells[row].string, &parts, row, arena));
+        CUT_ASSERT(cut_is_null(&texts, row) ||
+                   cut_key_text_split(texts.cells[row].string, &parts, row, arena));
     }
     for (size_t i = 0; i < parts.width; i++) {
         parts.columns[i].nulls = texts.nulls;
@@ -95,20 +109,25 @@ void cut_key_add_parts(const cut_plan *plan, const cut_key *key, cut_batch *rows
     }
 }
 
-cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *arena, cut_cell *out, cut_error *err) {
+cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *arena, cut_cell *out,
+                              cut_error *err) {
     const cut_key *key = &cut_plan_parent(plan)->key;
     const char *name = cut_plan_name(plan, key->id);
     if (cut_plan_type(plan, key->id) == CUT_INT) {
         if (cut_value_parse(CUT_INT, text, out)) return CUT_OK;
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "the key %s is not an int, which %s is", cut_quote(text).text, name);
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "the key %s is not an int, which %s is",
+                        cut_quote(text).text, name);
     }
-    if (!cut_bytes_are_utf8(text)) return CUT_FAIL(err, CUT_BAD_REQUEST, "the key %s is not UTF-8", cut_quote(text).text);
+    if (!cut_bytes_are_utf8(text))
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "the key %s is not UTF-8", cut_quote(text).text);
     out->string = cut_string_new(arena, text.bytes, text.size);
     if (key->parts.count == 1) return CUT_OK;
     cut_batch parts = empty_parts(plan, key, 1, arena);
     if (!cut_key_text_split(out->string, &parts, 0, arena)) {
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "the key %s does not fit %s; write each part, in its type, with | between them",
-                        cut_quote(text).text, name);
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "the key %s does not fit %s; write each part, in its type, with | between them",
+            cut_quote(text).text, name);
     }
     *out = cut_key_text_join(&parts, key->id, arena).cells[0];
     return CUT_OK;

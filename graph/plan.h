@@ -143,7 +143,8 @@ static inline bool cut_node_is_keyed_by_entity(const cut_node *node) {
 
 /* Whether its keys are the entities of a parent that has no source. */
 static inline bool cut_node_names_entities(const cut_node *node) {
-    return cut_node_is_keyed_by_entity(node) && (node->role == CUT_REDUCED || node->role == CUT_EXPANDED);
+    return cut_node_is_keyed_by_entity(node) &&
+           (node->role == CUT_REDUCED || node->role == CUT_EXPANDED);
 }
 
 bool cut_plan_reads_label(const cut_plan *plan, const cut_expression *expression);
@@ -169,7 +170,7 @@ const cut_node *cut_node_label_clock(const cut_node *node);
 const char *cut_node_why_whole(const cut_node *node);
 
 /* Reads a key of the parent as a user types it; a composite one is brought to its key text. */
-cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *arena,
-                              cut_cell *out, cut_error *err);
+cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *arena, cut_cell *out,
+                              cut_error *err);
 
 #endif

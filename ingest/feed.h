@@ -28,11 +28,13 @@ struct cut_feed {
 
 /* Each sets *out even when it fails, for the caller to free. */
 cut_status cut_files_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err);
+cut_status cut_arrow_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err);
 cut_status cut_kafka_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err);
 
 /* Returns its index. */
 static inline size_t cut_streams_add(cut_streams *streams, const char *name, int64_t number) {
-    CUT_PUSH(*streams, (cut_stream){.name = cut_copy_text(name), .number = number, .changed = true});
+    CUT_PUSH(*streams,
+             (cut_stream){.name = cut_copy_text(name), .number = number, .changed = true});
     return streams->count - 1;
 }
 

@@ -13,22 +13,38 @@ struct cut_source {
 
 static cut_status open_feed(cut_source *source, cut_error *err) {
     cut_feed_setup *setup = &source->setup;
-    cut_status status = cut_uri_parse(setup->node->source.uri, &source->arena, &setup->uri, err);
+    cut_status status =
+        cut_uri_parse(setup->options.table ? CUT_TABLE_SCHEME : setup->node->source.uri,
+                      &source->arena, &setup->uri, err);
     if (status != CUT_OK) return status;
     const char *scheme = setup->uri.scheme;
     source->is_kafka = strcmp(scheme, "kafka") == 0;
     cut_on_error on_error = setup->node->source.on_error;
-    bool quarantines = on_error == CUT_ON_ERROR_DEFAULT ? source->is_kafka : on_error == CUT_ON_ERROR_QUARANTINE;
+    bool quarantines =
+        on_error == CUT_ON_ERROR_DEFAULT ? source->is_kafka : on_error == CUT_ON_ERROR_QUARANTINE;
     status = cut_records_init(&source->records, setup->node, &setup->options, quarantines, err);
     if (status != CUT_OK) return status;
+    if (setup->options.table) return cut_arrow_open(setup, &source->feed, err);
+    if (strcmp(scheme, "arrow") == 0)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "its records are given as a table, from Python or through cutline.h, and "
+                        "there is none to read");
     if (source->is_kafka) return cut_kafka_open(setup, &source->feed, err);
-    if (*scheme == '\0' || strcmp(scheme, "file") == 0) return cut_files_open(setup, &source->feed, err);
-    return CUT_FAIL(err, CUT_BAD_REQUEST, "%s:// is not a kind of source; give a path, or kafka://HOST:PORT/TOPIC", scheme);
+    if (*scheme == '\0' || strcmp(scheme, "file") == 0)
+        return cut_files_open(setup, &source->feed, err);
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "%s:// is not a kind of source; give a path, or kafka://HOST:PORT/TOPIC",
+                    scheme);
 }
 
-cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_streams *streams, const cut_source_options *options, cut_source **out, cut_error *err) {
+cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_streams *streams,
+                           const cut_source_options *options, cut_source **out, cut_error *err) {
     cut_source *source = cut_alloc(1, sizeof *source);
-    source->setup = (cut_feed_setup){.plan = plan, .node = node, .streams = streams, .options = *options, .records = &source->records};
+    source->setup = (cut_feed_setup){.plan = plan,
+                                     .node = node,
+                                     .streams = streams,
+                                     .options = *options,
+                                     .records = &source->records};
     cut_status status = open_feed(source, err);
     if (status != CUT_OK) {
         cut_error_prefix(err, "%s:%d: the source of %s", plan->path, node->source.line, node->name);
@@ -46,7 +62,8 @@ static cut_batch keep_slice(cut_source *source, cut_batch rows) {
     uint32_t *kept = CUT_ARRAY(&source->scratch, uint32_t, rows.rows);
     size_t count = 0;
     for (uint32_t row = 0; row < rows.rows; row++) {
-        if (cut_records_wants_key(&source->records, keys->type, keys->cells[row])) kept[count++] = row;
+        if (cut_records_wants_key(&source->records, keys->type, keys->cells[row]))
+            kept[count++] = row;
     }
     return cut_batch_gather(&rows, kept, count, &source->scratch);
 }
@@ -54,8 +71,11 @@ static cut_batch keep_slice(cut_source *source, cut_batch rows) {
 static void locate_rejects(cut_source *source) {
     CUT_EACH(reject, source->records.rejects) {
         const cut_stream *stream = &source->setup.streams->items[reject->stream];
-        reject->where = source->is_kafka ? cut_arena_printf(&source->scratch, "%s[%ld]@%ld", stream->name, (long)stream->number, (long)reject->position)
-                                         : cut_arena_printf(&source->scratch, "%s:%ld", stream->name, (long)reject->position);
+        reject->where = source->is_kafka
+                            ? cut_arena_printf(&source->scratch, "%s[%ld]@%ld", stream->name,
+                                               (long)stream->number, (long)reject->position)
+                            : cut_arena_printf(&source->scratch, "%s:%ld", stream->name,
+                                               (long)reject->position);
     }
 }
 
@@ -64,7 +84,10 @@ static cut_status fail_at_first_reject(const cut_source *source, cut_error *err)
     CUT_EACH(reject, source->records.rejects) {
         if (reject->stream == first->stream && reject->position < first->position) first = reject;
     }
-    return CUT_FAIL(err, CUT_BAD_DATA, "%s: %s. %s and run again, or set `on_error: quarantine` on the node %s", first->where, first->reason, source->is_kafka ? "Fix the graph" : "Fix that", source->setup.node->name);
+    return CUT_FAIL(err, CUT_BAD_DATA,
+                    "%s: %s. %s and run again, or set `on_error: quarantine` on the node %s",
+                    first->where, first->reason, source->is_kafka ? "Fix the graph" : "Fix that",
+                    source->setup.node->name);
 }
 
 cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error *err) {
@@ -76,7 +99,8 @@ cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error 
     cut_batch decoded = cut_builder_view(&records->rows, &source->scratch);
     cut_admitted admitted;
     cut_admit(source->setup.plan, source->setup.node, &decoded, &source->scratch, &admitted);
-    for (size_t i = 0; i < admitted.bad_count; i++) cut_records_reject_row(records, admitted.bad[i].record, admitted.bad[i].reason);
+    for (size_t i = 0; i < admitted.bad_count; i++)
+        cut_records_reject_row(records, admitted.bad[i].record, admitted.bad[i].reason);
     locate_rejects(source);
     bool must_fail = records->rejects.count > 0 && !records->quarantines;
     if (must_fail || source->feed->at_end) cut_records_warn_of_absent_fields(records);
@@ -97,7 +121,9 @@ void cut_source_committed(cut_source *source) {
     if (source->feed->committed) source->feed->committed(source->feed);
 }
 
-bool cut_source_tells_of_commits(const cut_source *source) { return source->feed->committed != NULL; }
+bool cut_source_tells_of_commits(const cut_source *source) {
+    return source->feed->committed != NULL;
+}
 
 void cut_source_free(cut_source *source) {
     if (!source) return;

@@ -3,10 +3,14 @@
 #ifndef CUT_INGEST_SOURCE_H
 #define CUT_INGEST_SOURCE_H
 
+#include "base/arrow.h"
 #include "base/observer.h"
 #include "base/stream.h"
 #include "graph/plan.h"
 #include "slices/slice.h"
+
+/* The source of a node whose records are always given as tables. */
+#define CUT_TABLE_SCHEME "arrow://"
 
 typedef struct cut_source cut_source;
 
@@ -21,6 +25,10 @@ typedef struct {
      * saying why, if any of that is gone or changed. A bad record whose key is not known was
      * quarantined the first time, and is passed over. */
     bool replays;
+    /* Or NULL. Records to read in the place of the node's source, and a name to remember them by.
+     */
+    cut_arrow_stream *table;
+    const char *table_name;
 } cut_source_options;
 
 typedef struct {

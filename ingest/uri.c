@@ -4,14 +4,17 @@
 
 #include <curl/curl.h>
 
-cut_status cut_expand_variables(const char *text, cut_arena *arena, const char **out, cut_error *err) {
+cut_status cut_expand_variables(const char *text, cut_arena *arena, const char **out,
+                                cut_error *err) {
     const char *done = "";
     for (const char *start = NULL; (start = strstr(text, "${"));) {
         const char *end = strchr(start, '}');
         if (!end) return CUT_FAIL(err, CUT_BAD_REQUEST, "a \"${\" has no \"}\"; write ${NAME}");
         const char *name = cut_arena_copy(arena, start + 2, (size_t)(end - start - 2));
         const char *value = getenv(name);
-        if (!value) return CUT_FAIL(err, CUT_BAD_REQUEST, "the environment variable %s is not set; set it and run again", name);
+        if (!value)
+            return CUT_FAIL(err, CUT_BAD_REQUEST,
+                            "the environment variable %s is not set; set it and run again", name);
         done = cut_arena_printf(arena, "%s%.*s%s", done, (int)(start - text), text, value);
         text = end + 1;
     }
@@ -74,12 +77,15 @@ const char *cut_settings_find(const cut_settings *settings, const char *name) {
     return NULL;
 }
 
-cut_status cut_uri_choose(const cut_uri *uri, const char *name, const char *const *choices, int *out, cut_error *err) {
+cut_status cut_uri_choose(const cut_uri *uri, const char *name, const char *const *choices,
+                          int *out, cut_error *err) {
     const char *value = cut_settings_find(&uri->options, name);
     if (value) *out = cut_choose(name, value, choices, err);
     return value && *out < 0 ? CUT_BAD_REQUEST : CUT_OK;
 }
 
 const char *cut_path_within(const char *folder, const char *path, cut_arena *arena) {
-    return path[0] == '/' || strcmp(folder, ".") == 0 ? path : cut_arena_printf(arena, "%s/%s", folder, path);
+    return path[0] == '/' || strcmp(folder, ".") == 0
+               ? path
+               : cut_arena_printf(arena, "%s/%s", folder, path);
 }

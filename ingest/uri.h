@@ -12,14 +12,16 @@ typedef struct {
 } cut_uri;
 
 /* Replaces each ${NAME} by that variable, which must be set. *out lives in arena. */
-cut_status cut_expand_variables(const char *text, cut_arena *arena, const char **out, cut_error *err);
+cut_status cut_expand_variables(const char *text, cut_arena *arena, const char **out,
+                                cut_error *err);
 /* Expands variables too. A "?" starts options only when a "=" follows, since globs use it. */
 cut_status cut_uri_parse(const char *text, cut_arena *arena, cut_uri *out, cut_error *err);
 /* Refuses an option that is not among names, which end with NULL. */
 cut_status cut_uri_allow(const cut_uri *uri, const char *const *names, cut_error *err);
 const char *cut_settings_find(const cut_settings *settings, const char *name); /* Or NULL. */
 /* Sets *out to an option's index among choices, which end with NULL, if the option is given. */
-cut_status cut_uri_choose(const cut_uri *uri, const char *name, const char *const *choices, int *out, cut_error *err);
+cut_status cut_uri_choose(const cut_uri *uri, const char *name, const char *const *choices,
+                          int *out, cut_error *err);
 /* path itself if it is absolute, and else path within folder. */
 const char *cut_path_within(const char *folder, const char *path, cut_arena *arena);
 

@@ -4,7 +4,16 @@
 
 #include <endian.h>
 
-enum { GRAPH = 'g', SLICE = 'l', PROGRESS = 'c', NODE = 'n', STREAM = 's', MANIFEST = 'm', TAIL = 't', REJECT = 'r' };
+enum {
+    GRAPH = 'g',
+    SLICE = 'l',
+    PROGRESS = 'c',
+    NODE = 'n',
+    STREAM = 's',
+    MANIFEST = 'm',
+    TAIL = 't',
+    REJECT = 'r'
+};
 
 /* Big-endian, so that keys sort as their numbers do. */
 typedef struct __attribute__((packed)) {
@@ -17,7 +26,9 @@ static entry_key key_of(char tag, uint32_t node, uint64_t part, uint64_t number)
     return (entry_key){tag, htobe32(node), htobe32((uint32_t)part), htobe64(number)};
 }
 
-static cut_bytes bytes_of(const entry_key *key, size_t size) { return (cut_bytes){(const char *)key, size}; }
+static cut_bytes bytes_of(const entry_key *key, size_t size) {
+    return (cut_bytes){(const char *)key, size};
+}
 
 /* Frees value. */
 static void put(cut_changes *changes, entry_key key, cut_buffer *value) {
@@ -25,7 +36,9 @@ static void put(cut_changes *changes, entry_key key, cut_buffer *value) {
     cut_buffer_free(value);
 }
 
-static void delete_entry(cut_changes *changes, entry_key key) { cut_changes_delete(changes, bytes_of(&key, sizeof key)); }
+static void delete_entry(cut_changes *changes, entry_key key) {
+    cut_changes_delete(changes, bytes_of(&key, sizeof key));
+}
 
 cut_node_record *cut_catalog_find(const cut_catalog *catalog, const char *name) {
     CUT_EACH(node, catalog->nodes) {
@@ -36,7 +49,9 @@ cut_node_record *cut_catalog_find(const cut_catalog *catalog, const char *name) 
 
 cut_node_record *cut_catalog_add(cut_catalog *catalog, const char *name) {
     cut_node_record *node = cut_alloc(1, sizeof *node);
-    *node = (cut_node_record){.name = cut_copy_text(name), .number = (uint32_t)catalog->nodes.count, .state.newest_us = INT64_MIN};
+    *node = (cut_node_record){.name = cut_copy_text(name),
+                              .number = (uint32_t)catalog->nodes.count,
+                              .state.newest_us = INT64_MIN};
     CUT_PUSH(catalog->nodes, node);
     return node;
 }
@@ -103,7 +118,8 @@ static void put_node(cut_node_record *node, cut_changes *changes) {
         cut_wire_add(&value, (uint64_t)stream->number);
         cut_wire_add(&value, (uint64_t)stream->next);
         cut_wire_add_text(&value, stream->resume);
-        put(changes, key_of(STREAM, node->number, (uint64_t)(stream - state->streams.items), 0), &value);
+        put(changes, key_of(STREAM, node->number, (uint64_t)(stream - state->streams.items), 0),
+            &value);
     }
 }
 
@@ -121,7 +137,8 @@ static void read_node(cut_catalog *catalog, cut_wire *wire) {
     cut_node_record *node = cut_catalog_add(catalog, name);
     free(name);
     node->signature = cut_wire_number(wire);
-    int64_t *counts[] = {&node->state.records, &node->state.rows, &node->state.rejects, &node->state.newest_us};
+    int64_t *counts[] = {&node->state.records, &node->state.rows, &node->state.rejects,
+                         &node->state.newest_us};
     for (size_t i = 0; i < CUT_COUNT_OF(counts); i++) *counts[i] = (int64_t)cut_wire_number(wire);
 }
 
@@ -205,7 +222,8 @@ void cut_catalog_free(cut_catalog *catalog) {
     cut_slice_free(catalog->slice);
 }
 
-void cut_catalog_put_generation(cut_table_name table, const cut_generation *generation, cut_changes *changes) {
+void cut_catalog_put_generation(cut_table_name table, const cut_generation *generation,
+                                cut_changes *changes) {
     cut_buffer value = {0};
     cut_generation_encode(generation, &value);
     put(changes, key_of(MANIFEST, table.node->number, table.kind, generation->id), &value);
@@ -215,7 +233,8 @@ void cut_catalog_delete_generation(cut_table_name table, uint64_t id, cut_change
     delete_entry(changes, key_of(MANIFEST, table.node->number, table.kind, id));
 }
 
-void cut_catalog_put_segment(cut_table_name table, size_t number, cut_bytes segment, cut_changes *changes) {
+void cut_catalog_put_segment(cut_table_name table, size_t number, cut_bytes segment,
+                             cut_changes *changes) {
     entry_key key = key_of(TAIL, table.node->number, table.kind, number);
     cut_changes_put(changes, bytes_of(&key, sizeof key), segment);
 }
@@ -229,18 +248,22 @@ static cut_status load_segment(void *context, cut_bytes key, cut_bytes value, cu
     return cut_pile_add_segment(context, value, err);
 }
 
-cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table, cut_pile *pile, cut_error *err) {
+cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table, cut_pile *pile,
+                                 cut_error *err) {
     entry_key key = key_of(TAIL, table.node->number, table.kind, 0);
-    return cut_database_scan(database, bytes_of(&key, offsetof(entry_key, number)), load_segment, pile, err);
+    return cut_database_scan(database, bytes_of(&key, offsetof(entry_key, number)), load_segment,
+                             pile, err);
 }
 
-void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *reject, cut_changes *changes) {
+void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *reject,
+                            cut_changes *changes) {
     cut_buffer value = {0};
     cut_wire_add_text(&value, reject->where);
     cut_wire_add_text(&value, reject->reason);
     cut_wire_add_bytes(&value, reject->record, reject->record_size);
     if (reject->key) cut_wire_add_bytes(&value, reject->key, reject->key_size);
-    put(changes, key_of(REJECT, node->number, (uint64_t)reject->stream, (uint64_t)reject->position), &value);
+    put(changes, key_of(REJECT, node->number, (uint64_t)reject->stream, (uint64_t)reject->position),
+        &value);
 }
 
 typedef struct {
@@ -256,15 +279,23 @@ static cut_status visit_reject(void *context, cut_bytes rest, cut_bytes value, c
     char *reason = cut_wire_text(&wire);
     cut_bytes record = cut_wire_bytes(&wire);
     cut_bytes key = wire.rest.size > 0 ? cut_wire_bytes(&wire) : (cut_bytes){0};
-    cut_reject reject = {.where = where, .reason = reason, .record = record.bytes, .record_size = record.size, .key = key.bytes, .key_size = key.size};
-    cut_status status = wire.damaged ? CUT_DAMAGED(err, "a rejected record") : visit->visit(visit->context, &reject, err);
+    cut_reject reject = {.where = where,
+                         .reason = reason,
+                         .record = record.bytes,
+                         .record_size = record.size,
+                         .key = key.bytes,
+                         .key_size = key.size};
+    cut_status status = wire.damaged ? CUT_DAMAGED(err, "a rejected record")
+                                     : visit->visit(visit->context, &reject, err);
     free(where);
     free(reason);
     return status;
 }
 
-cut_status cut_catalog_visit_rejects(const cut_database *database, const cut_node_record *node, cut_reject_visitor visit, void *context, cut_error *err) {
+cut_status cut_catalog_visit_rejects(const cut_database *database, const cut_node_record *node,
+                                     cut_reject_visitor visit, void *context, cut_error *err) {
     entry_key key = key_of(REJECT, node->number, 0, 0);
     reject_visit visiting = {visit, context};
-    return cut_database_scan(database, bytes_of(&key, offsetof(entry_key, part)), visit_reject, &visiting, err);
+    return cut_database_scan(database, bytes_of(&key, offsetof(entry_key, part)), visit_reject,
+                             &visiting, err);
 }

@@ -18,7 +18,7 @@ typedef struct {
     char *graph_path, *graph_folder, *graph_text; /* NULL in a new store. */
     cut_slice *slice;
     int64_t commit_us;
-    bool is_finished; /* The last ingest reached the end of every source. */
+    bool is_finished;                  /* The last ingest reached the end of every source. */
     CUT_LIST(cut_node_record *) nodes; /* By number. */
 } cut_catalog;
 
@@ -38,15 +38,20 @@ typedef struct {
     cut_table_kind kind;
 } cut_table_name;
 
-void cut_catalog_put_generation(cut_table_name table, const cut_generation *generation, cut_changes *changes);
+void cut_catalog_put_generation(cut_table_name table, const cut_generation *generation,
+                                cut_changes *changes);
 void cut_catalog_delete_generation(cut_table_name table, uint64_t id, cut_changes *changes);
 
 /* A table's tail is its segments, numbered from 0. */
-void cut_catalog_put_segment(cut_table_name table, size_t number, cut_bytes segment, cut_changes *changes);
+void cut_catalog_put_segment(cut_table_name table, size_t number, cut_bytes segment,
+                             cut_changes *changes);
 void cut_catalog_delete_segment(cut_table_name table, size_t number, cut_changes *changes);
-cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table, cut_pile *pile, cut_error *err);
+cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table, cut_pile *pile,
+                                 cut_error *err);
 
-void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *reject, cut_changes *changes);
-cut_status cut_catalog_visit_rejects(const cut_database *database, const cut_node_record *node, cut_reject_visitor visit, void *context, cut_error *err);
+void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *reject,
+                            cut_changes *changes);
+cut_status cut_catalog_visit_rejects(const cut_database *database, const cut_node_record *node,
+                                     cut_reject_visitor visit, void *context, cut_error *err);
 
 #endif

@@ -17,11 +17,13 @@ struct cut_database {
 };
 
 /* Turns RocksDB's message, if there is one, into ours, and frees it. */
-static cut_status check(const cut_database *database, const char *verb, char *message, cut_error *err) {
+static cut_status check(const cut_database *database, const char *verb, char *message,
+                        cut_error *err) {
     if (!message) return CUT_OK;
     bool is_corrupt = strncmp(message, "Corruption", strlen("Corruption")) == 0;
     cut_error_set(err, "cannot %s the store %s: %s; %s", verb, database->folder, message,
-                  is_corrupt ? "it is damaged, so ingest into a new one" : "fix that and run the command again");
+                  is_corrupt ? "it is damaged, so ingest into a new one"
+                             : "fix that and run the command again");
     rocksdb_free(message);
     return is_corrupt ? CUT_CORRUPT : CUT_IO;
 }
@@ -38,7 +40,8 @@ static rocksdb_options_t *make_options(int family, rocksdb_cache_t *cache) {
     rocksdb_options_set_max_open_files(options, -1);
     rocksdb_options_set_max_file_opening_threads(options, 1);
     /* A torn end of the log was never acknowledged; damage before it must not pass for one. */
-    rocksdb_options_set_wal_recovery_mode(options, rocksdb_tolerate_corrupted_tail_records_recovery);
+    rocksdb_options_set_wal_recovery_mode(options,
+                                          rocksdb_tolerate_corrupted_tail_records_recovery);
     rocksdb_options_set_write_buffer_size(options, (size_t)4 << 20);
     rocksdb_options_set_compression(options, rocksdb_lz4_compression);
     rocksdb_options_set_disable_auto_compactions(options, family == PAGES);
@@ -50,11 +53,13 @@ static rocksdb_options_t *make_options(int family, rocksdb_cache_t *cache) {
     return options;
 }
 
-cut_status cut_database_open(const char *folder, bool to_write, size_t cache_bytes, cut_database **out, cut_error *err) {
+cut_status cut_database_open(const char *folder, bool to_write, size_t cache_bytes,
+                             cut_database **out, cut_error *err) {
     cut_database *database = cut_alloc(1, sizeof *database);
     database->folder = cut_copy_text(folder);
     rocksdb_cache_t *cache = rocksdb_cache_create_lru(cache_bytes);
-    for (int family = 0; family < FAMILIES; family++) database->options[family] = make_options(family, cache);
+    for (int family = 0; family < FAMILIES; family++)
+        database->options[family] = make_options(family, cache);
     rocksdb_cache_destroy(cache);
     database->reading = rocksdb_readoptions_create();
     database->synced = rocksdb_writeoptions_create();
@@ -65,8 +70,13 @@ cut_status cut_database_open(const char *folder, bool to_write, size_t cache_byt
     cut_buffer path = {0};
     cut_buffer_printf(&path, "%s/db", folder);
     char *message = NULL;
-    database->handle = to_write ? rocksdb_open_column_families(options[ENTRIES], cut_buffer_text(&path), FAMILIES, names, options, database->families, &message)
-                                : rocksdb_open_for_read_only_column_families(options[ENTRIES], cut_buffer_text(&path), FAMILIES, names, options, database->families, 0, &message);
+    database->handle =
+        to_write
+            ? rocksdb_open_column_families(options[ENTRIES], cut_buffer_text(&path), FAMILIES,
+                                           names, options, database->families, &message)
+            : rocksdb_open_for_read_only_column_families(options[ENTRIES], cut_buffer_text(&path),
+                                                         FAMILIES, names, options,
+                                                         database->families, 0, &message);
     cut_buffer_free(&path);
     cut_status status = check(database, "open", message, err);
     if (status != CUT_OK) cut_database_free(database);
@@ -80,21 +90,24 @@ void cut_database_free(cut_database *database) {
         if (database->handle) rocksdb_column_family_handle_destroy(database->families[family]);
     }
     if (database->handle) rocksdb_close(database->handle);
-    for (int family = 0; family < FAMILIES; family++) rocksdb_options_destroy(database->options[family]);
+    for (int family = 0; family < FAMILIES; family++)
+        rocksdb_options_destroy(database->options[family]);
     rocksdb_readoptions_destroy(database->reading);
     rocksdb_writeoptions_destroy(database->synced);
     free(database->folder);
     free(database);
 }
 
-static cut_status close_iterator(const cut_database *database, rocksdb_iterator_t *iterator, cut_error *err) {
+static cut_status close_iterator(const cut_database *database, rocksdb_iterator_t *iterator,
+                                 cut_error *err) {
     char *message = NULL;
     rocksdb_iter_get_error(iterator, &message);
     rocksdb_iter_destroy(iterator);
     return check(database, "read", message, err);
 }
 
-cut_status cut_database_scan(const cut_database *database, cut_bytes prefix, cut_entry_visitor visit, void *context, cut_error *err) {
+cut_status cut_database_scan(const cut_database *database, cut_bytes prefix,
+                             cut_entry_visitor visit, void *context, cut_error *err) {
     rocksdb_iterator_t *iterator = rocksdb_create_iterator(database->handle, database->reading);
     cut_status status = CUT_OK;
     rocksdb_iter_seek(iterator, prefix.bytes, prefix.size);
@@ -104,13 +117,16 @@ cut_status cut_database_scan(const cut_database *database, cut_bytes prefix, cut
         key.bytes = rocksdb_iter_key(iterator, &key.size);
         if (key.size < prefix.size || memcmp(key.bytes, prefix.bytes, prefix.size) != 0) break;
         value.bytes = rocksdb_iter_value(iterator, &value.size);
-        status = visit(context, (cut_bytes){key.bytes + prefix.size, key.size - prefix.size}, value, err);
+        status = visit(context, (cut_bytes){key.bytes + prefix.size, key.size - prefix.size}, value,
+                       err);
     }
     cut_status closed = close_iterator(database, iterator, err);
     return closed != CUT_OK ? closed : status;
 }
 
-static rocksdb_writebatch_t *batch_of(cut_changes *changes) { return (rocksdb_writebatch_t *)changes; }
+static rocksdb_writebatch_t *batch_of(cut_changes *changes) {
+    return (rocksdb_writebatch_t *)changes;
+}
 
 cut_changes *cut_changes_new(void) { return (cut_changes *)rocksdb_writebatch_create(); }
 
@@ -152,43 +168,55 @@ typedef struct __attribute__((packed)) {
     uint32_t number;
 } blob_key;
 
-static blob_key key_of(uint64_t run, uint32_t number) { return (blob_key){htobe64(run), htobe32(number)}; }
+static blob_key key_of(uint64_t run, uint32_t number) {
+    return (blob_key){htobe64(run), htobe32(number)};
+}
 
 static void release_pinned(void *handle) { rocksdb_pinnableslice_destroy(handle); }
 
-cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uint32_t number, cut_blob *out, cut_error *err) {
+cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uint32_t number,
+                                 cut_blob *out, cut_error *err) {
     blob_key key = key_of(run, number);
     char *message = NULL;
-    rocksdb_pinnableslice_t *value = rocksdb_get_pinned_cf(database->handle, database->reading, database->families[PAGES], (const char *)&key, sizeof key, &message);
+    rocksdb_pinnableslice_t *value =
+        rocksdb_get_pinned_cf(database->handle, database->reading, database->families[PAGES],
+                              (const char *)&key, sizeof key, &message);
     if (!value) return message ? check(database, "read", message, err) : CUT_DAMAGED(err, "a page");
     *out = (cut_blob){.handle = value, .release = release_pinned};
     out->bytes.bytes = rocksdb_pinnableslice_value(value, &out->bytes.size);
     return CUT_OK;
 }
 
-static cut_status holds_between(const cut_database *database, const blob_key *first, const blob_key *end, bool *out, cut_error *err) {
-    rocksdb_iterator_t *iterator = rocksdb_create_iterator_cf(database->handle, database->reading, database->families[PAGES]);
+static cut_status holds_between(const cut_database *database, const blob_key *first,
+                                const blob_key *end, bool *out, cut_error *err) {
+    rocksdb_iterator_t *iterator =
+        rocksdb_create_iterator_cf(database->handle, database->reading, database->families[PAGES]);
     rocksdb_iter_seek(iterator, (const char *)first, sizeof *first);
     size_t size = 0;
-    *out = rocksdb_iter_valid(iterator) && memcmp(rocksdb_iter_key(iterator, &size), end, sizeof *end) <= 0;
+    *out = rocksdb_iter_valid(iterator) &&
+           memcmp(rocksdb_iter_key(iterator, &size), end, sizeof *end) <= 0;
     return close_iterator(database, iterator, err);
 }
 
-cut_status cut_database_drop_runs(cut_database *database, uint64_t first, uint64_t end, cut_error *err) {
+cut_status cut_database_drop_runs(cut_database *database, uint64_t first, uint64_t end,
+                                  cut_error *err) {
     if (first >= end) return CUT_OK;
     blob_key from = key_of(first, 0);
     blob_key to = key_of(end - 1, UINT32_MAX);
     rocksdb_column_family_handle_t *pages = database->families[PAGES];
     char *message = NULL;
-    rocksdb_delete_file_in_range_cf(database->handle, pages, (const char *)&from, sizeof from, (const char *)&to, sizeof to, &message);
+    rocksdb_delete_file_in_range_cf(database->handle, pages, (const char *)&from, sizeof from,
+                                    (const char *)&to, sizeof to, &message);
     cut_status status = check(database, "write to", message, err);
     bool remains = false;
     if (status == CUT_OK) status = holds_between(database, &from, &to, &remains, err);
     if (!remains) return status;
     /* That call passes over files in level 0, where RocksDB is free to have put one. */
     message = NULL;
-    rocksdb_delete_range_cf(database->handle, database->synced, pages, (const char *)&from, sizeof from, (const char *)&to, sizeof to, &message);
-    rocksdb_compact_range_cf(database->handle, pages, (const char *)&from, sizeof from, (const char *)&to, sizeof to);
+    rocksdb_delete_range_cf(database->handle, database->synced, pages, (const char *)&from,
+                            sizeof from, (const char *)&to, sizeof to, &message);
+    rocksdb_compact_range_cf(database->handle, pages, (const char *)&from, sizeof from,
+                             (const char *)&to, sizeof to);
     return check(database, "write to", message, err);
 }
 
@@ -205,7 +233,8 @@ cut_blob_file *cut_blob_file_new(cut_database *database, uint64_t first_run) {
     return file;
 }
 
-static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_bytes bytes, cut_error *err) {
+static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_bytes bytes,
+                           cut_error *err) {
     cut_blob_file *file = context;
     char *message = NULL;
     if (!file->writer) {
@@ -215,11 +244,15 @@ static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_byt
         rocksdb_sstfilewriter_open(file->writer, cut_buffer_text(&file->path), &message);
     }
     blob_key key = key_of(run, number);
-    if (!message) rocksdb_sstfilewriter_put(file->writer, (const char *)&key, sizeof key, bytes.bytes, bytes.size, &message);
+    if (!message)
+        rocksdb_sstfilewriter_put(file->writer, (const char *)&key, sizeof key, bytes.bytes,
+                                  bytes.size, &message);
     return check(file->database, "write to", message, err);
 }
 
-cut_shelf cut_blob_file_shelf(cut_blob_file *file) { return (cut_shelf){.context = file, .put = put_blob}; }
+cut_shelf cut_blob_file_shelf(cut_blob_file *file) {
+    return (cut_shelf){.context = file, .put = put_blob};
+}
 
 cut_status cut_blob_file_finish(cut_blob_file *file, cut_error *err) {
     if (!file->writer) return CUT_OK;
@@ -230,7 +263,8 @@ cut_status cut_blob_file_finish(cut_blob_file *file, cut_error *err) {
     rocksdb_ingestexternalfileoptions_t *options = rocksdb_ingestexternalfileoptions_create();
     rocksdb_ingestexternalfileoptions_set_move_files(options, 1);
     const char *path = cut_buffer_text(&file->path);
-    rocksdb_ingest_external_file_cf(database->handle, database->families[PAGES], &path, 1, options, &message);
+    rocksdb_ingest_external_file_cf(database->handle, database->families[PAGES], &path, 1, options,
+                                    &message);
     rocksdb_ingestexternalfileoptions_destroy(options);
     return check(database, "write to", message, err);
 }

@@ -9,12 +9,15 @@
 
 typedef struct cut_database cut_database;
 
-cut_status cut_database_open(const char *folder, bool to_write, size_t cache_bytes, cut_database **out, cut_error *err);
+cut_status cut_database_open(const char *folder, bool to_write, size_t cache_bytes,
+                             cut_database **out, cut_error *err);
 void cut_database_free(cut_database *database);
 
 /* Visits the entries whose keys start with prefix, in order, lending the rest of each key. */
-typedef cut_status (*cut_entry_visitor)(void *context, cut_bytes key, cut_bytes value, cut_error *err);
-cut_status cut_database_scan(const cut_database *database, cut_bytes prefix, cut_entry_visitor visit, void *context, cut_error *err);
+typedef cut_status (*cut_entry_visitor)(void *context, cut_bytes key, cut_bytes value,
+                                        cut_error *err);
+cut_status cut_database_scan(const cut_database *database, cut_bytes prefix,
+                             cut_entry_visitor visit, void *context, cut_error *err);
 
 /* Changes that take effect together. */
 typedef struct cut_changes cut_changes;
@@ -28,9 +31,11 @@ cut_status cut_database_write(cut_database *database, cut_changes *changes, cut_
 /* Moves the log into table files, so that opening has nothing to replay. */
 cut_status cut_database_settle(cut_database *database, cut_error *err);
 
-cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uint32_t number, cut_blob *out, cut_error *err);
+cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uint32_t number,
+                                 cut_blob *out, cut_error *err);
 /* Removes the blobs of the runs from first up to end. */
-cut_status cut_database_drop_runs(cut_database *database, uint64_t first, uint64_t end, cut_error *err);
+cut_status cut_database_drop_runs(cut_database *database, uint64_t first, uint64_t end,
+                                  cut_error *err);
 
 /* A file of blobs, put in ascending order by one thread. first_run makes its name unique. */
 typedef struct cut_blob_file cut_blob_file;

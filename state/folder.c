@@ -23,12 +23,15 @@ typedef struct {
 static path path_in(const char *folder, const char *name) {
     path joined;
     /* A path that is too long becomes one that names nothing. */
-    if (snprintf(joined.text, sizeof joined.text, "%s/%s", folder, name) >= PATH_MAX) joined.text[0] = '\0';
+    if (snprintf(joined.text, sizeof joined.text, "%s/%s", folder, name) >= PATH_MAX)
+        joined.text[0] = '\0';
     return joined;
 }
 
 static cut_status no_store(const char *folder, cut_error *err) {
-    return CUT_FAIL(err, CUT_IO, "there is no store in %s; make one with `cutline ingest GRAPH --store %s`", folder, folder);
+    return CUT_FAIL(err, CUT_IO,
+                    "there is no store in %s; make one with `cutline ingest GRAPH --store %s`",
+                    folder, folder);
 }
 
 /* An empty marker belongs to a store that is still being made. */
@@ -39,17 +42,23 @@ static cut_status check_marker(const char *folder, int marker, bool may_be_empty
     if (size == 0) return may_be_empty ? CUT_OK : no_store(folder, err);
     const char *number = text + strlen(MARKER_START);
     int64_t format = 0;
-    if (strncmp(text, MARKER_START, strlen(MARKER_START)) != 0 || !cut_int_parse(number, strcspn(number, "\n"), &format) || format < 1) {
+    if (strncmp(text, MARKER_START, strlen(MARKER_START)) != 0 ||
+        !cut_int_parse(number, strcspn(number, "\n"), &format) || format < 1) {
         return CUT_FAIL(err, CUT_CORRUPT, "%s/CUTLINE is damaged; ingest into a new store", folder);
     }
     if (format > CUT_STORE_FORMAT) {
-        return CUT_FAIL(err, CUT_IO, "the store %s has format %ld, and this Cutline reads up to format %d; upgrade Cutline", folder, (long)format, CUT_STORE_FORMAT);
+        return CUT_FAIL(
+            err, CUT_IO,
+            "the store %s has format %ld, and this Cutline reads up to format %d; upgrade Cutline",
+            folder, (long)format, CUT_STORE_FORMAT);
     }
     return CUT_OK;
 }
 
 static cut_status in_use(const char *folder, cut_error *err) {
-    return CUT_FAIL(err, CUT_IO, "another process is writing to the store %s; wait for it to end, and try again", folder);
+    return CUT_FAIL(err, CUT_IO,
+                    "another process is writing to the store %s; wait for it to end, and try again",
+                    folder);
 }
 
 static cut_status keep_if_sound(cut_status status, int *lock) {
@@ -62,24 +71,31 @@ static cut_status keep_if_sound(cut_status status, int *lock) {
 
 cut_status cut_folder_lock_to_read(const char *folder, int *lock, cut_error *err) {
     *lock = open(path_in(folder, "CUTLINE").text, O_RDONLY | O_CLOEXEC);
-    if (*lock < 0) return errno == ENOENT || errno == ENOTDIR ? no_store(folder, err) : cut_fail_with_errno(err, "open the store", folder);
+    if (*lock < 0)
+        return errno == ENOENT || errno == ENOTDIR
+                   ? no_store(folder, err)
+                   : cut_fail_with_errno(err, "open the store", folder);
     if (flock(*lock, LOCK_SH | LOCK_NB) != 0) return keep_if_sound(in_use(folder, err), lock);
     return keep_if_sound(check_marker(folder, *lock, false, err), lock);
 }
 
 /* Calls visit for each entry that matches, and returns the sum of its results. */
-static int64_t for_entries(const char *folder, const char *pattern, int64_t (*visit)(const char *path)) {
+static int64_t for_entries(const char *folder, const char *pattern,
+                           int64_t (*visit)(const char *path)) {
     DIR *entries = opendir(folder);
     int64_t sum = 0;
     for (const struct dirent *entry = NULL; entries && (entry = readdir(entries));) {
-        if (fnmatch(pattern, entry->d_name, FNM_PERIOD) == 0) sum += visit(path_in(folder, entry->d_name).text);
+        if (fnmatch(pattern, entry->d_name, FNM_PERIOD) == 0)
+            sum += visit(path_in(folder, entry->d_name).text);
     }
     if (entries) closedir(entries);
     return sum;
 }
 
 /* A new file system has this folder, and is still a fine place for a store. */
-static int64_t count_entry(const char *entry) { return strcmp(strrchr(entry, '/'), "/lost+found") != 0; }
+static int64_t count_entry(const char *entry) {
+    return strcmp(strrchr(entry, '/'), "/lost+found") != 0;
+}
 static int64_t remove_entry(const char *entry) { return unlink(entry); }
 static int64_t size_of_entry(const char *entry) {
     struct stat about;
@@ -94,7 +110,9 @@ static cut_status make_folders(const char *folder, cut_error *err) {
         *slash = '/';
     }
     free(partial);
-    return mkdir(folder, 0777) == 0 || errno == EEXIST ? CUT_OK : cut_fail_with_errno(err, "make the folder", folder);
+    return mkdir(folder, 0777) == 0 || errno == EEXIST
+               ? CUT_OK
+               : cut_fail_with_errno(err, "make the folder", folder);
 }
 
 /* Readers hold the lock only while they open the store, so they are worth waiting for. */
@@ -114,7 +132,9 @@ cut_status cut_folder_lock_to_write(const char *folder, int *lock, cut_error *er
     if (status != CUT_OK) return status;
     path marker = path_in(folder, "CUTLINE");
     if (for_entries(folder, "*", count_entry) > 0 && access(marker.text, F_OK) != 0) {
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "%s holds other files and is not a store; name a new or an empty folder", folder);
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "%s holds other files and is not a store; name a new or an empty folder",
+                        folder);
     }
     *lock = open(marker.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (*lock < 0) return cut_fail_with_errno(err, "write to", folder);
@@ -127,10 +147,13 @@ cut_status cut_folder_mark(const char *folder, int lock, cut_error *err) {
     char text[64];
     int size = snprintf(text, sizeof text, MARKER_START "%d\n", CUT_STORE_FORMAT);
     int directory = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool is_written = pwrite(lock, text, (size_t)size, 0) == size && fsync(lock) == 0 && fsync(directory) == 0;
+    bool is_written =
+        pwrite(lock, text, (size_t)size, 0) == size && fsync(lock) == 0 && fsync(directory) == 0;
     cut_status status = is_written ? CUT_OK : cut_fail_with_errno(err, "write to", folder);
     if (directory >= 0) close(directory);
     return status;
 }
 
-int64_t cut_folder_bytes(const char *folder) { return for_entries(path_in(folder, "db").text, "*", size_of_entry); }
+int64_t cut_folder_bytes(const char *folder) {
+    return for_entries(path_in(folder, "db").text, "*", size_of_entry);
+}

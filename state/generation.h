@@ -32,8 +32,10 @@ typedef struct {
 } cut_generation_input;
 
 /* Writes its pages. They are no part of the store until its manifest is committed. */
-cut_status cut_generation_write(cut_generation *generation, const cut_generation_input *input, size_t threads, cut_error *err);
+cut_status cut_generation_write(cut_generation *generation, const cut_generation_input *input,
+                                size_t threads, cut_error *err);
 /* Removes the pages of the generations whose ids are from first up to end. */
-cut_status cut_generations_drop(cut_database *database, uint64_t first, uint64_t end, cut_error *err);
+cut_status cut_generations_drop(cut_database *database, uint64_t first, uint64_t end,
+                                cut_error *err);
 
 #endif

@@ -3,7 +3,9 @@
 static void *run(void *context) {
     cut_job *job = context;
     CUT_EACH(part, job->parts) {
-        if (job->status == CUT_OK) job->status = cut_generation_write(part->generation, &part->input, job->threads, &job->error);
+        if (job->status == CUT_OK)
+            job->status =
+                cut_generation_write(part->generation, &part->input, job->threads, &job->error);
         if (part->pile) cut_pile_clear(part->pile);
     }
     job->is_done = true;
@@ -13,7 +15,9 @@ static void *run(void *context) {
 void cut_job_start(cut_job *job, size_t threads) {
     job->threads = threads;
     job->is_running = pthread_create(&job->thread, NULL, run, job) == 0;
-    if (!job->is_running) job->status = CUT_FAIL(&job->error, CUT_IO, "cannot start a thread; raise the limit on processes");
+    if (!job->is_running)
+        job->status =
+            CUT_FAIL(&job->error, CUT_IO, "cannot start a thread; raise the limit on processes");
 }
 
 cut_status cut_job_wait(cut_job *job, cut_error *err) {

@@ -6,14 +6,16 @@
 #include <sched.h>
 #include <string.h>
 
-#define NAMED(field) {#field, offsetof(cut_limits, field)}
+#define NAMED(field)                                                                               \
+    { #field, offsetof(cut_limits, field) }
 static const struct {
     const char *name;
     size_t offset;
 } fields[] = {
-    NAMED(threads), NAMED(source_rows), NAMED(commit_ms), NAMED(fold_bytes), NAMED(tail_rows), NAMED(merge_runs),
-    NAMED(page_rows), NAMED(history_rows), NAMED(chunk_rows), NAMED(fanout), NAMED(batch_rows), NAMED(block_rows),
-    NAMED(segment_bytes), NAMED(sort_bytes), NAMED(spill_bytes), NAMED(lookup_bytes),
+    NAMED(threads),       NAMED(source_rows), NAMED(commit_ms),   NAMED(fold_bytes),
+    NAMED(tail_rows),     NAMED(merge_runs),  NAMED(page_rows),   NAMED(history_rows),
+    NAMED(chunk_rows),    NAMED(fanout),      NAMED(batch_rows),  NAMED(block_rows),
+    NAMED(segment_bytes), NAMED(sort_bytes),  NAMED(spill_bytes), NAMED(lookup_bytes),
 };
 
 static bool override(cut_limits *limits, char *setting) {
@@ -35,7 +37,9 @@ static cut_status override_for_tests(cut_limits *limits, cut_error *err) {
     bool is_sound = true;
     for (char *rest = copy; is_sound && rest;) is_sound = override(limits, strsep(&rest, ","));
     free(copy);
-    return is_sound ? CUT_OK : CUT_FAIL(err, CUT_BAD_REQUEST, "CUTLINE_TEST_LIMITS=%s cannot be read; unset it", text);
+    return is_sound ? CUT_OK
+                    : CUT_FAIL(err, CUT_BAD_REQUEST,
+                               "CUTLINE_TEST_LIMITS=%s cannot be read; unset it", text);
 }
 
 static size_t usable_cores(void) {
@@ -46,7 +50,9 @@ static size_t usable_cores(void) {
 cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_error *err) {
     if (memory_bytes == 0) memory_bytes = CUT_DEFAULT_MEMORY_BYTES;
     if (memory_bytes < CUT_SMALLEST_MEMORY_BYTES) {
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "the memory budget is too small; give at least %zuMiB", CUT_SMALLEST_MEMORY_BYTES >> 20);
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the memory budget is too small; give at least %zuMiB",
+                        CUT_SMALLEST_MEMORY_BYTES >> 20);
     }
     /* The program and its libraries take this much before any work is done. */
     size_t usable = memory_bytes - ((size_t)32 << 20);

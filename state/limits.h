@@ -25,13 +25,13 @@ typedef struct {
     size_t chunk_rows;   /* Rows in each chunk of a history. */
     size_t fanout;       /* Entries in each of a history's summaries. */
 
-    size_t batch_rows;  /* Rows that go through the evaluator together. */
-    size_t block_rows;  /* Rows fetched together; a key with more is streamed. */
-    size_t block_bytes; /* The same bound, for rows with long strings. */
+    size_t batch_rows;    /* Rows that go through the evaluator together. */
+    size_t block_rows;    /* Rows fetched together; a key with more is streamed. */
+    size_t block_bytes;   /* The same bound, for rows with long strings. */
     size_t segment_bytes; /* Rows that are split into buckets together. */
-    size_t sort_bytes;  /* What one thread sorts in memory. */
-    size_t spill_bytes; /* What all scratch tables together keep in memory. */
-    size_t lookup_bytes; /* The lookups that an export holds whole, all together. */
+    size_t sort_bytes;    /* What one thread sorts in memory. */
+    size_t spill_bytes;   /* What all scratch tables together keep in memory. */
+    size_t lookup_bytes;  /* The lookups that an export holds whole, all together. */
 } cut_limits;
 
 /* memory_bytes is 0 for the default. So that tests reach every path with little data, the variable

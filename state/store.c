@@ -34,7 +34,8 @@ struct cut_store {
     cut_arena arena;
 };
 
-static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blob *out, cut_error *err) {
+static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blob *out,
+                           cut_error *err) {
     cut_store *store = context;
     if (!(run & TAIL_RUN)) return cut_database_get_blob(store->database, run, number, out, err);
     return cut_spill_shelf_view(&store->tail).get(&store->tail, run & ~TAIL_RUN, number, out, err);
@@ -46,7 +47,8 @@ static void add_run(cut_store *store, open_table *table, size_t bucket, const cu
 }
 
 /* Folds a tail as a writer would, but into scratch space, so that readers meet only runs. */
-static cut_status fold_tail(cut_store *store, const cut_pile *pile, const cut_layout *layout, open_table *table, cut_error *err) {
+static cut_status fold_tail(cut_store *store, const cut_pile *pile, const cut_layout *layout,
+                            open_table *table, cut_error *err) {
     cut_sorter *sorter = cut_sorter_new(layout, false, store->tail.spill, &store->limits);
     cut_shelf shelf = cut_spill_shelf_view(&store->tail);
     cut_status status = CUT_OK;
@@ -55,7 +57,9 @@ static cut_status fold_tail(cut_store *store, const cut_pile *pile, const cut_la
         cut_bucket sorted;
         cut_run run;
         status = cut_pile_sort(pile, bucket, sorter, &sorted, err);
-        if (status == CUT_OK) status = cut_merge_runs(sorted, &shelf, &store->limits, store->tail.runs.count, &run, err);
+        if (status == CUT_OK)
+            status =
+                cut_merge_runs(sorted, &shelf, &store->limits, store->tail.runs.count, &run, err);
         if (status != CUT_OK) break;
         run.id |= TAIL_RUN;
         CUT_PUSH(store->tail_runs, run);
@@ -65,14 +69,17 @@ static cut_status fold_tail(cut_store *store, const cut_pile *pile, const cut_la
     return status;
 }
 
-static cut_status load_table(cut_store *store, const cut_node *node, cut_table_kind kind, cut_error *err) {
+static cut_status load_table(cut_store *store, const cut_node *node, cut_table_kind kind,
+                             cut_error *err) {
     open_node *opened = &store->nodes[node->index];
     open_table *table = &opened->tables[kind];
     CUT_EACH(generation, opened->record->generations[kind]) {
-        for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++) add_run(store, table, bucket, &(*generation)->runs[bucket]);
+        for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++)
+            add_run(store, table, bucket, &(*generation)->runs[bucket]);
     }
     cut_pile pile = cut_pile_empty(store->tail.spill);
-    cut_status status = cut_catalog_load_tail(store->database, (cut_table_name){opened->record, kind}, &pile, err);
+    cut_status status =
+        cut_catalog_load_tail(store->database, (cut_table_name){opened->record, kind}, &pile, err);
     if (status == CUT_OK && pile.rows > 0) {
         cut_layout layout = cut_store_table(store, store->plan, node, kind, &store->arena).layout;
         status = fold_tail(store, &pile, &layout, table, err);
@@ -86,21 +93,25 @@ static cut_status load(cut_store *store, cut_error *err) {
     cut_status status = cut_catalog_load(store->database, &store->catalog, err);
     if (status != CUT_OK) return status;
     if (!catalog->graph_text) return CUT_DAMAGED(err, "its graph");
-    status = cut_plan_parse(catalog->graph_text, catalog->graph_path, catalog->graph_folder, &store->plan, err);
+    status = cut_plan_parse(catalog->graph_text, catalog->graph_path, catalog->graph_folder,
+                            &store->plan, err);
     if (status != CUT_OK) return status;
     store->nodes = CUT_ZEROED(&store->arena, open_node, store->plan->nodes.count);
     CUT_EACH(node, store->plan->nodes) {
         open_node *opened = &store->nodes[(*node)->index];
         opened->record = cut_catalog_find(catalog, (*node)->name);
-        if (!opened->record || opened->record->signature != (*node)->stored_signature) return CUT_DAMAGED(err, "its list of nodes");
+        if (!opened->record || opened->record->signature != (*node)->stored_signature)
+            return CUT_DAMAGED(err, "its list of nodes");
         opened->stream_ranks = cut_stream_ranks(&opened->record->state.streams, &store->arena);
-        for (int kind = 0; status == CUT_OK && kind < CUT_TABLE_KINDS; kind++) status = load_table(store, *node, kind, err);
+        for (int kind = 0; status == CUT_OK && kind < CUT_TABLE_KINDS; kind++)
+            status = load_table(store, *node, kind, err);
         if (status != CUT_OK) return status;
     }
     return CUT_OK;
 }
 
-cut_status cut_store_open(const char *folder, const cut_limits *limits, cut_store **out, cut_error *err) {
+cut_status cut_store_open(const char *folder, const cut_limits *limits, cut_store **out,
+                          cut_error *err) {
     *out = NULL;
     int lock = -1;
     cut_status status = cut_folder_lock_to_read(folder, &lock, err);
@@ -152,16 +163,20 @@ const cut_node_state *cut_store_node_state(const cut_store *store, const cut_nod
     return opened ? &opened->record->state : &nothing;
 }
 
-cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node, cut_table_kind kind, cut_arena *arena) {
+cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node,
+                          cut_table_kind kind, cut_arena *arena) {
     const open_node *opened = find_node(store, node);
     const open_table *held = opened ? &opened->tables[kind] : &store->empty;
-    cut_table table = {cut_table_layout(plan, node, kind, arena), &store->shelf, held->buckets, held->rows};
+    cut_table table = {cut_table_layout(plan, node, kind, arena), &store->shelf, held->buckets,
+                       held->rows};
     if (opened) table.layout.stream_ranks = opened->stream_ranks;
     return table;
 }
 
 cut_store_shape cut_store_measure(const cut_store *store) {
-    cut_store_shape shape = {.disk_bytes = cut_folder_bytes(store->folder), .commit_us = store->catalog.commit_us, .is_finished = store->catalog.is_finished};
+    cut_store_shape shape = {.disk_bytes = cut_folder_bytes(store->folder),
+                             .commit_us = store->catalog.commit_us,
+                             .is_finished = store->catalog.is_finished};
     for (size_t i = 0; i < store->plan->nodes.count; i++) {
         const cut_generations *generations = &store->nodes[i].record->generations[CUT_TABLE_ROWS];
         shape.most_runs = CUT_MAX(shape.most_runs, (int64_t)generations->count);
@@ -171,6 +186,8 @@ cut_store_shape cut_store_measure(const cut_store *store) {
     return shape;
 }
 
-cut_status cut_store_rejects(const cut_store *store, const cut_node *node, cut_reject_visitor visit, void *context, cut_error *err) {
-    return cut_catalog_visit_rejects(store->database, store->nodes[node->index].record, visit, context, err);
+cut_status cut_store_rejects(const cut_store *store, const cut_node *node, cut_reject_visitor visit,
+                             void *context, cut_error *err) {
+    return cut_catalog_visit_rejects(store->database, store->nodes[node->index].record, visit,
+                                     context, err);
 }

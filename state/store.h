@@ -31,14 +31,15 @@ const cut_limits *cut_store_limits(const cut_store *store);
 const cut_node_state *cut_store_node_state(const cut_store *store, const cut_node *node);
 /* node is the store's own, or one of another plan that has the same name and stored_signature.
  * A node that the store does not know has an empty table. The layout lives in arena. */
-cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node, cut_table_kind kind, cut_arena *arena);
+cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node,
+                          cut_table_kind kind, cut_arena *arena);
 
 typedef struct {
     int64_t disk_bytes;
     int64_t tail_rows; /* Committed, and not yet folded into pages. */
     int64_t most_runs; /* In any one bucket. */
     int64_t commit_us; /* When it was last written. */
-    bool is_finished; /* Whether the last ingest reached the end of every source. */
+    bool is_finished;  /* Whether the last ingest reached the end of every source. */
 } cut_store_shape;
 cut_store_shape cut_store_measure(const cut_store *store);
 

@@ -2,9 +2,11 @@
 
 #include "graph/aggregates/partial.h"
 
-static const cut_aggregate row_count = {.kind = CUT_AGGREGATE_COUNT, .type = CUT_INT, .where = "count(*)"};
+static const cut_aggregate row_count = {
+    .kind = CUT_AGGREGATE_COUNT, .type = CUT_INT, .where = "count(*)"};
 
-bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node, const cut_aggregate *aggregate) {
+bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
+                             const cut_aggregate *aggregate) {
     if (cut_node_replaces(node) || !cut_aggregate_merges(aggregate)) return false;
     if (!aggregate->argument) return true;
     bool *read = cut_alloc(plan->columns.count, sizeof(bool));
@@ -15,7 +17,8 @@ bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node, const c
     return !reads_other_columns;
 }
 
-static void summarize(cut_layout *layout, const cut_plan *plan, const cut_node *node, cut_arena *arena) {
+static void summarize(cut_layout *layout, const cut_plan *plan, const cut_node *node,
+                      cut_arena *arena) {
     CUT_LIST(const cut_aggregate *) chosen = {0};
     CUT_LIST(uint64_t) signatures = {0};
     CUT_ARENA_PUSH(arena, chosen, &row_count);
@@ -37,10 +40,12 @@ static void summarize(cut_layout *layout, const cut_plan *plan, const cut_node *
 }
 
 static void add_column(cut_layout *layout, const cut_plan *plan, cut_column_id id) {
-    layout->shape.columns[layout->shape.width++] = (cut_column){.id = id, .type = cut_plan_type(plan, id)};
+    layout->shape.columns[layout->shape.width++] =
+        (cut_column){.id = id, .type = cut_plan_type(plan, id)};
 }
 
-cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_table_kind kind, cut_arena *arena) {
+cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_table_kind kind,
+                            cut_arena *arena) {
     cut_column_id key = kind == CUT_TABLE_INDEX ? node->key.id : cut_node_stored_key(node)->id;
     cut_layout layout = {.key = key, .key_type = cut_plan_type(plan, key), .time = CUT_NO_COLUMN};
     layout.shape.columns = CUT_ARRAY(arena, cut_column, node->stored.count);

@@ -18,11 +18,13 @@ static inline bool cut_node_has_table(const cut_node *node, cut_table_kind kind)
 }
 
 /* Both live in arena. */
-cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_table_kind kind, cut_arena *arena);
+cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_table_kind kind,
+                            cut_arena *arena);
 cut_ranks cut_stream_ranks(const cut_streams *streams, cut_arena *arena);
 
 /* Whether a node's histories can keep this aggregate's partials. */
-bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node, const cut_aggregate *aggregate);
+bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
+                             const cut_aggregate *aggregate);
 
 /* A table, to be read. */
 typedef struct {
@@ -33,7 +35,8 @@ typedef struct {
 } cut_table;
 
 static inline cut_bucket cut_table_bucket(const cut_table *table, size_t bucket) {
-    return (cut_bucket){&table->layout, table->shelf, table->buckets[bucket].items, table->buckets[bucket].count};
+    return (cut_bucket){&table->layout, table->shelf, table->buckets[bucket].items,
+                        table->buckets[bucket].count};
 }
 
 #endif

@@ -8,8 +8,10 @@
 typedef struct cut_writer cut_writer;
 
 /* Borrows plan. A new store gets the slice, and an old one keeps its own. A graph that would store
- * other rows for a node that has some is CUT_BAD_REQUEST. Nothing changes before the first commit. */
-cut_status cut_writer_open(const char *folder, const cut_plan *plan, const cut_slice *slice, const cut_limits *limits, cut_writer **out, cut_error *err);
+ * other rows for a node that has some is CUT_BAD_REQUEST. Nothing changes before the first commit.
+ */
+cut_status cut_writer_open(const char *folder, const cut_plan *plan, const cut_slice *slice,
+                           const cut_limits *limits, cut_writer **out, cut_error *err);
 void cut_writer_free(cut_writer *writer); /* Drops what is not committed. */
 
 const cut_slice *cut_writer_slice(const cut_writer *writer);
@@ -17,7 +19,8 @@ const cut_slice *cut_writer_slice(const cut_writer *writer);
 cut_node_state *cut_writer_node_state(cut_writer *writer, const cut_node *node);
 
 /* rows has the node's stored columns. */
-cut_status cut_writer_add(cut_writer *writer, const cut_node *node, const cut_batch *rows, cut_error *err);
+cut_status cut_writer_add(cut_writer *writer, const cut_node *node, const cut_batch *rows,
+                          cut_error *err);
 void cut_writer_reject(cut_writer *writer, const cut_node *node, const cut_reject *reject);
 
 bool cut_writer_wants_commit(cut_writer *writer);

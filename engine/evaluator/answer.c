@@ -2,15 +2,19 @@
 
 #include "graph/aggregates/ranges.h"
 
-static cut_ranges narrow(const cut_cell *dates, cut_window window, const cut_questions *questions, cut_arena *arena) {
+static cut_ranges narrow(const cut_cell *dates, cut_window window, const cut_questions *questions,
+                         cut_arena *arena) {
     size_t count = questions->count;
     if (!dates) return (cut_ranges){questions->first, questions->end, count};
     uint32_t *first = CUT_ARRAY(arena, uint32_t, count);
     uint32_t *end = CUT_ARRAY(arena, uint32_t, count);
     for (size_t i = 0; i < count; i++) {
         int64_t cut = questions->cuts[i].integer;
-        end[i] = (uint32_t)cut_lower_bound(dates, questions->first[i], questions->end[i], cut + window.high + 1);
-        first[i] = window.low == -CUT_FAR_US ? questions->first[i] : (uint32_t)cut_lower_bound(dates, questions->first[i], end[i], cut + window.low);
+        end[i] = (uint32_t)cut_lower_bound(dates, questions->first[i], questions->end[i],
+                                           cut + window.high + 1);
+        first[i] = window.low == -CUT_FAR_US ? questions->first[i]
+                                             : (uint32_t)cut_lower_bound(dates, questions->first[i],
+                                                                         end[i], cut + window.low);
     }
     return (cut_ranges){first, end, count};
 }
@@ -20,23 +24,33 @@ typedef struct {
     const char *const *failures;
 } argument;
 
-/* An argument is evaluated for all rows at once, but fails only through a row that is in a window. */
-static cut_status check_failures(const cut_aggregate *aggregate, const char *const *failures, cut_ranges ranges, cut_error *err) {
+/* An argument is evaluated for all rows at once, but fails only through a row that is in a window.
+ */
+static cut_status check_failures(const cut_aggregate *aggregate, const char *const *failures,
+                                 cut_ranges ranges, cut_error *err) {
     for (size_t i = 0; failures && i < ranges.count; i++) {
         for (size_t row = ranges.first[i]; row < ranges.end[i]; row++) {
-            if (failures[row]) return CUT_FAIL(err, CUT_BAD_DATA, "cannot compute %s: %s", aggregate->where, failures[row]);
+            if (failures[row])
+                return CUT_FAIL(err, CUT_BAD_DATA, "cannot compute %s: %s", aggregate->where,
+                                failures[row]);
         }
     }
     return CUT_OK;
 }
 
-cut_status cut_answer(const cut_reduction *reduction, const cut_batch *rows, const cut_questions *questions, size_t extra, cut_arena *arena, cut_batch *out, cut_error *err) {
+cut_status cut_answer(const cut_reduction *reduction, const cut_batch *rows,
+                      const cut_questions *questions, size_t extra, cut_arena *arena,
+                      cut_batch *out, cut_error *err) {
     size_t count = questions->count;
     const cut_column *dates = cut_batch_find(rows, reduction->date);
     cut_ranges *ranges = CUT_ARRAY(arena, cut_ranges, reduction->windows.count);
-    for (size_t i = 0; i < reduction->windows.count; i++) ranges[i] = narrow(dates ? dates->cells : NULL, reduction->windows.items[i], questions, arena);
+    for (size_t i = 0; i < reduction->windows.count; i++)
+        ranges[i] =
+            narrow(dates ? dates->cells : NULL, reduction->windows.items[i], questions, arena);
     argument *arguments = CUT_ARRAY(arena, argument, reduction->arguments.count);
-    for (size_t i = 0; i < reduction->arguments.count; i++) arguments[i].failures = cut_expression_try(reduction->arguments.items[i], rows, arena, &arguments[i].values);
+    for (size_t i = 0; i < reduction->arguments.count; i++)
+        arguments[i].failures =
+            cut_expression_try(reduction->arguments.items[i], rows, arena, &arguments[i].values);
 
     *out = (cut_batch){count, 0, CUT_ARRAY(arena, cut_column, reduction->measures.count + extra)};
     CUT_EACH(measure, reduction->measures) {
@@ -45,8 +59,11 @@ cut_status cut_answer(const cut_reduction *reduction, const cut_batch *rows, con
         cut_column *column = &out->columns[out->width++];
         *column = cut_column_new(arena, aggregate->id, aggregate->type, count);
         column->nulls = cut_arena_alloc(arena, count);
-        cut_status status = check_failures(aggregate, given ? given->failures : NULL, ranges[measure->window], err);
-        if (status == CUT_OK) status = cut_aggregate_ranges(aggregate, given ? &given->values : NULL, ranges[measure->window], column, arena, err);
+        cut_status status =
+            check_failures(aggregate, given ? given->failures : NULL, ranges[measure->window], err);
+        if (status == CUT_OK)
+            status = cut_aggregate_ranges(aggregate, given ? &given->values : NULL,
+                                          ranges[measure->window], column, arena, err);
         if (status != CUT_OK) return status;
     }
     return CUT_OK;

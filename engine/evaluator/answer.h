@@ -14,8 +14,12 @@ typedef struct {
 
 /* Makes a column for each measure, with a row for each question, and room for `extra` more columns.
  * rows has cut_date if an argument reads it. */
-cut_status cut_answer(const cut_reduction *reduction, const cut_batch *rows, const cut_questions *questions, size_t extra, cut_arena *arena, cut_batch *out, cut_error *err);
+cut_status cut_answer(const cut_reduction *reduction, const cut_batch *rows,
+                      const cut_questions *questions, size_t extra, cut_arena *arena,
+                      cut_batch *out, cut_error *err);
 /* Sets one row of such answers for a key that is too long to fetch, within the memory budget. */
-cut_status cut_answer_long_key(const cut_program *program, const cut_step *step, const cut_long_key *key, int64_t position, cut_batch *answers, size_t row, cut_arena *arena, cut_error *err);
+cut_status cut_answer_long_key(const cut_program *program, const cut_step *step,
+                               const cut_long_key *key, int64_t position, cut_batch *answers,
+                               size_t row, cut_arena *arena, cut_error *err);
 
 #endif

@@ -20,12 +20,17 @@ static cut_status summarize_window(long_answer *at, size_t window, cut_error *er
     cut_running *chosen = CUT_ARRAY(&at->arena, cut_running, reduction->measures.count);
     size_t count = 0;
     CUT_EACH(measure, reduction->measures) {
-        if (measure->is_summarized && measure->window == window) chosen[count++] = (cut_running){.aggregate = measure->aggregate, .signature = measure->signature};
+        if (measure->is_summarized && measure->window == window)
+            chosen[count++] =
+                (cut_running){.aggregate = measure->aggregate, .signature = measure->signature};
     }
     cut_window offsets = reduction->windows.items[window];
-    cut_status status = count > 0 ? cut_summarize(at->key, at->cut_us + offsets.low, at->cut_us + offsets.high, chosen, count, err) : CUT_OK;
+    cut_status status = count > 0 ? cut_summarize(at->key, at->cut_us + offsets.low,
+                                                  at->cut_us + offsets.high, chosen, count, err)
+                                  : CUT_OK;
     CUT_EACH(measure, reduction->measures) {
-        if (measure->is_summarized && measure->window == window) at->running[measure - reduction->measures.items] = *chosen++;
+        if (measure->is_summarized && measure->window == window)
+            at->running[measure - reduction->measures.items] = *chosen++;
     }
     return status;
 }
@@ -37,33 +42,49 @@ static cut_batch rows_that_hold(long_answer *at, const cut_view *view) {
     for (uint32_t row = 0; row < view->rows.rows; row++) {
         if (cut_view_holds(view, row, at->position)) kept[count++] = row;
     }
-    cut_batch rows = count == view->rows.rows ? view->rows : cut_batch_gather(&view->rows, kept, count, &at->arena);
-    if (at->reduction->arguments_read_cut) cut_batch_put(&rows, cut_column_repeat(&at->arena, CUT_COLUMN_CUT, CUT_TIMESTAMP, (cut_cell){.integer = at->cut_us}, count), &at->arena);
+    cut_batch rows = count == view->rows.rows
+                         ? view->rows
+                         : cut_batch_gather(&view->rows, kept, count, &at->arena);
+    if (at->reduction->arguments_read_cut)
+        cut_batch_put(&rows,
+                      cut_column_repeat(&at->arena, CUT_COLUMN_CUT, CUT_TIMESTAMP,
+                                        (cut_cell){.integer = at->cut_us}, count),
+                      &at->arena);
     return rows;
 }
 
 /* Of those of the rows that are in the measure's window. */
-static cut_status evaluate_argument(long_answer *at, const cut_measure *measure, cut_batch rows, cut_column *out, size_t *count, cut_error *err) {
+static cut_status evaluate_argument(long_answer *at, const cut_measure *measure, cut_batch rows,
+                                    cut_column *out, size_t *count, cut_error *err) {
     const cut_column *dates = cut_batch_find(&rows, at->reduction->date);
     if (dates) {
         cut_window window = at->reduction->windows.items[measure->window];
         size_t first = cut_lower_bound(dates->cells, 0, rows.rows, at->cut_us + window.low);
-        rows = cut_batch_slice(&rows, first, cut_lower_bound(dates->cells, first, rows.rows, at->cut_us + window.high + 1) - first, &at->arena);
+        rows = cut_batch_slice(
+            &rows, first,
+            cut_lower_bound(dates->cells, first, rows.rows, at->cut_us + window.high + 1) - first,
+            &at->arena);
     }
     *count = rows.rows;
     const cut_aggregate *aggregate = measure->aggregate;
-    cut_status status = aggregate->argument && rows.rows > 0 ? cut_expression_evaluate(aggregate->argument, &rows, &at->arena, out, err) : CUT_OK;
+    cut_status status =
+        aggregate->argument && rows.rows > 0
+            ? cut_expression_evaluate(aggregate->argument, &rows, &at->arena, out, err)
+            : CUT_OK;
     if (status != CUT_OK) cut_error_prefix(err, "cannot compute %s", aggregate->where);
     return status;
 }
 
-typedef cut_status (*row_visitor)(long_answer *at, const cut_batch *rows, void *context, cut_error *err);
+typedef cut_status (*row_visitor)(long_answer *at, const cut_batch *rows, void *context,
+                                  cut_error *err);
 
 static cut_status scan(long_answer *at, row_visitor visit, void *context, cut_error *err) {
     cut_side_stream stream;
     cut_view view;
-    cut_status status = cut_side_stream_open(&stream, at->program, at->step->side, at->key, at->position, at->position + 1, err);
-    while (status == CUT_OK && (status = cut_side_stream_next(&stream, &view, err)) == CUT_OK && view.rows.rows > 0) {
+    cut_status status = cut_side_stream_open(&stream, at->program, at->step->side, at->key,
+                                             at->position, at->position + 1, err);
+    while (status == CUT_OK && (status = cut_side_stream_next(&stream, &view, err)) == CUT_OK &&
+           view.rows.rows > 0) {
         cut_arena_reset(&at->arena);
         cut_batch rows = rows_that_hold(at, &view);
         status = visit(at, &rows, context, err);
@@ -72,18 +93,24 @@ static cut_status scan(long_answer *at, row_visitor visit, void *context, cut_er
     return status;
 }
 
-static bool is_scanned(const cut_measure *measure) { return !measure->is_summarized && cut_aggregate_merges(measure->aggregate); }
+static bool is_scanned(const cut_measure *measure) {
+    return !measure->is_summarized && cut_aggregate_merges(measure->aggregate);
+}
 
-static cut_status merge_rows(long_answer *at, const cut_batch *rows, void *context, cut_error *err) {
+static cut_status merge_rows(long_answer *at, const cut_batch *rows, void *context,
+                             cut_error *err) {
     (void)context;
     CUT_EACH(measure, at->reduction->measures) {
         cut_column values;
         size_t count = 0;
-        cut_status status = is_scanned(measure) ? evaluate_argument(at, measure, *rows, &values, &count, err) : CUT_OK;
+        cut_status status = is_scanned(measure)
+                                ? evaluate_argument(at, measure, *rows, &values, &count, err)
+                                : CUT_OK;
         if (status != CUT_OK) return status;
         if (count == 0) continue;
         cut_running *running = &at->running[measure - at->reduction->measures.items];
-        cut_partial partial = cut_partial_of(measure->aggregate, measure->aggregate->argument ? &values : NULL, 0, count);
+        cut_partial partial = cut_partial_of(
+            measure->aggregate, measure->aggregate->argument ? &values : NULL, 0, count);
         cut_partial_merge(measure->aggregate, &running->partial, &partial, NULL, &running->kept);
     }
     return CUT_OK;
@@ -99,7 +126,8 @@ typedef struct {
     size_t total;
 } value_table;
 
-static cut_status add_values(long_answer *at, const cut_batch *rows, void *context, cut_error *err) {
+static cut_status add_values(long_answer *at, const cut_batch *rows, void *context,
+                             cut_error *err) {
     value_table *table = context;
     cut_column values;
     size_t count = 0;
@@ -120,11 +148,15 @@ static cut_status add_values(long_answer *at, const cut_batch *rows, void *conte
     return cut_sorter_add(table->sorter, &added, err);
 }
 
-static cut_status tally_long_key(cut_tally *tally, const cut_long_key *key, cut_arena kept[2], cut_error *err) {
+static cut_status tally_long_key(cut_tally *tally, const cut_long_key *key, cut_arena kept[2],
+                                 cut_error *err) {
     cut_key_stream *stream = NULL;
     cut_batch rows;
     cut_status status = cut_key_stream_open(key, INT64_MIN, INT64_MAX, &stream, err);
-    for (int turn = 0; status == CUT_OK && (status = cut_key_stream_next(stream, &rows, err)) == CUT_OK && rows.rows > 0; turn ^= 1) {
+    for (int turn = 0;
+         status == CUT_OK && (status = cut_key_stream_next(stream, &rows, err)) == CUT_OK &&
+         rows.rows > 0;
+         turn ^= 1) {
         cut_tally_add(tally, cut_batch_column(&rows, VALUE)->cells, rows.rows);
         cut_arena_reset(&kept[turn]);
         cut_tally_keep(tally, &kept[turn]);
@@ -133,16 +165,21 @@ static cut_status tally_long_key(cut_tally *tally, const cut_long_key *key, cut_
     return status;
 }
 
-static cut_status tally_sorted(long_answer *at, const value_table *table, cut_bucket sorted, cut_column *out, size_t row, cut_arena *arena, cut_error *err) {
+static cut_status tally_sorted(long_answer *at, const value_table *table, cut_bucket sorted,
+                               cut_column *out, size_t row, cut_arena *arena, cut_error *err) {
     cut_arena kept[2] = {0};
     cut_reader *reader = cut_reader_new(&at->program->limits);
-    cut_reader_start(reader, sorted, &(cut_column_ids){.items = (cut_column_id[]){VALUE}, .count = 1}, at->program->limits.block_rows);
+    cut_reader_start(reader, sorted,
+                     &(cut_column_ids){.items = (cut_column_id[]){VALUE}, .count = 1},
+                     at->program->limits.block_rows);
     cut_tally tally = cut_tally_new(table->measure->aggregate, &at->arena);
     cut_tally_begin(&tally, table->total);
     cut_block block;
     cut_status status = cut_reader_next(reader, &block, err);
-    if (status == CUT_OK && block.long_keys) status = tally_long_key(&tally, block.long_keys[0], kept, err);
-    if (status == CUT_OK && block.rows.rows > 0) cut_tally_add(&tally, cut_batch_column(&block.rows, VALUE)->cells, block.rows.rows);
+    if (status == CUT_OK && block.long_keys)
+        status = tally_long_key(&tally, block.long_keys[0], kept, err);
+    if (status == CUT_OK && block.rows.rows > 0)
+        cut_tally_add(&tally, cut_batch_column(&block.rows, VALUE)->cells, block.rows.rows);
     if (status == CUT_OK) {
         cut_tally_finish(&tally, out, row, arena);
         out->cells[row] = cut_cell_copy(out->type, out->cells[row], arena);
@@ -153,10 +190,17 @@ static cut_status tally_sorted(long_answer *at, const value_table *table, cut_bu
     return status;
 }
 
-static cut_status answer_by_tally(long_answer *at, const cut_measure *measure, cut_column *out, size_t row, cut_arena *arena, cut_error *err) {
-    value_table table = {.measure = measure, .shape = {{.id = VALUE, .type = cut_expression_type(measure->aggregate->argument)}, {.id = AGE, .type = CUT_INT}}};
+static cut_status answer_by_tally(long_answer *at, const cut_measure *measure, cut_column *out,
+                                  size_t row, cut_arena *arena, cut_error *err) {
+    value_table table = {
+        .measure = measure,
+        .shape = {{.id = VALUE, .type = cut_expression_type(measure->aggregate->argument)},
+                  {.id = AGE, .type = CUT_INT}}};
     bool is_by_age = cut_tally_wants_newest_first(measure->aggregate);
-    table.layout = (cut_layout){.key = ONLY_KEY, .key_type = CUT_INT, .shape = {0, is_by_age ? 2 : 1, table.shape}, .time = CUT_NO_COLUMN};
+    table.layout = (cut_layout){.key = ONLY_KEY,
+                                .key_type = CUT_INT,
+                                .shape = {0, is_by_age ? 2 : 1, table.shape},
+                                .time = CUT_NO_COLUMN};
     cut_layout_order_by(&table.layout, is_by_age ? AGE : VALUE);
     table.sorter = cut_sorter_new(&table.layout, false, at->program->spill, &at->program->limits);
     cut_bucket sorted;
@@ -167,11 +211,21 @@ static cut_status answer_by_tally(long_answer *at, const cut_measure *measure, c
     return status;
 }
 
-cut_status cut_answer_long_key(const cut_program *program, const cut_step *step, const cut_long_key *key, int64_t position, cut_batch *answers, size_t row, cut_arena *arena, cut_error *err) {
+cut_status cut_answer_long_key(const cut_program *program, const cut_step *step,
+                               const cut_long_key *key, int64_t position, cut_batch *answers,
+                               size_t row, cut_arena *arena, cut_error *err) {
     const cut_reduction *reduction = &step->reduction;
-    long_answer at = {program, step, reduction, key, position, cut_axis_time(&program->axis, position), CUT_ZEROED(arena, cut_running, reduction->measures.count), {0}};
+    long_answer at = {program,
+                      step,
+                      reduction,
+                      key,
+                      position,
+                      cut_axis_time(&program->axis, position),
+                      CUT_ZEROED(arena, cut_running, reduction->measures.count),
+                      {0}};
     cut_status status = CUT_OK;
-    for (size_t window = 0; status == CUT_OK && window < reduction->windows.count; window++) status = summarize_window(&at, window, err);
+    for (size_t window = 0; status == CUT_OK && window < reduction->windows.count; window++)
+        status = summarize_window(&at, window, err);
     bool needs_scan = false;
     CUT_EACH(measure, reduction->measures) needs_scan |= is_scanned(measure);
     if (status == CUT_OK && needs_scan) status = scan(&at, merge_rows, NULL, err);

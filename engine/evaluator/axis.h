@@ -15,9 +15,15 @@ typedef struct {
     size_t count;
 } cut_axis;
 
-static inline int64_t cut_axis_begin(const cut_axis *axis) { return axis->cuts ? 0 : -4 * CUT_FAR_US; }
-static inline int64_t cut_axis_end(const cut_axis *axis) { return axis->cuts ? (int64_t)axis->count : 4 * CUT_FAR_US; }
-static inline int64_t cut_axis_time(const cut_axis *axis, int64_t position) { return axis->cuts ? axis->cuts[position].integer : position; }
+static inline int64_t cut_axis_begin(const cut_axis *axis) {
+    return axis->cuts ? 0 : -4 * CUT_FAR_US;
+}
+static inline int64_t cut_axis_end(const cut_axis *axis) {
+    return axis->cuts ? (int64_t)axis->count : 4 * CUT_FAR_US;
+}
+static inline int64_t cut_axis_time(const cut_axis *axis, int64_t position) {
+    return axis->cuts ? axis->cuts[position].integer : position;
+}
 /* Of the first cut at or after a time. */
 static inline int64_t cut_axis_position(const cut_axis *axis, int64_t time_us) {
     return axis->cuts ? (int64_t)cut_lower_bound(axis->cuts, 0, axis->count, time_us) : time_us;
@@ -32,11 +38,14 @@ typedef struct {
 
 /* length_us is 0 for no limit. */
 static inline cut_window cut_window_before(const cut_plan *plan, int64_t length_us) {
-    return (cut_window){length_us == 0 ? -CUT_FAR_US : -length_us + (plan->closed != CUT_CLOSED_LEFT), plan->closed == CUT_CLOSED_RIGHT ? 0 : -1};
+    return (cut_window){length_us == 0 ? -CUT_FAR_US
+                                       : -length_us + (plan->closed != CUT_CLOSED_LEFT),
+                        plan->closed == CUT_CLOSED_RIGHT ? 0 : -1};
 }
 
 static inline cut_window cut_window_after(const cut_plan *plan, int64_t length_us) {
-    return (cut_window){plan->closed != CUT_CLOSED_LEFT, length_us - (plan->closed != CUT_CLOSED_RIGHT)};
+    return (cut_window){plan->closed != CUT_CLOSED_LEFT,
+                        length_us - (plan->closed != CUT_CLOSED_RIGHT)};
 }
 
 /* Which of a node's records are its rows at a cut. */

@@ -18,27 +18,40 @@ struct cut_broadcast {
 /* A view's four arrays, and up to four slots. */
 enum { EXTRA_BYTES_PER_ROW = 4 * sizeof(cut_cell) + 4 * sizeof(slot) };
 
-static size_t bytes_of(const cut_broadcast *broadcast) { return cut_builder_bytes(&broadcast->rows) + broadcast->rows.batch.rows * EXTRA_BYTES_PER_ROW; }
+static size_t bytes_of(const cut_broadcast *broadcast) {
+    return cut_builder_bytes(&broadcast->rows) + broadcast->rows.batch.rows * EXTRA_BYTES_PER_ROW;
+}
 
 static inline slot *find_slot(const cut_broadcast *broadcast, cut_cell key) {
     bool is_int = broadcast->key_type == CUT_INT;
-    uint64_t hash = is_int ? (uint64_t)key.integer * UINT64_C(0x9E3779B97F4A7C15) : cut_key_hash(CUT_STRING, key);
-    for (size_t at = hash >> (64 - broadcast->slot_bits);; at = (at + 1) & (((size_t)1 << broadcast->slot_bits) - 1)) {
+    uint64_t hash = is_int ? (uint64_t)key.integer * UINT64_C(0x9E3779B97F4A7C15)
+                           : cut_key_hash(CUT_STRING, key);
+    for (size_t at = hash >> (64 - broadcast->slot_bits);;
+         at = (at + 1) & (((size_t)1 << broadcast->slot_bits) - 1)) {
         slot *found = &broadcast->slots[at];
-        if (found->end == 0 || found->key.integer == key.integer || (!is_int && cut_string_compare(found->key.string, key.string) == 0)) return found;
+        if (found->end == 0 || found->key.integer == key.integer ||
+            (!is_int && cut_string_compare(found->key.string, key.string) == 0))
+            return found;
     }
 }
 
-static cut_status read_all(cut_broadcast *broadcast, const cut_program *program, const cut_side *side, const cut_column_ids *columns, size_t most_bytes, bool *fits, cut_error *err) {
+static cut_status read_all(cut_broadcast *broadcast, const cut_program *program,
+                           const cut_side *side, const cut_column_ids *columns, size_t most_bytes,
+                           bool *fits, cut_error *err) {
     cut_reader *reader = cut_reader_new(&program->limits);
     cut_status status = CUT_OK;
     *fits = true;
     for (size_t bucket = 0; status == CUT_OK && *fits && bucket < CUT_BUCKETS; bucket++) {
-        cut_reader_start(reader, cut_table_bucket(&side->table, bucket), columns, side->most_key_rows);
+        cut_reader_start(reader, cut_table_bucket(&side->table, bucket), columns,
+                         side->most_key_rows);
         cut_block block;
-        while (*fits && (status = cut_reader_next(reader, &block, err)) == CUT_OK && block.keys.count > 0) {
-            for (size_t key = 0; key < block.keys.count; key++) CUT_PUSH(broadcast->starts, (uint32_t)broadcast->rows.batch.rows + block.starts[key]);
-            cut_batch asked = cut_batch_project(&block.rows, columns->items, columns->count, &broadcast->arena);
+        while (*fits && (status = cut_reader_next(reader, &block, err)) == CUT_OK &&
+               block.keys.count > 0) {
+            for (size_t key = 0; key < block.keys.count; key++)
+                CUT_PUSH(broadcast->starts,
+                         (uint32_t)broadcast->rows.batch.rows + block.starts[key]);
+            cut_batch asked =
+                cut_batch_project(&block.rows, columns->items, columns->count, &broadcast->arena);
             cut_builder_append(&broadcast->rows, &asked);
             *fits = !block.long_keys && bytes_of(broadcast) <= most_bytes;
         }
@@ -50,10 +63,13 @@ static cut_status read_all(cut_broadcast *broadcast, const cut_program *program,
 
 static void index_rows(cut_broadcast *broadcast, const cut_program *program, const cut_side *side) {
     size_t count = broadcast->starts.count - 1;
-    cut_block block = {.keys.count = count, .starts = broadcast->starts.items, .rows = cut_builder_view(&broadcast->rows, &broadcast->arena)};
+    cut_block block = {.keys.count = count,
+                       .starts = broadcast->starts.items,
+                       .rows = cut_builder_view(&broadcast->rows, &broadcast->arena)};
     broadcast->view = cut_side_view(program, side, &block, &broadcast->arena);
     broadcast->key_type = side->table.layout.key_type;
-    for (broadcast->slot_bits = 1; (size_t)1 << broadcast->slot_bits < 2 * count;) broadcast->slot_bits++;
+    for (broadcast->slot_bits = 1; (size_t)1 << broadcast->slot_bits < 2 * count;)
+        broadcast->slot_bits++;
     broadcast->slots = CUT_ZEROED(&broadcast->arena, slot, (size_t)1 << broadcast->slot_bits);
     const cut_column *keys = cut_batch_find(&block.rows, side->table.layout.key);
     for (size_t i = 0; i < count; i++) {
@@ -62,13 +78,15 @@ static void index_rows(cut_broadcast *broadcast, const cut_program *program, con
     }
 }
 
-cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *wanted, size_t *bytes_left, cut_error *err) {
+cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *wanted,
+                              size_t *bytes_left, cut_error *err) {
     cut_broadcast *broadcast = cut_alloc(1, sizeof *broadcast);
     bool *read = CUT_ZEROED(&broadcast->arena, bool, program->types.count);
     cut_side_mark_inputs(program, side, read);
     cut_column_ids columns = {0};
     CUT_EACH(id, side->node->stored) {
-        if (read[*id] || wanted[*id] || *id == side->table.layout.key) CUT_ARENA_PUSH(&broadcast->arena, columns, *id);
+        if (read[*id] || wanted[*id] || *id == side->table.layout.key)
+            CUT_ARENA_PUSH(&broadcast->arena, columns, *id);
     }
     bool fits = false;
     cut_status status = read_all(broadcast, program, side, &columns, *bytes_left, &fits, err);
@@ -85,10 +103,12 @@ cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *
 
 const cut_view *cut_broadcast_view(const cut_broadcast *broadcast) { return &broadcast->view; }
 
-void cut_broadcast_find(const cut_broadcast *broadcast, const cut_column *keys, size_t count, uint32_t *first, uint32_t *end) {
+void cut_broadcast_find(const cut_broadcast *broadcast, const cut_column *keys, size_t count,
+                        uint32_t *first, uint32_t *end) {
     static const slot nothing = {0};
     for (size_t row = 0; row < count; row++) {
-        const slot *found = cut_is_null(keys, row) ? &nothing : find_slot(broadcast, keys->cells[row]);
+        const slot *found =
+            cut_is_null(keys, row) ? &nothing : find_slot(broadcast, keys->cells[row]);
         first[row] = found->first;
         end[row] = found->end;
     }

@@ -6,10 +6,12 @@
 #include "engine/evaluator/side.h"
 
 /* Sets side->broadcast, which the program then owns, if its wanted columns fit in *bytes_left. */
-cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *wanted, size_t *bytes_left, cut_error *err);
+cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *wanted,
+                              size_t *bytes_left, cut_error *err);
 const cut_view *cut_broadcast_view(const cut_broadcast *broadcast);
 /* Finds the view's rows for each of the keys: those from first[i] up to end[i]. */
-void cut_broadcast_find(const cut_broadcast *broadcast, const cut_column *keys, size_t count, uint32_t *first, uint32_t *end);
+void cut_broadcast_find(const cut_broadcast *broadcast, const cut_column *keys, size_t count,
+                        uint32_t *first, uint32_t *end);
 void cut_broadcast_free(cut_broadcast *broadcast);
 
 #endif

@@ -7,6 +7,7 @@
 
 /* For a spine, the rows are in program->spine or, if there is just one, will be given. It reads the
  * small lookups that it decides to hold whole. */
-cut_status cut_program_build(cut_program *program, const cut_wanted *wanted, bool is_spine, cut_error *err);
+cut_status cut_program_build(cut_program *program, const cut_wanted *wanted, bool is_spine,
+                             cut_error *err);
 
 #endif

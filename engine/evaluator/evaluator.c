@@ -16,12 +16,14 @@ struct cut_evaluator {
     cut_arena arena, scratch;
 };
 
-cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan, const cut_column_ids *columns, bool labels) {
+cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
+                                 const cut_column_ids *columns, bool labels) {
     cut_evaluator *evaluator = cut_alloc(1, sizeof *evaluator);
     *evaluator = (cut_evaluator){.store = store, .plan = plan};
     if (!columns) columns = &plan->outputs;
     CUT_EACH(id, *columns) {
-        if (labels || !plan->columns.items[*id].is_label) CUT_ARENA_PUSH(&evaluator->arena, evaluator->columns, *id);
+        if (labels || !plan->columns.items[*id].is_label)
+            CUT_ARENA_PUSH(&evaluator->arena, evaluator->columns, *id);
     }
     evaluator->wanted = cut_find_wanted(plan, &evaluator->columns, labels, &evaluator->arena);
     return evaluator;
@@ -36,19 +38,26 @@ void cut_evaluator_free(cut_evaluator *evaluator) {
     free(evaluator);
 }
 
-const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator) { return &evaluator->columns; }
+const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator) {
+    return &evaluator->columns;
+}
 
-static cut_column_id entity_key(const cut_evaluator *evaluator) { return cut_plan_parent(evaluator->plan)->key.id; }
+static cut_column_id entity_key(const cut_evaluator *evaluator) {
+    return cut_plan_parent(evaluator->plan)->key.id;
+}
 
 static cut_program *new_program(const cut_evaluator *evaluator, const cut_observer *observer) {
     cut_program *program = cut_program_new(evaluator->store, evaluator->plan);
     CUT_EACH(id, evaluator->columns) CUT_ARENA_PUSH(&program->arena, program->outputs, *id);
-    program->watches_cuts = observer && observer->warn && evaluator->plan->closed == CUT_CLOSED_NEITHER;
+    program->watches_cuts =
+        observer && observer->warn && evaluator->plan->closed == CUT_CLOSED_NEITHER;
     return program;
 }
 
 /* Frees the program. */
-static cut_status build_and_run(const cut_evaluator *evaluator, cut_program *program, const cut_sink *sink, const cut_observer *observer, cut_error *err) {
+static cut_status build_and_run(const cut_evaluator *evaluator, cut_program *program,
+                                const cut_sink *sink, const cut_observer *observer,
+                                cut_error *err) {
     cut_status status = cut_program_build(program, &evaluator->wanted, program->spine != NULL, err);
     if (status == CUT_OK) {
         cut_execution *execution = cut_execution_new(program, false);
@@ -59,26 +68,31 @@ static cut_status build_and_run(const cut_evaluator *evaluator, cut_program *pro
     return status;
 }
 
-static cut_status refuse_outside(const cut_evaluator *evaluator, const char *asked, cut_error *err) {
+static cut_status refuse_outside(const cut_store *store, const char *asked, cut_error *err) {
     cut_buffer held = {0};
-    cut_slice_describe(cut_store_slice(evaluator->store), &held);
-    cut_error_set(err, "the store holds a slice, %s, and %s reaches outside it; ask for less, or widen the store by ingesting with a wider slice", cut_buffer_text(&held), asked);
+    cut_slice_describe(cut_store_slice(store), &held);
+    cut_error_set(err,
+                  "the store holds a slice, %s, and %s reaches outside it; ask for less, or widen "
+                  "the store by ingesting with a wider slice",
+                  cut_buffer_text(&held), asked);
     cut_buffer_free(&held);
     return CUT_BAD_REQUEST;
 }
 
-cut_status cut_evaluator_check_slice(const cut_evaluator *evaluator, const cut_slice *slice, cut_error *err) {
-    if (!slice || cut_slice_within(slice, cut_store_slice(evaluator->store))) return CUT_OK;
+cut_status cut_check_slice(const cut_store *store, const cut_slice *slice, cut_error *err) {
+    if (!slice || cut_slice_within(slice, cut_store_slice(store))) return CUT_OK;
     cut_buffer asked = {0};
     cut_buffer_add_text(&asked, "the slice of ");
     cut_slice_describe(slice, &asked);
-    cut_status status = refuse_outside(evaluator, cut_buffer_text(&asked), err);
+    cut_status status = refuse_outside(store, cut_buffer_text(&asked), err);
     cut_buffer_free(&asked);
     return status;
 }
 
-cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, size_t cut_count, const cut_slice *slice, const cut_sink *sink, const cut_observer *observer, cut_error *err) {
-    cut_status status = cut_evaluator_check_slice(evaluator, slice, err);
+cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, size_t cut_count,
+                             const cut_slice *slice, const cut_sink *sink,
+                             const cut_observer *observer, cut_error *err) {
+    cut_status status = cut_check_slice(evaluator->store, slice, err);
     if (status != CUT_OK || cut_count == 0) return status;
     cut_program *program = new_program(evaluator, observer);
     cut_cell *cuts = CUT_ARRAY(&program->arena, cut_cell, cut_count);
@@ -87,22 +101,30 @@ cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, s
     slice = program->slice = slice ? slice : cut_store_slice(evaluator->store);
     if (cut_slice_is_list(slice)) {
         program->given.rows = slice->key_count;
-        cut_batch_put(&program->given, (cut_column){.id = entity_key(evaluator), .type = cut_plan_type(evaluator->plan, entity_key(evaluator)), .cells = slice->keys}, &program->arena);
-        cut_batch_put(&program->given, cut_int_column(CUT_COLUMN_PLACE, slice->places), &program->arena);
+        cut_batch_put(&program->given,
+                      (cut_column){.id = entity_key(evaluator),
+                                   .type = cut_plan_type(evaluator->plan, entity_key(evaluator)),
+                                   .cells = slice->keys},
+                      &program->arena);
+        cut_batch_put(&program->given, cut_int_column(CUT_COLUMN_PLACE, slice->places),
+                      &program->arena);
     }
     return build_and_run(evaluator, program, sink, observer, err);
 }
 
-static cut_status check_key(const cut_evaluator *evaluator, cut_type type, cut_cell key, cut_error *err) {
+static cut_status check_key(const cut_evaluator *evaluator, cut_type type, cut_cell key,
+                            cut_error *err) {
     if (cut_slice_holds(cut_store_slice(evaluator->store), type, key)) return CUT_OK;
     char text[CUT_VALUE_TEXT_BYTES];
-    cut_bytes written = type == CUT_STRING ? cut_bytes_of_string(key.string) : (cut_bytes){text, cut_value_format(type, key, text)};
+    cut_bytes written = type == CUT_STRING ? cut_bytes_of_string(key.string)
+                                           : (cut_bytes){text, cut_value_format(type, key, text)};
     cut_error asked;
     cut_error_set(&asked, "the key %s", cut_quote(written).text);
-    return refuse_outside(evaluator, asked.message, err);
+    return refuse_outside(evaluator->store, asked.message, err);
 }
 
-cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us, const cut_sink *sink, cut_error *err) {
+cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us,
+                             const cut_sink *sink, cut_error *err) {
     static const cut_observer unobserved = {0};
     cut_type type = cut_plan_type(evaluator->plan, entity_key(evaluator));
     cut_status status = check_key(evaluator, type, key, err);
@@ -116,18 +138,21 @@ cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut
         evaluator->single_execution = cut_execution_new(program, true);
     }
     cut_cell place = {.integer = cut_key_place(type, key)};
-    cut_column given[] = {{.id = entity_key(evaluator), .type = type, .cells = &key}, cut_int_column(CUT_COLUMN_PLACE, &place)};
+    cut_column given[] = {{.id = entity_key(evaluator), .type = type, .cells = &key},
+                          cut_int_column(CUT_COLUMN_PLACE, &place)};
     evaluator->single->given = (cut_batch){1, CUT_COUNT_OF(given), given};
     evaluator->single_cut.integer = cut_us;
     return cut_execution_run(evaluator->single_execution, sink, &unobserved, err);
 }
 
 /* Its shape is the cut, the row's number, and the passed columns. */
-static void add_spine_table(const cut_evaluator *evaluator, cut_program *program, const cut_spine *spine) {
+static void add_spine_table(const cut_evaluator *evaluator, cut_program *program,
+                            const cut_spine *spine) {
     program->spine = cut_program_add_scratch(program, entity_key(evaluator), CUT_POINTS);
     cut_layout *layout = &program->spine->layout;
     cut_layout_order_by(layout, program->from);
-    layout->shape = (cut_batch){0, spine->passed_count + 2, CUT_ARRAY(&program->arena, cut_column, spine->passed_count + 2)};
+    layout->shape = (cut_batch){0, spine->passed_count + 2,
+                                CUT_ARRAY(&program->arena, cut_column, spine->passed_count + 2)};
     layout->shape.columns[0] = cut_int_column(program->from, NULL);
     layout->shape.columns[1] = cut_int_column(program->row, NULL);
     CUT_ARENA_PUSH(&program->arena, program->outputs, program->known);
@@ -138,47 +163,61 @@ static void add_spine_table(const cut_evaluator *evaluator, cut_program *program
     }
 }
 
-/* Gives the caller's rows the program's ids, numbers them, and leaves out those outside the slice. */
-static cut_status adopt_rows(cut_evaluator *evaluator, cut_program *program, const cut_slice *slice, cut_batch *rows, cut_error *err) {
+/* Gives the caller's rows the program's ids, numbers them, and leaves out those outside the slice.
+ */
+static cut_status adopt_rows(cut_evaluator *evaluator, cut_program *program, const cut_slice *slice,
+                             cut_batch *rows, cut_error *err) {
     cut_arena *arena = &evaluator->scratch;
     const cut_column *keys = &rows->columns[0];
     uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows->rows);
     size_t count = 0;
     for (uint32_t row = 0; row < rows->rows; row++) {
         bool is_null = cut_is_null(keys, row);
-        if (!slice && !is_null && check_key(evaluator, keys->type, keys->cells[row], err) != CUT_OK) return CUT_BAD_REQUEST;
-        if (!slice || (!is_null && cut_slice_holds(slice, keys->type, keys->cells[row]))) kept[count++] = row;
+        if (!slice && !is_null && check_key(evaluator, keys->type, keys->cells[row], err) != CUT_OK)
+            return CUT_BAD_REQUEST;
+        if (!slice || (!is_null && cut_slice_holds(slice, keys->type, keys->cells[row])))
+            kept[count++] = row;
     }
     *rows = cut_batch_gather(rows, kept, count, arena);
     rows->columns[0].id = entity_key(evaluator);
     rows->columns[1].id = program->from;
-    for (size_t i = 2; i < rows->width; i++) rows->columns[i].id = program->spine->layout.shape.columns[i].id;
+    for (size_t i = 2; i < rows->width; i++)
+        rows->columns[i].id = program->spine->layout.shape.columns[i].id;
     cut_column numbers = cut_column_new(arena, program->row, CUT_INT, count);
-    for (size_t row = 0; row < count; row++) numbers.cells[row].integer = (int64_t)program->spine_rows++;
+    for (size_t row = 0; row < count; row++)
+        numbers.cells[row].integer = (int64_t)program->spine_rows++;
     cut_batch_put(rows, numbers, arena);
     cut_place_rows(program->spine, false, rows, arena);
     return CUT_OK;
 }
 
-static cut_status read_spine(cut_evaluator *evaluator, cut_program *program, const cut_spine *spine, const cut_slice *slice, const cut_observer *observer, cut_error *err) {
+static cut_status read_spine(cut_evaluator *evaluator, cut_program *program, const cut_spine *spine,
+                             const cut_slice *slice, const cut_observer *observer, cut_error *err) {
     cut_feeder feeder = {0};
     cut_batch rows;
     cut_status status = CUT_OK;
-    while (status == CUT_OK && (status = spine->read(spine->context, &rows, err)) == CUT_OK && rows.rows > 0) {
+    while (status == CUT_OK && (status = spine->read(spine->context, &rows, err)) == CUT_OK &&
+           rows.rows > 0) {
         cut_arena_reset(&evaluator->scratch);
         status = adopt_rows(evaluator, program, slice, &rows, err);
-        if (status == CUT_OK) status = cut_feeder_add(&feeder, &program->spine->layout, &rows, program->limits.segment_bytes, &program->spine->pile, err);
-        if (status == CUT_OK) status = cut_progress(observer, "reading the spine", (int64_t)program->spine_rows, -1, err);
+        if (status == CUT_OK)
+            status = cut_feeder_add(&feeder, &program->spine->layout, &rows,
+                                    program->limits.segment_bytes, &program->spine->pile, err);
+        if (status == CUT_OK)
+            status =
+                cut_progress(observer, "reading the spine", (int64_t)program->spine_rows, -1, err);
     }
     if (status == CUT_OK) status = cut_feeder_flush(&feeder, &program->spine->pile, err);
     cut_feeder_free(&feeder);
     return status;
 }
 
-cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine, const cut_slice *slice, const cut_sink *sink, const cut_observer *observer, cut_error *err) {
+cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
+                              const cut_slice *slice, const cut_sink *sink,
+                              const cut_observer *observer, cut_error *err) {
     cut_program *program = new_program(evaluator, observer);
     add_spine_table(evaluator, program, spine);
-    cut_status status = cut_evaluator_check_slice(evaluator, slice, err);
+    cut_status status = cut_check_slice(evaluator->store, slice, err);
     if (status == CUT_OK) status = read_spine(evaluator, program, spine, slice, observer, err);
     if (status == CUT_OK) return build_and_run(evaluator, program, sink, observer, err);
     cut_program_free(program);

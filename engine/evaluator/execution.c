@@ -24,10 +24,15 @@ static size_t sorters_in(const cut_stage_plan *stage) {
 
 cut_execution *cut_execution_new(cut_program *program, bool is_repeated) {
     cut_execution *execution = cut_alloc(1, sizeof *execution);
-    *execution = (cut_execution){.program = program, .is_repeated = is_repeated, .threads = is_repeated ? 1 : program->limits.threads};
+    *execution = (cut_execution){.program = program,
+                                 .is_repeated = is_repeated,
+                                 .threads = is_repeated ? 1 : program->limits.threads};
     execution->workers = cut_alloc(execution->threads, sizeof(cut_worker));
     for (size_t i = 0; i < execution->threads; i++) {
-        execution->workers[i] = (cut_worker){.program = program, .states = cut_alloc(program->state_count, sizeof(cut_step_state)), .output = &execution->output};
+        execution->workers[i] =
+            (cut_worker){.program = program,
+                         .states = cut_alloc(program->state_count, sizeof(cut_step_state)),
+                         .output = &execution->output};
     }
     size_t most_sorters = 2;
     CUT_EACH(stage, program->stages) most_sorters = CUT_MAX(most_sorters, sorters_in(*stage));
@@ -36,8 +41,10 @@ cut_execution *cut_execution_new(cut_program *program, bool is_repeated) {
 }
 
 static void free_states(cut_execution *execution) {
-    for (cut_worker *worker = execution->workers; worker < execution->workers + execution->threads; worker++) {
-        for (cut_step_state *state = worker->states; state < worker->states + execution->program->state_count; state++) {
+    for (cut_worker *worker = execution->workers; worker < execution->workers + execution->threads;
+         worker++) {
+        for (cut_step_state *state = worker->states;
+             state < worker->states + execution->program->state_count; state++) {
             cut_reader_free(state->reader);
             cut_sorter_free(state->sorter);
             cut_feeder_free(&state->feeder);
@@ -65,14 +72,17 @@ static size_t list_buckets(cut_execution *execution, const cut_stage_plan *stage
         const cut_cell *places = cut_batch_column(&program->given, CUT_COLUMN_PLACE)->cells;
         for (size_t row = 0; row < program->given.rows; row++) {
             size_t bucket = cut_bucket_of(places[row].integer);
-            if (count == 0 || execution->buckets[count - 1] != bucket) execution->buckets[count++] = (uint16_t)bucket;
+            if (count == 0 || execution->buckets[count - 1] != bucket)
+                execution->buckets[count++] = (uint16_t)bucket;
         }
         return count;
     }
     const cut_side *side = stage->side;
     size_t last = cut_bucket_of(cut_slice_last_place(stage->is_sliced ? program->slice : NULL));
     for (size_t bucket = 0; bucket <= last; bucket++) {
-        if (side->scratch ? side->scratch->pile.has_rows[bucket] : side->table.buckets[bucket].count > 0) execution->buckets[count++] = (uint16_t)bucket;
+        if (side->scratch ? side->scratch->pile.has_rows[bucket]
+                          : side->table.buckets[bucket].count > 0)
+            execution->buckets[count++] = (uint16_t)bucket;
     }
     return count;
 }
@@ -84,17 +94,20 @@ static cut_status run_task(void *context, size_t thread, size_t task, cut_error 
     worker->bucket = execution->buckets[task];
     worker->turn++;
     cut_status status = cut_run_stage(worker, execution->stage, err);
-    return status == CUT_OK ? cut_output_give(&execution->output, task, &worker->encoded, true, err) : status;
+    return status == CUT_OK ? cut_output_give(&execution->output, task, &worker->encoded, true, err)
+                            : status;
 }
 
-static cut_status run_stage(cut_execution *execution, const cut_stage_plan *stage, double share, cut_error *err) {
+static cut_status run_stage(cut_execution *execution, const cut_stage_plan *stage, double share,
+                            cut_error *err) {
     execution->stage = stage;
     size_t tasks = list_buckets(execution, stage);
     cut_output_begin(&execution->output, tasks, share);
     cut_status status = cut_parallel_run(execution->threads, tasks, run_task, execution, err);
     cut_output_end(&execution->output);
     for (size_t i = 0; status == CUT_OK && stage->last->scratch && i < execution->threads; i++) {
-        status = cut_feeder_flush(&execution->workers[i].states[stage->last->index].feeder, &stage->last->scratch->pile, err);
+        status = cut_feeder_flush(&execution->workers[i].states[stage->last->index].feeder,
+                                  &stage->last->scratch->pile, err);
     }
     if (!execution->is_repeated || status != CUT_OK) free_states(execution);
     CUT_EACH(scratch, execution->program->scratches) {
@@ -107,19 +120,27 @@ static void warn_of_rows_on_cuts(const cut_execution *execution, const cut_obser
     for (size_t i = 0; i < execution->threads; i++) {
         const cut_node *node = execution->workers[i].on_cut;
         if (!node) continue;
-        cut_warn(observer, "some rows of %s fall exactly on a cut, so they count towards neither features nor labels; to count them, add `closed: left` or `closed: right` to the graph", node->name);
+        cut_warn(observer,
+                 "some rows of %s fall exactly on a cut, so they count towards neither features "
+                 "nor labels; to count them, add `closed: left` or `closed: right` to the graph",
+                 node->name);
         return;
     }
 }
 
-cut_status cut_execution_run(cut_execution *execution, const cut_sink *sink, const cut_observer *observer, cut_error *err) {
+cut_status cut_execution_run(cut_execution *execution, const cut_sink *sink,
+                             const cut_observer *observer, cut_error *err) {
     cut_program *program = execution->program;
-    execution->output = (cut_output){.sink = sink, .observer = observer, .spill = program->spill, .lock = PTHREAD_MUTEX_INITIALIZER};
+    execution->output = (cut_output){.sink = sink,
+                                     .observer = observer,
+                                     .spill = program->spill,
+                                     .lock = PTHREAD_MUTEX_INITIALIZER};
     size_t stages = 0;
     CUT_EACH(stage, program->stages) stages += !(*stage)->is_local;
     cut_status status = CUT_OK;
     CUT_EACH(stage, program->stages) {
-        if (status == CUT_OK && !(*stage)->is_local) status = run_stage(execution, *stage, 1 / (double)stages, err);
+        if (status == CUT_OK && !(*stage)->is_local)
+            status = run_stage(execution, *stage, 1 / (double)stages, err);
     }
     if (status == CUT_OK) warn_of_rows_on_cuts(execution, observer);
     return status;

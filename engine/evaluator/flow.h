@@ -14,7 +14,8 @@ typedef struct {
     bool was_shuffled;
 } cut_flow;
 
-cut_side *cut_side_of_table(cut_program *program, const cut_node *node, cut_table_kind kind, cut_timing timing);
+cut_side *cut_side_of_table(cut_program *program, const cut_node *node, cut_table_kind kind,
+                            cut_timing timing);
 cut_side *cut_side_of_scratch(cut_program *program, cut_scratch *scratch);
 
 cut_flow cut_flow_of_rows(cut_program *program, cut_side *side);

@@ -7,13 +7,15 @@ void cut_output_begin(cut_output *output, size_t task_count, double share) {
     output->fraction_per_task = share / (double)CUT_MAX(task_count, 1);
 }
 
-cut_status cut_output_encode(cut_output *output, const cut_batch *rows, cut_buffer *out, cut_error *err) {
+cut_status cut_output_encode(cut_output *output, const cut_batch *rows, cut_buffer *out,
+                             cut_error *err) {
     output->rows += (int64_t)rows->rows;
     return output->sink->encode(output->sink->context, rows, out, err);
 }
 
 static cut_status write_bytes(const cut_output *output, cut_bytes bytes, cut_error *err) {
-    return bytes.size > 0 ? output->sink->write(output->sink->context, bytes.bytes, bytes.size, err) : CUT_OK;
+    return bytes.size > 0 ? output->sink->write(output->sink->context, bytes.bytes, bytes.size, err)
+                          : CUT_OK;
 }
 
 static void drop_parked(cut_output *output, cut_output_task *task) {
@@ -25,7 +27,8 @@ static cut_status write_parked(cut_output *output, cut_output_task *task, cut_er
     cut_status status = CUT_OK;
     CUT_EACH(parked, task->parked) {
         cut_blob blob = {0};
-        if (status == CUT_OK) status = cut_spill_get(output->spill, parked, 0, parked->size, &blob, err);
+        if (status == CUT_OK)
+            status = cut_spill_get(output->spill, parked, 0, parked->size, &blob, err);
         if (status == CUT_OK) status = write_bytes(output, blob.bytes, err);
         cut_blob_release(&blob);
     }
@@ -33,7 +36,8 @@ static cut_status write_parked(cut_output *output, cut_output_task *task, cut_er
     return status;
 }
 
-static cut_status give(cut_output *output, size_t task, cut_bytes bytes, bool is_last, cut_error *err) {
+static cut_status give(cut_output *output, size_t task, cut_bytes bytes, bool is_last,
+                       cut_error *err) {
     cut_status status = CUT_OK;
     if (task == output->turn) {
         status = write_bytes(output, bytes, err);
@@ -44,13 +48,18 @@ static cut_status give(cut_output *output, size_t task, cut_bytes bytes, bool is
     }
     output->tasks[task].is_finished = is_last;
     output->fraction += is_last ? output->fraction_per_task : 0;
-    while (status == CUT_OK && output->turn < output->task_count && output->tasks[output->turn].is_finished) {
-        if (++output->turn < output->task_count) status = write_parked(output, &output->tasks[output->turn], err);
+    while (status == CUT_OK && output->turn < output->task_count &&
+           output->tasks[output->turn].is_finished) {
+        if (++output->turn < output->task_count)
+            status = write_parked(output, &output->tasks[output->turn], err);
     }
-    return status == CUT_OK ? cut_progress(output->observer, "computing", output->rows, CUT_MIN(output->fraction, 1), err) : status;
+    return status == CUT_OK ? cut_progress(output->observer, "computing", output->rows,
+                                           CUT_MIN(output->fraction, 1), err)
+                            : status;
 }
 
-cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last, cut_error *err) {
+cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last,
+                           cut_error *err) {
     pthread_mutex_lock(&output->lock);
     cut_status status = give(output, task, cut_bytes_of(bytes), is_last, err);
     pthread_mutex_unlock(&output->lock);

@@ -27,9 +27,11 @@ typedef struct {
 
 /* Begins a stage, which is the given share of all the work. */
 void cut_output_begin(cut_output *output, size_t task_count, double share);
-cut_status cut_output_encode(cut_output *output, const cut_batch *rows, cut_buffer *out, cut_error *err);
+cut_status cut_output_encode(cut_output *output, const cut_batch *rows, cut_buffer *out,
+                             cut_error *err);
 /* Takes a task's next bytes, and empties the buffer. It is also where work is cancelled. */
-cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last, cut_error *err);
+cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last,
+                           cut_error *err);
 void cut_output_end(cut_output *output);
 
 #endif

@@ -10,18 +10,22 @@ typedef struct {
 } judging;
 
 /* An expression cannot fail on a row that is no longer there. */
-static cut_status evaluate(const judging *at, const cut_expression *expression, const char *name, cut_column *out, cut_error *err) {
+static cut_status evaluate(const judging *at, const cut_expression *expression, const char *name,
+                           cut_column *out, cut_error *err) {
     const char *const *reasons = cut_expression_try(expression, &at->rows, at->arena, out);
     bool stays = at->step->post_join.verdict == CUT_MARK_UNKNOWN;
     if (stays && !name) return CUT_OK; /* A spine's rows are not filtered. */
     for (size_t row = 0; reasons && row < at->rows.rows; row++) {
         if (!reasons[row] || (at->is_out[row] && !stays)) continue;
-        return name ? CUT_FAIL(err, CUT_BAD_DATA, "cannot compute %s: %s", name, reasons[row]) : CUT_FAIL(err, CUT_BAD_DATA, "cannot compute a post-join filter of %s: %s", at->step->node->name, reasons[row]);
+        return name ? CUT_FAIL(err, CUT_BAD_DATA, "cannot compute %s: %s", name, reasons[row])
+                    : CUT_FAIL(err, CUT_BAD_DATA, "cannot compute a post-join filter of %s: %s",
+                               at->step->node->name, reasons[row]);
     }
     return CUT_OK;
 }
 
-static uint8_t *find_absent(const cut_column_ids *markers, const cut_batch *rows, cut_arena *arena) {
+static uint8_t *find_absent(const cut_column_ids *markers, const cut_batch *rows,
+                            cut_arena *arena) {
     uint8_t *is_absent = memset(cut_arena_alloc(arena, rows->rows), markers->count > 0, rows->rows);
     CUT_EACH(id, *markers) {
         const cut_cell *cells = cut_batch_column(rows, *id)->cells;
@@ -46,7 +50,9 @@ static cut_batch blank_lookup(const judging *at, const cut_plan *plan) {
     uint32_t *kept = CUT_ARRAY(at->arena, uint32_t, count);
     for (uint32_t row = 0; row < count; row++) kept[row] = at->is_out[row] ? CUT_NO_ROW : row;
     for (cut_column *column = rows.columns; column < rows.columns + rows.width; column++) {
-        if (column->id >= 0 && at->step->live[column->id] && cut_column_is_under(plan, column->id, at->step->node)) *column = cut_column_gather(column, kept, count, at->arena);
+        if (column->id >= 0 && at->step->live[column->id] &&
+            cut_column_is_under(plan, column->id, at->step->node))
+            *column = cut_column_gather(column, kept, count, at->arena);
     }
     return rows;
 }
@@ -58,15 +64,18 @@ static cut_batch mark_known(judging *at, cut_column_id id) {
     return at->rows;
 }
 
-cut_status cut_run_post_join(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err) {
+cut_status cut_run_post_join(cut_worker *worker, const cut_step *step, cut_batch rows,
+                             cut_error *err) {
     const cut_program *program = worker->program;
     const cut_post_join *post_join = &step->post_join;
     cut_arena *arena = &worker->states[step->index].arena;
     judging at = {step, rows, find_absent(&post_join->markers, &rows, arena), arena};
-    if (post_join->annotations.count + post_join->filters.count > 0) cut_add_cut(program, &at.rows, arena);
+    if (post_join->annotations.count + post_join->filters.count > 0)
+        cut_add_cut(program, &at.rows, arena);
     cut_column column;
     CUT_EACH(annotation, post_join->annotations) {
-        cut_status status = evaluate(&at, annotation->expression, cut_plan_name(program->plan, annotation->id), &column, err);
+        cut_status status = evaluate(&at, annotation->expression,
+                                     cut_plan_name(program->plan, annotation->id), &column, err);
         if (status != CUT_OK) return status;
         column.id = annotation->id;
         cut_batch_put(&at.rows, column, arena);
@@ -74,9 +83,14 @@ cut_status cut_run_post_join(cut_worker *worker, const cut_step *step, cut_batch
     CUT_EACH(filter, post_join->filters) {
         cut_status status = evaluate(&at, *filter, NULL, &column, err);
         if (status != CUT_OK) return status;
-        for (size_t row = 0; row < rows.rows; row++) at.is_out[row] |= column.cells[row].integer == 0;
+        for (size_t row = 0; row < rows.rows; row++)
+            at.is_out[row] |= column.cells[row].integer == 0;
     }
-    if (post_join->verdict == CUT_MARK_UNKNOWN) return cut_push(worker, step->next, mark_known(&at, program->known), err);
+    if (post_join->verdict == CUT_MARK_UNKNOWN)
+        return cut_push(worker, step->next, mark_known(&at, program->known), err);
     if (!memchr(at.is_out, 1, rows.rows)) return cut_push(worker, step->next, at.rows, err);
-    return cut_push(worker, step->next, post_join->verdict == CUT_DROP_ROW ? drop_rows(&at) : blank_lookup(&at, program->plan), err);
+    return cut_push(worker, step->next,
+                    post_join->verdict == CUT_DROP_ROW ? drop_rows(&at)
+                                                       : blank_lookup(&at, program->plan),
+                    err);
 }

@@ -31,7 +31,10 @@ void cut_program_free(cut_program *program) {
 
 cut_scratch *cut_program_add_scratch(cut_program *program, cut_column_id key, cut_form form) {
     cut_scratch *scratch = CUT_ARRAY(&program->arena, cut_scratch, 1);
-    *scratch = (cut_scratch){.layout = {.key = key, .key_type = cut_program_type(program, key), .time = CUT_NO_COLUMN}, .form = form, .pile = cut_pile_empty(program->spill)};
+    *scratch = (cut_scratch){
+        .layout = {.key = key, .key_type = cut_program_type(program, key), .time = CUT_NO_COLUMN},
+        .form = form,
+        .pile = cut_pile_empty(program->spill)};
     CUT_ARENA_PUSH(&program->arena, program->scratches, scratch);
     return scratch;
 }
@@ -44,7 +47,9 @@ void cut_program_set_shape(cut_program *program, cut_scratch *scratch) {
     if (layout->shape.columns) return;
     layout->shape.columns = CUT_ARRAY(&program->arena, cut_column, program->types.count);
     for (cut_column_id id = 0; (size_t)id < program->types.count; id++) {
-        if (scratch->live[id] && id != layout->key) layout->shape.columns[layout->shape.width++] = (cut_column){.id = id, .type = cut_program_type(program, id)};
+        if (scratch->live[id] && id != layout->key)
+            layout->shape.columns[layout->shape.width++] =
+                (cut_column){.id = id, .type = cut_program_type(program, id)};
     }
 }
 

@@ -137,7 +137,7 @@ typedef struct {
     cut_limits limits;
     cut_axis axis;
     const cut_slice *slice;
-    cut_batch given; /* Keys in table order, with their places. */
+    cut_batch given;   /* Keys in table order, with their places. */
     bool watches_cuts; /* For rows that fall exactly on one. */
 
     CUT_LIST(cut_type) types; /* Of the plan's columns and then of its own, such as these. */
@@ -162,8 +162,12 @@ cut_column_id cut_program_add_column(cut_program *program, cut_type type);
 cut_scratch *cut_program_add_scratch(cut_program *program, cut_column_id key, cut_form form);
 void cut_program_set_shape(cut_program *program, cut_scratch *scratch);
 
-static inline cut_type cut_program_type(const cut_program *program, cut_column_id id) { return program->types.items[id]; }
-static inline const cut_layout *cut_side_layout(const cut_side *side) { return side->scratch ? &side->scratch->layout : &side->table.layout; }
+static inline cut_type cut_program_type(const cut_program *program, cut_column_id id) {
+    return program->types.items[id];
+}
+static inline const cut_layout *cut_side_layout(const cut_side *side) {
+    return side->scratch ? &side->scratch->layout : &side->table.layout;
+}
 /* Whether a column is made by a node, or by one below it. */
 bool cut_column_is_under(const cut_plan *plan, cut_column_id id, const cut_node *node);
 

@@ -4,7 +4,8 @@
 
 typedef struct {
     cut_program *program;
-    const cut_stage_plan *running; /* The stage at hand or, if that is local, the one that runs it. */
+    const cut_stage_plan
+        *running; /* The stage at hand or, if that is local, the one that runs it. */
 } pruner;
 
 static bool *copy_of(cut_program *program, const bool *live) {

@@ -40,7 +40,8 @@ static cut_batch picked_rows(const reducing *at, cut_arena *arena) {
     if (!at->step->reduction.arguments_read_cut) return rows;
     cut_column cuts = cut_column_new(arena, CUT_COLUMN_CUT, CUT_TIMESTAMP, rows.rows);
     for (size_t i = 0; i < at->questions.count; i++) {
-        for (size_t row = at->questions.first[i]; row < at->questions.end[i]; row++) cuts.cells[row] = at->questions.cuts[i];
+        for (size_t row = at->questions.first[i]; row < at->questions.end[i]; row++)
+            cuts.cells[row] = at->questions.cuts[i];
     }
     cut_batch_put(&rows, cuts, arena);
     return rows;
@@ -52,11 +53,14 @@ static cut_status compute_outputs(const reducing *at, cut_batch *answers, cut_ar
     for (size_t i = 0; on_cut && i < answers->rows; i++) {
         if (on_cut->cells[i].integer > 0) at->worker->on_cut = at->step->side->node;
     }
-    answers->columns[answers->width++] = (cut_column){.id = CUT_COLUMN_CUT, .type = CUT_TIMESTAMP, .cells = at->questions.cuts};
+    answers->columns[answers->width++] =
+        (cut_column){.id = CUT_COLUMN_CUT, .type = CUT_TIMESTAMP, .cells = at->questions.cuts};
     CUT_EACH(output, reduction->outputs) {
         cut_column column;
-        if (cut_expression_evaluate(output->expression, answers, arena, &column, at->err) != CUT_OK) {
-            cut_error_prefix(at->err, "cannot compute %s", cut_plan_name(at->worker->program->plan, output->id));
+        if (cut_expression_evaluate(output->expression, answers, arena, &column, at->err) !=
+            CUT_OK) {
+            cut_error_prefix(at->err, "cannot compute %s",
+                             cut_plan_name(at->worker->program->plan, output->id));
             return CUT_BAD_DATA;
         }
         column.id = output->id;
@@ -72,18 +76,24 @@ static cut_status push_answers(reducing *at) {
     cut_arena_reset(arena);
     cut_batch right = at->picks ? picked_rows(at, arena) : at->view.rows;
     cut_batch answers;
-    cut_status status = cut_answer(&step->reduction, &right, &at->questions, step->reduction.outputs.count + 1, arena, &answers, at->err);
+    cut_status status = cut_answer(&step->reduction, &right, &at->questions,
+                                   step->reduction.outputs.count + 1, arena, &answers, at->err);
     CUT_EACH(asked, at->long_questions) {
-        if (status == CUT_OK) status = cut_answer_long_key(program, step, asked->key, asked->position, &answers, asked->question, arena, at->err);
+        if (status == CUT_OK)
+            status = cut_answer_long_key(program, step, asked->key, asked->position, &answers,
+                                         asked->question, arena, at->err);
     }
     if (status == CUT_OK) status = compute_outputs(at, &answers, arena);
     if (status != CUT_OK) return status;
 
-    cut_batch rows = cut_take_live(&at->left, step->live, at->left_rows, at->count, answers.width + 2, arena);
-    for (const cut_column *column = answers.columns; column < answers.columns + answers.width; column++) {
+    cut_batch rows =
+        cut_take_live(&at->left, step->live, at->left_rows, at->count, answers.width + 2, arena);
+    for (const cut_column *column = answers.columns; column < answers.columns + answers.width;
+         column++) {
         if (!step->live[column->id]) continue;
         cut_column *added = &rows.columns[rows.width++];
-        *added = at->count == answers.rows ? *column : cut_column_gather(column, at->asked, at->count, arena);
+        *added = at->count == answers.rows ? *column
+                                           : cut_column_gather(column, at->asked, at->count, arena);
         if (added->nulls && !memchr(added->nulls, 1, rows.rows)) added->nulls = NULL;
     }
     if (step->splits) {
@@ -113,8 +123,10 @@ static int64_t next_window_change(const reducing *at, size_t first, size_t end, 
     CUT_EACH(window, at->step->reduction.windows) {
         size_t entering = cut_lower_bound(at->dates, first, end, cut_us + window->high + 1);
         size_t leaving = cut_lower_bound(at->dates, first, entering, cut_us + window->low);
-        if (entering < end) change_us = CUT_MIN(change_us, at->dates[entering].integer - window->high);
-        if (leaving < entering) change_us = CUT_MIN(change_us, at->dates[leaving].integer - window->low + 1);
+        if (entering < end)
+            change_us = CUT_MIN(change_us, at->dates[entering].integer - window->high);
+        if (leaving < entering)
+            change_us = CUT_MIN(change_us, at->dates[leaving].integer - window->low + 1);
     }
     return cut_axis_position(at->axis, change_us);
 }
@@ -137,14 +149,16 @@ static int64_t pick(reducing *at, size_t first, size_t end, int64_t position, in
     }
     at->picked.count = count;
     for (size_t row = first; view->from && to > position + 1 && row < end; row++) {
-        int64_t change = view->from[row].integer > position ? view->from[row].integer : view->to[row].integer;
+        int64_t change =
+            view->from[row].integer > position ? view->from[row].integer : view->to[row].integer;
         if (change > position) to = CUT_MIN(to, change);
     }
     return to;
 }
 
 /* Returns the position, no later than `to`, up to which the answer stands. */
-static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int64_t position, int64_t to) {
+static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int64_t position,
+                          int64_t to) {
     size_t question = at->questions.count++;
     uint32_t first = block->starts[key];
     uint32_t end = block->starts[key + 1];
@@ -154,7 +168,8 @@ static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int6
         CUT_PUSH(at->long_questions, (long_question){question, block->long_keys[key], position});
         to = position + 1;
     }
-    if (at->dates && to > position + 1) to = CUT_MIN(to, next_window_change(at, first, end, cut_us));
+    if (at->dates && to > position + 1)
+        to = CUT_MIN(to, next_window_change(at, first, end, cut_us));
     if (at->picks) {
         size_t start = at->picked.count;
         to = pick(at, first, end, position, to);
@@ -169,7 +184,8 @@ static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int6
 static inline void reduce_row(reducing *at, const cut_block *block, size_t key, uint32_t row) {
     int64_t to = cut_extent_to(&at->extents, row);
     for (int64_t position = cut_extent_from(&at->extents, row); position < to;) {
-        if (at->count == at->room || at->picked.count > at->worker->program->limits.block_rows) flush(at);
+        if (at->count == at->room || at->picked.count > at->worker->program->limits.block_rows)
+            flush(at);
         int64_t next = ask(at, block, key, position, to);
         add_row(at, row, at->questions.count - 1, position, next);
         position = at->step->splits ? next : to;
@@ -177,15 +193,18 @@ static inline void reduce_row(reducing *at, const cut_block *block, size_t key, 
 }
 
 static bool has_same_extent(const cut_extents *extents, uint32_t row) {
-    return cut_extent_from(extents, row) == cut_extent_from(extents, row - 1) && cut_extent_to(extents, row) == cut_extent_to(extents, row - 1);
+    return cut_extent_from(extents, row) == cut_extent_from(extents, row - 1) &&
+           cut_extent_to(extents, row) == cut_extent_to(extents, row - 1);
 }
 
 /* Neighbours with one key and the same cuts share their answers. */
-static inline void reduce_key(reducing *at, const cut_block *block, size_t key, uint32_t first_row, uint32_t end_row) {
+static inline void reduce_key(reducing *at, const cut_block *block, size_t key, uint32_t first_row,
+                              uint32_t end_row) {
     size_t pieces = 0; /* Of the row before, if they are all still waiting. */
     for (uint32_t row = first_row; row < end_row; row++) {
         if (pieces > 0 && at->count + pieces <= at->room && has_same_extent(&at->extents, row)) {
-            for (size_t i = at->count - pieces, end = at->count; i < end; i++) add_row(at, row, at->asked[i], at->from[i].integer, at->to[i].integer);
+            for (size_t i = at->count - pieces, end = at->count; i < end; i++)
+                add_row(at, row, at->asked[i], at->from[i].integer, at->to[i].integer);
             continue;
         }
         size_t count = at->count;
@@ -195,31 +214,43 @@ static inline void reduce_key(reducing *at, const cut_block *block, size_t key, 
     }
 }
 
-static cut_status reduce_block(void *context, const cut_block *block, const uint32_t *starts, cut_error *err) {
+static cut_status reduce_block(void *context, const cut_block *block, const uint32_t *starts,
+                               cut_error *err) {
     (void)err;
     reducing *at = context;
     const cut_side *side = at->step->side;
     const cut_reduction *reduction = &at->step->reduction;
     /* The windows alone say which of a plain node's stored rows count. */
     bool needs_view = side->scratch || side->timing.heeds_known || reduction->arguments_read_cut;
-    at->view = needs_view ? cut_side_view(at->worker->program, side, block, &at->state->block_arena) : (cut_view){.rows = block->rows};
+    at->view = needs_view ? cut_side_view(at->worker->program, side, block, &at->state->block_arena)
+                          : (cut_view){.rows = block->rows};
     at->picks = at->view.from || reduction->arguments_read_cut;
     const cut_column *dates = cut_batch_find(&block->rows, reduction->date);
     at->dates = dates ? dates->cells : NULL;
-    for (size_t key = 0; key < block->keys.count; key++) reduce_key(at, block, key, starts[key], starts[key + 1]);
+    for (size_t key = 0; key < block->keys.count; key++)
+        reduce_key(at, block, key, starts[key], starts[key + 1]);
     flush(at);
     return at->status;
 }
 
-cut_status cut_run_reduce(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err) {
+cut_status cut_run_reduce(cut_worker *worker, const cut_step *step, cut_batch rows,
+                          cut_error *err) {
     cut_step_state *state = &worker->states[step->index];
     cut_arena *arena = &state->input_arena;
     cut_arena_reset(arena);
-    size_t room = step->splits ? 2 * worker->program->limits.batch_rows : CUT_MIN(rows.rows, 2 * worker->program->limits.batch_rows);
+    size_t room = step->splits ? 2 * worker->program->limits.batch_rows
+                               : CUT_MIN(rows.rows, 2 * worker->program->limits.batch_rows);
     reducing at = {
-        .worker = worker, .step = step, .state = state, .axis = &worker->program->axis, .left = rows, .err = err, .room = room,
+        .worker = worker,
+        .step = step,
+        .state = state,
+        .axis = &worker->program->axis,
+        .left = rows,
+        .err = err,
+        .room = room,
         .extents = cut_extents_of(worker->program, &rows),
-        .questions = {0, CUT_ARRAY(arena, cut_cell, room), CUT_ARRAY(arena, uint32_t, room), CUT_ARRAY(arena, uint32_t, room)},
+        .questions = {0, CUT_ARRAY(arena, cut_cell, room), CUT_ARRAY(arena, uint32_t, room),
+                      CUT_ARRAY(arena, uint32_t, room)},
         .left_rows = CUT_ARRAY(arena, uint32_t, room),
         .asked = CUT_ARRAY(arena, uint32_t, room),
         .from = CUT_ARRAY(arena, cut_cell, room),

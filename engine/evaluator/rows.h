@@ -11,16 +11,23 @@ typedef struct {
 } cut_extents;
 
 cut_extents cut_extents_of(const cut_program *program, const cut_batch *rows);
-static inline int64_t cut_extent_from(const cut_extents *extents, size_t row) { return extents->from ? extents->from[row].integer : extents->begin; }
+static inline int64_t cut_extent_from(const cut_extents *extents, size_t row) {
+    return extents->from ? extents->from[row].integer : extents->begin;
+}
 static inline int64_t cut_extent_to(const cut_extents *extents, size_t row) {
-    return extents->to ? extents->to[row].integer : extents->from ? extents->from[row].integer + 1 : extents->end;
+    return extents->to     ? extents->to[row].integer
+           : extents->from ? extents->from[row].integer + 1
+                           : extents->end;
 }
 
-static inline cut_column cut_int_column(cut_column_id id, cut_cell *cells) { return (cut_column){.id = id, .type = CUT_INT, .cells = cells}; }
+static inline cut_column cut_int_column(cut_column_id id, cut_cell *cells) {
+    return (cut_column){.id = id, .type = CUT_INT, .cells = cells};
+}
 
 /* The listed rows, which never descend, of the columns that are live; with room for `extra` more
  * columns to be appended. The place is always live. */
-cut_batch cut_take_live(const cut_batch *rows, const bool *live, const uint32_t *listed, size_t count, size_t extra, cut_arena *arena);
+cut_batch cut_take_live(const cut_batch *rows, const bool *live, const uint32_t *listed,
+                        size_t count, size_t extra, cut_arena *arena);
 /* Into that room, or in the place of the column with its id. */
 void cut_append_column(cut_batch *rows, cut_column column);
 /* Adds cut_date to rows that each hold at one cut. */

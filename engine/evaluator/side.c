@@ -2,7 +2,9 @@
 
 #include "graph/admit.h"
 
-static bool has_versions(const cut_side *side) { return !side->scratch && side->node && !side->is_index && cut_node_replaces(side->node); }
+static bool has_versions(const cut_side *side) {
+    return !side->scratch && side->node && !side->is_index && cut_node_replaces(side->node);
+}
 
 static bool has_placeholders(const cut_side *side) {
     if (!has_versions(side) || !side->node->source.debezium) return false;
@@ -14,7 +16,8 @@ static bool has_placeholders(const cut_side *side) {
 
 cut_form cut_side_form(const cut_side *side) {
     if (side->scratch) return side->scratch->form;
-    bool is_timed = side->node && !side->is_index && (cut_node_clock(side->node) != CUT_NO_COLUMN || side->timing.heeds_known);
+    bool is_timed = side->node && !side->is_index &&
+                    (cut_node_clock(side->node) != CUT_NO_COLUMN || side->timing.heeds_known);
     return is_timed && side->axis->count != 1 ? CUT_INTERVALS : CUT_TIMELESS;
 }
 
@@ -35,7 +38,8 @@ void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool
 }
 
 /* Gives each value that an update left unchanged the one from the version before. */
-static void fill_placeholders(const cut_program *program, const cut_side *side, const cut_block *block, cut_batch *rows, cut_arena *arena) {
+static void fill_placeholders(const cut_program *program, const cut_side *side,
+                              const cut_block *block, cut_batch *rows, cut_arena *arena) {
     bool has_changed = false;
     CUT_EACH(field, side->node->source.fields) {
         if (field->type != CUT_STRING) continue;
@@ -52,43 +56,55 @@ static void fill_placeholders(const cut_program *program, const cut_side *side, 
             while (block->starts[key + 1] <= row) key++;
             column.cells[row] = row > block->starts[key] ? column.cells[row - 1] : (cut_cell){0};
         }
-        for (size_t row = 0; is_copy && row < rows->rows; row++) column.nulls[row] = column.cells[row].string == NULL;
+        for (size_t row = 0; is_copy && row < rows->rows; row++)
+            column.nulls[row] = column.cells[row].string == NULL;
         if (is_copy) cut_batch_put(rows, column, arena);
     }
     if (has_changed) cut_admit_again(program->plan, side->node, rows, arena);
 }
 
 /* For each row, the first position whose cut is at or after its time + shift. */
-static cut_cell *positions_of(const cut_side *side, const cut_batch *rows, cut_column_id time, int64_t shift, cut_arena *arena) {
+static cut_cell *positions_of(const cut_side *side, const cut_batch *rows, cut_column_id time,
+                              int64_t shift, cut_arena *arena) {
     const cut_cell *times = cut_batch_column(rows, time)->cells;
     cut_cell *positions = CUT_ARRAY(arena, cut_cell, rows->rows);
     cut_axis axis = *side->axis;
-    for (size_t row = 0, count = rows->rows; row < count; row++) positions[row].integer = cut_axis_position(&axis, times[row].integer + shift);
+    for (size_t row = 0, count = rows->rows; row < count; row++)
+        positions[row].integer = cut_axis_position(&axis, times[row].integer + shift);
     return positions;
 }
 
 static cut_cell *repeated(int64_t position, size_t rows, cut_arena *arena) {
-    return cut_column_repeat(arena, CUT_NO_COLUMN, CUT_INT, (cut_cell){.integer = position}, rows).cells;
+    return cut_column_repeat(arena, CUT_NO_COLUMN, CUT_INT, (cut_cell){.integer = position}, rows)
+        .cells;
 }
 
-static void bound_by_date(const cut_side *side, cut_view *view, const cut_cell **since, const cut_cell **until, cut_arena *arena) {
+static void bound_by_date(const cut_side *side, cut_view *view, const cut_cell **since,
+                          const cut_cell **until, cut_arena *arena) {
     cut_column_id date = side->node->date_key;
     cut_window window = side->timing.date;
     size_t count = view->rows.rows;
-    *since = date == CUT_NO_COLUMN ? repeated(cut_axis_begin(side->axis), count, arena) : positions_of(side, &view->rows, date, -window.high, arena);
-    *until = date == CUT_NO_COLUMN || window.low == -CUT_FAR_US ? repeated(cut_axis_end(side->axis), count, arena) : positions_of(side, &view->rows, date, 1 - window.low, arena);
+    *since = date == CUT_NO_COLUMN ? repeated(cut_axis_begin(side->axis), count, arena)
+                                   : positions_of(side, &view->rows, date, -window.high, arena);
+    *until = date == CUT_NO_COLUMN || window.low == -CUT_FAR_US
+                 ? repeated(cut_axis_end(side->axis), count, arena)
+                 : positions_of(side, &view->rows, date, 1 - window.low, arena);
 }
 
 /* The latest version is chosen first and judged second, so an older one never comes back. */
-static void bound_by_versions(const cut_side *side, const cut_block *block, cut_view *view, cut_arena *arena) {
+static void bound_by_versions(const cut_side *side, const cut_block *block, cut_view *view,
+                              cut_arena *arena) {
     size_t count = view->rows.rows;
     cut_column_id clock = cut_node_clock(side->node);
     int64_t begin = cut_axis_begin(side->axis);
-    const cut_cell *since = clock == CUT_NO_COLUMN ? repeated(begin, count, arena) : positions_of(side, &view->rows, clock, -side->timing.as_of, arena);
+    const cut_cell *since =
+        clock == CUT_NO_COLUMN ? repeated(begin, count, arena)
+                               : positions_of(side, &view->rows, clock, -side->timing.as_of, arena);
     cut_cell *until = CUT_ARRAY(arena, cut_cell, count);
     memcpy(until, since + 1, (count - 1) * sizeof(cut_cell));
     for (size_t key = 0; key < block->keys.count; key++) {
-        if (block->starts[key + 1] > block->starts[key]) until[block->starts[key + 1] - 1].integer = cut_axis_end(side->axis);
+        if (block->starts[key + 1] > block->starts[key])
+            until[block->starts[key + 1] - 1].integer = cut_axis_end(side->axis);
     }
     bound_by_date(side, view, &view->from, &view->to, arena);
     cut_cell *from = (cut_cell *)view->from;
@@ -106,26 +122,31 @@ static void delay_until_known(const cut_side *side, cut_view *view, cut_arena *a
     const cut_column *known = cut_batch_column(&view->rows, side->node->known_key);
     cut_cell *from = positions_of(side, &view->rows, known->id, -side->timing.as_of, arena);
     for (size_t row = 0; row < view->rows.rows; row++) {
-        from[row].integer = cut_is_null(known, row) ? cut_axis_end(side->axis) : CUT_MAX(from[row].integer, view->from[row].integer);
+        from[row].integer = cut_is_null(known, row)
+                                ? cut_axis_end(side->axis)
+                                : CUT_MAX(from[row].integer, view->from[row].integer);
     }
     view->from = from;
 }
 
 /* An index lists a primary key once for each of its versions; only the last of those holds. */
-static void hide_repeats(const cut_side *side, const cut_block *block, cut_view *view, cut_arena *arena) {
+static void hide_repeats(const cut_side *side, const cut_block *block, cut_view *view,
+                         cut_arena *arena) {
     const cut_column *keys = cut_batch_column(&view->rows, side->node->primary_key.id);
     int64_t end = cut_axis_end(side->axis);
     cut_cell *from = repeated(cut_axis_begin(side->axis), view->rows.rows, arena);
     for (size_t key = 0; key < block->keys.count; key++) {
         for (size_t row = block->starts[key]; row + 1 < block->starts[key + 1]; row++) {
-            if (cut_cell_compare(keys->type, keys->cells[row], keys->cells[row + 1]) == 0) from[row].integer = end;
+            if (cut_cell_compare(keys->type, keys->cells[row], keys->cells[row + 1]) == 0)
+                from[row].integer = end;
         }
     }
     view->from = from;
     view->to = repeated(end, view->rows.rows, arena);
 }
 
-static void read_positions(const cut_program *program, const cut_scratch *scratch, cut_view *view, cut_arena *arena) {
+static void read_positions(const cut_program *program, const cut_scratch *scratch, cut_view *view,
+                           cut_arena *arena) {
     if (scratch->form == CUT_TIMELESS) return;
     view->from = cut_batch_column(&view->rows, program->from)->cells;
     if (scratch->form == CUT_INTERVALS) {
@@ -133,12 +154,15 @@ static void read_positions(const cut_program *program, const cut_scratch *scratc
         return;
     }
     cut_cell *to = CUT_ARRAY(arena, cut_cell, view->rows.rows);
-    for (size_t row = 0; row < view->rows.rows; row++) to[row].integer = view->from[row].integer + 1;
+    for (size_t row = 0; row < view->rows.rows; row++)
+        to[row].integer = view->from[row].integer + 1;
     view->to = to;
-    if (scratch->layout.time == program->from) *view = (cut_view){view->rows, view->from, to, view->from, to};
+    if (scratch->layout.time == program->from)
+        *view = (cut_view){view->rows, view->from, to, view->from, to};
 }
 
-cut_view cut_side_view(const cut_program *program, const cut_side *side, const cut_block *block, cut_arena *arena) {
+cut_view cut_side_view(const cut_program *program, const cut_side *side, const cut_block *block,
+                       cut_arena *arena) {
     cut_view view = {.rows = block->rows};
     if (view.rows.rows == 0) return view;
     if (side->scratch) {
@@ -153,20 +177,28 @@ cut_view cut_side_view(const cut_program *program, const cut_side *side, const c
         view.from = view.since;
         view.to = view.until;
     }
-    if (!side->scratch && side->node && !side->is_index && side->timing.heeds_known) delay_until_known(side, &view, arena);
+    if (!side->scratch && side->node && !side->is_index && side->timing.heeds_known)
+        delay_until_known(side, &view, arena);
     return view;
 }
 
 /* The times, in the side's own order, of the rows that may hold from one position up to another. */
-static cut_window times_to_read(const cut_program *program, const cut_side *side, int64_t from, int64_t to) {
+static cut_window times_to_read(const cut_program *program, const cut_side *side, int64_t from,
+                                int64_t to) {
     cut_column_id time = cut_side_layout(side)->time;
     if (time == CUT_NO_COLUMN || !side->node) return (cut_window){INT64_MIN, INT64_MAX};
     if (time == program->from) return (cut_window){from, to - 1};
-    cut_window offsets = has_versions(side) ? (cut_window){has_placeholders(side) ? -CUT_FAR_US : side->timing.as_of, side->timing.as_of} : side->timing.date;
-    return (cut_window){cut_axis_time(side->axis, from) + offsets.low, cut_axis_time(side->axis, to - 1) + offsets.high};
+    cut_window offsets =
+        has_versions(side) ? (cut_window){has_placeholders(side) ? -CUT_FAR_US : side->timing.as_of,
+                                          side->timing.as_of}
+                           : side->timing.date;
+    return (cut_window){cut_axis_time(side->axis, from) + offsets.low,
+                        cut_axis_time(side->axis, to - 1) + offsets.high};
 }
 
-cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *program, const cut_side *side, const cut_long_key *key, int64_t from, int64_t to, cut_error *err) {
+cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *program,
+                                const cut_side *side, const cut_long_key *key, int64_t from,
+                                int64_t to, cut_error *err) {
     *stream = (cut_side_stream){.program = program, .side = side};
     cut_window times = times_to_read(program, side, from, to);
     return cut_key_stream_open(key, times.low, times.high, &stream->stream, err);
@@ -174,7 +206,9 @@ cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *prog
 
 static cut_view view_of_one_key(cut_side_stream *stream, cut_batch rows) {
     uint32_t starts[] = {0, (uint32_t)rows.rows};
-    return cut_side_view(stream->program, stream->side, &(cut_block){.keys.count = 1, .starts = starts, .rows = rows}, &stream->arena);
+    return cut_side_view(stream->program, stream->side,
+                         &(cut_block){.keys.count = 1, .starts = starts, .rows = rows},
+                         &stream->arena);
 }
 
 cut_status cut_side_stream_next(cut_side_stream *stream, cut_view *out, cut_error *err) {
@@ -202,6 +236,7 @@ cut_status cut_side_stream_next(cut_side_stream *stream, cut_view *out, cut_erro
 
 void cut_side_stream_close(cut_side_stream *stream) {
     cut_key_stream_free(stream->stream);
-    for (size_t i = 0; i < CUT_COUNT_OF(stream->carried); i++) cut_builder_free(&stream->carried[i]);
+    for (size_t i = 0; i < CUT_COUNT_OF(stream->carried); i++)
+        cut_builder_free(&stream->carried[i]);
     cut_arena_free(&stream->arena);
 }

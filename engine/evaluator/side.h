@@ -21,7 +21,8 @@ static inline bool cut_view_holds(const cut_view *view, size_t row, int64_t posi
 cut_form cut_side_form(const cut_side *side);
 /* Sets what must be read to make a view. */
 void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool *read);
-cut_view cut_side_view(const cut_program *program, const cut_side *side, const cut_block *block, cut_arena *arena);
+cut_view cut_side_view(const cut_program *program, const cut_side *side, const cut_block *block,
+                       cut_arena *arena);
 
 /* A long key's rows, a view at a time. */
 typedef struct {
@@ -34,9 +35,11 @@ typedef struct {
     cut_arena arena;
 } cut_side_stream;
 
-/* It gives at least the rows that hold at some position from `from` up to `to`. Close it whether this
- * fails or not. */
-cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *program, const cut_side *side, const cut_long_key *key, int64_t from, int64_t to, cut_error *err);
+/* It gives at least the rows that hold at some position from `from` up to `to`. Close it whether
+ * this fails or not. */
+cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *program,
+                                const cut_side *side, const cut_long_key *key, int64_t from,
+                                int64_t to, cut_error *err);
 /* Lends a view until the next call; it has no rows at the end. */
 cut_status cut_side_stream_next(cut_side_stream *stream, cut_view *out, cut_error *err);
 void cut_side_stream_close(cut_side_stream *stream);

@@ -4,7 +4,8 @@
 
 enum { OUTPUT_BYTES = 256 << 10 };
 
-static cut_status explode(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err) {
+static cut_status explode(cut_worker *worker, const cut_step *step, cut_batch rows,
+                          cut_error *err) {
     const cut_program *program = worker->program;
     cut_arena *arena = &worker->states[step->index].arena;
     cut_extents extents = cut_extents_of(program, &rows);
@@ -20,7 +21,8 @@ static cut_status explode(cut_worker *worker, const cut_step *step, cut_batch ro
         for (; count < room && row < rows.rows; count++) {
             listed[count] = (uint32_t)row;
             positions[count].integer = position++;
-            if (position == cut_extent_to(&extents, row) && ++row < rows.rows) position = cut_extent_from(&extents, row);
+            if (position == cut_extent_to(&extents, row) && ++row < rows.rows)
+                position = cut_extent_from(&extents, row);
         }
         cut_batch points = cut_take_live(&rows, step->live, listed, count, 1, arena);
         cut_column *to = cut_batch_find(&points, program->to);
@@ -37,7 +39,9 @@ static cut_batch keep_same_key(const cut_step *step, const cut_batch *rows, cut_
     uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows->rows);
     size_t count = 0;
     for (uint32_t row = 0; row < rows->rows; row++) {
-        if (!cut_is_null(own, row) && cut_cell_compare(own->type, own->cells[row], asked->cells[row]) == 0) kept[count++] = row;
+        if (!cut_is_null(own, row) &&
+            cut_cell_compare(own->type, own->cells[row], asked->cells[row]) == 0)
+            kept[count++] = row;
     }
     return cut_take_live(rows, step->live, kept, count, 0, arena);
 }
@@ -46,13 +50,15 @@ static void place_by_row(const cut_program *program, cut_batch *rows, cut_arena 
     const cut_cell *numbers = cut_batch_column(rows, program->row)->cells;
     cut_column places = cut_column_new(arena, CUT_COLUMN_PLACE, CUT_INT, rows->rows);
     double scale = UINT32_MAX / (double)program->spine_rows;
-    for (size_t row = 0; row < rows->rows; row++) places.cells[row].integer = (int64_t)((double)numbers[row].integer * scale);
+    for (size_t row = 0; row < rows->rows; row++)
+        places.cells[row].integer = (int64_t)((double)numbers[row].integer * scale);
     cut_batch_put(rows, places, arena);
 }
 
 void cut_place_rows(const cut_scratch *scratch, bool is_placed, cut_batch *rows, cut_arena *arena) {
     cut_column keys = *cut_batch_column(rows, scratch->layout.key);
-    if (!is_placed) cut_batch_put(rows, cut_key_places(&keys, rows->rows, CUT_COLUMN_PLACE, arena), arena);
+    if (!is_placed)
+        cut_batch_put(rows, cut_key_places(&keys, rows->rows, CUT_COLUMN_PLACE, arena), arena);
     if (!keys.nulls || !memchr(keys.nulls, 1, rows->rows)) return;
     cut_batch_put(rows, cut_without_null_keys(&keys, rows->rows, arena), arena);
     cut_cell *places = cut_batch_column(rows, CUT_COLUMN_PLACE)->cells;
@@ -66,7 +72,8 @@ void cut_place_rows(const cut_scratch *scratch, bool is_placed, cut_batch *rows,
     if (scratch->drops_null_keys) *rows = cut_batch_gather(rows, kept, count, arena);
 }
 
-static cut_status to_scratch(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err) {
+static cut_status to_scratch(cut_worker *worker, const cut_step *step, cut_batch rows,
+                             cut_error *err) {
     cut_step_state *state = &worker->states[step->index];
     cut_scratch *scratch = step->scratch;
     if (scratch->is_by_row) {
@@ -75,7 +82,8 @@ static cut_status to_scratch(cut_worker *worker, const cut_step *step, cut_batch
         cut_place_rows(scratch, step->is_placed, &rows, &state->arena);
     }
     if (scratch->local) return cut_sorter_add(state->sorter, &rows, err);
-    return cut_feeder_add(&state->feeder, &scratch->layout, &rows, worker->program->limits.segment_bytes, &scratch->pile, err);
+    return cut_feeder_add(&state->feeder, &scratch->layout, &rows,
+                          worker->program->limits.segment_bytes, &scratch->pile, err);
 }
 
 static cut_status to_output(cut_worker *worker, cut_batch rows, cut_arena *arena, cut_error *err) {
@@ -93,7 +101,9 @@ cut_status cut_push(cut_worker *worker, const cut_step *step, cut_batch rows, cu
     cut_arena_reset(arena);
     switch (step->kind) {
     case CUT_STEP_ADD_KEY: cut_key_add_column(step->composite, &rows, arena); break;
-    case CUT_STEP_ADD_PARTS: cut_key_add_parts(worker->program->plan, step->composite, &rows, arena); break;
+    case CUT_STEP_ADD_PARTS:
+        cut_key_add_parts(worker->program->plan, step->composite, &rows, arena);
+        break;
     case CUT_STEP_SAME_KEY: rows = keep_same_key(step, &rows, arena); break;
     case CUT_STEP_EXPLODE: return explode(worker, step, rows, err);
     case CUT_STEP_JOIN: return cut_run_join(worker, step, rows, err);

@@ -10,7 +10,8 @@ bool cut_node_multiplies(const cut_node *node) {
     return false;
 }
 
-bool cut_wants_filter(const cut_wanted *wanted, const cut_plan *plan, const cut_expression *filter) {
+bool cut_wants_filter(const cut_wanted *wanted, const cut_plan *plan,
+                      const cut_expression *filter) {
     return wanted->labels || !cut_plan_reads_label(plan, filter);
 }
 
@@ -23,7 +24,8 @@ bool cut_wants_any(const cut_wanted *wanted, const cut_computed_list *columns) {
 
 static void want_inputs(cut_wanted *wanted, const cut_computed_list *columns) {
     for (size_t i = columns->count; i-- > 0;) {
-        if (wanted->columns[columns->items[i].id]) cut_expression_mark_inputs(columns->items[i].expression, wanted->columns);
+        if (wanted->columns[columns->items[i].id])
+            cut_expression_mark_inputs(columns->items[i].expression, wanted->columns);
     }
 }
 
@@ -39,10 +41,12 @@ static void want_node(cut_wanted *wanted, const cut_plan *plan, const cut_node *
     wanted->nodes[node->index] = true;
     want_inputs(wanted, &node->features.outputs);
     CUT_EACH(aggregate, node->features.aggregates) {
-        if (wanted->columns[aggregate->id] && aggregate->argument) cut_expression_mark_inputs(aggregate->argument, wanted->columns);
+        if (wanted->columns[aggregate->id] && aggregate->argument)
+            cut_expression_mark_inputs(aggregate->argument, wanted->columns);
     }
     CUT_EACH(filter, node->post_join_filters) {
-        if (cut_wants_filter(wanted, plan, *filter)) cut_expression_mark_inputs(*filter, wanted->columns);
+        if (cut_wants_filter(wanted, plan, *filter))
+            cut_expression_mark_inputs(*filter, wanted->columns);
     }
     want_inputs(wanted, &node->post_join_annotations);
     CUT_EACH(child, node->below) {
@@ -53,8 +57,10 @@ static void want_node(cut_wanted *wanted, const cut_plan *plan, const cut_node *
     }
 }
 
-cut_wanted cut_find_wanted(const cut_plan *plan, const cut_column_ids *outputs, bool labels, cut_arena *arena) {
-    cut_wanted wanted = {CUT_ZEROED(arena, bool, plan->columns.count), CUT_ZEROED(arena, bool, plan->nodes.count), labels};
+cut_wanted cut_find_wanted(const cut_plan *plan, const cut_column_ids *outputs, bool labels,
+                           cut_arena *arena) {
+    cut_wanted wanted = {CUT_ZEROED(arena, bool, plan->columns.count),
+                         CUT_ZEROED(arena, bool, plan->nodes.count), labels};
     CUT_EACH(id, *outputs) wanted.columns[*id] = true;
     want_node(&wanted, plan, cut_plan_parent(plan));
     CUT_EACH(node, plan->nodes) want_inputs(&wanted, &(*node)->labels.outputs);

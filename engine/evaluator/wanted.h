@@ -11,7 +11,8 @@ typedef struct {
 } cut_wanted;
 
 /* It lives in arena. */
-cut_wanted cut_find_wanted(const cut_plan *plan, const cut_column_ids *outputs, bool labels, cut_arena *arena);
+cut_wanted cut_find_wanted(const cut_plan *plan, const cut_column_ids *outputs, bool labels,
+                           cut_arena *arena);
 bool cut_wants_filter(const cut_wanted *wanted, const cut_plan *plan, const cut_expression *filter);
 bool cut_wants_any(const cut_wanted *wanted, const cut_computed_list *columns);
 /* Whether joining it can repeat the row above. */

@@ -33,17 +33,21 @@ cut_status cut_run_stage(cut_worker *worker, const cut_stage_plan *stage, cut_er
 cut_status cut_push(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err);
 cut_status cut_run_join(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err);
 cut_status cut_run_reduce(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err);
-cut_status cut_run_post_join(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err);
+cut_status cut_run_post_join(cut_worker *worker, const cut_step *step, cut_batch rows,
+                             cut_error *err);
 
 /* Gives rows what a scratch table needs of them: a place, and a key that is not NULL. */
 void cut_place_rows(const cut_scratch *scratch, bool is_placed, cut_batch *rows, cut_arena *arena);
 
 /* Turns the state's reader to the worker's bucket of a side, unless it is there already. */
-cut_status cut_open_side(cut_worker *worker, cut_step_state *state, const cut_side *side, cut_error *err);
+cut_status cut_open_side(cut_worker *worker, cut_step_state *state, const cut_side *side,
+                         cut_error *err);
 
 /* Fetches the side's rows for a batch that is in key order. It visits a block at a time, with the
  * batch's rows for the block's key i being those from starts[i] up to starts[i + 1]. */
-typedef cut_status (*cut_block_visitor)(void *context, const cut_block *block, const uint32_t *starts, cut_error *err);
-cut_status cut_match_blocks(cut_worker *worker, const cut_step *step, const cut_batch *rows, cut_block_visitor visit, void *context, cut_error *err);
+typedef cut_status (*cut_block_visitor)(void *context, const cut_block *block,
+                                        const uint32_t *starts, cut_error *err);
+cut_status cut_match_blocks(cut_worker *worker, const cut_step *step, const cut_batch *rows,
+                            cut_block_visitor visit, void *context, cut_error *err);
 
 #endif

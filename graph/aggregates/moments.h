@@ -1,4 +1,5 @@
-/* graph/aggregates/moments.h: variance, skewness and kurtosis that stay exact under a large mean. */
+/* graph/aggregates/moments.h: variance, skewness and kurtosis that stay exact under a large mean.
+ */
 #ifndef CUT_GRAPH_AGGREGATES_MOMENTS_H
 #define CUT_GRAPH_AGGREGATES_MOMENTS_H
 

@@ -114,7 +114,8 @@ cut_status cut_partial_of_rows(const cut_aggregate *aggregate, const cut_batch *
     family family = family_of(aggregate);
     if (out->count == 0 || (family != EARLIEST && family != LATEST)) return CUT_OK;
     int64_t row = out->chosen.position;
-    if (time != CUT_NO_COLUMN) out->chosen.time_us = cut_batch_column(rows, time)->cells[row].integer;
+    if (time != CUT_NO_COLUMN)
+        out->chosen.time_us = cut_batch_column(rows, time)->cells[row].integer;
     out->chosen.stream = cut_batch_column(rows, CUT_COLUMN_STREAM)->cells[row].integer;
     out->chosen.position = cut_batch_column(rows, CUT_COLUMN_POSITION)->cells[row].integer;
     return CUT_OK;

@@ -92,8 +92,8 @@ static bool sum_ints(const cut_column *values, cut_ranges ranges, bool average, 
     return !overflowed;
 }
 
-static void
-extremes(const cut_column *values, cut_ranges ranges, bool is_real, bool greatest, cut_column *out) {
+static void extremes(const cut_column *values, cut_ranges ranges, bool is_real, bool greatest,
+                     cut_column *out) {
     for (size_t i = 0; i < ranges.count; i++) {
         size_t row = ranges.first[i];
         size_t end = ranges.end[i];
@@ -103,7 +103,8 @@ extremes(const cut_column *values, cut_ranges ranges, bool is_real, bool greates
         for (row++; row < end; row++) {
             cut_cell cell = cut_is_null(values, row) ? best : values->cells[row];
             if (is_real) {
-                best.real = greatest ? CUT_MAX(cell.real, best.real) : CUT_MIN(cell.real, best.real);
+                best.real =
+                    greatest ? CUT_MAX(cell.real, best.real) : CUT_MIN(cell.real, best.real);
             } else {
                 best.integer = greatest ? CUT_MAX(cell.integer, best.integer)
                                         : CUT_MIN(cell.integer, best.integer);

@@ -1,5 +1,5 @@
-/* graph/aggregates/ranges.h: one aggregate over many ranges of one column: the windows of a batch of
- * entities and cuts. This is the inner loop of an export. */
+/* graph/aggregates/ranges.h: one aggregate over many ranges of one column: the windows of a batch
+ * of entities and cuts. This is the inner loop of an export. */
 #ifndef CUT_GRAPH_AGGREGATES_RANGES_H
 #define CUT_GRAPH_AGGREGATES_RANGES_H
 

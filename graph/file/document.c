@@ -25,10 +25,12 @@ static void start_parser(yaml_parser_t *parser, const char *text) {
 static void refuse_yaml(cut_document *document, const yaml_parser_t *parser, const char *text) {
     int line = (int)parser->problem_mark.line + 1;
     bool is_encoding = parser->error == YAML_READER_ERROR;
-    for (size_t i = 0; is_encoding && i < parser->problem_offset && text[i]; i++) line += text[i] == '\n';
+    for (size_t i = 0; is_encoding && i < parser->problem_offset && text[i]; i++)
+        line += text[i] == '\n';
     cut_fault(&document->faults, line, "not valid YAML: %s; %s", parser->problem,
               is_encoding ? "save the file as UTF-8"
-                          : "indent with spaces, and put SQL that holds \": \" or starts with a quote in double quotes");
+                          : "indent with spaces, and put SQL that holds \": \" or starts with a "
+                            "quote in double quotes");
 }
 
 /* Before loading, since libyaml's time grows with the square of the depth. */
@@ -44,8 +46,11 @@ static void check_shape(cut_document *document, const char *text) {
         depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
         documents += type == YAML_DOCUMENT_START_EVENT;
         int line = (int)event.start_mark.line + 1;
-        if (depth > DEEPEST_NESTING) cut_fault(&document->faults, line, "the YAML nests over %d deep", DEEPEST_NESTING);
-        if (documents > 1) cut_fault(&document->faults, line, "a second YAML document starts here; remove the ---");
+        if (depth > DEEPEST_NESTING)
+            cut_fault(&document->faults, line, "the YAML nests over %d deep", DEEPEST_NESTING);
+        if (documents > 1)
+            cut_fault(&document->faults, line,
+                      "a second YAML document starts here; remove the ---");
         yaml_event_delete(&event);
     }
     yaml_parser_delete(&parser);
@@ -64,35 +69,40 @@ cut_yaml cut_document_load(cut_document *document, const char *text) {
 static cut_yaml follow(cut_document *document, int index) {
     cut_yaml value = yaml_document_get_node(&document->yaml, index);
     if (++document->values_read > MOST_VALUES) {
-        cut_fault(&document->faults, cut_yaml_line(value), "aliases expand the graph to over %d values", MOST_VALUES);
+        cut_fault(&document->faults, cut_yaml_line(value),
+                  "aliases expand the graph to over %d values", MOST_VALUES);
     }
     return value;
 }
 
 static bool is_null(cut_yaml value) {
-    if (value->type != YAML_SCALAR_NODE || value->data.scalar.style != YAML_PLAIN_SCALAR_STYLE) return false;
+    if (value->type != YAML_SCALAR_NODE || value->data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+        return false;
     const char *text = (const char *)value->data.scalar.value;
     return !*text || strcmp(text, "~") == 0;
 }
 
-static void check_key(cut_document *document, const cut_yaml_map *map, cut_word key, const char *what,
-                      const char *const *keys) {
+static void check_key(cut_document *document, const cut_yaml_map *map, cut_word key,
+                      const char *what, const char *const *keys) {
     cut_error reason;
     if (keys && cut_choose("key", key.text, keys, &reason) < 0) {
         cut_fault(&document->faults, key.line, "in %s: %s", what, reason.message);
     }
     CUT_EACH(earlier, *map) {
         if (strcmp(earlier->key.text, key.text) != 0) continue;
-        cut_fault(&document->faults, key.line, "\"%.200s\" is repeated in %s; it is already on line %d", key.text, what,
+        cut_fault(&document->faults, key.line,
+                  "\"%.200s\" is repeated in %s; it is already on line %d", key.text, what,
                   earlier->key.line);
     }
 }
 
-cut_yaml_map cut_yaml_as_map(cut_document *document, cut_yaml value, const char *what, const char *const *keys) {
+cut_yaml_map cut_yaml_as_map(cut_document *document, cut_yaml value, const char *what,
+                             const char *const *keys) {
     cut_yaml_map map = {0};
     if (!value) return map;
     if (!cut_yaml_is_map(value)) {
-        cut_fault(&document->faults, cut_yaml_line(value), "%s must be a map of `key: value`", what);
+        cut_fault(&document->faults, cut_yaml_line(value), "%s must be a map of `key: value`",
+                  what);
         return map;
     }
     const yaml_node_pair_t *pair = value->data.mapping.pairs.start;
@@ -113,7 +123,8 @@ cut_yaml cut_yaml_get(const cut_yaml_map *map, const char *key) {
     return NULL;
 }
 
-cut_yaml cut_yaml_need(cut_document *document, const cut_yaml_map *map, const char *key, const char *what, int line) {
+cut_yaml cut_yaml_need(cut_document *document, const cut_yaml_map *map, const char *key,
+                       const char *what, int line) {
     cut_yaml value = cut_yaml_get(map, key);
     if (!value) cut_fault(&document->faults, line, "%s needs `%s`", what, key);
     return value;
@@ -136,12 +147,14 @@ cut_yaml_list cut_yaml_as_list(cut_document *document, cut_yaml value) {
 cut_word cut_yaml_as_word(cut_document *document, cut_yaml value, const char *what) {
     if (!value || document->faults.failed) return (cut_word){0};
     if (value->type != YAML_SCALAR_NODE) {
-        cut_fault(&document->faults, cut_yaml_line(value), "%s must be one value, not a list or a map", what);
+        cut_fault(&document->faults, cut_yaml_line(value),
+                  "%s must be one value, not a list or a map", what);
         return (cut_word){0};
     }
     document->values_read += value->data.scalar.length / 16;
-    return (cut_word){cut_arena_copy(document->arena, value->data.scalar.value, value->data.scalar.length),
-                      cut_yaml_line(value)};
+    return (cut_word){
+        cut_arena_copy(document->arena, value->data.scalar.value, value->data.scalar.length),
+        cut_yaml_line(value)};
 }
 
 cut_words cut_yaml_as_words(cut_document *document, cut_yaml value, const char *what) {
@@ -154,7 +167,8 @@ cut_words cut_yaml_as_words(cut_document *document, cut_yaml value, const char *
     return words;
 }
 
-int cut_yaml_as_choice(cut_document *document, cut_yaml value, const char *what, const char *const *choices) {
+int cut_yaml_as_choice(cut_document *document, cut_yaml value, const char *what,
+                       const char *const *choices) {
     cut_word word = cut_yaml_as_word(document, value, what);
     if (!word.text) return -1;
     cut_error reason;

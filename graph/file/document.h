@@ -19,8 +19,12 @@ typedef const yaml_node_t *cut_yaml;
 /* Returns the root. The caller deletes document->yaml. */
 cut_yaml cut_document_load(cut_document *document, const char *text);
 
-static inline int cut_yaml_line(cut_yaml value) { return value ? (int)value->start_mark.line + 1 : 0; }
-static inline bool cut_yaml_is_map(cut_yaml value) { return value && value->type == YAML_MAPPING_NODE; }
+static inline int cut_yaml_line(cut_yaml value) {
+    return value ? (int)value->start_mark.line + 1 : 0;
+}
+static inline bool cut_yaml_is_map(cut_yaml value) {
+    return value && value->type == YAML_MAPPING_NODE;
+}
 
 typedef struct {
     cut_word key;
@@ -30,16 +34,19 @@ typedef CUT_LIST(cut_yaml_entry) cut_yaml_map;
 typedef CUT_LIST(cut_yaml) cut_yaml_list;
 
 /* `what` names the value in messages. keys ends with NULL; or is NULL, to allow any. */
-cut_yaml_map cut_yaml_as_map(cut_document *document, cut_yaml value, const char *what, const char *const *keys);
+cut_yaml_map cut_yaml_as_map(cut_document *document, cut_yaml value, const char *what,
+                             const char *const *keys);
 cut_yaml cut_yaml_get(const cut_yaml_map *map, const char *key);
 /* The same, but it is a fault, at `line`, for the key to be absent. */
-cut_yaml cut_yaml_need(cut_document *document, const cut_yaml_map *map, const char *key, const char *what, int line);
+cut_yaml cut_yaml_need(cut_document *document, const cut_yaml_map *map, const char *key,
+                       const char *what, int line);
 /* One value counts as a list of one. */
 cut_yaml_list cut_yaml_as_list(cut_document *document, cut_yaml value);
 cut_word cut_yaml_as_word(cut_document *document, cut_yaml value, const char *what);
 cut_words cut_yaml_as_words(cut_document *document, cut_yaml value, const char *what);
 /* The index among choices, which end with NULL; -1 if it is absent. */
-int cut_yaml_as_choice(cut_document *document, cut_yaml value, const char *what, const char *const *choices);
+int cut_yaml_as_choice(cut_document *document, cut_yaml value, const char *what,
+                       const char *const *choices);
 cut_duration cut_yaml_as_duration(cut_document *document, cut_yaml value, const char *what);
 
 #endif

@@ -1,6 +1,6 @@
-/* graph/file/draft.h: a graph file as it was written: well formed, and with its SQL parsed, but with
- * no name looked up yet. A query edits a draft, and has it planned again. All of it lives in one
- * arena. */
+/* graph/file/draft.h: a graph file as it was written: well formed, and with its SQL parsed, but
+ * with no name looked up yet. A query edits a draft, and has it planned again. All of it lives in
+ * one arena. */
 #ifndef CUT_GRAPH_FILE_DRAFT_H
 #define CUT_GRAPH_FILE_DRAFT_H
 

@@ -7,11 +7,15 @@ typedef struct {
     cut_fragments fragments;
 } section;
 
-static void add(section *into, cut_fragment fragment) { CUT_ARENA_PUSH(into->document->arena, into->fragments, fragment); }
+static void add(section *into, cut_fragment fragment) {
+    CUT_ARENA_PUSH(into->document->arena, into->fragments, fragment);
+}
 
 static const char *misplaced_clause(const cut_statement *statement, cut_fragment_kind kind) {
-    if (statement->order_by.count > 0 || statement->limit >= 0) return "order by and limit have no meaning here; remove them";
-    if (kind < CUT_REDUCTIONS && statement->group_by.count > 0) return "group by belongs under reduce or labels";
+    if (statement->order_by.count > 0 || statement->limit >= 0)
+        return "order by and limit have no meaning here; remove them";
+    if (kind < CUT_REDUCTIONS && statement->group_by.count > 0)
+        return "group by belongs under reduce or labels";
     if (kind == CUT_ANNOTATIONS && statement->where) return "where belongs under filters";
     if (kind != CUT_CONDITIONS) return NULL;
     CUT_EACH(term, statement->select) {
@@ -21,7 +25,8 @@ static const char *misplaced_clause(const cut_statement *statement, cut_fragment
 }
 
 /* A long spelling repeats what the edge already says: `select *,` or `select customer_id,`. */
-static bool is_scaffolding(const cut_term *term, const cut_statement *statement, cut_fragment_kind kind) {
+static bool is_scaffolding(const cut_term *term, const cut_statement *statement,
+                           cut_fragment_kind kind) {
     if (kind == CUT_ANNOTATIONS) return term->value->kind == CUT_SYNTAX_STAR;
     CUT_EACH(group, statement->group_by) {
         if (term->value->kind == CUT_SYNTAX_COLUMN && group->value->kind == CUT_SYNTAX_COLUMN &&
@@ -48,21 +53,31 @@ static void read_sql(section *into, cut_word sql, cut_windows windows) {
         return;
     }
     CUT_EACH(group, statement.group_by) {
-        int64_t position = group->value->kind == CUT_SYNTAX_LITERAL && group->value->type == CUT_INT ? group->value->value.integer : 0;
-        if (position >= 1 && (size_t)position <= statement.select.count) *group = statement.select.items[position - 1];
+        int64_t position = group->value->kind == CUT_SYNTAX_LITERAL && group->value->type == CUT_INT
+                               ? group->value->value.integer
+                               : 0;
+        if (position >= 1 && (size_t)position <= statement.select.count)
+            *group = statement.select.items[position - 1];
     }
     CUT_EACH(term, statement.select) {
         if (is_scaffolding(term, &statement, into->kind)) continue;
-        if (!term->alias) cut_fault(faults, sql.line, "%s: each expression needs a name; end it with `as some_name`", into->key);
-        add(into, (cut_fragment){.value = term->value, .name = term->alias, .where = statement.where,
-                                 .group_by = statement.group_by, .windows = windows, .line = sql.line});
+        if (!term->alias)
+            cut_fault(faults, sql.line,
+                      "%s: each expression needs a name; end it with `as some_name`", into->key);
+        add(into, (cut_fragment){.value = term->value,
+                                 .name = term->alias,
+                                 .where = statement.where,
+                                 .group_by = statement.group_by,
+                                 .windows = windows,
+                                 .line = sql.line});
     }
 }
 
 static cut_windows read_windows(cut_document *document, cut_yaml value) {
     cut_windows windows = {0};
     cut_yaml_list list = cut_yaml_as_list(document, value);
-    CUT_EACH(item, list) CUT_ARENA_PUSH(document->arena, windows, cut_yaml_as_duration(document, *item, "windows"));
+    CUT_EACH(item, list)
+        CUT_ARENA_PUSH(document->arena, windows, cut_yaml_as_duration(document, *item, "windows"));
     return windows;
 }
 
@@ -86,8 +101,10 @@ static void read_family(section *into, cut_yaml item, cut_yaml name) {
     if (kind < 0) return;
     const char *what = cut_arena_printf(document->arena, "the family %s", names[kind]);
     cut_yaml_map map = cut_yaml_as_map(document, item, what, keys[kind]);
-    for (size_t i = kind == CUT_FAMILY_TRENDS ? 1 : 2; keys[kind][i]; i++) cut_yaml_need(document, &map, keys[kind][i], what, line);
-    cut_family family = {(cut_family_kind)kind, cut_yaml_as_words(document, cut_yaml_get(&map, "columns"), "columns"),
+    for (size_t i = kind == CUT_FAMILY_TRENDS ? 1 : 2; keys[kind][i]; i++)
+        cut_yaml_need(document, &map, keys[kind][i], what, line);
+    cut_family family = {(cut_family_kind)kind,
+                         cut_yaml_as_words(document, cut_yaml_get(&map, "columns"), "columns"),
                          cut_yaml_as_words(document, cut_yaml_get(&map, "values"), "values")};
     add_family(into, family, read_windows(document, cut_yaml_get(&map, "windows")), line);
 }
@@ -102,12 +119,15 @@ static void read_long_form(section *into, cut_yaml item) {
         return;
     }
     map = cut_yaml_as_map(document, item, into->key, keys);
-    cut_words selects = cut_yaml_as_words(document, cut_yaml_need(document, &map, "select", into->key, cut_yaml_line(item)), "select");
+    cut_words selects = cut_yaml_as_words(
+        document, cut_yaml_need(document, &map, "select", into->key, cut_yaml_line(item)),
+        "select");
     cut_windows windows = read_windows(document, cut_yaml_get(&map, "windows"));
     CUT_EACH(sql, selects) read_sql(into, *sql, windows);
 }
 
-cut_fragments cut_read_fragments(cut_document *document, const cut_yaml_map *node, const char *key, cut_fragment_kind kind) {
+cut_fragments cut_read_fragments(cut_document *document, const cut_yaml_map *node, const char *key,
+                                 cut_fragment_kind kind) {
     section into = {.document = document, .key = key, .kind = kind};
     cut_yaml_list items = cut_yaml_as_list(document, cut_yaml_get(node, key));
     CUT_EACH(item, items) {
@@ -115,7 +135,8 @@ cut_fragments cut_read_fragments(cut_document *document, const cut_yaml_map *nod
             read_long_form(&into, *item);
             continue;
         }
-        cut_word sql = cut_yaml_as_word(document, *item, "SQL (put it in double quotes if it holds \": \")");
+        cut_word sql =
+            cut_yaml_as_word(document, *item, "SQL (put it in double quotes if it holds \": \")");
         if (!sql.text) break;
         if (kind == CUT_REDUCTIONS && strcmp(sql.text, "auto") == 0) {
             add_family(&into, (cut_family){.kind = CUT_FAMILY_AUTO}, (cut_windows){0}, sql.line);

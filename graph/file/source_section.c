@@ -3,19 +3,23 @@
 #include "graph/file/sections.h"
 
 static void read_path(cut_document *document, cut_word path, cut_field *field) {
-    static const char *const origins[] = {"$key", "$timestamp", "$partition", "$offset", "$envelope", NULL};
+    static const char *const origins[] = {"$key",    "$timestamp", "$partition",
+                                          "$offset", "$envelope",  NULL};
     field->path = path.text;
     if (path.text[0] != '$') return;
     size_t size = strcspn(path.text, ".");
     cut_error reason;
-    int index = cut_choose("part of a message", cut_arena_copy(document->arena, path.text, size), origins, &reason);
+    int index = cut_choose("part of a message", cut_arena_copy(document->arena, path.text, size),
+                           origins, &reason);
     if (index < 0) cut_fault(&document->faults, path.line, "%s", reason.message);
     field->origin = (cut_field_origin)(index + 1);
     field->path += size + (path.text[size] == '.');
     bool has_fields = field->origin == CUT_FROM_KEY || field->origin == CUT_FROM_ENVELOPE;
     if (has_fields ? field->origin == CUT_FROM_ENVELOPE && !*field->path : *field->path != '\0') {
-        cut_fault(&document->faults, path.line, "\"%.200s\" is not a path; write one such as $key, $key.id, $timestamp "
-                  "or $envelope.op", path.text);
+        cut_fault(&document->faults, path.line,
+                  "\"%.200s\" is not a path; write one such as $key, $key.id, $timestamp "
+                  "or $envelope.op",
+                  path.text);
     }
 }
 
@@ -31,19 +35,24 @@ static cut_field read_field(cut_document *document, const cut_yaml_entry *entry)
         type = cut_yaml_need(document, &map, "type", what, field.line);
         cut_word path = cut_yaml_as_word(document, cut_yaml_get(&map, "path"), "path");
         if (path.text) read_path(document, path, &field);
-        field.unit = (cut_time_unit)(cut_yaml_as_choice(document, cut_yaml_get(&map, "unit"), "unit", units) + 1);
+        field.unit = (cut_time_unit)(cut_yaml_as_choice(document, cut_yaml_get(&map, "unit"),
+                                                        "unit", units) +
+                                     1);
         field.format = cut_yaml_as_word(document, cut_yaml_get(&map, "format"), "format").text;
     }
     field.type = (cut_type)cut_yaml_as_choice(document, type, "type", types);
     if ((field.unit || field.format) && field.type != CUT_TIMESTAMP) {
-        cut_fault(&document->faults, field.line, "%s: unit and format are only for a timestamp", what);
+        cut_fault(&document->faults, field.line, "%s: unit and format are only for a timestamp",
+                  what);
     }
-    if (field.unit && field.format) cut_fault(&document->faults, field.line, "%s: give unit or format, not both", what);
+    if (field.unit && field.format)
+        cut_fault(&document->faults, field.line, "%s: give unit or format, not both", what);
     return field;
 }
 
 /* Adds a map's entries, each in the place of an earlier one with its name. */
-static void add_settings(cut_document *document, cut_yaml value, const char *what, const char *const *keys, cut_settings *settings) {
+static void add_settings(cut_document *document, cut_yaml value, const char *what,
+                         const char *const *keys, cut_settings *settings) {
     cut_yaml_map map = cut_yaml_as_map(document, value, what, keys);
     CUT_EACH(entry, map) {
         const char *text = cut_yaml_as_word(document, entry->value, entry->key.text).text;
@@ -66,27 +75,36 @@ static const char *read_timezone(cut_document *document, cut_yaml value) {
     return name.text;
 }
 
-cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *graph, const cut_yaml_map *node, int line) {
+cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *graph,
+                                const cut_yaml_map *node, int line) {
     static const char *const on_error[] = {"fail", "quarantine", NULL};
     static const char *const envelopes[] = {"debezium", NULL};
-    static const char *const registry_keys[] = {"url", "user", "password", "ca_file", "cert_file", "key_file", NULL};
+    static const char *const registry_keys[] = {"url",       "user",     "password", "ca_file",
+                                                "cert_file", "key_file", NULL};
     cut_word uri = cut_yaml_as_word(document, cut_yaml_get(node, "source"), "source");
     cut_source_spec spec = {.uri = uri.text, .line = uri.line};
-    cut_yaml_map columns = cut_yaml_as_map(document, cut_yaml_need(document, node, "columns", "a node", line), "columns", NULL);
-    CUT_EACH(entry, columns) CUT_ARENA_PUSH(document->arena, spec.fields, read_field(document, entry));
-    spec.debezium = cut_yaml_as_choice(document, cut_yaml_get(node, "envelope"), "envelope", envelopes) == 0;
+    cut_yaml_map columns = cut_yaml_as_map(
+        document, cut_yaml_need(document, node, "columns", "a node", line), "columns", NULL);
+    CUT_EACH(entry, columns)
+        CUT_ARENA_PUSH(document->arena, spec.fields, read_field(document, entry));
+    spec.debezium =
+        cut_yaml_as_choice(document, cut_yaml_get(node, "envelope"), "envelope", envelopes) == 0;
     spec.timezone = read_timezone(document, cut_yaml_get(node, "timezone"));
     cut_words nulls = cut_yaml_as_words(document, cut_yaml_get(node, "null_values"), "null_values");
     CUT_EACH(word, nulls) CUT_ARENA_PUSH(document->arena, spec.null_values, word->text);
-    spec.on_error = (cut_on_error)(cut_yaml_as_choice(document, cut_yaml_get(node, "on_error"), "on_error", on_error) + 1);
+    spec.on_error = (cut_on_error)(cut_yaml_as_choice(document, cut_yaml_get(node, "on_error"),
+                                                      "on_error", on_error) +
+                                   1);
     const cut_yaml_map *levels[] = {graph, node};
     for (size_t i = 0; i < CUT_COUNT_OF(levels); i++) {
         add_settings(document, cut_yaml_get(levels[i], "kafka"), "kafka", NULL, &spec.kafka);
-        add_settings(document, cut_yaml_get(levels[i], "registry"), "registry", registry_keys, &spec.registry);
+        add_settings(document, cut_yaml_get(levels[i], "registry"), "registry", registry_keys,
+                     &spec.registry);
     }
     CUT_EACH(field, spec.fields) {
         if (field->origin != CUT_FROM_ENVELOPE || spec.debezium) continue;
-        cut_fault(&document->faults, field->line, "$envelope needs `envelope: debezium` on the node");
+        cut_fault(&document->faults, field->line,
+                  "$envelope needs `envelope: debezium` on the node");
     }
     return spec;
 }

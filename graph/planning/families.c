@@ -1,5 +1,5 @@
-/* The automatic features, and the families that a node opts into. Each is written as the syntax that
- * a user could have typed, so it is checked and computed like any other reduction. */
+/* The automatic features, and the families that a node opts into. Each is written as the syntax
+ * that a user could have typed, so it is checked and computed like any other reduction. */
 #include "base/timestamp.h"
 #include "graph/planning/planner.h"
 
@@ -17,8 +17,11 @@ typedef struct {
 static const cut_syntax star = {.kind = CUT_SYNTAX_STAR};
 
 static void add(writer *out, const char *stem, const char *suffix, const cut_syntax *value) {
-    cut_fragment member = {.value = value, .name = cut_arena_printf(out->arena, "%s_%s", stem, suffix), .is_prefixed = true,
-                           .windows = out->windows, .line = out->fragment->line};
+    cut_fragment member = {.value = value,
+                           .name = cut_arena_printf(out->arena, "%s_%s", stem, suffix),
+                           .is_prefixed = true,
+                           .windows = out->windows,
+                           .line = out->fragment->line};
     CUT_ARENA_PUSH(out->arena, *out->members, member);
 }
 
@@ -32,7 +35,8 @@ static cut_syntax *call(const writer *out, const char *name, const cut_syntax *a
     return cut_syntax_call(out->arena, name, argument, NULL, NULL);
 }
 
-static const cut_syntax *divide(const writer *out, const cut_syntax *dividend, const cut_syntax *divisor) {
+static const cut_syntax *divide(const writer *out, const cut_syntax *dividend,
+                                const cut_syntax *divisor) {
     return cut_syntax_call(out->arena, "/", dividend, divisor, NULL);
 }
 
@@ -40,22 +44,28 @@ static const cut_syntax *integer(const writer *out, int64_t value) {
     return cut_syntax_literal(out->arena, CUT_INT, (cut_cell){.integer = value});
 }
 
-static const cut_syntax *seconds_between(const writer *out, const cut_syntax *earlier, const cut_syntax *later) {
-    return divide(out, cut_syntax_call(out->arena, "datediff", cut_syntax_text(out->arena, "microsecond"), earlier, later),
+static const cut_syntax *seconds_between(const writer *out, const cut_syntax *earlier,
+                                         const cut_syntax *later) {
+    return divide(out,
+                  cut_syntax_call(out->arena, "datediff",
+                                  cut_syntax_text(out->arena, "microsecond"), earlier, later),
                   integer(out, CUT_SECOND_US));
 }
 
 /* One member for each function, with the function as its suffix. They end with NULL. */
-static void add_each(writer *out, const char *stem, const cut_syntax *value, const char *const *functions) {
+static void add_each(writer *out, const char *stem, const cut_syntax *value,
+                     const char *const *functions) {
     for (; *functions; functions++) add(out, stem, *functions, call(out, *functions, value));
 }
 
 static bool is_skipped(const cut_planned *planned, cut_column_id id) {
     const cut_node *node = planned->node;
     CUT_EACH(child, node->below) {
-        if (cut_ids_hold(&(*child)->above_key.parts, id) || cut_ids_hold(&(*child)->key.parts, id)) return true;
+        if (cut_ids_hold(&(*child)->above_key.parts, id) || cut_ids_hold(&(*child)->key.parts, id))
+            return true;
     }
-    return cut_ids_hold(&node->primary_key.parts, id) || cut_ids_hold(&node->key.parts, id) || cut_ids_hold(&planned->excluded, id);
+    return cut_ids_hold(&node->primary_key.parts, id) || cut_ids_hold(&node->key.parts, id) ||
+           cut_ids_hold(&planned->excluded, id);
 }
 
 static void automatic_for_column(writer *out, cut_column_id id) {
@@ -63,7 +73,8 @@ static void automatic_for_column(writer *out, cut_column_id id) {
     cut_type type = cut_plan_type(out->planner->plan, id);
     bool is_number = type == CUT_INT || type == CUT_FLOAT;
     size_t size = strlen(value->name);
-    if (type == CUT_STRING || (is_number && size >= 3 && strcmp(value->name + size - 3, "_id") == 0)) {
+    if (type == CUT_STRING ||
+        (is_number && size >= 3 && strcmp(value->name + size - 3, "_id") == 0)) {
         cut_syntax *count = call(out, "count", value);
         count->distinct = true;
         add(out, value->name, "nunique", count);
@@ -77,10 +88,13 @@ static void automatic_for_column(writer *out, cut_column_id id) {
 static void automatic_for_date(writer *out, const cut_node *node) {
     static const int days[] = {1, 7, 30, 90, 365};
     const cut_syntax *date = column(out, node->date_key);
-    if (!cut_ids_hold(&out->planned->excluded, node->date_key)) add_each(out, date->name, date, (const char *const[]){"min", "max", NULL});
-    add(out, node->prefix, "seconds_since_last", seconds_between(out, call(out, "max", date), cut_syntax_column(out->arena, "cut_date")));
+    if (!cut_ids_hold(&out->planned->excluded, node->date_key))
+        add_each(out, date->name, date, (const char *const[]){"min", "max", NULL});
+    add(out, node->prefix, "seconds_since_last",
+        seconds_between(out, call(out, "max", date), cut_syntax_column(out->arena, "cut_date")));
     int64_t period_us = out->planner->plan->compute_period.us;
-    for (size_t i = 0; i < CUT_COUNT_OF(days) && (period_us == 0 || days[i] * CUT_DAY_US < period_us); i++) {
+    for (size_t i = 0;
+         i < CUT_COUNT_OF(days) && (period_us == 0 || days[i] * CUT_DAY_US < period_us); i++) {
         cut_syntax *count = call(out, "count", &star);
         count->window_us = days[i] * CUT_DAY_US;
         add(out, node->prefix, cut_arena_printf(out->arena, "count_%dd", days[i]), count);
@@ -101,9 +115,12 @@ static void trends(writer *out, const cut_syntax *value, const char *function) {
     CUT_EACH(window, out->fragment->windows) {
         cut_syntax *current = call(out, function, value);
         current->window_us = window->us;
-        add(out, value->name, cut_arena_printf(out->arena, "%s_%s", function, window->spelling), current);
+        add(out, value->name, cut_arena_printf(out->arena, "%s_%s", function, window->spelling),
+            current);
         if (previous) {
-            add(out, value->name, cut_arena_printf(out->arena, "%s_%s_over_%s", function, window[-1].spelling, window->spelling),
+            add(out, value->name,
+                cut_arena_printf(out->arena, "%s_%s_over_%s", function, window[-1].spelling,
+                                 window->spelling),
                 divide(out, previous, current));
         }
         previous = current;
@@ -113,12 +130,15 @@ static void trends(writer *out, const cut_syntax *value, const char *function) {
 static void gaps(writer *out) {
     const cut_node *node = out->planned->node;
     if (node->date_key == CUT_NO_COLUMN) {
-        cut_fault(&out->planner->faults, out->fragment->line, "the family gaps needs a date_key on %s", node->name);
+        cut_fault(&out->planner->faults, out->fragment->line,
+                  "the family gaps needs a date_key on %s", node->name);
         return;
     }
     const cut_syntax *date = column(out, node->date_key);
-    const cut_syntax *count = cut_syntax_call(out->arena, "-", call(out, "count", &star), integer(out, 1), NULL);
-    add(out, node->prefix, "gap_avg", divide(out, seconds_between(out, call(out, "min", date), call(out, "max", date)), count));
+    const cut_syntax *count =
+        cut_syntax_call(out->arena, "-", call(out, "count", &star), integer(out, 1), NULL);
+    add(out, node->prefix, "gap_avg",
+        divide(out, seconds_between(out, call(out, "min", date), call(out, "max", date)), count));
     add(out, node->prefix, "gap_min", call(out, "min_gap", date));
     add(out, node->prefix, "gap_max", call(out, "max_gap", date));
     add(out, node->prefix, "gap_stddev", call(out, "stddev_gap", date));
@@ -132,18 +152,23 @@ static void category(writer *out, const cut_syntax *value, const char *wanted) {
     }
     cut_type type = cut_plan_type(out->planner->plan, value->column);
     cut_syntax *count = call(out, "count", &star);
-    count->filter = cut_syntax_call(out->arena, "=", value, cut_syntax_cast(out->arena, cut_syntax_text(out->arena, wanted), type), NULL);
+    count->filter = cut_syntax_call(
+        out->arena, "=", value,
+        cut_syntax_cast(out->arena, cut_syntax_text(out->arena, wanted), type), NULL);
     add(out, stem, "count", count);
     add(out, stem, "share", divide(out, count, call(out, "count", &star)));
 }
 
 static void text(writer *out, const cut_syntax *value) {
     const char *const functions[] = {"sum", "avg", "max", NULL};
-    add_each(out, cut_arena_printf(out->arena, "%s_length", value->name), call(out, "length", value), functions);
-    add_each(out, cut_arena_printf(out->arena, "%s_words", value->name), call(out, "word_count", value), functions);
+    add_each(out, cut_arena_printf(out->arena, "%s_length", value->name),
+             call(out, "length", value), functions);
+    add_each(out, cut_arena_printf(out->arena, "%s_words", value->name),
+             call(out, "word_count", value), functions);
 }
 
-bool cut_expand_family(cut_planner *planner, const cut_planned *planned, const cut_fragment *fragment, cut_fragments *members) {
+bool cut_expand_family(cut_planner *planner, const cut_planned *planned,
+                       const cut_fragment *fragment, cut_fragments *members) {
     const cut_family *family = fragment->family;
     writer out = {planner, planner->arena, planned, fragment, .members = members};
     if (family->kind != CUT_FAMILY_TRENDS) out.windows = fragment->windows;

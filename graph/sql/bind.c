@@ -6,9 +6,19 @@ enum { MOST_PARTS = 100000 };
 
 static const char *usual_name(const char *name) {
     static const char *const synonyms[][2] = {
-        {"btrim", "trim"}, {"substring", "substr"}, {"ceiling", "ceil"}, {"pow", "power"}, {"^", "power"},
-        {"log", "log10"}, {"mod", "%"}, {"==", "="}, {"date_diff", "datediff"}, {"date_part", "extract"},
-        {"ifnull", "coalesce"}, {"char_length", "length"}, {"~", "regexp_matches"},
+        {"btrim", "trim"},
+        {"substring", "substr"},
+        {"ceiling", "ceil"},
+        {"pow", "power"},
+        {"^", "power"},
+        {"log", "log10"},
+        {"mod", "%"},
+        {"==", "="},
+        {"date_diff", "datediff"},
+        {"date_part", "extract"},
+        {"ifnull", "coalesce"},
+        {"char_length", "length"},
+        {"~", "regexp_matches"},
     };
     for (size_t i = 0; i < CUT_COUNT_OF(synonyms); i++) {
         if (strcmp(name, synonyms[i][0]) == 0) return synonyms[i][1];
@@ -35,10 +45,12 @@ static bool is_word(const cut_syntax *syntax, const char *word) {
 
 static const cut_expression *bind_arguments(cut_binder *binder, const char *name,
                                             const cut_syntax *const *given, size_t count) {
-    const cut_expression **arguments = CUT_ARRAY(binder->scope->arena, const cut_expression *, count);
+    const cut_expression **arguments =
+        CUT_ARRAY(binder->scope->arena, const cut_expression *, count);
     for (size_t i = 0; i < count; i++) {
         arguments[i] = cut_binder_bind(binder, given[i]);
-        if (arguments[i] && strcmp(name, "||") == 0) arguments[i] = cut_binder_cast(binder, arguments[i], CUT_STRING);
+        if (arguments[i] && strcmp(name, "||") == 0)
+            arguments[i] = cut_binder_cast(binder, arguments[i], CUT_STRING);
         if (!arguments[i]) return NULL;
     }
     return cut_binder_call(binder, name, arguments, count);
@@ -48,7 +60,8 @@ static const cut_expression *bind_call(cut_binder *binder, const cut_syntax *syn
     if (cut_is_aggregate_name(syntax->name)) return cut_binder_aggregate(binder, syntax);
     const char *name = usual_name(syntax->name);
     if (syntax->distinct || syntax->filter) {
-        return CUT_BIND_FAIL(binder, "%s is not an aggregate, so it takes no distinct or filter", name);
+        return CUT_BIND_FAIL(binder, "%s is not an aggregate, so it takes no distinct or filter",
+                             name);
     }
     const cut_syntax *const *given = syntax->arguments;
     if (syntax->count == 2) {
@@ -56,7 +69,8 @@ static const cut_expression *bind_call(cut_binder *binder, const cut_syntax *syn
         if (given[1]->kind == CUT_SYNTAX_INTERVAL && (adds || strcmp(name, "-") == 0)) {
             return bind_shift(binder, given[0], given[1], adds ? 1 : -1);
         }
-        if (given[0]->kind == CUT_SYNTAX_INTERVAL && adds) return bind_shift(binder, given[1], given[0], 1);
+        if (given[0]->kind == CUT_SYNTAX_INTERVAL && adds)
+            return bind_shift(binder, given[1], given[0], 1);
         if (strcmp(name, "extract") == 0 && is_word(given[0], "epoch")) {
             return bind_arguments(binder, "epoch", given + 1, 1);
         }
@@ -65,7 +79,8 @@ static const cut_expression *bind_call(cut_binder *binder, const cut_syntax *syn
 }
 
 const cut_expression *cut_binder_bind(cut_binder *binder, const cut_syntax *syntax) {
-    if (++binder->parts > MOST_PARTS) return CUT_BIND_FAIL(binder, "the fragment is too large; split it into annotations");
+    if (++binder->parts > MOST_PARTS)
+        return CUT_BIND_FAIL(binder, "the fragment is too large; split it into annotations");
     const cut_scope *scope = binder->scope;
     const cut_expression *value = NULL;
     switch (syntax->kind) {
@@ -73,24 +88,31 @@ const cut_expression *cut_binder_bind(cut_binder *binder, const cut_syntax *synt
     case CUT_SYNTAX_NULL: return cut_binder_constant(binder, CUT_INT, NULL);
     case CUT_SYNTAX_CALL: return bind_call(binder, syntax);
     case CUT_SYNTAX_COLUMN:
-        return scope->find_column(scope->context, syntax, binder->in_aggregate, &value, binder->err) == CUT_OK ? value : NULL;
+        return scope->find_column(scope->context, syntax, binder->in_aggregate, &value,
+                                  binder->err) == CUT_OK
+                   ? value
+                   : NULL;
     case CUT_SYNTAX_CAST:
         value = cut_binder_bind(binder, syntax->arguments[0]);
         return value ? cut_binder_cast(binder, value, syntax->type) : NULL;
-    case CUT_SYNTAX_INTERVAL: return CUT_BIND_FAIL(binder, "an interval can only be added to or taken from a timestamp");
+    case CUT_SYNTAX_INTERVAL:
+        return CUT_BIND_FAIL(binder, "an interval can only be added to or taken from a timestamp");
     default: return CUT_BIND_FAIL(binder, "* cannot stand here; name a column");
     }
 }
 
-cut_status cut_bind(const cut_scope *scope, const cut_syntax *syntax, const cut_expression **out, cut_error *err) {
+cut_status cut_bind(const cut_scope *scope, const cut_syntax *syntax, const cut_expression **out,
+                    cut_error *err) {
     cut_binder binder = {.scope = scope, .err = err};
     *out = cut_binder_bind(&binder, syntax);
     return *out ? CUT_OK : CUT_BAD_REQUEST;
 }
 
-cut_status cut_bind_condition(const cut_scope *scope, const cut_syntax *syntax, const cut_expression **out, cut_error *err) {
+cut_status cut_bind_condition(const cut_scope *scope, const cut_syntax *syntax,
+                              const cut_expression **out, cut_error *err) {
     cut_status status = cut_bind(scope, syntax, out, err);
     if (status != CUT_OK || (*out)->type == CUT_BOOL || (*out)->is_null) return status;
-    return CUT_FAIL(err, CUT_BAD_REQUEST, "a condition must be a bool, but this is of type %s; compare it with something",
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "a condition must be a bool, but this is of type %s; compare it with something",
                     cut_type_name((*out)->type));
 }

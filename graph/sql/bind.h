@@ -14,13 +14,15 @@ typedef struct {
                               const cut_expression **out, cut_error *err);
     /* Gives an aggregate a column for its result. NULL where there may be no aggregate. */
     cut_column_id (*add_aggregate)(void *context, const char *function, cut_aggregate aggregate);
-    const char *date_key; /* The name of the rows' date key, or NULL. */
+    const char *date_key;    /* The name of the rows' date key, or NULL. */
     const cut_syntax *where; /* Or NULL: a filter on every aggregate. */
 } cut_scope;
 
 /* name stands for the column in signatures. */
 const cut_expression *cut_expression_column(cut_arena *arena, cut_column_id id, cut_type type,
                                             const char *name);
+
+bool cut_is_aggregate_name(const char *name);
 
 /* Faults are CUT_BAD_REQUEST. */
 cut_status cut_bind(const cut_scope *scope, const cut_syntax *syntax, const cut_expression **out,

@@ -51,7 +51,8 @@ static const aggregate_form *find_form(const char *name) {
 bool cut_is_aggregate_name(const char *name) { return find_form(name) != NULL; }
 
 void cut_suggest_aggregates(cut_suggestion *suggestion) {
-    for (size_t i = 0; i < CUT_COUNT_OF(forms); i++) cut_suggestion_consider(suggestion, forms[i].name);
+    for (size_t i = 0; i < CUT_COUNT_OF(forms); i++)
+        cut_suggestion_consider(suggestion, forms[i].name);
 }
 
 static bool read_parameter(const aggregate_form *form, const cut_syntax *syntax, double *out) {
@@ -63,7 +64,8 @@ static bool read_parameter(const aggregate_form *form, const cut_syntax *syntax,
         return given->kind == CUT_SYNTAX_INTERVAL && given->arguments[0]->value.integer == 0 &&
                given->arguments[1]->value.integer > 0;
     }
-    if (given->kind != CUT_SYNTAX_LITERAL || (given->type != CUT_INT && given->type != CUT_FLOAT)) return false;
+    if (given->kind != CUT_SYNTAX_LITERAL || (given->type != CUT_INT && given->type != CUT_FLOAT))
+        return false;
     *out = given->type == CUT_INT ? (double)given->value.integer : given->value.real;
     if (form->parameter == FRACTION) return *out >= 0 && *out <= 1;
     return given->type == CUT_INT && *out >= 1 && *out <= CUT_LARGEST_K;
@@ -80,34 +82,42 @@ static const cut_expression *refuse_usage(cut_binder *binder, const aggregate_fo
 }
 
 /* value * 0.5 ^ (the row's distance from the cut / the half-life) */
-static const cut_syntax *decay(const cut_scope *scope, const cut_syntax *value, const cut_syntax *half_life) {
+static const cut_syntax *decay(const cut_scope *scope, const cut_syntax *value,
+                               const cut_syntax *half_life) {
     cut_arena *arena = scope->arena;
-    const cut_syntax *age = cut_syntax_call(arena, "datediff", cut_syntax_text(arena, "microsecond"),
-                                            cut_syntax_column(arena, scope->date_key), cut_syntax_column(arena, "cut_date"));
+    const cut_syntax *age = cut_syntax_call(
+        arena, "datediff", cut_syntax_text(arena, "microsecond"),
+        cut_syntax_column(arena, scope->date_key), cut_syntax_column(arena, "cut_date"));
     age = cut_syntax_call(arena, "abs", age, NULL, NULL);
     const cut_syntax *halvings = cut_syntax_call(arena, "/", age, half_life->arguments[1], NULL);
     const cut_syntax *half = cut_syntax_literal(arena, CUT_FLOAT, (cut_cell){.real = 0.5});
-    return cut_syntax_call(arena, "*", value, cut_syntax_call(arena, "power", half, halvings, NULL), NULL);
+    return cut_syntax_call(arena, "*", value, cut_syntax_call(arena, "power", half, halvings, NULL),
+                           NULL);
 }
 
 /* The values that the aggregate sees: NULL where its filter does not hold. */
-static const cut_expression *bind_input(cut_binder *binder, const aggregate_form *form, const cut_syntax *syntax) {
+static const cut_expression *bind_input(cut_binder *binder, const aggregate_form *form,
+                                        const cut_syntax *syntax) {
     cut_arena *arena = binder->scope->arena;
     const cut_syntax *value = syntax->arguments[0];
     if (value->kind == CUT_SYNTAX_STAR && form->kind == CUT_AGGREGATE_COUNT && !syntax->distinct) {
         value = cut_syntax_literal(arena, CUT_BOOL, (cut_cell){.integer = 1});
     }
     if (form->parameter == HALF_LIFE) {
-        if (!binder->scope->date_key) return CUT_BIND_FAIL(binder, "decayed_sum needs the node to have a date_key");
+        if (!binder->scope->date_key)
+            return CUT_BIND_FAIL(binder, "decayed_sum needs the node to have a date_key");
         value = decay(binder->scope, value, syntax->arguments[1]);
     }
     static const cut_syntax null_syntax = {.kind = CUT_SYNTAX_NULL};
     if (syntax->filter) value = cut_syntax_call(arena, "case", syntax->filter, value, &null_syntax);
-    if (binder->scope->where) value = cut_syntax_call(arena, "case", binder->scope->where, value, &null_syntax);
+    if (binder->scope->where)
+        value = cut_syntax_call(arena, "case", binder->scope->where, value, &null_syntax);
     binder->in_aggregate = true;
     const cut_expression *input = cut_binder_bind(binder, value);
     binder->in_aggregate = false;
-    return input && form->input == NUMBERS && input->type == CUT_BOOL ? cut_binder_cast(binder, input, CUT_INT) : input;
+    return input && form->input == NUMBERS && input->type == CUT_BOOL
+               ? cut_binder_cast(binder, input, CUT_INT)
+               : input;
 }
 
 static bool accepts(input_rule rule, cut_type type) {
@@ -116,25 +126,35 @@ static bool accepts(input_rule rule, cut_type type) {
     return type == (rule == BOOLS ? CUT_BOOL : CUT_TIMESTAMP);
 }
 
-static const cut_expression *refuse_input(cut_binder *binder, const aggregate_form *form, const cut_syntax *given, cut_type type) {
+static const cut_expression *refuse_input(cut_binder *binder, const aggregate_form *form,
+                                          const cut_syntax *given, cut_type type) {
     static const char *const wanted[] = {"single values", "numbers", "bools", "timestamps"};
-    return CUT_BIND_FAIL(binder, "%s needs %s, but %s is of type %s; cast it, or use another aggregate", form->name,
-                         wanted[form->input], given->kind == CUT_SYNTAX_COLUMN ? given->name : "its argument", cut_type_name(type));
+    return CUT_BIND_FAIL(
+        binder, "%s needs %s, but %s is of type %s; cast it, or use another aggregate", form->name,
+        wanted[form->input], given->kind == CUT_SYNTAX_COLUMN ? given->name : "its argument",
+        cut_type_name(type));
 }
 
 const cut_expression *cut_binder_aggregate(cut_binder *binder, const cut_syntax *syntax) {
     const aggregate_form *form = find_form(syntax->name);
     const cut_scope *scope = binder->scope;
-    if (!scope->add_aggregate) return CUT_BIND_FAIL(binder, "the aggregate %s belongs under reduce or labels", form->name);
-    if (binder->in_aggregate) return CUT_BIND_FAIL(binder, "%s cannot stand inside another aggregate", form->name);
-    if (syntax->distinct && form->kind != CUT_AGGREGATE_COUNT) return CUT_BIND_FAIL(binder, "only count takes distinct");
+    if (!scope->add_aggregate)
+        return CUT_BIND_FAIL(binder, "the aggregate %s belongs under reduce or labels", form->name);
+    if (binder->in_aggregate)
+        return CUT_BIND_FAIL(binder, "%s cannot stand inside another aggregate", form->name);
+    if (syntax->distinct && form->kind != CUT_AGGREGATE_COUNT)
+        return CUT_BIND_FAIL(binder, "only count takes distinct");
 
-    cut_aggregate aggregate = {.kind = syntax->distinct ? CUT_AGGREGATE_COUNT_DISTINCT : form->kind, .type = CUT_INT, .window_us = syntax->window_us};
+    cut_aggregate aggregate = {.kind = syntax->distinct ? CUT_AGGREGATE_COUNT_DISTINCT : form->kind,
+                               .type = CUT_INT,
+                               .window_us = syntax->window_us};
     if (!read_parameter(form, syntax, &aggregate.parameter)) return refuse_usage(binder, form);
     const cut_expression *input = bind_input(binder, form, syntax);
     if (!input) return NULL;
-    if (!accepts(form->input, input->type)) return refuse_input(binder, form, syntax->arguments[0], input->type);
-    bool counts_all = aggregate.kind == CUT_AGGREGATE_COUNT && cut_expression_is_constant(input) && !input->is_null;
+    if (!accepts(form->input, input->type))
+        return refuse_input(binder, form, syntax->arguments[0], input->type);
+    bool counts_all = aggregate.kind == CUT_AGGREGATE_COUNT && cut_expression_is_constant(input) &&
+                      !input->is_null;
     aggregate.argument = counts_all ? NULL : input;
     if (form->result == GIVES_FLOAT) aggregate.type = CUT_FLOAT;
     if (form->result == GIVES_SAME) aggregate.type = input->type;

@@ -10,7 +10,8 @@
 typedef struct {
     const cut_scope *scope;
     bool in_aggregate;
-    size_t parts; /* Bound so far. A tree may share branches, so it can be far larger than its text. */
+    size_t
+        parts; /* Bound so far. A tree may share branches, so it can be far larger than its text. */
     cut_error *err;
 } cut_binder;
 
@@ -20,13 +21,13 @@ const cut_expression *cut_binder_bind(cut_binder *binder, const cut_syntax *synt
 
 /* overload.c */
 const cut_expression *cut_binder_constant(cut_binder *binder, cut_type type, const cut_cell *value);
-const cut_expression *cut_binder_cast(cut_binder *binder, const cut_expression *value, cut_type type);
+const cut_expression *cut_binder_cast(cut_binder *binder, const cut_expression *value,
+                                      cut_type type);
 /* Keeps arguments, which live in the scope's arena, converting them as the function needs. */
 const cut_expression *cut_binder_call(cut_binder *binder, const char *name,
                                       const cut_expression **arguments, size_t count);
 
 /* bind_aggregate.c */
-bool cut_is_aggregate_name(const char *name);
 void cut_suggest_aggregates(cut_suggestion *suggestion);
 const cut_expression *cut_binder_aggregate(cut_binder *binder, const cut_syntax *syntax);
 

@@ -10,8 +10,10 @@ static void describe_constant(const cut_expression *constant, cut_buffer *out) {
         return;
     }
     char spelled[CUT_VALUE_TEXT_BYTES];
-    cut_bytes text = constant->type == CUT_STRING ? cut_bytes_of_string(constant->value.string)
-                                                  : (cut_bytes){spelled, cut_value_format(constant->type, constant->value, spelled)};
+    cut_bytes text =
+        constant->type == CUT_STRING
+            ? cut_bytes_of_string(constant->value.string)
+            : (cut_bytes){spelled, cut_value_format(constant->type, constant->value, spelled)};
     const char *quote = constant->type == CUT_STRING || constant->type == CUT_TIMESTAMP ? "'" : "";
     cut_buffer_add_text(out, quote);
     for (size_t i = 0; i < text.size; i++) {
@@ -29,29 +31,43 @@ typedef struct {
 
 static form find_form(const cut_expression *call, cut_arena *arena) {
     static const form forms[] = {
-        {"and", "$", " and "}, {"or", "$", " or "}, {"not", "not $", ""}, {"is null", "$ is null", ""},
-        {"is distinct from", "$", " is distinct from "}, {"between", "$ between $ and $", ""}, {"in", "$ in ($)", ", "},
-        {"like", "$ like $", " escape "}, {"ilike", "$ ilike $", " escape "},
+        {"and", "$", " and "},
+        {"or", "$", " or "},
+        {"not", "not $", ""},
+        {"is null", "$ is null", ""},
+        {"is distinct from", "$", " is distinct from "},
+        {"between", "$ between $ and $", ""},
+        {"in", "$ in ($)", ", "},
+        {"like", "$ like $", " escape "},
+        {"ilike", "$ ilike $", " escape "},
         {"+ interval", "$ + interval '$ months $ microseconds'", ""},
     };
     const char *name = call->function->name;
     for (size_t i = 0; i < CUT_COUNT_OF(forms); i++) {
         if (strcmp(forms[i].name, name) == 0) return forms[i];
     }
-    if (strcmp(name, "cast") == 0) return (form){name, cut_arena_printf(arena, "$::%s", cut_type_name(call->type)), ""};
+    if (strcmp(name, "cast") == 0)
+        return (form){name, cut_arena_printf(arena, "$::%s", cut_type_name(call->type)), ""};
     if (strcmp(name, "case") == 0) {
         const char *layout = "case";
-        for (size_t i = 1; i < call->count; i += 2) layout = cut_arena_printf(arena, "%s when $ then $", layout);
-        return (form){NULL, cut_arena_printf(arena, "%s%s end", layout, call->arguments[call->count - 1]->is_null ? "" : " else $"), NULL};
+        for (size_t i = 1; i < call->count; i += 2)
+            layout = cut_arena_printf(arena, "%s when $ then $", layout);
+        return (form){NULL,
+                      cut_arena_printf(arena, "%s%s end", layout,
+                                       call->arguments[call->count - 1]->is_null ? "" : " else $"),
+                      NULL};
     }
-    if (isalpha((unsigned char)name[0])) return (form){NULL, cut_arena_printf(arena, "%s($)", name), ", "};
+    if (isalpha((unsigned char)name[0]))
+        return (form){NULL, cut_arena_printf(arena, "%s($)", name), ", "};
     return (form){name, cut_arena_printf(arena, call->count == 1 ? "%s$" : "$ %s $", name), ""};
 }
 
-static void describe(const cut_plan *plan, const cut_expression *expression, bool in_operator, cut_buffer *out) {
+static void describe(const cut_plan *plan, const cut_expression *expression, bool in_operator,
+                     cut_buffer *out) {
     if (!expression->function) {
         if (expression->id == CUT_NO_COLUMN) describe_constant(expression, out);
-        if (expression->id != CUT_NO_COLUMN) cut_buffer_add_text(out, cut_plan_name(plan, expression->id));
+        if (expression->id != CUT_NO_COLUMN)
+            cut_buffer_add_text(out, cut_plan_name(plan, expression->id));
         return;
     }
     cut_arena arena = {0};
@@ -74,6 +90,7 @@ static void describe(const cut_plan *plan, const cut_expression *expression, boo
     cut_arena_free(&arena);
 }
 
-void cut_expression_describe(const cut_plan *plan, const cut_expression *expression, cut_buffer *out) {
+void cut_expression_describe(const cut_plan *plan, const cut_expression *expression,
+                             cut_buffer *out) {
     describe(plan, expression, false, out);
 }

@@ -8,11 +8,14 @@
 enum { LONGEST_REASON = 600 };
 
 cut_type cut_expression_type(const cut_expression *expression) { return expression->type; }
-uint64_t cut_expression_signature(const cut_expression *expression) { return expression->signature; }
+uint64_t cut_expression_signature(const cut_expression *expression) {
+    return expression->signature;
+}
 
 void cut_expression_mark_inputs(const cut_expression *expression, bool *read) {
     if (expression->id != CUT_NO_COLUMN) read[expression->id] = true;
-    for (size_t i = 0; i < expression->count; i++) cut_expression_mark_inputs(expression->arguments[i], read);
+    for (size_t i = 0; i < expression->count; i++)
+        cut_expression_mark_inputs(expression->arguments[i], read);
 }
 
 bool cut_expression_reads(const cut_expression *expression, cut_column_id id) {
@@ -27,7 +30,8 @@ bool cut_call_fail(cut_call *call, const char *format, ...) {
     bool counts = !call->out.nulls[row] && !(call->idle && call->idle[row]);
     call->out.nulls[row] = 1;
     cut_evaluation *evaluation = call->evaluation;
-    if (counts && !evaluation->reasons) evaluation->reasons = CUT_ZEROED(call->arena, const char *, call->rows);
+    if (counts && !evaluation->reasons)
+        evaluation->reasons = CUT_ZEROED(call->arena, const char *, call->rows);
     if (!counts || evaluation->reasons[row]) return false;
     char reason[LONGEST_REASON];
     va_list arguments;
@@ -57,7 +61,8 @@ static void run_arguments(cut_call *call) {
     uint8_t *nulls = call->out.nulls;
     size_t rows = call->rows;
     for (size_t i = 0; i < expression->count; i++) {
-        call->arguments[i] = cut_evaluation_run(call->evaluation, expression->arguments[i], call->idle);
+        call->arguments[i] =
+            cut_evaluation_run(call->evaluation, expression->arguments[i], call->idle);
         const uint8_t *given = call->arguments[i].nulls;
         for (size_t row = 0; given && row < rows; row++) nulls[row] |= given[row];
     }
@@ -67,7 +72,8 @@ static void run_arguments(cut_call *call) {
 static void tidy(cut_column *column, size_t rows) {
     cut_cell *cells = column->cells;
     uint8_t *nulls = column->nulls;
-    for (size_t row = 0; column->type == CUT_FLOAT && row < rows; row++) nulls[row] |= isnan(cells[row].real) != 0;
+    for (size_t row = 0; column->type == CUT_FLOAT && row < rows; row++)
+        nulls[row] |= isnan(cells[row].real) != 0;
     if (!memchr(nulls, 1, rows)) {
         column->nulls = NULL;
         return;
@@ -79,12 +85,19 @@ cut_column cut_evaluation_run(cut_evaluation *evaluation, const cut_expression *
                               const uint8_t *idle) {
     size_t rows = evaluation->batch->rows;
     cut_arena *arena = evaluation->arena;
-    if (expression->id != CUT_NO_COLUMN) return *cut_batch_column(evaluation->batch, expression->id);
-    if (expression->is_null) return cut_column_of_nulls(arena, CUT_NO_COLUMN, expression->type, rows);
+    if (expression->id != CUT_NO_COLUMN)
+        return *cut_batch_column(evaluation->batch, expression->id);
+    if (expression->is_null)
+        return cut_column_of_nulls(arena, CUT_NO_COLUMN, expression->type, rows);
     const cut_function *function = expression->function;
-    if (!function) return cut_column_repeat(arena, CUT_NO_COLUMN, expression->type, expression->value, rows);
+    if (!function)
+        return cut_column_repeat(arena, CUT_NO_COLUMN, expression->type, expression->value, rows);
 
-    cut_call call = {.evaluation = evaluation, .expression = expression, .rows = rows, .arena = arena, .idle = idle,
+    cut_call call = {.evaluation = evaluation,
+                     .expression = expression,
+                     .rows = rows,
+                     .arena = arena,
+                     .idle = idle,
                      .out = cut_column_new(arena, CUT_NO_COLUMN, expression->type, rows)};
     call.out.nulls = cut_arena_zeroed(arena, rows);
     if (function->lazy) {

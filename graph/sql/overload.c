@@ -9,27 +9,33 @@
 
 static const char type_letters[] = "bifst"; /* In cut_type's order. */
 
-static const cut_function *const tables[] = {cut_logic_functions, cut_number_functions, cut_text_functions,
-                                             cut_pattern_functions, cut_time_functions, cut_conversion_functions};
+static const cut_function *const tables[] = {cut_logic_functions, cut_number_functions,
+                                             cut_text_functions,  cut_pattern_functions,
+                                             cut_time_functions,  cut_conversion_functions};
 
 static cut_expression *make(cut_arena *arena, cut_type type, char kind, cut_bytes identity) {
     cut_expression *expression = CUT_ZEROED(arena, cut_expression, 1);
     expression->type = type;
     expression->id = CUT_NO_COLUMN;
-    expression->signature = XXH3_64bits_withSeed(identity.bytes, identity.size, (uint64_t)kind << 8 | type);
+    expression->signature =
+        XXH3_64bits_withSeed(identity.bytes, identity.size, (uint64_t)kind << 8 | type);
     return expression;
 }
 
-const cut_expression *cut_expression_column(cut_arena *arena, cut_column_id id, cut_type type, const char *name) {
+const cut_expression *cut_expression_column(cut_arena *arena, cut_column_id id, cut_type type,
+                                            const char *name) {
     cut_expression *column = make(arena, type, 'c', cut_bytes_of_text(name));
     column->id = id;
     return column;
 }
 
 /* With no value, it is NULL. */
-const cut_expression *cut_binder_constant(cut_binder *binder, cut_type type, const cut_cell *value) {
+const cut_expression *cut_binder_constant(cut_binder *binder, cut_type type,
+                                          const cut_cell *value) {
     cut_bytes identity = {"", 0};
-    if (value) identity = type == CUT_STRING ? cut_bytes_of_string(value->string) : (cut_bytes){(const char *)value, sizeof *value};
+    if (value)
+        identity = type == CUT_STRING ? cut_bytes_of_string(value->string)
+                                      : (cut_bytes){(const char *)value, sizeof *value};
     cut_expression *constant = make(binder->scope->arena, type, value ? 'v' : 'n', identity);
     constant->is_null = !value;
     if (value) constant->value = cut_cell_copy(type, *value, binder->scope->arena);
@@ -38,43 +44,54 @@ const cut_expression *cut_binder_constant(cut_binder *binder, cut_type type, con
 
 static const cut_expression *fold(cut_binder *binder, const cut_expression *call) {
     cut_column value;
-    if (cut_expression_evaluate(call, &(cut_batch){.rows = 1}, binder->scope->arena, &value, binder->err) != CUT_OK) return NULL;
+    if (cut_expression_evaluate(call, &(cut_batch){.rows = 1}, binder->scope->arena, &value,
+                                binder->err) != CUT_OK)
+        return NULL;
     /* A folded NULL would lose its type. */
     return cut_is_null(&value, 0) ? call : cut_binder_constant(binder, call->type, value.cells);
 }
 
-static const cut_expression *make_call(cut_binder *binder, const cut_function *function, cut_type type,
-                                       const cut_expression **arguments, size_t count) {
+static const cut_expression *make_call(cut_binder *binder, const cut_function *function,
+                                       cut_type type, const cut_expression **arguments,
+                                       size_t count) {
     cut_expression *call = make(binder->scope->arena, type, 'f', cut_bytes_of_text(function->name));
     call->function = function;
     call->arguments = arguments;
     call->count = count;
     bool is_constant = true;
     for (size_t i = 0; i < count; i++) {
-        call->signature = XXH3_64bits_withSeed(&arguments[i]->signature, sizeof(uint64_t), call->signature);
+        call->signature =
+            XXH3_64bits_withSeed(&arguments[i]->signature, sizeof(uint64_t), call->signature);
         is_constant = is_constant && cut_expression_is_constant(arguments[i]);
     }
-    if (function->prepare && function->prepare(call, binder->scope->arena, binder->err) != CUT_OK) return NULL;
+    if (function->prepare && function->prepare(call, binder->scope->arena, binder->err) != CUT_OK)
+        return NULL;
     return is_constant ? fold(binder, call) : call;
 }
 
-const cut_expression *cut_binder_cast(cut_binder *binder, const cut_expression *value, cut_type type) {
+const cut_expression *cut_binder_cast(cut_binder *binder, const cut_expression *value,
+                                      cut_type type) {
     if (value->type == type) return value;
     if (value->is_null) return cut_binder_constant(binder, type, NULL);
-    for (const cut_function *cast = cut_conversion_functions; cast->name && !cut_type_is_list(value->type); cast++) {
+    for (const cut_function *cast = cut_conversion_functions;
+         cast->name && !cut_type_is_list(value->type); cast++) {
         if (strcmp(cast->name, "cast") != 0) continue;
-        if (cast->types[0] != type_letters[value->type] || cast->types[2] != type_letters[type]) continue;
-        const cut_expression **argument = CUT_ARRAY(binder->scope->arena, const cut_expression *, 1);
+        if (cast->types[0] != type_letters[value->type] || cast->types[2] != type_letters[type])
+            continue;
+        const cut_expression **argument =
+            CUT_ARRAY(binder->scope->arena, const cut_expression *, 1);
         *argument = value;
         return make_call(binder, cast, type, argument, 1);
     }
-    return CUT_BIND_FAIL(binder, "cannot cast %s to %s%s", cut_type_name(value->type), cut_type_name(type),
+    return CUT_BIND_FAIL(binder, "cannot cast %s to %s%s", cut_type_name(value->type),
+                         cut_type_name(type),
                          value->type == CUT_TIMESTAMP ? "; epoch() gives its seconds" : "");
 }
 
 static bool can_stand_for(const cut_expression *value, cut_type type) {
     return value->type == type || value->is_null || (value->type == CUT_INT && type == CUT_FLOAT) ||
-           (value->type == CUT_STRING && type == CUT_TIMESTAMP && cut_expression_is_constant(value));
+           (value->type == CUT_STRING && type == CUT_TIMESTAMP &&
+            cut_expression_is_constant(value));
 }
 
 /* The letter for argument `index` of `count`, or 0 if the function does not take that many. */
@@ -91,11 +108,13 @@ static cut_type type_for(char letter, cut_type shared) {
 }
 
 /* Also finds the type that `a` stands for. */
-static bool fits(const cut_function *function, const cut_expression *const *arguments, size_t count, cut_type *shared) {
+static bool fits(const cut_function *function, const cut_expression *const *arguments, size_t count,
+                 cut_type *shared) {
     *shared = CUT_BOOL;
     for (size_t i = 0; i < count; i++) {
         /* Each type that another may stand for comes after it in cut_type. */
-        if (letter_for(function, i, count) == 'a' && !arguments[i]->is_null) *shared = CUT_MAX(*shared, arguments[i]->type);
+        if (letter_for(function, i, count) == 'a' && !arguments[i]->is_null)
+            *shared = CUT_MAX(*shared, arguments[i]->type);
     }
     for (size_t i = 0; i < count; i++) {
         char letter = letter_for(function, i, count);
@@ -108,14 +127,18 @@ static const cut_expression *refuse_name(cut_binder *binder, const char *name) {
     cut_suggestion suggestion = {.typed = name};
     const char *previous = "";
     for (size_t i = 0; i < CUT_COUNT_OF(tables); i++) {
-        for (const cut_function *function = tables[i]; function->name; previous = function++->name) {
-            bool is_new_word = isalpha((unsigned char)function->name[0]) && strcmp(function->name, previous) != 0;
-            if (is_new_word && tables[i] != cut_logic_functions) cut_suggestion_consider(&suggestion, function->name);
+        for (const cut_function *function = tables[i]; function->name;
+             previous = function++->name) {
+            bool is_new_word =
+                isalpha((unsigned char)function->name[0]) && strcmp(function->name, previous) != 0;
+            if (is_new_word && tables[i] != cut_logic_functions)
+                cut_suggestion_consider(&suggestion, function->name);
         }
     }
     cut_suggest_aggregates(&suggestion);
     cut_error_set(binder->err, "unknown function or operator \"%.100s\"", name);
-    if (strcmp(name, "now") == 0) return CUT_BIND_FAIL(binder, "now() would change from run to run; use cut_date");
+    if (strcmp(name, "now") == 0)
+        return CUT_BIND_FAIL(binder, "now() would change from run to run; use cut_date");
     cut_suggestion_append(&suggestion, binder->err);
     return NULL;
 }
@@ -123,8 +146,10 @@ static const cut_expression *refuse_name(cut_binder *binder, const char *name) {
 static const cut_expression *refuse_types(cut_binder *binder, const char *name,
                                           const cut_expression *const *arguments, size_t count) {
     cut_buffer types = {0};
-    for (size_t i = 0; i < count; i++) cut_buffer_printf(&types, "%s%s", i ? ", " : "", cut_type_name(arguments[i]->type));
-    bool subtracts_times = strcmp(name, "-") == 0 && count == 2 && arguments[1]->type == CUT_TIMESTAMP;
+    for (size_t i = 0; i < count; i++)
+        cut_buffer_printf(&types, "%s%s", i ? ", " : "", cut_type_name(arguments[i]->type));
+    bool subtracts_times =
+        strcmp(name, "-") == 0 && count == 2 && arguments[1]->type == CUT_TIMESTAMP;
     cut_error_set(binder->err, "\"%s\" does not take (%.300s); %s", name, cut_buffer_text(&types),
                   subtracts_times ? "use datediff('day', earlier, later), or subtract their epoch()"
                                   : "check the arguments, or convert one with cast(x as type)");
@@ -132,23 +157,28 @@ static const cut_expression *refuse_types(cut_binder *binder, const char *name,
     return NULL;
 }
 
-static const cut_expression *convert_and_call(cut_binder *binder, const cut_function *function, cut_type shared,
-                                              const cut_expression **arguments, size_t count) {
+static const cut_expression *convert_and_call(cut_binder *binder, const cut_function *function,
+                                              cut_type shared, const cut_expression **arguments,
+                                              size_t count) {
     for (size_t i = 0; i < count; i++) {
-        arguments[i] = cut_binder_cast(binder, arguments[i], type_for(letter_for(function, i, count), shared));
+        arguments[i] =
+            cut_binder_cast(binder, arguments[i], type_for(letter_for(function, i, count), shared));
         if (!arguments[i]) return NULL;
     }
-    return make_call(binder, function, type_for(strchr(function->types, '>')[1], shared), arguments, count);
+    return make_call(binder, function, type_for(strchr(function->types, '>')[1], shared), arguments,
+                     count);
 }
 
-const cut_expression *cut_binder_call(cut_binder *binder, const char *name, const cut_expression **arguments, size_t count) {
+const cut_expression *cut_binder_call(cut_binder *binder, const char *name,
+                                      const cut_expression **arguments, size_t count) {
     bool is_known = false;
     for (size_t i = 0; i < CUT_COUNT_OF(tables); i++) {
         for (const cut_function *function = tables[i]; function->name; function++) {
             if (strcmp(function->name, name) != 0) continue;
             is_known = true;
             cut_type shared = CUT_BOOL;
-            if (fits(function, arguments, count, &shared)) return convert_and_call(binder, function, shared, arguments, count);
+            if (fits(function, arguments, count, &shared))
+                return convert_and_call(binder, function, shared, arguments, count);
         }
     }
     return is_known ? refuse_types(binder, name, arguments, count) : refuse_name(binder, name);

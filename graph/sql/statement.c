@@ -9,8 +9,10 @@
 enum { LONGEST_POSTGRES_NAME = 63, MOST_OPERATORS = 1000 };
 
 static cut_status refuse_syntax(const PgQueryError *error, cut_error *err) {
-    return CUT_FAIL(err, CUT_BAD_REQUEST, "%s; fragments use PostgreSQL's grammar, where a name "
-                    "that is a keyword needs double quotes", error->message);
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "%s; fragments use PostgreSQL's grammar, where a name "
+                    "that is a keyword needs double quotes",
+                    error->message);
 }
 
 /* The name that a token spells: without its quotes, and with doubled ones made single. */
@@ -48,13 +50,17 @@ static cut_status respell_tokens(cut_translator *translator, const char *text, c
     int brackets = 0;
     for (size_t i = 0, copied = 0; i < scan->n_tokens; i++) {
         const PgQuery__ScanToken *token = scan->tokens[i];
-        if (token->token == PG_QUERY__TOKEN__SQL_COMMENT || token->token == PG_QUERY__TOKEN__C_COMMENT) continue;
+        if (token->token == PG_QUERY__TOKEN__SQL_COMMENT ||
+            token->token == PG_QUERY__TOKEN__C_COMMENT)
+            continue;
         if (first == PG_QUERY__TOKEN__NUL && (first = token->token) != PG_QUERY__TOKEN__SELECT) {
             bool is_where = first == PG_QUERY__TOKEN__WHERE || strcmp(lead, "where") == 0;
-            cut_buffer_add_text(out, is_where && first != PG_QUERY__TOKEN__WHERE ? "select where " : "select ");
+            cut_buffer_add_text(out, is_where && first != PG_QUERY__TOKEN__WHERE ? "select where "
+                                                                                 : "select ");
         }
         cut_bytes spelled = {text + token->start, (size_t)CUT_MAX(token->end - token->start, 0)};
-        bool is_file = token->token == PG_QUERY__TOKEN__SCONST && previous == PG_QUERY__TOKEN__FROM && brackets == 0;
+        bool is_file = token->token == PG_QUERY__TOKEN__SCONST &&
+                       previous == PG_QUERY__TOKEN__FROM && brackets == 0;
         cut_buffer_add(out, text + copied, (size_t)token->start - copied);
         copied = (size_t)token->start + spelled.size;
         if (is_file || (token->token == PG_QUERY__TOKEN__IDENT && postgres_would_change(spelled))) {
@@ -68,13 +74,16 @@ static cut_status respell_tokens(cut_translator *translator, const char *text, c
         /* The `from` of `is distinct from` starts no clause. */
         previous = previous == PG_QUERY__TOKEN__DISTINCT ? PG_QUERY__TOKEN__NUL : token->token;
     }
-    if (first == PG_QUERY__TOKEN__NUL) return CUT_FAIL(translator->err, CUT_BAD_REQUEST, "the SQL is empty");
+    if (first == PG_QUERY__TOKEN__NUL)
+        return CUT_FAIL(translator->err, CUT_BAD_REQUEST, "the SQL is empty");
     if (operators <= MOST_OPERATORS) return CUT_OK;
     return CUT_FAIL(translator->err, CUT_BAD_REQUEST,
-                    "the fragment has over %d operators and brackets; split it into several", MOST_OPERATORS);
+                    "the fragment has over %d operators and brackets; split it into several",
+                    MOST_OPERATORS);
 }
 
-static cut_status respell(cut_translator *translator, const char *text, const char *lead, cut_buffer *out) {
+static cut_status respell(cut_translator *translator, const char *text, const char *lead,
+                          cut_buffer *out) {
     PgQueryScanResult result = pg_query_scan(text);
     cut_status status = result.error ? refuse_syntax(result.error, translator->err) : CUT_OK;
     if (status == CUT_OK) {
@@ -94,7 +103,8 @@ static cut_term translate_term(cut_translator *translator, const PgQuery__Node *
         return (cut_term){.value = cut_translate(translator, node->res_target->val),
                           .alias = *alias ? cut_translate_name(translator, alias) : NULL};
     }
-    if (node->node_case != PG_QUERY__NODE__NODE_SORT_BY) return (cut_term){.value = cut_translate(translator, node)};
+    if (node->node_case != PG_QUERY__NODE__NODE_SORT_BY)
+        return (cut_term){.value = cut_translate(translator, node)};
     return (cut_term){
         .value = cut_translate(translator, node->sort_by->node),
         .descending = node->sort_by->sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC,
@@ -102,7 +112,8 @@ static cut_term translate_term(cut_translator *translator, const PgQuery__Node *
     };
 }
 
-static cut_terms translate_terms(cut_translator *translator, PgQuery__Node *const *nodes, size_t count) {
+static cut_terms translate_terms(cut_translator *translator, PgQuery__Node *const *nodes,
+                                 size_t count) {
     cut_terms terms = {CUT_ARRAY(translator->arena, cut_term, count), count};
     for (size_t i = 0; i < count; i++) terms.items[i] = translate_term(translator, nodes[i]);
     return terms;
@@ -114,15 +125,18 @@ static const char *unsupported_clause(const PgQuery__SelectStmt *select) {
     if (select->having_clause) return "having";
     if (select->limit_offset) return "offset";
     if (select->limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES) return "with ties";
-    if (select->into_clause || select->n_window_clause || select->n_locking_clause) return "into, window or for";
+    if (select->into_clause || select->n_window_clause || select->n_locking_clause)
+        return "into, window or for";
     if (select->n_from_clause > 1 ||
-        (select->n_from_clause == 1 && select->from_clause[0]->node_case != PG_QUERY__NODE__NODE_RANGE_VAR)) {
+        (select->n_from_clause == 1 &&
+         select->from_clause[0]->node_case != PG_QUERY__NODE__NODE_RANGE_VAR)) {
         return "a join or a subquery";
     }
     return NULL;
 }
 
-static void translate_select(cut_translator *translator, const PgQuery__SelectStmt *select, cut_statement *out) {
+static void translate_select(cut_translator *translator, const PgQuery__SelectStmt *select,
+                             cut_statement *out) {
     const char *unsupported = unsupported_clause(select);
     if (unsupported) {
         cut_translate_refuse(translator, unsupported);
@@ -177,10 +191,12 @@ cut_status cut_statement_parse(const char *text, const char *lead, cut_arena *ar
                                cut_statement *out, cut_error *err) {
     *out = (cut_statement){.limit = -1};
     if (strlen(text) > CUT_LONGEST_FRAGMENT) {
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "the SQL is over %d bytes; split it into several fragments",
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the SQL is over %d bytes; split it into several fragments",
                         CUT_LONGEST_FRAGMENT);
     }
-    if (!cut_bytes_are_utf8(cut_bytes_of_text(text))) return CUT_FAIL(err, CUT_BAD_REQUEST, "the SQL is not UTF-8");
+    if (!cut_bytes_are_utf8(cut_bytes_of_text(text)))
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "the SQL is not UTF-8");
     cut_translator translator = {.arena = arena, .err = err};
     cut_buffer respelled = {0};
     cut_status status = respell(&translator, text, lead, &respelled);

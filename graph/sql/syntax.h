@@ -8,8 +8,8 @@
 enum { CUT_LONGEST_FRAGMENT = 64 << 10, CUT_DEEPEST_FRAGMENT = 200 };
 
 typedef enum {
-    CUT_SYNTAX_COLUMN,   /* name */
-    CUT_SYNTAX_LITERAL,  /* type and value */
+    CUT_SYNTAX_COLUMN,  /* name */
+    CUT_SYNTAX_LITERAL, /* type and value */
     CUT_SYNTAX_NULL,
     CUT_SYNTAX_STAR,
     CUT_SYNTAX_INTERVAL, /* Two int literals: months and microseconds. */

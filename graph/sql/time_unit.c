@@ -38,7 +38,9 @@ const cut_calendar_unit *cut_calendar_unit_find(cut_bytes word) {
 }
 
 /* 1970 began on a Thursday. */
-static int64_t head_start_us(const cut_calendar_unit *unit) { return unit->us == WEEK_US ? 3 * CUT_DAY_US : 0; }
+static int64_t head_start_us(const cut_calendar_unit *unit) {
+    return unit->us == WEEK_US ? 3 * CUT_DAY_US : 0;
+}
 
 int64_t cut_calendar_unit_index(const cut_calendar_unit *unit, int64_t time_us) {
     if (unit->us > 0) return cut_floor_divide(time_us + head_start_us(unit), unit->us);
@@ -63,13 +65,14 @@ static cut_bytes take(const char **text, const char *allowed) {
 bool cut_interval_parse(const char *text, int64_t *months, int64_t *us) {
     do {
         cut_bytes number = take(&text, "+-.0123456789");
-        const cut_calendar_unit *unit =
-            cut_calendar_unit_find(take(&text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"));
+        const cut_calendar_unit *unit = cut_calendar_unit_find(
+            take(&text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"));
         double count = 0;
         if (!unit || !cut_float_parse(number.bytes, number.size, &count)) return false;
         double more_months = count * (double)unit->months;
         double more_us = count * (double)unit->us;
-        if (more_months != trunc(more_months) || fabs((double)*months + more_months) > MOST_MONTHS ||
+        if (more_months != trunc(more_months) ||
+            fabs((double)*months + more_months) > MOST_MONTHS ||
             fabs((double)*us + more_us) > (double)(CUT_LATEST_US - CUT_EARLIEST_US)) {
             return false;
         }

@@ -1,4 +1,5 @@
-/* graph/sql/time_unit.h: the units of time that SQL names, in intervals, date_trunc and datediff. */
+/* graph/sql/time_unit.h: the units of time that SQL names, in intervals, date_trunc and datediff.
+ */
 #ifndef CUT_GRAPH_SQL_TIME_UNIT_H
 #define CUT_GRAPH_SQL_TIME_UNIT_H
 

@@ -41,7 +41,8 @@ static const cut_syntax *call(cut_translator *translator, const char *name, cons
     return cut_syntax_call(translator->arena, name, first, second, NULL);
 }
 
-static const cut_syntax *negate_if(cut_translator *translator, bool negated, const cut_syntax *test) {
+static const cut_syntax *negate_if(cut_translator *translator, bool negated,
+                                   const cut_syntax *test) {
     return negated ? call(translator, "not", test, NULL) : test;
 }
 
@@ -127,14 +128,20 @@ static const cut_syntax *operation(cut_translator *translator, const PgQuery__AE
         name = "is distinct from";
         negated = true;
         break;
-    case PG_QUERY__A__EXPR__KIND__AEXPR_LIKE: return like(translator, "like", name[0] == '!', given);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_ILIKE: return like(translator, "ilike", name[0] == '!', given);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_IN: return list_test(translator, "in", name[0] == '<', given);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_BETWEEN: return list_test(translator, "between", false, given);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_NOT_BETWEEN: return list_test(translator, "between", true, given);
+    case PG_QUERY__A__EXPR__KIND__AEXPR_LIKE:
+        return like(translator, "like", name[0] == '!', given);
+    case PG_QUERY__A__EXPR__KIND__AEXPR_ILIKE:
+        return like(translator, "ilike", name[0] == '!', given);
+    case PG_QUERY__A__EXPR__KIND__AEXPR_IN:
+        return list_test(translator, "in", name[0] == '<', given);
+    case PG_QUERY__A__EXPR__KIND__AEXPR_BETWEEN:
+        return list_test(translator, "between", false, given);
+    case PG_QUERY__A__EXPR__KIND__AEXPR_NOT_BETWEEN:
+        return list_test(translator, "between", true, given);
     default: return cut_translate_refuse(translator, "any, all, similar to or between symmetric");
     }
-    return negate_if(translator, negated, call_all(translator, name, given->lexpr, &given->rexpr, 1));
+    return negate_if(translator, negated,
+                     call_all(translator, name, given->lexpr, &given->rexpr, 1));
 }
 
 static const cut_syntax *function(cut_translator *translator, const PgQuery__FuncCall *given) {
@@ -165,10 +172,12 @@ static const cut_syntax *interval(cut_translator *translator, const cut_syntax *
     int64_t months = 0;
     int64_t us = 0;
     if (value->kind != CUT_SYNTAX_LITERAL || value->type != CUT_STRING ||
-        !cut_interval_parse(cut_arena_printf(translator->arena, "%.*s %s", (int)value->value.string->size,
-                                             value->value.string->bytes, interval_unit(translator, type)),
-                            &months, &us)) {
-        cut_error_set(fault(translator), "write an interval as interval '90 days' or '1 hour 30 minutes'");
+        !cut_interval_parse(
+            cut_arena_printf(translator->arena, "%.*s %s", (int)value->value.string->size,
+                             value->value.string->bytes, interval_unit(translator, type)),
+            &months, &us)) {
+        cut_error_set(fault(translator),
+                      "write an interval as interval '90 days' or '1 hour 30 minutes'");
     }
     cut_syntax *result = cut_syntax_call(translator->arena, "interval", integer(translator, months),
                                          integer(translator, us), NULL);
@@ -199,7 +208,8 @@ static const cut_syntax *cast(cut_translator *translator, const PgQuery__TypeCas
         return call(translator, "round", value,
                     type->n_typmods > 1 ? cut_translate(translator, type->typmods[1]) : NULL);
     }
-    cut_error_set(fault(translator), "cannot cast to %.100s; use bool, int, float, text, timestamp or date", name);
+    cut_error_set(fault(translator),
+                  "cannot cast to %.100s; use bool, int, float, text, timestamp or date", name);
     return &null_syntax;
 }
 
@@ -222,10 +232,12 @@ static const cut_syntax *choice(cut_translator *translator, const PgQuery__CaseE
 static const cut_syntax *truth_test(cut_translator *translator, const PgQuery__BooleanTest *given) {
     /* The tests come in pairs, the plain one first: true, false, unknown. */
     int index = (int)given->booltesttype - PG_QUERY__BOOL_TEST_TYPE__IS_TRUE;
-    const cut_syntax *other =
-        index >= 4 ? &null_syntax : cut_syntax_literal(translator->arena, CUT_BOOL, (cut_cell){.integer = index < 2});
+    const cut_syntax *other = index >= 4 ? &null_syntax
+                                         : cut_syntax_literal(translator->arena, CUT_BOOL,
+                                                              (cut_cell){.integer = index < 2});
     const cut_syntax *value = cut_translate(translator, given->arg);
-    return negate_if(translator, index % 2 == 0, call(translator, "is distinct from", value, other));
+    return negate_if(translator, index % 2 == 0,
+                     call(translator, "is distinct from", value, other));
 }
 
 static const cut_syntax *logic(cut_translator *translator, const PgQuery__BoolExpr *given) {
@@ -246,12 +258,16 @@ static const cut_syntax *translate_node(cut_translator *translator, const node *
     case PG_QUERY__NODE__NODE_BOOL_EXPR: return logic(translator, given->bool_expr);
     case PG_QUERY__NODE__NODE_BOOLEAN_TEST: return truth_test(translator, given->boolean_test);
     case PG_QUERY__NODE__NODE_NULL_TEST:
-        return negate_if(translator, given->null_test->nulltesttype != PG_QUERY__NULL_TEST_TYPE__IS_NULL,
+        return negate_if(translator,
+                         given->null_test->nulltesttype != PG_QUERY__NULL_TEST_TYPE__IS_NULL,
                          call_all(translator, "is null", given->null_test->arg, NULL, 0));
     case PG_QUERY__NODE__NODE_COALESCE_EXPR:
-        return call_all(translator, "coalesce", NULL, given->coalesce_expr->args, given->coalesce_expr->n_args);
+        return call_all(translator, "coalesce", NULL, given->coalesce_expr->args,
+                        given->coalesce_expr->n_args);
     case PG_QUERY__NODE__NODE_MIN_MAX_EXPR:
-        return call_all(translator, given->min_max_expr->op == PG_QUERY__MIN_MAX_OP__IS_LEAST ? "least" : "greatest",
+        return call_all(translator,
+                        given->min_max_expr->op == PG_QUERY__MIN_MAX_OP__IS_LEAST ? "least"
+                                                                                  : "greatest",
                         NULL, given->min_max_expr->args, given->min_max_expr->n_args);
     case PG_QUERY__NODE__NODE_SUB_LINK: return cut_translate_refuse(translator, "a subquery");
     case PG_QUERY__NODE__NODE_SQLVALUE_FUNCTION:
@@ -266,7 +282,8 @@ static const cut_syntax *translate_node(cut_translator *translator, const node *
 const cut_syntax *cut_translate(cut_translator *translator, const node *given) {
     if (translator->failed) return &null_syntax;
     if (translator->depth == CUT_DEEPEST_FRAGMENT) {
-        cut_error_set(fault(translator), "the fragment nests over %d deep; split it into annotations",
+        cut_error_set(fault(translator),
+                      "the fragment nests over %d deep; split it into annotations",
                       CUT_DEEPEST_FRAGMENT);
         return &null_syntax;
     }

@@ -5,8 +5,8 @@
 typedef enum {
     SKIP,
     SKIP_LONG,
-    READ,       /* Any type, into the path's fields. */
-    READ_LONG,  /* These two set one field of the same type, and are most of the work. */
+    READ,      /* Any type, into the path's fields. */
+    READ_LONG, /* These two set one field of the same type, and are most of the work. */
     READ_DOUBLE,
     BRANCH,  /* Reads a union's index, and runs that one of programs. */
     LOOK_UP, /* Reads a map, running one of programs for each key that is a child of the path. */
@@ -27,19 +27,23 @@ typedef struct {
     bool notes_names;
 } compiler;
 
-static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest, const cut_path *path, cut_avro_program *out);
+static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest,
+                    const cut_path *path, cut_avro_program *out);
 
 static const cut_avro_member *find_field(const cut_avro_type *type, const char *name) {
     if (!type || (type->kind != CUT_AVRO_RECORD && type->kind != CUT_AVRO_UNION)) return NULL;
     CUT_EACH(member, type->members) {
-        const cut_avro_member *found = type->kind == CUT_AVRO_UNION ? find_field(member->type, name) : strcmp(member->name, name) == 0 ? member : NULL;
+        const cut_avro_member *found = type->kind == CUT_AVRO_UNION ? find_field(member->type, name)
+                                       : strcmp(member->name, name) == 0 ? member
+                                                                         : NULL;
         if (found) return found;
     }
     return NULL;
 }
 
 /* The writer's field for a step of a path: the one with its name, or with one of its aliases. */
-static const cut_avro_member *written_field(const cut_avro_type *writer, const cut_avro_type *newest, const cut_path *child) {
+static const cut_avro_member *written_field(const cut_avro_type *writer,
+                                            const cut_avro_type *newest, const cut_path *child) {
     const cut_avro_member *found = find_field(writer, child->name);
     const cut_avro_member *renamed = find_field(newest, child->name);
     for (size_t i = 0; !found && renamed && i < json_array_size(renamed->aliases); i++) {
@@ -49,20 +53,25 @@ static const cut_avro_member *written_field(const cut_avro_type *writer, const c
     return found;
 }
 
-static void compile_default(compiler *at, const cut_avro_member *field, const cut_path *path, cut_avro_program *out) {
-    cut_avro_step step = {.operation = DEFAULT, .programs = CUT_ZEROED(at->arena, cut_avro_program, 1)};
+static void compile_default(compiler *at, const cut_avro_member *field, const cut_path *path,
+                            cut_avro_program *out) {
+    cut_avro_step step = {.operation = DEFAULT,
+                          .programs = CUT_ZEROED(at->arena, cut_avro_program, 1)};
     compile(at, field->type, NULL, path, step.programs);
     cut_buffer bytes = {0};
     if (cut_avro_encode_default(field->type, field->default_value, &bytes)) {
-        step.constant = (cut_bytes){cut_arena_copy(at->arena, cut_buffer_text(&bytes), bytes.size), bytes.size};
+        step.constant =
+            (cut_bytes){cut_arena_copy(at->arena, cut_buffer_text(&bytes), bytes.size), bytes.size};
         CUT_ARENA_PUSH(at->arena, *out, step);
     }
     cut_buffer_free(&bytes);
 }
 
-static void compile_record(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest, const cut_path *path, cut_avro_program *out) {
+static void compile_record(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest,
+                           const cut_path *path, cut_avro_program *out) {
     CUT_EACH(field, writer->members) {
-        if (at->notes_names) cut_records_name_source_field(at->records, cut_bytes_of_text(field->name));
+        if (at->notes_names)
+            cut_records_name_source_field(at->records, cut_bytes_of_text(field->name));
         const cut_path *child = cut_path_child(path, field->name, strlen(field->name));
         for (const cut_path *other = path->first_child; !child && other; other = other->sibling) {
             if (written_field(writer, newest, other) == field) child = other;
@@ -76,18 +85,25 @@ static void compile_record(compiler *at, const cut_avro_type *writer, const cut_
     }
 }
 
-static operation reading_operation(const compiler *at, const cut_avro_type *writer, const cut_path *path) {
-    if (path->field_count != 1 || writer->meaning != CUT_AVRO_PLAIN || at->records->node->source.null_values.count > 0) return READ;
+static operation reading_operation(const compiler *at, const cut_avro_type *writer,
+                                   const cut_path *path) {
+    if (path->field_count != 1 || writer->meaning != CUT_AVRO_PLAIN ||
+        at->records->node->source.null_values.count > 0)
+        return READ;
     cut_type type = at->records->fields[path->fields[0]].type;
-    if (type == CUT_INT && (writer->kind == CUT_AVRO_INT || writer->kind == CUT_AVRO_LONG)) return READ_LONG;
+    if (type == CUT_INT && (writer->kind == CUT_AVRO_INT || writer->kind == CUT_AVRO_LONG))
+        return READ_LONG;
     return type == CUT_FLOAT && writer->kind == CUT_AVRO_DOUBLE ? READ_DOUBLE : READ;
 }
 
-static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest, const cut_path *path, cut_avro_program *out) {
+static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest,
+                    const cut_path *path, cut_avro_program *out) {
     bool is_whole = writer->kind == CUT_AVRO_INT || writer->kind == CUT_AVRO_LONG;
     cut_avro_step step = {.operation = is_whole ? SKIP_LONG : SKIP, .type = writer, .path = path};
-    for (size_t i = 0; path && i < path->field_count; i++) at->records->is_in_source[path->fields[i]] = true;
-    bool wants_parts = path && path->first_child && (path->field_count == 0 || path->takes_only_scalars);
+    for (size_t i = 0; path && i < path->field_count; i++)
+        at->records->is_in_source[path->fields[i]] = true;
+    bool wants_parts =
+        path && path->first_child && (path->field_count == 0 || path->takes_only_scalars);
     if (wants_parts && writer->kind == CUT_AVRO_RECORD) {
         compile_record(at, writer, newest, path, out);
         return;
@@ -95,13 +111,15 @@ static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_ty
     if (path && writer->kind == CUT_AVRO_UNION) {
         step.operation = BRANCH;
         step.programs = CUT_ZEROED(at->arena, cut_avro_program, writer->members.count);
-        for (size_t i = 0; i < writer->members.count; i++) compile(at, writer->members.items[i].type, newest, path, &step.programs[i]);
+        for (size_t i = 0; i < writer->members.count; i++)
+            compile(at, writer->members.items[i].type, newest, path, &step.programs[i]);
     } else if (wants_parts && writer->kind == CUT_AVRO_MAP) {
         step.operation = LOOK_UP;
         CUT_LIST(cut_avro_program) programs = {0};
         for (const cut_path *child = path->first_child; child; child = child->sibling) {
             CUT_ARENA_PUSH(at->arena, programs, (cut_avro_program){0});
-            compile(at, writer->members.items[0].type, NULL, child, &programs.items[programs.count - 1]);
+            compile(at, writer->members.items[0].type, NULL, child,
+                    &programs.items[programs.count - 1]);
         }
         step.programs = programs.items;
     } else if (path && path->field_count > 0) {
@@ -110,7 +128,8 @@ static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_ty
     if (writer->kind != CUT_AVRO_NULL) CUT_ARENA_PUSH(at->arena, *out, step);
 }
 
-cut_avro_program cut_avro_compile(const cut_avro_type *writer, const cut_avro_type *newest, const cut_path *root, cut_records *records, cut_arena *arena) {
+cut_avro_program cut_avro_compile(const cut_avro_type *writer, const cut_avro_type *newest,
+                                  const cut_path *root, cut_records *records, cut_arena *arena) {
     /* Only a tree of the node's own fields has a name. */
     compiler at = {records, arena, root->name && records->source_fields.size == 0};
     cut_avro_program program = {0};
@@ -143,7 +162,8 @@ static void skip_items(skipper *at, const cut_avro_type *type, int depth) {
     cut_avro_input *input = at->input;
     for (uint64_t count = 0; (count = read_block_count(input)) > 0;) {
         /* If one item takes no bytes, none does. */
-        for (const char *start = NULL; count > 0 && !input->is_broken && start != input->at; count--) {
+        for (const char *start = NULL; count > 0 && !input->is_broken && start != input->at;
+             count--) {
             start = input->at;
             if (type->kind == CUT_AVRO_MAP) cut_avro_bytes(input);
             skip(at, type->members.items[0].type, depth + 1);
@@ -168,7 +188,9 @@ static void skip(skipper *at, const cut_avro_type *type, int depth) {
     case CUT_AVRO_FIXED: cut_avro_take(input, type->fixed_bytes); break;
     case CUT_AVRO_ARRAY:
     case CUT_AVRO_MAP: skip_items(at, type, depth); break;
-    case CUT_AVRO_RECORD: CUT_EACH(field, type->members) skip(at, field->type, depth + 1); break;
+    case CUT_AVRO_RECORD:
+        CUT_EACH(field, type->members) skip(at, field->type, depth + 1);
+        break;
     case CUT_AVRO_UNION: {
         size_t index = read_index(type, input);
         if (!input->is_broken) skip(at, type->members.items[index].type, depth + 1);
@@ -185,30 +207,29 @@ static void put_decimal(cut_records *records, size_t field, cut_bytes bytes, int
     unsigned __int128 magnitude = 0;
     for (size_t i = 0; i < bytes.size; i++) {
         if (magnitude >> 119) {
-            cut_records_fault(records, "column %s: the decimal has more than 38 digits", records->fields[field].name);
+            cut_records_fault(records, "column %s: the decimal has more than 38 digits",
+                              records->fields[field].name);
             return;
         }
         magnitude = magnitude << 8 | (uint8_t)(is_negative ? ~bytes.bytes[i] : bytes.bytes[i]);
     }
-    magnitude += is_negative;
-    char text[320];
-    char *at = text + sizeof text;
-    for (int digits = 0; magnitude > 0 || digits <= scale; digits++, magnitude /= 10) {
-        if (digits == scale && scale > 0) *--at = '.';
-        *--at = (char)('0' + (int)(magnitude % 10));
-    }
-    if (is_negative) *--at = '-';
-    cut_put_text(records, field, (cut_bytes){at, (size_t)(text + sizeof text - at)});
+    char room[CUT_DECIMAL_TEXT_BYTES];
+    cut_put_text(records, field,
+                 cut_decimal_format((__int128)(is_negative ? ~magnitude : magnitude), scale, room));
 }
 
-static void put_bytes(cut_records *records, size_t field, const cut_avro_type *type, cut_bytes bytes) {
+static void put_bytes(cut_records *records, size_t field, const cut_avro_type *type,
+                      cut_bytes bytes) {
     char text[40];
     if (type->meaning == CUT_AVRO_UUID && bytes.size == 16) {
         size_t size = 0;
-        for (size_t i = 0; i < 16; i++) size += (size_t)sprintf(text + size, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", (uint8_t)bytes.bytes[i]);
+        for (size_t i = 0; i < 16; i++)
+            size += (size_t)sprintf(text + size, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x",
+                                    (uint8_t)bytes.bytes[i]);
         bytes = (cut_bytes){text, size};
     }
-    type->meaning == CUT_AVRO_DECIMAL ? put_decimal(records, field, bytes, type->decimal_scale) : cut_put_text(records, field, bytes);
+    type->meaning == CUT_AVRO_DECIMAL ? put_decimal(records, field, bytes, type->decimal_scale)
+                                      : cut_put_text(records, field, bytes);
 }
 
 static double read_real(cut_avro_input *input, bool is_double) {
@@ -220,14 +241,18 @@ static double read_real(cut_avro_input *input, bool is_double) {
     return is_double ? real : short_real;
 }
 
-static void read_into(const cut_avro_type *type, cut_avro_input *input, cut_records *records, size_t field) {
+static void read_into(const cut_avro_type *type, cut_avro_input *input, cut_records *records,
+                      size_t field) {
     cut_bytes bytes = {0};
     if (type->kind == CUT_AVRO_INT || type->kind == CUT_AVRO_LONG) {
         int64_t value = cut_avro_long(input);
         if (input->is_broken) return;
-        type->meaning == CUT_AVRO_TIME ? cut_put_time(records, field, value, type->time) : cut_put_int(records, field, value);
-    } else if (type->kind == CUT_AVRO_STRING || type->kind == CUT_AVRO_BYTES || type->kind == CUT_AVRO_FIXED) {
-        bytes = type->kind == CUT_AVRO_FIXED ? cut_avro_take(input, type->fixed_bytes) : cut_avro_bytes(input);
+        type->meaning == CUT_AVRO_TIME ? cut_put_time(records, field, value, type->time)
+                                       : cut_put_int(records, field, value);
+    } else if (type->kind == CUT_AVRO_STRING || type->kind == CUT_AVRO_BYTES ||
+               type->kind == CUT_AVRO_FIXED) {
+        bytes = type->kind == CUT_AVRO_FIXED ? cut_avro_take(input, type->fixed_bytes)
+                                             : cut_avro_bytes(input);
         if (!input->is_broken) put_bytes(records, field, type, bytes);
     } else if (type->kind == CUT_AVRO_FLOAT || type->kind == CUT_AVRO_DOUBLE) {
         double value = read_real(input, type->kind == CUT_AVRO_DOUBLE);
@@ -237,10 +262,14 @@ static void read_into(const cut_avro_type *type, cut_avro_input *input, cut_reco
         if (!input->is_broken) cut_put_bool(records, field, bytes.bytes[0] != 0);
     } else if (type->kind == CUT_AVRO_ENUM) {
         size_t index = read_index(type, input);
-        if (!input->is_broken) cut_put_text(records, field, cut_bytes_of_text(type->members.items[index].name));
+        if (!input->is_broken)
+            cut_put_text(records, field, cut_bytes_of_text(type->members.items[index].name));
     } else {
         cut_avro_skip(type, input);
-        cut_records_fault(records, "column %s: the field is an Avro record, map or array; name one value in it, as `path: outer.inner`", records->fields[field].name);
+        cut_records_fault(records,
+                          "column %s: the field is an Avro record, map or array; name one value in "
+                          "it, as `path: outer.inner`",
+                          records->fields[field].name);
     }
 }
 
@@ -250,8 +279,11 @@ static void look_up(const cut_avro_step *step, cut_avro_input *input, cut_record
             cut_bytes key = cut_avro_bytes(input);
             const cut_path *found = cut_path_child(step->path, key.bytes, key.size);
             const cut_avro_program *program = step->programs;
-            for (const cut_path *child = step->path->first_child; found && child != found; child = child->sibling) program++;
-            found ? cut_avro_run(program, input, records) : cut_avro_skip(step->type->members.items[0].type, input);
+            for (const cut_path *child = step->path->first_child; found && child != found;
+                 child = child->sibling)
+                program++;
+            found ? cut_avro_run(program, input, records)
+                  : cut_avro_skip(step->type->members.items[0].type, input);
         }
     }
 }
@@ -278,7 +310,8 @@ void cut_avro_run(const cut_avro_program *program, cut_avro_input *input, cut_re
             break;
         case READ_DOUBLE:
             value.real = read_real(input, true);
-            if (!__builtin_isnan(value.real)) cut_records_set(records, step->path->fields[0], value);
+            if (!__builtin_isnan(value.real))
+                cut_records_set(records, step->path->fields[0], value);
             break;
         case BRANCH: {
             size_t index = read_index(step->type, input);

@@ -10,8 +10,20 @@
 enum { CUT_AVRO_DEPTH = 100 };
 
 typedef enum {
-    CUT_AVRO_NULL, CUT_AVRO_BOOLEAN, CUT_AVRO_INT, CUT_AVRO_LONG, CUT_AVRO_FLOAT, CUT_AVRO_DOUBLE, CUT_AVRO_BYTES, CUT_AVRO_STRING,
-    CUT_AVRO_RECORD, CUT_AVRO_ENUM, CUT_AVRO_FIXED, CUT_AVRO_ARRAY, CUT_AVRO_MAP, CUT_AVRO_UNION,
+    CUT_AVRO_NULL,
+    CUT_AVRO_BOOLEAN,
+    CUT_AVRO_INT,
+    CUT_AVRO_LONG,
+    CUT_AVRO_FLOAT,
+    CUT_AVRO_DOUBLE,
+    CUT_AVRO_BYTES,
+    CUT_AVRO_STRING,
+    CUT_AVRO_RECORD,
+    CUT_AVRO_ENUM,
+    CUT_AVRO_FIXED,
+    CUT_AVRO_ARRAY,
+    CUT_AVRO_MAP,
+    CUT_AVRO_UNION,
 } cut_avro_kind;
 
 typedef enum { CUT_AVRO_PLAIN, CUT_AVRO_TIME, CUT_AVRO_DECIMAL, CUT_AVRO_UUID } cut_avro_meaning;
@@ -43,8 +55,10 @@ typedef struct {
 } cut_avro_schema;
 
 /* Adds a schema's text, which may use the named types of those added before. */
-cut_status cut_avro_schema_add(cut_avro_schema *schema, cut_bytes text, const cut_avro_type **out, cut_error *err);
-cut_status cut_avro_schema_add_file(cut_avro_schema *schema, const char *path, const cut_avro_type **out, cut_error *err);
+cut_status cut_avro_schema_add(cut_avro_schema *schema, cut_bytes text, const cut_avro_type **out,
+                               cut_error *err);
+cut_status cut_avro_schema_add_file(cut_avro_schema *schema, const char *path,
+                                    const cut_avro_type **out, cut_error *err);
 void cut_avro_schema_free(cut_avro_schema *schema);
 
 /* Appends a field's default in Avro's binary form. False if it does not fit the type. */

@@ -6,32 +6,45 @@
 #include <math.h>
 #include <strings.h>
 
-static const int64_t unit_us[] = {[CUT_UNIT_S] = CUT_SECOND_US, [CUT_UNIT_MS] = 1000, [CUT_UNIT_US] = 1, [CUT_UNIT_NS] = 0};
+static const int64_t unit_us[] = {
+    [CUT_UNIT_S] = CUT_SECOND_US, [CUT_UNIT_MS] = 1000, [CUT_UNIT_US] = 1, [CUT_UNIT_NS] = 0};
 
 static const char *advice_for(const cut_field *field, cut_bytes text) {
     double number = 0;
     bool is_number = cut_float_parse(text.bytes, text.size, &number);
-    if (field->type == CUT_STRING) return "; it is not UTF-8, so for a file add ?encoding=NAME, such as windows-1252, to the source";
+    if (field->type == CUT_STRING)
+        return "; it is not UTF-8, so for a file add ?encoding=NAME, such as windows-1252, to the "
+               "source";
     if (field->type == CUT_TIMESTAMP && field->format) return " in the column's `format`";
-    if (field->type == CUT_TIMESTAMP && field->unit) return " of the years 1 to 9999 in the column's `unit`";
+    if (field->type == CUT_TIMESTAMP && field->unit)
+        return " of the years 1 to 9999 in the column's `unit`";
     if (field->type == CUT_TIMESTAMP) {
-        return is_number ? "; a number needs a `unit` (s, ms, us or ns) on the column" : "; a spelling other than 2025-01-31T12:00:00Z needs a `format` on the column";
+        return is_number
+                   ? "; a number needs a `unit` (s, ms, us or ns) on the column"
+                   : "; a spelling other than 2025-01-31T12:00:00Z needs a `format` on the column";
     }
-    return memchr(text.bytes, ',', text.size) ? "; for decimal commas add ?decimal=comma to the source, and remove any separators of thousands" : "";
+    return memchr(text.bytes, ',', text.size) ? "; for decimal commas add ?decimal=comma to the "
+                                                "source, and remove any separators of thousands"
+                                              : "";
 }
 
 static void refuse(cut_records *records, size_t index, cut_bytes text) {
     const cut_field *field = &records->fields[index];
-    cut_records_fault(records, "column %s: %s is not %s %s%s", field->name, cut_quote(text).text, field->type == CUT_INT ? "an" : "a", cut_type_name(field->type), advice_for(field, text));
+    cut_records_fault(records, "column %s: %s is not %s %s%s", field->name, cut_quote(text).text,
+                      field->type == CUT_INT ? "an" : "a", cut_type_name(field->type),
+                      advice_for(field, text));
 }
 
 static void set_string(cut_records *records, size_t field, cut_bytes text) {
-    cut_records_set(records, field, (cut_cell){.string = cut_string_new(&records->rows.strings, text.bytes, text.size)});
+    cut_records_set(
+        records, field,
+        (cut_cell){.string = cut_string_new(&records->rows.strings, text.bytes, text.size)});
 }
 
 static bool scale_time(int64_t value, int64_t unit, int64_t *out_us) {
     if (unit == 0) *out_us = cut_floor_divide(value, 1000);
-    return (unit == 0 || !__builtin_mul_overflow(value, unit, out_us)) && cut_timestamp_fits(*out_us);
+    return (unit == 0 || !__builtin_mul_overflow(value, unit, out_us)) &&
+           cut_timestamp_fits(*out_us);
 }
 
 static bool parse_counted_time(cut_bytes text, int64_t unit, int64_t *out_us) {
@@ -43,13 +56,17 @@ static bool parse_counted_time(cut_bytes text, int64_t unit, int64_t *out_us) {
     return fabs(real) < 0x1p62 && scale_time((int64_t)real, 1, out_us);
 }
 
-static bool parse_time(const cut_records *records, const cut_field *field, cut_bytes text, int64_t *out_us) {
-    if (field->format) return cut_timestamp_parse_as(text.bytes, text.size, field->format, records->zone, out_us);
+static bool parse_time(const cut_records *records, const cut_field *field, cut_bytes text,
+                       int64_t *out_us) {
+    if (field->format)
+        return cut_timestamp_parse_as(text.bytes, text.size, field->format, records->zone, out_us);
     if (field->unit && parse_counted_time(text, unit_us[field->unit], out_us)) return true;
     return cut_timestamp_parse(text.bytes, text.size, records->zone, out_us);
 }
 
-static bool is_nan(cut_bytes text) { return text.size == 3 && strncasecmp(text.bytes, "nan", 3) == 0; }
+static bool is_nan(cut_bytes text) {
+    return text.size == 3 && strncasecmp(text.bytes, "nan", 3) == 0;
+}
 
 /* Swaps the two marks, so that a point, which would separate thousands, is refused. */
 static cut_bytes with_decimal_point(cut_records *records, cut_bytes text) {
@@ -58,7 +75,8 @@ static cut_bytes with_decimal_point(cut_records *records, cut_bytes text) {
     return (cut_bytes){copy, text.size};
 }
 
-static void put_written(cut_records *records, size_t index, cut_bytes text, bool has_decimal_comma) {
+static void put_written(cut_records *records, size_t index, cut_bytes text,
+                        bool has_decimal_comma) {
     const cut_field *field = &records->fields[index];
     if (field->type == CUT_STRING) {
         cut_bytes_are_utf8(text) ? set_string(records, index, text) : refuse(records, index, text);
@@ -67,9 +85,15 @@ static void put_written(cut_records *records, size_t index, cut_bytes text, bool
     text = cut_bytes_trim(text);
     cut_cell value = {0};
     bool is_number = field->type == CUT_INT || field->type == CUT_FLOAT;
-    bool is_sound = field->type == CUT_TIMESTAMP ? parse_time(records, field, text, &value.integer)
-                                                 : cut_value_parse(field->type, is_number && has_decimal_comma ? with_decimal_point(records, text) : text, &value);
-    if (is_sound && !(field->type == CUT_FLOAT && isnan(value.real))) cut_records_set(records, index, value);
+    bool is_sound =
+        field->type == CUT_TIMESTAMP
+            ? parse_time(records, field, text, &value.integer)
+            : cut_value_parse(field->type,
+                              is_number && has_decimal_comma ? with_decimal_point(records, text)
+                                                             : text,
+                              &value);
+    if (is_sound && !(field->type == CUT_FLOAT && isnan(value.real)))
+        cut_records_set(records, index, value);
     if (!is_sound && text.size > 0 && !is_nan(text)) refuse(records, index, text);
 }
 
@@ -81,13 +105,15 @@ static bool is_listed_null(const cut_records *records, cut_bytes text) {
 }
 
 void cut_put_text(cut_records *records, size_t field, cut_bytes text) {
-    if (!is_listed_null(records, text)) put_written(records, field, text, records->has_decimal_comma);
+    if (!is_listed_null(records, text))
+        put_written(records, field, text, records->has_decimal_comma);
 }
 
 void cut_put_csv_text(cut_records *records, size_t field, cut_bytes text) {
     static const char *const nulls[] = {"NULL", "NA", "N/A", "\\N"};
     cut_bytes trimmed = cut_bytes_trim(text);
-    bool may_be_null = records->fields[field].type != CUT_STRING && trimmed.size > 0 && trimmed.bytes[0] > '9';
+    bool may_be_null =
+        records->fields[field].type != CUT_STRING && trimmed.size > 0 && trimmed.bytes[0] > '9';
     for (size_t i = 0; may_be_null && i < CUT_COUNT_OF(nulls); i++) {
         if (cut_bytes_equal(trimmed, cut_bytes_of_text(nulls[i]))) return;
     }
@@ -107,12 +133,15 @@ static void put_value(cut_records *records, size_t field, cut_type type, cut_cel
     is_same ? cut_records_set(records, field, value) : put_written(records, field, text, false);
 }
 
-void cut_put_bool(cut_records *records, size_t field, bool value) { put_value(records, field, CUT_BOOL, (cut_cell){.integer = value}); }
+void cut_put_bool(cut_records *records, size_t field, bool value) {
+    put_value(records, field, CUT_BOOL, (cut_cell){.integer = value});
+}
 
 void cut_put_int(cut_records *records, size_t field, int64_t value) {
     cut_time_unit unit = records->fields[field].unit;
     cut_cell time = {0};
-    if (unit && records->node->source.null_values.count == 0 && scale_time(value, unit_us[unit], &time.integer)) {
+    if (unit && records->node->source.null_values.count == 0 &&
+        scale_time(value, unit_us[unit], &time.integer)) {
         cut_records_set(records, field, time);
     } else {
         put_value(records, field, CUT_INT, (cut_cell){.integer = value});
@@ -129,9 +158,24 @@ void cut_put_time(cut_records *records, size_t field, int64_t value, cut_time_sc
     if (type != CUT_TIMESTAMP && type != CUT_STRING) {
         cut_put_int(records, field, value);
     } else if (!scale_time(value, scale.unit_us, &time.integer)) {
-        cut_records_fault(records, "column %s: %ld is not a time of the years 1 to 9999", records->fields[field].name, (long)value);
+        cut_records_fault(records, "column %s: %ld is not a time of the years 1 to 9999",
+                          records->fields[field].name, (long)value);
     } else {
         if (scale.is_local) time.integer = cut_zone_to_utc(records->zone, time.integer);
         put_value(records, field, CUT_TIMESTAMP, time);
     }
+}
+
+cut_bytes cut_decimal_format(__int128 unscaled, int scale, char room[CUT_DECIMAL_TEXT_BYTES]) {
+    unsigned __int128 magnitude =
+        unscaled < 0 ? -(unsigned __int128)unscaled : (unsigned __int128)unscaled;
+    char *end = room + CUT_DECIMAL_TEXT_BYTES;
+    char *at = end;
+    scale = CUT_MIN(scale, CUT_LARGEST_DECIMAL_SCALE);
+    for (int digits = 0; magnitude > 0 || digits <= scale; digits++, magnitude /= 10) {
+        if (digits == scale && scale > 0) *--at = '.';
+        *--at = (char)('0' + (int)(magnitude % 10));
+    }
+    if (unscaled < 0) *--at = '-';
+    return (cut_bytes){at, (size_t)(end - at)};
 }

@@ -12,6 +12,10 @@ void cut_put_text(cut_records *records, size_t field, cut_bytes text);
 /* A field of a CSV file, which has more spellings of NULL. */
 void cut_put_csv_text(cut_records *records, size_t field, cut_bytes text);
 
+enum { CUT_LARGEST_DECIMAL_SCALE = 300, CUT_DECIMAL_TEXT_BYTES = 350 };
+/* The digits of unscaled / 10^scale, which lie in room. */
+cut_bytes cut_decimal_format(__int128 unscaled, int scale, char room[CUT_DECIMAL_TEXT_BYTES]);
+
 /* A number whose source says that it is a time: so many units since 1970. */
 typedef struct {
     int64_t unit_us; /* 0 for nanoseconds. */

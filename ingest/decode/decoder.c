@@ -31,11 +31,14 @@ static void add_path(cut_path *path, const char *steps, size_t field, cut_arena 
 }
 
 /* Kafka Connect's JSON may wrap a message as {"schema": ..., "payload": ...}. */
-static void add_connect_path(cut_decoder *decoder, cut_part part, const char *within, size_t field) {
+static void add_connect_path(cut_decoder *decoder, cut_part part, const char *within,
+                             size_t field) {
     cut_arena *arena = &decoder->arena;
-    cut_path *roots[] = {&decoder->parts[part], child_of(&decoder->parts[part], "payload", strlen("payload"), arena)};
+    cut_path *roots[] = {&decoder->parts[part],
+                         child_of(&decoder->parts[part], "payload", strlen("payload"), arena)};
     for (size_t i = 0; i < CUT_COUNT_OF(roots); i++) {
-        add_path(within ? child_of(roots[i], within, strlen(within), arena) : roots[i], decoder->records->fields[field].path, field, arena);
+        add_path(within ? child_of(roots[i], within, strlen(within), arena) : roots[i],
+                 decoder->records->fields[field].path, field, arena);
     }
 }
 
@@ -65,7 +68,8 @@ void cut_decoder_init(cut_decoder *decoder, cut_records *records) {
         } else if (field->origin == CUT_FROM_KEY && has_envelope && *field->path) {
             add_connect_path(decoder, CUT_PART_KEY, NULL, i);
         } else if (field->origin == CUT_FROM_VALUE || field->origin == CUT_FROM_KEY) {
-            add_path(&decoder->parts[field->origin == CUT_FROM_KEY ? CUT_PART_KEY : CUT_PART_ROW], field->path, i, &decoder->arena);
+            add_path(&decoder->parts[field->origin == CUT_FROM_KEY ? CUT_PART_KEY : CUT_PART_ROW],
+                     field->path, i, &decoder->arena);
         }
     }
     add_tombstone_key(decoder);
@@ -79,18 +83,23 @@ void cut_decoder_free(cut_decoder *decoder) {
 void cut_decode_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro, cut_bytes bytes) {
     cut_records *records = decoder->records;
     if (!avro) {
-        cut_json_decode(decoder->walker, bytes, &decoder->parts[part], part == CUT_PART_ROW, records);
+        cut_json_decode(decoder->walker, bytes, &decoder->parts[part], part == CUT_PART_ROW,
+                        records);
         return;
     }
     if (!avro->is_compiled[part]) {
-        avro->programs[part] = cut_avro_compile(avro->writer, part < CUT_PART_KEY ? avro->newest : NULL, &decoder->parts[part], records, &avro->schema.arena);
+        avro->programs[part] =
+            cut_avro_compile(avro->writer, part < CUT_PART_KEY ? avro->newest : NULL,
+                             &decoder->parts[part], records, &avro->schema.arena);
         avro->is_compiled[part] = true;
     }
     cut_avro_input input = cut_avro_input_of(bytes);
     cut_avro_run(&avro->programs[part], &input, records);
     if (!records->is_dropped && (input.is_broken || input.at != input.end)) {
         records->fault = NULL; /* Any value that it gave is beside the point. */
-        cut_records_fault(records, "the Avro data does not fit its schema: %s", input.is_broken ? "it is cut off, or a length or an index is out of range" : "bytes are left over");
+        cut_records_fault(records, "the Avro data does not fit its schema: %s",
+                          input.is_broken ? "it is cut off, or a length or an index is out of range"
+                                          : "bytes are left over");
     }
 }
 
@@ -111,7 +120,11 @@ static void decode_change(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes
         cut_records_set_deletes(records);
         break;
     case 'm': records->is_dropped = true; break; /* A message, which changes no row. */
-    default: cut_records_fault(records, "the Debezium operation %s is not applied, so the rows that it changed are as before", cut_quote(cut_bytes_of_string(operation.string)).text);
+    default:
+        cut_records_fault(
+            records,
+            "the Debezium operation %s is not applied, so the rows that it changed are as before",
+            cut_quote(cut_bytes_of_string(operation.string)).text);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "ingest/decode/records.h"
 
 /* is_row says that root leads to the node's own fields, whose absence is worth a warning. */
-void cut_json_decode(cut_json_walker *walker, cut_bytes text, const cut_path *root, bool is_row, cut_records *records);
+void cut_json_decode(cut_json_walker *walker, cut_bytes text, const cut_path *root, bool is_row,
+                     cut_records *records);
 
 #endif

@@ -19,7 +19,8 @@ struct cut_json_walker {
 
     error_code walk_text(std::string_view text, const cut_path *path, bool only_parts);
     error_code walk_object(json::object object, const cut_path *path);
-    template <typename Value> error_code walk_value(Value &value, char first, const cut_path *path, bool only_parts);
+    template <typename Value>
+    error_code walk_value(Value &value, char first, const cut_path *path, bool only_parts);
     error_code take_nested(std::string_view text, const cut_path *path);
 
     void visit(const cut_path *path, cut_json_kind kind, std::string_view text) {
@@ -41,7 +42,9 @@ error_code cut_json_walker::take_nested(std::string_view text, const cut_path *p
     return inner->walk_text(text, path, true);
 }
 
-template <typename Value> error_code cut_json_walker::walk_value(Value &value, char first, const cut_path *path, bool only_parts) {
+template <typename Value>
+error_code cut_json_walker::walk_value(Value &value, char first, const cut_path *path,
+                                       bool only_parts) {
     bool is_wanted_whole = path->field_count > 0 && !only_parts && !path->takes_only_scalars;
     std::string_view text;
     error_code error = SUCCESS;
@@ -54,7 +57,9 @@ template <typename Value> error_code cut_json_walker::walk_value(Value &value, c
     }
     if (first == '[') {
         if (!is_wanted_whole) return SUCCESS;
-        error = value.get_array().raw_json().get(text);
+        json::array array;
+        error = value.get_array().get(array);
+        if (error == SUCCESS) error = array.raw_json().get(text);
         return error == SUCCESS ? take_nested(text, path) : error;
     }
     if (first == '"') {
@@ -62,7 +67,9 @@ template <typename Value> error_code cut_json_walker::walk_value(Value &value, c
     } else {
         error = simdjson::simdjson_result<std::string_view>(value.raw_json_token()).get(text);
     }
-    if (error == SUCCESS) visit(path, first == '"' ? CUT_JSON_STRING : CUT_JSON_WORD, first == '"' ? text : trimmed(text));
+    if (error == SUCCESS)
+        visit(path, first == '"' ? CUT_JSON_STRING : CUT_JSON_WORD,
+              first == '"' ? text : trimmed(text));
     return error;
 }
 
@@ -78,36 +85,43 @@ error_code cut_json_walker::walk_object(json::object object, const cut_path *pat
         }
         json::value value;
         error = member.value().get(value);
-        if (error == SUCCESS) error = walk_value(value, value.raw_json_token().front(), child, false);
+        if (error == SUCCESS)
+            error = walk_value(value, value.raw_json_token().front(), child, false);
         if (error != SUCCESS || is_stopped) return error;
     }
     return SUCCESS;
 }
 
-error_code cut_json_walker::walk_text(std::string_view text, const cut_path *path, bool only_parts) {
+error_code cut_json_walker::walk_text(std::string_view text, const cut_path *path,
+                                      bool only_parts) {
     text = trimmed(text);
     if (text.empty()) return simdjson::EMPTY;
     if (text.front() != '{' && path->field_count == 0) return simdjson::INCORRECT_TYPE;
     is_stopped = false;
-    if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING) padded.resize(2 * text.size() + simdjson::SIMDJSON_PADDING);
+    if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING)
+        padded.resize(2 * text.size() + simdjson::SIMDJSON_PADDING);
     text.copy(padded.data(), text.size());
     json::document document;
     error_code error = parser.iterate(padded.data(), text.size(), padded.size()).get(document);
     if (error == SUCCESS) error = walk_value(document, text.front(), path, only_parts);
-    bool has_more = error == SUCCESS && !is_stopped && text.front() == '{' && document.current_location().error() == SUCCESS;
+    bool has_more = error == SUCCESS && !is_stopped && text.front() == '{' &&
+                    document.current_location().error() == SUCCESS;
     return has_more ? simdjson::TRAILING_CONTENT : error;
 }
 
 cut_json_walker *cut_json_walker_new(void) { return new cut_json_walker; }
 
-const char *cut_json_walk(cut_json_walker *walker, const char *text, size_t size, const cut_path *root, const cut_json_visitor *visitor) {
+const char *cut_json_walk(cut_json_walker *walker, const char *text, size_t size,
+                          const cut_path *root, const cut_json_visitor *visitor) {
     walker->visitor = visitor;
     switch (walker->walk_text({text, size}, root, false)) {
     case SUCCESS: return nullptr;
     case simdjson::EMPTY: return "it is empty";
     case simdjson::INCORRECT_TYPE: return "it does not start with \"{\"";
     case simdjson::TRAILING_CONTENT: return "more follows its closing brace";
-    case simdjson::UTF8_ERROR: return "it is not UTF-8; for a file, add ?encoding=NAME, such as windows-1252, to the source";
+    case simdjson::UTF8_ERROR:
+        return "it is not UTF-8; for a file, add ?encoding=NAME, such as windows-1252, to the "
+               "source";
     default: return "it is cut off, or a quote, comma or brace is out of place";
     }
 }

@@ -17,7 +17,8 @@ struct cut_path {
 
 static inline const cut_path *cut_path_child(const cut_path *path, const char *name, size_t size) {
     const cut_path *child = path->first_child;
-    while (child && (child->name_size != size || __builtin_memcmp(child->name, name, size) != 0)) child = child->sibling;
+    while (child && (child->name_size != size || __builtin_memcmp(child->name, name, size) != 0))
+        child = child->sibling;
     return child;
 }
 

@@ -14,21 +14,31 @@ int cut_records_field_of(const cut_records *records, cut_column_id id) {
     return -1;
 }
 
-cut_status cut_records_init(cut_records *records, const cut_node *node, const cut_source_options *options, bool quarantines, cut_error *err) {
+cut_status cut_records_init(cut_records *records, const cut_node *node,
+                            const cut_source_options *options, bool quarantines, cut_error *err) {
     size_t count = node->source.fields.count;
-    *records = (cut_records){.node = node, .options = options, .quarantines = quarantines, .field_count = count};
-    records->fields = memcpy(cut_alloc(count + 1, sizeof(cut_field)), node->source.fields.items, count * sizeof(cut_field));
-    records->fields[count] = (cut_field){.id = OPERATION_ID, .name = "op", .type = CUT_STRING, .origin = CUT_FROM_ENVELOPE, .path = "op"};
-    for (size_t i = 0; i <= count; i++) cut_builder_add_column(&records->rows, records->fields[i].id, records->fields[i].type);
+    *records = (cut_records){
+        .node = node, .options = options, .quarantines = quarantines, .field_count = count};
+    records->fields = memcpy(cut_alloc(count + 1, sizeof(cut_field)), node->source.fields.items,
+                             count * sizeof(cut_field));
+    records->fields[count] = (cut_field){.id = OPERATION_ID,
+                                         .name = "op",
+                                         .type = CUT_STRING,
+                                         .origin = CUT_FROM_ENVELOPE,
+                                         .path = "op"};
+    for (size_t i = 0; i <= count; i++)
+        cut_builder_add_column(&records->rows, records->fields[i].id, records->fields[i].type);
     cut_builder_add_column(&records->rows, CUT_COLUMN_STREAM, CUT_INT);
     cut_builder_add_column(&records->rows, CUT_COLUMN_POSITION, CUT_INT);
     cut_builder_add_column(&records->rows, CUT_COLUMN_DELETES, CUT_BOOL);
     cut_builder_reserve(&records->rows, options->batch_rows);
     records->raw = cut_alloc(options->batch_rows, sizeof(cut_raw_record));
     records->is_in_source = cut_alloc(count + 1, sizeof(bool));
-    records->slice_field = options->keep || options->skip ? cut_records_field_of(records, node->key.id) : -1;
+    records->slice_field =
+        options->keep || options->skip ? cut_records_field_of(records, node->key.id) : -1;
     records->date_field = cut_records_field_of(records, node->date_key);
-    return node->source.timezone ? cut_zone_open(node->source.timezone, &records->zone, err) : CUT_OK;
+    return node->source.timezone ? cut_zone_open(node->source.timezone, &records->zone, err)
+                                 : CUT_OK;
 }
 
 static void blank_rows(cut_records *records, size_t first, size_t count) {
@@ -58,12 +68,14 @@ void cut_records_free(cut_records *records) {
 }
 
 bool cut_records_are_full(const cut_records *records) {
-    return (size_t)records->read_count >= records->options->batch_rows || records->rows.strings.used_bytes > records->options->memory_bytes / 16;
+    return (size_t)records->read_count >= records->options->batch_rows ||
+           records->rows.strings.used_bytes > records->options->memory_bytes / 16;
 }
 
 bool cut_records_wants_key(const cut_records *records, cut_type type, cut_cell key) {
     const cut_source_options *options = records->options;
-    return cut_slice_holds(options->keep, type, key) && !(options->skip && cut_slice_holds(options->skip, type, key));
+    return cut_slice_holds(options->keep, type, key) &&
+           !(options->skip && cut_slice_holds(options->skip, type, key));
 }
 
 /* Other entities' dates still move the watermark, so that a slice does not change which labels are
@@ -87,7 +99,9 @@ static cut_cell *cell_of(cut_records *records, size_t column, size_t row) {
     return &records->rows.batch.columns[records->field_count + column].cells[row];
 }
 
-void cut_records_set_deletes(cut_records *records) { cell_of(records, DELETES, records->rows.batch.rows)->integer = 1; }
+void cut_records_set_deletes(cut_records *records) {
+    cell_of(records, DELETES, records->rows.batch.rows)->integer = 1;
+}
 
 void cut_records_fault(cut_records *records, const char *format, ...) {
     if (records->fault) return;
@@ -100,11 +114,17 @@ void cut_records_fault(cut_records *records, const char *format, ...) {
 }
 
 void cut_records_reject_row(cut_records *records, size_t row, const char *reason) {
-    bool has_key = records->slice_field >= 0 && !records->rows.batch.columns[records->slice_field].nulls[row];
+    bool has_key =
+        records->slice_field >= 0 && !records->rows.batch.columns[records->slice_field].nulls[row];
     if (records->options->replays && !has_key) return;
     cut_raw_record raw = records->raw[row];
-    CUT_PUSH(records->rejects, (cut_reject){.stream = cell_of(records, STREAM, row)->integer, .position = cell_of(records, POSITION, row)->integer, .reason = reason,
-                                            .record = raw.value.bytes, .record_size = raw.value.size, .key = raw.key.bytes, .key_size = raw.key.size});
+    CUT_PUSH(records->rejects, (cut_reject){.stream = cell_of(records, STREAM, row)->integer,
+                                            .position = cell_of(records, POSITION, row)->integer,
+                                            .reason = reason,
+                                            .record = raw.value.bytes,
+                                            .record_size = raw.value.size,
+                                            .key = raw.key.bytes,
+                                            .key_size = raw.key.size});
 }
 
 void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_raw_record raw) {
@@ -130,14 +150,18 @@ void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_
 
 void cut_records_name_source_field(cut_records *records, cut_bytes name) {
     cut_buffer *names = &records->source_fields;
-    if (names->size < 1000) cut_buffer_printf(names, "%s%s", names->size ? ", " : "", cut_quote(name).text);
+    if (names->size < 1000)
+        cut_buffer_printf(names, "%s%s", names->size ? ", " : "", cut_quote(name).text);
 }
 
 void cut_records_warn_of_absent_fields(const cut_records *records) {
     for (size_t i = 0; records->source_fields.size > 0 && i < records->field_count; i++) {
         const cut_field *field = &records->fields[i];
         if (records->is_in_source[i] || field->origin != CUT_FROM_VALUE) continue;
-        cut_warn(records->options->observer, "no record just read for %s has the field \"%s\", so that column is NULL in all of them; the source has %.*s. Fix the column's name, or give it a `path`",
-                 records->node->name, field->path, (int)records->source_fields.size, records->source_fields.bytes);
+        cut_warn(records->options->observer,
+                 "no record just read for %s has the field \"%s\", so that column is NULL in all "
+                 "of them; the source has %.*s. Fix the column's name, or give it a `path`",
+                 records->node->name, field->path, (int)records->source_fields.size,
+                 records->source_fields.bytes);
     }
 }

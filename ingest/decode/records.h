@@ -41,12 +41,15 @@ typedef struct {
     cut_buffer source_fields; /* Their names in the source, for a message; empty until known. */
 } cut_records;
 
-cut_status cut_records_init(cut_records *records, const cut_node *node, const cut_source_options *options, bool quarantines, cut_error *err);
+cut_status cut_records_init(cut_records *records, const cut_node *node,
+                            const cut_source_options *options, bool quarantines, cut_error *err);
 void cut_records_clear(cut_records *records);
 void cut_records_free(cut_records *records);
 bool cut_records_are_full(const cut_records *records);
 int cut_records_field_of(const cut_records *records, cut_column_id id); /* Or -1. */
-static inline size_t cut_records_operation_field(const cut_records *records) { return records->field_count; }
+static inline size_t cut_records_operation_field(const cut_records *records) {
+    return records->field_count;
+}
 
 bool cut_records_wants_key(const cut_records *records, cut_type type, cut_cell key);
 void cut_records_check_slice(cut_records *records);

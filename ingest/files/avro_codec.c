@@ -34,8 +34,11 @@ static bool from_snappy(cut_bytes block, cut_buffer *out) {
     block.size -= sizeof checksum;
     memcpy(&checksum, block.bytes + block.size, sizeof checksum);
     size_t size = 0;
-    if (snappy_uncompressed_length(block.bytes, block.size, &size) != SNAPPY_OK || size > CUT_LARGEST_AVRO_BLOCK_BYTES) return false;
-    if (snappy_uncompress(block.bytes, block.size, cut_buffer_room(out, size), &size) != SNAPPY_OK) return false;
+    if (snappy_uncompressed_length(block.bytes, block.size, &size) != SNAPPY_OK ||
+        size > CUT_LARGEST_AVRO_BLOCK_BYTES)
+        return false;
+    if (snappy_uncompress(block.bytes, block.size, cut_buffer_room(out, size), &size) != SNAPPY_OK)
+        return false;
     out->size = size;
     return crc32(0, (const Bytef *)out->bytes, (uInt)size) == be32toh(checksum);
 }
@@ -44,7 +47,8 @@ static bool from_zstandard(cut_bytes block, cut_buffer *out) {
     ZSTD_DStream *stream = ZSTD_createDStream();
     ZSTD_inBuffer from = {block.bytes, block.size, 0};
     size_t left = 1;
-    for (bool is_stuck = false; (left != 0 || from.pos < from.size) && !ZSTD_isError(left) && !is_stuck && has_room(out);) {
+    for (bool is_stuck = false; (left != 0 || from.pos < from.size) && !ZSTD_isError(left) &&
+                                !is_stuck && has_room(out);) {
         ZSTD_outBuffer to = {cut_buffer_room(out, STEP_BYTES), STEP_BYTES, 0};
         left = ZSTD_decompressStream(stream, &to, &from);
         out->size += to.pos;
@@ -71,7 +75,11 @@ cut_avro_codec cut_avro_codec_named(cut_bytes name) {
     static const struct {
         const char *name;
         cut_avro_codec codec;
-    } codecs[] = {{"null", copy}, {"deflate", from_deflate}, {"snappy", from_snappy}, {"zstandard", from_zstandard}, {"xz", from_xz}};
+    } codecs[] = {{"null", copy},
+                  {"deflate", from_deflate},
+                  {"snappy", from_snappy},
+                  {"zstandard", from_zstandard},
+                  {"xz", from_xz}};
     for (size_t i = 0; i < CUT_COUNT_OF(codecs); i++) {
         if (cut_bytes_equal(name, cut_bytes_of_text(codecs[i].name))) return codecs[i].codec;
     }

@@ -54,7 +54,8 @@ void cut_csv_free(cut_csv *csv) {
 
 static void add_field(void *bytes, size_t size, void *context) {
     cut_csv *csv = context;
-    CUT_PUSH(csv->fields, (cut_bytes){bytes ? cut_arena_copy(&csv->arena, bytes, size) : NULL, size});
+    CUT_PUSH(csv->fields,
+             (cut_bytes){bytes ? cut_arena_copy(&csv->arena, bytes, size) : NULL, size});
 }
 
 static void end_row(int ending, void *context) {
@@ -100,7 +101,10 @@ static cut_status parse_row(cut_csv *csv, cut_csv_row *out, bool *is_at_end, cut
 /* How many of its fields there are, up to the last that holds anything. */
 static size_t filled_width(const cut_csv_row *row) {
     size_t width = row->count;
-    while (width > 0 && (!row->fields[width - 1].bytes || (row->fields[width - 1].size > 0 && cut_bytes_trim(row->fields[width - 1]).size == 0))) width--;
+    while (width > 0 &&
+           (!row->fields[width - 1].bytes ||
+            (row->fields[width - 1].size > 0 && cut_bytes_trim(row->fields[width - 1]).size == 0)))
+        width--;
     return width;
 }
 
@@ -121,13 +125,19 @@ static void use_scanned(cut_csv *csv) {
 cut_status cut_csv_next(cut_csv *csv, cut_csv_row *out, cut_error *err) {
     cut_status status = next_row(csv, out, err);
     use_scanned(csv);
-    if (status == CUT_OK && !out->fault && csv->header_width > 0 && filled_width(out) > csv->header_width) {
-        out->fault = cut_arena_printf(&csv->arena, "the row has %zu fields and the header %zu; a value that holds the delimiter, such as a decimal comma, needs quotes", out->count, csv->header_width);
+    if (status == CUT_OK && !out->fault && csv->header_width > 0 &&
+        filled_width(out) > csv->header_width) {
+        out->fault = cut_arena_printf(&csv->arena,
+                                      "the row has %zu fields and the header %zu; a value that "
+                                      "holds the delimiter, such as a decimal comma, needs quotes",
+                                      out->count, csv->header_width);
     }
     return status;
 }
 
-static int plain_letter(char letter) { return letter == ' ' || letter == '-' ? '_' : tolower((unsigned char)letter); }
+static int plain_letter(char letter) {
+    return letter == ' ' || letter == '-' ? '_' : tolower((unsigned char)letter);
+}
 
 static bool names_match(cut_bytes written, const char *name) {
     written = cut_bytes_trim(written);
@@ -145,7 +155,9 @@ static size_t find_column(const cut_csv_row *row, cut_csv_column *column) {
         for (size_t i = 0; i < row->count; i++) {
             cut_bytes field = row->fields[i];
             if (!field.bytes) continue;
-            bool is_match = is_loose ? names_match(field, column->name) || names_match(field, column->other_name) : cut_bytes_equal(field, cut_bytes_of_text(column->name));
+            bool is_match = is_loose ? names_match(field, column->name) ||
+                                           names_match(field, column->other_name)
+                                     : cut_bytes_equal(field, cut_bytes_of_text(column->name));
             if (is_match) column->index = i;
             matches += is_match;
         }
@@ -153,16 +165,24 @@ static size_t find_column(const cut_csv_row *row, cut_csv_column *column) {
     return matches;
 }
 
-static cut_status check_header(const cut_csv *csv, const cut_csv_row *row, cut_csv_column *columns, size_t count, cut_error *err) {
+static cut_status check_header(const cut_csv *csv, const cut_csv_row *row, cut_csv_column *columns,
+                               size_t count, cut_error *err) {
     const char *path = cut_input_path(csv->input);
     for (cut_csv_column *column = columns; column < columns + count; column++) {
         size_t matches = find_column(row, column);
         if (matches == 1) continue;
-        if (matches > 1) return CUT_FAIL(err, CUT_BAD_DATA, "%s:%ld: the header has the column \"%s\" twice; rename one", path, (long)row->line, column->name);
+        if (matches > 1)
+            return CUT_FAIL(err, CUT_BAD_DATA,
+                            "%s:%ld: the header has the column \"%s\" twice; rename one", path,
+                            (long)row->line, column->name);
         cut_buffer names = {0};
-        for (size_t i = 0; i < row->count && names.size < 1000; i++) cut_buffer_printf(&names, "%s%s", i ? ", " : "", cut_quote(row->fields[i]).text);
-        cut_error_set(err, "%s:%ld: the header has no column \"%s\"; it has %s. %s", path, (long)row->line, column->name, cut_buffer_text(&names),
-                      cut_bytes_are_utf8(row->raw) ? "Fix the name, or add the column" : "It is not UTF-8, so add ?encoding=NAME, such as windows-1252, to the file's name");
+        for (size_t i = 0; i < row->count && names.size < 1000; i++)
+            cut_buffer_printf(&names, "%s%s", i ? ", " : "", cut_quote(row->fields[i]).text);
+        cut_error_set(err, "%s:%ld: the header has no column \"%s\"; it has %s. %s", path,
+                      (long)row->line, column->name, cut_buffer_text(&names),
+                      cut_bytes_are_utf8(row->raw) ? "Fix the name, or add the column"
+                                                   : "It is not UTF-8, so add ?encoding=NAME, such "
+                                                     "as windows-1252, to the file's name");
         cut_buffer_free(&names);
         return CUT_BAD_DATA;
     }
@@ -176,21 +196,28 @@ typedef struct {
 
 /* The header is the first row that has the most of the columns. Where delimiters tie, it is the one
  * that splits that row furthest. */
-static void consider(cut_csv *csv, unsigned char delimiter, cut_csv_column *columns, size_t count, candidate *best) {
+static void consider(cut_csv *csv, unsigned char delimiter, cut_csv_column *columns, size_t count,
+                     candidate *best) {
     rewind_with(csv, delimiter);
     cut_csv_row row;
     cut_error ignored;
-    for (size_t index = 0; index <= MOST_TITLE_ROWS && next_row(csv, &row, &ignored) == CUT_OK && row.count > 0; index++) {
+    for (size_t index = 0;
+         index <= MOST_TITLE_ROWS && next_row(csv, &row, &ignored) == CUT_OK && row.count > 0;
+         index++) {
         candidate this = {delimiter, index, 0, row.count};
         for (size_t i = 0; i < count; i++) this.found += find_column(&row, &columns[i]) > 0;
-        if (this.found > best->found || (this.found == best->found && index == best->row && this.width > best->width)) *best = this;
+        if (this.found > best->found ||
+            (this.found == best->found && index == best->row && this.width > best->width))
+            *best = this;
         if (this.found == count) return;
     }
 }
 
-cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count, cut_csv_row *header, cut_error *err) {
+cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count,
+                               cut_csv_row *header, cut_error *err) {
     candidate best = {.delimiter = ','};
-    for (const char *delimiter = ",\t;|"; *delimiter; delimiter++) consider(csv, (unsigned char)*delimiter, columns, count, &best);
+    for (const char *delimiter = ",\t;|"; *delimiter; delimiter++)
+        consider(csv, (unsigned char)*delimiter, columns, count, &best);
     rewind_with(csv, best.delimiter);
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i <= best.row; i++) status = next_row(csv, header, err);

@@ -26,7 +26,8 @@ typedef struct {
 /* Borrows input. */
 cut_csv *cut_csv_new(cut_input *input);
 /* Passes over any title, and reads the header. A file with no rows has a header of no fields. */
-cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count, cut_csv_row *header, cut_error *err);
+cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count,
+                               cut_csv_row *header, cut_error *err);
 /* Goes back to the first row, after a header was not found. */
 void cut_csv_rewind(cut_csv *csv);
 /* Passes over blank rows. A row with more values than the header has a fault. */

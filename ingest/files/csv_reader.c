@@ -28,7 +28,8 @@ static void decode(cut_file_reader *reader) {
     for (size_t field = 0; field < records->field_count && !records->is_dropped; field++) {
         size_t index = self->columns[field].index;
         if (index >= self->row.count) {
-            cut_records_fault(records, "column %s: the row stops short of it, after %zu fields", records->fields[field].name, self->row.count);
+            cut_records_fault(records, "column %s: the row stops short of it, after %zu fields",
+                              records->fields[field].name, self->row.count);
         } else if (self->row.fields[index].bytes) {
             cut_put_csv_text(records, field, self->row.fields[index]);
         }
@@ -42,15 +43,25 @@ static void free_reader(cut_file_reader *reader) {
     free(self);
 }
 
-cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_reader **out, cut_error *err) {
+cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_reader **out,
+                               cut_error *err) {
     csv_reader *self = cut_alloc(1, sizeof *self);
-    *self = (csv_reader){{next, decode, free_reader}, records, cut_csv_new(input), cut_alloc(records->field_count, sizeof(cut_csv_column)), {0}};
+    *self = (csv_reader){{next, decode, free_reader},
+                         records,
+                         cut_csv_new(input),
+                         cut_alloc(records->field_count, sizeof(cut_csv_column)),
+                         {0}};
     *out = &self->reader;
-    if (records->node->source.debezium) return CUT_FAIL(err, CUT_BAD_REQUEST, "%s: a CSV file holds no envelope; use JSON Lines or Avro", cut_input_path(input));
+    if (records->node->source.debezium)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "%s: a CSV file holds no envelope; use JSON Lines or Avro",
+                        cut_input_path(input));
     for (size_t i = 0; i < records->field_count; i++) {
         self->columns[i].name = records->fields[i].path;
         records->is_in_source[i] = true;
     }
     cut_status status = cut_input_start_text(input, err);
-    return status == CUT_OK ? cut_csv_find_header(self->csv, self->columns, records->field_count, &self->row, err) : status;
+    return status == CUT_OK ? cut_csv_find_header(self->csv, self->columns, records->field_count,
+                                                  &self->row, err)
+                            : status;
 }

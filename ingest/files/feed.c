@@ -26,27 +26,37 @@ static void close_file(file_feed *self) {
 
 static cut_status open_file(file_feed *self, const cut_file_task *task, cut_error *err) {
     self->next = task->first;
-    cut_status status = cut_input_open(task->file.path, cut_settings_find(&self->setup->uri.options, "encoding"), &self->input, err);
+    cut_status status =
+        cut_input_open(task->file.path, cut_settings_find(&self->setup->uri.options, "encoding"),
+                       &self->input, err);
     if (status != CUT_OK) return status;
     switch (task->file.format) {
-    case CUT_FILE_CSV: return cut_csv_reader_open(self->input, self->setup->records, &self->reader, err);
-    case CUT_FILE_JSON_LINES: return cut_json_lines_open(self->input, &self->decoder, &self->reader, err);
-    default: return cut_avro_container_open(self->input, &self->decoder, self->newest, &self->reader, err);
+    case CUT_FILE_CSV:
+        return cut_csv_reader_open(self->input, self->setup->records, &self->reader, err);
+    case CUT_FILE_JSON_LINES:
+        return cut_json_lines_open(self->input, &self->decoder, &self->reader, err);
+    default:
+        return cut_avro_container_open(self->input, &self->decoder, self->newest, &self->reader,
+                                       err);
     }
 }
 
-static cut_status read_records(file_feed *self, const cut_file_task *task, bool *is_done, cut_error *err) {
+static cut_status read_records(file_feed *self, const cut_file_task *task, bool *is_done,
+                               cut_error *err) {
     cut_records *records = self->setup->records;
     while (!cut_records_are_full(records)) {
         int64_t position = 0;
         cut_raw_record raw = {0};
         *is_done = self->next >= task->end;
-        cut_status status = *is_done ? CUT_OK : self->reader->next(self->reader, &position, &raw.value, err);
+        cut_status status =
+            *is_done ? CUT_OK : self->reader->next(self->reader, &position, &raw.value, err);
         *is_done = position == 0;
         if (status != CUT_OK || *is_done) return status;
         if (position < task->first) continue;
         self->reader->decode(self->reader);
-        if (records->quarantines) raw.value.bytes = cut_arena_copy(&records->rows.strings, raw.value.bytes, raw.value.size);
+        if (records->quarantines)
+            raw.value.bytes =
+                cut_arena_copy(&records->rows.strings, raw.value.bytes, raw.value.size);
         cut_records_end(records, task->stream, position, raw);
         self->next = position + 1;
     }
@@ -62,8 +72,11 @@ static cut_status read_batch(cut_feed *feed, cut_error *err) {
     cut_status status = self->input ? CUT_OK : open_file(self, task, err);
     if (status == CUT_OK) status = read_records(self, task, &is_done, err);
     if (status != CUT_OK) return status;
-    if (!self->setup->options.replays) cut_file_task_advance(task, self->setup->streams, self->next, cut_input_used(self->input), is_done);
-    feed->fraction = (double)(self->done_bytes + cut_input_offset(self->input)) / (double)(self->total_bytes + 1);
+    if (!self->setup->options.replays)
+        cut_file_task_advance(task, self->setup->streams, self->next, cut_input_used(self->input),
+                              is_done);
+    feed->fraction = (double)(self->done_bytes + cut_input_offset(self->input)) /
+                     (double)(self->total_bytes + 1);
     if (is_done) {
         close_file(self);
         self->done_bytes += task->file.bytes;
@@ -86,7 +99,10 @@ static cut_status check_options(const cut_feed_setup *setup, cut_error *err) {
     static const char *const decimals[] = {"point", "comma", NULL};
     CUT_EACH(field, setup->node->source.fields) {
         if (field->origin == CUT_FROM_VALUE || field->origin == CUT_FROM_ENVELOPE) continue;
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "the column %s is a part of a Kafka message, which a file does not have; remove its `path`", field->name);
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the column %s is a part of a Kafka message, which a file does not have; "
+                        "remove its `path`",
+                        field->name);
     }
     int decimal = 0;
     cut_status status = cut_uri_allow(&setup->uri, names, err);
@@ -95,12 +111,18 @@ static cut_status check_options(const cut_feed_setup *setup, cut_error *err) {
     return status;
 }
 
-/* Older Avro files take the defaults and aliases of the given schema, or else of the last file's. */
+/* Older Avro files take the defaults and aliases of the given schema, or else of the last file's.
+ */
 static cut_status find_newest_schema(file_feed *self, const cut_listing *files, cut_error *err) {
     const char *given = cut_settings_find(&self->setup->uri.options, "schema");
-    if (given) return cut_avro_schema_add_file(&self->schema, cut_path_within(self->setup->plan->folder, given, &self->arena), &self->newest, err);
+    if (given)
+        return cut_avro_schema_add_file(
+            &self->schema, cut_path_within(self->setup->plan->folder, given, &self->arena),
+            &self->newest, err);
     const cut_listed_file *last = &files->items[files->count - 1];
-    return last->format == CUT_FILE_AVRO ? cut_avro_container_schema(last->path, &self->schema, &self->newest, err) : CUT_OK;
+    return last->format == CUT_FILE_AVRO
+               ? cut_avro_container_schema(last->path, &self->schema, &self->newest, err)
+               : CUT_OK;
 }
 
 cut_status cut_files_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err) {
@@ -112,7 +134,8 @@ cut_status cut_files_open(const cut_feed_setup *setup, cut_feed **out, cut_error
     cut_status status = check_options(setup, err);
     if (status == CUT_OK) status = cut_list_files(setup, &self->arena, &files, err);
     if (status == CUT_OK) status = find_newest_schema(self, &files, err);
-    if (status == CUT_OK) status = cut_plan_file_tasks(setup, &files, &self->arena, &self->tasks, err);
+    if (status == CUT_OK)
+        status = cut_plan_file_tasks(setup, &files, &self->arena, &self->tasks, err);
     CUT_EACH(task, self->tasks) self->total_bytes += task->file.bytes;
     return status;
 }

@@ -16,11 +16,16 @@ struct cut_file_reader {
 };
 
 /* Each borrows its arguments, and sets *out even when it fails, for the caller to free. */
-cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_reader **out, cut_error *err);
-cut_status cut_json_lines_open(cut_input *input, cut_decoder *decoder, cut_file_reader **out, cut_error *err);
+cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_reader **out,
+                               cut_error *err);
+cut_status cut_json_lines_open(cut_input *input, cut_decoder *decoder, cut_file_reader **out,
+                               cut_error *err);
 /* newest is as for cut_avro_compile. */
-cut_status cut_avro_container_open(cut_input *input, cut_decoder *decoder, const cut_avro_type *newest, cut_file_reader **out, cut_error *err);
+cut_status cut_avro_container_open(cut_input *input, cut_decoder *decoder,
+                                   const cut_avro_type *newest, cut_file_reader **out,
+                                   cut_error *err);
 
-cut_status cut_avro_container_schema(const char *path, cut_avro_schema *schema, const cut_avro_type **out, cut_error *err);
+cut_status cut_avro_container_schema(const char *path, cut_avro_schema *schema,
+                                     const cut_avro_type **out, cut_error *err);
 
 #endif

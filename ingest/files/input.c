@@ -25,9 +25,14 @@ struct cut_input {
 cut_status cut_input_open(const char *path, const char *encoding, cut_input **out, cut_error *err) {
     *out = NULL;
     iconv_t converter = encoding ? iconv_open("UTF-8", encoding) : NULL;
-    if ((intptr_t)converter == -1) return CUT_FAIL(err, CUT_BAD_REQUEST, "unknown encoding \"%s\"; `iconv -l` lists them", encoding);
+    if ((intptr_t)converter == -1)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "unknown encoding \"%s\"; `iconv -l` lists them",
+                        encoding);
     cut_input *input = cut_alloc(1, sizeof *input);
-    *input = (cut_input){.path = cut_copy_text(path), .converter = converter, .hash = XXH3_createState(), .file = gzopen(path, "rbe")};
+    *input = (cut_input){.path = cut_copy_text(path),
+                         .converter = converter,
+                         .hash = XXH3_createState(),
+                         .file = gzopen(path, "rbe")};
     if (!input->file) {
         cut_status status = cut_fail_with_errno(err, "open", path);
         cut_input_free(input);
@@ -53,7 +58,9 @@ const char *cut_input_path(const cut_input *input) { return input->path; }
 int64_t cut_input_offset(const cut_input *input) { return gzoffset(input->file); }
 
 cut_input_mark cut_input_used(cut_input *input) {
-    if (input->used > input->hashed) XXH3_64bits_update(input->hash, input->bytes.bytes + input->hashed, input->used - input->hashed);
+    if (input->used > input->hashed)
+        XXH3_64bits_update(input->hash, input->bytes.bytes + input->hashed,
+                           input->used - input->hashed);
     input->hashed = input->used;
     return (cut_input_mark){input->total_used, XXH3_64bits_digest(input->hash)};
 }
@@ -63,23 +70,30 @@ static cut_status convert(cut_input *input, cut_error *err) {
     char *from = encoded->bytes;
     size_t room = 4 * encoded->size;
     char *to = cut_buffer_room(&input->bytes, room);
-    bool is_sound = iconv(input->converter, &from, &encoded->size, &to, &room) != (size_t)-1 || (errno == EINVAL && !input->is_at_end);
+    bool is_sound = iconv(input->converter, &from, &encoded->size, &to, &room) != (size_t)-1 ||
+                    (errno == EINVAL && !input->is_at_end);
     input->bytes.size = (size_t)(to - input->bytes.bytes);
     memmove(encoded->bytes, from, encoded->size);
-    return is_sound ? CUT_OK : CUT_FAIL(err, CUT_BAD_DATA, "%s is not in the encoding that its source names; fix ?encoding=", input->path);
+    return is_sound ? CUT_OK
+                    : CUT_FAIL(err, CUT_BAD_DATA,
+                               "%s is not in the encoding that its source names; fix ?encoding=",
+                               input->path);
 }
 
 static cut_status read_more(cut_input *input, cut_error *err) {
     cut_input_used(input);
     input->bytes.size -= input->used;
-    if (input->used > 0) memmove(input->bytes.bytes, input->bytes.bytes + input->used, input->bytes.size);
+    if (input->used > 0)
+        memmove(input->bytes.bytes, input->bytes.bytes + input->used, input->bytes.size);
     input->used = input->hashed = 0;
 
     cut_buffer *target = input->converter ? &input->encoded : &input->bytes;
     int size = gzread(input->file, cut_buffer_room(target, READ_BYTES), READ_BYTES);
     int code = Z_OK;
     const char *problem = gzerror(input->file, &code);
-    if (size < 0 || code != Z_OK) return CUT_FAIL(err, CUT_IO, "cannot read %s; if it is damaged or cut off, copy it again", problem);
+    if (size < 0 || code != Z_OK)
+        return CUT_FAIL(err, CUT_IO, "cannot read %s; if it is damaged or cut off, copy it again",
+                        problem);
     target->size += (size_t)size;
     input->is_at_end = size == 0;
     return input->converter ? convert(input, err) : CUT_OK;
@@ -87,12 +101,15 @@ static cut_status read_more(cut_input *input, cut_error *err) {
 
 cut_status cut_input_peek(cut_input *input, size_t wanted, cut_bytes *out, cut_error *err) {
     cut_status status = CUT_OK;
-    while (status == CUT_OK && input->bytes.size - input->used < wanted && !input->is_at_end) status = read_more(input, err);
-    *out = (cut_bytes){cut_buffer_room(&input->bytes, 0) - (input->bytes.size - input->used), input->bytes.size - input->used};
+    while (status == CUT_OK && input->bytes.size - input->used < wanted && !input->is_at_end)
+        status = read_more(input, err);
+    *out = (cut_bytes){cut_buffer_room(&input->bytes, 0) - (input->bytes.size - input->used),
+                       input->bytes.size - input->used};
     return status;
 }
 
-cut_status cut_input_peek_line(cut_input *input, size_t from, int64_t line, cut_bytes *out, cut_error *err) {
+cut_status cut_input_peek_line(cut_input *input, size_t from, int64_t line, cut_bytes *out,
+                               cut_error *err) {
     for (size_t end = from;;) {
         /* One byte more shows whether a CR has its LF. */
         cut_status status = cut_input_peek(input, end + 2, out, err);
@@ -100,7 +117,10 @@ cut_status cut_input_peek_line(cut_input *input, size_t from, int64_t line, cut_
         const char *text = out->bytes;
         while (end < out->size && text[end] != '\n' && text[end] != '\r') end++;
         if (end > CUT_LARGEST_RECORD_BYTES) {
-            return CUT_FAIL(err, CUT_BAD_DATA, "%s:%ld: the record is over %d MiB, the limit; look for a quote that is never closed", input->path, (long)line, CUT_LARGEST_RECORD_BYTES >> 20);
+            return CUT_FAIL(err, CUT_BAD_DATA,
+                            "%s:%ld: the record is over %d MiB, the limit; look for a quote that "
+                            "is never closed",
+                            input->path, (long)line, CUT_LARGEST_RECORD_BYTES >> 20);
         }
         if (end + 1 >= out->size && !input->is_at_end) continue;
         if (end + 1 < out->size && text[end] == '\r' && text[end + 1] == '\n') end++;
@@ -119,7 +139,10 @@ cut_status cut_input_start_text(cut_input *input, cut_error *err) {
     cut_status status = cut_input_peek(input, 16, &start, err);
     if (status != CUT_OK) return status;
     if (memchr(start.bytes, 0, CUT_MIN(start.size, 16))) {
-        return CUT_FAIL(err, CUT_BAD_DATA, "%s holds NUL bytes, as UTF-16 and spreadsheets do; save it as UTF-8 text, or add ?encoding=utf-16 to its name", input->path);
+        return CUT_FAIL(err, CUT_BAD_DATA,
+                        "%s holds NUL bytes, as UTF-16 and spreadsheets do; save it as UTF-8 text, "
+                        "or add ?encoding=utf-16 to its name",
+                        input->path);
     }
     cut_input_use(input, start.size - cut_without_bom(start).size);
     return CUT_OK;

@@ -13,9 +13,11 @@ const char *cut_input_path(const cut_input *input);
 
 /* Lends the unused bytes until the next call: at least `wanted`, unless the file ends first. */
 cut_status cut_input_peek(cut_input *input, size_t wanted, cut_bytes *out, cut_error *err);
-/* Finds the end of the line that starts `from` bytes into the unused ones, and lends them all, up to
- * and with its line ending. At the end of the file, out->size is `from`. line is for a message. */
-cut_status cut_input_peek_line(cut_input *input, size_t from, int64_t line, cut_bytes *out, cut_error *err);
+/* Finds the end of the line that starts `from` bytes into the unused ones, and lends them all, up
+ * to and with its line ending. At the end of the file, out->size is `from`. line is for a message.
+ */
+cut_status cut_input_peek_line(cut_input *input, size_t from, int64_t line, cut_bytes *out,
+                               cut_error *err);
 void cut_input_use(cut_input *input, size_t bytes);
 /* Passes over a byte order mark, and refuses UTF-16 and other bytes that are plainly not text. */
 cut_status cut_input_start_text(cut_input *input, cut_error *err);

@@ -9,7 +9,9 @@ typedef struct {
 } json_lines;
 
 static bool is_blank(cut_bytes text) {
-    while (text.size > 0 && (unsigned char)text.bytes[text.size - 1] <= ' ' && text.bytes[text.size - 1]) text.size--;
+    while (text.size > 0 && (unsigned char)text.bytes[text.size - 1] <= ' ' &&
+           text.bytes[text.size - 1])
+        text.size--;
     return text.size == 0;
 }
 
@@ -32,7 +34,8 @@ static void decode(cut_file_reader *reader) {
 
 static void free_reader(cut_file_reader *reader) { free(reader); }
 
-cut_status cut_json_lines_open(cut_input *input, cut_decoder *decoder, cut_file_reader **out, cut_error *err) {
+cut_status cut_json_lines_open(cut_input *input, cut_decoder *decoder, cut_file_reader **out,
+                               cut_error *err) {
     json_lines *self = cut_alloc(1, sizeof *self);
     *self = (json_lines){.reader = {next, decode, free_reader}, .input = input, .decoder = decoder};
     *out = &self->reader;
@@ -40,7 +43,10 @@ cut_status cut_json_lines_open(cut_input *input, cut_decoder *decoder, cut_file_
     cut_status status = cut_input_start_text(input, err);
     if (status == CUT_OK) status = cut_input_peek(input, 1, &start, err);
     if (status == CUT_OK && start.size > 0 && start.bytes[0] == '[') {
-        return CUT_FAIL(err, CUT_BAD_DATA, "%s:1: the file is one JSON array; write one object a line, as `jq -c '.[]'` does", cut_input_path(input));
+        return CUT_FAIL(
+            err, CUT_BAD_DATA,
+            "%s:1: the file is one JSON array; write one object a line, as `jq -c '.[]'` does",
+            cut_input_path(input));
     }
     return status;
 }

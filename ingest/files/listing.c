@@ -10,7 +10,9 @@
 enum { MOST_FOLDER_DEPTH = 32 };
 
 static const char *const format_names[] = {"csv", "tsv", "jsonl", "ndjson", "json", "avro", NULL};
-static const cut_file_format formats[] = {CUT_FILE_CSV, CUT_FILE_CSV, CUT_FILE_JSON_LINES, CUT_FILE_JSON_LINES, CUT_FILE_JSON_LINES, CUT_FILE_AVRO};
+static const cut_file_format formats[] = {CUT_FILE_CSV,        CUT_FILE_CSV,
+                                          CUT_FILE_JSON_LINES, CUT_FILE_JSON_LINES,
+                                          CUT_FILE_JSON_LINES, CUT_FILE_AVRO};
 
 typedef struct {
     const cut_feed_setup *setup;
@@ -21,7 +23,9 @@ typedef struct {
 
 static int format_of(const lister *at, const char *name) {
     for (int i = 0; at->given_format < 0 && format_names[i]; i++) {
-        if (fnmatch(cut_arena_printf(at->arena, "*.%s?(.gz)", format_names[i]), name, FNM_CASEFOLD | FNM_EXTMATCH) == 0) return i;
+        if (fnmatch(cut_arena_printf(at->arena, "*.%s?(.gz)", format_names[i]), name,
+                    FNM_CASEFOLD | FNM_EXTMATCH) == 0)
+            return i;
     }
     return at->given_format;
 }
@@ -29,14 +33,20 @@ static int format_of(const lister *at, const char *name) {
 static cut_status add(lister *at, const char *name, int depth, cut_error *err);
 
 /* Hidden files, and markers such as _SUCCESS, are not data. */
-static cut_status add_folder(lister *at, const char *name, const char *path, int depth, cut_error *err) {
-    if (depth == MOST_FOLDER_DEPTH) return CUT_FAIL(err, CUT_IO, "%s is nested too deep; remove any link that leads in a circle", path);
+static cut_status add_folder(lister *at, const char *name, const char *path, int depth,
+                             cut_error *err) {
+    if (depth == MOST_FOLDER_DEPTH)
+        return CUT_FAIL(err, CUT_IO,
+                        "%s is nested too deep; remove any link that leads in a circle", path);
     DIR *entries = opendir(path);
     if (!entries) return cut_fail_with_errno(err, "open", path);
     cut_status status = CUT_OK;
     for (const struct dirent *entry = NULL; status == CUT_OK && (entry = readdir(entries));) {
         if (entry->d_name[0] == '.' || entry->d_name[0] == '_') continue;
-        status = add(at, cut_arena_printf(at->arena, "%s%s%s", name, name[strlen(name) - 1] == '/' ? "" : "/", entry->d_name), depth + 1, err);
+        status = add(at,
+                     cut_arena_printf(at->arena, "%s%s%s", name,
+                                      name[strlen(name) - 1] == '/' ? "" : "/", entry->d_name),
+                     depth + 1, err);
     }
     closedir(entries);
     return status;
@@ -48,14 +58,25 @@ static cut_status add(lister *at, const char *name, int depth, cut_error *err) {
     struct stat about;
     if (stat(path, &about) != 0) return cut_fail_with_errno(err, "open", path);
     if (S_ISDIR(about.st_mode)) return add_folder(at, name, path, depth, err);
-    if (!S_ISREG(about.st_mode)) return CUT_FAIL(err, CUT_IO, "%s is not a regular file, so a rerun could not read it again; save it to one", path);
+    if (!S_ISREG(about.st_mode))
+        return CUT_FAIL(
+            err, CUT_IO,
+            "%s is not a regular file, so a rerun could not read it again; save it to one", path);
     int format = format_of(at, name);
     if (format >= 0) {
-        CUT_ARENA_PUSH(at->arena, at->files, (cut_listed_file){name, path, formats[format], about.st_size, about.st_ctim.tv_sec * 1000000000 + about.st_ctim.tv_nsec});
+        CUT_ARENA_PUSH(
+            at->arena, at->files,
+            (cut_listed_file){name, path, formats[format], about.st_size,
+                              about.st_ctim.tv_sec * 1000000000 + about.st_ctim.tv_nsec});
     } else if (depth > 0) {
-        cut_warn(at->setup->options.observer, "%s is passed over, since its name does not end in .csv, .tsv, .jsonl or .avro", path);
+        cut_warn(at->setup->options.observer,
+                 "%s is passed over, since its name does not end in .csv, .tsv, .jsonl or .avro",
+                 path);
     } else {
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "the name %s does not end in .csv, .tsv, .jsonl or .avro; if it is one of those, add ?format= to the source", path);
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the name %s does not end in .csv, .tsv, .jsonl or .avro; if it is one of "
+                        "those, add ?format= to the source",
+                        path);
     }
     return CUT_OK;
 }
@@ -63,35 +84,47 @@ static cut_status add(lister *at, const char *name, int depth, cut_error *err) {
 /* The folder's own name may hold characters that a glob would take for wildcards. */
 static cut_status add_matches(lister *at, const char *pattern, cut_error *err) {
     cut_buffer escaped = {0};
-    const char *folder = pattern[0] == '/' ? "" : cut_arena_printf(at->arena, "%s/", at->setup->plan->folder);
-    for (const char *letter = folder; *letter; letter++) cut_buffer_printf(&escaped, strchr("*?[{\\", *letter) ? "\\%c" : "%c", *letter);
+    const char *folder =
+        pattern[0] == '/' ? "" : cut_arena_printf(at->arena, "%s/", at->setup->plan->folder);
+    for (const char *letter = folder; *letter; letter++)
+        cut_buffer_printf(&escaped, strchr("*?[{\\", *letter) ? "\\%c" : "%c", *letter);
     cut_buffer_add_text(&escaped, pattern);
     glob_t found = {0};
     glob(cut_buffer_text(&escaped), GLOB_BRACE, NULL, &found);
     cut_status status = CUT_OK;
-    for (size_t i = 0; status == CUT_OK && i < found.gl_pathc; i++) status = add(at, cut_arena_printf(at->arena, "%s", found.gl_pathv[i] + strlen(folder)), 1, err);
+    for (size_t i = 0; status == CUT_OK && i < found.gl_pathc; i++)
+        status =
+            add(at, cut_arena_printf(at->arena, "%s", found.gl_pathv[i] + strlen(folder)), 1, err);
     globfree(&found);
     cut_buffer_free(&escaped);
     return status;
 }
 
-static int by_name(const void *left, const void *right) { return strcmp(((const cut_listed_file *)left)->name, ((const cut_listed_file *)right)->name); }
+static int by_name(const void *left, const void *right) {
+    return strcmp(((const cut_listed_file *)left)->name, ((const cut_listed_file *)right)->name);
+}
 
-cut_status cut_list_files(const cut_feed_setup *setup, cut_arena *arena, cut_listing *out, cut_error *err) {
+cut_status cut_list_files(const cut_feed_setup *setup, cut_arena *arena, cut_listing *out,
+                          cut_error *err) {
     lister at = {setup, arena, -1, {0}};
     cut_status status = cut_uri_choose(&setup->uri, "format", format_names, &at.given_format, err);
     if (status != CUT_OK) return status;
     const char *name = setup->uri.path;
     if (!*name) return CUT_FAIL(err, CUT_BAD_REQUEST, "it is empty; give a path");
     struct stat about;
-    bool is_glob = strpbrk(name, "*?[{") && stat(cut_path_within(setup->plan->folder, name, arena), &about) != 0;
+    bool is_glob = strpbrk(name, "*?[{") &&
+                   stat(cut_path_within(setup->plan->folder, name, arena), &about) != 0;
     status = is_glob ? add_matches(&at, name, err) : add(&at, name, 0, err);
     if (status != CUT_OK) return status;
-    if (at.files.count == 0) return CUT_FAIL(err, CUT_IO, "%s has no data file; fix the path, which is relative to the graph file", name);
+    if (at.files.count == 0)
+        return CUT_FAIL(err, CUT_IO,
+                        "%s has no data file; fix the path, which is relative to the graph file",
+                        name);
     qsort(at.files.items, at.files.count, sizeof(cut_listed_file), by_name);
     *out = (cut_listing){0};
     CUT_EACH(file, at.files) {
-        if (file == at.files.items || by_name(file - 1, file) != 0) CUT_ARENA_PUSH(arena, *out, *file);
+        if (file == at.files.items || by_name(file - 1, file) != 0)
+            CUT_ARENA_PUSH(arena, *out, *file);
     }
     return CUT_OK;
 }

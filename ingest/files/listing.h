@@ -16,6 +16,7 @@ typedef struct {
 typedef CUT_LIST(cut_listed_file) cut_listing;
 
 /* In order of name. It lives in arena, and has at least one file. */
-cut_status cut_list_files(const cut_feed_setup *setup, cut_arena *arena, cut_listing *out, cut_error *err);
+cut_status cut_list_files(const cut_feed_setup *setup, cut_arena *arena, cut_listing *out,
+                          cut_error *err);
 
 #endif

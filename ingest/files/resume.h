@@ -15,7 +15,9 @@ typedef struct {
 typedef CUT_LIST(cut_file_task) cut_file_tasks;
 
 /* Adds a stream for each file that is new or, where that is allowed, rewritten. */
-cut_status cut_plan_file_tasks(const cut_feed_setup *setup, const cut_listing *files, cut_arena *arena, cut_file_tasks *out, cut_error *err);
-void cut_file_task_advance(const cut_file_task *task, cut_streams *streams, int64_t next, cut_input_mark used, bool is_whole);
+cut_status cut_plan_file_tasks(const cut_feed_setup *setup, const cut_listing *files,
+                               cut_arena *arena, cut_file_tasks *out, cut_error *err);
+void cut_file_task_advance(const cut_file_task *task, cut_streams *streams, int64_t next,
+                           cut_input_mark used, bool is_whole);
 
 #endif

@@ -9,13 +9,17 @@ static void note_trouble(rd_kafka_t *handle, int code, const char *reason, void 
     (void)handle;
     cut_kafka_client *client = context;
     if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) cut_error_set(&client->trouble, "%s", reason);
-    client->is_refused |= code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL || code == RD_KAFKA_RESP_ERR__FATAL;
+    client->is_refused |= code == RD_KAFKA_RESP_ERR__AUTHENTICATION ||
+                          code == RD_KAFKA_RESP_ERR__SSL || code == RD_KAFKA_RESP_ERR__FATAL;
 }
 
 static cut_status set(rd_kafka_conf_t *conf, const char *name, const char *value, cut_error *err) {
     char problem[512];
-    if (rd_kafka_conf_set(conf, name, value, problem, sizeof problem) == RD_KAFKA_CONF_OK) return CUT_OK;
-    return CUT_FAIL(err, CUT_BAD_REQUEST, "the kafka setting %s: %s; librdkafka's CONFIGURATION.md lists the settings", name, problem);
+    if (rd_kafka_conf_set(conf, name, value, problem, sizeof problem) == RD_KAFKA_CONF_OK)
+        return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "the kafka setting %s: %s; librdkafka's CONFIGURATION.md lists the settings",
+                    name, problem);
 }
 
 static void set_number(rd_kafka_conf_t *conf, const char *name, size_t value) {
@@ -27,29 +31,42 @@ static void set_number(rd_kafka_conf_t *conf, const char *name, size_t value) {
 /* A fetch of small, compressed messages grows about a hundredfold once they are unpacked. */
 static void fit_memory(rd_kafka_conf_t *conf, size_t memory_bytes) {
     size_t fetch_bytes = CUT_MIN(memory_bytes / 128, (size_t)16 << 20);
-    set_number(conf, "queued.min.messages", CUT_MIN(memory_bytes / 3 / MESSAGE_OVERHEAD_BYTES, 1000000));
+    set_number(conf, "queued.min.messages",
+               CUT_MIN(memory_bytes / 3 / MESSAGE_OVERHEAD_BYTES, 1000000));
     set_number(conf, "queued.max.messages.kbytes", CUT_MIN(memory_bytes / 4 / 1024, 1000000));
-    set_number(conf, "message.max.bytes", fetch_bytes); /* For a consumer, only a floor for the next. */
+    set_number(conf, "message.max.bytes",
+               fetch_bytes); /* For a consumer, only a floor for the next. */
     set_number(conf, "fetch.max.bytes", fetch_bytes);
     set_number(conf, "max.partition.fetch.bytes", fetch_bytes);
     set_number(conf, "fetch.wait.max.ms", 50);
 }
 
-static cut_status apply_settings(const cut_feed_setup *setup, rd_kafka_conf_t *conf, cut_arena *arena, cut_error *err) {
+static cut_status apply_settings(const cut_feed_setup *setup, rd_kafka_conf_t *conf,
+                                 cut_arena *arena, cut_error *err) {
     /* Exact results rest on these. */
-    static const cut_setting fixed[] = {{"isolation.level", "read_committed", 0}, {"enable.partition.eof", "true", 0}, {"auto.offset.reset", "error", 0}, {"enable.auto.commit", "false", 0}, {"auto.commit.enable", "false", 0}};
+    static const cut_setting fixed[] = {{"isolation.level", "read_committed", 0},
+                                        {"enable.partition.eof", "true", 0},
+                                        {"auto.offset.reset", "error", 0},
+                                        {"enable.auto.commit", "false", 0},
+                                        {"auto.commit.enable", "false", 0}};
     cut_status status = set(conf, "client.id", "cutline", err);
-    if (status == CUT_OK && *setup->uri.host) status = set(conf, "bootstrap.servers", setup->uri.host, err);
+    if (status == CUT_OK && *setup->uri.host)
+        status = set(conf, "bootstrap.servers", setup->uri.host, err);
     CUT_EACH(setting, setup->node->source.kafka) {
         const char *value = NULL;
         if (status == CUT_OK) status = cut_expand_variables(setting->value, arena, &value, err);
         if (status != CUT_OK) return status;
-        bool is_path = strncmp(setting->name, "ssl.", 4) == 0 && strstr(setting->name, ".location") && strcmp(value, "probe") != 0;
-        status = set(conf, setting->name, is_path ? cut_path_within(setup->plan->folder, value, arena) : value, err);
+        bool is_path = strncmp(setting->name, "ssl.", 4) == 0 &&
+                       strstr(setting->name, ".location") && strcmp(value, "probe") != 0;
+        status = set(conf, setting->name,
+                     is_path ? cut_path_within(setup->plan->folder, value, arena) : value, err);
     }
     for (size_t i = 0; status == CUT_OK && i < CUT_COUNT_OF(fixed); i++) {
         const char *given = cut_settings_find(&setup->node->source.kafka, fixed[i].name);
-        if (given && strcmp(given, fixed[i].value) != 0) cut_warn(setup->options.observer, "the kafka setting %s is always %s; remove it from the graph", fixed[i].name, fixed[i].value);
+        if (given && strcmp(given, fixed[i].value) != 0)
+            cut_warn(setup->options.observer,
+                     "the kafka setting %s is always %s; remove it from the graph", fixed[i].name,
+                     fixed[i].value);
         status = set(conf, fixed[i].name, fixed[i].value, err);
     }
     return status;
@@ -59,7 +76,8 @@ static cut_status create(const cut_feed_setup *setup, cut_kafka_client *client, 
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_error_cb(conf, note_trouble);
-    if (!cut_settings_find(&setup->node->source.kafka, "debug")) rd_kafka_conf_set_log_cb(conf, NULL);
+    if (!cut_settings_find(&setup->node->source.kafka, "debug"))
+        rd_kafka_conf_set_log_cb(conf, NULL);
     fit_memory(conf, setup->options.memory_bytes);
     cut_arena arena = {0};
     cut_status status = apply_settings(setup, conf, &arena, err);
@@ -72,35 +90,49 @@ static cut_status create(const cut_feed_setup *setup, cut_kafka_client *client, 
     if (status == CUT_OK) client->handle = rd_kafka_new(RD_KAFKA_CONSUMER, conf, text, sizeof text);
     if (client->handle) return CUT_OK;
     rd_kafka_conf_destroy(conf);
-    return status != CUT_OK ? status : CUT_FAIL(err, CUT_BAD_REQUEST, "the kafka settings cannot be used: %s", text);
+    return status != CUT_OK
+               ? status
+               : CUT_FAIL(err, CUT_BAD_REQUEST, "the kafka settings cannot be used: %s", text);
 }
 
-static cut_status count_partitions(const cut_feed_setup *setup, cut_kafka_client *client, cut_error *err) {
+static cut_status count_partitions(const cut_feed_setup *setup, cut_kafka_client *client,
+                                   cut_error *err) {
     int64_t deadline_us = cut_steady_us() + (int64_t)CUT_KAFKA_TIMEOUT_MS * 1000 / 2;
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__TIMED_OUT;
     for (int wait_ms = 500; !client->is_refused && cut_steady_us() < deadline_us; wait_ms += 500) {
         const rd_kafka_metadata_t *metadata = NULL;
         code = rd_kafka_metadata(client->handle, 0, client->topic, &metadata, wait_ms);
         if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
-            code = metadata->topic_cnt == 1 ? metadata->topics[0].err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+            code = metadata->topic_cnt == 1 ? metadata->topics[0].err
+                                            : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
             client->partition_count = code ? 0 : (size_t)metadata->topics[0].partition_cnt;
             rd_kafka_metadata_destroy(metadata);
             if (!code) return CUT_OK;
-            if (code != RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE) return CUT_FAIL(err, CUT_IO, "the topic %s: %s; check its name, and that this client may read it", setup->uri.path, rd_kafka_err2str(code));
+            if (code != RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE)
+                return CUT_FAIL(
+                    err, CUT_IO,
+                    "the topic %s: %s; check its name, and that this client may read it",
+                    setup->uri.path, rd_kafka_err2str(code));
         }
         rd_kafka_poll(client->handle, 50);
         cut_status status = cut_progress(setup->options.observer, "waiting for Kafka", 0, -1, err);
         if (status != CUT_OK) return status;
     }
-    return CUT_FAIL(err, CUT_IO, "cannot reach Kafka at %s: %s; check the address and the `kafka` settings", setup->uri.host, *client->trouble.message ? client->trouble.message : rd_kafka_err2str(code));
+    return CUT_FAIL(err, CUT_IO,
+                    "cannot reach Kafka at %s: %s; check the address and the `kafka` settings",
+                    setup->uri.host,
+                    *client->trouble.message ? client->trouble.message : rd_kafka_err2str(code));
 }
 
-cut_status cut_kafka_client_open(const cut_feed_setup *setup, cut_kafka_client *client, cut_error *err) {
-    if (!*setup->uri.path) return CUT_FAIL(err, CUT_BAD_REQUEST, "it names no topic; write kafka://HOST:PORT/TOPIC");
+cut_status cut_kafka_client_open(const cut_feed_setup *setup, cut_kafka_client *client,
+                                 cut_error *err) {
+    if (!*setup->uri.path)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "it names no topic; write kafka://HOST:PORT/TOPIC");
     cut_status status = create(setup, client, err);
     if (status != CUT_OK) return status;
     client->topic = rd_kafka_topic_new(client->handle, setup->uri.path, NULL);
-    if (!client->topic) return CUT_FAIL(err, CUT_BAD_REQUEST, "%s cannot be a topic's name", setup->uri.path);
+    if (!client->topic)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "%s cannot be a topic's name", setup->uri.path);
     client->queue = rd_kafka_queue_new(client->handle);
     return count_partitions(setup, client, err);
 }
@@ -108,5 +140,6 @@ cut_status cut_kafka_client_open(const cut_feed_setup *setup, cut_kafka_client *
 void cut_kafka_client_close(cut_kafka_client *client) {
     if (client->queue) rd_kafka_queue_destroy(client->queue);
     if (client->topic) rd_kafka_topic_destroy(client->topic);
-    if (client->handle) rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    if (client->handle)
+        rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }

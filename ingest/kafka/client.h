@@ -22,7 +22,8 @@ typedef struct {
 } cut_kafka_client;
 
 /* Close it whether this fails or not. */
-cut_status cut_kafka_client_open(const cut_feed_setup *setup, cut_kafka_client *client, cut_error *err);
+cut_status cut_kafka_client_open(const cut_feed_setup *setup, cut_kafka_client *client,
+                                 cut_error *err);
 void cut_kafka_client_close(cut_kafka_client *client);
 
 #endif

@@ -1,5 +1,5 @@
-/* ingest/kafka/feed.c: the feed of a node whose source is a topic. It reads each partition up to the
- * end that it had when the feed was opened. */
+/* ingest/kafka/feed.c: the feed of a node whose source is a topic. It reads each partition up to
+ * the end that it had when the feed was opened. */
 #include "ingest/kafka/client.h"
 #include "ingest/kafka/message.h"
 #include "ingest/kafka/partition.h"
@@ -24,22 +24,29 @@ static void release_messages(kafka_feed *self) {
     self->message_count = self->next_message = 0;
 }
 
-static cut_status take_event(kafka_feed *self, cut_partition_reading *partition, const rd_kafka_message_t *event, cut_error *err) {
+static cut_status take_event(kafka_feed *self, cut_partition_reading *partition,
+                             const rd_kafka_message_t *event, cut_error *err) {
     if (event->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         /* Markers of transactions, aborted messages and gaps all lie before this offset. */
         partition->next = CUT_MAX(partition->next, CUT_MIN(event->offset, partition->end));
         partition->is_done = partition->has_moved = true;
         return CUT_OK;
     }
-    return CUT_FAIL(err, CUT_IO, "cannot read %s[%d] at offset %ld: %s; fix that and run again", self->setup->uri.path, partition->number, (long)partition->next, rd_kafka_message_errstr(event));
+    return CUT_FAIL(err, CUT_IO, "cannot read %s[%d] at offset %ld: %s; fix that and run again",
+                    self->setup->uri.path, partition->number, (long)partition->next,
+                    rd_kafka_message_errstr(event));
 }
 
-static cut_status take_message(kafka_feed *self, const rd_kafka_message_t *message, cut_error *err) {
-    if ((size_t)message->partition >= self->client.partition_count) return CUT_FAIL(err, CUT_IO, "cannot read %s: %s", self->setup->uri.path, rd_kafka_message_errstr(message));
+static cut_status take_message(kafka_feed *self, const rd_kafka_message_t *message,
+                               cut_error *err) {
+    if ((size_t)message->partition >= self->client.partition_count)
+        return CUT_FAIL(err, CUT_IO, "cannot read %s: %s", self->setup->uri.path,
+                        rd_kafka_message_errstr(message));
     cut_partition_reading *partition = &self->partitions[message->partition];
     if (partition->is_done) return CUT_OK;
     if (message->err) return take_event(self, partition, message, err);
-    if (message->offset < partition->next || message->offset >= partition->end) return cut_partition_pass(partition, self->setup, message, err);
+    if (message->offset < partition->next || message->offset >= partition->end)
+        return cut_partition_pass(partition, self->setup, message, err);
     partition->next = message->offset + 1;
     partition->count++;
     partition->last_in_batch = message;
@@ -55,7 +62,9 @@ static void wake_fetchers(kafka_feed *self) {
     if (waiting > 0 && !(self->was_full && waiting < self->client.queue_limit * 3 / 4)) return;
     rd_kafka_topic_partition_list_t *wanted = rd_kafka_topic_partition_list_new(1);
     for (size_t i = 0; self->was_full && i < self->client.partition_count; i++) {
-        if (!self->partitions[i].is_done) rd_kafka_topic_partition_list_add(wanted, self->setup->uri.path, (int32_t)i)->offset = RD_KAFKA_OFFSET_END;
+        if (!self->partitions[i].is_done)
+            rd_kafka_topic_partition_list_add(wanted, self->setup->uri.path, (int32_t)i)->offset =
+                RD_KAFKA_OFFSET_END;
     }
     if (wanted->cnt > 0) rd_kafka_offsets_for_times(self->client.handle, wanted, WAIT_MS);
     rd_kafka_topic_partition_list_destroy(wanted);
@@ -65,21 +74,25 @@ static void wake_fetchers(kafka_feed *self) {
 static cut_status fetch(kafka_feed *self, cut_error *err) {
     release_messages(self);
     wake_fetchers(self);
-    ssize_t count = rd_kafka_consume_batch_queue(self->client.queue, WAIT_MS, self->messages, self->setup->options.batch_rows);
+    ssize_t count = rd_kafka_consume_batch_queue(self->client.queue, WAIT_MS, self->messages,
+                                                 self->setup->options.batch_rows);
     rd_kafka_poll(self->client.handle, 0);
     self->message_count = count > 0 ? (size_t)count : 0;
     /* The queue also counts as full by its bytes, which show only as a wait for nothing. */
     self->was_full |= count == 0;
     if (count > 0) self->last_message_us = cut_steady_us();
-    if (!self->client.is_refused && cut_steady_us() - self->last_message_us < PATIENCE_US) return CUT_OK;
-    return CUT_FAIL(err, CUT_IO, "Kafka has stopped sending %s: %s; run again when it is back", self->setup->uri.path, self->client.trouble.message);
+    if (!self->client.is_refused && cut_steady_us() - self->last_message_us < PATIENCE_US)
+        return CUT_OK;
+    return CUT_FAIL(err, CUT_IO, "Kafka has stopped sending %s: %s; run again when it is back",
+                    self->setup->uri.path, self->client.trouble.message);
 }
 
 static cut_status settle(kafka_feed *self, cut_error *err) {
     double done = 0;
     double total = 1;
     self->feed.at_end = true;
-    for (cut_partition_reading *partition = self->partitions; partition < self->partitions + self->client.partition_count; partition++) {
+    for (cut_partition_reading *partition = self->partitions;
+         partition < self->partitions + self->client.partition_count; partition++) {
         cut_status status = cut_partition_settle(partition, self->setup, err);
         if (status != CUT_OK) return status;
         self->feed.at_end &= partition->is_done;
@@ -92,8 +105,10 @@ static cut_status settle(kafka_feed *self, cut_error *err) {
 
 static cut_status read_batch(cut_feed *feed, cut_error *err) {
     kafka_feed *self = (kafka_feed *)feed;
-    cut_status status = self->next_message == self->message_count && !feed->at_end ? fetch(self, err) : CUT_OK;
-    while (status == CUT_OK && self->next_message < self->message_count && !cut_records_are_full(self->setup->records)) {
+    cut_status status =
+        self->next_message == self->message_count && !feed->at_end ? fetch(self, err) : CUT_OK;
+    while (status == CUT_OK && self->next_message < self->message_count &&
+           !cut_records_are_full(self->setup->records)) {
         status = take_message(self, self->messages[self->next_message++], err);
     }
     if (self->setup->records->read_count > 0) self->last_message_us = cut_steady_us();
@@ -102,13 +117,20 @@ static cut_status read_batch(cut_feed *feed, cut_error *err) {
 
 static void tell_group(cut_feed *feed) {
     kafka_feed *self = (kafka_feed *)feed;
-    rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new((int)self->client.partition_count);
-    for (size_t i = 0; i < self->client.partition_count; i++) rd_kafka_topic_partition_list_add(offsets, self->setup->uri.path, (int32_t)i)->offset = self->partitions[i].next;
+    rd_kafka_topic_partition_list_t *offsets =
+        rd_kafka_topic_partition_list_new((int)self->client.partition_count);
+    for (size_t i = 0; i < self->client.partition_count; i++)
+        rd_kafka_topic_partition_list_add(offsets, self->setup->uri.path, (int32_t)i)->offset =
+            self->partitions[i].next;
     /* Only the last is waited for, and not for long: these offsets are a courtesy. */
     rd_kafka_queue_t *answer = rd_kafka_queue_new(self->client.handle);
     rd_kafka_commit_queue(self->client.handle, offsets, answer, NULL, NULL);
-    rd_kafka_event_t *event = feed->at_end ? rd_kafka_queue_poll(answer, CUT_KAFKA_TIMEOUT_MS / 4) : NULL;
-    if (feed->at_end && (!event || rd_kafka_event_error(event))) cut_warn(self->setup->options.observer, "the group's offsets in %s were not updated; the store is not affected", self->setup->uri.path);
+    rd_kafka_event_t *event =
+        feed->at_end ? rd_kafka_queue_poll(answer, CUT_KAFKA_TIMEOUT_MS / 4) : NULL;
+    if (feed->at_end && (!event || rd_kafka_event_error(event)))
+        cut_warn(self->setup->options.observer,
+                 "the group's offsets in %s were not updated; the store is not affected",
+                 self->setup->uri.path);
     rd_kafka_event_destroy(event);
     rd_kafka_queue_destroy(answer);
     rd_kafka_topic_partition_list_destroy(offsets);
@@ -128,15 +150,20 @@ static void free_feed(cut_feed *feed) {
 }
 
 /* A partition that was just made, or whose leader is changing, answers a moment later. */
-static cut_status locate_partition(kafka_feed *self, cut_partition_reading *partition, cut_error *err) {
+static cut_status locate_partition(kafka_feed *self, cut_partition_reading *partition,
+                                   cut_error *err) {
     const char *topic = self->setup->uri.path;
     int64_t low = 0;
     int64_t high = 0;
     int64_t deadline_us = cut_steady_us() + (int64_t)CUT_KAFKA_TIMEOUT_MS * 1000;
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-    while ((code = rd_kafka_query_watermark_offsets(self->client.handle, topic, partition->number, &low, &high, CUT_KAFKA_TIMEOUT_MS))) {
+    while ((code = rd_kafka_query_watermark_offsets(self->client.handle, topic, partition->number,
+                                                    &low, &high, CUT_KAFKA_TIMEOUT_MS))) {
         if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED || cut_steady_us() > deadline_us) {
-            return CUT_FAIL(err, CUT_IO, "cannot find the offsets of %s[%d]: %s; check that the brokers' advertised addresses can be reached", topic, partition->number, rd_kafka_err2str(code));
+            return CUT_FAIL(err, CUT_IO,
+                            "cannot find the offsets of %s[%d]: %s; check that the brokers' "
+                            "advertised addresses can be reached",
+                            topic, partition->number, rd_kafka_err2str(code));
         }
         rd_kafka_poll(self->client.handle, 100);
     }
@@ -148,8 +175,12 @@ static cut_status start_partitions(kafka_feed *self, cut_error *err) {
     size_t count = self->client.partition_count;
     CUT_EACH(stream, *self->setup->streams) {
         bool is_this_topic = strcmp(stream->name, topic) == 0;
-        if (is_this_topic ? (size_t)stream->number < count : !self->setup->options.replays) continue;
-        return CUT_FAIL(err, CUT_IO, "this store read %s[%ld], which the source no longer has; ingest into a new store", stream->name, (long)stream->number);
+        if (is_this_topic ? (size_t)stream->number < count : !self->setup->options.replays)
+            continue;
+        return CUT_FAIL(
+            err, CUT_IO,
+            "this store read %s[%ld], which the source no longer has; ingest into a new store",
+            stream->name, (long)stream->number);
     }
     self->partitions = cut_alloc(count, sizeof(cut_partition_reading));
     cut_status status = CUT_OK;
@@ -157,20 +188,27 @@ static cut_status start_partitions(kafka_feed *self, cut_error *err) {
         self->partitions[i].number = (int32_t)i;
         status = locate_partition(self, &self->partitions[i], err);
     }
-    for (cut_partition_reading *partition = self->partitions; status == CUT_OK && partition < self->partitions + count; partition++) {
+    for (cut_partition_reading *partition = self->partitions;
+         status == CUT_OK && partition < self->partitions + count; partition++) {
         if (partition->is_done) continue;
-        partition->is_fetching = rd_kafka_consume_start_queue(self->client.topic, partition->number, partition->start, self->client.queue) == 0;
-        if (!partition->is_fetching) status = CUT_FAIL(err, CUT_IO, "cannot read %s[%d]: %s", topic, partition->number, rd_kafka_err2str(rd_kafka_last_error()));
+        partition->is_fetching =
+            rd_kafka_consume_start_queue(self->client.topic, partition->number, partition->start,
+                                         self->client.queue) == 0;
+        if (!partition->is_fetching)
+            status = CUT_FAIL(err, CUT_IO, "cannot read %s[%d]: %s", topic, partition->number,
+                              rd_kafka_err2str(rd_kafka_last_error()));
     }
     self->last_message_us = cut_steady_us();
     return status;
 }
 
 cut_status cut_kafka_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err) {
-    static const char *const names[] = {"format", "registry", "subject", "schema", "key_format", "on_gap", NULL};
+    static const char *const names[] = {"format",     "registry", "subject", "schema",
+                                        "key_format", "on_gap",   NULL};
     kafka_feed *self = cut_alloc(1, sizeof *self);
     *self = (kafka_feed){.feed = {.read = read_batch, .free = free_feed}, .setup = setup};
-    self->messages = (rd_kafka_message_t **)cut_alloc(setup->options.batch_rows, sizeof(rd_kafka_message_t *));
+    self->messages =
+        (rd_kafka_message_t **)cut_alloc(setup->options.batch_rows, sizeof(rd_kafka_message_t *));
     *out = &self->feed;
     cut_status status = cut_uri_allow(&setup->uri, names, err);
     if (status == CUT_OK) status = cut_message_decoder_open(setup, &self->decoder, err);

@@ -17,28 +17,40 @@ struct cut_message_decoder {
     bool reads_place;
 };
 
-static cut_status open_formats(cut_message_decoder *self, const cut_feed_setup *setup, cut_error *err) {
+static cut_status open_formats(cut_message_decoder *self, const cut_feed_setup *setup,
+                               cut_error *err) {
     static const char *const formats[] = {"json", "avro", NULL};
     static const char *const key_formats[] = {"json", "avro", "text", "int", NULL};
     const char *schema = cut_settings_find(&setup->uri.options, "schema");
     cut_status status = cut_registry_open(setup, &self->registry, err);
     self->format = schema || self->registry ? FORMAT_AVRO : FORMAT_JSON;
     self->key_format = FORMAT_UNSTATED;
-    if (status == CUT_OK) status = cut_uri_choose(&setup->uri, "format", formats, &self->format, err);
-    if (status == CUT_OK) status = cut_uri_choose(&setup->uri, "key_format", key_formats, &self->key_format, err);
+    if (status == CUT_OK)
+        status = cut_uri_choose(&setup->uri, "format", formats, &self->format, err);
+    if (status == CUT_OK)
+        status = cut_uri_choose(&setup->uri, "key_format", key_formats, &self->key_format, err);
     if (status != CUT_OK) return status;
-    if (!self->registry && ((self->format == FORMAT_AVRO && !schema) || self->key_format == FORMAT_AVRO)) {
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "Avro needs a schema; add &registry=URL or, for values, &schema=FILE to the source");
+    if (!self->registry &&
+        ((self->format == FORMAT_AVRO && !schema) || self->key_format == FORMAT_AVRO)) {
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "Avro needs a schema; add &registry=URL or, for values, &schema=FILE to the source");
     }
     cut_avro_schema *types = &self->from_file.schema;
-    return schema ? cut_avro_schema_add_file(types, cut_path_within(setup->plan->folder, schema, &types->arena), &self->from_file.writer, err) : CUT_OK;
+    return schema ? cut_avro_schema_add_file(
+                        types, cut_path_within(setup->plan->folder, schema, &types->arena),
+                        &self->from_file.writer, err)
+                  : CUT_OK;
 }
 
-cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_decoder **out, cut_error *err) {
+cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_decoder **out,
+                                    cut_error *err) {
     cut_message_decoder *self = *out = cut_alloc(1, sizeof *self);
     self->records = setup->records;
     cut_decoder_init(&self->decoder, setup->records);
-    CUT_EACH(field, setup->node->source.fields) self->reads_place |= field->origin >= CUT_FROM_TIMESTAMP && field->origin <= CUT_FROM_OFFSET;
+    CUT_EACH(field, setup->node->source.fields)
+        self->reads_place |=
+            field->origin >= CUT_FROM_TIMESTAMP && field->origin <= CUT_FROM_OFFSET;
     return open_formats(self, setup, err);
 }
 
@@ -51,13 +63,17 @@ void cut_message_decoder_free(cut_message_decoder *decoder) {
 }
 
 static bool is_framed(cut_bytes bytes) { return bytes.size >= FRAME_BYTES && bytes.bytes[0] == 0; }
-static cut_bytes unframed(cut_bytes bytes) { return (cut_bytes){bytes.bytes + FRAME_BYTES, bytes.size - FRAME_BYTES}; }
+static cut_bytes unframed(cut_bytes bytes) {
+    return (cut_bytes){bytes.bytes + FRAME_BYTES, bytes.size - FRAME_BYTES};
+}
 
 /* Sets *out to NULL after a fault in the record. */
-static cut_status find_schema(cut_message_decoder *self, cut_bytes bytes, cut_avro_reader **out, cut_error *err) {
+static cut_status find_schema(cut_message_decoder *self, cut_bytes bytes, cut_avro_reader **out,
+                              cut_error *err) {
     *out = NULL;
     if (!is_framed(bytes)) {
-        cut_records_fault(self->records, "it does not start with the magic byte 0 and a schema id, as Avro from a registry's serializer does");
+        cut_records_fault(self->records, "it does not start with the magic byte 0 and a schema id, "
+                                         "as Avro from a registry's serializer does");
         return CUT_OK;
     }
     uint32_t id = 0;
@@ -68,29 +84,40 @@ static cut_status find_schema(cut_message_decoder *self, cut_bytes bytes, cut_av
     return status;
 }
 
-static void put_scalar_key(cut_message_decoder *self, const cut_path *root, int format, cut_bytes key) {
-    bool is_sound = format == FORMAT_INT ? key.size == 4 || key.size == 8 : !memchr(key.bytes, 0, key.size);
+static void put_scalar_key(cut_message_decoder *self, const cut_path *root, int format,
+                           cut_bytes key) {
+    bool is_sound =
+        format == FORMAT_INT ? key.size == 4 || key.size == 8 : !memchr(key.bytes, 0, key.size);
     if (!is_sound || root->field_count == 0) {
-        cut_records_fault(self->records, "the key %s cannot be read; add &key_format= with text, json, avro or int to the source", cut_quote(key).text);
+        cut_records_fault(self->records,
+                          "the key %s cannot be read; add &key_format= with text, json, avro or "
+                          "int to the source",
+                          cut_quote(key).text);
         return;
     }
     uint64_t whole = format == FORMAT_INT && (int8_t)key.bytes[0] < 0 ? UINT64_MAX : 0;
-    for (size_t i = 0; format == FORMAT_INT && i < key.size; i++) whole = whole << 8 | (uint8_t)key.bytes[i];
+    for (size_t i = 0; format == FORMAT_INT && i < key.size; i++)
+        whole = whole << 8 | (uint8_t)key.bytes[i];
     for (size_t i = 0; i < root->field_count; i++) {
-        format == FORMAT_INT ? cut_put_int(self->records, root->fields[i], (int64_t)whole) : cut_put_text(self->records, root->fields[i], key);
+        format == FORMAT_INT ? cut_put_int(self->records, root->fields[i], (int64_t)whole)
+                             : cut_put_text(self->records, root->fields[i], key);
     }
 }
 
-static cut_status decode_key(cut_message_decoder *self, cut_part part, cut_bytes key, cut_error *err) {
+static cut_status decode_key(cut_message_decoder *self, cut_part part, cut_bytes key,
+                             cut_error *err) {
     if (!key.bytes || !cut_decoder_reads(&self->decoder, part)) return CUT_OK;
     const cut_path *root = &self->decoder.parts[part];
     int format = self->key_format;
     if (format == FORMAT_UNSTATED) {
-        format = self->registry && is_framed(key) ? FORMAT_AVRO : root->first_child && key.size > 0 && key.bytes[0] == '{' ? FORMAT_JSON : FORMAT_TEXT;
+        format = self->registry && is_framed(key)                           ? FORMAT_AVRO
+                 : root->first_child && key.size > 0 && key.bytes[0] == '{' ? FORMAT_JSON
+                                                                            : FORMAT_TEXT;
     }
     cut_avro_reader *avro = NULL;
     cut_status status = format == FORMAT_AVRO ? find_schema(self, key, &avro, err) : CUT_OK;
-    if (avro || format == FORMAT_JSON) cut_decode_part(&self->decoder, part, avro, is_framed(key) ? unframed(key) : key);
+    if (avro || format == FORMAT_JSON)
+        cut_decode_part(&self->decoder, part, avro, is_framed(key) ? unframed(key) : key);
     if (format == FORMAT_TEXT || format == FORMAT_INT) put_scalar_key(self, root, format, key);
     return status;
 }
@@ -125,14 +152,16 @@ static void put_place(cut_records *records, const rd_kafka_message_t *message) {
 }
 
 /* A message with no value deletes the row that its key names, as of its own timestamp. */
-static cut_status decode_tombstone(cut_message_decoder *self, const rd_kafka_message_t *message, cut_bytes key, cut_error *err) {
+static cut_status decode_tombstone(cut_message_decoder *self, const rd_kafka_message_t *message,
+                                   cut_bytes key, cut_error *err) {
     cut_records *records = self->records;
     if (records->node->source.debezium) {
         records->is_dropped = true; /* It only follows the envelope that did the deleting. */
         return CUT_OK;
     }
     if (!cut_node_replaces(records->node)) {
-        cut_records_fault(records, "the message has no value; for such tombstones to delete rows, give the node a primary_key and a version_key");
+        cut_records_fault(records, "the message has no value; for such tombstones to delete rows, "
+                                   "give the node a primary_key and a version_key");
         return CUT_OK;
     }
     cut_records_set_deletes(records);
@@ -141,15 +170,18 @@ static cut_status decode_tombstone(cut_message_decoder *self, const rd_kafka_mes
     return decode_key(self, CUT_PART_TOMBSTONE_KEY, key, err);
 }
 
-cut_status cut_message_decode(cut_message_decoder *decoder, const rd_kafka_message_t *message, size_t stream, cut_error *err) {
+cut_status cut_message_decode(cut_message_decoder *decoder, const rd_kafka_message_t *message,
+                              size_t stream, cut_error *err) {
     cut_records *records = decoder->records;
     cut_raw_record raw = {{message->payload, message->len}, {message->key, message->key_len}};
     if (decoder->reads_place) put_place(records, message);
     cut_status status = decode_key(decoder, CUT_PART_KEY, raw.key, err);
     if (raw.value.size > CUT_LARGEST_RECORD_BYTES) {
-        cut_records_fault(records, "the message is over %d MiB, the limit", CUT_LARGEST_RECORD_BYTES >> 20);
+        cut_records_fault(records, "the message is over %d MiB, the limit",
+                          CUT_LARGEST_RECORD_BYTES >> 20);
     } else if (status == CUT_OK && !records->is_dropped) {
-        status = message->payload ? decode_value(decoder, raw.value, err) : decode_tombstone(decoder, message, raw.key, err);
+        status = message->payload ? decode_value(decoder, raw.value, err)
+                                  : decode_tombstone(decoder, message, raw.key, err);
     }
     cut_records_end(records, stream, message->offset, raw);
     return status;

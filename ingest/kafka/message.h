@@ -9,9 +9,11 @@
 typedef struct cut_message_decoder cut_message_decoder;
 
 /* The caller frees *out even after a failure. */
-cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_decoder **out, cut_error *err);
+cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_decoder **out,
+                                    cut_error *err);
 /* A bad message is a fault in its record; only the registry can make this fail. */
-cut_status cut_message_decode(cut_message_decoder *decoder, const rd_kafka_message_t *message, size_t stream, cut_error *err);
+cut_status cut_message_decode(cut_message_decoder *decoder, const rd_kafka_message_t *message,
+                              size_t stream, cut_error *err);
 void cut_message_decoder_free(cut_message_decoder *decoder);
 
 #endif

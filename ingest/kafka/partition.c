@@ -4,13 +4,15 @@
 #include <xxhash.h>
 
 static uint64_t hash_of(const rd_kafka_message_t *message) {
-    uint64_t hash = XXH3_64bits_withSeed(message->key, message->key_len, (uint64_t)rd_kafka_message_timestamp(message, NULL));
+    uint64_t hash = XXH3_64bits_withSeed(message->key, message->key_len,
+                                         (uint64_t)rd_kafka_message_timestamp(message, NULL));
     return XXH3_64bits_withSeed(message->payload, message->len, hash);
 }
 
 static bool find_stream(cut_partition_reading *partition, const cut_feed_setup *setup) {
     CUT_EACH(stream, *setup->streams) {
-        if (stream->number != partition->number || strcmp(stream->name, setup->uri.path) != 0) continue;
+        if (stream->number != partition->number || strcmp(stream->name, setup->uri.path) != 0)
+            continue;
         char *at = stream->resume ? stream->resume : "";
         partition->stream = (size_t)(stream - setup->streams->items);
         partition->next = stream->next;
@@ -23,30 +25,41 @@ static bool find_stream(cut_partition_reading *partition, const cut_feed_setup *
     return false;
 }
 
-static cut_status replaced(const cut_partition_reading *partition, const cut_feed_setup *setup, const char *sign, cut_error *err) {
-    return CUT_FAIL(err, CUT_IO, "%s[%d] is not what this store read up to offset %ld: %s. The topic was deleted and made again, or this is another cluster; ingest into a new store",
-                    setup->uri.path, partition->number, (long)setup->streams->items[partition->stream].next, sign);
+static cut_status replaced(const cut_partition_reading *partition, const cut_feed_setup *setup,
+                           const char *sign, cut_error *err) {
+    return CUT_FAIL(err, CUT_IO,
+                    "%s[%d] is not what this store read up to offset %ld: %s. The topic was "
+                    "deleted and made again, or this is another cluster; ingest into a new store",
+                    setup->uri.path, partition->number,
+                    (long)setup->streams->items[partition->stream].next, sign);
 }
 
-static cut_status start_replay(cut_partition_reading *partition, const cut_feed_setup *setup, int64_t low, cut_error *err) {
+static cut_status start_replay(cut_partition_reading *partition, const cut_feed_setup *setup,
+                               int64_t low, cut_error *err) {
     partition->end = partition->next;
     partition->start = partition->next = partition->first;
     partition->expected_count = partition->count;
     partition->count = 0;
     partition->is_done = partition->expected_count == 0;
     if (partition->is_done || low <= partition->first) return CUT_OK;
-    return CUT_FAIL(err, CUT_IO, "%s[%d] no longer has its offsets from %ld to %ld", setup->uri.path, partition->number, (long)partition->first, (long)low - 1);
+    return CUT_FAIL(err, CUT_IO, "%s[%d] no longer has its offsets from %ld to %ld",
+                    setup->uri.path, partition->number, (long)partition->first, (long)low - 1);
 }
 
-static cut_status pass_gap(cut_partition_reading *partition, const cut_feed_setup *setup, int64_t low, cut_error *err) {
+static cut_status pass_gap(cut_partition_reading *partition, const cut_feed_setup *setup,
+                           int64_t low, cut_error *err) {
     static const char *const choices[] = {"fail", "skip", NULL};
     int skips = 0;
     cut_status status = cut_uri_choose(&setup->uri, "on_gap", choices, &skips, err);
     if (status != CUT_OK || low <= partition->next) return status;
-    cut_error_set(err, "%s[%d]: retention deleted the offsets from %ld to %ld before they were read", setup->uri.path, partition->number, (long)partition->next, (long)low - 1);
+    cut_error_set(err,
+                  "%s[%d]: retention deleted the offsets from %ld to %ld before they were read",
+                  setup->uri.path, partition->number, (long)partition->next, (long)low - 1);
     if (!skips) {
         cut_error gap = *err;
-        return CUT_FAIL(err, CUT_IO, "%s; to go on without them, add on_gap=skip to the source's options", gap.message);
+        return CUT_FAIL(err, CUT_IO,
+                        "%s; to go on without them, add on_gap=skip to the source's options",
+                        gap.message);
     }
     cut_warn(setup->options.observer, "%s", err->message);
     partition->next = low;
@@ -54,7 +67,8 @@ static cut_status pass_gap(cut_partition_reading *partition, const cut_feed_setu
     return CUT_OK;
 }
 
-cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_setup *setup, int64_t low, int64_t high, cut_error *err) {
+cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_setup *setup,
+                               int64_t low, int64_t high, cut_error *err) {
     if (!find_stream(partition, setup)) {
         partition->is_done = setup->options.replays;
         if (partition->is_done) return CUT_OK;
@@ -72,24 +86,32 @@ cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_
     return status;
 }
 
-cut_status cut_partition_pass(cut_partition_reading *partition, const cut_feed_setup *setup, const rd_kafka_message_t *message, cut_error *err) {
+cut_status cut_partition_pass(cut_partition_reading *partition, const cut_feed_setup *setup,
+                              const rd_kafka_message_t *message, cut_error *err) {
     if (message->offset >= partition->end) {
         partition->next = partition->end;
         partition->has_moved = true;
-    } else if (message->offset != partition->last_offset || hash_of(message) != partition->last_hash) {
+    } else if (message->offset != partition->last_offset ||
+               hash_of(message) != partition->last_hash) {
         return replaced(partition, setup, "the last message read has changed", err);
     }
     partition->is_done = partition->next == partition->end;
     return CUT_OK;
 }
 
-static cut_status settle_replay(const cut_partition_reading *partition, const cut_feed_setup *setup, const rd_kafka_message_t *last, cut_error *err) {
-    if (last && last->offset == partition->last_offset && hash_of(last) != partition->last_hash) return replaced(partition, setup, "the last message read has changed", err);
+static cut_status settle_replay(const cut_partition_reading *partition, const cut_feed_setup *setup,
+                                const rd_kafka_message_t *last, cut_error *err) {
+    if (last && last->offset == partition->last_offset && hash_of(last) != partition->last_hash)
+        return replaced(partition, setup, "the last message read has changed", err);
     if (!partition->is_done || partition->count == partition->expected_count) return CUT_OK;
-    return CUT_FAIL(err, CUT_IO, "%s[%d] now has %ld of the %ld messages that were read, as after compaction", setup->uri.path, partition->number, (long)partition->count, (long)partition->expected_count);
+    return CUT_FAIL(err, CUT_IO,
+                    "%s[%d] now has %ld of the %ld messages that were read, as after compaction",
+                    setup->uri.path, partition->number, (long)partition->count,
+                    (long)partition->expected_count);
 }
 
-cut_status cut_partition_settle(cut_partition_reading *partition, const cut_feed_setup *setup, cut_error *err) {
+cut_status cut_partition_settle(cut_partition_reading *partition, const cut_feed_setup *setup,
+                                cut_error *err) {
     const rd_kafka_message_t *last = partition->last_in_batch;
     partition->last_in_batch = NULL;
     if (setup->options.replays) return settle_replay(partition, setup, last, err);
@@ -101,7 +123,9 @@ cut_status cut_partition_settle(cut_partition_reading *partition, const cut_feed
     }
     partition->has_moved = false;
     char resume[96];
-    (void)snprintf(resume, sizeof resume, "%ld %ld %ld %lu", (long)partition->first, (long)partition->count, (long)partition->last_offset, (unsigned long)partition->last_hash);
+    (void)snprintf(resume, sizeof resume, "%ld %ld %ld %lu", (long)partition->first,
+                   (long)partition->count, (long)partition->last_offset,
+                   (unsigned long)partition->last_hash);
     cut_stream_advance(&setup->streams->items[partition->stream], partition->next, resume);
     return CUT_OK;
 }

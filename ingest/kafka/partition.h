@@ -25,10 +25,13 @@ typedef struct {
 } cut_partition_reading;
 
 /* Sets it against the offsets that the broker has now, which are from low up to high. */
-cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_setup *setup, int64_t low, int64_t high, cut_error *err);
+cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_setup *setup,
+                               int64_t low, int64_t high, cut_error *err);
 /* Checks a message that is not in the stretch left to read. */
-cut_status cut_partition_pass(cut_partition_reading *partition, const cut_feed_setup *setup, const rd_kafka_message_t *message, cut_error *err);
+cut_status cut_partition_pass(cut_partition_reading *partition, const cut_feed_setup *setup,
+                              const rd_kafka_message_t *message, cut_error *err);
 /* Brings its stream up to date, after a batch. */
-cut_status cut_partition_settle(cut_partition_reading *partition, const cut_feed_setup *setup, cut_error *err);
+cut_status cut_partition_settle(cut_partition_reading *partition, const cut_feed_setup *setup,
+                                cut_error *err);
 
 #endif

@@ -40,13 +40,21 @@ static cut_status apply_settings(cut_registry *registry, cut_error *err) {
         const char *name;
         CURLoption option;
         bool is_path;
-    } options[] = {{"user", CURLOPT_USERNAME, false}, {"password", CURLOPT_PASSWORD, false}, {"ca_file", CURLOPT_CAINFO, true}, {"cert_file", CURLOPT_SSLCERT, true}, {"key_file", CURLOPT_SSLKEY, true}};
+    } options[] = {{"user", CURLOPT_USERNAME, false},
+                   {"password", CURLOPT_PASSWORD, false},
+                   {"ca_file", CURLOPT_CAINFO, true},
+                   {"cert_file", CURLOPT_SSLCERT, true},
+                   {"key_file", CURLOPT_SSLKEY, true}};
     for (size_t i = 0; i < CUT_COUNT_OF(options); i++) {
-        const char *value = cut_settings_find(&registry->setup->node->source.registry, options[i].name);
+        const char *value =
+            cut_settings_find(&registry->setup->node->source.registry, options[i].name);
         if (!value) continue;
         cut_status status = cut_expand_variables(value, &registry->arena, &value, err);
         if (status != CUT_OK) return status;
-        curl_easy_setopt(registry->curl, options[i].option, options[i].is_path ? cut_path_within(registry->setup->plan->folder, value, &registry->arena) : value);
+        curl_easy_setopt(registry->curl, options[i].option,
+                         options[i].is_path ? cut_path_within(registry->setup->plan->folder, value,
+                                                              &registry->arena)
+                                            : value);
     }
     curl_easy_setopt(registry->curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(registry->curl, CURLOPT_TIMEOUT, 15L);
@@ -67,14 +75,18 @@ cut_status cut_registry_open(const cut_feed_setup *setup, cut_registry **out, cu
     cut_status status = url ? CUT_OK : cut_expand_variables(written, &registry->arena, &url, err);
     if (status != CUT_OK) return status;
     size_t size = strlen(url);
-    registry->url = cut_arena_copy(&registry->arena, url, size - (size > 0 && url[size - 1] == '/'));
-    registry->shown_url = strrchr(registry->url, '@') ? strrchr(registry->url, '@') + 1 : registry->url;
+    registry->url =
+        cut_arena_copy(&registry->arena, url, size - (size > 0 && url[size - 1] == '/'));
+    registry->shown_url =
+        strrchr(registry->url, '@') ? strrchr(registry->url, '@') + 1 : registry->url;
     return apply_settings(registry, err);
 }
 
 static bool may_pass(CURLcode code, long http) {
     if (code == CURLE_OK) return http >= 500 || http == 408 || http == 429;
-    return code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_OPERATION_TIMEDOUT || code == CURLE_GOT_NOTHING || code == CURLE_PARTIAL_FILE || code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR;
+    return code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
+           code == CURLE_OPERATION_TIMEDOUT || code == CURLE_GOT_NOTHING ||
+           code == CURLE_PARTIAL_FILE || code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR;
 }
 
 /* Asks until there is an answer that waiting would not change. */
@@ -87,12 +99,15 @@ static cut_status ask(cut_registry *registry, long *http, cut_error *err) {
         curl_easy_getinfo(registry->curl, CURLINFO_RESPONSE_CODE, http);
         if (code == CURLE_OK && !may_pass(code, *http)) return CUT_OK;
         if (code == CURLE_OK) {
-            cut_error_set(err, "the schema registry at %s answers HTTP %ld", registry->shown_url, *http);
+            cut_error_set(err, "the schema registry at %s answers HTTP %ld", registry->shown_url,
+                          *http);
         } else {
-            cut_error_set(err, "the schema registry at %s cannot be reached: %s", registry->shown_url, registry->problem);
+            cut_error_set(err, "the schema registry at %s cannot be reached: %s",
+                          registry->shown_url, registry->problem);
         }
         if (!may_pass(code, *http) || cut_steady_us() - start_us > PATIENCE_US) return CUT_IO;
-        if (pause_us == 50000) cut_warn(observer, "%s; trying again for up to 10 minutes", err->message);
+        if (pause_us == 50000)
+            cut_warn(observer, "%s; trying again for up to 10 minutes", err->message);
         usleep(pause_us);
         cut_status status = cut_progress(observer, "waiting for the schema registry", 0, -1, err);
         if (status != CUT_OK) return status;
@@ -114,11 +129,17 @@ static cut_status get(cut_registry *registry, const char *path, json_t **out, cu
     json_int_t code = json_integer_value(json_object_get(*out, "error_code"));
     json_decref(*out);
     *out = NULL;
-    if (http == 404 && code / 100 == 404) return CUT_FAIL(err, CUT_BAD_DATA, "the registry does not have %s", path);
-    return CUT_FAIL(err, CUT_IO, "the schema registry at %s answers HTTP %ld, with no schema, for %s; check its %s under `registry`", registry->shown_url, http, path, http == 401 || http == 403 ? "user and password" : "url");
+    if (http == 404 && code / 100 == 404)
+        return CUT_FAIL(err, CUT_BAD_DATA, "the registry does not have %s", path);
+    return CUT_FAIL(err, CUT_IO,
+                    "the schema registry at %s answers HTTP %ld, with no schema, for %s; check its "
+                    "%s under `registry`",
+                    registry->shown_url, http, path,
+                    http == 401 || http == 403 ? "user and password" : "url");
 }
 
-static const char *version_path(cut_registry *registry, const char *subject, const char *version, cut_arena *arena) {
+static const char *version_path(cut_registry *registry, const char *subject, const char *version,
+                                cut_arena *arena) {
     char *escaped = curl_easy_escape(registry->curl, subject, 0);
     const char *path = cut_arena_printf(arena, "/subjects/%s/versions/%s", escaped, version);
     curl_free(escaped);
@@ -128,24 +149,35 @@ static const char *version_path(cut_registry *registry, const char *subject, con
 typedef CUT_LIST(const char *) path_list;
 
 /* Adds the schema at a path after those that it refers to, each of which it adds once. */
-static cut_status load(cut_registry *registry, const char *path, cut_avro_schema *schema, path_list *loaded, const cut_avro_type **out, cut_error *err) {
+static cut_status load(cut_registry *registry, const char *path, cut_avro_schema *schema,
+                       path_list *loaded, const cut_avro_type **out, cut_error *err) {
     CUT_EACH(earlier, *loaded) {
         if (strcmp(*earlier, path) == 0) return CUT_OK;
     }
-    if (loaded->count > MOST_REFERENCES) return CUT_FAIL(err, CUT_BAD_DATA, "the schema refers to more than %d others", MOST_REFERENCES);
+    if (loaded->count > MOST_REFERENCES)
+        return CUT_FAIL(err, CUT_BAD_DATA, "the schema refers to more than %d others",
+                        MOST_REFERENCES);
     CUT_ARENA_PUSH(&schema->arena, *loaded, path);
     json_t *reply = NULL;
     cut_status status = get(registry, path, &reply, err);
     const char *kind = json_string_value(json_object_get(reply, "schemaType"));
-    if (kind && strcmp(kind, "AVRO") != 0) status = CUT_FAIL(err, CUT_BAD_DATA, "the registry's %s is %s, not Avro", path, kind);
+    if (kind && strcmp(kind, "AVRO") != 0)
+        status = CUT_FAIL(err, CUT_BAD_DATA, "the registry's %s is %s, not Avro", path, kind);
     const json_t *references = json_object_get(reply, "references");
     for (size_t i = 0; status == CUT_OK && i < json_array_size(references); i++) {
         const json_t *reference = json_array_get(references, i);
         const char *subject = json_string_value(json_object_get(reference, "subject"));
-        const char *version = cut_arena_printf(&schema->arena, "%lld?deleted=true", json_integer_value(json_object_get(reference, "version")));
-        status = load(registry, version_path(registry, subject ? subject : "", version, &schema->arena), schema, loaded, out, err);
+        const char *version =
+            cut_arena_printf(&schema->arena, "%lld?deleted=true",
+                             json_integer_value(json_object_get(reference, "version")));
+        status =
+            load(registry, version_path(registry, subject ? subject : "", version, &schema->arena),
+                 schema, loaded, out, err);
     }
-    if (status == CUT_OK) status = cut_avro_schema_add(schema, cut_bytes_of_text(json_string_value(json_object_get(reply, "schema"))), out, err);
+    if (status == CUT_OK)
+        status = cut_avro_schema_add(
+            schema, cut_bytes_of_text(json_string_value(json_object_get(reply, "schema"))), out,
+            err);
     json_decref(reply);
     return status;
 }
@@ -155,8 +187,10 @@ static cut_status find_newest(cut_registry *registry, cut_error *err) {
     if (registry->has_asked_for_newest) return CUT_OK;
     registry->has_asked_for_newest = true;
     const char *given = cut_settings_find(&registry->setup->uri.options, "subject");
-    const char *subject = given ? given : cut_arena_printf(&registry->arena, "%s-value", registry->setup->uri.path);
-    cut_status status = load(registry, version_path(registry, subject, "latest", &registry->arena), &registry->newest_schema, &(path_list){0}, &registry->newest, err);
+    const char *subject =
+        given ? given : cut_arena_printf(&registry->arena, "%s-value", registry->setup->uri.path);
+    cut_status status = load(registry, version_path(registry, subject, "latest", &registry->arena),
+                             &registry->newest_schema, &(path_list){0}, &registry->newest, err);
     if (status != CUT_OK) registry->newest = NULL;
     return status == CUT_BAD_DATA && !given ? CUT_OK : status;
 }
@@ -166,7 +200,8 @@ static cut_status fetch(cut_registry *registry, uint32_t id, known_schema *out, 
     if (status != CUT_OK) return status;
     cut_avro_reader *reader = cut_alloc(1, sizeof *reader);
     reader->newest = registry->newest;
-    status = load(registry, cut_arena_printf(&reader->schema.arena, "/schemas/ids/%u", id), &reader->schema, &(path_list){0}, &reader->writer, err);
+    status = load(registry, cut_arena_printf(&reader->schema.arena, "/schemas/ids/%u", id),
+                  &reader->schema, &(path_list){0}, &reader->writer, err);
     *out = (known_schema){id, reader, NULL};
     if (status == CUT_OK) return CUT_OK;
     cut_avro_schema_free(&reader->schema);
@@ -176,7 +211,8 @@ static cut_status fetch(cut_registry *registry, uint32_t id, known_schema *out, 
     return status == CUT_BAD_DATA ? CUT_OK : status;
 }
 
-cut_status cut_registry_find(cut_registry *registry, uint32_t id, cut_avro_reader **out, const char **fault, cut_error *err) {
+cut_status cut_registry_find(cut_registry *registry, uint32_t id, cut_avro_reader **out,
+                             const char **fault, cut_error *err) {
     size_t at = registry->last_found;
     if (at >= registry->known.count || registry->known.items[at].id != id) {
         for (at = 0; at < registry->known.count && registry->known.items[at].id != id;) at++;

@@ -64,7 +64,8 @@ static void merge_upwards(const cut_layout *layout, const level *below, level *a
     for (size_t i = 0; i < layout->summarized_count; i++) {
         cut_partial merged = {.moments = {{0}, 0, 0, 0, 0}};
         for (size_t entry = 0; merged.count >= 0 && entry < below->entries.count; entry++) {
-            const cut_partial *partial = &below->partials.items[entry * layout->summarized_count + i];
+            const cut_partial *partial =
+                &below->partials.items[entry * layout->summarized_count + i];
             if (partial->count == CUT_PARTIAL_UNKNOWN) {
                 merged.count = CUT_PARTIAL_UNKNOWN;
             } else {
@@ -150,7 +151,8 @@ cut_status cut_history_writer_add(cut_history_writer *writer, const cut_batch *r
     cut_builder *chunk = &writer->chunk;
     cut_status status = CUT_OK;
     for (size_t first = 0; status == CUT_OK && first < rows->rows;) {
-        size_t count = cut_rows_that_fit(rows, first, chunk_rows - chunk->batch.rows, CUT_PAGE_BYTES);
+        size_t count =
+            cut_rows_that_fit(rows, first, chunk_rows - chunk->batch.rows, CUT_PAGE_BYTES);
         cut_batch piece = cut_batch_slice(rows, first, count, &writer->work);
         cut_builder_append(chunk, &piece);
         first += count;

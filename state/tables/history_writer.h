@@ -34,7 +34,8 @@ cut_history_writer *cut_history_writer_new(cut_run_target *target);
 /* Borrows the key until the history is finished. */
 void cut_history_writer_begin(cut_history_writer *writer, cut_cell key);
 /* rows has the layout's shape, and follows those added before. */
-cut_status cut_history_writer_add(cut_history_writer *writer, const cut_batch *rows, cut_error *err);
+cut_status cut_history_writer_add(cut_history_writer *writer, const cut_batch *rows,
+                                  cut_error *err);
 /* Ends a history of at least one row. The writer is then ready for another key. */
 cut_status cut_history_writer_finish(cut_history_writer *writer, cut_history *out, cut_error *err);
 void cut_history_writer_free(cut_history_writer *writer);

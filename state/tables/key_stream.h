@@ -1,5 +1,5 @@
-/* state/tables/key_stream.h: a long key's rows in table order, about a chunk at a time. It holds one
- * chunk of each run, and reads only the chunks that its stretch of time needs. */
+/* state/tables/key_stream.h: a long key's rows in table order, about a chunk at a time. It holds
+ * one chunk of each run, and reads only the chunks that its stretch of time needs. */
 #ifndef CUT_STATE_TABLES_KEY_STREAM_H
 #define CUT_STATE_TABLES_KEY_STREAM_H
 

@@ -11,7 +11,9 @@
 
 /* A table is split by the top bits of the place. A bucket is the unit of sorting and of threads. */
 enum { CUT_BUCKET_BITS = 8, CUT_BUCKETS = 1 << CUT_BUCKET_BITS };
-static inline size_t cut_bucket_of(int64_t place) { return (size_t)place >> (32 - CUT_BUCKET_BITS); }
+static inline size_t cut_bucket_of(int64_t place) {
+    return (size_t)place >> (32 - CUT_BUCKET_BITS);
+}
 
 enum { CUT_COLUMN_PLACE = CUT_NO_COLUMN - 1 }; /* int: the place of the row's key */
 
@@ -59,7 +61,7 @@ static inline int cut_key_compare(cut_type type, int64_t a_place, cut_cell a, in
     return a.integer == b.integer ? 0 : cut_cell_compare(type, a, b);
 }
 
-void cut_layout_order_by(cut_layout *layout, cut_column_id id); /* Ignores CUT_NO_COLUMN. */
+void cut_layout_order_by(cut_layout *layout, cut_column_id id);      /* Ignores CUT_NO_COLUMN. */
 size_t cut_layout_index(const cut_layout *layout, cut_column_id id); /* In shape. */
 /* The order among one key's rows. rows has the order columns. */
 cut_order cut_layout_order(const cut_layout *layout, const cut_batch *rows);

@@ -17,8 +17,10 @@ size_t cut_runs_to_merge(const cut_runs *runs, size_t most_runs, bool settled) {
     return count;
 }
 
-static cut_status copy_runs(cut_bucket bucket, const cut_limits *limits, cut_run_writer *writer, cut_error *err) {
-    if (bucket.run_count == 1 && bucket.runs[0].resident) return cut_run_writer_add(writer, bucket.runs[0].resident, err);
+static cut_status copy_runs(cut_bucket bucket, const cut_limits *limits, cut_run_writer *writer,
+                            cut_error *err) {
+    if (bucket.run_count == 1 && bucket.runs[0].resident)
+        return cut_run_writer_add(writer, bucket.runs[0].resident, err);
     cut_arena arena = {0};
     cut_column_ids columns = cut_layout_columns(bucket.layout, &arena);
     cut_reader *reader = cut_reader_new(limits);
@@ -34,7 +36,8 @@ static cut_status copy_runs(cut_bucket bucket, const cut_limits *limits, cut_run
     return status;
 }
 
-cut_status cut_merge_runs(cut_bucket bucket, const cut_shelf *shelf, const cut_limits *limits, uint64_t id, cut_run *out, cut_error *err) {
+cut_status cut_merge_runs(cut_bucket bucket, const cut_shelf *shelf, const cut_limits *limits,
+                          uint64_t id, cut_run *out, cut_error *err) {
     cut_run_writer *writer = cut_run_writer_new(bucket.layout, shelf, limits);
     cut_run_writer_begin(writer, id);
     cut_status status = copy_runs(bucket, limits, writer, err);

@@ -11,6 +11,7 @@
 size_t cut_runs_to_merge(const cut_runs *runs, size_t most_runs, bool settled);
 
 /* Writes all of bucket to a shelf, as one run with the given id. The caller owns *out. */
-cut_status cut_merge_runs(cut_bucket bucket, const cut_shelf *shelf, const cut_limits *limits, uint64_t id, cut_run *out, cut_error *err);
+cut_status cut_merge_runs(cut_bucket bucket, const cut_shelf *shelf, const cut_limits *limits,
+                          uint64_t id, cut_run *out, cut_error *err);
 
 #endif

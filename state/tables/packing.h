@@ -1,9 +1,10 @@
-/* state/tables/packing.h: a column as bytes. Each value becomes a code of a fixed number of bits, so
- * any row is read in place, without decoding its neighbours:
+/* state/tables/packing.h: a column as bytes. Each value becomes a code of a fixed number of bits,
+ * so any row is read in place, without decoding its neighbours:
  *
  *     int, bool, timestamp   base + step * code
- *     float                  (base + code) / step if that is exact for all, else base + code as bits
- *     string                 the string at offset `code` in the column's heap, which holds each once
+ *     float                  (base + code) / step if that is exact for all, else base + code as
+ * bits string                 the string at offset `code` in the column's heap, which holds each
+ * once
  */
 #ifndef CUT_STATE_TABLES_PACKING_H
 #define CUT_STATE_TABLES_PACKING_H

@@ -40,8 +40,8 @@ static cut_status open_blob(const cut_bucket *bucket, const cut_run *run, uint32
     return status;
 }
 
-cut_status cut_page_open(const cut_bucket *bucket, const cut_run *run, uint32_t blob, cut_page **out,
-                         cut_error *err) {
+cut_status cut_page_open(const cut_bucket *bucket, const cut_run *run, uint32_t blob,
+                         cut_page **out, cut_error *err) {
     return open_blob(bucket, run, blob, true, out, err);
 }
 

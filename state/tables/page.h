@@ -32,8 +32,8 @@ typedef struct {
 } cut_span;
 
 /* Each reads a blob of a run. The caller owns *out; it is NULL on failure. */
-cut_status cut_page_open(const cut_bucket *bucket, const cut_run *run, uint32_t blob, cut_page **out,
-                         cut_error *err);
+cut_status cut_page_open(const cut_bucket *bucket, const cut_run *run, uint32_t blob,
+                         cut_page **out, cut_error *err);
 cut_status cut_chunk_open(const cut_bucket *bucket, const cut_run *run, uint32_t blob,
                           cut_page **out, cut_error *err);
 /* Shows sorted rows in memory as one page, without copying them. */

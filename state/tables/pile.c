@@ -32,19 +32,22 @@ cut_status cut_pile_add_segment(cut_pile *pile, cut_bytes segment, cut_error *er
     CUT_PUSH(pile->segments, added);
     pile->rows += rows;
     pile->bytes += segment.size + sizeof added;
-    for (size_t i = 0; i < CUT_BUCKETS; i++) pile->has_rows[i] |= added.starts[i] != added.starts[i + 1];
+    for (size_t i = 0; i < CUT_BUCKETS; i++)
+        pile->has_rows[i] |= added.starts[i] != added.starts[i + 1];
     pthread_mutex_unlock(&pile->lock);
     return CUT_OK;
 }
 
-cut_status cut_pile_sort(const cut_pile *pile, size_t bucket, cut_sorter *sorter, cut_bucket *out, cut_error *err) {
+cut_status cut_pile_sort(const cut_pile *pile, size_t bucket, cut_sorter *sorter, cut_bucket *out,
+                         cut_error *err) {
     cut_sorter_clear(sorter);
     CUT_EACH(segment, pile->segments) {
         size_t first = segment->starts[bucket] + PIECE_HEADER_BYTES;
         size_t end = segment->starts[bucket + 1];
         if (first > end) continue;
         cut_blob piece;
-        cut_status status = cut_spill_get(pile->spill, &segment->bytes, first, end - first, &piece, err);
+        cut_status status =
+            cut_spill_get(pile->spill, &segment->bytes, first, end - first, &piece, err);
         if (status == CUT_OK) status = cut_sorter_add_packed(sorter, piece, err);
         if (status != CUT_OK) return status;
     }
@@ -57,10 +60,12 @@ void cut_pile_clear(cut_pile *pile) {
     *pile = cut_pile_empty(pile->spill);
 }
 
-cut_status cut_feeder_add(cut_feeder *feeder, const cut_layout *layout, const cut_batch *rows, size_t segment_bytes, cut_pile *pile, cut_error *err) {
+cut_status cut_feeder_add(cut_feeder *feeder, const cut_layout *layout, const cut_batch *rows,
+                          size_t segment_bytes, cut_pile *pile, cut_error *err) {
     if (feeder->rows.batch.width == 0) cut_layout_add_loose_columns(layout, &feeder->rows);
     cut_builder_append(&feeder->rows, rows);
-    return cut_builder_bytes(&feeder->rows) >= segment_bytes ? cut_feeder_flush(feeder, pile, err) : CUT_OK;
+    return cut_builder_bytes(&feeder->rows) >= segment_bytes ? cut_feeder_flush(feeder, pile, err)
+                                                             : CUT_OK;
 }
 
 static void add_piece(cut_buffer *segment, size_t bucket, const cut_batch *rows, cut_arena *arena) {

@@ -24,10 +24,14 @@ typedef struct {
     bool has_rows[CUT_BUCKETS];
 } cut_pile;
 
-static inline cut_pile cut_pile_empty(cut_spill *spill) { return (cut_pile){.spill = spill, .lock = PTHREAD_MUTEX_INITIALIZER}; }
+static inline cut_pile cut_pile_empty(cut_spill *spill) {
+    return (cut_pile){.spill = spill, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
 cut_status cut_pile_add_segment(cut_pile *pile, cut_bytes segment, cut_error *err); /* Copies it. */
-/* Clears sorter and sorts a bucket in it. Rows that one feeder gave keep their order when they tie. */
-cut_status cut_pile_sort(const cut_pile *pile, size_t bucket, cut_sorter *sorter, cut_bucket *out, cut_error *err);
+/* Clears sorter and sorts a bucket in it. Rows that one feeder gave keep their order when they tie.
+ */
+cut_status cut_pile_sort(const cut_pile *pile, size_t bucket, cut_sorter *sorter, cut_bucket *out,
+                         cut_error *err);
 void cut_pile_clear(cut_pile *pile); /* Frees all that it holds. */
 
 /* Gathers one thread's rows into segments. Zeroed, it is empty. */
@@ -38,7 +42,8 @@ typedef struct {
 } cut_feeder;
 
 /* Copies rows, which have the layout's loose columns, and flushes once it holds segment_bytes. */
-cut_status cut_feeder_add(cut_feeder *feeder, const cut_layout *layout, const cut_batch *rows, size_t segment_bytes, cut_pile *pile, cut_error *err);
+cut_status cut_feeder_add(cut_feeder *feeder, const cut_layout *layout, const cut_batch *rows,
+                          size_t segment_bytes, cut_pile *pile, cut_error *err);
 cut_status cut_feeder_flush(cut_feeder *feeder, cut_pile *pile, cut_error *err);
 void cut_feeder_free(cut_feeder *feeder);
 

@@ -38,7 +38,8 @@ cut_reader *cut_reader_new(const cut_limits *limits) {
 }
 
 static void release_pages(cut_reader *reader) {
-    for (size_t i = 0; i < reader->lanes.count; i++) cut_page_free(reader->lanes.items[i].cursor.page);
+    for (size_t i = 0; i < reader->lanes.count; i++)
+        cut_page_free(reader->lanes.items[i].cursor.page);
     cut_held_pages_release(&reader->held);
 }
 
@@ -162,7 +163,8 @@ static inline void add_span(cut_reader *reader, size_t lane_index, cut_span span
 static cut_status add_history(cut_reader *reader, const cut_piece *piece, size_t lane_index,
                               uint32_t *rows, cut_error *err) {
     cut_chunk_list chunks = {0};
-    cut_status status = cut_history_chunks(&reader->bucket, piece, INT64_MIN, INT64_MAX, &chunks, err);
+    cut_status status =
+        cut_history_chunks(&reader->bucket, piece, INT64_MIN, INT64_MAX, &chunks, err);
     for (size_t i = 0; status == CUT_OK && i < chunks.count; i++) {
         cut_page *chunk = NULL;
         status = cut_chunk_open(&reader->bucket, piece->run, chunks.items[i], &chunk, err);
@@ -239,7 +241,8 @@ static cut_status decode(cut_reader *reader, cut_block *block, cut_error *err) {
     cut_span *spans = CUT_ARRAY(&reader->arena, cut_span, span_count);
     for (size_t i = 0, at = 0; i < reader->lanes.count; i++) {
         const lane *lane = &reader->lanes.items[i];
-        for (size_t span = 0; span < lane->spans.count; span++) spans[at++] = lane->spans.items[span];
+        for (size_t span = 0; span < lane->spans.count; span++)
+            spans[at++] = lane->spans.items[span];
     }
     bool must_interleave = busy_lanes > 1 && reader->asked_count > 0;
     cut_column_ids columns = reader->columns;

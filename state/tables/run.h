@@ -21,7 +21,8 @@ static inline void cut_blob_release(cut_blob *blob) {
 /* Where blobs lie: RocksDB, or a temporary file. A run's blobs are put in order, from 0. */
 typedef struct {
     void *context;
-    cut_status (*put)(void *context, uint64_t run, uint32_t number, cut_bytes bytes, cut_error *err);
+    cut_status (*put)(void *context, uint64_t run, uint32_t number, cut_bytes bytes,
+                      cut_error *err);
     cut_status (*get)(void *context, uint64_t run, uint32_t number, cut_blob *out, cut_error *err);
 } cut_shelf;
 

@@ -70,7 +70,8 @@ static void add_to_directory(cut_run_writer *writer, const cut_keys *keys, size_
     writer->last_place = (cut_place)keys->places[key].integer;
 }
 
-static cut_status copy_stream(cut_history_writer *history, const cut_long_key *key, cut_error *err) {
+static cut_status copy_stream(cut_history_writer *history, const cut_long_key *key,
+                              cut_error *err) {
     cut_key_stream *stream = NULL;
     cut_status status = cut_key_stream_open(key, INT64_MIN, INT64_MAX, &stream, err);
     cut_batch rows = {.rows = 1};

@@ -85,9 +85,9 @@ cut_block cut_group_keys(const cut_column *places, const cut_column *keys, size_
         key_places[count] = places->cells[row];
         key_cells[count] = keys->cells[row];
         starts[count] = (uint32_t)row;
-        count += row == 0 || cut_key_compare(keys->type, places->cells[row].integer,
-                                             keys->cells[row], places->cells[row - 1].integer,
-                                             keys->cells[row - 1]) != 0;
+        count +=
+            row == 0 || cut_key_compare(keys->type, places->cells[row].integer, keys->cells[row],
+                                        places->cells[row - 1].integer, keys->cells[row - 1]) != 0;
     }
     starts[count] = starts[count + 1] = (uint32_t)rows;
     return (cut_block){.keys = {count, key_places, key_cells}, .starts = starts};

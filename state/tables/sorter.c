@@ -21,9 +21,11 @@ struct cut_sorter {
     cut_runs runs;
 };
 
-cut_sorter *cut_sorter_new(const cut_layout *layout, bool in_order, cut_spill *spill, const cut_limits *limits) {
+cut_sorter *cut_sorter_new(const cut_layout *layout, bool in_order, cut_spill *spill,
+                           const cut_limits *limits) {
     cut_sorter *sorter = cut_alloc(1, sizeof *sorter);
-    *sorter = (cut_sorter){.layout = layout, .limits = limits, .in_order = in_order, .spilled.spill = spill};
+    *sorter = (cut_sorter){
+        .layout = layout, .limits = limits, .in_order = in_order, .spilled.spill = spill};
     sorter->shelf = cut_spill_shelf_view(&sorter->spilled);
     cut_layout_add_loose_columns(layout, &sorter->rows);
     sorter->packed = cut_alloc(sorter->rows.batch.width, sizeof(cut_packed));
@@ -47,7 +49,8 @@ static cut_bucket sort_in_memory(cut_sorter *sorter) {
     cut_batch rows = cut_builder_view(&sorter->rows, &sorter->arena);
     if (sorter->in_order) {
         size_t width = sorter->layout->shape.width;
-        sorter->block = cut_group_keys(&rows.columns[width + 1], &rows.columns[width], rows.rows, &sorter->arena);
+        sorter->block = cut_group_keys(&rows.columns[width + 1], &rows.columns[width], rows.rows,
+                                       &sorter->arena);
         sorter->block.rows = (cut_batch){rows.rows, width, rows.columns};
     } else {
         sorter->block = cut_sort_rows(sorter->layout, &rows, &sorter->arena);
@@ -63,7 +66,8 @@ static cut_status merge_if_crowded(cut_sorter *sorter, cut_error *err) {
     if (count == 0) return CUT_OK;
     cut_bucket newest = {sorter->layout, &sorter->shelf, runs->items + runs->count - count, count};
     cut_run merged;
-    cut_status status = cut_merge_runs(newest, &sorter->shelf, sorter->limits, sorter->spilled.runs.count, &merged, err);
+    cut_status status = cut_merge_runs(newest, &sorter->shelf, sorter->limits,
+                                       sorter->spilled.runs.count, &merged, err);
     if (status != CUT_OK) return status;
     for (; count > 0; count--) {
         cut_run *run = &runs->items[--runs->count];
@@ -77,7 +81,8 @@ static cut_status merge_if_crowded(cut_sorter *sorter, cut_error *err) {
 static cut_status write_run(cut_sorter *sorter, cut_error *err) {
     if (sorter->rows.batch.rows == 0) return CUT_OK;
     cut_run run;
-    cut_status status = cut_merge_runs(sort_in_memory(sorter), &sorter->shelf, sorter->limits, sorter->spilled.runs.count, &run, err);
+    cut_status status = cut_merge_runs(sort_in_memory(sorter), &sorter->shelf, sorter->limits,
+                                       sorter->spilled.runs.count, &run, err);
     forget_rows(sorter);
     if (status != CUT_OK) return status;
     CUT_PUSH(sorter->runs, run);
@@ -85,7 +90,8 @@ static cut_status write_run(cut_sorter *sorter, cut_error *err) {
 }
 
 static cut_status spill_if_full(cut_sorter *sorter, cut_error *err) {
-    bool is_full = cut_builder_bytes(&sorter->rows) + sorter->blob_bytes > sorter->limits->sort_bytes;
+    bool is_full =
+        cut_builder_bytes(&sorter->rows) + sorter->blob_bytes > sorter->limits->sort_bytes;
     return is_full ? write_run(sorter, err) : CUT_OK;
 }
 
@@ -103,7 +109,8 @@ cut_status cut_sorter_add_packed(cut_sorter *sorter, cut_blob packed, cut_error 
     cut_packed_rows_open(&wire, batch, &added);
     if (!wire.damaged) cut_builder_reserve(&sorter->rows, batch->rows + added.rows);
     for (size_t i = 0; !wire.damaged && i < batch->width; i++) {
-        wire.damaged = !cut_unpack(&added.columns[i], 0, added.rows, &batch->columns[i], batch->rows);
+        wire.damaged =
+            !cut_unpack(&added.columns[i], 0, added.rows, &batch->columns[i], batch->rows);
     }
     if (wire.damaged) return CUT_DAMAGED(err, "a batch of rows");
     batch->rows += added.rows;

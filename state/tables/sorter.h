@@ -10,7 +10,8 @@
 typedef struct cut_sorter cut_sorter;
 
 /* Borrows its arguments. With in_order, rows arrive sorted and are only kept. */
-cut_sorter *cut_sorter_new(const cut_layout *layout, bool in_order, cut_spill *spill, const cut_limits *limits);
+cut_sorter *cut_sorter_new(const cut_layout *layout, bool in_order, cut_spill *spill,
+                           const cut_limits *limits);
 /* Forgets all rows, and keeps the memory. */
 void cut_sorter_clear(cut_sorter *sorter);
 /* Copies rows, which have the layout's loose columns. */

@@ -40,14 +40,16 @@ cut_status cut_spill_put(cut_spill *spill, cut_bytes bytes, cut_spilled *out, cu
     return status;
 }
 
-cut_status cut_spill_get(const cut_spill *spill, const cut_spilled *spilled, size_t first, size_t size, cut_blob *out, cut_error *err) {
+cut_status cut_spill_get(const cut_spill *spill, const cut_spilled *spilled, size_t first,
+                         size_t size, cut_blob *out, cut_error *err) {
     if (spilled->memory) {
         *out = (cut_blob){.bytes = {spilled->memory + first, size}};
         return CUT_OK;
     }
     char *bytes = cut_resize(NULL, size, 1);
     *out = (cut_blob){{bytes, size}, bytes, free};
-    if (pread(spill->file, bytes, size, (off_t)(spilled->offset + first)) == (ssize_t)size) return CUT_OK;
+    if (pread(spill->file, bytes, size, (off_t)(spilled->offset + first)) == (ssize_t)size)
+        return CUT_OK;
     cut_status status = cut_fail_with_errno(err, "read", file_name);
     cut_blob_release(out);
     return status;
@@ -61,7 +63,8 @@ void cut_spill_drop(cut_spill *spill, cut_spilled *spilled) {
         pthread_mutex_unlock(&spill->lock);
     } else {
         /* Where the file system cannot do this, the space comes back when the file is closed. */
-        (void)fallocate(spill->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)spilled->offset, (off_t)spilled->size);
+        (void)fallocate(spill->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                        (off_t)spilled->offset, (off_t)spilled->size);
     }
     *spilled = (cut_spilled){0};
 }
@@ -71,7 +74,8 @@ void cut_spill_free(cut_spill *spill) {
     free(spill);
 }
 
-static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_bytes bytes, cut_error *err) {
+static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_bytes bytes,
+                           cut_error *err) {
     cut_spill_shelf *shelf = context;
     while (shelf->runs.count <= run) CUT_PUSH(shelf->runs, (cut_spilled_list){0});
     CUT_ASSERT(shelf->runs.items[run].count == number);
@@ -81,13 +85,16 @@ static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_byt
     return status;
 }
 
-static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blob *out, cut_error *err) {
+static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blob *out,
+                           cut_error *err) {
     const cut_spill_shelf *shelf = context;
     const cut_spilled *spilled = &shelf->runs.items[run].items[number];
     return cut_spill_get(shelf->spill, spilled, 0, spilled->size, out, err);
 }
 
-cut_shelf cut_spill_shelf_view(cut_spill_shelf *shelf) { return (cut_shelf){shelf, put_blob, get_blob}; }
+cut_shelf cut_spill_shelf_view(cut_spill_shelf *shelf) {
+    return (cut_shelf){shelf, put_blob, get_blob};
+}
 
 void cut_spill_shelf_drop(cut_spill_shelf *shelf, uint64_t run) {
     CUT_EACH(spilled, shelf->runs.items[run]) cut_spill_drop(shelf->spill, spilled);

@@ -15,7 +15,8 @@ typedef struct {
 cut_spill *cut_spill_new(size_t memory_bytes);
 cut_status cut_spill_put(cut_spill *spill, cut_bytes bytes, cut_spilled *out, cut_error *err);
 /* Lends `size` of its bytes, from `first`. */
-cut_status cut_spill_get(const cut_spill *spill, const cut_spilled *spilled, size_t first, size_t size, cut_blob *out, cut_error *err);
+cut_status cut_spill_get(const cut_spill *spill, const cut_spilled *spilled, size_t first,
+                         size_t size, cut_blob *out, cut_error *err);
 void cut_spill_drop(cut_spill *spill, cut_spilled *spilled);
 void cut_spill_free(cut_spill *spill); /* After all that it holds is dropped. */
 

@@ -45,16 +45,19 @@ static cut_status scan_span(walk *walk, cut_span span, cut_error *err) {
 static cut_status scan_chunk(walk *walk, const cut_run *run, uint64_t blob, cut_error *err) {
     cut_page *chunk = NULL;
     cut_status status = cut_chunk_open(walk->key->bucket, run, (uint32_t)blob, &chunk, err);
-    if (status == CUT_OK) status = scan_span(walk, (cut_span){chunk, 0, (uint32_t)chunk->rows}, err);
+    if (status == CUT_OK)
+        status = scan_span(walk, (cut_span){chunk, 0, (uint32_t)chunk->rows}, err);
     cut_page_free(chunk);
     return status;
 }
 
 /* Merges an entry's partials if it has all of them. */
-static bool merge_entry(walk *walk, const cut_summary *summary, const size_t *places, size_t entry) {
+static bool merge_entry(walk *walk, const cut_summary *summary, const size_t *places,
+                        size_t entry) {
     for (size_t i = 0; i < walk->count; i++) {
         bool has_bytes = cut_partial_has_bytes(walk->running[i].aggregate);
-        if (!cut_summary_partial(summary, places[i], entry, has_bytes, &walk->found[i])) return false;
+        if (!cut_summary_partial(summary, places[i], entry, has_bytes, &walk->found[i]))
+            return false;
     }
     for (size_t i = 0; i < walk->count; i++) merge(walk, &walk->running[i], &walk->found[i]);
     return true;

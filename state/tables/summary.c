@@ -10,7 +10,8 @@ void cut_summary_encode(const cut_layout *layout, uint64_t level, const cut_summ
     cut_wire_add(out, level);
     cut_wire_add(out, entry_count);
     cut_wire_add(out, width);
-    for (size_t i = 0; i < width; i++) cut_wire_add(out, cut_partial_signature(layout->summarized[i]));
+    for (size_t i = 0; i < width; i++)
+        cut_wire_add(out, cut_partial_signature(layout->summarized[i]));
     cut_buffer_add(out, entries, entry_count * sizeof *entries);
 
     cut_buffer strings = {0};

@@ -8,14 +8,18 @@
 
 static void int_to_float(cut_call *call) {
     const cut_cell *in = call->arguments[0].cells;
-    for (size_t row = 0; row < call->rows; row++) call->out.cells[row].real = (double)in[row].integer;
+    for (size_t row = 0; row < call->rows; row++)
+        call->out.cells[row].real = (double)in[row].integer;
 }
 
-static void keep_int(cut_call *call) { memcpy(call->out.cells, call->arguments[0].cells, call->rows * sizeof(cut_cell)); }
+static void keep_int(cut_call *call) {
+    memcpy(call->out.cells, call->arguments[0].cells, call->rows * sizeof(cut_cell));
+}
 
 static bool float_to_int(cut_call *call, const cut_cell *in, cut_cell *out) {
     double whole = nearbyint(in[0].real);
-    if (whole < -0x1p63 || whole >= 0x1p63) return cut_call_fail(call, "%g does not fit in an int", in[0].real);
+    if (whole < -0x1p63 || whole >= 0x1p63)
+        return cut_call_fail(call, "%g does not fit in an int", in[0].real);
     out->integer = (int64_t)whole;
     return true;
 }
@@ -28,7 +32,8 @@ static bool number_to_bool(cut_call *call, const cut_cell *in, cut_cell *out) {
 static bool from_text(cut_call *call, const cut_cell *in, cut_cell *out) {
     cut_bytes text = cut_bytes_of_string(in[0].string);
     return cut_value_parse(call->out.type, text, out) ||
-           cut_call_fail(call, "cannot cast %s to %s", cut_quote(text).text, cut_type_name(call->out.type));
+           cut_call_fail(call, "cannot cast %s to %s", cut_quote(text).text,
+                         cut_type_name(call->out.type));
 }
 
 static bool to_text(cut_call *call, const cut_cell *in, cut_cell *out) {
@@ -44,10 +49,13 @@ static bool to_text(cut_call *call, const cut_cell *in, cut_cell *out) {
 }
 
 static const cut_string *json_to_text(const json_t *value, bool unquoted, cut_arena *arena) {
-    if (unquoted && json_is_string(value)) return cut_string_new(arena, json_string_value(value), json_string_length(value));
+    if (unquoted && json_is_string(value))
+        return cut_string_new(arena, json_string_value(value), json_string_length(value));
     if (json_is_real(value)) {
         char text[CUT_VALUE_TEXT_BYTES];
-        return cut_string_new(arena, text, cut_value_format(CUT_FLOAT, (cut_cell){.real = json_real_value(value)}, text));
+        return cut_string_new(
+            arena, text,
+            cut_value_format(CUT_FLOAT, (cut_cell){.real = json_real_value(value)}, text));
     }
     char *dumped = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
     CUT_ASSERT(dumped);
@@ -60,11 +68,13 @@ static bool pick(cut_call *call, const cut_cell *in, cut_cell *out) {
     cut_bytes text = cut_bytes_of_string(in[0].string);
     json_error_t fault;
     json_t *document = json_loadb(text.bytes, text.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
-    if (!document) return cut_call_fail(call, "%s is not JSON: %s", cut_quote(text).text, fault.text);
+    if (!document)
+        return cut_call_fail(call, "%s is not JSON: %s", cut_quote(text).text, fault.text);
     const json_t *value =
         call->arguments[1].type == CUT_STRING
             ? json_object_getn(document, in[1].string->bytes, in[1].string->size)
-            : json_array_get(document, (size_t)in[1].integer + (in[1].integer < 0 ? json_array_size(document) : 0));
+            : json_array_get(document, (size_t)in[1].integer +
+                                           (in[1].integer < 0 ? json_array_size(document) : 0));
     bool unquoted = call->expression->function->variant;
     bool found = value && !(unquoted && json_is_null(value));
     if (found) out->string = json_to_text(value, unquoted, call->arena);

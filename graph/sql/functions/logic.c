@@ -6,7 +6,9 @@
 /* A comparison's variant is the outcomes for which it is true. */
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
 
-static inline int64_t is_among(int outcomes, int order) { return outcomes >> (1 + (order > 0) - (order < 0)) & 1; }
+static inline int64_t is_among(int outcomes, int order) {
+    return outcomes >> (1 + (order > 0) - (order < 0)) & 1;
+}
 
 static void compare(cut_call *call) {
     const cut_cell *left = call->arguments[0].cells;
@@ -15,7 +17,8 @@ static void compare(cut_call *call) {
     int outcomes = call->expression->function->variant;
     for (size_t row = 0; row < call->rows; row++) {
         if (call->out.nulls[row]) continue;
-        call->out.cells[row].integer = is_among(outcomes, cut_cell_compare(type, left[row], right[row]));
+        call->out.cells[row].integer =
+            is_among(outcomes, cut_cell_compare(type, left[row], right[row]));
     }
 }
 
@@ -26,7 +29,8 @@ static bool relates(const cut_column *left, const cut_column *right, size_t row,
 }
 
 static void is_null(cut_call *call) {
-    for (size_t row = 0; row < call->rows; row++) call->out.cells[row].integer = call->out.nulls[row];
+    for (size_t row = 0; row < call->rows; row++)
+        call->out.cells[row].integer = call->out.nulls[row];
     memset(call->out.nulls, 0, call->rows);
 }
 
@@ -42,7 +46,8 @@ static void is_distinct(cut_call *call) {
 static void between(cut_call *call) {
     const cut_column *in = call->arguments;
     for (size_t row = 0; row < call->rows; row++) {
-        bool is_outside = relates(&in[0], &in[1], row, LESS) || relates(&in[0], &in[2], row, GREATER);
+        bool is_outside =
+            relates(&in[0], &in[1], row, LESS) || relates(&in[0], &in[2], row, GREATER);
         call->out.cells[row].integer = !is_outside;
         if (is_outside) call->out.nulls[row] = 0;
     }
@@ -55,12 +60,14 @@ static void in_list(cut_call *call) {
     cut_cell *found = memset(call->out.cells, 0, call->rows * sizeof(cut_cell));
     for (size_t i = 1; i < call->expression->count; i++) {
         bool is_plain = cut_expression_is_constant(items[i]) && !items[i]->is_null;
-        cut_column item = is_plain ? (cut_column){0} : cut_evaluation_run(call->evaluation, items[i], call->idle);
+        cut_column item =
+            is_plain ? (cut_column){0} : cut_evaluation_run(call->evaluation, items[i], call->idle);
         for (size_t row = 0; row < call->rows; row++) {
             if (found[row].integer) continue;
             bool is_unknown = cut_is_null(&value, row) || cut_is_null(&item, row);
-            found[row].integer = !is_unknown && cut_cell_compare(value.type, value.cells[row],
-                                                                 is_plain ? items[i]->value : item.cells[row]) == 0;
+            found[row].integer =
+                !is_unknown && cut_cell_compare(value.type, value.cells[row],
+                                                is_plain ? items[i]->value : item.cells[row]) == 0;
             call->out.nulls[row] = !found[row].integer && (call->out.nulls[row] || is_unknown);
         }
     }
@@ -82,19 +89,22 @@ static void connect(cut_call *call) {
     int64_t decisive = call->expression->function->variant;
     uint8_t *settled = settled_rows(call);
     for (size_t i = 0; i < call->expression->count; i++) {
-        cut_column next = cut_evaluation_run(call->evaluation, call->expression->arguments[i], settled);
+        cut_column next =
+            cut_evaluation_run(call->evaluation, call->expression->arguments[i], settled);
         for (size_t row = 0; row < call->rows; row++) {
             bool is_unknown = cut_is_null(&next, row);
             settled[row] |= !is_unknown && next.cells[row].integer == decisive;
             call->out.nulls[row] = !settled[row] && (call->out.nulls[row] || is_unknown);
         }
     }
-    for (size_t row = 0; row < call->rows; row++) call->out.cells[row].integer = settled[row] == decisive;
+    for (size_t row = 0; row < call->rows; row++)
+        call->out.cells[row].integer = settled[row] == decisive;
 }
 
 /* Gives the rows that are not idle an argument's value. */
 static void take(cut_call *call, size_t argument, const uint8_t *idle) {
-    cut_column value = cut_evaluation_run(call->evaluation, call->expression->arguments[argument], idle);
+    cut_column value =
+        cut_evaluation_run(call->evaluation, call->expression->arguments[argument], idle);
     for (size_t row = 0; row < call->rows; row++) {
         call->out.cells[row] = idle[row] ? call->out.cells[row] : value.cells[row];
         call->out.nulls[row] = idle[row] ? call->out.nulls[row] : cut_is_null(&value, row);
@@ -112,7 +122,8 @@ static void choose(cut_call *call) {
     uint8_t *idle = cut_arena_alloc(call->arena, call->rows);
     size_t last = call->expression->count - 1;
     for (size_t i = 0; i < last; i += 2) {
-        cut_column test = cut_evaluation_run(call->evaluation, call->expression->arguments[i], settled);
+        cut_column test =
+            cut_evaluation_run(call->evaluation, call->expression->arguments[i], settled);
         for (size_t row = 0; row < call->rows; row++) {
             idle[row] = settled[row] | !test.cells[row].integer;
             settled[row] |= !idle[row];
@@ -141,9 +152,12 @@ static void null_if(cut_call *call) {
 
 static void extreme(cut_call *call) {
     start_null(call);
-    for (const cut_column *in = call->arguments; in < call->arguments + call->expression->count; in++) {
+    for (const cut_column *in = call->arguments; in < call->arguments + call->expression->count;
+         in++) {
         for (size_t row = 0; row < call->rows; row++) {
-            if (!call->out.nulls[row] && !relates(in, &call->out, row, call->expression->function->variant)) continue;
+            if (!call->out.nulls[row] &&
+                !relates(in, &call->out, row, call->expression->function->variant))
+                continue;
             call->out.cells[row] = in->cells[row];
             call->out.nulls[row] = cut_is_null(in, row);
         }

@@ -17,7 +17,9 @@ static void int_arithmetic(cut_call *call) {
                                        : __builtin_mul_overflow(a, b, out);
         if (!overflows) continue;
         call->row = row;
-        cut_call_fail(call, "integer overflow in %" PRId64 " %c %" PRId64 "; cast one side to float", a, sign, b);
+        cut_call_fail(call,
+                      "integer overflow in %" PRId64 " %c %" PRId64 "; cast one side to float", a,
+                      sign, b);
     }
 }
 
@@ -29,7 +31,11 @@ static void float_arithmetic(cut_call *call) {
     for (size_t row = 0, rows = call->rows; row < rows; row++) {
         double a = left[row].real;
         double b = right[row].real;
-        out[row].real = sign == '+' ? a + b : sign == '-' ? a - b : sign == '*' ? a * b : b == 0 ? NAN : a / b;
+        out[row].real = sign == '+'   ? a + b
+                        : sign == '-' ? a - b
+                        : sign == '*' ? a * b
+                        : b == 0      ? NAN
+                                      : a / b;
     }
 }
 
@@ -40,13 +46,30 @@ static bool int_remainder(cut_call *call, const cut_cell *in, cut_cell *out) {
     return true;
 }
 
-enum { KEEP, NEGATE, ABS, SIGN, ROUND, FLOOR, CEIL, SQRT, LN, LOG10, LOG2, EXP, REMAINDER, POWER, ROUND_TO };
+enum {
+    KEEP,
+    NEGATE,
+    ABS,
+    SIGN,
+    ROUND,
+    FLOOR,
+    CEIL,
+    SQRT,
+    LN,
+    LOG10,
+    LOG2,
+    EXP,
+    REMAINDER,
+    POWER,
+    ROUND_TO
+};
 
 static bool int_function(cut_call *call, const cut_cell *in, cut_cell *out) {
     int variant = call->expression->function->variant;
     int64_t value = in[0].integer;
     bool flips = variant == NEGATE || (variant == ABS && value < 0);
-    if (flips && value == INT64_MIN) return cut_call_fail(call, "integer overflow in -(%" PRId64 ")", value);
+    if (flips && value == INT64_MIN)
+        return cut_call_fail(call, "integer overflow in -(%" PRId64 ")", value);
     out->integer = variant == SIGN ? (value > 0) - (value < 0) : flips ? -value : value;
     return true;
 }
@@ -56,7 +79,8 @@ static bool round_int_to(cut_call *call, const cut_cell *in, cut_cell *out) {
     for (int64_t digits = 0; digits > in[1].integer && digits > -20; digits--) unit *= 10;
     __int128 rounded = (in[0].integer + (in[0].integer < 0 ? -unit : unit) / 2) / unit * unit;
     out->integer = (int64_t)rounded;
-    return out->integer == rounded || cut_call_fail(call, "integer overflow in round(%" PRId64 ")", in[0].integer);
+    return out->integer == rounded ||
+           cut_call_fail(call, "integer overflow in round(%" PRId64 ")", in[0].integer);
 }
 
 static double round_to(double value, int64_t digits) {

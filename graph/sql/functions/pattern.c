@@ -11,7 +11,8 @@ enum { MOST_MATCH_STEPS = 1000000, MOST_MATCH_KIB = 16 << 10 };
 static bool match_one(cut_bytes text, size_t *at, cut_bytes pattern, size_t *step, int escape) {
     if (*at == text.size || *step == pattern.size) return false;
     char wanted = pattern.bytes[(*step)++];
-    if (wanted == escape && *step < pattern.size) return text.bytes[(*at)++] == pattern.bytes[(*step)++];
+    if (wanted == escape && *step < pattern.size)
+        return text.bytes[(*at)++] == pattern.bytes[(*step)++];
     if (wanted != '_') return text.bytes[(*at)++] == wanted;
     *at = cut_text_next(text, *at);
     return true;
@@ -36,10 +37,13 @@ static bool matches_like(cut_bytes text, cut_bytes pattern, int escape) {
 
 static bool like(cut_call *call, const cut_cell *in, cut_cell *out) {
     const cut_string *escape = call->expression->count > 2 ? in[2].string : NULL;
-    if (escape && escape->size > 1) return cut_call_fail(call, "like's escape must be one ASCII character");
+    if (escape && escape->size > 1)
+        return cut_call_fail(call, "like's escape must be one ASCII character");
     bool folds = call->expression->function->variant;
-    const cut_string *text = folds ? cut_text_change_case(in[0].string, false, call->arena) : in[0].string;
-    const cut_string *pattern = folds ? cut_text_change_case(in[1].string, false, call->arena) : in[1].string;
+    const cut_string *text =
+        folds ? cut_text_change_case(in[0].string, false, call->arena) : in[0].string;
+    const cut_string *pattern =
+        folds ? cut_text_change_case(in[1].string, false, call->arena) : in[1].string;
     out->integer = matches_like(cut_bytes_of_string(text), cut_bytes_of_string(pattern),
                                 escape && escape->size ? escape->bytes[0] : INT32_MAX);
     return true;
@@ -54,15 +58,17 @@ static void leave(void *memory, void *arena) {
 
 /* The code lives in arena, and needs no freeing. */
 static const pcre2_code *compile(const cut_string *pattern, cut_arena *arena, cut_error *err) {
-    pcre2_compile_context *context = pcre2_compile_context_create(pcre2_general_context_create(allocate_in, leave, arena));
+    pcre2_compile_context *context =
+        pcre2_compile_context_create(pcre2_general_context_create(allocate_in, leave, arena));
     int fault = 0;
     size_t offset = 0;
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern->bytes, pattern->size, PCRE2_UTF | PCRE2_DOLLAR_ENDONLY,
-                                     &fault, &offset, context);
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern->bytes, pattern->size,
+                                     PCRE2_UTF | PCRE2_DOLLAR_ENDONLY, &fault, &offset, context);
     if (code) return code;
     PCRE2_UCHAR reason[128];
     pcre2_get_error_message(fault, reason, sizeof reason);
-    cut_error_set(err, "the pattern %s is not valid: %s", cut_quote(cut_bytes_of_string(pattern)).text, reason);
+    cut_error_set(err, "the pattern %s is not valid: %s",
+                  cut_quote(cut_bytes_of_string(pattern)).text, reason);
     return NULL;
 }
 

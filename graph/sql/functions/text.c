@@ -57,17 +57,20 @@ const cut_string *cut_text_change_case(const cut_string *text, bool upper, cut_a
     cut_string *result = reserve(arena, 2 * (size_t)text->size);
     for (size_t at = 0; at < text->size;) {
         int32_t character = 0;
-        ssize_t size = utf8proc_iterate((const uint8_t *)text->bytes + at, (ssize_t)(text->size - at), &character);
+        ssize_t size = utf8proc_iterate((const uint8_t *)text->bytes + at,
+                                        (ssize_t)(text->size - at), &character);
         CUT_ASSERT(size > 0);
         at += (size_t)size;
         character = upper ? utf8proc_toupper(character) : utf8proc_tolower(character);
-        result->size += (uint32_t)utf8proc_encode_char(character, (uint8_t *)result->bytes + result->size);
+        result->size +=
+            (uint32_t)utf8proc_encode_char(character, (uint8_t *)result->bytes + result->size);
     }
     return result;
 }
 
 static bool change_case(cut_call *call, const cut_cell *in, cut_cell *out) {
-    out->string = cut_text_change_case(in[0].string, call->expression->function->variant, call->arena);
+    out->string =
+        cut_text_change_case(in[0].string, call->expression->function->variant, call->arena);
     return true;
 }
 
@@ -87,10 +90,12 @@ static bool holds_character(cut_bytes set, cut_bytes text, size_t at) {
 
 static bool trim(cut_call *call, const cut_cell *in, cut_cell *out) {
     cut_bytes text = cut_bytes_of_string(in[0].string);
-    cut_bytes set = call->expression->count > 1 ? cut_bytes_of_string(in[1].string) : cut_bytes_of_text(" ");
+    cut_bytes set =
+        call->expression->count > 1 ? cut_bytes_of_string(in[1].string) : cut_bytes_of_text(" ");
     int sides = call->expression->function->variant;
     size_t first = 0;
-    while (sides & LEFT && first < text.size && holds_character(set, text, first)) first = cut_text_next(text, first);
+    while (sides & LEFT && first < text.size && holds_character(set, text, first))
+        first = cut_text_next(text, first);
     size_t end = sides & RIGHT ? first : text.size;
     for (size_t at = end; at < text.size; at = cut_text_next(text, at)) {
         if (!holds_character(set, text, at)) end = cut_text_next(text, at);
@@ -112,7 +117,8 @@ static bool substring(cut_call *call, const cut_cell *in, cut_cell *out) {
     int64_t start = clamp(in[1].integer);
     start = start >= 0 ? start - 1 : CUT_MAX(count_characters(in[0].string) + start, 0);
     int64_t stop = start + (call->expression->count > 2 ? clamp(in[2].integer) : INT32_MAX);
-    return give(call, text, offset_of(text, CUT_MIN(start, stop)), offset_of(text, CUT_MAX(start, stop)), out);
+    return give(call, text, offset_of(text, CUT_MIN(start, stop)),
+                offset_of(text, CUT_MAX(start, stop)), out);
 }
 
 /* Where `wanted`, which is not empty, next starts; else the text's size. */
@@ -148,10 +154,12 @@ static bool replace(cut_call *call, const cut_cell *in, cut_cell *out) {
 static bool split_part(cut_call *call, const cut_cell *in, cut_cell *out) {
     cut_bytes text = cut_bytes_of_string(in[0].string);
     const cut_string *separator = in[1].string;
-    int64_t parts = separator->size ? (int64_t)count_matches(text, separator) + 1 : count_characters(in[0].string);
+    int64_t parts = separator->size ? (int64_t)count_matches(text, separator) + 1
+                                    : count_characters(in[0].string);
     int64_t part = in[2].integer < 0 ? parts + in[2].integer : in[2].integer - 1;
     if (part < 0 || part >= parts) return give(call, text, 0, 0, out);
-    if (separator->size == 0) return give(call, text, offset_of(text, part), offset_of(text, part + 1), out);
+    if (separator->size == 0)
+        return give(call, text, offset_of(text, part), offset_of(text, part + 1), out);
     size_t first = 0;
     for (; part > 0; part--) first = find(text, first, separator) + separator->size;
     return give(call, text, first, find(text, first, separator), out);

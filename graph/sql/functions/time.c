@@ -20,8 +20,10 @@ static const char *first_word(const cut_expression *call, cut_arena *arena) {
 static cut_status prepare_unit(cut_expression *call, cut_arena *arena, cut_error *err) {
     call->prepared = cut_calendar_unit_find(cut_bytes_of_text(first_word(call, arena)));
     if (call->prepared) return CUT_OK;
-    return CUT_FAIL(err, CUT_BAD_REQUEST, "%s needs a unit in quotes first: 'microsecond', 'millisecond', "
-                    "'second', 'minute', 'hour', 'day', 'week', 'month', 'quarter' or 'year'", call->function->name);
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "%s needs a unit in quotes first: 'microsecond', 'millisecond', "
+                    "'second', 'minute', 'hour', 'day', 'week', 'month', 'quarter' or 'year'",
+                    call->function->name);
 }
 
 static bool truncate_to(cut_call *call, const cut_cell *in, cut_cell *out) {
@@ -32,7 +34,8 @@ static bool truncate_to(cut_call *call, const cut_cell *in, cut_cell *out) {
 
 static bool difference(cut_call *call, const cut_cell *in, cut_cell *out) {
     const cut_calendar_unit *unit = call->expression->prepared;
-    out->integer = cut_calendar_unit_index(unit, in[2].integer) - cut_calendar_unit_index(unit, in[1].integer);
+    out->integer =
+        cut_calendar_unit_index(unit, in[2].integer) - cut_calendar_unit_index(unit, in[1].integer);
     return true;
 }
 
@@ -54,12 +57,29 @@ static bool shift(cut_call *call, const cut_cell *in, cut_cell *out) {
         date.day = CUT_MIN(date.day, cut_days_in_month(date.year, date.month));
         out->integer += (cut_days_from_date(date) - days) * CUT_DAY_US;
     }
-    return cut_timestamp_fits(out->integer) || cut_call_fail(call, "the timestamp leaves the years 1 to 9999");
+    return cut_timestamp_fits(out->integer) ||
+           cut_call_fail(call, "the timestamp leaves the years 1 to 9999");
 }
 
-typedef enum { YEAR, QUARTER, MONTH, DAY, DOY, DOW, ISODOW, WEEK, ISOYEAR, HOUR, MINUTE, SECOND, MILLISECOND, MICROSECOND } part;
-static const char *const part_names[] = {"year", "quarter", "month", "day", "doy", "dow", "isodow", "week", "isoyear",
-                                         "hour", "minute", "second", "millisecond", "microsecond", NULL};
+typedef enum {
+    YEAR,
+    QUARTER,
+    MONTH,
+    DAY,
+    DOY,
+    DOW,
+    ISODOW,
+    WEEK,
+    ISOYEAR,
+    HOUR,
+    MINUTE,
+    SECOND,
+    MILLISECOND,
+    MICROSECOND
+} part;
+static const char *const part_names[] = {"year",   "quarter", "month",       "day",         "doy",
+                                         "dow",    "isodow",  "week",        "isoyear",     "hour",
+                                         "minute", "second",  "millisecond", "microsecond", NULL};
 
 static cut_status prepare_part(cut_expression *call, cut_arena *arena, cut_error *err) {
     const char *word = first_word(call, arena);

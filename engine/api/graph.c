@@ -1,0 +1,105 @@
+/* engine/api/graph.c: the calls of cutline.h that take a graph, and those that take nothing. */
+#include "base/suggest.h"
+#include "engine/api/options.h"
+#include "engine/pipeline.h"
+#include "graph/describe.h"
+
+_Static_assert((int)CUTLINE_BAD_REQUEST == CUT_BAD_REQUEST &&
+                   (int)CUTLINE_BAD_DATA == CUT_BAD_DATA && (int)CUTLINE_IO == CUT_IO &&
+                   (int)CUTLINE_CORRUPT == CUT_CORRUPT && (int)CUTLINE_CANCELLED == CUT_CANCELLED,
+               "a status crosses the interface as it is");
+
+cut_error *cut_thread_error(void) {
+    static _Thread_local cut_error error;
+    return &error;
+}
+
+const char *cutline_version(void) { return CUTLINE_VERSION; }
+const char *cutline_error(void) { return cut_thread_error()->message; }
+void cutline_text_free(char *text) { free(text); }
+
+static const cut_plan *plan_of(const cutline_graph *graph) { return (const cut_plan *)graph; }
+
+cutline_status cutline_graph_load(const char *path, cutline_graph **out) {
+    cut_plan *plan = NULL;
+    cut_status status = cut_plan_load(path, &plan, cut_thread_error());
+    *out = (cutline_graph *)plan;
+    return (cutline_status)status;
+}
+
+cutline_status cutline_graph_parse(const char *text, const char *folder, cutline_graph **out) {
+    cut_plan *plan = NULL;
+    cut_status status = cut_plan_parse(text, "graph", folder, &plan, cut_thread_error());
+    *out = (cutline_graph *)plan;
+    return (cutline_status)status;
+}
+
+void cutline_graph_free(cutline_graph *graph) { cut_plan_free((cut_plan *)graph); }
+
+cutline_status cutline_plan(const cutline_graph *graph, cutline_options *options, char **text) {
+    cut_error *err = cut_thread_error();
+    *text = NULL;
+    cut_slice *slice = NULL;
+    bool wants_json = false;
+    cut_status status = cut_options_check(&options, CUT_PLAN_OPTIONS, "plan", err);
+    if (status == CUT_OK) status = cut_options_want_json(options, &wants_json, err);
+    if (status == CUT_OK) status = cut_options_slice(options, plan_of(graph), &slice, err);
+    if (status != CUT_OK) return (cutline_status)status;
+    cut_buffer described_slice = {0};
+    cut_buffer described = {0};
+    cut_slice_describe(slice, &described_slice);
+    cut_plan_describe(plan_of(graph), slice ? cut_buffer_text(&described_slice) : NULL,
+                      wants_json ? CUT_DESCRIBE_JSON : CUT_DESCRIBE_TEXT, &described);
+    *text = cut_buffer_text(&described);
+    cut_buffer_free(&described_slice);
+    cut_slice_free(slice);
+    return CUTLINE_OK;
+}
+
+static cut_status assign_table(const cut_plan *plan, cut_given_table *table,
+                               cut_arrow_stream **tables, cut_error *err) {
+    cut_suggestion suggestion = {.typed = table->node};
+    CUT_EACH(node, plan->nodes) {
+        if (!(*node)->source.uri) continue;
+        cut_suggestion_consider(&suggestion, (*node)->name);
+        if (strcmp((*node)->name, table->node) != 0) continue;
+        tables[(*node)->index] = &table->stream;
+        return CUT_OK;
+    }
+    cut_error_set(err, "a table is given for \"%s\", which is not a node with a source",
+                  table->node);
+    cut_suggestion_append(&suggestion, err);
+    return CUT_BAD_REQUEST;
+}
+
+cutline_status cutline_ingest(const cutline_graph *graph, const char *store,
+                              cutline_options *options, char **text) {
+    cut_error *err = cut_thread_error();
+    const cut_plan *plan = plan_of(graph);
+    cut_slice *slice = NULL;
+    cut_status status =
+        cut_options_check(&options, CUT_INGEST_OPTIONS | CUT_ONLY(BATCH), "ingest", err);
+    const char *batch = options->values[CUT_OPTION_BATCH];
+    cut_ingest_request request = {
+        .folder = store,
+        .observer = &options->observer,
+        .tables = (cut_arrow_stream **)cut_alloc(plan->nodes.count, sizeof(cut_arrow_stream *)),
+        .table_name = batch ? batch : "table"};
+    CUT_EACH(table, options->tables) {
+        if (status == CUT_OK) status = assign_table(plan, table, request.tables, err);
+    }
+    if (status == CUT_OK) status = cut_options_limits(options, &request.limits, err);
+    if (status == CUT_OK) status = cut_options_slice(options, plan, &slice, err);
+    request.slice = slice;
+    cut_ingest_totals totals;
+    if (status == CUT_OK) status = cut_pipeline_ingest(plan, &request, &totals, err);
+    cut_buffer summary = {0};
+    if (status == CUT_OK)
+        cut_buffer_printf(&summary, "{\"records\":%ld,\"rows\":%ld,\"rejects\":%ld}",
+                          (long)totals.records, (long)totals.rows, (long)totals.rejects);
+    *text = status == CUT_OK ? cut_buffer_text(&summary) : NULL;
+    cut_options_release_tables(options);
+    cut_slice_free(slice);
+    free((void *)request.tables);
+    return (cutline_status)status;
+}

@@ -1,0 +1,214 @@
+#include "engine/api/options.h"
+
+#include "base/number_text.h"
+#include "base/suggest.h"
+#include "base/timestamp.h"
+
+#include <strings.h>
+
+const char *const cut_option_names[] = {
+    "slice-percent", "slice-keys", "slice-key", "slice-keys-file",
+    "cut",           "from",       "to",        "every",
+    "spine",         "output",     "format",    "memory",
+    "changed-since", "batch",      "no-labels", "final-only",
+    "history",       NULL};
+
+cutline_options *cutline_options_new(void) { return cut_alloc(1, sizeof(cutline_options)); }
+
+void cut_options_release_tables(cutline_options *options) {
+    CUT_EACH(table, options->tables) {
+        if (table->stream.release) table->stream.release(&table->stream);
+    }
+}
+
+void cutline_options_free(cutline_options *options) {
+    if (!options) return;
+    cut_options_release_tables(options);
+    cut_arena_free(&options->arena);
+    free(options);
+}
+
+static cut_status parse_time(const char *text, int64_t *out, cut_error *err) {
+    bool is_now = strcmp(text, "now") == 0;
+    if (is_now) *out = cut_now_us();
+    if (is_now || cut_timestamp_parse(text, strlen(text), NULL, out)) return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "%s is not a time; write 2025-01-31, 2025-01-31T12:00:00Z or now",
+                    cut_quote(cut_bytes_of_text(text)).text);
+}
+
+static cut_status parse_size(const char *text, int64_t *out, cut_error *err) {
+    static const char *const units[] = {"M", "MB", "MiB", "G", "GB", "GiB"};
+    size_t digits = strspn(text, "0123456789.");
+    double number = 0;
+    for (size_t i = 0; i < CUT_COUNT_OF(units); i++) {
+        if (strcasecmp(text + digits + (text[digits] == ' '), units[i]) != 0 ||
+            !cut_float_parse(text, digits, &number) || number > 1e9)
+            continue;
+        *out = CUT_MAX((int64_t)(number * (double)(1 << (i < 3 ? 20 : 30))), 1);
+        return CUT_OK;
+    }
+    return CUT_FAIL(err, CUT_BAD_REQUEST, "%s is not a size; write one such as 512MiB or 4GiB",
+                    cut_quote(cut_bytes_of_text(text)).text);
+}
+
+static cut_status parse_value(cutline_options *options, cut_option option, char *value,
+                              cut_error *err) {
+    int64_t *number = &options->numbers[option];
+    cut_duration duration = {0};
+    cut_status status = CUT_OK;
+    switch (option) {
+    case CUT_OPTION_CUT:
+        status = parse_time(value, number, err);
+        if (status == CUT_OK) CUT_ARENA_PUSH(&options->arena, options->cuts, *number);
+        return status;
+    case CUT_OPTION_FROM:
+    case CUT_OPTION_TO:
+    case CUT_OPTION_CHANGED_SINCE: return parse_time(value, number, err);
+    case CUT_OPTION_EVERY:
+        status = cut_duration_parse(value, &duration, err);
+        *number = duration.us;
+        return status;
+    case CUT_OPTION_MEMORY: return parse_size(value, number, err);
+    case CUT_OPTION_SLICE_KEY: CUT_ARENA_PUSH(&options->arena, options->keys, value); return CUT_OK;
+    case CUT_OPTION_SLICE_KEYS:
+        for (char *rest = *value ? value : NULL; rest;)
+            CUT_ARENA_PUSH(&options->arena, options->keys, strsep(&rest, ","));
+        return CUT_OK;
+    default: return CUT_OK;
+    }
+}
+
+cutline_status cutline_options_set(cutline_options *options, const char *name, const char *value) {
+    cut_error *err = cut_thread_error();
+    int option = cut_choose("option", name, cut_option_names, err);
+    if (option < 0) return CUTLINE_BAD_REQUEST;
+    if (cut_option_takes_value(option) != (value != NULL))
+        return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "--%s %s", name,
+                        value ? "takes no value" : "needs a value");
+    bool may_repeat = option == CUT_OPTION_CUT || option == CUT_OPTION_SLICE_KEY ||
+                      option == CUT_OPTION_SLICE_KEYS;
+    if (cut_has_option(options, option) && !may_repeat)
+        return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "--%s is given twice; give it once", name);
+    char *copy = value ? cut_arena_copy(&options->arena, value, strlen(value)) : NULL;
+    if (copy && parse_value(options, option, copy, err) != CUT_OK) {
+        cut_error_prefix(err, "--%s", name);
+        return CUTLINE_BAD_REQUEST;
+    }
+    options->values[option] = copy;
+    options->given |= 1U << option;
+    return CUTLINE_OK;
+}
+
+void cutline_options_table(cutline_options *options, const char *node,
+                           struct ArrowArrayStream *table) {
+    CUT_ARENA_PUSH(&options->arena, options->tables,
+                   (cut_given_table){
+                       node ? cut_arena_copy(&options->arena, node, strlen(node)) : NULL, *table});
+    table->release = NULL;
+}
+
+void cutline_options_observe(cutline_options *options, void *context,
+                             void (*warn)(void *context, const char *message),
+                             bool (*progress)(void *context, const char *activity, int64_t rows,
+                                              double fraction)) {
+    options->observer = (cut_observer){context, warn, progress};
+}
+
+cut_status cut_options_check(cutline_options **options, unsigned allowed, const char *call,
+                             cut_error *err) {
+    static cutline_options none;
+    if (!*options) *options = &none;
+    unsigned misplaced = (*options)->given & ~allowed;
+    if (misplaced)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "--%s does not apply to %s; remove it",
+                        cut_option_names[__builtin_ctz(misplaced)], call);
+    CUT_EACH(table, (*options)->tables) {
+        if (!(allowed & (table->node ? CUT_ONLY(BATCH) : CUT_ONLY(SPINE))))
+            return CUT_FAIL(err, CUT_BAD_REQUEST, "%s does not take %s", call,
+                            table->node ? "a node's table" : "a spine");
+    }
+    return CUT_OK;
+}
+
+static cut_status slice_of_listed_keys(const cutline_options *options, const cut_plan *plan,
+                                       cut_slice **out, cut_error *err) {
+    cut_arena arena = {0};
+    cut_cell *keys = CUT_ARRAY(&arena, cut_cell, options->keys.count);
+    cut_status status = CUT_OK;
+    for (size_t i = 0; status == CUT_OK && i < options->keys.count; i++)
+        status = cut_plan_parse_key(plan, cut_bytes_of_text(options->keys.items[i]), &arena,
+                                    &keys[i], err);
+    if (status == CUT_OK)
+        status = cut_slice_of_keys(cut_plan_type(plan, cut_plan_parent(plan)->key.id), keys,
+                                   options->keys.count, out, err);
+    cut_arena_free(&arena);
+    return status;
+}
+
+cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan, cut_slice **out,
+                             cut_error *err) {
+    *out = NULL;
+    const char *percent = options->values[CUT_OPTION_SLICE_PERCENT];
+    const char *path = options->values[CUT_OPTION_SLICE_KEYS_FILE];
+    bool has_keys = options->given & (CUT_ONLY(SLICE_KEY) | CUT_ONLY(SLICE_KEYS));
+    if ((percent != NULL) + (path != NULL) + has_keys > 1)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "there can be only one slice; give a percent, or keys, or a file of keys");
+    if (path) return cut_key_list_read(plan, path, out, err);
+    if (has_keys) return slice_of_listed_keys(options, plan, out, err);
+    if (!percent) return CUT_OK;
+    size_t size = strlen(percent);
+    double number = 0;
+    if (cut_float_parse(percent, size - (size > 0 && percent[size - 1] == '%'), &number))
+        return cut_slice_of_percent(number, out, err);
+    return CUT_FAIL(err, CUT_BAD_REQUEST, "%s is not a percent; write a number from 0.1 to 100",
+                    cut_quote(cut_bytes_of_text(percent)).text);
+}
+
+static int compare_times(const void *left, const void *right) {
+    return cut_cell_compare(CUT_TIMESTAMP, *(const cut_cell *)left, *(const cut_cell *)right);
+}
+
+static cut_status add_range(const cutline_options *options, cut_times *out, cut_error *err) {
+    if ((options->given & CUT_RANGE_OPTIONS) != CUT_RANGE_OPTIONS || options->cuts.count > 0)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "a range of cuts needs all of --from, --to and --every, and no --cut");
+    int64_t from = options->numbers[CUT_OPTION_FROM];
+    int64_t to = options->numbers[CUT_OPTION_TO];
+    if (to < from) return CUT_FAIL(err, CUT_BAD_REQUEST, "--to is before --from; swap them");
+    for (int64_t cut = from; cut <= to && out->count <= CUT_MOST_CUTS;
+         cut += options->numbers[CUT_OPTION_EVERY])
+        CUT_PUSH(*out, cut);
+    return CUT_OK;
+}
+
+cut_status cut_options_cuts(const cutline_options *options, cut_times *out, cut_error *err) {
+    cut_status status = options->given & CUT_RANGE_OPTIONS ? add_range(options, out, err) : CUT_OK;
+    CUT_EACH(cut, options->cuts) CUT_PUSH(*out, *cut);
+    if (status != CUT_OK || out->count == 0) return status;
+    if (out->count > CUT_MOST_CUTS)
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "that is more than %d cuts, the limit; space them further apart, or use a spine",
+            CUT_MOST_CUTS);
+    qsort(out->items, out->count, sizeof(int64_t), compare_times);
+    size_t count = 1;
+    CUT_EACH(cut, *out) {
+        if (*cut != out->items[count - 1]) out->items[count++] = *cut;
+    }
+    out->count = count;
+    return CUT_OK;
+}
+
+cut_status cut_options_limits(const cutline_options *options, cut_limits *out, cut_error *err) {
+    return cut_limits_from_budget((size_t)options->numbers[CUT_OPTION_MEMORY], out, err);
+}
+
+cut_status cut_options_want_json(const cutline_options *options, bool *out, cut_error *err) {
+    static const char *const formats[] = {"text", "json", NULL};
+    const char *format = options->values[CUT_OPTION_FORMAT];
+    int index = format ? cut_choose("format", format, formats, err) : 0;
+    *out = index == 1;
+    return index < 0 ? CUT_BAD_REQUEST : CUT_OK;
+}

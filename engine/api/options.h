@@ -1,0 +1,86 @@
+/* engine/api/options.h: the options of cutline.h, which are also the command line's flags. */
+#ifndef CUT_ENGINE_API_OPTIONS_H
+#define CUT_ENGINE_API_OPTIONS_H
+
+#include "engine/cutline.h"
+#include "engine/query/snapshot.h"
+
+typedef enum {
+    CUT_OPTION_SLICE_PERCENT,
+    CUT_OPTION_SLICE_KEYS,
+    CUT_OPTION_SLICE_KEY,
+    CUT_OPTION_SLICE_KEYS_FILE,
+    CUT_OPTION_CUT,
+    CUT_OPTION_FROM,
+    CUT_OPTION_TO,
+    CUT_OPTION_EVERY,
+    CUT_OPTION_SPINE,
+    CUT_OPTION_OUTPUT,
+    CUT_OPTION_FORMAT,
+    CUT_OPTION_MEMORY,
+    CUT_OPTION_CHANGED_SINCE,
+    CUT_OPTION_BATCH,
+    /* These take no value. */
+    CUT_OPTION_NO_LABELS,
+    CUT_OPTION_FINAL_ONLY,
+    CUT_OPTION_HISTORY,
+    CUT_OPTIONS,
+} cut_option;
+
+#define CUT_ONLY(name) (1U << CUT_OPTION_##name)
+/* What each call takes. */
+enum {
+    CUT_SLICE_OPTIONS = CUT_ONLY(SLICE_PERCENT) | CUT_ONLY(SLICE_KEYS) | CUT_ONLY(SLICE_KEY) |
+                        CUT_ONLY(SLICE_KEYS_FILE),
+    CUT_RANGE_OPTIONS = CUT_ONLY(FROM) | CUT_ONLY(TO) | CUT_ONLY(EVERY),
+    CUT_OUTPUT_OPTIONS = CUT_ONLY(OUTPUT) | CUT_ONLY(FORMAT),
+    CUT_DEFAULT_OPTIONS = CUT_SLICE_OPTIONS | CUT_ONLY(CUT),
+    CUT_SNAPSHOT_OPTIONS = CUT_DEFAULT_OPTIONS | CUT_RANGE_OPTIONS | CUT_OUTPUT_OPTIONS |
+                           CUT_ONLY(NO_LABELS) | CUT_ONLY(FINAL_ONLY),
+    CUT_EXPORT_OPTIONS = CUT_SNAPSHOT_OPTIONS | CUT_ONLY(SPINE),
+    CUT_QUERY_OPTIONS = CUT_SNAPSHOT_OPTIONS | CUT_ONLY(HISTORY) | CUT_ONLY(CHANGED_SINCE),
+    CUT_PLAN_OPTIONS = CUT_SLICE_OPTIONS | CUT_ONLY(FORMAT),
+    CUT_INGEST_OPTIONS = CUT_SLICE_OPTIONS | CUT_ONLY(MEMORY),
+};
+
+extern const char *const cut_option_names[CUT_OPTIONS + 1];
+static inline bool cut_option_takes_value(cut_option option) {
+    return option < CUT_OPTION_NO_LABELS;
+}
+
+typedef struct {
+    const char *node; /* NULL for a spine. */
+    cut_arrow_stream stream;
+} cut_given_table;
+
+struct cutline_options {
+    unsigned given;
+    const char *values[CUT_OPTIONS];
+    int64_t numbers[CUT_OPTIONS]; /* Of those that are times, durations or sizes. */
+    cut_times cuts;
+    CUT_LIST(const char *) keys;
+    CUT_LIST(cut_given_table) tables;
+    cut_observer observer;
+    cut_arena arena;
+};
+
+static inline bool cut_has_option(const cutline_options *options, cut_option option) {
+    return options->given >> option & 1;
+}
+/* Refuses any that is not allowed. It also points *options to an empty set if it is NULL. */
+cut_status cut_options_check(cutline_options **options, unsigned allowed, const char *call,
+                             cut_error *err);
+/* The caller owns *out, which is NULL if none is given. */
+cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan, cut_slice **out,
+                             cut_error *err);
+/* Adds the cuts that are given, if any, in order and with none twice. */
+cut_status cut_options_cuts(const cutline_options *options, cut_times *out, cut_error *err);
+cut_status cut_options_limits(const cutline_options *options, cut_limits *out, cut_error *err);
+/* For a call that gives text or JSON. */
+cut_status cut_options_want_json(const cutline_options *options, bool *out, cut_error *err);
+void cut_options_release_tables(cutline_options *options);
+
+/* This thread's message, for cutline_error. */
+cut_error *cut_thread_error(void);
+
+#endif

@@ -1,0 +1,29 @@
+/* engine/api/session.h: what a session of cutline.h holds. */
+#ifndef CUT_ENGINE_API_SESSION_H
+#define CUT_ENGINE_API_SESSION_H
+
+#include "engine/api/options.h"
+
+struct cutline_session {
+    char *folder;
+    cut_limits limits;
+    cut_store_view *view;
+    cut_slice *slice; /* The default, or NULL. */
+    bool has_cut;
+    int64_t cut_us;
+
+    /* For get, from its first call on. */
+    cut_evaluator *evaluator;
+    cut_headings headings;
+    cut_buffer json;
+    cut_arena scratch;
+};
+
+static inline const cut_plan *cut_session_plan(const cutline_session *session) {
+    return cut_store_plan(session->view->store);
+}
+/* Frees the result, which may be NULL after a failure, or hands it to the stream. */
+cutline_status cut_deliver(cut_status status, cut_result *result, const cutline_options *options,
+                           const char *usual_format, cut_arrow_stream *out);
+
+#endif

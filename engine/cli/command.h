@@ -1,0 +1,31 @@
+/* engine/cli/command.h: the commands of the program. */
+#ifndef CUT_ENGINE_CLI_COMMAND_H
+#define CUT_ENGINE_CLI_COMMAND_H
+
+#include "engine/api/options.h"
+
+/* A command line, once it is read. */
+typedef struct {
+    const char *store;
+    CUT_LIST(const char *) operands;
+    cutline_options *options;
+    cutline_options *session_options; /* Those that belong to opening the store. */
+} cut_invocation;
+
+typedef struct {
+    const char *name, *summary;
+    const char *operand; /* What it takes beside flags; or NULL. */
+    bool repeats_operand, needs_store;
+    unsigned options;
+    cutline_status (*run)(const cut_invocation *call);
+    const char *help;
+} cut_command;
+
+extern const cut_command cut_commands[];
+
+cutline_status cut_run_shell(const cut_invocation *call);
+cutline_status cut_run_demo(const cut_invocation *call);
+/* Writes to standard output. */
+cutline_status cut_print(const char *text);
+
+#endif

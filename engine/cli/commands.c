@@ -1,0 +1,156 @@
+/* engine/cli/commands.c: each command as calls of cutline.h, with its help. */
+#include "base/file.h"
+#include "base/timestamp.h"
+#include "engine/cli/command.h"
+#include "engine/cli/terminal.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <unistd.h>
+
+cutline_status cut_print(const char *text) {
+    return (cutline_status)cut_file_write(STDOUT_FILENO, cut_bytes_of_text(text), "the output",
+                                          cut_thread_error());
+}
+
+static cutline_status print_and_free(cutline_status status, char *text) {
+    if (status == CUTLINE_OK) status = cut_print(text);
+    cutline_text_free(text);
+    return status;
+}
+
+static cutline_status run_plan(const cut_invocation *call) {
+    cutline_graph *graph = NULL;
+    char *text = NULL;
+    cutline_status status = cutline_graph_load(call->operands.items[0], &graph);
+    if (status == CUTLINE_OK) status = cutline_plan(graph, call->options, &text);
+    cutline_graph_free(graph);
+    return print_and_free(status, text);
+}
+
+static void report_ingest(const char *summary, int64_t start_us) {
+    json_t *totals = json_loads(summary, 0, NULL);
+    cut_terminal_finish(CUTLINE_OK);
+    (void)fprintf(stderr, "read %lld new records and stored %lld rows in %.1f s\n",
+                  json_integer_value(json_object_get(totals, "records")),
+                  json_integer_value(json_object_get(totals, "rows")),
+                  (double)(cut_steady_us() - start_us) / 1e6);
+    json_decref(totals);
+}
+
+static cutline_status run_ingest(const cut_invocation *call) {
+    cutline_graph *graph = NULL;
+    char *summary = NULL;
+    int64_t start_us = cut_steady_us();
+    cutline_status status = cutline_graph_load(call->operands.items[0], &graph);
+    if (status == CUTLINE_OK) status = cutline_ingest(graph, call->store, call->options, &summary);
+    if (status == CUTLINE_OK) report_ingest(summary, start_us);
+    cutline_text_free(summary);
+    cutline_graph_free(graph);
+    return status;
+}
+
+static cutline_status with_session(const cut_invocation *call,
+                                   cutline_status (*use)(const cut_invocation *call,
+                                                         cutline_session *session)) {
+    cutline_session *session = NULL;
+    cutline_status status = cutline_session_open(call->store, call->session_options, &session);
+    if (status == CUTLINE_OK) status = use(call, session);
+    cutline_session_free(session);
+    return status;
+}
+
+static bool prints_to_terminal(const cut_invocation *call) {
+    return !cut_has_option(call->options, CUT_OPTION_OUTPUT) && isatty(STDOUT_FILENO);
+}
+
+static cutline_status export_snapshot(const cut_invocation *call, cutline_session *session) {
+    if (prints_to_terminal(call)) cut_terminal_hide_progress();
+    return cutline_export(session, call->options, NULL);
+}
+
+static cutline_status answer_query(const cut_invocation *call, cutline_session *session) {
+    if (prints_to_terminal(call) &&
+        cutline_options_set(call->options, "format", "table") != CUTLINE_OK)
+        cut_terminal_hide_progress();
+    return cutline_query(session, call->operands.items[0], call->options, NULL);
+}
+
+static cutline_status look_up(const cut_invocation *call, cutline_session *session) {
+    /* All of the keys get the same moment. */
+    cutline_status status = cut_has_option(call->options, CUT_OPTION_CUT)
+                                ? CUTLINE_OK
+                                : cutline_options_set(call->options, "cut", "now");
+    CUT_EACH(key, call->operands) {
+        const char *json = NULL;
+        if (status == CUTLINE_OK) status = cutline_get(session, *key, call->options, &json);
+        if (status == CUTLINE_OK) status = cut_print(json);
+    }
+    return status;
+}
+
+static cutline_status show_status(const cut_invocation *call, cutline_session *session) {
+    char *text = NULL;
+    cutline_status status = cutline_session_status(session, call->options, &text);
+    return print_and_free(status, text);
+}
+
+static cutline_status list_rejects(const cut_invocation *call, cutline_session *session) {
+    return cutline_rejects(session, call->options, NULL);
+}
+
+static cutline_status run_export(const cut_invocation *call) {
+    return with_session(call, export_snapshot);
+}
+static cutline_status run_query(const cut_invocation *call) {
+    return with_session(call, answer_query);
+}
+static cutline_status run_get(const cut_invocation *call) { return with_session(call, look_up); }
+static cutline_status run_status(const cut_invocation *call) {
+    return with_session(call, show_status);
+}
+static cutline_status run_rejects(const cut_invocation *call) {
+    return with_session(call, list_rejects);
+}
+
+const cut_command cut_commands[] = {
+    {"plan", "Check a graph, and print its steps and output columns. Reads no data.", "GRAPH",
+     false, false, CUT_PLAN_OPTIONS, run_plan,
+     "Formats: text (the default) or json.\n\nExample:\n  cutline plan graph.yaml --slice-percent "
+     "1\n"},
+    {"ingest", "Read every source up to its present end into a store.", "GRAPH", false, true,
+     CUT_INGEST_OPTIONS, run_ingest,
+     "A second run reads only what is new. A wider slice than the store's widens the "
+     "store.\n\nExample:\n  cutline ingest graph.yaml --store shop.store\n"},
+    {"export", "Write features and labels at one cut, at several, or along a spine.", NULL, false,
+     true, CUT_EXPORT_OPTIONS | CUT_ONLY(MEMORY), run_export,
+     "Formats: csv (the default), jsonl, avro or table.\nWith no cut, it takes the graph's "
+     "cut_date, or else now.\n\nExample:\n  cutline export --store shop.store --from 2025-01-01 "
+     "--to 2025-06-01 --every 30d -o train.csv\n"},
+    {"get", "Print the features of some entities, one JSON object a line.", "KEY", true, true,
+     CUT_ONLY(CUT) | CUT_ONLY(MEMORY), run_get,
+     "With no cut, it takes now. Put -- before a key that starts with two dashes.\n\nExample:\n  "
+     "cutline get --store shop.store --cut 2025-01-01 17 42\n"},
+    {"query", "Pick from the snapshot, or compute a new reduction, in SQL.", "SQL", false, true,
+     CUT_QUERY_OPTIONS | CUT_ONLY(MEMORY), run_query,
+     "Formats: table (the default on a terminal), csv (elsewhere), jsonl or avro.\n\nExample:\n  "
+     "cutline query --store shop.store --slice-percent 1 \\\n    'select customer_id, max(amount) "
+     "from orders group by customer_id'\n"},
+    {"shell", "Run queries one after another, with a default slice and cut.", NULL, false, true,
+     CUT_DEFAULT_OPTIONS | CUT_ONLY(MEMORY), cut_run_shell,
+     "Inside it, \\? lists its commands.\n\nExample:\n  cutline shell --store shop.store "
+     "--slice-percent 1\n"},
+    {"status", "Show what a store holds, and how far each source was read.", NULL, false, true,
+     CUT_ONLY(FORMAT), run_status,
+     "Formats: text (the default) or json, which also has each file's and partition's "
+     "position.\n\nExample:\n  cutline status --store shop.store\n"},
+    {"rejects", "List the quarantined records, each with its place and its reason.", NULL, false,
+     true, CUT_OUTPUT_OPTIONS, run_rejects,
+     "Formats: jsonl (the default), csv, avro or table.\n\nExample:\n  cutline rejects --store "
+     "shop.store --format table\n"},
+    {"demo", "Run a small shop's events through Kafka into a churn table.", NULL, false, false, 0,
+     cut_run_demo,
+     "It needs no broker, and leaves its files in a new temporary folder.\n\nExample:\n  cutline "
+     "demo\n"},
+    {0},
+};

@@ -1,0 +1,3 @@
+#include "engine/cutline.h"
+
+int main(int count, char **arguments) { return cutline_main(count, arguments); }

@@ -1,0 +1,246 @@
+/* engine/cli/shell.c: a session at a prompt. */
+#include "base/suggest.h"
+#include "base/timestamp.h"
+#include "engine/api/session.h"
+#include "engine/cli/command.h"
+#include "engine/cli/line_editor.h"
+#include "engine/cli/terminal.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const char help[] =
+    "A query ends with a semicolon:\n"
+    "  select * from features where ... order by ... limit 10;\n"
+    "  select KEY, sum(...) from NODE group by KEY;\n\n"
+    "\\slice 12.34%      only this share of the entities\n"
+    "\\slice keys a,b    only these\n"
+    "\\slice off         all that the store holds\n"
+    "\\cut T             the cut; `off` for the graph's, or now\n"
+    "\\history on        a row for each event; `off` to stop\n"
+    "\\since T           only the entities with a row since T; `off` to stop\n"
+    "\\d                 the tables; with a name, its columns\n"
+    "\\refresh           see what was ingested since the shell began\n"
+    "\\q                 leave, as Ctrl-D does\n";
+
+enum { SLICE, CUT, HISTORY, SINCE, DESCRIBE, REFRESH, QUIT, HELP };
+static const char *const commands[] = {"\\slice",   "\\cut", "\\history", "\\since", "\\d",
+                                       "\\refresh", "\\q",   "\\?",       NULL};
+
+typedef struct {
+    cutline_session *session;
+    bool history, is_done;
+    char *since;
+    cut_word_list words;
+    cut_buffer statement, prompt;
+} shell;
+
+static void add_word(shell *self, const char *word) {
+    CUT_EACH(known, self->words) {
+        if (strcmp(*known, word) == 0) return;
+    }
+    CUT_PUSH(self->words, word);
+}
+
+/* A stored column's name in a query, or NULL if it has none. */
+static const char *bare_name(const cut_plan *plan, const cut_node *node, cut_column_id id) {
+    const char *name = cut_plan_name(plan, id);
+    return id < CUT_FIRST_PLAN_COLUMN || name[0] == '$' || strchr(name, '|')
+               ? NULL
+               : name + strlen(node->prefix) + 1;
+}
+
+static void list_words(shell *self) {
+    static const char *const keywords[] = {"select", "from",  "features", "where",
+                                           "group",  "order", "limit"};
+    const cut_plan *plan = cut_session_plan(self->session);
+    self->words.count = 0;
+    for (size_t i = 0; i < CUT_COUNT_OF(keywords); i++) add_word(self, keywords[i]);
+    for (size_t i = 0; commands[i]; i++) add_word(self, commands[i]);
+    CUT_EACH(id, plan->outputs) CUT_PUSH(self->words, cut_plan_name(plan, *id));
+    CUT_EACH(node, plan->nodes) {
+        add_word(self, (*node)->name);
+        CUT_EACH(id, (*node)->stored) {
+            if (bare_name(plan, *node, *id)) add_word(self, bare_name(plan, *node, *id));
+        }
+    }
+}
+
+static void describe_tables(const shell *self) {
+    const cut_plan *plan = cut_session_plan(self->session);
+    printf("%-20s %zu columns, for each entity at the cut\n", "features", plan->outputs.count);
+    CUT_EACH(node, plan->nodes) {
+        bool can_group = (*node)->above && cut_node_names_entities(*node);
+        printf("%-20s %ld stored rows%s%s\n", (*node)->name,
+               (long)cut_store_node_state(self->session->view->store, *node)->rows,
+               can_group ? "; group it by " : "",
+               can_group ? cut_plan_name(plan, (*node)->key.id) : "");
+    }
+}
+
+static cutline_status describe(const shell *self, const char *name) {
+    const cut_plan *plan = cut_session_plan(self->session);
+    const cut_node *found = NULL;
+    CUT_EACH(node, plan->nodes) found = strcmp((*node)->name, name) == 0 ? *node : found;
+    if (!found && strcmp(name, "features") != 0)
+        return CUT_FAIL(cut_thread_error(), CUTLINE_BAD_REQUEST,
+                        "there is no table %s; \\d lists them",
+                        cut_quote(cut_bytes_of_text(name)).text);
+    CUT_EACH(id, *(found ? &found->stored : &plan->outputs)) {
+        const char *column = found ? bare_name(plan, found, *id) : cut_plan_name(plan, *id);
+        if (column)
+            printf("%-40s %s%s\n", column, cut_type_name(cut_plan_type(plan, *id)),
+                   plan->columns.items[*id].is_label ? ", a label" : "");
+    }
+    return CUTLINE_OK;
+}
+
+static cutline_status set_slice(shell *self, cutline_options *options, const char *argument) {
+    cutline_session *session = self->session;
+    bool has_keys = strncmp(argument, "keys ", strlen("keys ")) == 0;
+    cutline_status status =
+        strcmp(argument, "off") == 0
+            ? CUTLINE_OK
+            : cutline_options_set(options, has_keys ? "slice-keys" : "slice-percent",
+                                  has_keys ? argument + strlen("keys ") : argument);
+    char cut[CUT_TIMESTAMP_TEXT_BYTES];
+    cut_timestamp_format(session->cut_us, cut);
+    if (status == CUTLINE_OK && session->has_cut) status = cutline_options_set(options, "cut", cut);
+    return status == CUTLINE_OK ? cutline_session_set_defaults(session, options) : status;
+}
+
+static cutline_status set_cut(shell *self, cutline_options *options, const char *argument) {
+    cutline_session *session = self->session;
+    const cut_plan *plan = cut_session_plan(session);
+    if (*argument) {
+        cutline_status status = strcmp(argument, "off") == 0
+                                    ? CUTLINE_OK
+                                    : cutline_options_set(options, "cut", argument);
+        if (status != CUTLINE_OK) return status;
+        session->has_cut = options->cuts.count > 0;
+        session->cut_us = options->numbers[CUT_OPTION_CUT];
+    }
+    char cut[CUT_TIMESTAMP_TEXT_BYTES] = "now";
+    if (session->has_cut || plan->has_cut_date)
+        cut_timestamp_format(session->has_cut ? session->cut_us : plan->cut_date_us, cut);
+    printf("the cut is %s\n", cut);
+    return CUTLINE_OK;
+}
+
+static cutline_status set_since(shell *self, cutline_options *options, const char *argument) {
+    bool is_off = strcmp(argument, "off") == 0;
+    cutline_status status =
+        is_off ? CUTLINE_OK : cutline_options_set(options, "changed-since", argument);
+    if (status != CUTLINE_OK) return status;
+    free(self->since);
+    self->since = is_off ? NULL : cut_copy_text(argument);
+    return CUTLINE_OK;
+}
+
+static cutline_status run_command(shell *self, cutline_options *options, char *line) {
+    static const char *const switches[] = {"off", "on", NULL};
+    const char *name = strsep(&line, " \t");
+    const char *argument = line ? line + strspn(line, " \t") : "";
+    int choice = 0;
+    switch (cut_choose("command", name, commands, cut_thread_error())) {
+    case SLICE: return set_slice(self, options, argument);
+    case CUT: return set_cut(self, options, argument);
+    case SINCE: return set_since(self, options, argument);
+    case HISTORY:
+        choice = cut_choose("setting", argument, switches, cut_thread_error());
+        if (choice >= 0) self->history = choice;
+        return choice < 0 ? CUTLINE_BAD_REQUEST : CUTLINE_OK;
+    case DESCRIBE:
+        if (!*argument) describe_tables(self);
+        return *argument ? describe(self, argument) : CUTLINE_OK;
+    case REFRESH: return cutline_session_refresh(self->session);
+    case QUIT: self->is_done = true; return CUTLINE_OK;
+    case HELP: return cut_print(help);
+    default: return CUTLINE_BAD_REQUEST;
+    }
+}
+
+static cutline_status run_query(const shell *self, cutline_options *options, const char *sql) {
+    int64_t start_us = cut_steady_us();
+    cutline_options_set(options, "format", "table");
+    if (self->history) cutline_options_set(options, "history", NULL);
+    if (self->since) cutline_options_set(options, "changed-since", self->since);
+    cutline_status status = cutline_query(self->session, sql, options, NULL);
+    if (status == CUTLINE_OK) printf("%.1f ms\n", (double)(cut_steady_us() - start_us) / 1000);
+    return status;
+}
+
+static const char *make_prompt(shell *self) {
+    const cut_slice *slice =
+        self->session->slice ? self->session->slice : cut_store_slice(self->session->view->store);
+    self->prompt.size = 0;
+    cut_buffer_add_text(&self->prompt, slice ? "cutline " : "cutline");
+    if (slice) cut_slice_describe(slice, &self->prompt);
+    cut_buffer_printf(&self->prompt, "%s%s%s ", self->history ? " history" : "",
+                      self->since ? " since" : "", self->statement.size > 0 ? "|" : ">");
+    return cut_buffer_text(&self->prompt);
+}
+
+/* Adds a line to the statement, and says whether that is now whole. */
+static bool add_line(cut_buffer *statement, const char *line) {
+    if (statement->size > 0) cut_buffer_add_byte(statement, '\n');
+    cut_buffer_add_text(statement, statement->size > 0 ? line : line + strspn(line, " \t"));
+    while (statement->size > 0 && isspace((unsigned char)statement->bytes[statement->size - 1]))
+        statement->size--;
+    return statement->size > 0 &&
+           (statement->bytes[0] == '\\' || statement->bytes[statement->size - 1] == ';');
+}
+
+static cutline_status run_statement(shell *self) {
+    char *text = cut_buffer_text(&self->statement);
+    cutline_options *options = cut_terminal_options();
+    if (text[0] == '\\' && text[self->statement.size - 1] == ';')
+        text[self->statement.size - 1] = '\0';
+    cutline_status status =
+        text[0] == '\\' ? run_command(self, options, text) : run_query(self, options, text);
+    cutline_options_free(options);
+    self->statement.size = 0;
+    (void)fflush(stdout);
+    list_words(self);
+    return status;
+}
+
+/* A script stops at its first error; a person goes on. */
+static cutline_status converse(shell *self) {
+    bool is_script = !isatty(STDIN_FILENO);
+    if (!is_script)
+        puts("End a query with a semicolon. \\? lists the commands, and Tab completes names.");
+    list_words(self);
+    cut_line_editor *editor = cut_line_editor_new(&self->words);
+    cutline_status status = CUTLINE_OK;
+    while (status == CUTLINE_OK && !self->is_done && !cut_terminal_was_told_to_end()) {
+        cut_terminal_forget_interrupt();
+        bool is_dropped = false;
+        const char *line = cut_line_editor_read(editor, make_prompt(self), &is_dropped);
+        self->is_done = !line;
+        if (is_dropped) self->statement.size = 0;
+        if (line ? !add_line(&self->statement, line) : !is_script || self->statement.size == 0)
+            continue;
+        cut_line_editor_remember(editor, cut_buffer_text(&self->statement));
+        status = run_statement(self);
+        if (is_script) continue;
+        cut_terminal_finish(status);
+        status = CUTLINE_OK;
+    }
+    cut_line_editor_free(editor);
+    return status;
+}
+
+cutline_status cut_run_shell(const cut_invocation *call) {
+    shell self = {0};
+    cutline_status status = cutline_session_open(call->store, call->session_options, &self.session);
+    if (status == CUTLINE_OK) status = cutline_session_set_defaults(self.session, call->options);
+    if (status == CUTLINE_OK) status = converse(&self);
+    cutline_session_free(self.session);
+    cut_buffer_free(&self.statement);
+    cut_buffer_free(&self.prompt);
+    free((void *)self.words.items);
+    free(self.since);
+    return status;
+}

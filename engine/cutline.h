@@ -1,0 +1,103 @@
+/* cutline.h: Cutline's C library. docs/c-library.md has an example.
+ *
+ * Text is UTF-8. A call that fails leaves its message for cutline_error, and its outputs NULL.
+ * Each object belongs to one thread at a time, and each _free accepts NULL. */
+#ifndef CUTLINE_H
+#define CUTLINE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CUTLINE_API __attribute__((visibility("default")))
+
+/* Tables cross this interface as Arrow C streams. */
+struct ArrowArrayStream;
+
+typedef enum {
+    CUTLINE_OK = 0,
+    CUTLINE_BAD_REQUEST = 1, /* A fault in the call or the graph. */
+    CUTLINE_BAD_DATA = 2,    /* A fault in a record, or a value that cannot be computed. */
+    CUTLINE_IO = 3,          /* A fault in a file, a disk, a broker or a registry. */
+    CUTLINE_CORRUPT = 4,     /* The store is damaged. */
+    CUTLINE_CANCELLED = 5,
+} cutline_status;
+
+CUTLINE_API const char *cutline_version(void);
+/* The message of this thread's latest failure. */
+CUTLINE_API const char *cutline_error(void);
+CUTLINE_API void cutline_text_free(char *text);
+
+/* Options are the command line's flags without their dashes: "cut", "slice-percent", "memory".
+ * Wherever they are taken, NULL stands for none, and one that does not apply is refused. */
+typedef struct cutline_options cutline_options;
+
+CUTLINE_API cutline_options *cutline_options_new(void);
+/* value is NULL for a flag that takes none. */
+CUTLINE_API cutline_status cutline_options_set(cutline_options *options, const char *name,
+                                               const char *value);
+/* Takes over a stream: the records of a node to ingest or, if node is NULL, the spine to export.
+ * The next call that is given these options uses it up. */
+CUTLINE_API void cutline_options_table(cutline_options *options, const char *node,
+                                       struct ArrowArrayStream *table);
+/* Either function may be NULL. They are called one at a time, from any thread; for a result that is
+ * a stream, only from within its get_next. fraction is negative when it is not known. If progress
+ * returns false, the work is cancelled. */
+CUTLINE_API void cutline_options_observe(cutline_options *options, void *context,
+                                         void (*warn)(void *context, const char *message),
+                                         bool (*progress)(void *context, const char *activity,
+                                                          int64_t rows, double fraction));
+CUTLINE_API void cutline_options_free(cutline_options *options);
+
+typedef struct cutline_graph cutline_graph;
+
+CUTLINE_API cutline_status cutline_graph_load(const char *path, cutline_graph **out);
+/* text is a graph file's YAML, or JSON. Its paths are relative to folder. */
+CUTLINE_API cutline_status cutline_graph_parse(const char *text, const char *folder,
+                                               cutline_graph **out);
+CUTLINE_API void cutline_graph_free(cutline_graph *graph);
+
+/* Each of these is the command of its name. The caller frees *text with cutline_text_free. */
+CUTLINE_API cutline_status cutline_plan(const cutline_graph *graph, cutline_options *options,
+                                        char **text);
+/* *text is a JSON object of what this run added: records, rows and rejects. */
+CUTLINE_API cutline_status cutline_ingest(const cutline_graph *graph, const char *store,
+                                          cutline_options *options, char **text);
+
+/* A view of a store, which later ingests do not change until it is refreshed. */
+typedef struct cutline_session cutline_session;
+
+CUTLINE_API cutline_status cutline_session_open(const char *store, cutline_options *options,
+                                                cutline_session **out);
+CUTLINE_API cutline_status cutline_session_refresh(cutline_session *session);
+/* Replaces the slice and the cut for the calls that name none. */
+CUTLINE_API cutline_status cutline_session_set_defaults(cutline_session *session,
+                                                        cutline_options *options);
+CUTLINE_API cutline_status cutline_session_status(cutline_session *session,
+                                                  cutline_options *options, char **text);
+CUTLINE_API void cutline_session_free(cutline_session *session);
+
+/* Lends a line of JSON until the session's next call; a line for each row, if the graph expands. */
+CUTLINE_API cutline_status cutline_get(cutline_session *session, const char *key,
+                                       cutline_options *options, const char **json);
+
+/* These fill *out with a stream, which may outlive the session and the options. If out is NULL they
+ * write to the "output" file, or else to standard output. A stream's get_next fails with EINVAL,
+ * EDOM, EIO, EBADMSG or ECANCELED for the five kinds of failure above. */
+CUTLINE_API cutline_status cutline_export(cutline_session *session, cutline_options *options,
+                                          struct ArrowArrayStream *out);
+CUTLINE_API cutline_status cutline_query(cutline_session *session, const char *sql,
+                                         cutline_options *options, struct ArrowArrayStream *out);
+CUTLINE_API cutline_status cutline_rejects(cutline_session *session, cutline_options *options,
+                                           struct ArrowArrayStream *out);
+
+/* The whole command line. It handles SIGINT and SIGPIPE, and returns the exit status. */
+CUTLINE_API int cutline_main(int count, char **arguments);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,195 @@
+#include "engine/query/selection.h"
+
+#include "base/suggest.h"
+#include "engine/query/ordering.h"
+#include "graph/sql/bind.h"
+
+#include <strings.h>
+
+typedef struct {
+    cut_result result;
+    cut_snapshot_request *request; /* Until the snapshot takes it. */
+    cut_result *snapshot;
+    cut_column_ids read;
+    cut_filter_list terms; /* Those selected, and then those to order by. */
+    const cut_expression *where;
+    cut_ordering ordering;
+    const cut_sink *sink;
+    cut_arena arena;
+} selection;
+
+static bool is_available(const selection *self, cut_column_id id) {
+    return self->request->labels || !cut_request_plan(self->request)->columns.items[id].is_label;
+}
+
+static cut_status find_output(const selection *self, const char *name, cut_column_id *out,
+                              cut_error *err) {
+    const cut_plan *plan = cut_request_plan(self->request);
+    cut_suggestion suggestion = {.typed = name};
+    *out = CUT_NO_COLUMN;
+    CUT_EACH(id, plan->outputs) {
+        if (!is_available(self, *id)) continue;
+        const char *own = cut_plan_name(plan, *id);
+        if (strcmp(own, name) == 0 || (*out == CUT_NO_COLUMN && strcasecmp(own, name) == 0))
+            *out = *id;
+        cut_suggestion_consider(&suggestion, own);
+    }
+    if (*out != CUT_NO_COLUMN) return CUT_OK;
+    cut_error_set(err, "features has no column \"%.200s\"", name);
+    cut_suggestion_append(&suggestion, err);
+    return CUT_BAD_REQUEST;
+}
+
+static const cut_expression *read_column(selection *self, cut_column_id id) {
+    const cut_plan *plan = cut_request_plan(self->request);
+    cut_ids_add(&self->read, id, &self->arena);
+    return cut_expression_column(&self->arena, id, cut_plan_type(plan, id),
+                                 cut_arena_printf(&self->arena, "%s", cut_plan_name(plan, id)));
+}
+
+static cut_status find_column(void *context, const cut_syntax *column, bool in_aggregate,
+                              const cut_expression **out, cut_error *err) {
+    (void)in_aggregate;
+    cut_column_id id = CUT_NO_COLUMN;
+    cut_status status = find_output(context, column->name, &id, err);
+    if (status == CUT_OK) *out = read_column(context, id);
+    return status;
+}
+
+static cut_status add_selected(selection *self, const char *name, const cut_expression *expression,
+                               cut_error *err) {
+    CUT_EACH(heading, self->result.headings) {
+        if (strcmp(heading->name, name) == 0)
+            return CUT_FAIL(err, CUT_BAD_REQUEST,
+                            "two columns would be called %s; name one with `as`", name);
+    }
+    CUT_ARENA_PUSH(&self->arena, self->result.headings,
+                   (cut_heading){name, cut_expression_type(expression)});
+    CUT_ARENA_PUSH(&self->arena, self->terms, expression);
+    return CUT_OK;
+}
+
+/* A list can be selected, though no expression can read one. */
+static cut_status bind_term(selection *self, const cut_scope *scope, const cut_term *term,
+                            cut_error *err) {
+    const cut_plan *plan = cut_request_plan(self->request);
+    cut_status status = CUT_OK;
+    if (term->value->kind == CUT_SYNTAX_STAR) {
+        CUT_EACH(id, plan->outputs) {
+            if (status == CUT_OK && is_available(self, *id))
+                status = add_selected(self, cut_plan_name(plan, *id), read_column(self, *id), err);
+        }
+        return status;
+    }
+    const cut_expression *expression = NULL;
+    status = cut_bind(scope, term->value, &expression, err);
+    return status == CUT_OK ? add_selected(self, term->alias, expression, err) : status;
+}
+
+static cut_status bind_order(selection *self, const cut_scope *scope, const cut_term *term,
+                             cut_error *err) {
+    const cut_syntax *value = term->value;
+    const cut_expression *expression = NULL;
+    size_t width = self->result.headings.count;
+    if (value->kind == CUT_SYNTAX_LITERAL) {
+        if (value->type != CUT_INT || (uint64_t)value->value.integer - 1 >= width)
+            return CUT_FAIL(err, CUT_BAD_REQUEST,
+                            "order by takes a column, an expression, or a position from 1 to %zu",
+                            width);
+        expression = self->terms.items[value->value.integer - 1];
+    }
+    for (size_t i = 0; value->kind == CUT_SYNTAX_COLUMN && i < width; i++) {
+        if (strcasecmp(self->result.headings.items[i].name, value->name) == 0)
+            expression = self->terms.items[i];
+    }
+    cut_status status = expression ? CUT_OK : cut_bind(scope, value, &expression, err);
+    if (status != CUT_OK) return status;
+    if (cut_type_is_list(cut_expression_type(expression)))
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "a list has no order; order by another column");
+    CUT_ARENA_PUSH(&self->arena, self->terms, expression);
+    return CUT_OK;
+}
+
+static cut_status bind_statement(selection *self, const cut_statement *statement, cut_error *err) {
+    cut_scope scope = {.arena = &self->arena, .context = self, .find_column = find_column};
+    cut_status status =
+        statement->where ? cut_bind_condition(&scope, statement->where, &self->where, err) : CUT_OK;
+    CUT_EACH(term, statement->select) {
+        if (status == CUT_OK) status = bind_term(self, &scope, term, err);
+    }
+    CUT_EACH(term, statement->order_by) {
+        if (status == CUT_OK) status = bind_order(self, &scope, term, err);
+    }
+    return status;
+}
+
+static cut_status keep_where(const selection *self, cut_batch *rows, cut_arena *arena,
+                             cut_error *err) {
+    cut_column truth;
+    cut_status status = cut_expression_evaluate(self->where, rows, arena, &truth, err);
+    uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows->rows);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows->rows; row++) {
+        if (truth.cells[row].integer) kept[count++] = row;
+    }
+    if (count < rows->rows) *rows = cut_batch_gather(rows, kept, count, arena);
+    return status;
+}
+
+static cut_status encode(void *context, const cut_batch *given, cut_buffer *out, cut_error *err) {
+    const selection *self = context;
+    cut_arena arena = {0};
+    cut_batch rows = *given;
+    cut_status status = self->where ? keep_where(self, &rows, &arena, err) : CUT_OK;
+    cut_batch selected = {rows.rows, self->terms.count,
+                          CUT_ARRAY(&arena, cut_column, self->terms.count)};
+    for (size_t i = 0; status == CUT_OK && i < selected.width; i++)
+        status =
+            cut_expression_evaluate(self->terms.items[i], &rows, &arena, &selected.columns[i], err);
+    if (status != CUT_OK) cut_error_prefix(err, "cannot compute the query");
+    if (status == CUT_OK && selected.rows > 0)
+        status = self->sink->encode(self->sink->context, &selected, out, err);
+    cut_arena_free(&arena);
+    return status;
+}
+
+static cut_status pass_on(void *context, const char *bytes, size_t size, cut_error *err) {
+    const cut_sink *sink = ((const selection *)context)->sink;
+    return sink->write(sink->context, bytes, size, err);
+}
+
+static cut_status run_unordered(void *context, const cut_sink *sink, const cut_observer *observer,
+                                cut_error *err) {
+    selection *self = context;
+    self->sink = sink;
+    return self->snapshot->run(self->snapshot, &(cut_sink){self, encode, pass_on}, observer, err);
+}
+
+static cut_status run(cut_result *result, const cut_sink *sink, const cut_observer *observer,
+                      cut_error *err) {
+    selection *self = (selection *)result;
+    if (self->ordering.by.count == 0 && self->ordering.limit < 0)
+        return run_unordered(self, sink, observer, err);
+    return cut_run_ordered(&self->ordering, run_unordered, self, sink, observer, err);
+}
+
+static void free_result(cut_result *result) {
+    selection *self = (selection *)result;
+    self->snapshot ? self->snapshot->free(self->snapshot)
+                   : cut_snapshot_request_free(self->request);
+    cut_arena_free(&self->arena);
+    free(self);
+}
+
+cut_status cut_selection_open(cut_snapshot_request *request, const cut_statement *statement,
+                              cut_arena arena, cut_result **out, cut_error *err) {
+    selection *self = cut_alloc(1, sizeof *self);
+    *self = (selection){
+        .result = {.run = run, .free = free_result}, .request = request, .arena = arena};
+    self->ordering = (cut_ordering){&self->result.headings, statement->order_by, statement->limit,
+                                    cut_store_limits(request->view->store)};
+    *out = &self->result;
+    cut_status status = bind_statement(self, statement, err);
+    return status == CUT_OK ? cut_snapshot_open(request, &self->read, &self->snapshot, err)
+                            : status;
+}

@@ -1,0 +1,161 @@
+#include "engine/query/snapshot.h"
+
+#include "base/timestamp.h"
+#include "engine/evaluator/wanted.h"
+
+typedef struct {
+    cut_result result;
+    cut_snapshot_request *request;
+    cut_evaluator *evaluator;
+    const cut_sink *sink;
+    /* Labels are final up to this cut, and this node's are the first that are not. */
+    int64_t last_final_us;
+    const cut_node *lagging;
+    int64_t early_count; /* Of the cuts after that. */
+    cut_arena arena, scratch;
+} snapshot;
+
+void cut_snapshot_request_free(cut_snapshot_request *request) {
+    if (request->spine) request->spine->free(request->spine);
+    if (request->spine_table.release) request->spine_table.release(&request->spine_table);
+    cut_plan_free(request->plan);
+    cut_slice_free(request->slice);
+    cut_view_release(request->view);
+    free(request->cuts.items);
+    free(request);
+}
+
+static void find_last_final_cut(snapshot *self) {
+    const cut_plan *plan = cut_request_plan(self->request);
+    cut_wanted wanted = cut_find_wanted(plan, cut_evaluator_columns(self->evaluator),
+                                        self->request->labels, &self->arena);
+    self->last_final_us = INT64_MAX;
+    CUT_EACH(node, plan->nodes) {
+        CUT_EACH(label, (*node)->labels.aggregates) {
+            if (!wanted.columns[label->id]) continue;
+            const cut_node *clock = cut_node_label_clock(*node);
+            int64_t watermark_us =
+                CUT_MAX(cut_store_node_state(self->request->view->store, clock)->newest_us,
+                        CUT_EARLIEST_US);
+            int64_t last_us =
+                watermark_us - (label->window_us ? label->window_us : plan->label_period.us);
+            if (last_us >= self->last_final_us) continue;
+            self->last_final_us = last_us;
+            self->lagging = clock;
+        }
+    }
+}
+
+static void warn_of_early_labels(const snapshot *self, const cut_observer *observer) {
+    if (self->early_count == 0) return;
+    int64_t newest_us = cut_store_node_state(self->request->view->store, self->lagging)->newest_us;
+    char newest[CUT_TIMESTAMP_TEXT_BYTES] = "none";
+    if (newest_us != INT64_MIN) cut_timestamp_format(newest_us, newest);
+    cut_warn(observer,
+             "the labels of %ld %s%s are not final, since their window ends after the newest "
+             "record of %s (%s); %s",
+             (long)self->early_count, self->request->spine ? "spine row" : "cut",
+             self->early_count == 1 ? "" : "s", self->lagging->name, newest,
+             self->request->final_only ? "they are left out" : "--final-only leaves such cuts out");
+}
+
+static cut_status read_spine(void *context, cut_batch *out, cut_error *err) {
+    snapshot *self = context;
+    for (;;) {
+        cut_status status = self->request->spine->read(self->request->spine, out, err);
+        if (status != CUT_OK || out->rows == 0) return status;
+        cut_arena_reset(&self->scratch);
+        uint32_t *final = CUT_ARRAY(&self->scratch, uint32_t, out->rows);
+        size_t count = 0;
+        for (uint32_t row = 0; row < out->rows; row++) {
+            if (out->columns[1].cells[row].integer <= self->last_final_us) final[count++] = row;
+        }
+        self->early_count += (int64_t)(out->rows - count);
+        if (self->request->final_only) *out = cut_batch_gather(out, final, count, &self->scratch);
+        if (out->rows > 0) return CUT_OK;
+    }
+}
+
+/* Only `get` shows whether an entity is known. */
+static cut_status encode_without_known(void *context, const cut_batch *rows, cut_buffer *out,
+                                       cut_error *err) {
+    const snapshot *self = context;
+    size_t known = cut_evaluator_columns(self->evaluator)->count;
+    cut_batch shown = {rows->rows, rows->width - 1,
+                       cut_resize(NULL, rows->width, sizeof(cut_column))};
+    for (size_t i = 0; i < shown.width; i++) shown.columns[i] = rows->columns[i + (i >= known)];
+    cut_status status = self->sink->encode(self->sink->context, &shown, out, err);
+    free(shown.columns);
+    return status;
+}
+
+static cut_status pass_on(void *context, const char *bytes, size_t size, cut_error *err) {
+    const cut_sink *sink = ((const snapshot *)context)->sink;
+    return sink->write(sink->context, bytes, size, err);
+}
+
+static cut_status run_spine(snapshot *self, const cut_observer *observer, cut_error *err) {
+    const cut_headings *passed = &self->request->spine->passed;
+    cut_type *types = CUT_ARRAY(&self->arena, cut_type, passed->count);
+    for (size_t i = 0; i < passed->count; i++) types[i] = passed->items[i].type;
+    cut_spine spine = {self, read_spine, types, passed->count};
+    return cut_evaluate_spine(self->evaluator, &spine, self->request->slice,
+                              &(cut_sink){self, encode_without_known, pass_on}, observer, err);
+}
+
+static cut_status run_cuts(snapshot *self, const cut_observer *observer, cut_error *err) {
+    const cut_times *cuts = &self->request->cuts;
+    CUT_EACH(cut, *cuts) self->early_count += *cut > self->last_final_us;
+    size_t count = cuts->count - (self->request->final_only ? (size_t)self->early_count : 0);
+    return cut_evaluate_cuts(self->evaluator, cuts->items, count, self->request->slice, self->sink,
+                             observer, err);
+}
+
+static cut_status run(cut_result *result, const cut_sink *sink, const cut_observer *observer,
+                      cut_error *err) {
+    snapshot *self = (snapshot *)result;
+    self->sink = sink;
+    cut_status status = (self->request->spine ? run_spine : run_cuts)(self, observer, err);
+    if (status == CUT_OK) warn_of_early_labels(self, observer);
+    return status;
+}
+
+static void free_result(cut_result *result) {
+    snapshot *self = (snapshot *)result;
+    cut_evaluator_free(self->evaluator);
+    cut_snapshot_request_free(self->request);
+    cut_arena_free(&self->arena);
+    cut_arena_free(&self->scratch);
+    free(self);
+}
+
+static cut_status add_passed(snapshot *self, const cut_heading *passed, cut_error *err) {
+    CUT_EACH(heading, self->result.headings) {
+        if (strcmp(heading->name, passed->name) == 0)
+            return CUT_FAIL(
+                err, CUT_BAD_REQUEST,
+                "the output would have two columns called %s; rename or remove the spine's",
+                passed->name);
+    }
+    CUT_ARENA_PUSH(&self->arena, self->result.headings, *passed);
+    return CUT_OK;
+}
+
+cut_status cut_snapshot_open(cut_snapshot_request *request, const cut_column_ids *columns,
+                             cut_result **out, cut_error *err) {
+    const cut_plan *plan = cut_request_plan(request);
+    snapshot *self = cut_alloc(1, sizeof *self);
+    *self = (snapshot){.result = {.run = run, .free = free_result},
+                       .request = request,
+                       .evaluator =
+                           cut_evaluator_new(request->view->store, plan, columns, request->labels)};
+    *out = &self->result;
+    find_last_final_cut(self);
+    CUT_EACH(id, *cut_evaluator_columns(self->evaluator))
+        CUT_ARENA_PUSH(&self->arena, self->result.headings,
+                       (cut_heading){cut_plan_name(plan, *id), cut_plan_type(plan, *id)});
+    cut_status status = cut_check_slice(request->view->store, request->slice, err);
+    for (size_t i = 0; status == CUT_OK && request->spine && i < request->spine->passed.count; i++)
+        status = add_passed(self, &request->spine->passed.items[i], err);
+    return status;
+}

@@ -1,0 +1,32 @@
+/* engine/query/snapshot.h: a result that the evaluator computes: at some cuts, or along a spine. */
+#ifndef CUT_ENGINE_QUERY_SNAPSHOT_H
+#define CUT_ENGINE_QUERY_SNAPSHOT_H
+
+#include "engine/query/view.h"
+#include "engine/writers/result.h"
+#include "ingest/spine.h"
+
+typedef CUT_LIST(int64_t) cut_times;
+
+/* It owns all that it points to. */
+typedef struct {
+    cut_store_view *view;
+    cut_plan *plan; /* NULL for the store's. */
+    cut_slice *slice;
+    cut_times cuts;               /* Ascending, with none twice. */
+    cut_spine_reader *spine;      /* Instead of cuts; or NULL. */
+    cut_arrow_stream spine_table; /* What the spine reads, if it is not a file. */
+    bool labels, final_only;
+} cut_snapshot_request;
+
+void cut_snapshot_request_free(cut_snapshot_request *request);
+static inline const cut_plan *cut_request_plan(const cut_snapshot_request *request) {
+    return request->plan ? request->plan : cut_store_plan(request->view->store);
+}
+
+/* Takes the request, which is from malloc. columns is as for cut_evaluator_new. It sets *out even
+ * when it fails, for the caller to free. */
+cut_status cut_snapshot_open(cut_snapshot_request *request, const cut_column_ids *columns,
+                             cut_result **out, cut_error *err);
+
+#endif

@@ -1,0 +1,86 @@
+/* engine/writers/csv.c: CSV in which NULL is nothing, and an empty string is two quotes. */
+#include "base/number_text.h"
+#include "engine/writers/format.h"
+
+#include <csv.h>
+
+static void add_text(cut_buffer *out, cut_bytes text) {
+    bool needs_quotes = text.size == 0;
+    for (size_t i = 0; i < text.size; i++)
+        needs_quotes |= text.bytes[i] == ',' || text.bytes[i] == '"' || text.bytes[i] == '\n' ||
+                        text.bytes[i] == '\r';
+    if (!needs_quotes) {
+        cut_buffer_add(out, text.bytes, text.size);
+        return;
+    }
+    size_t most = 2 * text.size + 2;
+    char *room = cut_buffer_room(out, most);
+    out->size += csv_write(room, most, text.bytes, text.size);
+}
+
+static void add_bytes(cut_buffer *out, cut_type type, cut_cell value) {
+    cut_buffer list = {0};
+    if (type != CUT_STRING) cut_json_add_value(&list, type, value);
+    add_text(out, type == CUT_STRING ? cut_bytes_of_string(value.string) : cut_bytes_of(&list));
+    if (type != CUT_STRING) cut_buffer_free(&list);
+}
+
+static cut_status begin(const cut_headings *headings, cut_buffer *out, cut_error *err) {
+    (void)err;
+    for (size_t i = 0; i < headings->count; i++) {
+        add_text(out, cut_bytes_of_text(headings->items[i].name));
+        cut_buffer_add_byte(out, i + 1 < headings->count ? ',' : '\n');
+    }
+    return CUT_OK;
+}
+
+/* The text of the last value of its kind. Cuts repeat down a column, and floats along a row: over
+ * one event, the sum, the mean and both extremes are equal. */
+typedef struct {
+    int64_t bits;
+    size_t size;
+    char text[CUT_VALUE_TEXT_BYTES];
+} remembered;
+
+static inline char *add_remembered(char *at, remembered *last, cut_type type, cut_cell value) {
+    if (last->size == 0 || last->bits != value.integer) {
+        last->bits = value.integer;
+        last->size = cut_value_format(type, value, at);
+        memcpy(last->text, at, sizeof last->text);
+    } else {
+        memcpy(at, last->text, sizeof last->text);
+    }
+    return at + last->size;
+}
+
+static void encode(const cut_headings *headings, const cut_batch *rows, cut_buffer *out) {
+    size_t width = headings->count;
+    size_t row_room = width * (CUT_VALUE_TEXT_BYTES + 1);
+    remembered *above = cut_alloc(width, sizeof *above);
+    remembered beside = {0};
+    for (size_t row = 0; row < rows->rows; row++) {
+        char *at = cut_buffer_room(out, row_room);
+        for (size_t i = 0; i < width; i++, *at++ = ',') {
+            const cut_column *column = &rows->columns[i];
+            if (cut_is_null(column, row)) continue;
+            cut_cell value = column->cells[row];
+            if (column->type == CUT_INT) {
+                at += cut_int_format(value.integer, at);
+            } else if (!cut_type_has_bytes(column->type)) {
+                bool is_beside = column->type == CUT_FLOAT &&
+                                 (above[i].bits != value.integer || above[i].size == 0);
+                at = add_remembered(at, is_beside ? &beside : &above[i], column->type, value);
+                if (is_beside) above[i] = beside;
+            } else {
+                out->size = (size_t)(at - out->bytes);
+                add_bytes(out, column->type, value);
+                at = cut_buffer_room(out, row_room);
+            }
+        }
+        at[-1] = '\n';
+        out->size = (size_t)(at - out->bytes);
+    }
+    free(above);
+}
+
+const cut_format cut_csv_format = {begin, encode};

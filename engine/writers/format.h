@@ -1,0 +1,30 @@
+/* engine/writers/format.h: the formats that a result is written in. */
+#ifndef CUT_ENGINE_WRITERS_FORMAT_H
+#define CUT_ENGINE_WRITERS_FORMAT_H
+
+#include "base/batch.h"
+#include "base/buffer.h"
+
+typedef struct {
+    /* Or NULL. */
+    cut_status (*begin)(const cut_headings *headings, cut_buffer *out, cut_error *err);
+    /* Called from several threads at once. */
+    void (*encode)(const cut_headings *headings, const cut_batch *rows, cut_buffer *out);
+} cut_format;
+
+extern const cut_format cut_csv_format, cut_json_lines_format, cut_avro_format;
+
+void cut_json_add_string(cut_buffer *out, cut_bytes text);
+void cut_json_add_value(cut_buffer *out, cut_type type, cut_cell value);
+
+/* Aligned columns for people, which show only the first rows. Its encoding is one line a row, which
+ * cut_table_text_add gathers and cut_table_text_finish lays out. */
+extern const cut_format cut_table_format;
+typedef struct {
+    cut_buffer lines;
+    size_t line_count;
+} cut_table_text;
+void cut_table_text_add(cut_table_text *table, cut_bytes encoded);
+void cut_table_text_finish(cut_table_text *table, const cut_headings *headings, cut_buffer *out);
+
+#endif

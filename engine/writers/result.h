@@ -1,0 +1,24 @@
+/* engine/writers/result.h: a table that is ready to be computed, and the ways to deliver one. */
+#ifndef CUT_ENGINE_WRITERS_RESULT_H
+#define CUT_ENGINE_WRITERS_RESULT_H
+
+#include "base/arrow.h"
+#include "engine/evaluate.h"
+
+typedef struct cut_result cut_result;
+struct cut_result {
+    cut_headings headings;
+    /* Once only. The sink's rows start with the headings' columns, and may have more. */
+    cut_status (*run)(cut_result *result, const cut_sink *sink, const cut_observer *observer,
+                      cut_error *err);
+    void (*free)(cut_result *result);
+};
+
+/* path is NULL for standard output, and a file appears whole or not at all. format is NULL to go by
+ * the path's extension, or to use usual_format where there is no path. */
+cut_status cut_result_write(cut_result *result, const char *path, const char *format,
+                            const char *usual_format, const cut_observer *observer, cut_error *err);
+/* Takes the result, which runs on a thread of its own as the stream is read. */
+void cut_result_stream(cut_result *result, cut_observer observer, cut_arrow_stream *out);
+
+#endif

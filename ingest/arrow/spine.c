@@ -1,0 +1,109 @@
+/* ingest/arrow/spine.c: a spine that the caller gives as a table. Its other columns keep their
+ * types. */
+#include "ingest/spine.h"
+#include "base/key_text.h"
+#include "ingest/arrow/table.h"
+
+typedef struct {
+    cut_spine_reader reader;
+    size_t parts;
+    cut_arrow_table table;
+    CUT_LIST(cut_arrow_column) columns; /* The key's parts, the cut, and the others. */
+    /* Values convert as a source's do, through a node that has those columns. */
+    cut_node node;
+    cut_source_options options;
+    cut_records records;
+    int64_t row_count;
+    bool is_at_end;
+    cut_arena arena, scratch;
+} arrow_spine;
+
+static cut_status read_rows(cut_spine_reader *reader, cut_batch *out, cut_error *err) {
+    arrow_spine *self = (arrow_spine *)reader;
+    cut_records *records = &self->records;
+    cut_records_clear(records);
+    while (!self->is_at_end && !cut_records_are_full(records)) {
+        bool has_row = false;
+        cut_status status = cut_arrow_table_next(&self->table, &has_row, err);
+        self->is_at_end = !has_row;
+        if (status != CUT_OK) return status;
+        if (!has_row) break;
+        for (size_t i = 0; i < self->columns.count; i++) {
+            cut_arrow_value value;
+            cut_arrow_read(&self->table, &self->columns.items[i], &value);
+            cut_arrow_put(records, i, &value);
+        }
+        cut_cell cut;
+        if (!cut_records_get(records, self->parts, &cut))
+            cut_records_fault(records, "it has no cut_date; give it one");
+        self->row_count++;
+        if (records->fault)
+            return CUT_FAIL(err, CUT_BAD_DATA, "row %ld of the spine: %s", (long)self->row_count,
+                            records->fault);
+        cut_records_end(records, 0, 0, (cut_raw_record){0});
+    }
+    cut_arena_reset(&self->scratch);
+    *out = cut_builder_view(&records->rows, &self->scratch);
+    out->width = self->columns.count;
+    cut_spine_join_key(out, self->parts, &self->scratch);
+    return CUT_OK;
+}
+
+static void free_reader(cut_spine_reader *reader) {
+    arrow_spine *self = (arrow_spine *)reader;
+    cut_arrow_table_close(&self->table);
+    cut_records_free(&self->records);
+    cut_arena_free(&self->arena);
+    cut_arena_free(&self->scratch);
+    free(self);
+}
+
+static cut_status add_column(arrow_spine *self, cut_arrow_column column, const char *name,
+                             cut_type type, cut_error *err) {
+    CUT_ARENA_PUSH(&self->arena, self->node.source.fields,
+                   (cut_field){.id = CUT_FIRST_PLAN_COLUMN + (cut_column_id)self->columns.count,
+                               .name = name,
+                               .type = type});
+    CUT_ARENA_PUSH(&self->arena, self->columns, column);
+    return cut_arrow_check(&self->table, &column, name, err);
+}
+
+static cut_status add_passed(arrow_spine *self, int64_t index, cut_error *err) {
+    for (size_t i = 0; i <= self->parts; i++) {
+        if (self->columns.items[i].steps[0] == index) return CUT_OK;
+    }
+    cut_arrow_column column = cut_arrow_column_at(&self->table, index);
+    const char *name = self->table.schema.children[index]->name;
+    CUT_ARENA_PUSH(&self->arena, self->reader.passed, (cut_heading){name ? name : "", column.type});
+    return add_column(self, column, name ? name : "", column.type, err);
+}
+
+cut_status cut_spine_open_table(const cut_plan *plan, cut_arrow_stream *stream,
+                                cut_spine_reader **out, cut_error *err) {
+    const cut_node *parent = cut_plan_parent(plan);
+    arrow_spine *self = cut_alloc(1, sizeof *self);
+    *self = (arrow_spine){.reader = {.read = read_rows, .free = free_reader},
+                          .parts = parent->key.parts.count,
+                          .node.date_key = CUT_NO_COLUMN,
+                          .options = {.batch_rows = 2048, .memory_bytes = 64 << 20}};
+    *out = &self->reader;
+    cut_status status = cut_arrow_table_open(stream, &self->table, err);
+    for (size_t i = 0; status == CUT_OK && i < self->parts; i++) {
+        cut_column_id id = parent->key.parts.items[i];
+        const char *name = cut_plan_name(plan, id);
+        cut_arrow_column column = cut_arrow_find(&self->table, name);
+        status = add_column(self,
+                            column.depth > 0
+                                ? column
+                                : cut_arrow_find(&self->table, name + strlen(parent->prefix) + 1),
+                            name, cut_plan_type(plan, id), err);
+    }
+    if (status == CUT_OK)
+        status = add_column(self, cut_arrow_find(&self->table, "cut_date"), "cut_date",
+                            CUT_TIMESTAMP, err);
+    for (int64_t i = 0; status == CUT_OK && i < self->table.schema.n_children; i++)
+        status = add_passed(self, i, err);
+    return status == CUT_OK
+               ? cut_records_init(&self->records, &self->node, &self->options, false, err)
+               : status;
+}

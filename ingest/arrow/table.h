@@ -1,0 +1,50 @@
+/* ingest/arrow/table.h: reads an Arrow stream a row at a time. */
+#ifndef CUT_INGEST_ARROW_TABLE_H
+#define CUT_INGEST_ARROW_TABLE_H
+
+#include "base/arrow.h"
+#include "ingest/decode/convert.h"
+
+typedef struct {
+    cut_arrow_stream *stream;
+    cut_arrow_schema schema;
+    cut_arrow_array batch;
+    int64_t row; /* In the batch. */
+} cut_arrow_table;
+
+/* Borrows the stream. Close the table whether this fails or not. */
+cut_status cut_arrow_table_open(cut_arrow_stream *stream, cut_arrow_table *table, cut_error *err);
+cut_status cut_arrow_table_next(cut_arrow_table *table, bool *has_row, cut_error *err);
+void cut_arrow_table_close(cut_arrow_table *table);
+
+enum { CUT_ARROW_DEPTH = 8 };
+
+typedef struct {
+    size_t depth; /* 0 if the table has no such column. */
+    int64_t steps[CUT_ARROW_DEPTH];
+    cut_type type; /* The nearest of ours. */
+    bool is_supported;
+} cut_arrow_column;
+
+/* path is a column's name, or is dotted to reach into structs. */
+cut_arrow_column cut_arrow_find(const cut_arrow_table *table, const char *path);
+cut_arrow_column cut_arrow_column_at(const cut_arrow_table *table, int64_t index);
+/* Refuses a column that is absent, or of a type that has no counterpart. */
+cut_status cut_arrow_check(const cut_arrow_table *table, const cut_arrow_column *column,
+                           const char *path, cut_error *err);
+
+typedef struct {
+    bool is_null;
+    cut_type type;
+    cut_cell cell; /* A timestamp's is in the units of scale. */
+    cut_time_scale scale;
+    cut_bytes text; /* A string's; a decimal is given as one, in digits. */
+    char digits[CUT_DECIMAL_TEXT_BYTES];
+} cut_arrow_value;
+
+/* Of the current row. */
+void cut_arrow_read(const cut_arrow_table *table, const cut_arrow_column *column,
+                    cut_arrow_value *out);
+void cut_arrow_put(cut_records *records, size_t field, const cut_arrow_value *value);
+
+#endif

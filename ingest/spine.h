@@ -1,0 +1,37 @@
+/* ingest/spine.h: the inputs that name entities of the parent: spines and key lists. A file is CSV,
+ * and its path may end in ?encoding=NAME. */
+#ifndef CUT_INGEST_SPINE_H
+#define CUT_INGEST_SPINE_H
+
+#include "base/arrow.h"
+#include "base/key_text.h"
+#include "graph/plan.h"
+#include "slices/slice.h"
+
+typedef struct cut_spine_reader cut_spine_reader;
+struct cut_spine_reader {
+    /* Lends some rows until the next call: the key, the cut, and the others. None at the end. */
+    cut_status (*read)(cut_spine_reader *reader, cut_batch *out, cut_error *err);
+    void (*free)(cut_spine_reader *reader);
+    cut_headings passed; /* The others. */
+};
+
+/* Each sets *out even when it fails, for the caller to free. */
+cut_status cut_spine_open_file(const cut_plan *plan, const char *path, cut_spine_reader **out,
+                               cut_error *err);
+cut_status cut_spine_open_table(const cut_plan *plan, cut_arrow_stream *stream,
+                                cut_spine_reader **out, cut_error *err);
+
+/* Puts one column of key text in the place of the first few, which are a key's parts. */
+static inline void cut_spine_join_key(cut_batch *rows, size_t parts, cut_arena *arena) {
+    if (parts > 1)
+        rows->columns[parts - 1] =
+            cut_key_text_join(&(cut_batch){rows->rows, parts, rows->columns}, CUT_NO_COLUMN, arena);
+    *rows = (cut_batch){rows->rows, rows->width - parts + 1, rows->columns + parts - 1};
+}
+
+/* One key a line; or a table whose header names the key. The caller owns *out. */
+cut_status cut_key_list_read(const cut_plan *plan, const char *path, cut_slice **out,
+                             cut_error *err);
+
+#endif
