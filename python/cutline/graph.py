@@ -1,0 +1,72 @@
+"""A compute graph, and ingesting its sources into a store."""
+
+import ctypes
+import json
+import os
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from cutline._library import c_text, check, library, take_text
+from cutline._options import Options, PathLike
+from cutline.slices import Slice
+
+
+@dataclass(frozen=True)
+class IngestTotals:
+    """What one run added."""
+
+    records: int
+    rows: int
+    rejects: int
+
+
+class Graph:
+    """A checked graph. Make one with `load` or `from_dict`."""
+
+    def __init__(self, handle: ctypes.c_void_p) -> None:
+        self._handle = handle
+        weakref.finalize(self, library.cutline_graph_free, handle)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Graph":
+        handle = ctypes.c_void_p()
+        check(library.cutline_graph_load(c_text(os.path.abspath(path)), ctypes.byref(handle)))
+        return cls(handle)
+
+    @classmethod
+    def from_dict(cls, graph: Mapping[str, Any], folder: PathLike = ".") -> "Graph":
+        """Takes the keys of a graph file. Its paths are relative to `folder`."""
+        text = json.dumps(graph, indent=1, ensure_ascii=False, default=str)
+        handle = ctypes.c_void_p()
+        check(library.cutline_graph_parse(c_text(text), c_text(os.path.abspath(folder)), ctypes.byref(handle)))
+        return cls(handle)
+
+    def plan(self, slice: Slice | None = None) -> str:
+        """Each node's steps, and the output columns."""
+        text = ctypes.c_void_p()
+        with Options(slice) as options:
+            options.call(library.cutline_plan, self._handle, options.handle, ctypes.byref(text))
+        return take_text(text)
+
+    def ingest(
+        self,
+        store: PathLike,
+        tables: Mapping[str, Any] | None = None,
+        *,
+        batch: str | None = None,
+        slice: Slice | None = None,
+        memory: str | None = None,
+    ) -> IngestTotals:
+        """Reads every source up to its present end.
+
+        `tables` gives some nodes a data frame or an Arrow stream to read instead. The store
+        remembers them under `batch`, so giving the same rows again adds nothing.
+        """
+        text = ctypes.c_void_p()
+        with Options(slice, batch=batch, memory=memory) as options:
+            for node, table in (tables or {}).items():
+                options.add_table(node, table)
+            options.call(library.cutline_ingest, self._handle, c_text(os.fspath(store)), options.handle, ctypes.byref(text))
+        return IngestTotals(**json.loads(take_text(text)))

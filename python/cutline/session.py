@@ -1,0 +1,131 @@
+"""A stable view of a store, with a default slice and cut."""
+
+import ctypes
+import json
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from cutline._library import ArrowStream, c_text, check, library, take_text
+from cutline._options import Options, PathLike, Time
+from cutline.errors import RequestError
+from cutline.result import Result
+from cutline.slices import Key, Slice, key_text
+
+
+class Session:
+    """Later ingests do not change what it sees until `refresh`. Threads may share one.
+
+    A time is ISO 8601 text, a date or a datetime; one with no zone is in UTC.
+    """
+
+    def __init__(self, store: PathLike, *, memory: str | None = None) -> None:
+        self._handle = ctypes.c_void_p()
+        self._lock = threading.Lock()
+        self._slice: Slice | None = None
+        self._cut: Time | None = None
+        self._close = weakref.finalize(self, library.cutline_session_free, self._handle)
+        with Options(memory=memory) as options:
+            options.call(library.cutline_session_open, c_text(os.path.abspath(store)), options.handle, ctypes.byref(self._handle))
+
+    @contextmanager
+    def _use(self, entities: Slice | None = None, **flags: object) -> Iterator[Options]:
+        with self._lock, Options(entities, **flags) as options:
+            if not self._close.alive:
+                raise RequestError("the session is closed; open a new one")
+            yield options
+
+    def _set_defaults(self, entities: Slice | None, cut: Time | None) -> None:
+        with self._use(entities, cut=cut) as options:
+            check(library.cutline_session_set_defaults(self._handle, options.handle))
+            self._slice, self._cut = entities, cut
+
+    def set_default_slice(self, slice: Slice | None) -> None:
+        """For exports and queries that give no slice of their own. None is all that is stored."""
+        self._set_defaults(slice, self._cut)
+
+    def set_default_cut(self, cut: Time | None) -> None:
+        self._set_defaults(self._slice, cut)
+
+    def refresh(self) -> None:
+        with self._use():
+            check(library.cutline_session_refresh(self._handle))
+
+    def _result(self, options: Options, function: Callable[..., int], *arguments: bytes) -> Result:
+        stream = ArrowStream()
+        options.call(function, self._handle, *arguments, options.handle, ctypes.byref(stream))
+        return Result(stream, options)
+
+    def export(
+        self,
+        cut: Time | Iterable[Time] | None = None,
+        *,
+        start: Time | None = None,
+        end: Time | None = None,
+        every: str | timedelta | None = None,
+        spine: Any = None,
+        slice: Slice | None = None,
+        labels: bool = True,
+        final_only: bool = False,
+    ) -> Result:
+        """The snapshot at one or more cuts, over a range of them, or along a spine.
+
+        `spine` is a CSV file's path, a data frame or an Arrow stream, with the parent's key and
+        `cut_date`.
+        """
+        is_path = isinstance(spine, str | os.PathLike)
+        with self._use(slice, cut=cut, from_=start, to=end, every=every, spine=spine if is_path else None, no_labels=not labels, final_only=final_only) as options:
+            if spine is not None and not is_path:
+                options.add_table(None, spine)
+            return self._result(options, library.cutline_export)
+
+    def query(
+        self,
+        sql: str,
+        cut: Time | Iterable[Time] | None = None,
+        *,
+        slice: Slice | None = None,
+        history: bool = False,
+        changed_since: Time | None = None,
+        labels: bool = True,
+    ) -> Result:
+        """A pick `from features`, or a new reduction of a node grouped by its key."""
+        with self._use(slice, cut=cut, history=history, changed_since=changed_since, no_labels=not labels) as options:
+            return self._result(options, library.cutline_query, c_text(sql))
+
+    def get(self, key: Key, cut: Time | None = None) -> dict[str, Any]:
+        """One entity's features, with "known": whether an export would hold it."""
+        text = ctypes.c_char_p()
+        with self._use(cut=cut) as options:
+            options.call(library.cutline_get, self._handle, c_text(key_text(key)), options.handle, ctypes.byref(text))
+            lines = (text.value or b"").splitlines()
+        if len(lines) > 1:
+            raise RequestError(f"the graph expands {key!r} into {len(lines)} rows; use export with an EntityFilter")
+        features: dict[str, Any] = json.loads(lines[0])
+        return features
+
+    def rejects(self) -> Result:
+        with self._use() as options:
+            return self._result(options, library.cutline_rejects)
+
+    def status(self) -> dict[str, Any]:
+        text = ctypes.c_void_p()
+        with self._use(format="json") as options:
+            options.call(library.cutline_session_status, self._handle, options.handle, ctypes.byref(text))
+        status: dict[str, Any] = json.loads(take_text(text))
+        return status
+
+    def close(self) -> None:
+        """Results that are not yet read stay readable."""
+        with self._lock:
+            self._close()
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()

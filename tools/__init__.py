@@ -1,0 +1,1 @@
+"""Servers and data for tests, benchmarks and examples."""

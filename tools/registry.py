@@ -1,0 +1,94 @@
+"""A stand-in for the Confluent Schema Registry: the part of its REST API that clients use."""
+
+import base64
+import json
+import ssl
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+Reply = tuple[int, dict[str, Any]]
+
+
+def _missing(code: int) -> Reply:
+    return 404, {"error_code": code, "message": "Not found"}
+
+
+class Registry:
+    """Set `failures_left` to have that many requests answered with HTTP 503."""
+
+    def __init__(self, credentials: str | None = None, server_pem: Path | None = None) -> None:
+        self.failures_left = 0
+        self._authorization = credentials and "Basic " + base64.b64encode(credentials.encode()).decode()
+        self._schemas: list[dict[str, Any]] = []
+        self._subjects: dict[str, list[int]] = {}
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler_for(self))
+        if server_pem:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(server_pem)
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if server_pem else 'http'}://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self) -> "Registry":
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+    def register(self, subject: str, schema: dict[str, Any]) -> int:
+        schema = {key: schema[key] for key in ("schema", "references") if schema.get(key)}
+        if schema not in self._schemas:
+            self._schemas.append(schema)
+        number = self._schemas.index(schema) + 1
+        if number not in self._subjects.setdefault(subject, []):
+            self._subjects[subject].append(number)
+        return number
+
+    def _version(self, subject: str, version: str) -> Reply:
+        numbers = self._subjects.get(subject, [])
+        index = len(numbers) if version == "latest" else int(version)
+        if not 0 < index <= len(numbers):
+            return _missing(40402 if numbers else 40401)
+        number = numbers[index - 1]
+        return 200, {"subject": subject, "version": index, "id": number, **self._schemas[number - 1]}
+
+    def answer(self, path: str, authorization: str | None, body: bytes) -> Reply:
+        if self.failures_left > 0:
+            self.failures_left -= 1
+            return 503, {"error_code": 50301, "message": "Unavailable"}
+        if self._authorization and authorization != self._authorization:
+            return 401, {"error_code": 401, "message": "Unauthorized"}
+        match [unquote(step) for step in urlsplit(path).path.split("/")[1:]]:
+            case ["schemas", "ids", number]:
+                known = 0 < int(number) <= len(self._schemas)
+                return (200, self._schemas[int(number) - 1]) if known else _missing(40403)
+            case ["subjects", subject, "versions"] if body:
+                return 200, {"id": self.register(subject, json.loads(body)), **json.loads(body)}
+            case ["subjects", subject, "versions", version]:
+                return self._version(subject, version)
+        return _missing(404)
+
+
+def _handler_for(registry: Registry) -> type[BaseHTTPRequestHandler]:
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, reply = registry.answer(self.path, self.headers.get("Authorization"), body)
+            text = json.dumps(reply).encode()
+            self.send_response(status)
+            self.send_header("Content-Type", "application/vnd.schemaregistry.v1+json")
+            self.send_header("Content-Length", str(len(text)))
+            self.end_headers()
+            self.wfile.write(text)
+
+        def do_POST(self) -> None:
+            self.do_GET()
+
+        def log_message(self, *details: Any) -> None:  # type: ignore[override]
+            pass
+
+    return Handler
