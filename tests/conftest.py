@@ -1,8 +1,14 @@
 import pytest
 
 from tests.support.program import Project
+from tests.support.shop import open_shop
 
 
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def shop(project):
+    return open_shop(project)

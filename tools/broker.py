@@ -28,6 +28,7 @@ advertised.listeners=PLAINTEXT://{address},SASL_SSL://{secure_address}
 listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
 log.dirs={folder}/data
 log.retention.ms=-1
+auto.create.topics.enable=false
 log.cleaner.backoff.ms=200
 offsets.topic.replication.factor=1
 offsets.topic.num.partitions=1

@@ -54,7 +54,8 @@ void cut_program_set_shape(cut_program *program, cut_scratch *scratch) {
 }
 
 bool cut_column_is_under(const cut_plan *plan, cut_column_id id, const cut_node *node) {
-    const cut_node *maker = (size_t)id < plan->columns.count ? plan->columns.items[id].node : NULL;
+    if ((size_t)id >= plan->columns.count || plan->columns.items[id].is_label) return false;
+    const cut_node *maker = plan->columns.items[id].node;
     while (maker && maker != node) maker = maker->above;
     return maker != NULL;
 }

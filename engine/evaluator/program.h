@@ -168,7 +168,7 @@ static inline cut_type cut_program_type(const cut_program *program, cut_column_i
 static inline const cut_layout *cut_side_layout(const cut_side *side) {
     return side->scratch ? &side->scratch->layout : &side->table.layout;
 }
-/* Whether a column is made by a node, or by one below it. */
+/* Whether a column comes up through a node. Labels do not: they go straight to the entity. */
 bool cut_column_is_under(const cut_plan *plan, cut_column_id id, const cut_node *node);
 
 /* Decides which columns each step keeps, each side reads and each scratch table holds. */

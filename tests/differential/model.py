@@ -229,7 +229,8 @@ class Model:
     def add_automatic(self, node):
         node.is_automatic = True
         found = [("count", "count(*)", "int", None)]
-        for column in self.own_values(node) + [Column(node.full(name), "int") for name, _ in node.late_annotations]:
+        columns = self.own_values(node) + [Column(node.full("gone"), "bool")] * node.has_versions
+        for column in columns + [Column(node.full(name), "int") for name, _ in node.late_annotations]:
             stem = column.name.removeprefix(node.full(""))
             value = f"{column.name}::int" if column.type == "bool" else column.name
             functions = {"string": [], "bool": ["sum", "avg"]}.get(column.type, ["sum", "avg", "min", "max"])

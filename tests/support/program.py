@@ -56,6 +56,9 @@ class Project:
         formats = [] if verb == "get" else ["--format", "jsonl"]
         return [json.loads(line) for line in self.run(verb, *formats, *arguments).stdout.split("\n")[:-1]]
 
+    def status(self):
+        return json.loads(self.run("status", "--format", "json").stdout)
+
     def snapshot(self, *arguments, cut="2030-01-01"):
         """Ingests, and returns each entity's other columns by its key."""
         self.run("ingest", *arguments)

@@ -1,0 +1,62 @@
+import json
+import uuid
+
+import pytest
+from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka.schema_registry import SchemaRegistryClient
+from confluent_kafka.schema_registry.avro import AvroSerializer
+from confluent_kafka.serialization import MessageField, SerializationContext
+
+from tools.broker import Broker
+from tools.registry import Registry
+
+
+@pytest.fixture(scope="session")
+def broker():
+    with Broker() as running:
+        yield running
+
+
+@pytest.fixture
+def registry():
+    with Registry() as running:
+        yield running
+
+
+class Topic:
+    def __init__(self, broker):
+        self.broker = broker
+        self.name = f"events-{uuid.uuid4().hex}"
+        self.source = f"kafka://{broker.address}/{self.name}"
+
+    def create(self, partitions=1, config=None):
+        self.broker.create_topic(self.name, partitions, config)
+        self.producer = Producer({"bootstrap.servers": self.broker.address, "log_level": 0, "enable.idempotence": True})
+        return self
+
+    def send(self, *values, **how):
+        """A dict is sent as JSON."""
+        for value in values:
+            self.producer.produce(self.name, json.dumps(value) if isinstance(value, dict) else value, **how)
+        assert self.producer.flush(60) == 0
+
+    def end_offset(self):
+        consumer = Consumer({"bootstrap.servers": self.broker.address, "group.id": "unused"})
+        _, end = consumer.get_watermark_offsets(TopicPartition(self.name, 0), 30)
+        consumer.close()
+        return end
+
+    def serializer(self, registry, schema, part=MessageField.VALUE, settings=None):
+        client = SchemaRegistryClient({"url": registry.url, **(settings or {})})
+        serialize = AvroSerializer(client, json.dumps(schema) if isinstance(schema, dict) else schema)
+        return lambda record: serialize(record, SerializationContext(self.name, part))
+
+
+@pytest.fixture
+def new_topic(broker):
+    return lambda *arguments: Topic(broker).create(*arguments)
+
+
+@pytest.fixture
+def topic(new_topic):
+    return new_topic()
