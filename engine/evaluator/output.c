@@ -53,9 +53,15 @@ static cut_status give(cut_output *output, size_t task, cut_bytes bytes, bool is
         if (++output->turn < output->task_count)
             status = write_parked(output, &output->tasks[output->turn], err);
     }
-    return status == CUT_OK ? cut_progress(output->observer, "computing", output->rows,
-                                           CUT_MIN(output->fraction, 1), err)
-                            : status;
+    return status;
+}
+
+cut_status cut_output_report(cut_output *output, cut_error *err) {
+    if (!output->observer->progress) return CUT_OK;
+    pthread_mutex_lock(&output->lock);
+    cut_status status = cut_progress(output->observer, "computing", output->rows, CUT_MIN(output->fraction, 1), err);
+    pthread_mutex_unlock(&output->lock);
+    return status;
 }
 
 cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last,
@@ -64,7 +70,7 @@ cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, b
     cut_status status = give(output, task, cut_bytes_of(bytes), is_last, err);
     pthread_mutex_unlock(&output->lock);
     bytes->size = 0;
-    return status;
+    return status == CUT_OK ? cut_output_report(output, err) : status;
 }
 
 void cut_output_end(cut_output *output) {

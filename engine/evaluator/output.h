@@ -29,7 +29,9 @@ typedef struct {
 void cut_output_begin(cut_output *output, size_t task_count, double share);
 cut_status cut_output_encode(cut_output *output, const cut_batch *rows, cut_buffer *out,
                              cut_error *err);
-/* Takes a task's next bytes, and empties the buffer. It is also where work is cancelled. */
+/* Tells the observer how far the work is, which is its chance to cancel. */
+cut_status cut_output_report(cut_output *output, cut_error *err);
+/* Takes a task's next bytes, empties the buffer, and reports. */
 cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last,
                            cut_error *err);
 void cut_output_end(cut_output *output);

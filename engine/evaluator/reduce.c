@@ -4,6 +4,9 @@
 #include "engine/evaluator/rows.h"
 #include "engine/evaluator/worker.h"
 
+/* So that the work between two chances to cancel stays short. */
+enum { MOST_WORK = 1 << 20 };
+
 typedef struct {
     size_t question;
     const cut_long_key *key;
@@ -33,6 +36,7 @@ typedef struct {
     uint32_t *left_rows, *asked;
     cut_cell *from, *to;
     size_t flushes;
+    size_t work; /* How many rows those questions span. */
 } reducing;
 
 static cut_batch picked_rows(const reducing *at, cut_arena *arena) {
@@ -83,6 +87,7 @@ static cut_status push_answers(reducing *at) {
             status = cut_answer_long_key(program, step, asked->key, asked->position, &answers,
                                          asked->question, arena, at->err);
     }
+    if (status == CUT_OK && at->work >= MOST_WORK) status = cut_output_report(at->worker->output, at->err);
     if (status == CUT_OK) status = compute_outputs(at, &answers, arena);
     if (status != CUT_OK) return status;
 
@@ -105,7 +110,7 @@ static cut_status push_answers(reducing *at) {
 
 static void flush(reducing *at) {
     if (at->count > 0 && at->status == CUT_OK) at->status = push_answers(at);
-    at->count = at->questions.count = at->picked.count = at->long_questions.count = 0;
+    at->count = at->questions.count = at->picked.count = at->long_questions.count = at->work = 0;
     at->flushes++;
 }
 
@@ -163,6 +168,7 @@ static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int6
     uint32_t first = block->starts[key];
     uint32_t end = block->starts[key + 1];
     int64_t cut_us = at->questions.cuts[question].integer = cut_axis_time(at->axis, position);
+    at->work += cut_block_long_key(block, key) ? MOST_WORK / 16 : end - first;
     if (!at->step->splits) to = position + 1;
     if (cut_block_long_key(block, key)) {
         CUT_PUSH(at->long_questions, (long_question){question, block->long_keys[key], position});
@@ -184,7 +190,7 @@ static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int6
 static inline void reduce_row(reducing *at, const cut_block *block, size_t key, uint32_t row) {
     int64_t to = cut_extent_to(&at->extents, row);
     for (int64_t position = cut_extent_from(&at->extents, row); position < to;) {
-        if (at->count == at->room || at->picked.count > at->worker->program->limits.block_rows)
+        if (at->count == at->room || at->work >= MOST_WORK || at->picked.count > at->worker->program->limits.block_rows)
             flush(at);
         int64_t next = ask(at, block, key, position, to);
         add_row(at, row, at->questions.count - 1, position, next);

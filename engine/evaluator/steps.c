@@ -81,6 +81,8 @@ static cut_status to_scratch(cut_worker *worker, const cut_step *step, cut_batch
     } else {
         cut_place_rows(scratch, step->is_placed, &rows, &state->arena);
     }
+    cut_status status = cut_output_report(worker->output, err);
+    if (status != CUT_OK) return status;
     if (scratch->local) return cut_sorter_add(state->sorter, &rows, err);
     return cut_feeder_add(&state->feeder, &scratch->layout, &rows,
                           worker->program->limits.segment_bytes, &scratch->pile, err);

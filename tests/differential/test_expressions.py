@@ -15,8 +15,8 @@ PARTS = [*UNITS, "week", "dow", "isodow", "doy", "isoyear", "millisecond", "micr
 
 # A pair is our spelling and then DuckDB's, where the manual says that they differ.
 EXPRESSIONS = [
-    *("i + j", "i - j", "i * j", "-i", "x + i", "x * y", "i % j", "s || u", "s || i"),
-    ("i / j", "i / nullif(j, 0)"), ("x / y", "x / nullif(y, 0)"), ("x % y", "x % nullif(y, 0)"),
+    *("i + j", "i - j", "i * j", "-i", "x + i", "x * y", "s || u", "s || i"),
+    ("i % j", "i % nullif(j, 0)"), ("i / j", "i / nullif(j, 0)"), ("x / y", "x / nullif(y, 0)"), ("x % y", "x % nullif(y, 0)"),
     *(f"{a} {operator} {b}" for a, b in ("ij", "xi", "su", "tv") for operator in ("=", "<>", "<", "<=", ">", ">=")),
     *("b and c", "b or c", "not b", "b is null", "s is not null", "b is true", "b is not false"),
     *("i is distinct from j", "s is not distinct from u", "i in (1, -2, j)", "i not in (1, j)"),
@@ -31,7 +31,7 @@ EXPRESSIONS = [
     ("power(x, 2)", "power(x, 2)"),
     *("length(s)", "lower(s)", "trim(s)", "ltrim(s)", "rtrim(s, ' b')", "substr(s, 2)"),
     ("upper(replace(s, 'ß', ''))",) * 2,
-    *("substr(s, i, abs(j))", "replace(s, 'a', u)", "split_part(s, ',', 2)", "split_part(s, 'a', -1)"),
+    *("substr(s, abs(i), abs(j))", "substr(s, -1, abs(j))", "replace(s, 'a', u)", "split_part(s, ',', 2)", "split_part(s, 'a', -1)"),
     *("starts_with(s, u)", "ends_with(s, u)", "contains(s, u)", "regexp_matches(s, '^a.?b|é$')"),
     ("word_count(s)", r"length(regexp_extract_all(s, '\S+'))"),
     *("d ->> 'a'", "d -> 'b' ->> 1", "(d ->> 'n')::int", "d -> 'a'"),

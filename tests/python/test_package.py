@@ -41,12 +41,12 @@ def test_an_export_equals_the_command_lines(project, session):
 
 
 def test_results_go_on_to_pandas_polars_and_duckdb(session, shop):
-    total = shop.sql("select count(*) from earlier").fetchone()[0]
+    total = shop.sql("select count(*) from earlier").fetchall()[0][0]
     result = session.export()
     assert result.to_pandas()["ord_n"].sum() == result.to_polars()["ord_n"].sum() == total
-    assert result.to_duckdb().sum("ord_n").fetchone() == (total,)
+    assert result.to_duckdb().sum("ord_n").fetchall() == [(total,)]
     assert polars.DataFrame(session.export())["ord_n"].sum() == total
-    assert duckdb.from_arrow(session.export()).sum("ord_n").fetchone() == (total,)
+    assert duckdb.from_arrow(session.export()).sum("ord_n").fetchall() == [(total,)]
 
 
 def test_batches_are_not_copied_and_outlive_everything(session):

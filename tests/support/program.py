@@ -9,7 +9,8 @@ from pathlib import Path
 import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = Path(os.environ.get("CUTLINE_PROGRAM", ROOT / "build" / "cutline")).resolve()
+RELEASE_PROGRAM = ROOT / "build" / "cutline"
+PROGRAM = Path(os.environ.get("CUTLINE_PROGRAM", RELEASE_PROGRAM)).resolve()
 
 
 class Project:
@@ -17,6 +18,7 @@ class Project:
 
     def __init__(self, folder):
         self.folder = folder
+        self.program = PROGRAM
         self.store = "store"
         self.limits = {}
         self.variables = {}
@@ -39,7 +41,7 @@ class Project:
     def command(self, verb, *arguments):
         graph = ["graph.yaml"] if verb in ("plan", "ingest") else []
         store = [] if verb == "plan" else ["--store", self.store]
-        return [str(part) for part in (PROGRAM, verb, *graph, *store, *arguments)]
+        return [str(part) for part in (self.program, verb, *graph, *store, *arguments)]
 
     def start(self, verb, *arguments, **how):
         return subprocess.Popen(self.command(verb, *arguments), cwd=self.folder, env=self.environment(), **how)

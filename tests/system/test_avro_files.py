@@ -22,8 +22,8 @@ def container(schema, records, codec="null"):
     return file.getvalue()
 
 
-def logical(kind, name, **more):
-    return {"type": kind, "logicalType": name, **more}
+def logical(kind, meaning, **more):
+    return {"type": kind, "logicalType": meaning, **more}
 
 
 MOMENT = datetime(2024, 7, 1, 12, 0, 0, 123456, UTC)

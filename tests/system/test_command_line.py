@@ -49,7 +49,7 @@ def test_wrong_flags_exit_with_2_and_say_what_to_do(project, shop):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("date_key: ts", "datekey: ts", 'graph.yaml:16: unknown key "datekey"'),
+        ("date_key: ts", "datekey: ts", 'graph.yaml:16: in node orders: unknown key "datekey"'),
         ("sum(amount)", "sum(amont)", 'graph.yaml:21: orders has no column "amont"'),
         ("sum(amount)", "sum(amount", "graph.yaml:21: reduce: syntax error"),
         ("sum(amount)", "sum(ord_next)", "leak the future"),
