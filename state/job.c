@@ -1,5 +1,7 @@
 #include "state/job.h"
 
+#include <malloc.h>
+
 static void *run(void *context) {
     cut_job *job = context;
     CUT_EACH(part, job->parts) {
@@ -8,7 +10,9 @@ static void *run(void *context) {
                 cut_generation_write(part->generation, &part->input, job->threads, &job->error);
         if (part->pile) cut_pile_clear(part->pile);
     }
-    job->is_done = true;
+    /* Else each thread's heap keeps its own peak, and the peaks add up past the budget. */
+malloc_trim(0);
+job->is_done = true;
     return NULL;
 }
 

@@ -4,6 +4,10 @@
 #include "state/tables/packing.h"
 #include "state/tables/summary.h"
 
+/* A summary stays small: in the place of a longer string, a reader scans the chunk. */
+enum { LONGEST_SUMMARIZED_STRING_BYTES = 1024 };
+static const cut_partial unknown_partial = {.count = CUT_PARTIAL_UNKNOWN, .moments = {{0}, 0, 0, 0, 0}};
+
 typedef struct {
     CUT_LIST(cut_summary_entry) entries;
     CUT_LIST(cut_partial) partials;
@@ -53,7 +57,10 @@ cut_history_writer *cut_history_writer_new(cut_run_target *target) {
 void cut_history_writer_begin(cut_history_writer *writer, cut_cell key) { writer->key = key; }
 
 static void add_partial(level *level, const cut_aggregate *aggregate, cut_partial partial) {
-    if (partial.count > 0 && cut_partial_has_bytes(aggregate)) {
+    bool has_string = partial.count > 0 && cut_partial_has_bytes(aggregate);
+if (has_string && partial.chosen.value.string->size > LONGEST_SUMMARIZED_STRING_BYTES) {
+partial = unknown_partial;
+} else if (has_string) {
         partial.chosen.value = cut_cell_copy(CUT_STRING, partial.chosen.value, &level->strings);
     }
     CUT_PUSH(level->partials, partial);
@@ -121,7 +128,7 @@ static void summarize_chunk(cut_history_writer *writer, cut_batch chunk) {
         cut_error ignored; /* It is met again, and reported, by a window that holds that row. */
         if (cut_partial_of_rows(aggregate, rows, layout->time, &writer->work, &partial, &ignored) !=
             CUT_OK) {
-            partial = (cut_partial){.count = CUT_PARTIAL_UNKNOWN, .moments = {{0}, 0, 0, 0, 0}};
+            partial = unknown_partial;
         }
         add_partial(&writer->levels[0], aggregate, partial);
     }
@@ -148,15 +155,16 @@ static cut_status close_chunk(cut_history_writer *writer, cut_error *err) {
 cut_status cut_history_writer_add(cut_history_writer *writer, const cut_batch *rows,
                                   cut_error *err) {
     size_t chunk_rows = writer->target->limits->chunk_rows;
+size_t page_bytes = writer->target->limits->page_bytes;
     cut_builder *chunk = &writer->chunk;
     cut_status status = CUT_OK;
     for (size_t first = 0; status == CUT_OK && first < rows->rows;) {
         size_t count =
-            cut_rows_that_fit(rows, first, chunk_rows - chunk->batch.rows, CUT_PAGE_BYTES);
+            cut_rows_that_fit(rows, first, chunk_rows - chunk->batch.rows, page_bytes);
         cut_batch piece = cut_batch_slice(rows, first, count, &writer->work);
         cut_builder_append(chunk, &piece);
         first += count;
-        if (chunk->batch.rows == chunk_rows || chunk->strings.used_bytes >= CUT_PAGE_BYTES) {
+        if (chunk->batch.rows == chunk_rows || chunk->strings.used_bytes >= page_bytes) {
             status = close_chunk(writer, err);
         }
     }

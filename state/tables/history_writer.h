@@ -6,9 +6,6 @@
 #include "state/limits.h"
 #include "state/tables/run.h"
 
-/* A page or a chunk ends at this size, however few rows it has. */
-enum { CUT_PAGE_BYTES = 512 << 10 };
-
 /* The run that is being written, and where to. */
 typedef struct {
     const cut_layout *layout;

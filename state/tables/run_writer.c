@@ -115,7 +115,7 @@ static void copy_rows(cut_run_writer *writer, const cut_batch *rows, size_t *cop
 static bool page_is_full(const cut_run_writer *writer, size_t more_rows) {
     size_t most_rows = writer->target.limits->page_rows;
     return writer->page_rows + more_rows > most_rows || writer->directory.batch.rows >= most_rows ||
-           writer->page_string_bytes + writer->directory.strings.used_bytes >= CUT_PAGE_BYTES;
+           writer->page_string_bytes + writer->directory.strings.used_bytes >= writer->target.limits->page_bytes;
 }
 
 cut_status cut_run_writer_add(cut_run_writer *writer, const cut_block *block, cut_error *err) {
@@ -127,7 +127,7 @@ cut_status cut_run_writer_add(cut_run_writer *writer, const cut_block *block, cu
         size_t bytes = string_bytes(&block->rows, first, first + rows);
         cut_history history = {0};
         if (cut_block_long_key(block, key) || rows > writer->target.limits->history_rows ||
-            (rows > 1 && bytes > CUT_PAGE_BYTES)) {
+            (rows > 1 && bytes > writer->target.limits->page_bytes)) {
             copy_rows(writer, &block->rows, &copied, first);
             status = write_history(writer, block, key, &history, err);
             copied += rows;

@@ -11,7 +11,8 @@
 #include "graph/aggregates/partial.h"
 #include "state/tables/run.h"
 
-/* As a partial's count: its argument failed on some row, so the rows themselves must decide. */
+/* As a partial's count: the rows themselves must decide, because its argument failed on one of
+ * them, or because its value is a long string. */
 enum { CUT_PARTIAL_UNKNOWN = -1 };
 enum { CUT_MOST_SUMMARY_LEVELS = 40 };
 

@@ -1,0 +1,6 @@
+add_executable(bare_consumer bare_consumer.c)
+target_link_libraries(bare_consumer rdkafka)
+
+add_executable(session_timer session_timer.c)
+target_include_directories(session_timer PRIVATE ../engine)
+target_link_libraries(session_timer libcutline cut_base)

@@ -1,0 +1,66 @@
+"""Generated tables, the same in every run: as CSV for Cutline, and Snappy Parquet for DuckDB."""
+
+from pathlib import Path
+
+import duckdb
+
+CUT = "2025-12-15"
+YEAR_MS = 365 * 86_400_000
+
+
+def _moment(count: int) -> str:
+    """Row i of `count`, through 2025 in arrival order, with one in twenty up to a day late."""
+    late = "if(hash(i, 'late') % 20 = 0, hash(i, 'by') % 86400000, 0)::bigint"
+    return f"timestamp '2025-01-01' + to_milliseconds(i * {YEAR_MS} // {count} - {late})"
+
+
+def _pick(salt: str, count: int) -> str:
+    return f"(hash(i, '{salt}') % {count})::bigint"
+
+
+def _one_of(salt: str, *words: str) -> str:
+    return f"{list(words)}[1 + {_pick(salt, len(words))}]"
+
+
+def events(count: int, entities: int, busy_count: int = 0) -> dict[str, str]:
+    """`busy_count` of the events belong to the entity -1."""
+    key = f"if({_pick('busy', count)} < {busy_count}, -1, {_pick('user', entities)})"
+    return {
+        "events": f"""select {key} as user_id, {_moment(count)} as ts,
+            {_pick("amount", 50000)} / 100 as amount,
+            {_one_of("kind", "view", "cart", "paid", "refund")} as kind
+            from range({count}) rows(i)"""
+    }
+
+
+def shop(customers: int) -> dict[str, str]:
+    orders, items, products = 10 * customers, 20 * customers, customers // 10
+    return {
+        "customers": f"""select i as id, {_one_of("country", "BR", "DE", "IN", "JP", "US")} as country
+            from range({customers}) rows(i)""",
+        "orders": f"""select i as id, {_pick("customer", customers)} as customer_id,
+            {_moment(orders)} as ts from range({orders}) rows(i)""",
+        "items": f"""select least(i // 2 + {_pick("order", 3)}, {orders - 1}) as order_id,
+            {_pick("product", products)} as product_id, 1 + {_pick("quantity", 5)} as quantity
+            from range({items}) rows(i)""",
+        "products": f"""select i as id, {_pick("price", 20000)} / 100 as price,
+            {_one_of("category", "food", "home", "toys", "tools")} as category
+            from range({products}) rows(i)""",
+        "spine": f"""select i as number, {_pick("customer of a row", customers)} as cust_id,
+            timestamp '2025-02-01' + to_seconds({_pick("cut", 300 * 86400)}) as cut_date
+            from range({customers}) rows(i)""",
+    }
+
+
+def write(folder: Path, tables: dict[str, str]) -> duckdb.DuckDBPyConnection:
+    """Returns a database in which each table is a view of its Parquet file."""
+    folder.mkdir(exist_ok=True)
+    database = duckdb.connect()
+    for name, query in tables.items():
+        parquet = str(folder / f"{name}.parquet")
+        database.sql(query).write_parquet(parquet, compression="snappy")
+        database.read_parquet(parquet).create_view(name)
+        database.table(name).write_csv(str(folder / f"{name}.csv"))
+    database.execute("set preserve_insertion_order = false; set parquet_metadata_cache = true")
+    database.execute("set enable_progress_bar = false")
+    return database

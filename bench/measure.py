@@ -1,0 +1,105 @@
+"""Timing, and the lines of the report."""
+
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+HERE = Path(__file__).resolve().parent
+BUILD = HERE.parent / "build"
+Argument = str | Path
+
+# A child's peak memory starts at its parent's size, so a small process stands between them.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    peak_mebibytes: float = 0
+    output: str = ""
+
+    def __str__(self) -> str:
+        memory = f", {self.peak_mebibytes:.0f} MiB" if self.peak_mebibytes else ""
+        return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} CPU s{memory})"
+
+
+@dataclass(frozen=True)
+class Bench:
+    """One run's settings. `scale` multiplies every row count."""
+
+    folder: Path
+    scale: float
+    rounds: int
+
+    def rows(self, count: int) -> int:
+        return round(count * self.scale)
+
+    def medians(self, *contenders: Callable[[], Cost]) -> list[Cost]:
+        """The contenders take turns, so that a busy moment does not fall on one alone."""
+        rounds = [[contender() for contender in contenders] for _ in range(self.rounds)]
+        return [
+            Cost(
+                statistics.median(cost.seconds for cost in costs),
+                statistics.median(cost.cpu_seconds for cost in costs),
+                max(cost.peak_mebibytes for cost in costs),
+                costs[-1].output,
+            )
+            for costs in zip(*rounds, strict=True)
+        ]
+
+
+def run(*command: Argument) -> Cost:
+    done = subprocess.run([sys.executable, "-c", LAUNCHER, *command], capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr)
+    *output, figures = done.stdout.splitlines()
+    seconds, cpu_seconds, peak = map(float, figures.split())
+    return Cost(seconds, cpu_seconds, peak, "\n".join(output))
+
+
+def cutline(*arguments: Argument) -> Cost:
+    return run(BUILD / "cutline", *arguments)
+
+
+def ingest_anew(graph: Path, store: Path, *flags: str) -> Cost:
+    shutil.rmtree(store, ignore_errors=True)
+    return cutline("ingest", graph, "--store", store, *flags)
+
+
+def seconds_in_session(store: Path, cut: str, *arguments: str) -> list[float]:
+    return [float(line) for line in run(BUILD / "bench" / "session_timer", store, cut, *arguments).output.split()]
+
+
+def duckdb_to_csv(database: duckdb.DuckDBPyConnection, query: str, path: Path) -> Cost:
+    """Only the statement is timed: DuckDB is already loaded, and has no memory limit to keep."""
+    before, start = resource.getrusage(resource.RUSAGE_SELF), time.perf_counter()
+    database.execute(f"copy ({query}) to ? (format csv)", [str(path)])
+    seconds, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF)
+    return Cost(seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+
+def bytes_on_disk(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def report(work: str, ours: object, peer: str, theirs: object, ratio: str) -> None:
+    print(f"| {work} | {ours} | {peer}: {theirs} | {ratio} |", flush=True)
+
+
+def report_speed(work: str, ours: Cost, peer: str, theirs: Cost) -> None:
+    report(work, ours, peer, theirs, f"{theirs.seconds / ours.seconds:.2f} times its speed")

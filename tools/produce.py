@@ -1,0 +1,47 @@
+"""Sends a table's rows to a topic as Avro, framed as Confluent's serializers frame it."""
+
+import io
+import json
+
+import fastavro
+import pyarrow
+from confluent_kafka import Producer
+from confluent_kafka.schema_registry import SchemaRegistryClient
+from confluent_kafka.schema_registry.common.schema_registry_client import Schema
+
+from tools.broker import Broker
+
+AVRO_TYPES = {
+    pyarrow.int64(): "long",
+    pyarrow.float64(): "double",
+    pyarrow.string(): "string",
+    pyarrow.timestamp("us"): {"type": "long", "logicalType": "timestamp-micros"},
+}
+
+
+def avro_schema(name: str, table: pyarrow.Table) -> dict[str, object]:
+    fields = []
+    for field, column in zip(table.schema, table.columns, strict=True):
+        kind = AVRO_TYPES[field.type]
+        fields.append({"name": field.name, "type": ["null", kind] if column.null_count else kind})
+    return {"type": "record", "name": name, "fields": fields}
+
+
+def produce(broker: Broker, registry_url: str, topic: str, table: pyarrow.Table, key: str, partitions: int = 4) -> None:
+    schema = avro_schema(topic, table)
+    registry = SchemaRegistryClient({"url": registry_url})
+    number = registry.register_schema(f"{topic}-value", Schema(json.dumps(schema), "AVRO"))
+    header = b"\0" + number.to_bytes(4, "big")
+    parsed = fastavro.parse_schema(schema)
+    # Whole microseconds skip a slow trip through datetime objects.
+    plain = [field.with_type(pyarrow.int64()) if field.type == pyarrow.timestamp("us") else field for field in table.schema]
+
+    broker.create_topic(topic, partitions)
+    producer = Producer({"bootstrap.servers": broker.address, "enable.idempotence": True, "linger.ms": 100, "log_level": 0})
+    for batch in table.cast(pyarrow.schema(plain)).to_batches(max_chunksize=50_000):
+        for row in batch.to_pylist():
+            value = io.BytesIO()
+            fastavro.schemaless_writer(value, parsed, row)
+            producer.produce(topic, header + value.getvalue(), str(row[key]))
+        if producer.flush(120) > 0:
+            raise RuntimeError(f"the broker did not take the messages of {topic}")
