@@ -26,6 +26,23 @@ void cut_builder_reserve(cut_builder *builder, size_t rows) {
     }
 }
 
+/* Equal strings of one page are one pointer, so remembering a few saves most of the copies. */
+static void copy_strings(const cut_column *from, size_t count, cut_cell *out, cut_arena *arena) {
+    enum { SLOT_BITS = 6 };
+    struct {
+        cut_cell original, copy;
+    } seen[1 << SLOT_BITS] = {0};
+    for (size_t row = 0; row < count; row++) {
+        cut_cell cell = from->cells[row];
+        size_t slot = (uint64_t)cell.integer * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SLOT_BITS);
+        if (seen[slot].original.string != cell.string) {
+            seen[slot].original = cell;
+            seen[slot].copy = cut_cell_copy(from->type, cell, arena);
+        }
+        out[row] = seen[slot].copy;
+    }
+}
+
 static void append_column(cut_builder *builder, cut_column *into, const cut_column *from,
                           size_t count) {
     cut_cell *cells = into->cells + builder->batch.rows;
@@ -38,11 +55,7 @@ static void append_column(cut_builder *builder, cut_column *into, const cut_colu
         memcpy(cells, from->cells, count * sizeof(cut_cell));
         return;
     }
-    for (size_t row = 0; row < count; row++) {
-        bool repeats = row > 0 && from->cells[row].string == from->cells[row - 1].string;
-        cells[row] = repeats ? cells[row - 1]
-                             : cut_cell_copy(into->type, from->cells[row], &builder->strings);
-    }
+    copy_strings(from, count, cells, &builder->strings);
 }
 
 void cut_builder_append(cut_builder *builder, const cut_batch *rows) {

@@ -10,12 +10,19 @@ import duckdb
 from bench import events, shop
 from bench.measure import Bench
 
-BENCHMARKS = {each.__name__: each for each in (events.ingest, events.export, events.lookup, events.slices, shop.graph)}
+BENCHMARKS = {
+    each.__name__: each
+    for each in (events.ingest, events.export, events.lookup, events.slices, shop.graph)
+}
 
 
 def main() -> None:
     listing = "\n".join(f"  {name:8}{each.__doc__}" for name, each in BENCHMARKS.items())
-    parser = argparse.ArgumentParser("./dev bench", epilog=f"benchmarks:\n{listing}", formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        "./dev bench",
+        epilog=f"benchmarks:\n{listing}",
+        formatter_class=argparse.RawTextHelpFormatter,
+    )
     parser.add_argument("names", nargs="*", metavar="NAME", help="the benchmarks to run; else all")
     parser.add_argument("--scale", type=float, default=1, help="multiplies every row count")
     parser.add_argument("--rounds", type=int, default=5, help="how many runs each median is of")
@@ -24,7 +31,10 @@ def main() -> None:
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {unknown.pop()}; choose among {', '.join(BENCHMARKS)}")
 
-    print(f"{len(os.sched_getaffinity(0))} cores, DuckDB {duckdb.__version__}, scale {arguments.scale}\n")
+    print(
+        f"{len(os.sched_getaffinity(0))} cores, DuckDB {duckdb.__version__}, "
+        f"scale {arguments.scale}\n"
+    )
     print("| Work | Cutline | Beside | Ratio |\n|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory(prefix="cutline-bench-") as temporary:
         folder = arguments.keep or Path(temporary)

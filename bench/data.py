@@ -36,7 +36,8 @@ def events(count: int, entities: int, busy_count: int = 0) -> dict[str, str]:
 def shop(customers: int) -> dict[str, str]:
     orders, items, products = 10 * customers, 20 * customers, customers // 10
     return {
-        "customers": f"""select i as id, {_one_of("country", "BR", "DE", "IN", "JP", "US")} as country
+        "customers": f"""select i as id,
+            {_one_of("country", "BR", "DE", "IN", "JP", "US")} as country
             from range({customers}) rows(i)""",
         "orders": f"""select i as id, {_pick("customer", customers)} as customer_id,
             {_moment(orders)} as ts from range({orders}) rows(i)""",

@@ -8,14 +8,28 @@ import duckdb
 import yaml
 
 from bench import data
-from bench.measure import BUILD, HERE, Bench, bytes_on_disk, cutline, duckdb_to_csv, ingest_anew, report, report_speed, run, seconds_in_session
+from bench.measure import (
+    BUILD,
+    HERE,
+    Bench,
+    bytes_on_disk,
+    cutline,
+    duckdb_to_csv,
+    ingest_anew,
+    report,
+    report_speed,
+    run,
+    seconds_in_session,
+)
 from tools.broker import Broker
 from tools.compare import require_equal
 from tools.produce import produce
 from tools.registry import Registry
 
 EVENTS, ENTITIES = 10_000_000, 1_000_000
-NEW_REDUCTION = "select user_id, max(amount) as most, min(amount) as least from events group by user_id"
+NEW_REDUCTION = (
+    "select user_id, max(amount) as most, min(amount) as least from events group by user_id"
+)
 
 
 def features_sql() -> str:
@@ -24,7 +38,10 @@ def features_sql() -> str:
         recent = f"ts >= timestamp '{data.CUT}' - interval {days} days"
         columns.append(f"count(*) filter ({recent}) as e_n_{days}d")
         columns.append(f"count(*) filter ({recent} and kind = 'paid') as e_paid_{days}d")
-        columns += [f"{name}(amount) filter ({recent}) as e_{name}_{days}d" for name in ("sum", "avg", "min", "max")]
+        columns += [
+            f"{name}(amount) filter ({recent}) as e_{name}_{days}d"
+            for name in ("sum", "avg", "min", "max")
+        ]
     return f"""select timestamp '{data.CUT}' as cut_date, user_id, {", ".join(columns)}
         from events where ts < '{data.CUT}' group by user_id"""
 
@@ -52,8 +69,12 @@ def ingest(bench: Bench) -> None:
     """Avro from a real broker into durable state, beside a consumer that discards it."""
     folder, database = write_events(bench)
     with Broker() as broker, Registry() as registry:
-        produce(broker, registry.url, "events", database.table("events").to_arrow_table(), "user_id")
-        graph = write_graph(folder, source=f"kafka://{broker.address}/events?format=avro&registry={registry.url}")
+        produce(
+            broker, registry.url, "events", database.table("events").to_arrow_table(), "user_id"
+        )
+        graph = write_graph(
+            folder, source=f"kafka://{broker.address}/events?format=avro&registry={registry.url}"
+        )
         consume = (BUILD / "bench" / "bare_consumer", broker.address, "events")
         for _ in range(3):  # The broker's JIT warms up.
             run(*consume)
@@ -81,7 +102,13 @@ def export(bench: Bench) -> None:
     check_store(store, database)
     report_speed("export at one cut", ours, "DuckDB", theirs)
     size, parquet = bytes_on_disk(store), (folder / "events.parquet").stat().st_size
-    report("state on disk", f"{size / 1e6:.1f} MB", "Snappy Parquet", f"{parquet / 1e6:.1f} MB", f"{size / parquet:.2f} times its size")
+    report(
+        "state on disk",
+        f"{size / 1e6:.1f} MB",
+        "Snappy Parquet",
+        f"{parquet / 1e6:.1f} MB",
+        f"{size / parquet:.2f} times its size",
+    )
 
 
 def check_slice(sliced: Path, whole: Path) -> None:
@@ -97,11 +124,26 @@ def slices(bench: Bench) -> None:
     ingest_anew(graph, whole)
     ingest_anew(graph, sliced, "--slice-percent", "1")
     check_slice(sliced, whole)
-    for name, query in (("all features", "select * from features"), ("a new reduction", NEW_REDUCTION)):
+    for name, query in (
+        ("all features", "select * from features"),
+        ("a new reduction", NEW_REDUCTION),
+    ):
         everyone, few = seconds_in_session(whole, data.CUT, "query", query, "100", "1")
-        report(f"1% query of {name}", f"{few * 1e3:.2f} ms", "all entities", f"{everyone * 1e3:.0f} ms", f"{few / everyone:.2%} of its time")
+        report(
+            f"1% query of {name}",
+            f"{few * 1e3:.2f} ms",
+            "all entities",
+            f"{everyone * 1e3:.0f} ms",
+            f"{few / everyone:.2%} of its time",
+        )
     small, large = bytes_on_disk(sliced), bytes_on_disk(whole)
-    report("1% store", f"{small / 1e6:.2f} MB", "all entities", f"{large / 1e6:.1f} MB", f"{small / large:.2%} of its size")
+    report(
+        "1% store",
+        f"{small / 1e6:.2f} MB",
+        "all entities",
+        f"{large / 1e6:.1f} MB",
+        f"{small / large:.2%} of its size",
+    )
 
 
 def lookup(bench: Bench) -> None:
@@ -113,11 +155,22 @@ def lookup(bench: Bench) -> None:
     ingest_anew(write_graph(folder, reduce=aggregates), store)
 
     got = json.loads(cutline("get", "--store", store, "--cut", data.CUT, "--", "-1").output)
-    [wanted] = database.sql(f"select {aggregates} from events where user_id = -1 and ts < '{data.CUT}'").fetchall()
+    [wanted] = database.sql(
+        f"select {aggregates} from events where user_id = -1 and ts < '{data.CUT}'"
+    ).fetchall()
     for name, value in zip(("n", "sum", "min", "max"), wanted, strict=True):
         assert abs(got[f"e_{name}"] - value) <= 1e-9 * value
 
     [busy] = seconds_in_session(store, data.CUT, "get", *["-1"] * 5000)
-    for peer, keys in (("ordinary entities", range(5000)), ("one ordinary entity, again and again", [7] * 5000)):
+    for peer, keys in (
+        ("ordinary entities", range(5000)),
+        ("one ordinary entity, again and again", [7] * 5000),
+    ):
         [ordinary] = seconds_in_session(store, data.CUT, "get", *map(str, keys))
-        report(f"lookup among {count // 2:,} events", f"{busy * 1e6:.1f} µs", peer, f"{ordinary * 1e6:.1f} µs", f"{busy / ordinary:.2f} times its time")
+        report(
+            f"lookup among {count // 2:,} events",
+            f"{busy * 1e6:.1f} µs",
+            peer,
+            f"{ordinary * 1e6:.1f} µs",
+            f"{busy / ordinary:.2f} times its time",
+        )

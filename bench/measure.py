@@ -64,7 +64,9 @@ class Bench:
 
 
 def run(*command: Argument) -> Cost:
-    done = subprocess.run([sys.executable, "-c", LAUNCHER, *command], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", LAUNCHER, *command], capture_output=True, text=True
+    )
     if done.returncode != 0:
         raise RuntimeError(done.stderr)
     *output, figures = done.stdout.splitlines()
@@ -82,7 +84,10 @@ def ingest_anew(graph: Path, store: Path, *flags: str) -> Cost:
 
 
 def seconds_in_session(store: Path, cut: str, *arguments: str) -> list[float]:
-    return [float(line) for line in run(BUILD / "bench" / "session_timer", store, cut, *arguments).output.split()]
+    return [
+        float(line)
+        for line in run(BUILD / "bench" / "session_timer", store, cut, *arguments).output.split()
+    ]
 
 
 def duckdb_to_csv(database: duckdb.DuckDBPyConnection, query: str, path: Path) -> Cost:

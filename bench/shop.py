@@ -5,16 +5,28 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from bench import data
-from bench.measure import HERE, Argument, Bench, Cost, cutline, duckdb_to_csv, ingest_anew, report, report_speed
+from bench.measure import (
+    HERE,
+    Argument,
+    Bench,
+    Cost,
+    cutline,
+    duckdb_to_csv,
+    ingest_anew,
+    report,
+    report_speed,
+)
 from tools.compare import require_equal
 
 CUSTOMERS = 1_000_000
 LAST_CUT = datetime.fromisoformat(data.CUT)
 
-# Items have no date, so DuckDB totals each order once, however many cuts there are.
+# Items have no date, so DuckDB totals each order once, however many cuts there are. At 12 cuts
+# `if` nearly halves its time beside `filter`; a union of one query for each cut gains no more.
 ORDERS = """
     totals as (
-        select order_id, sum(quantity * price) as total, count(*) filter (category = 'food') as food
+        select order_id, sum(quantity * price) as total,
+            count(if(category = 'food', 1, null)) as food
         from items left join products on product_id = products.id group by order_id
     ), full_orders as (
         select customer_id, ts, total, coalesce(food, 0) as food
@@ -24,8 +36,8 @@ ORDERS = """
 IN_WINDOW = "ts < cut_date and ts >= cut_date - interval 180 days"
 REDUCTIONS = """
     max(total) as ord_largest, sum(food)::bigint as ord_food,
-    count(ts) filter (ts >= cut_date - interval 30 days) as n_30d, count(ts) as n_180d,
-    sum(total) filter (ts >= cut_date - interval 30 days) as ord_spend_30d,
+    count(if(ts >= cut_date - interval 30 days, 1, null)) as n_30d, count(ts) as n_180d,
+    sum(if(ts >= cut_date - interval 30 days, total, null)) as ord_spend_30d,
     sum(total) as ord_spend_180d"""
 COLUMNS = """
     country as cust_country, ord_largest, ord_food, coalesce(n_30d, 0) as ord_n_30d,
@@ -85,4 +97,10 @@ def graph(bench: Bench) -> None:
     for work, (ours, theirs) in measure(bench).items():
         report_speed(f"three levels {work}", ours, "DuckDB", theirs)
         small = tenth[work][0]
-        report("the same", f"{ours.seconds:.2f} s", "a tenth of the data", f"{small.seconds:.2f} s", f"{ours.seconds / small.seconds:.1f} times its time")
+        report(
+            "the same",
+            f"{ours.seconds:.2f} s",
+            "a tenth of the data",
+            f"{small.seconds:.2f} s",
+            f"{ours.seconds / small.seconds:.1f} times its time",
+        )

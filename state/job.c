@@ -11,8 +11,8 @@ static void *run(void *context) {
         if (part->pile) cut_pile_clear(part->pile);
     }
     /* Else each thread's heap keeps its own peak, and the peaks add up past the budget. */
-malloc_trim(0);
-job->is_done = true;
+    malloc_trim(0);
+    job->is_done = true;
     return NULL;
 }
 

@@ -67,9 +67,9 @@ cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_erro
         .fold_bytes = usable / 8,
         .tail_rows = 20000,
         /* A merge holds a few copies of a page from each of up to twice this many runs. */
-.merge_runs = CUT_MIN(usable / threads / ((size_t)8 << 20), 12),
+        .merge_runs = CUT_MIN(usable / threads / ((size_t)8 << 20), 12),
         .page_rows = 4096,
-.page_bytes = CUT_MIN(sort_bytes / 16, (size_t)512 << 10),
+        .page_bytes = CUT_MIN(sort_bytes / 16, (size_t)512 << 10),
         .history_rows = 2048,
         .chunk_rows = 512,
         .fanout = 32,

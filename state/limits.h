@@ -21,7 +21,7 @@ typedef struct {
     size_t merge_runs;   /* A table's generations are merged when it has this many. */
 
     size_t page_rows;
-size_t page_bytes; /* Of strings: a page or a chunk ends here, however few rows it has. */
+    size_t page_bytes;   /* Of strings: a page or a chunk ends here, however few rows it has. */
     size_t history_rows; /* A key with more rows than this in one run gets a history. */
     size_t chunk_rows;   /* Rows in each chunk of a history. */
     size_t fanout;       /* Entries in each of a history's summaries. */

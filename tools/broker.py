@@ -1,5 +1,6 @@
 """A real Apache Kafka broker: one KRaft node on loopback, with its data in a temporary folder."""
 
+import contextlib
 import signal
 import socket
 import subprocess
@@ -65,14 +66,29 @@ class Broker:
         self.certificate, _ = make_certificate(folder)
         settings = folder / "server.properties"
         settings.write_text(
-            SETTINGS.format(address=self.address, secure_address=self.secure_address, controller=self._controller, folder=folder, user=USER, password=PASSWORD)
+            SETTINGS.format(
+                address=self.address,
+                secure_address=self.secure_address,
+                controller=self._controller,
+                folder=folder,
+                user=USER,
+                password=PASSWORD,
+            )
         )
-        java = ["java", "-Xmx1g", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{JARS}/*"]
+        java = [
+            "java",
+            "-Xmx1g",
+            "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+            "-cp",
+            f"{JARS}/*",
+        ]
         storage = ["kafka.tools.StorageTool", "format", "-t", "Y3V0bGluZS1rYWZrYS0wMQ"]
         subprocess.run([*java, *storage, "-c", settings], check=True, stdout=subprocess.DEVNULL)
         self._log = folder / "broker.log"
         with self._log.open("w") as log:
-            self._process = subprocess.Popen([*java, "kafka.Kafka", settings], stdout=log, stderr=log)
+            self._process = subprocess.Popen(
+                [*java, "kafka.Kafka", settings], stdout=log, stderr=log
+            )
         self.admin = AdminClient({"bootstrap.servers": self.address, "log_level": 0})
         try:
             self._wait_until_ready()
@@ -91,7 +107,9 @@ class Broker:
                 continue
         raise RuntimeError(f"the broker did not start:\n{self._log.read_text()[-3000:]}")
 
-    def create_topic(self, name: str, partitions: int = 1, config: dict[str, str] | None = None) -> None:
+    def create_topic(
+        self, name: str, partitions: int = 1, config: dict[str, str] | None = None
+    ) -> None:
         self.admin.create_topics([NewTopic(name, partitions, config=config or {})])[name].result()
         while name not in self.admin.list_topics(timeout=10).topics:
             time.sleep(0.05)
@@ -101,18 +119,24 @@ class Broker:
         self._process.wait()
         self._temporary.cleanup()
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
         self._stop()
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Broker(int(sys.argv[1]) if len(sys.argv) > 1 else 9092) as broker:
-        print(f"Kafka is listening on {broker.address}. Ctrl-C stops it, and deletes its data.", flush=True)
-        try:
+        print(
+            f"Kafka is listening on {broker.address}. Ctrl-C stops it, and deletes its data.",
+            flush=True,
+        )
+        with contextlib.suppress(KeyboardInterrupt):
             signal.pause()
-        except KeyboardInterrupt:
-            pass
 
 
 if __name__ == "__main__":

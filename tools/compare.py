@@ -13,8 +13,13 @@ def _difference(name: str, kind: str) -> str:
     return differs
 
 
-def require_equal(database: duckdb.DuckDBPyConnection, path: Path, wanted: duckdb.DuckDBPyRelation, keys: list[str]) -> int:
-    """Returns the number of rows. `keys` tell one row from another; row and column order is free."""
+def require_equal(
+    database: duckdb.DuckDBPyConnection,
+    path: Path,
+    wanted: duckdb.DuckDBPyRelation,
+    keys: list[str],
+) -> int:
+    """Returns the number of rows. `keys` tell rows apart; row and column order is free."""
     types = {name: str(kind) for name, kind in zip(wanted.columns, wanted.types, strict=True)}
     got = database.read_csv(str(path), header=True, dtype=types)
     if sorted(got.columns) != sorted(types):
@@ -23,8 +28,14 @@ def require_equal(database: duckdb.DuckDBPyConnection, path: Path, wanted: duckd
     wanted.create_view("wanted")
     same_row = " and ".join(f'got."{key}" = wanted."{key}"' for key in keys)
     differs = " or ".join(_difference(name, kind) for name, kind in types.items())
-    wrong = database.sql(f"from got full join wanted on {same_row} where {differs} limit 3").fetchall()
-    [(rows, wanted_rows)] = database.sql("select count(*), (select count(*) from wanted) from got").fetchall()
+    wrong = database.sql(
+        f"from got full join wanted on {same_row} where {differs} limit 3"
+    ).fetchall()
+    [(rows, wanted_rows)] = database.sql(
+        "select count(*), (select count(*) from wanted) from got"
+    ).fetchall()
     if wrong or rows != wanted_rows or rows == 0:
-        raise AssertionError(f"{path} has {rows} rows for DuckDB's {wanted_rows}; these differ: {wrong}")
+        raise AssertionError(
+            f"{path} has {rows} rows for DuckDB's {wanted_rows}; these differ: {wrong}"
+        )
     return int(rows)

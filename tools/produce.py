@@ -27,17 +27,34 @@ def avro_schema(name: str, table: pyarrow.Table) -> dict[str, object]:
     return {"type": "record", "name": name, "fields": fields}
 
 
-def produce(broker: Broker, registry_url: str, topic: str, table: pyarrow.Table, key: str, partitions: int = 4) -> None:
+def produce(
+    broker: Broker,
+    registry_url: str,
+    topic: str,
+    table: pyarrow.Table,
+    key: str,
+    partitions: int = 4,
+) -> None:
     schema = avro_schema(topic, table)
     registry = SchemaRegistryClient({"url": registry_url})
     number = registry.register_schema(f"{topic}-value", Schema(json.dumps(schema), "AVRO"))
     header = b"\0" + number.to_bytes(4, "big")
     parsed = fastavro.parse_schema(schema)
     # Whole microseconds skip a slow trip through datetime objects.
-    plain = [field.with_type(pyarrow.int64()) if field.type == pyarrow.timestamp("us") else field for field in table.schema]
+    plain = [
+        field.with_type(pyarrow.int64()) if field.type == pyarrow.timestamp("us") else field
+        for field in table.schema
+    ]
 
     broker.create_topic(topic, partitions)
-    producer = Producer({"bootstrap.servers": broker.address, "enable.idempotence": True, "linger.ms": 100, "log_level": 0})
+    producer = Producer(
+        {
+            "bootstrap.servers": broker.address,
+            "enable.idempotence": True,
+            "linger.ms": 100,
+            "log_level": 0,
+        }
+    )
     for batch in table.cast(pyarrow.schema(plain)).to_batches(max_chunksize=50_000):
         for row in batch.to_pylist():
             value = io.BytesIO()

@@ -21,7 +21,9 @@ class Registry:
 
     def __init__(self, credentials: str | None = None, server_pem: Path | None = None) -> None:
         self.failures_left = 0
-        self._authorization = credentials and "Basic " + base64.b64encode(credentials.encode()).decode()
+        self._authorization = (
+            credentials and "Basic " + base64.b64encode(credentials.encode()).decode()
+        )
         self._schemas: list[dict[str, Any]] = []
         self._subjects: dict[str, list[int]] = {}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler_for(self))
@@ -54,7 +56,12 @@ class Registry:
         if not 0 < index <= len(numbers):
             return _missing(40402 if numbers else 40401)
         number = numbers[index - 1]
-        return 200, {"subject": subject, "version": index, "id": number, **self._schemas[number - 1]}
+        return 200, {
+            "subject": subject,
+            "version": index,
+            "id": number,
+            **self._schemas[number - 1],
+        }
 
     def answer(self, path: str, authorization: str | None, body: bytes) -> Reply:
         if self.failures_left > 0:
@@ -88,7 +95,7 @@ def _handler_for(registry: Registry) -> type[BaseHTTPRequestHandler]:
         def do_POST(self) -> None:
             self.do_GET()
 
-        def log_message(self, *details: Any) -> None:  # type: ignore[override]
+        def log_message(self, *details: Any) -> None:
             pass
 
     return Handler

@@ -1,5 +1,7 @@
 #include "engine/evaluator/broadcast.h"
 
+#include "state/tables/packing.h"
+
 typedef struct {
     cut_cell key;
     uint32_t first, end; /* end is 0 in an empty slot. */
@@ -12,6 +14,8 @@ struct cut_broadcast {
     cut_type key_type;
     slot *slots;
     int slot_bits;
+    bool is_constant;
+    cut_buffer packed;
     cut_arena arena;
 };
 
@@ -22,12 +26,16 @@ static size_t bytes_of(const cut_broadcast *broadcast) {
     return cut_builder_bytes(&broadcast->rows) + broadcast->rows.batch.rows * EXTRA_BYTES_PER_ROW;
 }
 
-static inline slot *find_slot(const cut_broadcast *broadcast, cut_cell key) {
+static inline uint32_t home_of(const cut_broadcast *broadcast, cut_cell key) {
+    uint64_t hash = broadcast->key_type == CUT_INT
+                        ? (uint64_t)key.integer * UINT64_C(0x9E3779B97F4A7C15)
+                        : cut_key_hash(CUT_STRING, key);
+    return (uint32_t)(hash >> (64 - broadcast->slot_bits));
+}
+
+static inline slot *find_slot(const cut_broadcast *broadcast, cut_cell key, size_t home) {
     bool is_int = broadcast->key_type == CUT_INT;
-    uint64_t hash = is_int ? (uint64_t)key.integer * UINT64_C(0x9E3779B97F4A7C15)
-                           : cut_key_hash(CUT_STRING, key);
-    for (size_t at = hash >> (64 - broadcast->slot_bits);;
-         at = (at + 1) & (((size_t)1 << broadcast->slot_bits) - 1)) {
+    for (size_t at = home;; at = (at + 1) & (((size_t)1 << broadcast->slot_bits) - 1)) {
         slot *found = &broadcast->slots[at];
         if (found->end == 0 || found->key.integer == key.integer ||
             (!is_int && cut_string_compare(found->key.string, key.string) == 0))
@@ -61,6 +69,26 @@ static cut_status read_all(cut_broadcast *broadcast, const cut_program *program,
     return status;
 }
 
+/* Packing holds each string once, so a column of few values stays in the cache as it is joined. */
+static void share_strings(cut_broadcast *broadcast) {
+    cut_batch *rows = &broadcast->rows.batch;
+    cut_arena work = {0};
+    cut_pack_rows(rows, &broadcast->packed, &work);
+    cut_packed_rows packed = {.columns = CUT_ARRAY(&work, cut_packed, rows->width)};
+    cut_packed_rows_open(&(cut_wire){.rest = cut_bytes_of(&broadcast->packed)}, rows, &packed);
+    for (size_t i = 0; i < rows->width; i++)
+        cut_unpack(&packed.columns[i], 0, rows->rows, &rows->columns[i], 0);
+    cut_arena_free(&broadcast->rows.strings);
+    cut_arena_free(&work);
+}
+
+/* Leaves out the versions at either end that hold at no position. */
+static slot slot_of(const cut_view *view, cut_cell key, uint32_t first, uint32_t end) {
+    while (first < end && view->from[first].integer >= view->to[first].integer) first++;
+    while (first < end && view->from[end - 1].integer >= view->to[end - 1].integer) end--;
+    return (slot){key, first, end};
+}
+
 static void index_rows(cut_broadcast *broadcast, const cut_program *program, const cut_side *side) {
     size_t count = broadcast->starts.count - 1;
     cut_block block = {.keys.count = count,
@@ -72,9 +100,15 @@ static void index_rows(cut_broadcast *broadcast, const cut_program *program, con
         broadcast->slot_bits++;
     broadcast->slots = CUT_ZEROED(&broadcast->arena, slot, (size_t)1 << broadcast->slot_bits);
     const cut_column *keys = cut_batch_find(&block.rows, side->table.layout.key);
+    const cut_view *view = &broadcast->view;
+    broadcast->is_constant = true;
     for (size_t i = 0; i < count; i++) {
-        cut_cell key = keys->cells[block.starts[i]];
-        *find_slot(broadcast, key) = (slot){key, block.starts[i], block.starts[i + 1]};
+        slot rows =
+            slot_of(view, keys->cells[block.starts[i]], block.starts[i], block.starts[i + 1]);
+        if (rows.first == rows.end) continue;
+        *find_slot(broadcast, rows.key, home_of(broadcast, rows.key)) = rows;
+        broadcast->is_constant &= view->from[rows.first].integer <= cut_axis_begin(side->axis) &&
+                                  view->to[rows.first].integer >= cut_axis_end(side->axis);
     }
 }
 
@@ -95,6 +129,7 @@ cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *
         return status;
     }
     *bytes_left -= bytes_of(broadcast);
+    share_strings(broadcast);
     index_rows(broadcast, program, side);
     side->broadcast = broadcast;
     CUT_ARENA_PUSH(&program->arena, program->broadcasts, broadcast);
@@ -103,19 +138,27 @@ cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *
 
 const cut_view *cut_broadcast_view(const cut_broadcast *broadcast) { return &broadcast->view; }
 
+bool cut_broadcast_is_constant(const cut_broadcast *broadcast) { return broadcast->is_constant; }
+
 void cut_broadcast_find(const cut_broadcast *broadcast, const cut_column *keys, size_t count,
                         uint32_t *first, uint32_t *end) {
-    static const slot nothing = {0};
+    enum { AHEAD = 16 };
+    uint32_t *homes = first;
+    for (size_t row = 0; row < count; row++)
+        homes[row] = cut_is_null(keys, row) ? 0 : home_of(broadcast, keys->cells[row]);
     for (size_t row = 0; row < count; row++) {
+        if (row + AHEAD < count) __builtin_prefetch(&broadcast->slots[homes[row + AHEAD]]);
         const slot *found =
-            cut_is_null(keys, row) ? &nothing : find_slot(broadcast, keys->cells[row]);
-        first[row] = found->first;
-        end[row] = found->end;
+            cut_is_null(keys, row) ? NULL : find_slot(broadcast, keys->cells[row], homes[row]);
+        bool is_there = found && found->end > 0;
+        first[row] = is_there ? found->first : CUT_NO_ROW;
+        end[row] = is_there ? found->end : CUT_NO_ROW;
     }
 }
 
 void cut_broadcast_free(cut_broadcast *broadcast) {
     cut_builder_free(&broadcast->rows);
+    cut_buffer_free(&broadcast->packed);
     cut_arena_free(&broadcast->arena);
     free(broadcast->starts.items);
     free(broadcast);

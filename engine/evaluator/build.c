@@ -107,7 +107,6 @@ static cut_flow rows_below(builder *at, cut_flow *above, const cut_node *node, c
         above->stage->side && above->key == key ? above->stage->side->scratch : NULL;
     if (!asking || asking->layout.key != key) asking = cut_flow_shuffle(above, key);
     cut_flow flow = cut_flow_of_keys(program, cut_side_of_scratch(program, asking), key);
-    flow.was_shuffled = true;
     if (!is_under_its_key(node)) {
         add_join(at, &flow, key, cut_side_of_table(program, node, CUT_TABLE_INDEX, timing), false);
         cut_flow_shuffle(&flow, node->primary_key.id);
@@ -156,8 +155,14 @@ static cut_side *side_below(builder *at, cut_flow *above, const cut_node *node, 
         join_below(at, &flow, node);
         add_post_join(at, &flow, node, CUT_DROP_ROW);
     }
+    /* Where only its date says when a row counts, the reduction's windows say the same for less. */
+    bool is_windowed = node->role == CUT_REDUCED && !cut_node_replaces(node) &&
+                       node->known_key == CUT_NO_COLUMN && flow.form == CUT_INTERVALS &&
+                       !flow.was_split;
+    if (is_windowed) flow.form = CUT_TIMELESS;
     cut_side *side = end_as_side(at, &flow, node->key.id, node, timing);
     side->scratch->is_joined = !is_bare;
+    side->scratch->is_windowed = is_windowed;
     return side;
 }
 

@@ -77,6 +77,7 @@ cut_step *cut_flow_add_match(cut_flow *flow, cut_step_kind kind, cut_column_id k
     step->splits = flow->form != CUT_POINTS && side->axis == &flow->program->axis &&
                    cut_side_form(side) != CUT_TIMELESS;
     if (step->splits) flow->form = CUT_INTERVALS;
+    flow->was_split |= step->splits;
     return step;
 }
 
@@ -103,8 +104,10 @@ cut_scratch *cut_flow_shuffle(cut_flow *flow, cut_column_id key) {
     if (flow->form != CUT_TIMELESS) cut_layout_order_by(&scratch->layout, program->from);
     if (flow->form == CUT_INTERVALS) cut_layout_order_by(&scratch->layout, program->to);
     cut_flow_end(flow, scratch);
+    bool was_split = flow->was_split;
     *flow = cut_flow_of_rows(program, cut_side_of_scratch(program, scratch));
     flow->was_shuffled = true;
+    flow->was_split = was_split;
     return scratch;
 }
 

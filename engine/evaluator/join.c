@@ -181,7 +181,14 @@ static cut_status join_broadcast(joining *at) {
     cut_broadcast_find(broadcast, cut_batch_column(&at->left, at->step->key), rows, first,
                        first + rows);
     at->right = cut_broadcast_view(broadcast);
-    for (uint32_t row = 0; row < rows; row++) join_row(at, row, first[row], first[rows + row]);
+    if (cut_broadcast_is_constant(broadcast) && !at->step->splits) {
+        at->left_rows = first + rows;
+        at->right_rows = first;
+        for (uint32_t row = 0; row < rows; row++) at->left_rows[row] = row;
+        at->count = rows;
+    } else {
+        for (uint32_t row = 0; row < rows; row++) join_row(at, row, first[row], first[rows + row]);
+    }
     flush(at);
     return at->status;
 }

@@ -59,7 +59,8 @@ static cut_status give(cut_output *output, size_t task, cut_bytes bytes, bool is
 cut_status cut_output_report(cut_output *output, cut_error *err) {
     if (!output->observer->progress) return CUT_OK;
     pthread_mutex_lock(&output->lock);
-    cut_status status = cut_progress(output->observer, "computing", output->rows, CUT_MIN(output->fraction, 1), err);
+    cut_status status = cut_progress(output->observer, "computing", output->rows,
+                                     CUT_MIN(output->fraction, 1), err);
     pthread_mutex_unlock(&output->lock);
     return status;
 }

@@ -24,7 +24,8 @@ typedef struct {
     bool drops_null_keys; /* Else they are kept, where no other key can match them. */
     bool is_by_row;       /* Its key is the spine's row number, which it sorts in order. */
     bool is_joined;       /* Its rows have what is below their node, too. */
-    bool has_ties;        /* Its rows came through an expansion, and have the `tie` column. */
+    bool is_windowed; /* Its rows have no positions, yet count only within a reduction's windows. */
+    bool has_ties;    /* Its rows came through an expansion, and have the `tie` column. */
     /* Or NULL. A stage whose rows stay in their bucket and order is run by the one that reads them,
      * a bucket at a time, and needs no pile. */
     cut_stage_plan *local;

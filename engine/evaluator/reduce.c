@@ -87,7 +87,8 @@ static cut_status push_answers(reducing *at) {
             status = cut_answer_long_key(program, step, asked->key, asked->position, &answers,
                                          asked->question, arena, at->err);
     }
-    if (status == CUT_OK && at->work >= MOST_WORK) status = cut_output_report(at->worker->output, at->err);
+    if (status == CUT_OK && at->work >= MOST_WORK)
+        status = cut_output_report(at->worker->output, at->err);
     if (status == CUT_OK) status = compute_outputs(at, &answers, arena);
     if (status != CUT_OK) return status;
 
@@ -190,7 +191,8 @@ static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int6
 static inline void reduce_row(reducing *at, const cut_block *block, size_t key, uint32_t row) {
     int64_t to = cut_extent_to(&at->extents, row);
     for (int64_t position = cut_extent_from(&at->extents, row); position < to;) {
-        if (at->count == at->room || at->work >= MOST_WORK || at->picked.count > at->worker->program->limits.block_rows)
+        if (at->count == at->room || at->work >= MOST_WORK ||
+            at->picked.count > at->worker->program->limits.block_rows)
             flush(at);
         int64_t next = ask(at, block, key, position, to);
         add_row(at, row, at->questions.count - 1, position, next);

@@ -15,7 +15,7 @@ static bool has_placeholders(const cut_side *side) {
 }
 
 cut_form cut_side_form(const cut_side *side) {
-    if (side->scratch) return side->scratch->form;
+    if (side->scratch) return side->scratch->is_windowed ? CUT_INTERVALS : side->scratch->form;
     bool is_timed = side->node && !side->is_index &&
                     (cut_node_clock(side->node) != CUT_NO_COLUMN || side->timing.heeds_known);
     return is_timed && side->axis->count != 1 ? CUT_INTERVALS : CUT_TIMELESS;

@@ -34,15 +34,20 @@ static cut_status begin(const cut_headings *headings, cut_buffer *out, cut_error
     return CUT_OK;
 }
 
-/* The text of the last value of its kind. Cuts repeat down a column, and floats along a row: over
- * one event, the sum, the mean and both extremes are equal. */
+/* A recent value's text. Cuts repeat down a column, and so do values from one cut to the next;
+ * floats repeat along a row too, since over one event the sum, the mean and both extremes are
+ * equal. */
 typedef struct {
     int64_t bits;
     size_t size;
     char text[CUT_VALUE_TEXT_BYTES];
 } remembered;
 
-static inline char *add_remembered(char *at, remembered *last, cut_type type, cut_cell value) {
+enum { SLOT_BITS = 7, SLOTS = 1 << SLOT_BITS };
+
+static inline char *add_remembered(char *at, remembered *slots, cut_type type, cut_cell value) {
+    remembered *last =
+        &slots[(uint64_t)value.integer * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SLOT_BITS)];
     if (last->size == 0 || last->bits != value.integer) {
         last->bits = value.integer;
         last->size = cut_value_format(type, value, at);
@@ -56,8 +61,9 @@ static inline char *add_remembered(char *at, remembered *last, cut_type type, cu
 static void encode(const cut_headings *headings, const cut_batch *rows, cut_buffer *out) {
     size_t width = headings->count;
     size_t row_room = width * (CUT_VALUE_TEXT_BYTES + 1);
-    remembered *above = cut_alloc(width, sizeof *above);
-    remembered beside = {0};
+    remembered recent[CUT_TIMESTAMP + 1][SLOTS];
+    for (size_t i = 0; i < SLOTS; i++)
+        recent[CUT_BOOL][i].size = recent[CUT_FLOAT][i].size = recent[CUT_TIMESTAMP][i].size = 0;
     for (size_t row = 0; row < rows->rows; row++) {
         char *at = cut_buffer_room(out, row_room);
         for (size_t i = 0; i < width; i++, *at++ = ',') {
@@ -67,10 +73,7 @@ static void encode(const cut_headings *headings, const cut_batch *rows, cut_buff
             if (column->type == CUT_INT) {
                 at += cut_int_format(value.integer, at);
             } else if (!cut_type_has_bytes(column->type)) {
-                bool is_beside = column->type == CUT_FLOAT &&
-                                 (above[i].bits != value.integer || above[i].size == 0);
-                at = add_remembered(at, is_beside ? &beside : &above[i], column->type, value);
-                if (is_beside) above[i] = beside;
+                at = add_remembered(at, recent[column->type], column->type, value);
             } else {
                 out->size = (size_t)(at - out->bytes);
                 add_bytes(out, column->type, value);
@@ -80,7 +83,6 @@ static void encode(const cut_headings *headings, const cut_batch *rows, cut_buff
         at[-1] = '\n';
         out->size = (size_t)(at - out->bytes);
     }
-    free(above);
 }
 
 const cut_format cut_csv_format = {begin, encode};

@@ -16,7 +16,12 @@ from tools.registry import Registry
 
 HERE = Path(__file__).resolve().parent
 PROGRAM = HERE.parents[1] / "build" / "cutline"
-MESSAGE_KEYS = {"transactions": "household_id", "products": "product_id", "coupon_redemptions": "household_id", "coupons": "coupon_upc"}
+MESSAGE_KEYS = {
+    "transactions": "household_id",
+    "products": "product_id",
+    "coupon_redemptions": "household_id",
+    "coupons": "coupon_upc",
+}
 CUTS = [f"2017-{month:02}-01" for month in range(4, 13)]
 
 
@@ -41,7 +46,14 @@ def main(output: Path) -> None:
             table = database.table(topic).to_arrow_table()
             print(f"Producing {table.num_rows:,} {topic} as Avro", flush=True)
             produce(broker, registry.url, topic, table, key)
-        cutline("ingest", HERE / "graph.yaml", "--store", store, KAFKA=broker.address, REGISTRY=registry.url)
+        cutline(
+            "ingest",
+            HERE / "graph.yaml",
+            "--store",
+            store,
+            KAFKA=broker.address,
+            REGISTRY=registry.url,
+        )
         cutline("export", "--store", store, *(f"--cut={cut}" for cut in CUTS), "-o", output)
 
     expected = database.sql((HERE / "reference.sql").read_text())

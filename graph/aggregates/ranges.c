@@ -49,24 +49,29 @@ static void by_tally(const cut_aggregate *aggregate, const cut_column *values, c
 /* The rest are shortcuts for the commonest aggregates. Most ranges hold a few rows, so the cost is
  * in the work around each range, which these keep to a compare or two. */
 
-static inline size_t count_in(const cut_column *values, size_t first, size_t end) {
-    size_t count = end - first;
-    for (size_t row = first; values && values->nulls && row < end; row++) {
-        count -= values->nulls[row];
-    }
-    return count;
-}
-
-static void count_each(const cut_column *values, cut_ranges ranges, cut_column *out) {
+/* Each range's count of values. With running totals of the NULLs, no range needs a loop. */
+static void count_each(const cut_column *values, cut_ranges ranges, cut_cell *out,
+                       cut_arena *arena) {
+    uint32_t low = UINT32_MAX;
+    uint32_t high = 0;
     for (size_t i = 0; i < ranges.count; i++) {
-        out->cells[i].integer = (int64_t)count_in(values, ranges.first[i], ranges.end[i]);
+        out[i].integer = ranges.end[i] - ranges.first[i];
+        low = CUT_MIN(low, ranges.first[i]);
+        high = CUT_MAX(high, ranges.end[i]);
     }
-    memset(out->nulls, 0, ranges.count);
+    if (!values || !values->nulls || low >= high) return;
+    uint32_t *nulls_before = CUT_ARRAY(arena, uint32_t, high - low + 1);
+    nulls_before[0] = 0;
+    for (uint32_t row = low, total = 0; row < high; row++)
+        nulls_before[row + 1 - low] = total += values->nulls[row];
+    for (size_t i = 0; i < ranges.count; i++)
+        out[i].integer -= nulls_before[ranges.end[i] - low] - nulls_before[ranges.first[i] - low];
 }
 
+/* For these two, out's cells start as the counts. */
 static void sum_reals(const cut_column *values, cut_ranges ranges, bool average, cut_column *out) {
     for (size_t i = 0; i < ranges.count; i++) {
-        size_t count = count_in(values, ranges.first[i], ranges.end[i]);
+        int64_t count = out->cells[i].integer;
         double sum = 0;
         for (size_t row = ranges.first[i]; row < ranges.end[i]; row++) {
             sum += values->cells[row].real;
@@ -80,7 +85,7 @@ static void sum_reals(const cut_column *values, cut_ranges ranges, bool average,
 static bool sum_ints(const cut_column *values, cut_ranges ranges, bool average, cut_column *out) {
     bool overflowed = false;
     for (size_t i = 0; i < ranges.count; i++) {
-        size_t count = count_in(values, ranges.first[i], ranges.end[i]);
+        int64_t count = out->cells[i].integer;
         int64_t sum = 0;
         for (size_t row = ranges.first[i]; row < ranges.end[i]; row++) {
             overflowed |= __builtin_add_overflow(sum, values->cells[row].integer, &sum);
@@ -115,14 +120,16 @@ static void extremes(const cut_column *values, cut_ranges ranges, bool is_real, 
 }
 
 static bool by_shortcut(const cut_aggregate *aggregate, const cut_column *values, cut_ranges ranges,
-                        cut_column *out) {
+                        cut_column *out, cut_arena *arena) {
     cut_aggregate_kind kind = aggregate->kind;
     if (kind == CUT_AGGREGATE_COUNT) {
-        count_each(values, ranges, out);
+        count_each(values, ranges, out->cells, arena);
+        memset(out->nulls, 0, ranges.count);
         return true;
     }
     bool is_real = values->type == CUT_FLOAT;
     if (kind == CUT_AGGREGATE_SUM || kind == CUT_AGGREGATE_AVG) {
+        count_each(values, ranges, out->cells, arena);
         if (!is_real) return sum_ints(values, ranges, kind == CUT_AGGREGATE_AVG, out);
         sum_reals(values, ranges, kind == CUT_AGGREGATE_AVG, out);
         return true;
@@ -136,7 +143,7 @@ static bool by_shortcut(const cut_aggregate *aggregate, const cut_column *values
 cut_status cut_aggregate_ranges(const cut_aggregate *aggregate, const cut_column *values,
                                 cut_ranges ranges, cut_column *out, cut_arena *arena,
                                 cut_error *err) {
-    if (by_shortcut(aggregate, values, ranges, out)) return CUT_OK;
+    if (by_shortcut(aggregate, values, ranges, out, arena)) return CUT_OK;
     if (cut_aggregate_merges(aggregate)) return by_partials(aggregate, values, ranges, out, err);
     by_tally(aggregate, values, ranges, out, arena);
     return CUT_OK;

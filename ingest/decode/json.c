@@ -3,15 +3,20 @@
 #include "base/number_text.h"
 #include "ingest/decode/convert.h"
 
-static bool is_word(cut_bytes text, const char *word) { return cut_bytes_equal(text, cut_bytes_of_text(word)); }
+static bool is_word(cut_bytes text, const char *word) {
+    return cut_bytes_equal(text, cut_bytes_of_text(word));
+}
 
 static void put(cut_records *records, size_t field, cut_json_kind kind, cut_bytes text) {
     records->is_in_source[field] = true;
     if (kind == CUT_JSON_WORD && (is_word(text, "null") || is_word(text, "NaN"))) return;
     /* For any other type, converting the word checks it. */
     double number = 0;
-    if (kind == CUT_JSON_WORD && records->fields[field].type == CUT_STRING && !is_word(text, "true") && !is_word(text, "false") && !cut_float_parse(text.bytes, text.size, &number)) {
-        cut_records_fault(records, "column %s: %s is not JSON; a string needs quotes", records->fields[field].name, cut_quote(text).text);
+    if (kind == CUT_JSON_WORD && records->fields[field].type == CUT_STRING &&
+        !is_word(text, "true") && !is_word(text, "false") &&
+        !cut_float_parse(text.bytes, text.size, &number)) {
+        cut_records_fault(records, "column %s: %s is not JSON; a string needs quotes",
+                          records->fields[field].name, cut_quote(text).text);
     }
     cut_put_text(records, field, text);
 }

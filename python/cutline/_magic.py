@@ -36,7 +36,9 @@ def load_ipython_extension(shell: Any) -> None:
         """Runs the cell as a query, with the session's default slice, and gives a data frame."""
         given = _parse(line)
         session = _find_session(shell.user_ns, given.session)
-        frame = session.query(cell, given.cut, history=given.history, changed_since=given.changed_since).to_pandas()
+        frame = session.query(
+            cell, given.cut, history=given.history, changed_since=given.changed_since
+        ).to_pandas()
         if given.into:
             shell.user_ns[given.into] = frame
         return frame

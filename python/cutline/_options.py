@@ -24,8 +24,8 @@ def _text_of(value: object) -> str:
 
 
 def _watch(interrupts: list[BaseException]) -> Generator[bool, None, None]:
-    """Answers each progress call. Python raises Ctrl-C as a function begins, where nothing can catch
-    it and ctypes would drop it; a generator resumes inside its own `try`."""
+    """Answers each progress call. Python raises Ctrl-C as a function begins, where nothing can
+    catch it and ctypes would drop it; a generator resumes inside its own `try`."""
     try:
         while True:
             yield True
@@ -49,7 +49,9 @@ class Options:
         # The callbacks must live as long as any stream that may call them.
         self._warn = Warn(lambda _, message: noted.append(message))
         self._progress = ctypes.CFUNCTYPE(ctypes.c_bool)(watcher.__next__)
-        library.cutline_options_observe(self.handle, None, self._warn, ctypes.cast(self._progress, Progress))
+        library.cutline_options_observe(
+            self.handle, None, self._warn, ctypes.cast(self._progress, Progress)
+        )
         try:
             self._set_slice(entities)
             for name, value in flags.items():
@@ -79,13 +81,17 @@ class Options:
             for key in entities.keys:
                 self.set("slice-key", key_text(key))
         elif entities is not None:
-            raise RequestError(f"{entities!r} is not a slice; give an EntityPercentFilter or an EntityFilter")
+            raise RequestError(
+                f"{entities!r} is not a slice; give an EntityPercentFilter or an EntityFilter"
+            )
 
     def add_table(self, node: str | None, table: Any) -> None:
         import pyarrow
 
         if not hasattr(table, "__arrow_c_stream__"):
-            raise RequestError(f"a {type(table).__name__} is not a table; give a data frame or an Arrow stream")
+            raise RequestError(
+                f"a {type(table).__name__} is not a table; give a data frame or an Arrow stream"
+            )
         stream = ArrowStream()
         pyarrow.RecordBatchReader.from_stream(table)._export_to_c(ctypes.addressof(stream))
         library.cutline_options_table(self.handle, node and c_text(node), ctypes.byref(stream))
@@ -97,7 +103,9 @@ class Options:
 
     def report(self) -> None:
         while self._warnings:
-            warnings.warn(self._warnings.pop(0).decode(errors="replace"), CutlineWarning, stacklevel=4)
+            warnings.warn(
+                self._warnings.pop(0).decode(errors="replace"), CutlineWarning, stacklevel=4
+            )
         if self._interrupts:
             raise self._interrupts.pop()
 

@@ -40,7 +40,11 @@ class Graph:
         """Takes the keys of a graph file. Its paths are relative to `folder`."""
         text = json.dumps(graph, indent=1, ensure_ascii=False, default=str)
         handle = ctypes.c_void_p()
-        check(library.cutline_graph_parse(c_text(text), c_text(os.path.abspath(folder)), ctypes.byref(handle)))
+        check(
+            library.cutline_graph_parse(
+                c_text(text), c_text(os.path.abspath(folder)), ctypes.byref(handle)
+            )
+        )
         return cls(handle)
 
     def plan(self, slice: Slice | None = None) -> str:
@@ -68,5 +72,11 @@ class Graph:
         with Options(slice, batch=batch, memory=memory) as options:
             for node, table in (tables or {}).items():
                 options.add_table(node, table)
-            options.call(library.cutline_ingest, self._handle, c_text(os.fspath(store)), options.handle, ctypes.byref(text))
+            options.call(
+                library.cutline_ingest,
+                self._handle,
+                c_text(os.fspath(store)),
+                options.handle,
+                ctypes.byref(text),
+            )
         return IngestTotals(**json.loads(take_text(text)))

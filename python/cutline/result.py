@@ -44,10 +44,16 @@ class Result:
 
         array, address = _ArrowStruct(), ctypes.addressof(self._stream)
         code = self._stream.get_next(address, array)
-        batch = pyarrow.RecordBatch._import_from_c(ctypes.addressof(array), self.schema) if array[_ARRAY_RELEASE] else None
+        batch = (
+            pyarrow.RecordBatch._import_from_c(ctypes.addressof(array), self.schema)
+            if array[_ARRAY_RELEASE]
+            else None
+        )
         self._options.report()
         if code:
-            raise ERRORS[_STATUSES[code]](self._stream.get_last_error(address).decode(errors="replace"))
+            raise ERRORS[_STATUSES[code]](
+                self._stream.get_last_error(address).decode(errors="replace")
+            )
         return batch
 
     def __iter__(self) -> "Iterator[pyarrow.RecordBatch]":
@@ -55,7 +61,9 @@ class Result:
             yield from self._table.to_batches()
             return
         if self._is_started:
-            raise RequestError("this result was already read; ask again, or keep it with to_arrow()")
+            raise RequestError(
+                "this result was already read; ask again, or keep it with to_arrow()"
+            )
         self._is_started = True
         try:
             while (batch := self._next_batch()) is not None:

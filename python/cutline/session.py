@@ -30,7 +30,12 @@ class Session:
         self._cut: Time | None = None
         self._close = weakref.finalize(self, library.cutline_session_free, self._handle)
         with Options(memory=memory) as options:
-            options.call(library.cutline_session_open, c_text(os.path.abspath(store)), options.handle, ctypes.byref(self._handle))
+            options.call(
+                library.cutline_session_open,
+                c_text(os.path.abspath(store)),
+                options.handle,
+                ctypes.byref(self._handle),
+            )
 
     @contextmanager
     def _use(self, entities: Slice | None = None, **flags: object) -> Iterator[Options]:
@@ -78,7 +83,16 @@ class Session:
         `cut_date`.
         """
         is_path = isinstance(spine, str | os.PathLike)
-        with self._use(slice, cut=cut, from_=start, to=end, every=every, spine=spine if is_path else None, no_labels=not labels, final_only=final_only) as options:
+        with self._use(
+            slice,
+            cut=cut,
+            from_=start,
+            to=end,
+            every=every,
+            spine=spine if is_path else None,
+            no_labels=not labels,
+            final_only=final_only,
+        ) as options:
             if spine is not None and not is_path:
                 options.add_table(None, spine)
             return self._result(options, library.cutline_export)
@@ -94,17 +108,27 @@ class Session:
         labels: bool = True,
     ) -> Result:
         """A pick `from features`, or a new reduction of a node grouped by its key."""
-        with self._use(slice, cut=cut, history=history, changed_since=changed_since, no_labels=not labels) as options:
+        with self._use(
+            slice, cut=cut, history=history, changed_since=changed_since, no_labels=not labels
+        ) as options:
             return self._result(options, library.cutline_query, c_text(sql))
 
     def get(self, key: Key, cut: Time | None = None) -> dict[str, Any]:
         """One entity's features, with "known": whether an export would hold it."""
         text = ctypes.c_char_p()
         with self._use(cut=cut) as options:
-            options.call(library.cutline_get, self._handle, c_text(key_text(key)), options.handle, ctypes.byref(text))
+            options.call(
+                library.cutline_get,
+                self._handle,
+                c_text(key_text(key)),
+                options.handle,
+                ctypes.byref(text),
+            )
             lines = (text.value or b"").splitlines()
         if len(lines) > 1:
-            raise RequestError(f"the graph expands {key!r} into {len(lines)} rows; use export with an EntityFilter")
+            raise RequestError(
+                f"the graph expands {key!r} into {len(lines)} rows; use export with an EntityFilter"
+            )
         features: dict[str, Any] = json.loads(lines[0])
         return features
 
@@ -115,7 +139,9 @@ class Session:
     def status(self) -> dict[str, Any]:
         text = ctypes.c_void_p()
         with self._use(format="json") as options:
-            options.call(library.cutline_session_status, self._handle, options.handle, ctypes.byref(text))
+            options.call(
+                library.cutline_session_status, self._handle, options.handle, ctypes.byref(text)
+            )
         status: dict[str, Any] = json.loads(take_text(text))
         return status
 

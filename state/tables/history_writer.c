@@ -6,7 +6,8 @@
 
 /* A summary stays small: in the place of a longer string, a reader scans the chunk. */
 enum { LONGEST_SUMMARIZED_STRING_BYTES = 1024 };
-static const cut_partial unknown_partial = {.count = CUT_PARTIAL_UNKNOWN, .moments = {{0}, 0, 0, 0, 0}};
+static const cut_partial unknown_partial = {.count = CUT_PARTIAL_UNKNOWN,
+                                            .moments = {{0}, 0, 0, 0, 0}};
 
 typedef struct {
     CUT_LIST(cut_summary_entry) entries;
@@ -58,9 +59,9 @@ void cut_history_writer_begin(cut_history_writer *writer, cut_cell key) { writer
 
 static void add_partial(level *level, const cut_aggregate *aggregate, cut_partial partial) {
     bool has_string = partial.count > 0 && cut_partial_has_bytes(aggregate);
-if (has_string && partial.chosen.value.string->size > LONGEST_SUMMARIZED_STRING_BYTES) {
-partial = unknown_partial;
-} else if (has_string) {
+    if (has_string && partial.chosen.value.string->size > LONGEST_SUMMARIZED_STRING_BYTES) {
+        partial = unknown_partial;
+    } else if (has_string) {
         partial.chosen.value = cut_cell_copy(CUT_STRING, partial.chosen.value, &level->strings);
     }
     CUT_PUSH(level->partials, partial);
@@ -155,12 +156,11 @@ static cut_status close_chunk(cut_history_writer *writer, cut_error *err) {
 cut_status cut_history_writer_add(cut_history_writer *writer, const cut_batch *rows,
                                   cut_error *err) {
     size_t chunk_rows = writer->target->limits->chunk_rows;
-size_t page_bytes = writer->target->limits->page_bytes;
+    size_t page_bytes = writer->target->limits->page_bytes;
     cut_builder *chunk = &writer->chunk;
     cut_status status = CUT_OK;
     for (size_t first = 0; status == CUT_OK && first < rows->rows;) {
-        size_t count =
-            cut_rows_that_fit(rows, first, chunk_rows - chunk->batch.rows, page_bytes);
+        size_t count = cut_rows_that_fit(rows, first, chunk_rows - chunk->batch.rows, page_bytes);
         cut_batch piece = cut_batch_slice(rows, first, count, &writer->work);
         cut_builder_append(chunk, &piece);
         first += count;

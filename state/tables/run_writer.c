@@ -115,7 +115,8 @@ static void copy_rows(cut_run_writer *writer, const cut_batch *rows, size_t *cop
 static bool page_is_full(const cut_run_writer *writer, size_t more_rows) {
     size_t most_rows = writer->target.limits->page_rows;
     return writer->page_rows + more_rows > most_rows || writer->directory.batch.rows >= most_rows ||
-           writer->page_string_bytes + writer->directory.strings.used_bytes >= writer->target.limits->page_bytes;
+           writer->page_string_bytes + writer->directory.strings.used_bytes >=
+               writer->target.limits->page_bytes;
 }
 
 cut_status cut_run_writer_add(cut_run_writer *writer, const cut_block *block, cut_error *err) {

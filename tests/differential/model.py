@@ -102,7 +102,9 @@ class Model:
 
     def draw_role(self, above):
         role = self.rng.choice(["reduced"] * 4 + ["lookup"] * 2 + ["expanded"])
-        if (role == "expanded" and self.expansions == 2) or (role == "lookup" and not above.has_source):
+        if (role == "expanded" and self.expansions == 2) or (
+            role == "lookup" and not above.has_source
+        ):
             return "reduced"
         self.expansions += role == "expanded"
         return role
@@ -112,35 +114,53 @@ class Model:
         node.is_dated = self.chance(0.8)
         node.has_versions = self.chance(0.25)
         node.has_known = node.role in ("reduced", "expanded") and self.chance(0.2)
-        for name, wanted in (("ts", node.is_dated), ("ver", node.has_versions), ("kn", node.has_known)):
+        for name, wanted in (
+            ("ts", node.is_dated),
+            ("ver", node.has_versions),
+            ("kn", node.has_known),
+        ):
             if wanted:
                 node.columns[name] = "timestamp"
         if node.has_versions:
             node.columns["gone"] = "bool"
         if self.chance(0.4):
-            node.annotations.append(("z", f"{node.full('x')} * 2 + coalesce(length({node.full('s')}), 0)"))
+            node.annotations.append(
+                ("z", f"{node.full('x')} * 2 + coalesce(length({node.full('s')}), 0)")
+            )
         if self.chance(0.35):
             node.filters.append(self.condition(self.own_values(node)))
 
     def draw_edge(self, node):
         above = node.above
         if node.role == "lookup":
-            node.above_key = self.add_key(above, f"ref_{node.name}_", [node.columns[name] for name in node.key])
-            node.as_of_event = above.is_dated and (node.is_dated or node.has_versions) and self.chance(0.4)
+            node.above_key = self.add_key(
+                above, f"ref_{node.name}_", [node.columns[name] for name in node.key]
+            )
+            node.as_of_event = (
+                above.is_dated and (node.is_dated or node.has_versions) and self.chance(0.4)
+            )
             return
         node.above_key = above.primary_key
         if above.has_source and self.chance(0.2):
             node.above_key = self.add_key(above, f"ref_{node.name}_", self.rng.choice(KEY_SHAPES))
         shape = [above.columns[name] for name in node.above_key]
-        shares_key = node.role == "reduced" and shape == [node.columns[name] for name in node.key] and self.chance(0.2)
+        shares_key = (
+            node.role == "reduced"
+            and shape == [node.columns[name] for name in node.key]
+            and self.chance(0.2)
+        )
         node.key = node.primary_key if shares_key else self.add_key(node, "up", shape)
 
     def own_values(self, node):
-        values = {**VALUES, **{name: "int" for name, _ in node.annotations}} if node.has_source else {}
+        values = (
+            {**VALUES, **{name: "int" for name, _ in node.annotations}} if node.has_source else {}
+        )
         return [Column(node.full(name), kind) for name, kind in values.items()]
 
     def condition(self, columns):
-        column = self.rng.choice([column for column in columns if column.is_exact and column.type in VALUES.values()])
+        column = self.rng.choice(
+            [column for column in columns if column.is_exact and column.type in VALUES.values()]
+        )
         choices = {
             "int": ["{} > -3", "{} % 3 <> 0", "{0} is null or {0} < 6"],
             "float": ["{} between -4 and 9", "coalesce({}, 1) > 0"],
@@ -160,44 +180,87 @@ class Model:
         choices += [(f"min({name})", None, kind), (f"max({name})", None, kind)]
         if kind in ("int", "float"):
             choices += [(f"sum({name})", None, kind), (f"avg({name})", None, "float~")] * 2
-            choices += [(f"median({name})", None, "float~"), (f"quantile({name}, 0.3)", f"quantile_cont({name}, 0.3) {{filter}}", "float~")]
+            choices += [
+                (f"median({name})", None, "float~"),
+                (f"quantile({name}, 0.3)", f"quantile_cont({name}, 0.3) {{filter}}", "float~"),
+            ]
         if kind == "bool":
             choices += [(f"bool_or({name})", None, kind), (f"bool_and({name})", None, kind)]
         if column.is_exact:
-            ranked = f"list_transform(list_sort(list_transform(map_entries(histogram({name}) {given}), lambda e: (-e.value::bigint, e.key))), lambda e: struct_extract_at(e, 2))"
-            choices += [(f"count(distinct {name})", None, "int"), (f"mode({name})", f"{ranked}[1]", kind), (f"top_k({name}, 2)", f"{ranked}[1:2]", "list")]
+            ranked = (
+                f"list_transform(list_sort(list_transform(map_entries(histogram({name}) {given}), "
+                "lambda e: (-e.value::bigint, e.key))), lambda e: struct_extract_at(e, 2))"
+            )
+            choices += [
+                (f"count(distinct {name})", None, "int"),
+                (f"mode({name})", f"{ranked}[1]", kind),
+                (f"top_k({name}, 2)", f"{ranked}[1:2]", "list"),
+            ]
         if column.is_own:
-            choices += [(f"first({name})", f"first({name} order by {oldest}) {given}", kind), (f"last({name})", f"first({name} order by {newest}) {given}", kind)]
-            choices += [(f"last_k({name}, 3)", f"(list({name} order by {newest}) {given})[1:3]", "list")]
+            choices += [
+                (f"first({name})", f"first({name} order by {oldest}) {given}", kind),
+                (f"last({name})", f"first({name} order by {newest}) {given}", kind),
+            ]
+            choices += [
+                (f"last_k({name}, 3)", f"(list({name} order by {newest}) {given})[1:3]", "list")
+            ]
         if column.is_own and kind in ("int", "float"):
-            choices += [(f"{function}({name})", None, "float~") for function in ("stddev", "variance", "skewness", "kurtosis")]
+            choices += [
+                (f"{function}({name})", None, "float~")
+                for function in ("stddev", "variance", "skewness", "kurtosis")
+            ]
         if clock:
-            choices += [(f"max({clock})", None, "timestamp"), (f"sum(datediff('day', {clock}, cut_date))", None, "int")]
+            choices += [
+                (f"max({clock})", None, "timestamp"),
+                (f"sum(datediff('day', {clock}, cut_date))", None, "int"),
+            ]
         if clock and kind == "int" and node.is_dated:
-            choices += [(f"decayed_sum({name}, interval '3 days')", f"sum({name} * pow(0.5, abs(epoch(cut_date) - epoch({clock})) / 259200)) {{filter}}", "float~")]
+            choices += [
+                (
+                    f"decayed_sum({name}, interval '3 days')",
+                    (
+                        f"sum({name} * pow(0.5, abs(epoch(cut_date) - epoch({clock})) / 259200)) "
+                        f"{{filter}}"
+                    ),
+                    "float~",
+                )
+            ]
         ours, theirs, result = self.rng.choice(choices)
         theirs = (theirs or f"{ours} {{filter}}").replace("{filter}", "filter (where {where})")
         if ours.startswith(("skewness", "kurtosis")):
             theirs = f"nullif({theirs}, 'nan'::double)"
         if self.chance(0.25):
             condition = self.condition(self.own_values(node))
-            ours, theirs = f"{ours} filter (where {condition})", theirs.replace("{where}", f"{{where}} and ({condition})")
+            ours, theirs = (
+                f"{ours} filter (where {condition})",
+                theirs.replace("{where}", f"{{where}} and ({condition})"),
+            )
         is_exact = "~" not in result and (column.is_exact or result == "int")
         return ours, theirs, result.rstrip("~"), is_exact
 
     def reduction(self, node, name, columns, most_days, clock):
         ours, theirs, kind, is_exact = self.aggregate(node, columns, clock)
         if kind == "timestamp" and self.chance(0.5):
-            ours, theirs, kind = f"datediff('hour', {ours}, cut_date)", f"datediff('hour', {theirs}, the_cut())", "int"
+            ours, theirs, kind = (
+                f"datediff('hour', {ours}, cut_date)",
+                f"datediff('hour', {theirs}, the_cut())",
+                "int",
+            )
         days = self.rng.randint(1, most_days) if most_days and self.chance(0.4) else None
         column = Column(node.full(name) + (f"_{days}d" if days else ""), kind, is_exact, False)
         return Reduction(name, ours, theirs, column, days)
 
     def draw_labels(self, node):
         path = node.path()
-        if any(step.is_dated for step in path) and all(step.role != "lookup" for step in path) and self.chance(0.5):
+        if (
+            any(step.is_dated for step in path)
+            and all(step.role != "lookup" for step in path)
+            and self.chance(0.5)
+        ):
             for i in range(self.rng.randint(1, 3)):
-                node.labels.append(self.reduction(node, f"label{i}", self.own_values(node), self.label_days, None))
+                node.labels.append(
+                    self.reduction(node, f"label{i}", self.own_values(node), self.label_days, None)
+                )
 
     def draw_steps(self, node):
         """Post-join steps and reductions, from the leaves up."""
@@ -207,21 +270,35 @@ class Model:
             visible += [Column(each.name, each.type, each.is_exact, False) for each in child.passed]
         if not node.above:
             visible += [label.column for each in node.walk() for label in each.labels]
-        usable = [column for column in visible if column.is_exact and column.type in VALUES.values()]
+        usable = [
+            column for column in visible if column.is_exact and column.type in VALUES.values()
+        ]
         numbers = [column.name for column in usable if column.type == "int"]
         if numbers and self.chance(0.4):
-            other = f"datediff('day', {node.full('ts')}, cut_date)" if node.is_dated and self.chance(0.4) else self.rng.choice(numbers)
-            node.late_annotations.append(("late", f"coalesce({self.rng.choice(numbers)}, 0) + {other}"))
+            other = (
+                f"datediff('day', {node.full('ts')}, cut_date)"
+                if node.is_dated and self.chance(0.4)
+                else self.rng.choice(numbers)
+            )
+            node.late_annotations.append(
+                ("late", f"coalesce({self.rng.choice(numbers)}, 0) + {other}")
+            )
             visible.append(Column(node.full("late"), "int", is_own=False))
         if usable and self.chance(0.25):
             node.late_filters.append(self.condition(usable))
         if node.role != "reduced":
             node.excluded = ["y"] if node.has_source and self.chance(0.2) else []
-            node.passed = [column for column in visible if column.name not in map(node.full, node.excluded)]
+            node.passed = [
+                column for column in visible if column.name not in map(node.full, node.excluded)
+            ]
             return
         most_days = (self.compute_days or 30) if node.is_dated else None
         for i in range(self.rng.randint(1, 5)):
-            node.features.append(self.reduction(node, f"f{i}", visible, most_days, node.full("ts") if node.is_dated else None))
+            node.features.append(
+                self.reduction(
+                    node, f"f{i}", visible, most_days, node.full("ts") if node.is_dated else None
+                )
+            )
         node.passed = [feature.column for feature in node.features]
         if not node.below and self.chance(0.2):
             self.add_automatic(node)
@@ -230,24 +307,53 @@ class Model:
         node.is_automatic = True
         found = [("count", "count(*)", "int", None)]
         columns = self.own_values(node) + [Column(node.full("gone"), "bool")] * node.has_versions
-        for column in columns + [Column(node.full(name), "int") for name, _ in node.late_annotations]:
+        for column in columns + [
+            Column(node.full(name), "int") for name, _ in node.late_annotations
+        ]:
             stem = column.name.removeprefix(node.full(""))
             value = f"{column.name}::int" if column.type == "bool" else column.name
-            functions = {"string": [], "bool": ["sum", "avg"]}.get(column.type, ["sum", "avg", "min", "max"])
-            found += [(f"{stem}_{function}", f"{function}({value})", "other", None) for function in functions]
-            found += [(f"{stem}_nunique", f"count(distinct {value})", "int", None)] * (column.type == "string")
+            functions = {"string": [], "bool": ["sum", "avg"]}.get(
+                column.type, ["sum", "avg", "min", "max"]
+            )
+            found += [
+                (f"{stem}_{function}", f"{function}({value})", "other", None)
+                for function in functions
+            ]
+            found += [(f"{stem}_nunique", f"count(distinct {value})", "int", None)] * (
+                column.type == "string"
+            )
         if node.is_dated:
-            found += [(f"ts_{function}", f"{function}({node.full('ts')})", "timestamp", None) for function in ("min", "max")]
-            found += [("seconds_since_last", f"min(epoch(cut_date - {node.full('ts')}))", "other", None)]
-            found += [(f"count_{days}d", "count(*)", "int", days) for days in (1, 7, 30, 90, 365) if days < (self.compute_days or 1000)]
+            found += [
+                (f"ts_{function}", f"{function}({node.full('ts')})", "timestamp", None)
+                for function in ("min", "max")
+            ]
+            found += [
+                ("seconds_since_last", f"min(epoch(cut_date - {node.full('ts')}))", "other", None)
+            ]
+            found += [
+                (f"count_{days}d", "count(*)", "int", days)
+                for days in (1, 7, 30, 90, 365)
+                if days < (self.compute_days or 1000)
+            ]
         for name, theirs, kind, days in found:
-            node.features.append(Reduction(name, None, theirs + " filter (where {where})", Column(node.full(name), kind), days))
+            node.features.append(
+                Reduction(
+                    name,
+                    None,
+                    theirs + " filter (where {where})",
+                    Column(node.full(name), kind),
+                    days,
+                )
+            )
 
     def graph(self, source_of):
         periods = {"compute_period": f"{self.compute_days}d"} if self.compute_days else {}
         nodes = list(self.parent.walk())
         return {
-            "parent": self.parent.name, "closed": self.closed, "label_period": f"{self.label_days}d", **periods,
+            "parent": self.parent.name,
+            "closed": self.closed,
+            "label_period": f"{self.label_days}d",
+            **periods,
             "nodes": {node.name: node_section(node, source_of(node)) for node in nodes},
             "edges": [edge_section(node) for node in nodes[1:]],
         }
@@ -255,7 +361,9 @@ class Model:
 
 def fragments(reductions):
     return [
-        {"select": f"{each.ours} as {each.name}", "windows": [f"{each.days}d"]} if each.days else f"{each.ours} as {each.name}"
+        {"select": f"{each.ours} as {each.name}", "windows": [f"{each.days}d"]}
+        if each.days
+        else f"{each.ours} as {each.name}"
         for each in reductions
         if each.ours
     ]

@@ -9,12 +9,20 @@ import fastavro
 START = datetime(2024, 2, 10)
 DAYS = 36
 WORDS = ["ant", "bee", "bat", "cat", "", "a|b", 'q"x,y', "éü", "back\\slash"]
-AVRO_TYPES = {"int": "long", "float": "double", "string": "string", "bool": "boolean", "timestamp": {"type": "long", "logicalType": "local-timestamp-micros"}}
+AVRO_TYPES = {
+    "int": "long",
+    "float": "double",
+    "string": "string",
+    "bool": "boolean",
+    "timestamp": {"type": "long", "logicalType": "local-timestamp-micros"},
+}
 
 
 def draw_time(rng):
     """Mostly on the day, so that windows' ends are met exactly, or missed by a microsecond."""
-    return START + timedelta(rng.randrange(DAYS), microseconds=rng.choice([0, 0, 0, 1, -1, 5 * 10**10]))
+    return START + timedelta(
+        rng.randrange(DAYS), microseconds=rng.choice([0, 0, 0, 1, -1, 5 * 10**10])
+    )
 
 
 def draw_key_part(rng, kind, parts):
@@ -25,10 +33,7 @@ def draw_key_part(rng, kind, parts):
 
 def draw_value(rng, node, name):
     kind = node.columns[name]
-    if name in ("ts", "ver") or name in node.primary_key:
-        is_null = False
-    else:
-        is_null = rng.random() < 0.12
+    is_null = False if name in ("ts", "ver") or name in node.primary_key else rng.random() < 0.12
     if is_null:
         return None
     if kind == "timestamp":
@@ -37,7 +42,11 @@ def draw_value(rng, node, name):
         return draw_key_part(rng, kind, sum(other[:-1] == name[:-1] for other in node.columns))
     if kind == "bool":
         return rng.random() < (0.15 if name == "gone" else 0.6)
-    return {"int": rng.randint(-5, 9), "float": rng.randint(-20, 40) / 4, "string": rng.choice(WORDS)}[kind]
+    return {
+        "int": rng.randint(-5, 9),
+        "float": rng.randint(-20, 40) / 4,
+        "string": rng.choice(WORDS),
+    }[kind]
 
 
 def draw_records(rng, node):
@@ -59,9 +68,14 @@ def csv_line(values):
 def encode(node, records, extension):
     """Returns the file in two pieces, of which the second is appended later."""
     if extension == "avro":
-        fields = [{"name": name, "type": ["null", AVRO_TYPES[kind]]} for name, kind in node.columns.items()]
+        fields = [
+            {"name": name, "type": ["null", AVRO_TYPES[kind]]}
+            for name, kind in node.columns.items()
+        ]
         file = io.BytesIO()
-        fastavro.writer(file, {"type": "record", "name": "r", "fields": fields}, records, "deflate", 100)
+        fastavro.writer(
+            file, {"type": "record", "name": "r", "fields": fields}, records, "deflate", 100
+        )
         return file.getvalue(), b""
     if extension == "csv":
         lines = [csv_line(node.columns), *(csv_line(record.values()) for record in records)]
@@ -80,6 +94,10 @@ def draw_deliveries(rng, records_by_node, nodes, rounds):
         for part, (start, end) in enumerate(zip([0, *ends], [*ends, len(records)], strict=True)):
             extension = rng.choice(["csv", "jsonl", "avro"])
             first = 0 if part == early else rng.randrange(rounds)
-            for when, piece in zip((first, rng.randrange(first, rounds)), encode(node, records[start:end], extension), strict=True):
+            for when, piece in zip(
+                (first, rng.randrange(first, rounds)),
+                encode(node, records[start:end], extension),
+                strict=True,
+            ):
                 deliveries[when].append((f"{node.name}/part-{part}.{extension}", piece))
     return deliveries

@@ -31,13 +31,17 @@ class Topic:
 
     def create(self, partitions=1, config=None):
         self.broker.create_topic(self.name, partitions, config)
-        self.producer = Producer({"bootstrap.servers": self.broker.address, "log_level": 0, "enable.idempotence": True})
+        self.producer = Producer(
+            {"bootstrap.servers": self.broker.address, "log_level": 0, "enable.idempotence": True}
+        )
         return self
 
     def send(self, *values, **how):
         """A dict is sent as JSON."""
         for value in values:
-            self.producer.produce(self.name, json.dumps(value) if isinstance(value, dict) else value, **how)
+            self.producer.produce(
+                self.name, json.dumps(value) if isinstance(value, dict) else value, **how
+            )
         assert self.producer.flush(60) == 0
 
     def end_offset(self):
@@ -48,7 +52,9 @@ class Topic:
 
     def serializer(self, registry, schema, part=MessageField.VALUE, settings=None):
         client = SchemaRegistryClient({"url": registry.url, **(settings or {})})
-        serialize = AvroSerializer(client, json.dumps(schema) if isinstance(schema, dict) else schema)
+        serialize = AvroSerializer(
+            client, json.dumps(schema) if isinstance(schema, dict) else schema
+        )
         return lambda record: serialize(record, SerializationContext(self.name, part))
 
 

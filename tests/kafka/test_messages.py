@@ -21,29 +21,56 @@ DAY_MS = 86400000
 
 def test_old_and_new_schemas_share_a_topic(project, topic, registry):
     newer = record_of(tier={"type": "string", "default": "basic"}, bare=["null", "int"], id="long")
-    topic.send(topic.serializer(registry, record_of(id="int"))({"id": 1}), topic.serializer(registry, newer)({"id": 2**53 + 1, "tier": "gold", "bare": 3}))
-    project.graph(table_graph(f"{topic.source}?format=avro&registry={registry.url}", {"tier": "string", "bare": "int"}))
+    topic.send(
+        topic.serializer(registry, record_of(id="int"))({"id": 1}),
+        topic.serializer(registry, newer)({"id": 2**53 + 1, "tier": "gold", "bare": 3}),
+    )
+    project.graph(
+        table_graph(
+            f"{topic.source}?format=avro&registry={registry.url}", {"tier": "string", "bare": "int"}
+        )
+    )
     assert project.snapshot() == {1: ["basic", None], 2**53 + 1: ["gold", 3]}
 
 
 def test_a_schema_may_refer_to_another_subject(project, topic, registry):
     place = json.dumps(record_of("geo.place", city="string"))
     SchemaRegistryClient({"url": registry.url}).register_schema("geo/place", Schema(place))
-    schema = Schema(json.dumps(record_of(id="int", home="geo.place")), "AVRO", [SchemaReference("geo.place", "geo/place", 1)])
+    schema = Schema(
+        json.dumps(record_of(id="int", home="geo.place")),
+        "AVRO",
+        [SchemaReference("geo.place", "geo/place", 1)],
+    )
     topic.send(topic.serializer(registry, schema)({"id": 1, "home": {"city": "Oslo"}}))
-    project.graph(table_graph(f"{topic.source}?registry={registry.url}", {"city": {"type": "string", "path": "home.city"}}))
+    project.graph(
+        table_graph(
+            f"{topic.source}?registry={registry.url}",
+            {"city": {"type": "string", "path": "home.city"}},
+        )
+    )
     assert project.snapshot() == {1: ["Oslo"]}
 
 
 def test_broken_messages_are_quarantined_and_the_next_is_read(project, topic, registry):
     good = topic.serializer(registry, EVENT)({"k": 1, "s": "abc"})
-    broken = [b"\1" + good[1:], b"\0\0\0\3\347" + good[5:], good[:-1], good[:6] + b"\xfe\xff\xff\xff\x0f", good + b"x", b""]
+    broken = [
+        b"\1" + good[1:],
+        b"\0\0\0\3\347" + good[5:],
+        good[:-1],
+        good[:6] + b"\xfe\xff\xff\xff\x0f",
+        good + b"x",
+        b"",
+    ]
     topic.send(*(message for bad in broken for message in (bad, good)), key=b"\xff")
     project.graph(events_graph(f"{topic.source}?registry={registry.url}", {"s": "string"}, COUNT))
     assert project.snapshot() == {1: [len(broken)]}
     rejects = project.rows("rejects")
-    assert [(row["where"], row["record"], row["key"]) for row in rejects] == [(f"{topic.name}[0]@{2 * i}", bad.hex(), "ff") for i, bad in enumerate(broken)]
-    for row, word in zip(rejects, ["magic", "999", "cut off", "cut off", "left over", "magic"], strict=True):
+    assert [(row["where"], row["record"], row["key"]) for row in rejects] == [
+        (f"{topic.name}[0]@{2 * i}", bad.hex(), "ff") for i, bad in enumerate(broken)
+    ]
+    for row, word in zip(
+        rejects, ["magic", "999", "cut off", "cut off", "left over", "magic"], strict=True
+    ):
         assert word in row["reason"]
 
 
@@ -78,7 +105,9 @@ def test_a_registry_behind_tls_and_a_password(project, topic):
         project.variables = {"SECRET": "wrong"}
         project.graph(events_graph(topic.source, {}, COUNT, registry=access))
         assert "certificate" in project.refusal("ingest")
-        project.graph(events_graph(topic.source, {}, COUNT, registry={**access, "ca_file": certificate.name}))
+        project.graph(
+            events_graph(topic.source, {}, COUNT, registry={**access, "ca_file": certificate.name})
+        )
         assert "HTTP 401" in project.refusal("ingest")
         project.variables = {"SECRET": "p&ss"}
         assert project.snapshot() == {1: [1]}
@@ -106,21 +135,47 @@ def test_one_key_is_one_entity_however_it_arrives(project, new_topic):
     assert project.rows("get", "7")[0]["m_n"] == 3
 
 
-@pytest.mark.parametrize(("option", "path", "key"), [("", "$key", "-5"), ("&key_format=int", "$key", struct.pack(">q", -5)), ("", "$key.a", '{"a":-5}'), ("", "$key.k", EVENT)])
+@pytest.mark.parametrize(
+    ("option", "path", "key"),
+    [
+        ("", "$key", "-5"),
+        ("&key_format=int", "$key", struct.pack(">q", -5)),
+        ("", "$key.a", '{"a":-5}'),
+        ("", "$key.k", EVENT),
+    ],
+)
 def test_a_messages_key_and_place_can_be_columns(project, new_topic, registry, option, path, key):
     topic = new_topic(2)
     if key is EVENT:
         key = topic.serializer(registry, EVENT, MessageField.KEY)({"k": -5, "s": ""})
     topic.send({}, {}, key=key, partition=1, timestamp=DAY_MS + 1)
-    parts = {"id": ("int", path), "at": ("timestamp", "$timestamp"), "p": ("int", "$partition"), "o": ("int", "$offset")}
-    project.graph(table_graph(f"{topic.source}?format=json&registry={registry.url}{option}", {name: {"type": kind, "path": where} for name, (kind, where) in parts.items()}))
+    parts = {
+        "id": ("int", path),
+        "at": ("timestamp", "$timestamp"),
+        "p": ("int", "$partition"),
+        "o": ("int", "$offset"),
+    }
+    project.graph(
+        table_graph(
+            f"{topic.source}?format=json&registry={registry.url}{option}",
+            {name: {"type": kind, "path": where} for name, (kind, where) in parts.items()},
+        )
+    )
     assert project.snapshot() == {-5: ["1970-01-02T00:00:00.001000Z", 1, 1]}
 
 
 def timeline(project, days):
     project.run("ingest")
     assert project.rows("rejects") == []
-    rows = project.rows("export", "--from", "1970-01-02T12:00:00", "--to", f"1970-01-0{days + 1}T12:00:00", "--every", "1d")
+    rows = project.rows(
+        "export",
+        "--from",
+        "1970-01-02T12:00:00",
+        "--to",
+        f"1970-01-0{days + 1}T12:00:00",
+        "--every",
+        "1d",
+    )
     return [list(row.values())[1:] for row in rows]
 
 
@@ -128,8 +183,15 @@ def timeline(project, days):
 @pytest.mark.parametrize("form", ["json", "wrapped", "avro"])
 def test_debezium_changes_never_rewrite_an_earlier_cut(project, topic, registry, form, limits):
     row = record_of("row", id="int", k=["null", "int"], note=["null", "string"], x=["null", "int"])
-    envelope = record_of(before=["null", row], after=["null", "row"], source=record_of("source", ts_ms="long"), op="string")
-    encode = {"json": dict, "wrapped": lambda change: {"schema": {}, "payload": change}}.get(form) or topic.serializer(registry, envelope)
+    envelope = record_of(
+        before=["null", row],
+        after=["null", "row"],
+        source=record_of("source", ts_ms="long"),
+        op="string",
+    )
+    encode = {"json": dict, "wrapped": lambda change: {"schema": {}, "payload": change}}.get(
+        form
+    ) or topic.serializer(registry, envelope)
     created = {"id": 9, "k": 1, "note": "long text", "x": 1}
     changes = [
         ("r", None, {"id": 8, "k": 1, "note": "a", "x": 100}),
@@ -139,12 +201,36 @@ def test_debezium_changes_never_rewrite_an_earlier_cut(project, topic, registry,
         ("d", {"id": 9, "k": None, "note": None, "x": None}, None),
     ]
     for day, (operation, before, after) in enumerate(changes):
-        topic.send(encode({"op": operation, "before": before, "after": after, "source": {"ts_ms": day * DAY_MS}}), key='{"id":9}')
+        topic.send(
+            encode(
+                {
+                    "op": operation,
+                    "before": before,
+                    "after": after,
+                    "source": {"ts_ms": day * DAY_MS},
+                }
+            ),
+            key='{"id":9}',
+        )
     topic.send(None, key='{"id":9}')
     source = topic.source + (f"?registry={registry.url}" if form == "avro" else "")
     project.limits = limits
-    project.graph(events_graph(source, {"id": "int", "note": "string", "x": "int"}, ["sum(x) as x", "max(note) as note", "max(size) as size"], annotations=["length(note) as size"], primary_key="id", envelope="debezium"))
-    assert timeline(project, 4) == [[1, 101, "long text", 9], [1, 102, "long text", 9], [1, 103, "long text", 9], [1, 100, "a", 1]]
+    project.graph(
+        events_graph(
+            source,
+            {"id": "int", "note": "string", "x": "int"},
+            ["sum(x) as x", "max(note) as note", "max(size) as size"],
+            annotations=["length(note) as size"],
+            primary_key="id",
+            envelope="debezium",
+        )
+    )
+    assert timeline(project, 4) == [
+        [1, 101, "long text", 9],
+        [1, 102, "long text", 9],
+        [1, 103, "long text", 9],
+        [1, 100, "a", 1],
+    ]
 
 
 @pytest.mark.parametrize("key", ["9", '{"id": 9}'])
@@ -152,8 +238,20 @@ def test_a_tombstone_or_an_update_takes_the_last_row_away(project, topic, key):
     for day, status in ((1, "open"), (2, "closed"), (3, "open")):
         topic.send({"id": 9, "k": 1, "x": 5, "status": status, "at": day * DAY_MS}, key=key)
     topic.send(None, key=key, timestamp=4 * DAY_MS)
-    columns = {"id": "int", "x": "int", "status": "string", "at": {"type": "timestamp", "unit": "ms"}}
-    graph = events_graph(topic.source, columns, [*COUNT, "sum(x) as s", "min(x) as m", "count(distinct x) as d"], primary_key="id", version_key="at", filters="status = 'open'")
+    columns = {
+        "id": "int",
+        "x": "int",
+        "status": "string",
+        "at": {"type": "timestamp", "unit": "ms"},
+    }
+    graph = events_graph(
+        topic.source,
+        columns,
+        [*COUNT, "sum(x) as s", "min(x) as m", "count(distinct x) as d"],
+        primary_key="id",
+        version_key="at",
+        filters="status = 'open'",
+    )
     graph["nodes"]["things"]["source"] = project.write("things.csv", "id\n1\n").name
     project.graph(graph)
     assert timeline(project, 4) == [[1, 1, 5, 5, 1], [1, 0, None, None, 0]] * 2

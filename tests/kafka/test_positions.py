@@ -37,9 +37,15 @@ def test_a_rerun_reads_only_new_offsets_and_new_partitions(project, new_topic):
 
 def test_only_committed_transactions_count(project, topic):
     count_events(project, topic.source)
-    topic.producer = Producer({"bootstrap.servers": topic.broker.address, "transactional.id": topic.name, "log_level": 0})
+    topic.producer = Producer(
+        {"bootstrap.servers": topic.broker.address, "transactional.id": topic.name, "log_level": 0}
+    )
     topic.producer.init_transactions()
-    for end in (topic.producer.abort_transaction, topic.producer.commit_transaction, topic.producer.abort_transaction):
+    for end in (
+        topic.producer.abort_transaction,
+        topic.producer.commit_transaction,
+        topic.producer.abort_transaction,
+    ):
         topic.producer.begin_transaction()
         topic.send(*events(0, 5))
         end()
@@ -54,7 +60,9 @@ def test_only_committed_transactions_count(project, topic):
 
 
 def test_gaps_in_a_compacted_topic_are_passed(project, new_topic):
-    topic = new_topic(1, {"cleanup.policy": "compact", "segment.ms": "1", "min.cleanable.dirty.ratio": "0"})
+    topic = new_topic(
+        1, {"cleanup.policy": "compact", "segment.ms": "1", "min.cleanable.dirty.ratio": "0"}
+    )
     topic.send(*events(0, 50), key="same")
     time.sleep(0.01)
     topic.send({"k": 2, "x": 0}, key="other")
@@ -121,18 +129,30 @@ def test_killing_an_ingest_loses_and_repeats_nothing(project, new_topic):
         kills += ingest.wait() == -signal.SIGKILL
     project.limits = {}
     assert kills > 0
-    assert project.snapshot() == {k: [len(range(k, 30000, 7)), sum(range(k, 30000, 7))] for k in range(7)}
+    assert project.snapshot() == {
+        k: [len(range(k, 30000, 7)), sum(range(k, 30000, 7))] for k in range(7)
+    }
 
 
 def test_settings_reach_librdkafka_for_sasl_over_tls(project, topic):
     topic.send(*events(0, 3))
-    settings = {"security.protocol": "sasl_ssl", "ssl.ca.location": str(topic.broker.certificate), "sasl.mechanism": "PLAIN", "sasl.username": USER, "sasl.password": "${SECRET}"}
+    settings = {
+        "security.protocol": "sasl_ssl",
+        "ssl.ca.location": str(topic.broker.certificate),
+        "sasl.mechanism": "PLAIN",
+        "sasl.username": USER,
+        "sasl.password": "${SECRET}",
+    }
     count_events(project, f"kafka://{topic.broker.secure_address}/{topic.name}", kafka=settings)
     project.variables = {"SECRET": "wrong"}
     assert "Authentication failed" in project.refusal("ingest")
     project.variables = {"SECRET": PASSWORD}
     assert project.snapshot() == {1: [3, 3]}
-    assert not any(PASSWORD.encode() in path.read_bytes() for path in (project.folder / "store").rglob("*") if path.is_file())
+    assert not any(
+        PASSWORD.encode() in path.read_bytes()
+        for path in (project.folder / "store").rglob("*")
+        if path.is_file()
+    )
 
 
 def test_a_named_group_is_told_the_offsets(project, topic):

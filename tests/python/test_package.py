@@ -28,14 +28,22 @@ def as_json(result):
     def naive(value):
         return value.replace(tzinfo=None) if isinstance(value, datetime) else value
 
-    return [{name: plain(naive(value)) for name, value in row.items()} for row in result.to_arrow().to_pylist()]
+    return [
+        {name: plain(naive(value)) for name, value in row.items()}
+        for row in result.to_arrow().to_pylist()
+    ]
 
 
 def test_an_export_equals_the_command_lines(project, session):
     result = session.export(start=date(2024, 2, 1), end="2024-03-01", every=timedelta(7))
     result.to_arrow().validate(full=True)
-    assert as_json(result) == project.rows("export", "--from", "2024-02-01", "--to", "2024-03-01", "--every", "7d")
-    assert session.get(3, datetime(2024, 3, 1, tzinfo=UTC)) == project.rows("get", 3, "--cut", "2024-03-01")[0]
+    assert as_json(result) == project.rows(
+        "export", "--from", "2024-02-01", "--to", "2024-03-01", "--every", "7d"
+    )
+    assert (
+        session.get(3, datetime(2024, 3, 1, tzinfo=UTC))
+        == project.rows("get", 3, "--cut", "2024-03-01")[0]
+    )
     assert session.status() == project.status()
     assert session.rejects().to_arrow().num_rows == 0
 
@@ -65,8 +73,12 @@ def test_batches_are_not_copied_and_outlive_everything(session):
 def test_a_querys_own_slice_replaces_the_default(project, session):
     session.set_default_cut("2024-02-01")
     session.set_default_slice(cutline.EntityPercentFilter(12.34))
-    assert as_json(session.export()) == project.rows("export", "--slice-percent", 12.34, "--cut", "2024-02-01")
-    assert as_json(session.query("select cust_id from features order by 1", slice=cutline.EntityFilter([7, 5]))) == [{"cust_id": 5}, {"cust_id": 7}]
+    assert as_json(session.export()) == project.rows(
+        "export", "--slice-percent", 12.34, "--cut", "2024-02-01"
+    )
+    assert as_json(
+        session.query("select cust_id from features order by 1", slice=cutline.EntityFilter([7, 5]))
+    ) == [{"cust_id": 5}, {"cust_id": 7}]
     assert as_json(session.export(slice=cutline.EntityFilter([]))) == []
     session.set_default_slice(None)
     assert session.export().to_arrow().num_rows == 200
@@ -76,15 +88,26 @@ def test_the_magic_obeys_the_default_slice(session):
     shell = InteractiveShell(user_ns={"mine": session})
     shell.run_line_magic("load_ext", "cutline")
     session.set_default_slice(cutline.EntityFilter([4]))
-    assert shell.run_cell_magic("cutline", "--into found", "select cust_id\nfrom features")["cust_id"].tolist() == [4]
+    assert shell.run_cell_magic("cutline", "--into found", "select cust_id\nfrom features")[
+        "cust_id"
+    ].tolist() == [4]
     assert len(shell.user_ns["found"]) == 1
 
 
 def test_a_spine_may_be_a_data_frame(project, session):
-    spine = pandas.DataFrame({"weight": [0.5, 2.0], "id": [9, 3], "cut_date": pandas.to_datetime(["2024-03-01", "2024-02-01"])})
+    spine = pandas.DataFrame(
+        {
+            "weight": [0.5, 2.0],
+            "id": [9, 3],
+            "cut_date": pandas.to_datetime(["2024-03-01", "2024-02-01"]),
+        }
+    )
     rows = as_json(session.export(spine=spine, labels=False))
     assert [row.pop("weight") for row in rows] == [0.5, 2.0]
-    assert [{**row, "known": True} for row in rows] == [session.get(9, "2024-03-01"), session.get(3, "2024-02-01")]
+    assert [{**row, "known": True} for row in rows] == [
+        session.get(9, "2024-03-01"),
+        session.get(3, "2024-02-01"),
+    ]
 
 
 def test_every_arrow_type_is_ingested(tmp_path):
@@ -93,23 +116,48 @@ def test_every_arrow_type_is_ingested(tmp_path):
         "i": (pyarrow.array([0, -3, None], pyarrow.int8()), "int", -3),
         "f": (pyarrow.array([0, 0.5, float("nan")], pyarrow.float32()), "float", 0.5),
         "b": (pyarrow.array([False, True, None]), "bool", True),
-        "v": (pyarrow.array(["", "longer than twelve", None], pyarrow.string_view()), "string", "longer than twelve"),
-        "c": (pyarrow.array(["a", "é", None], pyarrow.large_string()).dictionary_encode(), "string", "é"),
+        "v": (
+            pyarrow.array(["", "longer than twelve", None], pyarrow.string_view()),
+            "string",
+            "longer than twelve",
+        ),
+        "c": (
+            pyarrow.array(["a", "é", None], pyarrow.large_string()).dictionary_encode(),
+            "string",
+            "é",
+        ),
         "m": (pyarrow.array([Decimal(0), Decimal("-0.01"), None]), "float", -0.01),
-        "t": (pyarrow.array([0, 1500, None], pyarrow.timestamp("ns", "Asia/Tokyo")), "timestamp", "1970-01-01T00:00:00.000001Z"),
+        "t": (
+            pyarrow.array([0, 1500, None], pyarrow.timestamp("ns", "Asia/Tokyo")),
+            "timestamp",
+            "1970-01-01T00:00:00.000001Z",
+        ),
         "d": (pyarrow.array([0, 1, None], pyarrow.date32()), "timestamp", "1970-01-01T23:00:00Z"),
         "n": (pyarrow.nulls(3), "int", None),
         "s": (pyarrow.array([{"x": 0}, {"x": 4}, None]), {"type": "int", "path": "s.x"}, 4),
     }
-    table = pyarrow.table({"id": [0, 1, 2], **{name: values for name, (values, _, _) in columns.items()}}).slice(1)
-    graph = cutline.Graph.from_dict(table_graph("arrow://", {name: kind for name, (_, kind, _) in columns.items()}, timezone="Europe/Berlin"))
+    table = pyarrow.table(
+        {"id": [0, 1, 2], **{name: values for name, (values, _, _) in columns.items()}}
+    ).slice(1)
+    graph = cutline.Graph.from_dict(
+        table_graph(
+            "arrow://",
+            {name: kind for name, (_, kind, _) in columns.items()},
+            timezone="Europe/Berlin",
+        )
+    )
     assert graph.ingest(tmp_path, {"things": table}) == cutline.IngestTotals(2, 2, 0)
     rows = as_json(cutline.Session(tmp_path).query("select * from features order by t_id"))
-    assert [list(row.values())[2:] for row in rows] == [[expected for _, _, expected in columns.values()], [None] * len(columns)]
+    assert [list(row.values())[2:] for row in rows] == [
+        [expected for _, _, expected in columns.values()],
+        [None] * len(columns),
+    ]
 
 
 def test_a_frame_that_is_given_again_adds_only_its_new_rows(tmp_path):
-    graph = cutline.Graph.from_dict(events_graph("arrow://", {"x": "int"}, ["sum(x) as x"], key="string"))
+    graph = cutline.Graph.from_dict(
+        events_graph("arrow://", {"x": "int"}, ["sum(x) as x"], key="string")
+    )
     frame = pandas.DataFrame({"k": ["a,b"] * 3, "x": [1, 2, 4]})
     assert graph.ingest(tmp_path, {"events": frame[:2]}).rows == 2
     session = cutline.Session(tmp_path)
@@ -128,14 +176,21 @@ def test_faults_are_exceptions_and_surprises_are_warnings(tmp_path, project, ses
         cutline.Session(tmp_path / "absent")
     with pytest.raises(cutline.RequestError, match="prefix"):
         cutline.Graph.from_dict({"parent": "a", "nodes": {"a": {"columns": {"id": "int"}}}})
-    for wrong in (lambda: session.get("1\0"), lambda: session.get(1.5), lambda: session.export([]), lambda: session.export(slice=cutline.EntityPercentFilter(0))):
+    for wrong in (
+        lambda: session.get("1\0"),
+        lambda: session.get(1.5),
+        lambda: session.export([]),
+        lambda: session.export(slice=cutline.EntityPercentFilter(0)),
+    ):
         with pytest.raises(cutline.RequestError):
             wrong()
     with pytest.raises(cutline.DataError, match="overflow"):
         session.query("select ord_n * 9223372036854775807 from features").to_arrow()
     with pytest.warns(cutline.CutlineWarning, match="not final"):
         session.export("2024-04-25").to_arrow()
-    assert "sliced to 2 keys" in cutline.Graph.load(project.folder / "graph.yaml").plan(cutline.EntityFilter([1, 2]))
+    assert "sliced to 2 keys" in cutline.Graph.load(project.folder / "graph.yaml").plan(
+        cutline.EntityFilter([1, 2])
+    )
 
 
 def test_other_threads_run_during_an_ingest_and_can_interrupt_it(project, monkeypatch):

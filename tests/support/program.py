@@ -44,10 +44,21 @@ class Project:
         return [str(part) for part in (self.program, verb, *graph, *store, *arguments)]
 
     def start(self, verb, *arguments, **how):
-        return subprocess.Popen(self.command(verb, *arguments), cwd=self.folder, env=self.environment(), **how)
+        return subprocess.Popen(
+            self.command(verb, *arguments), cwd=self.folder, env=self.environment(), **how
+        )
 
     def run(self, verb, *arguments, status=0, **how):
-        done = subprocess.run(self.command(verb, *arguments), cwd=self.folder, env=self.environment(), capture_output=True, encoding="utf-8", errors="replace", timeout=300, **how)
+        done = subprocess.run(
+            self.command(verb, *arguments),
+            cwd=self.folder,
+            env=self.environment(),
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=300,
+            **how,
+        )
         assert done.returncode == status, done.stderr
         return done
 
@@ -56,7 +67,10 @@ class Project:
 
     def rows(self, verb, *arguments):
         formats = [] if verb == "get" else ["--format", "jsonl"]
-        return [json.loads(line) for line in self.run(verb, *formats, *arguments).stdout.split("\n")[:-1]]
+        return [
+            json.loads(line)
+            for line in self.run(verb, *formats, *arguments).stdout.split("\n")[:-1]
+        ]
 
     def status(self):
         return json.loads(self.run("status", "--format", "json").stdout)
@@ -73,20 +87,30 @@ def events_graph(source, columns, reduce, key="int", **more):
     events = {"source": source, "prefix": "e", "columns": {"k": key, **columns}, "reduce": reduce}
     return {
         "parent": "things",
-        "nodes": {"things": {"prefix": "t", "primary_key": "id", "columns": {"id": key}}, "events": {**events, **more}},
+        "nodes": {
+            "things": {"prefix": "t", "primary_key": "id", "columns": {"id": key}},
+            "events": {**events, **more},
+        },
         "edges": [{"from": "things.id", "to": "events.k"}],
     }
 
 
 def table_graph(source, columns, **more):
     """A parent alone, whose key is `id`."""
-    things = {"source": source, "prefix": "t", "primary_key": "id", "columns": {"id": "int", **columns}}
+    things = {
+        "source": source,
+        "prefix": "t",
+        "primary_key": "id",
+        "columns": {"id": "int", **columns},
+    }
     return {"parent": "things", "nodes": {"things": {**things, **more}}}
 
 
 def is_same(got, wanted, tolerance=1e-9):
     if isinstance(wanted, list) and isinstance(got, list):
-        return len(got) == len(wanted) and all(is_same(a, b, tolerance) for a, b in zip(got, wanted, strict=True))
+        return len(got) == len(wanted) and all(
+            is_same(a, b, tolerance) for a, b in zip(got, wanted, strict=True)
+        )
     if isinstance(wanted, float) and isinstance(got, float):
         return math.isclose(got, wanted, rel_tol=tolerance, abs_tol=tolerance)
     return type(got) is type(wanted) and got == wanted

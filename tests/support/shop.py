@@ -47,9 +47,18 @@ def open_shop(project):
     def day():
         return datetime(2024, 1, 1) + timedelta(rng.randrange(120))
 
+    def customer():
+        return min(rng.randrange(190), rng.randrange(400))
+
     files = {
-        "customers": ["id,name", *(f"{i},{rng.choice(['Ann', 'Bo', 'Çem', ''])}" for i in range(200))],
-        "orders": ["id,customer_id,amount,ts", *(f"{i},{min(rng.randrange(190), rng.randrange(400))},{rng.randint(-20, 400) / 4},{day()}" for i in range(1500))],
+        "customers": [
+            "id,name",
+            *(f"{i},{rng.choice(['Ann', 'Bo', 'Çem', ''])}" for i in range(200)),
+        ],
+        "orders": [
+            "id,customer_id,amount,ts",
+            *(f"{i},{customer()},{rng.randint(-20, 400) / 4},{day()}" for i in range(1500)),
+        ],
         "returns": ["order_id,ts", *(f"{rng.randrange(1500)},{day()}" for _ in range(200))],
     }
     database = duckdb.connect()

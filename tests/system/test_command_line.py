@@ -15,18 +15,31 @@ from tests.support.shop import GRAPH
 
 
 def test_every_command_has_help_with_an_example(project):
-    commands = re.findall(r"^  ([a-z]+)  +[A-Z]", subprocess.check_output([PROGRAM, "--help"], text=True), re.MULTILINE)
+    commands = re.findall(
+        r"^  ([a-z]+)  +[A-Z]",
+        subprocess.check_output([PROGRAM, "--help"], text=True),
+        re.MULTILINE,
+    )
     assert len(commands) == 9
     for command in commands:
-        assert f"Example:\n  cutline {command}" in subprocess.check_output([PROGRAM, command, "--help"], text=True)
+        assert f"Example:\n  cutline {command}" in subprocess.check_output(
+            [PROGRAM, command, "--help"], text=True
+        )
 
 
 def test_the_demo_prints_a_churn_table_and_its_suggestions_work(tmp_path):
-    shown = subprocess.check_output([PROGRAM, "demo"], env={**os.environ, "TMPDIR": str(tmp_path)}, text=True)
+    shown = subprocess.check_output(
+        [PROGRAM, "demo"], env={**os.environ, "TMPDIR": str(tmp_path)}, text=True
+    )
     assert "cust_churned" in shown and "(10 rows)" in shown
     for line in shown.split("Try next:\n")[1].splitlines():
-        subprocess.run(line.split(), cwd=tmp_path, check=True, stdin=subprocess.DEVNULL, capture_output=True)
-    assert {row["cust_churned"] for row in csv.DictReader((tmp_path / "train.csv").open())} == {"true", "false"}
+        subprocess.run(
+            line.split(), cwd=tmp_path, check=True, stdin=subprocess.DEVNULL, capture_output=True
+        )
+    assert {row["cust_churned"] for row in csv.DictReader((tmp_path / "train.csv").open())} == {
+        "true",
+        "false",
+    }
 
 
 def test_wrong_flags_exit_with_2_and_say_what_to_do(project, shop):
@@ -70,22 +83,45 @@ def test_plan_reads_no_data_and_explains_the_slice(project):
 
 
 def test_text_and_floats_survive_csv_and_json(project):
-    values = [("", 0.1), ('a,"b"\r\n', -1e-300), ("\t\\\x01é😀", 1e22), (None, 123456.789), (" x ", float("inf"))]
-    project.write("a.jsonl", "".join(json.dumps({"id": i, "s": s, "x": x}) + "\n" for i, (s, x) in enumerate(values)))
+    values = [
+        ("", 0.1),
+        ('a,"b"\r\n', -1e-300),
+        ("\t\\\x01é😀", 1e22),
+        (None, 123456.789),
+        (" x ", float("inf")),
+    ]
+    project.write(
+        "a.jsonl",
+        "".join(json.dumps({"id": i, "s": s, "x": x}) + "\n" for i, (s, x) in enumerate(values)),
+    )
     project.graph(table_graph("a.jsonl", {"s": "string", "x": "float"}))
     expected = {i: list(pair) for i, pair in enumerate(values)}
     assert project.snapshot() == expected
     project.run("export", "-o", "out.csv")
-    rows = list(csv.reader(io.StringIO((project.folder / "out.csv").read_bytes().decode(), newline="")))[1:]
-    assert {int(row[1]): (row[2], float(row[3])) for row in rows} == {i: (s or "", x) for i, (s, x) in enumerate(values)}
+    rows = list(
+        csv.reader(io.StringIO((project.folder / "out.csv").read_bytes().decode(), newline=""))
+    )[1:]
+    assert {int(row[1]): (row[2], float(row[3])) for row in rows} == {
+        i: (s or "", x) for i, (s, x) in enumerate(values)
+    }
     project.store = "again"
-    project.graph(table_graph("out.csv", {name: {"type": kind, "path": f"t_{name}"} for name, kind in (("id", "int"), ("s", "string"), ("x", "float"))}))
+    project.graph(
+        table_graph(
+            "out.csv",
+            {
+                name: {"type": kind, "path": f"t_{name}"}
+                for name, kind in (("id", "int"), ("s", "string"), ("x", "float"))
+            },
+        )
+    )
     assert project.snapshot() == expected
 
 
 def test_an_overflow_is_an_error_and_leaves_the_old_file(project):
     project.write("a.csv", f"k,x,ts\n1,{2**63 - 1},2024-01-01\n1,1,2024-01-05\n")
-    project.graph(events_graph("a.csv", {"x": "int", "ts": "timestamp"}, ["sum(x) as total"], date_key="ts"))
+    project.graph(
+        events_graph("a.csv", {"x": "int", "ts": "timestamp"}, ["sum(x) as total"], date_key="ts")
+    )
     assert project.snapshot(cut="2024-01-02") == {1: [2**63 - 1]}
     old = project.write("out.csv", "old")
     assert "e_total" in project.refusal("export", "-o", "out.csv")
@@ -99,14 +135,18 @@ def test_labels_that_may_still_change_are_warned_of_or_left_out(project, shop):
     assert project.run("export", *cuts, "--no-labels").stderr == ""
     assert project.rows("export", *cuts, "--final-only") == project.rows("export")
     project.write("spine.csv", "note;ID;Cut Date\nlate;1;2024-04-20\nfinal;1;2024-04-01\n")
-    assert [row["note"] for row in project.rows("export", "--spine", "spine.csv", "--final-only")] == ["final"]
+    assert [
+        row["note"] for row in project.rows("export", "--spine", "spine.csv", "--final-only")
+    ] == ["final"]
 
 
 @pytest.mark.parametrize("more", [{}, {"post_join_filters": "k > 0"}])
 def test_rows_exactly_on_a_cut_are_warned_of(project, more):
     project.write("a.csv", "k,ts\n1,2024-01-01\n1,2024-01-05\n")
     project.write("spine.csv", "id,cut_date\n1,2024-01-05\n")
-    project.graph(events_graph("a.csv", {"ts": "timestamp"}, ["count(*) as n"], date_key="ts", **more))
+    project.graph(
+        events_graph("a.csv", {"ts": "timestamp"}, ["count(*) as n"], date_key="ts", **more)
+    )
     project.run("ingest")
     for flags in (["--cut", "2024-01-05"], ["--spine", "spine.csv"]):
         assert "exactly on a cut" in project.run("export", *flags).stderr
@@ -114,14 +154,25 @@ def test_rows_exactly_on_a_cut_are_warned_of(project, more):
 
 
 def test_a_wrong_spine_names_its_line(project, shop):
-    for content, words in {"id,cut_date\n1,2024-01-01\nx,2024-01-01\n": "s.csv:3", "id,cut_date\n1,\n": "no cut_date", "id,when\n": '"cut_date"', "id,cut_date,ord_n\n": "two columns called ord_n"}.items():
+    for content, words in {
+        "id,cut_date\n1,2024-01-01\nx,2024-01-01\n": "s.csv:3",
+        "id,cut_date\n1,\n": "no cut_date",
+        "id,when\n": '"cut_date"',
+        "id,cut_date,ord_n\n": "two columns called ord_n",
+    }.items():
         project.write("s.csv", content)
-        assert words in project.refusal("export", "--spine", "s.csv", status=2 if "ord_n" in words else 1)
+        assert words in project.refusal(
+            "export", "--spine", "s.csv", status=2 if "ord_n" in words else 1
+        )
 
 
 def test_status_shows_counts_positions_and_watermarks(project, shop):
     orders = project.status()["nodes"][1]
-    assert (orders["rows"], orders["watermark"], orders["streams"]) == (1500, "2024-04-29T00:00:00Z", [{"name": "orders.csv", "number": 0, "next": 1502}])
+    assert (orders["rows"], orders["watermark"], orders["streams"]) == (
+        1500,
+        "2024-04-29T00:00:00Z",
+        [{"name": "orders.csv", "number": 0, "next": 1502}],
+    )
     assert re.search(r"orders +1500 +1500 +0", project.run("status").stdout)
 
 
@@ -130,6 +181,8 @@ def test_long_work_shows_progress_on_a_terminal(project):
     project.graph(table_graph("a.csv", {}))
     project.limits = {"source_rows": 1, "commit_ms": 0}
     program, *arguments = project.command("ingest")
-    terminal = pexpect.spawn(program, arguments, cwd=project.folder, env=project.environment(), encoding="utf-8")
+    terminal = pexpect.spawn(
+        program, arguments, cwd=project.folder, env=project.environment(), encoding="utf-8"
+    )
     assert terminal.expect(r"reading things: \d+ rows, \d+%") == 0
     terminal.close(force=True)

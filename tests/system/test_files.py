@@ -25,7 +25,13 @@ EXPECTED = {1: ["Zoë", 1.5], 2: ['b, "c"', None]}
         ("a.csv?encoding=windows-1252", CLEAN.encode("cp1252")),
         ("a.txt?encoding=utf-16&format=csv", CLEAN.encode("utf-16")),
         ("a.csv.gz", gzip.compress(CLEAN.encode())),
-        ("a.jsonl", '\ufeff{"id":1,"full_name":"Zo\\u00eb","score":1.5}\r\n\n {"id":"2","full_name":"b, \\"c\\"","score":NaN,"x":[{}]}'),
+        (
+            "a.jsonl",
+            (
+                '\ufeff{"id":1,"full_name":"Zo\\u00eb","score":1.5}\r\n\n '
+                '{"id":"2","full_name":"b, \\"c\\"","score":NaN,"x":[{}]}'
+            ),
+        ),
     ],
 )
 def test_every_saved_form_gives_the_clean_result(project, source, content):
@@ -48,7 +54,12 @@ def test_every_saved_form_gives_the_clean_result(project, source, content):
         ("a.csv", 'id,full_name,score\n1,"open,3\n2,"c",4\n', ["a.csv:2", "quote"]),
         ("a.csv", "id,full_name,score\n,a,2\n", ["a.csv:2", "primary key is NULL"]),
         ("a.csv", "id,full_name,score\n9223372036854775808,a,2\n", ["a.csv:2", "not an int"]),
-        pytest.param("a.csv", "id,full_name,score\n1," + "a" * 2**24 + ",2\n", ["a.csv:2", "16 MiB"], id="long"),
+        pytest.param(
+            "a.csv",
+            "id,full_name,score\n1," + "a" * 2**24 + ",2\n",
+            ["a.csv:2", "16 MiB"],
+            id="long",
+        ),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], ["a.csv.gz", "cut off"]),
         ("a.jsonl", '{"id":1}\n{"id":2\n', ["a.jsonl:2", "JSON"]),
         ("a.jsonl", '{"id":1}{"id":2}\n', ["a.jsonl:1", "more follows"]),
@@ -70,9 +81,24 @@ def test_nulls_and_empty_strings_are_told_apart(project):
 
 
 def test_json_paths_reach_into_objects_and_keep_every_digit(project):
-    project.write("a.jsonl", '{"id":9007199254740993,"p":{"q":{"r":true},"s":[1, 2]},"a.b":"flat"}\n{"id":"7","p":null}\n')
-    paths = {"r": ("bool", "p.q.r"), "q": ("string", "p.q"), "s": ("string", "p.s"), "f": ("string", "a.b")}
-    project.graph(table_graph("a.jsonl", {name: {"type": kind, "path": path} for name, (kind, path) in paths.items()}))
+    project.write(
+        "a.jsonl",
+        (
+            '{"id":9007199254740993,"p":{"q":{"r":true},"s":[1, '
+            '2]},"a.b":"flat"}\n{"id":"7","p":null}\n'
+        ),
+    )
+    paths = {
+        "r": ("bool", "p.q.r"),
+        "q": ("string", "p.q"),
+        "s": ("string", "p.s"),
+        "f": ("string", "a.b"),
+    }
+    project.graph(
+        table_graph(
+            "a.jsonl", {name: {"type": kind, "path": path} for name, (kind, path) in paths.items()}
+        )
+    )
     assert project.snapshot() == {2**53 + 1: [True, '{"r":true}', "[1, 2]", "flat"], 7: [None] * 4}
 
 
@@ -99,7 +125,10 @@ def test_reruns_read_only_what_is_new(counter):
 
 
 def test_a_moved_or_zipped_file_does_not_count_twice(counter):
-    first, second = counter.write("data/a.csv", "k,x\n1,1\n"), counter.write("data/b.csv", "k,x\n1,22\n")
+    first, second = (
+        counter.write("data/a.csv", "k,x\n1,1\n"),
+        counter.write("data/b.csv", "k,x\n1,22\n"),
+    )
     counter.run("ingest")
     first.rename(first.with_name("renamed.csv"))
     counter.write("data/old/b.csv.gz", gzip.compress(second.read_bytes()))
@@ -135,10 +164,21 @@ def test_a_rerun_after_a_fix_loses_and_repeats_nothing(counter):
 
 def test_quarantine_keeps_each_bad_record_whole_and_once(project):
     project.write("a.csv", "k,x\n1,1\n1,oops\n1,9223372036854775807\n1,2\n")
-    project.graph(events_graph("*.csv", {"x": "int"}, ["sum(y) as y"], annotations=["x + 1 as y"], on_error="quarantine"))
+    project.graph(
+        events_graph(
+            "*.csv",
+            {"x": "int"},
+            ["sum(y) as y"],
+            annotations=["x + 1 as y"],
+            on_error="quarantine",
+        )
+    )
     assert project.snapshot() == project.snapshot() == {1: [5]}
     rejects = project.rows("rejects")
-    assert [(row["where"], row["record"]) for row in rejects] == [("a.csv:3", "1,oops\n"), ("a.csv:4", "1,9223372036854775807\n")]
+    assert [(row["where"], row["record"]) for row in rejects] == [
+        ("a.csv:3", "1,oops\n"),
+        ("a.csv:4", "1,9223372036854775807\n"),
+    ]
     assert "overflow" in rejects[1]["reason"]
 
 

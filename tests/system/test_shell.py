@@ -13,7 +13,16 @@ def open_shell(project):
     def spawn():
         program, *arguments = project.command("shell")
         environment = {**project.environment(), "HOME": str(project.folder), "TERM": "dumb"}
-        shells.append(pexpect.spawn(program, arguments, cwd=project.folder, env=environment, encoding="utf-8", dimensions=(50, 200)))
+        shells.append(
+            pexpect.spawn(
+                program,
+                arguments,
+                cwd=project.folder,
+                env=environment,
+                encoding="utf-8",
+                dimensions=(50, 200),
+            )
+        )
         shells[-1].expect_exact("cutline> ")
         return shells[-1]
 
@@ -37,8 +46,13 @@ def test_the_slice_shows_in_the_prompt_and_applies_to_queries(project, shop, ope
     say(shell, r"\slice keys 3,4", "cutline 2 keys> ")
     say(shell, "select cust_id, ord_n", "cutline 2 keys| ")
     shown = say(shell, "from features order by 1;", "cutline 2 keys> ")
-    counts = shop.sql("select ord_n from features where cust_id in (3, 4) order by cust_id").fetchall()
-    assert f"cust_id  ord_n\r\n-------  -----\r\n      3  {counts[0][0]:5}\r\n      4  {counts[1][0]:5}" in shown
+    counts = shop.sql(
+        "select ord_n from features where cust_id in (3, 4) order by cust_id"
+    ).fetchall()
+    assert (
+        f"cust_id  ord_n\r\n-------  -----\r\n      3  {counts[0][0]:5}\r\n      4  "
+        f"{counts[1][0]:5}"
+    ) in shown
     assert " ms" in shown
     say(shell, r"\slice off")
     assert "200 rows; the first 40" in say(shell, "select cust_id from features;")
@@ -63,8 +77,17 @@ def test_a_session_is_stable_until_it_is_refreshed(project, shop, open_shell):
 
 
 def test_ctrl_c_cancels_the_query_and_leaves_the_session(project, open_shell):
-    project.write("a.csv", "k,x,ts\n" + "".join(f"1,{i * 7919 % 60000},{i}\n" for i in range(60000)))
-    project.graph(events_graph("a.csv", {"x": "int", "ts": {"type": "timestamp", "unit": "s"}}, ["count(*) as n"], date_key="ts"))
+    project.write(
+        "a.csv", "k,x,ts\n" + "".join(f"1,{i * 7919 % 60000},{i}\n" for i in range(60000))
+    )
+    project.graph(
+        events_graph(
+            "a.csv",
+            {"x": "int", "ts": {"type": "timestamp", "unit": "s"}},
+            ["count(*) as n"],
+            date_key="ts",
+        )
+    )
     project.run("ingest")
     shell = open_shell()
     say(shell, r"\history on", "cutline history> ")
@@ -81,7 +104,14 @@ def test_ctrl_c_cancels_the_query_and_leaves_the_session(project, open_shell):
 
 
 def test_a_script_runs_until_its_first_error(project, shop):
-    script = "\\d\n\\d orders\n\\cut 2024-01-01\nselect ord_n from features limit 1;\nselect oops from features;\n\\d features\n"
+    script = (
+        "\\d\n\\d orders\n\\cut 2024-01-01\nselect ord_n from features limit 1;\nselect oops "
+        "from features;\n\\d features\n"
+    )
     done = project.run("shell", input=script, status=2)
-    assert "1500 stored rows" in done.stdout and "amount" in done.stdout and "\n    0\n(1 row)" in done.stdout
+    assert (
+        "1500 stored rows" in done.stdout
+        and "amount" in done.stdout
+        and "\n    0\n(1 row)" in done.stdout
+    )
     assert "oops" in done.stderr and "a label" not in done.stdout

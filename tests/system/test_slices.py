@@ -13,7 +13,9 @@ PERCENTS = [0.1, 1, 12.34, 50, 99.9, 100]
 
 
 def add_events(project, name, kind, keys):
-    project.write(f"data/{name}.csv", "k,x\n" + "".join(f"{key},{i}\n" for i, key in enumerate(keys)))
+    project.write(
+        f"data/{name}.csv", "k,x\n" + "".join(f"{key},{i}\n" for i, key in enumerate(keys))
+    )
     project.graph(events_graph("data", {"x": "int"}, ["sum(x) as x"], key=kind))
 
 
@@ -30,8 +32,12 @@ def test_percents_nest_are_uniform_and_change_no_value(project, kind):
         assert smaller.items() <= larger.items()
     for percent, chosen in zip(PERCENTS, slices, strict=True):
         share = percent / 100
-        assert abs(len(chosen) - len(whole) * share) <= 4 * math.sqrt(len(whole) * share * (1 - share))
-        assert set(chosen) == {key for key in whole if xxhash.xxh3_64_intdigest(str(key).encode()) < 2**64 * share}
+        assert abs(len(chosen) - len(whole) * share) <= 4 * math.sqrt(
+            len(whole) * share * (1 - share)
+        )
+        assert set(chosen) == {
+            key for key in whole if xxhash.xxh3_64_intdigest(str(key).encode()) < 2**64 * share
+        }
 
 
 @pytest.mark.parametrize("kind", KEYS)
@@ -51,7 +57,12 @@ def test_a_sliced_store_refuses_what_it_lacks(project):
     project.run("ingest", "--slice-keys", "1,2")
     assert sliced(project) == {1: [1], 2: [2]}
     project.write("spine.csv", "id,cut_date\n3,2024-01-01\n")
-    for verb, *flags in (["export", "--slice-keys", "2,3"], ["export", "--slice-percent", 1], ["get", 3], ["export", "--spine", "spine.csv"]):
+    for verb, *flags in (
+        ["export", "--slice-keys", "2,3"],
+        ["export", "--slice-percent", 1],
+        ["get", 3],
+        ["export", "--spine", "spine.csv"],
+    ):
         assert "reaches outside" in project.refusal(verb, *flags, status=2)
     assert "leave some of them out" in project.refusal("ingest", "--slice-keys", "2,3", status=2)
     assert project.snapshot("--slice-keys", "1,2,3") == {1: [1], 2: [2], 3: [3]}
@@ -62,11 +73,21 @@ def test_widening_says_why_it_cannot(project):
     add_events(project, "b", "int", range(100, 200))
     before = project.snapshot("--slice-percent", 10)
     (project.folder / "data/a.csv").unlink()
-    assert "data/a.csv, which was read before, is gone" in project.refusal("ingest", "--slice-percent", 20)
+    assert "data/a.csv, which was read before, is gone" in project.refusal(
+        "ingest", "--slice-percent", 20
+    )
     assert sliced(project) == before
 
 
-@pytest.mark.parametrize("content", ['a\n"b,c"\n', '\ufeffa\r\n\r\n"b,c"', "Chosen\nnote;ID\nx;a\ny;b,c\n", 't_id\na\n"b,c"\na\nabsent\n'])
+@pytest.mark.parametrize(
+    "content",
+    [
+        'a\n"b,c"\n',
+        '\ufeffa\r\n\r\n"b,c"',
+        "Chosen\nnote;ID\nx;a\ny;b,c\n",
+        't_id\na\n"b,c"\na\nabsent\n',
+    ],
+)
 def test_a_file_of_keys_as_people_save_it(project, content):
     add_events(project, "a", "string", ["a", '"b,c"', "d"])
     project.run("ingest")
@@ -76,6 +97,17 @@ def test_a_file_of_keys_as_people_save_it(project, content):
 
 def test_a_slice_does_not_change_which_labels_are_final(project):
     project.write("a.csv", "k,ts\n1,2024-01-01\n2,2024-06-01\n")
-    project.graph({**events_graph("a.csv", {"ts": "timestamp"}, ["count(*) as n"], date_key="ts", labels="count(*) as next"), "label_period": "30d"})
+    project.graph(
+        {
+            **events_graph(
+                "a.csv",
+                {"ts": "timestamp"},
+                ["count(*) as n"],
+                date_key="ts",
+                labels="count(*) as next",
+            ),
+            "label_period": "30d",
+        }
+    )
     project.run("ingest", "--slice-keys", 1)
     assert len(project.rows("export", "--cut", "2024-02-01", "--final-only")) == 1

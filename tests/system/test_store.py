@@ -14,14 +14,26 @@ import pytest
 from tests.support.program import RELEASE_PROGRAM, events_graph, is_same, table_graph
 
 COLUMNS = {"x": "int", "s": "string", "ts": "timestamp"}
-REDUCE = ["count(*) as n", "sum(x) as x", "last(s) as s", "count(distinct s) as kinds", "median(x) as middle"]
+REDUCE = [
+    "count(*) as n",
+    "sum(x) as x",
+    "last(s) as s",
+    "count(distinct s) as kinds",
+    "median(x) as middle",
+]
 
 
 def generate(project, count, key, text="'word ' || i % 1000"):
     project.graph(events_graph("a.csv", COLUMNS, REDUCE, date_key="ts"))
-    rows = f"select {key} as k, (hash(i) % 100000)::bigint as x, {text} as s, timestamp '2020-01-01' + to_seconds((i * 7919) % {count}) as ts from range({count}) t(i)"
+    rows = (
+        f"select {key} as k, (hash(i) % 100000)::bigint as x, {text} as s, "
+        f"timestamp '2020-01-01' + to_seconds((i * 7919) % {count}) as ts from range({count}) t(i)"
+    )
     duckdb.execute(f"copy ({rows}) to '{project.folder}/a.csv'")
-    totals = duckdb.sql(f"select k, count(*), sum(x)::bigint, arg_max(s, ts), count(distinct s), median(x) from ({rows}) group by k")
+    totals = duckdb.sql(
+        "select k, count(*), sum(x)::bigint, arg_max(s, ts), count(distinct s), median(x) "
+        f"from ({rows}) group by k"
+    )
     return {key: values for key, *values in totals.fetchall()}
 
 
@@ -29,7 +41,14 @@ def generate(project, count, key, text="'word ' || i % 1000"):
 def test_a_rerun_after_any_kill_gives_the_undisturbed_result(project, seed):
     rng = random.Random(seed)
     expected = generate(project, 60000, "i % 50 * (i % 3)")
-    project.limits = {"source_rows": 60, "commit_ms": 0, "fold_bytes": rng.choice([1, 60000]), "merge_runs": 3, "history_rows": 100, "chunk_rows": 32}
+    project.limits = {
+        "source_rows": 60,
+        "commit_ms": 0,
+        "fold_bytes": rng.choice([1, 60000]),
+        "merge_runs": 3,
+        "history_rows": 100,
+        "chunk_rows": 32,
+    }
     kills = 0
     for _ in range(15):
         ingest = project.start("ingest", stderr=subprocess.DEVNULL)
@@ -98,7 +117,9 @@ def test_many_small_ingests_stay_few_generations(project):
     project.limits = {"tail_rows": 0}
     project.graph(table_graph("data", {}))
     for number in range(20):
-        project.write(f"data/{number}.csv", "id\n" + "".join(f"{number * 50 + i}\n" for i in range(50)))
+        project.write(
+            f"data/{number}.csv", "id\n" + "".join(f"{number * 50 + i}\n" for i in range(50))
+        )
         project.run("ingest")
     assert project.status()["generations"] <= 3
     assert len(project.snapshot()) == 1000
@@ -117,7 +138,9 @@ def test_a_flipped_byte_is_an_error_and_leaves_no_output(project):
 
 def test_a_failed_write_is_an_error_and_a_rerun_recovers(project):
     expected = generate(project, 100000, "i % 500")
-    small_files = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200000, 200000))}
+    small_files = {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200000, 200000))
+    }
     assert "cannot write to the store" in project.run("ingest", status=1, **small_files).stderr
     assert project.snapshot() == expected
 
@@ -125,15 +148,37 @@ def test_a_failed_write_is_an_error_and_a_rerun_recovers(project):
 def peak_mebibytes(project, *arguments):
     """A child's peak starts at its parent's size, so a small process does the measuring."""
     project.program = RELEASE_PROGRAM  # The sanitizers' own memory is many times the budget.
-    measure = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    return int(subprocess.check_output([sys.executable, "-c", measure, *project.command(*arguments)], cwd=project.folder)) / 1024
+    measure = (
+        "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); "
+        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return (
+        int(
+            subprocess.check_output(
+                [sys.executable, "-c", measure, *project.command(*arguments)], cwd=project.folder
+            )
+        )
+        / 1024
+    )
 
 
-@pytest.mark.parametrize(("count", "key", "text"), [(4000000, "1", "md5(i::text)"), (4000000, "i % 300000", "'w' || i % 1000"), (3000, "i % 2", "repeat(md5(i::text), 2000)")])
+@pytest.mark.parametrize(
+    ("count", "key", "text"),
+    [
+        (4000000, "1", "md5(i::text)"),
+        (4000000, "i % 300000", "'w' || i % 1000"),
+        (3000, "i % 2", "repeat(md5(i::text), 2000)"),
+    ],
+)
 def test_memory_stays_within_the_budget(project, count, key, text):
     expected = generate(project, count, key, text)
     assert peak_mebibytes(project, "ingest", "--memory", "64MiB") <= 64
-    assert peak_mebibytes(project, "export", "--memory", "64MiB", "--cut", "2030-01-01", "-o", "out.csv") <= 64
+    assert (
+        peak_mebibytes(
+            project, "export", "--memory", "64MiB", "--cut", "2030-01-01", "-o", "out.csv"
+        )
+        <= 64
+    )
     got = duckdb.sql(f"select * exclude (cut_date) from '{project.folder}/out.csv'").fetchall()
     assert len(got) == len(expected)
     assert all(is_same(values, expected[key]) for key, *values in got)
@@ -143,18 +188,45 @@ def test_joins_spill_within_the_budget(project):
     tables = {
         "customers": "select i as id from range(200000) t(i)",
         "orders": "select i as id, i % 200000 as customer_id from range(2000000) t(i)",
-        "items": "select (i * 7) % 2000000 as order_id, i % 900000 as product_id from range(3000000) t(i)",
+        "items": (
+            "select (i * 7) % 2000000 as order_id, i % 900000 as product_id "
+            "from range(3000000) t(i)"
+        ),
         "products": "select i as id, i % 10 as price from range(900000) t(i)",
     }
     nodes = {}
     for name, rows in tables.items():
         duckdb.execute(f"copy ({rows}) to '{project.folder}/{name}.csv'")
         columns = dict.fromkeys(duckdb.sql(rows).columns, "int")
-        nodes[name] = {"source": f"{name}.csv", "prefix": name[0], "columns": columns, "primary_key": next(iter(columns))}
-    nodes["items"]["reduce"], nodes["orders"]["reduce"] = "sum(p_price) as total", "sum(i_total) as total"
-    edges = [("customers.id", "orders.customer_id", True), ("orders.id", "items.order_id", True), ("items.product_id", "products.id", False)]
-    project.graph({"parent": "customers", "nodes": nodes, "edges": [dict(zip(("from", "to", "reduce"), edge, strict=True)) for edge in edges]})
+        nodes[name] = {
+            "source": f"{name}.csv",
+            "prefix": name[0],
+            "columns": columns,
+            "primary_key": next(iter(columns)),
+        }
+    nodes["items"]["reduce"], nodes["orders"]["reduce"] = (
+        "sum(p_price) as total",
+        "sum(i_total) as total",
+    )
+    edges = [
+        ("customers.id", "orders.customer_id", True),
+        ("orders.id", "items.order_id", True),
+        ("items.product_id", "products.id", False),
+    ]
+    project.graph(
+        {
+            "parent": "customers",
+            "nodes": nodes,
+            "edges": [dict(zip(("from", "to", "reduce"), edge, strict=True)) for edge in edges],
+        }
+    )
     assert peak_mebibytes(project, "ingest", "--memory", "64MiB") <= 64
     assert peak_mebibytes(project, "export", "--memory", "64MiB", "-o", "out.csv") <= 64
-    wanted = f"select order_id % 200000, sum(product_id % 10) from ({tables['items']}) group by 1 order by 1"
-    assert duckdb.sql(f"select c_id, o_total from '{project.folder}/out.csv' order by 1").fetchall() == duckdb.sql(wanted).fetchall()
+    wanted = (
+        f"select order_id % 200000, sum(product_id % 10) from ({tables['items']}) group by 1 "
+        "order by 1"
+    )
+    assert (
+        duckdb.sql(f"select c_id, o_total from '{project.folder}/out.csv' order by 1").fetchall()
+        == duckdb.sql(wanted).fetchall()
+    )

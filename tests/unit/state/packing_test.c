@@ -88,7 +88,8 @@ TEST(prices_in_cents_take_the_bits_of_their_range) {
     cut_arena arena = {0};
     cut_buffer bytes = {0};
     cut_column prices = cut_column_new(&arena, 0, CUT_FLOAT, ROWS);
-    for (size_t row = 0; row < ROWS; row++) prices.cells[row].real = (double)draw_below(65536) / 100;
+    for (size_t row = 0; row < ROWS; row++)
+        prices.cells[row].real = (double)draw_below(65536) / 100;
     cut_pack_rows(&(cut_batch){ROWS, 1, &prices}, &bytes, &arena);
     assert_in_range(bytes.size, 2 * ROWS, 2 * ROWS + 100);
     cut_buffer_free(&bytes);
