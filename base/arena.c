@@ -70,7 +70,7 @@ char *cut_arena_printf(cut_arena *arena, const char *format, ...) {
     va_end(arguments);
     char *text = cut_arena_alloc(arena, size);
     va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
+    (void)vsnprintf(text, size, format, arguments);
     va_end(arguments);
     return text;
 }

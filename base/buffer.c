@@ -9,7 +9,7 @@ void cut_buffer_printf(cut_buffer *buffer, const char *format, ...) {
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
     va_start(arguments, format);
-    vsnprintf(cut_buffer_room(buffer, size + 1), size + 1, format, arguments);
+    (void)vsnprintf(cut_buffer_room(buffer, size + 1), size + 1, format, arguments);
     va_end(arguments);
     buffer->size += size;
 }

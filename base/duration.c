@@ -54,6 +54,6 @@ cut_status cut_duration_parse(const char *text, cut_duration *out, cut_error *er
                         count * unit->us / CUT_DAY_US);
     }
     out->us = count * unit->us;
-    snprintf(out->spelling, sizeof out->spelling, "%" PRId64 "%s", count, unit->letters);
+    (void)snprintf(out->spelling, sizeof out->spelling, "%" PRId64 "%s", count, unit->letters);
     return CUT_OK;
 }

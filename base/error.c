@@ -8,7 +8,7 @@ void cut_error_set(cut_error *err, const char *format, ...) {
     cut_error fresh; /* An argument may be the old message. */
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    (void)vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
     va_end(arguments);
     *err = fresh;
 }
@@ -17,12 +17,12 @@ void cut_error_prefix(cut_error *err, const char *format, ...) {
     cut_error prefix;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(prefix.message, sizeof prefix.message, format, arguments);
+    (void)vsnprintf(prefix.message, sizeof prefix.message, format, arguments);
     va_end(arguments);
     cut_error_set(err, "%s: %s", prefix.message, err->message);
 }
 
 void cut_assert_failed(const char *condition, const char *file, int line) {
-    fprintf(stderr, "cutline: internal error at %s:%d: expected %s\n", file, line, condition);
+    (void)fprintf(stderr, "cutline: internal error at %s:%d: expected %s\n", file, line, condition);
     abort();
 }

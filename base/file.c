@@ -18,7 +18,7 @@ cut_status cut_file_read(const char *path, size_t most_bytes, cut_buffer *out, c
         size = fread(cut_buffer_room(out, READ_BYTES), 1, READ_BYTES, file);
     }
     cut_status status = ferror(file) ? cut_fail_with_errno(err, "read", path) : CUT_OK;
-    fclose(file);
+    (void)fclose(file);
     if (out->size <= most_bytes) return status;
     return CUT_FAIL(err, CUT_BAD_REQUEST, "%s is over %zu MiB, the limit for such a file", path,
                     most_bytes >> 20);

@@ -5,7 +5,7 @@
 
 static void *or_exit(void *memory) {
     if (memory) return memory;
-    fputs("cutline: out of memory; lower --memory, or give the process more\n", stderr);
+    (void)fputs("cutline: out of memory; lower --memory, or give the process more\n", stderr);
     _Exit(1);
 }
 

@@ -8,7 +8,7 @@ void cut_warn(const cut_observer *observer, const char *format, ...) {
     cut_error warning;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    (void)vsnprintf(warning.message, sizeof warning.message, format, arguments);
     va_end(arguments);
     observer->warn(observer->context, warning.message);
 }

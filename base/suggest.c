@@ -32,8 +32,8 @@ void cut_suggestion_consider(cut_suggestion *suggestion, const char *word) {
         suggestion->distance = distance;
     }
     size_t used = strlen(suggestion->choices);
-    snprintf(suggestion->choices + used, sizeof suggestion->choices - used, "%s%s",
-             used ? ", " : "", word);
+    (void)snprintf(suggestion->choices + used, sizeof suggestion->choices - used, "%s%s",
+                   used ? ", " : "", word);
 }
 
 void cut_suggestion_append(const cut_suggestion *suggestion, cut_error *err) {
@@ -42,9 +42,10 @@ void cut_suggestion_append(const cut_suggestion *suggestion, cut_error *err) {
     char *end = err->message + used;
     size_t typed_size = strlen(suggestion->typed);
     if (suggestion->distance <= 1 + typed_size / 4 && suggestion->distance < typed_size) {
-        snprintf(end, sizeof err->message - used, "; did you mean \"%s\"?", suggestion->nearest);
+        (void)snprintf(end, sizeof err->message - used, "; did you mean \"%s\"?",
+                       suggestion->nearest);
     } else {
-        snprintf(end, sizeof err->message - used, "; choose from %s", suggestion->choices);
+        (void)snprintf(end, sizeof err->message - used, "; choose from %s", suggestion->choices);
     }
 }
 

@@ -68,6 +68,6 @@ cut_quoted cut_quote(cut_bytes text) {
                             (unsigned char)text.bytes[start]);
         }
     }
-    snprintf(end, sizeof "...\"", "%s\"", at < text.size ? "..." : "");
+    (void)snprintf(end, sizeof "...\"", "%s\"", at < text.size ? "..." : "");
     return quoted;
 }

@@ -59,7 +59,7 @@ static void add_time(step_writer *writer, const cut_node *node) {
         if (cut_node_clock(node) != CUT_NO_COLUMN)
             cut_buffer_printf(&writer->text, " with %s %s cut",
                               cut_plan_name(plan, cut_node_clock(node)), before);
-        if (node->as_of_event)
+        if (node->above && node->as_of_event)
             cut_buffer_printf(&writer->text, " and <= %s",
                               cut_plan_name(plan, node->above->date_key));
         end_step(writer, "choose");

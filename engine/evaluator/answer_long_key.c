@@ -129,7 +129,7 @@ typedef struct {
 static cut_status add_values(long_answer *at, const cut_batch *rows, void *context,
                              cut_error *err) {
     value_table *table = context;
-    cut_column values;
+    cut_column values = {0};
     size_t count = 0;
     cut_status status = evaluate_argument(at, table->measure, *rows, &values, &count, err);
     if (status != CUT_OK || count == 0) return status;

@@ -152,7 +152,8 @@ void cut_partial_merge(const cut_aggregate *aggregate, cut_partial *into, const 
     if (from->count == 0) return;
     int64_t count = into->count + from->count;
     family family = family_of(aggregate);
-    if (into->count == 0) {
+    bool chooses = family != SUMS && family != MOMENTS && family != COUNTS;
+    if (into->count == 0 || (chooses && supersedes(aggregate, from, into, stream_ranks))) {
         take_over(aggregate, into, from, kept);
     } else if (family == SUMS && cut_expression_type(aggregate->argument) == CUT_FLOAT) {
         into->real_sum += from->real_sum;
@@ -161,8 +162,6 @@ void cut_partial_merge(const cut_aggregate *aggregate, cut_partial *into, const 
     } else if (family == MOMENTS) {
         cut_moments_merge(cut_expression_type(aggregate->argument), &into->moments, into->count,
                           &from->moments, from->count);
-    } else if (family != COUNTS && supersedes(aggregate, from, into, stream_ranks)) {
-        take_over(aggregate, into, from, kept);
     }
     into->count = count;
 }

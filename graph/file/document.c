@@ -11,7 +11,7 @@ bool cut_fault(cut_faults *faults, int line, const char *format, ...) {
     faults->failed = true;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(faults->err->message, sizeof faults->err->message, format, arguments);
+    (void)vsnprintf(faults->err->message, sizeof faults->err->message, format, arguments);
     va_end(arguments);
     if (line > 0) cut_error_prefix(faults->err, "%s:%d", faults->path, line);
     return false;

@@ -128,7 +128,7 @@ static bool check_role(cut_planner *planner, const cut_planned *planned) {
         return cut_fault(faults, node->line, "%s needs a primary_key, since it %s", node->name,
                          node->above ? "has versions" : "is the parent");
     }
-    if (node->as_of_event && why_not_as_of(node))
+    if (planned->edge && node->as_of_event && why_not_as_of(node))
         return cut_fault(faults, planned->edge->line, "`as_of: event` %s", why_not_as_of(node));
     if (draft->known_key.text && (node->role == CUT_PARENT || node->role == CUT_LOOKED_UP)) {
         return cut_fault(faults, draft->known_key.line,

@@ -36,7 +36,7 @@ bool cut_call_fail(cut_call *call, const char *format, ...) {
     char reason[LONGEST_REASON];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
+    (void)vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
     evaluation->reasons[row] = cut_arena_copy(call->arena, reason, strlen(reason));
     return false;

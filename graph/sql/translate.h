@@ -19,7 +19,7 @@ typedef struct {
     cut_error *err;
 } cut_translator;
 
-const cut_syntax *cut_translate(cut_translator *translator, const PgQuery__Node *node);
+const cut_syntax *cut_translate(cut_translator *translator, const PgQuery__Node *given);
 const char *cut_translate_name(cut_translator *translator, const char *name);
 /* Says that `what` is not supported, and returns a placeholder. */
 const cut_syntax *cut_translate_refuse(cut_translator *translator, const char *what);

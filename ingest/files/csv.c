@@ -13,6 +13,7 @@ struct cut_csv {
     size_t scanned; /* The bytes that were parsed, and that the input still holds. */
     int64_t next_line;
     bool has_row;
+    bool is_padded; /* Spaces around a value are layout, as the header shows. */
     CUT_LIST(cut_bytes) fields;
     cut_arena arena;
 };
@@ -22,11 +23,13 @@ static int is_never_space(unsigned char byte) {
     return 0;
 }
 
+static int is_space(unsigned char byte) { return byte == ' '; }
+
 static void restart_parser(cut_csv *csv) {
     csv_free(&csv->parser);
     csv_init(&csv->parser, CSV_EMPTY_IS_NULL);
     csv_set_delim(&csv->parser, csv->delimiter);
-    csv_set_space_func(&csv->parser, is_never_space);
+    csv_set_space_func(&csv->parser, csv->is_padded ? is_space : is_never_space);
     csv_set_blk_size(&csv->parser, 64 << 10);
 }
 
@@ -213,6 +216,13 @@ static void consider(cut_csv *csv, unsigned char delimiter, cut_csv_column *colu
     }
 }
 
+static bool has_space_after_each_delimiter(const cut_csv_row *row) {
+    for (size_t i = 1; i < row->count; i++) {
+        if (row->fields[i].size == 0 || row->fields[i].bytes[0] != ' ') return false;
+    }
+    return row->count > 1;
+}
+
 cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count,
                                cut_csv_row *header, cut_error *err) {
     candidate best = {.delimiter = ','};
@@ -225,6 +235,8 @@ cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t cou
     status = check_header(csv, header, columns, count, err);
     if (status != CUT_OK) return status;
     csv->header_width = header->count;
+    csv->is_padded = has_space_after_each_delimiter(header);
+    restart_parser(csv);
     use_scanned(csv);
     return CUT_OK;
 }

@@ -18,6 +18,7 @@ EXPECTED = {1: ["Zoë", 1.5], 2: ['b, "c"', None]}
         ("a.csv", "\ufeff" + CLEAN.replace("\n", "\r\n")),
         ("a.csv", CLEAN.replace("\n", "\r")),
         ("a.csv", CLEAN.rstrip()),
+        ("a.csv", 'id, full_name, score\n1, Zoë, 1.5\n2, "b, ""c""", \n'),
         ("a.csv", "Scores, 2024\n\n" + CLEAN.replace("1.5\n", "1.5\n,,\n \n")),
         ("a.csv", 'sep=;\n ID ;Full Name;SCORE;note\n1;Zoë; 1.5\n2;"b, ""c""";NA;"two\nlines"\n'),
         ("a.csv?decimal=comma", 'id;full_name;score\n1;Zoë;1,5\n2;"b, ""c""";\n'),

@@ -33,7 +33,7 @@ static void fill_parts(avro_value_t *value) {
     size_t count = type == AVRO_UNION ? 1 : draw_below(4);
     if (type == AVRO_RECORD) avro_value_get_size(value, &count);
     for (size_t i = 0; i < count; i++) {
-        avro_value_t part;
+        avro_value_t part = *value;
         if (type == AVRO_RECORD) avro_value_get_by_index(value, i, &part, NULL);
         if (type == AVRO_ARRAY) avro_value_append(value, &part, NULL);
         if (type == AVRO_MAP) avro_value_add(value, &"keys"[i], &part, NULL, NULL);
@@ -121,7 +121,7 @@ static bool decodes(size_t size) {
 }
 
 static void expect_field(size_t field, avro_value_t *record, const char *name) {
-    avro_value_t value;
+    avro_value_t value = *record;
     avro_value_get_by_name(record, name, &value, NULL);
     if (avro_value_get_type(&value) == AVRO_UNION) avro_value_get_current_branch(&value, &value);
     cut_cell got;
@@ -147,7 +147,7 @@ static void expect_field(size_t field, avro_value_t *record, const char *name) {
 TEST(random_records_have_the_values_that_avro_c_wrote) {
     for (int round = 0; round < 5000; round++) {
         assert_true(decodes(write_random_record()));
-        avro_value_t inner;
+        avro_value_t inner = the.record;
         avro_value_get_by_name(&the.record, "inner", &inner, NULL);
         expect_field(0, &the.record, "id");
         expect_field(1, &the.record, "price");

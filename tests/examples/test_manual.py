@@ -1,0 +1,57 @@
+"""The manual's examples do what it says."""
+
+import json
+import re
+
+import pytest
+import yaml
+
+from tests.support.program import ROOT, events_graph
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*.md")]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def columns(project):
+    return [
+        column["name"]
+        for column in json.loads(project.run("plan", "--format", "json").stdout)["outputs"]
+    ]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [heading.replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/graph-file.md"])
+def test_the_first_graph_computes_churn(project, page):
+    project.graph(blocks(page, "yaml")[0])
+    project.write("customers.csv", "id,name\n1,Ann\n2,Bo\n")
+    project.write(
+        "orders.csv",
+        "customer_id,amount,status,placed_at\n1,5,paid,2024-12-20\n1,7,paid,2025-01-02\n",
+    )
+    project.run("ingest")
+    rows = project.rows("export", "--cut", "2025-01-01")
+    assert {row["cust_id"]: (row["ord_spend_30d"], row["cust_churned"]) for row in rows} == {
+        1: (5.0, False),
+        2: (None, True),
+    }
+
+
+def test_the_families_have_the_columns_listed(project):
+    page = "docs/automatic-features.md"
+    fields = {"amount": "float", "status": "string", "note": "string", "ts": "timestamp"}
+    reduce = yaml.safe_load(blocks(page, "yaml")[0])["reduce"]
+    project.graph(events_graph("a.csv", fields, reduce, date_key="ts", prefix="ord"))
+    listed = re.findall(r"`(ord_\w+)`", (ROOT / page).read_text())
+    assert len(listed) > 5 and set(listed) <= set(columns(project))
