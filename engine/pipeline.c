@@ -9,6 +9,7 @@ typedef struct {
     cut_source_options options;
     cut_arrow_stream **tables;
     cut_ingest_totals *totals;
+    bool has_widened;
 } pipeline;
 
 static cut_status store_batch(pipeline *at, const cut_node *node, const cut_source_batch *batch,
@@ -39,9 +40,10 @@ static cut_status commit_if_due(pipeline *at, cut_source *source, bool is_at_end
 static cut_status read_node(pipeline *at, const cut_node *node, cut_error *err) {
     cut_source_options options = at->options;
     if (cut_node_why_whole(node)) options.keep = NULL;
-    if (!options.replays) options.table = at->tables[node->index];
-    bool awaits_table = !options.table &&
-                        strncmp(node->source.uri, CUT_TABLE_SCHEME, strlen(CUT_TABLE_SCHEME)) == 0;
+    options.table = at->tables[node->index];
+    /* A table can be read once, and the widening has done that. */
+    if (options.table && at->has_widened && !cut_node_why_whole(node)) return CUT_OK;
+    bool awaits_table = !options.table && cut_names_table(node->source.uri);
     if (awaits_table && !options.replays &&
         cut_writer_node_state(at->writer, node)->streams.count > 0)
         return CUT_OK;
@@ -93,10 +95,15 @@ static cut_status widen(pipeline at, const cut_slice *slice, cut_error *err) {
                     reason.message);
 }
 
-static cut_status change_slice(const pipeline *at, const cut_slice *slice, cut_error *err) {
+static cut_status change_slice(pipeline *at, const cut_slice *slice, cut_error *err) {
     const cut_slice *held = cut_writer_slice(at->writer);
     bool is_no_narrower = cut_slice_within(held, slice);
-    if (is_no_narrower) return cut_slice_within(slice, held) ? CUT_OK : widen(*at, slice, err);
+    if (is_no_narrower && cut_slice_within(slice, held)) return CUT_OK;
+    if (is_no_narrower) {
+        cut_status status = widen(*at, slice, err);
+        at->has_widened = true;
+        return status;
+    }
     cut_buffer both = {0};
     cut_slice_describe(held, &both);
     cut_buffer_add_text(&both, ", and the slice of ");
@@ -121,7 +128,8 @@ cut_status cut_pipeline_ingest(const cut_plan *plan, const cut_ingest_request *r
                     .observer = request->observer,
                     .table_name = request->table_name},
                    request->tables,
-                   totals};
+                   totals,
+                   false};
     cut_status status = cut_writer_open(request->folder, plan, slice, limits, &at.writer, err);
     if (status == CUT_OK && slice) status = change_slice(&at, slice, err);
     if (status == CUT_OK) {

@@ -1,6 +1,8 @@
 /* A plan is described once, as JSON; the text is that JSON laid out for a reader. */
 #include "graph/describe.h"
 
+#include "base/timestamp.h"
+
 #include <jansson.h>
 
 static const char *const role_names[] = {"parent", "reduced", "looked up", "expanded"};
@@ -21,6 +23,25 @@ static void add_computed(step_writer *writer, const char *kind, const cut_comput
     CUT_EACH(computed, *list) {
         cut_buffer_printf(&writer->text, "%s = ", cut_plan_name(writer->plan, computed->id));
         cut_expression_describe(writer->plan, computed->expression, &writer->text);
+        end_step(writer, kind);
+    }
+}
+
+static void add_reductions(step_writer *writer, const char *kind, const cut_reductions *list) {
+    CUT_EACH(output, list->outputs) {
+        cut_buffer_printf(&writer->text, "%s = ", cut_plan_name(writer->plan, output->id));
+        cut_expression_describe(writer->plan, output->expression, &writer->text);
+        int64_t window_us = 0;
+        CUT_EACH(aggregate, list->aggregates) {
+            if (aggregate->window_us && cut_expression_reads(output->expression, aggregate->id))
+                window_us =
+                    window_us && window_us != aggregate->window_us ? -1 : aggregate->window_us;
+        }
+        bool is_days = window_us % CUT_DAY_US == 0;
+        if (window_us > 0)
+            cut_buffer_printf(&writer->text, ", within %ld%s",
+                              (long)(window_us / (is_days ? CUT_DAY_US : CUT_SECOND_US)),
+                              is_days ? "d" : "s");
         end_step(writer, kind);
     }
 }
@@ -103,9 +124,9 @@ static json_t *describe_steps(const cut_plan *plan, const cut_node *node) {
     }
     add_computed(&writer, "then annotate", &node->post_join_annotations);
     add_filters(&writer, "then filter", &node->post_join_filters);
-    add_computed(&writer, "reduce", &node->features.outputs);
+    add_reductions(&writer, "reduce", &node->features);
     if (node->labels.outputs.count > 0) add_label_window(&writer, node);
-    add_computed(&writer, "label", &node->labels.outputs);
+    add_reductions(&writer, "label", &node->labels);
     cut_buffer_free(&writer.text);
     return writer.steps;
 }

@@ -31,6 +31,8 @@ cut_status cut_files_open(const cut_feed_setup *setup, cut_feed **out, cut_error
 cut_status cut_arrow_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err);
 cut_status cut_kafka_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err);
 
+void cut_warn_of_earlier_source(const cut_feed_setup *setup, const char *stream_name);
+
 /* Returns its index. */
 static inline size_t cut_streams_add(cut_streams *streams, const char *name, int64_t number) {
     CUT_PUSH(*streams,

@@ -11,6 +11,22 @@ struct cut_source {
     cut_arena arena, scratch;
 };
 
+void cut_warn_of_earlier_source(const cut_feed_setup *setup, const char *stream_name) {
+    cut_warn(setup->options.observer,
+             "the records that %s read from %s stay in the store, beside those of its new source; "
+             "to replace them, rename the node or ingest into a new store",
+             setup->node->name, stream_name);
+}
+
+/* A table in the place of a file, or the reverse, often holds the very same records. */
+static void warn_of_change_in_kind(const cut_feed_setup *setup) {
+    CUT_EACH(stream, *setup->streams) {
+        if (cut_names_table(stream->name) == (setup->options.table != NULL)) return;
+    }
+    if (setup->streams->count > 0 && !setup->options.replays)
+        cut_warn_of_earlier_source(setup, setup->streams->items[0].name);
+}
+
 static cut_status open_feed(cut_source *source, cut_error *err) {
     cut_feed_setup *setup = &source->setup;
     cut_status status =
@@ -24,6 +40,7 @@ static cut_status open_feed(cut_source *source, cut_error *err) {
         on_error == CUT_ON_ERROR_DEFAULT ? source->is_kafka : on_error == CUT_ON_ERROR_QUARANTINE;
     status = cut_records_init(&source->records, setup->node, &setup->options, quarantines, err);
     if (status != CUT_OK) return status;
+    warn_of_change_in_kind(setup);
     if (setup->options.table) return cut_arrow_open(setup, &source->feed, err);
     if (strcmp(scheme, "arrow") == 0)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
@@ -84,6 +101,11 @@ static cut_status fail_at_first_reject(const cut_source *source, cut_error *err)
     CUT_EACH(reject, source->records.rejects) {
         if (reject->stream == first->stream && reject->position < first->position) first = reject;
     }
+    if (source->setup.options.replays)
+        return CUT_FAIL(err, CUT_BAD_DATA,
+                        "%s: %s. Set `on_error: quarantine` on the node %s, or fix that and ingest "
+                        "into a new store",
+                        first->where, first->reason, source->setup.node->name);
     return CUT_FAIL(err, CUT_BAD_DATA,
                     "%s: %s. %s and run again, or set `on_error: quarantine` on the node %s",
                     first->where, first->reason, source->is_kafka ? "Fix the graph" : "Fix that",

@@ -12,6 +12,10 @@
 /* The source of a node whose records are always given as tables. */
 #define CUT_TABLE_SCHEME "arrow://"
 
+static inline bool cut_names_table(const char *name) {
+    return strncmp(name, CUT_TABLE_SCHEME, strlen(CUT_TABLE_SCHEME)) == 0;
+}
+
 typedef struct cut_source cut_source;
 
 typedef struct {

@@ -21,6 +21,7 @@ struct cut_writer {
     const char *folder;
     int lock;
     bool is_marked, is_widening;
+    bool was_finished; /* The ingest before this one. */
     cut_database *database;
     cut_catalog catalog;
     cut_node_record **nodes; /* As in the plan. */
@@ -108,6 +109,7 @@ static cut_status load(cut_writer *writer, const cut_slice *slice, cut_error *er
         writer->catalog.slice = cut_slice_copy(slice);
         cut_catalog_put_slice(slice, writer->pending);
     }
+    writer->was_finished = writer->catalog.is_finished;
     writer->catalog.is_finished = false;
     cut_catalog_put_graph(writer->plan, writer->pending);
     schedule_commit(writer);
@@ -396,6 +398,7 @@ cut_status cut_writer_finish(cut_writer *writer, cut_error *err) {
 }
 
 cut_status cut_writer_begin_widening(cut_writer *writer, cut_error *err) {
+    writer->catalog.is_finished = writer->was_finished; /* A widening that fails changes nothing. */
     cut_status status = commit_and_wait(writer, 0, err);
     writer->is_widening = true;
     return status;
@@ -404,7 +407,7 @@ cut_status cut_writer_begin_widening(cut_writer *writer, cut_error *err) {
 cut_status cut_writer_end_widening(cut_writer *writer, const cut_slice *slice, cut_error *err) {
     cut_status status = commit_and_wait(writer, 0, err);
     if (status != CUT_OK) return status;
-    writer->is_widening = false;
+    writer->is_widening = writer->catalog.is_finished = false;
     cut_slice_free(writer->catalog.slice);
     writer->catalog.slice = cut_slice_copy(slice);
     cut_catalog_put_slice(slice, writer->pending);

@@ -5,8 +5,8 @@
 #include "engine/cli/command.h"
 #include "engine/cli/line_editor.h"
 #include "engine/cli/terminal.h"
+#include "graph/sql/syntax.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -34,6 +34,8 @@ typedef struct {
     char *since;
     cut_word_list words;
     cut_buffer statement, prompt;
+    bool is_in_quotes; /* At the statement's end. */
+    cut_line_editor *editor;
 } shell;
 
 static void add_word(shell *self, const char *word) {
@@ -72,10 +74,12 @@ static void describe_tables(const shell *self) {
     printf("%-20s %zu columns, for each entity at the cut\n", "features", plan->outputs.count);
     CUT_EACH(node, plan->nodes) {
         bool can_group = (*node)->above && cut_node_names_entities(*node);
-        printf("%-20s %ld stored rows%s%s\n", (*node)->name,
-               (long)cut_store_node_state(self->session->view->store, *node)->rows,
-               can_group ? "; group it by " : "",
-               can_group ? cut_plan_name(plan, (*node)->key.id) : "");
+        printf("%-20s %ld stored rows", (*node)->name,
+               (long)cut_store_node_state(self->session->view->store, *node)->rows);
+        for (size_t i = 0; can_group && i < (*node)->key.parts.count; i++)
+            printf("%s%s", i ? ", " : "; group it by ",
+                   cut_plan_name(plan, (*node)->key.parts.items[i]));
+        putchar('\n');
     }
 }
 
@@ -182,27 +186,52 @@ static const char *make_prompt(shell *self) {
     return cut_buffer_text(&self->prompt);
 }
 
-/* Adds a line to the statement, and says whether that is now whole. */
-static bool add_line(cut_buffer *statement, const char *line) {
-    if (statement->size > 0) cut_buffer_add_byte(statement, '\n');
-    cut_buffer_add_text(statement, statement->size > 0 ? line : line + strspn(line, " \t"));
-    while (statement->size > 0 && isspace((unsigned char)statement->bytes[statement->size - 1]))
-        statement->size--;
-    return statement->size > 0 &&
-           (statement->bytes[0] == '\\' || statement->bytes[statement->size - 1] == ';');
+/* A line that is a command, as the shell spells it; else NULL. The caller frees it. */
+static char *command_in(const shell *self, const char *line, bool is_in_quotes) {
+    static const char *const words[][2] = {{"quit", "\\q"}, {"exit", "\\q"}, {"help", "\\?"}};
+    cut_bytes text = cut_bytes_trim(cut_bytes_of_text(line));
+    while (text.size > 0 && strchr("; \t\r\n", text.bytes[text.size - 1])) text.size--;
+    for (size_t i = 0; self->statement.size == 0 && i < CUT_COUNT_OF(words); i++) {
+        if (cut_bytes_equal(text, cut_bytes_of_text(words[i][0])))
+            return cut_copy_text(words[i][1]);
+    }
+    return text.size > 0 && text.bytes[0] == '\\' && !is_in_quotes ? strndup(text.bytes, text.size)
+                                                                   : NULL;
 }
 
-static cutline_status run_statement(shell *self) {
-    char *text = cut_buffer_text(&self->statement);
+static cutline_status run_text(shell *self, char *text, bool is_command) {
+    cut_line_editor_remember(self->editor, text);
     cutline_options *options = cut_terminal_options();
-    if (text[0] == '\\' && text[self->statement.size - 1] == ';')
-        text[self->statement.size - 1] = '\0';
     cutline_status status =
-        text[0] == '\\' ? run_command(self, options, text) : run_query(self, options, text);
+        is_command ? run_command(self, options, text) : run_query(self, options, text);
     cutline_options_free(options);
-    self->statement.size = 0;
+    free(text);
     (void)fflush(stdout);
     list_words(self);
+    return status;
+}
+
+/* Drops the statement's first `size` bytes, and the blanks and line comments after them. */
+static void drop_start(cut_buffer *statement, size_t size) {
+    const char *rest = cut_buffer_text(statement) + size;
+    while (strncmp(rest += strspn(rest, " \t\r\n"), "--", 2) == 0) rest += strcspn(rest, "\n");
+    statement->size = strlen(rest);
+    memmove(statement->bytes, rest, statement->size);
+}
+
+static cutline_status take_line(shell *self, const char *line) {
+    cut_buffer *statement = &self->statement;
+    char *command = command_in(self, line, statement->size > 0 && self->is_in_quotes);
+    if (command) return run_text(self, command, true);
+    cut_buffer_add_text(statement, line);
+    drop_start(statement, 0);
+    cutline_status status = CUTLINE_OK;
+    for (size_t size = 0;
+         status == CUTLINE_OK &&
+         (size = cut_statement_size(cut_buffer_text(statement), &self->is_in_quotes));) {
+        if (size > 1) status = run_text(self, strndup(statement->bytes, size), false);
+        drop_start(statement, status == CUTLINE_OK ? size : statement->size);
+    }
     return status;
 }
 
@@ -212,23 +241,22 @@ static cutline_status converse(shell *self) {
     if (!is_script)
         puts("End a query with a semicolon. \\? lists the commands, and Tab completes names.");
     list_words(self);
-    cut_line_editor *editor = cut_line_editor_new(&self->words);
+    self->editor = cut_line_editor_new(&self->words);
     cutline_status status = CUTLINE_OK;
     while (status == CUTLINE_OK && !self->is_done && !cut_terminal_was_told_to_end()) {
         cut_terminal_forget_interrupt();
         bool is_dropped = false;
-        const char *line = cut_line_editor_read(editor, make_prompt(self), &is_dropped);
+        const char *line = cut_line_editor_read(self->editor, make_prompt(self), &is_dropped);
         self->is_done = !line;
         if (is_dropped) self->statement.size = 0;
-        if (line ? !add_line(&self->statement, line) : !is_script || self->statement.size == 0)
-            continue;
-        cut_line_editor_remember(editor, cut_buffer_text(&self->statement));
-        status = run_statement(self);
+        if (line) status = take_line(self, line);
+        if (!line && is_script && self->statement.size > 0)
+            status = run_text(self, cut_copy_text(cut_buffer_text(&self->statement)), false);
         if (is_script) continue;
         cut_terminal_finish(status);
         status = CUTLINE_OK;
     }
-    cut_line_editor_free(editor);
+    cut_line_editor_free(self->editor);
     return status;
 }
 

@@ -132,7 +132,7 @@ static cut_status add_values(long_answer *at, const cut_batch *rows, void *conte
     cut_column values = {0};
     size_t count = 0;
     cut_status status = evaluate_argument(at, table->measure, *rows, &values, &count, err);
-    if (status != CUT_OK || count == 0) return status;
+    if (status != CUT_OK || !values.cells) return status;
     cut_column columns[] = {
         cut_column_new(&at->arena, VALUE, values.type, count),
         cut_column_new(&at->arena, AGE, CUT_INT, count),

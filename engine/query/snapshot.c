@@ -26,9 +26,13 @@ void cut_snapshot_request_free(cut_snapshot_request *request) {
 }
 
 static void find_last_final_cut(snapshot *self) {
-    const cut_plan *plan = cut_request_plan(self->request);
-    cut_wanted wanted = cut_find_wanted(plan, cut_evaluator_columns(self->evaluator),
-                                        self->request->labels, &self->arena);
+    /* Only the labels that are shown call for a warning, but all decide which cuts are left out. */
+    const cut_snapshot_request *request = self->request;
+    const cut_plan *plan =
+        request->final_only ? cut_store_plan(request->view->store) : cut_request_plan(request);
+    cut_wanted wanted = cut_find_wanted(
+        plan, request->final_only ? &plan->outputs : cut_evaluator_columns(self->evaluator),
+        request->labels, &self->arena);
     self->last_final_us = INT64_MAX;
     CUT_EACH(node, plan->nodes) {
         CUT_EACH(label, (*node)->labels.aggregates) {

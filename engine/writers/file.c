@@ -46,6 +46,15 @@ static cut_status choose_format(const char *path, const char *name, const cut_fo
     return index < 0 ? CUT_BAD_REQUEST : CUT_OK;
 }
 
+/* Replacing the file behind standard output would lose what else is written there. */
+static bool is_standard_output(const char *path) {
+    struct stat named;
+    struct stat output;
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+            named.st_dev == output.st_dev && named.st_ino == output.st_ino);
+}
+
 static cut_status open_destination(destination *to, const char *path, cut_error *err) {
     struct stat about;
     bool exists = stat(path, &about) == 0;
@@ -111,6 +120,7 @@ static cut_status write_all(cut_result *result, destination *to, const cut_obser
 cut_status cut_result_write(cut_result *result, const char *path, const char *format,
                             const char *usual_format, const cut_observer *observer,
                             cut_error *err) {
+    if (path && is_standard_output(path)) path = NULL;
     destination to = {.headings = &result->headings,
                       .name = path ? path : "the output",
                       .file = path ? -1 : STDOUT_FILENO};

@@ -3,7 +3,8 @@
 
 #include <utf8proc.h>
 
-enum { SHOWN_ROWS = 40, WIDEST_CELL = 60 };
+/* A result of up to MOST_ROWS is shown whole, and a longer one by its first few. */
+enum { MOST_ROWS = 500, FEW_ROWS = 40, WIDEST_CELL = 60 };
 
 /* Users' text must not move the cursor, or pass for a tab or a newline of ours. */
 static void add_visible(cut_buffer *out, cut_bytes text) {
@@ -49,7 +50,7 @@ static cut_status begin(const cut_headings *headings, cut_buffer *out, cut_error
 /* A batch's later rows cannot be among the first, so they are only counted. */
 static void encode(const cut_headings *headings, const cut_batch *rows, cut_buffer *out) {
     for (size_t row = 0; row < rows->rows; row++) {
-        for (size_t i = 0; row < SHOWN_ROWS && i < headings->count; i++) {
+        for (size_t i = 0; row < MOST_ROWS && i < headings->count; i++) {
             const cut_column *column = &rows->columns[i];
             cut_is_null(column, row) ? cut_buffer_add_text(out, "NULL")
                                      : add_cell(out, column->type, column->cells[row]);
@@ -63,7 +64,7 @@ const cut_format cut_table_format = {begin, encode};
 
 void cut_table_text_add(cut_table_text *table, cut_bytes encoded) {
     for (size_t i = 0; i < encoded.size; i++) {
-        if (table->line_count <= SHOWN_ROWS) cut_buffer_add_byte(&table->lines, encoded.bytes[i]);
+        if (table->line_count <= MOST_ROWS) cut_buffer_add_byte(&table->lines, encoded.bytes[i]);
         table->line_count += encoded.bytes[i] == '\n';
     }
 }
@@ -96,7 +97,14 @@ static const char *add_line(cut_buffer *out, const char *cell, const cut_heading
 
 void cut_table_text_finish(cut_table_text *table, const cut_headings *headings, cut_buffer *out) {
     size_t *widths = cut_alloc(headings->count, sizeof *widths);
-    const char *lines = cut_buffer_text(&table->lines);
+    size_t rows = table->line_count - 1;
+    char *text = cut_buffer_text(&table->lines);
+    if (rows > MOST_ROWS) {
+        char *end = text;
+        for (size_t line = 0; line <= FEW_ROWS; line++) end += strcspn(end, "\n") + 1;
+        *end = '\0';
+    }
+    const char *lines = text;
     for (const char *cell = lines; *cell; cell++) {
         for (size_t i = 0; i < headings->count; i++, cell += strcspn(cell, "\t") + 1)
             widths[i] = CUT_MAX(widths[i], width_of(cell, strcspn(cell, "\t")));
@@ -108,9 +116,8 @@ void cut_table_text_finish(cut_table_text *table, const cut_headings *headings, 
         cut_buffer_add_text(out, i + 1 < headings->count ? "  " : "\n");
     }
     while (*lines) lines = add_line(out, lines, headings, widths);
-    size_t rows = table->line_count - 1;
     cut_buffer_printf(out,
-                      rows > SHOWN_ROWS ? "(%zu row%s; the first %d are shown)\n" : "(%zu row%s)\n",
-                      rows, rows == 1 ? "" : "s", SHOWN_ROWS);
+                      rows > MOST_ROWS ? "(%zu row%s; the first %d are shown)\n" : "(%zu row%s)\n",
+                      rows, rows == 1 ? "" : "s", FEW_ROWS);
     free(widths);
 }

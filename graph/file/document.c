@@ -86,7 +86,10 @@ static void check_key(cut_document *document, const cut_yaml_map *map, cut_word 
                       const char *what, const char *const *keys) {
     cut_error reason;
     if (keys && cut_choose("key", key.text, keys, &reason) < 0) {
-        cut_fault(&document->faults, key.line, "in %s: %s", what, reason.message);
+        cut_fault(&document->faults, key.line, "in %s: %s%s", what, reason.message,
+                  strpbrk(key.text, " ()")
+                      ? "; inside { } or [ ], SQL with a comma needs quotes around it"
+                      : "");
     }
     CUT_EACH(earlier, *map) {
         if (strcmp(earlier->key.text, key.text) != 0) continue;

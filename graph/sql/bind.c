@@ -59,6 +59,8 @@ static const cut_expression *bind_arguments(cut_binder *binder, const char *name
 static const cut_expression *bind_call(cut_binder *binder, const cut_syntax *syntax) {
     if (cut_is_aggregate_name(syntax->name)) return cut_binder_aggregate(binder, syntax);
     const char *name = usual_name(syntax->name);
+    /* Before its arguments, which would be blamed for standing outside an aggregate. */
+    if (!cut_is_function_name(name)) return cut_binder_call(binder, name, NULL, 0);
     if (syntax->distinct || syntax->filter) {
         return CUT_BIND_FAIL(binder, "%s is not an aggregate, so it takes no distinct or filter",
                              name);

@@ -20,6 +20,7 @@ typedef struct {
 const cut_expression *cut_binder_bind(cut_binder *binder, const cut_syntax *syntax);
 
 /* overload.c */
+bool cut_is_function_name(const char *name);
 const cut_expression *cut_binder_constant(cut_binder *binder, cut_type type, const cut_cell *value);
 const cut_expression *cut_binder_cast(cut_binder *binder, const cut_expression *value,
                                       cut_type type);

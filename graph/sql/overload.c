@@ -123,15 +123,26 @@ static bool fits(const cut_function *function, const cut_expression *const *argu
     return count > 0 && !cut_type_is_list(*shared);
 }
 
+static const cut_function *first_named(const char *name) {
+    for (size_t i = 0; i < CUT_COUNT_OF(tables); i++) {
+        for (const cut_function *function = tables[i]; function->name; function++) {
+            if (strcmp(function->name, name) == 0) return function;
+        }
+    }
+    return NULL;
+}
+
+bool cut_is_function_name(const char *name) { return first_named(name) != NULL; }
+
 static const cut_expression *refuse_name(cut_binder *binder, const char *name) {
     cut_suggestion suggestion = {.typed = name};
-    const char *previous = "";
+    static const char *const logic_words[] = {"coalesce", "nullif", "greatest", "least"};
+    for (size_t i = 0; i < CUT_COUNT_OF(logic_words); i++)
+        cut_suggestion_consider(&suggestion, logic_words[i]);
     for (size_t i = 0; i < CUT_COUNT_OF(tables); i++) {
-        for (const cut_function *function = tables[i]; function->name;
-             previous = function++->name) {
-            bool is_new_word =
-                isalpha((unsigned char)function->name[0]) && strcmp(function->name, previous) != 0;
-            if (is_new_word && tables[i] != cut_logic_functions)
+        for (const cut_function *function = tables[i]; function->name; function++) {
+            if (isalpha((unsigned char)function->name[0]) &&
+                first_named(function->name) == function && tables[i] != cut_logic_functions)
                 cut_suggestion_consider(&suggestion, function->name);
         }
     }
@@ -152,7 +163,9 @@ static const cut_expression *refuse_types(cut_binder *binder, const char *name,
         strcmp(name, "-") == 0 && count == 2 && arguments[1]->type == CUT_TIMESTAMP;
     cut_error_set(binder->err, "\"%s\" does not take (%.300s); %s", name, cut_buffer_text(&types),
                   subtracts_times ? "use datediff('day', earlier, later), or subtract their epoch()"
-                                  : "check the arguments, or convert one with cast(x as type)");
+                  : count > 0 && cut_type_is_list(arguments[0]->type)
+                      ? "a list can only be selected; test a count instead"
+                      : "check the arguments, or convert one with cast(x as type)");
     cut_buffer_free(&types);
     return NULL;
 }

@@ -97,6 +97,23 @@ static cut_status respell(cut_translator *translator, const char *text, const ch
     return status;
 }
 
+size_t cut_statement_size(const char *text, bool *is_in_quotes) {
+    PgQueryScanResult result = pg_query_scan(text);
+    *is_in_quotes = result.error && strstr(result.error->message, "unterminated");
+    /* Any other fault is for the parser to report. */
+    size_t size = result.error && !*is_in_quotes ? strlen(text) : 0;
+    PgQuery__ScanResult *scan =
+        result.error ? NULL
+                     : pg_query__scan_result__unpack(NULL, result.pbuf.len,
+                                                     (const uint8_t *)result.pbuf.data);
+    for (size_t i = 0; scan && size == 0 && i < scan->n_tokens; i++) {
+        if (scan->tokens[i]->token == ';') size = (size_t)scan->tokens[i]->end;
+    }
+    pg_query__scan_result__free_unpacked(scan, NULL);
+    pg_query_free_scan_result(result);
+    return size;
+}
+
 static cut_term translate_term(cut_translator *translator, const PgQuery__Node *node) {
     if (node->node_case == PG_QUERY__NODE__NODE_RES_TARGET) {
         const char *alias = node->res_target->name;

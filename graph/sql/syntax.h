@@ -55,6 +55,10 @@ typedef struct {
 cut_status cut_statement_parse(const char *text, const char *lead, cut_arena *arena,
                                cut_statement *out, cut_error *err);
 
+/* The size of text up to and with the semicolon that ends its first statement, or 0 if none does.
+ * *is_in_quotes says whether it stops inside a string or a comment. */
+size_t cut_statement_size(const char *text, bool *is_in_quotes);
+
 /* For trees that the planner writes itself. They live in arena, and borrow names. */
 cut_syntax *cut_syntax_column(cut_arena *arena, const char *name);
 cut_syntax *cut_syntax_literal(cut_arena *arena, cut_type type, cut_cell value);

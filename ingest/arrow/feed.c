@@ -34,6 +34,19 @@ static void take_row(arrow_feed *self, bool is_new) {
     self->position++;
 }
 
+static bool has_reached(const arrow_feed *self, const cut_stream *stream) {
+    return self->position == stream->next && self->hash == strtoull(stream->resume, NULL, 10);
+}
+
+static cut_status check_replay(const arrow_feed *self, cut_error *err) {
+    if (!self->feed.at_end || has_reached(self, &self->setup->streams->items[self->stream]))
+        return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_DATA,
+                    "the table of %s is not the one that was read; if it has only grown, ingest it "
+                    "with no slice first",
+                    self->setup->node->name);
+}
+
 static cut_status read_batch(cut_feed *feed, cut_error *err) {
     arrow_feed *self = (arrow_feed *)feed;
     while (!feed->at_end && !cut_records_are_full(self->setup->records)) {
@@ -43,6 +56,7 @@ static cut_status read_batch(cut_feed *feed, cut_error *err) {
         if (has_row) take_row(self, true);
         feed->at_end = !has_row;
     }
+    if (self->setup->options.replays) return check_replay(self, err);
     char resume[24];
     (void)snprintf(resume, sizeof resume, "%lu", (unsigned long)self->hash);
     cut_stream_advance(&self->setup->streams->items[self->stream], self->position, resume);
@@ -56,8 +70,7 @@ static cut_status pass_rows_read_before(arrow_feed *self, const cut_stream *stre
         if (status != CUT_OK) return status;
         if (has_row) take_row(self, false);
     }
-    if (self->position >= stream->next && self->hash == strtoull(stream->resume, NULL, 10))
-        return CUT_OK;
+    if (has_reached(self, stream)) return CUT_OK;
     return CUT_FAIL(
         err, CUT_BAD_DATA,
         "the table does not start with the %ld rows that were read before under its name; to add "
@@ -71,6 +84,13 @@ static cut_status find_stream(arrow_feed *self, const char *name, cut_error *err
     const cut_stream *latest = NULL;
     CUT_EACH(stream, *streams) {
         if (strcmp(stream->name, name) == 0) latest = stream;
+    }
+    if (self->setup->options.replays) {
+        return latest && streams->count == 1
+                   ? CUT_OK
+                   : CUT_FAIL(
+                         err, CUT_BAD_REQUEST,
+                         "its records came from more than this one table; ingest into a new store");
     }
     if (latest && !cut_node_replaces(self->setup->node)) {
         self->stream = (size_t)(latest - streams->items);

@@ -10,6 +10,7 @@ from typing import Any
 
 from cutline._library import c_text, check, library, take_text
 from cutline._options import Options, PathLike
+from cutline.errors import RequestError
 from cutline.slices import Slice
 
 
@@ -68,6 +69,8 @@ class Graph:
         `tables` gives some nodes a data frame or an Arrow stream to read instead. The store
         remembers them under `batch`, so giving the same rows again adds nothing.
         """
+        if tables is not None and not isinstance(tables, Mapping):
+            raise RequestError("tables must say which node each is for, as in {'orders': frame}")
         text = ctypes.c_void_p()
         with Options(slice, batch=batch, memory=memory) as options:
             for node, table in (tables or {}).items():

@@ -201,3 +201,19 @@ def test_other_threads_run_during_an_ingest_and_can_interrupt_it(project, monkey
     with pytest.raises(KeyboardInterrupt):
         graph.ingest(project.folder / "store")
     assert project.status()["nodes"][0]["rows"] < 200000
+
+
+def test_a_store_widens_from_the_same_frame(tmp_path):
+    graph = cutline.Graph.from_dict(events_graph("a.csv", {"x": "int"}, ["sum(x) as x"]), tmp_path)
+    frame, store = pandas.DataFrame({"k": [1, 2, 2], "x": [1, 2, 4]}), tmp_path / "store"
+    graph.ingest(store, {"events": frame}, slice=cutline.EntityFilter([1]))
+    everyone = cutline.EntityPercentFilter(100)
+    with pytest.raises(cutline.DataError, match="not the one that was read"):
+        graph.ingest(store, {"events": frame[::-1]}, slice=everyone)
+    assert graph.ingest(store, {"events": frame}, slice=everyone).rows == 2
+    assert [cutline.Session(store).get(key)["e_x"] for key in (1, 2)] == [1, 6]
+    with pytest.raises(cutline.RequestError, match="which node"):
+        graph.ingest(store, frame)
+    frame.to_csv(tmp_path / "a.csv")
+    with pytest.warns(cutline.CutlineWarning, match="arrow://table stay"):
+        graph.ingest(store)

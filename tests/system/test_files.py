@@ -25,7 +25,7 @@ EXPECTED = {1: ["Zoë", 1.5], 2: ['b, "c"', None]}
         ("a.tsv", 'score\tid\tfull_name\n1.5\t1.0\tZoë\nNaN\t2\tb, "c"\n'),
         ("a.csv?encoding=windows-1252", CLEAN.encode("cp1252")),
         ("a.txt?encoding=utf-16&format=csv", CLEAN.encode("utf-16")),
-        ("a.csv.gz", gzip.compress(CLEAN.encode())),
+        ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)),
         (
             "a.jsonl",
             (
@@ -61,7 +61,7 @@ def test_every_saved_form_gives_the_clean_result(project, source, content):
             ["a.csv:2", "16 MiB"],
             id="long",
         ),
-        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], ["a.csv.gz", "cut off"]),
+        ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-12], ["a.csv.gz", "cut off"]),
         ("a.jsonl", '{"id":1}\n{"id":2\n', ["a.jsonl:2", "JSON"]),
         ("a.jsonl", '{"id":1}{"id":2}\n', ["a.jsonl:1", "more follows"]),
         ("a.jsonl", '{"id":1,"full_name":oops}\n', ["a.jsonl:1", "oops"]),
@@ -191,3 +191,31 @@ def test_variables_are_expanded_but_never_stored(project):
     project.run("ingest")
     project.variables = {}
     assert len(project.rows("export")) == 2
+
+
+def test_a_log_that_grows_and_is_rotated_counts_each_record_once(counter):
+    data = counter.folder / "data"
+    counter.write("data/log.csv", "k,x\n1,1\n")
+    for turn in (1, 2, 3):
+        counter.run("ingest", *(["--slice-keys", 2] if turn == 1 else []))
+        counter.write("data/log.csv", f"1,{turn}0\n", "a")
+        for age in range(turn - 1, 0, -1):
+            (data / f"log.{age}.csv").rename(data / f"log.{age + 1}.csv")
+        (data / "log.csv").rename(data / "log.1.csv")
+        counter.write("data/log.csv", f"k,x\n1,{turn}00\n")
+    assert counter.snapshot("--slice-percent", 100) == counter.snapshot() == {1: [7, 300]}
+
+
+def test_a_table_that_is_changed_back_is_read_again(project):
+    project.graph(table_graph("a.csv", {"x": "int"}))
+    for value in (1, 22, 1):
+        project.write("a.csv", f"id,x\n1,{value}\n")
+        assert project.snapshot() == {1: [value]}
+
+
+def test_a_new_source_warns_that_the_old_records_stay(project):
+    for value, name in enumerate(("sample.csv", "full.csv")):
+        project.write(name, f"k,x\n1,{value}\n")
+        project.graph(events_graph(name, {"x": "int"}, ["count(*) as n"]))
+        assert ("read from sample.csv stay" in project.run("ingest").stderr) == (value == 1)
+    assert "stay" not in project.run("ingest").stderr

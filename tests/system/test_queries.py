@@ -174,3 +174,30 @@ def test_other_sql_is_refused_clearly(project, shop):
     assert "ord_next" in project.refusal(
         "query", "select ord_next from features", "--no-labels", status=2
     )
+
+
+def test_final_only_keeps_the_same_cuts_whatever_is_selected(project, shop):
+    cuts = ("--final-only", "--cut", "2024-03-01", "--cut", "2024-04-25")
+    for sql in (
+        "select cut_date from features",
+        "select count(*) from orders group by customer_id",
+    ):
+        assert {row["cut_date"][:10] for row in project.rows("query", *cuts, sql)} == {"2024-03-01"}
+
+
+@pytest.mark.parametrize(
+    ("term", "mention"),
+    [("summ(amount)", 'did you mean "sum"'), ("max('{}' ->> '$.a')", "one step at a time")],
+)
+def test_a_mistaken_term_is_named(project, shop, term, mention):
+    assert mention in project.refusal(
+        "query", f"select {term} from orders group by customer_id", status=2
+    )
+
+
+def test_output_to_standard_output_by_name_keeps_what_is_there(project, shop):
+    log = project.write("log", "before\n")
+    for name in ("/dev/stdout", "-"):
+        with log.open("a") as file:
+            assert project.start("export", "-o", name, stdout=file).wait() == 0
+    assert log.read_text() == "before\n" + 2 * project.run("export").stdout

@@ -55,7 +55,7 @@ def test_the_slice_shows_in_the_prompt_and_applies_to_queries(project, shop, ope
     ) in shown
     assert " ms" in shown
     say(shell, r"\slice off")
-    assert "200 rows; the first 40" in say(shell, "select cust_id from features;")
+    assert "(200 rows)" in say(shell, "select cust_id from features;")
 
 
 def test_names_complete_and_history_lasts(shop, open_shell):
@@ -115,3 +115,26 @@ def test_a_script_runs_until_its_first_error(project, shop):
         and "\n    0\n(1 row)" in done.stdout
     )
     assert "oops" in done.stderr and "a label" not in done.stdout
+
+
+def test_statements_end_at_semicolons_outside_strings_and_comments(project, shop):
+    script = """-- a note; with a semicolon
+        select 'one' from features limit 1; select 'a;
+\\q' from features limit 1; -- the end
+        select cust_id
+        \\slice keys 7
+        from features;
+        quit;
+        select 'never' from features;"""
+    printed = project.run("shell", input=script).stdout
+    assert "one" in printed and "a;\\x0a\\q" in printed and "never" not in printed
+    assert printed.count("(1 row)") == 3
+
+
+def test_a_table_is_whole_unless_it_is_long(project, shop):
+    query = ("query", "--format", "table", "select cust_id from features")
+    assert project.run(*query).stdout.count("\n") == 200 + 3
+    printed = project.run(
+        *query, "--from", "2024-03-01", "--to", "2024-03-03", "--every", "1d"
+    ).stdout
+    assert printed.count("\n") == 40 + 3 and "(600 rows; the first 40 are shown)" in printed

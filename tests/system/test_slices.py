@@ -111,3 +111,13 @@ def test_a_slice_does_not_change_which_labels_are_final(project):
     )
     project.run("ingest", "--slice-keys", 1)
     assert len(project.rows("export", "--cut", "2024-02-01", "--final-only")) == 1
+
+
+def test_a_bad_record_met_in_widening_leaves_a_way_on(project):
+    project.write("a.csv", "k,x\n1,5\n2,abc\n3,7\n")
+    project.graph(events_graph("a.csv", {"x": "int"}, ["sum(x) as x"]))
+    project.run("ingest", "--slice-keys", 1)
+    assert "Set `on_error: quarantine`" in project.refusal("ingest", "--slice-percent", 100)
+    assert project.status()["finished"]
+    project.graph(events_graph("a.csv", {"x": "int"}, ["sum(x) as x"], on_error="quarantine"))
+    assert project.snapshot("--slice-percent", 100) == {1: [5], 3: [7]}

@@ -82,6 +82,17 @@ static bool pick(cut_call *call, const cut_cell *in, cut_cell *out) {
     return found;
 }
 
+static cut_status refuse_json_path(cut_expression *call, cut_arena *arena, cut_error *err) {
+    (void)arena;
+    const cut_expression *name = call->arguments[1];
+    if (!cut_expression_is_constant(name) || name->is_null || name->value.string->size < 2 ||
+        memcmp(name->value.string->bytes, "$.", 2) != 0)
+        return CUT_OK;
+    return CUT_FAIL(
+        err, CUT_BAD_REQUEST,
+        "JSON paths are not supported; write one step at a time, as in x -> 'a' ->> 'b'");
+}
+
 const cut_function cut_conversion_functions[] = {
     {"cast", "i>f", .whole = int_to_float},
     {"cast", "b>f", .whole = int_to_float},
@@ -97,9 +108,9 @@ const cut_function cut_conversion_functions[] = {
     {"cast", "i>s", .each_row = to_text},
     {"cast", "f>s", .each_row = to_text},
     {"cast", "t>s", .each_row = to_text},
-    {"->", "ss>s", pick, .variant = false},
+    {"->", "ss>s", pick, .variant = false, .prepare = refuse_json_path},
     {"->", "si>s", pick, .variant = false},
-    {"->>", "ss>s", pick, .variant = true},
+    {"->>", "ss>s", pick, .variant = true, .prepare = refuse_json_path},
     {"->>", "si>s", pick, .variant = true},
     {0},
 };
