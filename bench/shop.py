@@ -21,8 +21,8 @@ from tools.compare import require_equal
 CUSTOMERS = 1_000_000
 LAST_CUT = datetime.fromisoformat(data.CUT)
 
-# Items have no date, so DuckDB totals each order once, however many cuts there are. At 12 cuts
-# `if` nearly halves its time beside `filter`; a union of one query for each cut gains no more.
+# Items have no date, so DuckDB totals each order once, however many cuts there are. It runs
+# these faster with `if` than with `filter`.
 ORDERS = """
     totals as (
         select order_id, sum(quantity * price) as total,
@@ -44,16 +44,16 @@ COLUMNS = """
     coalesce(n_180d, 0) as ord_n_180d, ord_spend_30d, ord_spend_180d"""
 
 
+def one_cut_sql(cut: datetime) -> str:
+    reduced = f"select customer_id, {REDUCTIONS} from full_orders where {IN_WINDOW} group by all"
+    return f"""select timestamp '{cut}' as cut_date, id as cust_id, {COLUMNS} from customers
+        left join ({reduced.replace("cut_date", f"timestamp '{cut}'")}) on customer_id = id"""
+
+
 def cuts_sql(cuts: list[datetime]) -> str:
-    rows = ", ".join(f"(timestamp '{cut}')" for cut in cuts)
-    return f"""with {ORDERS.format(first=min(cuts), last=max(cuts))},
-        cuts(cut_date) as (values {rows}),
-        reduced as (
-            select cut_date, customer_id, {REDUCTIONS}
-            from full_orders join cuts on {IN_WINDOW} group by all
-        )
-        select cuts.cut_date, id as cust_id, {COLUMNS} from customers cross join cuts
-        left join reduced on customer_id = id and reduced.cut_date = cuts.cut_date"""
+    """A union of one query for each cut is faster than a range join to a table of the cuts."""
+    shared = ORDERS.format(first=min(cuts), last=max(cuts))
+    return f"with {shared} {' union all '.join(map(one_cut_sql, cuts))}"
 
 
 SPINE_SQL = f"""with {ORDERS.format(first="2025-02-01", last="2025-11-28")},

@@ -2,16 +2,18 @@
 
 #include "graph/aggregates/ranges.h"
 
+/* Most windows end where the one before does: at the cut. known_ends is then that one's. */
 static cut_ranges narrow(const cut_cell *dates, cut_window window, const cut_questions *questions,
-                         cut_arena *arena) {
+                         const uint32_t *known_ends, cut_arena *arena) {
     size_t count = questions->count;
     if (!dates) return (cut_ranges){questions->first, questions->end, count};
     uint32_t *first = CUT_ARRAY(arena, uint32_t, count);
     uint32_t *end = CUT_ARRAY(arena, uint32_t, count);
     for (size_t i = 0; i < count; i++) {
         int64_t cut = questions->cuts[i].integer;
-        end[i] = (uint32_t)cut_lower_bound(dates, questions->first[i], questions->end[i],
-                                           cut + window.high + 1);
+        end[i] = known_ends ? known_ends[i]
+                            : (uint32_t)cut_lower_bound(dates, questions->first[i],
+                                                        questions->end[i], cut + window.high + 1);
         first[i] = window.low == -CUT_FAR_US ? questions->first[i]
                                              : (uint32_t)cut_lower_bound(dates, questions->first[i],
                                                                          end[i], cut + window.low);
@@ -44,9 +46,12 @@ cut_status cut_answer(const cut_reduction *reduction, const cut_batch *rows,
     size_t count = questions->count;
     const cut_column *dates = cut_batch_find(rows, reduction->date);
     cut_ranges *ranges = CUT_ARRAY(arena, cut_ranges, reduction->windows.count);
-    for (size_t i = 0; i < reduction->windows.count; i++)
-        ranges[i] =
-            narrow(dates ? dates->cells : NULL, reduction->windows.items[i], questions, arena);
+    const cut_window *windows = reduction->windows.items;
+    for (size_t i = 0; i < reduction->windows.count; i++) {
+        bool has_same_end = i > 0 && windows[i].high == windows[i - 1].high;
+        ranges[i] = narrow(dates ? dates->cells : NULL, windows[i], questions,
+                           has_same_end ? ranges[i - 1].end : NULL, arena);
+    }
     argument *arguments = CUT_ARRAY(arena, argument, reduction->arguments.count);
     for (size_t i = 0; i < reduction->arguments.count; i++)
         arguments[i].failures =

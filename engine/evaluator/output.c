@@ -57,8 +57,8 @@ static cut_status give(cut_output *output, size_t task, cut_bytes bytes, bool is
 }
 
 cut_status cut_output_report(cut_output *output, cut_error *err) {
-    if (!output->observer->progress) return CUT_OK;
-    pthread_mutex_lock(&output->lock);
+    /* The thread that holds the lock reports soon enough, and may be waiting for the disk. */
+    if (!output->observer->progress || pthread_mutex_trylock(&output->lock) != 0) return CUT_OK;
     cut_status status = cut_progress(output->observer, "computing", output->rows,
                                      CUT_MIN(output->fraction, 1), err);
     pthread_mutex_unlock(&output->lock);

@@ -70,7 +70,9 @@ static void encode(const cut_headings *headings, const cut_batch *rows, cut_buff
             const cut_column *column = &rows->columns[i];
             if (cut_is_null(column, row)) continue;
             cut_cell value = column->cells[row];
-            if (column->type == CUT_INT) {
+            if (column->type == CUT_INT && (uint64_t)value.integer < 10) {
+                *at++ = (char)('0' + value.integer);
+            } else if (column->type == CUT_INT) {
                 at += cut_int_format(value.integer, at);
             } else if (!cut_type_has_bytes(column->type)) {
                 at = add_remembered(at, recent[column->type], column->type, value);

@@ -13,6 +13,13 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+/* These loops vectorise, and shift by a variable cheaply, only on newer processors. */
+#ifdef __x86_64__
+#define FOR_EACH_PROCESSOR __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define FOR_EACH_PROCESSOR
+#endif
+
 enum { WIDEST_UNALIGNED_BITS = 56, MOST_ROWS = 1 << 30 };
 
 typedef struct __attribute__((packed)) {
@@ -98,7 +105,7 @@ static void fill_heap(const cut_cell *values, size_t rows, cut_buffer *heap, cut
     }
 }
 
-static void measure(const cut_cell *values, size_t rows, header *header) {
+FOR_EACH_PROCESSOR static void measure(const cut_cell *values, size_t rows, header *header) {
     int64_t least = rows > 0 ? values[0].integer : 0;
     int64_t greatest = least;
     for (size_t row = 0; row < rows; row++) {
@@ -118,7 +125,8 @@ static void add_null_bits(const uint8_t *nulls, size_t rows, cut_buffer *out) {
     out->size += size;
 }
 
-static void add_codes(const cut_cell *values, size_t rows, const header *header, cut_buffer *out) {
+FOR_EACH_PROCESSOR static void add_codes(const cut_cell *values, size_t rows, const header *header,
+                                         cut_buffer *out) {
     unsigned bits = header->code_bits;
     uint64_t base = header->base;
     size_t size = code_bytes(rows, bits);
@@ -242,7 +250,11 @@ static void unpack_nulls(const cut_packed *packed, size_t first, size_t count, c
 bool cut_unpack(const cut_packed *packed, size_t first, size_t count, cut_column *out, size_t at) {
     const cut_packed column = *packed; /* A copy that the stores below cannot alias. */
     cut_cell *cells = out->cells + at;
-    for (size_t i = 0; i < count; i++) cells[i] = cut_packed_at(&column, first + i);
+    if (column.code_bits == 64 && column.base == 0 && column.step == 1) {
+        memcpy(cells, column.codes + first * sizeof *cells, count * sizeof *cells);
+    } else {
+        for (size_t i = 0; i < count; i++) cells[i] = cut_packed_at(&column, first + i);
+    }
     for (size_t i = 0; column.divisor != 0 && i < count; i++) {
         cells[i].real = (double)cells[i].integer / column.divisor;
     }

@@ -84,12 +84,11 @@ cut_status cut_feeder_flush(cut_feeder *feeder, cut_pile *pile, cut_error *err) 
     cut_batch rows = cut_builder_view(&feeder->rows, arena);
     cut_partition partition;
     cut_partition_rows(&rows, arena, &partition);
-    rows = cut_batch_gather(&rows, partition.rows, rows.rows, arena);
     feeder->segment.size = 0;
     for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++) {
         size_t count = partition.starts[bucket + 1] - partition.starts[bucket];
         if (count == 0) continue;
-        cut_batch piece = cut_batch_slice(&rows, partition.starts[bucket], count, arena);
+        cut_batch piece = cut_batch_slice(&partition.rows, partition.starts[bucket], count, arena);
         add_piece(&feeder->segment, bucket, &piece, arena);
     }
     cut_builder_clear(&feeder->rows);

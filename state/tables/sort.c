@@ -12,16 +12,30 @@ static void accumulate(uint32_t *counts, size_t size) {
     }
 }
 
+/* Reading in order and writing to each bucket's end suits the cache better than a gather does. */
+static cut_column scatter(const cut_column *column, const uint32_t *targets, size_t count,
+                          cut_arena *arena) {
+    cut_column out = cut_column_new(arena, column->id, column->type, count);
+    for (size_t row = 0; row < count; row++) out.cells[targets[row]] = column->cells[row];
+    if (!column->nulls) return out;
+    uint8_t *nulls = out.nulls = cut_arena_alloc(arena, count);
+    for (size_t row = 0; row < count; row++) nulls[targets[row]] = column->nulls[row];
+    return out;
+}
+
 void cut_partition_rows(const cut_batch *rows, cut_arena *arena, cut_partition *out) {
+    size_t count = rows->rows;
     const cut_cell *places = cut_batch_column(rows, CUT_COLUMN_PLACE)->cells;
     uint32_t next[CUT_BUCKETS + 1] = {0};
-    for (size_t row = 0; row < rows->rows; row++) next[cut_bucket_of(places[row].integer)]++;
+    for (size_t row = 0; row < count; row++) next[cut_bucket_of(places[row].integer)]++;
     accumulate(next, CUT_BUCKETS + 1);
     memcpy(out->starts, next, sizeof next);
-    out->rows = CUT_ARRAY(arena, uint32_t, rows->rows);
-    for (size_t row = 0; row < rows->rows; row++) {
-        out->rows[next[cut_bucket_of(places[row].integer)]++] = (uint32_t)row;
-    }
+    uint32_t *targets = CUT_ARRAY(arena, uint32_t, count);
+    for (size_t row = 0; row < count; row++)
+        targets[row] = next[cut_bucket_of(places[row].integer)]++;
+    out->rows = (cut_batch){count, rows->width, CUT_ARRAY(arena, cut_column, rows->width)};
+    for (size_t i = 0; i < rows->width; i++)
+        out->rows.columns[i] = scatter(&rows->columns[i], targets, count, arena);
 }
 
 /* Sorts cells of place << 31 | row, and returns whichever of the two arrays holds the result. */

@@ -6,10 +6,10 @@
 
 #include "state/tables/layout.h"
 
-/* Bucket b has the rows listed from starts[b] up to starts[b + 1]. */
+/* Bucket b has the rows from starts[b] up to starts[b + 1]. */
 typedef struct {
     uint32_t starts[CUT_BUCKETS + 1];
-    uint32_t *rows;
+    cut_batch rows;
 } cut_partition;
 
 void cut_partition_rows(const cut_batch *rows, cut_arena *arena, cut_partition *out);
