@@ -57,11 +57,11 @@ def write(folder: Path, tables: dict[str, str]) -> duckdb.DuckDBPyConnection:
     """Returns a database in which each table is a view of its Parquet file."""
     folder.mkdir(exist_ok=True)
     database = duckdb.connect()
+    database.execute("set enable_progress_bar = false")
     for name, query in tables.items():
         parquet = str(folder / f"{name}.parquet")
         database.sql(query).write_parquet(parquet, compression="snappy")
         database.read_parquet(parquet).create_view(name)
         database.table(name).write_csv(str(folder / f"{name}.csv"))
     database.execute("set preserve_insertion_order = false; set parquet_metadata_cache = true")
-    database.execute("set enable_progress_bar = false")
     return database

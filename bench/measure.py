@@ -1,5 +1,6 @@
 """Timing, and the lines of the report."""
 
+import os
 import resource
 import shutil
 import statistics
@@ -51,7 +52,7 @@ class Bench:
 
     def medians(self, *contenders: Callable[[], Cost]) -> list[Cost]:
         """The contenders take turns, so that a busy moment does not fall on one alone."""
-        rounds = [[contender() for contender in contenders] for _ in range(self.rounds)]
+        rounds = [[on_a_quiet_disk(each) for each in contenders] for _ in range(self.rounds)]
         return [
             Cost(
                 statistics.median(cost.seconds for cost in costs),
@@ -61,6 +62,12 @@ class Bench:
             )
             for costs in zip(*rounds, strict=True)
         ]
+
+
+def on_a_quiet_disk(contender: Callable[[], Cost]) -> Cost:
+    """Else one would wait for the disk to write what the one before had left in memory."""
+    os.sync()
+    return contender()
 
 
 def run(*command: Argument) -> Cost:
