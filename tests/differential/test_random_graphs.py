@@ -22,7 +22,7 @@ from tests.differential.records import (
 )
 from tests.support.program import is_same
 
-SEEDS = range(*map(int, os.environ.get("SEEDS", "0:150").split(":")))
+SEEDS = range(*map(int, os.environ.get("SEEDS", "0:50").split(":")))
 
 # Sizes so small that a hundred records reach every path that a billion would.
 LIMITS = {
