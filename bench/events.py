@@ -14,6 +14,7 @@ from bench.measure import (
     Bench,
     bytes_on_disk,
     cutline,
+    cutline_to_csv,
     duckdb_to_csv,
     ingest_anew,
     report,
@@ -96,7 +97,7 @@ def export(bench: Bench) -> None:
     store = folder / "whole"
     ingest_anew(write_graph(folder), store)
     ours, theirs = bench.medians(
-        lambda: cutline("export", "--store", store, "--cut", data.CUT, "-o", folder / "ours.csv"),
+        lambda: cutline_to_csv(store, folder / "ours.csv", "--cut", data.CUT),
         lambda: duckdb_to_csv(database, features_sql(), folder / "theirs.csv"),
     )
     check_store(store, database)

@@ -70,6 +70,12 @@ def on_a_quiet_disk(contender: Callable[[], Cost]) -> Cost:
     return contender()
 
 
+def remove_output(path: Path) -> None:
+    """Freeing the last round's large file is slow, and is no part of the work."""
+    path.unlink(missing_ok=True)
+    os.sync()
+
+
 def run(*command: Argument) -> Cost:
     done = subprocess.run(
         [sys.executable, "-c", LAUNCHER, *command], capture_output=True, text=True
@@ -90,6 +96,11 @@ def ingest_anew(graph: Path, store: Path, *flags: str) -> Cost:
     return cutline("ingest", graph, "--store", store, *flags)
 
 
+def cutline_to_csv(store: Path, path: Path, *flags: Argument) -> Cost:
+    remove_output(path)
+    return cutline("export", "--store", store, *flags, "-o", path)
+
+
 def seconds_in_session(store: Path, cut: str, *arguments: str) -> list[float]:
     return [
         float(line)
@@ -99,6 +110,7 @@ def seconds_in_session(store: Path, cut: str, *arguments: str) -> list[float]:
 
 def duckdb_to_csv(database: duckdb.DuckDBPyConnection, query: str, path: Path) -> Cost:
     """Only the statement is timed: DuckDB is already loaded, and has no memory limit to keep."""
+    remove_output(path)
     before, start = resource.getrusage(resource.RUSAGE_SELF), time.perf_counter()
     database.execute(f"copy ({query}) to ? (format csv)", [str(path)])
     seconds, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF)

@@ -10,7 +10,7 @@ from bench.measure import (
     Argument,
     Bench,
     Cost,
-    cutline,
+    cutline_to_csv,
     duckdb_to_csv,
     ingest_anew,
     report,
@@ -74,7 +74,7 @@ def measure(bench: Bench) -> dict[str, list[Cost]]:
 
     def compare(query: str, keys: list[str], *flags: Argument) -> list[Cost]:
         costs = bench.medians(
-            lambda: cutline("export", "--store", store, *flags, "-o", folder / "ours.csv"),
+            lambda: cutline_to_csv(store, folder / "ours.csv", *flags),
             lambda: duckdb_to_csv(database, query, folder / "theirs.csv"),
         )
         require_equal(database, folder / "ours.csv", database.sql(query), keys)
