@@ -19,11 +19,11 @@ from bench.measure import (
     ingest_anew,
     report,
     report_speed,
-    run,
     seconds_in_session,
 )
 from tools.broker import Broker
 from tools.compare import require_equal
+from tools.cost import run
 from tools.produce import produce
 from tools.registry import Registry
 

@@ -4,8 +4,6 @@ import os
 import resource
 import shutil
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,30 +11,10 @@ from pathlib import Path
 
 import duckdb
 
+from tools.cost import Argument, Cost, run
+
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build"
-Argument = str | Path
-
-# A child's peak memory starts at its parent's size, so a small process stands between them.
-LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
-"""
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    peak_mebibytes: float = 0
-    output: str = ""
-
-    def __str__(self) -> str:
-        memory = f", {self.peak_mebibytes:.0f} MiB" if self.peak_mebibytes else ""
-        return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} CPU s{memory})"
 
 
 @dataclass(frozen=True)
@@ -74,17 +52,6 @@ def remove_output(path: Path) -> None:
     """Freeing the last round's large file is slow, and is no part of the work."""
     path.unlink(missing_ok=True)
     os.sync()
-
-
-def run(*command: Argument) -> Cost:
-    done = subprocess.run(
-        [sys.executable, "-c", LAUNCHER, *command], capture_output=True, text=True
-    )
-    if done.returncode != 0:
-        raise RuntimeError(done.stderr)
-    *output, figures = done.stdout.splitlines()
-    seconds, cpu_seconds, peak = map(float, figures.split())
-    return Cost(seconds, cpu_seconds, peak, "\n".join(output))
 
 
 def cutline(*arguments: Argument) -> Cost:

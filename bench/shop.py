@@ -7,9 +7,7 @@ from datetime import datetime, timedelta
 from bench import data
 from bench.measure import (
     HERE,
-    Argument,
     Bench,
-    Cost,
     cutline_to_csv,
     duckdb_to_csv,
     ingest_anew,
@@ -17,6 +15,7 @@ from bench.measure import (
     report_speed,
 )
 from tools.compare import require_equal
+from tools.cost import Argument, Cost
 
 CUSTOMERS = 1_000_000
 LAST_CUT = datetime.fromisoformat(data.CUT)

@@ -5,13 +5,13 @@ import random
 import resource
 import signal
 import subprocess
-import sys
 import time
 
 import duckdb
 import pytest
 
 from tests.support.program import RELEASE_PROGRAM, events_graph, is_same, table_graph
+from tools import cost
 
 COLUMNS = {"x": "int", "s": "string", "ts": "timestamp"}
 REDUCE = [
@@ -146,20 +146,8 @@ def test_a_failed_write_is_an_error_and_a_rerun_recovers(project):
 
 
 def peak_mebibytes(project, *arguments):
-    """A child's peak starts at its parent's size, so a small process does the measuring."""
     project.program = RELEASE_PROGRAM  # The sanitizers' own memory is many times the budget.
-    measure = (
-        "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); "
-        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    return (
-        int(
-            subprocess.check_output(
-                [sys.executable, "-c", measure, *project.command(*arguments)], cwd=project.folder
-            )
-        )
-        / 1024
-    )
+    return cost.run(*project.command(*arguments), cwd=project.folder).peak_mebibytes
 
 
 @pytest.mark.parametrize(
