@@ -34,7 +34,7 @@ static void copy_strings(const cut_column *from, size_t count, cut_cell *out, cu
     } seen[1 << SLOT_BITS] = {0};
     for (size_t row = 0; row < count; row++) {
         cut_cell cell = from->cells[row];
-        size_t slot = (uint64_t)cell.integer * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SLOT_BITS);
+        size_t slot = cut_cell_slot(cell, SLOT_BITS);
         if (seen[slot].original.string != cell.string) {
             seen[slot].original = cell;
             seen[slot].copy = cut_cell_copy(from->type, cell, arena);

@@ -53,6 +53,11 @@ static inline int cut_cell_compare(cut_type type, cut_cell a, cut_cell b) {
     return (a.integer > b.integer) - (a.integer < b.integer);
 }
 
+/* Which of 2^slot_bits slots a cell's own bits fall in. Only for tables in memory. */
+static inline size_t cut_cell_slot(cut_cell cell, int slot_bits) {
+    return (uint64_t)cell.integer * UINT64_C(0x9E3779B97F4A7C15) >> (64 - slot_bits);
+}
+
 /* The same value, with its bytes (if it has any) in arena. */
 cut_cell cut_cell_copy(cut_type type, cut_cell cell, cut_arena *arena);
 

@@ -97,9 +97,8 @@ static cut_status widen(pipeline at, const cut_slice *slice, cut_error *err) {
 
 static cut_status change_slice(pipeline *at, const cut_slice *slice, cut_error *err) {
     const cut_slice *held = cut_writer_slice(at->writer);
-    bool is_no_narrower = cut_slice_within(held, slice);
-    if (is_no_narrower && cut_slice_within(slice, held)) return CUT_OK;
-    if (is_no_narrower) {
+    if (cut_slice_within(held, slice)) {
+        if (cut_slice_within(slice, held)) return CUT_OK;
         cut_status status = widen(*at, slice, err);
         at->has_widened = true;
         return status;

@@ -2,23 +2,26 @@
 
 #include "graph/aggregates/ranges.h"
 
+/* For each question, the first row before its end that is dated at or after its cut plus offset. */
+static const uint32_t *find_bounds(const cut_cell *dates, const cut_questions *questions,
+                                   const uint32_t *ends, int64_t offset_us, cut_arena *arena) {
+    uint32_t *bounds = CUT_ARRAY(arena, uint32_t, questions->count);
+    for (size_t i = 0; i < questions->count; i++)
+        bounds[i] = (uint32_t)cut_lower_bound(dates, questions->first[i], ends[i],
+                                              questions->cuts[i].integer + offset_us);
+    return bounds;
+}
+
 /* Most windows end where the one before does: at the cut. known_ends is then that one's. */
 static cut_ranges narrow(const cut_cell *dates, cut_window window, const cut_questions *questions,
                          const uint32_t *known_ends, cut_arena *arena) {
-    size_t count = questions->count;
-    if (!dates) return (cut_ranges){questions->first, questions->end, count};
-    uint32_t *first = CUT_ARRAY(arena, uint32_t, count);
-    uint32_t *end = CUT_ARRAY(arena, uint32_t, count);
-    for (size_t i = 0; i < count; i++) {
-        int64_t cut = questions->cuts[i].integer;
-        end[i] = known_ends ? known_ends[i]
-                            : (uint32_t)cut_lower_bound(dates, questions->first[i],
-                                                        questions->end[i], cut + window.high + 1);
-        first[i] = window.low == -CUT_FAR_US ? questions->first[i]
-                                             : (uint32_t)cut_lower_bound(dates, questions->first[i],
-                                                                         end[i], cut + window.low);
-    }
-    return (cut_ranges){first, end, count};
+    cut_ranges ranges = {questions->first, questions->end, questions->count};
+    if (!dates) return ranges;
+    ranges.end =
+        known_ends ? known_ends : find_bounds(dates, questions, ranges.end, window.high + 1, arena);
+    if (window.low != -CUT_FAR_US)
+        ranges.first = find_bounds(dates, questions, ranges.end, window.low, arena);
+    return ranges;
 }
 
 typedef struct {

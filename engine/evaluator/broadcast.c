@@ -27,10 +27,8 @@ static size_t bytes_of(const cut_broadcast *broadcast) {
 }
 
 static inline uint32_t home_of(const cut_broadcast *broadcast, cut_cell key) {
-    uint64_t hash = broadcast->key_type == CUT_INT
-                        ? (uint64_t)key.integer * UINT64_C(0x9E3779B97F4A7C15)
-                        : cut_key_hash(CUT_STRING, key);
-    return (uint32_t)(hash >> (64 - broadcast->slot_bits));
+    if (broadcast->key_type == CUT_INT) return (uint32_t)cut_cell_slot(key, broadcast->slot_bits);
+    return (uint32_t)(cut_key_hash(CUT_STRING, key) >> (64 - broadcast->slot_bits));
 }
 
 static inline slot *find_slot(const cut_broadcast *broadcast, cut_cell key, size_t home) {

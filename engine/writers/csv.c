@@ -46,8 +46,7 @@ typedef struct {
 enum { SLOT_BITS = 7, SLOTS = 1 << SLOT_BITS };
 
 static inline char *add_remembered(char *at, remembered *slots, cut_type type, cut_cell value) {
-    remembered *last =
-        &slots[(uint64_t)value.integer * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SLOT_BITS)];
+    remembered *last = &slots[cut_cell_slot(value, SLOT_BITS)];
     if (last->size == 0 || last->bits != value.integer) {
         last->bits = value.integer;
         last->size = cut_value_format(type, value, at);

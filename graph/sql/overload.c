@@ -184,15 +184,14 @@ static const cut_expression *convert_and_call(cut_binder *binder, const cut_func
 
 const cut_expression *cut_binder_call(cut_binder *binder, const char *name,
                                       const cut_expression **arguments, size_t count) {
-    bool is_known = false;
     for (size_t i = 0; i < CUT_COUNT_OF(tables); i++) {
         for (const cut_function *function = tables[i]; function->name; function++) {
             if (strcmp(function->name, name) != 0) continue;
-            is_known = true;
             cut_type shared = CUT_BOOL;
             if (fits(function, arguments, count, &shared))
                 return convert_and_call(binder, function, shared, arguments, count);
         }
     }
-    return is_known ? refuse_types(binder, name, arguments, count) : refuse_name(binder, name);
+    return cut_is_function_name(name) ? refuse_types(binder, name, arguments, count)
+                                      : refuse_name(binder, name);
 }

@@ -82,17 +82,22 @@ static cut_status respell_tokens(cut_translator *translator, const char *text, c
                     MOST_OPERATORS);
 }
 
+/* NULL when the scan failed. */
+static PgQuery__ScanResult *unpack_tokens(const PgQueryScanResult *result) {
+    if (result->error) return NULL;
+    PgQuery__ScanResult *scan =
+        pg_query__scan_result__unpack(NULL, result->pbuf.len, (const uint8_t *)result->pbuf.data);
+    CUT_ASSERT(scan);
+    return scan;
+}
+
 static cut_status respell(cut_translator *translator, const char *text, const char *lead,
                           cut_buffer *out) {
     PgQueryScanResult result = pg_query_scan(text);
-    cut_status status = result.error ? refuse_syntax(result.error, translator->err) : CUT_OK;
-    if (status == CUT_OK) {
-        PgQuery__ScanResult *scan =
-            pg_query__scan_result__unpack(NULL, result.pbuf.len, (const uint8_t *)result.pbuf.data);
-        CUT_ASSERT(scan);
-        status = respell_tokens(translator, text, lead, scan, out);
-        pg_query__scan_result__free_unpacked(scan, NULL);
-    }
+    PgQuery__ScanResult *scan = unpack_tokens(&result);
+    cut_status status = result.error ? refuse_syntax(result.error, translator->err)
+                                     : respell_tokens(translator, text, lead, scan, out);
+    pg_query__scan_result__free_unpacked(scan, NULL);
     pg_query_free_scan_result(result);
     return status;
 }
@@ -102,10 +107,7 @@ size_t cut_statement_size(const char *text, bool *is_in_quotes) {
     *is_in_quotes = result.error && strstr(result.error->message, "unterminated");
     /* Any other fault is for the parser to report. */
     size_t size = result.error && !*is_in_quotes ? strlen(text) : 0;
-    PgQuery__ScanResult *scan =
-        result.error ? NULL
-                     : pg_query__scan_result__unpack(NULL, result.pbuf.len,
-                                                     (const uint8_t *)result.pbuf.data);
+    PgQuery__ScanResult *scan = unpack_tokens(&result);
     for (size_t i = 0; scan && size == 0 && i < scan->n_tokens; i++) {
         if (scan->tokens[i]->token == ';') size = (size_t)scan->tokens[i]->end;
     }
