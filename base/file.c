@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { READ_BYTES = 64 << 10 };
@@ -46,4 +49,55 @@ cut_status cut_file_write(int file, cut_bytes bytes, const char *what, cut_error
         if (written > 0) bytes = (cut_bytes){bytes.bytes + written, bytes.size - (size_t)written};
     }
     return CUT_OK;
+}
+
+cut_status cut_make_folders(const char *folder, cut_error *err) {
+    char *partial = cut_copy_text(folder);
+    for (char *slash = strchr(partial, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(partial, 0777);
+        *slash = '/';
+    }
+    free(partial);
+    return mkdir(folder, 0777) == 0 || errno == EEXIST
+               ? CUT_OK
+               : cut_fail_with_errno(err, "make the folder", folder);
+}
+
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
+    (void)about, (void)kind, (void)place;
+    (void)remove(path);
+    return 0;
+}
+
+void cut_remove_tree(const char *path) {
+    enum { OPEN_FOLDERS = 8 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+cut_status cut_sync_path(const char *path, cut_error *err) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    cut_status status =
+        file >= 0 && fsync(file) == 0 ? CUT_OK : cut_fail_with_errno(err, "write", path);
+    if (file >= 0) close(file);
+    return status;
+}
+
+cut_status cut_publish_folder(const char *partial, const char *path, cut_error *err) {
+    cut_status status = cut_sync_path(partial, err);
+    if (status != CUT_OK) return status;
+    if (rename(partial, path) != 0) return cut_fail_with_errno(err, "write", path);
+    char *copy = cut_copy_text(path);
+    status = cut_sync_path(dirname(copy), err);
+    free(copy);
+    return status;
+}
+
+cut_status cut_file_save(const char *path, cut_bytes bytes, cut_error *err) {
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (file < 0) return cut_fail_with_errno(err, "write", path);
+    cut_status status = cut_file_write(file, bytes, path, err);
+    if (status == CUT_OK && fsync(file) != 0) status = cut_fail_with_errno(err, "write", path);
+    close(file);
+    return status;
 }

@@ -8,14 +8,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* One ordered sequence of records: a file, or a partition of a topic. Source order is by name (in
- * bytes), then number, then the record's position. */
+/* One ordered sequence of records: a file, or a partition of a topic. Source order is by source,
+ * then name (in bytes), then number, then the record's position. */
 typedef struct {
     char *name;     /* The file's path from the graph's folder, or the topic. */
     int64_t number; /* How many times the file was rewritten, or the partition. */
     int64_t next;   /* The first line, record or offset not yet read. */
     char *resume;   /* Text that only the source reads, to go on and to notice a change; or NULL. */
-    bool changed;   /* Set by the source, cleared by the commit that saves it. */
+    int64_t source; /* Which of its node's sources it belongs to. */
+    int64_t newest_us; /* The latest event time that is believed, or INT64_MIN. */
+    int64_t leap_us;   /* A far later one that is not believed yet, or INT64_MIN. Not saved. */
+    bool changed;      /* Set by the source, cleared by the commit that saves it. */
 } cut_stream;
 
 /* One node's streams. A row names its stream by its index here, so none is removed or moved.
@@ -31,6 +34,20 @@ static inline void cut_streams_free(cut_streams *streams) {
     *streams = (cut_streams){0};
 }
 
+/* Brings into up to date with the streams that changed in from, which it is an older copy of. */
+static inline void cut_streams_update(cut_streams *into, const cut_streams *from) {
+    for (size_t i = 0; i < from->count; i++) {
+        const cut_stream *stream = &from->items[i];
+        if (i < into->count && !stream->changed) continue;
+        if (i == into->count) CUT_PUSH(*into, (cut_stream){.name = cut_copy_text(stream->name)});
+        cut_stream updated = *stream;
+        updated.name = into->items[i].name;
+        updated.resume = stream->resume ? cut_copy_text(stream->resume) : NULL;
+        free(into->items[i].resume);
+        into->items[i] = updated;
+    }
+}
+
 /* A quarantined record. */
 typedef struct {
     int64_t stream, position;
@@ -40,6 +57,8 @@ typedef struct {
     size_t record_size;
     const char *key; /* A Kafka message's key, or NULL. */
     size_t key_size;
+    int64_t timestamp_ms; /* The message's; -1 if it has none. */
 } cut_reject;
+typedef CUT_LIST(cut_reject) cut_rejects;
 
 #endif

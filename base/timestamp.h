@@ -19,6 +19,11 @@ static inline bool cut_timestamp_fits(int64_t time_us) {
     return time_us >= CUT_EARLIEST_US && time_us <= CUT_LATEST_US;
 }
 
+/* The time so long before another; INT64_MIN, which stands for none, if there is no such time. */
+static inline int64_t cut_time_before(int64_t time_us, int64_t duration_us) {
+    return time_us >= CUT_EARLIEST_US + duration_us ? time_us - duration_us : INT64_MIN;
+}
+
 enum { CUT_TIMESTAMP_TEXT_BYTES = 32 };
 
 /* A time zone. It belongs to one thread. NULL stands for UTC. */
@@ -36,6 +41,17 @@ bool cut_timestamp_parse_as(const char *text, size_t size, const char *format, c
 /* Writes 2025-01-01T00:00:00Z, with six decimals when there is a fraction, and a NUL that the
  * returned size does not count. */
 size_t cut_timestamp_format(int64_t time_us, char *out);
+
+/* The same, for a message. */
+typedef struct {
+    char text[CUT_TIMESTAMP_TEXT_BYTES];
+} cut_time_text;
+
+static inline cut_time_text cut_time_text_of(int64_t time_us) {
+    cut_time_text out;
+    cut_timestamp_format(time_us, out.text);
+    return out;
+}
 
 int64_t cut_now_us(void);
 int64_t cut_steady_us(void); /* For measuring intervals. */

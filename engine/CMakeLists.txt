@@ -1,7 +1,13 @@
 cutline_folder(engine USES base graph slices ingest state
-  PACKAGES jansson zlib rdkafka libedit libutf8proc
+  PACKAGES jansson zlib rdkafka libedit libutf8proc libmicrohttpd libxxhash
   LIBRARIES csv m)
 target_compile_definitions(cut_engine PRIVATE CUTLINE_VERSION="${PROJECT_VERSION}")
+
+set(assets ${CMAKE_CURRENT_SOURCE_DIR}/serve/http/assets)
+file(GLOB asset_files ${assets}/*)
+set_source_files_properties(serve/http/routes.c PROPERTIES
+  COMPILE_DEFINITIONS CUTLINE_ASSETS="${assets}"
+  OBJECT_DEPENDS "${asset_files}")
 
 add_executable(cutline cli/main.c)
 target_link_libraries(cutline PRIVATE cut_engine)

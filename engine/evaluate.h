@@ -46,6 +46,9 @@ const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator);
  * CUT_BAD_REQUEST. */
 cut_status cut_check_slice(const cut_store *store, const cut_slice *slice, cut_error *err);
 
+/* A cut that needs rows which retention has dropped is CUT_BAD_REQUEST, here and below. */
+cut_status cut_evaluator_check_cut(const cut_evaluator *evaluator, int64_t cut_us, cut_error *err);
+
 /* Every entity at each of the cuts, which ascend with none twice. An entity's rows are together. */
 cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, size_t cut_count,
                              const cut_slice *slice, const cut_sink *sink,

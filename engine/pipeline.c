@@ -1,7 +1,9 @@
 #include "engine/pipeline.h"
 
-#include "ingest/source.h"
-#include "state/writer.h"
+#include "base/timestamp.h"
+#include "engine/quarantine.h"
+#include "engine/serve/schedule.h"
+#include "engine/serve/sink/mark.h"
 
 typedef struct {
     const cut_plan *plan;
@@ -9,20 +11,47 @@ typedef struct {
     cut_source_options options;
     cut_arrow_stream **tables;
     cut_ingest_totals *totals;
-    bool has_widened;
+    bool *has_used_table; /* For each node. A table can be read once. */
 } pipeline;
+
+static cut_status add_batch(cut_writer *writer, const cut_node *node, const cut_source_batch *batch,
+                            cut_error *err) {
+    for (size_t i = 0; i < batch->reject_count; i++)
+        cut_writer_reject(writer, node, &batch->rejects[i]);
+    return cut_writer_add(writer, node, &batch->rows, err);
+}
+
+cut_status cut_pipeline_store(cut_writer *writer, const cut_node *node,
+                              const cut_source_batch *batch, cut_error *err) {
+    cut_node_state *state = cut_writer_node_state(writer, node);
+    state->records += batch->records;
+    state->newest_us = CUT_MAX(state->newest_us, batch->newest_us);
+    const cut_column *clock = cut_batch_find(&batch->rows, cut_node_clock(node));
+    int64_t late = 0;
+    for (size_t row = 0; clock && row < batch->rows.rows; row++)
+        late += clock->cells[row].integer < state->watermark_us;
+    state->late += late;
+    return add_batch(writer, node, batch, err);
+}
+
+cut_status cut_pipeline_open_source(const cut_plan *plan, const cut_node *node,
+                                    cut_streams *streams, const cut_source_options *options,
+                                    cut_source **out, cut_error *err) {
+    bool was_handed_over = false;
+    CUT_EACH(stream, *streams) was_handed_over |= (size_t)stream->source > options->address;
+    cut_status status = cut_source_open(plan, node, streams, options, out, err);
+    if (status != CUT_IO || !was_handed_over || options->replays) return status;
+    cut_warn(options->observer, "%s. What was read from it before the handover stays",
+             err->message);
+    return CUT_OK;
+}
 
 static cut_status store_batch(pipeline *at, const cut_node *node, const cut_source_batch *batch,
                               cut_error *err) {
-    cut_node_state *state = cut_writer_node_state(at->writer, node);
-    if (!at->options.replays) state->records += batch->records;
-    state->newest_us = CUT_MAX(state->newest_us, batch->newest_us);
-    for (size_t i = 0; i < batch->reject_count; i++)
-        cut_writer_reject(at->writer, node, &batch->rejects[i]);
     at->totals->records += batch->records;
     at->totals->rows += (int64_t)batch->rows.rows;
     at->totals->rejects += (int64_t)batch->reject_count;
-    return cut_writer_add(at->writer, node, &batch->rows, err);
+    return (at->options.replays ? add_batch : cut_pipeline_store)(at->writer, node, batch, err);
 }
 
 static cut_status commit_if_due(pipeline *at, cut_source *source, bool is_at_end, cut_error *err) {
@@ -37,38 +66,56 @@ static cut_status commit_if_due(pipeline *at, cut_source *source, bool is_at_end
     return status;
 }
 
-static cut_status read_node(pipeline *at, const cut_node *node, cut_error *err) {
-    cut_source_options options = at->options;
-    if (cut_node_why_whole(node)) options.keep = NULL;
-    options.table = at->tables[node->index];
-    /* A table can be read once, and the widening has done that. */
-    if (options.table && at->has_widened && !cut_node_why_whole(node)) return CUT_OK;
-    bool awaits_table = !options.table && cut_names_table(node->source.uri);
-    if (awaits_table && !options.replays &&
-        cut_writer_node_state(at->writer, node)->streams.count > 0)
-        return CUT_OK;
+static cut_status read_source(pipeline *at, const cut_node *node, const cut_source_options *options,
+                              cut_error *err) {
+    cut_node_state *state = cut_writer_node_state(at->writer, node);
     cut_source *source = NULL;
-    cut_status status = cut_source_open(
-        at->plan, node, &cut_writer_node_state(at->writer, node)->streams, &options, &source, err);
+    cut_status status =
+        cut_pipeline_open_source(at->plan, node, &state->streams, options, &source, err);
     cut_error activity;
     cut_error_set(&activity, "reading %s", node->name);
     int64_t first_record = at->totals->records;
-    int64_t first_reject = at->totals->rejects;
-    for (cut_source_batch batch = {0}; status == CUT_OK && !batch.at_end;) {
+    bool is_last = options->table || options->address + 1 == node->source.addresses.count;
+    for (cut_source_batch batch = {.at_end = !source}; status == CUT_OK && !batch.at_end;) {
         status = cut_source_read(source, &batch, err);
         if (status == CUT_OK) status = store_batch(at, node, &batch, err);
+        if (status == CUT_OK && batch.at_end && is_last)
+            state->watermark_us =
+                CUT_MAX(state->watermark_us, cut_time_before(state->newest_us, batch.lateness_us));
         if (status == CUT_OK) status = commit_if_due(at, source, batch.at_end, err);
         if (status == CUT_OK)
-            status = cut_progress(options.observer, activity.message,
+            status = cut_progress(options->observer, activity.message,
                                   at->totals->records - first_record, batch.fraction, err);
     }
     cut_source_free(source);
-    if (status == CUT_OK && at->totals->rejects > first_reject) {
+    return status;
+}
+
+static cut_status read_node(pipeline *at, const cut_node *node, cut_error *err) {
+    cut_source_options options = at->options;
+    if (cut_node_why_whole(node)) options.keep = NULL;
+    const cut_node_state *replaced = cut_writer_replaced_state(at->writer, node);
+    options.replaced = replaced ? &replaced->streams : NULL;
+    options.table = at->tables ? at->tables[node->index] : NULL;
+    if (at->has_used_table[node->index]) return CUT_OK;
+    at->has_used_table[node->index] = options.table != NULL;
+
+    cut_ingest_totals before = *at->totals;
+    bool was_read = cut_writer_node_state(at->writer, node)->streams.count > 0;
+    size_t count = options.table ? 1 : node->source.addresses.count;
+    cut_status status = CUT_OK;
+    for (; status == CUT_OK && options.address < count; options.address++) {
+        bool awaits_table =
+            !options.table && cut_names_table(node->source.addresses.items[options.address].uri);
+        if (!awaits_table || options.replays || !was_read)
+            status = read_source(at, node, &options, err);
+    }
+    if (status == CUT_OK && at->totals->rejects > before.rejects) {
         cut_warn(options.observer,
                  "%ld of the %ld records read for %s were bad, and are quarantined; `cutline "
                  "rejects` shows why",
-                 (long)(at->totals->rejects - first_reject),
-                 (long)(at->totals->records - first_record), node->name);
+                 (long)(at->totals->rejects - before.rejects),
+                 (long)(at->totals->records - before.records), node->name);
     }
     return status;
 }
@@ -76,7 +123,7 @@ static cut_status read_node(pipeline *at, const cut_node *node, cut_error *err) 
 static cut_status read_nodes(pipeline *at, cut_error *err) {
     cut_status status = CUT_OK;
     CUT_EACH(node, at->plan->nodes) {
-        if (status == CUT_OK && (*node)->source.uri &&
+        if (status == CUT_OK && cut_node_has_source(*node) &&
             !(at->options.replays && cut_node_why_whole(*node)))
             status = read_node(at, *node, err);
     }
@@ -99,9 +146,7 @@ static cut_status change_slice(pipeline *at, const cut_slice *slice, cut_error *
     const cut_slice *held = cut_writer_slice(at->writer);
     if (cut_slice_within(held, slice)) {
         if (cut_slice_within(slice, held)) return CUT_OK;
-        cut_status status = widen(*at, slice, err);
-        at->has_widened = true;
-        return status;
+        return widen(*at, slice, err);
     }
     cut_buffer both = {0};
     cut_slice_describe(held, &both);
@@ -115,29 +160,74 @@ static cut_status change_slice(pipeline *at, const cut_slice *slice, cut_error *
     return CUT_BAD_REQUEST;
 }
 
-cut_status cut_pipeline_ingest(const cut_plan *plan, const cut_ingest_request *request,
-                               cut_ingest_totals *totals, cut_error *err) {
-    const cut_limits *limits = &request->limits;
-    const cut_slice *slice = request->slice;
-    *totals = (cut_ingest_totals){0};
-    pipeline at = {plan,
-                   NULL,
-                   {.memory_bytes = limits->source_bytes,
-                    .batch_rows = limits->source_rows,
-                    .observer = request->observer,
-                    .table_name = request->table_name},
-                   request->tables,
-                   totals,
-                   false};
-    cut_status status = cut_writer_open(request->folder, plan, slice, limits, &at.writer, err);
-    if (status == CUT_OK && slice) status = change_slice(&at, slice, err);
-    if (status == CUT_OK) {
-        at.options.keep = cut_writer_slice(at.writer);
-        status = read_nodes(&at, err);
+static cut_status rebuild_node(pipeline *at, const cut_node *node, cut_error *err) {
+    cut_status status = cut_node_has_source(node) ? read_node(at, node, err) : CUT_OK;
+    const cut_node_state *replaced = cut_writer_replaced_state(at->writer, node);
+    int64_t records = cut_writer_node_state(at->writer, node)->records;
+    if (status == CUT_OK && replaced && records < replaced->records)
+        status = CUT_FAIL(err, CUT_BAD_DATA,
+                          "its source now has %ld records, and the store has read %ld; put the "
+                          "others back or, to go on without them, rename the node",
+                          (long)records, (long)replaced->records);
+    if (status != CUT_OK)
+        cut_error_prefix(err, "cannot rebuild %s, so the store stays as it was", node->name);
+    return status;
+}
+
+static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_error *err) {
+    cut_status status = cut_writer_open(&request->store, &at->writer, err);
+    if (status == CUT_OK) status = cut_schedule_guard_rows(at->writer, err);
+    if (status == CUT_OK) status = cut_mark_guard_rows(at->writer, err);
+    if (status != CUT_OK) return status;
+    at->options.keep = cut_writer_slice(at->writer);
+    CUT_EACH(node, at->plan->nodes) {
+        if (status == CUT_OK && cut_writer_is_rebuilding(at->writer, *node))
+            status = rebuild_node(at, *node, err);
     }
+    if (status == CUT_OK) status = cut_writer_end_rebuild(at->writer, err);
+    if (status == CUT_OK && request->store.slice)
+        status = change_slice(at, request->store.slice, err);
+    at->options.keep = cut_writer_slice(at->writer);
+    CUT_EACH(node, at->plan->nodes) {
+        if (status == CUT_OK && request->retries_rejects)
+            status = cut_quarantine_retry(at->writer, *node, &at->options, &at->totals->rows, err);
+    }
+    return status;
+}
+
+static pipeline pipeline_for(const cut_ingest_request *request, cut_ingest_totals *totals) {
+    const cut_plan *plan = request->store.plan;
+    *totals = (cut_ingest_totals){0};
+    return (pipeline){.plan = plan,
+                      .options = {.memory_bytes = request->store.limits.source_bytes,
+                                  .batch_rows = request->store.limits.source_rows,
+                                  .observer = request->observer,
+                                  .table_name = request->table_name},
+                      .tables = request->tables,
+                      .totals = totals,
+                      .has_used_table = cut_alloc(plan->nodes.count, sizeof(bool))};
+}
+
+cut_status cut_pipeline_prepare(const cut_ingest_request *request, cut_writer **out,
+                                cut_error *err) {
+    cut_ingest_totals totals;
+    pipeline at = pipeline_for(request, &totals);
+    cut_status status = prepare(&at, request, err);
+    if (status != CUT_OK) cut_writer_free(at.writer);
+    *out = status == CUT_OK ? at.writer : NULL;
+    free(at.has_used_table);
+    return status;
+}
+
+cut_status cut_pipeline_ingest(const cut_ingest_request *request, cut_ingest_totals *totals,
+                               cut_error *err) {
+    pipeline at = pipeline_for(request, totals);
+    cut_status status = prepare(&at, request, err);
+    if (status == CUT_OK) status = read_nodes(&at, err);
     if (status == CUT_OK)
         status = cut_progress(request->observer, "writing the store", totals->rows, -1, err);
     if (status == CUT_OK) status = cut_writer_finish(at.writer, err);
     cut_writer_free(at.writer);
+    free(at.has_used_table);
     return status;
 }

@@ -96,25 +96,27 @@ static uint8_t *judge(admission *at) {
     return gone;
 }
 
-void cut_admit(const cut_plan *plan, const cut_node *node, const cut_batch *records,
-               cut_arena *arena, cut_admitted *out) {
+void cut_admit(const cut_plan *plan, const cut_node *node, const cut_source_address *address,
+               const cut_batch *records, cut_arena *arena, cut_admitted *out) {
     admission at = {plan, node, *records, arena, NULL};
     const uint8_t *gone = judge(&at);
     size_t rows = records->rows;
     *out = (cut_admitted){.bad = CUT_ARRAY(arena, cut_bad_record, at.failures ? rows : 0),
-                          .newest_us = INT64_MIN};
+                          .times_us = CUT_ARRAY(arena, int64_t, rows)};
     const cut_column *keys = cut_batch_column(&at.rows, node->key.id);
-    const cut_column *dates = cut_batch_find(&at.rows, node->date_key);
+    const cut_column *dates = cut_batch_find(&at.rows, cut_node_event_time(node));
+    const cut_column *clock = cut_batch_find(&at.rows, cut_node_clock(node));
     bool keeps_all = cut_node_replaces(node);
     uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows + 1);
     size_t count = 0;
     for (uint32_t row = 0; row < rows; row++) {
+        out->times_us[row] = INT64_MIN;
         if (at.failures && at.failures[row]) {
             out->bad[out->bad_count++] = (cut_bad_record){row, at.failures[row]};
             continue;
         }
-        if (dates && !cut_is_null(dates, row))
-            out->newest_us = CUT_MAX(out->newest_us, dates->cells[row].integer);
+        if (clock && !cut_address_covers(address, clock->cells[row].integer)) continue;
+        if (dates && !cut_is_null(dates, row)) out->times_us[row] = dates->cells[row].integer;
         kept[count] = row;
         count += keeps_all || !(gone[row] || cut_is_null(keys, row));
     }

@@ -19,12 +19,15 @@ typedef struct {
 } cut_bad_record;
 
 typedef struct {
-    /* The node's stored columns, in that order. Bad records are left out. So are, unless the node
-     * replaces, those that fail a filter or whose key is NULL. */
+    /* The node's stored columns, in that order. Bad records are left out, and those that the
+     * address does not cover. So are, unless the node replaces, those that fail a filter or whose
+     * key is NULL. */
     cut_batch rows;
     cut_bad_record *bad; /* In the records' order. */
     size_t bad_count;
-    int64_t newest_us; /* The latest date key of any good record, kept or not; else INT64_MIN. */
+    /* For each record, kept or not, its cut_node_event_time; INT64_MIN if it has none, is bad, or
+     * is another source's to give. */
+    int64_t *times_us;
 } cut_admitted;
 
 /* records has the node's fields, STREAM, POSITION and, if it replaces, DELETES; other columns are
@@ -34,8 +37,8 @@ typedef struct {
  * record that holds CUT_UNCHANGED_VALUE is not bad for a failed expression: readers fill the value
  * in from the version before, and admit the row again. All of *out lives in arena, or in records.
  */
-void cut_admit(const cut_plan *plan, const cut_node *node, const cut_batch *records,
-               cut_arena *arena, cut_admitted *out);
+void cut_admit(const cut_plan *plan, const cut_node *node, const cut_source_address *address,
+               const cut_batch *records, cut_arena *arena, cut_admitted *out);
 
 /* Works out annotations and GONE anew, for stored rows whose unchanged values were filled in.
  * An annotation that now fails is NULL. */

@@ -54,27 +54,30 @@ static void add_filters(step_writer *writer, const char *kind, const cut_filter_
 }
 
 static void add_load(step_writer *writer, const cut_node *node) {
-    if (!node->source.uri) {
+    if (!cut_node_has_source(node)) {
         cut_buffer_add_text(&writer->text, "the keys that the nodes below have before the cut");
-    } else {
-        /* What comes before an @ may be a password. */
-        const char *scheme = strstr(node->source.uri, "://");
-        const char *secret_end = scheme ? strrchr(scheme, '@') : NULL;
-        cut_buffer_printf(&writer->text, "%s%s:", secret_end ? "..." : "",
-                          secret_end ? secret_end : node->source.uri);
-        CUT_EACH(field, node->source.fields) {
-            cut_buffer_printf(&writer->text, "%s %s", field == node->source.fields.items ? "" : ",",
-                              field->name);
-        }
+        end_step(writer, "load");
     }
-    end_step(writer, "load");
+    CUT_EACH(address, node->source.addresses) {
+        /* What comes before an @ may be a password. */
+        const char *scheme = strstr(address->uri, "://");
+        const char *secret_end = scheme ? strrchr(scheme, '@') : NULL;
+        cut_buffer_printf(&writer->text, "%s%s", secret_end ? "..." : "",
+                          secret_end ? secret_end : address->uri);
+        if (address->until_us != INT64_MAX)
+            cut_buffer_printf(&writer->text, " until %s", cut_time_text_of(address->until_us).text);
+        CUT_EACH(field, node->source.fields)
+            cut_buffer_printf(&writer->text, "%s %s",
+                              field == node->source.fields.items ? ":" : ",", field->name);
+        end_step(writer, "load");
+    }
 }
 
 static void add_time(step_writer *writer, const cut_node *node) {
     const cut_plan *plan = writer->plan;
     const char *before = plan->closed == CUT_CLOSED_RIGHT ? "<=" : "<";
     bool is_windowed = node->role == CUT_REDUCED || node->role == CUT_EXPANDED;
-    if (node->source.uri && cut_node_replaces(node)) {
+    if (cut_node_has_source(node) && cut_node_replaces(node)) {
         cut_buffer_printf(&writer->text, "the latest record of each %s",
                           cut_plan_name(plan, node->primary_key.id));
         if (cut_node_clock(node) != CUT_NO_COLUMN)
@@ -151,7 +154,8 @@ static json_t *describe_plan(const cut_plan *plan, const char *slice) {
     CUT_EACH(each, plan->nodes) {
         const cut_node *node = *each;
         json_array_append_new(nodes, describe_node(plan, node, slice));
-        if (node->source.uri && cut_node_replaces(node) && cut_node_clock(node) == CUT_NO_COLUMN) {
+        if (cut_node_has_source(node) && cut_node_replaces(node) &&
+            cut_node_clock(node) == CUT_NO_COLUMN) {
             json_array_append_new(
                 notes, json_sprintf("%s has no date_key, so its later rows show at earlier cuts",
                                     node->name));

@@ -19,7 +19,8 @@ cut_status cut_plan_make(cut_draft *draft, cut_plan **out, cut_error *err) {
     cut_planner_add_column(&planner, NULL, "$position", CUT_INT);
     cut_planner_add_column(&planner, NULL, "$gone", CUT_BOOL);
     cut_planner_add_column(&planner, NULL, "$deletes", CUT_BOOL);
-    bool is_sound = cut_plan_tree(&planner) && cut_plan_rows(&planner) && cut_plan_joins(&planner);
+    bool is_sound = cut_plan_tree(&planner) && cut_plan_rows(&planner) &&
+                    cut_plan_joins(&planner) && cut_plan_lifetimes(&planner);
     *out = is_sound ? plan : NULL;
     if (!is_sound) cut_plan_free(plan);
     return is_sound ? CUT_OK : CUT_BAD_REQUEST;
@@ -131,4 +132,31 @@ cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *a
     }
     *out = cut_key_text_join(&parts, key->id, arena).cells[0];
     return CUT_OK;
+}
+
+bool cut_node_multiplies(const cut_node *node) {
+    if (node->role != CUT_LOOKED_UP) return node->role == CUT_EXPANDED;
+    CUT_EACH(child, node->below) {
+        if (cut_node_multiplies(*child)) return true;
+    }
+    return false;
+}
+
+static bool has_labels_dated_elsewhere(const cut_node *node, const cut_node *top) {
+    if (node->labels.outputs.count > 0 && cut_node_label_clock(node) != top) return true;
+    CUT_EACH(child, node->below) {
+        if (has_labels_dated_elsewhere(*child, top)) return true;
+    }
+    return false;
+}
+
+bool cut_node_leads_to_labels(const cut_node *node) {
+    return has_labels_dated_elsewhere(node, node);
+}
+
+const cut_node *cut_plan_find(const cut_plan *plan, const char *name) {
+    CUT_EACH(node, plan->nodes) {
+        if (strcmp((*node)->name, name) == 0) return *node;
+    }
+    return NULL;
 }

@@ -7,7 +7,7 @@
 #include "base/duration.h"
 #include "graph/aggregate.h"
 #include "graph/expression.h"
-#include "graph/source_spec.h"
+#include "graph/output_spec.h"
 
 typedef struct cut_node cut_node;
 
@@ -63,6 +63,16 @@ typedef struct {
 
 typedef enum { CUT_PARENT, CUT_REDUCED, CUT_LOOKED_UP, CUT_EXPANDED } cut_role;
 
+/* What decides a node's stored rows. */
+typedef enum {
+    CUT_FACET_COLUMNS,
+    CUT_FACET_ANNOTATIONS,
+    CUT_FACET_FILTERS,
+    CUT_FACET_KEYS,
+    CUT_FACET_HANDOVER,
+    CUT_FACETS,
+} cut_facet;
+
 struct cut_node {
     const char *name, *prefix;
     size_t index; /* In cut_plan.nodes. */
@@ -87,6 +97,7 @@ struct cut_node {
     cut_column_ids stored;
     /* Changes when, and only when, the same records could give other stored rows. */
     uint64_t stored_signature;
+    uint64_t facet_signatures[CUT_FACETS]; /* Its parts, to say what has changed. */
 
     /* At a cut. */
     cut_computed_list post_join_annotations;
@@ -106,6 +117,8 @@ typedef struct {
     int64_t cut_date_us;
     cut_duration compute_period, label_period; /* us is 0 when not given. */
     cut_closed closed;
+    cut_sink_spec sink;
+    cut_schedule_spec snapshots;
 
     CUT_LIST(cut_node *) nodes; /* Depth first; the parent is the first. */
     CUT_LIST(cut_plan_column) columns;
@@ -120,6 +133,10 @@ cut_status cut_plan_parse(const char *text, const char *path, const char *folder
                           cut_error *err);
 void cut_plan_free(cut_plan *plan);
 
+static inline bool cut_node_has_source(const cut_node *node) {
+    return node->source.addresses.count > 0;
+}
+
 /* Whether a later record takes the place of an earlier one with the same primary key. */
 static inline bool cut_node_replaces(const cut_node *node) {
     return node->role == CUT_PARENT || node->role == CUT_LOOKED_UP ||
@@ -129,6 +146,11 @@ static inline bool cut_node_replaces(const cut_node *node) {
 /* The timestamp that orders a node's records, or CUT_NO_COLUMN. */
 static inline cut_column_id cut_node_clock(const cut_node *node) {
     return node->version_key != CUT_NO_COLUMN ? node->version_key : node->date_key;
+}
+
+/* The timestamp that its watermark follows, or CUT_NO_COLUMN. */
+static inline cut_column_id cut_node_event_time(const cut_node *node) {
+    return node->date_key != CUT_NO_COLUMN ? node->date_key : node->version_key;
 }
 
 /* The key that a node's records are stored under. */
@@ -146,6 +168,20 @@ static inline bool cut_node_names_entities(const cut_node *node) {
     return cut_node_is_keyed_by_entity(node) &&
            (node->role == CUT_REDUCED || node->role == CUT_EXPANDED);
 }
+
+/* A hash of the graph file, as written. */
+typedef struct {
+    char text[33];
+} cut_digest;
+cut_digest cut_plan_digest(const cut_plan *plan);
+
+/* Whether one row of the node above may become several through it. */
+bool cut_node_multiplies(const cut_node *node);
+/* Whether it is on the way to a label that is dated below it, which reads its rows of any age. */
+bool cut_node_leads_to_labels(const cut_node *node);
+/* "columns", "filters" or the like: the first thing that makes two nodes store other rows. */
+const char *cut_node_difference(const cut_node *node, const cut_node *other);
+const cut_node *cut_plan_find(const cut_plan *plan, const char *name); /* Or NULL. */
 
 bool cut_plan_reads_label(const cut_plan *plan, const cut_expression *expression);
 

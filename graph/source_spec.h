@@ -5,6 +5,7 @@
 #define CUT_GRAPH_SOURCE_SPEC_H
 
 #include "base/batch.h"
+#include "base/duration.h"
 #include "base/memory.h"
 
 typedef enum { CUT_UNIT_NONE, CUT_UNIT_S, CUT_UNIT_MS, CUT_UNIT_US, CUT_UNIT_NS } cut_time_unit;
@@ -39,17 +40,33 @@ typedef CUT_LIST(cut_setting) cut_settings;
 
 typedef enum { CUT_ON_ERROR_DEFAULT, CUT_ON_ERROR_FAIL, CUT_ON_ERROR_QUARANTINE } cut_on_error;
 
+/* The graph's `kafka` and `registry` maps, with a node's or the sink's own entries in their place.
+ */
 typedef struct {
-    const char *uri; /* NULL for a parent with no source. */
+    cut_settings kafka;    /* Any librdkafka setting. */
+    cut_settings registry; /* url, user, password, ca_file, cert_file, key_file */
+} cut_client_settings;
+
+/* One of a node's sources. It gives the records whose clock is from since_us up to until_us. */
+typedef struct {
+    const char *uri;
     int line;
+    int64_t since_us, until_us; /* INT64_MIN for the first, and INT64_MAX for the last. */
+} cut_source_address;
+
+static inline bool cut_address_covers(const cut_source_address *address, int64_t time_us) {
+    return time_us >= address->since_us && time_us < address->until_us;
+}
+
+typedef struct {
+    CUT_LIST(cut_source_address) addresses; /* Oldest first; none for a parent with no source. */
+    cut_duration lateness, retention;       /* us is 0 when not given. */
     CUT_LIST(cut_field) fields;
     bool debezium;        /* envelope: debezium. The node then has a version_key. */
     const char *timezone; /* Or NULL. */
     CUT_LIST(const char *) null_values;
     cut_on_error on_error;
-    /* The graph's `kafka` and `registry` maps, with the node's own entries in their place. */
-    cut_settings kafka;    /* Any librdkafka setting. */
-    cut_settings registry; /* url, user, password, ca_file, cert_file, key_file */
+    cut_client_settings clients;
 } cut_source_spec;
 
 #endif

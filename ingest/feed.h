@@ -3,6 +3,7 @@
 #define CUT_INGEST_FEED_H
 
 #include "ingest/decode/records.h"
+#include "ingest/kafka/connection.h"
 #include "ingest/source.h"
 #include "ingest/uri.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     const cut_plan *plan;
     const cut_node *node;
     cut_uri uri;
+    cut_connection connection;
     cut_streams *streams;
     cut_source_options options;
     cut_records *records;
@@ -23,6 +25,7 @@ struct cut_feed {
     void (*committed)(cut_feed *feed); /* Or NULL. */
     void (*free)(cut_feed *feed);
     double fraction;
+    cut_lanes lanes;
     bool at_end;
 };
 
@@ -30,14 +33,25 @@ struct cut_feed {
 cut_status cut_files_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err);
 cut_status cut_arrow_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err);
 cut_status cut_kafka_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err);
+cut_status cut_kafka_open_retries(const cut_feed_setup *setup, cut_feed **out, cut_error *err);
 
 void cut_warn_of_earlier_source(const cut_feed_setup *setup, const char *stream_name);
 
+/* The other streams of the node belong to its other sources. */
+static inline bool cut_feed_owns(const cut_feed_setup *setup, const cut_stream *stream) {
+    return (size_t)stream->source == setup->options.address;
+}
+
 /* Returns its index. */
-static inline size_t cut_streams_add(cut_streams *streams, const char *name, int64_t number) {
-    CUT_PUSH(*streams,
-             (cut_stream){.name = cut_copy_text(name), .number = number, .changed = true});
-    return streams->count - 1;
+static inline size_t cut_feed_add_stream(const cut_feed_setup *setup, const char *name,
+                                         int64_t number) {
+    CUT_PUSH(*setup->streams, (cut_stream){.name = cut_copy_text(name),
+                                           .number = number,
+                                           .source = (int64_t)setup->options.address,
+                                           .newest_us = INT64_MIN,
+                                           .leap_us = INT64_MIN,
+                                           .changed = true});
+    return setup->streams->count - 1;
 }
 
 static inline void cut_stream_advance(cut_stream *stream, int64_t next, const char *resume) {

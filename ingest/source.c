@@ -1,13 +1,18 @@
 #include "ingest/source.h"
 
+#include "base/timestamp.h"
 #include "graph/admit.h"
+#include "ingest/event_time.h"
 #include "ingest/feed.h"
+
+#define KAFKA_LATENESS_US (60 * CUT_SECOND_US)
 
 struct cut_source {
     cut_feed_setup setup;
     cut_feed *feed;
     cut_records records;
-    bool is_kafka;
+    const cut_source_address *address;
+    bool is_kafka, has_warned_of_fields, has_warned_of_future;
     cut_arena arena, scratch;
 };
 
@@ -30,14 +35,17 @@ static void warn_of_change_in_kind(const cut_feed_setup *setup) {
 static cut_status open_feed(cut_source *source, cut_error *err) {
     cut_feed_setup *setup = &source->setup;
     cut_status status =
-        cut_uri_parse(setup->options.table ? CUT_TABLE_SCHEME : setup->node->source.uri,
+        cut_uri_parse(setup->options.table ? CUT_TABLE_SCHEME : source->address->uri,
                       &source->arena, &setup->uri, err);
     if (status != CUT_OK) return status;
+    setup->connection = (cut_connection){&setup->uri, &setup->node->source.clients,
+                                         setup->plan->folder, setup->options.observer};
     const char *scheme = setup->uri.scheme;
     source->is_kafka = strcmp(scheme, "kafka") == 0;
     cut_on_error on_error = setup->node->source.on_error;
     bool quarantines =
-        on_error == CUT_ON_ERROR_DEFAULT ? source->is_kafka : on_error == CUT_ON_ERROR_QUARANTINE;
+        setup->options.retries ||
+        (on_error == CUT_ON_ERROR_DEFAULT ? source->is_kafka : on_error == CUT_ON_ERROR_QUARANTINE);
     status = cut_records_init(&source->records, setup->node, &setup->options, quarantines, err);
     if (status != CUT_OK) return status;
     warn_of_change_in_kind(setup);
@@ -46,6 +54,8 @@ static cut_status open_feed(cut_source *source, cut_error *err) {
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "its records are given as a table, from Python or through cutline.h, and "
                         "there is none to read");
+    if (source->is_kafka && setup->options.retries)
+        return cut_kafka_open_retries(setup, &source->feed, err);
     if (source->is_kafka) return cut_kafka_open(setup, &source->feed, err);
     if (*scheme == '\0' || strcmp(scheme, "file") == 0)
         return cut_files_open(setup, &source->feed, err);
@@ -62,9 +72,11 @@ cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_strea
                                      .streams = streams,
                                      .options = *options,
                                      .records = &source->records};
+    source->address = &node->source.addresses.items[options->address];
     cut_status status = open_feed(source, err);
     if (status != CUT_OK) {
-        cut_error_prefix(err, "%s:%d: the source of %s", plan->path, node->source.line, node->name);
+        cut_error_prefix(err, "%s:%d: the source of %s", plan->path, source->address->line,
+                         node->name);
         cut_source_free(source);
     }
     *out = status == CUT_OK ? source : NULL;
@@ -112,6 +124,51 @@ static cut_status fail_at_first_reject(const cut_source *source, cut_error *err)
                     source->setup.node->name);
 }
 
+/* Returns the stream's newest time. A file's rows come in any order, so none of them is a leap. */
+static int64_t note_time(cut_source *source, size_t index, int64_t time_us, int64_t now_us) {
+    cut_stream *stream = &source->setup.streams->items[index];
+    bool is_plausible = cut_stream_note_time(stream, time_us, now_us, source->is_kafka);
+    if (!is_plausible && source->setup.options.follow_ms > 0 && !source->has_warned_of_future) {
+        source->has_warned_of_future = true;
+        cut_warn(source->setup.options.observer,
+                 "%s has a record dated %s; it is stored, but does not move the watermark",
+                 stream->name, cut_time_text_of(time_us).text);
+    }
+    return stream->newest_us;
+}
+
+static int64_t note_times(cut_source *source, const cut_batch *records, const int64_t *times_us) {
+    int64_t newest_us = INT64_MIN;
+    if (source->setup.options.replays || source->setup.options.retries) return newest_us;
+    int64_t now_us = cut_now_us();
+    CUT_EACH(dropped, source->records.dropped_times) {
+        if (!cut_address_covers(source->address, dropped->time_us)) continue;
+        int64_t time_us = note_time(source, dropped->stream, dropped->time_us, now_us);
+        newest_us = CUT_MAX(newest_us, time_us);
+    }
+    const cut_cell *streams = cut_batch_column(records, CUT_COLUMN_STREAM)->cells;
+    for (size_t row = 0; row < records->rows; row++) {
+        if (times_us[row] == INT64_MIN) continue;
+        int64_t time_us = note_time(source, (size_t)streams[row].integer, times_us[row], now_us);
+        newest_us = CUT_MAX(newest_us, time_us);
+    }
+    return newest_us;
+}
+
+/* A source with no end is judged by what it has given when it first has nothing more. */
+static bool has_seen_enough(const cut_source *source) {
+    if (source->setup.options.follow_ms == 0) return source->feed->at_end;
+    CUT_EACH(lane, source->feed->lanes) {
+        if (lane->caught_up_us == 0) return false;
+    }
+    return source->records.source_fields.size > 0 && !source->has_warned_of_fields;
+}
+
+static int64_t lateness_of(const cut_source *source) {
+    int64_t stated_us = source->setup.node->source.lateness.us;
+    return stated_us == 0 && source->is_kafka ? KAFKA_LATENESS_US : stated_us;
+}
+
 cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error *err) {
     cut_records *records = &source->records;
     cut_arena_reset(&source->scratch);
@@ -120,19 +177,25 @@ cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error 
     if (status != CUT_OK) return status;
     cut_batch decoded = cut_builder_view(&records->rows, &source->scratch);
     cut_admitted admitted;
-    cut_admit(source->setup.plan, source->setup.node, &decoded, &source->scratch, &admitted);
+    cut_admit(source->setup.plan, source->setup.node, source->address, &decoded, &source->scratch,
+              &admitted);
     for (size_t i = 0; i < admitted.bad_count; i++)
         cut_records_reject_row(records, admitted.bad[i].record, admitted.bad[i].reason);
     locate_rejects(source);
     bool must_fail = records->rejects.count > 0 && !records->quarantines;
-    if (must_fail || source->feed->at_end) cut_records_warn_of_absent_fields(records);
+    if (must_fail || has_seen_enough(source)) {
+        cut_records_warn_of_absent_fields(records);
+        source->has_warned_of_fields = true;
+    }
     if (must_fail) return fail_at_first_reject(source, err);
     *out = (cut_source_batch){
         .rows = keep_slice(source, admitted.rows),
         .rejects = records->rejects.items,
         .reject_count = records->rejects.count,
         .records = records->read_count,
-        .newest_us = CUT_MAX(admitted.newest_us, records->newest_dropped_us),
+        .newest_us = note_times(source, &decoded, admitted.times_us),
+        .lateness_us = lateness_of(source),
+        .lanes = source->feed->lanes,
         .fraction = source->feed->fraction,
         .at_end = source->feed->at_end,
     };

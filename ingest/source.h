@@ -1,5 +1,6 @@
-/* ingest/source.h: reads one node's source from where it was left to its present end, and gives
- * rows that are ready to store. A source belongs to one thread, and knows nothing of the store. */
+/* ingest/source.h: reads one of a node's sources from where it was left, to its present end or for
+ * ever, and gives rows that are ready to store. A source belongs to one thread, and knows nothing
+ * of the store. */
 #ifndef CUT_INGEST_SOURCE_H
 #define CUT_INGEST_SOURCE_H
 
@@ -19,6 +20,7 @@ static inline bool cut_names_table(const char *name) {
 typedef struct cut_source cut_source;
 
 typedef struct {
+    size_t address;      /* Which of the node's sources. */
     size_t memory_bytes; /* For all of its buffers, its libraries' included. */
     size_t batch_rows;   /* The most records in one read. */
     const cut_observer *observer;
@@ -29,20 +31,38 @@ typedef struct {
      * saying why, if any of that is gone or changed. A bad record whose key is not known was
      * quarantined the first time, and is passed over. */
     bool replays;
+    /* Or NULL. Reads only these records again, which come in order of stream and position, and
+     * leaves the streams as they are. */
+    const cut_rejects *retries;
+    /* Or NULL. What was read from this source into rows that are being replaced; a partition must
+     * still reach back as far. */
+    const cut_streams *replaced;
+    /* If above 0, the source has no end, and looks this often for what it does not hear of. */
+    size_t follow_ms;
     /* Or NULL. Records to read in the place of the node's source, and a name to remember them by.
      */
     cut_arrow_stream *table;
     const char *table_name;
 } cut_source_options;
 
+/* A part of a followed source that may fall behind by itself: a partition, or all of the files. */
+typedef struct {
+    int64_t stream;       /* -1 for files. */
+    int64_t caught_up_us; /* All that was there at this cut_steady_us has been given; or 0. */
+    int64_t lag;          /* Offsets, or bytes of files, that are known to be waiting. */
+} cut_lane;
+typedef CUT_LIST(cut_lane) cut_lanes;
+
 typedef struct {
     cut_batch rows; /* The node's stored columns; may have no rows. */
     const cut_reject *rejects;
     size_t reject_count;
-    int64_t records;   /* How many were read: stored, filtered out or rejected. */
-    int64_t newest_us; /* The latest date key among them, or INT64_MIN. */
-    double fraction;   /* How much of the source is read, or negative when unknown. */
-    bool at_end;
+    int64_t records;     /* How many were read: stored, filtered out or rejected. */
+    int64_t newest_us;   /* The latest event time among them that is believed, or INT64_MIN. */
+    int64_t lateness_us; /* The node's, or else what suits this kind of source. */
+    cut_lanes lanes;     /* Of a source that is followed. */
+    double fraction;     /* How much of the source is read, or negative when unknown. */
+    bool at_end; /* For a source that is followed: it has changed shape, so open it again. */
 } cut_source_batch;
 
 /* Borrows all of its arguments until it is freed. streams says what earlier runs have read; each

@@ -12,7 +12,9 @@ enum {
     STREAM = 's',
     MANIFEST = 'm',
     TAIL = 't',
-    REJECT = 'r'
+    REJECT = 'r',
+    UPKEEP = 'u',
+    NOTE = 'o',
 };
 
 /* Big-endian, so that keys sort as their numbers do. */
@@ -42,18 +44,39 @@ static void delete_entry(cut_changes *changes, entry_key key) {
 
 cut_node_record *cut_catalog_find(const cut_catalog *catalog, const char *name) {
     CUT_EACH(node, catalog->nodes) {
-        if (strcmp((*node)->name, name) == 0) return *node;
+        if (strcmp((*node)->name, name) == 0 && !(*node)->is_rebuild) return *node;
     }
     return NULL;
 }
 
-cut_node_record *cut_catalog_add(cut_catalog *catalog, const char *name) {
+static cut_node_record *append_node(cut_catalog *catalog, char *name) {
     cut_node_record *node = cut_alloc(1, sizeof *node);
-    *node = (cut_node_record){.name = cut_copy_text(name),
-                              .number = (uint32_t)catalog->nodes.count,
-                              .state.newest_us = INT64_MIN};
+    *node = (cut_node_record){
+        .name = name, .number = (uint32_t)catalog->nodes.count, .state = CUT_EMPTY_NODE_STATE};
     CUT_PUSH(catalog->nodes, node);
     return node;
+}
+
+cut_node_record *cut_catalog_add(cut_catalog *catalog, const char *name) {
+    cut_node_record *node = cut_catalog_find(catalog, "");
+    if (!node) return append_node(catalog, cut_copy_text(name));
+    free(node->name);
+    node->name = cut_copy_text(name);
+    return node;
+}
+
+void cut_catalog_clear_node(cut_node_record *node, cut_changes *changes) {
+    static const char tags[] = {STREAM, MANIFEST, TAIL, REJECT, UPKEEP};
+    for (size_t i = 0; i < sizeof tags; i++) {
+        entry_key first = key_of(tags[i], node->number, 0, 0);
+        entry_key end = key_of(tags[i], node->number + 1, 0, 0);
+        cut_changes_delete_range(changes, bytes_of(&first, sizeof first),
+                                 bytes_of(&end, sizeof end));
+    }
+    cut_streams_free(&node->state.streams);
+    node->name[0] = '\0';
+    *node = (cut_node_record){
+        .name = node->name, .number = node->number, .state = CUT_EMPTY_NODE_STATE};
 }
 
 void cut_catalog_put_graph(const cut_plan *plan, cut_changes *changes) {
@@ -108,7 +131,9 @@ static void put_node(cut_node_record *node, cut_changes *changes) {
     cut_buffer value = {0};
     cut_wire_add_text(&value, node->name);
     cut_wire_add(&value, node->signature);
-    const int64_t counts[] = {state->records, state->rows, state->rejects, state->newest_us};
+    cut_wire_add(&value, node->is_rebuild);
+    const int64_t counts[] = {state->records, state->rows,      state->rejects,
+                              state->late,    state->newest_us, state->watermark_us};
     cut_buffer_add(&value, counts, sizeof counts);
     put(changes, key_of(NODE, node->number, 0, 0), &value);
     CUT_EACH(stream, state->streams) {
@@ -118,6 +143,8 @@ static void put_node(cut_node_record *node, cut_changes *changes) {
         cut_wire_add(&value, (uint64_t)stream->number);
         cut_wire_add(&value, (uint64_t)stream->next);
         cut_wire_add_text(&value, stream->resume);
+        cut_wire_add(&value, (uint64_t)stream->source);
+        cut_wire_add(&value, (uint64_t)stream->newest_us);
         put(changes, key_of(STREAM, node->number, (uint64_t)(stream - state->streams.items), 0),
             &value);
     }
@@ -128,25 +155,35 @@ void cut_catalog_put_progress(cut_catalog *catalog, cut_changes *changes) {
     cut_buffer value = {0};
     cut_wire_add(&value, (uint64_t)catalog->commit_us);
     cut_wire_add(&value, catalog->is_finished);
+    cut_wire_add(&value, catalog->epoch);
     put(changes, key_of(PROGRESS, 0, 0, 0), &value);
     CUT_EACH(node, catalog->nodes) put_node(*node, changes);
 }
 
+void cut_catalog_put_upkeep(const cut_node_record *node, cut_changes *changes) {
+    _Static_assert(sizeof(cut_upkeep) == 5 * sizeof(int64_t), "it is stored as it is");
+    cut_buffer value = {0};
+    cut_buffer_add(&value, &node->state.upkeep, sizeof(cut_upkeep));
+    put(changes, key_of(UPKEEP, node->number, 0, 0), &value);
+}
+
 static void read_node(cut_catalog *catalog, cut_wire *wire) {
-    char *name = cut_wire_text(wire);
-    cut_node_record *node = cut_catalog_add(catalog, name);
-    free(name);
+    cut_node_record *node = append_node(catalog, cut_wire_text(wire));
+    cut_node_state *state = &node->state;
     node->signature = cut_wire_number(wire);
-    int64_t *counts[] = {&node->state.records, &node->state.rows, &node->state.rejects,
-                         &node->state.newest_us};
+    node->is_rebuild = cut_wire_number(wire) != 0;
+    int64_t *counts[] = {&state->records, &state->rows,      &state->rejects,
+                         &state->late,    &state->newest_us, &state->watermark_us};
     for (size_t i = 0; i < CUT_COUNT_OF(counts); i++) *counts[i] = (int64_t)cut_wire_number(wire);
 }
 
 static void read_stream(cut_streams *streams, cut_wire *wire) {
-    cut_stream stream = {.name = cut_wire_text(wire)};
+    cut_stream stream = {.name = cut_wire_text(wire), .leap_us = INT64_MIN};
     stream.number = (int64_t)cut_wire_number(wire);
     stream.next = (int64_t)cut_wire_number(wire);
     stream.resume = cut_wire_text(wire);
+    stream.source = (int64_t)cut_wire_number(wire);
+    stream.newest_us = (int64_t)cut_wire_number(wire);
     CUT_PUSH(*streams, stream);
 }
 
@@ -155,9 +192,11 @@ typedef struct {
     char tag;
 } loading;
 
-static bool split_key(cut_bytes rest, entry_key *out) {
-    if (rest.size != sizeof *out - 1) return false;
-    memcpy((char *)out + 1, rest.bytes, rest.size);
+/* rest is what follows a prefix of prefix_size bytes, whose fields are left 0. */
+static bool split_key(cut_bytes rest, size_t prefix_size, entry_key *out) {
+    *out = (entry_key){0};
+    if (rest.size != sizeof *out - prefix_size) return false;
+    memcpy((char *)out + prefix_size, rest.bytes, rest.size);
     *out = (entry_key){0, be32toh(out->node), be32toh(out->part), be64toh(out->number)};
     return true;
 }
@@ -167,7 +206,7 @@ static cut_status load_entry(void *context, cut_bytes rest, cut_bytes value, cut
     cut_catalog *catalog = load->catalog;
     cut_wire wire = {.rest = value};
     entry_key key;
-    if (!split_key(rest, &key)) return CUT_DAMAGED(err, "its catalog");
+    if (!split_key(rest, 1, &key)) return CUT_DAMAGED(err, "its catalog");
     cut_node_record *node = key.node < catalog->nodes.count ? catalog->nodes.items[key.node] : NULL;
     if (load->tag == GRAPH && !catalog->graph_text) {
         catalog->graph_path = cut_wire_text(&wire);
@@ -178,10 +217,13 @@ static cut_status load_entry(void *context, cut_bytes rest, cut_bytes value, cut
     } else if (load->tag == PROGRESS) {
         catalog->commit_us = (int64_t)cut_wire_number(&wire);
         catalog->is_finished = cut_wire_number(&wire) != 0;
+        catalog->epoch = cut_wire_number(&wire);
     } else if (load->tag == NODE && key.node == catalog->nodes.count) {
         read_node(catalog, &wire);
     } else if (load->tag == STREAM && node && key.part == node->state.streams.count) {
         read_stream(&node->state.streams, &wire);
+    } else if (load->tag == UPKEEP && node) {
+        cut_wire_copy(&wire, &node->state.upkeep, sizeof(cut_upkeep));
     } else if (load->tag == MANIFEST && node && key.part < CUT_TABLE_KINDS) {
         cut_generation *generation = cut_generation_new(key.number);
         CUT_PUSH(node->generations[key.part], generation);
@@ -193,7 +235,7 @@ static cut_status load_entry(void *context, cut_bytes rest, cut_bytes value, cut
 }
 
 cut_status cut_catalog_load(const cut_database *database, cut_catalog *out, cut_error *err) {
-    static const char tags[] = {GRAPH, SLICE, PROGRESS, NODE, STREAM, MANIFEST};
+    static const char tags[] = {GRAPH, SLICE, PROGRESS, NODE, STREAM, UPKEEP, MANIFEST};
     *out = (cut_catalog){0};
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < sizeof tags; i++) {
@@ -205,10 +247,8 @@ cut_status cut_catalog_load(const cut_database *database, cut_catalog *out, cut_
 
 static void free_node(cut_node_record *node) {
     cut_streams_free(&node->state.streams);
-    for (int kind = 0; kind < CUT_TABLE_KINDS; kind++) {
-        CUT_EACH(generation, node->generations[kind]) cut_generation_free(*generation);
-        free((void *)node->generations[kind].items);
-    }
+    for (int kind = 0; kind < CUT_TABLE_KINDS; kind++)
+        cut_generations_release(&node->generations[kind]);
     free(node->name);
     free(node);
 }
@@ -243,16 +283,46 @@ void cut_catalog_delete_segment(cut_table_name table, size_t number, cut_changes
     delete_entry(changes, key_of(TAIL, table.node->number, table.kind, number));
 }
 
-static cut_status load_segment(void *context, cut_bytes key, cut_bytes value, cut_error *err) {
-    (void)key;
-    return cut_pile_add_segment(context, value, err);
+typedef struct {
+    cut_pile *pile;
+    size_t first_number;
+} tail_loading;
+
+static cut_status load_segment(void *context, cut_bytes rest, cut_bytes value, cut_error *err) {
+    tail_loading *load = context;
+    entry_key key;
+    bool is_sound = split_key(rest, offsetof(entry_key, number), &key);
+    if (load->pile->segments.count == 0) load->first_number = key.number;
+    if (!is_sound || key.number != load->first_number + load->pile->segments.count)
+        return CUT_DAMAGED(err, "a batch of rows");
+    return cut_pile_add_segment(load->pile, value, err);
 }
 
 cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table, cut_pile *pile,
-                                 cut_error *err) {
+                                 size_t *first_number, cut_error *err) {
     entry_key key = key_of(TAIL, table.node->number, table.kind, 0);
-    return cut_database_scan(database, bytes_of(&key, offsetof(entry_key, number)), load_segment,
-                             pile, err);
+    tail_loading load = {pile, 0};
+    cut_status status = cut_database_scan(database, bytes_of(&key, offsetof(entry_key, number)),
+                                          load_segment, &load, err);
+    *first_number = load.first_number;
+    return status;
+}
+
+static entry_key key_of_reject(const cut_node_record *node, const cut_reject *reject) {
+    return key_of(REJECT, node->number, (uint64_t)reject->stream, (uint64_t)reject->position);
+}
+
+/* A Kafka message tells no key, or no value, from an empty one. */
+static void add_optional(cut_buffer *value, const char *bytes, size_t size) {
+    cut_wire_add(value, bytes != NULL);
+    cut_wire_add_bytes(value, bytes, size);
+}
+
+static const char *read_optional(cut_wire *wire, size_t *size) {
+    bool is_there = cut_wire_number(wire) != 0;
+    cut_bytes bytes = cut_wire_bytes(wire);
+    *size = bytes.size;
+    return is_there ? bytes.bytes : NULL;
 }
 
 void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *reject,
@@ -260,10 +330,15 @@ void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *rejec
     cut_buffer value = {0};
     cut_wire_add_text(&value, reject->where);
     cut_wire_add_text(&value, reject->reason);
-    cut_wire_add_bytes(&value, reject->record, reject->record_size);
-    if (reject->key) cut_wire_add_bytes(&value, reject->key, reject->key_size);
-    put(changes, key_of(REJECT, node->number, (uint64_t)reject->stream, (uint64_t)reject->position),
-        &value);
+    add_optional(&value, reject->record, reject->record_size);
+    add_optional(&value, reject->key, reject->key_size);
+    cut_wire_add(&value, (uint64_t)reject->timestamp_ms);
+    put(changes, key_of_reject(node, reject), &value);
+}
+
+void cut_catalog_delete_reject(const cut_node_record *node, const cut_reject *reject,
+                               cut_changes *changes) {
+    delete_entry(changes, key_of_reject(node, reject));
 }
 
 typedef struct {
@@ -272,19 +347,16 @@ typedef struct {
 } reject_visit;
 
 static cut_status visit_reject(void *context, cut_bytes rest, cut_bytes value, cut_error *err) {
-    (void)rest;
     const reject_visit *visit = context;
-    cut_wire wire = {.rest = value};
+    entry_key key;
+    cut_wire wire = {.rest = value, .damaged = !split_key(rest, offsetof(entry_key, part), &key)};
     char *where = cut_wire_text(&wire);
     char *reason = cut_wire_text(&wire);
-    cut_bytes record = cut_wire_bytes(&wire);
-    cut_bytes key = wire.rest.size > 0 ? cut_wire_bytes(&wire) : (cut_bytes){0};
-    cut_reject reject = {.where = where,
-                         .reason = reason,
-                         .record = record.bytes,
-                         .record_size = record.size,
-                         .key = key.bytes,
-                         .key_size = key.size};
+    cut_reject reject = {
+        .stream = key.part, .position = (int64_t)key.number, .where = where, .reason = reason};
+    reject.record = read_optional(&wire, &reject.record_size);
+    reject.key = read_optional(&wire, &reject.key_size);
+    reject.timestamp_ms = (int64_t)cut_wire_number(&wire);
     cut_status status = wire.damaged ? CUT_DAMAGED(err, "a rejected record")
                                      : visit->visit(visit->context, &reject, err);
     free(where);
@@ -298,4 +370,33 @@ cut_status cut_catalog_visit_rejects(const cut_database *database, const cut_nod
     reject_visit visiting = {visit, context};
     return cut_database_scan(database, bytes_of(&key, offsetof(entry_key, part)), visit_reject,
                              &visiting, err);
+}
+
+void cut_catalog_put_note(cut_note_kind kind, uint64_t number, cut_bytes bytes,
+                          cut_changes *changes) {
+    entry_key key = key_of(NOTE, 0, kind, number);
+    bytes.size > 0 ? cut_changes_put(changes, bytes_of(&key, sizeof key), bytes)
+                   : delete_entry(changes, key);
+}
+
+typedef struct {
+    cut_arena *arena;
+    cut_notes *notes;
+} note_loading;
+
+static cut_status load_note(void *context, cut_bytes rest, cut_bytes value, cut_error *err) {
+    const note_loading *load = context;
+    entry_key key;
+    if (!split_key(rest, offsetof(entry_key, number), &key)) return CUT_DAMAGED(err, "its catalog");
+    value.bytes = cut_arena_copy(load->arena, value.bytes, value.size);
+    CUT_ARENA_PUSH(load->arena, *load->notes, (cut_note){key.number, value});
+    return CUT_OK;
+}
+
+cut_status cut_catalog_read_notes(const cut_database *database, cut_note_kind kind,
+                                  cut_arena *arena, cut_notes *out, cut_error *err) {
+    *out = (cut_notes){0};
+    entry_key key = key_of(NOTE, 0, kind, 0);
+    return cut_database_scan(database, bytes_of(&key, offsetof(entry_key, number)), load_note,
+                             &(note_loading){arena, out}, err);
 }

@@ -3,12 +3,14 @@
 #define CUT_STATE_CATALOG_H
 
 #include "state/generation.h"
+#include "state/note.h"
 #include "state/store.h"
 
 /* A node keeps its entries under its name, whatever else changes in the graph. */
 typedef struct {
-    char *name;
+    char *name; /* "" in a record that is free for another node. */
     uint32_t number;
+    bool is_rebuild; /* It is being filled, to take the place of the record of its name. */
     uint64_t signature;
     cut_node_state state;
     cut_generations generations[CUT_TABLE_KINDS];
@@ -18,6 +20,7 @@ typedef struct {
     char *graph_path, *graph_folder, *graph_text; /* NULL in a new store. */
     cut_slice *slice;
     int64_t commit_us;
+    uint64_t epoch;                    /* See cut_store_shape. */
     bool is_finished;                  /* The last ingest reached the end of every source. */
     CUT_LIST(cut_node_record *) nodes; /* By number. */
 } cut_catalog;
@@ -25,13 +28,18 @@ typedef struct {
 /* Free it whether this fails or not. */
 cut_status cut_catalog_load(const cut_database *database, cut_catalog *out, cut_error *err);
 void cut_catalog_free(cut_catalog *catalog);
-cut_node_record *cut_catalog_find(const cut_catalog *catalog, const char *name); /* Or NULL. */
+/* NULL if there is none, or only a rebuild. */
+cut_node_record *cut_catalog_find(const cut_catalog *catalog, const char *name);
 cut_node_record *cut_catalog_add(cut_catalog *catalog, const char *name);
+/* Deletes all of a node's entries, and leaves its record free. Its generations are the caller's to
+ * take first. */
+void cut_catalog_clear_node(cut_node_record *node, cut_changes *changes);
 
 void cut_catalog_put_graph(const cut_plan *plan, cut_changes *changes);
 void cut_catalog_put_slice(const cut_slice *slice, cut_changes *changes);
 /* The time, each node's counts, and the streams that changed. */
 void cut_catalog_put_progress(cut_catalog *catalog, cut_changes *changes);
+void cut_catalog_put_upkeep(const cut_node_record *node, cut_changes *changes);
 
 typedef struct {
     const cut_node_record *node;
@@ -42,16 +50,24 @@ void cut_catalog_put_generation(cut_table_name table, const cut_generation *gene
                                 cut_changes *changes);
 void cut_catalog_delete_generation(cut_table_name table, uint64_t id, cut_changes *changes);
 
-/* A table's tail is its segments, numbered from 0. */
+/* A table's tail is its segments, whose numbers follow one another. */
 void cut_catalog_put_segment(cut_table_name table, size_t number, cut_bytes segment,
                              cut_changes *changes);
 void cut_catalog_delete_segment(cut_table_name table, size_t number, cut_changes *changes);
 cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table, cut_pile *pile,
-                                 cut_error *err);
+                                 size_t *first_number, cut_error *err);
 
 void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *reject,
                             cut_changes *changes);
+void cut_catalog_delete_reject(const cut_node_record *node, const cut_reject *reject,
+                               cut_changes *changes);
 cut_status cut_catalog_visit_rejects(const cut_database *database, const cut_node_record *node,
                                      cut_reject_visitor visit, void *context, cut_error *err);
+
+/* Empty bytes delete the note. */
+void cut_catalog_put_note(cut_note_kind kind, uint64_t number, cut_bytes bytes,
+                          cut_changes *changes);
+cut_status cut_catalog_read_notes(const cut_database *database, cut_note_kind kind,
+                                  cut_arena *arena, cut_notes *out, cut_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 #include "state/database.h"
 
 #include <endian.h>
+#include <pthread.h>
 #include <rocksdb/c.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -14,6 +15,8 @@ struct cut_database {
     rocksdb_options_t *options[FAMILIES];
     rocksdb_readoptions_t *reading;
     rocksdb_writeoptions_t *synced;
+    /* A checkpoint lists its files one by one, and no commit or drop may fall between them. */
+    pthread_mutex_t changing;
 };
 
 /* Turns RocksDB's message, if there is one, into ours, and frees it. */
@@ -22,7 +25,7 @@ static cut_status check(const cut_database *database, const char *verb, char *me
     if (!message) return CUT_OK;
     bool is_corrupt = strncmp(message, "Corruption", strlen("Corruption")) == 0;
     cut_error_set(err, "cannot %s the store %s: %s; %s", verb, database->folder, message,
-                  is_corrupt ? "it is damaged, so ingest into a new one"
+                  is_corrupt ? "it is damaged, so restore a backup or ingest into a new one"
                              : "fix that and run the command again");
     rocksdb_free(message);
     return is_corrupt ? CUT_CORRUPT : CUT_IO;
@@ -34,6 +37,9 @@ static rocksdb_options_t *make_options(int family, rocksdb_cache_t *cache) {
     rocksdb_options_set_create_missing_column_families(options, 1);
     rocksdb_options_set_info_log_level(options, 2 /* warnings */);
     rocksdb_options_set_keep_log_file_num(options, 2);
+    rocksdb_options_set_max_log_file_size(options, (size_t)4 << 20);
+    /* It grows with every fold, and each checkpoint copies it. */
+    rocksdb_options_set_max_manifest_file_size(options, (size_t)1 << 20);
     rocksdb_options_set_stats_dump_period_sec(options, 0);
     rocksdb_options_set_stats_persist_period_sec(options, 0);
     /* A reader holds every file open from the start, so a later writer cannot take one away. */
@@ -56,7 +62,8 @@ static rocksdb_options_t *make_options(int family, rocksdb_cache_t *cache) {
 cut_status cut_database_open(const char *folder, bool to_write, size_t cache_bytes,
                              cut_database **out, cut_error *err) {
     cut_database *database = cut_alloc(1, sizeof *database);
-    database->folder = cut_copy_text(folder);
+    *database =
+        (cut_database){.folder = cut_copy_text(folder), .changing = PTHREAD_MUTEX_INITIALIZER};
     rocksdb_cache_t *cache = rocksdb_cache_create_lru(cache_bytes);
     for (int family = 0; family < FAMILIES; family++)
         database->options[family] = make_options(family, cache);
@@ -138,6 +145,11 @@ void cut_changes_delete(cut_changes *changes, cut_bytes key) {
     rocksdb_writebatch_delete(batch_of(changes), key.bytes, key.size);
 }
 
+void cut_changes_delete_range(cut_changes *changes, cut_bytes first, cut_bytes end) {
+    rocksdb_writebatch_delete_range(batch_of(changes), first.bytes, first.size, end.bytes,
+                                    end.size);
+}
+
 size_t cut_changes_bytes(cut_changes *changes) {
     size_t size = 0;
     rocksdb_writebatch_data(batch_of(changes), &size);
@@ -150,7 +162,9 @@ void cut_changes_free(cut_changes *changes) {
 
 cut_status cut_database_write(cut_database *database, cut_changes *changes, cut_error *err) {
     char *message = NULL;
+    pthread_mutex_lock(&database->changing);
     rocksdb_write(database->handle, database->synced, batch_of(changes), &message);
+    pthread_mutex_unlock(&database->changing);
     rocksdb_writebatch_clear(batch_of(changes));
     return check(database, "write to", message, err);
 }
@@ -161,6 +175,30 @@ cut_status cut_database_settle(cut_database *database, cut_error *err) {
     rocksdb_flush(database->handle, options, &message);
     rocksdb_flushoptions_destroy(options);
     return check(database, "write to", message, err);
+}
+
+cut_status cut_database_purge(cut_database *database, cut_error *err) {
+    cut_status status = cut_database_settle(database, err);
+    rocksdb_compactoptions_t *options = rocksdb_compactoptions_create();
+    rocksdb_compactoptions_set_bottommost_level_compaction(options, 2 /* always */);
+    if (status == CUT_OK) rocksdb_compact_range_opt(database->handle, options, NULL, 0, NULL, 0);
+    rocksdb_compactoptions_destroy(options);
+    return status;
+}
+
+cut_status cut_database_checkpoint(cut_database *database, const char *folder, cut_error *err) {
+    cut_buffer path = {0};
+    cut_buffer_printf(&path, "%s/db", folder);
+    char *message = NULL;
+    rocksdb_checkpoint_t *checkpoint = rocksdb_checkpoint_object_create(database->handle, &message);
+    if (checkpoint) {
+        pthread_mutex_lock(&database->changing);
+        rocksdb_checkpoint_create(checkpoint, cut_buffer_text(&path), 0, &message);
+        pthread_mutex_unlock(&database->changing);
+        rocksdb_checkpoint_object_destroy(checkpoint);
+    }
+    cut_buffer_free(&path);
+    return check(database, "copy", message, err);
 }
 
 typedef struct __attribute__((packed)) {
@@ -198,9 +236,7 @@ static cut_status holds_between(const cut_database *database, const blob_key *fi
     return close_iterator(database, iterator, err);
 }
 
-cut_status cut_database_drop_runs(cut_database *database, uint64_t first, uint64_t end,
-                                  cut_error *err) {
-    if (first >= end) return CUT_OK;
+static cut_status drop_runs(cut_database *database, uint64_t first, uint64_t end, cut_error *err) {
     blob_key from = key_of(first, 0);
     blob_key to = key_of(end - 1, UINT32_MAX);
     rocksdb_column_family_handle_t *pages = database->families[PAGES];
@@ -218,6 +254,14 @@ cut_status cut_database_drop_runs(cut_database *database, uint64_t first, uint64
     rocksdb_compact_range_cf(database->handle, pages, (const char *)&from, sizeof from,
                              (const char *)&to, sizeof to);
     return check(database, "write to", message, err);
+}
+
+cut_status cut_database_drop_runs(cut_database *database, uint64_t first, uint64_t end,
+                                  cut_error *err) {
+    pthread_mutex_lock(&database->changing);
+    cut_status status = first < end ? drop_runs(database, first, end, err) : CUT_OK;
+    pthread_mutex_unlock(&database->changing);
+    return status;
 }
 
 struct cut_blob_file {

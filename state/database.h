@@ -24,12 +24,18 @@ typedef struct cut_changes cut_changes;
 cut_changes *cut_changes_new(void);
 void cut_changes_put(cut_changes *changes, cut_bytes key, cut_bytes value);
 void cut_changes_delete(cut_changes *changes, cut_bytes key);
+/* The keys from first up to end. */
+void cut_changes_delete_range(cut_changes *changes, cut_bytes first, cut_bytes end);
 size_t cut_changes_bytes(cut_changes *changes);
 void cut_changes_free(cut_changes *changes);
 /* Returns once they are on disk, and empties them. */
 cut_status cut_database_write(cut_database *database, cut_changes *changes, cut_error *err);
 /* Moves the log into table files, so that opening has nothing to replay. */
 cut_status cut_database_settle(cut_database *database, cut_error *err);
+/* The same, and rewrites them, so that no byte of a deleted entry is left on disk. */
+cut_status cut_database_purge(cut_database *database, cut_error *err);
+/* Makes `folder`/db a copy of the latest commit, which shares its files. */
+cut_status cut_database_checkpoint(cut_database *database, const char *folder, cut_error *err);
 
 cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uint32_t number,
                                  cut_blob *out, cut_error *err);

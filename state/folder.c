@@ -55,10 +55,11 @@ static cut_status check_marker(const char *folder, int marker, bool may_be_empty
     return CUT_OK;
 }
 
-static cut_status in_use(const char *folder, cut_error *err) {
-    return CUT_FAIL(err, CUT_IO,
-                    "another process is writing to the store %s; wait for it to end, and try again",
-                    folder);
+cut_status cut_folder_in_use(const char *folder, cut_error *err) {
+    return CUT_FAIL(
+        err, CUT_IO,
+        "another process is writing to the store %s; wait for it to end, or stop it, and try again",
+        folder);
 }
 
 static cut_status keep_if_sound(cut_status status, int *lock) {
@@ -75,8 +76,11 @@ cut_status cut_folder_lock_to_read(const char *folder, int *lock, cut_error *err
         return errno == ENOENT || errno == ENOTDIR
                    ? no_store(folder, err)
                    : cut_fail_with_errno(err, "open the store", folder);
-    if (flock(*lock, LOCK_SH | LOCK_NB) != 0) return keep_if_sound(in_use(folder, err), lock);
-    return keep_if_sound(check_marker(folder, *lock, false, err), lock);
+    cut_status status = check_marker(folder, *lock, false, err);
+    if (status == CUT_OK && flock(*lock, LOCK_SH | LOCK_NB) == 0) return CUT_OK;
+    close(*lock);
+    *lock = -1;
+    return status;
 }
 
 /* Calls visit for each entry that matches, and returns the sum of its results. */
@@ -102,19 +106,6 @@ static int64_t size_of_entry(const char *entry) {
     return stat(entry, &about) == 0 ? about.st_size : 0;
 }
 
-static cut_status make_folders(const char *folder, cut_error *err) {
-    char *partial = cut_copy_text(folder);
-    for (char *slash = strchr(partial, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(partial, 0777);
-        *slash = '/';
-    }
-    free(partial);
-    return mkdir(folder, 0777) == 0 || errno == EEXIST
-               ? CUT_OK
-               : cut_fail_with_errno(err, "make the folder", folder);
-}
-
 /* Readers hold the lock only while they open the store, so they are worth waiting for. */
 static bool lock_alone(int marker) {
     int64_t deadline_us = cut_steady_us() + 30 * CUT_SECOND_US;
@@ -128,7 +119,7 @@ static bool lock_alone(int marker) {
 
 cut_status cut_folder_lock_to_write(const char *folder, int *lock, cut_error *err) {
     *lock = -1;
-    cut_status status = make_folders(folder, err);
+    cut_status status = cut_make_folders(folder, err);
     if (status != CUT_OK) return status;
     path marker = path_in(folder, "CUTLINE");
     if (for_entries(folder, "*", count_entry) > 0 && access(marker.text, F_OK) != 0) {
@@ -138,7 +129,8 @@ cut_status cut_folder_lock_to_write(const char *folder, int *lock, cut_error *er
     }
     *lock = open(marker.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (*lock < 0) return cut_fail_with_errno(err, "write to", folder);
-    status = lock_alone(*lock) ? check_marker(folder, *lock, true, err) : in_use(folder, err);
+    status =
+        lock_alone(*lock) ? check_marker(folder, *lock, true, err) : cut_folder_in_use(folder, err);
     if (status == CUT_OK) for_entries(folder, "*.partial", remove_entry);
     return keep_if_sound(status, lock);
 }

@@ -1,7 +1,9 @@
 #include "state/generation.h"
 
 #include "base/parallel.h"
+#include "slices/place.h"
 #include "state/tables/merge.h"
+#include "state/tables/scan.h"
 
 /* Fewer rows are not worth a file and a thread of their own. */
 enum { ROWS_PER_PART = 200000 };
@@ -9,16 +11,40 @@ enum { ROWS_PER_PART = 200000 };
 cut_generation *cut_generation_new(uint64_t id) {
     cut_generation *generation = cut_alloc(1, sizeof *generation);
     generation->id = id;
+    generation->holders = 1;
     for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++)
         generation->runs[bucket].id = id << CUT_BUCKET_BITS | bucket;
     return generation;
 }
 
-void cut_generation_free(cut_generation *generation) {
-    if (!generation) return;
+cut_generation *cut_generation_hold(cut_generation *generation) {
+    generation->holders++;
+    return generation;
+}
+
+void cut_generation_release(cut_generation *generation) {
+    if (!generation || --generation->holders > 0) return;
     for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++)
         free(generation->runs[bucket].pages.items);
+    cut_builder_free(&generation->keys);
+    cut_builder_free(&generation->resident_rows);
+    cut_arena_free(&generation->arena);
     free(generation);
+}
+
+void cut_generations_release(cut_generations *generations) {
+    CUT_EACH(generation, *generations) cut_generation_release(*generation);
+    free((void *)generations->items);
+    *generations = (cut_generations){0};
+}
+
+/* A run's last blob is a page, and the blobs that are not pages are histories'. */
+bool cut_generation_has_histories(const cut_generation *generation) {
+    for (const cut_run *run = generation->runs; run < generation->runs + CUT_BUCKETS; run++) {
+        size_t pages = run->pages.count;
+        if (pages > 0 && run->pages.items[pages - 1].blob >= pages) return true;
+    }
+    return false;
 }
 
 void cut_generation_encode(const cut_generation *generation, cut_buffer *out) {
@@ -55,6 +81,45 @@ static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blo
     return cut_database_get_blob(context, run, number, out, err);
 }
 
+typedef struct {
+    const cut_generation_input *input;
+    cut_sorter *kept;
+    cut_arena arena;
+} sifting;
+
+static cut_status sift_rows(void *context, const cut_batch *given, const uint8_t *is_first,
+                            cut_error *err) {
+    sifting *at = context;
+    cut_arena *arena = &at->arena;
+    cut_arena_reset(arena);
+    cut_batch rows = *given;
+    uint8_t *keeps = memset(cut_arena_alloc(arena, rows.rows), 1, rows.rows);
+    at->input->sieve.sift(at->input->sieve.context, &rows, is_first, keeps, arena);
+    uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows.rows);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows.rows; row++) {
+        if (keeps[row]) kept[count++] = row;
+    }
+    rows = cut_batch_gather(&rows, kept, count, arena);
+    const cut_column *keys = cut_batch_column(&rows, at->input->layout.key);
+    cut_batch_put(&rows, cut_key_places(keys, count, CUT_COLUMN_PLACE, arena), arena);
+    return cut_sorter_add(at->kept, &rows, err);
+}
+
+/* Replaces *bucket by what passes the sieve, which lies in `kept`. */
+static cut_status sift_bucket(const cut_generation_input *input, cut_sorter *kept,
+                              cut_bucket *bucket, cut_error *err) {
+    cut_arena arena = {0};
+    sifting at = {.input = input, .kept = kept};
+    cut_scan scan = {input->limits, cut_layout_columns(&input->layout, &arena), &at, sift_rows};
+    cut_ids_add(&scan.columns, input->layout.key, &arena);
+    cut_sorter_clear(kept);
+    cut_status status = cut_scan_bucket(&scan, *bucket, NULL, err);
+    cut_arena_free(&at.arena);
+    cut_arena_free(&arena);
+    return status == CUT_OK ? cut_sorter_finish(kept, bucket, err) : status;
+}
+
 static cut_status write_part(void *context, size_t worker, size_t part, cut_error *err) {
     (void)worker;
     const writing *work = context;
@@ -64,9 +129,7 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
     cut_blob_file *file = cut_blob_file_new(input->database, work->generation->runs[first].id);
     cut_shelf target = cut_blob_file_shelf(file);
     cut_shelf stored = {.context = input->database, .get = get_blob};
-    cut_sorter *sorter =
-        input->pile ? cut_sorter_new(&input->layout, false, input->pile->spill, input->limits)
-                    : NULL;
+    cut_sorter *sorter = cut_sorter_new(&input->layout, !input->pile, input->spill, input->limits);
     cut_run *runs = cut_alloc(input->merged_count, sizeof(cut_run));
     cut_status status = CUT_OK;
     for (size_t bucket = first; status == CUT_OK && bucket < end; bucket++) {
@@ -75,7 +138,12 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
             if (input->merged[i]->runs[bucket].rows > 0)
                 runs[source.run_count++] = input->merged[i]->runs[bucket];
         }
+        if (*input->must_stop) {
+            status = CUT_FAIL(err, CUT_CANCELLED, "cancelled");
+            break;
+        }
         if (input->pile) status = cut_pile_sort(input->pile, bucket, sorter, &source, err);
+        if (input->sieve.sift) status = sift_bucket(input, sorter, &source, err);
         cut_run *run = &work->generation->runs[bucket];
         if (status == CUT_OK && source.run_count > 0)
             status = cut_merge_runs(source, &target, input->limits, run->id, run, err);
@@ -89,10 +157,13 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
 
 cut_status cut_generation_write(cut_generation *generation, const cut_generation_input *input,
                                 size_t threads, cut_error *err) {
-    generation->rows = input->pile ? input->pile->rows : 0;
-    for (size_t i = 0; i < input->merged_count; i++) generation->rows += input->merged[i]->rows;
-    writing work = {generation, input, CUT_MIN(threads, 1 + generation->rows / ROWS_PER_PART)};
-    return cut_parallel_run(work.parts, work.parts, write_part, &work, err);
+    uint64_t rows = input->pile ? input->pile->rows : 0;
+    for (size_t i = 0; i < input->merged_count; i++) rows += input->merged[i]->rows;
+    writing work = {generation, input, CUT_MIN(threads, 1 + rows / ROWS_PER_PART)};
+    cut_status status = cut_parallel_run(work.parts, work.parts, write_part, &work, err);
+    for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++)
+        generation->rows += generation->runs[bucket].rows;
+    return status;
 }
 
 cut_status cut_generations_drop(cut_database *database, uint64_t first, uint64_t end,

@@ -6,20 +6,41 @@
 #include "state/database.h"
 #include "state/tables/pile.h"
 
+#include <stdatomic.h>
+
 typedef struct {
     uint64_t id; /* Its runs' ids are this, followed by the bucket's bits. */
     uint64_t rows;
+    uint64_t sequence; /* Of the writer's latest commit with rows in it; 0 if that was another's. */
+    atomic_size_t holders;
     cut_run runs[CUT_BUCKETS];
+
+    /* Instead of pages: rows of the tail, sorted in memory. See resident.h. */
+    cut_builder keys, resident_rows;
+    cut_arena arena;
 } cut_generation;
 
 typedef CUT_LIST(cut_generation *) cut_generations;
 
+/* The caller is its one holder. Any thread may hold or release it. */
 cut_generation *cut_generation_new(uint64_t id);
-void cut_generation_free(cut_generation *generation);
+cut_generation *cut_generation_hold(cut_generation *generation);
+void cut_generation_release(cut_generation *generation);
+void cut_generations_release(cut_generations *generations); /* And leaves the list zeroed. */
+bool cut_generation_has_histories(const cut_generation *generation);
 
 /* A manifest lists each run's pages. */
 void cut_generation_encode(const cut_generation *generation, cut_buffer *out);
 cut_status cut_generation_decode(cut_generation *generation, cut_bytes manifest, cut_error *err);
+
+/* Takes rows out of a merge, or blanks some of their values. Zeroed, it passes all. */
+typedef struct {
+    void *context;
+    /* rows have the layout's shape and key, and is_first marks each key's first. It clears keeps[i]
+     * to drop a row, and may replace columns. Called from several threads at once. */
+    void (*sift)(void *context, cut_batch *rows, const uint8_t *is_first, uint8_t *keeps,
+                 cut_arena *arena);
+} cut_sieve;
 
 /* What a generation is made from: a pile, or else older generations. */
 typedef struct {
@@ -29,6 +50,9 @@ typedef struct {
     const cut_pile *pile;
     cut_generation *const *merged;
     size_t merged_count;
+    cut_sieve sieve;
+    cut_spill *spill;
+    const atomic_bool *must_stop;
 } cut_generation_input;
 
 /* Writes its pages. They are no part of the store until its manifest is committed. */

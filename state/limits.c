@@ -16,6 +16,7 @@ static const struct {
     NAMED(tail_rows),     NAMED(merge_runs),  NAMED(page_rows),   NAMED(history_rows),
     NAMED(chunk_rows),    NAMED(fanout),      NAMED(batch_rows),  NAMED(block_rows),
     NAMED(segment_bytes), NAMED(sort_bytes),  NAMED(spill_bytes), NAMED(lookup_bytes),
+    NAMED(follow_ms),     NAMED(request_ms),  NAMED(agenda_cuts),
 };
 
 static bool override(cut_limits *limits, char *setting) {
@@ -64,6 +65,7 @@ cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_erro
         .source_bytes = usable / 4,
         .source_rows = 4096,
         .commit_ms = 5000,
+        .follow_ms = 500,
         .fold_bytes = usable / 8,
         .tail_rows = 20000,
         /* A merge holds a few copies of a page from each of up to twice this many runs. */
@@ -80,6 +82,26 @@ cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_erro
         .sort_bytes = sort_bytes,
         .spill_bytes = usable / 3,
         .lookup_bytes = usable / 12,
+        .agenda_cuts = 1024,
+        .request_ms = 10000,
     };
     return override_for_tests(out, err);
+}
+
+cut_status cut_service_limits_from_budget(size_t memory_bytes, size_t sources,
+                                          cut_service_limits *out, cut_error *err) {
+    enum { SMALLEST_SOURCE_BYTES = 4 << 20, MOST_GENERATIONS = 8 };
+    if (memory_bytes == 0) memory_bytes = CUT_DEFAULT_MEMORY_BYTES;
+    if (memory_bytes < 4 * CUT_SMALLEST_MEMORY_BYTES)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the memory budget is too small for a service; give at least %zuMiB",
+                        4 * CUT_SMALLEST_MEMORY_BYTES >> 20);
+    out->cache_bytes = memory_bytes / 4;
+    cut_status status = cut_limits_from_budget(memory_bytes / 2, &out->writing, err);
+    if (status == CUT_OK) status = cut_limits_from_budget(memory_bytes / 4, &out->reading, err);
+    out->writing.source_bytes =
+        CUT_MAX(out->writing.source_bytes / CUT_MAX(sources, 1), SMALLEST_SOURCE_BYTES);
+    /* A lookup reads a page of each. */
+    out->writing.merge_runs = CUT_MIN(out->writing.merge_runs, MOST_GENERATIONS);
+    return status;
 }

@@ -16,6 +16,7 @@ typedef struct {
     size_t source_bytes; /* A source's buffers. */
     size_t source_rows;  /* Records in one read from a source. */
     size_t commit_ms;    /* The longest time between commits. */
+    size_t follow_ms;    /* How often a service looks for new files and partitions. */
     size_t fold_bytes;   /* The tail is folded into pages at this size. */
     size_t tail_rows;    /* A longer tail is folded when an ingest ends. */
     size_t merge_runs;   /* A table's generations are merged when it has this many. */
@@ -33,10 +34,22 @@ typedef struct {
     size_t sort_bytes;    /* What one thread sorts in memory. */
     size_t spill_bytes;   /* What all scratch tables together keep in memory. */
     size_t lookup_bytes;  /* The lookups that an export holds whole, all together. */
+
+    size_t agenda_cuts; /* The most cuts that a sink looks ahead. */
+    size_t request_ms;  /* How long a service works on one request. */
 } cut_limits;
 
 /* memory_bytes is 0 for the default. So that tests reach every path with little data, the variable
  * CUTLINE_TEST_LIMITS overrides fields by name: "page_rows=4,commit_ms=0". */
 cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_error *err);
+
+/* A service writes, looks up and evaluates all at once, so each gets a share of its budget. */
+typedef struct {
+    cut_limits writing, reading;
+    size_t cache_bytes;
+} cut_service_limits;
+
+cut_status cut_service_limits_from_budget(size_t memory_bytes, size_t sources,
+                                          cut_service_limits *out, cut_error *err);
 
 #endif

@@ -69,6 +69,7 @@ static int compare_streams(const void *left, const void *right, void *context) {
     const cut_stream *streams = context;
     const cut_stream *a = &streams[*(const uint32_t *)left];
     const cut_stream *b = &streams[*(const uint32_t *)right];
+    if (a->source != b->source) return a->source < b->source ? -1 : 1;
     int order = strcmp(a->name, b->name);
     return order != 0 ? order : (a->number > b->number) - (a->number < b->number);
 }
@@ -80,4 +81,17 @@ cut_ranks cut_stream_ranks(const cut_streams *streams, cut_arena *arena) {
     qsort_r(sorted, streams->count, sizeof *sorted, compare_streams, streams->items);
     for (uint32_t rank = 0; rank < streams->count; rank++) ranks[sorted[rank]] = rank;
     return (cut_ranks){ranks, streams->count};
+}
+
+cut_status cut_table_scan(const cut_table *table, const cut_slice *keys, const cut_scan *scan,
+                          cut_error *err) {
+    cut_status status = CUT_OK;
+    for (size_t bucket = 0; status == CUT_OK && bucket < CUT_BUCKETS; bucket++) {
+        cut_keys listed = {0};
+        if (keys)
+            listed =
+                cut_keys_in_bucket((cut_keys){keys->key_count, keys->places, keys->keys}, bucket);
+        status = cut_scan_bucket(scan, cut_table_bucket(table, bucket), keys ? &listed : NULL, err);
+    }
+    return status;
 }

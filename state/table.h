@@ -3,7 +3,9 @@
 #define CUT_STATE_TABLE_H
 
 #include "base/stream.h"
+#include "slices/slice.h"
 #include "state/tables/run.h"
+#include "state/tables/scan.h"
 
 typedef enum {
     /* The stored rows under cut_node_stored_key, by the node's clock and then source order. */
@@ -38,5 +40,9 @@ static inline cut_bucket cut_table_bucket(const cut_table *table, size_t bucket)
     return (cut_bucket){&table->layout, table->shelf, table->buckets[bucket].items,
                         table->buckets[bucket].count};
 }
+
+/* keys is a list, or NULL for all. */
+cut_status cut_table_scan(const cut_table *table, const cut_slice *keys, const cut_scan *scan,
+                          cut_error *err);
 
 #endif

@@ -65,7 +65,9 @@ static inline char *cut_wire_text(cut_wire *wire) {
 }
 
 #define CUT_DAMAGED(err, what)                                                                     \
-    CUT_FAIL(err, CUT_CORRUPT, "the store is damaged: %s cannot be read; ingest into a new store", \
-             what)
+    CUT_FAIL(                                                                                      \
+        err, CUT_CORRUPT,                                                                          \
+        "the store is damaged: %s cannot be read; restore a backup, or ingest into a new store",   \
+        what)
 
 #endif

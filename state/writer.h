@@ -1,27 +1,44 @@
 /* state/writer.h: adds rows to a store. Rows, rejects and source positions become durable together
- * or not at all. A writer belongs to one thread; after a failure it can only be freed. */
+ * or not at all. A writer belongs to one thread at a time; after a failure it can only be freed. */
 #ifndef CUT_STATE_WRITER_H
 #define CUT_STATE_WRITER_H
 
+#include "state/note.h"
 #include "state/store.h"
 
 typedef struct cut_writer cut_writer;
 
-/* Borrows plan. A new store gets the slice, and an old one keeps its own. A graph that would store
- * other rows for a node that has some is CUT_BAD_REQUEST. Nothing changes before the first commit.
- */
-cut_status cut_writer_open(const char *folder, const cut_plan *plan, const cut_slice *slice,
-                           const cut_limits *limits, cut_writer **out, cut_error *err);
+typedef struct {
+    const char *folder;
+    const cut_plan *plan;   /* Borrowed. NULL to go on with the store's own. */
+    const cut_slice *slice; /* For a new store; an old one keeps its own. */
+    cut_limits limits;
+    size_t cache_bytes;
+    /* Or NULL. For each node, whether it starts empty, beside its old rows. Until the rebuild ends,
+     * readers see those and the old graph. */
+    const bool *rebuilds;
+} cut_writer_request;
+
+/* A graph that would store other rows for a node that has some, and is not rebuilt, is
+ * CUT_BAD_REQUEST. Nothing changes before the first commit. */
+cut_status cut_writer_open(const cut_writer_request *request, cut_writer **out, cut_error *err);
 void cut_writer_free(cut_writer *writer); /* Drops what is not committed. */
 
+const cut_plan *cut_writer_plan(const cut_writer *writer);
 const cut_slice *cut_writer_slice(const cut_writer *writer);
-/* The caller keeps its streams, records and newest_us up to date, and a commit saves them. */
+/* The caller keeps its streams, records and times up to date, and a commit saves them. */
 cut_node_state *cut_writer_node_state(cut_writer *writer, const cut_node *node);
 
 /* rows has the node's stored columns. */
 cut_status cut_writer_add(cut_writer *writer, const cut_node *node, const cut_batch *rows,
                           cut_error *err);
 void cut_writer_reject(cut_writer *writer, const cut_node *node, const cut_reject *reject);
+/* As cut_store_rejects, of those that are committed. */
+cut_status cut_writer_rejects(const cut_writer *writer, const cut_node *node,
+                              cut_reject_visitor visit, void *context, cut_error *err);
+/* Takes a record out of quarantine, to be added or rejected again before the next commit. */
+void cut_writer_release_reject(cut_writer *writer, const cut_node *node, const cut_reject *reject);
+void cut_writer_raise_epoch(cut_writer *writer); /* With the next commit. */
 
 bool cut_writer_wants_commit(cut_writer *writer);
 /* A small commit is durable on return. A large one is folded into pages in the background, and is
@@ -33,5 +50,38 @@ cut_status cut_writer_finish(cut_writer *writer, cut_error *err);
 /* The rows added between these two become durable at the end, together with the new slice. */
 cut_status cut_writer_begin_widening(cut_writer *writer, cut_error *err);
 cut_status cut_writer_end_widening(cut_writer *writer, const cut_slice *slice, cut_error *err);
+
+bool cut_writer_is_rebuilding(const cut_writer *writer, const cut_node *node);
+/* What a rebuild replaces, if that came from the same sources; else NULL. */
+const cut_node_state *cut_writer_replaced_state(const cut_writer *writer, const cut_node *node);
+/* Puts the rebuilt nodes and the new graph in the place of the old, in one commit. */
+cut_status cut_writer_end_rebuild(cut_writer *writer, cut_error *err);
+
+/* For a service. From here on it commits only by publishing. Its views get the given limits. */
+cut_status cut_writer_go_live(cut_writer *writer, const cut_limits *limits, cut_error *err);
+/* Makes all that was added durable, and gives a view of it, to be freed before the writer is. */
+cut_status cut_writer_publish(cut_writer *writer, bool is_caught_up, cut_store **out,
+                              cut_error *err);
+/* Whether background work is waiting for the next publication. */
+bool cut_writer_needs_tending(const cut_writer *writer);
+/* Deletes the pages that were replaced, and that no view reads any more. Only after a commit. */
+cut_status cut_writer_drop_retired(cut_writer *writer, cut_error *err);
+/* Retention leaves the rows that this cut and later ones need, for the sink or for snapshots. */
+void cut_writer_keep_cuts_from(cut_writer *writer, cut_note_kind keeper, int64_t cut_us);
+cut_sharing *cut_writer_sharing(cut_writer *writer);
+
+/* These are for any thread at any time. A note is durable on return, and empty bytes delete it. */
+cut_status cut_writer_put_note(cut_writer *writer, cut_note_kind kind, uint64_t number,
+                               cut_bytes bytes, cut_error *err);
+cut_status cut_writer_read_notes(const cut_writer *writer, cut_note_kind kind, cut_arena *arena,
+                                 cut_notes *out, cut_error *err);
+/* Deletes these notes, and leaves none of their bytes on disk. */
+cut_status cut_writer_erase_notes(cut_writer *writer, cut_note_kind kind, const cut_notes *notes,
+                                  cut_error *err);
+
+/* Erases all that belongs to the listed entities, in one commit, and describes that in report. A
+ * service must have published all that it added. */
+cut_status cut_writer_forget(cut_writer *writer, const cut_slice *entities, cut_buffer *report,
+                             cut_error *err);
 
 #endif

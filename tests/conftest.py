@@ -6,7 +6,9 @@ from tests.support.shop import open_shop
 
 @pytest.fixture
 def project(tmp_path):
-    return Project(tmp_path)
+    project = Project(tmp_path)
+    yield project
+    project.end_services()
 
 
 @pytest.fixture

@@ -29,6 +29,8 @@ advertised.listeners=PLAINTEXT://{address},SASL_SSL://{secure_address}
 listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
 log.dirs={folder}/data
 log.retention.ms=-1
+broker.session.timeout.ms=4000
+broker.heartbeat.interval.ms=500
 auto.create.topics.enable=false
 log.cleaner.backoff.ms=200
 offsets.topic.replication.factor=1
@@ -85,17 +87,24 @@ class Broker:
         storage = ["kafka.tools.StorageTool", "format", "-t", "Y3V0bGluZS1rYWZrYS0wMQ"]
         subprocess.run([*java, *storage, "-c", settings], check=True, stdout=subprocess.DEVNULL)
         self._log = folder / "broker.log"
-        with self._log.open("w") as log:
-            self._process = subprocess.Popen(
-                [*java, "kafka.Kafka", settings], stdout=log, stderr=log
-            )
-        self.admin = AdminClient({"bootstrap.servers": self.address, "log_level": 0})
+        self._command = [*java, "kafka.Kafka", str(settings)]
         try:
-            self._wait_until_ready()
+            self.start()
         except BaseException:
             self._stop()
             raise
         return self
+
+    def start(self) -> None:
+        """After `kill`, it comes back with its topics."""
+        with self._log.open("a") as log:
+            self._process = subprocess.Popen(self._command, stdout=log, stderr=log)
+        self.admin = AdminClient({"bootstrap.servers": self.address, "log_level": 0})
+        self._wait_until_ready()
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
 
     def _wait_until_ready(self) -> None:
         deadline = time.monotonic() + 120
@@ -115,8 +124,7 @@ class Broker:
             time.sleep(0.05)
 
     def _stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        self.kill()
         self._temporary.cleanup()
 
     def __exit__(

@@ -26,20 +26,30 @@ class Registry:
         )
         self._schemas: list[dict[str, Any]] = []
         self._subjects: dict[str, list[int]] = {}
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler_for(self))
-        if server_pem:
+        self._server_pem = server_pem
+        self._port = 0
+
+    def start(self) -> None:
+        """After `stop`, it comes back at its address, with its schemas."""
+        self._server = ThreadingHTTPServer(("127.0.0.1", self._port), _handler_for(self))
+        self._port = self._server.server_port
+        if self._server_pem:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(server_pem)
+            context.load_cert_chain(self._server_pem)
             self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
-        self.url = f"{'https' if server_pem else 'http'}://127.0.0.1:{self._server.server_port}"
+        self.url = f"{'https' if self._server_pem else 'http'}://127.0.0.1:{self._port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def stop(self) -> None:
+        self._server.shutdown()
+        self._server.server_close()
 
     def __enter__(self) -> "Registry":
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self.start()
         return self
 
     def __exit__(self, *details: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        self.stop()
 
     def register(self, subject: str, schema: dict[str, Any]) -> int:
         schema = {key: schema[key] for key in ("schema", "references") if schema.get(key)}

@@ -7,11 +7,11 @@
 #include <strings.h>
 
 const char *const cut_option_names[] = {
-    "slice-percent", "slice-keys", "slice-key", "slice-keys-file",
-    "cut",           "from",       "to",        "every",
-    "spine",         "output",     "format",    "memory",
-    "changed-since", "batch",      "no-labels", "final-only",
-    "history",       NULL};
+    "slice-percent", "slice-keys", "slice-key",     "slice-keys-file", "cut",
+    "from",          "to",         "every",         "spine",           "output",
+    "format",        "memory",     "changed-since", "batch",           "columns",
+    "rebuild",       "listen",     "token-file",    "tls-cert",        "tls-key",
+    "no-labels",     "final-only", "history",       "retry-rejects",   NULL};
 
 cutline_options *cutline_options_new(void) { return cut_alloc(1, sizeof(cutline_options)); }
 
@@ -71,6 +71,9 @@ static cut_status parse_value(cutline_options *options, cut_option option, char 
         return status;
     case CUT_OPTION_MEMORY: return parse_size(value, number, err);
     case CUT_OPTION_SLICE_KEY: CUT_ARENA_PUSH(&options->arena, options->keys, value); return CUT_OK;
+    case CUT_OPTION_REBUILD:
+        CUT_ARENA_PUSH(&options->arena, options->rebuilds, value);
+        return CUT_OK;
     case CUT_OPTION_SLICE_KEYS:
         for (char *rest = *value ? value : NULL; rest;)
             CUT_ARENA_PUSH(&options->arena, options->keys, strsep(&rest, ","));
@@ -87,7 +90,7 @@ cutline_status cutline_options_set(cutline_options *options, const char *name, c
         return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "--%s %s", name,
                         value ? "takes no value" : "needs a value");
     bool may_repeat = option == CUT_OPTION_CUT || option == CUT_OPTION_SLICE_KEY ||
-                      option == CUT_OPTION_SLICE_KEYS;
+                      option == CUT_OPTION_SLICE_KEYS || option == CUT_OPTION_REBUILD;
     if (cut_has_option(options, option) && !may_repeat)
         return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "--%s is given twice; give it once", name);
     char *copy = value ? cut_arena_copy(&options->arena, value, strlen(value)) : NULL;
@@ -129,6 +132,14 @@ cut_status cut_options_check(cutline_options **options, unsigned allowed, const 
                             table->node ? "a node's table" : "a spine");
     }
     return CUT_OK;
+}
+
+cut_status cut_options_check_one_cut(cutline_options **options, unsigned allowed, const char *call,
+                                     cut_error *err) {
+    cut_status status = cut_options_check(options, allowed, call, err);
+    return status == CUT_OK && (*options)->cuts.count > 1
+               ? CUT_FAIL(err, CUT_BAD_REQUEST, "%s takes one cut; give only one", call)
+               : status;
 }
 
 static cut_status slice_of_listed_keys(const cutline_options *options, const cut_plan *plan,
@@ -203,6 +214,45 @@ cut_status cut_options_cuts(const cutline_options *options, cut_times *out, cut_
 
 cut_status cut_options_limits(const cutline_options *options, cut_limits *out, cut_error *err) {
     return cut_limits_from_budget((size_t)options->numbers[CUT_OPTION_MEMORY], out, err);
+}
+
+static cut_status mark_rebuild(const cut_plan *plan, const char *name, bool *rebuilds,
+                               cut_error *err) {
+    const cut_node *found = cut_plan_find(plan, name);
+    if (found) {
+        rebuilds[found->index] = true;
+        return CUT_OK;
+    }
+    cut_suggestion suggestion = {.typed = name};
+    CUT_EACH(node, plan->nodes) cut_suggestion_consider(&suggestion, (*node)->name);
+    cut_error_set(err, "--rebuild: the graph has no node %s",
+                  cut_quote(cut_bytes_of_text(name)).text);
+    cut_suggestion_append(&suggestion, err);
+    return CUT_BAD_REQUEST;
+}
+
+cut_status cut_options_ingest_request(const cutline_options *options, const cut_plan *plan,
+                                      const char *store, cut_ingest_request *out, cut_error *err) {
+    bool *rebuilds =
+        options->rebuilds.count > 0 ? cut_alloc(plan->nodes.count, sizeof(bool)) : NULL;
+    *out =
+        (cut_ingest_request){.store = {.folder = store, .plan = plan, .rebuilds = rebuilds},
+                             .retries_rejects = cut_has_option(options, CUT_OPTION_RETRY_REJECTS),
+                             .observer = &options->observer};
+    cut_slice *slice = NULL;
+    cut_status status = cut_options_limits(options, &out->store.limits, err);
+    out->store.cache_bytes = out->store.limits.cache_bytes / 4;
+    if (status == CUT_OK) status = cut_options_slice(options, plan, &slice, err);
+    out->store.slice = slice;
+    for (size_t i = 0; status == CUT_OK && i < options->rebuilds.count; i++)
+        status = mark_rebuild(plan, options->rebuilds.items[i], rebuilds, err);
+    return status;
+}
+
+void cut_options_free_request(cut_ingest_request *request) {
+    cut_slice_free((cut_slice *)request->store.slice);
+    free((void *)request->store.rebuilds);
+    free((void *)request->tables);
 }
 
 cut_status cut_options_want_json(const cutline_options *options, bool *out, cut_error *err) {

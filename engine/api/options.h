@@ -3,6 +3,7 @@
 #define CUT_ENGINE_API_OPTIONS_H
 
 #include "engine/cutline.h"
+#include "engine/pipeline.h"
 #include "engine/query/snapshot.h"
 
 typedef enum {
@@ -20,10 +21,17 @@ typedef enum {
     CUT_OPTION_MEMORY,
     CUT_OPTION_CHANGED_SINCE,
     CUT_OPTION_BATCH,
+    CUT_OPTION_COLUMNS,
+    CUT_OPTION_REBUILD,
+    CUT_OPTION_LISTEN,
+    CUT_OPTION_TOKEN_FILE,
+    CUT_OPTION_TLS_CERT,
+    CUT_OPTION_TLS_KEY,
     /* These take no value. */
     CUT_OPTION_NO_LABELS,
     CUT_OPTION_FINAL_ONLY,
     CUT_OPTION_HISTORY,
+    CUT_OPTION_RETRY_REJECTS,
     CUT_OPTIONS,
 } cut_option;
 
@@ -40,7 +48,11 @@ enum {
     CUT_EXPORT_OPTIONS = CUT_SNAPSHOT_OPTIONS | CUT_ONLY(SPINE),
     CUT_QUERY_OPTIONS = CUT_SNAPSHOT_OPTIONS | CUT_ONLY(HISTORY) | CUT_ONLY(CHANGED_SINCE),
     CUT_PLAN_OPTIONS = CUT_SLICE_OPTIONS | CUT_ONLY(FORMAT),
-    CUT_INGEST_OPTIONS = CUT_SLICE_OPTIONS | CUT_ONLY(MEMORY),
+    CUT_GET_OPTIONS = CUT_ONLY(CUT) | CUT_ONLY(COLUMNS),
+    CUT_INGEST_OPTIONS =
+        CUT_SLICE_OPTIONS | CUT_ONLY(MEMORY) | CUT_ONLY(REBUILD) | CUT_ONLY(RETRY_REJECTS),
+    CUT_RUN_OPTIONS = CUT_INGEST_OPTIONS | CUT_ONLY(LISTEN) | CUT_ONLY(TOKEN_FILE) |
+                      CUT_ONLY(TLS_CERT) | CUT_ONLY(TLS_KEY),
 };
 
 extern const char *const cut_option_names[CUT_OPTIONS + 1];
@@ -58,7 +70,7 @@ struct cutline_options {
     const char *values[CUT_OPTIONS];
     int64_t numbers[CUT_OPTIONS]; /* Of those that are times, durations or sizes. */
     cut_times cuts;
-    CUT_LIST(const char *) keys;
+    CUT_LIST(const char *) keys, rebuilds;
     CUT_LIST(cut_given_table) tables;
     cut_observer observer;
     cut_arena arena;
@@ -70,12 +82,19 @@ static inline bool cut_has_option(const cutline_options *options, cut_option opt
 /* Refuses any that is not allowed. It also points *options to an empty set if it is NULL. */
 cut_status cut_options_check(cutline_options **options, unsigned allowed, const char *call,
                              cut_error *err);
+/* The same, and it refuses a second cut. */
+cut_status cut_options_check_one_cut(cutline_options **options, unsigned allowed, const char *call,
+                                     cut_error *err);
 /* The caller owns *out, which is NULL if none is given. */
 cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan, cut_slice **out,
                              cut_error *err);
 /* Adds the cuts that are given, if any, in order and with none twice. */
 cut_status cut_options_cuts(const cutline_options *options, cut_times *out, cut_error *err);
 cut_status cut_options_limits(const cutline_options *options, cut_limits *out, cut_error *err);
+/* All but the tables. Whether it fails or not, free *out with cut_options_free_request. */
+cut_status cut_options_ingest_request(const cutline_options *options, const cut_plan *plan,
+                                      const char *store, cut_ingest_request *out, cut_error *err);
+void cut_options_free_request(cut_ingest_request *request);
 /* For a call that gives text or JSON. */
 cut_status cut_options_want_json(const cutline_options *options, bool *out, cut_error *err);
 void cut_options_release_tables(cutline_options *options);

@@ -2,13 +2,30 @@
 
 #include "base/timestamp.h"
 #include "engine/query/query.h"
-#include "engine/writers/format.h"
 
 static void drop_view(cutline_session *session) {
-    cut_evaluator_free(session->evaluator);
-    session->evaluator = NULL;
-    session->headings.count = 0;
+    cut_session_drop_evaluator(session);
     cut_view_release(session->view);
+}
+
+cutline_session *cut_session_of_view(cut_store_view *view) {
+    cutline_session *session = cut_alloc(1, sizeof *session);
+    session->view = cut_view_hold(view);
+    return session;
+}
+
+static void warn_if_unfinished(const cutline_session *session, const cut_observer *observer) {
+    cut_store_shape shape = cut_store_measure(session->view->store);
+    if (shape.is_finished) return;
+    if (shape.writer == CUT_NO_WRITER) {
+        cut_warn(
+            observer,
+            "the last ingest into %s did not finish, so the store may lack records; run it again",
+            session->folder);
+    } else {
+        cut_warn(observer, "%s is still catching up with its sources, so it may lack records",
+                 session->folder);
+    }
 }
 
 cutline_status cutline_session_refresh(cutline_session *session) {
@@ -25,8 +42,7 @@ cutline_status cutline_session_refresh(cutline_session *session) {
                         "slice off first");
     }
     drop_view(session);
-    session->view = cut_alloc(1, sizeof(cut_store_view));
-    cut_view_hold(session->view)->store = store;
+    session->view = cut_view_new(store);
     return CUTLINE_OK;
 }
 
@@ -38,12 +54,7 @@ cutline_status cutline_session_open(const char *store, cutline_options *options,
     cut_status status = cut_options_check(&options, CUT_ONLY(MEMORY), "opening a session", err);
     if (status == CUT_OK) status = cut_options_limits(options, &session->limits, err);
     if (status == CUT_OK) status = (cut_status)cutline_session_refresh(session);
-    if (status == CUT_OK && !cut_store_measure(session->view->store).is_finished) {
-        cut_warn(
-            &options->observer,
-            "the last ingest into %s did not finish, so the store may lack records; run it again",
-            store);
-    }
+    if (status == CUT_OK) warn_if_unfinished(session, &options->observer);
     if (status != CUT_OK) cutline_session_free(session);
     *out = status == CUT_OK ? session : NULL;
     return (cutline_status)status;
@@ -60,18 +71,11 @@ void cutline_session_free(cutline_session *session) {
     free(session);
 }
 
-static cut_status check_one_cut(cutline_options **options, unsigned allowed, const char *call,
-                                cut_error *err) {
-    cut_status status = cut_options_check(options, allowed, call, err);
-    return status == CUT_OK && (*options)->cuts.count > 1
-               ? CUT_FAIL(err, CUT_BAD_REQUEST, "%s takes one cut; give only one", call)
-               : status;
-}
-
 cutline_status cutline_session_set_defaults(cutline_session *session, cutline_options *options) {
     cut_error *err = cut_thread_error();
     cut_slice *slice = NULL;
-    cut_status status = check_one_cut(&options, CUT_DEFAULT_OPTIONS, "a session's defaults", err);
+    cut_status status =
+        cut_options_check_one_cut(&options, CUT_DEFAULT_OPTIONS, "a session's defaults", err);
     if (status == CUT_OK)
         status = cut_options_slice(options, cut_session_plan(session), &slice, err);
     if (status == CUT_OK) status = cut_check_slice(session->view->store, slice, err);
@@ -81,49 +85,6 @@ cutline_status cutline_session_set_defaults(cutline_session *session, cutline_op
     session->has_cut = options->cuts.count > 0;
     session->cut_us = options->numbers[CUT_OPTION_CUT];
     return CUTLINE_OK;
-}
-
-static cut_status encode_json(void *context, const cut_batch *rows, cut_buffer *out,
-                              cut_error *err) {
-    (void)err;
-    cut_json_lines_format.encode(&((cutline_session *)context)->headings, rows, out);
-    return CUT_OK;
-}
-
-static cut_status keep_json(void *context, const char *bytes, size_t size, cut_error *err) {
-    (void)err;
-    cut_buffer_add(&((cutline_session *)context)->json, bytes, size);
-    return CUT_OK;
-}
-
-static void prepare_lookups(cutline_session *session) {
-    const cut_plan *plan = cut_session_plan(session);
-    session->evaluator = cut_evaluator_new(session->view->store, plan, NULL, false);
-    CUT_EACH(id, *cut_evaluator_columns(session->evaluator))
-        CUT_PUSH(session->headings,
-                 (cut_heading){cut_plan_name(plan, *id), cut_plan_type(plan, *id)});
-    CUT_PUSH(session->headings, (cut_heading){"known", CUT_BOOL});
-}
-
-cutline_status cutline_get(cutline_session *session, const char *key, cutline_options *options,
-                           const char **json) {
-    cut_error *err = cut_thread_error();
-    if (!session->evaluator) prepare_lookups(session);
-    cut_arena_reset(&session->scratch);
-    session->json.size = 0;
-    cut_cell entity;
-    cut_status status = check_one_cut(&options, CUT_ONLY(CUT), "get", err);
-    if (status == CUT_OK)
-        status = cut_plan_parse_key(cut_session_plan(session), cut_bytes_of_text(key),
-                                    &session->scratch, &entity, err);
-    int64_t cut_us = options->cuts.count > 0 ? options->cuts.items[0]
-                     : session->has_cut      ? session->cut_us
-                                             : cut_now_us();
-    if (status == CUT_OK)
-        status = cut_evaluate_pair(session->evaluator, entity, cut_us,
-                                   &(cut_sink){session, encode_json, keep_json}, err);
-    *json = status == CUT_OK ? cut_buffer_text(&session->json) : NULL;
-    return (cutline_status)status;
 }
 
 static cut_status open_spine(cutline_options *options, cut_snapshot_request *request,
@@ -192,16 +153,21 @@ cutline_status cutline_export(cutline_session *session, cutline_options *options
     return cut_deliver(status, result, options, "csv", out);
 }
 
-cutline_status cutline_query(cutline_session *session, const char *sql, cutline_options *options,
-                             struct ArrowArrayStream *out) {
-    cut_error *err = cut_thread_error();
-    cut_snapshot_request *request = NULL;
-    cut_result *result = NULL;
-    cut_status status = cut_options_check(&options, CUT_QUERY_OPTIONS, "query", err);
+cut_status cut_session_open_query(cutline_session *session, const char *sql,
+                                  cutline_options *options, cut_result **out, cut_error *err) {
     cut_query query = {sql, cut_has_option(options, CUT_OPTION_HISTORY),
                        cut_has_option(options, CUT_OPTION_CHANGED_SINCE),
                        options->numbers[CUT_OPTION_CHANGED_SINCE]};
-    if (status == CUT_OK) status = make_request(session, options, &request, err);
-    if (status == CUT_OK) status = cut_query_open(&query, request, &result, err);
+    cut_snapshot_request *request = NULL;
+    cut_status status = make_request(session, options, &request, err);
+    return status == CUT_OK ? cut_query_open(&query, request, out, err) : status;
+}
+
+cutline_status cutline_query(cutline_session *session, const char *sql, cutline_options *options,
+                             struct ArrowArrayStream *out) {
+    cut_error *err = cut_thread_error();
+    cut_result *result = NULL;
+    cut_status status = cut_options_check(&options, CUT_QUERY_OPTIONS, "query", err);
+    if (status == CUT_OK) status = cut_session_open_query(session, sql, options, &result, err);
     return cut_deliver(status, result, options, "csv", out);
 }

@@ -14,6 +14,7 @@ struct cutline_session {
 
     /* For get, from its first call on. */
     cut_evaluator *evaluator;
+    char *chosen; /* The "columns" option that it was made for, or NULL. */
     cut_headings headings;
     cut_buffer json;
     cut_arena scratch;
@@ -22,6 +23,13 @@ struct cutline_session {
 static inline const cut_plan *cut_session_plan(const cutline_session *session) {
     return cut_store_plan(session->view->store);
 }
+void cut_session_drop_evaluator(cutline_session *session);
+/* A session that holds the view, and cannot be refreshed. */
+cutline_session *cut_session_of_view(cut_store_view *view);
+
+/* The caller frees *out, which may be set even when this fails. */
+cut_status cut_session_open_query(cutline_session *session, const char *sql,
+                                  cutline_options *options, cut_result **out, cut_error *err);
 /* Frees the result, which may be NULL after a failure, or hands it to the stream. */
 cutline_status cut_deliver(cut_status status, cut_result *result, const cutline_options *options,
                            const char *usual_format, cut_arrow_stream *out);

@@ -23,6 +23,14 @@ static const char *const flag_help[CUT_OPTIONS][2] = {
     [CUT_OPTION_MEMORY] = {"--memory SIZE", "the memory budget; 512MiB unless given"},
     [CUT_OPTION_CHANGED_SINCE] = {"--changed-since T", "only the entities with a row since then"},
     [CUT_OPTION_BATCH] = {"--batch NAME", "the name that given tables are remembered by"},
+    [CUT_OPTION_COLUMNS] = {"--columns A,B", "only these columns, after the cut and the key"},
+    [CUT_OPTION_REBUILD] = {"--rebuild NODE", "first read this node afresh; may be repeated"},
+    [CUT_OPTION_LISTEN] = {"--listen HOST:PORT",
+                           "where to answer HTTP; 127.0.0.1:7070 unless given"},
+    [CUT_OPTION_TOKEN_FILE] = {"--token-file FILE", "the bearer token that callers must send"},
+    [CUT_OPTION_TLS_CERT] = {"--tls-cert FILE", "a PEM certificate chain, to answer HTTPS"},
+    [CUT_OPTION_TLS_KEY] = {"--tls-key FILE", "its private key"},
+    [CUT_OPTION_RETRY_REJECTS] = {"--retry-rejects", "first try the quarantined records again"},
     [CUT_OPTION_NO_LABELS] = {"--no-labels", "leave out labels, and the filters that read them"},
     [CUT_OPTION_FINAL_ONLY] = {"--final-only", "leave out cuts whose labels may still change"},
     [CUT_OPTION_HISTORY] = {"--history",
@@ -103,7 +111,7 @@ static cutline_status read_flag(const cut_command *command, char ***rest, cut_in
         call->store = value;
         return CUTLINE_OK;
     }
-    bool is_for_session = option == CUT_OPTION_MEMORY && strcmp(command->name, "ingest") != 0;
+    bool is_for_session = option == CUT_OPTION_MEMORY && !(command->options & CUT_ONLY(REBUILD));
     return cutline_options_set(is_for_session ? call->session_options : call->options, name, value);
 }
 

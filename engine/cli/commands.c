@@ -122,13 +122,19 @@ const cut_command cut_commands[] = {
      CUT_INGEST_OPTIONS, run_ingest,
      "A second run reads only what is new. A wider slice than the store's widens the "
      "store.\n\nExample:\n  cutline ingest graph.yaml --store shop.store\n"},
+    {"run",
+     "Follow the sources, answer lookups over HTTP, and keep the graph's outputs up to date.",
+     "GRAPH", false, true, CUT_RUN_OPTIONS, cut_run_service,
+     "It logs JSON lines to standard error, and stops cleanly on SIGTERM or Ctrl-C.\nIts status "
+     "page is at /, and its API is described at /openapi.json.\n\nExample:\n  cutline run "
+     "graph.yaml --store shop.store\n"},
     {"export", "Write features and labels at one cut, at several, or along a spine.", NULL, false,
      true, CUT_EXPORT_OPTIONS | CUT_ONLY(MEMORY), run_export,
      "Formats: csv (the default), jsonl, avro or table.\nWith no cut, it takes the graph's "
      "cut_date, or else now.\n\nExample:\n  cutline export --store shop.store --from 2025-01-01 "
      "--to 2025-06-01 --every 30d -o train.csv\n"},
     {"get", "Print the features of some entities, one JSON object a line.", "KEY", true, true,
-     CUT_ONLY(CUT) | CUT_ONLY(MEMORY), run_get,
+     CUT_GET_OPTIONS | CUT_ONLY(MEMORY), run_get,
      "With no cut, it takes now. Put -- before a key that starts with two dashes.\n\nExample:\n  "
      "cutline get --store shop.store --cut 2025-01-01 17 42\n"},
     {"query", "Pick from the snapshot, or compute a new reduction, in SQL.", "SQL", false, true,
@@ -148,6 +154,20 @@ const cut_command cut_commands[] = {
      true, CUT_OUTPUT_OPTIONS, run_rejects,
      "Formats: jsonl (the default), csv, avro or table.\n\nExample:\n  cutline rejects --store "
      "shop.store --format table\n"},
+    {"verify", "Check every checksum, and each stored aggregate against its rows.", NULL, false,
+     true, CUT_ONLY(MEMORY), cut_run_verify, "Example:\n  cutline verify --store shop.store\n"},
+    {"backup", "Copy a store, even a running one, to a new folder, and verify the copy.", "FOLDER",
+     false, true, CUT_ONLY(MEMORY), cut_run_backup,
+     "The copy is itself a store.\n\nExample:\n  cutline backup --store shop.store "
+     "backups/monday\n"},
+    {"restore", "Make a new store from a backup, and verify it.", "BACKUP", false, true,
+     CUT_ONLY(MEMORY), cut_run_restore,
+     "The next ingest or run reads on from where the backup was made.\n\nExample:\n  cutline "
+     "restore --store shop.store backups/monday\n"},
+    {"forget", "Erase some entities from a store, even a running one.", "KEY", true, true,
+     CUT_ONLY(MEMORY), cut_run_forget,
+     "It rewrites the tables that hold them, so give many keys at once.\n\nExample:\n  cutline "
+     "forget --store shop.store 17 42\n"},
     {"demo", "Run a small shop's events through Kafka into a churn table.", NULL, false, false, 0,
      cut_run_demo,
      "It needs no broker, and leaves its files in a new temporary folder.\n\nExample:\n  cutline "

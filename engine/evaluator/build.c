@@ -204,7 +204,8 @@ static void add_expansion(builder *at, cut_flow *flow, const cut_node *node) {
 }
 
 static bool names_entities(const builder *at, const cut_node *node) {
-    return !cut_plan_parent(at->plan)->source.uri && node->above && cut_node_names_entities(node);
+    return !cut_node_has_source(cut_plan_parent(at->plan)) && node->above &&
+           cut_node_names_entities(node);
 }
 
 /* Whether one pass over a node's stored rows gives its features, its labels and its presence. */
@@ -323,9 +324,10 @@ static cut_flow named_keys(builder *at, const cut_node *parent) {
 static cut_flow start_entities(builder *at, bool is_spine) {
     cut_program *program = at->program;
     const cut_node *parent = cut_plan_parent(at->plan);
-    cut_side *rows = parent->source.uri ? cut_side_of_table(program, parent, CUT_TABLE_ROWS,
-                                                            feature_timing(at->plan, parent))
-                                        : NULL;
+    cut_side *rows =
+        cut_node_has_source(parent)
+            ? cut_side_of_table(program, parent, CUT_TABLE_ROWS, feature_timing(at->plan, parent))
+            : NULL;
     bool is_given = is_spine || cut_slice_is_list(program->slice);
     if (rows && !is_given) {
         cut_flow flow = cut_flow_of_rows(program, rows);

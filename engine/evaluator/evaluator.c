@@ -1,4 +1,5 @@
 /* engine/evaluator/evaluator.c: engine/evaluate.h, as programs that are built and run. */
+#include "base/timestamp.h"
 #include "engine/evaluate.h"
 #include "engine/evaluator/build.h"
 #include "engine/evaluator/execution.h"
@@ -9,12 +10,44 @@ struct cut_evaluator {
     const cut_plan *plan;
     cut_column_ids columns;
     cut_wanted wanted;
+    int64_t earliest_cut_us; /* An earlier one needs rows that retention dropped from this node. */
+    const cut_node *thinned;
+
     /* For one pair, which is the commonest request and the one that must be quickest. */
     cut_program *single;
     cut_execution *single_execution;
     cut_cell single_cut;
     cut_arena arena, scratch;
 };
+
+static void find_earliest_cut(cut_evaluator *evaluator) {
+    const cut_plan *plan = evaluator->plan;
+    evaluator->earliest_cut_us = INT64_MIN;
+    CUT_EACH(node, plan->nodes) {
+        int64_t dropped_us = cut_store_node_state(evaluator->store, *node)->upkeep.dropped_us;
+        if (dropped_us == INT64_MIN) continue;
+        int64_t earliest_us = dropped_us + 1 - cut_window_before(plan, plan->compute_period.us).low;
+        if (evaluator->wanted.labels && cut_node_leads_to_labels(*node)) earliest_us = INT64_MAX;
+        if (earliest_us <= evaluator->earliest_cut_us) continue;
+        evaluator->earliest_cut_us = earliest_us;
+        evaluator->thinned = *node;
+    }
+}
+
+cut_status cut_evaluator_check_cut(const cut_evaluator *evaluator, int64_t cut_us, cut_error *err) {
+    if (cut_us >= evaluator->earliest_cut_us) return CUT_OK;
+    const char *name = evaluator->thinned->name;
+    cut_error remedy;
+    cut_error_set(&remedy, "change the graph back");
+    if (cut_timestamp_fits(evaluator->earliest_cut_us))
+        cut_error_set(&remedy, "ask for %s or later",
+                      cut_time_text_of(evaluator->earliest_cut_us).text);
+    return CUT_FAIL(
+        err, CUT_BAD_REQUEST,
+        "the cut %s needs rows of %s that retention has dropped; %s, or read them again "
+        "with --rebuild %s",
+        cut_time_text_of(cut_us).text, name, remedy.message, name);
+}
 
 cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
                                  const cut_column_ids *columns, bool labels) {
@@ -26,6 +59,7 @@ cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
             CUT_ARENA_PUSH(&evaluator->arena, evaluator->columns, *id);
     }
     evaluator->wanted = cut_find_wanted(plan, &evaluator->columns, labels, &evaluator->arena);
+    find_earliest_cut(evaluator);
     return evaluator;
 }
 
@@ -93,6 +127,8 @@ cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, s
                              const cut_slice *slice, const cut_sink *sink,
                              const cut_observer *observer, cut_error *err) {
     cut_status status = cut_check_slice(evaluator->store, slice, err);
+    if (status == CUT_OK && cut_count > 0)
+        status = cut_evaluator_check_cut(evaluator, cuts_us[0], err);
     if (status != CUT_OK || cut_count == 0) return status;
     cut_program *program = new_program(evaluator, observer);
     cut_cell *cuts = CUT_ARRAY(&program->arena, cut_cell, cut_count);
@@ -128,6 +164,7 @@ cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut
     static const cut_observer unobserved = {0};
     cut_type type = cut_plan_type(evaluator->plan, entity_key(evaluator));
     cut_status status = check_key(evaluator, type, key, err);
+    if (status == CUT_OK) status = cut_evaluator_check_cut(evaluator, cut_us, err);
     if (status != CUT_OK) return status;
     if (!evaluator->single) {
         cut_program *program = evaluator->single = new_program(evaluator, NULL);
@@ -175,8 +212,10 @@ static cut_status adopt_rows(cut_evaluator *evaluator, cut_program *program, con
         bool is_null = cut_is_null(keys, row);
         if (!slice && !is_null && check_key(evaluator, keys->type, keys->cells[row], err) != CUT_OK)
             return CUT_BAD_REQUEST;
-        if (!slice || (!is_null && cut_slice_holds(slice, keys->type, keys->cells[row])))
-            kept[count++] = row;
+        if (slice && (is_null || !cut_slice_holds(slice, keys->type, keys->cells[row]))) continue;
+        if (cut_evaluator_check_cut(evaluator, rows->columns[1].cells[row].integer, err) != CUT_OK)
+            return CUT_BAD_REQUEST;
+        kept[count++] = row;
     }
     *rows = cut_batch_gather(rows, kept, count, arena);
     rows->columns[0].id = entity_key(evaluator);

@@ -2,14 +2,6 @@
 
 #include "engine/evaluator/program.h"
 
-bool cut_node_multiplies(const cut_node *node) {
-    if (node->role != CUT_LOOKED_UP) return node->role == CUT_EXPANDED;
-    CUT_EACH(child, node->below) {
-        if (cut_node_multiplies(*child)) return true;
-    }
-    return false;
-}
-
 bool cut_wants_filter(const cut_wanted *wanted, const cut_plan *plan,
                       const cut_expression *filter) {
     return wanted->labels || !cut_plan_reads_label(plan, filter);

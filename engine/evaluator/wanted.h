@@ -15,7 +15,5 @@ cut_wanted cut_find_wanted(const cut_plan *plan, const cut_column_ids *outputs, 
                            cut_arena *arena);
 bool cut_wants_filter(const cut_wanted *wanted, const cut_plan *plan, const cut_expression *filter);
 bool cut_wants_any(const cut_wanted *wanted, const cut_computed_list *columns);
-/* Whether joining it can repeat the row above. */
-bool cut_node_multiplies(const cut_node *node);
 
 #endif

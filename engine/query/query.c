@@ -199,10 +199,6 @@ static void narrow_history(asking *at, const cut_node *node) {
             reduce(at, cut_syntax_call(arena, "max", cut_syntax_moment(node, arena), NULL, NULL),
                    "event"),
             cut);
-    if (at->query->has_changed_since)
-        also_require(at, ">=", cut,
-                     cut_syntax_literal(arena, CUT_TIMESTAMP,
-                                        (cut_cell){.integer = at->query->changed_since_us}));
 }
 
 /* first is NULL, or a plan from an earlier call, which gives the ids of the nodes' times. */
@@ -248,6 +244,7 @@ static cut_status follow_timeline(const asking *at, cut_snapshot_request *reques
     if (!request->slice) request->slice = cut_slice_copy(cut_store_slice(store));
     request->spine =
         cut_timeline_open(store, at->stored, at->node, request->slice,
+                          at->query->has_changed_since ? at->query->changed_since_us : INT64_MIN,
                           request->cuts.items[0] - (at->stored->closed != CUT_CLOSED_RIGHT));
     return CUT_OK;
 }

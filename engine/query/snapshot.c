@@ -39,7 +39,7 @@ static void find_last_final_cut(snapshot *self) {
             if (!wanted.columns[label->id]) continue;
             const cut_node *clock = cut_node_label_clock(*node);
             int64_t watermark_us =
-                CUT_MAX(cut_store_node_state(self->request->view->store, clock)->newest_us,
+                CUT_MAX(cut_store_node_state(self->request->view->store, clock)->watermark_us,
                         CUT_EARLIEST_US);
             int64_t last_us =
                 watermark_us - (label->window_us ? label->window_us : plan->label_period.us);
@@ -52,14 +52,15 @@ static void find_last_final_cut(snapshot *self) {
 
 static void warn_of_early_labels(const snapshot *self, const cut_observer *observer) {
     if (self->early_count == 0) return;
-    int64_t newest_us = cut_store_node_state(self->request->view->store, self->lagging)->newest_us;
-    char newest[CUT_TIMESTAMP_TEXT_BYTES] = "none";
-    if (newest_us != INT64_MIN) cut_timestamp_format(newest_us, newest);
+    int64_t watermark_us =
+        cut_store_node_state(self->request->view->store, self->lagging)->watermark_us;
+    char watermark[CUT_TIMESTAMP_TEXT_BYTES] = "none";
+    if (watermark_us != INT64_MIN) cut_timestamp_format(watermark_us, watermark);
     cut_warn(observer,
-             "the labels of %ld %s%s are not final, since their window ends after the newest "
-             "record of %s (%s); %s",
+             "the labels of %ld %s%s are not final, since their window ends after the watermark of "
+             "%s (%s); %s",
              (long)self->early_count, self->request->spine ? "spine row" : "cut",
-             self->early_count == 1 ? "" : "s", self->lagging->name, newest,
+             self->early_count == 1 ? "" : "s", self->lagging->name, watermark,
              self->request->final_only ? "they are left out" : "--final-only leaves such cuts out");
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     const cut_node *node;
     const cut_slice *slice;
     const cut_limits *limits;
-    int64_t last_us;
+    int64_t first_us, last_us;
     cut_table table;
     cut_column_ids columns;
 
@@ -51,7 +51,7 @@ static cut_batch batch_of(timeline *self, const moment_list *list) {
 }
 
 static void add_moment(const timeline *self, moment_list *list, cut_cell entity, int64_t time_us) {
-    if (time_us > self->last_us) return;
+    if (time_us < self->first_us || time_us > self->last_us) return;
     list->entities.cells[list->count] = entity;
     list->moments.cells[list->count++].integer = time_us;
 }
@@ -126,13 +126,9 @@ static cut_status pile_bucket(timeline *self, size_t bucket, const cut_slice *sl
     cut_reader_start(self->rows, cut_table_bucket(&self->table, bucket), &self->columns,
                      self->limits->block_rows);
     cut_keys listed = {0};
-    if (cut_slice_is_list(slice)) {
-        size_t first = cut_lower_bound(slice->places, 0, slice->key_count,
-                                       (int64_t)bucket << (32 - CUT_BUCKET_BITS));
-        size_t end = cut_lower_bound(slice->places, first, slice->key_count,
-                                     (int64_t)(bucket + 1) << (32 - CUT_BUCKET_BITS));
-        listed = (cut_keys){end - first, slice->places + first, slice->keys + first};
-    }
+    if (cut_slice_is_list(slice))
+        listed =
+            cut_keys_in_bucket((cut_keys){slice->key_count, slice->places, slice->keys}, bucket);
     cut_status status = CUT_OK;
     for (cut_block block = {.keys.count = 1}; status == CUT_OK && block.keys.count > 0;) {
         status = cut_slice_is_list(slice) ? cut_reader_fetch(self->rows, listed, &block, err)
@@ -236,12 +232,14 @@ static void free_reader(cut_spine_reader *reader) {
 }
 
 cut_spine_reader *cut_timeline_open(const cut_store *store, const cut_plan *plan,
-                                    const cut_node *node, const cut_slice *slice, int64_t last_us) {
+                                    const cut_node *node, const cut_slice *slice, int64_t first_us,
+                                    int64_t last_us) {
     timeline *self = cut_alloc(1, sizeof *self);
     *self = (timeline){.reader = {.read = read_moments, .free = free_reader},
                        .node = node,
                        .slice = slice,
                        .limits = cut_store_limits(store),
+                       .first_us = first_us,
                        .last_us = last_us,
                        .shape = {.id = MOMENT, .type = CUT_TIMESTAMP}};
     self->table = cut_store_table(store, plan, node, CUT_TABLE_ROWS, &self->arena);

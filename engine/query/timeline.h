@@ -8,6 +8,7 @@
 
 /* Borrows its arguments. node is keyed by the entity, and has a clock. */
 cut_spine_reader *cut_timeline_open(const cut_store *store, const cut_plan *plan,
-                                    const cut_node *node, const cut_slice *slice, int64_t last_us);
+                                    const cut_node *node, const cut_slice *slice, int64_t first_us,
+                                    int64_t last_us);
 
 #endif

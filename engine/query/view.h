@@ -16,6 +16,13 @@ static inline cut_store_view *cut_view_hold(cut_store_view *view) {
     return view;
 }
 
+/* Takes the store. The caller is the view's one holder. */
+static inline cut_store_view *cut_view_new(cut_store *store) {
+    cut_store_view *view = cut_alloc(1, sizeof *view);
+    view->store = store;
+    return cut_view_hold(view);
+}
+
 static inline void cut_view_release(cut_store_view *view) {
     if (!view || --view->holders > 0) return;
     cut_store_free(view->store);

@@ -30,7 +30,8 @@ static bool is_avro_name(const char *name) {
     return *name && !isdigit((unsigned char)*name);
 }
 
-static cut_status begin(const cut_headings *headings, cut_buffer *out, cut_error *err) {
+cut_status cut_avro_schema_of(const cut_headings *headings, char **out, cut_error *err) {
+    *out = NULL;
     CUT_EACH(heading, *headings) {
         if (!is_avro_name(heading->name))
             return CUT_FAIL(err, CUT_BAD_REQUEST,
@@ -44,7 +45,15 @@ static cut_status begin(const cut_headings *headings, cut_buffer *out, cut_error
                                                 "null", type_of(heading->type), "default"));
     json_t *schema =
         json_pack("{s:s,s:s,s:o}", "type", "record", "name", "features", "fields", fields);
-    char *text = json_dumps(schema, JSON_COMPACT);
+    *out = json_dumps(schema, JSON_COMPACT);
+    json_decref(schema);
+    return CUT_OK;
+}
+
+static cut_status begin(const cut_headings *headings, cut_buffer *out, cut_error *err) {
+    char *text = NULL;
+    cut_status status = cut_avro_schema_of(headings, &text, err);
+    if (status != CUT_OK) return status;
     const char *metadata[] = {"avro.schema", text, "avro.codec", "deflate"};
     cut_buffer_add_text(out, "Obj\1");
     cut_avro_add_long(out, CUT_COUNT_OF(metadata) / 2);
@@ -53,7 +62,6 @@ static cut_status begin(const cut_headings *headings, cut_buffer *out, cut_error
     cut_avro_add_long(out, 0);
     cut_buffer_add(out, sync_marker, sizeof sync_marker);
     free(text);
-    json_decref(schema);
     return CUT_OK;
 }
 
@@ -88,15 +96,18 @@ static void add_deflated(cut_buffer *out, const cut_buffer *block) {
     free(deflated);
 }
 
+void cut_avro_add_record(cut_buffer *out, const cut_headings *headings, const cut_batch *rows,
+                         size_t row) {
+    for (const cut_column *column = rows->columns; column < rows->columns + headings->count;
+         column++) {
+        cut_avro_add_long(out, !cut_is_null(column, row));
+        if (!cut_is_null(column, row)) add_value(out, column->type, column->cells[row]);
+    }
+}
+
 static void encode(const cut_headings *headings, const cut_batch *rows, cut_buffer *out) {
     cut_buffer block = {0};
-    for (size_t row = 0; row < rows->rows; row++) {
-        for (const cut_column *column = rows->columns; column < rows->columns + headings->count;
-             column++) {
-            cut_avro_add_long(&block, !cut_is_null(column, row));
-            if (!cut_is_null(column, row)) add_value(&block, column->type, column->cells[row]);
-        }
-    }
+    for (size_t row = 0; row < rows->rows; row++) cut_avro_add_record(&block, headings, rows, row);
     cut_avro_add_long(out, (int64_t)rows->rows);
     add_deflated(out, &block);
     cut_buffer_add(out, sync_marker, sizeof sync_marker);

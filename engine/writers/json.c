@@ -49,17 +49,23 @@ void cut_json_add_value(cut_buffer *out, cut_type type, cut_cell value) {
     }
 }
 
+void cut_json_add_record(cut_buffer *out, const cut_headings *headings, const cut_batch *rows,
+                         size_t row) {
+    for (size_t i = 0; i < headings->count; i++) {
+        const cut_column *column = &rows->columns[i];
+        cut_buffer_add_byte(out, i == 0 ? '{' : ',');
+        cut_json_add_string(out, cut_bytes_of_text(headings->items[i].name));
+        cut_buffer_add_byte(out, ':');
+        cut_is_null(column, row) ? cut_buffer_add_text(out, "null")
+                                 : cut_json_add_value(out, column->type, column->cells[row]);
+    }
+    cut_buffer_add_byte(out, '}');
+}
+
 static void encode(const cut_headings *headings, const cut_batch *rows, cut_buffer *out) {
     for (size_t row = 0; row < rows->rows; row++) {
-        for (size_t i = 0; i < headings->count; i++) {
-            const cut_column *column = &rows->columns[i];
-            cut_buffer_add_byte(out, i == 0 ? '{' : ',');
-            cut_json_add_string(out, cut_bytes_of_text(headings->items[i].name));
-            cut_buffer_add_byte(out, ':');
-            cut_is_null(column, row) ? cut_buffer_add_text(out, "null")
-                                     : cut_json_add_value(out, column->type, column->cells[row]);
-        }
-        cut_buffer_add_text(out, "}\n");
+        cut_json_add_record(out, headings, rows, row);
+        cut_buffer_add_byte(out, '\n');
     }
 }
 

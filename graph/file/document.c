@@ -1,6 +1,7 @@
 #include "graph/file/document.h"
 
 #include "base/suggest.h"
+#include "base/timestamp.h"
 
 #include <stdarg.h>
 
@@ -188,4 +189,13 @@ cut_duration cut_yaml_as_duration(cut_document *document, cut_yaml value, const 
         cut_fault(&document->faults, word.line, "%s: %s", what, reason.message);
     }
     return duration;
+}
+
+bool cut_yaml_as_time(cut_document *document, cut_yaml value, const char *what, int64_t *out_us) {
+    cut_word word = cut_yaml_as_word(document, value, what);
+    if (!word.text) return false;
+    return cut_timestamp_parse(word.text, strlen(word.text), NULL, out_us) ||
+           cut_fault(&document->faults, word.line,
+                     "%s \"%.100s\" is not a time; write 2025-01-01 or 2025-01-01T12:00:00Z", what,
+                     word.text);
 }

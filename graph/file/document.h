@@ -49,4 +49,7 @@ int cut_yaml_as_choice(cut_document *document, cut_yaml value, const char *what,
                        const char *const *choices);
 cut_duration cut_yaml_as_duration(cut_document *document, cut_yaml value, const char *what);
 
+/* False if it is absent. */
+bool cut_yaml_as_time(cut_document *document, cut_yaml value, const char *what, int64_t *out_us);
+
 #endif

@@ -1,5 +1,5 @@
 #include "base/suggest.h"
-#include "base/timestamp.h"
+
 #include "graph/file/sections.h"
 
 cut_draft_node *cut_draft_find(const cut_draft *draft, const char *name, cut_error *err) {
@@ -38,6 +38,8 @@ static cut_draft_node read_node(cut_document *document, const cut_yaml_map *grap
                                        "null_values",
                                        "on_error",
                                        "envelope",
+                                       "lateness",
+                                       "retention",
                                        "kafka",
                                        "registry",
                                        NULL};
@@ -135,14 +137,8 @@ static void read_label(cut_document *document, cut_yaml value, cut_draft *draft)
 
 static void read_time(cut_document *document, const cut_yaml_map *graph, cut_plan *settings) {
     static const char *const closed[] = {"neither", "left", "right", NULL};
-    cut_word cut = read_word(document, graph, "cut_date");
-    settings->has_cut_date = cut.text != NULL;
-    if (cut.text &&
-        !cut_timestamp_parse(cut.text, strlen(cut.text), NULL, &settings->cut_date_us)) {
-        cut_fault(&document->faults, cut.line,
-                  "cut_date \"%.100s\" is not a time; write 2025-01-01 or 2025-01-01T12:00:00Z",
-                  cut.text);
-    }
+    settings->has_cut_date = cut_yaml_as_time(document, cut_yaml_get(graph, "cut_date"), "cut_date",
+                                              &settings->cut_date_us);
     settings->compute_period =
         cut_yaml_as_duration(document, cut_yaml_get(graph, "compute_period"), "compute_period");
     settings->label_period =
@@ -153,13 +149,15 @@ static void read_time(cut_document *document, const cut_yaml_map *graph, cut_pla
 }
 
 static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) {
-    static const char *const keys[] = {"parent",         "nodes",        "edges",  "cut_date",
-                                       "compute_period", "label_period", "closed", "label",
-                                       "kafka",          "registry",     NULL};
+    static const char *const keys[] = {
+        "parent", "nodes", "edges",    "cut_date", "compute_period", "label_period", "closed",
+        "label",  "kafka", "registry", "lateness", "sink",           "snapshots",    NULL};
     cut_yaml_map graph = cut_yaml_as_map(document, root, "the graph", keys);
     draft->parent = cut_yaml_as_word(
         document, cut_yaml_need(document, &graph, "parent", "the graph", 1), "parent");
     read_time(document, &graph, &draft->settings);
+    draft->settings.sink = cut_read_sink(document, &graph);
+    draft->settings.snapshots = cut_read_schedule(document, &graph);
     cut_yaml_map nodes = cut_yaml_as_map(
         document, cut_yaml_need(document, &graph, "nodes", "the graph", 1), "nodes", NULL);
     if (nodes.count > CUT_MOST_NODES) {

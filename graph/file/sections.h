@@ -1,4 +1,4 @@
-/* graph/file/sections.h: readers for the larger parts of a node in a graph file. */
+/* graph/file/sections.h: readers for the larger parts of a graph file. */
 #ifndef CUT_GRAPH_FILE_SECTIONS_H
 #define CUT_GRAPH_FILE_SECTIONS_H
 
@@ -7,6 +7,13 @@
 /* The keys of `node` that say how its records are read. graph gives the default settings. */
 cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *graph,
                                 const cut_yaml_map *node, int line);
+
+/* The graph's `kafka` and `registry`, and then those of a node or of the sink. */
+cut_client_settings cut_read_clients(cut_document *document, const cut_yaml_map *graph,
+                                     const cut_yaml_map *own);
+
+cut_sink_spec cut_read_sink(cut_document *document, const cut_yaml_map *graph);
+cut_schedule_spec cut_read_schedule(cut_document *document, const cut_yaml_map *graph);
 
 typedef enum { CUT_CONDITIONS, CUT_ANNOTATIONS, CUT_REDUCTIONS, CUT_LABELS } cut_fragment_kind;
 cut_fragments cut_read_fragments(cut_document *document, const cut_yaml_map *node, const char *key,

@@ -64,6 +64,51 @@ static void add_settings(cut_document *document, cut_yaml value, const char *wha
     }
 }
 
+cut_client_settings cut_read_clients(cut_document *document, const cut_yaml_map *graph,
+                                     const cut_yaml_map *own) {
+    static const char *const registry_keys[] = {"url",       "user",     "password", "ca_file",
+                                                "cert_file", "key_file", NULL};
+    cut_client_settings clients = {0};
+    const cut_yaml_map *levels[] = {graph, own};
+    for (size_t i = 0; i < CUT_COUNT_OF(levels); i++) {
+        add_settings(document, cut_yaml_get(levels[i], "kafka"), "kafka", NULL, &clients.kafka);
+        add_settings(document, cut_yaml_get(levels[i], "registry"), "registry", registry_keys,
+                     &clients.registry);
+    }
+    return clients;
+}
+
+static cut_source_address read_address(cut_document *document, cut_yaml value, int64_t since_us,
+                                       bool is_last) {
+    static const char *const keys[] = {"uri", "until", NULL};
+    cut_source_address address = {NULL, cut_yaml_line(value), since_us, INT64_MAX};
+    bool has_end = false;
+    if (cut_yaml_is_map(value)) {
+        cut_yaml_map map = cut_yaml_as_map(document, value, "a source", keys);
+        value = cut_yaml_need(document, &map, "uri", "a source", address.line);
+        has_end =
+            cut_yaml_as_time(document, cut_yaml_get(&map, "until"), "until", &address.until_us);
+    }
+    address.uri = cut_yaml_as_word(document, value, "source").text;
+    if (has_end == is_last || address.until_us <= since_us) {
+        cut_fault(&document->faults, address.line,
+                  "list sources oldest first, and write each but the last as {uri: ..., until: "
+                  "TIME}, with the time at which the next takes over");
+    }
+    return address;
+}
+
+static void read_addresses(cut_document *document, cut_yaml value, cut_source_spec *spec) {
+    cut_yaml_list list = cut_yaml_as_list(document, value);
+    int64_t since_us = INT64_MIN;
+    for (size_t i = 0; i < list.count; i++) {
+        cut_source_address address =
+            read_address(document, list.items[i], since_us, i + 1 == list.count);
+        CUT_ARENA_PUSH(document->arena, spec->addresses, address);
+        since_us = address.until_us;
+    }
+}
+
 static const char *read_timezone(cut_document *document, cut_yaml value) {
     cut_word name = cut_yaml_as_word(document, value, "timezone");
     cut_zone *zone = NULL;
@@ -79,10 +124,8 @@ cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *grap
                                 const cut_yaml_map *node, int line) {
     static const char *const on_error[] = {"fail", "quarantine", NULL};
     static const char *const envelopes[] = {"debezium", NULL};
-    static const char *const registry_keys[] = {"url",       "user",     "password", "ca_file",
-                                                "cert_file", "key_file", NULL};
-    cut_word uri = cut_yaml_as_word(document, cut_yaml_get(node, "source"), "source");
-    cut_source_spec spec = {.uri = uri.text, .line = uri.line};
+    cut_source_spec spec = {.clients = cut_read_clients(document, graph, node)};
+    read_addresses(document, cut_yaml_get(node, "source"), &spec);
     cut_yaml_map columns = cut_yaml_as_map(
         document, cut_yaml_need(document, node, "columns", "a node", line), "columns", NULL);
     CUT_EACH(entry, columns)
@@ -95,12 +138,10 @@ cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *grap
     spec.on_error = (cut_on_error)(cut_yaml_as_choice(document, cut_yaml_get(node, "on_error"),
                                                       "on_error", on_error) +
                                    1);
-    const cut_yaml_map *levels[] = {graph, node};
-    for (size_t i = 0; i < CUT_COUNT_OF(levels); i++) {
-        add_settings(document, cut_yaml_get(levels[i], "kafka"), "kafka", NULL, &spec.kafka);
-        add_settings(document, cut_yaml_get(levels[i], "registry"), "registry", registry_keys,
-                     &spec.registry);
-    }
+    cut_yaml lateness = cut_yaml_get(node, "lateness");
+    spec.lateness = cut_yaml_as_duration(
+        document, lateness ? lateness : cut_yaml_get(graph, "lateness"), "lateness");
+    spec.retention = cut_yaml_as_duration(document, cut_yaml_get(node, "retention"), "retention");
     CUT_EACH(field, spec.fields) {
         if (field->origin != CUT_FROM_ENVELOPE || spec.debezium) continue;
         cut_fault(&document->faults, field->line,

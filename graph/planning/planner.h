@@ -4,6 +4,7 @@
  *     tree.c     the edges make a tree
  *     rows.c     each node's own columns, keys, role and filters: all that ingest needs
  *     joins.c    from the leaves up, what is joined, computed and reduced at a cut
+ *     lifetimes.c  handovers, retention and the sink suit the nodes as planned
  */
 #ifndef CUT_GRAPH_PLANNING_PLANNER_H
 #define CUT_GRAPH_PLANNING_PLANNER_H
@@ -35,6 +36,10 @@ typedef struct {
 bool cut_plan_tree(cut_planner *planner);
 bool cut_plan_rows(cut_planner *planner);
 bool cut_plan_joins(cut_planner *planner);
+bool cut_plan_lifetimes(cut_planner *planner);
+
+/* signature.c: fills in the node's signatures, once its rows are planned. */
+void cut_sign_node(cut_node *node);
 
 /* names.c */
 

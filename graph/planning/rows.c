@@ -1,7 +1,5 @@
 #include "graph/planning/planner.h"
 
-#include <xxhash.h>
-
 /* An envelope's own time orders the versions, unless the node names a column for that. */
 static cut_column_id add_envelope_version(cut_planner *planner, cut_node *node) {
     const char *name = "$envelope.source.ts_ms";
@@ -149,7 +147,7 @@ static bool check_role(cut_planner *planner, const cut_planned *planned) {
     }
     bool has_only_key = planned->own.count == node->key.parts.count &&
                         node->annotations.count + draft->filters.count + draft->deleted.count == 0;
-    if (node->source.uri || (has_only_key && !node->source.debezium)) return true;
+    if (cut_node_has_source(node) || (has_only_key && !node->source.debezium)) return true;
     return cut_fault(faults, node->line,
                      "%s has no source, so it can have only the columns of its primary_key, and no "
                      "annotations or filters",
@@ -167,48 +165,6 @@ static void list_stored(cut_planner *planner, cut_node *node) {
     if (!cut_node_replaces(node)) return;
     cut_ids_add(stored, CUT_COLUMN_GONE, planner->arena);
     cut_ids_add(stored, CUT_COLUMN_DELETES, planner->arena);
-}
-
-static void sign_text(cut_buffer *facts, const char *text) {
-    cut_buffer_printf(facts, "%zu:%s,", text ? strlen(text) : 0, text ? text : "");
-}
-
-static void sign_expression(cut_buffer *facts, char kind, const cut_expression *expression) {
-    if (expression)
-        cut_buffer_printf(facts, "%c%llx,", kind,
-                          (unsigned long long)cut_expression_signature(expression));
-}
-
-static void sign_column(cut_buffer *facts, char kind, const cut_node *node, cut_column_id id) {
-    for (size_t i = 0; i < node->stored.count; i++) {
-        if (node->stored.items[i] == id) cut_buffer_printf(facts, "%c%zu,", kind, i);
-    }
-}
-
-static uint64_t stored_signature(const cut_node *node) {
-    cut_buffer facts = {0};
-    const cut_source_spec *source = &node->source;
-    bool is_indexed =
-        cut_node_replaces(node) && node->role != CUT_PARENT && node->role != CUT_LOOKED_UP;
-    cut_buffer_printf(&facts, "%d%d%d,", cut_node_replaces(node), is_indexed, source->debezium);
-    CUT_EACH(field, source->fields) {
-        cut_buffer_printf(&facts, "f%d.%d.%d,", field->type, field->origin, field->unit);
-        sign_text(&facts, field->name);
-        sign_text(&facts, field->path);
-        sign_text(&facts, field->format);
-    }
-    sign_text(&facts, source->timezone);
-    CUT_EACH(word, source->null_values) sign_text(&facts, *word);
-    CUT_EACH(annotation, node->annotations) sign_expression(&facts, 'a', annotation->expression);
-    CUT_EACH(filter, node->filters) sign_expression(&facts, 'w', *filter);
-    sign_expression(&facts, 'x', node->deleted);
-    CUT_EACH(part, node->key.parts) sign_column(&facts, 'k', node, *part);
-    CUT_EACH(part, cut_node_stored_key(node)->parts) sign_column(&facts, 'p', node, *part);
-    sign_column(&facts, 'd', node, node->date_key);
-    sign_column(&facts, 'v', node, node->version_key);
-    uint64_t signature = XXH3_64bits(facts.bytes, facts.size);
-    cut_buffer_free(&facts);
-    return signature;
 }
 
 static bool plan_columns(cut_planner *planner, cut_planned *planned) {
@@ -246,7 +202,7 @@ static bool plan_node(cut_planner *planner, cut_planned *planned) {
     }
     node->deleted = deleted.count > 0 ? deleted.items[0] : NULL;
     list_stored(planner, node);
-    node->stored_signature = stored_signature(node);
+    cut_sign_node(node);
     return true;
 }
 
@@ -255,7 +211,7 @@ bool cut_plan_rows(cut_planner *planner) {
         if (!plan_node(planner, &planner->nodes[i])) return false;
     }
     const cut_node *parent = cut_plan_parent(planner->plan);
-    bool has_entities = parent->source.uri != NULL;
+    bool has_entities = cut_node_has_source(parent);
     CUT_EACH(child, parent->below) has_entities = has_entities || cut_node_names_entities(*child);
     return has_entities || cut_fault(&planner->faults, parent->line,
                                      "%s has no source, so it needs a node that is reduced "

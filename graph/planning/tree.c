@@ -101,7 +101,7 @@ bool cut_plan_tree(cut_planner *planner) {
                              "edge, or remove the node",
                              parent->name.text, node->name.text);
         }
-        if (node != parent && !node->source.uri) {
+        if (node != parent && node->source.addresses.count == 0) {
             return cut_fault(&planner->faults, node->name.line,
                              "%s needs a `source`; only the parent may lack one", node->name.text);
         }

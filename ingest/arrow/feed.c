@@ -96,7 +96,7 @@ static cut_status find_stream(arrow_feed *self, const char *name, cut_error *err
         self->stream = (size_t)(latest - streams->items);
         return pass_rows_read_before(self, latest, err);
     }
-    self->stream = cut_streams_add(streams, name, latest ? latest->number + 1 : 0);
+    self->stream = cut_feed_add_stream(self->setup, name, latest ? latest->number + 1 : 0);
     return CUT_OK;
 }
 

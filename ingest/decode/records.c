@@ -52,9 +52,8 @@ static void blank_rows(cut_records *records, size_t first, size_t count) {
 void cut_records_clear(cut_records *records) {
     cut_builder_clear(&records->rows);
     blank_rows(records, 0, records->options->batch_rows);
-    records->rejects.count = 0;
+    records->rejects.count = records->dropped_times.count = 0;
     records->read_count = 0;
-    records->newest_dropped_us = INT64_MIN;
 }
 
 void cut_records_free(cut_records *records) {
@@ -64,6 +63,7 @@ void cut_records_free(cut_records *records) {
     free(records->fields);
     free(records->raw);
     free(records->rejects.items);
+    free(records->dropped_times.items);
     free(records->is_in_source);
 }
 
@@ -88,10 +88,8 @@ void cut_records_check_slice(cut_records *records) {
         records->is_outside = !cut_records_wants_key(records, records->fields[field].type, value);
         if (!records->is_outside) return;
     }
-    if (records->date_field >= 0) {
-        if (!cut_records_get(records, (size_t)records->date_field, &value)) return;
-        records->newest_dropped_us = CUT_MAX(records->newest_dropped_us, value.integer);
-    }
+    if (records->date_field >= 0 && !cut_records_get(records, (size_t)records->date_field, &value))
+        return;
     records->is_dropped = true;
 }
 
@@ -124,7 +122,8 @@ void cut_records_reject_row(cut_records *records, size_t row, const char *reason
                                             .record = raw.value.bytes,
                                             .record_size = raw.value.size,
                                             .key = raw.key.bytes,
-                                            .key_size = raw.key.size});
+                                            .key_size = raw.key.size,
+                                            .timestamp_ms = raw.timestamp_ms});
 }
 
 void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_raw_record raw) {
@@ -139,6 +138,10 @@ void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_
         return;
     }
     if (!is_unwanted) cut_records_reject_row(records, row, records->fault);
+    cut_cell date;
+    if (records->is_outside && records->date_field >= 0 &&
+        cut_records_get(records, (size_t)records->date_field, &date))
+        CUT_PUSH(records->dropped_times, (cut_dropped_time){stream, date.integer});
     for (size_t i = 0; i <= records->field_count; i++) {
         records->rows.batch.columns[i].cells[row] = (cut_cell){0};
         records->rows.batch.columns[i].nulls[row] = 1;

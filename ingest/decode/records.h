@@ -12,7 +12,13 @@ enum { CUT_LARGEST_RECORD_BYTES = 16 << 20 };
 /* A record as it arrived. */
 typedef struct {
     cut_bytes value, key;
+    int64_t timestamp_ms; /* Of a Kafka message. */
 } cut_raw_record;
+
+typedef struct {
+    size_t stream;
+    int64_t time_us;
+} cut_dropped_time;
 
 typedef struct {
     const cut_node *node;
@@ -34,8 +40,9 @@ typedef struct {
     bool is_outside; /* Of the slice. */
     bool is_dropped; /* Nothing more of this record is needed. */
 
-    CUT_LIST(cut_reject) rejects;
-    int64_t read_count, newest_dropped_us;
+    cut_rejects rejects;
+    int64_t read_count;
+    CUT_LIST(cut_dropped_time) dropped_times; /* The dates of records outside the slice. */
 
     bool *is_in_source;       /* For each field. */
     cut_buffer source_fields; /* Their names in the source, for a message; empty until known. */

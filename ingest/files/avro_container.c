@@ -88,12 +88,14 @@ static cut_status read_block(container *self, cut_error *err) {
         cut_avro_input start = cut_avro_input_of(bytes);
         int64_t count = cut_avro_long(&start);
         uint64_t size = (uint64_t)cut_avro_long(&start);
+        bool may_grow = cut_input_is_followed(self->input);
+        if (may_grow && start.is_broken && bytes.size < 20) return CUT_OK;
         if (start.is_broken || (uint64_t)count > CUT_LARGEST_AVRO_BLOCK_BYTES ||
             size > CUT_LARGEST_AVRO_BLOCK_BYTES)
             return damaged(self, err);
         size_t first = (size_t)(start.at - bytes.bytes);
         status = cut_input_peek(self->input, first + size + SYNC_BYTES, &bytes, err);
-        if (status != CUT_OK) return status;
+        if (status != CUT_OK || (may_grow && bytes.size < first + size + SYNC_BYTES)) return status;
         self->block.size = 0;
         if (bytes.size < first + size + SYNC_BYTES ||
             memcmp(bytes.bytes + first + size, self->sync, SYNC_BYTES) != 0 ||

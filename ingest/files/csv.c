@@ -66,6 +66,14 @@ static void end_row(int ending, void *context) {
     ((cut_csv *)context)->has_row = true;
 }
 
+/* The rest of a row that was begun at `start` is not written yet. */
+static void put_back_row(cut_csv *csv, size_t start, int64_t line) {
+    csv->scanned = start;
+    csv->next_line = line;
+    csv->fields.count = 0;
+    restart_parser(csv);
+}
+
 /* Parses the lines of one row, or one empty line. */
 static cut_status parse_row(cut_csv *csv, cut_csv_row *out, bool *is_at_end, cut_error *err) {
     *out = (cut_csv_row){.line = csv->next_line};
@@ -87,7 +95,9 @@ static cut_status parse_row(cut_csv *csv, cut_csv_row *out, bool *is_at_end, cut
         if (is_empty_line) break;
         bool is_sound = csv_parse(&csv->parser, line, size, add_field, end_row, csv) == size;
         *is_at_end = size == 0;
-        if (*is_at_end) {
+        if (*is_at_end && cut_input_is_followed(csv->input)) {
+            put_back_row(csv, start, out->line);
+        } else if (*is_at_end) {
             csv_set_opts(&csv->parser, CSV_EMPTY_IS_NULL | CSV_STRICT | CSV_STRICT_FINI);
             is_sound = csv_fini(&csv->parser, add_field, end_row, csv) == 0;
         }

@@ -1,6 +1,12 @@
-/* ingest/files/feed.c: the feed of a node whose source is files. */
-#include "ingest/files/format.h"
-#include "ingest/files/resume.h"
+/* ingest/files/feed.c: the feed of a node whose source is files. It lists them, and reads what is
+ * new in each; to follow them, it does so again and again. */
+#include "base/timestamp.h"
+#include "ingest/files/open_file.h"
+
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { IDLE_US = 20000 };
 
 typedef struct {
     cut_feed feed;
@@ -8,86 +14,145 @@ typedef struct {
     cut_decoder decoder;
     cut_avro_schema schema;
     const cut_avro_type *newest;
+
+    /* Of one listing. */
     cut_file_tasks tasks;
     size_t task;
-    cut_input *input;
-    cut_file_reader *reader;
-    int64_t next; /* The position after the last record that was read. */
     int64_t done_bytes, total_bytes;
+    int64_t listed_us;
+    uint64_t listing_hash;
     cut_arena arena;
+
+    cut_open_file file;
+    cut_kept_files kept;
+    cut_lane lane;
 } file_feed;
 
-static void close_file(file_feed *self) {
-    if (self->reader) self->reader->free(self->reader);
-    cut_input_free(self->input);
-    self->reader = NULL;
-    self->input = NULL;
+static int by_place(const void *left, const void *right) {
+    const cut_reject *a = left;
+    const cut_reject *b = right;
+    if (a->stream != b->stream) return a->stream < b->stream ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
 }
 
-static cut_status open_file(file_feed *self, const cut_file_task *task, cut_error *err) {
-    self->next = task->first;
-    cut_status status =
-        cut_input_open(task->file.path, cut_settings_find(&self->setup->uri.options, "encoding"),
-                       &self->input, err);
-    if (status != CUT_OK) return status;
-    switch (task->file.format) {
-    case CUT_FILE_CSV:
-        return cut_csv_reader_open(self->input, self->setup->records, &self->reader, err);
-    case CUT_FILE_JSON_LINES:
-        return cut_json_lines_open(self->input, &self->decoder, &self->reader, err);
-    default:
-        return cut_avro_container_open(self->input, &self->decoder, self->newest, &self->reader,
-                                       err);
-    }
+static bool is_wanted(const file_feed *self, const cut_file_task *task, int64_t position) {
+    const cut_rejects *retries = self->setup->options.retries;
+    if (!retries) return position >= task->first;
+    cut_reject place = {.stream = (int64_t)task->stream, .position = position};
+    return bsearch(&place, retries->items, retries->count, sizeof place, by_place) != NULL;
 }
 
 static cut_status read_records(file_feed *self, const cut_file_task *task, bool *is_done,
                                cut_error *err) {
     cut_records *records = self->setup->records;
+    cut_open_file *file = &self->file;
     while (!cut_records_are_full(records)) {
         int64_t position = 0;
-        cut_raw_record raw = {0};
-        *is_done = self->next >= task->end;
+        cut_raw_record raw = {.timestamp_ms = -1};
+        *is_done = file->next >= task->end;
         cut_status status =
-            *is_done ? CUT_OK : self->reader->next(self->reader, &position, &raw.value, err);
+            *is_done ? CUT_OK : file->reader->next(file->reader, &position, &raw.value, err);
         *is_done = position == 0;
         if (status != CUT_OK || *is_done) return status;
-        if (position < task->first) continue;
-        self->reader->decode(self->reader);
+        if (!is_wanted(self, task, position)) continue;
+        file->reader->decode(file->reader);
         if (records->quarantines)
             raw.value.bytes =
                 cut_arena_copy(&records->rows.strings, raw.value.bytes, raw.value.size);
         cut_records_end(records, task->stream, position, raw);
-        self->next = position + 1;
+        file->next = position + 1;
     }
     return CUT_OK;
 }
 
-static cut_status read_batch(cut_feed *feed, cut_error *err) {
-    file_feed *self = (file_feed *)feed;
-    feed->at_end = self->task == self->tasks.count;
-    if (feed->at_end) return CUT_OK;
-    const cut_file_task *task = &self->tasks.items[self->task];
+/* Where records replace each other a file may be rewritten, which only all of its bytes can show.
+ * One with no record yet may still lack its header. */
+static void end_task(file_feed *self, const cut_file_task *task) {
+    const cut_feed_setup *setup = self->setup;
+    if (setup->options.follow_ms > 0 && !cut_node_replaces(setup->node) && self->file.next > 0)
+        cut_kept_files_add(&self->kept, &self->file, task->file.path);
+    cut_open_file_free(&self->file);
+    self->done_bytes += task->file.bytes;
+    self->task++;
+}
+
+static cut_status read_task(file_feed *self, const cut_file_task *task, cut_error *err) {
+    const cut_feed_setup *setup = self->setup;
+    cut_open_file *file = &self->file;
+    cut_status status =
+        file->input || cut_kept_files_take(&self->kept, task->file.name, file)
+            ? CUT_OK
+            : cut_open_file_start(setup, task, &self->decoder, self->newest, file, err);
     bool is_done = false;
-    cut_status status = self->input ? CUT_OK : open_file(self, task, err);
     if (status == CUT_OK) status = read_records(self, task, &is_done, err);
     if (status != CUT_OK) return status;
-    if (!self->setup->options.replays)
-        cut_file_task_advance(task, self->setup->streams, self->next, cut_input_used(self->input),
-                              is_done);
-    feed->fraction = (double)(self->done_bytes + cut_input_offset(self->input)) /
-                     (double)(self->total_bytes + 1);
-    if (is_done) {
-        close_file(self);
-        self->done_bytes += task->file.bytes;
-        self->task++;
-    }
+    if (!setup->options.replays && !setup->options.retries)
+        cut_file_task_advance(task, setup->streams, file->next, cut_input_used(file->input),
+                              is_done && !cut_input_has_unused_bytes(file->input));
+    int64_t read_bytes = self->done_bytes + cut_input_offset(file->input);
+    self->feed.fraction = (double)read_bytes / (double)(self->total_bytes + 1);
+    self->lane.lag = CUT_MAX(self->total_bytes - read_bytes, 0);
+    if (is_done) end_task(self, task);
+    return CUT_OK;
+}
+
+/* Older Avro files take the defaults and aliases of the given schema, or else of the last file's.
+ */
+static cut_status find_newest_schema(file_feed *self, const cut_listing *files, cut_error *err) {
+    const char *given = cut_settings_find(&self->setup->uri.options, "schema");
+    if (given)
+        return cut_avro_schema_add_file(
+            &self->schema, cut_path_within(self->setup->plan->folder, given, &self->arena),
+            &self->newest, err);
+    const cut_listed_file *last = files->count > 0 ? &files->items[files->count - 1] : NULL;
+    return last && last->format == CUT_FILE_AVRO
+               ? cut_avro_container_schema(last->path, &self->schema, &self->newest, err)
+               : CUT_OK;
+}
+
+static uint64_t hash_listing(const cut_listing *files) {
+    uint64_t hash = 1;
+    CUT_EACH(file, *files)
+        hash = XXH3_64bits_withSeed(file->name, strlen(file->name),
+                                    hash + (uint64_t)file->bytes + (uint64_t)file->changed_ns);
+    return hash;
+}
+
+static cut_status plan_tasks(file_feed *self, cut_error *err) {
+    cut_arena_reset(&self->arena);
+    self->tasks = (cut_file_tasks){0};
+    self->task = 0;
+    self->done_bytes = self->total_bytes = 0;
+    self->listed_us = cut_steady_us();
+    cut_listing files = {0};
+    cut_status status = cut_list_files(self->setup, &self->arena, &files, err);
+    if (status != CUT_OK || hash_listing(&files) == self->listing_hash) return status;
+    self->listing_hash = hash_listing(&files);
+    cut_kept_files_check(&self->kept, &files);
+    if (!self->newest) status = find_newest_schema(self, &files, err);
+    if (status == CUT_OK)
+        status = cut_plan_file_tasks(self->setup, &files, &self->arena, &self->tasks, err);
+    CUT_EACH(task, self->tasks) self->total_bytes += task->file.bytes;
+    return status;
+}
+
+static cut_status read_batch(cut_feed *feed, cut_error *err) {
+    file_feed *self = (file_feed *)feed;
+    if (self->task < self->tasks.count) return read_task(self, &self->tasks.items[self->task], err);
+    int64_t every_us = (int64_t)self->setup->options.follow_ms * 1000;
+    feed->at_end = every_us == 0;
+    if (feed->at_end) return CUT_OK;
+    bool was_caught_up = self->lane.caught_up_us == self->listed_us;
+    self->lane = (cut_lane){.stream = -1, .caught_up_us = self->listed_us};
+    if (cut_steady_us() - self->listed_us >= every_us) return plan_tasks(self, err);
+    if (was_caught_up) usleep(IDLE_US);
     return CUT_OK;
 }
 
 static void free_feed(cut_feed *feed) {
     file_feed *self = (file_feed *)feed;
-    close_file(self);
+    cut_open_file_free(&self->file);
+    cut_kept_files_free(&self->kept);
     cut_decoder_free(&self->decoder);
     cut_avro_schema_free(&self->schema);
     cut_arena_free(&self->arena);
@@ -111,31 +176,14 @@ static cut_status check_options(const cut_feed_setup *setup, cut_error *err) {
     return status;
 }
 
-/* Older Avro files take the defaults and aliases of the given schema, or else of the last file's.
- */
-static cut_status find_newest_schema(file_feed *self, const cut_listing *files, cut_error *err) {
-    const char *given = cut_settings_find(&self->setup->uri.options, "schema");
-    if (given)
-        return cut_avro_schema_add_file(
-            &self->schema, cut_path_within(self->setup->plan->folder, given, &self->arena),
-            &self->newest, err);
-    const cut_listed_file *last = &files->items[files->count - 1];
-    return last->format == CUT_FILE_AVRO
-               ? cut_avro_container_schema(last->path, &self->schema, &self->newest, err)
-               : CUT_OK;
-}
-
 cut_status cut_files_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err) {
     file_feed *self = cut_alloc(1, sizeof *self);
-    *self = (file_feed){.feed = {.read = read_batch, .free = free_feed}, .setup = setup};
+    *self =
+        (file_feed){.feed = {.read = read_batch, .free = free_feed, .lanes = {&self->lane, 1, 1}},
+                    .setup = setup,
+                    .lane.stream = -1};
     *out = &self->feed;
     cut_decoder_init(&self->decoder, setup->records);
-    cut_listing files = {0};
     cut_status status = check_options(setup, err);
-    if (status == CUT_OK) status = cut_list_files(setup, &self->arena, &files, err);
-    if (status == CUT_OK) status = find_newest_schema(self, &files, err);
-    if (status == CUT_OK)
-        status = cut_plan_file_tasks(setup, &files, &self->arena, &self->tasks, err);
-    CUT_EACH(task, self->tasks) self->total_bytes += task->file.bytes;
-    return status;
+    return status == CUT_OK ? plan_tasks(self, err) : status;
 }

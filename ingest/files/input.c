@@ -19,7 +19,7 @@ struct cut_input {
     size_t used, hashed; /* Of bytes. */
     uint64_t total_used;
     XXH3_state_t *hash;
-    bool is_at_end;
+    bool is_at_end, is_followed;
 };
 
 cut_status cut_input_open(const char *path, const char *encoding, cut_input **out, cut_error *err) {
@@ -54,6 +54,18 @@ void cut_input_free(cut_input *input) {
     free(input);
 }
 
+void cut_input_follow(cut_input *input) {
+    input->is_followed = true;
+    input->is_at_end = false;
+    gzclearerr(input->file);
+}
+
+bool cut_input_is_followed(const cut_input *input) { return input->is_followed; }
+
+bool cut_input_has_unused_bytes(const cut_input *input) {
+    return input->bytes.size > input->used || input->encoded.size > 0;
+}
+
 const char *cut_input_path(const cut_input *input) { return input->path; }
 int64_t cut_input_offset(const cut_input *input) { return gzoffset(input->file); }
 
@@ -71,7 +83,7 @@ static cut_status convert(cut_input *input, cut_error *err) {
     size_t room = 4 * encoded->size;
     char *to = cut_buffer_room(&input->bytes, room);
     bool is_sound = iconv(input->converter, &from, &encoded->size, &to, &room) != (size_t)-1 ||
-                    (errno == EINVAL && !input->is_at_end);
+                    (errno == EINVAL && (!input->is_at_end || input->is_followed));
     input->bytes.size = (size_t)(to - input->bytes.bytes);
     memmove(encoded->bytes, from, encoded->size);
     return is_sound ? CUT_OK
@@ -91,7 +103,7 @@ static cut_status read_more(cut_input *input, cut_error *err) {
     int size = gzread(input->file, cut_buffer_room(target, READ_BYTES), READ_BYTES);
     int code = Z_OK;
     const char *problem = gzerror(input->file, &code);
-    if (size < 0 || code != Z_OK)
+    if (size < 0 || (code != Z_OK && !(code == Z_BUF_ERROR && input->is_followed)))
         return CUT_FAIL(err, CUT_IO, "cannot read %s; if it is damaged or cut off, copy it again",
                         problem);
     target->size += (size_t)size;
@@ -123,6 +135,10 @@ cut_status cut_input_peek_line(cut_input *input, size_t from, int64_t line, cut_
                             input->path, (long)line, CUT_LARGEST_RECORD_BYTES >> 20);
         }
         if (end + 1 >= out->size && !input->is_at_end) continue;
+        if (input->is_followed && end + 1 >= out->size && (end == out->size || text[end] == '\r')) {
+            out->size = from;
+            return CUT_OK;
+        }
         if (end + 1 < out->size && text[end] == '\r' && text[end + 1] == '\n') end++;
         out->size = CUT_MIN(end + 1, out->size);
         return CUT_OK;

@@ -9,6 +9,11 @@ typedef struct cut_input cut_input;
 /* encoding is a name that iconv knows, or NULL to leave the bytes as they are. */
 cut_status cut_input_open(const char *path, const char *encoding, cut_input **out, cut_error *err);
 void cut_input_free(cut_input *input);
+/* For a file that may still be being written: a line or a block that is cut short is not there yet,
+ * and each call looks again past what was the end. */
+void cut_input_follow(cut_input *input);
+bool cut_input_is_followed(const cut_input *input);
+bool cut_input_has_unused_bytes(const cut_input *input);
 const char *cut_input_path(const cut_input *input);
 
 /* Lends the unused bytes until the next call: at least `wanted`, unless the file ends first. */

@@ -18,8 +18,9 @@ static bool is_blank(cut_bytes text) {
 static cut_status next(cut_file_reader *reader, int64_t *position, cut_bytes *raw, cut_error *err) {
     json_lines *self = (json_lines *)reader;
     do {
-        cut_status status = cut_input_peek_line(self->input, 0, ++self->line, &self->text, err);
+        cut_status status = cut_input_peek_line(self->input, 0, self->line + 1, &self->text, err);
         if (status != CUT_OK) return status;
+        self->line += self->text.size > 0;
         cut_input_use(self->input, self->text.size);
     } while (self->text.size > 0 && is_blank(self->text));
     *position = self->text.size > 0 ? self->line : 0;

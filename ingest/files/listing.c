@@ -64,10 +64,10 @@ static cut_status add(lister *at, const char *name, int depth, cut_error *err) {
             "%s is not a regular file, so a rerun could not read it again; save it to one", path);
     int format = format_of(at, name);
     if (format >= 0) {
-        CUT_ARENA_PUSH(
-            at->arena, at->files,
-            (cut_listed_file){name, path, formats[format], about.st_size,
-                              about.st_ctim.tv_sec * 1000000000 + about.st_ctim.tv_nsec});
+        CUT_ARENA_PUSH(at->arena, at->files,
+                       (cut_listed_file){name, path, formats[format], about.st_size,
+                                         about.st_ctim.tv_sec * 1000000000 + about.st_ctim.tv_nsec,
+                                         false});
     } else if (depth > 0) {
         cut_warn(at->setup->options.observer,
                  "%s is passed over, since its name does not end in .csv, .tsv, .jsonl or .avro",
@@ -116,12 +116,15 @@ cut_status cut_list_files(const cut_feed_setup *setup, cut_arena *arena, cut_lis
                    stat(cut_path_within(setup->plan->folder, name, arena), &about) != 0;
     status = is_glob ? add_matches(&at, name, err) : add(&at, name, 0, err);
     if (status != CUT_OK) return status;
+    *out = (cut_listing){0};
+    /* A folder may not have its first file yet, and files may be deleted once they are read. */
+    bool may_be_empty = setup->options.follow_ms > 0 && (!is_glob || setup->streams->count > 0);
+    if (at.files.count == 0 && may_be_empty) return CUT_OK;
     if (at.files.count == 0)
         return CUT_FAIL(err, CUT_IO,
                         "%s has no data file; fix the path, which is relative to the graph file",
                         name);
     qsort(at.files.items, at.files.count, sizeof(cut_listed_file), by_name);
-    *out = (cut_listing){0};
     CUT_EACH(file, at.files) {
         if (file == at.files.items || by_name(file - 1, file) != 0)
             CUT_ARENA_PUSH(arena, *out, *file);

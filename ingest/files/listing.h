@@ -11,11 +11,13 @@ typedef struct {
     const char *path;
     cut_file_format format;
     int64_t bytes, changed_ns;
+    bool has_only_grown; /* It is known to start with what was read under its name. */
 } cut_listed_file;
 
 typedef CUT_LIST(cut_listed_file) cut_listing;
 
-/* In order of name. It lives in arena, and has at least one file. */
+/* In order of name. It lives in arena, and has at least one file, unless a folder is being
+ * followed. */
 cut_status cut_list_files(const cut_feed_setup *setup, cut_arena *arena, cut_listing *out,
                           cut_error *err);
 

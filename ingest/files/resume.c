@@ -101,16 +101,18 @@ static cut_status match_by_name(matching *match, cut_error *err) {
     const cut_listing *files = match->files;
     const cut_stream *streams = match->setup->streams->items;
     for (size_t i = 0; i < files->count; i++) match->namesake_of[i] = match->stream_of[i] = -1;
-    for (size_t i = 0; i < match->stream_count; i++) {
+    for (size_t i = 0; i < match->stream_count && files->count > 0; i++) {
         const cut_listed_file *file =
             bsearch(streams[i].name, files->items, files->count, sizeof *file, by_name);
-        if (file) match->namesake_of[file - files->items] = (int64_t)i;
+        if (file && cut_feed_owns(match->setup, &streams[i]))
+            match->namesake_of[file - files->items] = (int64_t)i;
     }
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < files->count; i++) {
         int64_t stream = match->namesake_of[i];
         if (stream < 0) continue;
-        if (streams[stream].next == 0 || is_untouched(&files->items[i], &streams[stream])) {
+        if (streams[stream].next == 0 || files->items[i].has_only_grown ||
+            is_untouched(&files->items[i], &streams[stream])) {
             match->stream_of[i] = stream;
             match->is_continued[stream] = true;
             continue;
@@ -132,7 +134,7 @@ static candidates list_lost(const matching *match, cut_arena *arena) {
     candidates lost = {0};
     for (size_t i = 0; i < match->stream_count; i++) {
         const cut_stream *stream = &match->setup->streams->items[i];
-        if (!match->is_continued[i] && stream->next > 0 &&
+        if (!match->is_continued[i] && stream->next > 0 && cut_feed_owns(match->setup, stream) &&
             (match->setup->options.replays || !cut_names_table(stream->name)))
             CUT_ARENA_PUSH(arena, lost, (candidate){i, bookmark_of(stream).used});
     }
@@ -158,7 +160,7 @@ static cut_status plan_task(const matching *match, size_t index, cut_file_task *
     int64_t stream = match->stream_of[index];
     int64_t namesake = match->namesake_of[index];
     *out = (cut_file_task){.file = *file, .stream = (size_t)stream};
-    if (match->setup->options.replays) {
+    if (match->setup->options.replays || match->setup->options.retries) {
         if (stream >= 0) out->end = streams->items[stream].next;
         return CUT_OK;
     }
@@ -171,8 +173,8 @@ static cut_status plan_task(const matching *match, size_t index, cut_file_task *
                         file->path);
     }
     if (stream < 0)
-        out->stream = cut_streams_add(streams, file->name,
-                                      namesake < 0 ? 0 : streams->items[namesake].number + 1);
+        out->stream = cut_feed_add_stream(match->setup, file->name,
+                                          namesake < 0 ? 0 : streams->items[namesake].number + 1);
     if (is_untouched(file, &streams->items[out->stream])) return CUT_OK;
     out->first = streams->items[out->stream].next;
     out->end = INT64_MAX;
@@ -187,8 +189,9 @@ static cut_status check_lost(const matching *match, cut_arena *arena, cut_error 
     bool is_all_new = !memchr(match->is_continued, true, match->stream_count);
     CUT_EACH(each, lost) {
         const char *name = setup->streams->items[each->stream].name;
-        bool is_listed = bsearch(name, match->files->items, match->files->count,
-                                 sizeof(cut_listed_file), by_name) != NULL;
+        bool is_listed =
+            match->files->count > 0 && bsearch(name, match->files->items, match->files->count,
+                                               sizeof(cut_listed_file), by_name) != NULL;
         if (setup->options.replays)
             return CUT_FAIL(err, CUT_IO, "%s, which was read before, %s", name,
                             is_listed ? "was rewritten" : "is gone");

@@ -13,15 +13,6 @@ static void note_trouble(rd_kafka_t *handle, int code, const char *reason, void 
                           code == RD_KAFKA_RESP_ERR__SSL || code == RD_KAFKA_RESP_ERR__FATAL;
 }
 
-static cut_status set(rd_kafka_conf_t *conf, const char *name, const char *value, cut_error *err) {
-    char problem[512];
-    if (rd_kafka_conf_set(conf, name, value, problem, sizeof problem) == RD_KAFKA_CONF_OK)
-        return CUT_OK;
-    return CUT_FAIL(err, CUT_BAD_REQUEST,
-                    "the kafka setting %s: %s; librdkafka's CONFIGURATION.md lists the settings",
-                    name, problem);
-}
-
 static void set_number(rd_kafka_conf_t *conf, const char *name, size_t value) {
     char text[32];
     (void)snprintf(text, sizeof text, "%zu", value);
@@ -41,52 +32,23 @@ static void fit_memory(rd_kafka_conf_t *conf, size_t memory_bytes) {
     set_number(conf, "fetch.wait.max.ms", 50);
 }
 
-static cut_status apply_settings(const cut_feed_setup *setup, rd_kafka_conf_t *conf,
-                                 cut_arena *arena, cut_error *err) {
-    /* Exact results rest on these. */
-    static const cut_setting fixed[] = {{"isolation.level", "read_committed", 0},
-                                        {"enable.partition.eof", "true", 0},
-                                        {"auto.offset.reset", "error", 0},
-                                        {"enable.auto.commit", "false", 0},
-                                        {"auto.commit.enable", "false", 0}};
-    cut_status status = set(conf, "client.id", "cutline", err);
-    if (status == CUT_OK && *setup->uri.host)
-        status = set(conf, "bootstrap.servers", setup->uri.host, err);
-    CUT_EACH(setting, setup->node->source.kafka) {
-        const char *value = NULL;
-        if (status == CUT_OK) status = cut_expand_variables(setting->value, arena, &value, err);
-        if (status != CUT_OK) return status;
-        bool is_path = strncmp(setting->name, "ssl.", 4) == 0 &&
-                       strstr(setting->name, ".location") && strcmp(value, "probe") != 0;
-        status = set(conf, setting->name,
-                     is_path ? cut_path_within(setup->plan->folder, value, arena) : value, err);
-    }
-    for (size_t i = 0; status == CUT_OK && i < CUT_COUNT_OF(fixed); i++) {
-        const char *given = cut_settings_find(&setup->node->source.kafka, fixed[i].name);
-        if (given && strcmp(given, fixed[i].value) != 0)
-            cut_warn(setup->options.observer,
-                     "the kafka setting %s is always %s; remove it from the graph", fixed[i].name,
-                     fixed[i].value);
-        status = set(conf, fixed[i].name, fixed[i].value, err);
-    }
-    return status;
-}
+/* Exact results rest on these. */
+static const cut_setting fixed_settings[] = {
+    {"isolation.level", "read_committed", 0}, {"enable.partition.eof", "true", 0},
+    {"auto.offset.reset", "error", 0},        {"enable.auto.commit", "false", 0},
+    {"auto.commit.enable", "false", 0},       {0}};
 
 static cut_status create(const cut_feed_setup *setup, cut_kafka_client *client, cut_error *err) {
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_error_cb(conf, note_trouble);
-    if (!cut_settings_find(&setup->node->source.kafka, "debug"))
-        rd_kafka_conf_set_log_cb(conf, NULL);
     fit_memory(conf, setup->options.memory_bytes);
-    cut_arena arena = {0};
-    cut_status status = apply_settings(setup, conf, &arena, err);
-    cut_arena_free(&arena);
+    cut_status status = cut_connection_configure(&setup->connection, fixed_settings, conf, err);
     char text[512];
     size_t size = sizeof text;
     rd_kafka_conf_get(conf, "queued.min.messages", text, &size);
     client->queue_limit = strtoul(text, NULL, 10);
-    client->has_group = cut_settings_find(&setup->node->source.kafka, "group.id") != NULL;
+    client->has_group = cut_settings_find(&setup->connection.settings->kafka, "group.id") != NULL;
     if (status == CUT_OK) client->handle = rd_kafka_new(RD_KAFKA_CONSUMER, conf, text, sizeof text);
     if (client->handle) return CUT_OK;
     rd_kafka_conf_destroy(conf);
@@ -126,8 +88,6 @@ static cut_status count_partitions(const cut_feed_setup *setup, cut_kafka_client
 
 cut_status cut_kafka_client_open(const cut_feed_setup *setup, cut_kafka_client *client,
                                  cut_error *err) {
-    if (!*setup->uri.path)
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "it names no topic; write kafka://HOST:PORT/TOPIC");
     cut_status status = create(setup, client, err);
     if (status != CUT_OK) return status;
     client->topic = rd_kafka_topic_new(client->handle, setup->uri.path, NULL);

@@ -1,11 +1,12 @@
 /* ingest/kafka/feed.c: the feed of a node whose source is a topic. It reads each partition up to
- * the end that it had when the feed was opened. */
+ * the end that it had when the feed was opened, or follows it. */
 #include "ingest/kafka/client.h"
 #include "ingest/kafka/message.h"
 #include "ingest/kafka/partition.h"
 
 #define PATIENCE_US (120 * CUT_SECOND_US)
-enum { WAIT_MS = 20 };
+/* A batch that does not fill is waited for this long. */
+enum { WAIT_MS = 20, FOLLOWING_WAIT_MS = 5 };
 
 typedef struct {
     cut_feed feed;
@@ -17,6 +18,8 @@ typedef struct {
     size_t message_count, next_message;
     bool was_full; /* The local queue, since the fetchers were last woken. */
     int64_t last_message_us;
+    cut_prober *prober; /* Only in following. */
+    cut_partition_end *ends;
 } kafka_feed;
 
 static void release_messages(kafka_feed *self) {
@@ -29,7 +32,8 @@ static cut_status take_event(kafka_feed *self, cut_partition_reading *partition,
     if (event->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         /* Markers of transactions, aborted messages and gaps all lie before this offset. */
         partition->next = CUT_MAX(partition->next, CUT_MIN(event->offset, partition->end));
-        partition->is_done = partition->has_moved = true;
+        partition->has_moved = true;
+        partition->is_done = !self->prober;
         return CUT_OK;
     }
     return CUT_FAIL(err, CUT_IO, "cannot read %s[%d] at offset %ld: %s; fix that and run again",
@@ -51,7 +55,13 @@ static cut_status take_message(kafka_feed *self, const rd_kafka_message_t *messa
     partition->count++;
     partition->last_in_batch = message;
     partition->is_done = partition->next == partition->end;
-    return cut_message_decode(self->decoder, message, partition->stream, err);
+    cut_message taken = {.raw = {{message->payload, message->len},
+                                 {message->key, message->key_len},
+                                 rd_kafka_message_timestamp(message, NULL)},
+                         .stream = partition->stream,
+                         .partition = message->partition,
+                         .offset = message->offset};
+    return cut_message_decode(self->decoder, &taken, err);
 }
 
 /* librdkafka 2.0 stops fetching when its queue is full, and looks again only a second later. Any
@@ -71,16 +81,24 @@ static void wake_fetchers(kafka_feed *self) {
     self->was_full = false;
 }
 
+static bool expects_messages(const kafka_feed *self) {
+    CUT_EACH(lane, self->feed.lanes) {
+        if (lane->lag > 0) return true;
+    }
+    return !self->prober;
+}
+
 static cut_status fetch(kafka_feed *self, cut_error *err) {
     release_messages(self);
     wake_fetchers(self);
-    ssize_t count = rd_kafka_consume_batch_queue(self->client.queue, WAIT_MS, self->messages,
-                                                 self->setup->options.batch_rows);
+    ssize_t count =
+        rd_kafka_consume_batch_queue(self->client.queue, self->prober ? FOLLOWING_WAIT_MS : WAIT_MS,
+                                     self->messages, self->setup->options.batch_rows);
     rd_kafka_poll(self->client.handle, 0);
     self->message_count = count > 0 ? (size_t)count : 0;
     /* The queue also counts as full by its bytes, which show only as a wait for nothing. */
-    self->was_full |= count == 0;
-    if (count > 0) self->last_message_us = cut_steady_us();
+    self->was_full |= count == 0 && expects_messages(self);
+    if (count > 0 || self->prober) self->last_message_us = cut_steady_us();
     if (!self->client.is_refused && cut_steady_us() - self->last_message_us < PATIENCE_US)
         return CUT_OK;
     return CUT_FAIL(err, CUT_IO, "Kafka has stopped sending %s: %s; run again when it is back",
@@ -103,6 +121,20 @@ static cut_status settle(kafka_feed *self, cut_error *err) {
     return CUT_OK;
 }
 
+static cut_status measure_lanes(kafka_feed *self, cut_error *err) {
+    cut_status status = cut_prober_read(self->prober, self->ends, &self->feed.at_end, err);
+    for (size_t i = 0; i < self->client.partition_count; i++) {
+        cut_partition_reading *partition = &self->partitions[i];
+        cut_lane *lane = &self->feed.lanes.items[i];
+        lane->lag = CUT_MAX(self->ends[i].offset - partition->next, 0);
+        /* A busy partition is never at its newest end, so an older goal stands until it is met. */
+        if (partition->next < partition->goal.offset) continue;
+        lane->caught_up_us = (lane->lag == 0 ? self->ends[i] : partition->goal).asked_us;
+        partition->goal = self->ends[i];
+    }
+    return status;
+}
+
 static cut_status read_batch(cut_feed *feed, cut_error *err) {
     kafka_feed *self = (kafka_feed *)feed;
     cut_status status =
@@ -112,7 +144,8 @@ static cut_status read_batch(cut_feed *feed, cut_error *err) {
         status = take_message(self, self->messages[self->next_message++], err);
     }
     if (self->setup->records->read_count > 0) self->last_message_us = cut_steady_us();
-    return status == CUT_OK ? settle(self, err) : status;
+    if (status == CUT_OK) status = settle(self, err);
+    return status == CUT_OK && self->prober ? measure_lanes(self, err) : status;
 }
 
 static void tell_group(cut_feed *feed) {
@@ -139,12 +172,15 @@ static void tell_group(cut_feed *feed) {
 static void free_feed(cut_feed *feed) {
     kafka_feed *self = (kafka_feed *)feed;
     release_messages(self);
+    cut_prober_free(self->prober);
     for (size_t i = 0; self->partitions && i < self->client.partition_count; i++) {
         if (self->partitions[i].is_fetching) rd_kafka_consume_stop(self->client.topic, (int32_t)i);
     }
     cut_kafka_client_close(&self->client);
     cut_message_decoder_free(self->decoder);
     free(self->partitions);
+    free(self->ends);
+    free(feed->lanes.items);
     free((void *)self->messages);
     free(self);
 }
@@ -158,7 +194,7 @@ static cut_status locate_partition(kafka_feed *self, cut_partition_reading *part
     int64_t deadline_us = cut_steady_us() + (int64_t)CUT_KAFKA_TIMEOUT_MS * 1000;
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     while ((code = rd_kafka_query_watermark_offsets(self->client.handle, topic, partition->number,
-                                                    &low, &high, CUT_KAFKA_TIMEOUT_MS))) {
+                                                    &low, &high, CUT_KAFKA_TIMEOUT_MS / 4))) {
         if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED || cut_steady_us() > deadline_us) {
             return CUT_FAIL(err, CUT_IO,
                             "cannot find the offsets of %s[%d]: %s; check that the brokers' "
@@ -166,6 +202,9 @@ static cut_status locate_partition(kafka_feed *self, cut_partition_reading *part
                             topic, partition->number, rd_kafka_err2str(code));
         }
         rd_kafka_poll(self->client.handle, 100);
+        cut_status status =
+            cut_progress(self->setup->options.observer, "waiting for Kafka", 0, -1, err);
+        if (status != CUT_OK) return status;
     }
     return cut_partition_start(partition, self->setup, low, high, err);
 }
@@ -174,6 +213,7 @@ static cut_status start_partitions(kafka_feed *self, cut_error *err) {
     const char *topic = self->setup->uri.path;
     size_t count = self->client.partition_count;
     CUT_EACH(stream, *self->setup->streams) {
+        if (!cut_feed_owns(self->setup, stream)) continue;
         bool is_this_topic = strcmp(stream->name, topic) == 0;
         if (is_this_topic ? (size_t)stream->number < count : !self->setup->options.replays)
             continue;
@@ -202,6 +242,13 @@ static cut_status start_partitions(kafka_feed *self, cut_error *err) {
     return status;
 }
 
+static cut_status start_following(kafka_feed *self, cut_error *err) {
+    self->ends = cut_alloc(self->client.partition_count, sizeof(cut_partition_end));
+    for (size_t i = 0; i < self->client.partition_count; i++)
+        CUT_PUSH(self->feed.lanes, (cut_lane){.stream = (int64_t)self->partitions[i].stream});
+    return cut_prober_start(&self->client, self->setup->options.follow_ms, &self->prober, err);
+}
+
 cut_status cut_kafka_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err) {
     static const char *const names[] = {"format",     "registry", "subject", "schema",
                                         "key_format", "on_gap",   NULL};
@@ -214,5 +261,6 @@ cut_status cut_kafka_open(const cut_feed_setup *setup, cut_feed **out, cut_error
     if (status == CUT_OK) status = cut_message_decoder_open(setup, &self->decoder, err);
     if (status == CUT_OK) status = cut_kafka_client_open(setup, &self->client, err);
     if (self->client.has_group && !setup->options.replays) self->feed.committed = tell_group;
-    return status == CUT_OK ? start_partitions(self, err) : status;
+    if (status == CUT_OK) status = start_partitions(self, err);
+    return status == CUT_OK && setup->options.follow_ms > 0 ? start_following(self, err) : status;
 }

@@ -22,7 +22,7 @@ static cut_status open_formats(cut_message_decoder *self, const cut_feed_setup *
     static const char *const formats[] = {"json", "avro", NULL};
     static const char *const key_formats[] = {"json", "avro", "text", "int", NULL};
     const char *schema = cut_settings_find(&setup->uri.options, "schema");
-    cut_status status = cut_registry_open(setup, &self->registry, err);
+    cut_status status = cut_registry_open(&setup->connection, &self->registry, err);
     self->format = schema || self->registry ? FORMAT_AVRO : FORMAT_JSON;
     self->key_format = FORMAT_UNSTATED;
     if (status == CUT_OK)
@@ -137,12 +137,12 @@ static cut_status decode_value(cut_message_decoder *self, cut_bytes value, cut_e
     return status;
 }
 
-static void put_timestamp(cut_records *records, size_t field, const rd_kafka_message_t *message) {
-    int64_t time_ms = rd_kafka_message_timestamp(message, NULL);
+static void put_timestamp(cut_records *records, size_t field, const cut_message *message) {
+    int64_t time_ms = message->raw.timestamp_ms;
     if (time_ms != -1) cut_put_time(records, field, time_ms, (cut_time_scale){1000, false});
 }
 
-static void put_place(cut_records *records, const rd_kafka_message_t *message) {
+static void put_place(cut_records *records, const cut_message *message) {
     for (size_t i = 0; i < records->field_count; i++) {
         cut_field_origin origin = records->fields[i].origin;
         if (origin == CUT_FROM_TIMESTAMP) put_timestamp(records, i, message);
@@ -152,7 +152,7 @@ static void put_place(cut_records *records, const rd_kafka_message_t *message) {
 }
 
 /* A message with no value deletes the row that its key names, as of its own timestamp. */
-static cut_status decode_tombstone(cut_message_decoder *self, const rd_kafka_message_t *message,
+static cut_status decode_tombstone(cut_message_decoder *self, const cut_message *message,
                                    cut_bytes key, cut_error *err) {
     cut_records *records = self->records;
     if (records->node->source.debezium) {
@@ -170,19 +170,19 @@ static cut_status decode_tombstone(cut_message_decoder *self, const rd_kafka_mes
     return decode_key(self, CUT_PART_TOMBSTONE_KEY, key, err);
 }
 
-cut_status cut_message_decode(cut_message_decoder *decoder, const rd_kafka_message_t *message,
-                              size_t stream, cut_error *err) {
+cut_status cut_message_decode(cut_message_decoder *decoder, const cut_message *message,
+                              cut_error *err) {
     cut_records *records = decoder->records;
-    cut_raw_record raw = {{message->payload, message->len}, {message->key, message->key_len}};
+    cut_raw_record raw = message->raw;
     if (decoder->reads_place) put_place(records, message);
     cut_status status = decode_key(decoder, CUT_PART_KEY, raw.key, err);
     if (raw.value.size > CUT_LARGEST_RECORD_BYTES) {
         cut_records_fault(records, "the message is over %d MiB, the limit",
                           CUT_LARGEST_RECORD_BYTES >> 20);
     } else if (status == CUT_OK && !records->is_dropped) {
-        status = message->payload ? decode_value(decoder, raw.value, err)
-                                  : decode_tombstone(decoder, message, raw.key, err);
+        status = raw.value.bytes ? decode_value(decoder, raw.value, err)
+                                 : decode_tombstone(decoder, message, raw.key, err);
     }
-    cut_records_end(records, stream, message->offset, raw);
+    cut_records_end(records, message->stream, message->offset, raw);
     return status;
 }

@@ -9,12 +9,14 @@ static uint64_t hash_of(const rd_kafka_message_t *message) {
     return XXH3_64bits_withSeed(message->payload, message->len, hash);
 }
 
-static bool find_stream(cut_partition_reading *partition, const cut_feed_setup *setup) {
-    CUT_EACH(stream, *setup->streams) {
-        if (stream->number != partition->number || strcmp(stream->name, setup->uri.path) != 0)
+static bool find_stream(cut_partition_reading *partition, const cut_feed_setup *setup,
+                        const cut_streams *streams) {
+    CUT_EACH(stream, *streams) {
+        if (stream->number != partition->number || strcmp(stream->name, setup->uri.path) != 0 ||
+            (streams == setup->streams && !cut_feed_owns(setup, stream)))
             continue;
         char *at = stream->resume ? stream->resume : "";
-        partition->stream = (size_t)(stream - setup->streams->items);
+        partition->stream = (size_t)(stream - streams->items);
         partition->next = stream->next;
         partition->first = strtoll(at, &at, 10);
         partition->count = strtoll(at, &at, 10);
@@ -23,6 +25,15 @@ static bool find_stream(cut_partition_reading *partition, const cut_feed_setup *
         return true;
     }
     return false;
+}
+
+/* Rows that are read to replace others start where those did, so that a gap is noticed. */
+static int64_t first_offset(const cut_partition_reading *partition, const cut_feed_setup *setup,
+                            int64_t low) {
+    cut_partition_reading earlier = {.number = partition->number};
+    bool was_read =
+        setup->options.replaced && find_stream(&earlier, setup, setup->options.replaced);
+    return was_read && earlier.count > 0 ? CUT_MIN(earlier.first, low) : low;
 }
 
 static cut_status replaced(const cut_partition_reading *partition, const cut_feed_setup *setup,
@@ -53,8 +64,9 @@ static cut_status pass_gap(cut_partition_reading *partition, const cut_feed_setu
     cut_status status = cut_uri_choose(&setup->uri, "on_gap", choices, &skips, err);
     if (status != CUT_OK || low <= partition->next) return status;
     cut_error_set(err,
-                  "%s[%d]: retention deleted the offsets from %ld to %ld before they were read",
-                  setup->uri.path, partition->number, (long)partition->next, (long)low - 1);
+                  "%s[%d]: retention deleted the offsets from %ld to %ld before they were read%s",
+                  setup->uri.path, partition->number, (long)partition->next, (long)low - 1,
+                  setup->options.replaced ? " again" : "");
     if (!skips) {
         cut_error gap = *err;
         return CUT_FAIL(err, CUT_IO,
@@ -69,11 +81,12 @@ static cut_status pass_gap(cut_partition_reading *partition, const cut_feed_setu
 
 cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_setup *setup,
                                int64_t low, int64_t high, cut_error *err) {
-    if (!find_stream(partition, setup)) {
+    if (!find_stream(partition, setup, setup->streams)) {
         partition->is_done = setup->options.replays;
         if (partition->is_done) return CUT_OK;
-        partition->stream = cut_streams_add(setup->streams, setup->uri.path, partition->number);
-        partition->first = partition->next = low;
+        partition->stream = cut_feed_add_stream(setup, setup->uri.path, partition->number);
+        partition->first = low;
+        partition->next = first_offset(partition, setup, low);
         partition->last_offset = -1;
         partition->has_moved = true;
     }
@@ -81,8 +94,8 @@ cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_
     if (setup->options.replays) return start_replay(partition, setup, low, err);
     cut_status status = pass_gap(partition, setup, low, err);
     partition->start = partition->last_offset >= low ? partition->last_offset : partition->next;
-    partition->end = high;
-    partition->is_done = partition->start == high;
+    partition->end = setup->options.follow_ms > 0 ? INT64_MAX : high;
+    partition->is_done = partition->start == partition->end;
     return status;
 }
 

@@ -5,14 +5,16 @@
 #define CUT_INGEST_KAFKA_PARTITION_H
 
 #include "ingest/feed.h"
+#include "ingest/kafka/prober.h"
 
 #include <librdkafka/rdkafka.h>
 
 typedef struct {
     int32_t number;
     size_t stream;
-    int64_t start;     /* Where fetching starts. */
-    int64_t next, end; /* The offsets left to read. */
+    int64_t start;          /* Where fetching starts. */
+    int64_t next, end;      /* The offsets left to read. */
+    cut_partition_end goal; /* In following: it is caught up, as of then, once it gets there. */
     bool is_fetching, is_done, has_moved;
     const rd_kafka_message_t *last_in_batch;
 

@@ -13,7 +13,7 @@ typedef struct {
 } known_schema;
 
 struct cut_registry {
-    const cut_feed_setup *setup;
+    cut_connection connection;
     CURL *curl;
     const char *url;
     const char *shown_url; /* Without any password. */
@@ -47,14 +47,14 @@ static cut_status apply_settings(cut_registry *registry, cut_error *err) {
                    {"key_file", CURLOPT_SSLKEY, true}};
     for (size_t i = 0; i < CUT_COUNT_OF(options); i++) {
         const char *value =
-            cut_settings_find(&registry->setup->node->source.registry, options[i].name);
+            cut_settings_find(&registry->connection.settings->registry, options[i].name);
         if (!value) continue;
         cut_status status = cut_expand_variables(value, &registry->arena, &value, err);
         if (status != CUT_OK) return status;
         curl_easy_setopt(registry->curl, options[i].option,
-                         options[i].is_path ? cut_path_within(registry->setup->plan->folder, value,
-                                                              &registry->arena)
-                                            : value);
+                         options[i].is_path
+                             ? cut_path_within(registry->connection.folder, value, &registry->arena)
+                             : value);
     }
     curl_easy_setopt(registry->curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(registry->curl, CURLOPT_TIMEOUT, 15L);
@@ -65,13 +65,13 @@ static cut_status apply_settings(cut_registry *registry, cut_error *err) {
     return CUT_OK;
 }
 
-cut_status cut_registry_open(const cut_feed_setup *setup, cut_registry **out, cut_error *err) {
+cut_status cut_registry_open(const cut_connection *connection, cut_registry **out, cut_error *err) {
     *out = NULL;
-    const char *url = cut_settings_find(&setup->uri.options, "registry");
-    const char *written = cut_settings_find(&setup->node->source.registry, "url");
+    const char *url = cut_settings_find(&connection->uri->options, "registry");
+    const char *written = cut_settings_find(&connection->settings->registry, "url");
     if (!url && !written) return CUT_OK;
     cut_registry *registry = *out = cut_alloc(1, sizeof *registry);
-    *registry = (cut_registry){.setup = setup, .curl = curl_easy_init()};
+    *registry = (cut_registry){.connection = *connection, .curl = curl_easy_init()};
     cut_status status = url ? CUT_OK : cut_expand_variables(written, &registry->arena, &url, err);
     if (status != CUT_OK) return status;
     size_t size = strlen(url);
@@ -90,8 +90,12 @@ static bool may_pass(CURLcode code, long http) {
 }
 
 /* Asks until there is an answer that waiting would not change. */
-static cut_status ask(cut_registry *registry, long *http, cut_error *err) {
-    const cut_observer *observer = registry->setup->options.observer;
+static cut_status ask(cut_registry *registry, const char *path, long *http, cut_error *err) {
+    cut_buffer url = {0};
+    cut_buffer_printf(&url, "%s%s", registry->url, path);
+    curl_easy_setopt(registry->curl, CURLOPT_URL, cut_buffer_text(&url));
+    cut_buffer_free(&url);
+    const cut_observer *observer = registry->connection.observer;
     int64_t start_us = cut_steady_us();
     for (useconds_t pause_us = 50000;; pause_us = CUT_MIN(2 * pause_us, 999999)) {
         registry->reply.size = 0;
@@ -116,12 +120,8 @@ static cut_status ask(cut_registry *registry, long *http, cut_error *err) {
 
 /* CUT_BAD_DATA says that the registry has no such thing. */
 static cut_status get(cut_registry *registry, const char *path, json_t **out, cut_error *err) {
-    cut_buffer url = {0};
-    cut_buffer_printf(&url, "%s%s", registry->url, path);
-    curl_easy_setopt(registry->curl, CURLOPT_URL, cut_buffer_text(&url));
-    cut_buffer_free(&url);
     long http = 0;
-    cut_status status = ask(registry, &http, err);
+    cut_status status = ask(registry, path, &http, err);
     if (status != CUT_OK) return status;
     *out = json_loadb(cut_buffer_text(&registry->reply), registry->reply.size, 0, NULL);
     if (http == 200 && json_is_string(json_object_get(*out, "schema"))) return CUT_OK;
@@ -144,6 +144,12 @@ static const char *version_path(cut_registry *registry, const char *subject, con
     const char *path = cut_arena_printf(arena, "/subjects/%s/versions/%s", escaped, version);
     curl_free(escaped);
     return path;
+}
+
+static const char *subject_of(cut_registry *registry) {
+    const cut_uri *uri = registry->connection.uri;
+    const char *given = cut_settings_find(&uri->options, "subject");
+    return given ? given : cut_arena_printf(&registry->arena, "%s-value", uri->path);
 }
 
 typedef CUT_LIST(const char *) path_list;
@@ -186,11 +192,10 @@ static cut_status load(cut_registry *registry, const char *path, cut_avro_schema
 static cut_status find_newest(cut_registry *registry, cut_error *err) {
     if (registry->has_asked_for_newest) return CUT_OK;
     registry->has_asked_for_newest = true;
-    const char *given = cut_settings_find(&registry->setup->uri.options, "subject");
-    const char *subject =
-        given ? given : cut_arena_printf(&registry->arena, "%s-value", registry->setup->uri.path);
-    cut_status status = load(registry, version_path(registry, subject, "latest", &registry->arena),
-                             &registry->newest_schema, &(path_list){0}, &registry->newest, err);
+    const char *given = cut_settings_find(&registry->connection.uri->options, "subject");
+    cut_status status =
+        load(registry, version_path(registry, subject_of(registry), "latest", &registry->arena),
+             &registry->newest_schema, &(path_list){0}, &registry->newest, err);
     if (status != CUT_OK) registry->newest = NULL;
     return status == CUT_BAD_DATA && !given ? CUT_OK : status;
 }
@@ -230,6 +235,46 @@ cut_status cut_registry_find(cut_registry *registry, uint32_t id, cut_avro_reade
     *out = found.reader;
     *fault = found.fault;
     return CUT_OK;
+}
+
+static cut_status read_id(const cut_registry *registry, const char *subject, long http,
+                          uint32_t *id, cut_error *err) {
+    json_t *reply = json_loadb(registry->reply.bytes, registry->reply.size, 0, NULL);
+    *id = (uint32_t)json_integer_value(json_object_get(reply, "id"));
+    const char *reason = json_string_value(json_object_get(reply, "message"));
+    cut_status status = CUT_OK;
+    if (http != 200 || !json_is_integer(json_object_get(reply, "id"))) {
+        status = CUT_FAIL(err, CUT_IO,
+                          "the schema registry at %s refuses the schema for %s, with HTTP %ld: "
+                          "%.500s; %s",
+                          registry->shown_url, subject, http, reason ? reason : "no reason given",
+                          http == 409 ? "relax the subject's compatibility, or use a new topic"
+                                      : "check the settings under `registry`");
+    }
+    json_decref(reply);
+    return status;
+}
+
+cut_status cut_registry_register(cut_registry *registry, const char *schema, uint32_t *id,
+                                 cut_error *err) {
+    const char *subject = subject_of(registry);
+    char *escaped = curl_easy_escape(registry->curl, subject, 0);
+    const char *path = cut_arena_printf(&registry->arena, "/subjects/%s/versions", escaped);
+    curl_free(escaped);
+    json_t *request = json_pack("{s:s}", "schema", schema);
+    char *body = json_dumps(request, JSON_COMPACT);
+    struct curl_slist *headers =
+        curl_slist_append(NULL, "Content-Type: application/vnd.schemaregistry.v1+json");
+    curl_easy_setopt(registry->curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(registry->curl, CURLOPT_POSTFIELDS, body);
+    long http = 0;
+    cut_status status = ask(registry, path, &http, err);
+    curl_easy_setopt(registry->curl, CURLOPT_HTTPHEADER, NULL);
+    curl_easy_setopt(registry->curl, CURLOPT_HTTPGET, 1L);
+    curl_slist_free_all(headers);
+    free(body);
+    json_decref(request);
+    return status == CUT_OK ? read_id(registry, subject, http, id, err) : status;
 }
 
 void cut_registry_free(cut_registry *registry) {

@@ -4,17 +4,20 @@
 #define CUT_INGEST_KAFKA_REGISTRY_H
 
 #include "ingest/decode/decoder.h"
-#include "ingest/feed.h"
+#include "ingest/kafka/connection.h"
 
 typedef struct cut_registry cut_registry;
 
 /* *out is NULL when the source names no registry. The caller frees it even after a failure. */
-cut_status cut_registry_open(const cut_feed_setup *setup, cut_registry **out, cut_error *err);
+cut_status cut_registry_open(const cut_connection *connection, cut_registry **out, cut_error *err);
 /* Lends a schema's reader; or sets *out to NULL and *fault to why there will never be one. While
  * the registry is down it waits, and in the end fails, so that no good record is blamed for that.
  */
 cut_status cut_registry_find(cut_registry *registry, uint32_t id, cut_avro_reader **out,
                              const char **fault, cut_error *err);
+/* Registers an Avro schema under the topic's subject, and waits in the same way. */
+cut_status cut_registry_register(cut_registry *registry, const char *schema, uint32_t *id,
+                                 cut_error *err);
 void cut_registry_free(cut_registry *registry);
 
 #endif

@@ -4,7 +4,7 @@ import ctypes
 import json
 import os
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,16 +63,21 @@ class Graph:
         batch: str | None = None,
         slice: Slice | None = None,
         memory: str | None = None,
+        rebuild: str | Sequence[str] | None = None,
+        retry_rejects: bool = False,
     ) -> IngestTotals:
         """Reads every source up to its present end.
 
         `tables` gives some nodes a data frame or an Arrow stream to read instead. The store
         remembers them under `batch`, so giving the same rows again adds nothing.
+        `rebuild` names nodes to read afresh first.
         """
         if tables is not None and not isinstance(tables, Mapping):
             raise RequestError("tables must say which node each is for, as in {'orders': frame}")
         text = ctypes.c_void_p()
-        with Options(slice, batch=batch, memory=memory) as options:
+        with Options(
+            slice, batch=batch, memory=memory, rebuild=rebuild, retry_rejects=retry_rejects
+        ) as options:
             for node, table in (tables or {}).items():
                 options.add_table(node, table)
             options.call(

@@ -5,7 +5,7 @@ import json
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
@@ -113,10 +113,13 @@ class Session:
         ) as options:
             return self._result(options, library.cutline_query, c_text(sql))
 
-    def get(self, key: Key, cut: Time | None = None) -> dict[str, Any]:
+    def get(
+        self, key: Key, cut: Time | None = None, *, columns: Sequence[str] | None = None
+    ) -> dict[str, Any]:
         """One entity's features, with "known": whether an export would hold it."""
         text = ctypes.c_char_p()
-        with self._use(cut=cut) as options:
+        chosen = columns if columns is None or isinstance(columns, str) else ",".join(columns)
+        with self._use(cut=cut, columns=chosen) as options:
             options.call(
                 library.cutline_get,
                 self._handle,

@@ -55,6 +55,14 @@ static inline cut_keys cut_keys_from(cut_keys keys, size_t first) {
     return (cut_keys){keys.count - first, keys.places + first, keys.cells + first};
 }
 
+/* Those of keys that lie in a bucket. */
+static inline cut_keys cut_keys_in_bucket(cut_keys keys, size_t bucket) {
+    int64_t width = INT64_C(1) << (32 - CUT_BUCKET_BITS);
+    size_t first = cut_lower_bound(keys.places, 0, keys.count, (int64_t)bucket * width);
+    size_t end = cut_lower_bound(keys.places, first, keys.count, (int64_t)(bucket + 1) * width);
+    return (cut_keys){end - first, keys.places + first, keys.cells + first};
+}
+
 static inline int cut_key_compare(cut_type type, int64_t a_place, cut_cell a, int64_t b_place,
                                   cut_cell b) {
     if (a_place != b_place) return a_place < b_place ? -1 : 1;

@@ -50,6 +50,37 @@ class Topic:
         consumer.close()
         return end
 
+    def messages(self):
+        """Every (key, value) so far, in each partition's order."""
+        settings = {"bootstrap.servers": self.broker.address, "group.id": "unused", "log_level": 0}
+        consumer = Consumer(
+            {
+                **settings,
+                "enable.partition.eof": True,
+                "enable.auto.commit": False,
+                "fetch.wait.max.ms": 5,
+            }
+        )
+        left = set(consumer.list_topics(self.name, 30).topics[self.name].partitions)
+        consumer.assign([TopicPartition(self.name, number, 0) for number in left])
+        found = []
+        while left:
+            message = consumer.poll(30)
+            if message.error():
+                left.discard(message.partition())
+            else:
+                found.append((message.key().decode(), message.value()))
+        consumer.close()
+        return found
+
+    def last_rows(self, decode=json.loads):
+        """What compaction would leave, without the cuts."""
+        rows = {key: decode(value) for key, value in dict(self.messages()).items() if value}
+        return {
+            key: {name: row[name] for name in row if name != "cut_date"}
+            for key, row in rows.items()
+        }
+
     def serializer(self, registry, schema, part=MessageField.VALUE, settings=None):
         client = SchemaRegistryClient({"url": registry.url, **(settings or {})})
         serialize = AvroSerializer(

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import yaml
 
+from tools.service import Service
+
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE_PROGRAM = ROOT / "build" / "cutline"
 PROGRAM = Path(os.environ.get("CUTLINE_PROGRAM", RELEASE_PROGRAM)).resolve()
@@ -22,6 +24,7 @@ class Project:
         self.store = "store"
         self.limits = {}
         self.variables = {}
+        self.services = []
 
     def write(self, name, content, mode="w"):
         path = self.folder / name
@@ -39,7 +42,7 @@ class Project:
         return {**os.environ, "CUTLINE_TEST_LIMITS": limits, **self.variables}
 
     def command(self, verb, *arguments):
-        graph = ["graph.yaml"] if verb in ("plan", "ingest") else []
+        graph = ["graph.yaml"] if verb in ("plan", "ingest", "run") else []
         store = [] if verb == "plan" else ["--store", self.store]
         return [str(part) for part in (self.program, verb, *graph, *store, *arguments)]
 
@@ -47,6 +50,24 @@ class Project:
         return subprocess.Popen(
             self.command(verb, *arguments), cwd=self.folder, env=self.environment(), **how
         )
+
+    def serve(self, *arguments, until="ready"):
+        """Starts a service, which the `project` fixture ends."""
+        self.limits = {"follow_ms": 50, **self.limits}
+        service = Service(self.command("run", *arguments), self.folder, self.environment())
+        self.services.append(service)
+        if until:
+            service.wait_for(until)
+        return service
+
+    def end_services(self):
+        try:
+            for service in self.services:
+                if service.process.poll() is None:
+                    service.stop()
+        finally:
+            for service in self.services:
+                service.kill()
 
     def run(self, verb, *arguments, status=0, **how):
         done = subprocess.run(

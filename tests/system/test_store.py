@@ -75,7 +75,7 @@ def test_a_killed_widening_leaves_the_store_as_it_was(project):
     assert project.snapshot("--slice-percent", 100) == expected
 
 
-def test_a_second_writer_and_a_reader_are_refused_until_ctrl_c(project):
+def test_an_ingest_may_be_read_but_not_joined_by_another(project):
     expected = generate(project, 200000, "i % 5")
     project.limits = {"source_rows": 1, "commit_ms": 0}
     first = project.start("ingest")
@@ -83,7 +83,8 @@ def test_a_second_writer_and_a_reader_are_refused_until_ctrl_c(project):
     while not (marker.exists() and marker.read_text()):
         time.sleep(0.01)
     assert "another process is writing" in project.refusal("ingest")
-    assert "another process is writing" in project.refusal("export")
+    assert "another process is writing" in project.refusal("forget", 1)
+    assert "still catching up" in project.run("export").stderr
     first.send_signal(signal.SIGINT)
     assert first.wait() == 130
     project.limits = {}
@@ -109,7 +110,7 @@ def test_new_reductions_need_no_source_but_new_rows_are_refused(project):
     project.graph(events_graph("a.csv", {"x": "int"}, ["sum(x * 2) as twice"]))
     assert project.snapshot() == {1: [9900]}
     project.graph(events_graph("a.csv", {"x": "int"}, ["count(*) as n"], filters="x > 5"))
-    assert "the node events now stores other rows" in project.refusal("ingest", status=2)
+    assert "since its filters changed; add --rebuild events" in project.refusal("ingest", status=2)
     assert project.rows("get", 1)[0]["e_twice"] == 9900
 
 

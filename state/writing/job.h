@@ -1,7 +1,8 @@
-/* state/job.h: writes some generations on a thread of its own. It shares nothing that the writer
- * changes meanwhile, so neither takes a lock, and it commits nothing: the writer does that. */
-#ifndef CUT_STATE_JOB_H
-#define CUT_STATE_JOB_H
+/* state/writing/job.h: writes some generations on a thread of its own. It shares nothing that the
+ * writer changes meanwhile, so neither takes a lock, and it commits nothing: the writer does that.
+ */
+#ifndef CUT_STATE_WRITING_JOB_H
+#define CUT_STATE_WRITING_JOB_H
 
 #include "state/catalog.h"
 
@@ -19,9 +20,11 @@ typedef struct {
     CUT_LIST(cut_job_part) parts;
     cut_arena arena; /* For what its parts point to. */
     size_t threads;
+    bool is_background; /* Lookups matter more. */
     bool is_running;
     pthread_t thread;
     atomic_bool is_done;
+    atomic_bool must_stop; /* Its work will not be used. */
     cut_status status;
     cut_error error;
 } cut_job;

@@ -1,9 +1,12 @@
-#include "state/job.h"
+#include "state/writing/job.h"
+
+#include "base/thread.h"
 
 #include <malloc.h>
 
 static void *run(void *context) {
     cut_job *job = context;
+    if (job->is_background) cut_thread_yield_priority();
     CUT_EACH(part, job->parts) {
         if (job->status == CUT_OK)
             job->status =
@@ -36,7 +39,7 @@ void cut_job_clear(cut_job *job) {
     cut_job_wait(job, &ignored);
     CUT_EACH(part, job->parts) {
         if (part->pile) cut_pile_clear(part->pile);
-        cut_generation_free(part->generation);
+        cut_generation_release(part->generation);
     }
     cut_arena_free(&job->arena);
     *job = (cut_job){0};

@@ -1,0 +1,100 @@
+/* engine/api/lookup.c: one entity at one cut, as JSON. */
+#include "base/suggest.h"
+#include "base/timestamp.h"
+#include "engine/api/session.h"
+#include "engine/writers/format.h"
+
+void cut_session_drop_evaluator(cutline_session *session) {
+    cut_evaluator_free(session->evaluator);
+    free(session->chosen);
+    session->evaluator = NULL;
+    session->chosen = NULL;
+    session->headings.count = 0;
+}
+
+static cut_status encode_json(void *context, const cut_batch *rows, cut_buffer *out,
+                              cut_error *err) {
+    (void)err;
+    cut_json_lines_format.encode(&((cutline_session *)context)->headings, rows, out);
+    return CUT_OK;
+}
+
+static cut_status keep_json(void *context, const char *bytes, size_t size, cut_error *err) {
+    (void)err;
+    cut_buffer_add(&((cutline_session *)context)->json, bytes, size);
+    return CUT_OK;
+}
+
+static cut_status choose_column(const cut_plan *plan, const char *name, cut_column_ids *ids,
+                                cut_arena *arena, cut_error *err) {
+    cut_suggestion suggestion = {.typed = name};
+    CUT_EACH(id, plan->outputs) {
+        const cut_plan_column *column = &plan->columns.items[*id];
+        if (!column->is_label) cut_suggestion_consider(&suggestion, column->name);
+        if (strcasecmp(column->name, name) != 0) continue;
+        if (column->is_label)
+            return CUT_FAIL(err, CUT_BAD_REQUEST,
+                            "%s is a label, which a lookup never gives; export it instead",
+                            column->name);
+        cut_ids_add(ids, *id, arena);
+        return CUT_OK;
+    }
+    cut_error_set(err, "there is no column %s", cut_quote(cut_bytes_of_text(name)).text);
+    cut_suggestion_append(&suggestion, err);
+    return CUT_BAD_REQUEST;
+}
+
+/* The cut and the key always come first. */
+static cut_status choose_columns(const cut_plan *plan, const char *chosen, cut_column_ids *ids,
+                                 cut_arena *arena, cut_error *err) {
+    for (size_t i = 0; i <= cut_plan_parent(plan)->key.parts.count; i++)
+        cut_ids_add(ids, plan->outputs.items[i], arena);
+    cut_status status = CUT_OK;
+    for (char *rest = cut_arena_copy(arena, chosen, strlen(chosen)); status == CUT_OK && rest;) {
+        cut_bytes name = cut_bytes_trim(cut_bytes_of_text(strsep(&rest, ",")));
+        status = choose_column(plan, cut_arena_copy(arena, name.bytes, name.size), ids, arena, err);
+    }
+    return status;
+}
+
+static cut_status prepare_lookups(cutline_session *session, const char *chosen, cut_error *err) {
+    bool is_same = chosen && session->chosen ? strcmp(chosen, session->chosen) == 0
+                                             : chosen == session->chosen;
+    if (session->evaluator && is_same) return CUT_OK;
+    const cut_plan *plan = cut_session_plan(session);
+    cut_column_ids ids = {0};
+    cut_status status =
+        chosen ? choose_columns(plan, chosen, &ids, &session->scratch, err) : CUT_OK;
+    if (status != CUT_OK) return status;
+    cut_session_drop_evaluator(session);
+    session->chosen = chosen ? cut_copy_text(chosen) : NULL;
+    session->evaluator = cut_evaluator_new(session->view->store, plan, chosen ? &ids : NULL, false);
+    CUT_EACH(id, *cut_evaluator_columns(session->evaluator))
+        CUT_PUSH(session->headings,
+                 (cut_heading){cut_plan_name(plan, *id), cut_plan_type(plan, *id)});
+    CUT_PUSH(session->headings, (cut_heading){"known", CUT_BOOL});
+    return CUT_OK;
+}
+
+cutline_status cutline_get(cutline_session *session, const char *key, cutline_options *options,
+                           const char **json) {
+    cut_error *err = cut_thread_error();
+
+    cut_arena_reset(&session->scratch);
+    session->json.size = 0;
+    cut_cell entity;
+    cut_status status = cut_options_check_one_cut(&options, CUT_GET_OPTIONS, "get", err);
+    if (status == CUT_OK)
+        status = prepare_lookups(session, options->values[CUT_OPTION_COLUMNS], err);
+    if (status == CUT_OK)
+        status = cut_plan_parse_key(cut_session_plan(session), cut_bytes_of_text(key),
+                                    &session->scratch, &entity, err);
+    int64_t cut_us = options->cuts.count > 0 ? options->cuts.items[0]
+                     : session->has_cut      ? session->cut_us
+                                             : cut_now_us();
+    if (status == CUT_OK)
+        status = cut_evaluate_pair(session->evaluator, entity, cut_us,
+                                   &(cut_sink){session, encode_json, keep_json}, err);
+    *json = status == CUT_OK ? cut_buffer_text(&session->json) : NULL;
+    return (cutline_status)status;
+}

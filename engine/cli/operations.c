@@ -1,0 +1,80 @@
+/* engine/cli/operations.c: the commands that run and look after a store, which cutline.h lacks. */
+#include "engine/cli/command.h"
+#include "engine/cli/terminal.h"
+#include "engine/forget.h"
+#include "engine/serve/service.h"
+#include "state/copy.h"
+
+cutline_status cut_run_service(const cut_invocation *call) {
+    cut_error *err = cut_thread_error();
+    const cutline_options *options = call->options;
+    cut_http_settings http = {.address = options->values[CUT_OPTION_LISTEN],
+                              .token_file = options->values[CUT_OPTION_TOKEN_FILE],
+                              .certificate_file = options->values[CUT_OPTION_TLS_CERT],
+                              .key_file = options->values[CUT_OPTION_TLS_KEY]};
+    cut_terminal_hide_progress();
+    cut_plan *plan = NULL;
+    cut_ingest_request request = {0};
+    cut_status status = cut_plan_load(call->operands.items[0], &plan, err);
+    if (status == CUT_OK)
+        status = cut_options_ingest_request(options, plan, call->store, &request, err);
+    if (status == CUT_OK)
+        status = cut_service_run(request, http, (size_t)options->numbers[CUT_OPTION_MEMORY], err);
+    cut_options_free_request(&request);
+    cut_plan_free(plan);
+    return (cutline_status)status;
+}
+
+static cutline_status report_verified(const cut_invocation *call, cut_status status,
+                                      const char *store, const cut_verified *verified) {
+    if (status != CUT_OK) return (cutline_status)status;
+    cut_terminal_finish(CUTLINE_OK);
+    return cut_print(cut_arena_printf(&call->options->arena,
+                                      "%s is sound: checked %ld rows and %ld stored aggregates\n",
+                                      store, (long)verified->rows, (long)verified->aggregates));
+}
+
+static cutline_status copy_store(const cut_invocation *call, const char *source,
+                                 const char *target) {
+    cut_error *err = cut_thread_error();
+    cut_limits limits;
+    cut_verified verified;
+    cut_status status = cut_options_limits(call->session_options, &limits, err);
+    if (status == CUT_OK)
+        status = cut_store_copy(source, target, &limits, &call->options->observer, &verified, err);
+    return report_verified(call, status, target, &verified);
+}
+
+cutline_status cut_run_backup(const cut_invocation *call) {
+    return copy_store(call, call->store, call->operands.items[0]);
+}
+cutline_status cut_run_restore(const cut_invocation *call) {
+    return copy_store(call, call->operands.items[0], call->store);
+}
+
+cutline_status cut_run_verify(const cut_invocation *call) {
+    cutline_session *session = NULL;
+    cut_verified verified;
+    cut_status status =
+        (cut_status)cutline_session_open(call->store, call->session_options, &session);
+    if (status == CUT_OK)
+        status = cut_store_verify(session->view->store, &call->options->observer, &verified,
+                                  cut_thread_error());
+    cutline_session_free(session);
+    return report_verified(call, status, call->store, &verified);
+}
+
+cutline_status cut_run_forget(const cut_invocation *call) {
+    cut_error *err = cut_thread_error();
+    cut_buffer order = {0};
+    cut_buffer report = {0};
+    CUT_EACH(key, call->operands) cut_buffer_add(&order, *key, strlen(*key) + 1);
+    cut_limits limits;
+    cut_status status = cut_options_limits(call->session_options, &limits, err);
+    if (status == CUT_OK)
+        status = cut_forget(call->store, &limits, cut_bytes_of(&order), &report, err);
+    if (status == CUT_OK) status = (cut_status)cut_print(cut_buffer_text(&report));
+    cut_buffer_free(&order);
+    cut_buffer_free(&report);
+    return (cutline_status)status;
+}

@@ -1,0 +1,134 @@
+#include "engine/serve/board.h"
+
+#include "base/timestamp.h"
+#include "engine/serve/log.h"
+
+#define RATE_EVERY_US (2 * CUT_SECOND_US)
+
+const int64_t cut_latency_bounds_us[CUT_LATENCY_BOUNDS] = {
+    50,    100,   250,    500,    1000,   2500,    5000,    10000,
+    25000, 50000, 100000, 250000, 500000, 1000000, 2500000, 10000000};
+
+void cut_latencies_add(cut_latencies *latencies, int64_t duration_us) {
+    size_t bucket = 0;
+    while (bucket < CUT_LATENCY_BOUNDS && duration_us > cut_latency_bounds_us[bucket]) bucket++;
+    latencies->counts[bucket]++;
+    latencies->total_us += duration_us;
+}
+
+cut_board *cut_board_new(const cut_plan *plan) {
+    cut_board *board = cut_alloc(1, sizeof *board);
+    *board = (cut_board){.plan = plan,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .watermark_us = INT64_MIN,
+                         .nodes = cut_alloc(plan->nodes.count, sizeof(cut_node_board)),
+                         .sink.event = "sink",
+                         .snapshots.event = "snapshots",
+                         .sink_cut_us = INT64_MIN};
+    CUT_EACH(node, plan->nodes)
+        board->nodes[(*node)->index].health = (cut_health){"source", (*node)->name, NULL};
+    return board;
+}
+
+void cut_board_free(cut_board *board) {
+    for (size_t i = 0; i < board->plan->nodes.count; i++) {
+        free(board->nodes[i].health.trouble);
+        free(board->nodes[i].tracks.items);
+    }
+    free(board->nodes);
+    free(board->sink.trouble);
+    free(board->snapshots.trouble);
+    free(board);
+}
+
+void cut_board_publish(cut_board *board, cut_store *store) {
+    cut_store_view *view = store ? cut_view_new(store) : NULL;
+    pthread_mutex_lock(&board->lock);
+    cut_store_view *old_view = board->view;
+    __typeof__(board->idle_sessions) old_sessions = board->idle_sessions;
+    board->view = view;
+    memset(&board->idle_sessions, 0, sizeof board->idle_sessions);
+    pthread_mutex_unlock(&board->lock);
+    CUT_EACH(session, old_sessions) cutline_session_free(*session);
+    free((void *)old_sessions.items);
+    cut_view_release(old_view);
+}
+
+void cut_board_set_progress(cut_board *board, int64_t watermark_us, bool is_ready) {
+    pthread_mutex_lock(&board->lock);
+    board->watermark_us = CUT_MAX(board->watermark_us, watermark_us);
+    board->is_ready = is_ready;
+    pthread_mutex_unlock(&board->lock);
+}
+
+void cut_board_set_node(cut_board *board, const cut_node *node, const cut_watermark *watermark,
+                        int64_t records) {
+    cut_node_board *shown = &board->nodes[node->index];
+    int64_t now_us = cut_steady_us();
+    pthread_mutex_lock(&board->lock);
+    shown->tracks.count = 0;
+    CUT_EACH(track, watermark->tracks) CUT_PUSH(shown->tracks, *track);
+    if (now_us - shown->counted_us >= RATE_EVERY_US) {
+        if (shown->counted_us > 0)
+            shown->rate = (double)(records - shown->counted_records) * 1e6 /
+                          (double)(now_us - shown->counted_us);
+        shown->counted_records = records;
+        shown->counted_us = now_us;
+    }
+    pthread_mutex_unlock(&board->lock);
+}
+
+cut_edition cut_board_edition(cut_board *board) {
+    pthread_mutex_lock(&board->lock);
+    cut_edition edition = {board->view ? cut_view_hold(board->view) : NULL, board->watermark_us,
+                           board->is_ready};
+    pthread_mutex_unlock(&board->lock);
+    return edition;
+}
+
+cutline_session *cut_board_borrow_session(cut_board *board) {
+    pthread_mutex_lock(&board->lock);
+    cutline_session *session = board->idle_sessions.count > 0
+                                   ? board->idle_sessions.items[--board->idle_sessions.count]
+                               : board->view ? cut_session_of_view(board->view)
+                                             : NULL;
+    pthread_mutex_unlock(&board->lock);
+    return session;
+}
+
+void cut_board_return_session(cut_board *board, cutline_session *session) {
+    pthread_mutex_lock(&board->lock);
+    bool is_current = session->view == board->view;
+    if (is_current) CUT_PUSH(board->idle_sessions, session);
+    pthread_mutex_unlock(&board->lock);
+    if (!is_current) cutline_session_free(session);
+}
+
+void cut_board_set_trouble(cut_board *board, cut_health *health, const char *trouble) {
+    if (!trouble && !health->trouble) return;
+    cut_error event;
+    cut_error_set(&event, "%s_%s", health->event, trouble ? "stalled" : "recovered");
+    cut_log(trouble ? CUT_LOG_ERROR : CUT_LOG_INFO, event.message, health->node, "%s",
+            trouble ? trouble : "it works again");
+    pthread_mutex_lock(&board->lock);
+    free(health->trouble);
+    health->trouble = trouble ? cut_copy_text(trouble) : NULL;
+    pthread_mutex_unlock(&board->lock);
+}
+
+void cut_board_fail(cut_board *board, cut_status status, const cut_error *err) {
+    pthread_mutex_lock(&board->lock);
+    if (board->failure == CUT_OK) {
+        board->failure = status;
+        board->failure_message = *err;
+    }
+    pthread_mutex_unlock(&board->lock);
+}
+
+cut_status cut_board_failure(cut_board *board, cut_error *err) {
+    pthread_mutex_lock(&board->lock);
+    cut_status status = board->failure;
+    if (status != CUT_OK) *err = board->failure_message;
+    pthread_mutex_unlock(&board->lock);
+    return status;
+}

@@ -1,0 +1,82 @@
+/* engine/serve/board.h: what a service shows to its other threads: the latest view of the store,
+ * and how each part is doing. Its lock is only ever held briefly, so that no lookup waits for a
+ * disk. */
+#ifndef CUT_ENGINE_SERVE_BOARD_H
+#define CUT_ENGINE_SERVE_BOARD_H
+
+#include "engine/api/session.h"
+#include "engine/serve/watermark.h"
+
+#include <pthread.h>
+
+enum { CUT_LATENCY_BOUNDS = 16 };
+extern const int64_t cut_latency_bounds_us[CUT_LATENCY_BOUNDS];
+
+typedef struct {
+    _Atomic int64_t counts[CUT_LATENCY_BOUNDS + 1];
+    _Atomic int64_t total_us;
+} cut_latencies;
+
+void cut_latencies_add(cut_latencies *latencies, int64_t duration_us);
+
+/* A thread that reaches outside the process, and tries again when that fails. */
+typedef struct {
+    const char *event; /* The start of its events' names: "source". */
+    const char *node;  /* Or NULL. */
+    char *trouble;     /* Why it is held up; or NULL. */
+} cut_health;
+
+typedef struct {
+    cut_health health;
+    CUT_LIST(cut_track) tracks;
+    double rate; /* Records a second. */
+    int64_t counted_records, counted_us;
+} cut_node_board;
+
+typedef struct {
+    const cut_plan *plan;
+    pthread_mutex_t lock;
+    cut_store_view *view; /* NULL until the store is open. */
+    int64_t watermark_us; /* The graph's. The view has all that was read up to it. */
+    bool is_ready;        /* The view has all that the sources had when the service started. */
+    CUT_LIST(cutline_session *) idle_sessions; /* Of the view. */
+    cut_node_board *nodes;                     /* As in the plan. */
+    cut_health sink, snapshots;
+    cut_status failure; /* One that ends the service. */
+    cut_error failure_message;
+
+    /* These need no lock. */
+    cut_latencies commits, lookups, queries;
+    _Atomic int64_t responses[6]; /* By the first digit of their status. */
+    _Atomic int64_t sink_rows, sink_cut_us, snapshot_count, running_queries;
+} cut_board;
+
+/* Borrows plan. */
+cut_board *cut_board_new(const cut_plan *plan);
+void cut_board_free(cut_board *board);
+
+/* Takes the store, which is NULL to withdraw the view. */
+void cut_board_publish(cut_board *board, cut_store *store);
+void cut_board_set_progress(cut_board *board, int64_t watermark_us, bool is_ready);
+void cut_board_set_node(cut_board *board, const cut_node *node, const cut_watermark *watermark,
+                        int64_t records);
+
+typedef struct {
+    cut_store_view *view; /* The caller releases it. */
+    int64_t watermark_us;
+    bool is_ready;
+} cut_edition;
+
+cut_edition cut_board_edition(cut_board *board);
+/* A session of the latest view, or NULL if there is none. It keeps what makes a lookup cheap. */
+cutline_session *cut_board_borrow_session(cut_board *board);
+void cut_board_return_session(cut_board *board, cutline_session *session);
+
+/* Logs and shows what holds a thread up or, with NULL, that nothing does. Only that thread calls
+ * it. */
+void cut_board_set_trouble(cut_board *board, cut_health *health, const char *trouble);
+/* Ends the service. The first failure is the one that it reports. */
+void cut_board_fail(cut_board *board, cut_status status, const cut_error *err);
+cut_status cut_board_failure(cut_board *board, cut_error *err);
+
+#endif

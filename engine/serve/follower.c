@@ -1,0 +1,86 @@
+#include "engine/serve/follower.h"
+
+#include "base/timestamp.h"
+#include "engine/pipeline.h"
+#include "engine/serve/log.h"
+
+#define TELL_EVERY_US (5 * CUT_SECOND_US)
+#define LOG_EVERY_US (60 * CUT_SECOND_US)
+
+/* The reason is left out, since it may quote a value. */
+static void log_rejects(cut_follower *self, const cut_source_batch *batch) {
+    if (batch->reject_count == 0 || cut_steady_us() < self->log_due_us) return;
+    self->log_due_us = cut_steady_us() + LOG_EVERY_US;
+    cut_log(CUT_LOG_WARNING, "quarantined", self->node->name,
+            "bad records are being quarantined, such as %s; `cutline rejects` shows why",
+            batch->rejects[0].where);
+}
+
+static cut_status tell_lag_monitors(cut_follower *self, cut_source *source, cut_error *err) {
+    if (!cut_source_tells_of_commits(source) || cut_steady_us() < self->tell_due_us) return CUT_OK;
+    self->tell_due_us = cut_steady_us() + TELL_EVERY_US;
+    cut_status status = cut_desk_commit(self->worker.desk, err);
+    if (status == CUT_OK) cut_source_committed(source);
+    return status;
+}
+
+/* A source that fails again at the same record has not recovered in between. */
+static bool shows_progress(const cut_source_batch *batch) {
+    bool is_caught_up = batch->lanes.count > 0;
+    CUT_EACH(lane, batch->lanes) is_caught_up &= lane->caught_up_us > 0;
+    return batch->records > 0 || is_caught_up;
+}
+
+static cut_status read_source(cut_follower *self, cut_streams *streams, cut_error *err) {
+    cut_service_worker *worker = &self->worker;
+    cut_source *source = NULL;
+    cut_status status = cut_pipeline_open_source(worker->desk->board->plan, self->node, streams,
+                                                 &self->options, &source, err);
+    for (cut_source_batch batch = {.at_end = !source}; status == CUT_OK && !batch.at_end;) {
+        status = cut_progress(&worker->observer, "reading", 0, -1, err);
+        if (status == CUT_OK) status = cut_source_read(source, &batch, err);
+        if (status == CUT_OK)
+            status = cut_desk_add(worker->desk, self->node, &batch, streams,
+                                  self->options.follow_ms > 0, err);
+        if (status != CUT_OK) break;
+        if (shows_progress(&batch)) cut_service_worker_succeeds(worker);
+        log_rejects(self, &batch);
+        status = tell_lag_monitors(self, source, err);
+    }
+    cut_source_free(source);
+    return status;
+}
+
+static cut_status attempt(cut_service_worker *worker, cut_error *err) {
+    cut_follower *self = (cut_follower *)worker;
+    cut_source_options *options = &self->options;
+    const cut_source_spec *spec = &self->node->source;
+    cut_streams streams = {0};
+    cut_desk_copy_streams(worker->desk, self->node, &streams);
+    cut_status status = CUT_OK;
+    while (status == CUT_OK && options->address < spec->addresses.count) {
+        bool is_last = options->address + 1 == spec->addresses.count;
+        bool is_table = cut_names_table(spec->addresses.items[options->address].uri);
+        options->follow_ms = is_last ? self->follow_ms : 0;
+        if (!is_table) status = read_source(self, &streams, err);
+        options->address += status == CUT_OK && (is_table || !is_last);
+    }
+    if (status == CUT_OK) cut_desk_excuse(worker->desk, self->node);
+    cut_streams_free(&streams);
+    return status;
+}
+
+cut_status cut_follower_start(cut_follower *follower, cut_desk *desk, const cut_node *node,
+                              const cut_limits *limits, cut_error *err) {
+    *follower = (cut_follower){
+        .worker = {.attempt = attempt,
+                   .desk = desk,
+                   .health = &desk->board->nodes[node->index].health},
+        .node = node,
+        .follow_ms = limits->follow_ms,
+        .options = {.memory_bytes = limits->source_bytes,
+                    .batch_rows = limits->source_rows,
+                    .observer = &follower->worker.observer,
+                    .keep = cut_node_why_whole(node) ? NULL : cut_writer_slice(desk->writer)}};
+    return cut_service_worker_start(&follower->worker, err);
+}

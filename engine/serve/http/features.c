@@ -1,0 +1,239 @@
+/* engine/serve/http/features.c: lookups and queries, as the calls of cutline.h that the command
+ * line makes too. */
+#include "base/suggest.h"
+#include "base/timestamp.h"
+#include "engine/serve/http/routes.h"
+#include "engine/writers/format.h"
+
+enum { MOST_KEYS = 10000, MOST_QUERIES = 2, LARGEST_ANSWER_BYTES = 16 << 20 };
+
+typedef struct {
+    cut_exchange *exchange;
+    cutline_session *session;
+    cutline_options *options;
+    const cut_headings *headings;
+    json_t *warnings;
+
+    cut_error *err;
+} asking;
+
+/* Numbers are taken too, since a key may be either. NULL after a failure. */
+static const char *text_of(asking *at, const char *name, const json_t *value) {
+    cut_arena *arena = &at->options->arena;
+    const char *text = json_string_value(value);
+    if (json_is_integer(value)) return cut_arena_printf(arena, "%lld", json_integer_value(value));
+    if (json_is_real(value) && strcmp(name, "slice_percent") == 0)
+        return cut_arena_printf(arena, "%.9g", json_real_value(value));
+    if (text && strlen(text) == json_string_length(value)) return text;
+    cut_error_set(at->err, "%s must be text or a whole number, with no NUL", name);
+    return NULL;
+}
+
+/* One value counts as a list of one. */
+static size_t count_of(const json_t *values) {
+    return json_is_array(values) ? json_array_size(values) : 1;
+}
+static const json_t *item_of(const json_t *values, size_t index) {
+    return json_is_array(values) ? json_array_get(values, index) : values;
+}
+
+static const json_t *argument(const asking *at, const char *name) {
+    const json_t *value = json_object_get(at->exchange->arguments, name);
+    return json_is_null(value) ? NULL : value;
+}
+
+static cut_status set_option(asking *at, const char *name, const char *option) {
+    const json_t *values = argument(at, name);
+    for (size_t i = 0; values && i < count_of(values); i++) {
+        const char *text = text_of(at, name, item_of(values, i));
+        if (!text || cutline_options_set(at->options, option, text) != CUTLINE_OK)
+            return CUT_BAD_REQUEST;
+    }
+    return CUT_OK;
+}
+
+static cut_status set_flag(asking *at, const char *name, const char *option) {
+    const json_t *value = argument(at, name);
+    if (value && !json_is_boolean(value))
+        return CUT_FAIL(at->err, CUT_BAD_REQUEST, "%s must be true or false", name);
+    return json_is_true(value) ? (cut_status)cutline_options_set(at->options, option, NULL)
+                               : CUT_OK;
+}
+
+static cut_status set_columns(asking *at) {
+    const json_t *names = argument(at, "columns");
+    cut_buffer joined = {0};
+    cut_status status = CUT_OK;
+    for (size_t i = 0; status == CUT_OK && names && i < count_of(names); i++) {
+        const char *name = text_of(at, "columns", item_of(names, i));
+        if (name) cut_buffer_printf(&joined, "%s%s", i > 0 ? "," : "", name);
+        status = name ? CUT_OK : CUT_BAD_REQUEST;
+    }
+    if (status == CUT_OK && joined.size > 0)
+        status = (cut_status)cutline_options_set(at->options, "columns", cut_buffer_text(&joined));
+    cut_buffer_free(&joined);
+    return status;
+}
+
+/* The first of names is required. */
+static cut_status check_names(asking *at, const char *const *names) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(at->exchange->arguments, name, value) {
+        if (cut_choose("parameter", name, names, at->err) < 0) return CUT_BAD_REQUEST;
+    }
+    return argument(at, names[0]) ? CUT_OK
+                                  : CUT_FAIL(at->err, CUT_BAD_REQUEST,
+                                             "the request needs `%s`; see /openapi.json", names[0]);
+}
+
+static bool has_time(void *context, const char *activity, int64_t rows, double fraction) {
+    (void)activity, (void)rows, (void)fraction;
+    const cut_exchange *exchange = ((const asking *)context)->exchange;
+    return cut_steady_us() < exchange->deadline_us && !*exchange->is_closing;
+}
+
+static void keep_warning(void *context, const char *message) {
+    json_array_append_new(((asking *)context)->warnings, json_string(message));
+}
+
+/* Takes lines of JSON, and makes them items of an array. */
+static cut_status add_rows(void *context, const char *lines, size_t size, cut_error *err) {
+    asking *at = context;
+    cut_buffer *body = &at->exchange->body;
+    if (body->size + size > LARGEST_ANSWER_BYTES)
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "the answer is over %d MiB, the limit; ask for less, or use `cutline export`",
+            LARGEST_ANSWER_BYTES >> 20);
+    size_t first = body->size;
+    cut_buffer_add(body, lines, size);
+    for (size_t i = first; i < body->size; i++) {
+        if (body->bytes[i] == '\n') body->bytes[i] = ',';
+    }
+    return CUT_OK;
+}
+
+static cut_status look_up(asking *at, const char *const *names) {
+    cut_status status = check_names(at, names);
+    if (status != CUT_OK) return status;
+    const json_t *keys = argument(at, names[0]);
+    if (count_of(keys) > MOST_KEYS)
+        return CUT_FAIL(at->err, CUT_BAD_REQUEST,
+                        "a request may have %d keys; split it into several", MOST_KEYS);
+    /* All of the keys get the same moment. */
+    status = set_option(at, "cut", "cut");
+    if (status == CUT_OK && at->options->cuts.count == 0)
+        status = (cut_status)cutline_options_set(at->options, "cut", "now");
+    if (status == CUT_OK) status = set_columns(at);
+    for (size_t i = 0; status == CUT_OK && i < count_of(keys); i++) {
+        const char *key = text_of(at, "a key", item_of(keys, i));
+        const char *lines = NULL;
+        status =
+            key ? (cut_status)cutline_get(at->session, key, at->options, &lines) : CUT_BAD_REQUEST;
+        if (status == CUT_OK) status = add_rows(at, lines, strlen(lines), at->err);
+        if (status == CUT_OK && !has_time(at, "", 0, 0)) status = CUT_CANCELLED;
+    }
+    return status;
+}
+
+static cut_status look_up_from_query(asking *at) {
+    return look_up(at, (const char *const[]){"key", "cut", "columns", NULL});
+}
+static cut_status look_up_from_body(asking *at) {
+    return look_up(at, (const char *const[]){"keys", "cut", "columns", NULL});
+}
+
+static cut_status encode_rows(void *context, const cut_batch *rows, cut_buffer *out,
+                              cut_error *err) {
+    (void)err;
+    cut_json_lines_format.encode(((const asking *)context)->headings, rows, out);
+    return CUT_OK;
+}
+
+static cut_status set_query_options(asking *at) {
+    static const char *const names[] = {"sql",           "cut",     "slice_percent", "slice_keys",
+                                        "changed_since", "history", "no_labels",     NULL};
+    cut_status status = check_names(at, names);
+    if (status == CUT_OK) status = set_option(at, "cut", "cut");
+    if (status == CUT_OK) status = set_option(at, "slice_percent", "slice-percent");
+    /* An empty list is still a slice: of no entity. */
+    if (status == CUT_OK && argument(at, "slice_keys"))
+        status = (cut_status)cutline_options_set(at->options, "slice-keys", "");
+    if (status == CUT_OK) status = set_option(at, "slice_keys", "slice-key");
+    if (status == CUT_OK) status = set_option(at, "changed_since", "changed-since");
+    if (status == CUT_OK) status = set_flag(at, "history", "history");
+    return status == CUT_OK ? set_flag(at, "no_labels", "no-labels") : status;
+}
+
+static cut_status run_query(asking *at) {
+    cut_status status = set_query_options(at);
+    const char *sql = status == CUT_OK ? text_of(at, "sql", argument(at, "sql")) : NULL;
+    if (!sql) return CUT_BAD_REQUEST;
+    cut_result *result = NULL;
+    status = cut_session_open_query(at->session, sql, at->options, &result, at->err);
+    if (status == CUT_OK) {
+        at->headings = &result->headings;
+        status = result->run(result, &(cut_sink){at, encode_rows, add_rows},
+                             &(cut_observer){at, keep_warning, has_time}, at->err);
+    }
+    if (result) result->free(result);
+    return status;
+}
+
+static void finish(asking *at, cut_status status) {
+    static const unsigned statuses[] = {
+        [CUT_BAD_REQUEST] = 400, [CUT_BAD_DATA] = 422, [CUT_IO] = 500, [CUT_CORRUPT] = 500};
+    cut_buffer *body = &at->exchange->body;
+    if (status == CUT_CANCELLED) {
+        cut_exchange_refuse(at->exchange, 503,
+                            "the request took too long; ask for less, or use the command line");
+    } else if (status != CUT_OK) {
+        cut_exchange_refuse(at->exchange, statuses[status], "%s", at->err->message);
+    } else {
+        body->size -= body->bytes[body->size - 1] == ',';
+        char *warnings = at->warnings ? json_dumps(at->warnings, JSON_COMPACT) : NULL;
+        cut_buffer_printf(body, "]%s%s}\n", warnings ? ",\"warnings\":" : "",
+                          warnings ? warnings : "");
+        free(warnings);
+    }
+}
+
+static void answer(cut_exchange *exchange, cut_status (*add_all_rows)(asking *at),
+                   cut_latencies *latencies) {
+    int64_t start_us = cut_steady_us();
+    asking at = {.exchange = exchange,
+                 .session = cut_board_borrow_session(exchange->board),
+                 .err = cut_thread_error()};
+    if (!at.session) {
+        cut_exchange_refuse(exchange, 503, CUT_NOT_OPEN_YET);
+        return;
+    }
+    at.options = cutline_options_new();
+    at.warnings = add_all_rows == run_query ? json_array() : NULL;
+    cut_buffer_add_text(&exchange->body, "{\"rows\":[");
+    finish(&at, add_all_rows(&at));
+    json_decref(at.warnings);
+    cutline_options_free(at.options);
+    cut_board_return_session(exchange->board, at.session);
+    cut_latencies_add(latencies, cut_steady_us() - start_us);
+}
+
+void cut_answer_lookup(cut_exchange *exchange) {
+    answer(exchange, look_up_from_query, &exchange->board->lookups);
+}
+void cut_answer_batch(cut_exchange *exchange) {
+    answer(exchange, look_up_from_body, &exchange->board->lookups);
+}
+
+/* Each query may use every core and a share of the memory budget. */
+void cut_answer_query(cut_exchange *exchange) {
+    cut_board *board = exchange->board;
+    if (++board->running_queries > MOST_QUERIES) {
+        cut_exchange_refuse(exchange, 429, "%d queries are running, which is the limit; try again",
+                            MOST_QUERIES);
+    } else {
+        answer(exchange, run_query, &board->queries);
+    }
+    board->running_queries--;
+}

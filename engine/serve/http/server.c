@@ -1,0 +1,302 @@
+#include "engine/serve/http/server.h"
+
+#include "base/file.h"
+#include "base/timestamp.h"
+#include "engine/serve/http/listener.h"
+#include "engine/serve/http/routes.h"
+#include "engine/serve/log.h"
+
+#include <ctype.h>
+#include <microhttpd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define USUAL_ADDRESS "127.0.0.1:7070"
+enum { MOST_CONNECTIONS = 256, LARGEST_BODY_BYTES = 1 << 20, LARGEST_HEAD_BYTES = 64 << 10 };
+enum { SHORTEST_TOKEN_BYTES = 16, LARGEST_SECRET_BYTES = 1 << 20 };
+/* In units of the time that a request may be worked on. */
+enum { WAIT_FACTOR = 6 };
+
+typedef struct {
+    int socket; /* -1 while it is free. */
+    _Atomic int64_t
+        deadline_us; /* For the next request to arrive, or the last one's answer to be read. */
+} caller;
+
+struct cut_http_server {
+    cut_board *board;
+    int64_t request_us;
+    cut_buffer token, certificate, key;
+    struct MHD_Daemon *daemon;
+    atomic_bool is_closing;
+    pthread_mutex_t lock; /* For the callers' sockets. */
+    caller callers[MOST_CONNECTIONS];
+};
+
+static void set_deadline(const cut_http_server *server, struct MHD_Connection *connection) {
+    caller *who =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    if (who) who->deadline_us = cut_steady_us() + WAIT_FACTOR * server->request_us;
+}
+
+static void note_connection(void *context, struct MHD_Connection *connection, void **own,
+                            enum MHD_ConnectionNotificationCode code) {
+    cut_http_server *server = context;
+    pthread_mutex_lock(&server->lock);
+    if (code == MHD_CONNECTION_NOTIFY_CLOSED && *own) ((caller *)*own)->socket = -1;
+    for (size_t i = 0; code == MHD_CONNECTION_NOTIFY_STARTED && !*own && i < MOST_CONNECTIONS;
+         i++) {
+        if (server->callers[i].socket >= 0) continue;
+        server->callers[i].socket =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        *own = &server->callers[i];
+        set_deadline(server, connection);
+    }
+    pthread_mutex_unlock(&server->lock);
+}
+
+/* The library's own limit is on silence, which a caller that sends a byte now and then never meets.
+ */
+void cut_http_tend(cut_http_server *server) {
+    int64_t now_us = cut_steady_us();
+    pthread_mutex_lock(&server->lock);
+    for (const caller *who = server->callers; who < server->callers + MOST_CONNECTIONS; who++) {
+        if (who->socket >= 0 && now_us > who->deadline_us) shutdown(who->socket, SHUT_RDWR);
+    }
+    pthread_mutex_unlock(&server->lock);
+}
+
+static const char *header(struct MHD_Connection *connection, const char *name) {
+    const char *value = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+    return value ? value : "";
+}
+
+/* It takes as long wherever the first wrong byte is. */
+static bool bears_token(const char *authorization, const cut_buffer *token) {
+    size_t skipped = strlen("Bearer ");
+    if (strncasecmp(authorization, "Bearer ", skipped) != 0 ||
+        strlen(authorization) != skipped + token->size)
+        return false;
+    volatile char differences = 0;
+    for (size_t i = 0; i < token->size; i++)
+        differences = (char)(differences | (authorization[skipped + i] ^ token->bytes[i]));
+    return differences == 0;
+}
+
+/* NULL, with the exchange refused, if the request is not to be answered. */
+static const cut_route *admit(const cut_http_server *server, struct MHD_Connection *connection,
+                              const char *path, const char *method, cut_exchange *exchange) {
+    if (strcmp(method, "HEAD") == 0) method = "GET";
+    const cut_route *route = cut_routes;
+    bool has_path = false;
+    for (; route->path; route++) {
+        has_path |= strcmp(route->path, path) == 0;
+        if (strcmp(route->path, path) == 0 && strcmp(route->method, method) == 0) break;
+    }
+    const char *host = header(connection, "Host");
+    if (!route->path) {
+        cut_exchange_refuse(exchange, has_path ? 405 : 404,
+                            "there is no such %s; see /openapi.json",
+                            has_path ? "method for this path" : "path");
+    } else if (!route->is_open && server->token.size > 0 &&
+               !bears_token(header(connection, "Authorization"), &server->token)) {
+        cut_exchange_refuse(exchange, 401,
+                            "send the service's token, as `Authorization: Bearer TOKEN`");
+    } else if (!route->is_open && server->token.size == 0 && *host && !cut_host_is_loopback(host)) {
+        /* Else any web page could read the store, by pointing its own name at loopback. */
+        cut_exchange_refuse(exchange, 403,
+                            "with no token, the service answers only to localhost and its "
+                            "addresses; start it with --token-file");
+    } else if (strtoull(header(connection, "Content-Length"), NULL, 10) > LARGEST_BODY_BYTES) {
+        cut_exchange_refuse(exchange, 413, "the body is over %d MiB, the limit; split the request",
+                            LARGEST_BODY_BYTES >> 20);
+    } else if (*header(connection, "Transfer-Encoding")) {
+        cut_exchange_refuse(exchange, 411, "send the body with a Content-Length");
+    } else {
+        return route;
+    }
+    return NULL;
+}
+
+static enum MHD_Result add_argument(void *context, enum MHD_ValueKind kind, const char *name,
+                                    size_t name_size, const char *value, size_t value_size) {
+    (void)kind;
+    cut_exchange *exchange = context;
+    if (name_size == 0) return MHD_YES;
+    if (!json_object_getn(exchange->arguments, name, name_size))
+        json_object_setn_new(exchange->arguments, name, name_size, json_array());
+    if (json_array_append_new(json_object_getn(exchange->arguments, name, name_size),
+                              json_stringn(value ? value : "", value_size)) == 0)
+        return MHD_YES;
+    cut_exchange_refuse(exchange, 400, "the query string is not UTF-8");
+    return MHD_NO;
+}
+
+typedef struct {
+    const cut_route *route;
+    cut_buffer body;
+} request;
+
+static void read_arguments(const request *asked, struct MHD_Connection *connection,
+                           cut_exchange *exchange) {
+    if (strcmp(asked->route->method, "GET") == 0) {
+        exchange->arguments = json_object();
+        MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_argument, exchange);
+        return;
+    }
+    json_error_t problem;
+    cut_bytes text = cut_without_bom(cut_bytes_of(&asked->body));
+    exchange->arguments =
+        json_loadb(text.size > 0 ? text.bytes : "", text.size, JSON_REJECT_DUPLICATES, &problem);
+    if (!json_is_object(exchange->arguments))
+        cut_exchange_refuse(exchange, 400, "the body must be a JSON object: %s",
+                            exchange->arguments ? "it is an array" : problem.text);
+}
+
+static enum MHD_Result respond(const cut_http_server *server, struct MHD_Connection *connection,
+                               cut_exchange *exchange) {
+    char *bytes = cut_buffer_text(&exchange->body);
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(exchange->body.size, bytes, MHD_RESPMEM_MUST_FREE);
+    MHD_add_response_header(response, "Content-Type", exchange->content_type);
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, "Cache-Control", "no-store");
+    if (strncmp(exchange->content_type, "text/html", strlen("text/html")) == 0)
+        MHD_add_response_header(response, "Content-Security-Policy",
+                                "default-src 'self'; img-src data:; frame-ancestors 'none'");
+    if (exchange->status == 401) MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
+    server->board->responses[exchange->status / 100]++;
+    enum MHD_Result result = MHD_queue_response(connection, exchange->status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+/* The library calls this once with the head, once with each piece of the body, and once after. */
+static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *piece,
+                              size_t *piece_size, void **own) {
+    (void)version;
+    cut_http_server *server = context;
+    request *asked = *own;
+    cut_exchange exchange = {.board = server->board,
+                             .deadline_us = cut_steady_us() + server->request_us,
+                             .is_closing = &server->is_closing,
+                             .status = 200,
+                             .content_type = "application/json"};
+    if (!asked) {
+        asked = *own = cut_alloc(1, sizeof *asked);
+        asked->route = admit(server, connection, path, method, &exchange);
+        return asked->route ? MHD_YES : respond(server, connection, &exchange);
+    }
+    if (*piece_size > 0) {
+        cut_buffer_add(&asked->body, piece, *piece_size);
+        *piece_size = 0;
+        return asked->body.size <= LARGEST_BODY_BYTES ? MHD_YES : MHD_NO;
+    }
+    set_deadline(server, connection);
+    read_arguments(asked, connection, &exchange);
+    if (exchange.status == 200) asked->route->answer(&exchange);
+    json_decref(exchange.arguments);
+    set_deadline(server, connection);
+    return respond(server, connection, &exchange);
+}
+
+static void free_request(void *context, struct MHD_Connection *connection, void **own,
+                         enum MHD_RequestTerminationCode code) {
+    (void)context, (void)connection, (void)code;
+    request *asked = *own;
+    if (asked) cut_buffer_free(&asked->body);
+    free(asked);
+    *own = NULL;
+}
+
+static cut_status read_token(const char *path, cut_buffer *token, cut_error *err) {
+    cut_status status = cut_file_read(path, LARGEST_SECRET_BYTES, token, err);
+    if (status != CUT_OK) return status;
+    cut_bytes text = cut_without_bom(cut_bytes_of(token));
+    while (text.size > 0 && isspace((unsigned char)text.bytes[text.size - 1])) text.size--;
+    text = cut_bytes_trim(text);
+    token->size = text.size;
+    memmove(token->bytes, text.bytes, text.size);
+    bool is_sound = token->size >= SHORTEST_TOKEN_BYTES;
+    for (size_t i = 0; i < token->size; i++)
+        is_sound &= token->bytes[i] > ' ' && token->bytes[i] <= '~';
+    return is_sound ? CUT_OK
+                    : CUT_FAIL(err, CUT_BAD_REQUEST,
+                               "%s must hold one token, of at least %d ASCII characters and no "
+                               "space; `openssl rand -hex 32` makes one",
+                               path, SHORTEST_TOKEN_BYTES);
+}
+
+static cut_status read_secrets(const cut_http_settings *settings, cut_http_server *server,
+                               cut_error *err) {
+    if (!settings->certificate_file != !settings->key_file)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "TLS needs both --tls-cert and --tls-key");
+    cut_status status =
+        settings->token_file ? read_token(settings->token_file, &server->token, err) : CUT_OK;
+    if (status != CUT_OK || !settings->key_file) return status;
+    status =
+        cut_file_read(settings->certificate_file, LARGEST_SECRET_BYTES, &server->certificate, err);
+    return status == CUT_OK
+               ? cut_file_read(settings->key_file, LARGEST_SECRET_BYTES, &server->key, err)
+               : status;
+}
+
+/* With a thread for each connection, a slow query holds up nobody else's lookups. */
+static struct MHD_Daemon *start_daemon(cut_http_server *server, int listener, bool has_tls) {
+    struct MHD_OptionItem tls[] = {
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, cut_buffer_text(&server->certificate)},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, cut_buffer_text(&server->key)},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+        {MHD_OPTION_END, 0, NULL}};
+    return MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD |
+                                MHD_USE_ITC | (has_tls ? MHD_USE_TLS : 0),
+                            0, NULL, NULL, handle, server, MHD_OPTION_LISTEN_SOCKET, listener,
+                            MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+                            MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)LARGEST_HEAD_BYTES,
+                            MHD_OPTION_NOTIFY_CONNECTION, note_connection, server,
+                            MHD_OPTION_NOTIFY_COMPLETED, free_request, NULL, MHD_OPTION_ARRAY,
+                            has_tls ? tls : &tls[CUT_COUNT_OF(tls) - 1], MHD_OPTION_END);
+}
+
+cut_status cut_http_start(const cut_http_settings *settings, cut_board *board,
+                          cut_http_server **out, cut_error *err) {
+    cut_http_server *server = *out = cut_alloc(1, sizeof *server);
+    *server = (cut_http_server){.board = board,
+                                .request_us = (int64_t)settings->request_ms * 1000,
+                                .lock = PTHREAD_MUTEX_INITIALIZER};
+    for (size_t i = 0; i < MOST_CONNECTIONS; i++) server->callers[i].socket = -1;
+    cut_listener listener;
+    cut_status status = read_secrets(settings, server, err);
+    if (status == CUT_OK)
+        status = cut_listener_open(settings->address ? settings->address : USUAL_ADDRESS,
+                                   server->token.size > 0, &listener, err);
+    if (status != CUT_OK) return status;
+    bool has_tls = settings->key_file != NULL;
+    server->daemon = start_daemon(server, listener.socket, has_tls);
+    if (!server->daemon)
+        return has_tls ? CUT_FAIL(err, CUT_BAD_REQUEST,
+                                  "cannot use %s and %s for TLS; give a certificate and its own "
+                                  "key, in PEM and with no password",
+                                  settings->certificate_file, settings->key_file)
+                       : CUT_FAIL(err, CUT_IO,
+                                  "cannot start the HTTP server; raise the limits on processes and "
+                                  "open files");
+    cut_log(CUT_LOG_INFO, "listening", NULL, "%s://%s", has_tls ? "https" : "http",
+            listener.address);
+    if (!has_tls && !cut_host_is_loopback(listener.address))
+        cut_log(CUT_LOG_WARNING, "no_tls", NULL,
+                "the token and the features cross the network unencrypted; add --tls-cert and "
+                "--tls-key");
+    return CUT_OK;
+}
+
+void cut_http_free(cut_http_server *server) {
+    if (!server) return;
+    server->is_closing = true;
+    if (server->daemon) MHD_stop_daemon(server->daemon);
+    cut_buffer_free(&server->token);
+    cut_buffer_free(&server->certificate);
+    cut_buffer_free(&server->key);
+    free(server);
+}

@@ -1,0 +1,13 @@
+/* engine/serve/schedule.h: writes a snapshot for each scheduled cut once the watermark has passed
+ * it, and another, with labels, once it has passed their window. */
+#ifndef CUT_ENGINE_SERVE_SCHEDULE_H
+#define CUT_ENGINE_SERVE_SCHEDULE_H
+
+#include "engine/serve/worker.h"
+
+/* worker is zeroed. Stop it through its thread. */
+cut_status cut_schedule_start(cut_service_worker *worker, cut_desk *desk, cut_error *err);
+/* Keeps retention away from the rows of the snapshots that are still to be written. */
+cut_status cut_schedule_guard_rows(cut_writer *writer, cut_error *err);
+
+#endif

@@ -1,0 +1,84 @@
+/* A saved mark is these numbers: its signature, its cut, and for each node a count and positions.
+ */
+#include "engine/serve/sink/mark.h"
+
+#include "base/timestamp.h"
+#include "state/wire.h"
+
+#include <xxhash.h>
+
+static uint64_t signature_of(const cut_store *view, const char *target) {
+    return XXH3_64bits_withSeed(target, strlen(target), cut_store_measure(view).epoch);
+}
+
+cut_status cut_mark_load(const cut_writer *writer, const cut_store *view, const char *target,
+                         cut_mark *out, cut_error *err) {
+    size_t count = cut_store_plan(view)->nodes.count;
+    *out = (cut_mark){.cut_us = INT64_MIN};
+    out->nodes = CUT_ZEROED(&out->arena, cut_node_mark, count);
+    cut_notes notes;
+    cut_status status = cut_writer_read_notes(writer, CUT_NOTE_SINK, &out->arena, &notes, err);
+    if (status != CUT_OK || notes.count == 0) return status;
+    cut_wire wire = {.rest = notes.items->bytes};
+    out->kind =
+        cut_wire_number(&wire) == signature_of(view, target) ? CUT_MARK_KNOWN : CUT_MARK_UNKNOWN;
+    if (out->kind != CUT_MARK_KNOWN) return CUT_OK;
+    out->cut_us = (int64_t)cut_wire_number(&wire);
+    for (size_t i = 0; i < count; i++) {
+        cut_bytes next = cut_wire_bytes(&wire);
+        out->nodes[i] =
+            (cut_node_mark){(const int64_t *)cut_arena_copy(&out->arena, next.bytes, next.size),
+                            next.size / sizeof(int64_t)};
+    }
+    return wire.damaged ? CUT_DAMAGED(err, "its note of the sink") : CUT_OK;
+}
+
+bool cut_mark_advance(cut_mark *mark, const cut_store *view, int64_t cut_us) {
+    const cut_plan *plan = cut_store_plan(view);
+    cut_mark advanced = {.kind = CUT_MARK_KNOWN, .cut_us = cut_us};
+    advanced.nodes = CUT_ARRAY(&advanced.arena, cut_node_mark, plan->nodes.count);
+    bool has_moved = mark->kind != CUT_MARK_KNOWN;
+    for (size_t i = 0; i < plan->nodes.count; i++) {
+        const cut_streams *streams = &cut_store_node_state(view, plan->nodes.items[i])->streams;
+        int64_t *next = CUT_ARRAY(&advanced.arena, int64_t, streams->count);
+        for (size_t stream = 0; stream < streams->count; stream++) {
+            next[stream] = streams->items[stream].next;
+            has_moved |= !cut_mark_covers(&mark->nodes[i], (int64_t)stream, next[stream] - 1);
+        }
+        advanced.nodes[i] = (cut_node_mark){next, streams->count};
+    }
+    cut_arena_free(&mark->arena);
+    *mark = advanced;
+    return has_moved;
+}
+
+cut_status cut_mark_save(const cut_mark *mark, cut_writer *writer, const cut_store *view,
+                         const char *target, cut_error *err) {
+    cut_buffer bytes = {0};
+    cut_wire_add(&bytes, mark->kind == CUT_MARK_KNOWN ? signature_of(view, target) : 0);
+    cut_wire_add(&bytes, (uint64_t)mark->cut_us);
+    for (size_t i = 0; i < cut_store_plan(view)->nodes.count; i++)
+        cut_wire_add_bytes(&bytes, (const char *)mark->nodes[i].next,
+                           mark->nodes[i].count * sizeof(int64_t));
+    cut_status status = cut_writer_put_note(writer, CUT_NOTE_SINK, 0, cut_bytes_of(&bytes), err);
+    cut_buffer_free(&bytes);
+    return status;
+}
+
+cut_status cut_mark_guard_rows(cut_writer *writer, cut_error *err) {
+    const cut_sink_spec *spec = &cut_writer_plan(writer)->sink;
+    if (!spec->uri) return CUT_OK;
+    cut_arena arena = {0};
+    cut_notes notes;
+    cut_status status = cut_writer_read_notes(writer, CUT_NOTE_SINK, &arena, &notes, err);
+    int64_t cut_us = cut_now_us() - spec->every_us;
+    CUT_EACH(note, notes) {
+        cut_wire wire = {.rest = note->bytes};
+        bool is_known = cut_wire_number(&wire) != 0;
+        int64_t marked_us = (int64_t)cut_wire_number(&wire);
+        if (is_known) cut_us = CUT_MIN(cut_us, marked_us);
+    }
+    cut_writer_keep_cuts_from(writer, CUT_NOTE_SINK, cut_us);
+    cut_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,27 @@
+/* engine/serve/sink/touched.h: finds the entities whose row may have changed since a mark. First it
+ * finds, in each node, the keys that have a new row, or one that has crossed the edge of a window
+ * (own_keys.c). Then it follows those keys up the edges to the parent (lift.c). */
+#ifndef CUT_ENGINE_SERVE_SINK_TOUCHED_H
+#define CUT_ENGINE_SERVE_SINK_TOUCHED_H
+
+#include "base/observer.h"
+#include "engine/serve/sink/agenda.h"
+#include "engine/serve/sink/mark.h"
+
+typedef struct {
+    const cut_store *view;
+    const cut_store *earlier; /* The view that the mark was made from, if that is still held. */
+    const cut_mark *mark;
+    int64_t cut_us;
+    cut_agenda *agenda; /* Kept from one search to the next. */
+    cut_key_bag *bags;  /* For each node, of the keys that its rows are stored under. */
+    const cut_observer *observer;
+} cut_search;
+
+/* With is_whole it reads all of the node's rows, to fill a new agenda; else only the new ones. */
+cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, bool is_whole,
+                               cut_error *err);
+/* Empties a node's bag into that of the node above. */
+cut_status cut_search_lift(const cut_search *search, const cut_node *node, cut_error *err);
+
+#endif

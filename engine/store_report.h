@@ -1,0 +1,14 @@
+/* engine/store_report.h: what a store holds, and how far its sources were read, as JSON. */
+#ifndef CUT_ENGINE_STORE_REPORT_H
+#define CUT_ENGINE_STORE_REPORT_H
+
+#include "state/store.h"
+
+#include <jansson.h>
+
+/* The caller owns each result. */
+json_t *cut_store_report(const cut_store *store);
+json_t *cut_json_time(int64_t time_us);  /* null for INT64_MIN. */
+json_t *cut_json_text(const char *text); /* For a path or a message, which may be any bytes. */
+
+#endif

@@ -1,0 +1,24 @@
+/* graph/output_spec.h: what a graph says that `cutline run` is to write. As in source_spec.h,
+ * text is as written, with ${NAME} unexpanded. */
+#ifndef CUT_GRAPH_OUTPUT_SPEC_H
+#define CUT_GRAPH_OUTPUT_SPEC_H
+
+#include "graph/source_spec.h"
+
+typedef struct {
+    const char *uri; /* NULL when there is no sink. */
+    int line;
+    int64_t every_us;
+    cut_client_settings clients;
+} cut_sink_spec;
+
+typedef struct {
+    const char *folder; /* NULL when no snapshots are scheduled. */
+    int line;
+    const char *format;
+    int64_t every_us;
+    bool has_first_cut;
+    int64_t first_cut_us;
+} cut_schedule_spec;
+
+#endif

@@ -1,0 +1,36 @@
+/* ingest/files/open_file.h: a file that is being read. Going on from a stored position means
+ * reading all that came before it, so one that is followed is kept open while it only grows. */
+#ifndef CUT_INGEST_FILES_OPEN_FILE_H
+#define CUT_INGEST_FILES_OPEN_FILE_H
+
+#include "ingest/files/format.h"
+#include "ingest/files/resume.h"
+
+typedef struct {
+    char *name;
+    cut_input *input;
+    cut_file_reader *reader;
+    int64_t next; /* The position after the last record that was read. */
+    /* What it was when its end was last reached. */
+    uint64_t inode, ending_hash;
+    int64_t bytes;
+} cut_open_file;
+
+/* newest is as for cut_avro_compile. Free *out whether this fails or not. */
+cut_status cut_open_file_start(const cut_feed_setup *setup, const cut_file_task *task,
+                               cut_decoder *decoder, const cut_avro_type *newest,
+                               cut_open_file *out, cut_error *err);
+void cut_open_file_free(cut_open_file *file);
+
+/* The files that were read most recently. Zeroed, it has none. */
+typedef CUT_LIST(cut_open_file) cut_kept_files;
+
+/* Takes a file that was read to its end, and leaves *file zeroed. */
+void cut_kept_files_add(cut_kept_files *kept, cut_open_file *file, const char *path);
+/* Marks the listed files that have only grown, and closes the rest. */
+void cut_kept_files_check(cut_kept_files *kept, cut_listing *files);
+/* False if there is none of that name. */
+bool cut_kept_files_take(cut_kept_files *kept, const char *name, cut_open_file *out);
+void cut_kept_files_free(cut_kept_files *kept);
+
+#endif

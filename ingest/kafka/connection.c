@@ -1,0 +1,55 @@
+#include "ingest/kafka/connection.h"
+
+#include <librdkafka/rdkafka.h>
+
+static cut_status set(rd_kafka_conf_t *conf, const char *name, const char *value, cut_error *err) {
+    char problem[512];
+    if (rd_kafka_conf_set(conf, name, value, problem, sizeof problem) == RD_KAFKA_CONF_OK)
+        return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "the kafka setting %s: %s; librdkafka's CONFIGURATION.md lists the settings",
+                    name, problem);
+}
+
+static cut_status apply_settings(const cut_connection *connection, rd_kafka_conf_t *conf,
+                                 cut_arena *arena, cut_error *err) {
+    cut_status status = CUT_OK;
+    CUT_EACH(setting, connection->settings->kafka) {
+        const char *value = NULL;
+        if (status == CUT_OK) status = cut_expand_variables(setting->value, arena, &value, err);
+        if (status != CUT_OK) return status;
+        bool is_path = strncmp(setting->name, "ssl.", 4) == 0 &&
+                       strstr(setting->name, ".location") && strcmp(value, "probe") != 0;
+        status = set(conf, setting->name,
+                     is_path ? cut_path_within(connection->folder, value, arena) : value, err);
+    }
+    return status;
+}
+
+cut_status cut_connection_configure(const cut_connection *connection, const cut_setting *fixed,
+                                    rd_kafka_conf_t *conf, cut_error *err) {
+    const cut_uri *uri = connection->uri;
+    const cut_settings *given = &connection->settings->kafka;
+    if (!*uri->path)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "it names no topic; write kafka://HOST:PORT/TOPIC");
+    /* librdkafka would take a password there for a part of the host's name, and print it. */
+    if (strchr(uri->host, '@') || strchr(uri->path, '@'))
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "a kafka:// address takes no user or password; set sasl.username and "
+                        "sasl.password under `kafka`");
+    if (!cut_settings_find(given, "debug")) rd_kafka_conf_set_log_cb(conf, NULL);
+    cut_status status = set(conf, "client.id", "cutline", err);
+    if (status == CUT_OK && *uri->host) status = set(conf, "bootstrap.servers", uri->host, err);
+    cut_arena arena = {0};
+    if (status == CUT_OK) status = apply_settings(connection, conf, &arena, err);
+    cut_arena_free(&arena);
+    for (; status == CUT_OK && fixed->name; fixed++) {
+        const char *value = cut_settings_find(given, fixed->name);
+        if (value && strcmp(value, fixed->value) != 0)
+            cut_warn(connection->observer,
+                     "the kafka setting %s is always %s; remove it from the graph", fixed->name,
+                     fixed->value);
+        status = set(conf, fixed->name, fixed->value, err);
+    }
+    return status;
+}

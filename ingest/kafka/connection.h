@@ -1,0 +1,22 @@
+/* ingest/kafka/connection.h: how to reach a topic and its registry, to read or to write. */
+#ifndef CUT_INGEST_KAFKA_CONNECTION_H
+#define CUT_INGEST_KAFKA_CONNECTION_H
+
+#include "base/observer.h"
+#include "ingest/uri.h"
+
+struct rd_kafka_conf_s;
+
+/* It borrows all of these. */
+typedef struct {
+    const cut_uri *uri;
+    const cut_client_settings *settings;
+    const char *folder; /* What the paths in the settings are relative to. */
+    const cut_observer *observer;
+} cut_connection;
+
+/* Applies the address and the graph's settings, and then the fixed ones, which end with no name. */
+cut_status cut_connection_configure(const cut_connection *connection, const cut_setting *fixed,
+                                    struct rd_kafka_conf_s *conf, cut_error *err);
+
+#endif

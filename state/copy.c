@@ -1,0 +1,91 @@
+#include "state/copy.h"
+
+#include "base/file.h"
+#include "base/timestamp.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { STEP_BYTES = 64 << 20 };
+
+typedef struct {
+    const cut_observer *observer;
+    cut_arena arena;
+} copying;
+
+static cut_status copy_file(copying *at, const char *from, const char *to, const char *name,
+                            cut_error *err) {
+    const char *source = cut_arena_printf(&at->arena, "%s/%s", from, name);
+    const char *target = cut_arena_printf(&at->arena, "%s/%s", to, name);
+    int input = open(source, O_RDONLY | O_CLOEXEC);
+    if (input < 0) return cut_fail_with_errno(err, "read", source);
+    int output = open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    cut_status status = CUT_OK;
+    ssize_t size = output < 0 ? -1 : 1;
+    while (status == CUT_OK && size > 0) {
+        size = sendfile(output, input, NULL, STEP_BYTES);
+        if (size >= 0) status = cut_progress(at->observer, "copying", 0, -1, err);
+    }
+    if (status == CUT_OK && (size < 0 || fsync(output) != 0))
+        status = cut_fail_with_errno(err, "write", target);
+    if (output >= 0) close(output);
+    close(input);
+    return status;
+}
+
+static cut_status copy_database(copying *at, const char *from, const char *to, cut_error *err) {
+    DIR *entries = opendir(from);
+    if (!entries) return cut_fail_with_errno(err, "read", from);
+    cut_status status = cut_make_folders(to, err);
+    for (const struct dirent *entry = NULL; status == CUT_OK && (entry = readdir(entries));) {
+        if (entry->d_name[0] != '.') status = copy_file(at, from, to, entry->d_name, err);
+    }
+    closedir(entries);
+    return status == CUT_OK ? cut_sync_path(to, err) : status;
+}
+
+static cut_status copy_files(copying *at, const char *source, const char *target, cut_error *err) {
+    cut_loan loan;
+    cut_status status = cut_loan_take(source, &loan, err);
+    if (status != CUT_OK) return status;
+    status = copy_database(at, cut_arena_printf(&at->arena, "%s/db", loan.folder),
+                           cut_arena_printf(&at->arena, "%s/db", target), err);
+    cut_loan_return(&loan);
+    return status == CUT_OK ? copy_file(at, source, target, "CUTLINE", err) : status;
+}
+
+static cut_status check_target(const char *target, cut_error *err) {
+    DIR *entries = opendir(target);
+    if (!entries) return errno == ENOENT ? CUT_OK : cut_fail_with_errno(err, "write", target);
+    size_t count = 0;
+    while (readdir(entries)) count++;
+    closedir(entries);
+    return count <= 2 /* . and .. */
+               ? CUT_OK
+               : CUT_FAIL(err, CUT_BAD_REQUEST,
+                          "%s is not empty; name a new folder, or move that one aside", target);
+}
+
+cut_status cut_store_copy(const char *source, const char *target, const cut_limits *limits,
+                          const cut_observer *observer, cut_verified *out, cut_error *err) {
+    copying at = {.observer = observer};
+    size_t size = strlen(target);
+    while (size > 1 && target[size - 1] == '/') size--;
+    const char *partial = cut_arena_printf(&at.arena, "%.*s.%lx.partial", (int)size, target,
+                                           (unsigned long)cut_now_us());
+    cut_store *copy = NULL;
+    cut_status status = check_target(target, err);
+    if (status == CUT_OK) status = copy_files(&at, source, partial, err);
+    if (status == CUT_OK) status = cut_store_open(partial, limits, &copy, err);
+    if (status == CUT_OK) status = cut_store_verify(copy, observer, out, err);
+    cut_store_free(copy);
+    if (status == CUT_CORRUPT) cut_error_prefix(err, "%s is not copied", source);
+    if (status == CUT_OK) status = cut_publish_folder(partial, target, err);
+    if (status != CUT_OK) cut_remove_tree(partial);
+    cut_arena_free(&at.arena);
+    return status;
+}

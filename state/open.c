@@ -1,0 +1,95 @@
+/* state/open.c: makes a view from a store's folder. */
+#include "state/store_parts.h"
+#include "state/tables/merge.h"
+
+/* Folds a tail as a writer would, but into scratch space, so that readers meet only runs. */
+static cut_status fold_tail(cut_store *store, const cut_pile *pile, const cut_layout *layout,
+                            cut_generation *out, cut_error *err) {
+    cut_sorter *sorter = cut_sorter_new(layout, false, store->tail.spill, &store->limits);
+    cut_shelf shelf = cut_spill_shelf_view(&store->tail);
+    cut_status status = CUT_OK;
+    for (size_t bucket = 0; status == CUT_OK && bucket < CUT_BUCKETS; bucket++) {
+        if (!pile->has_rows[bucket]) continue;
+        cut_bucket sorted;
+        cut_run *run = &out->runs[bucket];
+        status = cut_pile_sort(pile, bucket, sorter, &sorted, err);
+        if (status == CUT_OK)
+            status =
+                cut_merge_runs(sorted, &shelf, &store->limits, store->tail.runs.count, run, err);
+        run->id |= CUT_TAIL_RUN;
+    }
+    out->rows = pile->rows;
+    cut_sorter_free(sorter);
+    return status;
+}
+
+static cut_status load_table(cut_store *store, const cut_node *node, cut_table_name name,
+                             cut_error *err) {
+    cut_pile pile = cut_pile_empty(store->tail.spill);
+    cut_generations tail = {0};
+    size_t first_segment = 0;
+    cut_status status = cut_catalog_load_tail(store->database, name, &pile, &first_segment, err);
+    if (status == CUT_OK && pile.rows > 0) {
+        cut_layout layout = cut_table_layout(store->plan, node, name.kind, &store->arena);
+        layout.stream_ranks = store->nodes[node->index].stream_ranks;
+        CUT_PUSH(tail, cut_generation_new(0));
+        status = fold_tail(store, &pile, &layout, tail.items[0], err);
+    }
+    store->nodes[node->index].tables[name.kind] =
+        cut_table_version_new(&name.node->generations[name.kind], &tail);
+    cut_generations_release(&tail);
+    cut_pile_clear(&pile);
+    return status;
+}
+
+static cut_status load_node(cut_store *store, const cut_node *node, cut_error *err) {
+    const cut_node_record *record = cut_catalog_find(&store->catalog, node->name);
+    if (!record || record->signature != node->stored_signature)
+        return CUT_DAMAGED(err, "its list of nodes");
+    store->nodes[node->index] =
+        (cut_store_node){.state = record->state,
+                         .stream_ranks = cut_stream_ranks(&record->state.streams, &store->arena),
+                         .generation_count = record->generations[CUT_TABLE_ROWS].count};
+    cut_status status = CUT_OK;
+    for (int kind = 0; status == CUT_OK && kind < CUT_TABLE_KINDS; kind++)
+        status = load_table(store, node, (cut_table_name){record, kind}, err);
+    return status;
+}
+
+static cut_status load(cut_store *store, cut_error *err) {
+    const cut_catalog *catalog = &store->catalog;
+    cut_status status = cut_catalog_load(store->database, &store->catalog, err);
+    if (status != CUT_OK) return status;
+    if (!catalog->graph_text) return CUT_DAMAGED(err, "its graph");
+    status = cut_plan_parse(catalog->graph_text, catalog->graph_path, catalog->graph_folder,
+                            &store->own_plan, err);
+    if (status != CUT_OK) return status;
+    store->plan = store->own_plan;
+    store->slice = catalog->slice;
+    store->shape.commit_us = catalog->commit_us;
+    store->shape.is_finished = catalog->is_finished;
+    store->shape.epoch = catalog->epoch;
+    store->nodes = CUT_ZEROED(&store->arena, cut_store_node, store->plan->nodes.count);
+    CUT_EACH(node, store->plan->nodes) {
+        if (status == CUT_OK) status = load_node(store, *node, err);
+    }
+    return status;
+}
+
+cut_status cut_store_open(const char *folder, const cut_limits *limits, cut_store **out,
+                          cut_error *err) {
+    *out = NULL;
+    cut_loan loan;
+    cut_status status = cut_loan_take(folder, &loan, err);
+    if (status != CUT_OK) return status;
+    cut_store *store = cut_store_new(folder, limits);
+    store->tail.spill = cut_spill_new(limits->cache_bytes);
+    store->shape.writer = loan.writer;
+    status = cut_database_open(loan.folder, false, limits->cache_bytes, &store->own_database, err);
+    store->database = store->own_database;
+    cut_loan_return(&loan);
+    if (status == CUT_OK) status = load(store, err);
+    if (status != CUT_OK) cut_store_free(store);
+    *out = status == CUT_OK ? store : NULL;
+    return status;
+}

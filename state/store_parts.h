@@ -1,0 +1,40 @@
+/* state/store_parts.h: what a view is made of, for the two places that make one: open.c, from a
+ * folder, and writing/live.c, from a writer. */
+#ifndef CUT_STATE_STORE_PARTS_H
+#define CUT_STATE_STORE_PARTS_H
+
+#include "state/catalog.h"
+#include "state/table_version.h"
+
+/* Marks the runs that were made from the tail when the store was opened. */
+#define CUT_TAIL_RUN (UINT64_C(1) << 63)
+
+typedef struct {
+    cut_node_state state; /* It borrows its streams. */
+    cut_ranks stream_ranks;
+    size_t generation_count;
+    cut_table_version *tables[CUT_TABLE_KINDS];
+} cut_store_node;
+
+struct cut_store {
+    cut_limits limits;
+    const char *folder;
+    const cut_database *database;
+    const cut_plan *plan;
+    const cut_slice *slice;
+    cut_store_shape shape;
+    uint64_t sequence;     /* Of the writer's commit. */
+    cut_store_node *nodes; /* As in the plan. */
+    cut_shelf shelf;
+    cut_arena arena;
+
+    /* What those point to, if it was opened from a folder. */
+    cut_database *own_database;
+    cut_catalog catalog;
+    cut_plan *own_plan;
+    cut_spill_shelf tail;
+};
+
+cut_store *cut_store_new(const char *folder, const cut_limits *limits);
+
+#endif

@@ -1,0 +1,119 @@
+#include "state/writing/parts.h"
+
+void cut_writer_clear_record(cut_writer *writer, cut_node_record *record) {
+    for (int kind = 0; kind < CUT_TABLE_KINDS; kind++) {
+        CUT_EACH(generation, record->generations[kind]) CUT_PUSH(writer->retired, *generation);
+        free((void *)record->generations[kind].items);
+    }
+    cut_catalog_clear_node(record, writer->pending);
+}
+
+static const cut_node *earlier_node(const cut_writer *writer, const cut_node *node) {
+    return writer->stored_plan ? cut_plan_find(writer->stored_plan, node->name) : NULL;
+}
+
+/* NULL if the record's rows will do for the node. */
+static const char *why_read_again(cut_writer *writer, const cut_node *node,
+                                  const cut_node_record *record) {
+    const cut_node *earlier = earlier_node(writer, node);
+    if (record->signature != node->stored_signature)
+        return cut_arena_printf(&writer->arena, "its %s changed",
+                                cut_node_difference(node, earlier));
+    if (earlier && !cut_node_why_whole(earlier) && cut_node_why_whole(node) &&
+        !cut_slice_within(NULL, writer->catalog.slice))
+        return "the store has only a slice of its rows, and its new place in the graph needs all";
+    if (record->state.upkeep.has_lost_keys && cut_node_names_entities(node) &&
+        !cut_node_has_source(cut_plan_parent(writer->plan)))
+        return "its keys are now the entities, and retention has dropped some of them";
+    return NULL;
+}
+
+static bool have_same_sources(const cut_node *node, const cut_node *other) {
+    if (!other || node->source.addresses.count != other->source.addresses.count) return false;
+    for (size_t i = 0; i < node->source.addresses.count; i++) {
+        const char *uri = node->source.addresses.items[i].uri;
+        const char *other_uri = other->source.addresses.items[i].uri;
+        size_t size = strcspn(uri, "?"); /* Its options say only how to read it. */
+        if (size != strcspn(other_uri, "?") || strncmp(uri, other_uri, size) != 0) return false;
+    }
+    return true;
+}
+
+static cut_status match_node(cut_writer *writer, const cut_node *node, const bool *rebuilds,
+                             cut_error *err) {
+    cut_node_record *record = cut_catalog_find(&writer->catalog, node->name);
+    const char *why = record ? why_read_again(writer, node, record) : NULL;
+    bool is_asked = rebuilds && rebuilds[node->index];
+    if (why && !is_asked && record->state.records > 0) {
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "%s:%d: the node %s has to be read from its source again, since %s; add "
+                        "--rebuild %s to do that, or undo the change",
+                        writer->plan->path, node->line, node->name, why, node->name);
+    }
+    cut_open_node *opened = &writer->nodes[node->index];
+    /* Even an empty record has to suit the old graph, for as long as readers see that. */
+    if (record && rebuilds && (is_asked || why)) {
+        opened->replaced = record;
+        opened->has_same_sources = have_same_sources(node, earlier_node(writer, node));
+    }
+    opened->record =
+        record && !opened->replaced ? record : cut_catalog_add(&writer->catalog, node->name);
+    opened->record->is_rebuild = opened->replaced != NULL;
+    opened->record->signature = node->stored_signature;
+    return CUT_OK;
+}
+
+static void take_on_graph(cut_writer *writer) {
+    /* With the store's own graph, a writer reads no source, and leaves nothing half done. */
+    if (writer->plan == writer->stored_plan) return;
+    writer->was_finished = writer->catalog.is_finished;
+    writer->catalog.is_finished = false;
+    if (writer->stored_plan && strcmp(writer->stored_plan->text, writer->plan->text) != 0)
+        cut_writer_raise_epoch(writer);
+    cut_catalog_put_graph(writer->plan, writer->pending);
+}
+
+static bool has_rebuilds(const cut_writer *writer) {
+    CUT_EACH(node, writer->plan->nodes) {
+        if (cut_writer_is_rebuilding(writer, *node)) return true;
+    }
+    return false;
+}
+
+cut_status cut_writer_match_nodes(cut_writer *writer, const bool *rebuilds, cut_error *err) {
+    CUT_EACH(record, writer->catalog.nodes) {
+        if ((*record)->is_rebuild) cut_writer_clear_record(writer, *record); /* It never ended. */
+    }
+    writer->nodes = CUT_ZEROED(&writer->arena, cut_open_node, writer->plan->nodes.count);
+    cut_status status = CUT_OK;
+    CUT_EACH(node, writer->plan->nodes) {
+        if (status == CUT_OK) status = match_node(writer, *node, rebuilds, err);
+    }
+    if (!has_rebuilds(writer)) take_on_graph(writer);
+    return status;
+}
+
+bool cut_writer_is_rebuilding(const cut_writer *writer, const cut_node *node) {
+    return writer->nodes[node->index].replaced != NULL;
+}
+
+const cut_node_state *cut_writer_replaced_state(const cut_writer *writer, const cut_node *node) {
+    const cut_open_node *opened = &writer->nodes[node->index];
+    return opened->replaced && opened->has_same_sources ? &opened->replaced->state : NULL;
+}
+
+cut_status cut_writer_end_rebuild(cut_writer *writer, cut_error *err) {
+    if (!has_rebuilds(writer)) return CUT_OK;
+    cut_status status = cut_writer_fold_all(writer, err);
+    if (status != CUT_OK) return status;
+    for (size_t i = 0; i < writer->plan->nodes.count; i++) {
+        cut_open_node *opened = &writer->nodes[i];
+        if (opened->replaced) cut_writer_clear_record(writer, opened->replaced);
+        opened->replaced = NULL;
+        opened->record->is_rebuild = false;
+    }
+    take_on_graph(writer);
+    cut_writer_raise_epoch(writer);
+    status = cut_writer_save_tail(writer, err);
+    return status == CUT_OK ? cut_writer_drop_retired(writer, err) : status;
+}

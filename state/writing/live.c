@@ -1,0 +1,137 @@
+#include "base/timestamp.h"
+#include "state/resident.h"
+#include "state/store_parts.h"
+#include "state/writing/parts.h"
+
+/* Even a short tail is folded this often, so that retention reaches it. */
+#define FOLD_EVERY_US (3600 * CUT_SECOND_US)
+/* Sorting more than this again would hold up a publication. */
+enum { LARGEST_RESIDENT_ROWS = 50000 };
+
+cut_status cut_writer_go_live(cut_writer *writer, const cut_limits *limits, cut_error *err) {
+    cut_status status = cut_writer_fold_all(writer, err);
+    writer->is_live = true;
+    writer->view_limits = *limits;
+    writer->fold_due_us = cut_steady_us() + FOLD_EVERY_US;
+    CUT_EACH(table, writer->tables) {
+        if (cut_node_has_table(table->node, table->name.kind))
+            cut_layout_add_loose_columns(&table->layout, &table->fresh);
+    }
+    cut_sharing_serve(writer->sharing);
+    return status;
+}
+
+static cut_ranks stream_ranks(cut_writer *writer, const cut_node *node) {
+    cut_ranks *ranks = &writer->nodes[node->index].stream_ranks;
+    const cut_streams *streams = &cut_writer_node_state(writer, node)->streams;
+    if (ranks->count == streams->count) return *ranks;
+    uint32_t *of = cut_resize((void *)ranks->of, streams->count, sizeof *of);
+    memcpy(of, cut_stream_ranks(streams, &writer->scratch).of, streams->count * sizeof *of);
+    return *ranks = (cut_ranks){of, streams->count};
+}
+
+/* The new rows take in the residents of like size, so that a lookup has few to search. */
+static void sort_fresh_rows(cut_writer *writer, cut_open_table *table) {
+    cut_generations *residents = &table->residents;
+    cut_arena_reset(&writer->scratch);
+    while (residents->count > table->folding_residents) {
+        cut_generation *newest = residents->items[residents->count - 1];
+        size_t rows = table->fresh.batch.rows;
+        if (newest->rows > 3 * rows / 2 || newest->rows + rows > LARGEST_RESIDENT_ROWS) break;
+        cut_resident_loosen(newest, &table->fresh, &writer->scratch);
+        cut_generation_release(newest);
+        residents->count--;
+    }
+    table->layout.stream_ranks = stream_ranks(writer, table->node);
+    cut_batch rows = cut_builder_view(&table->fresh, &writer->scratch);
+    CUT_PUSH(*residents, cut_resident_new(&table->layout, &rows, &writer->scratch));
+    residents->items[residents->count - 1]->sequence = writer->sequence;
+    cut_builder_clear(&table->fresh);
+    cut_open_table_changed(table);
+}
+
+static bool is_fold_due(const cut_writer *writer) {
+    size_t bytes = 0;
+    CUT_EACH(table, writer->tables) {
+        bytes += table->pile.bytes;
+        for (size_t i = table->folding_residents; i < table->residents.count; i++)
+            bytes += cut_resident_bytes(table->residents.items[i]);
+    }
+    return bytes >= writer->limits.fold_bytes ||
+           (bytes > 0 && cut_steady_us() >= writer->fold_due_us);
+}
+
+static cut_status tend_folds(cut_writer *writer, cut_error *err) {
+    bool is_due = is_fold_due(writer);
+    cut_status status =
+        is_due || cut_job_is_done(&writer->fold) ? cut_writer_finish_fold(writer, err) : CUT_OK;
+    if (status != CUT_OK || !is_due) return status;
+    cut_writer_start_fold(writer, 1);
+    writer->fold_due_us = cut_steady_us() + FOLD_EVERY_US;
+    return CUT_OK;
+}
+
+bool cut_writer_needs_tending(const cut_writer *writer) {
+    CUT_EACH(old, writer->retired) {
+        if ((*old)->holders == 1) return true;
+    }
+    return cut_job_is_done(&writer->fold) || cut_job_is_done(&writer->merge) || is_fold_due(writer);
+}
+
+static void *copy_items(cut_arena *arena, const void *items, size_t count, size_t size) {
+    return count > 0 ? memcpy(cut_arena_alloc(arena, count * size), items, count * size) : NULL;
+}
+
+static void view_node(cut_writer *writer, const cut_node *node, cut_store *store) {
+    cut_store_node *viewed = &store->nodes[node->index];
+    const cut_node_record *record = writer->nodes[node->index].record;
+    cut_ranks ranks = stream_ranks(writer, node);
+    *viewed = (cut_store_node){
+        .state = record->state,
+        .stream_ranks = {copy_items(&store->arena, ranks.of, ranks.count, sizeof(uint32_t)),
+                         ranks.count},
+        .generation_count = record->generations[CUT_TABLE_ROWS].count};
+    /* A stream's name lasts as long as the writer, and its resume text does not. */
+    cut_streams *streams = &viewed->state.streams;
+    streams->items = copy_items(&store->arena, streams->items, streams->count, sizeof(cut_stream));
+    CUT_EACH(stream, *streams) stream->resume = NULL;
+    for (int kind = 0; kind < CUT_TABLE_KINDS; kind++) {
+        cut_open_table *table = cut_writer_table(writer, node, kind);
+        if (!table->version)
+            table->version = cut_table_version_new(&record->generations[kind], &table->residents);
+        viewed->tables[kind] = cut_table_version_hold(table->version);
+    }
+}
+
+cut_store *cut_writer_view(cut_writer *writer) {
+    const cut_catalog *catalog = &writer->catalog;
+    cut_store *store = cut_store_new(writer->folder, &writer->view_limits);
+    store->database = writer->database;
+    store->plan = writer->plan;
+    store->slice = catalog->slice;
+    store->sequence = writer->sequence;
+    store->shape = (cut_store_shape){.commit_us = catalog->commit_us,
+                                     .is_finished = catalog->is_finished,
+                                     .writer = CUT_SERVICE_WRITES,
+                                     .epoch = catalog->epoch};
+    store->nodes = CUT_ARRAY(&store->arena, cut_store_node, writer->plan->nodes.count);
+    CUT_EACH(node, writer->plan->nodes) view_node(writer, *node, store);
+    return store;
+}
+
+cut_status cut_writer_publish(cut_writer *writer, bool is_caught_up, cut_store **out,
+                              cut_error *err) {
+    *out = NULL;
+    writer->sequence++;
+    writer->catalog.is_finished = is_caught_up;
+    cut_status status = cut_writer_save_tail(writer, err);
+    if (status != CUT_OK) return status;
+    CUT_EACH(table, writer->tables) {
+        if (table->fresh.batch.rows > 0) sort_fresh_rows(writer, table);
+    }
+    status = tend_folds(writer, err);
+    if (status == CUT_OK) status = cut_writer_tend_merges(writer, err);
+    if (status == CUT_OK) status = cut_writer_drop_retired(writer, err);
+    if (status == CUT_OK) *out = cut_writer_view(writer);
+    return status;
+}

@@ -1,0 +1,112 @@
+/* state/writing/parts.h: what the files of the writer share.
+ *
+ *     writer.c   opening, and its small calls
+ *     graph.c    matches the graph's nodes to the store's, and rebuilds
+ *     tail.c     new rows: saved as they are, and then folded into pages
+ *     merges.c   pages: merged, swept of old rows, and dropped
+ *     live.c     the tail in memory, and views of it
+ *     forget.c   erasing entities */
+#ifndef CUT_STATE_WRITING_PARTS_H
+#define CUT_STATE_WRITING_PARTS_H
+
+#include "state/table_version.h"
+#include "state/writer.h"
+#include "state/writing/job.h"
+
+/* A table's rows that are not yet in pages. */
+typedef struct {
+    const cut_node *node;
+    cut_table_name name;
+    cut_layout layout;
+    cut_feeder feeder;
+    cut_pile pile;
+    size_t first_segment;  /* The number that the pile's first has, or will have, in the store. */
+    size_t saved_segments; /* The first so many are in the store, as its tail. */
+
+    /* In a service. */
+    cut_builder fresh;          /* Loose rows, since the last publication. */
+    cut_generations residents;  /* The rest of the tail. */
+    size_t folding_residents;   /* The first so many are being folded. */
+    cut_table_version *version; /* The last that was published; NULL once the table changes. */
+} cut_open_table;
+
+typedef struct {
+    cut_node_record *record;
+    cut_node_record *replaced; /* While it is being rebuilt; else NULL. */
+    bool has_same_sources;     /* As that had. */
+    cut_ranks stream_ranks;    /* In a service; from malloc. */
+} cut_open_node;
+
+struct cut_writer {
+    const cut_plan *plan;
+    cut_plan *stored_plan; /* The one that the store had; or NULL. */
+    cut_limits limits, view_limits;
+    const char *folder;
+    int lock;
+    bool is_marked, is_widening, is_live;
+    bool was_finished; /* The writer before this one. */
+    cut_database *database;
+    cut_sharing *sharing;
+    cut_catalog catalog;
+    cut_open_node *nodes;            /* As in the plan. */
+    CUT_LIST(cut_open_table) tables; /* By node and then kind. */
+    cut_spill *spill;
+    uint64_t next_generation;
+    uint64_t sequence; /* Counts publications. */
+    int64_t commit_due_us, fold_due_us;
+    int64_t kept_cuts_us[CUT_NOTE_KINDS];
+    cut_changes *pending;
+    cut_changes *folding; /* What is to be committed with the fold's generations. */
+    cut_job fold, merge;
+    cut_generations retired; /* No manifest names them, but a view may still read their pages. */
+    cut_arena arena, scratch;
+};
+
+static inline cut_open_table *cut_writer_table(const cut_writer *writer, const cut_node *node,
+                                               cut_table_kind kind) {
+    return &writer->tables.items[node->index * CUT_TABLE_KINDS + kind];
+}
+
+static inline cut_generations *cut_writer_generations(const cut_writer *writer,
+                                                      const cut_open_table *table) {
+    return &writer->nodes[table->node->index].record->generations[table->name.kind];
+}
+
+static inline void cut_open_table_changed(cut_open_table *table) {
+    cut_table_version_release(table->version);
+    table->version = NULL;
+}
+
+/* graph.c */
+cut_status cut_writer_match_nodes(cut_writer *writer, const bool *rebuilds, cut_error *err);
+/* Deletes a record's entries with the next commit, and its pages after that. */
+void cut_writer_clear_record(cut_writer *writer, cut_node_record *record);
+
+/* tail.c */
+cut_job_part *cut_writer_add_part(cut_writer *writer, cut_job *job, const cut_open_table *table);
+cut_open_table *cut_writer_table_of_part(const cut_writer *writer, const cut_job_part *part);
+/* Takes a part's generation into its table. */
+void cut_writer_adopt(cut_writer *writer, cut_job_part *part, cut_changes *changes);
+cut_status cut_writer_save_tail(cut_writer *writer, cut_error *err);
+void cut_writer_start_fold(cut_writer *writer, size_t threads);
+cut_status cut_writer_finish_fold(cut_writer *writer, cut_error *err);
+/* Commits, and leaves no tail. */
+cut_status cut_writer_fold_all(cut_writer *writer, cut_error *err);
+
+/* merges.c */
+/* Notes, at opening, that a table with no histories has none that lack an aggregate. */
+void cut_writer_check_summaries(cut_writer *writer, const cut_open_table *table);
+/* Makes a part merge all of a table's generations. */
+cut_job_part *cut_writer_add_rewrite(cut_writer *writer, cut_job *job, const cut_open_table *table);
+/* Puts a finished merge's generation in the place of those that it was made from. */
+void cut_writer_replace_merged(cut_writer *writer, cut_job_part *part, cut_changes *changes);
+cut_status cut_writer_tend_merges(cut_writer *writer, cut_error *err);
+cut_status cut_writer_finish_merge(cut_writer *writer, cut_error *err);
+cut_status cut_writer_settle_merges(cut_writer *writer, cut_error *err);
+
+cut_status cut_writer_drop_orphans(cut_writer *writer, cut_error *err);
+
+/* live.c: the store as it is. Unless the writer is live, it must have no tail. */
+cut_store *cut_writer_view(cut_writer *writer);
+
+#endif

@@ -1,0 +1,236 @@
+#include "base/timestamp.h"
+#include "state/folder.h"
+#include "state/writing/parts.h"
+
+static cut_status feed(cut_writer *writer, cut_open_table *table, cut_batch rows, cut_error *err) {
+    cut_arena *arena = &writer->scratch;
+    const cut_column *keys = cut_batch_column(&rows, table->layout.key);
+    if (keys->nulls && memchr(keys->nulls, 1, rows.rows)) {
+        uint32_t *keyed = CUT_ARRAY(arena, uint32_t, rows.rows);
+        size_t count = 0;
+        for (uint32_t row = 0; row < rows.rows; row++) {
+            if (!keys->nulls[row]) keyed[count++] = row;
+        }
+        rows = cut_batch_gather(&rows, keyed, count, arena);
+        keys = cut_batch_column(&rows, table->layout.key);
+    }
+    cut_batch_put(&rows, cut_key_places(keys, rows.rows, CUT_COLUMN_PLACE, arena), arena);
+    if (writer->is_live) cut_builder_append(&table->fresh, &rows);
+    return cut_feeder_add(&table->feeder, &table->layout, &rows, writer->limits.segment_bytes,
+                          &table->pile, err);
+}
+
+cut_status cut_writer_add(cut_writer *writer, const cut_node *node, const cut_batch *rows,
+                          cut_error *err) {
+    cut_arena_reset(&writer->scratch);
+    cut_writer_node_state(writer, node)->rows += (int64_t)rows->rows;
+    cut_status status = CUT_OK;
+    for (int kind = 0; status == CUT_OK && kind < CUT_TABLE_KINDS; kind++) {
+        if (rows->rows == 0 || !cut_node_has_table(node, kind)) continue;
+        status = feed(writer, cut_writer_table(writer, node, kind), *rows, err);
+    }
+    return status;
+}
+
+static cut_status write_changes(cut_writer *writer, cut_changes *changes, cut_error *err) {
+    cut_status status = cut_database_write(writer->database, changes, err);
+    if (status != CUT_OK || writer->is_marked) return status;
+    writer->is_marked = true;
+    return cut_folder_mark(writer->folder, writer->lock, err);
+}
+
+cut_job_part *cut_writer_add_part(cut_writer *writer, cut_job *job, const cut_open_table *table) {
+    cut_job_part part = {.table = table->name,
+                         .input = {.database = writer->database,
+                                   .limits = &writer->limits,
+                                   .layout = table->layout,
+                                   .spill = writer->spill,
+                                   .must_stop = &job->must_stop},
+                         .generation = cut_generation_new(writer->next_generation++)};
+    part.input.layout.stream_ranks =
+        cut_stream_ranks(&table->name.node->state.streams, &job->arena);
+    CUT_ARENA_PUSH(&job->arena, job->parts, part);
+    return &job->parts.items[job->parts.count - 1];
+}
+
+cut_open_table *cut_writer_table_of_part(const cut_writer *writer, const cut_job_part *part) {
+    cut_open_table *table = writer->tables.items;
+    while (table->name.node != part->table.node || table->name.kind != part->table.kind) table++;
+    return table;
+}
+
+void cut_writer_adopt(cut_writer *writer, cut_job_part *part, cut_changes *changes) {
+    cut_open_table *table = cut_writer_table_of_part(writer, part);
+    cut_open_table_changed(table);
+    if (part->generation->rows == 0) return;
+    cut_catalog_put_generation(part->table, part->generation, changes);
+    CUT_PUSH(*cut_writer_generations(writer, table), part->generation);
+    part->generation = NULL;
+}
+
+static void release_folded_residents(cut_open_table *table) {
+    cut_generations *residents = &table->residents;
+    size_t folded = table->folding_residents;
+    for (size_t i = 0; i < folded; i++) cut_generation_release(residents->items[i]);
+    for (size_t i = folded; i < residents->count; i++)
+        residents->items[i - folded] = residents->items[i];
+    residents->count -= folded;
+    table->folding_residents = 0;
+}
+
+cut_status cut_writer_finish_fold(cut_writer *writer, cut_error *err) {
+    if (writer->fold.parts.count == 0) return CUT_OK;
+    cut_status status = cut_job_wait(&writer->fold, err);
+    if (status != CUT_OK) return status;
+    CUT_EACH(part, writer->fold.parts) {
+        cut_writer_adopt(writer, part, writer->is_widening ? writer->pending : writer->folding);
+        release_folded_residents(cut_writer_table_of_part(writer, part));
+    }
+    cut_job_clear(&writer->fold);
+    return writer->is_widening ? CUT_OK : write_changes(writer, writer->folding, err);
+}
+
+static void hand_over_pile(cut_writer *writer, cut_open_table *table) {
+    cut_job_part *part = cut_writer_add_part(writer, &writer->fold, table);
+    part->generation->sequence = writer->sequence;
+    part->input.pile = part->pile = CUT_ARRAY(&writer->fold.arena, cut_pile, 1);
+    *part->pile = table->pile;
+    table->pile = cut_pile_empty(writer->spill);
+    table->folding_residents = table->residents.count;
+    for (; table->saved_segments > 0; table->saved_segments--)
+        cut_catalog_delete_segment(table->name, table->first_segment++, writer->pending);
+}
+
+/* A service saves its tail first, so its fold only swaps that for pages, and later commits need not
+ * wait for it. An ingest's fold is itself the commit. */
+void cut_writer_start_fold(cut_writer *writer, size_t threads) {
+    CUT_EACH(table, writer->tables) {
+        if (table->pile.rows > 0) hand_over_pile(writer, table);
+    }
+    if (writer->fold.parts.count == 0) return;
+    if (!writer->is_widening) {
+        if (!writer->is_live) cut_catalog_put_progress(&writer->catalog, writer->pending);
+        cut_changes *empty = writer->folding;
+        writer->folding = writer->pending;
+        writer->pending = empty;
+    }
+    writer->fold.is_background = writer->is_live;
+    cut_job_start(&writer->fold, threads);
+}
+
+static cut_status flush_feeders(cut_writer *writer, cut_error *err) {
+    cut_status status = CUT_OK;
+    CUT_EACH(table, writer->tables) {
+        if (status == CUT_OK) status = cut_feeder_flush(&table->feeder, &table->pile, err);
+        cut_feeder_free(&table->feeder);
+    }
+    return status;
+}
+
+static cut_status put_segments(cut_writer *writer, cut_open_table *table, cut_error *err) {
+    for (; table->saved_segments < table->pile.segments.count; table->saved_segments++) {
+        const cut_spilled *spilled = &table->pile.segments.items[table->saved_segments].bytes;
+        cut_blob segment;
+        cut_status status = cut_spill_get(writer->spill, spilled, 0, spilled->size, &segment, err);
+        if (status != CUT_OK) return status;
+        cut_catalog_put_segment(table->name, table->first_segment + table->saved_segments,
+                                segment.bytes, writer->pending);
+        cut_blob_release(&segment);
+    }
+    return CUT_OK;
+}
+
+cut_status cut_writer_save_tail(cut_writer *writer, cut_error *err) {
+    cut_status status = flush_feeders(writer, err);
+    CUT_EACH(table, writer->tables) {
+        if (status == CUT_OK) status = put_segments(writer, table, err);
+    }
+    if (status != CUT_OK) return status;
+    cut_catalog_put_progress(&writer->catalog, writer->pending);
+    return write_changes(writer, writer->pending, err);
+}
+
+typedef struct {
+    size_t rows, bytes, unsaved_bytes;
+} tail_size;
+
+static tail_size measure_tail(const cut_writer *writer) {
+    tail_size size = {0};
+    CUT_EACH(table, writer->tables) {
+        size.rows += table->pile.rows;
+        size.bytes += table->pile.bytes;
+        for (size_t i = table->saved_segments; i < table->pile.segments.count; i++)
+            size.unsaved_bytes += table->pile.segments.items[i].bytes.size;
+    }
+    return size;
+}
+
+bool cut_writer_wants_commit(cut_writer *writer) {
+    if (measure_tail(writer).bytes >= writer->limits.fold_bytes) return true;
+    return !writer->is_widening &&
+           (cut_steady_us() >= writer->commit_due_us ||
+            cut_changes_bytes(writer->pending) >= writer->limits.fold_bytes / 8);
+}
+
+/* Folds the tail if it is large or has more than most_tail_rows, and else saves it as it is. */
+static cut_status commit(cut_writer *writer, size_t most_tail_rows, size_t threads,
+                         cut_error *err) {
+    cut_status status = cut_writer_finish_fold(writer, err);
+    if (status == CUT_OK) status = flush_feeders(writer, err);
+    if (status != CUT_OK) return status;
+    writer->commit_due_us = cut_steady_us() + (int64_t)writer->limits.commit_ms * 1000;
+    tail_size tail = measure_tail(writer);
+    /* Many rows are cheaper to fold now than to write twice. */
+    if (tail.bytes >= writer->limits.fold_bytes ||
+        tail.unsaved_bytes > writer->limits.fold_bytes / 8 || tail.rows > most_tail_rows) {
+        cut_writer_start_fold(writer, threads);
+        return CUT_OK;
+    }
+    return writer->is_widening ? CUT_OK : cut_writer_save_tail(writer, err);
+}
+
+cut_status cut_writer_commit(cut_writer *writer, bool *is_durable, cut_error *err) {
+    cut_status status = commit(writer, SIZE_MAX, CUT_MAX(writer->limits.threads / 2, 1), err);
+    *is_durable = !writer->is_widening && writer->fold.parts.count == 0;
+    return status == CUT_OK && !writer->is_widening ? cut_writer_tend_merges(writer, err) : status;
+}
+
+static cut_status commit_and_wait(cut_writer *writer, size_t most_tail_rows, cut_error *err) {
+    cut_status status = commit(writer, most_tail_rows, writer->limits.threads, err);
+    return status == CUT_OK ? cut_writer_finish_fold(writer, err) : status;
+}
+
+cut_status cut_writer_fold_all(cut_writer *writer, cut_error *err) {
+    return commit_and_wait(writer, 0, err);
+}
+
+cut_status cut_writer_finish(cut_writer *writer, cut_error *err) {
+    writer->catalog.is_finished = true;
+    size_t most_tail_rows = writer->limits.tail_rows;
+    CUT_EACH(node, writer->plan->nodes) {
+        if ((*node)->source.retention.us > 0) most_tail_rows = 0; /* Only pages are swept. */
+    }
+    cut_status status = commit_and_wait(writer, most_tail_rows, err);
+    if (status == CUT_OK) status = cut_writer_settle_merges(writer, err);
+    return status == CUT_OK ? cut_database_settle(writer->database, err) : status;
+}
+
+cut_status cut_writer_begin_widening(cut_writer *writer, cut_error *err) {
+    writer->catalog.is_finished = writer->was_finished; /* A widening that fails changes nothing. */
+    cut_status status = cut_writer_fold_all(writer, err);
+    writer->is_widening = true;
+    return status;
+}
+
+cut_status cut_writer_end_widening(cut_writer *writer, const cut_slice *slice, cut_error *err) {
+    cut_status status = cut_writer_fold_all(writer, err);
+    if (status != CUT_OK) return status;
+    writer->is_widening = writer->catalog.is_finished = false;
+    cut_slice_free(writer->catalog.slice);
+    writer->catalog.slice = cut_slice_copy(slice);
+    cut_catalog_put_slice(slice, writer->pending);
+    cut_writer_raise_epoch(writer);
+    /* The rows that were read again include those that retention had dropped. */
+    CUT_EACH(record, writer->catalog.nodes) (*record)->state.upkeep.swept_us = INT64_MIN;
+    return cut_writer_save_tail(writer, err);
+}

@@ -1,0 +1,158 @@
+#include "base/timestamp.h"
+#include "state/folder.h"
+#include "state/writing/parts.h"
+
+#include <unistd.h>
+
+static cut_status open_table(cut_writer *writer, const cut_node *node, cut_table_kind kind,
+                             cut_error *err) {
+    CUT_PUSH(writer->tables, (cut_open_table){.node = node,
+                                              .name = {writer->nodes[node->index].record, kind},
+                                              .pile = cut_pile_empty(writer->spill)});
+    if (!cut_node_has_table(node, kind)) return CUT_OK;
+    cut_open_table *table = cut_writer_table(writer, node, kind);
+    table->layout = cut_table_layout(writer->plan, node, kind, &writer->arena);
+    cut_writer_check_summaries(writer, table);
+    /* A record that was just cleared still has its old tail, until the first commit. */
+    if (table->name.node->state.rows == 0) return CUT_OK;
+    cut_status status = cut_catalog_load_tail(writer->database, table->name, &table->pile,
+                                              &table->first_segment, err);
+    table->saved_segments = table->pile.segments.count;
+    return status;
+}
+
+static cut_status open_catalog(cut_writer *writer, size_t cache_bytes, cut_error *err) {
+    const cut_catalog *catalog = &writer->catalog;
+    cut_status status = cut_folder_lock_to_write(writer->folder, &writer->lock, err);
+    if (status == CUT_OK)
+        status = cut_database_open(writer->folder, true, cache_bytes, &writer->database, err);
+    if (status == CUT_OK) status = cut_catalog_load(writer->database, &writer->catalog, err);
+    if (status == CUT_OK && catalog->graph_text)
+        status = cut_plan_parse(catalog->graph_text, catalog->graph_path, catalog->graph_folder,
+                                &writer->stored_plan, err);
+    if (!writer->plan) writer->plan = writer->stored_plan;
+    if (status == CUT_OK && !writer->plan) status = CUT_DAMAGED(err, "its graph");
+    return status == CUT_OK ? cut_writer_drop_orphans(writer, err) : status;
+}
+
+static cut_status load(cut_writer *writer, const cut_writer_request *request, cut_error *err) {
+    cut_status status = open_catalog(writer, request->cache_bytes, err);
+    if (status != CUT_OK) return status;
+    writer->was_finished = writer->catalog.is_finished;
+    if (!writer->stored_plan) {
+        writer->catalog.slice = cut_slice_copy(request->slice);
+        cut_catalog_put_slice(request->slice, writer->pending);
+    }
+    status = cut_writer_match_nodes(writer, request->rebuilds, err);
+    CUT_EACH(node, writer->plan->nodes) {
+        for (int kind = 0; status == CUT_OK && kind < CUT_TABLE_KINDS; kind++)
+            status = open_table(writer, *node, kind, err);
+    }
+    writer->commit_due_us = cut_steady_us() + (int64_t)writer->limits.commit_ms * 1000;
+    return status == CUT_OK
+               ? cut_sharing_start(writer->folder, writer->database, &writer->sharing, err)
+               : status;
+}
+
+cut_status cut_writer_open(const cut_writer_request *request, cut_writer **out, cut_error *err) {
+    cut_writer *writer = cut_alloc(1, sizeof *writer);
+    *writer = (cut_writer){
+        .plan = request->plan,
+        .limits = request->limits,
+        .view_limits = request->limits,
+        .lock = -1,
+        .kept_cuts_us = {[CUT_NOTE_SINK] = CUT_LATEST_US, [CUT_NOTE_SNAPSHOTS] = CUT_LATEST_US},
+        .pending = cut_changes_new(),
+        .folding = cut_changes_new(),
+        .spill = cut_spill_new(request->limits.spill_bytes)};
+    writer->folder = cut_arena_copy(&writer->arena, request->folder, strlen(request->folder));
+    cut_status status = load(writer, request, err);
+    if (status != CUT_OK) cut_writer_free(writer);
+    *out = status == CUT_OK ? writer : NULL;
+    return status;
+}
+
+static void close_table(cut_open_table *table) {
+    cut_feeder_free(&table->feeder);
+    cut_pile_clear(&table->pile);
+    cut_builder_free(&table->fresh);
+    cut_generations_release(&table->residents);
+    cut_table_version_release(table->version);
+}
+
+void cut_writer_free(cut_writer *writer) {
+    if (!writer) return;
+    cut_sharing_free(writer->sharing);
+    writer->fold.must_stop = writer->merge.must_stop = true;
+    cut_job_clear(&writer->fold);
+    cut_job_clear(&writer->merge);
+    CUT_EACH(table, writer->tables) close_table(table);
+    free(writer->tables.items);
+    for (size_t i = 0; writer->nodes && i < writer->plan->nodes.count; i++)
+        free((void *)writer->nodes[i].stream_ranks.of);
+    cut_generations_release(&writer->retired);
+    cut_spill_free(writer->spill);
+    cut_changes_free(writer->pending);
+    cut_changes_free(writer->folding);
+    cut_catalog_free(&writer->catalog);
+    cut_plan_free(writer->stored_plan);
+    cut_database_free(writer->database);
+    if (writer->lock >= 0) close(writer->lock);
+    cut_arena_free(&writer->arena);
+    cut_arena_free(&writer->scratch);
+    free(writer);
+}
+
+const cut_plan *cut_writer_plan(const cut_writer *writer) { return writer->plan; }
+const cut_slice *cut_writer_slice(const cut_writer *writer) { return writer->catalog.slice; }
+cut_sharing *cut_writer_sharing(cut_writer *writer) { return writer->sharing; }
+void cut_writer_raise_epoch(cut_writer *writer) { writer->catalog.epoch++; }
+void cut_writer_keep_cuts_from(cut_writer *writer, cut_note_kind keeper, int64_t cut_us) {
+    writer->kept_cuts_us[keeper] = cut_us;
+}
+
+cut_node_state *cut_writer_node_state(cut_writer *writer, const cut_node *node) {
+    return &writer->nodes[node->index].record->state;
+}
+
+void cut_writer_reject(cut_writer *writer, const cut_node *node, const cut_reject *reject) {
+    cut_writer_node_state(writer, node)->rejects++;
+    cut_catalog_put_reject(writer->nodes[node->index].record, reject, writer->pending);
+}
+
+cut_status cut_writer_rejects(const cut_writer *writer, const cut_node *node,
+                              cut_reject_visitor visit, void *context, cut_error *err) {
+    const cut_node_record *record = writer->nodes[node->index].record;
+    return record->state.rejects > 0
+               ? cut_catalog_visit_rejects(writer->database, record, visit, context, err)
+               : CUT_OK;
+}
+
+void cut_writer_release_reject(cut_writer *writer, const cut_node *node, const cut_reject *reject) {
+    cut_writer_node_state(writer, node)->rejects--;
+    cut_catalog_delete_reject(writer->nodes[node->index].record, reject, writer->pending);
+}
+
+cut_status cut_writer_put_note(cut_writer *writer, cut_note_kind kind, uint64_t number,
+                               cut_bytes bytes, cut_error *err) {
+    cut_changes *changes = cut_changes_new();
+    cut_catalog_put_note(kind, number, bytes, changes);
+    cut_status status = cut_database_write(writer->database, changes, err);
+    cut_changes_free(changes);
+    return status;
+}
+
+cut_status cut_writer_read_notes(const cut_writer *writer, cut_note_kind kind, cut_arena *arena,
+                                 cut_notes *out, cut_error *err) {
+    return cut_catalog_read_notes(writer->database, kind, arena, out, err);
+}
+
+cut_status cut_writer_erase_notes(cut_writer *writer, cut_note_kind kind, const cut_notes *notes,
+                                  cut_error *err) {
+    if (notes->count == 0) return CUT_OK;
+    cut_changes *changes = cut_changes_new();
+    CUT_EACH(note, *notes) cut_catalog_put_note(kind, note->number, (cut_bytes){0}, changes);
+    cut_status status = cut_database_write(writer->database, changes, err);
+    cut_changes_free(changes);
+    return status == CUT_OK ? cut_database_purge(writer->database, err) : status;
+}
