@@ -4,3 +4,9 @@ target_link_libraries(bare_consumer rdkafka)
 add_executable(session_timer session_timer.c)
 target_include_directories(session_timer PRIVATE ../engine)
 target_link_libraries(session_timer libcutline cut_base)
+
+add_executable(live_load live_load.c)
+target_link_libraries(live_load cut_base rdkafka)
+
+add_executable(lookup_client lookup_client.c)
+target_link_libraries(lookup_client cut_base)

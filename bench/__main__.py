@@ -7,12 +7,20 @@ from pathlib import Path
 
 import duckdb
 
-from bench import events, shop
+from bench import events, live, shop
 from bench.measure import Bench
 
 BENCHMARKS = {
     each.__name__: each
-    for each in (events.ingest, events.export, events.lookup, events.slices, shop.graph)
+    for each in (
+        events.ingest,
+        events.export,
+        events.lookup,
+        events.slices,
+        shop.graph,
+        live.live,
+        live.soak,
+    )
 }
 
 

@@ -1,16 +1,12 @@
 /* bare_consumer ADDRESS TOPIC: reads a whole topic, discards it, and prints the message count.
  * It takes librdkafka's fastest way, batches from one queue, and never lets that queue fill up. */
+#include "require.h"
+
 #include <librdkafka/rdkafka.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { BATCH = 4096 };
-
-static void require(int holds, const char *problem) {
-    if (holds) return;
-    (void)fprintf(stderr, "bare_consumer: %s\n", problem);
-    exit(1);
-}
 
 static rd_kafka_t *connect_to(const char *address) {
     const char *settings[][2] = {{"bootstrap.servers", address},

@@ -121,7 +121,8 @@ static cut_status run(cut_result *result, const cut_sink *sink, const cut_observ
     snapshot *self = (snapshot *)result;
     self->sink = sink;
     cut_status status = (self->request->spine ? run_spine : run_cuts)(self, observer, err);
-    if (status == CUT_OK) warn_of_early_labels(self, observer);
+    /* A query that reaches its limit stops it too. */
+    if (status == CUT_OK || status == CUT_CANCELLED) warn_of_early_labels(self, observer);
     return status;
 }
 

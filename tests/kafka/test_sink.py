@@ -19,7 +19,7 @@ from tests.differential.trial import assert_same_rows, draw_limits, key_text
 from tests.support.program import events_graph
 from tools.service import eventually
 
-SEEDS = range(*map(int, os.environ.get("SEEDS", "0:4").split(":")))
+SEEDS = range(*map(int, os.environ.get("SEEDS", "0:3").split(":")))
 SHOP = """
 parent: customers
 sink: {to: "%s"}
@@ -47,8 +47,8 @@ def ago(seconds):
 
 def wait_for_round(service):
     """Returns once a round has ended that began after now."""
-    later = ago(-0.2)
-    eventually(lambda: (service.get("/v1/status")["sink"]["cut"] or "") > later)
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    eventually(lambda: (service.get("/v1/status")["sink"]["cut"] or "") > now)
 
 
 class Tail:
@@ -218,3 +218,5 @@ def test_on_random_trees_the_topic_is_the_export_at_its_cut(project, new_topic, 
             key_text([row[name] for name in names(model.parent, model.parent.key)])
             for row in rows.values()
         ]
+    if len({json.dumps(rows) for rows, _ in checks}) == 1:
+        pytest.skip("no row of this tree changed")

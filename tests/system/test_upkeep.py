@@ -80,7 +80,7 @@ def test_a_new_node_is_read_alone(project, shop):
 )
 def test_a_change_that_needs_the_source_names_the_reason(project, change, reason):
     counting(project)
-    project.write("a.csv", "k,x\n1,1\n1,2\n")
+    project.write("a.csv", "k,x\n7,1\n7,2\n")
     project.run("ingest")
     counting(project, **change)
     assert (
@@ -91,7 +91,7 @@ def test_a_change_that_needs_the_source_names_the_reason(project, change, reason
     assert (
         project.snapshot("--rebuild", "events")
         == project.snapshot()
-        == {1: [3 if reason == "annotations" else 2]}
+        == {7: [3 if reason == "annotations" else 2]}
     )
 
 

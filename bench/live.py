@@ -1,0 +1,235 @@
+"""A running service under a steady stream: its lookups, its freshness, and its size over time."""
+
+import contextlib
+import http.client
+import io
+import json
+import os
+import random
+import shutil
+import socket
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import fastavro
+import yaml
+from confluent_kafka import Producer
+
+from bench import events
+from bench.measure import BUILD, Bench, cutline, report
+from tools.broker import Broker, free_ports
+from tools.registry import Registry
+from tools.service import Service, eventually
+
+RATE, ROUND_SECONDS, WARM_UP_SECONDS, SOAK_SECONDS = 100_000, 30, 30, 1200
+FIELDS: dict[str, Any] = {
+    "user_id": "long",
+    "ts": {"type": "long", "logicalType": "timestamp-millis"},
+    "amount": "double",
+    "kind": "string",
+}
+SCHEMA = {
+    "type": "record",
+    "name": "event",
+    "fields": [{"name": name, "type": kind} for name, kind in FIELDS.items()],
+}
+
+
+@contextlib.contextmanager
+def running(*command: str | Path | int) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def serving(graph: Path) -> Iterator[Service]:
+    service = Service([BUILD / "cutline", "run", graph, "--store", "live"], graph.parent)
+    try:
+        service.wait_for("ready")
+        yield service
+        service.stop()
+    finally:
+        service.kill()
+
+
+def make_topic(broker: Broker, folder: Path) -> str:
+    broker.create_topic("events", 4)
+    (folder / "event.avsc").write_text(json.dumps(SCHEMA))
+    shutil.rmtree(folder / "live", ignore_errors=True)
+    return f"kafka://{broker.address}/events?schema=event.avsc"
+
+
+def fill_redis(port: int, service: Service, entities: int) -> None:
+    """With each entity's row as the service gives it, so that both send the same values."""
+    eventually(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
+    with socket.create_connection(("127.0.0.1", port)) as redis, redis.makefile("rb") as replies:
+        for first in range(0, entities, 10_000):
+            keys = list(range(first, min(first + 10_000, entities)))
+            rows = service.http.post("/v1/features", json={"keys": keys}).json()["rows"]
+            words = ["MSET"]
+            for row in rows:
+                words += [f"{row['user_id']:010}", json.dumps(row, separators=(",", ":"))]
+            redis.sendall(
+                (
+                    f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
+                ).encode()
+            )
+            assert replies.readline() == b"+OK\r\n"
+
+
+def percentiles(samples: list[float]) -> tuple[float, float]:
+    return statistics.median(samples), statistics.quantiles(samples, n=100)[98]
+
+
+def time_lookups(port: int, redis_port: int, entities: int) -> list[float]:
+    """Our median and 99th percentile, and then Redis's, in µs."""
+    with running(
+        BUILD / "bench" / "lookup_client", port, redis_port, entities, ROUND_SECONDS
+    ) as client:
+        pairs = [list(map(float, line.split())) for line in client.communicate()[0].splitlines()]
+    assert client.returncode == 0
+    return [figure for times in zip(*pairs, strict=True) for figure in percentiles(list(times))]
+
+
+def time_freshness(broker: Broker, port: int, seconds: int) -> list[float]:
+    """The ms from handing an event to a producer until a lookup shows it."""
+    producer = Producer({"bootstrap.servers": broker.address, "linger.ms": 0, "log_level": 0})
+    producer.list_topics("events")
+    caller, rng, times = (
+        http.client.HTTPConnection("127.0.0.1", port),
+        random.Random(1),
+        list[float](),
+    )
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        time.sleep(rng.uniform(0, 0.02))
+        key, value = -1 - len(times), io.BytesIO()
+        event = {"user_id": key, "ts": int(time.time() * 1000), "amount": 1.0, "kind": "view"}
+        fastavro.schemaless_writer(value, SCHEMA, event)
+        start = time.perf_counter()
+        producer.produce("events", value.getvalue(), str(key))
+        is_known = False
+        while not is_known:
+            time.sleep(0.001)
+            caller.request("GET", f"/v1/features?key={key}&columns=e_n")
+            is_known = json.load(caller.getresponse())["rows"][0]["known"]
+        times.append(1e3 * (time.perf_counter() - start))
+    return times
+
+
+def live(bench: Bench) -> None:
+    """Lookups beside Redis, and the time from produce to visible, under 100,000 events a second."""
+    folder, database = events.write_events(bench)
+    entities, [redis_port] = bench.rows(events.ENTITIES), free_ports(1)
+    redis = [
+        "--bind",
+        "127.0.0.1",
+        "--port",
+        str(redis_port),
+        "--save",
+        "",
+        "--logfile",
+        os.devnull,
+    ]
+    with Broker() as broker, running("redis-server", *redis):
+        history = {"uri": "events.csv", "until": "2026-01-01"}
+        graph = events.write_graph(folder, source=[history, make_topic(broker, folder)])
+        cutline("ingest", graph, "--store", folder / "live")
+        with serving(graph) as service:
+            port = service.http.base_url.port or 0
+            fill_redis(redis_port, service, entities)
+            freshness_seconds = bench.rounds * ROUND_SECONDS // 2
+            seconds = WARM_UP_SECONDS + bench.rounds * ROUND_SECONDS + freshness_seconds + 5
+            with running(
+                BUILD / "bench" / "live_load", broker.address, "events", RATE, seconds, entities, 0
+            ) as load:
+                time.sleep(WARM_UP_SECONDS)
+                rounds = [time_lookups(port, redis_port, entities) for _ in range(bench.rounds)]
+                fresh = time_freshness(broker, port, freshness_seconds)
+                assert load.poll() is None, "the load ended before the measurement did"
+                produced = int(load.communicate()[0]) + len(fresh)
+            eventually(
+                lambda: service.node("events")["rows"] == bench.rows(events.EVENTS) + produced, 5
+            )
+            events.check_store(folder / "live", database)
+
+    median, tail, their_median, their_tail = map(statistics.median, zip(*rounds, strict=True))
+    for name, ours, theirs in (("median", median, their_median), ("p99", tail, their_tail)):
+        report(
+            f"live lookup, {name}",
+            f"{ours:.0f} µs",
+            "Redis",
+            f"{theirs:.0f} µs",
+            f"{ours / theirs:.2f} times its time",
+        )
+    median, tail = percentiles(fresh)
+    print(
+        f"| from produce to visible | median {median:.0f} ms, p99 {tail:.0f} ms | | |", flush=True
+    )
+
+
+def measure_size(service: Service, store: Path) -> list[int]:
+    process = Path("/proc") / str(service.process.pid)
+    pages = int((process / "statm").read_text().split()[1])
+    return [
+        pages * os.sysconf("SC_PAGE_SIZE") >> 20,
+        len(os.listdir(process / "fd")),
+        len(os.listdir(store / "db")),
+    ]
+
+
+def soak(bench: Bench) -> None:
+    """Memory and files through 20 minutes of new keys, with lookups, a sink and snapshots."""
+    folder = bench.folder / "soak"
+    folder.mkdir(exist_ok=True)
+    seconds, drift, samples = bench.rows(SOAK_SECONDS), 2000, []
+    with Broker() as broker, Registry() as registry:
+        broker.create_topic("features", 4, {"retention.ms": "60000", "segment.ms": "60000"})
+        graph = events.write_graph(folder, source=make_topic(broker, folder))
+        outputs = {
+            "sink": {
+                "to": f"kafka://{broker.address}/features?registry={registry.url}",
+                "every": "10s",
+            },
+            "snapshots": {"to": "out", "every": "5m", "format": "avro"},
+        }
+        graph.write_text(graph.read_text() + yaml.safe_dump(outputs))
+        load_command = (
+            BUILD / "bench" / "live_load",
+            broker.address,
+            "events",
+            RATE,
+            seconds,
+            100_000,
+            drift,
+        )
+        with serving(graph) as service, running(*load_command) as load:
+            start = time.monotonic()
+            while load.poll() is None:
+                first = int(drift * (time.monotonic() - start))
+                service.get("/v1/features", key=list(range(first, first + 100)))
+                samples.append(
+                    [*measure_size(service, folder / "live"), service.node("events")["lag"]]
+                )
+                time.sleep(1)
+            produced = int(load.communicate()[0])
+            eventually(lambda: service.node("events")["rows"] == produced, 10)
+            status = service.get("/v1/status")
+    assert status["sink"]["messages"] > 0 and not status["sink"]["trouble"]
+
+    quarters = [samples[i * len(samples) // 4 : (i + 1) * len(samples) // 4] for i in range(4)]
+    for index, name in enumerate(
+        ("MiB of memory", "open files", "files in the store", "events behind")
+    ):
+        peaks = ", ".join(f"{max(sample[index] for sample in quarter):,}" for quarter in quarters)
+        print(
+            f"| soak of {produced:,} events: {name}, at most, by quarter | {peaks} | | |",
+            flush=True,
+        )
