@@ -37,8 +37,9 @@ bool cut_thread_nap(cut_thread *thread, int64_t duration_us) {
 }
 
 void cut_thread_yield_priority(void) {
-    enum { NICENESS = 10 };
-    (void)setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
+    enum { STEP = 10 };
+    id_t self = (id_t)gettid();
+    (void)setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + STEP);
 }
 
 void cut_thread_tell_to_stop(cut_thread *thread) {

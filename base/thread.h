@@ -23,7 +23,7 @@ cut_status cut_thread_start(cut_thread *thread, const char *name, void *(*run)(v
                             void *context, cut_error *err);
 /* For the thread itself. Returns false, at once, when it is to stop. */
 bool cut_thread_nap(cut_thread *thread, int64_t duration_us);
-/* Also for the thread itself: lets other work, such as lookups, have the processor first. */
+/* For the thread itself: lets other work, such as lookups, have the processor first. */
 void cut_thread_yield_priority(void);
 void cut_thread_tell_to_stop(cut_thread *thread);
 /* Tells it, and waits. It may then be started again. */

@@ -40,6 +40,8 @@ typedef struct cut_evaluator cut_evaluator;
 cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
                                  const cut_column_ids *columns, bool labels);
 void cut_evaluator_free(cut_evaluator *evaluator);
+/* Has it read a later view from the same writer. It need not still have the one before. */
+void cut_evaluator_move(cut_evaluator *evaluator, const cut_store *store);
 const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator);
 
 /* Here and below, slice is NULL for the store's own, and one that reaches outside the store's is

@@ -284,27 +284,33 @@ void cut_catalog_delete_segment(cut_table_name table, size_t number, cut_changes
 }
 
 typedef struct {
+    const cut_layout *layout;
+    const cut_limits *limits;
     cut_pile *pile;
-    size_t first_number;
+    cut_feeder feeder;
+    cut_segment_numbers numbers;
 } tail_loading;
 
 static cut_status load_segment(void *context, cut_bytes rest, cut_bytes value, cut_error *err) {
     tail_loading *load = context;
     entry_key key;
     bool is_sound = split_key(rest, offsetof(entry_key, number), &key);
-    if (load->pile->segments.count == 0) load->first_number = key.number;
-    if (!is_sound || key.number != load->first_number + load->pile->segments.count)
-        return CUT_DAMAGED(err, "a batch of rows");
-    return cut_pile_add_segment(load->pile, value, err);
+    if (load->numbers.end == 0) load->numbers = (cut_segment_numbers){key.number, key.number};
+    if (!is_sound || key.number != load->numbers.end++) return CUT_DAMAGED(err, "a batch of rows");
+    return cut_feeder_add_segment(&load->feeder, load->layout, value, load->limits->segment_bytes,
+                                  load->pile, err);
 }
 
-cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table, cut_pile *pile,
-                                 size_t *first_number, cut_error *err) {
+cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table,
+                                 const cut_layout *layout, const cut_limits *limits, cut_pile *pile,
+                                 cut_segment_numbers *out, cut_error *err) {
     entry_key key = key_of(TAIL, table.node->number, table.kind, 0);
-    tail_loading load = {pile, 0};
+    tail_loading load = {.layout = layout, .limits = limits, .pile = pile};
     cut_status status = cut_database_scan(database, bytes_of(&key, offsetof(entry_key, number)),
                                           load_segment, &load, err);
-    *first_number = load.first_number;
+    if (status == CUT_OK) status = cut_feeder_flush(&load.feeder, pile, err);
+    cut_feeder_free(&load.feeder);
+    *out = load.numbers;
     return status;
 }
 

@@ -54,8 +54,12 @@ void cut_catalog_delete_generation(cut_table_name table, uint64_t id, cut_change
 void cut_catalog_put_segment(cut_table_name table, size_t number, cut_bytes segment,
                              cut_changes *changes);
 void cut_catalog_delete_segment(cut_table_name table, size_t number, cut_changes *changes);
-cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table, cut_pile *pile,
-                                 size_t *first_number, cut_error *err);
+typedef struct {
+    size_t first, end;
+} cut_segment_numbers;
+cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table,
+                                 const cut_layout *layout, const cut_limits *limits, cut_pile *pile,
+                                 cut_segment_numbers *out, cut_error *err);
 
 void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *reject,
                             cut_changes *changes);

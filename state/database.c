@@ -45,11 +45,14 @@ static rocksdb_options_t *make_options(int family, rocksdb_cache_t *cache) {
     /* A reader holds every file open from the start, so a later writer cannot take one away. */
     rocksdb_options_set_max_open_files(options, -1);
     rocksdb_options_set_max_file_opening_threads(options, 1);
+    /* Else the last lookup to use a dropped file is the one that deletes it. */
+    rocksdb_options_set_avoid_unnecessary_blocking_io(options, 1);
     /* A torn end of the log was never acknowledged; damage before it must not pass for one. */
     rocksdb_options_set_wal_recovery_mode(options,
                                           rocksdb_tolerate_corrupted_tail_records_recovery);
     rocksdb_options_set_write_buffer_size(options, (size_t)4 << 20);
-    rocksdb_options_set_compression(options, rocksdb_lz4_compression);
+    rocksdb_options_set_compression(options, family == PAGES ? rocksdb_lz4_compression
+                                                             : rocksdb_no_compression);
     rocksdb_options_set_disable_auto_compactions(options, family == PAGES);
 
     rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
@@ -266,13 +269,17 @@ cut_status cut_database_drop_runs(cut_database *database, uint64_t first, uint64
 
 struct cut_blob_file {
     cut_database *database;
+    rocksdb_options_t *options;
     cut_buffer path;
     rocksdb_sstfilewriter_t *writer; /* From the first blob on: RocksDB refuses an empty file. */
 };
 
-cut_blob_file *cut_blob_file_new(cut_database *database, uint64_t first_run) {
+cut_blob_file *cut_blob_file_new(cut_database *database, uint64_t first_run, bool compresses) {
     cut_blob_file *file = cut_alloc(1, sizeof *file);
     file->database = database;
+    file->options =
+        database->options[compresses ? PAGES
+                                     : ENTRIES]; /* They differ in nothing else that a file has. */
     cut_buffer_printf(&file->path, "%s/%016lx.partial", database->folder, (unsigned long)first_run);
     return file;
 }
@@ -283,7 +290,7 @@ static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_byt
     char *message = NULL;
     if (!file->writer) {
         rocksdb_envoptions_t *environment = rocksdb_envoptions_create();
-        file->writer = rocksdb_sstfilewriter_create(environment, file->database->options[PAGES]);
+        file->writer = rocksdb_sstfilewriter_create(environment, file->options);
         rocksdb_envoptions_destroy(environment);
         rocksdb_sstfilewriter_open(file->writer, cut_buffer_text(&file->path), &message);
     }

@@ -7,6 +7,7 @@
 
 /* Fewer rows are not worth a file and a thread of their own. */
 enum { ROWS_PER_PART = 200000 };
+enum { BRIEF_PAGE_ROWS = 256 };
 
 cut_generation *cut_generation_new(uint64_t id) {
     cut_generation *generation = cut_alloc(1, sizeof *generation);
@@ -74,6 +75,9 @@ typedef struct {
     cut_generation *generation;
     const cut_generation_input *input;
     size_t parts;
+    bool compresses;
+    cut_limits limits;
+    cut_place_filter filter;
 } writing;
 
 static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blob *out,
@@ -126,8 +130,10 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
     const cut_generation_input *input = work->input;
     size_t first = part * CUT_BUCKETS / work->parts;
     size_t end = (part + 1) * CUT_BUCKETS / work->parts;
-    cut_blob_file *file = cut_blob_file_new(input->database, work->generation->runs[first].id);
+    cut_blob_file *file =
+        cut_blob_file_new(input->database, work->generation->runs[first].id, work->compresses);
     cut_shelf target = cut_blob_file_shelf(file);
+    target.filter = work->filter;
     cut_shelf stored = {.context = input->database, .get = get_blob};
     cut_sorter *sorter = cut_sorter_new(&input->layout, !input->pile, input->spill, input->limits);
     cut_run *runs = cut_alloc(input->merged_count, sizeof(cut_run));
@@ -146,7 +152,7 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
         if (input->sieve.sift) status = sift_bucket(input, sorter, &source, err);
         cut_run *run = &work->generation->runs[bucket];
         if (status == CUT_OK && source.run_count > 0)
-            status = cut_merge_runs(source, &target, input->limits, run->id, run, err);
+            status = cut_merge_runs(source, &target, &work->limits, run->id, run, err);
     }
     if (status == CUT_OK) status = cut_blob_file_finish(file, err);
     free(runs);
@@ -159,7 +165,15 @@ cut_status cut_generation_write(cut_generation *generation, const cut_generation
                                 size_t threads, cut_error *err) {
     uint64_t rows = input->pile ? input->pile->rows : 0;
     for (size_t i = 0; i < input->merged_count; i++) rows += input->merged[i]->rows;
-    writing work = {generation, input, CUT_MIN(threads, 1 + rows / ROWS_PER_PART)};
+    writing work = {.generation = generation,
+                    .input = input,
+                    .parts = CUT_MIN(threads, 1 + rows / ROWS_PER_PART),
+                    .compresses = rows >= input->brief_rows,
+                    .limits = *input->limits};
+    if (!work.compresses) {
+        work.limits.page_rows = CUT_MIN(work.limits.page_rows, BRIEF_PAGE_ROWS);
+        work.filter = cut_place_filter_new(rows, &generation->arena);
+    }
     cut_status status = cut_parallel_run(work.parts, work.parts, write_part, &work, err);
     for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++)
         generation->rows += generation->runs[bucket].rows;

@@ -53,6 +53,10 @@ typedef struct {
     cut_sieve sieve;
     cut_spill *spill;
     const atomic_bool *must_stop;
+    /* With fewer rows than this it is soon merged again, before the cache has many of its pages. So
+     * it is written to be quick to write and to look up in: in small pages, not compressed, and
+     * with a filter. */
+    uint64_t brief_rows;
 } cut_generation_input;
 
 /* Writes its pages. They are no part of the store until its manifest is committed. */

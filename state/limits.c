@@ -90,7 +90,7 @@ cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_erro
 
 cut_status cut_service_limits_from_budget(size_t memory_bytes, size_t sources,
                                           cut_service_limits *out, cut_error *err) {
-    enum { SMALLEST_SOURCE_BYTES = 4 << 20, MOST_GENERATIONS = 8 };
+    enum { SMALLEST_SOURCE_BYTES = 4 << 20, MOST_GENERATIONS = 8, MOST_PAGE_ROWS = 1024 };
     if (memory_bytes == 0) memory_bytes = CUT_DEFAULT_MEMORY_BYTES;
     if (memory_bytes < 4 * CUT_SMALLEST_MEMORY_BYTES)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
@@ -101,7 +101,8 @@ cut_status cut_service_limits_from_budget(size_t memory_bytes, size_t sources,
     if (status == CUT_OK) status = cut_limits_from_budget(memory_bytes / 4, &out->reading, err);
     out->writing.source_bytes =
         CUT_MAX(out->writing.source_bytes / CUT_MAX(sources, 1), SMALLEST_SOURCE_BYTES);
-    /* A lookup reads a page of each. */
+    /* A lookup reads a page of each generation. */
+    out->writing.page_rows = CUT_MIN(out->writing.page_rows, MOST_PAGE_ROWS);
     out->writing.merge_runs = CUT_MIN(out->writing.merge_runs, MOST_GENERATIONS);
     return status;
 }

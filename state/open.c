@@ -27,11 +27,12 @@ static cut_status load_table(cut_store *store, const cut_node *node, cut_table_n
                              cut_error *err) {
     cut_pile pile = cut_pile_empty(store->tail.spill);
     cut_generations tail = {0};
-    size_t first_segment = 0;
-    cut_status status = cut_catalog_load_tail(store->database, name, &pile, &first_segment, err);
+    cut_layout layout = cut_table_layout(store->plan, node, name.kind, &store->arena);
+    layout.stream_ranks = store->nodes[node->index].stream_ranks;
+    cut_segment_numbers numbers;
+    cut_status status =
+        cut_catalog_load_tail(store->database, name, &layout, &store->limits, &pile, &numbers, err);
     if (status == CUT_OK && pile.rows > 0) {
-        cut_layout layout = cut_table_layout(store->plan, node, name.kind, &store->arena);
-        layout.stream_ranks = store->nodes[node->index].stream_ranks;
         CUT_PUSH(tail, cut_generation_new(0));
         status = fold_tail(store, &pile, &layout, tail.items[0], err);
     }

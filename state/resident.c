@@ -28,8 +28,13 @@ cut_generation *cut_resident_new(const cut_layout *layout, const cut_batch *rows
     whole.keys.places = resident->keys.batch.columns[0].cells;
     whole.keys.cells = resident->keys.batch.columns[1].cells;
     whole.rows = cut_builder_view(&resident->resident_rows, scratch);
-    for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++)
+    cut_place_filter filter = cut_place_filter_new(whole.keys.count, &resident->arena);
+    for (size_t key = 0; key < whole.keys.count; key++)
+        cut_place_filter_add(filter, whole.keys.places[key].integer);
+    for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++) {
         resident->runs[bucket] = run_of_bucket(&whole, bucket, &resident->arena);
+        resident->runs[bucket].filter = filter;
+    }
     resident->rows = rows->rows;
     return resident;
 }

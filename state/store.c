@@ -48,14 +48,21 @@ const cut_node_state *cut_store_node_state(const cut_store *store, const cut_nod
     return opened ? &opened->state : &nothing;
 }
 
-cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node,
-                          cut_table_kind kind, cut_arena *arena) {
+void cut_store_point_table(const cut_store *store, const cut_node *node, cut_table_kind kind,
+                           cut_table *table) {
     static const cut_table_version empty;
     const cut_store_node *opened = find_node(store, node);
     const cut_table_version *held = opened ? opened->tables[kind] : &empty;
-    cut_table table = {cut_table_layout(plan, node, kind, arena), &store->shelf, held->buckets,
-                       held->rows};
-    if (opened) table.layout.stream_ranks = opened->stream_ranks;
+    table->shelf = &store->shelf;
+    table->buckets = held->buckets;
+    table->rows = held->rows;
+    if (opened) table->layout.stream_ranks = opened->stream_ranks;
+}
+
+cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node,
+                          cut_table_kind kind, cut_arena *arena) {
+    cut_table table = {.layout = cut_table_layout(plan, node, kind, arena)};
+    cut_store_point_table(store, node, kind, &table);
     return table;
 }
 

@@ -49,6 +49,9 @@ const cut_node_state *cut_store_node_state(const cut_store *store, const cut_nod
  * A node that the store does not know has an empty table. The layout lives in arena. */
 cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node,
                           cut_table_kind kind, cut_arena *arena);
+/* Makes a table from another view read this one. */
+void cut_store_point_table(const cut_store *store, const cut_node *node, cut_table_kind kind,
+                           cut_table *table);
 /* A part of a node's rows that has all those which `earlier`, a view from the same writer, lacks.
  */
 cut_table cut_store_newer_rows(const cut_store *store, const cut_store *earlier,

@@ -8,9 +8,11 @@ static void drop_view(cutline_session *session) {
     cut_view_release(session->view);
 }
 
-cutline_session *cut_session_of_view(cut_store_view *view) {
-    cutline_session *session = cut_alloc(1, sizeof *session);
-    session->view = cut_view_hold(view);
+cutline_session *cut_session_switch(cutline_session *session, cut_store_view *view) {
+    if (!session) session = cut_alloc(1, sizeof *session);
+    cut_view_release(session->view);
+    session->view = view;
+    if (view && session->evaluator) cut_evaluator_move(session->evaluator, view->store);
     return session;
 }
 

@@ -24,8 +24,9 @@ static inline const cut_plan *cut_session_plan(const cutline_session *session) {
     return cut_store_plan(session->view->store);
 }
 void cut_session_drop_evaluator(cutline_session *session);
-/* A session that holds the view, and cannot be refreshed. */
-cutline_session *cut_session_of_view(cut_store_view *view);
+/* For a service, whose sessions have a view only while they are in use. It takes the caller's hold
+ * on a view, or with NULL lets go of the one that it has. session is NULL for a new one. */
+cutline_session *cut_session_switch(cutline_session *session, cut_store_view *view);
 
 /* The caller frees *out, which may be set even when this fails. */
 cut_status cut_session_open_query(cutline_session *session, const char *sql,

@@ -17,6 +17,7 @@ struct cut_evaluator {
     cut_program *single;
     cut_execution *single_execution;
     cut_cell single_cut;
+    size_t single_streams; /* How many the store had when that was built. */
     cut_arena arena, scratch;
 };
 
@@ -63,10 +64,34 @@ cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
     return evaluator;
 }
 
-void cut_evaluator_free(cut_evaluator *evaluator) {
-    if (!evaluator) return;
+static size_t count_streams(const cut_evaluator *evaluator) {
+    size_t count = 0;
+    CUT_EACH(node, evaluator->plan->nodes)
+        count += cut_store_node_state(evaluator->store, *node)->streams.count;
+    return count;
+}
+
+static void drop_single(cut_evaluator *evaluator) {
     cut_execution_free(evaluator->single_execution);
     cut_program_free(evaluator->single);
+    evaluator->single_execution = NULL;
+    evaluator->single = NULL;
+}
+
+void cut_evaluator_move(cut_evaluator *evaluator, const cut_store *store) {
+    evaluator->store = store;
+    find_earliest_cut(evaluator);
+    /* Its scratch tables have the order of the streams built in. */
+    if (count_streams(evaluator) != evaluator->single_streams) drop_single(evaluator);
+    if (!evaluator->single) return;
+    evaluator->single->store = store;
+    CUT_EACH(use, evaluator->single->tables)
+        cut_store_point_table(store, use->node, use->kind, use->table);
+}
+
+void cut_evaluator_free(cut_evaluator *evaluator) {
+    if (!evaluator) return;
+    drop_single(evaluator);
     cut_arena_free(&evaluator->arena);
     cut_arena_free(&evaluator->scratch);
     free(evaluator);
@@ -173,6 +198,7 @@ cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut
         /* It holds no lookup whole, so it reads nothing that could fail. */
         CUT_ASSERT(cut_program_build(program, &evaluator->wanted, true, err) == CUT_OK);
         evaluator->single_execution = cut_execution_new(program, true);
+        evaluator->single_streams = count_streams(evaluator);
     }
     cut_cell place = {.integer = cut_key_place(type, key)};
     cut_column given[] = {{.id = entity_key(evaluator), .type = type, .cells = &key},

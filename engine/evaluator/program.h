@@ -132,6 +132,13 @@ struct cut_stage_plan {
     bool *live;
 };
 
+/* Where a program reads one of the store's tables. */
+typedef struct {
+    cut_table *table;
+    const cut_node *node;
+    cut_table_kind kind;
+} cut_table_use;
+
 typedef struct {
     const cut_store *store;
     const cut_plan *plan;
@@ -150,6 +157,7 @@ typedef struct {
     CUT_LIST(cut_stage_plan *) stages; /* Each comes after those whose rows it reads. */
     CUT_LIST(cut_scratch *) scratches;
     CUT_LIST(cut_broadcast *) broadcasts;
+    CUT_LIST(cut_table_use) tables;
     size_t state_count;
     cut_spill *spill;
     cut_arena arena;

@@ -5,6 +5,8 @@
 
 #define RATE_EVERY_US (2 * CUT_SECOND_US)
 
+enum { MOST_IDLE_SESSIONS = 32 };
+
 const int64_t cut_latency_bounds_us[CUT_LATENCY_BOUNDS] = {
     50,    100,   250,    500,    1000,   2500,    5000,    10000,
     25000, 50000, 100000, 250000, 500000, 1000000, 2500000, 10000000};
@@ -36,21 +38,21 @@ void cut_board_free(cut_board *board) {
         free(board->nodes[i].tracks.items);
     }
     free(board->nodes);
+    free((void *)board->idle_sessions.items);
     free(board->sink.trouble);
     free(board->snapshots.trouble);
     free(board);
 }
 
 void cut_board_publish(cut_board *board, cut_store *store) {
+    /* The last view is withdrawn once no request is left, and its database is about to close. */
+    while (!store && board->idle_sessions.count > 0)
+        cutline_session_free(board->idle_sessions.items[--board->idle_sessions.count]);
     cut_store_view *view = store ? cut_view_new(store) : NULL;
     pthread_mutex_lock(&board->lock);
     cut_store_view *old_view = board->view;
-    __typeof__(board->idle_sessions) old_sessions = board->idle_sessions;
     board->view = view;
-    memset(&board->idle_sessions, 0, sizeof board->idle_sessions);
     pthread_mutex_unlock(&board->lock);
-    CUT_EACH(session, old_sessions) cutline_session_free(*session);
-    free((void *)old_sessions.items);
     cut_view_release(old_view);
 }
 
@@ -88,20 +90,20 @@ cut_edition cut_board_edition(cut_board *board) {
 
 cutline_session *cut_board_borrow_session(cut_board *board) {
     pthread_mutex_lock(&board->lock);
-    cutline_session *session = board->idle_sessions.count > 0
-                                   ? board->idle_sessions.items[--board->idle_sessions.count]
-                               : board->view ? cut_session_of_view(board->view)
-                                             : NULL;
+    cut_store_view *view = board->view ? cut_view_hold(board->view) : NULL;
+    size_t *idle = &board->idle_sessions.count;
+    cutline_session *session = *idle > 0 ? board->idle_sessions.items[--*idle] : NULL;
     pthread_mutex_unlock(&board->lock);
-    return session;
+    return view ? cut_session_switch(session, view) : NULL;
 }
 
 void cut_board_return_session(cut_board *board, cutline_session *session) {
+    cut_session_switch(session, NULL);
     pthread_mutex_lock(&board->lock);
-    bool is_current = session->view == board->view;
-    if (is_current) CUT_PUSH(board->idle_sessions, session);
+    bool is_kept = board->idle_sessions.count < MOST_IDLE_SESSIONS;
+    if (is_kept) CUT_PUSH(board->idle_sessions, session);
     pthread_mutex_unlock(&board->lock);
-    if (!is_current) cutline_session_free(session);
+    if (!is_kept) cutline_session_free(session);
 }
 
 void cut_board_set_trouble(cut_board *board, cut_health *health, const char *trouble) {

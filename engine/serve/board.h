@@ -39,8 +39,8 @@ typedef struct {
     cut_store_view *view; /* NULL until the store is open. */
     int64_t watermark_us; /* The graph's. The view has all that was read up to it. */
     bool is_ready;        /* The view has all that the sources had when the service started. */
-    CUT_LIST(cutline_session *) idle_sessions; /* Of the view. */
-    cut_node_board *nodes;                     /* As in the plan. */
+    CUT_LIST(cutline_session *) idle_sessions;
+    cut_node_board *nodes; /* As in the plan. */
     cut_health sink, snapshots;
     cut_status failure; /* One that ends the service. */
     cut_error failure_message;

@@ -8,7 +8,7 @@
 
 /* Commits come this far apart: soon enough to be fresh or, behind a backlog, few enough to be
  * cheap. */
-enum { PACE_US = 10000, BACKLOG_PACE_US = 100000, BACKLOG_LAG = 100000, IDLE_NS = 100000000 };
+enum { PACE_US = 15000, BACKLOG_PACE_US = 100000, BACKLOG_LAG = 100000, IDLE_NS = 100000000 };
 
 static const cut_plan *plan_of(const cut_desk *desk) { return desk->board->plan; }
 

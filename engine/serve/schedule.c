@@ -147,7 +147,7 @@ static cut_status find_folder(const cut_plan *plan, cut_arena *arena, const char
 }
 
 static cut_status attempt(cut_service_worker *worker, cut_error *err) {
-    cut_thread_yield_priority();
+
     cut_arena arena = {0};
     const char *folder = NULL;
     bookmark mark;
@@ -166,7 +166,7 @@ static cut_status attempt(cut_service_worker *worker, cut_error *err) {
 }
 
 cut_status cut_schedule_start(cut_service_worker *worker, cut_desk *desk, cut_error *err) {
-    *worker =
-        (cut_service_worker){.attempt = attempt, .desk = desk, .health = &desk->board->snapshots};
+    *worker = (cut_service_worker){
+        .attempt = attempt, .can_wait = true, .desk = desk, .health = &desk->board->snapshots};
     return cut_service_worker_start(worker, err);
 }

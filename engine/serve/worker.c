@@ -22,6 +22,7 @@ static bool goes_on(void *context, const char *activity, int64_t rows, double fr
 static void *work(void *context) {
     cut_service_worker *worker = context;
     cut_board *board = worker->desk->board;
+    if (worker->can_wait) cut_thread_yield_priority();
     do {
         cut_error err;
         cut_status status = worker->attempt(worker, &err);

@@ -13,6 +13,7 @@ typedef struct cut_service_worker cut_service_worker;
 struct cut_service_worker {
     /* Works until it is told to stop, has nothing more to do, or fails. */
     cut_status (*attempt)(cut_service_worker *worker, cut_error *err);
+    bool can_wait; /* For the processor, until lookups and ingest are done with it. */
     cut_desk *desk;
     cut_health *health;
     cut_thread thread;

@@ -101,3 +101,30 @@ void cut_feeder_free(cut_feeder *feeder) {
     cut_arena_free(&feeder->arena);
     *feeder = (cut_feeder){0};
 }
+
+void cut_segment_of_unsplit(const cut_batch *loose, cut_buffer *out, cut_arena *arena) {
+    add_piece(out, CUT_BUCKETS, loose, arena);
+}
+
+cut_status cut_feeder_add_segment(cut_feeder *feeder, const cut_layout *layout, cut_bytes segment,
+                                  size_t segment_bytes, cut_pile *pile, cut_error *err) {
+    cut_wire wire = {.rest = segment};
+    if (cut_wire_number(&wire) != CUT_BUCKETS) return cut_pile_add_segment(pile, segment, err);
+    wire.rest = cut_wire_bytes(&wire);
+    if (feeder->rows.batch.width == 0) cut_layout_add_loose_columns(layout, &feeder->rows);
+    cut_arena arena = {0};
+    const cut_batch *shape = &feeder->rows.batch;
+    cut_packed_rows packed = {.columns = CUT_ARRAY(&arena, cut_packed, shape->width)};
+    cut_packed_rows_open(&wire, shape, &packed);
+    cut_batch rows = {packed.rows, shape->width, CUT_ARRAY(&arena, cut_column, shape->width)};
+    for (size_t i = 0; !wire.damaged && i < rows.width; i++) {
+        rows.columns[i] =
+            cut_column_of_nulls(&arena, shape->columns[i].id, shape->columns[i].type, rows.rows);
+        wire.damaged = !cut_unpack(&packed.columns[i], 0, rows.rows, &rows.columns[i], 0);
+    }
+    cut_status status = wire.damaged
+                            ? CUT_DAMAGED(err, "a batch of rows")
+                            : cut_feeder_add(feeder, layout, &rows, segment_bytes, pile, err);
+    cut_arena_free(&arena);
+    return status;
+}

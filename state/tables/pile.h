@@ -47,4 +47,10 @@ cut_status cut_feeder_add(cut_feeder *feeder, const cut_layout *layout, const cu
 cut_status cut_feeder_flush(cut_feeder *feeder, cut_pile *pile, cut_error *err);
 void cut_feeder_free(cut_feeder *feeder);
 
+/* A few rows take far less room, and time, unsplit: as one piece, whose bucket is CUT_BUCKETS. */
+void cut_segment_of_unsplit(const cut_batch *loose, cut_buffer *out, cut_arena *arena);
+/* Adds a segment of either kind. The rows of an unsplit one go through the feeder. */
+cut_status cut_feeder_add_segment(cut_feeder *feeder, const cut_layout *layout, cut_bytes segment,
+                                  size_t segment_bytes, cut_pile *pile, cut_error *err);
+
 #endif

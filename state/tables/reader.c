@@ -111,7 +111,9 @@ static inline cut_status find_pieces(cut_reader *reader, int64_t place, cut_cell
     reader->pieces.count = 0;
     for (size_t i = 0; status == CUT_OK && i < reader->lanes.count; i++) {
         cut_cursor *cursor = &reader->lanes.items[i].cursor;
-        if (cursor->place > place) continue;
+        if (cursor->place > place ||
+            (!move_on && !cut_place_filter_passes(cursor->run->filter, place)))
+            continue;
         bool found = false;
         status = find_key(cursor, reader->bucket.layout->key_type, place, key, &found, err);
         if (status == CUT_OK && found) status = note_piece(reader, cursor, err);

@@ -18,12 +18,37 @@ static inline void cut_blob_release(cut_blob *blob) {
     *blob = (cut_blob){0};
 }
 
+/* A bit for each stretch of places, set if some key is there, which spares a lookup the runs that
+ * lack its key. It is kept only in memory. Zeroed, it lets every place through. */
+typedef struct {
+    uint8_t *bits;
+    unsigned shift;
+} cut_place_filter;
+
+/* At least a byte for each bucket, so that threads which fill other buckets share none. */
+static inline cut_place_filter cut_place_filter_new(uint64_t most_keys, cut_arena *arena) {
+    unsigned width = CUT_BUCKET_BITS + 3;
+    while (width < 32 && UINT64_C(1) << width < 8 * most_keys) width++;
+    return (cut_place_filter){cut_arena_zeroed(arena, (size_t)1 << (width - 3)), 32 - width};
+}
+
+static inline void cut_place_filter_add(cut_place_filter filter, int64_t place) {
+    if (filter.bits)
+        filter.bits[place >> filter.shift >> 3] |= (uint8_t)(1 << (place >> filter.shift & 7));
+}
+
+static inline bool cut_place_filter_passes(cut_place_filter filter, int64_t place) {
+    return !filter.bits ||
+           filter.bits[place >> filter.shift >> 3] >> (place >> filter.shift & 7) & 1;
+}
+
 /* Where blobs lie: RocksDB, or a temporary file. A run's blobs are put in order, from 0. */
 typedef struct {
     void *context;
     cut_status (*put)(void *context, uint64_t run, uint32_t number, cut_bytes bytes,
                       cut_error *err);
     cut_status (*get)(void *context, uint64_t run, uint32_t number, cut_blob *out, cut_error *err);
+    cut_place_filter filter; /* The runs that are put here fill it in, and borrow it. */
 } cut_shelf;
 
 typedef struct {
@@ -37,6 +62,7 @@ typedef struct {
     uint32_t blobs;
     CUT_LIST(cut_page_entry) pages; /* The run's owner frees its items. */
     const cut_block *resident;      /* Instead of pages: rows that are in memory. */
+    cut_place_filter filter;
 } cut_run;
 
 typedef CUT_LIST(cut_run) cut_runs;

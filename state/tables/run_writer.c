@@ -32,7 +32,10 @@ cut_run_writer *cut_run_writer_new(const cut_layout *layout, const cut_shelf *sh
     return writer;
 }
 
-void cut_run_writer_begin(cut_run_writer *writer, uint64_t id) { writer->target.run.id = id; }
+void cut_run_writer_begin(cut_run_writer *writer, uint64_t id) {
+    writer->target.run.id = id;
+    writer->target.run.filter = writer->target.shelf->filter;
+}
 
 static cut_status close_page(cut_run_writer *writer, cut_error *err) {
     if (writer->directory.batch.rows == 0) return CUT_OK;
@@ -68,6 +71,7 @@ static void add_to_directory(cut_run_writer *writer, const cut_keys *keys, size_
     }
     directory->batch.rows++;
     writer->last_place = (cut_place)keys->places[key].integer;
+    cut_place_filter_add(writer->target.run.filter, writer->last_place);
 }
 
 static cut_status copy_stream(cut_history_writer *history, const cut_long_key *key,

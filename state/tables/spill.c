@@ -93,7 +93,7 @@ static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blo
 }
 
 cut_shelf cut_spill_shelf_view(cut_spill_shelf *shelf) {
-    return (cut_shelf){shelf, put_blob, get_blob};
+    return (cut_shelf){.context = shelf, .put = put_blob, .get = get_blob};
 }
 
 void cut_spill_shelf_drop(cut_spill_shelf *shelf, uint64_t run) {

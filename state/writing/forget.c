@@ -252,7 +252,8 @@ cut_status cut_writer_forget(cut_writer *writer, const cut_slice *entities, cut_
     CUT_EACH(part, writer->merge.parts)
         CUT_PUSH(writer->retired, cut_generation_hold(part->generation));
     cut_job_clear(&writer->merge);
-    cut_status status = cut_writer_fold_all(writer, err);
+    cut_status status =
+        (writer->is_live ? cut_writer_fold_residents : cut_writer_fold_all)(writer, err);
     if (status == CUT_OK) status = plan_erasures(writer, entities, works, err);
     if (status == CUT_OK) status = rewrite_tables(writer, err);
     cut_job_clear(&writer->merge);

@@ -13,8 +13,9 @@ static void *run(void *context) {
                 cut_generation_write(part->generation, &part->input, job->threads, &job->error);
         if (part->pile) cut_pile_clear(part->pile);
     }
-    /* Else each thread's heap keeps its own peak, and the peaks add up past the budget. */
-    malloc_trim(0);
+    /* Else each thread's heap keeps its own peak, and the peaks add up past the budget. In a
+     * service it would hold up lookups, and its peaks come again within seconds. */
+    if (!job->is_background) malloc_trim(0);
     job->is_done = true;
     return NULL;
 }

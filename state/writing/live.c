@@ -7,6 +7,8 @@
 #define FOLD_EVERY_US (3600 * CUT_SECOND_US)
 /* Sorting more than this again would hold up a publication. */
 enum { LARGEST_RESIDENT_ROWS = 50000 };
+/* However few rows it has, each segment slows another process that opens the store. */
+enum { SEGMENT_COST_BYTES = 1024 };
 
 cut_status cut_writer_go_live(cut_writer *writer, const cut_limits *limits, cut_error *err) {
     cut_status status = cut_writer_fold_all(writer, err);
@@ -19,6 +21,10 @@ cut_status cut_writer_go_live(cut_writer *writer, const cut_limits *limits, cut_
     }
     cut_sharing_serve(writer->sharing);
     return status;
+}
+
+static void *copy_items(cut_arena *arena, const void *items, size_t count, size_t size) {
+    return count > 0 ? memcpy(cut_arena_alloc(arena, count * size), items, count * size) : NULL;
 }
 
 static cut_ranks stream_ranks(cut_writer *writer, const cut_node *node) {
@@ -50,10 +56,20 @@ static void sort_fresh_rows(cut_writer *writer, cut_open_table *table) {
     cut_open_table_changed(table);
 }
 
+static void save_fresh_rows(cut_writer *writer, cut_open_table *table) {
+    cut_buffer segment = {0};
+    cut_arena_reset(&writer->scratch);
+    cut_batch rows = cut_builder_view(&table->fresh, &writer->scratch);
+    cut_segment_of_unsplit(&rows, &segment, &writer->scratch);
+    cut_catalog_put_segment(table->name, table->saved.end++, cut_bytes_of(&segment),
+                            writer->pending);
+    cut_buffer_free(&segment);
+}
+
 static bool is_fold_due(const cut_writer *writer) {
     size_t bytes = 0;
     CUT_EACH(table, writer->tables) {
-        bytes += table->pile.bytes;
+        bytes += (table->saved.end - table->saved.first) * SEGMENT_COST_BYTES;
         for (size_t i = table->folding_residents; i < table->residents.count; i++)
             bytes += cut_resident_bytes(table->residents.items[i]);
     }
@@ -61,14 +77,37 @@ static bool is_fold_due(const cut_writer *writer) {
            (bytes > 0 && cut_steady_us() >= writer->fold_due_us);
 }
 
+/* The tail is saved already, so this fold only swaps it for pages, and commits need not wait for
+ * it. */
+static void start_fold(cut_writer *writer) {
+    cut_job *fold = &writer->fold;
+    CUT_EACH(table, writer->tables) {
+        size_t count = table->folding_residents = table->residents.count;
+        if (count == 0) continue;
+        cut_job_part *part = cut_writer_add_part(writer, fold, table);
+        part->generation->sequence = writer->sequence;
+        part->input.merged = copy_items(&fold->arena, (void *)table->residents.items, count,
+                                        sizeof(cut_generation *));
+        part->input.merged_count = count;
+        cut_writer_delete_tail(table, writer->folding);
+    }
+    writer->fold_due_us = cut_steady_us() + FOLD_EVERY_US;
+    fold->is_background = true;
+    if (fold->parts.count > 0) cut_job_start(fold, 1);
+}
+
 static cut_status tend_folds(cut_writer *writer, cut_error *err) {
     bool is_due = is_fold_due(writer);
     cut_status status =
         is_due || cut_job_is_done(&writer->fold) ? cut_writer_finish_fold(writer, err) : CUT_OK;
-    if (status != CUT_OK || !is_due) return status;
-    cut_writer_start_fold(writer, 1);
-    writer->fold_due_us = cut_steady_us() + FOLD_EVERY_US;
-    return CUT_OK;
+    if (status == CUT_OK && is_due) start_fold(writer);
+    return status;
+}
+
+cut_status cut_writer_fold_residents(cut_writer *writer, cut_error *err) {
+    cut_status status = cut_writer_finish_fold(writer, err);
+    if (status == CUT_OK) start_fold(writer);
+    return status == CUT_OK ? cut_writer_finish_fold(writer, err) : status;
 }
 
 bool cut_writer_needs_tending(const cut_writer *writer) {
@@ -76,10 +115,6 @@ bool cut_writer_needs_tending(const cut_writer *writer) {
         if ((*old)->holders == 1) return true;
     }
     return cut_job_is_done(&writer->fold) || cut_job_is_done(&writer->merge) || is_fold_due(writer);
-}
-
-static void *copy_items(cut_arena *arena, const void *items, size_t count, size_t size) {
-    return count > 0 ? memcpy(cut_arena_alloc(arena, count * size), items, count * size) : NULL;
 }
 
 static void view_node(cut_writer *writer, const cut_node *node, cut_store *store) {
@@ -124,6 +159,9 @@ cut_status cut_writer_publish(cut_writer *writer, bool is_caught_up, cut_store *
     *out = NULL;
     writer->sequence++;
     writer->catalog.is_finished = is_caught_up;
+    CUT_EACH(table, writer->tables) {
+        if (table->fresh.batch.rows > 0) save_fresh_rows(writer, table);
+    }
     cut_status status = cut_writer_save_tail(writer, err);
     if (status != CUT_OK) return status;
     CUT_EACH(table, writer->tables) {

@@ -20,10 +20,10 @@ typedef struct {
     cut_layout layout;
     cut_feeder feeder;
     cut_pile pile;
-    size_t first_segment;  /* The number that the pile's first has, or will have, in the store. */
-    size_t saved_segments; /* The first so many are in the store, as its tail. */
+    cut_segment_numbers saved; /* The tail in the store. */
+    size_t saved_segments;     /* The pile's first so many are in that. */
 
-    /* In a service. */
+    /* In a service, instead of the pile. */
     cut_builder fresh;          /* Loose rows, since the last publication. */
     cut_generations residents;  /* The rest of the tail. */
     size_t folding_residents;   /* The first so many are being folded. */
@@ -87,10 +87,11 @@ cut_job_part *cut_writer_add_part(cut_writer *writer, cut_job *job, const cut_op
 cut_open_table *cut_writer_table_of_part(const cut_writer *writer, const cut_job_part *part);
 /* Takes a part's generation into its table. */
 void cut_writer_adopt(cut_writer *writer, cut_job_part *part, cut_changes *changes);
+void cut_writer_delete_tail(cut_open_table *table, cut_changes *changes);
 cut_status cut_writer_save_tail(cut_writer *writer, cut_error *err);
-void cut_writer_start_fold(cut_writer *writer, size_t threads);
+
 cut_status cut_writer_finish_fold(cut_writer *writer, cut_error *err);
-/* Commits, and leaves no tail. */
+/* Commits, and leaves no tail. Not in a service. */
 cut_status cut_writer_fold_all(cut_writer *writer, cut_error *err);
 
 /* merges.c */
@@ -106,7 +107,10 @@ cut_status cut_writer_settle_merges(cut_writer *writer, cut_error *err);
 
 cut_status cut_writer_drop_orphans(cut_writer *writer, cut_error *err);
 
-/* live.c: the store as it is. Unless the writer is live, it must have no tail. */
+/* live.c */
+/* Leaves no tail. All that was added has been published. */
+cut_status cut_writer_fold_residents(cut_writer *writer, cut_error *err);
+/* The store as it is. Unless the writer is live, it must have no tail. */
 cut_store *cut_writer_view(cut_writer *writer);
 
 #endif

@@ -2,6 +2,8 @@
 #include "state/folder.h"
 #include "state/writing/parts.h"
 
+enum { BRIEF_ROWS = 4000000 };
+
 static cut_status feed(cut_writer *writer, cut_open_table *table, cut_batch rows, cut_error *err) {
     cut_arena *arena = &writer->scratch;
     const cut_column *keys = cut_batch_column(&rows, table->layout.key);
@@ -15,7 +17,10 @@ static cut_status feed(cut_writer *writer, cut_open_table *table, cut_batch rows
         keys = cut_batch_column(&rows, table->layout.key);
     }
     cut_batch_put(&rows, cut_key_places(keys, rows.rows, CUT_COLUMN_PLACE, arena), arena);
-    if (writer->is_live) cut_builder_append(&table->fresh, &rows);
+    if (writer->is_live) {
+        cut_builder_append(&table->fresh, &rows);
+        return CUT_OK;
+    }
     return cut_feeder_add(&table->feeder, &table->layout, &rows, writer->limits.segment_bytes,
                           &table->pile, err);
 }
@@ -45,7 +50,8 @@ cut_job_part *cut_writer_add_part(cut_writer *writer, cut_job *job, const cut_op
                                    .limits = &writer->limits,
                                    .layout = table->layout,
                                    .spill = writer->spill,
-                                   .must_stop = &job->must_stop},
+                                   .must_stop = &job->must_stop,
+                                   .brief_rows = writer->is_live ? BRIEF_ROWS : 0},
                          .generation = cut_generation_new(writer->next_generation++)};
     part.input.layout.stream_ranks =
         cut_stream_ranks(&table->name.node->state.streams, &job->arena);
@@ -90,31 +96,28 @@ cut_status cut_writer_finish_fold(cut_writer *writer, cut_error *err) {
     return writer->is_widening ? CUT_OK : write_changes(writer, writer->folding, err);
 }
 
-static void hand_over_pile(cut_writer *writer, cut_open_table *table) {
-    cut_job_part *part = cut_writer_add_part(writer, &writer->fold, table);
-    part->generation->sequence = writer->sequence;
-    part->input.pile = part->pile = CUT_ARRAY(&writer->fold.arena, cut_pile, 1);
-    *part->pile = table->pile;
-    table->pile = cut_pile_empty(writer->spill);
-    table->folding_residents = table->residents.count;
-    for (; table->saved_segments > 0; table->saved_segments--)
-        cut_catalog_delete_segment(table->name, table->first_segment++, writer->pending);
+void cut_writer_delete_tail(cut_open_table *table, cut_changes *changes) {
+    while (table->saved.first < table->saved.end)
+        cut_catalog_delete_segment(table->name, table->saved.first++, changes);
+    table->saved_segments = 0;
 }
 
-/* A service saves its tail first, so its fold only swaps that for pages, and later commits need not
- * wait for it. An ingest's fold is itself the commit. */
-void cut_writer_start_fold(cut_writer *writer, size_t threads) {
+/* The fold is itself the commit. */
+static void start_fold(cut_writer *writer, size_t threads) {
     CUT_EACH(table, writer->tables) {
-        if (table->pile.rows > 0) hand_over_pile(writer, table);
+        if (table->pile.rows == 0) continue;
+        cut_job_part *part = cut_writer_add_part(writer, &writer->fold, table);
+        part->input.pile = part->pile = CUT_ARRAY(&writer->fold.arena, cut_pile, 1);
+        *part->pile = table->pile;
+        table->pile = cut_pile_empty(writer->spill);
+        cut_writer_delete_tail(table, writer->pending);
     }
-    if (writer->fold.parts.count == 0) return;
     if (!writer->is_widening) {
-        if (!writer->is_live) cut_catalog_put_progress(&writer->catalog, writer->pending);
+        cut_catalog_put_progress(&writer->catalog, writer->pending);
         cut_changes *empty = writer->folding;
         writer->folding = writer->pending;
         writer->pending = empty;
     }
-    writer->fold.is_background = writer->is_live;
     cut_job_start(&writer->fold, threads);
 }
 
@@ -133,8 +136,7 @@ static cut_status put_segments(cut_writer *writer, cut_open_table *table, cut_er
         cut_blob segment;
         cut_status status = cut_spill_get(writer->spill, spilled, 0, spilled->size, &segment, err);
         if (status != CUT_OK) return status;
-        cut_catalog_put_segment(table->name, table->first_segment + table->saved_segments,
-                                segment.bytes, writer->pending);
+        cut_catalog_put_segment(table->name, table->saved.end++, segment.bytes, writer->pending);
         cut_blob_release(&segment);
     }
     return CUT_OK;
@@ -183,7 +185,7 @@ static cut_status commit(cut_writer *writer, size_t most_tail_rows, size_t threa
     /* Many rows are cheaper to fold now than to write twice. */
     if (tail.bytes >= writer->limits.fold_bytes ||
         tail.unsaved_bytes > writer->limits.fold_bytes / 8 || tail.rows > most_tail_rows) {
-        cut_writer_start_fold(writer, threads);
+        start_fold(writer, threads);
         return CUT_OK;
     }
     return writer->is_widening ? CUT_OK : cut_writer_save_tail(writer, err);

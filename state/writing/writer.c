@@ -15,8 +15,8 @@ static cut_status open_table(cut_writer *writer, const cut_node *node, cut_table
     cut_writer_check_summaries(writer, table);
     /* A record that was just cleared still has its old tail, until the first commit. */
     if (table->name.node->state.rows == 0) return CUT_OK;
-    cut_status status = cut_catalog_load_tail(writer->database, table->name, &table->pile,
-                                              &table->first_segment, err);
+    cut_status status = cut_catalog_load_tail(writer->database, table->name, &table->layout,
+                                              &writer->limits, &table->pile, &table->saved, err);
     table->saved_segments = table->pile.segments.count;
     return status;
 }

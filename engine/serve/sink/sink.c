@@ -144,7 +144,7 @@ static cut_status load_mark_when_ready(sink *self, cut_error *err) {
 }
 
 static cut_status attempt(cut_service_worker *worker, cut_error *err) {
-    cut_thread_yield_priority();
+
     sink self = {.worker = worker, .plan = worker->desk->board->plan};
     int64_t every_us = self.plan->sink.every_us;
     cut_status status = cut_producer_open(self.plan, &worker->observer, &self.producer, err);
@@ -168,6 +168,7 @@ static cut_status attempt(cut_service_worker *worker, cut_error *err) {
 }
 
 cut_status cut_sink_start(cut_service_worker *worker, cut_desk *desk, cut_error *err) {
-    *worker = (cut_service_worker){.attempt = attempt, .desk = desk, .health = &desk->board->sink};
+    *worker = (cut_service_worker){
+        .attempt = attempt, .can_wait = true, .desk = desk, .health = &desk->board->sink};
     return cut_service_worker_start(worker, err);
 }
