@@ -16,7 +16,7 @@ static inline void cut_wire_add(cut_buffer *out, uint64_t number) {
 
 static inline void cut_wire_add_bytes(cut_buffer *out, const char *bytes, size_t size) {
     cut_wire_add(out, size);
-    cut_buffer_add(out, bytes, size);
+    if (bytes) cut_buffer_add(out, bytes, size);
 }
 
 static inline void cut_wire_add_text(cut_buffer *out, const char *text) {

@@ -244,7 +244,7 @@ cut_status cut_options_ingest_request(const cutline_options *options, const cut_
     out->store.cache_bytes = out->store.limits.cache_bytes / 4;
     if (status == CUT_OK) status = cut_options_slice(options, plan, &slice, err);
     out->store.slice = slice;
-    for (size_t i = 0; status == CUT_OK && i < options->rebuilds.count; i++)
+    for (size_t i = 0; status == CUT_OK && rebuilds && i < options->rebuilds.count; i++)
         status = mark_rebuild(plan, options->rebuilds.items[i], rebuilds, err);
     return status;
 }

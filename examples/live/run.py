@@ -52,9 +52,10 @@ def keep_shop(broker: Broker, service: Service, rng: random.Random, seconds: int
             place_order(producer, rng)
             time.sleep(0.02)
         row, status = service.features(1), service.get("/v1/status")
+        spend, sent = row["ord_spend_5m"] or 0, status["sink"]["messages"]
         print(
-            f"customer 1: {row['ord_count_10s']} orders in 10 s, {row['ord_spend_5m'] or 0:.2f} spent "
-            f"in 5 min; {status['sink']['messages']} rows sent, {status['snapshots']['written']} snapshots",
+            f"customer 1: {row['ord_count_10s']} orders in 10 s, {spend:.2f} spent in 5 min; "
+            f"{sent} rows sent, {status['snapshots']['written']} snapshots",
             flush=True,
         )
 

@@ -13,14 +13,14 @@ cut_key_bag cut_key_bag_empty(cut_type type, cut_spill *spill, const cut_limits 
 cut_status cut_key_bag_add(cut_key_bag *bag, const cut_column *keys, const uint32_t *rows,
                            size_t count, cut_error *err) {
     cut_arena_reset(&bag->arena);
-    cut_column columns[2] = {cut_column_new(&bag->arena, KEY, keys->type, count)};
+    cut_column listed = cut_column_new(&bag->arena, KEY, keys->type, count);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         size_t row = rows ? rows[i] : i;
-        if (!cut_is_null(keys, row)) columns[0].cells[kept++] = keys->cells[row];
+        if (!cut_is_null(keys, row)) listed.cells[kept++] = keys->cells[row];
     }
     if (kept == 0) return CUT_OK;
-    columns[1] = cut_key_places(&columns[0], kept, CUT_COLUMN_PLACE, &bag->arena);
+    cut_column columns[] = {listed, cut_key_places(&listed, kept, CUT_COLUMN_PLACE, &bag->arena)};
     return cut_feeder_add(&bag->feeder, &bag->layout, &(cut_batch){kept, 2, columns},
                           bag->limits->segment_bytes / 4, &bag->pile, err);
 }

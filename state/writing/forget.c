@@ -76,7 +76,7 @@ static cut_status find_erasure(const cut_store *view, erasure *work, cut_error *
     bool may_share = node->primary_key.id != CUT_NO_COLUMN && node->primary_key.id != node->key.id;
     if (status == CUT_OK && work->own_rows && may_share)
         status = search_table(view, work, true, &work->shared_rows, err);
-    if (!work->shared_rows) return status;
+    if (!work->own_rows || !work->shared_rows) return status;
     cut_slice *own = work->own_rows;
     size_t count = 0;
     for (size_t i = 0; i < own->key_count; i++) {

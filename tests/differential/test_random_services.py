@@ -23,7 +23,8 @@ def serve_all_records(trial):
         for name, piece in pieces:
             project.write(name, piece, "a")
     for name, records in trial.records.items():
-        eventually(lambda name=name, count=len(records): service.node(name)["records"] == count)
+        count = len(records)
+        eventually(lambda name=name, count=count: service.node(name)["records"] == count)
     return service
 
 

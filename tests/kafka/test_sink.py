@@ -24,7 +24,13 @@ SHOP = """
 parent: customers
 sink: {to: "%s"}
 nodes:
-  customers: {source: customers.csv, prefix: c, primary_key: id, columns: {id: int, on: bool}, filters: '"on"', exclude: [on]}
+  customers:
+    source: customers.csv
+    prefix: c
+    primary_key: id
+    columns: {id: int, active: bool}
+    filters: active
+    exclude: [active]
   orders:
     source: orders.csv
     prefix: o
@@ -32,8 +38,16 @@ nodes:
     date_key: ts
     columns: {id: int, customer: int, ts: timestamp}
     reduce: [sum(i_value) as value, {select: count(*) as n, windows: [3s]}]
-  items: {source: items.csv, prefix: i, columns: {order_id: int, product: string}, reduce: sum(p_price) as value}
-  products: {source: products.csv, prefix: p, primary_key: id, columns: {id: string, price: int, note: string}}
+  items:
+    source: items.csv
+    prefix: i
+    columns: {order_id: int, product: string}
+    reduce: sum(p_price) as value
+  products:
+    source: products.csv
+    prefix: p
+    primary_key: id
+    columns: {id: string, price: int, note: string}
 edges:
   - {from: customers.id, to: orders.customer}
   - {from: orders.id, to: items.order_id}
@@ -66,7 +80,7 @@ class Tail:
 
 def test_a_row_is_sent_for_each_kind_of_change_and_no_other(project, topic):
     project.graph(SHOP % topic.source)
-    project.write("customers.csv", "id,on\n1,true\n2,true\n3,false\n")
+    project.write("customers.csv", "id,active\n1,true\n2,true\n3,false\n")
     project.write("orders.csv", f"id,customer,ts\n10,1,{ago(99)}\n20,2,{ago(99)}\n30,3,{ago(99)}\n")
     project.write("items.csv", "order_id,product\n10,tea\n30,tea\n")
     project.write("products.csv", "id,price,note\ntea,5,\njam,7,\n")

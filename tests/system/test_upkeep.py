@@ -6,6 +6,8 @@ import signal
 import time
 
 import pytest
+import xxhash
+
 
 from tests.support.program import events_graph
 from tests.support.shop import CUT, GRAPH
@@ -46,6 +48,28 @@ def test_damage_is_found_by_verify_and_never_copied(project):
     assert "the node events" in project.refusal("verify")
     assert "damaged" in project.refusal("backup", "copy")
     assert list(project.folder.glob("copy*")) == []
+
+
+def test_verify_finds_a_wrong_aggregate_under_a_good_checksum(project):
+    """A service leaves a small file uncompressed, as one block that ends with its hash."""
+    project.limits = {**SMALL, "fold_bytes": 1}
+    counting(project)
+    project.write("a.csv", "k,x\n" + "1,1000001\n" * 8)
+    service = project.serve()
+    eventually(lambda: service.get("/v1/status")["generations"] == 1)
+    service.stop()
+    project.run("verify")
+    right, wrong = ((2000002 + error).to_bytes(8, "little") for error in (0, 1))
+    [path] = [path for path in project.folder.glob("store/db/*.sst") if right in path.read_bytes()]
+
+    def trailer(block):
+        return b"\0" + xxhash.xxh3_64_intdigest(block).to_bytes(8, "little")[:4]
+
+    content = path.read_bytes()
+    end = next(i for i in range(1, len(content)) if content[i : i + 5] == trailer(content[:i]))
+    block = content[:end].replace(right, wrong, 1)
+    path.write_bytes(block + trailer(block) + content[end + 5 :])
+    assert "a stored aggregate differs from its rows" in project.refusal("verify")
 
 
 def test_a_new_reduction_gets_stored_aggregates_without_its_source(project):
@@ -207,10 +231,11 @@ def test_forget_leaves_no_byte_of_an_entity_and_changes_no_other(project, shop, 
 
     assert "is not an int" in project.refusal("forget", "x", status=2)
     report = project.run("forget", 3, 4, 12345).stdout
-    assert (
-        report
-        == f"customers: erased 3 rows\norders: erased {orders} rows\nreturns: erased {returns} rows\n"
-    )
+    assert report.splitlines() == [
+        "customers: erased 3 rows",
+        f"orders: erased {orders} rows",
+        f"returns: erased {returns} rows",
+    ]
     eventually(lambda: not files_holding(project, secret))
     if service:
         assert service.features(3, cut=CUT)["ord_n"] == 0

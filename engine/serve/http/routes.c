@@ -9,14 +9,12 @@
 #define EMBED(name, file)                                                                          \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" CUTLINE_ASSETS "/" file                  \
             "\"\n.byte 0\n.popsection");                                                           \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name that is declared.
 EMBED(cut_page_html, "page.html");
 EMBED(cut_page_css, "page.css");
 EMBED(cut_page_js, "page.js");
 EMBED(cut_openapi_json, "openapi.json");
-// NOLINTEND(bugprone-macro-parentheses)
 
 static void answer_json(cut_exchange *exchange, json_t *value) {
     char *text = json_dumps(value, JSON_COMPACT);

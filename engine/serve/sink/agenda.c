@@ -28,7 +28,8 @@ void cut_agenda_restart(cut_agenda *agenda, int64_t start_us, int64_t every_us,
     *agenda = (cut_agenda){
         .start_us = start_us, .every_us = every_us, .spill = cut_spill_new(limits->lookup_bytes)};
     size_t count = CUT_MIN((size_t)(REACH_US / every_us + 1), limits->agenda_cuts);
-    while (agenda->slots.count < count) CUT_PUSH(agenda->slots, (cut_agenda_slot){0});
+    agenda->slots.items = cut_alloc(count, sizeof(cut_agenda_slot));
+    agenda->slots.count = count;
 }
 
 cut_status cut_agenda_add(cut_agenda *agenda, int64_t moment_us, size_t node, cut_type type,
