@@ -8,7 +8,6 @@ import time
 import pytest
 import xxhash
 
-
 from tests.support.program import events_graph
 from tests.support.shop import CUT, GRAPH
 from tools.service import eventually
