@@ -147,7 +147,6 @@ static cut_status find_folder(const cut_plan *plan, cut_arena *arena, const char
 }
 
 static cut_status attempt(cut_service_worker *worker, cut_error *err) {
-
     cut_arena arena = {0};
     const char *folder = NULL;
     bookmark mark;

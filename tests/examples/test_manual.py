@@ -48,6 +48,11 @@ def test_the_first_graph_computes_churn(project, page):
     }
 
 
+def test_the_service_s_graph_plans(project):
+    project.graph(blocks("docs/service.md", "yaml")[0])
+    assert "ord_spend_1h" in columns(project)
+
+
 def test_the_families_have_the_columns_listed(project):
     page = "docs/automatic-features.md"
     fields = {"amount": "float", "status": "string", "note": "string", "ts": "timestamp"}

@@ -13,7 +13,6 @@ typedef struct {
     cutline_options *options;
     const cut_headings *headings;
     json_t *warnings;
-
     cut_error *err;
 } asking;
 

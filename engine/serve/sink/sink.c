@@ -144,7 +144,6 @@ static cut_status load_mark_when_ready(sink *self, cut_error *err) {
 }
 
 static cut_status attempt(cut_service_worker *worker, cut_error *err) {
-
     sink self = {.worker = worker, .plan = worker->desk->board->plan};
     int64_t every_us = self.plan->sink.every_us;
     cut_status status = cut_producer_open(self.plan, &worker->observer, &self.producer, err);
