@@ -27,11 +27,15 @@ static cut_status load_table(cut_store *store, const cut_node *node, cut_table_n
                              cut_error *err) {
     cut_pile pile = cut_pile_empty(store->tail.spill);
     cut_generations tail = {0};
-    cut_layout layout = cut_table_layout(store->plan, node, name.kind, &store->arena);
-    layout.stream_ranks = store->nodes[node->index].stream_ranks;
+    cut_layout layout;
     cut_segment_numbers numbers;
-    cut_status status =
-        cut_catalog_load_tail(store->database, name, &layout, &store->limits, &pile, &numbers, err);
+    cut_status status = CUT_OK;
+    if (cut_node_has_table(node, name.kind)) {
+        layout = cut_table_layout(store->plan, node, name.kind, &store->arena);
+        layout.stream_ranks = store->nodes[node->index].stream_ranks;
+        status = cut_catalog_load_tail(store->database, name, &layout, &store->limits, &pile,
+                                       &numbers, err);
+    }
     if (status == CUT_OK && pile.rows > 0) {
         CUT_PUSH(tail, cut_generation_new(0));
         status = fold_tail(store, &pile, &layout, tail.items[0], err);

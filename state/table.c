@@ -50,6 +50,7 @@ cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_tabl
     cut_layout layout = {.key = key, .key_type = cut_plan_type(plan, key), .time = CUT_NO_COLUMN};
     layout.shape.columns = CUT_ARRAY(arena, cut_column, node->stored.count);
     if (kind == CUT_TABLE_INDEX) {
+        CUT_ASSERT(cut_node_has_table(node, kind));
         add_column(&layout, plan, node->primary_key.id);
         cut_layout_order_by(&layout, node->primary_key.id);
         return layout;

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import duckdb
 import pyarrow
 
-from tests.differential.test_random_graphs import plain
+from tests.differential.trial import plain
 from tests.support.program import events_graph, is_same, table_graph
 
 UNITS = ["second", "minute", "hour", "day", "month", "quarter", "year"]

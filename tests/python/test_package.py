@@ -14,7 +14,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 import cutline
-from tests.differential.test_random_graphs import plain
+from tests.differential.trial import plain
 from tests.support.program import events_graph, table_graph
 
 

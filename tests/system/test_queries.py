@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.differential.test_random_graphs import plain
+from tests.differential.trial import plain
 from tests.support.program import events_graph, is_same
 
 TINY = {"sort_bytes": 500, "block_rows": 4, "history_rows": 3, "chunk_rows": 2, "batch_rows": 5}
