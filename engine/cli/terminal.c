@@ -61,7 +61,6 @@ static bool progress(void *context, const char *activity, int64_t rows, double f
 }
 
 cutline_options *cut_terminal_options(void) {
-
     shows_progress = isatty(STDERR_FILENO);
     next_shown_us = cut_steady_us() + FIRST_SHOWN_US;
     cutline_options *options = cutline_options_new();
