@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { IDLE_US = 20000 };
+enum { IDLE_US = 20000, PATIENCE_US = 2000000 };
 
 typedef struct {
     cut_feed feed;
@@ -26,6 +26,8 @@ typedef struct {
     cut_open_file file;
     cut_kept_files kept;
     cut_lane lane;
+    char *cut_short; /* The name of a file that ends within a record, or NULL. */
+    int64_t cut_short_us;
 } file_feed;
 
 static int by_place(const void *left, const void *right) {
@@ -65,10 +67,31 @@ static cut_status read_records(file_feed *self, const cut_file_task *task, bool 
     return CUT_OK;
 }
 
+/* A file that was saved with no last newline looks like one whose writer has paused. */
+static void warn_if_still_cut_short(file_feed *self) {
+    if (!self->cut_short || cut_now_us() - self->cut_short_us < PATIENCE_US) return;
+    cut_warn(self->setup->options.observer,
+             "the last record of %s is not read, since it has no ending; if the file is complete, "
+             "end it with a newline",
+             self->cut_short);
+    free(self->cut_short);
+    self->cut_short = NULL;
+}
+
+static void note_ending(file_feed *self, const cut_listed_file *file) {
+    bool is_cut_short = cut_input_has_unused_bytes(self->file.input);
+    if (self->cut_short && !is_cut_short && strcmp(self->cut_short, file->name) != 0) return;
+    free(self->cut_short);
+    self->cut_short = is_cut_short ? cut_copy_text(file->name) : NULL;
+    self->cut_short_us = file->changed_ns / 1000;
+    warn_if_still_cut_short(self);
+}
+
 /* Where records replace each other a file may be rewritten, which only all of its bytes can show.
  * One with no record yet may still lack its header. */
 static void end_task(file_feed *self, const cut_file_task *task) {
     const cut_feed_setup *setup = self->setup;
+    if (cut_input_is_followed(self->file.input)) note_ending(self, &task->file);
     if (setup->options.follow_ms > 0 && !cut_node_replaces(setup->node) && self->file.next > 0)
         cut_kept_files_add(&self->kept, &self->file, task->file.path);
     cut_open_file_free(&self->file);
@@ -142,6 +165,7 @@ static cut_status read_batch(cut_feed *feed, cut_error *err) {
     int64_t every_us = (int64_t)self->setup->options.follow_ms * 1000;
     feed->at_end = every_us == 0;
     if (feed->at_end) return CUT_OK;
+    warn_if_still_cut_short(self);
     bool was_caught_up = self->lane.caught_up_us == self->listed_us;
     self->lane = (cut_lane){.stream = -1, .caught_up_us = self->listed_us};
     if (cut_steady_us() - self->listed_us >= every_us) return plan_tasks(self, err);
@@ -156,6 +180,7 @@ static void free_feed(cut_feed *feed) {
     cut_decoder_free(&self->decoder);
     cut_avro_schema_free(&self->schema);
     cut_arena_free(&self->arena);
+    free(self->cut_short);
     free(self);
 }
 

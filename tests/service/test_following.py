@@ -76,6 +76,7 @@ def test_a_last_line_waits_for_its_end_in_a_service_but_not_in_an_ingest(project
     project.write("a.csv", "k,s,x\n1,a,5\n1,b,7")
     service = project.serve()
     assert totals(service) == (1, 5, "a")
+    eventually(lambda: "the last record of a.csv is not read" in service.log())
     service.stop()
     assert project.snapshot() == {1: [2, 12, "b"]}
     project.write("a.csv", "\n1,c,1\n", "a")
