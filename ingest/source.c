@@ -12,6 +12,7 @@ struct cut_source {
     cut_feed *feed;
     cut_records records;
     const cut_source_address *address;
+    cut_stream all_files; /* Only for its times. */
     bool is_kafka, has_warned_of_fields, has_warned_of_future;
     cut_arena arena, scratch;
 };
@@ -73,6 +74,9 @@ cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_strea
                                      .options = *options,
                                      .records = &source->records};
     source->address = &node->source.addresses.items[options->address];
+    source->all_files = (cut_stream){.newest_us = INT64_MIN, .leap_us = INT64_MIN};
+    CUT_EACH(stream, *streams)
+        source->all_files.newest_us = CUT_MAX(source->all_files.newest_us, stream->newest_us);
     cut_status status = open_feed(source, err);
     if (status != CUT_OK) {
         cut_error_prefix(err, "%s:%d: the source of %s", plan->path, source->address->line,
@@ -124,10 +128,23 @@ static cut_status fail_at_first_reject(const cut_source *source, cut_error *err)
                     source->setup.node->name);
 }
 
-/* Returns the stream's newest time. A file's rows come in any order, so none of them is a leap. */
+/* The rows that files start with come in any order, so none of them is a leap. What is added to
+ * them later comes as time passes, like one partition. */
+static bool note_file_time(cut_source *source, cut_stream *file, int64_t time_us, int64_t now_us) {
+    cut_stream *all = &source->all_files;
+    const cut_lanes *lanes = &source->feed->lanes;
+    bool is_news = lanes->count > 0 && lanes->items[0].caught_up_us > 0;
+    if (!cut_stream_note_time(all, time_us, now_us, is_news && all->newest_us > INT64_MIN))
+        return false;
+    file->newest_us = CUT_MAX(file->newest_us, CUT_MIN(time_us, all->newest_us));
+    return true;
+}
+
+/* Returns the stream's newest time. */
 static int64_t note_time(cut_source *source, size_t index, int64_t time_us, int64_t now_us) {
     cut_stream *stream = &source->setup.streams->items[index];
-    bool is_plausible = cut_stream_note_time(stream, time_us, now_us, source->is_kafka);
+    bool is_plausible = source->is_kafka ? cut_stream_note_time(stream, time_us, now_us, true)
+                                         : note_file_time(source, stream, time_us, now_us);
     if (!is_plausible && source->setup.options.follow_ms > 0 && !source->has_warned_of_future) {
         source->has_warned_of_future = true;
         cut_warn(source->setup.options.observer,

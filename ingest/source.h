@@ -35,7 +35,7 @@ typedef struct {
      * leaves the streams as they are. */
     const cut_rejects *retries;
     /* Or NULL. What was read from this source into rows that are being replaced; a partition must
-     * still reach back as far. */
+     * still reach back as far, and a file still be there. */
     const cut_streams *replaced;
     /* If above 0, the source has no end, and looks this often for what it does not hear of. */
     size_t follow_ms;

@@ -120,10 +120,7 @@ static cut_status run_on_store(service *self, const cut_ingest_request *request,
     /* What was read before a fault in the graph is as good as ever. */
     cut_error last_err;
     cut_status last_status = cut_desk_commit(&self->desk, status == CUT_OK ? err : &last_err);
-    if (status == CUT_OK) status = last_status;
-    status == CUT_OK ? cut_log(CUT_LOG_INFO, "stopped", NULL, "all that was read is committed")
-                     : cut_log(CUT_LOG_ERROR, "failed", NULL, "%s", err->message);
-    return status;
+    return status == CUT_OK ? last_status : status;
 }
 
 cut_status cut_service_run(cut_ingest_request request, cut_http_settings http, size_t memory_bytes,
@@ -140,9 +137,12 @@ cut_status cut_service_run(cut_ingest_request request, cut_http_settings http, s
     /* It listens first, so that health checks pass during a long rebuild. */
     status = cut_http_start(&http, self.board, &self.server, err);
     if (status == CUT_OK) status = run_on_store(&self, &request, err);
+    if (status == CUT_CANCELLED) status = CUT_OK;
+    status == CUT_OK ? cut_log(CUT_LOG_INFO, "stopped", NULL, "all that was read is committed")
+                     : cut_log(CUT_LOG_ERROR, "failed", NULL, "%s", err->message);
     cut_http_free(self.server);
     cut_desk_close(&self.desk);
     cut_board_free(self.board);
     free(self.followers);
-    return status == CUT_CANCELLED ? CUT_OK : status;
+    return status;
 }

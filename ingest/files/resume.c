@@ -97,13 +97,18 @@ static int by_name(const void *name, const void *file) {
     return strcmp(name, ((const cut_listed_file *)file)->name);
 }
 
+static const cut_listed_file *find_file(const cut_listing *files, const char *name) {
+    return files->count > 0
+               ? bsearch(name, files->items, files->count, sizeof(cut_listed_file), by_name)
+               : NULL;
+}
+
 static cut_status match_by_name(matching *match, cut_error *err) {
     const cut_listing *files = match->files;
     const cut_stream *streams = match->setup->streams->items;
     for (size_t i = 0; i < files->count; i++) match->namesake_of[i] = match->stream_of[i] = -1;
-    for (size_t i = 0; i < match->stream_count && files->count > 0; i++) {
-        const cut_listed_file *file =
-            bsearch(streams[i].name, files->items, files->count, sizeof *file, by_name);
+    for (size_t i = 0; i < match->stream_count; i++) {
+        const cut_listed_file *file = find_file(files, streams[i].name);
         if (file && cut_feed_owns(match->setup, &streams[i]))
             match->namesake_of[file - files->items] = (int64_t)i;
     }
@@ -167,10 +172,11 @@ static cut_status plan_task(const matching *match, size_t index, cut_file_task *
     if (stream < 0 && namesake >= 0 && !match->is_continued[namesake] &&
         !cut_node_replaces(match->setup->node)) {
         return CUT_FAIL(err, CUT_BAD_DATA,
-                        "%s was rewritten since it was read, and reading it again would count its "
-                        "records twice; restore it and append to it, put new records in a new "
-                        "file, or ingest into a new store",
-                        file->path);
+                        "%s was rewritten since it was read, or its last line has grown, and "
+                        "reading it again would count its records twice; restore it and append to "
+                        "it, or read the node afresh with --rebuild %s. If it was rotated, give a "
+                        "glob that finds the old file too",
+                        file->path, match->setup->node->name);
     }
     if (stream < 0)
         out->stream = cut_feed_add_stream(match->setup, file->name,
@@ -189,9 +195,7 @@ static cut_status check_lost(const matching *match, cut_arena *arena, cut_error 
     bool is_all_new = !memchr(match->is_continued, true, match->stream_count);
     CUT_EACH(each, lost) {
         const char *name = setup->streams->items[each->stream].name;
-        bool is_listed =
-            match->files->count > 0 && bsearch(name, match->files->items, match->files->count,
-                                               sizeof(cut_listed_file), by_name) != NULL;
+        bool is_listed = find_file(match->files, name) != NULL;
         if (setup->options.replays)
             return CUT_FAIL(err, CUT_IO, "%s, which was read before, %s", name,
                             is_listed ? "was rewritten" : "is gone");
@@ -204,16 +208,46 @@ static cut_status check_lost(const matching *match, cut_arena *arena, cut_error 
     return CUT_OK;
 }
 
-cut_status cut_plan_file_tasks(const cut_feed_setup *setup, const cut_listing *files,
-                               cut_arena *arena, cut_file_tasks *out, cut_error *err) {
-    matching match = {.setup = setup,
+static cut_status match_files(const cut_feed_setup *setup, const cut_listing *files,
+                              cut_arena *arena, matching *out, cut_error *err) {
+    *out = (matching){.setup = setup,
                       .files = files,
                       .namesake_of = CUT_ARRAY(arena, int64_t, files->count),
                       .stream_of = CUT_ARRAY(arena, int64_t, files->count),
                       .is_continued = CUT_ZEROED(arena, bool, setup->streams->count),
                       .stream_count = setup->streams->count};
-    cut_status status = match_by_name(&match, err);
-    if (status == CUT_OK) status = match_by_content(&match, arena, err);
+    cut_status status = match_by_name(out, err);
+    return status == CUT_OK ? match_by_content(out, arena, err) : status;
+}
+
+/* A rebuild may find a file mended, but not missing. */
+static cut_status check_replaced(cut_feed_setup setup, const cut_listing *files, cut_arena *arena,
+                                 cut_error *err) {
+    cut_streams replaced = *setup.options.replaced;
+    setup.streams = &replaced;
+    matching match;
+    cut_status status = match_files(&setup, files, arena, &match, err);
+    if (status != CUT_OK) return status;
+    candidates lost = list_lost(&match, arena);
+    CUT_EACH(each, lost) {
+        const char *name = replaced.items[each->stream].name;
+        const cut_listed_file *file = find_file(files, name);
+        if (!file || (!cut_node_replaces(setup.node) &&
+                      match.namesake_of[file - files->items] != (int64_t)each->stream))
+            return CUT_FAIL(err, CUT_BAD_DATA,
+                            "%s%s, which was read before, is gone; put it back or, to go on "
+                            "without it, rename the node",
+                            file ? "an earlier " : "", name);
+    }
+    return CUT_OK;
+}
+
+cut_status cut_plan_file_tasks(const cut_feed_setup *setup, const cut_listing *files,
+                               cut_arena *arena, cut_file_tasks *out, cut_error *err) {
+    matching match;
+    cut_status status = match_files(setup, files, arena, &match, err);
+    if (status == CUT_OK && setup->options.replaced)
+        status = check_replaced(*setup, files, arena, err);
     if (status == CUT_OK) status = check_lost(&match, arena, err);
     for (size_t i = 0; status == CUT_OK && i < files->count; i++) {
         cut_file_task task;

@@ -122,6 +122,33 @@ def test_a_bad_record_stalls_its_node_until_it_is_fixed(project):
     eventually(lambda: totals(service) == (3, 13, "c") and not service.node("events")["trouble"])
 
 
+def test_an_added_line_that_leaps_ahead_moves_the_watermark_once_another_bears_it_out(project):
+    project.graph(events_graph("a.csv", {"ts": "timestamp"}, "count(*) as n", date_key="ts"))
+    project.write("a.csv", "k,ts\n1,2020-01-01\n1,2021-01-01\n")
+    service = project.serve()
+    for rows, (day, watermark) in enumerate(
+        [
+            ("2022-01-01", "2021-01-01"),
+            ("2021-01-02", "2021-01-02"),
+            ("2021-06-01", "2021-01-02"),
+            ("2021-06-02", "2021-06-02"),
+        ],
+        start=3,
+    ):
+        project.write("a.csv", f"1,{day}\n", "a")
+        eventually(lambda rows=rows: service.node("events")["rows"] == rows)
+        time.sleep(0.5)
+        eventually(lambda day=watermark: service.node("events")["watermark"][:10] == day, 5)
+
+
+def test_a_start_that_fails_says_so_in_the_log(project):
+    project.graph(events_graph("a.csv", COLUMNS, TOTALS))
+    project.write("a.csv", "k,s,x\n1,a,5\n")
+    project.run("ingest")
+    project.graph(events_graph("a.csv", COLUMNS, TOTALS, filters="x > 6"))
+    assert "--rebuild events" in project.serve(until="failed").events("failed")[0]["message"]
+
+
 def test_a_fault_in_the_graph_ends_the_service(project):
     project.graph(events_graph("${NO_SUCH_FOLDER}/a.csv", COLUMNS, TOTALS))
     assert "NO_SUCH_FOLDER is not set" in project.refusal(

@@ -140,13 +140,18 @@ def test_a_rebuild_that_would_lose_records_is_refused(project):
     project.write("data/a.csv", "k,x\n1,1\n")
     project.write("data/b.csv", "k,x\n1,2\n")
     project.run("ingest")
+    rebuild = ("ingest", "--rebuild", "events")
+    project.write("data/a.csv", "k,x\n")
+    assert "now has 1 records, and the store has read 2" in project.refusal(*rebuild)
     (project.folder / "data/a.csv").unlink()
-    assert "now has 1 records, and the store has read 2" in project.refusal(
-        "ingest", "--rebuild", "events"
-    )
-    assert project.snapshot() == {1: [3]}
+    project.write("data/c.csv", "k,x\n1,4\n1,8\n")
+    assert "data/a.csv, which was read before, is gone" in project.refusal(*rebuild)
+    assert project.snapshot() == {1: [15]}
+    project.write("data/moved.csv", "k,x\n1,1\n")
+    project.write("data/b.csv", "k,x\n1,2\n1,16\n")
+    assert project.snapshot("--rebuild", "events") == {1: [31]}
     counting(project, source="data/b.csv")
-    assert project.snapshot("--rebuild", "events") == {1: [2]}
+    assert project.snapshot("--rebuild", "events") == {1: [18]}
 
 
 def test_quarantined_lines_can_be_retried_in_their_own_place(project):
