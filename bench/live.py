@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -185,6 +186,14 @@ def measure_size(service: Service, store: Path) -> list[int]:
     ]
 
 
+def measure_delay(service: Service) -> int:
+    """The ms by which the watermark trails the clock, past the minute of lateness."""
+    watermark = service.node("events")["watermark"]
+    if not watermark:
+        return 0
+    return int(1e3 * (time.time() - 60 - datetime.fromisoformat(watermark).timestamp()))
+
+
 def soak(bench: Bench) -> None:
     """Memory and files through 20 minutes of new keys, with lookups, a sink and snapshots."""
     folder = bench.folder / "soak"
@@ -215,9 +224,7 @@ def soak(bench: Bench) -> None:
             while load.poll() is None:
                 first = int(drift * (time.monotonic() - start))
                 service.get("/v1/features", key=list(range(first, first + 100)))
-                samples.append(
-                    [*measure_size(service, folder / "live"), service.node("events")["lag"]]
-                )
+                samples.append([*measure_size(service, folder / "live"), measure_delay(service)])
                 time.sleep(1)
             produced = int(load.communicate()[0])
             eventually(lambda: service.node("events")["rows"] == produced, 10)
@@ -226,7 +233,7 @@ def soak(bench: Bench) -> None:
 
     quarters = [samples[i * len(samples) // 4 : (i + 1) * len(samples) // 4] for i in range(4)]
     for index, name in enumerate(
-        ("MiB of memory", "open files", "files in the store", "events behind")
+        ("MiB of memory", "open files", "files in the store", "ms behind")
     ):
         peaks = ", ".join(f"{max(sample[index] for sample in quarter):,}" for quarter in quarters)
         print(

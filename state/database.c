@@ -13,7 +13,7 @@ struct cut_database {
     char *folder;
     rocksdb_column_family_handle_t *families[FAMILIES];
     rocksdb_options_t *options[FAMILIES];
-    rocksdb_readoptions_t *reading;
+    rocksdb_readoptions_t *reading, *reading_once;
     rocksdb_writeoptions_t *synced;
     /* A checkpoint lists its files one by one, and no commit or drop may fall between them. */
     pthread_mutex_t changing;
@@ -72,6 +72,8 @@ cut_status cut_database_open(const char *folder, bool to_write, size_t cache_byt
         database->options[family] = make_options(family, cache);
     rocksdb_cache_destroy(cache);
     database->reading = rocksdb_readoptions_create();
+    database->reading_once = rocksdb_readoptions_create();
+    rocksdb_readoptions_set_fill_cache(database->reading_once, 0);
     database->synced = rocksdb_writeoptions_create();
     rocksdb_writeoptions_set_sync(database->synced, 1);
 
@@ -103,6 +105,7 @@ void cut_database_free(cut_database *database) {
     for (int family = 0; family < FAMILIES; family++)
         rocksdb_options_destroy(database->options[family]);
     rocksdb_readoptions_destroy(database->reading);
+    rocksdb_readoptions_destroy(database->reading_once);
     rocksdb_writeoptions_destroy(database->synced);
     free(database->folder);
     free(database);
@@ -216,12 +219,12 @@ static blob_key key_of(uint64_t run, uint32_t number) {
 static void release_pinned(void *handle) { rocksdb_pinnableslice_destroy(handle); }
 
 cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uint32_t number,
-                                 cut_blob *out, cut_error *err) {
+                                 bool caches, cut_blob *out, cut_error *err) {
     blob_key key = key_of(run, number);
     char *message = NULL;
     rocksdb_pinnableslice_t *value =
-        rocksdb_get_pinned_cf(database->handle, database->reading, database->families[PAGES],
-                              (const char *)&key, sizeof key, &message);
+        rocksdb_get_pinned_cf(database->handle, caches ? database->reading : database->reading_once,
+                              database->families[PAGES], (const char *)&key, sizeof key, &message);
     if (!value) return message ? check(database, "read", message, err) : CUT_DAMAGED(err, "a page");
     *out = (cut_blob){.handle = value, .release = release_pinned};
     out->bytes.bytes = rocksdb_pinnableslice_value(value, &out->bytes.size);

@@ -38,7 +38,7 @@ cut_status cut_database_purge(cut_database *database, cut_error *err);
 cut_status cut_database_checkpoint(cut_database *database, const char *folder, cut_error *err);
 
 cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uint32_t number,
-                                 cut_blob *out, cut_error *err);
+                                 bool caches, cut_blob *out, cut_error *err);
 /* Removes the blobs of the runs from first up to end. */
 cut_status cut_database_drop_runs(cut_database *database, uint64_t first, uint64_t end,
                                   cut_error *err);

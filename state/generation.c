@@ -80,9 +80,10 @@ typedef struct {
     cut_place_filter filter;
 } writing;
 
+/* A page that is merged is never read again, so it would only crowd the cache. */
 static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blob *out,
                            cut_error *err) {
-    return cut_database_get_blob(context, run, number, out, err);
+    return cut_database_get_blob(context, run, number, false, out, err);
 }
 
 typedef struct {

@@ -4,7 +4,8 @@
 static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blob *out,
                            cut_error *err) {
     cut_store *store = context;
-    if (!(run & CUT_TAIL_RUN)) return cut_database_get_blob(store->database, run, number, out, err);
+    if (!(run & CUT_TAIL_RUN))
+        return cut_database_get_blob(store->database, run, number, true, out, err);
     return cut_spill_shelf_view(&store->tail)
         .get(&store->tail, run & ~CUT_TAIL_RUN, number, out, err);
 }

@@ -7,7 +7,10 @@
 #include "engine/serve/schedule.h"
 #include "engine/serve/sink/sink.h"
 
+#include <malloc.h>
+
 #define CHORES_EVERY_US (CUT_SECOND_US / 10)
+#define TRIM_EVERY_US (10 * CUT_SECOND_US)
 
 typedef struct {
     const cut_plan *plan;
@@ -18,6 +21,7 @@ typedef struct {
     cut_desk desk;
     cut_follower *followers; /* As in the plan. */
     cut_service_worker sink, schedule;
+    int64_t trimmed_us;
 } service;
 
 static void log_warning(void *context, const char *message) {
@@ -89,6 +93,14 @@ static void take_order(service *self) {
     cut_buffer_free(&report);
 }
 
+/* Cached pages outlive the work that read them, so in time each thread's heap grows to hold most
+ * of the cache, and keeps that size. Giving its holes back delays lookups, so it is done seldom. */
+static void trim_heaps_if_due(service *self) {
+    if (cut_steady_us() - self->trimmed_us < TRIM_EVERY_US) return;
+    malloc_trim(0);
+    self->trimmed_us = cut_steady_us();
+}
+
 static cut_status serve(service *self, cut_error *err) {
     bool was_ready = false;
     for (int64_t chores_due_us = 0;;) {
@@ -102,6 +114,7 @@ static cut_status serve(service *self, cut_error *err) {
             cut_log(CUT_LOG_INFO, "ready", NULL, "caught up with every source");
         was_ready = edition.is_ready;
         take_order(self);
+        trim_heaps_if_due(self);
         status = cut_board_failure(self->board, err);
         if (status != CUT_OK || !goes_on(self, "serving", 0, -1)) return status;
     }

@@ -13,8 +13,8 @@ static void *run(void *context) {
                 cut_generation_write(part->generation, &part->input, job->threads, &job->error);
         if (part->pile) cut_pile_clear(part->pile);
     }
-    /* Else each thread's heap keeps its own peak, and the peaks add up past the budget. In a
-     * service it would hold up lookups, and its peaks come again within seconds. */
+    /* Else each thread's heap keeps its own peak, and the peaks add up past the budget. A
+     * service does this on its own schedule. */
     if (!job->is_background) malloc_trim(0);
     job->is_done = true;
     return NULL;
