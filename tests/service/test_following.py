@@ -146,7 +146,9 @@ def test_a_start_that_fails_says_so_in_the_log(project):
     project.write("a.csv", "k,s,x\n1,a,5\n")
     project.run("ingest")
     project.graph(events_graph("a.csv", COLUMNS, TOTALS, filters="x > 6"))
-    assert "--rebuild events" in project.serve(until="failed").events("failed")[0]["message"]
+    service = project.serve(until="failed")
+    assert "--rebuild events" in service.events("failed")[0]["message"]
+    assert service.process.wait(60) == 2
 
 
 def test_a_fault_in_the_graph_ends_the_service(project):
