@@ -57,3 +57,13 @@ cut_status cut_duration_parse(const char *text, cut_duration *out, cut_error *er
     (void)snprintf(out->spelling, sizeof out->spelling, "%" PRId64 "%s", count, unit->letters);
     return CUT_OK;
 }
+
+cut_duration cut_duration_of(int64_t us) {
+    static const int64_t seconds[] = {86400, 3600, 60, 1};
+    size_t unit = 0;
+    while (us / CUT_SECOND_US % seconds[unit] != 0) unit++;
+    cut_duration duration = {.us = us};
+    (void)snprintf(duration.spelling, sizeof duration.spelling, "%ld%c",
+                   (long)(us / CUT_SECOND_US / seconds[unit]), "dhms"[unit]);
+    return duration;
+}

@@ -12,5 +12,8 @@ typedef struct {
 } cut_duration;
 
 cut_status cut_duration_parse(const char *text, cut_duration *out, cut_error *err);
+/* us is a whole number of seconds. It is spelled in the longest unit that divides it, up to days.
+ */
+cut_duration cut_duration_of(int64_t us);
 
 #endif

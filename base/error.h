@@ -15,7 +15,7 @@ typedef enum {
 } cut_status;
 
 typedef struct {
-    char message[2048];
+    char message[8192]; /* It may list many faults, a line each. */
 } cut_error;
 
 void cut_error_set(cut_error *err, const char *format, ...) CUT_PRINTF(2, 3);

@@ -101,3 +101,9 @@ cut_status cut_file_save(const char *path, cut_bytes bytes, cut_error *err) {
     close(file);
     return status;
 }
+
+const char *cut_path_within(const char *folder, const char *path, cut_arena *arena) {
+    return path[0] == '/' || strcmp(folder, ".") == 0
+               ? path
+               : cut_arena_printf(arena, "%s/%s", folder, path);
+}

@@ -11,6 +11,9 @@ cut_status cut_file_open_temporary(int *out, cut_error *err);
 /* Writes all of bytes. `what` names the file in a message. */
 cut_status cut_file_write(int file, cut_bytes bytes, const char *what, cut_error *err);
 
+/* path itself if it is absolute, and else path within folder. */
+const char *cut_path_within(const char *folder, const char *path, cut_arena *arena);
+
 /* Makes a folder and those above it, unless they are there. */
 cut_status cut_make_folders(const char *folder, cut_error *err);
 void cut_remove_tree(const char *path); /* As far as it can. */

@@ -54,6 +54,7 @@ CUTLINE_API void cutline_options_free(cutline_options *options);
 
 typedef struct cutline_graph cutline_graph;
 
+/* path is a graph file, a saved plan, or a store, for the plan that it runs. */
 CUTLINE_API cutline_status cutline_graph_load(const char *path, cutline_graph **out);
 /* text is a graph file's YAML, or JSON. Its paths are relative to folder. */
 CUTLINE_API cutline_status cutline_graph_parse(const char *text, const char *folder,

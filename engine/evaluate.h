@@ -4,6 +4,7 @@
 #define CUT_ENGINE_EVALUATE_H
 
 #include "base/observer.h"
+#include "graph/audience.h"
 #include "state/store.h"
 
 enum { CUT_MOST_CUTS = 100000 };
@@ -36,9 +37,9 @@ typedef struct cut_evaluator cut_evaluator;
 /* Borrows store and plan. plan is the store's, or one whose nodes store the same rows (the same
  * stored_signature) but compute other things from them. Only `columns`, which are some of the
  * plan's outputs, and what they and the filters need, are computed; NULL stands for all of them.
- * Without labels, it leaves out what is computed from them and the filters on them. */
+ * It leaves out what the audience may not see; the audience must see the parent. */
 cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
-                                 const cut_column_ids *columns, bool labels);
+                                 const cut_column_ids *columns, cut_audience audience);
 void cut_evaluator_free(cut_evaluator *evaluator);
 /* Has it read a later view from the same writer. It need not still have the one before. */
 void cut_evaluator_move(cut_evaluator *evaluator, const cut_store *store);

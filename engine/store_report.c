@@ -37,8 +37,9 @@ json_t *cut_store_report(const cut_store *store) {
     cut_buffer slice = {0};
     cut_slice_describe(cut_store_slice(store), &slice);
     json_t *described = json_pack(
-        "{s:i,s:o,s:s,s:s?,s:o,s:b,s:I,s:I,s:I,s:o}", "format", CUT_STORE_FORMAT, "graph",
-        cut_json_text(cut_store_plan(store)->path), "slice", cut_buffer_text(&slice), "writer",
+        "{s:i,s:o,s:s,s:s,s:s?,s:o,s:b,s:I,s:I,s:I,s:o}", "format", CUT_STORE_FORMAT, "graph",
+        cut_json_text(cut_store_plan(store)->path), "plan_digest",
+        cut_store_plan(store)->digest.text, "slice", cut_buffer_text(&slice), "writer",
         writers[shape.writer], "last_commit", cut_json_time(shape.commit_us), "finished",
         shape.is_finished, "bytes", (json_int_t)cut_store_disk_bytes(store), "tail_rows",
         (json_int_t)shape.tail_rows, "generations", (json_int_t)shape.most_runs, "nodes", nodes);

@@ -10,6 +10,9 @@ typedef struct cut_expression cut_expression;
 cut_type cut_expression_type(const cut_expression *expression);
 /* Sets read[id] for each column that it reads. read has an entry for every column of the plan. */
 void cut_expression_mark_inputs(const cut_expression *expression, bool *read);
+/* Calls visit for each mention of a column. */
+void cut_expression_visit_inputs(const cut_expression *expression,
+                                 void (*visit)(void *context, cut_column_id id), void *context);
 bool cut_expression_reads(const cut_expression *expression, cut_column_id id);
 /* A hash of what it computes, by columns' names and not their ids: the same in every release. */
 uint64_t cut_expression_signature(const cut_expression *expression);

@@ -1,69 +1,22 @@
 #include "graph/plan.h"
 
-#include "base/file.h"
 #include "base/key_text.h"
-#include "graph/planning/planner.h"
-
-#include <libgen.h>
-
-cut_status cut_plan_make(cut_draft *draft, cut_plan **out, cut_error *err) {
-    cut_plan *plan = cut_alloc(1, sizeof *plan);
-    *plan = draft->settings;
-    draft->settings.arena = (cut_arena){0};
-    cut_planner planner = {.draft = draft,
-                           .plan = plan,
-                           .arena = &plan->arena,
-                           .faults = {.path = plan->path, .err = err}};
-    cut_planner_add_column(&planner, NULL, "cut_date", CUT_TIMESTAMP);
-    cut_planner_add_column(&planner, NULL, "$stream", CUT_INT);
-    cut_planner_add_column(&planner, NULL, "$position", CUT_INT);
-    cut_planner_add_column(&planner, NULL, "$gone", CUT_BOOL);
-    cut_planner_add_column(&planner, NULL, "$deletes", CUT_BOOL);
-    bool is_sound = cut_plan_tree(&planner) && cut_plan_rows(&planner) &&
-                    cut_plan_joins(&planner) && cut_plan_lifetimes(&planner);
-    *out = is_sound ? plan : NULL;
-    if (!is_sound) cut_plan_free(plan);
-    return is_sound ? CUT_OK : CUT_BAD_REQUEST;
-}
-
-cut_status cut_plan_parse(const char *text, const char *path, const char *folder, cut_plan **out,
-                          cut_error *err) {
-    *out = NULL;
-    cut_draft draft;
-    cut_status status = cut_draft_read(text, path, folder, &draft, err);
-    if (status == CUT_OK) status = cut_plan_make(&draft, out, err);
-    cut_arena_free(&draft.settings.arena);
-    return status;
-}
-
-cut_status cut_plan_load(const char *path, cut_plan **out, cut_error *err) {
-    *out = NULL;
-    cut_buffer text = {0};
-    char *copy = cut_copy_text(path);
-    cut_status status = cut_file_read(path, CUT_LARGEST_GRAPH_BYTES, &text, err) == CUT_OK
-                            ? CUT_OK
-                            : CUT_BAD_REQUEST;
-    if (status == CUT_OK && strlen(cut_buffer_text(&text)) != text.size) {
-        status = CUT_FAIL(err, CUT_BAD_REQUEST,
-                          "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
-    }
-    if (status == CUT_OK) status = cut_plan_parse(text.bytes, path, dirname(copy), out, err);
-    free(copy);
-    cut_buffer_free(&text);
-    return status;
-}
 
 void cut_plan_free(cut_plan *plan) {
     if (plan) cut_arena_free(&plan->arena);
     free(plan);
 }
 
-bool cut_plan_reads_label(const cut_plan *plan, const cut_expression *expression) {
-    for (size_t id = 0; id < plan->columns.count; id++) {
-        if (plan->columns.items[id].is_label && cut_expression_reads(expression, (cut_column_id)id))
-            return true;
-    }
-    return false;
+const char *cut_role_name(cut_role role) {
+    static const char *const names[] = {"parent", "reduced", "looked up", "expanded"};
+    return names[role];
+}
+
+const char *cut_column_kind_name(cut_column_kind kind) {
+    static const char *const names[] = {
+        "system",           "field",     "key",     "annotation", "filter", "post-join annotation",
+        "post-join filter", "aggregate", "feature", "label"};
+    return names[kind];
 }
 
 const cut_node *cut_node_label_clock(const cut_node *node) {
@@ -159,4 +112,16 @@ const cut_node *cut_plan_find(const cut_plan *plan, const char *name) {
         if (strcmp((*node)->name, name) == 0) return *node;
     }
     return NULL;
+}
+
+const cut_node *cut_node_next_join(const cut_node *node, cut_column_id order, const bool *is_left) {
+    const cut_node *best = NULL;
+    int best_rank = 3;
+    CUT_EACH(child, node->below) {
+        int rank = cut_node_multiplies(*child) ? 2 : (*child)->above_key.id != order;
+        if (!is_left[(*child)->index] || rank >= best_rank) continue;
+        best = *child;
+        best_rank = rank;
+    }
+    return best;
 }

@@ -21,13 +21,6 @@ enum {
     CUT_FIRST_PLAN_COLUMN,
 };
 
-typedef struct {
-    const char *name; /* Prefixed, as exported. */
-    cut_type type;
-    const cut_node *node; /* The node that makes it; NULL for those above. */
-    bool is_label;        /* A label, or computed from one. */
-} cut_plan_column;
-
 typedef CUT_LIST(cut_column_id) cut_column_ids;
 
 static inline bool cut_ids_hold(const cut_column_ids *ids, cut_column_id id) {
@@ -41,6 +34,33 @@ static inline bool cut_ids_hold(const cut_column_ids *ids, cut_column_id id) {
 static inline void cut_ids_add(cut_column_ids *ids, cut_column_id id, cut_arena *arena) {
     if (id != CUT_NO_COLUMN && !cut_ids_hold(ids, id)) CUT_ARENA_PUSH(arena, *ids, id);
 }
+
+/* What makes a column. A condition has one too, which says what it reads and is never computed. */
+typedef enum {
+    CUT_KIND_SYSTEM,
+    CUT_KIND_FIELD,
+    CUT_KIND_KEY, /* A composite one. */
+    CUT_KIND_ANNOTATION,
+    CUT_KIND_FILTER,
+    CUT_KIND_POST_JOIN_ANNOTATION,
+    CUT_KIND_POST_JOIN_FILTER,
+    CUT_KIND_AGGREGATE,
+    CUT_KIND_FEATURE,
+    CUT_KIND_LABEL,
+} cut_column_kind;
+
+typedef struct {
+    const char *name; /* Prefixed, as exported. */
+    cut_type type;
+    const cut_node *node; /* The node that makes it; NULL for the system's. */
+    bool is_label;        /* A label, or computed from one. */
+    cut_column_kind kind;
+    int line;
+    const cut_expression *expression; /* NULL for a field, a key or an aggregate. */
+    int64_t window_us;                /* The one that all its aggregates have; or 0. */
+    cut_column_ids inputs;            /* Earlier columns, with aggregates seen through. */
+    cut_name_set tags, readers;
+} cut_plan_column;
 
 typedef struct {
     cut_column_id id;
@@ -73,6 +93,19 @@ typedef enum {
     CUT_FACETS,
 } cut_facet;
 
+/* A step of the physical plan, in words. */
+typedef struct {
+    bool is_at_ingest; /* Else it is done at each cut. */
+    const char *kind, *text;
+} cut_plan_step;
+
+static inline const char *cut_step_stage(const cut_plan_step *step) {
+    return step->is_at_ingest ? "ingest" : "cut";
+}
+static inline bool cut_step_is_pushed_filter(const cut_plan_step *step) {
+    return strcmp(step->kind, "filter") == 0;
+}
+
 struct cut_node {
     const char *name, *prefix;
     size_t index; /* In cut_plan.nodes. */
@@ -104,9 +137,31 @@ struct cut_node {
     cut_filter_list post_join_filters;
     cut_reductions features; /* Only on a reduced node. */
     cut_reductions labels;
+
+    cut_name_set readers;          /* The roles that may see what it passes up. */
+    CUT_LIST(cut_plan_step) steps; /* Only in a plan that was certified, and not recalled. */
 };
 
 typedef enum { CUT_CLOSED_NEITHER, CUT_CLOSED_LEFT, CUT_CLOSED_RIGHT } cut_closed;
+
+/* A hash of all of a plan's facts. */
+typedef struct {
+    char text[33];
+} cut_digest;
+
+/* A slice, as flags would give it. Zeroed, it is no slice. */
+typedef struct {
+    bool is_given;
+    const char *percent; /* NULL for a list of keys. */
+    cut_names keys;
+} cut_written_slice;
+
+/* What else a plan has if it was read from a saved one. */
+typedef struct {
+    const char *release; /* That saved it; NULL if the plan is from a graph file. */
+    cut_names differences;
+    cut_written_slice slice;
+} cut_replay;
 
 typedef struct {
     const char *path;   /* The graph file as the user named it, for messages. */
@@ -119,18 +174,30 @@ typedef struct {
     cut_closed closed;
     cut_sink_spec sink;
     cut_schedule_spec snapshots;
+    cut_names tags, roles;
 
     CUT_LIST(cut_node *) nodes; /* Depth first; the parent is the first. */
     CUT_LIST(cut_plan_column) columns;
     cut_column_ids outputs; /* The cut, the parts of the parent's key, then the rest. */
+
+    cut_bytes facts; /* The SQLite database of its phases. */
+    cut_digest digest;
+    cut_replay replay;
     cut_arena arena;
 } cut_plan;
 
-/* Every fault in a graph is CUT_BAD_REQUEST, and its message starts with file:line.
- * The caller owns *out; it is NULL on failure. */
-cut_status cut_plan_load(const char *path, cut_plan **out, cut_error *err);
+/* Every fault in a graph is CUT_BAD_REQUEST, with a line of the message for each, which starts
+ * with file:line. The caller owns *out; it is NULL on failure. */
+cut_status cut_plan_load(const char *path, cut_plan **out, cut_error *err); /* Or a saved plan. */
 cut_status cut_plan_parse(const char *text, const char *path, const char *folder, cut_plan **out,
                           cut_error *err);
+/* For a graph that was certified before. It runs no rule, so that no new one locks an old store. */
+typedef struct {
+    char *path, *folder, *text;
+    cut_digest digest;
+    cut_buffer facts;
+} cut_kept_plan;
+cut_status cut_plan_recall(const cut_kept_plan *kept, cut_plan **out, cut_error *err);
 void cut_plan_free(cut_plan *plan);
 
 static inline bool cut_node_has_source(const cut_node *node) {
@@ -169,21 +236,19 @@ static inline bool cut_node_names_entities(const cut_node *node) {
            (node->role == CUT_REDUCED || node->role == CUT_EXPANDED);
 }
 
-/* A hash of the graph file, as written. */
-typedef struct {
-    char text[33];
-} cut_digest;
-cut_digest cut_plan_digest(const cut_plan *plan);
-
+const char *cut_role_name(cut_role role);
+const char *cut_column_kind_name(cut_column_kind kind);
 /* Whether one row of the node above may become several through it. */
 bool cut_node_multiplies(const cut_node *node);
+/* Which child to join next, of those that are left (by index), to rows in the order of a key; or
+ * NULL. Those that need no sorting go first; those that repeat rows go last, in the graph's order.
+ */
+const cut_node *cut_node_next_join(const cut_node *node, cut_column_id order, const bool *is_left);
 /* Whether it is on the way to a label that is dated below it, which reads its rows of any age. */
 bool cut_node_leads_to_labels(const cut_node *node);
 /* "columns", "filters" or the like: the first thing that makes two nodes store other rows. */
 const char *cut_node_difference(const cut_node *node, const cut_node *other);
 const cut_node *cut_plan_find(const cut_plan *plan, const char *name); /* Or NULL. */
-
-bool cut_plan_reads_label(const cut_plan *plan, const cut_expression *expression);
 
 static inline cut_type cut_plan_type(const cut_plan *plan, cut_column_id id) {
     return plan->columns.items[id].type;

@@ -4,9 +4,11 @@
 #ifndef CUT_GRAPH_SOURCE_SPEC_H
 #define CUT_GRAPH_SOURCE_SPEC_H
 
+#include "base/arena.h"
 #include "base/batch.h"
 #include "base/duration.h"
 #include "base/memory.h"
+#include "graph/name_set.h"
 
 typedef enum { CUT_UNIT_NONE, CUT_UNIT_S, CUT_UNIT_MS, CUT_UNIT_US, CUT_UNIT_NS } cut_time_unit;
 
@@ -29,8 +31,12 @@ typedef struct {
     const char *path; /* Dotted, without the origin's step; "" for all of it. */
     cut_time_unit unit;
     const char *format; /* Or NULL. */
+    cut_name_set tags;
     int line;
 } cut_field;
+
+/* Its path as a graph file writes it. */
+const char *cut_field_path(const cut_field *field, cut_arena *arena);
 
 typedef struct {
     const char *name, *value;

@@ -83,9 +83,3 @@ cut_status cut_uri_choose(const cut_uri *uri, const char *name, const char *cons
     if (value) *out = cut_choose(name, value, choices, err);
     return value && *out < 0 ? CUT_BAD_REQUEST : CUT_OK;
 }
-
-const char *cut_path_within(const char *folder, const char *path, cut_arena *arena) {
-    return path[0] == '/' || strcmp(folder, ".") == 0
-               ? path
-               : cut_arena_printf(arena, "%s/%s", folder, path);
-}

@@ -2,6 +2,7 @@
 #ifndef CUT_INGEST_URI_H
 #define CUT_INGEST_URI_H
 
+#include "base/file.h"
 #include "graph/plan.h"
 
 typedef struct {
@@ -22,7 +23,5 @@ const char *cut_settings_find(const cut_settings *settings, const char *name); /
 /* Sets *out to an option's index among choices, which end with NULL, if the option is given. */
 cut_status cut_uri_choose(const cut_uri *uri, const char *name, const char *const *choices,
                           int *out, cut_error *err);
-/* path itself if it is absolute, and else path within folder. */
-const char *cut_path_within(const char *folder, const char *path, cut_arena *arena);
 
 #endif

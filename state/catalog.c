@@ -84,7 +84,19 @@ void cut_catalog_put_graph(const cut_plan *plan, cut_changes *changes) {
     cut_wire_add_text(&value, plan->path);
     cut_wire_add_text(&value, plan->folder);
     cut_wire_add_text(&value, plan->text);
+    cut_buffer_add(&value, plan->digest.text, sizeof plan->digest.text - 1);
+    cut_wire_add_bytes(&value, plan->facts.bytes, plan->facts.size);
     put(changes, key_of(GRAPH, 0, 0, 0), &value);
+}
+
+static void read_plan(cut_kept_plan *plan, cut_wire *wire) {
+    plan->path = cut_wire_text(wire);
+    plan->folder = cut_wire_text(wire);
+    plan->text = cut_wire_text(wire);
+    cut_wire_copy(wire, plan->digest.text, sizeof plan->digest.text - 1);
+    cut_bytes facts = cut_wire_bytes(wire);
+    cut_buffer_add(&plan->facts, facts.bytes, facts.size);
+    wire->damaged |= facts.size == 0;
 }
 
 void cut_catalog_put_slice(const cut_slice *slice, cut_changes *changes) {
@@ -208,10 +220,8 @@ static cut_status load_entry(void *context, cut_bytes rest, cut_bytes value, cut
     entry_key key;
     if (!split_key(rest, 1, &key)) return CUT_DAMAGED(err, "its catalog");
     cut_node_record *node = key.node < catalog->nodes.count ? catalog->nodes.items[key.node] : NULL;
-    if (load->tag == GRAPH && !catalog->graph_text) {
-        catalog->graph_path = cut_wire_text(&wire);
-        catalog->graph_folder = cut_wire_text(&wire);
-        catalog->graph_text = cut_wire_text(&wire);
+    if (load->tag == GRAPH && !catalog->plan.text) {
+        read_plan(&catalog->plan, &wire);
     } else if (load->tag == SLICE && !catalog->slice) {
         wire.damaged |= read_slice(&wire, &catalog->slice, err) != CUT_OK;
     } else if (load->tag == PROGRESS) {
@@ -256,9 +266,10 @@ static void free_node(cut_node_record *node) {
 void cut_catalog_free(cut_catalog *catalog) {
     CUT_EACH(node, catalog->nodes) free_node(*node);
     free((void *)catalog->nodes.items);
-    free(catalog->graph_path);
-    free(catalog->graph_folder);
-    free(catalog->graph_text);
+    free(catalog->plan.path);
+    free(catalog->plan.folder);
+    free(catalog->plan.text);
+    cut_buffer_free(&catalog->plan.facts);
     cut_slice_free(catalog->slice);
 }
 

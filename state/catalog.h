@@ -17,7 +17,7 @@ typedef struct {
 } cut_node_record;
 
 typedef struct {
-    char *graph_path, *graph_folder, *graph_text; /* NULL in a new store. */
+    cut_kept_plan plan; /* Its text is NULL in a new store. */
     cut_slice *slice;
     int64_t commit_us;
     uint64_t epoch;                    /* See cut_store_shape. */

@@ -65,9 +65,8 @@ static cut_status load(cut_store *store, cut_error *err) {
     const cut_catalog *catalog = &store->catalog;
     cut_status status = cut_catalog_load(store->database, &store->catalog, err);
     if (status != CUT_OK) return status;
-    if (!catalog->graph_text) return CUT_DAMAGED(err, "its graph");
-    status = cut_plan_parse(catalog->graph_text, catalog->graph_path, catalog->graph_folder,
-                            &store->own_plan, err);
+    if (!catalog->plan.text) return CUT_DAMAGED(err, "its graph");
+    status = cut_plan_recall(&catalog->plan, &store->own_plan, err);
     if (status != CUT_OK) return status;
     store->plan = store->own_plan;
     store->slice = catalog->slice;

@@ -1,8 +1,11 @@
 /* engine/api/graph.c: the calls of cutline.h that take a graph, and those that take nothing. */
 #include "base/suggest.h"
 #include "engine/api/options.h"
+#include "engine/api/written_slice.h"
 #include "engine/pipeline.h"
-#include "graph/describe.h"
+#include "graph/saved.h"
+
+#include <sys/stat.h>
 
 _Static_assert((int)CUTLINE_BAD_REQUEST == CUT_BAD_REQUEST &&
                    (int)CUTLINE_BAD_DATA == CUT_BAD_DATA && (int)CUTLINE_IO == CUT_IO &&
@@ -18,11 +21,26 @@ const char *cutline_version(void) { return CUTLINE_VERSION; }
 const char *cutline_error(void) { return cut_thread_error()->message; }
 void cutline_text_free(char *text) { free(text); }
 
-static const cut_plan *plan_of(const cutline_graph *graph) { return (const cut_plan *)graph; }
+/* A store keeps the plan that it runs, which is read as a saved one is. */
+static cut_status replay_store(const char *folder, cut_plan **out, cut_error *err) {
+    cut_limits limits;
+    cut_store *store = NULL;
+    cut_status status = cut_limits_from_budget(0, &limits, err);
+    if (status == CUT_OK) status = cut_store_open(folder, &limits, &store, err);
+    if (status != CUT_OK) return status;
+    const cut_plan *kept = cut_store_plan(store);
+    status = cut_plan_replay(kept->facts, kept->path, kept->folder, out, err);
+    if (status == CUT_OK)
+        (*out)->replay.slice = cut_slice_write(cut_store_slice(store), &(*out)->arena);
+    cut_store_free(store);
+    return status;
+}
 
 cutline_status cutline_graph_load(const char *path, cutline_graph **out) {
     cut_plan *plan = NULL;
-    cut_status status = cut_plan_load(path, &plan, cut_thread_error());
+    struct stat about;
+    bool is_store = stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+    cut_status status = (is_store ? replay_store : cut_plan_load)(path, &plan, cut_thread_error());
     *out = (cutline_graph *)plan;
     return (cutline_status)status;
 }
@@ -35,26 +53,6 @@ cutline_status cutline_graph_parse(const char *text, const char *folder, cutline
 }
 
 void cutline_graph_free(cutline_graph *graph) { cut_plan_free((cut_plan *)graph); }
-
-cutline_status cutline_plan(const cutline_graph *graph, cutline_options *options, char **text) {
-    cut_error *err = cut_thread_error();
-    *text = NULL;
-    cut_slice *slice = NULL;
-    bool wants_json = false;
-    cut_status status = cut_options_check(&options, CUT_PLAN_OPTIONS, "plan", err);
-    if (status == CUT_OK) status = cut_options_want_json(options, &wants_json, err);
-    if (status == CUT_OK) status = cut_options_slice(options, plan_of(graph), &slice, err);
-    if (status != CUT_OK) return (cutline_status)status;
-    cut_buffer described_slice = {0};
-    cut_buffer described = {0};
-    cut_slice_describe(slice, &described_slice);
-    cut_plan_describe(plan_of(graph), slice ? cut_buffer_text(&described_slice) : NULL,
-                      wants_json ? CUT_DESCRIBE_JSON : CUT_DESCRIBE_TEXT, &described);
-    *text = cut_buffer_text(&described);
-    cut_buffer_free(&described_slice);
-    cut_slice_free(slice);
-    return CUTLINE_OK;
-}
 
 static cut_status assign_table(const cut_plan *plan, cut_given_table *table,
                                cut_arrow_stream **tables, cut_error *err) {
@@ -75,7 +73,7 @@ static cut_status assign_table(const cut_plan *plan, cut_given_table *table,
 cutline_status cutline_ingest(const cutline_graph *graph, const char *store,
                               cutline_options *options, char **text) {
     cut_error *err = cut_thread_error();
-    const cut_plan *plan = plan_of(graph);
+    const cut_plan *plan = cut_plan_of(graph);
     cut_ingest_request request = {0};
     cut_status status =
         cut_options_check(&options, CUT_INGEST_OPTIONS | CUT_ONLY(BATCH), "ingest", err);

@@ -25,19 +25,19 @@ static cut_status keep_json(void *context, const char *bytes, size_t size, cut_e
     return CUT_OK;
 }
 
-static cut_status choose_column(const cut_plan *plan, const char *name, cut_column_ids *ids,
-                                cut_arena *arena, cut_error *err) {
+static cut_status choose_column(const cut_plan *plan, cut_audience audience, const char *name,
+                                cut_column_ids *ids, cut_arena *arena, cut_error *err) {
     cut_suggestion suggestion = {.typed = name};
     CUT_EACH(id, plan->outputs) {
         const cut_plan_column *column = &plan->columns.items[*id];
-        if (!column->is_label) cut_suggestion_consider(&suggestion, column->name);
+        if (cut_sees_column(audience, column)) cut_suggestion_consider(&suggestion, column->name);
         if (strcasecmp(column->name, name) != 0) continue;
         if (column->is_label)
             return CUT_FAIL(err, CUT_BAD_REQUEST,
                             "%s is a label, which a lookup never gives; export it instead",
                             column->name);
         cut_ids_add(ids, *id, arena);
-        return CUT_OK;
+        return cut_check_column_role(audience, column, err);
     }
     cut_error_set(err, "there is no column %s", cut_quote(cut_bytes_of_text(name)).text);
     cut_suggestion_append(&suggestion, err);
@@ -45,30 +45,38 @@ static cut_status choose_column(const cut_plan *plan, const char *name, cut_colu
 }
 
 /* The cut and the key always come first. */
-static cut_status choose_columns(const cut_plan *plan, const char *chosen, cut_column_ids *ids,
-                                 cut_arena *arena, cut_error *err) {
+static cut_status choose_columns(const cut_plan *plan, cut_audience audience, const char *chosen,
+                                 cut_column_ids *ids, cut_arena *arena, cut_error *err) {
     for (size_t i = 0; i <= cut_plan_parent(plan)->key.parts.count; i++)
         cut_ids_add(ids, plan->outputs.items[i], arena);
     cut_status status = CUT_OK;
     for (char *rest = cut_arena_copy(arena, chosen, strlen(chosen)); status == CUT_OK && rest;) {
         cut_bytes name = cut_bytes_trim(cut_bytes_of_text(strsep(&rest, ",")));
-        status = choose_column(plan, cut_arena_copy(arena, name.bytes, name.size), ids, arena, err);
+        status = choose_column(plan, audience, cut_arena_copy(arena, name.bytes, name.size), ids,
+                               arena, err);
     }
     return status;
 }
 
-static cut_status prepare_lookups(cutline_session *session, const char *chosen, cut_error *err) {
+static cut_status prepare_lookups(cutline_session *session, const cutline_options *options,
+                                  cut_error *err) {
+    const cut_plan *plan = cut_session_plan(session);
+    const char *chosen = options->values[CUT_OPTION_COLUMNS];
+    cut_audience audience;
+    cut_status status = cut_options_audience(options, plan, &audience, err);
+    audience.labels = false;
     bool is_same = chosen && session->chosen ? strcmp(chosen, session->chosen) == 0
                                              : chosen == session->chosen;
-    if (session->evaluator && is_same) return CUT_OK;
-    const cut_plan *plan = cut_session_plan(session);
+    if (status != CUT_OK || (session->evaluator && is_same && session->role == audience.role))
+        return status;
     cut_column_ids ids = {0};
-    cut_status status =
-        chosen ? choose_columns(plan, chosen, &ids, &session->scratch, err) : CUT_OK;
+    if (chosen) status = choose_columns(plan, audience, chosen, &ids, &session->scratch, err);
     if (status != CUT_OK) return status;
     cut_session_drop_evaluator(session);
     session->chosen = chosen ? cut_copy_text(chosen) : NULL;
-    session->evaluator = cut_evaluator_new(session->view->store, plan, chosen ? &ids : NULL, false);
+    session->role = audience.role;
+    session->evaluator =
+        cut_evaluator_new(session->view->store, plan, chosen ? &ids : NULL, audience);
     CUT_EACH(id, *cut_evaluator_columns(session->evaluator))
         CUT_PUSH(session->headings,
                  (cut_heading){cut_plan_name(plan, *id), cut_plan_type(plan, *id)});
@@ -84,8 +92,7 @@ cutline_status cutline_get(cutline_session *session, const char *key, cutline_op
     session->json.size = 0;
     cut_cell entity;
     cut_status status = cut_options_check_one_cut(&options, CUT_GET_OPTIONS, "get", err);
-    if (status == CUT_OK)
-        status = prepare_lookups(session, options->values[CUT_OPTION_COLUMNS], err);
+    if (status == CUT_OK) status = prepare_lookups(session, options, err);
     if (status == CUT_OK)
         status = cut_plan_parse_key(cut_session_plan(session), cut_bytes_of_text(key),
                                     &session->scratch, &entity, err);

@@ -3,6 +3,7 @@
 #include "base/number_text.h"
 #include "base/suggest.h"
 #include "base/timestamp.h"
+#include "engine/api/written_slice.h"
 
 #include <strings.h>
 
@@ -11,7 +12,9 @@ const char *const cut_option_names[] = {
     "from",          "to",         "every",         "spine",           "output",
     "format",        "memory",     "changed-since", "batch",           "columns",
     "rebuild",       "listen",     "token-file",    "tls-cert",        "tls-key",
-    "no-labels",     "final-only", "history",       "retry-rejects",   NULL};
+    "role",          "save",       "lineage",       "parent",          "label",
+    "hops",          "connection", "no-labels",     "final-only",      "history",
+    "retry-rejects", NULL};
 
 cutline_options *cutline_options_new(void) { return cut_alloc(1, sizeof(cutline_options)); }
 
@@ -142,21 +145,6 @@ cut_status cut_options_check_one_cut(cutline_options **options, unsigned allowed
                : status;
 }
 
-static cut_status slice_of_listed_keys(const cutline_options *options, const cut_plan *plan,
-                                       cut_slice **out, cut_error *err) {
-    cut_arena arena = {0};
-    cut_cell *keys = CUT_ARRAY(&arena, cut_cell, options->keys.count);
-    cut_status status = CUT_OK;
-    for (size_t i = 0; status == CUT_OK && i < options->keys.count; i++)
-        status = cut_plan_parse_key(plan, cut_bytes_of_text(options->keys.items[i]), &arena,
-                                    &keys[i], err);
-    if (status == CUT_OK)
-        status = cut_slice_of_keys(cut_plan_type(plan, cut_plan_parent(plan)->key.id), keys,
-                                   options->keys.count, out, err);
-    cut_arena_free(&arena);
-    return status;
-}
-
 cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan, cut_slice **out,
                              cut_error *err) {
     *out = NULL;
@@ -167,14 +155,15 @@ cut_status cut_options_slice(const cutline_options *options, const cut_plan *pla
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "there can be only one slice; give a percent, or keys, or a file of keys");
     if (path) return cut_key_list_read(plan, path, out, err);
-    if (has_keys) return slice_of_listed_keys(options, plan, out, err);
-    if (!percent) return CUT_OK;
-    size_t size = strlen(percent);
-    double number = 0;
-    if (cut_float_parse(percent, size - (size > 0 && percent[size - 1] == '%'), &number))
-        return cut_slice_of_percent(number, out, err);
-    return CUT_FAIL(err, CUT_BAD_REQUEST, "%s is not a percent; write a number from 0.1 to 100",
-                    cut_quote(cut_bytes_of_text(percent)).text);
+    cut_written_slice given = {percent || has_keys, percent, options->keys};
+    return cut_slice_read(given.is_given ? &given : &plan->replay.slice, plan, out, err);
+}
+
+cut_status cut_options_audience(const cutline_options *options, const cut_plan *plan,
+                                cut_audience *out, cut_error *err) {
+    *out = (cut_audience){!cut_has_option(options, CUT_OPTION_NO_LABELS),
+                          cut_plan_role(plan, options->values[CUT_OPTION_ROLE])};
+    return cut_check_node_role(*out, cut_plan_parent(plan), err);
 }
 
 static int compare_times(const void *left, const void *right) {
@@ -231,6 +220,22 @@ static cut_status mark_rebuild(const cut_plan *plan, const char *name, bool *reb
     return CUT_BAD_REQUEST;
 }
 
+/* A later release may plan a graph in other steps, and must still run what an earlier one saved. */
+static cut_status check_replay(const cut_plan *plan, const cut_observer *observer, cut_error *err) {
+    const cut_replay *replay = &plan->replay;
+    if (replay->differences.count == 0) return CUT_OK;
+    if (strcmp(replay->release, CUTLINE_VERSION) == 0)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "%s was changed after it was saved; `cutline plan` on it shows how, and "
+                        "--save makes a new one",
+                        plan->path);
+    cut_warn(observer,
+             "release %s saved %s, and this one plans its graph differently; `cutline plan` on it "
+             "shows how",
+             replay->release, plan->path);
+    return CUT_OK;
+}
+
 cut_status cut_options_ingest_request(const cutline_options *options, const cut_plan *plan,
                                       const char *store, cut_ingest_request *out, cut_error *err) {
     bool *rebuilds =
@@ -242,6 +247,7 @@ cut_status cut_options_ingest_request(const cutline_options *options, const cut_
     cut_slice *slice = NULL;
     cut_status status = cut_options_limits(options, &out->store.limits, err);
     out->store.cache_bytes = out->store.limits.cache_bytes / 4;
+    if (status == CUT_OK) status = check_replay(plan, &options->observer, err);
     if (status == CUT_OK) status = cut_options_slice(options, plan, &slice, err);
     out->store.slice = slice;
     for (size_t i = 0; status == CUT_OK && rebuilds && i < options->rebuilds.count; i++)

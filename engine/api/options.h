@@ -27,6 +27,13 @@ typedef enum {
     CUT_OPTION_TOKEN_FILE,
     CUT_OPTION_TLS_CERT,
     CUT_OPTION_TLS_KEY,
+    CUT_OPTION_ROLE,
+    CUT_OPTION_SAVE,
+    CUT_OPTION_LINEAGE,
+    CUT_OPTION_PARENT,
+    CUT_OPTION_LABEL,
+    CUT_OPTION_HOPS,
+    CUT_OPTION_CONNECTION,
     /* These take no value. */
     CUT_OPTION_NO_LABELS,
     CUT_OPTION_FINAL_ONLY,
@@ -44,15 +51,17 @@ enum {
     CUT_OUTPUT_OPTIONS = CUT_ONLY(OUTPUT) | CUT_ONLY(FORMAT),
     CUT_DEFAULT_OPTIONS = CUT_SLICE_OPTIONS | CUT_ONLY(CUT),
     CUT_SNAPSHOT_OPTIONS = CUT_DEFAULT_OPTIONS | CUT_RANGE_OPTIONS | CUT_OUTPUT_OPTIONS |
-                           CUT_ONLY(NO_LABELS) | CUT_ONLY(FINAL_ONLY),
+                           CUT_ONLY(NO_LABELS) | CUT_ONLY(FINAL_ONLY) | CUT_ONLY(ROLE),
     CUT_EXPORT_OPTIONS = CUT_SNAPSHOT_OPTIONS | CUT_ONLY(SPINE),
     CUT_QUERY_OPTIONS = CUT_SNAPSHOT_OPTIONS | CUT_ONLY(HISTORY) | CUT_ONLY(CHANGED_SINCE),
-    CUT_PLAN_OPTIONS = CUT_SLICE_OPTIONS | CUT_ONLY(FORMAT),
-    CUT_GET_OPTIONS = CUT_ONLY(CUT) | CUT_ONLY(COLUMNS),
+    CUT_PLAN_OPTIONS = CUT_SLICE_OPTIONS | CUT_ONLY(FORMAT) | CUT_ONLY(SAVE) | CUT_ONLY(LINEAGE),
+    CUT_GET_OPTIONS = CUT_ONLY(CUT) | CUT_ONLY(COLUMNS) | CUT_ONLY(ROLE),
     CUT_INGEST_OPTIONS =
         CUT_SLICE_OPTIONS | CUT_ONLY(MEMORY) | CUT_ONLY(REBUILD) | CUT_ONLY(RETRY_REJECTS),
     CUT_RUN_OPTIONS = CUT_INGEST_OPTIONS | CUT_ONLY(LISTEN) | CUT_ONLY(TOKEN_FILE) |
                       CUT_ONLY(TLS_CERT) | CUT_ONLY(TLS_KEY),
+    CUT_DISCOVER_OPTIONS = CUT_ONLY(OUTPUT) | CUT_ONLY(PARENT) | CUT_ONLY(LABEL) | CUT_ONLY(HOPS) |
+                           CUT_ONLY(CONNECTION),
 };
 
 extern const char *const cut_option_names[CUT_OPTIONS + 1];
@@ -70,7 +79,7 @@ struct cutline_options {
     const char *values[CUT_OPTIONS];
     int64_t numbers[CUT_OPTIONS]; /* Of those that are times, durations or sizes. */
     cut_times cuts;
-    CUT_LIST(const char *) keys, rebuilds;
+    cut_names keys, rebuilds;
     CUT_LIST(cut_given_table) tables;
     cut_observer observer;
     cut_arena arena;
@@ -85,9 +94,12 @@ cut_status cut_options_check(cutline_options **options, unsigned allowed, const 
 /* The same, and it refuses a second cut. */
 cut_status cut_options_check_one_cut(cutline_options **options, unsigned allowed, const char *call,
                                      cut_error *err);
-/* The caller owns *out, which is NULL if none is given. */
+/* The caller owns *out. If none is given, it is the one saved with the plan, or else NULL. */
 cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan, cut_slice **out,
                              cut_error *err);
+/* Refuses a role that may not see even the plan's parent. */
+cut_status cut_options_audience(const cutline_options *options, const cut_plan *plan,
+                                cut_audience *out, cut_error *err);
 /* Adds the cuts that are given, if any, in order and with none twice. */
 cut_status cut_options_cuts(const cutline_options *options, cut_times *out, cut_error *err);
 cut_status cut_options_limits(const cutline_options *options, cut_limits *out, cut_error *err);
@@ -98,6 +110,10 @@ void cut_options_free_request(cut_ingest_request *request);
 /* For a call that gives text or JSON. */
 cut_status cut_options_want_json(const cutline_options *options, bool *out, cut_error *err);
 void cut_options_release_tables(cutline_options *options);
+
+static inline const cut_plan *cut_plan_of(const cutline_graph *graph) {
+    return (const cut_plan *)graph;
+}
 
 /* This thread's message, for cutline_error. */
 cut_error *cut_thread_error(void);

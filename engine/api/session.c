@@ -108,9 +108,9 @@ static cut_status make_request(cutline_session *session, cutline_options *option
     const cut_plan *plan = cut_session_plan(session);
     cut_snapshot_request *request = cut_alloc(1, sizeof *request);
     *request = (cut_snapshot_request){.view = cut_view_hold(session->view),
-                                      .labels = !cut_has_option(options, CUT_OPTION_NO_LABELS),
                                       .final_only = cut_has_option(options, CUT_OPTION_FINAL_ONLY)};
-    cut_status status = cut_options_slice(options, plan, &request->slice, err);
+    cut_status status = cut_options_audience(options, plan, &request->audience, err);
+    if (status == CUT_OK) status = cut_options_slice(options, plan, &request->slice, err);
     if (status == CUT_OK && !request->slice) request->slice = cut_slice_copy(session->slice);
     if (status == CUT_OK) status = cut_options_cuts(options, &request->cuts, err);
     if (status == CUT_OK &&

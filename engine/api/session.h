@@ -14,7 +14,8 @@ struct cutline_session {
 
     /* For get, from its first call on. */
     cut_evaluator *evaluator;
-    char *chosen; /* The "columns" option that it was made for, or NULL. */
+    char *chosen;      /* The "columns" option that it was made for, or NULL. */
+    cut_name_set role; /* The same. */
     cut_headings headings;
     cut_buffer json;
     cut_arena scratch;

@@ -24,8 +24,14 @@ static cutline_status run_plan(const cut_invocation *call) {
     char *text = NULL;
     cutline_status status = cutline_graph_load(call->operands.items[0], &graph);
     if (status == CUTLINE_OK) status = cutline_plan(graph, call->options, &text);
+    status = print_and_free(status, text);
+    if (status == CUTLINE_OK && cut_plan_of(graph)->replay.differences.count > 0)
+        status = CUT_FAIL(cut_thread_error(), CUTLINE_BAD_DATA,
+                          "the plan in %s differs from its replay; the text and json formats list "
+                          "how, and --save makes a new one",
+                          call->operands.items[0]);
     cutline_graph_free(graph);
-    return print_and_free(status, text);
+    return status;
 }
 
 static void report_ingest(const char *summary, int64_t start_us) {
@@ -116,7 +122,8 @@ static cutline_status run_rejects(const cut_invocation *call) {
 const cut_command cut_commands[] = {
     {"plan", "Check a graph, and print its steps and output columns. Reads no data.", "GRAPH",
      false, false, CUT_PLAN_OPTIONS, run_plan,
-     "Formats: text (the default) or json.\n\nExample:\n  cutline plan graph.yaml --slice-percent "
+     "Formats: text (the default), json, dot or svg.\nGRAPH may also be a saved plan or a store, "
+     "whose plan is replayed and compared.\n\nExample:\n  cutline plan graph.yaml --slice-percent "
      "1\n"},
     {"ingest", "Read every source up to its present end into a store.", "GRAPH", false, true,
      CUT_INGEST_OPTIONS, run_ingest,

@@ -13,15 +13,16 @@ cutline_status cut_run_service(const cut_invocation *call) {
                               .certificate_file = options->values[CUT_OPTION_TLS_CERT],
                               .key_file = options->values[CUT_OPTION_TLS_KEY]};
     cut_terminal_hide_progress();
-    cut_plan *plan = NULL;
+    cutline_graph *graph = NULL;
     cut_ingest_request request = {0};
-    cut_status status = cut_plan_load(call->operands.items[0], &plan, err);
+    cut_status status = (cut_status)cutline_graph_load(call->operands.items[0], &graph);
     if (status == CUT_OK)
-        status = cut_options_ingest_request(options, plan, call->store, &request, err);
+        status =
+            cut_options_ingest_request(options, cut_plan_of(graph), call->store, &request, err);
     if (status == CUT_OK)
         status = cut_service_run(request, http, (size_t)options->numbers[CUT_OPTION_MEMORY], err);
     cut_options_free_request(&request);
-    cut_plan_free(plan);
+    cutline_graph_free(graph);
     return (cutline_status)status;
 }
 

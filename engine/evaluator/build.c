@@ -205,7 +205,7 @@ static void add_expansion(builder *at, cut_flow *flow, const cut_node *node) {
 
 static bool names_entities(const builder *at, const cut_node *node) {
     return !cut_node_has_source(cut_plan_parent(at->plan)) && node->above &&
-           cut_node_names_entities(node);
+           cut_node_names_entities(node) && cut_sees_node(at->wanted->audience, node);
 }
 
 /* Whether one pass over a node's stored rows gives its features, its labels and its presence. */
@@ -233,23 +233,10 @@ static void add_features(builder *at, cut_flow *flow, const cut_node *node) {
                     side_below(at, flow, node, feature_timing(at->plan, node), false), reduction);
 }
 
-/* Those that need no shuffle go first; those that repeat rows go last, and in the graph's order. */
-static const cut_node *next_child(const cut_flow *flow, const cut_node *node, const bool *is_left) {
-    const cut_node *best = NULL;
-    int best_rank = 3;
-    CUT_EACH(child, node->below) {
-        int rank = cut_node_multiplies(*child) ? 2 : (*child)->above_key.id != flow->key;
-        if (!is_left[(*child)->index] || rank >= best_rank) continue;
-        best = *child;
-        best_rank = rank;
-    }
-    return best;
-}
-
 static void join_below(builder *at, cut_flow *flow, const cut_node *node) {
     size_t count = at->plan->nodes.count;
     bool *is_left = memcpy(CUT_ARRAY(&at->program->arena, bool, count), at->wanted->nodes, count);
-    for (const cut_node *child = NULL; (child = next_child(flow, node, is_left));) {
+    for (const cut_node *child = NULL; (child = cut_node_next_join(node, flow->key, is_left));) {
         is_left[child->index] = false;
         if (child->role == CUT_REDUCED) add_features(at, flow, child);
         if (child->role == CUT_LOOKED_UP) add_lookup(at, flow, child);
@@ -304,11 +291,11 @@ static void add_labels(builder *at, cut_flow *flow, const cut_node *node) {
 static cut_flow named_keys(builder *at, const cut_node *parent) {
     cut_program *program = at->program;
     size_t count = 0;
-    CUT_EACH(child, parent->below) count += cut_node_names_entities(*child);
+    CUT_EACH(child, parent->below) count += names_entities(at, *child);
     cut_scratch *all =
         count > 1 ? cut_program_add_scratch(program, parent->key.id, CUT_TIMELESS) : NULL;
     CUT_EACH(child, parent->below) {
-        if (!cut_node_names_entities(*child)) continue;
+        if (!names_entities(at, *child)) continue;
         cut_table_kind kind = is_under_its_key(*child) ? CUT_TABLE_ROWS : CUT_TABLE_INDEX;
         cut_flow flow = cut_flow_of_keys(
             program, cut_side_of_table(program, *child, kind, (cut_timing){.date = CUT_ALL_TIME}),

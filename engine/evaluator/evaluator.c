@@ -28,7 +28,8 @@ static void find_earliest_cut(cut_evaluator *evaluator) {
         int64_t dropped_us = cut_store_node_state(evaluator->store, *node)->upkeep.dropped_us;
         if (dropped_us == INT64_MIN) continue;
         int64_t earliest_us = dropped_us + 1 - cut_window_before(plan, plan->compute_period.us).low;
-        if (evaluator->wanted.labels && cut_node_leads_to_labels(*node)) earliest_us = INT64_MAX;
+        if (evaluator->wanted.audience.labels && cut_node_leads_to_labels(*node))
+            earliest_us = INT64_MAX;
         if (earliest_us <= evaluator->earliest_cut_us) continue;
         evaluator->earliest_cut_us = earliest_us;
         evaluator->thinned = *node;
@@ -51,15 +52,15 @@ cut_status cut_evaluator_check_cut(const cut_evaluator *evaluator, int64_t cut_u
 }
 
 cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
-                                 const cut_column_ids *columns, bool labels) {
+                                 const cut_column_ids *columns, cut_audience audience) {
     cut_evaluator *evaluator = cut_alloc(1, sizeof *evaluator);
     *evaluator = (cut_evaluator){.store = store, .plan = plan};
     if (!columns) columns = &plan->outputs;
     CUT_EACH(id, *columns) {
-        if (labels || !plan->columns.items[*id].is_label)
+        if (cut_sees_column(audience, &plan->columns.items[*id]))
             CUT_ARENA_PUSH(&evaluator->arena, evaluator->columns, *id);
     }
-    evaluator->wanted = cut_find_wanted(plan, &evaluator->columns, labels, &evaluator->arena);
+    evaluator->wanted = cut_find_wanted(plan, &evaluator->columns, audience, &evaluator->arena);
     find_earliest_cut(evaluator);
     return evaluator;
 }

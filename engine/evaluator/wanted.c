@@ -4,7 +4,7 @@
 
 bool cut_wants_filter(const cut_wanted *wanted, const cut_plan *plan,
                       const cut_expression *filter) {
-    return wanted->labels || !cut_plan_reads_label(plan, filter);
+    return cut_sees_inputs(wanted->audience, plan, filter);
 }
 
 bool cut_wants_any(const cut_wanted *wanted, const cut_computed_list *columns) {
@@ -22,6 +22,7 @@ static void want_inputs(cut_wanted *wanted, const cut_computed_list *columns) {
 }
 
 static bool is_needed(const cut_wanted *wanted, const cut_plan *plan, const cut_node *node) {
+    if (!cut_sees_node(wanted->audience, node)) return false;
     if (node->role == CUT_REDUCED) return cut_wants_any(wanted, &node->features.outputs);
     for (cut_column_id id = 0; (size_t)id < plan->columns.count; id++) {
         if (wanted->columns[id] && cut_column_is_under(plan, id, node)) return true;
@@ -49,10 +50,10 @@ static void want_node(cut_wanted *wanted, const cut_plan *plan, const cut_node *
     }
 }
 
-cut_wanted cut_find_wanted(const cut_plan *plan, const cut_column_ids *outputs, bool labels,
-                           cut_arena *arena) {
+cut_wanted cut_find_wanted(const cut_plan *plan, const cut_column_ids *outputs,
+                           cut_audience audience, cut_arena *arena) {
     cut_wanted wanted = {CUT_ZEROED(arena, bool, plan->columns.count),
-                         CUT_ZEROED(arena, bool, plan->nodes.count), labels};
+                         CUT_ZEROED(arena, bool, plan->nodes.count), audience};
     CUT_EACH(id, *outputs) wanted.columns[*id] = true;
     want_node(&wanted, plan, cut_plan_parent(plan));
     CUT_EACH(node, plan->nodes) want_inputs(&wanted, &(*node)->labels.outputs);

@@ -13,6 +13,7 @@
 typedef struct {
     const cut_query *query;
     const cut_plan *stored;
+    cut_audience audience;
     cut_statement statement; /* As typed; and then, over the snapshot that answers it. */
     const cut_node *node;    /* The one that is reduced, or NULL. */
     cut_fragments reductions;
@@ -214,12 +215,12 @@ static cut_status make_plan(asking *at, const cut_plan *first, cut_plan **out, c
             (cut_fragments){at->reductions.items, at->reductions.count, at->reductions.count};
     }
     if (status == CUT_OK && first && query->has_changed_since && !query->history &&
-        !cut_draft_keep_changed(&draft, first, query->changed_since_us)) {
+        !cut_draft_keep_changed(&draft, first, at->audience, query->changed_since_us)) {
         status = CUT_FAIL(
             err, CUT_BAD_REQUEST,
             "nothing that the query reads has a date_key, so nothing says when it changed");
     }
-    if (status == CUT_OK) status = cut_plan_make(&draft, out, err);
+    if (status == CUT_OK) status = cut_plan_make(&draft, CUT_TRUST, out, err);
     cut_arena_free(&draft.settings.arena);
     return status;
 }
@@ -263,6 +264,7 @@ static cut_status prepare(asking *at, cut_snapshot_request *request, cut_error *
         return CUT_FAIL(err, CUT_BAD_REQUEST, "the query selects nothing; name a column, or *");
     name_terms(at);
     status = find_node(at, err);
+    if (status == CUT_OK && at->node) status = cut_check_node_role(at->audience, at->node, err);
     if (status == CUT_OK && at->node) status = check_groups(at, err);
     if (status == CUT_OK && at->query->history) status = follow_timeline(at, request, err);
     if (status == CUT_OK && at->node) split_statement(at, request->cuts.count > 1);
@@ -271,7 +273,9 @@ static cut_status prepare(asking *at, cut_snapshot_request *request, cut_error *
 
 cut_status cut_query_open(const cut_query *query, cut_snapshot_request *request, cut_result **out,
                           cut_error *err) {
-    asking at = {.query = query, .stored = cut_store_plan(request->view->store)};
+    asking at = {.query = query,
+                 .stored = cut_store_plan(request->view->store),
+                 .audience = request->audience};
     cut_status status = prepare(&at, request, err);
     if (status == CUT_OK) return cut_selection_open(request, &at.statement, at.arena, out, err);
     *out = NULL;

@@ -19,7 +19,8 @@ const char *cut_isolated_key_name(size_t part, cut_arena *arena) {
 
 static void add_parent(cut_draft *draft, const cut_plan *stored, const cut_node *node) {
     cut_arena *arena = &draft->settings.arena;
-    cut_draft_node parent = {.name = {"(the entities)", 0}, .prefix = {ENTITY_PREFIX, 0}};
+    cut_draft_node parent = {
+        .name = {"(the entities)", 0}, .prefix = {ENTITY_PREFIX, 0}, .readers = CUT_EVERY_NAME};
     cut_draft_edge edge = {.from.node = parent.name.text,
                            .to.node = cut_arena_printf(arena, "%s", node->name),
                            .reduce = true};
@@ -79,12 +80,13 @@ const cut_syntax *cut_syntax_moment(const cut_node *node, cut_arena *arena) {
 
 /* The latest moment of one of a node's rows, or of any below it. A lookup's rows are not the
  * entity's own. */
-static const cut_syntax *latest_moment(cut_draft *draft, const cut_node *node) {
+static const cut_syntax *latest_moment(cut_draft *draft, const cut_node *node,
+                                       cut_audience audience) {
     cut_arena *arena = &draft->settings.arena;
     const cut_syntax *latest = cut_syntax_moment(node, arena);
     CUT_EACH(child, node->below) {
-        const cut_syntax *below =
-            (*child)->role == CUT_LOOKED_UP ? NULL : latest_moment(draft, *child);
+        if ((*child)->role == CUT_LOOKED_UP || !cut_sees_node(audience, *child)) continue;
+        const cut_syntax *below = latest_moment(draft, *child, audience);
         if (!below) continue;
         cut_error unused;
         cut_draft_node *edited = cut_draft_find(draft, (*child)->name, &unused);
@@ -103,9 +105,10 @@ static const cut_syntax *latest_moment(cut_draft *draft, const cut_node *node) {
     return latest;
 }
 
-bool cut_draft_keep_changed(cut_draft *draft, const cut_plan *plan, int64_t since_us) {
+bool cut_draft_keep_changed(cut_draft *draft, const cut_plan *plan, cut_audience audience,
+                            int64_t since_us) {
     cut_arena *arena = &draft->settings.arena;
-    const cut_syntax *latest = latest_moment(draft, cut_plan_parent(plan));
+    const cut_syntax *latest = latest_moment(draft, cut_plan_parent(plan), audience);
     if (!latest) return false;
     cut_error unused;
     cut_draft_node *parent = cut_draft_find(draft, draft->parent.text, &unused);

@@ -3,6 +3,7 @@
 #ifndef CUT_ENGINE_QUERY_REWRITE_H
 #define CUT_ENGINE_QUERY_REWRITE_H
 
+#include "graph/audience.h"
 #include "graph/file/draft.h"
 
 /* Leaves only a node, what is below it and a parent of its keys. The node has no reductions yet. */
@@ -15,6 +16,7 @@ const char *cut_isolated_key_name(size_t part, cut_arena *arena);
 const cut_syntax *cut_syntax_moment(const cut_node *node, cut_arena *arena);
 /* Keeps only the entities with a row, at any depth, that began to count at or after a time. False
  * if no node is dated. */
-bool cut_draft_keep_changed(cut_draft *draft, const cut_plan *plan, int64_t since_us);
+bool cut_draft_keep_changed(cut_draft *draft, const cut_plan *plan, cut_audience audience,
+                            int64_t since_us);
 
 #endif

@@ -19,7 +19,8 @@ typedef struct {
 } selection;
 
 static bool is_available(const selection *self, cut_column_id id) {
-    return self->request->labels || !cut_request_plan(self->request)->columns.items[id].is_label;
+    return cut_sees_column(self->request->audience,
+                           &cut_request_plan(self->request)->columns.items[id]);
 }
 
 static cut_status find_output(const selection *self, const char *name, cut_column_id *out,
@@ -28,13 +29,16 @@ static cut_status find_output(const selection *self, const char *name, cut_colum
     cut_suggestion suggestion = {.typed = name};
     *out = CUT_NO_COLUMN;
     CUT_EACH(id, plan->outputs) {
-        if (!is_available(self, *id)) continue;
         const char *own = cut_plan_name(plan, *id);
         if (strcmp(own, name) == 0 || (*out == CUT_NO_COLUMN && strcasecmp(own, name) == 0))
             *out = *id;
-        cut_suggestion_consider(&suggestion, own);
+        if (is_available(self, *id)) cut_suggestion_consider(&suggestion, own);
     }
-    if (*out != CUT_NO_COLUMN) return CUT_OK;
+    cut_status status =
+        *out == CUT_NO_COLUMN
+            ? CUT_OK
+            : cut_check_column_role(self->request->audience, &plan->columns.items[*out], err);
+    if (status != CUT_OK || (*out != CUT_NO_COLUMN && is_available(self, *out))) return status;
     cut_error_set(err, "features has no column \"%.200s\"", name);
     cut_suggestion_append(&suggestion, err);
     return CUT_BAD_REQUEST;

@@ -32,7 +32,7 @@ static void find_last_final_cut(snapshot *self) {
         request->final_only ? cut_store_plan(request->view->store) : cut_request_plan(request);
     cut_wanted wanted = cut_find_wanted(
         plan, request->final_only ? &plan->outputs : cut_evaluator_columns(self->evaluator),
-        request->labels, &self->arena);
+        request->audience, &self->arena);
     self->last_final_us = INT64_MAX;
     CUT_EACH(node, plan->nodes) {
         CUT_EACH(label, (*node)->labels.aggregates) {
@@ -120,6 +120,9 @@ static cut_status run(cut_result *result, const cut_sink *sink, const cut_observ
                       cut_error *err) {
     snapshot *self = (snapshot *)result;
     self->sink = sink;
+    if (cut_role_changes_rows(self->request->audience, cut_request_plan(self->request)))
+        cut_warn(observer, "some of the graph's rows or filters rest on nodes that this role may "
+                           "not read, so the rows here are not those that others get");
     cut_status status = (self->request->spine ? run_spine : run_cuts)(self, observer, err);
     /* A query that reaches its limit stops it too. */
     if (status == CUT_OK || status == CUT_CANCELLED) warn_of_early_labels(self, observer);
@@ -151,10 +154,10 @@ cut_status cut_snapshot_open(cut_snapshot_request *request, const cut_column_ids
                              cut_result **out, cut_error *err) {
     const cut_plan *plan = cut_request_plan(request);
     snapshot *self = cut_alloc(1, sizeof *self);
-    *self = (snapshot){.result = {.run = run, .free = free_result},
-                       .request = request,
-                       .evaluator =
-                           cut_evaluator_new(request->view->store, plan, columns, request->labels)};
+    *self = (snapshot){
+        .result = {.run = run, .free = free_result},
+        .request = request,
+        .evaluator = cut_evaluator_new(request->view->store, plan, columns, request->audience)};
     *out = &self->result;
     find_last_final_cut(self);
     CUT_EACH(id, *cut_evaluator_columns(self->evaluator))

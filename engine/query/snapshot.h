@@ -16,7 +16,8 @@ typedef struct {
     cut_times cuts;               /* Ascending, with none twice. */
     cut_spine_reader *spine;      /* Instead of cuts; or NULL. */
     cut_arrow_stream spine_table; /* What the spine reads, if it is not a file. */
-    bool labels, final_only;
+    cut_audience audience;        /* Both plans are from one text, so they number roles alike. */
+    bool final_only;
 } cut_snapshot_request;
 
 void cut_snapshot_request_free(cut_snapshot_request *request);

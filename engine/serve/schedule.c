@@ -80,7 +80,8 @@ static cut_status save_bookmark(cut_desk *desk, const bookmark *mark, cut_error 
 /* If its rows are gone for good, the later snapshots should not wait for it. */
 static bool is_beyond_retention(const cut_snapshot_order *order) {
     const cut_store *store = order->view->store;
-    cut_evaluator *evaluator = cut_evaluator_new(store, cut_store_plan(store), NULL, order->labels);
+    cut_evaluator *evaluator = cut_evaluator_new(store, cut_store_plan(store), NULL,
+                                                 (cut_audience){.labels = order->labels});
     cut_error reason;
     bool is_beyond = cut_evaluator_check_cut(evaluator, order->cut_us, &reason) != CUT_OK;
     if (is_beyond) cut_log(CUT_LOG_ERROR, "snapshot_skipped", NULL, "%s", reason.message);

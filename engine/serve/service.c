@@ -125,7 +125,7 @@ static cut_status run_on_store(service *self, const cut_ingest_request *request,
     if (status != CUT_OK) return status;
     cut_log(CUT_LOG_INFO, "started", NULL,
             "cutline " CUTLINE_VERSION " is running %s, whose digest is %s, on %s",
-            self->plan->path, cut_plan_digest(self->plan).text, request->store.folder);
+            self->plan->path, self->plan->digest.text, request->store.folder);
 
     status = start_workers(self, err);
     if (status == CUT_OK) status = serve(self, err);

@@ -35,7 +35,8 @@ static cut_status run(cut_result *result, const cut_sink *sink, const cut_observ
 static cut_status write_rows(const cut_snapshot_order *order, const char *path, int64_t *rows,
                              cut_error *err) {
     cut_snapshot_request *request = cut_alloc(1, sizeof *request);
-    *request = (cut_snapshot_request){.view = cut_view_hold(order->view), .labels = order->labels};
+    *request = (cut_snapshot_request){.view = cut_view_hold(order->view),
+                                      .audience.labels = order->labels};
     CUT_PUSH(request->cuts, order->cut_us);
     counted self = {.result.run = run};
     cut_status status = cut_snapshot_open(request, NULL, &self.inner, err);
@@ -60,10 +61,10 @@ static cut_status write_manifest(const cut_snapshot_order *order, const char *pa
     }
     json_t *manifest =
         json_pack("{s:o,s:b,s:s,s:I,s:s,s:O,s:o,s:o,s:o}", "cut", cut_json_time(order->cut_us),
-                  "labels", order->labels, "file", file, "rows", (json_int_t)rows, "graph_digest",
-                  cut_plan_digest(cut_store_plan(store)).text, "slice",
-                  json_object_get(report, "slice"), "watermark", cut_json_time(order->watermark_us),
-                  "written", cut_json_time(cut_now_us()), "positions", positions);
+                  "labels", order->labels, "file", file, "rows", (json_int_t)rows, "plan_digest",
+                  cut_store_plan(store)->digest.text, "slice", json_object_get(report, "slice"),
+                  "watermark", cut_json_time(order->watermark_us), "written",
+                  cut_json_time(cut_now_us()), "positions", positions);
     char *json = json_dumps(manifest, JSON_INDENT(2));
     cut_buffer text = {0};
     cut_buffer_printf(&text, "%s\n", json);

@@ -191,6 +191,33 @@ cut_duration cut_yaml_as_duration(cut_document *document, cut_yaml value, const 
     return duration;
 }
 
+static bool is_plain_name(const char *name) {
+    for (const char *at = name; *at; at++) {
+        if ((unsigned char)*at <= ' ' || *at == ',') return false;
+    }
+    return *name != '\0';
+}
+
+cut_name_set cut_yaml_as_names(cut_document *document, cut_yaml value, const char *what,
+                               cut_names *known) {
+    cut_name_set set = 0;
+    cut_words words = cut_yaml_as_words(document, value, what);
+    CUT_EACH(word, words) {
+        size_t index = cut_names_find(known, word->text);
+        if (!is_plain_name(word->text))
+            cut_fault(&document->faults, word->line,
+                      "%s: \"%.200s\" is not one word; write several as [one, two]", what,
+                      word->text);
+        if (index == CUT_MOST_NAMES)
+            cut_fault(&document->faults, word->line, "a graph may have at most %d %s",
+                      CUT_MOST_NAMES, what);
+        if (document->faults.failed) break;
+        if (index == known->count) CUT_ARENA_PUSH(document->arena, *known, word->text);
+        set |= cut_name_bit(index);
+    }
+    return set;
+}
+
 bool cut_yaml_as_time(cut_document *document, cut_yaml value, const char *what, int64_t *out_us) {
     cut_word word = cut_yaml_as_word(document, value, what);
     if (!word.text) return false;

@@ -11,6 +11,7 @@ typedef struct {
     yaml_document_t yaml;
     cut_faults faults;
     cut_arena *arena;
+    cut_plan *settings;
     size_t values_read; /* Aliases can make this far more than the file holds. */
 } cut_document;
 
@@ -48,6 +49,9 @@ cut_words cut_yaml_as_words(cut_document *document, cut_yaml value, const char *
 int cut_yaml_as_choice(cut_document *document, cut_yaml value, const char *what,
                        const char *const *choices);
 cut_duration cut_yaml_as_duration(cut_document *document, cut_yaml value, const char *what);
+/* Tags or roles, as a set of `known`, which gains those that are new. */
+cut_name_set cut_yaml_as_names(cut_document *document, cut_yaml value, const char *what,
+                               cut_names *known);
 
 /* False if it is absent. */
 bool cut_yaml_as_time(cut_document *document, cut_yaml value, const char *what, int64_t *out_us);

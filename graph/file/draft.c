@@ -17,6 +17,15 @@ static cut_word read_word(cut_document *document, const cut_yaml_map *map, const
     return cut_yaml_as_word(document, cut_yaml_get(map, key), key);
 }
 
+/* A `roles` that was left empty by mistake must not open the node to all. */
+static cut_name_set read_readers(cut_document *document, const cut_yaml_map *node) {
+    CUT_EACH(entry, *node) {
+        if (strcmp(entry->key.text, "roles") == 0)
+            return cut_yaml_as_names(document, entry->value, "roles", &document->settings->roles);
+    }
+    return CUT_EVERY_NAME;
+}
+
 static cut_draft_node read_node(cut_document *document, const cut_yaml_map *graph,
                                 const cut_yaml_entry *entry) {
     static const char *const keys[] = {"source",
@@ -42,6 +51,8 @@ static cut_draft_node read_node(cut_document *document, const cut_yaml_map *grap
                                        "retention",
                                        "kafka",
                                        "registry",
+                                       "roles",
+                                       "slice",
                                        NULL};
     const char *what = cut_arena_printf(document->arena, "node %s", entry->key.text);
     cut_yaml_map map = cut_yaml_as_map(document, entry->value, what, keys);
@@ -55,6 +66,10 @@ static cut_draft_node read_node(cut_document *document, const cut_yaml_map *grap
     node.date_key = read_word(document, &map, "date_key");
     node.known_key = read_word(document, &map, "known_key");
     node.version_key = read_word(document, &map, "version_key");
+    node.readers = read_readers(document, &map);
+    cut_yaml_as_choice(document, cut_yaml_get(&map, "slice"), "value for slice",
+                       (const char *const[]){"required", NULL});
+    node.slice = read_word(document, &map, "slice");
     node.annotations = cut_read_fragments(document, &map, "annotations", CUT_ANNOTATIONS);
     node.filters = cut_read_fragments(document, &map, "filters", CUT_CONDITIONS);
     node.deleted = cut_read_fragments(document, &map, "deleted", CUT_CONDITIONS);
@@ -149,13 +164,21 @@ static void read_time(cut_document *document, const cut_yaml_map *graph, cut_pla
 }
 
 static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) {
-    static const char *const keys[] = {
-        "parent", "nodes", "edges",    "cut_date", "compute_period", "label_period", "closed",
-        "label",  "kafka", "registry", "lateness", "sink",           "snapshots",    NULL};
+    static const char *const keys[] = {"parent",         "nodes",        "edges",    "cut_date",
+                                       "compute_period", "label_period", "closed",   "label",
+                                       "kafka",          "registry",     "lateness", "sink",
+                                       "snapshots",      "rules",        NULL};
     cut_yaml_map graph = cut_yaml_as_map(document, root, "the graph", keys);
     draft->parent = cut_yaml_as_word(
         document, cut_yaml_need(document, &graph, "parent", "the graph", 1), "parent");
     read_time(document, &graph, &draft->settings);
+    draft->clients = cut_read_clients(document, &graph, &(cut_yaml_map){0});
+    cut_words rules = cut_yaml_as_words(document, cut_yaml_get(&graph, "rules"), "rules");
+    if (rules.count > CUT_MOST_RULES)
+        cut_fault(&document->faults, rules.items[CUT_MOST_RULES].line,
+                  "a graph may have at most %d rules", CUT_MOST_RULES);
+    CUT_EACH(file, rules)
+        CUT_ARENA_PUSH(document->arena, draft->rules, (cut_user_rule){*file, NULL});
     draft->settings.sink = cut_read_sink(document, &graph);
     draft->settings.snapshots = cut_read_schedule(document, &graph);
     cut_yaml_map nodes = cut_yaml_as_map(
@@ -184,7 +207,8 @@ cut_status cut_draft_read(const char *text, const char *path, const char *folder
     settings->text = cut_arena_copy(&settings->arena, text, size);
     settings->path = cut_arena_copy(&settings->arena, path, strlen(path));
     settings->folder = cut_arena_copy(&settings->arena, folder, strlen(folder));
-    cut_document document = {.faults = {.path = path, .err = err}, .arena = &settings->arena};
+    cut_document document = {
+        .faults = {.path = path, .err = err}, .arena = &settings->arena, .settings = settings};
     read_graph(&document, cut_document_load(&document, text), out);
     yaml_document_delete(&document.yaml);
     return document.faults.failed ? CUT_BAD_REQUEST : CUT_OK;

@@ -8,6 +8,7 @@
 #include "graph/sql/syntax.h"
 
 enum { CUT_LARGEST_GRAPH_BYTES = 1 << 20, CUT_MOST_NODES = 256, CUT_MOST_COLUMNS = 50000 };
+enum { CUT_LARGEST_RULE_BYTES = 1 << 20, CUT_MOST_RULES = 100 };
 
 typedef struct {
     const char *text; /* NULL when it was not given. */
@@ -48,6 +49,8 @@ typedef struct {
     cut_source_spec source; /* Its fields have no ids yet. */
     cut_words primary_key, exclude;
     cut_word date_key, known_key, version_key;
+    cut_word slice; /* "required", or not given. */
+    cut_name_set readers;
     cut_fragments annotations, filters, deleted, post_join_annotations, post_join_filters;
     bool has_reduce;
     cut_fragments reduce, labels;
@@ -65,7 +68,14 @@ typedef struct {
 } cut_draft_edge;
 
 typedef struct {
-    cut_plan settings; /* Only the file's names, its text, the cut and the periods. */
+    cut_word file;
+    const char *sql; /* NULL until the file is read. */
+} cut_user_rule;
+
+typedef struct {
+    cut_plan settings; /* Only what the graph's own keys say, its file's names and its text. */
+    cut_client_settings clients;
+    CUT_LIST(cut_user_rule) rules;
     cut_word parent;
     CUT_LIST(cut_draft_node) nodes;
     CUT_LIST(cut_draft_edge) edges;
@@ -76,10 +86,13 @@ cut_status cut_draft_read(const char *text, const char *path, const char *folder
                           cut_error *err);
 /* NULL, with err filled in, if there is no such node. */
 cut_draft_node *cut_draft_find(const cut_draft *draft, const char *name, cut_error *err);
-/* Takes the draft's memory, whether it succeeds or not. */
-cut_status cut_plan_make(cut_draft *draft, cut_plan **out, cut_error *err);
+/* Takes the draft's memory, whether it succeeds or not. A draft is trusted if it was made from a
+ * certified graph; the rules then run only to explain a fragment that does not bind. */
+typedef enum { CUT_CERTIFY, CUT_TRUST } cut_trust;
+cut_status cut_plan_make(cut_draft *draft, cut_trust trust, cut_plan **out, cut_error *err);
 
-/* The first fault in a graph. Checks go on after one, but only on what they can still trust. */
+/* The first fault in a graph file's form. Checks go on after one, but only on what they can still
+ * trust. */
 typedef struct {
     const char *path;
     bool failed;

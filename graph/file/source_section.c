@@ -2,9 +2,17 @@
 #include "base/timestamp.h"
 #include "graph/file/sections.h"
 
+static const char *const origins[] = {"$key",    "$timestamp", "$partition",
+                                      "$offset", "$envelope",  NULL};
+
+const char *cut_field_path(const cut_field *field, cut_arena *arena) {
+    return field->origin == CUT_FROM_VALUE
+               ? field->path
+               : cut_arena_printf(arena, "%s%s%s", origins[field->origin - 1],
+                                  *field->path ? "." : "", field->path);
+}
+
 static void read_path(cut_document *document, cut_word path, cut_field *field) {
-    static const char *const origins[] = {"$key",    "$timestamp", "$partition",
-                                          "$offset", "$envelope",  NULL};
     field->path = path.text;
     if (path.text[0] != '$') return;
     size_t size = strcspn(path.text, ".");
@@ -24,7 +32,7 @@ static void read_path(cut_document *document, cut_word path, cut_field *field) {
 }
 
 static cut_field read_field(cut_document *document, const cut_yaml_entry *entry) {
-    static const char *const keys[] = {"type", "path", "unit", "format", NULL};
+    static const char *const keys[] = {"type", "path", "unit", "format", "tags", NULL};
     static const char *const types[] = {"bool", "int", "float", "string", "timestamp", NULL};
     static const char *const units[] = {"s", "ms", "us", "ns", NULL};
     cut_field field = {.name = entry->key.text, .path = entry->key.text, .line = entry->key.line};
@@ -39,6 +47,8 @@ static cut_field read_field(cut_document *document, const cut_yaml_entry *entry)
                                                         "unit", units) +
                                      1);
         field.format = cut_yaml_as_word(document, cut_yaml_get(&map, "format"), "format").text;
+        field.tags = cut_yaml_as_names(document, cut_yaml_get(&map, "tags"), "tags",
+                                       &document->settings->tags);
     }
     field.type = (cut_type)cut_yaml_as_choice(document, type, "type", types);
     if ((field.unit || field.format) && field.type != CUT_TIMESTAMP) {

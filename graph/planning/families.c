@@ -130,8 +130,8 @@ static void trends(writer *out, const cut_syntax *value, const char *function) {
 static void gaps(writer *out) {
     const cut_node *node = out->planned->node;
     if (node->date_key == CUT_NO_COLUMN) {
-        cut_fault(&out->planner->faults, out->fragment->line,
-                  "the family gaps needs a date_key on %s", node->name);
+        cut_planner_object(out->planner, out->fragment->line,
+                           "the family gaps needs a date_key on %s", node->name);
         return;
     }
     const cut_syntax *date = column(out, node->date_key);
@@ -167,7 +167,7 @@ static void text(writer *out, const cut_syntax *value) {
              call(out, "word_count", value), functions);
 }
 
-bool cut_expand_family(cut_planner *planner, const cut_planned *planned,
+void cut_expand_family(cut_planner *planner, const cut_planned *planned,
                        const cut_fragment *fragment, cut_fragments *members) {
     const cut_family *family = fragment->family;
     writer out = {planner, planner->arena, planned, fragment, .members = members};
@@ -176,7 +176,6 @@ bool cut_expand_family(cut_planner *planner, const cut_planned *planned,
     if (family->kind == CUT_FAMILY_GAPS) gaps(&out);
     CUT_EACH(name, family->columns) {
         cut_column_id id = cut_planner_find(planner, planned, &planned->visible, *name);
-        if (id == CUT_NO_COLUMN) break;
         if (family->kind == CUT_FAMILY_TEXT) text(&out, column(&out, id));
         if (family->kind == CUT_FAMILY_TRENDS) {
             trends(&out, column(&out, id), "sum");
@@ -184,5 +183,4 @@ bool cut_expand_family(cut_planner *planner, const cut_planned *planned,
         }
         CUT_EACH(wanted, family->values) category(&out, column(&out, id), wanted->text);
     }
-    return !planner->faults.failed;
 }

@@ -1,15 +1,18 @@
-/* graph/planning/planner.h: what the phases of planning share. They run in this order, and each
- * returns false after noting a fault:
+/* graph/planning/planner.h: what the parts of planning share. phases.c runs them in this order:
  *
- *     tree.c     the edges make a tree
+ *     tree.c     the nodes, from the parent down
  *     rows.c     each node's own columns, keys, role and filters: all that ingest needs
  *     joins.c    from the leaves up, what is joined, computed and reduced at a cut
- *     lifetimes.c  handovers, retention and the sink suit the nodes as planned
- */
+ *     readers.c  which roles may see each column
+ *     steps.c    the physical plan
+ *
+ * They only build. Whether what they built is sound is for graph/rules/ to say, so they go on past
+ * a fault, with a stand-in for each column that they could not make. */
 #ifndef CUT_GRAPH_PLANNING_PLANNER_H
 #define CUT_GRAPH_PLANNING_PLANNER_H
 
 #include "graph/file/draft.h"
+#include "graph/rules/violations.h"
 #include "graph/sql/bind.h"
 
 /* A node while it is being planned. */
@@ -24,51 +27,88 @@ typedef struct {
     cut_column_ids passed; /* What goes up. */
 } cut_planned;
 
+/* What the planner knows of a column beside what the plan keeps. */
+typedef struct {
+    bool is_stand_in;       /* Its type means nothing, and neither would a fault in reading it. */
+    cut_column_id namesake; /* The latest earlier column with its name, or CUT_NO_COLUMN. */
+} cut_column_note;
+
+/* A name that means no column where it is written, or a fragment whose types fit no function. */
+typedef struct {
+    const cut_node *node;
+    int line;
+    const char *name; /* NULL for a fragment. */
+    const char *remark;
+} cut_misfit;
+
 typedef struct {
     const cut_draft *draft;
     cut_plan *plan;
     cut_arena *arena;
-    cut_planned *nodes;    /* As in the plan. */
-    cut_column_ids labels; /* Of every node. */
-    cut_faults faults;
+    cut_planned *nodes;              /* As in the plan. */
+    cut_column_ids labels;           /* Of every node. */
+    CUT_LIST(cut_column_note) notes; /* By column. */
+    struct json_t *latest_by_name;
+
+    CUT_LIST(cut_misfit) misfits;
+    cut_violations violations;
+    bool has_doubts;   /* It met something that a rule will refuse. */
+    bool has_given_up; /* The graph is too large, or too wrong, to bind any further. */
 } cut_planner;
 
-bool cut_plan_tree(cut_planner *planner);
-bool cut_plan_rows(cut_planner *planner);
-bool cut_plan_joins(cut_planner *planner);
-bool cut_plan_lifetimes(cut_planner *planner);
+void cut_plan_tree(cut_planner *planner);
+void cut_plan_rows(cut_planner *planner);
+void cut_plan_joins(cut_planner *planner);
+void cut_plan_readers(cut_plan *plan);
+void cut_plan_steps(cut_plan *plan);
 
 /* signature.c: fills in the node's signatures, once its rows are planned. */
 void cut_sign_node(cut_node *node);
 
+/* columns.c */
+
+/* It gains the tags of its inputs, and is a label if one of them is. */
+cut_column_id cut_planner_add_column(cut_planner *planner, const cut_node *node,
+                                     cut_plan_column column);
+cut_column_id cut_planner_add_stand_in(cut_planner *planner, const cut_node *node, cut_word name);
+/* Fills in what a column reads, from an expression. */
+void cut_planner_trace(cut_planner *planner, const cut_expression *expression,
+                       cut_plan_column *column);
+/* Adds a column to a list, in which no other may have its name. */
+void cut_planner_list(cut_planner *planner, cut_column_ids *columns, cut_column_id id);
+/* For a fault that is no matter of structure, and so has no rule. */
+void cut_planner_object(cut_planner *planner, int line, const char *format, ...) CUT_PRINTF(3, 4);
+void cut_planner_add_misfit(cut_planner *planner, cut_misfit misfit);
+
 /* names.c */
 
-/* When a fragment runs, which settles what it may read. */
-typedef enum { CUT_AT_INGEST, CUT_AFTER_JOINS, CUT_IN_FEATURE, CUT_IN_LABEL } cut_stage;
-
-cut_column_id cut_planner_add_column(cut_planner *planner, const cut_node *node, const char *name,
-                                     cut_type type);
 /* The fragment's name with the node's prefix. */
 const char *cut_planner_full_name(cut_planner *planner, const cut_node *node,
                                   const cut_fragment *fragment);
-/* A name from the graph file, among a node's `columns`. CUT_NO_COLUMN after a fault. */
+/* The name that a node's own column may also go by; else NULL. */
+const char *cut_bare_name(const cut_plan *plan, const cut_node *node, cut_column_id id);
+/* A name from the graph file, among a node's `columns`. */
 cut_column_id cut_planner_find(cut_planner *planner, const cut_planned *planned,
                                const cut_column_ids *columns, cut_word name);
-/* Adds a column to a list, in which no other may have its name. */
-bool cut_planner_list(cut_planner *planner, cut_column_ids *columns, cut_column_id id, int line);
-/* A fragment with no name is a condition. Aggregates go to the node's features or labels, with
- * `window` if that is not NULL. NULL after a fault. */
-const cut_expression *cut_planner_bind(cut_planner *planner, const cut_planned *planned,
-                                       cut_stage stage, const cut_fragment *fragment,
-                                       const cut_duration *window);
-/* Binds annotations, each of which joins `columns` for the later ones to read. */
-bool cut_planner_annotate(cut_planner *planner, cut_planned *planned, cut_stage stage,
+/* A name in the SQL of a column of some kind, which settles what it may read. */
+cut_column_id cut_planner_find_in_sql(cut_planner *planner, const cut_planned *planned,
+                                      cut_column_kind reader, cut_word name);
+
+/* fragments.c */
+
+/* Makes a fragment's column, whose expression is NULL if it is a stand-in. Aggregates go to the
+ * node's features or labels, with `window` if that is not NULL. */
+cut_computed cut_planner_compute(cut_planner *planner, const cut_planned *planned,
+                                 cut_column_kind kind, const cut_fragment *fragment,
+                                 const cut_duration *window);
+/* Each annotation joins the node's columns, for the later ones to read. */
+void cut_planner_annotate(cut_planner *planner, cut_planned *planned, cut_column_kind kind,
                           const cut_fragments *fragments, cut_computed_list *out);
-bool cut_planner_filter(cut_planner *planner, const cut_planned *planned, cut_stage stage,
+void cut_planner_filter(cut_planner *planner, const cut_planned *planned, cut_column_kind kind,
                         const cut_fragments *fragments, cut_filter_list *out);
 
 /* families.c: adds the reductions that a family stands for. */
-bool cut_expand_family(cut_planner *planner, const cut_planned *planned,
+void cut_expand_family(cut_planner *planner, const cut_planned *planned,
                        const cut_fragment *fragment, cut_fragments *out);
 
 #endif

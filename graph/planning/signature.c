@@ -2,7 +2,6 @@
  * a change to what they cover is a new store format. */
 #include "graph/planning/planner.h"
 
-#include <stdio.h>
 #include <xxhash.h>
 
 static void sign_text(cut_buffer *facts, const char *text) {
@@ -69,12 +68,4 @@ const char *cut_node_difference(const cut_node *node, const cut_node *other) {
         if (node->facet_signatures[facet] != other->facet_signatures[facet]) return names[facet];
     }
     return "columns, keys, annotations or filters";
-}
-
-cut_digest cut_plan_digest(const cut_plan *plan) {
-    XXH128_hash_t hash = XXH3_128bits(plan->text, strlen(plan->text));
-    cut_digest digest;
-    (void)snprintf(digest.text, sizeof digest.text, "%016lx%016lx", (unsigned long)hash.high64,
-                   (unsigned long)hash.low64);
-    return digest;
 }

@@ -114,6 +114,7 @@ cut_status cut_bind_condition(const cut_scope *scope, const cut_syntax *syntax,
                               const cut_expression **out, cut_error *err) {
     cut_status status = cut_bind(scope, syntax, out, err);
     if (status != CUT_OK || (*out)->type == CUT_BOOL || (*out)->is_null) return status;
+    cut_binder_blame_types(&(cut_binder){.scope = scope});
     return CUT_FAIL(err, CUT_BAD_REQUEST,
                     "a condition must be a bool, but this is of type %s; compare it with something",
                     cut_type_name((*out)->type));

@@ -16,6 +16,7 @@ typedef struct {
     cut_column_id (*add_aggregate)(void *context, const char *function, cut_aggregate aggregate);
     const char *date_key;    /* The name of the rows' date key, or NULL. */
     const cut_syntax *where; /* Or NULL: a filter on every aggregate. */
+    bool *is_mistyped;       /* Or NULL. Set when the fault is a value of the wrong type. */
 } cut_scope;
 
 /* name stands for the column in signatures. */

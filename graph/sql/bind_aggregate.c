@@ -129,6 +129,7 @@ static bool accepts(input_rule rule, cut_type type) {
 static const cut_expression *refuse_input(cut_binder *binder, const aggregate_form *form,
                                           const cut_syntax *given, cut_type type) {
     static const char *const wanted[] = {"single values", "numbers", "bools", "timestamps"};
+    cut_binder_blame_types(binder);
     return CUT_BIND_FAIL(
         binder, "%s needs %s, but %s is of type %s; cast it, or use another aggregate", form->name,
         wanted[form->input], given->kind == CUT_SYNTAX_COLUMN ? given->name : "its argument",

@@ -17,6 +17,10 @@ typedef struct {
 
 #define CUT_BIND_FAIL(binder, ...) (cut_error_set((binder)->err, __VA_ARGS__), NULL)
 
+static inline void cut_binder_blame_types(const cut_binder *binder) {
+    if (binder->scope->is_mistyped) *binder->scope->is_mistyped = true;
+}
+
 const cut_expression *cut_binder_bind(cut_binder *binder, const cut_syntax *syntax);
 
 /* overload.c */

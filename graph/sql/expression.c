@@ -12,10 +12,17 @@ uint64_t cut_expression_signature(const cut_expression *expression) {
     return expression->signature;
 }
 
-void cut_expression_mark_inputs(const cut_expression *expression, bool *read) {
-    if (expression->id != CUT_NO_COLUMN) read[expression->id] = true;
+void cut_expression_visit_inputs(const cut_expression *expression,
+                                 void (*visit)(void *context, cut_column_id id), void *context) {
+    if (expression->id != CUT_NO_COLUMN) visit(context, expression->id);
     for (size_t i = 0; i < expression->count; i++)
-        cut_expression_mark_inputs(expression->arguments[i], read);
+        cut_expression_visit_inputs(expression->arguments[i], visit, context);
+}
+
+static void mark(void *read, cut_column_id id) { ((bool *)read)[id] = true; }
+
+void cut_expression_mark_inputs(const cut_expression *expression, bool *read) {
+    cut_expression_visit_inputs(expression, mark, read);
 }
 
 bool cut_expression_reads(const cut_expression *expression, cut_column_id id) {

@@ -83,6 +83,7 @@ const cut_expression *cut_binder_cast(cut_binder *binder, const cut_expression *
         *argument = value;
         return make_call(binder, cast, type, argument, 1);
     }
+    cut_binder_blame_types(binder);
     return CUT_BIND_FAIL(binder, "cannot cast %s to %s%s", cut_type_name(value->type),
                          cut_type_name(type),
                          value->type == CUT_TIMESTAMP ? "; epoch() gives its seconds" : "");
@@ -161,6 +162,7 @@ static const cut_expression *refuse_types(cut_binder *binder, const char *name,
         cut_buffer_printf(&types, "%s%s", i ? ", " : "", cut_type_name(arguments[i]->type));
     bool subtracts_times =
         strcmp(name, "-") == 0 && count == 2 && arguments[1]->type == CUT_TIMESTAMP;
+    cut_binder_blame_types(binder);
     cut_error_set(binder->err, "\"%s\" does not take (%.300s); %s", name, cut_buffer_text(&types),
                   subtracts_times ? "use datediff('day', earlier, later), or subtract their epoch()"
                   : count > 0 && cut_type_is_list(arguments[0]->type)

@@ -32,6 +32,7 @@ class Graph:
 
     @classmethod
     def load(cls, path: PathLike) -> "Graph":
+        """Reads a graph file, a saved plan, or the plan that a store runs."""
         handle = ctypes.c_void_p()
         check(library.cutline_graph_load(c_text(os.path.abspath(path)), ctypes.byref(handle)))
         return cls(handle)
@@ -48,12 +49,26 @@ class Graph:
         )
         return cls(handle)
 
-    def plan(self, slice: Slice | None = None) -> str:
-        """Each node's steps, and the output columns."""
+    def plan(
+        self,
+        slice: Slice | None = None,
+        *,
+        format: str = "text",
+        lineage: str | None = None,
+        save: PathLike | None = None,
+    ) -> str:
+        """Each node's steps and the output columns, as text, json, dot or svg.
+
+        `lineage` names a column, to show only where that comes from. `save` also keeps the plan
+        in a file that `load` can read.
+        """
         text = ctypes.c_void_p()
-        with Options(slice) as options:
+        with Options(slice, format=format, lineage=lineage, save=save) as options:
             options.call(library.cutline_plan, self._handle, options.handle, ctypes.byref(text))
         return take_text(text)
+
+    def _repr_svg_(self) -> str:
+        return self.plan(format="svg")
 
     def ingest(
         self,

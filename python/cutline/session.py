@@ -76,6 +76,7 @@ class Session:
         slice: Slice | None = None,
         labels: bool = True,
         final_only: bool = False,
+        role: str | None = None,
     ) -> Result:
         """The snapshot at one or more cuts, over a range of them, or along a spine.
 
@@ -92,6 +93,7 @@ class Session:
             spine=spine if is_path else None,
             no_labels=not labels,
             final_only=final_only,
+            role=role,
         ) as options:
             if spine is not None and not is_path:
                 options.add_table(None, spine)
@@ -106,20 +108,31 @@ class Session:
         history: bool = False,
         changed_since: Time | None = None,
         labels: bool = True,
+        role: str | None = None,
     ) -> Result:
         """A pick `from features`, or a new reduction of a node grouped by its key."""
         with self._use(
-            slice, cut=cut, history=history, changed_since=changed_since, no_labels=not labels
+            slice,
+            cut=cut,
+            history=history,
+            changed_since=changed_since,
+            no_labels=not labels,
+            role=role,
         ) as options:
             return self._result(options, library.cutline_query, c_text(sql))
 
     def get(
-        self, key: Key, cut: Time | None = None, *, columns: Sequence[str] | None = None
+        self,
+        key: Key,
+        cut: Time | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        role: str | None = None,
     ) -> dict[str, Any]:
         """One entity's features, with "known": whether an export would hold it."""
         text = ctypes.c_char_p()
         chosen = columns if columns is None or isinstance(columns, str) else ",".join(columns)
-        with self._use(cut=cut, columns=chosen) as options:
+        with self._use(cut=cut, columns=chosen, role=role) as options:
             options.call(
                 library.cutline_get,
                 self._handle,

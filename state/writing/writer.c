@@ -27,9 +27,8 @@ static cut_status open_catalog(cut_writer *writer, size_t cache_bytes, cut_error
     if (status == CUT_OK)
         status = cut_database_open(writer->folder, true, cache_bytes, &writer->database, err);
     if (status == CUT_OK) status = cut_catalog_load(writer->database, &writer->catalog, err);
-    if (status == CUT_OK && catalog->graph_text)
-        status = cut_plan_parse(catalog->graph_text, catalog->graph_path, catalog->graph_folder,
-                                &writer->stored_plan, err);
+    if (status == CUT_OK && catalog->plan.text)
+        status = cut_plan_recall(&catalog->plan, &writer->stored_plan, err);
     if (!writer->plan) writer->plan = writer->stored_plan;
     if (status == CUT_OK && !writer->plan) status = CUT_DAMAGED(err, "its graph");
     return status == CUT_OK ? cut_writer_drop_orphans(writer, err) : status;

@@ -209,6 +209,7 @@ static void answer(cut_exchange *exchange, cut_status (*add_all_rows)(asking *at
         return;
     }
     at.options = cutline_options_new();
+    if (exchange->role) cutline_options_set(at.options, "role", exchange->role);
     at.warnings = add_all_rows == run_query ? json_array() : NULL;
     cut_buffer_add_text(&exchange->body, "{\"rows\":[");
     finish(&at, add_all_rows(&at));

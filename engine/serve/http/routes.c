@@ -69,7 +69,6 @@ static json_t *trouble_of(const cut_health *health) {
 
 /* Adds what only a running service knows. The board's lock is held. */
 static void add_to_node(json_t *described, const cut_node *node, const cut_node_board *shown) {
-    static const char *const roles[] = {"parent", "reduced", "looked up", "expanded"};
     json_t *partitions = json_array();
     int64_t lag = 0;
     CUT_EACH(track, shown->tracks) {
@@ -81,12 +80,12 @@ static void add_to_node(json_t *described, const cut_node *node, const cut_node_
                                         cut_json_time(track->watermark_us)));
     }
     json_object_del(described, "streams");
-    json_object_update_new(described,
-                           json_pack("{s:s?,s:s,s:b,s:f,s:I,s:o,s:o}", "above",
-                                     node->above ? node->above->name : NULL, "role",
-                                     roles[node->role], "has_source", cut_node_has_source(node),
-                                     "rate", shown->rate, "lag", (json_int_t)lag, "partitions",
-                                     partitions, "trouble", trouble_of(&shown->health)));
+    json_object_update_new(described, json_pack("{s:s?,s:s,s:b,s:f,s:I,s:o,s:o}", "above",
+                                                node->above ? node->above->name : NULL, "role",
+                                                cut_role_name(node->role), "has_source",
+                                                cut_node_has_source(node), "rate", shown->rate,
+                                                "lag", (json_int_t)lag, "partitions", partitions,
+                                                "trouble", trouble_of(&shown->health)));
 }
 
 static void answer_status(cut_exchange *exchange) {
@@ -120,16 +119,16 @@ static void answer_status(cut_exchange *exchange) {
 }
 
 const cut_route cut_routes[] = {
-    {"/v1/features", "GET", false, cut_answer_lookup},
-    {"/v1/features", "POST", false, cut_answer_batch},
-    {"/v1/query", "POST", false, cut_answer_query},
-    {"/v1/status", "GET", false, answer_status},
-    {"/metrics", "GET", false, cut_answer_metrics},
-    {"/healthz", "GET", true, answer_health},
-    {"/readyz", "GET", true, answer_readiness},
-    {"/openapi.json", "GET", true, answer_openapi},
-    {"/", "GET", true, answer_page},
-    {"/page.css", "GET", true, answer_style},
-    {"/page.js", "GET", true, answer_script},
+    {"/v1/features", "GET", CUT_FOR_ANY_TOKEN, cut_answer_lookup},
+    {"/v1/features", "POST", CUT_FOR_ANY_TOKEN, cut_answer_batch},
+    {"/v1/query", "POST", CUT_FOR_ANY_TOKEN, cut_answer_query},
+    {"/v1/status", "GET", CUT_FOR_FULL_TOKEN, answer_status},
+    {"/metrics", "GET", CUT_FOR_FULL_TOKEN, cut_answer_metrics},
+    {"/healthz", "GET", CUT_FOR_ANYONE, answer_health},
+    {"/readyz", "GET", CUT_FOR_ANYONE, answer_readiness},
+    {"/openapi.json", "GET", CUT_FOR_ANYONE, answer_openapi},
+    {"/", "GET", CUT_FOR_ANYONE, answer_page},
+    {"/page.css", "GET", CUT_FOR_ANYONE, answer_style},
+    {"/page.js", "GET", CUT_FOR_ANYONE, answer_script},
     {0},
 };

@@ -13,15 +13,22 @@ typedef struct {
     json_t *arguments;   /* A GET's query, as an object of arrays of strings; or a POST's body. */
     int64_t deadline_us; /* By cut_steady_us. */
     const atomic_bool *is_closing;
+    const char *role; /* Of the caller's token; or NULL. */
 
     unsigned status;
     const char *content_type;
     cut_buffer body;
 } cut_exchange;
 
+typedef enum {
+    CUT_FOR_ANYONE,     /* It shows nothing of the store, so it needs no token. */
+    CUT_FOR_ANY_TOKEN,  /* It shows a role only what that may read. */
+    CUT_FOR_FULL_TOKEN, /* It tells of every node, so it needs a token with no role. */
+} cut_access;
+
 typedef struct {
     const char *path, *method;
-    bool is_open; /* It shows nothing of the store, so it needs no token. */
+    cut_access access;
     void (*answer)(cut_exchange *exchange);
 } cut_route;
 

@@ -4,16 +4,16 @@
 #include "base/timestamp.h"
 #include "engine/serve/http/listener.h"
 #include "engine/serve/http/routes.h"
+#include "engine/serve/http/tokens.h"
 #include "engine/serve/log.h"
 
-#include <ctype.h>
 #include <microhttpd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #define USUAL_ADDRESS "127.0.0.1:7070"
 enum { MOST_CONNECTIONS = 256, LARGEST_BODY_BYTES = 1 << 20, LARGEST_HEAD_BYTES = 64 << 10 };
-enum { SHORTEST_TOKEN_BYTES = 16, LARGEST_SECRET_BYTES = 1 << 20 };
+enum { LARGEST_SECRET_BYTES = 1 << 20 };
 /* In units of the time that a request may be worked on. */
 enum { WAIT_FACTOR = 6 };
 
@@ -26,7 +26,8 @@ typedef struct {
 struct cut_http_server {
     cut_board *board;
     int64_t request_us;
-    cut_buffer token, certificate, key;
+    cut_tokens tokens;
+    cut_buffer certificate, key;
     struct MHD_Daemon *daemon;
     atomic_bool is_closing;
     pthread_mutex_t lock; /* For the callers' sockets. */
@@ -71,18 +72,6 @@ static const char *header(struct MHD_Connection *connection, const char *name) {
     return value ? value : "";
 }
 
-/* It takes as long wherever the first wrong byte is. */
-static bool bears_token(const char *authorization, const cut_buffer *token) {
-    size_t skipped = strlen("Bearer ");
-    if (strncasecmp(authorization, "Bearer ", skipped) != 0 ||
-        strlen(authorization) != skipped + token->size)
-        return false;
-    volatile char differences = 0;
-    for (size_t i = 0; i < token->size; i++)
-        differences = (char)(differences | (authorization[skipped + i] ^ token->bytes[i]));
-    return differences == 0;
-}
-
 /* NULL, with the exchange refused, if the request is not to be answered. */
 static const cut_route *admit(const cut_http_server *server, struct MHD_Connection *connection,
                               const char *path, const char *method, cut_exchange *exchange) {
@@ -94,15 +83,21 @@ static const cut_route *admit(const cut_http_server *server, struct MHD_Connecti
         if (strcmp(route->path, path) == 0 && strcmp(route->method, method) == 0) break;
     }
     const char *host = header(connection, "Host");
+    const cut_token *token = cut_tokens_find(&server->tokens, header(connection, "Authorization"));
+    exchange->role = token ? token->role : NULL;
+    bool is_guarded = route->access != CUT_FOR_ANYONE;
+    bool has_tokens = server->tokens.list.count > 0;
     if (!route->path) {
         cut_exchange_refuse(exchange, has_path ? 405 : 404,
                             "there is no such %s; see /openapi.json",
                             has_path ? "method for this path" : "path");
-    } else if (!route->is_open && server->token.size > 0 &&
-               !bears_token(header(connection, "Authorization"), &server->token)) {
+    } else if (is_guarded && has_tokens && !token) {
         cut_exchange_refuse(exchange, 401,
                             "send the service's token, as `Authorization: Bearer TOKEN`");
-    } else if (!route->is_open && server->token.size == 0 && *host && !cut_host_is_loopback(host)) {
+    } else if (route->access == CUT_FOR_FULL_TOKEN && exchange->role) {
+        cut_exchange_refuse(exchange, 403,
+                            "this path tells of every node; send a token with no role");
+    } else if (is_guarded && !has_tokens && *host && !cut_host_is_loopback(host)) {
         /* Else any web page could read the store, by pointing its own name at loopback. */
         cut_exchange_refuse(exchange, 403,
                             "with no token, the service answers only to localhost and its "
@@ -134,6 +129,7 @@ static enum MHD_Result add_argument(void *context, enum MHD_ValueKind kind, cons
 
 typedef struct {
     const cut_route *route;
+    const char *role;
     cut_buffer body;
 } request;
 
@@ -186,6 +182,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     if (!asked) {
         asked = *own = cut_alloc(1, sizeof *asked);
         asked->route = admit(server, connection, path, method, &exchange);
+        asked->role = exchange.role;
         return asked->route ? MHD_YES : respond(server, connection, &exchange);
     }
     if (*piece_size > 0) {
@@ -193,6 +190,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
         *piece_size = 0;
         return asked->body.size <= LARGEST_BODY_BYTES ? MHD_YES : MHD_NO;
     }
+    exchange.role = asked->role;
     set_deadline(server, connection);
     read_arguments(asked, connection, &exchange);
     if (exchange.status == 200) asked->route->answer(&exchange);
@@ -210,30 +208,12 @@ static void free_request(void *context, struct MHD_Connection *connection, void 
     *own = NULL;
 }
 
-static cut_status read_token(const char *path, cut_buffer *token, cut_error *err) {
-    cut_status status = cut_file_read(path, LARGEST_SECRET_BYTES, token, err);
-    if (status != CUT_OK) return status;
-    cut_bytes text = cut_without_bom(cut_bytes_of(token));
-    while (text.size > 0 && isspace((unsigned char)text.bytes[text.size - 1])) text.size--;
-    text = cut_bytes_trim(text);
-    token->size = text.size;
-    memmove(token->bytes, text.bytes, text.size);
-    bool is_sound = token->size >= SHORTEST_TOKEN_BYTES;
-    for (size_t i = 0; i < token->size; i++)
-        is_sound &= token->bytes[i] > ' ' && token->bytes[i] <= '~';
-    return is_sound ? CUT_OK
-                    : CUT_FAIL(err, CUT_BAD_REQUEST,
-                               "%s must hold one token, of at least %d ASCII characters and no "
-                               "space; `openssl rand -hex 32` makes one",
-                               path, SHORTEST_TOKEN_BYTES);
-}
-
 static cut_status read_secrets(const cut_http_settings *settings, cut_http_server *server,
                                cut_error *err) {
     if (!settings->certificate_file != !settings->key_file)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "TLS needs both --tls-cert and --tls-key");
     cut_status status =
-        settings->token_file ? read_token(settings->token_file, &server->token, err) : CUT_OK;
+        settings->token_file ? cut_tokens_read(settings->token_file, &server->tokens, err) : CUT_OK;
     if (status != CUT_OK || !settings->key_file) return status;
     status =
         cut_file_read(settings->certificate_file, LARGEST_SECRET_BYTES, &server->certificate, err);
@@ -270,7 +250,7 @@ cut_status cut_http_start(const cut_http_settings *settings, cut_board *board,
     cut_status status = read_secrets(settings, server, err);
     if (status == CUT_OK)
         status = cut_listener_open(settings->address ? settings->address : USUAL_ADDRESS,
-                                   server->token.size > 0, &listener, err);
+                                   server->tokens.list.count > 0, &listener, err);
     if (status != CUT_OK) return status;
     bool has_tls = settings->key_file != NULL;
     server->daemon = start_daemon(server, listener.socket, has_tls);
@@ -295,7 +275,7 @@ void cut_http_free(cut_http_server *server) {
     if (!server) return;
     server->is_closing = true;
     if (server->daemon) MHD_stop_daemon(server->daemon);
-    cut_buffer_free(&server->token);
+    cut_tokens_free(&server->tokens);
     cut_buffer_free(&server->certificate);
     cut_buffer_free(&server->key);
     free(server);

@@ -88,7 +88,8 @@ static cut_status send_changes(void *context, const char *bytes, size_t size, cu
 static cut_status evaluate(comparison *at, const cut_store *view, int64_t cut_us, uint64_t *filling,
                            cut_error *err) {
     const cut_observer *observer = at->updates->observer;
-    cut_evaluator *evaluator = cut_evaluator_new(view, cut_store_plan(view), NULL, false);
+    cut_evaluator *evaluator =
+        cut_evaluator_new(view, cut_store_plan(view), NULL, (cut_audience){0});
     at->filling = filling;
     cut_status status = cut_evaluate_cuts(
         evaluator, &cut_us, 1, at->entities, &(cut_sink){at, encode_changes, send_changes},

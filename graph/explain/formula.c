@@ -1,5 +1,6 @@
-#include "graph/describe.h"
+#include "graph/explain/formula.h"
 
+#include "base/timestamp.h"
 #include "graph/sql/function.h"
 
 #include <ctype.h>
@@ -93,4 +94,16 @@ static void describe(const cut_plan *plan, const cut_expression *expression, boo
 void cut_expression_describe(const cut_plan *plan, const cut_expression *expression,
                              cut_buffer *out) {
     describe(plan, expression, false, out);
+}
+
+void cut_column_describe(const cut_plan *plan, const cut_plan_column *column, cut_buffer *out) {
+    if (column->expression) cut_expression_describe(plan, column->expression, out);
+    if (column->window_us > 0)
+        cut_buffer_printf(out, ", within %s", cut_duration_of(column->window_us).spelling);
+}
+
+const char *cut_shown_address(const char *uri, cut_arena *arena) {
+    const char *scheme = strstr(uri, "://");
+    const char *secret_end = scheme ? strrchr(scheme, '@') : NULL;
+    return secret_end ? cut_arena_printf(arena, "...%s", secret_end) : uri;
 }

@@ -1,0 +1,35 @@
+-- A role or a type is NULL where a fault that is reported elsewhere leaves it unknown.
+create table tree (node text primary key, above text, role text, as_of_event integer, line integer);
+create table columns (
+    id integer primary key, node text, name text, kind text, type text, formula text,
+    is_label integer, is_restricted integer, line integer
+);
+create table lineage (column_id integer, input_id integer);
+-- The use is primary_key, date_key, known_key, version_key, or the "from" or "to" of the node's edge.
+create table keys (node text, use text, position integer, column_id integer, line integer);
+-- A name that means no column where it is written; or, with no name, types that fit no function.
+create table misfits (node text, line integer, name text, remark text);
+create table outputs (position integer primary key, column_id integer);
+create table column_tags (column_id integer, tag text);
+create table column_roles (column_id integer, role text); -- Only of restricted columns.
+
+create view output_tags as
+select name, tag, line from outputs join column_tags using (column_id) join columns on id = column_id;
+
+-- Each node with itself and every node above it.
+create view ancestors as
+with recursive path (node, ancestor) as (
+    select node, node from tree
+    union all
+    select path.node, above from path join tree on tree.node = ancestor where above is not null
+)
+select * from path;
+
+-- The nodes that are joined to the parent by the whole of its primary key, and nothing else.
+create view keyed_by_entity as
+with entity as (
+    select column_id from keys
+    where use = 'primary_key' and node = (select parent from graph)
+)
+select node from keys where use = 'from' group by node
+having count(*) = (select count(*) from entity) and min(column_id in entity);

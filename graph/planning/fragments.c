@@ -1,0 +1,148 @@
+/* Binds each fragment of SQL, and makes a column of it. */
+#include "graph/explain/formula.h"
+#include "graph/planning/planner.h"
+
+typedef struct {
+    cut_planner *planner;
+    const cut_planned *planned;
+    cut_column_kind kind;
+    const cut_fragment *fragment;
+    const cut_duration *window;
+    bool reads_stand_in; /* Its fault is elsewhere, and is already noted. */
+} binding;
+
+static bool is_reduction(cut_column_kind kind) {
+    return kind == CUT_KIND_FEATURE || kind == CUT_KIND_LABEL;
+}
+
+static cut_status find_column(void *context, const cut_syntax *column, bool in_aggregate,
+                              const cut_expression **out, cut_error *err) {
+    binding *at = context;
+    const cut_plan *plan = at->planner->plan;
+    cut_column_id id = column->column;
+    if (id == 0)
+        id = cut_planner_find_in_sql(at->planner, at->planned, at->kind,
+                                     (cut_word){column->name, at->fragment->line});
+    at->reads_stand_in = at->planner->notes.items[id].is_stand_in;
+    if (at->reads_stand_in) return CUT_BAD_REQUEST;
+    if (is_reduction(at->kind) && !in_aggregate && id != CUT_COLUMN_CUT) {
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "%s has a value for each row, so it must stand inside an aggregate, such as max(%s)",
+            column->name, column->name);
+    }
+    /* By its bare name, so that a new prefix changes no signature. */
+    const char *bare = cut_bare_name(plan, at->planned->node, id);
+    const char *identity =
+        bare ? cut_arena_printf(at->planner->arena, ".%s", bare) : cut_plan_name(plan, id);
+    *out = cut_expression_column(at->planner->arena, id, cut_plan_type(plan, id), identity);
+    return CUT_OK;
+}
+
+static bool are_alike(const cut_aggregate *a, const cut_aggregate *b) {
+    if (a->kind != b->kind || a->parameter != b->parameter || a->window_us != b->window_us)
+        return false;
+    if (!a->argument || !b->argument) return a->argument == b->argument;
+    return cut_expression_signature(a->argument) == cut_expression_signature(b->argument);
+}
+
+static const char *spell_aggregate(cut_planner *planner, const char *function,
+                                   const cut_aggregate *aggregate) {
+    cut_buffer text = {0};
+    cut_buffer_printf(&text, "%s(%s", function,
+                      aggregate->kind == CUT_AGGREGATE_COUNT_DISTINCT ? "distinct " : "");
+    if (aggregate->argument) cut_expression_describe(planner->plan, aggregate->argument, &text);
+    if (!aggregate->argument) cut_buffer_add_byte(&text, '*');
+    if (aggregate->parameter > 0 && strcmp(function, "median") != 0)
+        cut_buffer_printf(&text, ", %g", aggregate->parameter);
+    const char *spelled = cut_arena_printf(planner->arena, "%s)", cut_buffer_text(&text));
+    cut_buffer_free(&text);
+    return spelled;
+}
+
+static cut_column_id add_aggregate(void *context, const char *function, cut_aggregate aggregate) {
+    const binding *at = context;
+    cut_planner *planner = at->planner;
+    cut_node *node = at->planned->node;
+    cut_reductions *into = at->kind == CUT_KIND_LABEL ? &node->labels : &node->features;
+    if (at->window) aggregate.window_us = at->window->us;
+    CUT_EACH(known, into->aggregates) {
+        if (are_alike(known, &aggregate)) return known->id;
+    }
+    cut_plan_column column = {.name = spell_aggregate(planner, function, &aggregate),
+                              .type = aggregate.type,
+                              .kind = CUT_KIND_AGGREGATE,
+                              .window_us = aggregate.window_us};
+    if (aggregate.argument) cut_planner_trace(planner, aggregate.argument, &column);
+    aggregate.id = cut_planner_add_column(planner, node, column);
+    aggregate.where = cut_planner_full_name(planner, node, at->fragment);
+    CUT_ARENA_PUSH(planner->arena, into->aggregates, aggregate);
+    return aggregate.id;
+}
+
+/* NULL after a fault. A fragment with no name is a condition. */
+static const cut_expression *bind_fragment(binding *at) {
+    cut_planner *planner = at->planner;
+    const cut_fragment *fragment = at->fragment;
+    bool is_mistyped = false;
+    cut_scope scope = {.arena = planner->arena,
+                       .context = at,
+                       .find_column = find_column,
+                       .where = fragment->where,
+                       .is_mistyped = &is_mistyped};
+    if (is_reduction(at->kind)) {
+        scope.add_aggregate = add_aggregate;
+        scope.date_key = at->planned->draft->date_key.text;
+    }
+    const cut_expression *expression = NULL;
+    cut_error reason;
+    if ((fragment->name ? cut_bind : cut_bind_condition)(&scope, fragment->value, &expression,
+                                                         &reason) == CUT_OK)
+        return expression;
+    if (is_mistyped) {
+        cut_planner_add_misfit(
+            planner, (cut_misfit){at->planned->node, fragment->line, NULL, reason.message});
+    } else if (!at->reads_stand_in) {
+        cut_planner_object(planner, fragment->line, "%s", reason.message);
+    }
+    return NULL;
+}
+
+cut_computed cut_planner_compute(cut_planner *planner, const cut_planned *planned,
+                                 cut_column_kind kind, const cut_fragment *fragment,
+                                 const cut_duration *window) {
+    const cut_node *node = planned->node;
+    const char *name = fragment->name ? cut_planner_full_name(planner, node, fragment) : "";
+    if (window) name = cut_arena_printf(planner->arena, "%s_%s", name, window->spelling);
+    binding at = {planner, planned, kind, fragment, window, false};
+    const cut_expression *expression = planner->has_given_up ? NULL : bind_fragment(&at);
+    if (!expression)
+        return (cut_computed){
+            cut_planner_add_stand_in(planner, node, (cut_word){name, fragment->line}), NULL};
+    cut_plan_column column = {.name = name,
+                              .type = cut_expression_type(expression),
+                              .kind = kind,
+                              .line = fragment->line,
+                              .expression = expression};
+    cut_planner_trace(planner, expression, &column);
+    return (cut_computed){cut_planner_add_column(planner, node, column), expression};
+}
+
+void cut_planner_annotate(cut_planner *planner, cut_planned *planned, cut_column_kind kind,
+                          const cut_fragments *fragments, cut_computed_list *out) {
+    CUT_EACH(fragment, *fragments) {
+        cut_computed annotation = cut_planner_compute(planner, planned, kind, fragment, NULL);
+        if (annotation.expression) CUT_ARENA_PUSH(planner->arena, *out, annotation);
+        cut_planner_list(planner, kind == CUT_KIND_ANNOTATION ? &planned->own : &planned->visible,
+                         annotation.id);
+    }
+}
+
+void cut_planner_filter(cut_planner *planner, const cut_planned *planned, cut_column_kind kind,
+                        const cut_fragments *fragments, cut_filter_list *out) {
+    CUT_EACH(fragment, *fragments) {
+        const cut_expression *condition =
+            cut_planner_compute(planner, planned, kind, fragment, NULL).expression;
+        if (condition) CUT_ARENA_PUSH(planner->arena, *out, condition);
+    }
+}

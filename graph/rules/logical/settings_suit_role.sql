@@ -1,0 +1,18 @@
+-- A node has no key that its place in the graph would leave without effect.
+with judged as (
+    select node_keys.line, case
+        when key = 'known_key' and role in ('parent', 'looked up')
+            then 'known_key is for reduced and expanded nodes; on a parent or a lookup, make that '
+                 || 'column the version_key'
+        when key = 'deleted' and position = 2 then '`deleted` takes one condition; join them with `or`'
+        when key = 'deleted' and role in ('reduced', 'expanded')
+             and node not in (select node from keys where use = 'version_key')
+            then '`deleted` needs a version_key, which says when the row went'
+        when key = 'reduce' and position = 1 and role <> 'reduced'
+            then printf('%s is not reduced, since %s; remove its `reduce`', node,
+                        iif(above is null, 'it is the parent', 'its edge says `reduce: false`'))
+    end as message
+    from node_keys join tree using (node)
+    where key in ('known_key', 'deleted', 'reduce') and position <= 2
+)
+select * from judged where message is not null

@@ -1,0 +1,10 @@
+-- The parent and both ends of every edge are nodes of the graph.
+with mentioned (name, line) as (
+    select parent, line from graph
+    union select from_node, line from edges
+    union select to_node, line from edges
+)
+select line, printf('there is no node "%s"%s', name,
+                    suggest(name, (select group_concat(name, char(10)) from nodes))) as message
+from mentioned
+where name not in (select name from nodes)
