@@ -10,3 +10,7 @@ target_link_libraries(live_load cut_base rdkafka)
 
 add_executable(lookup_client lookup_client.c)
 target_link_libraries(lookup_client cut_base)
+
+add_executable(plan_timer plan_timer.c)
+target_include_directories(plan_timer PRIVATE ../engine)
+target_link_libraries(plan_timer libcutline cut_base)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from bench import events, live, shop
+from bench import events, live, planning, shop
 from bench.measure import Bench
 
 BENCHMARKS = {
@@ -18,6 +18,7 @@ BENCHMARKS = {
         events.lookup,
         events.slices,
         shop.graph,
+        planning.plan,
         live.live,
         live.soak,
     )

@@ -193,6 +193,24 @@ def test_faults_are_exceptions_and_surprises_are_warnings(tmp_path, project, ses
     )
 
 
+def test_plans_are_drawn_saved_and_traced_and_roles_apply(project):
+    project.write("a.csv", "k\n1\n")
+    described = events_graph("a.csv", {}, "count(*) as n", roles="risk")
+    graph = cutline.Graph.from_dict(described, project.folder)
+    assert ">roles: risk<" in graph._repr_svg_()
+    assert "= count(*)" in graph.plan(lineage="e_n", save=project.folder / "plan")
+    cutline.Graph.load(project.folder / "plan").ingest(project.folder / "store")
+    with cutline.Session(project.folder / "store") as session:
+        assert session.get(1, role="risk")["e_n"] == 1
+        for call in (
+            lambda: session.get(1, role="sales"),
+            lambda: session.export(role="sales"),
+            lambda: session.query("select * from features", role="sales"),
+        ):
+            with pytest.raises(cutline.RequestError, match="may not read"):
+                call()
+
+
 def test_other_threads_run_during_an_ingest_and_can_interrupt_it(project, monkeypatch):
     project.write("a.csv", "id\n" + "1\n" * 200000)
     graph = cutline.Graph.from_dict(table_graph("a.csv", {}), project.folder)

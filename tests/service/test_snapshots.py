@@ -4,7 +4,6 @@ import json
 import shutil
 
 import pytest
-import xxhash
 
 from tests.support.program import events_graph
 from tools.service import eventually
@@ -30,7 +29,7 @@ def written(project, kind):
 
 
 def test_each_cut_is_written_once_when_the_watermark_passes_it(project):
-    graph = schedule(project, **{"from": "2024-01-02"})
+    schedule(project, **{"from": "2024-01-02"})
     project.write("a.csv", "k,ts\n1,2024-01-01T05:00\n2,2024-01-02T00:00\n1,2024-01-03T01:00\n")
     service = project.serve()
     eventually(lambda: written(project, "features") == ["0102"])
@@ -43,7 +42,7 @@ def test_each_cut_is_written_once_when_the_watermark_passes_it(project):
         "labels": False,
         "file": "rows.csv",
         "rows": 1,
-        "graph_digest": xxhash.xxh3_128_hexdigest(graph.read_bytes()),
+        "plan_digest": json.loads(project.run("plan", "--format", "json").stdout)["digest"],
         "slice": "all entities",
         "watermark": "2024-01-03T00:00:00Z",
         "positions": {"things": [], "events": [{"name": "a.csv", "number": 0, "next": 5}]},
