@@ -8,7 +8,7 @@ from tests.support.program import ROOT, events_graph, table_graph
 GRAPH = """\
 parent: customers
 compute_period: 90d
-sink: kafka://localhost:9092/features
+sink: {to: "kafka://localhost:9092/features"}
 nodes:
   customers:
     source: customers.csv
@@ -38,6 +38,11 @@ edges:
   - {from: customers.id, to: orders.customer}
   - {from: orders.product, to: products.id, reduce: false}
 """
+
+
+def draw(project, *flags):
+    project.variables = {"ASAN_OPTIONS": "detect_leaks=0"}  # Fontconfig never frees its tables.
+    return project.run("plan", "--format", "svg", *flags).stdout
 
 
 def texts_in(svg):
@@ -101,16 +106,15 @@ def test_a_picture_shows_tables_keys_roles_windows_and_slicing(project):
         "1 feature, 90d back; windows 7d",
         "sliced to 1%",
         "kept whole in a slice",
-    } <= set(texts_in(project.run("plan", "--format", "svg", "--slice-percent", "1").stdout))
+    } <= set(texts_in(draw(project, "--slice-percent", "1")))
 
 
 def test_names_stay_text_in_a_picture(project):
     names = ["<b>&amp;</b>", 'say "é" ]]>', r"\N \G \l", "<script>", "a--b", "&#60;"]
     project.graph(events_graph("e.csv", dict.fromkeys(names, "int"), "count(*) as n"))
-    assert set(names) <= set(texts_in(project.run("plan", "--format", "svg").stdout))
+    assert set(names) <= set(texts_in(draw(project)))
 
 
 def test_the_readmes_picture_is_of_its_graph(project):
     project.graph((ROOT / "README.md").read_text().split("```yaml\n")[1].split("```")[0])
-    drawn = project.run("plan", "--format", "svg").stdout
-    assert texts_in(drawn) == texts_in((ROOT / "docs/plan.svg").read_text())
+    assert texts_in(draw(project)) == texts_in((ROOT / "docs/plan.svg").read_text())

@@ -64,7 +64,7 @@ def write_table(project, name, seed):
             else draw.randrange(30)
             for column in COLUMNS[name]
         ]
-        for number in range(draw.randint(20, 40))
+        for number in range(draw.randint(20, 40) * (3 if "at" in COLUMNS[name] else 1))
     ]
     project.write(
         f"{name}.csv", "".join(f"{','.join(map(str, row))}\n" for row in [COLUMNS[name], *rows])
@@ -85,7 +85,7 @@ def all_that_is_shown(project, *role):
     return [
         project.rows("export", *asked),
         project.rows("get", *asked, *range(30)),
-        project.rows("query", *asked, "--changed-since", "2024-01-19", "select * from features"),
+        project.rows("query", *asked, "--changed-since", "2024-01-13", "select * from features"),
     ]
 
 

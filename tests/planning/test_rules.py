@@ -115,7 +115,7 @@ BREAKS = [
         "sink:",
         "edge to extra",
         ("edges:\n", EXTRA_NODE + "  - {from: customers.id, to: extra.k, reduce: false}\n"),
-        ("nodes:", "sink: kafka://localhost:9092/out\nnodes:"),
+        ("nodes:", "sink: {to: 'kafka://k/out'}\nnodes:"),
     ),
     ("sliced_by_entity_key", "slice:", "is a lookup", adding("slice: required", "prod")),
     ("no_literal_secret", "kafka:", "${NAME}", ("nodes:", "kafka: {sasl.password: x}\nnodes:")),
@@ -153,7 +153,7 @@ def test_a_graph_at_the_edge_of_each_rule_is_sound(project):
             ("[7d]", "[365d]"),
             adding("retention: 395d\n    slice: required", "ord"),
             adding("post_join_annotations: [ord_next = 0 as gone, not gone as stays]", "cust"),
-            ("nodes:", "kafka: {sasl.password: '${P}'}\nsink: kafka://localhost:9092/out\nnodes:"),
+            ("nodes:", "kafka: {sasl.password: '${P}'}\nsink: {to: 'kafka://k/out'}\nnodes:"),
         )
     )
     assert "cust_stays (label)" in project.run("plan", "--save", "plan").stdout
