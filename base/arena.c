@@ -64,11 +64,13 @@ char *cut_arena_copy(cut_arena *arena, const void *bytes, size_t size) {
 }
 
 char *cut_arena_printf(cut_arena *arena, const char *format, ...) {
+    char usual[256];
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    size_t size = (size_t)vsnprintf(usual, sizeof usual, format, arguments) + 1;
     va_end(arguments);
     char *text = cut_arena_alloc(arena, size);
+    if (size <= sizeof usual) return memcpy(text, usual, size);
     va_start(arguments, format);
     (void)vsnprintf(text, size, format, arguments);
     va_end(arguments);

@@ -102,9 +102,6 @@ typedef struct {
 static inline const char *cut_step_stage(const cut_plan_step *step) {
     return step->is_at_ingest ? "ingest" : "cut";
 }
-static inline bool cut_step_is_pushed_filter(const cut_plan_step *step) {
-    return strcmp(step->kind, "filter") == 0;
-}
 
 struct cut_node {
     const char *name, *prefix;

@@ -10,7 +10,7 @@ static json_t *describe_pushdown(const cut_node *node) {
     CUT_EACH(field, node->source.fields)
         json_array_append_new(fields, json_string(cut_field_path(field, &arena)));
     CUT_EACH(step, node->steps) {
-        if (cut_step_is_pushed_filter(step))
+        if (strcmp(step->kind, "filter") == 0)
             json_array_append_new(filters, json_string(step->text));
     }
     cut_arena_free(&arena);

@@ -187,19 +187,25 @@ static cut_status refuse_parse(cut_translator *translator, const PgQueryError *e
     return refuse_syntax(&named, translator->err);
 }
 
+static void *allocate(void *arena, size_t size) { return cut_arena_alloc(arena, size); }
+static void leave(void *arena, void *memory) { (void)arena, (void)memory; }
+
 static cut_status parse(cut_translator *translator, const char *text, cut_statement *out) {
     PgQueryProtobufParseResult result = pg_query_parse_protobuf(text);
     cut_status status = result.error ? refuse_parse(translator, result.error) : CUT_OK;
     if (status == CUT_OK) {
+        /* To free a tree, the library tries each of some 240 kinds at every node. */
+        cut_arena arena = {0};
         PgQuery__ParseResult *tree = pg_query__parse_result__unpack(
-            NULL, result.parse_tree.len, (const uint8_t *)result.parse_tree.data);
+            &(ProtobufCAllocator){allocate, leave, &arena}, result.parse_tree.len,
+            (const uint8_t *)result.parse_tree.data);
         CUT_ASSERT(tree);
         if (tree->n_stmts == 1) {
             translate_select(translator, tree->stmts[0]->stmt->select_stmt, out);
         } else {
             cut_translate_refuse(translator, "more than one statement");
         }
-        pg_query__parse_result__free_unpacked(tree, NULL);
+        cut_arena_free(&arena);
         status = translator->failed ? CUT_BAD_REQUEST : CUT_OK;
     }
     pg_query_free_protobuf_parse_result(result);

@@ -40,7 +40,10 @@ def test_damage_is_found_by_verify_and_never_copied(project):
     project.write("a.csv", "k,x\n" + "".join(f"{i % 3},{i * 7919 % 10007}\n" for i in range(30000)))
     project.run("ingest")
     assert "30000 rows and 120 stored aggregates" in project.run("verify").stdout
-    largest = max((project.folder / "store/db").glob("*.sst"), key=os.path.getsize)
+    tables = (project.folder / "store/db").glob("*.sst")
+    largest = max(
+        (each for each in tables if b"CutL" not in each.read_bytes()), key=os.path.getsize
+    )
     content = bytearray(largest.read_bytes())
     content[len(content) // 2] ^= 1
     largest.write_bytes(content)
