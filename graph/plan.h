@@ -50,10 +50,10 @@ typedef enum {
 } cut_column_kind;
 
 typedef struct {
-    const char *name; /* Prefixed, as exported. */
-    cut_type type;
+    const char *name;     /* Prefixed, as exported. */
     const cut_node *node; /* The node that makes it; NULL for the system's. */
-    bool is_label;        /* A label, or computed from one. */
+    cut_type type;
+    bool is_label; /* A label, or computed from one. */
     cut_column_kind kind;
     int line;
     const cut_expression *expression; /* NULL for a field, a key or an aggregate. */

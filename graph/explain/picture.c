@@ -21,7 +21,7 @@ static void add_word(cut_buffer *out, const char *word) {
         } else if (strchr("<>&\"[]", byte)) {
             cut_buffer_printf(out, "&#%d;", byte);
         } else {
-            cut_buffer_add_byte(out, byte < ' ' ? ' ' : *at);
+            cut_buffer_add_byte(out, (char)(byte < ' ' ? ' ' : byte));
         }
     }
 }

@@ -109,6 +109,6 @@ void cut_planner_filter(cut_planner *planner, const cut_planned *planned, cut_co
 
 /* families.c: adds the reductions that a family stands for. */
 void cut_expand_family(cut_planner *planner, const cut_planned *planned,
-                       const cut_fragment *fragment, cut_fragments *out);
+                       const cut_fragment *fragment, cut_fragments *members);
 
 #endif

@@ -60,6 +60,7 @@ static cut_key make_key(cut_planner *planner, cut_planned *planned, cut_column_i
 
 /* If `end` has the parts of `key`, brings it to their order, and the edge's other end with it. */
 static bool align(cut_column_ids *end, cut_column_ids *other, const cut_key *key) {
+    CUT_ASSERT(end->count == other->count);
     if (end->count != key->parts.count) return false;
     CUT_EACH(part, key->parts) {
         if (!cut_ids_hold(end, *part)) return false;
