@@ -7,16 +7,22 @@ from pathlib import Path
 
 import duckdb
 
-from bench import events, live, planning, shop
+from bench import automatic, exports, growth, ingest, live, planning, sessions, shop
 from bench.measure import Bench
 
 BENCHMARKS = {
     each.__name__: each
     for each in (
-        events.ingest,
-        events.export,
-        events.lookup,
-        events.slices,
+        ingest.ingest,
+        ingest.streams,
+        exports.export,
+        exports.cuts,
+        exports.real,
+        automatic.automatic,
+        sessions.lookup,
+        sessions.slices,
+        sessions.history,
+        growth.growth,
         shop.graph,
         planning.plan,
         live.live,
@@ -26,7 +32,7 @@ BENCHMARKS = {
 
 
 def main() -> None:
-    listing = "\n".join(f"  {name:8}{each.__doc__}" for name, each in BENCHMARKS.items())
+    listing = "\n".join(f"  {name:11}{each.__doc__}" for name, each in BENCHMARKS.items())
     parser = argparse.ArgumentParser(
         "./dev bench",
         epilog=f"benchmarks:\n{listing}",

@@ -1,5 +1,6 @@
 """Generated tables, the same in every run: as CSV for Cutline, and Snappy Parquet for DuckDB."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
@@ -22,9 +23,26 @@ def _one_of(salt: str, *words: str) -> str:
     return f"{list(words)}[1 + {_pick(salt, len(words))}]"
 
 
-def events(count: int, entities: int, busy_count: int = 0) -> dict[str, str]:
+@dataclass(frozen=True)
+class Keys:
+    """How events are spread over entities, and what their keys look like."""
+
+    name: str
+    is_zipf: bool
+    type: str
+
+
+UNIFORM_INTS, ZIPF_UUIDS = Keys("uniform ints", False, "int"), Keys("Zipf UUIDs", True, "string")
+
+
+def events(count: int, entities: int, keys: Keys, busy_count: int = 0) -> dict[str, str]:
     """`busy_count` of the events belong to the entity -1."""
-    key = f"if({_pick('busy', count)} < {busy_count}, -1, {_pick('user', entities)})"
+    key = _pick("user", entities)
+    if keys.is_zipf:  # The nth entity has a share of about 1/n.
+        key = f"floor(pow({entities}, {_pick('user', 2**40)} / {2**40}))::bigint"
+    key = f"if({_pick('busy', count)} < {busy_count}, -1, {key})"
+    if keys.type == "string":
+        key = f"md5({key}::varchar)::uuid::varchar"
     return {
         "events": f"""select {key} as user_id, {_moment(count)} as ts,
             {_pick("amount", 50000)} / 100 as amount,
@@ -50,6 +68,17 @@ def shop(customers: int) -> dict[str, str]:
         "spine": f"""select i as number, {_pick("customer of a row", customers)} as cust_id,
             timestamp '2025-02-01' + to_seconds({_pick("cut", 300 * 86400)}) as cut_date
             from range({customers}) rows(i)""",
+    }
+
+
+def three_tables(customers: int) -> dict[str, str]:
+    orders = 10 * customers
+    return {
+        "customers": f"select i as id from range({customers}) rows(i)",
+        "orders": f"""select i as id, {_pick("customer", customers)} as customer_id,
+            {_moment(orders)} as ts, {_pick("fee", 2000)} / 100 as fee from range({orders}) rows(i)""",
+        "items": f"""select i as id, i // 2 as order_id, {_pick("price", 20000)} / 100 as price,
+            {_pick("weight", 9000)} / 100 as weight from range({2 * orders}) rows(i)""",
     }
 
 

@@ -20,7 +20,7 @@ import fastavro
 import yaml
 from confluent_kafka import Producer
 
-from bench import events
+from bench import data, events
 from bench.measure import BUILD, Bench, cutline, report
 from tools.broker import Broker, free_ports
 from tools.registry import Registry
@@ -127,7 +127,8 @@ def time_freshness(broker: Broker, port: int, seconds: int) -> list[float]:
 
 def live(bench: Bench) -> None:
     """Lookups beside Redis, and the time from produce to visible, under 100,000 events a second."""
-    folder, database = events.write_events(bench)
+    written = events.write_events(bench)
+    folder = written.folder
     entities, [redis_port] = bench.rows(events.ENTITIES), free_ports(1)
     redis = [
         "--bind",
@@ -141,7 +142,7 @@ def live(bench: Bench) -> None:
     ]
     with Broker() as broker, running("redis-server", *redis):
         history = {"uri": "events.csv", "until": "2026-01-01"}
-        graph = events.write_graph(folder, source=[history, make_topic(broker, folder)])
+        graph = written.graph(source=[history, make_topic(broker, folder)])
         cutline("ingest", graph, "--store", folder / "live")
         with serving(graph) as service:
             port = service.http.base_url.port or 0
@@ -159,7 +160,7 @@ def live(bench: Bench) -> None:
             eventually(
                 lambda: service.node("events")["rows"] == bench.rows(events.EVENTS) + produced, 5
             )
-            events.check_store(folder / "live", database)
+            written.check_store(folder / "live")
 
     median, tail, their_median, their_tail = map(statistics.median, zip(*rounds, strict=True))
     for name, ours, theirs in (("median", median, their_median), ("p99", tail, their_tail)):
@@ -201,7 +202,7 @@ def soak(bench: Bench) -> None:
     seconds, drift, samples = bench.rows(SOAK_SECONDS), 2000, []
     with Broker() as broker, Registry() as registry:
         broker.create_topic("features", 4, {"retention.ms": "60000", "segment.ms": "60000"})
-        graph = events.write_graph(folder, source=make_topic(broker, folder))
+        graph = events.write_graph(folder, data.UNIFORM_INTS, source=make_topic(broker, folder))
         outputs = {
             "sink": {
                 "to": f"kafka://{broker.address}/features?registry={registry.url}",

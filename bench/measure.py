@@ -6,7 +6,7 @@ import shutil
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
@@ -15,6 +15,7 @@ from tools.cost import Argument, Cost, run
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build"
+PEERS = HERE.parent / ".cache" / "peers"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Bench:
 
     def rows(self, count: int) -> int:
         return round(count * self.scale)
+
+    def at_most(self, rounds: int) -> "Bench":
+        """For work that takes minutes."""
+        return replace(self, rounds=min(self.rounds, rounds))
 
     def medians(self, *contenders: Callable[[], Cost]) -> list[Cost]:
         """The contenders take turns, so that a busy moment does not fall on one alone."""
@@ -68,7 +73,15 @@ def cutline_to_csv(store: Path, path: Path, *flags: Argument) -> Cost:
     return cutline("export", "--store", store, *flags, "-o", path)
 
 
-def seconds_in_session(store: Path, cut: str, *arguments: str) -> list[float]:
+def run_peer(python: Argument, name: str, *arguments: Argument) -> Cost:
+    """A module of bench/peers, at the time that its own stopwatch shows."""
+    whole = run(python, "-m", f"bench.peers.{name}", *arguments, cwd=HERE.parent)
+    *output, reading = whole.output.splitlines()
+    seconds, cpu_seconds = map(float, reading.split())
+    return Cost(seconds, cpu_seconds, whole.peak_mebibytes, "\n".join(output))
+
+
+def seconds_in_session(store: Path, cut: str, *arguments: Argument) -> list[float]:
     return [
         float(line)
         for line in run(BUILD / "bench" / "session_timer", store, cut, *arguments).output.split()
@@ -94,3 +107,11 @@ def report(work: str, ours: object, peer: str, theirs: object, ratio: str) -> No
 
 def report_speed(work: str, ours: Cost, peer: str, theirs: Cost) -> None:
     report(work, ours, peer, theirs, f"{theirs.seconds / ours.seconds:.2f} times its speed")
+
+
+def report_size(work: str, ours: int, peer: str, theirs: int) -> None:
+    report(work, megabytes(ours), peer, megabytes(theirs), f"{ours / theirs:.3g} times its size")
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:.4g} MB"

@@ -1,14 +1,11 @@
 /* Times calls inside one open session, through cutline.h, and prints their median in seconds.
  *
- *     session_timer STORE CUT get KEY...             each key once
- *     session_timer STORE CUT query SQL PERCENT...   a line for each percent; all rows are read */
+ *     session_timer STORE CUT get FILE               each key of the file
+ *     session_timer STORE CUT query SQL PERCENT...   a line for each percent; all rows are read
+ *     session_timer STORE CUT history SQL PERCENT... */
 #include "base/arrow.h"
+#include "bench/laps.h"
 #include "cutline.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
 enum { QUERY_ROUNDS = 9 };
 
@@ -18,33 +15,9 @@ static void check(int status) {
     exit(1);
 }
 
-static double now_seconds(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-static int ascending(const void *left, const void *right) {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static void print_median(double *seconds, size_t count) {
-    qsort(seconds, count, sizeof *seconds, ascending);
-    printf("%.9f\n", seconds[count / 2]);
-}
-
-static void time_lookups(cutline_session *session, char **keys, size_t count) {
-    double *seconds = calloc(count, sizeof *seconds);
-    for (size_t i = 0; i < count; i++) {
-        const char *json = NULL;
-        double start = now_seconds();
-        check(cutline_get(session, keys[i], NULL, &json));
-        seconds[i] = now_seconds() - start;
-    }
-    print_median(seconds, count);
-    free(seconds);
+static void get(void *session, const char *key) {
+    const char *json = NULL;
+    check(cutline_get(session, key, NULL, &json));
 }
 
 static void drain(struct ArrowArrayStream *stream) {
@@ -57,8 +30,10 @@ static void drain(struct ArrowArrayStream *stream) {
     stream->release(stream);
 }
 
-static void time_query(cutline_session *session, const char *sql, const char *percent) {
+static void time_query(cutline_session *session, const char *kind, const char *sql,
+                       const char *percent) {
     cutline_options *options = cutline_options_new();
+    if (strcmp(kind, "history") == 0) check(cutline_options_set(options, "history", NULL));
     check(cutline_options_set(options, "slice-percent", percent));
     double seconds[QUERY_ROUNDS];
     for (size_t round = 0; round < QUERY_ROUNDS; round++) {
@@ -80,9 +55,10 @@ int main(int count, char **arguments) {
     check(cutline_session_open(arguments[1], NULL, &session));
     check(cutline_session_set_defaults(session, defaults));
     if (strcmp(arguments[3], "get") == 0) {
-        time_lookups(session, arguments + 4, (size_t)count - 4);
+        time_keys(arguments[4], get, session);
     } else {
-        for (int i = 5; i < count; i++) time_query(session, arguments[4], arguments[i]);
+        for (int i = 5; i < count; i++)
+            time_query(session, arguments[3], arguments[4], arguments[i]);
     }
     cutline_options_free(defaults);
     cutline_session_free(session);

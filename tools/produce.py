@@ -1,7 +1,9 @@
-"""Sends a table's rows to a topic as Avro, framed as Confluent's serializers frame it."""
+"""Sends a table's rows to a topic as JSON, or as Avro framed as Confluent's serializers do."""
 
 import io
 import json
+from collections.abc import Callable
+from typing import Any
 
 import fastavro
 import pyarrow
@@ -27,19 +29,32 @@ def avro_schema(name: str, table: pyarrow.Table) -> dict[str, object]:
     return {"type": "record", "name": name, "fields": fields}
 
 
-def produce(
-    broker: Broker,
-    registry_url: str,
-    topic: str,
-    table: pyarrow.Table,
-    key: str,
-    partitions: int = 4,
-) -> None:
+def avro_encoder(registry_url: str, topic: str, table: pyarrow.Table) -> Callable[[Any], bytes]:
     schema = avro_schema(topic, table)
     registry = SchemaRegistryClient({"url": registry_url})
     number = registry.register_schema(f"{topic}-value", Schema(json.dumps(schema), "AVRO"))
     header = b"\0" + number.to_bytes(4, "big")
     parsed = fastavro.parse_schema(schema)
+
+    def encode(row: Any) -> bytes:
+        value = io.BytesIO()
+        fastavro.schemaless_writer(value, parsed, row)
+        return header + value.getvalue()
+
+    return encode
+
+
+def produce(
+    broker: Broker,
+    registry_url: str | None,
+    topic: str,
+    table: pyarrow.Table,
+    key: str,
+    partitions: int = 4,
+) -> None:
+    """With no registry it sends JSON, whose times are microseconds."""
+    to_json = json.JSONEncoder(separators=(",", ":")).encode
+    encode = avro_encoder(registry_url, topic, table) if registry_url else to_json
     # Whole microseconds skip a slow trip through datetime objects.
     plain = [
         field.with_type(pyarrow.int64()) if field.type == pyarrow.timestamp("us") else field
@@ -57,8 +72,6 @@ def produce(
     )
     for batch in table.cast(pyarrow.schema(plain)).to_batches(max_chunksize=50_000):
         for row in batch.to_pylist():
-            value = io.BytesIO()
-            fastavro.schemaless_writer(value, parsed, row)
-            producer.produce(topic, header + value.getvalue(), str(row[key]))
+            producer.produce(topic, encode(row), str(row[key]))
         if producer.flush(120) > 0:
             raise RuntimeError(f"the broker did not take the messages of {topic}")

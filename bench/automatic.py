@@ -1,0 +1,81 @@
+"""Features that nobody wrote, over three tables, beside the tools that are made for that."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from bench import data
+from bench.measure import HERE, PEERS, Bench, cutline_to_csv, ingest_anew, report_speed, run_peer
+from tools.compare import require_equal
+from tools.cost import Cost
+
+CUSTOMERS = 100_000
+# Each tool chooses features in its own way. All make these: the key, the number of orders, their
+# fees' sum, the highest price of an item, and the sum of all items' weights.
+SHARED = {
+    "cutline": ["cust_id", "ord_count", "ord_fee_sum", "item_price_max_max", "item_weight_sum_sum"],
+    "featuretools": [
+        "id",
+        "COUNT(orders)",
+        "SUM(orders.fee)",
+        "MAX(items.price)",
+        "SUM(items.weight)",
+    ],
+    "graphreduce_pandas": [
+        "cust_id",
+        "ord_id_count",
+        "ord_fee_sum",
+        "item_price_max_max",
+        "item_weight_sum_sum",
+    ],
+    "graphreduce_duckdb": [
+        "cust_id",
+        "ord_id_count",
+        "ord_fee_sum",
+        "item_price_max_max",
+        "item_weight_sum_sum",
+    ],
+}
+NAMES = {
+    "featuretools": "Featuretools",
+    "graphreduce_pandas": "GraphReduce on pandas",
+    "graphreduce_duckdb": "GraphReduce on DuckDB",
+}
+SHARED_SQL = f"""select customer_id as id, count(*) as n, sum(fee) as fee, max(price) as price,
+        sum(weight) as weight
+    from orders join (select order_id as id, max(price) as price, sum(weight) as weight
+                      from items group by all) using (id)
+    where ts < '{data.CUT}' and ts > timestamp '{data.CUT}' - interval 365 days group by all"""
+
+
+def check(database: duckdb.DuckDBPyConnection, folder: Path, tool: str) -> int:
+    """Returns how many columns the tool made."""
+    wanted, got = database.sql(SHARED_SQL), database.read_csv(str(folder / f"{tool}.csv"))
+    terms = (f'"{own}" as {name}' for own, name in zip(SHARED[tool], wanted.columns, strict=True))
+    got.project(", ".join(terms)).filter("n > 0").write_csv(str(folder / "shared.csv"))
+    require_equal(database, folder / "shared.csv", wanted, ["id"])
+    return len(got.columns)
+
+
+def automatic(bench: Bench) -> None:
+    """From files to a table of automatic features, beside Featuretools and GraphReduce."""
+    folder = bench.folder / "automatic"
+    database = data.write(folder, data.three_tables(bench.rows(CUSTOMERS)))
+    graph = Path(shutil.copy(HERE / "automatic.yaml", folder))
+
+    def ingest_and_export() -> Cost:
+        first = ingest_anew(graph, folder / "store")
+        then = cutline_to_csv(folder / "store", folder / "cutline.csv", "--cut", data.CUT)
+        peak = max(first.peak_mebibytes, then.peak_mebibytes)
+        return Cost(first.seconds + then.seconds, first.cpu_seconds + then.cpu_seconds, peak)
+
+    python = PEERS / "python" / "bin" / "python"
+    ours, *theirs = bench.at_most(3).medians(
+        ingest_and_export,
+        *(partial(run_peer, python, "automatic", tool, folder, data.CUT) for tool in NAMES),
+    )
+    work = f"{check(database, folder, 'cutline')} automatic columns"
+    for (tool, name), cost in zip(NAMES.items(), theirs, strict=True):
+        report_speed(work, ours, f"{name}, {check(database, folder, tool)} columns", cost)
