@@ -18,6 +18,7 @@ static inline bool cut_names_table(const char *name) {
 }
 
 typedef struct cut_source cut_source;
+typedef struct cut_survey cut_survey;
 
 typedef struct {
     size_t address;      /* Which of the node's sources. */
@@ -43,6 +44,7 @@ typedef struct {
      */
     cut_arrow_stream *table;
     const char *table_name;
+    cut_survey *survey; /* Or NULL. Takes the names of the fields, in the place of any rows. */
 } cut_source_options;
 
 /* A part of a followed source that may fall behind by itself: a partition, or all of the files. */

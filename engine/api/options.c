@@ -11,7 +11,7 @@ const char *const cut_option_names[] = {
     "from",          "to",         "every",         "spine",           "output",
     "format",        "memory",     "changed-since", "batch",           "columns",
     "rebuild",       "listen",     "token-file",    "tls-cert",        "tls-key",
-    "no-labels",     "final-only", "history",       "retry-rejects",   NULL};
+    "role", "save", "lineage", "parent", "label", "hops", "connection", "no-labels",     "final-only", "history",       "retry-rejects",   NULL};
 
 cutline_options *cutline_options_new(void) { return cut_alloc(1, sizeof(cutline_options)); }
 

@@ -29,6 +29,7 @@ cutline_status cut_run_backup(const cut_invocation *call);
 cutline_status cut_run_restore(const cut_invocation *call);
 cutline_status cut_run_verify(const cut_invocation *call);
 cutline_status cut_run_forget(const cut_invocation *call);
+cutline_status cut_run_discover(const cut_invocation *call);
 cutline_status cut_run_demo(const cut_invocation *call);
 /* Writes to standard output. */
 cutline_status cut_print(const char *text);

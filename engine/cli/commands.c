@@ -168,6 +168,10 @@ const cut_command cut_commands[] = {
      CUT_ONLY(MEMORY), cut_run_forget,
      "It rewrites the tables that hold them, so give many keys at once.\n\nExample:\n  cutline "
      "forget --store shop.store 17 42\n"},
+    {"discover", "Sample files, folders and topics, and write a first graph for them.", "URI", true,
+     false, CUT_DISCOVER_OPTIONS, cut_run_discover,
+     "With no -o, it prints the graph. It never writes over a file.\n\nExample:\n  cutline "
+     "discover data/ --label orders -o graph.yaml\n"},
     {"demo", "Run a small shop's events through Kafka into a churn table.", NULL, false, false, 0,
      cut_run_demo,
      "It needs no broker, and leaves its files in a new temporary folder.\n\nExample:\n  cutline "

@@ -1,6 +1,7 @@
 #include "ingest/decode/decoder.h"
 
 #include "ingest/decode/json.h"
+#include "ingest/survey.h"
 
 static cut_path *child_of(cut_path *path, const char *name, size_t size, cut_arena *arena) {
     cut_path *child = (cut_path *)cut_path_child(path, name, size);
@@ -128,8 +129,20 @@ static void decode_change(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes
     }
 }
 
+static void survey_value(cut_decoder *decoder, const cut_avro_reader *avro, cut_bytes bytes) {
+    cut_records *records = decoder->records;
+    cut_survey *survey = records->options->survey;
+    if (avro) cut_survey_add_avro(survey, avro->newest ? avro->newest : avro->writer);
+    const char *fault = avro ? NULL : cut_survey_add_json(survey, decoder->walker, bytes);
+    if (fault)
+        cut_records_fault(records, "%s is not one JSON object: %s", cut_quote(bytes).text, fault);
+    records->is_dropped = !fault;
+}
+
 void cut_decode_value(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes) {
-    if (decoder->records->node->source.debezium) {
+    if (decoder->records->options->survey) {
+        survey_value(decoder, avro, bytes);
+    } else if (decoder->records->node->source.debezium) {
         decode_change(decoder, avro, bytes);
     } else {
         cut_decode_part(decoder, CUT_PART_ROW, avro, bytes);

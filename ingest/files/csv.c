@@ -3,7 +3,9 @@
 #include <csv.h>
 #include <ctype.h>
 
-enum { MOST_TITLE_ROWS = 20 };
+enum { MOST_TITLE_ROWS = 20, SHAPE_ROWS = 100 };
+
+static const char delimiters[] = ",\t;|";
 
 struct cut_csv {
     cut_input *input;
@@ -233,14 +235,20 @@ static bool has_space_after_each_delimiter(const cut_csv_row *row) {
     return row->count > 1;
 }
 
+static cut_status read_header(cut_csv *csv, candidate chosen, cut_csv_row *header, cut_error *err) {
+    rewind_with(csv, chosen.delimiter);
+    cut_status status = CUT_OK;
+    for (size_t i = 0; status == CUT_OK && i <= chosen.row; i++)
+        status = next_row(csv, header, err);
+    return status;
+}
+
 cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count,
                                cut_csv_row *header, cut_error *err) {
     candidate best = {.delimiter = ','};
-    for (const char *delimiter = ",\t;|"; *delimiter; delimiter++)
+    for (const char *delimiter = delimiters; *delimiter; delimiter++)
         consider(csv, (unsigned char)*delimiter, columns, count, &best);
-    rewind_with(csv, best.delimiter);
-    cut_status status = CUT_OK;
-    for (size_t i = 0; status == CUT_OK && i <= best.row; i++) status = next_row(csv, header, err);
+    cut_status status = read_header(csv, best, header, err);
     if (status != CUT_OK || header->count == 0) return status;
     status = check_header(csv, header, columns, count, err);
     if (status != CUT_OK) return status;
@@ -249,6 +257,50 @@ cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t cou
     restart_parser(csv);
     use_scanned(csv);
     return CUT_OK;
+}
+
+typedef struct {
+    size_t count, width, filled;
+} row_shape;
+
+static size_t read_shapes(cut_csv *csv, unsigned char delimiter, row_shape *shapes) {
+    rewind_with(csv, delimiter);
+    cut_csv_row row;
+    cut_error ignored;
+    size_t count = 0;
+    while (count < SHAPE_ROWS && csv->scanned < 1 << 20 &&
+           next_row(csv, &row, &ignored) == CUT_OK && row.count > 0) {
+        shapes[count] = (row_shape){row.count, filled_width(&row), 0};
+        for (size_t i = 0; i < row.count; i++) shapes[count].filled += row.fields[i].size > 0;
+        count++;
+    }
+    return count;
+}
+
+/* A header is mostly filled in, and the rows below it are split too, but no further. A title is
+ * narrower than they are. Returns how many rows bear that out, itself among them. */
+static size_t count_support(const row_shape *shapes, size_t count) {
+    if (shapes[0].filled < 2 || shapes[0].filled * 2 <= shapes[0].width) return 0;
+    size_t fitting = 0;
+    for (size_t i = 0; i < count; i++)
+        fitting += shapes[i].count > 1 && shapes[i].width <= shapes[0].width;
+    return fitting * 2 > count ? fitting : 0;
+}
+
+cut_status cut_csv_guess_header(cut_csv *csv, cut_csv_row *header, cut_error *err) {
+    candidate best = {.delimiter = ','};
+    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+        row_shape shapes[SHAPE_ROWS];
+        size_t count = read_shapes(csv, (unsigned char)*delimiter, shapes);
+        candidate this = {.delimiter = (unsigned char)*delimiter};
+        for (size_t row = 0; this.found == 0 && row < count && row <= MOST_TITLE_ROWS; row++)
+            this = (candidate){this.delimiter, row, count_support(shapes + row, count - row),
+                               shapes[row].width};
+        if (this.found > best.found ||
+            (this.found > 0 && this.found == best.found && this.width > best.width))
+            best = this;
+    }
+    return read_header(csv, best, header, err);
 }
 
 void cut_csv_rewind(cut_csv *csv) { rewind_with(csv, ','); }

@@ -1,5 +1,5 @@
 /* ingest/files/csv.h: the rows of a CSV or TSV file. The columns that the caller expects settle
- * which row is the header and what the delimiter is, so neither is guessed. */
+ * which row is the header and what the delimiter is, so ingest guesses neither. */
 #ifndef CUT_INGEST_FILES_CSV_H
 #define CUT_INGEST_FILES_CSV_H
 
@@ -28,6 +28,8 @@ cut_csv *cut_csv_new(cut_input *input);
 /* Passes over any title, and reads the header. A file with no rows has a header of no fields. */
 cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count,
                                cut_csv_row *header, cut_error *err);
+/* The same for a caller that expects no columns, so it goes by the shape of the first rows. */
+cut_status cut_csv_guess_header(cut_csv *csv, cut_csv_row *header, cut_error *err);
 /* Goes back to the first row, after a header was not found. */
 void cut_csv_rewind(cut_csv *csv);
 /* Passes over blank rows. A row with more values than the header has a fault. */

@@ -1,6 +1,7 @@
 #include "ingest/decode/convert.h"
 #include "ingest/files/csv.h"
 #include "ingest/files/format.h"
+#include "ingest/survey.h"
 
 typedef struct {
     cut_file_reader reader;
@@ -21,6 +22,7 @@ static cut_status next(cut_file_reader *reader, int64_t *position, cut_bytes *ra
 static void decode(cut_file_reader *reader) {
     csv_reader *self = (csv_reader *)reader;
     cut_records *records = self->records;
+    records->is_dropped = records->options->survey != NULL;
     if (self->row.fault) {
         cut_records_fault(records, "%s", self->row.fault);
         return;
@@ -43,6 +45,13 @@ static void free_reader(cut_file_reader *reader) {
     free(self);
 }
 
+static cut_status survey_header(csv_reader *self, cut_survey *survey, cut_error *err) {
+    cut_status status = cut_csv_guess_header(self->csv, &self->row, err);
+    for (size_t i = 0; status == CUT_OK && i < self->row.count; i++)
+        cut_survey_add_heading(survey, self->row.fields[i]);
+    return status;
+}
+
 cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_reader **out,
                                cut_error *err) {
     csv_reader *self = cut_alloc(1, sizeof *self);
@@ -61,6 +70,8 @@ cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_
         records->is_in_source[i] = true;
     }
     cut_status status = cut_input_start_text(input, err);
+    if (status == CUT_OK && records->options->survey)
+        return survey_header(self, records->options->survey, err);
     return status == CUT_OK ? cut_csv_find_header(self->csv, self->columns, records->field_count,
                                                   &self->row, err)
                             : status;

@@ -1,6 +1,7 @@
 #include "ingest/kafka/message.h"
 
 #include "ingest/kafka/registry.h"
+#include "ingest/survey.h"
 
 #include <endian.h>
 
@@ -43,6 +44,14 @@ static cut_status open_formats(cut_message_decoder *self, const cut_feed_setup *
                   : CUT_OK;
 }
 
+/* A topic's schema tells its fields even before it has a message. */
+static cut_status survey_schema(cut_message_decoder *self, cut_survey *survey, cut_error *err) {
+    const cut_avro_type *type = self->from_file.writer;
+    cut_status status = type ? CUT_OK : cut_registry_newest(self->registry, &type, err);
+    if (type) cut_survey_add_avro(survey, type);
+    return status;
+}
+
 cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_decoder **out,
                                     cut_error *err) {
     cut_message_decoder *self = *out = cut_alloc(1, sizeof *self);
@@ -51,7 +60,10 @@ cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_dec
     CUT_EACH(field, setup->node->source.fields)
         self->reads_place |=
             field->origin >= CUT_FROM_TIMESTAMP && field->origin <= CUT_FROM_OFFSET;
-    return open_formats(self, setup, err);
+    cut_status status = open_formats(self, setup, err);
+    return status == CUT_OK && setup->options.survey && self->format == FORMAT_AVRO
+               ? survey_schema(self, setup->options.survey, err)
+               : status;
 }
 
 void cut_message_decoder_free(cut_message_decoder *decoder) {

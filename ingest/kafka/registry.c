@@ -200,6 +200,12 @@ static cut_status find_newest(cut_registry *registry, cut_error *err) {
     return status == CUT_BAD_DATA && !given ? CUT_OK : status;
 }
 
+cut_status cut_registry_newest(cut_registry *registry, const cut_avro_type **out, cut_error *err) {
+    cut_status status = find_newest(registry, err);
+    *out = registry->newest;
+    return status;
+}
+
 static cut_status fetch(cut_registry *registry, uint32_t id, known_schema *out, cut_error *err) {
     cut_status status = find_newest(registry, err);
     if (status != CUT_OK) return status;

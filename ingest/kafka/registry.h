@@ -15,6 +15,8 @@ cut_status cut_registry_open(const cut_connection *connection, cut_registry **ou
  */
 cut_status cut_registry_find(cut_registry *registry, uint32_t id, cut_avro_reader **out,
                              const char **fault, cut_error *err);
+/* Lends the subject's latest schema, or NULL if it has none. */
+cut_status cut_registry_newest(cut_registry *registry, const cut_avro_type **out, cut_error *err);
 /* Registers an Avro schema under the topic's subject, and waits in the same way. */
 cut_status cut_registry_register(cut_registry *registry, const char *schema, uint32_t *id,
                                  cut_error *err);

@@ -1,0 +1,154 @@
+#include "engine/discover/fields.h"
+
+#include "engine/discover/probe.h"
+#include "engine/discover/words.h"
+
+#include <ctype.h>
+
+/* A year may well be a heading. */
+static bool looks_like_data(const char *heading) {
+    cut_cell value;
+    cut_bytes text = cut_bytes_of_text(heading);
+    if (cut_value_parse(CUT_INT, text, &value)) return value.integer < 1900 || value.integer > 2100;
+    return isdigit((unsigned char)*heading) && !heading[strspn(heading, "0123456789.,-/: TZ")];
+}
+
+static cut_status check_header(const cut_survey *survey, const char *shown, cut_error *err) {
+    const char *datum = NULL;
+    size_t data = 0;
+    CUT_EACH(field, survey->fields) {
+        const char *heading = (*field)->path;
+        if (!cut_bytes_are_utf8(cut_bytes_of_text(heading)))
+            return CUT_FAIL(err, CUT_BAD_DATA,
+                            "%s: the heading %s is not UTF-8; add ?encoding=NAME, such as "
+                            "windows-1252, to the file's name",
+                            shown, cut_quote(cut_bytes_of_text(heading)).text);
+        if (looks_like_data(heading) && data++ == 0) datum = heading;
+    }
+    const char *first = survey->fields.items[0]->path;
+    if (!datum || cut_word_is_among(cut_bytes_of_text(first), "id") || strstr(first, "_id") ||
+        (datum != first && data * 3 < survey->fields.count))
+        return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_DATA,
+                    "%s seems to have no header, since %s stands where a name should; add a first "
+                    "line that names the columns, one for each value in a row",
+                    shown, cut_quote(cut_bytes_of_text(datum)).text);
+}
+
+cut_status cut_survey_source(const cut_found_schema *schema, const char *source, const char *shown,
+                             size_t most_records, cut_survey *out, cut_error *err) {
+    *out = (cut_survey){.arena = schema->arena};
+    cut_probed probed;
+    cut_status status = cut_probe_read(
+        schema, &(cut_probe){.source = source, .most_records = most_records, .survey = out},
+        &probed, err);
+    if (status != CUT_OK) return status;
+    if (out->fields.count > CUT_MOST_SURVEYED_FIELDS)
+        return CUT_FAIL(err, CUT_BAD_DATA,
+                        "%s has over %d fields, the limit; write its node by hand, with the "
+                        "columns that you need",
+                        shown, CUT_MOST_SURVEYED_FIELDS);
+    if (out->fields.count > 0) return out->is_csv ? check_header(out, shown, err) : CUT_OK;
+    return probed.first_reject
+               ? CUT_FAIL(err, CUT_BAD_DATA, "%s", probed.first_reject)
+               : CUT_FAIL(err, CUT_BAD_DATA, "%s has no record to learn its fields from", shown);
+}
+
+/* As ingest matches a column to a heading. */
+static bool headings_agree(const char *a, const char *b) {
+    for (; *a && *b; a++, b++) {
+        bool are_gaps = strchr(" -_", *a) && strchr(" -_", *b);
+        if (!are_gaps && tolower((unsigned char)*a) != tolower((unsigned char)*b)) return false;
+    }
+    return *a == *b;
+}
+
+static size_t count_fields(const cut_survey *survey, const char *path, bool is_loose) {
+    size_t count = 0;
+    CUT_EACH(field, survey->fields)
+        count += is_loose ? headings_agree((*field)->path, path) : !strcmp((*field)->path, path);
+    return count;
+}
+
+double cut_surveys_overlap(const cut_survey *a, const cut_survey *b) {
+    if (a->is_csv != b->is_csv) return 0;
+    size_t shared = 0;
+    CUT_EACH(field, a->fields) shared += count_fields(b, (*field)->path, a->is_csv) > 0;
+    return (double)shared / (double)CUT_MAX(a->fields.count, b->fields.count);
+}
+
+static bool has_field(const cut_survey *survey, cut_arena *arena, const char *within,
+                      const char *path) {
+    return count_fields(survey, cut_arena_printf(arena, "%s%s", within, path), false) > 0;
+}
+
+/* The path to the row, inside Kafka Connect's wrapper and Debezium's envelope if it has them. */
+static const char *find_row(cut_found_table *table, const cut_survey *survey, cut_arena *arena) {
+    if (survey->is_csv) return "";
+    bool is_wrapped =
+        has_field(survey, arena, "", "schema") && has_field(survey, arena, "", "payload");
+    const char *within = is_wrapped ? "payload." : "";
+    if (!has_field(survey, arena, within, "op") || !has_field(survey, arena, within, "after") ||
+        !has_field(survey, arena, within, "source.ts_ms"))
+        return within;
+    table->envelope = within;
+    return cut_arena_printf(arena, "%safter.", within);
+}
+
+static bool has_column_named(const cut_found_table *table, const char *name) {
+    CUT_EACH(column, table->columns) {
+        if (strcmp(column->name, name) == 0) return true;
+    }
+    return false;
+}
+
+static const char *name_column(const cut_found_table *table, const char *path, cut_arena *arena) {
+    const char *plain = cut_plain_name(arena, path);
+    if (!*plain) plain = "column";
+    const char *name = plain;
+    for (int number = 2; has_column_named(table, name); number++)
+        name = cut_arena_printf(arena, "%s_%d", plain, number);
+    return name;
+}
+
+static const char *why_unread(const cut_surveyed_field *field, const cut_survey *const *surveys,
+                              size_t count) {
+    if (field->is_unreadable) return "a column cannot hold a list, a map or raw bytes";
+    if (field->path[0] == '$') return "a path that starts with $ means a part of a Kafka message";
+    for (size_t i = 0; surveys[0]->is_csv && i < count; i++) {
+        if (count_fields(surveys[i], field->path, false) > 1) return "the header has it twice";
+        if (count_fields(surveys[i], field->path, true) == 0) return "some of the files lack it";
+    }
+    return NULL;
+}
+
+void cut_add_columns(cut_found_table *table, const cut_survey *const *surveys, size_t count,
+                     cut_arena *arena) {
+    const char *row = find_row(table, surveys[0], arena);
+    table->is_csv = surveys[0]->is_csv;
+    cut_survey seen = {0};
+    /* The last file's schema is the newest. */
+    for (size_t i = count; i-- > 0;) {
+        bool is_loose = table->is_csv && i + 1 < count;
+        CUT_EACH(each, surveys[i]->fields) {
+            const cut_surveyed_field *field = *each;
+            if (count_fields(&seen, field->path, is_loose) > 0) continue;
+            CUT_ARENA_PUSH(arena, seen.fields, *each);
+            if (field->is_record || !*field->path || strncmp(field->path, row, strlen(row)) != 0)
+                continue;
+            const char *path = field->path + strlen(row);
+            const char *why = why_unread(field, surveys, count);
+            if (why) {
+                CUT_DOUBT(arena, table->remarks, "the field %s is left out, since %s",
+                          cut_quote(cut_bytes_of_text(path)).text, why);
+            } else if (table->columns.count < CUT_MOST_SURVEYED_FIELDS) {
+                CUT_ARENA_PUSH(arena, table->columns,
+                               (cut_found_column){.name = name_column(table, path, arena),
+                                                  .path = table->envelope ? path : field->path,
+                                                  .whole_path = field->path,
+                                                  .has_schema = field->has_type,
+                                                  .type = field->type});
+            }
+        }
+    }
+}

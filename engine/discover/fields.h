@@ -1,0 +1,19 @@
+/* engine/discover/fields.h: the fields of a file or a topic, and the columns that they become. */
+#ifndef CUT_ENGINE_DISCOVER_FIELDS_H
+#define CUT_ENGINE_DISCOVER_FIELDS_H
+
+#include "engine/discover/schema.h"
+#include "ingest/survey.h"
+
+/* Fails if the source shows no fields. `shown` names it in a message. */
+cut_status cut_survey_source(const cut_found_schema *schema, const char *source, const char *shown,
+                             size_t most_records, cut_survey *out, cut_error *err);
+
+/* From 0 to 1: how many of the larger one's fields both have. */
+double cut_surveys_overlap(const cut_survey *a, const cut_survey *b);
+
+/* Gives a table the columns that can be read from all of its files. */
+void cut_add_columns(cut_found_table *table, const cut_survey *const *surveys, size_t count,
+                     cut_arena *arena);
+
+#endif

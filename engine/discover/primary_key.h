@@ -1,0 +1,14 @@
+/* engine/discover/primary_key.h: which columns tell a table's rows apart. */
+#ifndef CUT_ENGINE_DISCOVER_PRIMARY_KEY_H
+#define CUT_ENGINE_DISCOVER_PRIMARY_KEY_H
+
+#include "engine/discover/schema.h"
+
+/* Sets the table's keys and version, and each column's counts of values, nulls and distinct ones.
+ * cells has each column's sampled rows. */
+void cut_find_keys(cut_found_table *table, const cut_value_hashes *cells, cut_arena *arena);
+
+/* Whether the key has a value, by its cut_hash_of_parts. */
+bool cut_key_has(const cut_found_key *key, uint64_t hash);
+
+#endif

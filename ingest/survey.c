@@ -1,0 +1,113 @@
+#include "ingest/survey.h"
+
+enum { DEEPEST_RECORD = 6 };
+
+static bool is_full(const cut_survey *survey) {
+    return survey->fields.count > CUT_MOST_SURVEYED_FIELDS;
+}
+
+static cut_surveyed_field *add_member(cut_survey *survey, cut_surveyed_field *record,
+                                      cut_bytes name) {
+    cut_surveyed_field *field = CUT_ZEROED(survey->arena, cut_surveyed_field, 1);
+    const char *copy = cut_arena_copy(survey->arena, name.size ? name.bytes : "", name.size);
+    field->step = (cut_path){.name = copy,
+                             .name_size = name.size,
+                             .sibling = record->step.first_child,
+                             .field_count = 1};
+    field->path =
+        record->path ? cut_arena_printf(survey->arena, "%s.%s", record->path, copy) : copy;
+    field->depth = record->depth + 1;
+    record->step.first_child = &field->step;
+    CUT_ARENA_PUSH(survey->arena, survey->fields, field);
+    return field;
+}
+
+void cut_survey_add_heading(cut_survey *survey, cut_bytes name) {
+    survey->is_csv = true;
+    if (!is_full(survey)) add_member(survey, &survey->root, cut_bytes_trim(name));
+}
+
+static cut_type type_of(const cut_avro_type *type) {
+    if (type->meaning == CUT_AVRO_TIME) return CUT_TIMESTAMP;
+    if (type->meaning == CUT_AVRO_DECIMAL) return CUT_FLOAT;
+    switch (type->kind) {
+    case CUT_AVRO_BOOLEAN: return CUT_BOOL;
+    case CUT_AVRO_INT:
+    case CUT_AVRO_LONG: return CUT_INT;
+    case CUT_AVRO_FLOAT:
+    case CUT_AVRO_DOUBLE: return CUT_FLOAT;
+    default: return CUT_STRING;
+    }
+}
+
+static void add_scalar(cut_surveyed_field *field, const cut_avro_type *type) {
+    bool is_raw = type->kind == CUT_AVRO_BYTES || type->kind == CUT_AVRO_FIXED;
+    field->is_unreadable |= is_raw && type->meaning == CUT_AVRO_PLAIN;
+    /* Text can hold any branch of a union. */
+    field->type = field->has_type && field->type != type_of(type) ? CUT_STRING : type_of(type);
+    field->has_type = true;
+}
+
+static void add_type(cut_survey *survey, cut_surveyed_field *field, const cut_avro_type *type);
+
+static void add_record(cut_survey *survey, cut_surveyed_field *field, const cut_avro_type *type) {
+    field->is_record = true;
+    CUT_EACH(member, type->members) {
+        if (is_full(survey)) return;
+        cut_bytes name = cut_bytes_of_text(member->name);
+        cut_surveyed_field *known =
+            (cut_surveyed_field *)cut_path_child(&field->step, name.bytes, name.size);
+        add_type(survey, known ? known : add_member(survey, field, name), member->type);
+    }
+}
+
+static void add_type(cut_survey *survey, cut_surveyed_field *field, const cut_avro_type *type) {
+    if (type->kind == CUT_AVRO_UNION) {
+        CUT_EACH(branch, type->members) add_type(survey, field, branch->type);
+    } else if (type->kind == CUT_AVRO_RECORD && field->depth < DEEPEST_RECORD) {
+        add_record(survey, field, type);
+    } else if (type->kind == CUT_AVRO_RECORD || type->kind == CUT_AVRO_ARRAY ||
+               type->kind == CUT_AVRO_MAP) {
+        field->is_unreadable = true;
+    } else if (type->kind != CUT_AVRO_NULL) {
+        add_scalar(field, type);
+    }
+}
+
+void cut_survey_add_avro(cut_survey *survey, const cut_avro_type *type) {
+    if (type != survey->last_type) add_type(survey, &survey->root, type);
+    survey->last_type = type;
+}
+
+typedef struct {
+    cut_survey *survey;
+    bool has_grown;
+} json_walk;
+
+static bool visit(void *context, const cut_path *path, cut_json_kind kind, const char *text,
+                  size_t size) {
+    json_walk *walk = context;
+    cut_surveyed_field *field = (cut_surveyed_field *)path;
+    if (is_full(walk->survey)) return false;
+    if (kind == CUT_JSON_OTHER_NAME) {
+        add_member(walk->survey, field, (cut_bytes){text, size});
+        walk->has_grown = true;
+    } else if (kind == CUT_JSON_NESTED && text[0] == '{' && field->depth < DEEPEST_RECORD) {
+        field->is_record = walk->has_grown = true;
+        field->step.field_count = 0; /* So that the next walk goes inside. */
+    } else if (kind == CUT_JSON_NESTED) {
+        field->is_unreadable = true;
+    }
+    return true;
+}
+
+/* The walker sees only along known paths, so each walk learns one level more. */
+const char *cut_survey_add_json(cut_survey *survey, cut_json_walker *walker, cut_bytes text) {
+    const char *fault = NULL;
+    for (json_walk walk = {survey, true}; walk.has_grown && !fault;) {
+        walk.has_grown = false;
+        fault = cut_json_walk(walker, text.bytes, text.size, &survey->root.step,
+                              &(cut_json_visitor){&walk, visit, true});
+    }
+    return fault;
+}

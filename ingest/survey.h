@@ -1,0 +1,35 @@
+/* ingest/survey.h: the fields that a source has, learnt before any graph names them. A source that
+ * is opened with a survey notes each record's fields there, and gives no rows. */
+#ifndef CUT_INGEST_SURVEY_H
+#define CUT_INGEST_SURVEY_H
+
+#include "ingest/decode/avro_schema.h"
+#include "ingest/decode/json_walk.h"
+
+enum { CUT_MOST_SURVEYED_FIELDS = 1000 };
+
+typedef struct {
+    cut_path step;    /* First, since a walk of JSON hands it back. */
+    const char *path; /* As a column's `path` would name it. */
+    int depth;
+    bool is_record;     /* Its members are fields of their own. */
+    bool is_unreadable; /* An array, a map, raw bytes, or a record that nests too deep. */
+    bool has_type;      /* From a schema. */
+    cut_type type;
+} cut_surveyed_field;
+
+/* Start with only `arena` set, which the fields then live in. */
+struct cut_survey {
+    cut_arena *arena;
+    CUT_LIST(cut_surveyed_field *) fields; /* It stops at one more than the most. */
+    bool is_csv;
+    cut_surveyed_field root;
+    const cut_avro_type *last_type;
+};
+
+void cut_survey_add_heading(cut_survey *survey, cut_bytes name);
+void cut_survey_add_avro(cut_survey *survey, const cut_avro_type *type);
+/* Returns NULL, or what is wrong with the text. */
+const char *cut_survey_add_json(cut_survey *survey, cut_json_walker *walker, cut_bytes text);
+
+#endif
