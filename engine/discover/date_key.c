@@ -29,6 +29,7 @@ static date_rank rank_of(const cut_found_column *column, const cut_found_table *
     if (column->type != CUT_TIMESTAMP || cut_is_birth_date(column) ||
         column->nulls * 10 > table->rows)
         return NEVER;
+    if (cut_is_message_time(column)) return LATE;
     if (echoes_table(column, table)) return OWN;
     if (cut_name_has(column->name, sequels)) return LATE;
     return cut_name_has(column->name, starts) ? START : PLAIN;

@@ -1,5 +1,6 @@
 #include "engine/discover/discover.h"
 
+#include "engine/discover/primary_key.h"
 #include "engine/discover/steps.h"
 #include "engine/discover/tree.h"
 #include "engine/discover/words.h"
@@ -28,7 +29,8 @@ static void turn_codes_to_text(const cut_found_schema *schema) {
             if (column->type == CUT_INT && !column->is_linked &&
                 cut_name_is_identifier(column->name) &&
                 strcmp(cut_last_word(column->name), "id") != 0 &&
-                !cut_is_whole_primary_key(*table, &(cut_key_parts){{column}, 1}))
+                !(cut_has_plain_key(*table) &&
+                  cut_parts_hold(&(*table)->keys.items[0].parts, column)))
                 column->type = CUT_STRING;
         }
     }

@@ -106,7 +106,7 @@ static const char *name_column(const cut_found_table *table, const char *path, c
     const char *plain = cut_plain_name(arena, path);
     if (!*plain) plain = "column";
     const char *name = plain;
-    for (int number = 2; has_column_named(table, name); number++)
+    for (int number = 2; has_column_named(table, name) || strcmp(name, "cut_date") == 0; number++)
         name = cut_arena_printf(arena, "%s_%d", plain, number);
     return name;
 }
@@ -151,4 +151,13 @@ void cut_add_columns(cut_found_table *table, const cut_survey *const *surveys, s
             }
         }
     }
+}
+
+void cut_add_message_time(cut_found_table *table, cut_arena *arena) {
+    cut_found_column column = {.name = name_column(table, "message_time", arena),
+                               .path = "$timestamp",
+                               .whole_path = "$timestamp",
+                               .has_schema = true,
+                               .type = CUT_TIMESTAMP};
+    CUT_ARENA_PUSH(arena, table->columns, column);
 }

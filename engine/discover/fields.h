@@ -16,4 +16,7 @@ double cut_surveys_overlap(const cut_survey *a, const cut_survey *b);
 void cut_add_columns(cut_found_table *table, const cut_survey *const *surveys, size_t count,
                      cut_arena *arena);
 
+/* Adds a last column, for the timestamp of a topic's messages. */
+void cut_add_message_time(cut_found_table *table, cut_arena *arena);
+
 #endif

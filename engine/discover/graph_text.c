@@ -1,5 +1,6 @@
 /* engine/discover/graph_text.c: writes a tree as a graph file, with its schema and its doubts as
  * comments. */
+#include "engine/discover/primary_key.h"
 #include "engine/discover/steps.h"
 #include "engine/discover/tree.h"
 #include "engine/discover/words.h"
@@ -88,13 +89,8 @@ static const cut_key_parts *primary_key_of(const cut_tree_node *node) {
     if (node->is_looked_up) return cut_link_end(node->link, node->goes_to_key);
     if (table->keys.count == 0) return NULL;
     const cut_key_parts *parts = &table->keys.items[0].parts;
-    if (!node->above || table->envelope || table->version) return parts;
-    for (size_t i = 0; i < parts->count; i++) {
-        if (parts->items[i]->type == CUT_TIMESTAMP ||
-            !cut_name_is_identifier(parts->items[i]->name))
-            return NULL;
-    }
-    return parts;
+    return !node->above || table->envelope || table->version || cut_has_plain_key(table) ? parts
+                                                                                         : NULL;
 }
 
 static bool is_in_a_key(const writer *at, const cut_tree_node *node,

@@ -125,6 +125,11 @@ static void fit_period(cut_found_schema *schema, cut_tree *tree, const cut_found
     while (i + 1 < CUT_COUNT_OF(periods) && periods[i].us * 4 > end_us - range.least) i++;
     tree->label_period = periods[i].text;
     set_cut(tree, end_us - periods[i].us, CUT_MIN(periods[i].us, CUT_DAY_US), schema->arena);
+    if (table->is_partial)
+        CUT_DOUBT(
+            schema->arena, schema->remarks,
+            "cut_date fits the sample of %s, which ends at %.10s; the rest may allow a later one",
+            table->name, cut_time_text_of(range.greatest).text);
     if (tree->cut_us <= range.least)
         CUT_DOUBT(schema->arena, schema->remarks,
                   "%s.%s spans too little past time for both features and labels; set cut_date and "

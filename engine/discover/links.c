@@ -25,36 +25,39 @@ static double measure_inclusion(const cut_key_parts *parts, const cut_found_key 
     return tried == 0 || key->values.count == 0 ? -1 : (double)found / (double)tried;
 }
 
-static bool is_generic(cut_arena *arena, const char *name) {
-    return !*cut_name_stem(arena, name) ||
-           cut_word_is_among(cut_bytes_of_text(name), "name title label description type");
+static bool is_generic(const char *name) {
+    return cut_word_is_among(
+        cut_bytes_of_text(name),
+        "id key code no nr num number uuid guid ref pk name title label description type");
 }
 
 /* c_custkey and o_custkey differ only in a mark for their tables. */
-static const char *without_mark(cut_arena *arena, const char *name) {
+static const char *without_mark(const char *name) {
     size_t size = strcspn(name, "_");
-    return size <= 2 && name[size] && !is_generic(arena, name + size + 1) ? name + size + 1 : name;
+    return size <= 2 && name[size] && !is_generic(name + size + 1) ? name + size + 1 : name;
 }
 
 static evidence weigh_names(cut_arena *arena, const cut_found_column *column,
                             const cut_found_table *table, const cut_found_column *key) {
     cut_naming naming = cut_column_names_table(arena, column->name, table->name);
     if (naming == CUT_NAMES_EXACTLY) return BY_TABLE_NAME;
-    if (!is_generic(arena, key->name)) {
-        if (cut_names_agree(without_mark(arena, column->name), without_mark(arena, key->name)))
+    if (!is_generic(key->name)) {
+        if (cut_names_agree(without_mark(column->name), without_mark(key->name)))
             return BY_SAME_NAME;
         const char *ending = strstr(column->name, cut_arena_printf(arena, "_%s", key->name));
         if (ending && strlen(ending) == strlen(key->name) + 1) return BY_LOOSE_NAME;
     }
-    bool may_refer = column->type == CUT_STRING || cut_name_is_identifier(column->name);
-    return naming == CUT_NAMES_LOOSELY && may_refer ? BY_LOOSE_NAME : BY_VALUES;
+    bool is_flag = column->type != CUT_STRING && !cut_name_is_identifier(column->name) &&
+                   column->distinct <= 2;
+    return naming == CUT_NAMES_LOOSELY && !is_flag ? BY_LOOSE_NAME : BY_VALUES;
 }
 
 /* Small numbers are found in any key that counts from 1, so they must also span its range. */
 static bool is_more_than_chance(const cut_found_link *link) {
     const cut_found_column *column = link->parts.items[0];
     const cut_found_column *key = link->key->parts.items[0];
-    if (column->distinct < 2 || column->type != key->type) return false;
+    if (column->distinct < 2 || column->type != key->type || strcmp(column->name, "id") == 0)
+        return false;
     if (column->type == CUT_STRING) return true;
     if (link->from == link->to)
         return cut_name_has(column->name, "parent manager supervisor boss referr* reports reply");
@@ -66,8 +69,7 @@ static bool is_more_than_chance(const cut_found_link *link) {
 
 /* Two tables with one primary key could each refer to the other; the one that it is named after
  * comes first, and else the larger. */
-static bool comes_first(const cut_found_schema *schema, const cut_found_link *link) {
-    cut_arena *arena = schema->arena;
+static bool comes_first(cut_arena *arena, const cut_found_link *link) {
     if (cut_name_is_own_key(arena, link->parts.items[0]->name, link->from->name) &&
         link->parts.count == 1)
         return false;
@@ -96,16 +98,15 @@ typedef struct {
     double score;
 } candidate;
 
-static void consider(const cut_found_schema *schema, cut_found_link link, candidate *best,
-                     candidate *refuted) {
+static void consider(cut_arena *arena, cut_found_link link, candidate *best, candidate *refuted) {
     const cut_found_column *key = link.key->parts.items[0];
-    evidence names = weigh_names(schema->arena, link.parts.items[0], link.to, key);
+    evidence names = weigh_names(arena, link.parts.items[0], link.to, key);
     if (key == link.parts.items[0] || (cut_is_whole_primary_key(link.from, &link.parts) &&
-                                       (names == BY_VALUES || !comes_first(schema, &link))))
+                                       (names == BY_VALUES || !comes_first(arena, &link))))
         return;
     link.inclusion = measure_inclusion(&link.parts, link.key);
     bool is_primary = link.key == link.to->keys.items;
-    bool is_own = cut_name_is_own_key(schema->arena, key->name, link.to->name);
+    bool is_own = cut_name_is_own_key(arena, key->name, link.to->name);
     /* Between equals, the key with the fewest values to spare. */
     candidate this = {link, names,
                       4 * names + 2 * is_own + is_primary + 4 * CUT_MAX(link.inclusion, 0) +
@@ -139,13 +140,15 @@ static void link_column(cut_found_schema *schema, cut_found_table *table,
                         cut_found_column *column) {
     candidate best = {0};
     candidate refuted = {0};
+    cut_arena scratch = {0};
     CUT_EACH(other, schema->tables) {
         CUT_EACH(key, (*other)->keys) {
             if (key->parts.count == 1)
-                consider(schema, (cut_found_link){table, *other, {{column}, 1}, key, 0}, &best,
+                consider(&scratch, (cut_found_link){table, *other, {{column}, 1}, key, 0}, &best,
                          &refuted);
         }
     }
+    cut_arena_free(&scratch);
     /* A name that points elsewhere outweighs values that happen to fit. */
     if (refuted.link.key && (!best.link.key || best.names == BY_VALUES)) {
         doubt_link(schema, &refuted, "is not joined, in spite of its name, to");
@@ -169,8 +172,7 @@ static cut_found_column *find_part(cut_arena *arena, const cut_found_link *link,
         bool fits = part->type == CUT_TIMESTAMP ? column->type == CUT_TIMESTAMP : may_refer(column);
         if (!fits || cut_parts_hold(&link->parts, column)) continue;
         if (cut_names_agree(column->name, after_table)) return column;
-        if (cut_names_agree(without_mark(arena, column->name), without_mark(arena, part->name)))
-            found = column;
+        if (cut_names_agree(without_mark(column->name), without_mark(part->name))) found = column;
     }
     return found;
 }
@@ -182,7 +184,8 @@ static void link_composite(cut_found_schema *schema, cut_found_link link) {
         if (!part) return;
         link.parts.items[link.parts.count++] = part;
     }
-    if (cut_is_whole_primary_key(link.from, &link.parts) && !comes_first(schema, &link)) return;
+    if (cut_is_whole_primary_key(link.from, &link.parts) && !comes_first(schema->arena, &link))
+        return;
     link.inclusion = measure_inclusion(&link.parts, link.key);
     if (link.inclusion >= NEARLY_ALL_VALUES) add_link(schema, link);
 }

@@ -36,7 +36,7 @@ static const char *name_node(const cut_found_schema *schema, const cut_tree *tre
     if (role && node->goes_to_key) plain = cut_arena_printf(arena, "%s_%s", role, plain);
     if (role && !node->goes_to_key) plain = cut_arena_printf(arena, "%s_by_%s", plain, role);
     if (node->above && is_name_taken(tree, plain))
-        plain = cut_arena_printf(arena, "%s_of_%s", plain, node->above->table->name);
+        plain = cut_arena_printf(arena, "%s_of_%s", plain, node->above->name);
     const char *name = plain;
     for (int number = 2; is_name_taken(tree, name); number++)
         name = cut_arena_printf(arena, "%s_%d", plain, number);

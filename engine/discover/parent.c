@@ -105,9 +105,11 @@ static table_list list_below(const cut_found_schema *schema, const cut_found_tab
     return below;
 }
 
+typedef enum { NO_LABEL, FAIR_LABEL, GOOD_LABEL } label_fit;
+
 /* Compared in this order. */
 enum {
-    CAN_HAVE_LABEL,
+    LABEL_FIT,
     IS_PEOPLE,
     IS_LISTED,
     IS_IDENTIFIER,
@@ -129,28 +131,41 @@ static void consider(candidate this, candidate *best) {
     if (!(best->table || best->column) || this.merits[i] > best->merits[i]) *best = this;
 }
 
-static bool has_label(const table_list *below, size_t first, cut_target target) {
-    bool is_dated = false;
-    bool has_target = !target.table;
+/* Whether a table, from the `first` on, has dates that the label could go by. */
+static bool has_label(const cut_found_schema *schema, const table_list *below, size_t first,
+                      cut_target target) {
     for (size_t i = first; i < below->count; i++) {
-        is_dated |= below->items[i]->date != NULL;
-        has_target |= below->items[i] == target.table;
+        if (!below->items[i]->date) continue;
+        if (!target.table) return true;
+        table_list further = list_below(schema, below->items[i]);
+        if (is_among(&further, target.table)) return true;
     }
-    return is_dated && has_target;
+    return false;
+}
+
+static bool names_people(cut_arena *arena, const char *name) {
+    return cut_name_has(cut_last_word(cut_name_stem(arena, name)), people);
+}
+
+static bool lists_people(cut_arena *arena, const cut_found_table *table) {
+    const cut_key_parts *key = table->keys.count > 0 ? &table->keys.items[0].parts : NULL;
+    return key && (names_people(arena, table->name) ||
+                   (key->count == 1 && names_people(arena, key->items[0]->name)));
 }
 
 static candidate weigh_table(const cut_found_schema *schema, const cut_found_table *table,
                              cut_target target) {
     table_list below = list_below(schema, table);
-    candidate this = {
-        .table = table,
-        .merits = {[CAN_HAVE_LABEL] =
-                       2 * has_label(&below, 1, target) + (table == target.table && target.column),
-                   [IS_PEOPLE] = cut_name_has(cut_last_word(table->name), people) ||
-                                 cut_name_has(table->keys.items[0].parts.items[0]->name, people),
-                   [IS_LISTED] = true,
-                   [TABLES_BELOW] = below.count,
-                   [ENTITIES] = table->rows}};
+    bool is_people = lists_people(schema->arena, table);
+    label_fit fit = has_label(schema, &below, 1, target) ? GOOD_LABEL : NO_LABEL;
+    /* A label that is a column of customers is each customer's, and not their country's. */
+    if (table == target.table && target.column) fit = is_people ? GOOD_LABEL : FAIR_LABEL;
+    candidate this = {.table = table,
+                      .merits = {[LABEL_FIT] = fit,
+                                 [IS_PEOPLE] = is_people,
+                                 [IS_LISTED] = true,
+                                 [TABLES_BELOW] = below.count,
+                                 [ENTITIES] = table->rows}};
     CUT_EACH(other, below) {
         bool refers = false;
         CUT_EACH(link, schema->links) refers |= link->to == table && link->from == *other;
@@ -161,21 +176,20 @@ static candidate weigh_table(const cut_found_schema *schema, const cut_found_tab
 
 static void consider_columns(const cut_found_schema *schema, const cut_found_table *table,
                              cut_target target, candidate *best) {
+    if (lists_people(schema->arena, table)) return;
     table_list below = list_below(schema, table);
-    /* The rows of a table that has events below it are entities, and not events of its country. */
-    if (target.table ? table != target.table : has_label(&below, 1, target)) return;
+    bool has_a_label = has_label(schema, &below, 0, target);
     CUT_EACH(column, table->columns) {
-        bool is_identifier = cut_name_is_identifier(column->name);
-        bool is_people =
-            cut_name_has(cut_last_word(cut_name_stem(schema->arena, column->name)), people);
-        if (!may_name_entities(table, column) || is_foreign_key(schema, column) ||
-            column == target.column ||
-            cut_name_is_own_key(schema->arena, column->name, table->name) ||
-            (!is_identifier && !is_people &&
-             (column->type != CUT_STRING || column->distinct == column->values)))
+        bool is_people = names_people(schema->arena, column->name);
+        bool is_identifier = is_people || cut_name_is_identifier(column->name);
+        bool is_category = column->type == CUT_STRING && column->distinct < column->values;
+        if (!(is_identifier || is_category) || !may_name_entities(table, column) ||
+            is_foreign_key(schema, column) || column == target.column ||
+            cut_name_is_own_key(schema->arena, column->name, table->name))
             continue;
+        label_fit fit = !has_a_label ? NO_LABEL : is_identifier ? GOOD_LABEL : FAIR_LABEL;
         consider((candidate){.column = column,
-                             .merits = {[CAN_HAVE_LABEL] = 2 * has_label(&below, 0, target),
+                             .merits = {[LABEL_FIT] = fit,
                                         [IS_PEOPLE] = is_people,
                                         [IS_IDENTIFIER] = is_identifier,
                                         [ENTITIES] = column->distinct}},

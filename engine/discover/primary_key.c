@@ -67,6 +67,17 @@ bool cut_key_has(const cut_found_key *key, uint64_t hash) {
     return bsearch(&value, key->values.items, key->values.count, sizeof value, by_value) != NULL;
 }
 
+bool cut_has_plain_key(const cut_found_table *table) {
+    if (table->keys.count == 0) return false;
+    const cut_key_parts *parts = &table->keys.items[0].parts;
+    for (size_t i = 0; i < parts->count; i++) {
+        if (parts->items[i]->type == CUT_TIMESTAMP ||
+            !cut_name_is_identifier(parts->items[i]->name))
+            return false;
+    }
+    return true;
+}
+
 static cut_key_parts alone(cut_found_column *column) { return (cut_key_parts){{column}, 1}; }
 
 static bool may_be_key(const cut_found_column *column) {
@@ -100,7 +111,9 @@ static bool take_named_key(const key_search *search, cut_found_column *column) {
     size_t repeats = table->envelope ? 0 : column->values - column->distinct;
     if (repeats > 0) table->version = find_version(search, column);
     bool is_plain_id = strcmp(column->name, "id") == 0;
-    if (!table->version && repeats * (is_plain_id ? 2 : 10) > column->values) return false;
+    /* A topic sends a row again whenever it changes. */
+    if (!table->version && !table->is_topic && repeats * (is_plain_id ? 2 : 10) > column->values)
+        return false;
     if (table->version) {
         CUT_DOUBT(search->arena, table->remarks,
                   "%s repeats, so records are taken as versions of a row, in the order of %s",
@@ -145,7 +158,7 @@ static bool take_single_key(const key_search *search) {
 /* How likely a column is to be a part of a key; 0 if it cannot be. */
 static int part_weight(const key_search *search, const cut_found_column *column) {
     if (column->nulls > 0 || column->distinct < 2) return 0;
-    if (column->type == CUT_TIMESTAMP) return 3;
+    if (column->type == CUT_TIMESTAMP) return cut_is_message_time(column) ? 0 : 3;
     if (!may_be_key(column) || column->distinct == search->rows) return 0;
     if (cut_name_is_identifier(column->name) || cut_name_has(column->name, "line seq* position"))
         return 4;

@@ -8,6 +8,8 @@
  * cells has each column's sampled rows. */
 void cut_find_keys(cut_found_table *table, const cut_value_hashes *cells, cut_arena *arena);
 
+/* Whether it has a primary key that is made of identifiers alone. */
+bool cut_has_plain_key(const cut_found_table *table);
 /* Whether the key has a value, by its cut_hash_of_parts. */
 bool cut_key_has(const cut_found_key *key, uint64_t hash);
 

@@ -3,7 +3,6 @@
 #include "base/number_text.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <math.h>
 #include <xxhash.h>
 
@@ -59,9 +58,8 @@ static void add_dressed_number(cut_profile *profile, cut_bytes text) {
         profile->comma_numbers++;
         profile->thousands += decimals == 3 && comma - digits <= 3 &&
                               isdigit((unsigned char)*digits) && *digits != '0';
-    } else if (!example.text[strspn(example.text, "0123456789.,'-+()%$ €£¥\u00A0\u202F")]) {
-        profile->marked_numbers +=
-            strpbrk(example.text, "0123456789") && fnmatch("*[.-]*[.-]*", digits, 0) != 0;
+    } else if (!digits[strspn(digits, "0123456789.,'()%$ €£¥\u00A0\u202F")]) {
+        profile->marked_numbers += strpbrk(digits, "0123456789") != NULL;
     }
 }
 

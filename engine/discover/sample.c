@@ -99,6 +99,18 @@ static void keep_sketches(const table_sample *sample, size_t index, cut_arena *a
     }
 }
 
+/* The messages' own time is only for a topic that has no other. */
+static void drop_needless_message_time(cut_found_table *table) {
+    if (!cut_is_message_time(&table->columns.items[table->columns.count - 1])) return;
+    CUT_EACH(column, table->columns) {
+        if (column->type != CUT_TIMESTAMP || cut_is_message_time(column) ||
+            cut_is_birth_date(column))
+            continue;
+        table->columns.count--;
+        return;
+    }
+}
+
 cut_status cut_sample_table(cut_found_schema *schema, cut_found_table *table, cut_error *err) {
     size_t width = table->columns.count;
     table_sample sample = {table, cut_alloc(width, sizeof(cut_profile)),
@@ -113,6 +125,7 @@ cut_status cut_sample_table(cut_found_schema *schema, cut_found_table *table, cu
             blank_null_words(&sample, i);
             keep_sketches(&sample, i, schema->arena);
         }
+        drop_needless_message_time(table);
         cut_find_keys(table, sample.cells, schema->arena);
     }
     for (size_t i = 0; i < width; i++) free(sample.cells[i].items);

@@ -94,6 +94,10 @@ typedef struct {
     cut_arena *arena;
 } cut_found_schema;
 
+static inline bool cut_is_message_time(const cut_found_column *column) {
+    return column->path[0] == '$';
+}
+
 static inline bool cut_parts_hold(const cut_key_parts *parts, const cut_found_column *column) {
     for (size_t i = 0; i < parts->count; i++) {
         if (parts->items[i] == column) return true;

@@ -35,8 +35,10 @@ typedef struct {
 static const char *skip_number(const char *at, const char *start) {
     size_t letters = 0;
     while (isalpha((unsigned char)at[letters])) letters++;
-    bool starts_word = at == start || !isalpha((unsigned char)at[-1]);
+    bool starts_word = at == start || !isalnum((unsigned char)at[-1]);
     if (starts_word && cut_word_is_among((cut_bytes){at, letters}, months)) return at + letters;
+    const char *end = at + strspn(at, "0123456789");
+    if (!starts_word && islower((unsigned char)*end)) return at; /* As in b2b. */
     while (isdigit((unsigned char)*at)) {
         at++;
         if (*at && strchr("-_.T:", *at) && isdigit((unsigned char)at[1])) at++;
@@ -174,11 +176,13 @@ static bool reads_just(cut_arena *arena, const file_group *group) {
 
 static const char *list_in_braces(cut_arena *arena, const file_group *group) {
     size_t skipped = strcmp(group->place.path, ".") == 0 ? 0 : strlen(group->place.path) + 1;
-    const char *list = "";
+    cut_buffer list = {0};
     CUT_EACH(file, group->files)
-        list = cut_arena_printf(arena, "%s,%s", list,
-                                cut_glob_escape(arena, cut_bytes_of_text((*file)->name + skipped)));
-    return cut_arena_printf(arena, "{%s}", list + 1);
+        cut_buffer_printf(&list, ",%s",
+                          cut_glob_escape(arena, cut_bytes_of_text((*file)->name + skipped)));
+    const char *pattern = cut_arena_printf(arena, "{%s}", cut_buffer_text(&list) + 1);
+    cut_buffer_free(&list);
+    return pattern;
 }
 
 static file_group group_series(cut_arena *arena, const data_files *files, data_file *first) {
@@ -232,8 +236,8 @@ static const char *name_in_step(cut_arena *arena, const char *step, bool keeps_n
     for (char *dot = NULL; (dot = strrchr(text, '.')) &&
                            cut_name_has(dot + 1, "gz csv tsv txt json jsonl ndjson avro");)
         *dot = '\0';
-    for (char *at = text; !keeps_numbers && *at; at++)
-        memset(at, ' ', (size_t)(skip_number(at, text) - at));
+    for (size_t i = 0; !keeps_numbers && text[i]; i++)
+        memset(text + i, ' ', (size_t)(skip_number(text + i, text) - text) - i);
     const char *name = cut_plain_name(arena, text);
     bool is_filler = strchr(step, '=') || strncmp(name, "part_", 5) == 0 ||
                      cut_word_is_among(cut_bytes_of_text(name), "part data chunk file");
@@ -318,6 +322,7 @@ static cut_status add_topic(cut_found_schema *schema, const char *address, const
                           .graph_source = cut_topic_source(arena, schema->graph_folder, address),
                           .is_topic = true};
     cut_add_columns(table, &(const cut_survey *){&survey}, 1, arena);
+    if (!table->envelope && table->columns.count > 0) cut_add_message_time(table, arena);
     /* Debezium calls a topic server.schema.table. */
     const char *dot = table->envelope ? strrchr(uri->path, '.') : NULL;
     const char *name = cut_plain_name(arena, dot ? dot + 1 : uri->path);

@@ -41,8 +41,11 @@ static bool is_worth_adding(const cut_tree *tree, const cut_tree_node *node) {
     if (is_on_path(above, node->table))
         return node->goes_to_key && (node->table == above->table ||
                                      (above->above && node->table == above->above->table));
-    /* Or the tree would go back and forth between its busiest tables. */
-    return node->is_looked_up || !above->follows_lookup || !cut_tree_find(tree, node->table);
+    if (!cut_tree_find(tree, node->table)) return true;
+    if (node->is_looked_up) return node->table->columns.count > node->link->parts.count;
+    /* Or the tree would go back and forth between its busiest tables, or come to the same rows
+     * again by a longer key. */
+    return !above->follows_lookup && (node->link->parts.count == 1 || !above->above);
 }
 
 /* Each reduction on the way up multiplies a node's columns. */

@@ -125,13 +125,16 @@ static const char *subject_of(cut_arena *arena, const char *table) {
 }
 
 cut_naming cut_column_names_table(cut_arena *arena, const char *column, const char *table) {
-    const char *stem = cut_singular(arena, cut_name_stem(arena, column));
+    /* orders_id refers to an order, but a column called orders counts them. */
+    const char *stem =
+        cut_name_is_identifier(column) ? cut_singular(arena, cut_name_stem(arena, column)) : column;
     const char *subject = subject_of(arena, table);
     if (cut_names_agree(stem, subject)) return CUT_NAMES_EXACTLY;
     const char *last = cut_last_word(stem);
-    bool is_short_for =
-        strlen(last) >= 3 && strstr(cut_last_word(subject), last) == cut_last_word(subject);
-    return is_short_for ? CUT_NAMES_LOOSELY : CUT_NAMES_OTHER;
+    bool is_short_for = strlen(last) >= 3 && cut_name_is_identifier(column) &&
+                        strncmp(cut_last_word(subject), last, strlen(last)) == 0;
+    return is_short_for || strcmp(last, cut_last_word(subject)) == 0 ? CUT_NAMES_LOOSELY
+                                                                     : CUT_NAMES_OTHER;
 }
 
 bool cut_name_is_own_key(cut_arena *arena, const char *column, const char *table) {

@@ -43,7 +43,7 @@ class Project:
 
     def command(self, verb, *arguments):
         graph = ["graph.yaml"] if verb in ("plan", "ingest", "run") else []
-        store = [] if verb == "plan" else ["--store", self.store]
+        store = [] if verb in ("plan", "discover") else ["--store", self.store]
         return [str(part) for part in (self.program, verb, *graph, *store, *arguments)]
 
     def start(self, verb, *arguments, **how):
