@@ -56,10 +56,11 @@ static void doubt_text(cut_found_column *column, const cut_profile *profile, cut
                   "its marks and cast it",
                   quoted(arena, profile->first_text.text));
     } else if (profile->first_text.hash && profile->numbers * 3 >= profile->values * 2) {
-        CUT_DOUBT(arena, column->remarks,
-                  "is read as text, since %s is not a number, as most of its values are; if that "
-                  "means none, list it in null_values and change the type",
-                  quoted(arena, profile->first_text.text));
+        CUT_DOUBT(
+            arena, column->remarks,
+            "is read as text, since %s is not a number, though most of its values are; if that "
+            "means none, list it in null_values and change the type",
+            quoted(arena, profile->first_text.text));
     }
 }
 

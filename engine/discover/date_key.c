@@ -87,7 +87,8 @@ void cut_choose_date_key(cut_found_table *table, cut_arena *arena) {
     if (!table->is_dated_late) doubt_choice(table, arena);
     table->quarantines |= table->date->nulls > 0;
     if (table->date->nulls > 0)
-        CUT_DOUBT(arena, table->remarks,
-                  "%zu rows have no %s, and are quarantined where that is the date key",
-                  table->date->nulls, table->date->name);
+        CUT_DOUBT(
+            arena, table->remarks,
+            "%s is missing in %zu of its rows, which are quarantined where that is the date key",
+            table->date->name, table->date->nulls);
 }

@@ -73,6 +73,7 @@ static cut_tree_node *find_label_node(const cut_tree *tree, const cut_found_tabl
     cut_tree_node *best = NULL;
     CUT_EACH(each, tree->nodes) {
         cut_tree_node *node = *each;
+        CUT_ASSERT(node);
         bool fits = table ? node->table == table && clock_of(node) : clock_of(node) == node;
         if (fits && (!best || is_better(node, best))) best = node;
     }
@@ -164,7 +165,6 @@ static cut_status refuse_target(const cut_tree *tree, cut_target target, cut_err
 cut_status cut_choose_label(cut_found_schema *schema, cut_tree *tree, cut_target target,
                             cut_error *err) {
     cut_arena *arena = schema->arena;
-    const cut_tree_node *parent = tree->nodes.items[0];
     cut_tree_node *node = find_label_node(tree, target.table);
     if (node) {
         node->label = write_label(arena, node, target.column);
@@ -175,6 +175,8 @@ cut_status cut_choose_label(cut_found_schema *schema, cut_tree *tree, cut_target
                    target.table ? "" : "; --label chooses another");
         return CUT_OK;
     }
+    const cut_tree_node *parent = tree->nodes.items[0];
+
     if (target.table && (target.table != parent->table || !target.column))
         return refuse_target(tree, target, err);
     tree->fixed_label = target.column;

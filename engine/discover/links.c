@@ -166,7 +166,7 @@ static void link_column(cut_found_schema *schema, cut_found_table *table,
 static cut_found_column *find_part(cut_arena *arena, const cut_found_link *link,
                                    const cut_found_column *part) {
     const char *after_table =
-        cut_arena_printf(arena, "%s_%s", cut_singular(arena, link->to->name), part->name);
+        cut_arena_printf(arena, "%s_%s", cut_table_subject(arena, link->to->name), part->name);
     cut_found_column *found = NULL;
     CUT_EACH(column, link->from->columns) {
         bool fits = part->type == CUT_TIMESTAMP ? column->type == CUT_TIMESTAMP : may_refer(column);

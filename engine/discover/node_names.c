@@ -73,7 +73,7 @@ static bool is_prefix_free(cut_arena *arena, const cut_tree *tree, const cut_fou
 static const char *choose_prefix(const cut_found_schema *schema, const cut_tree *tree,
                                  const cut_tree_node *node) {
     cut_arena *arena = schema->arena;
-    const char *subject = cut_singular(arena, node->table->name);
+    const char *subject = cut_table_subject(arena, node->table->name);
     const char *role = role_of(schema, node);
     const char *own = abbreviate(arena, cut_last_word(subject));
     const char *first = own;

@@ -149,7 +149,7 @@ static bool names_people(cut_arena *arena, const char *name) {
 
 static bool lists_people(cut_arena *arena, const cut_found_table *table) {
     const cut_key_parts *key = table->keys.count > 0 ? &table->keys.items[0].parts : NULL;
-    return key && (names_people(arena, table->name) ||
+    return key && (names_people(arena, cut_table_subject(arena, table->name)) ||
                    (key->count == 1 && names_people(arena, key->items[0]->name)));
 }
 

@@ -128,8 +128,9 @@ static bool take_named_key(const key_search *search, cut_found_column *column) {
     table->quarantines |= column->nulls > 0;
     if (column->nulls > 0)
         CUT_DOUBT(search->arena, table->remarks,
-                  "%zu rows have no %s, and are quarantined where the primary key is needed",
-                  column->nulls, column->name);
+                  "%s is missing in %zu of its rows, which are quarantined where the primary key "
+                  "is needed",
+                  column->name, column->nulls);
     add_key(search, alone(column));
     return true;
 }

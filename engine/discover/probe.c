@@ -101,7 +101,7 @@ cut_status cut_probe_read(const cut_found_schema *schema, const cut_probe *probe
                                   .observer = &observer,
                                   .survey = probe->survey};
     cut_status status = make_plan(schema, probe, &arena, &plan, err);
-    const cut_node *node = plan ? cut_plan_find(plan, "sample") : NULL;
+    const cut_node *node = status == CUT_OK ? plan->nodes.items[1] : NULL;
     if (status == CUT_OK) status = cut_source_open(plan, node, &streams, &options, &source, err);
     if (status == CUT_OK) status = read_batches(schema, probe, node, source, out, err);
     if (status != CUT_OK) drop_place_in_graph(err);

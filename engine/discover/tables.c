@@ -218,16 +218,17 @@ static file_group group_folder(cut_arena *arena, const data_files *files, const 
 }
 
 static file_group group_with(cut_arena *arena, const data_files *files, data_file *first) {
-    file_group series = group_series(arena, files, first);
+    file_group best = group_series(arena, files, first);
     size_t fixed = fixed_bytes(first);
     for (size_t size = fixed; first->name[size]; size++) {
         if (size > fixed && (first->name[size] != '/' || first->given.pattern)) continue;
         file_group folder = group_folder(arena, files, first, size);
-        /* On a tie a subfolder wins, since it will take in files of any name. */
-        size_t needed = series.files.count + (size == fixed && !first->given.pattern);
-        if (folder.files.count >= CUT_MAX(needed, 2)) return folder;
+        /* On a tie a subfolder wins, since it will take in files of any name, and no other table's.
+         */
+        size_t needed = best.files.count + (size == fixed && !first->given.pattern);
+        if (folder.files.count >= CUT_MAX(needed, 2)) best = folder;
     }
-    return series;
+    return best;
 }
 
 /* One step of a path without its extension and its numbers, or "" if that says nothing. */

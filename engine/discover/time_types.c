@@ -192,7 +192,7 @@ static void settle_order(cut_found_schema *schema, const cut_found_table *table,
 void cut_settle_date_orders(cut_found_schema *schema) {
     CUT_EACH(table, schema->tables) {
         CUT_EACH(column, (*table)->columns) {
-            if (column->other_format) settle_order(schema, *table, column);
+            if (column->format && column->other_format) settle_order(schema, *table, column);
         }
     }
 }

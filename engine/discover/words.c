@@ -116,24 +116,31 @@ const char *cut_name_stem(cut_arena *arena, const char *name) {
     return cut_arena_copy(arena, name, size - (size > 0 && name[size - 1] == '_'));
 }
 
-/* What a table holds: "customer" for customers and for customers_export. */
-static const char *subject_of(cut_arena *arena, const char *table) {
+static const char *without_filler(cut_arena *arena, const char *table) {
     const char *last = cut_last_word(table);
-    if (last > table && cut_name_has(last, "data dataset table tbl dim raw export master list"))
-        table = cut_arena_copy(arena, table, (size_t)(last - table - 1));
-    return cut_singular(arena, table);
+    bool is_filler =
+        last > table && cut_name_has(last, "data dataset table tbl dim raw export master list");
+    return is_filler ? cut_arena_copy(arena, table, (size_t)(last - table - 1)) : table;
+}
+
+const char *cut_table_subject(cut_arena *arena, const char *table) {
+    return cut_singular(arena, without_filler(arena, table));
 }
 
 cut_naming cut_column_names_table(cut_arena *arena, const char *column, const char *table) {
+    bool is_identifier = cut_name_is_identifier(column);
     /* orders_id refers to an order, but a column called orders counts them. */
-    const char *stem =
-        cut_name_is_identifier(column) ? cut_singular(arena, cut_name_stem(arena, column)) : column;
-    const char *subject = subject_of(arena, table);
-    if (cut_names_agree(stem, subject)) return CUT_NAMES_EXACTLY;
-    const char *last = cut_last_word(stem);
-    bool is_short_for = strlen(last) >= 3 && cut_name_is_identifier(column) &&
-                        strncmp(cut_last_word(subject), last, strlen(last)) == 0;
-    return is_short_for || strcmp(last, cut_last_word(subject)) == 0 ? CUT_NAMES_LOOSELY
+    const char *stem = is_identifier ? cut_singular(arena, cut_name_stem(arena, column)) : column;
+    const char *subject = cut_table_subject(arena, table);
+    /* The second is for such plurals as movies and caches. */
+    if (cut_names_agree(stem, subject) ||
+        cut_names_agree(cut_arena_printf(arena, "%ss", stem), without_filler(arena, table)))
+        return CUT_NAMES_EXACTLY;
+    const char *word = cut_last_word(stem);
+    const char *whole = cut_last_word(without_filler(arena, table));
+    bool is_short_for =
+        is_identifier && strlen(word) >= 3 && strncmp(whole, word, strlen(word)) == 0;
+    return is_short_for || strcmp(word, cut_last_word(subject)) == 0 ? CUT_NAMES_LOOSELY
                                                                      : CUT_NAMES_OTHER;
 }
 

@@ -6,14 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.discovery import discover, training_set
+from tests.system.test_avro_files import record_of
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 MILLIS = {"type": "long", "logicalType": "timestamp-millis"}
-
-
-def record(name, **fields):
-    members = [{"name": field, "type": kind} for field, kind in fields.items()]
-    return {"type": "record", "name": name, "fields": members}
 
 
 def value_of(row, ending):
@@ -27,9 +23,9 @@ def days_before_cut(found):
 
 def test_avro_topics_get_the_registry_s_types_and_the_connection(project, new_topic, registry):
     users, orders = new_topic(), new_topic(3)
-    as_user = users.serializer(registry, record("user", user_id="long", pin="string"))
+    as_user = users.serializer(registry, record_of(user_id="long", pin="string"))
     users.send(*(as_user({"user_id": number, "pin": "12"}) for number in range(3)))
-    as_order = orders.serializer(registry, record("sale", user_id="long", at=MILLIS, cost="double"))
+    as_order = orders.serializer(registry, record_of(user_id="long", at=MILLIS, cost="double"))
     for day in range(120):
         order = {"user_id": day % 3, "at": START + timedelta(days=day), "cost": 2.0}
         orders.send(as_order(order), partition=day % 3)
@@ -48,7 +44,7 @@ def test_avro_topics_get_the_registry_s_types_and_the_connection(project, new_to
 
 
 def test_an_empty_topic_has_its_subject_s_columns(project, topic, registry):
-    schema = record("visit", user_id="string", at=MILLIS)
+    schema = record_of(user_id="string", at=MILLIS)
     topic.serializer(registry, schema)({"user_id": "a", "at": START})
     found = discover(project, f"{topic.source}?registry={registry.url}")
     [visits] = [node for node in found.nodes.values() if "source" in node]

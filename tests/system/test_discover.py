@@ -124,7 +124,8 @@ def test_a_table_reached_twice_becomes_two_nodes(project):
         project,
         found,
         """select id, (select count(*) from transfers where payer_id = id and "at" < {cut}),
-            (select count(*) from transfers where to_account = id and "at" < {cut}) from accounts""",
+            (select count(*) from transfers where to_account = id and "at" < {cut})
+        from accounts""",
     )
 
 
@@ -136,6 +137,23 @@ def test_numbers_that_only_happen_to_fit_a_key_are_not_joined(project):
     found = discover(project, "data")
     assert len(found.edges) == 3
     assert found.has_doubt("orders.product_id is not joined, in spite of its name, to products.sku")
+
+
+@pytest.mark.parametrize(
+    ("table", "key", "column"),
+    [
+        ("movies", "id", "movieId"),
+        ("categories", "id", "categoryid"),
+        ("shop_vendors_export", "id", "vend_no"),
+        ("nation", "n_nationkey", "o_nationkey"),
+        ("rooms", "number", "room"),
+    ],
+)
+def test_a_name_joins_numbers_that_values_alone_would_not(project, table, key, column):
+    events = [{"user_id": 1, column: number % 3, "other_id": number % 3} for number in range(9)]
+    write_tables(project, {table: [{key: n, "size": 1} for n in range(50)], "events": events})
+    found = discover(project, "data", "--parent", "user_id")
+    assert [to for (_, to), reduces in found.edges.items() if not reduces] == [f"{table}.{key}"]
 
 
 def test_both_ends_of_an_edge_get_one_type(project):
