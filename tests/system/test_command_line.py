@@ -16,7 +16,7 @@ from tests.support.shop import GRAPH
 
 def test_every_command_has_help_with_an_example(project):
     commands = re.findall(
-        r"^  ([a-z]+)  +[A-Z]",
+        r"^  ([a-z]+) +[A-Z]",
         subprocess.check_output([PROGRAM, "--help"], text=True),
         re.MULTILINE,
     )
