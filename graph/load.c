@@ -18,6 +18,8 @@ static cut_status read_rule(cut_plan *settings, cut_user_rule *rule, cut_error *
     cut_status status = cut_file_read(path, CUT_LARGEST_RULE_BYTES, &text, err);
     if (status == CUT_OK) status = check_text(&text, path, err);
     cut_bytes sql = cut_without_bom(cut_bytes_of(&text));
+    if (status == CUT_OK && !cut_bytes_are_utf8(sql))
+        status = CUT_FAIL(err, CUT_BAD_REQUEST, "%s is not UTF-8; save it as that", path);
     if (status == CUT_OK) rule->sql = cut_arena_copy(&settings->arena, sql.bytes, sql.size);
     if (status != CUT_OK) cut_error_prefix(err, "%s:%d: rules", settings->path, rule->file.line);
     cut_buffer_free(&text);

@@ -82,7 +82,9 @@ void cut_catalog_clear_node(cut_node_record *node, cut_changes *changes) {
 void cut_catalog_put_graph(const cut_plan *plan, cut_changes *changes) {
     cut_buffer value = {0};
     cut_wire_add_text(&value, plan->path);
-    cut_wire_add_text(&value, plan->folder);
+    char *folder = realpath(plan->folder, NULL);
+    cut_wire_add_text(&value, folder ? folder : plan->folder);
+    free(folder);
     cut_wire_add_text(&value, plan->text);
     cut_buffer_add(&value, plan->digest.text, sizeof plan->digest.text - 1);
     cut_wire_add_bytes(&value, plan->facts.bytes, plan->facts.size);

@@ -18,7 +18,8 @@ static const char *const flag_help[CUT_OPTIONS][2] = {
     [CUT_OPTION_TO] = {"--to T", "the last that it may reach"},
     [CUT_OPTION_EVERY] = {"--every DURATION", "the step between them, such as 7d"},
     [CUT_OPTION_SPINE] = {"--spine FILE", "a CSV file of keys, each with a cut_date of its own"},
-    [CUT_OPTION_OUTPUT] = {"-o, --output FILE", "write to a file, in the format of its extension"},
+    [CUT_OPTION_OUTPUT] = {"-o, --output FILE",
+                           "write to a file; a table takes its extension's format"},
     [CUT_OPTION_FORMAT] = {"--format NAME", "one of the formats below"},
     [CUT_OPTION_MEMORY] = {"--memory SIZE", "the memory budget; 512MiB unless given"},
     [CUT_OPTION_CHANGED_SINCE] = {"--changed-since T", "only the entities with a row since then"},
@@ -64,7 +65,7 @@ static cutline_status print_help(const cut_command *command) {
                             "Cutline computes per-entity features and labels from events, exactly, "
                             "at any cut date.\n\nUsage: cutline COMMAND [FLAGS]\n\n");
         for (command = cut_commands; command->name; command++)
-            cut_buffer_printf(&text, "  %-9s%s\n", command->name, command->summary);
+            cut_buffer_printf(&text, "  %-10s%s\n", command->name, command->summary);
         cut_buffer_add_text(&text,
                             "\nEach command has --help. To see it work, run:\n  cutline demo\n");
     }

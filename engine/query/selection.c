@@ -23,6 +23,17 @@ static bool is_available(const selection *self, cut_column_id id) {
                            &cut_request_plan(self->request)->columns.items[id]);
 }
 
+/* A column that the query itself made has no line, and no name that its author would know. */
+static cut_status check_role(const selection *self, cut_column_id id, cut_error *err) {
+    const cut_plan *plan = cut_request_plan(self->request);
+    const cut_plan_column *column = &plan->columns.items[id];
+    cut_status status = CUT_OK;
+    CUT_EACH(input, column->inputs) {
+        if (status == CUT_OK && column->line == 0) status = check_role(self, *input, err);
+    }
+    return status == CUT_OK ? cut_check_column_role(self->request->audience, column, err) : status;
+}
+
 static cut_status find_output(const selection *self, const char *name, cut_column_id *out,
                               cut_error *err) {
     const cut_plan *plan = cut_request_plan(self->request);
@@ -34,10 +45,7 @@ static cut_status find_output(const selection *self, const char *name, cut_colum
             *out = *id;
         if (is_available(self, *id)) cut_suggestion_consider(&suggestion, own);
     }
-    cut_status status =
-        *out == CUT_NO_COLUMN
-            ? CUT_OK
-            : cut_check_column_role(self->request->audience, &plan->columns.items[*out], err);
+    cut_status status = *out == CUT_NO_COLUMN ? CUT_OK : check_role(self, *out, err);
     if (status != CUT_OK || (*out != CUT_NO_COLUMN && is_available(self, *out))) return status;
     cut_error_set(err, "features has no column \"%.200s\"", name);
     cut_suggestion_append(&suggestion, err);

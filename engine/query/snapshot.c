@@ -30,8 +30,14 @@ static void find_last_final_cut(snapshot *self) {
     const cut_snapshot_request *request = self->request;
     const cut_plan *plan =
         request->final_only ? cut_store_plan(request->view->store) : cut_request_plan(request);
+    cut_column_ids readable = {0};
+    CUT_EACH(id, plan->outputs) {
+        if (cut_sees_column((cut_audience){true, request->audience.role},
+                            &plan->columns.items[*id]))
+            CUT_ARENA_PUSH(&self->arena, readable, *id);
+    }
     cut_wanted wanted = cut_find_wanted(
-        plan, request->final_only ? &plan->outputs : cut_evaluator_columns(self->evaluator),
+        plan, request->final_only ? &readable : cut_evaluator_columns(self->evaluator),
         request->audience, &self->arena);
     self->last_final_us = INT64_MAX;
     CUT_EACH(node, plan->nodes) {

@@ -101,9 +101,3 @@ void cut_column_describe(const cut_plan *plan, const cut_plan_column *column, cu
     if (column->window_us > 0)
         cut_buffer_printf(out, ", within %s", cut_duration_of(column->window_us).spelling);
 }
-
-const char *cut_shown_address(const char *uri, cut_arena *arena) {
-    const char *scheme = strstr(uri, "://");
-    const char *secret_end = scheme ? strrchr(scheme, '@') : NULL;
-    return secret_end ? cut_arena_printf(arena, "...%s", secret_end) : uri;
-}

@@ -9,7 +9,5 @@ void cut_expression_describe(const cut_plan *plan, const cut_expression *express
                              cut_buffer *out);
 /* Appends a column's expression and window; nothing for one that is not computed. */
 void cut_column_describe(const cut_plan *plan, const cut_plan_column *column, cut_buffer *out);
-/* Without what comes before an @, which may be a password. */
-const char *cut_shown_address(const char *uri, cut_arena *arena);
 
 #endif

@@ -3,6 +3,7 @@
 #include "graph/explain/describe.h"
 #include "graph/explain/formula.h"
 #include "graph/explain/json.h"
+#include "graph/secrets.h"
 
 #include <strings.h>
 

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "base/timestamp.h"
 
+#include <jansson.h>
 #include <stdarg.h>
 
 enum { MOST_VALUES = 1000000, DEEPEST_NESTING = 32 };
@@ -83,8 +84,8 @@ static bool is_null(cut_yaml value) {
     return !*text || strcmp(text, "~") == 0;
 }
 
-static void check_key(cut_document *document, const cut_yaml_map *map, cut_word key,
-                      const char *what, const char *const *keys) {
+static void check_key(cut_document *document, json_t *lines, cut_word key, const char *what,
+                      const char *const *keys) {
     cut_error reason;
     if (keys && cut_choose("key", key.text, keys, &reason) < 0) {
         cut_fault(&document->faults, key.line, "in %s: %s%s", what, reason.message,
@@ -92,12 +93,12 @@ static void check_key(cut_document *document, const cut_yaml_map *map, cut_word 
                       ? "; inside { } or [ ], SQL with a comma needs quotes around it"
                       : "");
     }
-    CUT_EACH(earlier, *map) {
-        if (strcmp(earlier->key.text, key.text) != 0) continue;
+    const json_t *earlier = json_object_get(lines, key.text);
+    if (earlier)
         cut_fault(&document->faults, key.line,
-                  "\"%.200s\" is repeated in %s; it is already on line %d", key.text, what,
-                  earlier->key.line);
-    }
+                  "\"%.200s\" is repeated in %s; it is already on line %lld", key.text, what,
+                  json_integer_value(earlier));
+    json_object_set_new_nocheck(lines, key.text, json_integer(key.line));
 }
 
 cut_yaml_map cut_yaml_as_map(cut_document *document, cut_yaml value, const char *what,
@@ -109,14 +110,16 @@ cut_yaml_map cut_yaml_as_map(cut_document *document, cut_yaml value, const char 
                   what);
         return map;
     }
+    json_t *lines = json_object();
     const yaml_node_pair_t *pair = value->data.mapping.pairs.start;
     for (; pair < value->data.mapping.pairs.top && !document->faults.failed; pair++) {
         cut_word key = cut_yaml_as_word(document, follow(document, pair->key), "a key");
         if (!key.text) break;
-        check_key(document, &map, key, what, keys);
+        check_key(document, lines, key, what, keys);
         cut_yaml item = follow(document, pair->value);
         CUT_ARENA_PUSH(document->arena, map, (cut_yaml_entry){key, is_null(item) ? NULL : item});
     }
+    json_decref(lines);
     return map;
 }
 

@@ -101,13 +101,19 @@ static void automatic_for_date(writer *out, const cut_node *node) {
     }
 }
 
+/* A date key of another type is reported once, and not by each feature that would read it. */
+static bool is_dated(const writer *out) {
+    cut_column_id id = out->planned->node->date_key;
+    return id != CUT_NO_COLUMN && cut_plan_type(out->planner->plan, id) == CUT_TIMESTAMP;
+}
+
 static void automatic(writer *out) {
     const cut_node *node = out->planned->node;
     add(out, node->prefix, "count", call(out, "count", &star));
     CUT_EACH(id, out->planned->visible) {
         if (!is_skipped(out->planned, *id)) automatic_for_column(out, *id);
     }
-    if (node->date_key != CUT_NO_COLUMN) automatic_for_date(out, node);
+    if (is_dated(out)) automatic_for_date(out, node);
 }
 
 static void trends(writer *out, const cut_syntax *value, const char *function) {
@@ -132,8 +138,8 @@ static void gaps(writer *out) {
     if (node->date_key == CUT_NO_COLUMN) {
         cut_planner_object(out->planner, out->fragment->line,
                            "the family gaps needs a date_key on %s", node->name);
-        return;
     }
+    if (!is_dated(out)) return;
     const cut_syntax *date = column(out, node->date_key);
     const cut_syntax *count =
         cut_syntax_call(out->arena, "-", call(out, "count", &star), integer(out, 1), NULL);

@@ -2,6 +2,7 @@
 #include "base/timestamp.h"
 #include "graph/explain/formula.h"
 #include "graph/planning/planner.h"
+#include "graph/secrets.h"
 
 typedef struct {
     const cut_plan *plan;

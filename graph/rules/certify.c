@@ -1,7 +1,7 @@
 #include "graph/rules/certify.h"
 
-#include "base/suggest.h"
 #include "graph/facts/sql_files.h"
+#include "graph/rules/functions.h"
 
 #include <limits.h>
 #include <strings.h>
@@ -17,21 +17,6 @@ typedef struct {
     int rows;
     bool has_query;
 } rule_run;
-
-/* suggest(typed, choices): the end of a message, where the choices are one to a line. */
-static void suggest(sqlite3_context *context, int count, sqlite3_value **values) {
-    (void)count;
-    const char *typed = (const char *)sqlite3_value_text(values[0]);
-    const char *given = (const char *)sqlite3_value_text(values[1]);
-    if (!typed || !given) return;
-    char *choices = cut_copy_text(given);
-    cut_suggestion suggestion = {.typed = typed};
-    for (char *rest = choices; rest;) cut_suggestion_consider(&suggestion, strsep(&rest, "\n"));
-    cut_error hint = {""};
-    cut_suggestion_append(&suggestion, &hint);
-    sqlite3_result_text(context, cut_copy_text(hint.message), -1, free);
-    free(choices);
-}
 
 /* A row with no `message` speaks for itself. */
 static int add_violation(void *context, int count, char **values, char **names) {
@@ -67,7 +52,7 @@ static void log_rule(cut_facts *facts, const char *phase, const rule_run *run) {
 
 void cut_certify_phase(cut_facts *facts, const char *phase, cut_violations *violations) {
     sqlite3 *connection = cut_facts_connection(facts);
-    sqlite3_create_function(connection, "suggest", 2, SQLITE_UTF8, NULL, suggest, NULL, NULL);
+    cut_add_rule_functions(connection);
     for (const cut_sql_file *file = cut_sql_files; file->name; file++) {
         if (strcmp(file->folder, phase) != 0) continue;
         rule_run run = {.name = file->name, .sql = file->sql, .violations = violations};
@@ -78,7 +63,13 @@ void cut_certify_phase(cut_facts *facts, const char *phase, cut_violations *viol
 
 static int allow_reading(void *context, int action, const char *first, const char *second,
                          const char *database, const char *view) {
-    (void)first, (void)second, (void)database, (void)view;
+    (void)first, (void)database, (void)view;
+    /* One call of these can take a minute, and the others are ours to change. */
+    static const char *const barred[] = {"printf", "format", "suggest", "is_written_out",
+                                         "holds_secret"};
+    for (size_t i = 0; action == SQLITE_FUNCTION && i < CUT_COUNT_OF(barred); i++) {
+        if (strcasecmp(second, barred[i]) == 0) return SQLITE_DENY;
+    }
     ((rule_run *)context)->has_query |= action == SQLITE_SELECT;
     return action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_FUNCTION ||
                    action == SQLITE_RECURSIVE

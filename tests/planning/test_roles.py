@@ -85,6 +85,7 @@ def all_that_is_shown(project, *role):
     return [
         project.rows("export", *asked),
         project.rows("get", *asked, *range(30)),
+        project.rows("export", "--cut=2024-01-15", "--cut=2024-01-21", "--final-only", *role),
         project.rows("query", *asked, "--changed-since", "2024-01-13", "select * from features"),
     ]
 
@@ -123,7 +124,8 @@ def test_a_role_loses_only_what_descends_from_a_hidden_node(tmp_path):
         ("query", "select up, count(*) from orders where pr_v > 1 group by up"),
         ("query", "select up, count(*) from orders group by up order by max(pr_v)"),
     ):
-        assert "may not read" in project.refusal(verb, "--role", "sales", *asked, status=2)
+        said = project.refusal(verb, "--role", "sales", *asked, status=2)
+        assert "may not read or_price" in said or "may not read pr_v" in said
         assert project.rows(verb, "--role", "audit", *asked)
     assert project.rows("query", "--role", "sales", "select up, max(v) from orders group by up")
 
@@ -136,6 +138,24 @@ def test_a_hidden_node_cannot_be_queried_and_a_hidden_parent_hides_all(tmp_path)
     project = open_store(tmp_path / "customers", "customers", "plain")
     for verb, *asked in (["export"], ["get", 1], ["query", "select up from orders group by up"]):
         assert "may not read customers" in project.refusal(verb, "--role", "x", *asked, status=2)
+
+
+def test_a_hidden_nodes_watermark_and_retention_cost_a_role_no_cut(project):
+    graph = make_graph("claims", "plain") | {"compute_period": "30d"}
+    graph["nodes"]["claims"]["retention"] = "60d"
+    project.graph(graph)
+    for name in COLUMNS:
+        write_table(project, name, 0)
+    project.write("items.csv", "1,1,2024-06-01\n", "a")
+    project.run("ingest")
+    asked = ["--cut", CUT, "--final-only"]
+    assert project.rows("export", *asked) == []
+    shown = project.rows("export", *asked, "--role", "sales")
+    assert shown
+    project.write("claims.csv", "1,1,2025-06-01\n", "a")
+    project.run("ingest")
+    assert "retention has dropped" in project.refusal("export", *asked, status=2)
+    assert project.rows("export", *asked, "--role", "sales") == shown
 
 
 def test_roles_that_are_left_empty_let_no_role_in(project):
@@ -167,7 +187,7 @@ def test_a_token_carries_its_role(project):
     for text, words in (
         (f"{tokens['']} sales risk\n", "tokens:1: a line"),
         (f"{tokens['']} sales\n{tokens['']}\n", "tokens:2: this token is given twice"),
-        ("\n", "one token at least"),
+        ("####################\n", "one token at least"),
     ):
         project.write("tokens", text)
         assert words in project.refusal("run", "--token-file", "tokens", status=2)

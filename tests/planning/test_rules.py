@@ -119,6 +119,28 @@ BREAKS = [
     ),
     ("sliced_by_entity_key", "slice:", "is a lookup", adding("slice: required", "prod")),
     ("no_literal_secret", "kafka:", "${NAME}", ("nodes:", "kafka: {sasl.password: x}\nnodes:")),
+    (
+        "types_agree",
+        "date_key",
+        "must be a timestamp",
+        ("at: timestamp", "at: int"),
+        ("    reduce:\n", "    reduce:\n      - auto\n      - {family: gaps}\n"),
+    ),
+    (
+        "known_nodes",
+        "parent:",
+        "no node",
+        ("parent: customers", "parent: customer"),
+        ("    source: customers.csv\n", ""),
+    ),
+    (
+        "retention_is_safe",
+        "orders:",
+        "labels below it",
+        adding("retention: 999d", "ord"),
+        ("edges:\n", EXTRA_NODE + "  - {from: orders.id, to: extra.k}\n"),
+        ("{k: int}", "{k: int, t: timestamp}, date_key: t, labels: count(*) as later"),
+    ),
     ("no_literal_secret", "@", "${NAME}", ("orders.csv", "kafka://k/t?registry=http://me:x@r")),
 ]
 
@@ -186,6 +208,29 @@ def test_a_phase_reports_all_its_violations_and_stops_the_next(project):
     ]
 
 
+@pytest.mark.parametrize(
+    "setting, is_secret",
+    [
+        ("source: kafka://b:${PORT}/t?registry=https://me:hunter${X}@r", True),
+        ("source: kafka://b/t?registry=https%3A%2F%2Fme%3Ahunter%40r", True),
+        ("source: kafka://b/t?format=json&sasl.password=hunter", True),
+        ("source: kafka://me:hunter@b/t", True),
+        ("source: t.csv\n    registry: {url: 'me:hunter@r:8081'}", True),
+        ("source: t.csv\n    registry: {url: 'https://hunter@r'}", True),
+        ("source: t.csv\n    kafka: {sasl.password: '${A}hunter${B}'}", True),
+        ("source: t.csv\n    kafka: {sasl.password: '${A:-hunter}'}", True),
+        ("source: kafka://b:9092/t?registry=https://${WHO}@r:8081", False),
+        ("source: kafka://b:9092/t?registry=https%3A%2F%2Fme%3A${WORD}%40r", False),
+        ("source: file:///data/me@home.csv", False),
+    ],
+)
+def test_a_secret_that_is_written_out_is_neither_saved_nor_shown(project, setting, is_secret):
+    project.graph(edited(("source: orders.csv", setting)))
+    said = project.run("plan", "--save", "plan", status=2 if is_secret else 0).stderr
+    assert ("no_literal_secret" in said) == is_secret
+    assert "hunter" not in said + project.run("plan").stdout
+
+
 def test_very_many_violations_are_counted(project):
     filters = "".join(f"\n      - missing_{number} > 0" for number in range(150))
     project.graph(edited(adding(f"filters:{filters}", "ord")))
@@ -226,6 +271,7 @@ def test_a_users_rule_follows_a_tag_to_the_output(project):
         ("select load_extension('other')", "cannot run"),
         ("select * from node", "no such table: node"),
         ("-- Later.", "has no query"),
+        ("select printf('%.*c', 2000000000, 'x')", "function: printf"),
         ("select zeroblob(1e9)", "too big"),
         ("with recursive n(i) as (select 1 union all select i from n) select max(i) from n", "2 s"),
     ],
@@ -242,3 +288,5 @@ def test_a_rule_that_cannot_be_read_is_no_pass(project):
     assert "graph.yaml:26: rules: cannot open rule.sql" in project.refusal("plan", status=2)
     project.write("rule.sql", NO_PII.encode("utf-16"))
     assert "UTF-16" in project.refusal("plan", status=2)
+    project.write("rule.sql", f"-- règle\n{NO_PII}".encode("cp1252"))
+    assert "not UTF-8" in project.refusal("plan", status=2)

@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
-from tests.support.program import PROGRAM, table_graph
+from tests.support.program import PROGRAM, Project, table_graph
 from tests.support.shop import GRAPH
 
 
@@ -123,3 +123,12 @@ def test_saving_replaces_only_a_plan_and_warns_of_a_move(project):
     assert [project.run("plan", "--save", "plan").stderr for _ in range(2)] == ["", ""]
     (project.folder / "far").mkdir()
     assert "looked for beside far/plan" in project.run("plan", "--save", "far/plan").stderr
+
+
+def test_a_stores_plan_finds_its_sources_from_any_folder(project, shop, tmp_path_factory):
+    elsewhere, store = Project(tmp_path_factory.mktemp("elsewhere")), project.folder / "store"
+    assert "read 0 new" in cutline(elsewhere, "ingest", store, "--store", store).stderr
+    cutline(elsewhere, "ingest", store, "--store", "store")
+    assert elsewhere.rows("export", "--cut=2024-03-01") == project.rows(
+        "export", "--cut=2024-03-01"
+    )

@@ -16,11 +16,11 @@ from tests.support.shop import GRAPH
 
 def test_every_command_has_help_with_an_example(project):
     commands = re.findall(
-        r"^  ([a-z]+)  +[A-Z]",
+        r"^  ([a-z]+) +[A-Z]",
         subprocess.check_output([PROGRAM, "--help"], text=True),
         re.MULTILINE,
     )
-    assert len(commands) == 14
+    assert len(commands) == 15
     for command in commands:
         assert f"Example:\n  cutline {command}" in subprocess.check_output(
             [PROGRAM, command, "--help"], text=True

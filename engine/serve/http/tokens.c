@@ -17,7 +17,7 @@ static bool is_sound(const char *secret) {
 static cut_status read_line(char *line, cut_tokens *tokens, cut_error *err) {
     char *rest = NULL;
     cut_token token = {.secret = strtok_r(line, SPACES, &rest)};
-    if (!token.secret) return CUT_OK;
+    if (!token.secret || token.secret[0] == '#') return CUT_OK;
     token.role = strtok_r(NULL, SPACES, &rest);
     if (!is_sound(token.secret) || strtok_r(NULL, SPACES, &rest))
         return CUT_FAIL(err, CUT_BAD_REQUEST,
