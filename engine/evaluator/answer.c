@@ -15,7 +15,7 @@ static const uint32_t *find_bounds(const cut_cell *dates, const cut_questions *q
 /* Most windows end where the one before does: at the cut. known_ends is then that one's. */
 static cut_ranges narrow(const cut_cell *dates, cut_window window, const cut_questions *questions,
                          const uint32_t *known_ends, cut_arena *arena) {
-    cut_ranges ranges = {questions->first, questions->end, questions->count};
+    cut_ranges ranges = {questions->first, questions->end, questions->count, dates, {0}};
     if (!dates) return ranges;
     ranges.end =
         known_ends ? known_ends : find_bounds(dates, questions, ranges.end, window.high + 1, arena);
@@ -71,7 +71,7 @@ cut_status cut_answer(const cut_reduction *reduction, const cut_batch *rows,
             check_failures(aggregate, given ? given->failures : NULL, ranges[measure->window], err);
         if (status == CUT_OK)
             status = cut_aggregate_ranges(aggregate, given ? &given->values : NULL,
-                                          ranges[measure->window], column, arena, err);
+                                          &ranges[measure->window], column, arena, err);
         if (status != CUT_OK) return status;
     }
     return CUT_OK;

@@ -6,19 +6,13 @@
  * most 56 bits, or else all 64. */
 #include "state/tables/packing.h"
 
+#include "base/processor.h"
 #include "base/timestamp.h"
 
 #include <math.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-/* These loops vectorise, and shift by a variable cheaply, only on newer processors. */
-#ifdef __x86_64__
-#define FOR_EACH_PROCESSOR __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define FOR_EACH_PROCESSOR
-#endif
 
 enum { WIDEST_UNALIGNED_BITS = 56, MOST_ROWS = 1 << 30 };
 
@@ -105,7 +99,7 @@ static void fill_heap(const cut_cell *values, size_t rows, cut_buffer *heap, cut
     }
 }
 
-FOR_EACH_PROCESSOR static void measure(const cut_cell *values, size_t rows, header *header) {
+CUT_FOR_EACH_PROCESSOR static void measure(const cut_cell *values, size_t rows, header *header) {
     int64_t least = rows > 0 ? values[0].integer : 0;
     int64_t greatest = least;
     for (size_t row = 0; row < rows; row++) {
@@ -125,8 +119,8 @@ static void add_null_bits(const uint8_t *nulls, size_t rows, cut_buffer *out) {
     out->size += size;
 }
 
-FOR_EACH_PROCESSOR static void add_codes(const cut_cell *values, size_t rows, const header *header,
-                                         cut_buffer *out) {
+CUT_FOR_EACH_PROCESSOR static void add_codes(const cut_cell *values, size_t rows,
+                                             const header *header, cut_buffer *out) {
     unsigned bits = header->code_bits;
     uint64_t base = header->base;
     size_t size = code_bytes(rows, bits);
