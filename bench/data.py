@@ -76,7 +76,8 @@ def three_tables(customers: int) -> dict[str, str]:
     return {
         "customers": f"select i as id from range({customers}) rows(i)",
         "orders": f"""select i as id, {_pick("customer", customers)} as customer_id,
-            {_moment(orders)} as ts, {_pick("fee", 2000)} / 100 as fee from range({orders}) rows(i)""",
+            {_moment(orders)} as ts, {_pick("fee", 2000)} / 100 as fee
+            from range({orders}) rows(i)""",
         "items": f"""select i as id, i // 2 as order_id, {_pick("price", 20000)} / 100 as price,
             {_pick("weight", 9000)} / 100 as weight from range({2 * orders}) rows(i)""",
     }

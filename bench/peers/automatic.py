@@ -46,7 +46,11 @@ def with_graphreduce(folder: Path, cut: datetime, layer: ComputeLayerEnum) -> An
     for name, prefix in (("customers", "cust"), ("orders", "ord"), ("items", "item")):
         path = str(folder / f"{name}.parquet")
         columns = database.read_parquet(path).columns
-        common = {"pk": "id", "prefix": prefix, "date_key": "ts" if "ts" in columns else None}
+        common: dict[str, Any] = {
+            "pk": "id",
+            "prefix": prefix,
+            "date_key": "ts" if "ts" in columns else None,
+        }
         common |= {"compute_layer": layer, "ts_periods": [1, 7, 30, 90], "columns": columns}
         nodes[name] = (
             DuckdbNode(fpath=f"'{path}'", table_name=name, **common)

@@ -27,4 +27,5 @@ async def main(source: str, output: str, kind: str, cut: datetime) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:4], datetime.fromisoformat(sys.argv[4] + "T00:00Z")))
+    source, output, kind, day = sys.argv[1:]
+    asyncio.run(main(source, output, kind, datetime.fromisoformat(f"{day}T00:00Z")))
