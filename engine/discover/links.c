@@ -25,6 +25,14 @@ static double measure_inclusion(const cut_key_parts *parts, const cut_found_key 
     return tried == 0 || key->values.count == 0 ? -1 : (double)found / (double)tried;
 }
 
+/* What an export adds to number its rows, such as row_id or the "Unnamed: 0" of pandas. */
+static bool is_row_number(cut_arena *arena, const cut_found_column *column) {
+    return column->type == CUT_INT &&
+           (cut_name_has(column->name, "unnamed") ||
+            cut_word_is_among(cut_bytes_of_text(cut_name_stem(arena, column->name)),
+                              "row rownum index idx"));
+}
+
 static bool is_generic(const char *name) {
     return cut_word_is_among(
         cut_bytes_of_text(name),
@@ -98,12 +106,20 @@ typedef struct {
     double score;
 } candidate;
 
+static bool is_ruled_out(cut_arena *arena, const cut_found_link *link, evidence names) {
+    const cut_found_column *column = link->parts.items[0];
+    /* Some rows refer to none, or to the same one; an order_number in orders is the row's own. */
+    if (link->from == link->to && column->distinct == link->from->rows) return true;
+    if (column == link->key->parts.items[0]) return true;
+    if (names != BY_TABLE_NAME && is_row_number(arena, column)) return true;
+    return cut_is_whole_primary_key(link->from, &link->parts) &&
+           (names == BY_VALUES || !comes_first(arena, link));
+}
+
 static void consider(cut_arena *arena, cut_found_link link, candidate *best, candidate *refuted) {
     const cut_found_column *key = link.key->parts.items[0];
     evidence names = weigh_names(arena, link.parts.items[0], link.to, key);
-    if (key == link.parts.items[0] || (cut_is_whole_primary_key(link.from, &link.parts) &&
-                                       (names == BY_VALUES || !comes_first(arena, &link))))
-        return;
+    if (is_ruled_out(arena, &link, names)) return;
     link.inclusion = measure_inclusion(&link.parts, link.key);
     bool is_primary = link.key == link.to->keys.items;
     bool is_own = cut_name_is_own_key(arena, key->name, link.to->name);
@@ -136,6 +152,20 @@ static bool may_refer(const cut_found_column *column) {
            !cut_name_is_measure(column->name);
 }
 
+static bool counts_its_rows(const cut_found_table *table, const cut_found_column *column) {
+    return column->type == CUT_INT && column->distinct == table->rows &&
+           (column->range.least == 0 || column->range.least == 1) &&
+           column->range.greatest - column->range.least + 1 == (int64_t)table->rows;
+}
+
+/* Any two tables that count from 1 share values, so these bear out nothing. */
+static bool joins_two_counters(cut_arena *arena, const cut_found_link *link) {
+    const cut_found_column *column = link->parts.items[0];
+    return counts_its_rows(link->from, column) &&
+           counts_its_rows(link->to, link->key->parts.items[0]) &&
+           cut_column_names_table(arena, column->name, link->to->name) == CUT_NAMES_OTHER;
+}
+
 static void link_column(cut_found_schema *schema, cut_found_table *table,
                         cut_found_column *column) {
     candidate best = {0};
@@ -158,6 +188,8 @@ static void link_column(cut_found_schema *schema, cut_found_table *table,
     add_link(schema, best.link);
     if (best.names == BY_VALUES) {
         doubt_link(schema, &best, "is joined, by its values alone, to");
+    } else if (joins_two_counters(schema->arena, &best.link)) {
+        doubt_link(schema, &best, "is joined, though each may only number its own rows, to");
     } else if (best.link.inclusion >= 0 && best.link.inclusion < NEARLY_ALL_VALUES) {
         doubt_link(schema, &best, "is joined, though many rows will find no match, to");
     }

@@ -212,6 +212,20 @@ def test_stray_dates_do_not_move_the_cut(files):
     assert abs((discover(files, "data").graph["cut_date"] - cut).days) < 10
 
 
+def test_numbers_of_a_table_s_own_rows_are_not_joined_in_silence(files):
+    tables = shop_tables()
+    for name, rows in tables.items():
+        tables[name] = [{"row_id": number, **row} for number, row in enumerate(rows, 1)]
+    for order in tables["orders"]:
+        order["order_no"] = order["order_id"] + 1
+    for name in ("exams", "marks"):
+        tables[name] = [{"record_id": number, name: 0.5} for number in range(1, 9)]
+    write_tables(files, tables)
+    found = discover(files, "data")
+    assert "(row_id) ->" not in found.text and "(order_no) ->" not in found.text
+    assert found.has_doubt("marks.record_id is joined, though each may only number its own rows")
+
+
 def test_many_related_tables_still_give_a_graph_that_plans(project):
     for table in range(12):
         others = "".join(f",t{other}x_id" for other in range(table))
