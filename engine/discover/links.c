@@ -78,8 +78,11 @@ static bool is_more_than_chance(const cut_found_link *link) {
 /* Two tables with one primary key could each refer to the other; the one that it is named after
  * comes first, and else the larger. */
 static bool comes_first(cut_arena *arena, const cut_found_link *link) {
-    if (cut_name_is_own_key(arena, link->parts.items[0]->name, link->from->name) &&
-        link->parts.count == 1)
+    const char *name = link->parts.items[0]->name;
+    /* customer_id is named after customers more than after churned_customers. */
+    if (link->parts.count == 1 && cut_name_is_own_key(arena, name, link->from->name) &&
+        cut_column_names_table(arena, name, link->from->name) >=
+            cut_column_names_table(arena, name, link->to->name))
         return false;
     if (link->key != link->to->keys.items) return false;
     if (cut_name_is_own_key(arena, link->key->parts.items[0]->name, link->to->name) &&

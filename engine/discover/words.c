@@ -67,6 +67,9 @@ const char *cut_singular(cut_arena *arena, const char *name) {
     static const char *const endings[][2] = {{"ies", "y"},   {"sses", "ss"}, {"xes", "x"},
                                              {"ches", "ch"}, {"shes", "sh"}, {"tuses", "tus"},
                                              {"ss", "ss"},   {"tus", "tus"}, {"s", ""}};
+    const char *last = cut_last_word(name);
+    if (strcmp(last, "people") == 0)
+        return cut_arena_printf(arena, "%.*sperson", (int)(last - name), name);
     for (size_t i = 0; i < CUT_COUNT_OF(endings); i++) {
         if (ends_with(name, endings[i][0]))
             return cut_arena_printf(arena, "%.*s%s", (int)(strlen(name) - strlen(endings[i][0])),

@@ -147,6 +147,7 @@ def test_numbers_that_only_happen_to_fit_a_key_are_not_joined(project):
         ("shop_vendors_export", "id", "vend_no"),
         ("nation", "n_nationkey", "o_nationkey"),
         ("rooms", "number", "room"),
+        ("people", "id", "person_id"),
     ],
 )
 def test_a_name_joins_numbers_that_values_alone_would_not(project, table, key, column):
@@ -224,6 +225,15 @@ def test_numbers_of_a_table_s_own_rows_are_not_joined_in_silence(files):
     found = discover(files, "data")
     assert "(row_id) ->" not in found.text and "(order_no) ->" not in found.text
     assert found.has_doubt("marks.record_id is joined, though each may only number its own rows")
+
+
+def test_a_table_of_some_customers_refers_to_them_all(files):
+    files.write(
+        "data/churned_customers.csv", "customer_id,churned_at\n3,2024-02-01\n9,2024-12-20\n"
+    )
+    found = discover(files, "data")
+    assert found.edges["customers.id", "churned_customers.customer_id"]
+    assert found.edges["customers.id", "orders.customer_id"]
 
 
 def test_many_related_tables_still_give_a_graph_that_plans(project):
