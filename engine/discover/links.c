@@ -9,6 +9,8 @@
 #define NEARLY_ALL_VALUES 0.9
 /* Whole numbers with no identifier's name are taken for a quantity unless there are this many. */
 enum { MANY_NUMBERS = 200 };
+/* Below this many, a ward_id of 1 to 8 would span any table that has about 8 rows. */
+enum { SOME_NUMBERS = 12 };
 
 typedef enum { BY_VALUES, BY_LOOSE_NAME, BY_SAME_NAME, BY_TABLE_NAME } evidence;
 
@@ -60,15 +62,32 @@ static evidence weigh_names(cut_arena *arena, const cut_found_column *column,
     return naming == CUT_NAMES_LOOSELY && !is_flag ? BY_LOOSE_NAME : BY_VALUES;
 }
 
+typedef enum { NO_ROLE, ROLE_OF_A_PERSON, ROLE_IN_OWN_TABLE } role;
+
+/* A name may tell what kind of row is meant without naming its table. */
+static role find_role(const cut_found_link *link) {
+    const char *name = link->parts.items[0]->name;
+    if (link->from == link->to &&
+        cut_name_has(name, "parent manager supervisor boss referr* reports reply"))
+        return ROLE_IN_OWN_TABLE;
+    bool is_person = cut_name_is_identifier(name) &&
+                     cut_name_has(name, "by owner author creator assignee manager supervisor "
+                                        "reviewer approver sender recipient");
+    return is_person && cut_name_has(cut_last_word(link->to->name),
+                                     "user users employee employees staff person people")
+               ? ROLE_OF_A_PERSON
+               : NO_ROLE;
+}
+
 /* Small numbers are found in any key that counts from 1, so they must also span its range. */
 static bool is_more_than_chance(const cut_found_link *link) {
     const cut_found_column *column = link->parts.items[0];
     const cut_found_column *key = link->key->parts.items[0];
     if (column->distinct < 2 || column->type != key->type || strcmp(column->name, "id") == 0)
         return false;
-    if (column->type == CUT_STRING) return true;
-    if (link->from == link->to)
-        return cut_name_has(column->name, "parent manager supervisor boss referr* reports reply");
+    if (column->type == CUT_STRING || find_role(link) != NO_ROLE) return true;
+    if (link->from == link->to || (column->distinct < SOME_NUMBERS && key->range.least <= 1))
+        return false;
     double span = (double)(column->range.greatest - column->range.least) /
                   (double)(key->range.greatest - key->range.least + 1);
     return cut_name_is_identifier(column->name) ? span >= 0.7
@@ -126,9 +145,11 @@ static void consider(cut_arena *arena, cut_found_link link, candidate *best, can
     link.inclusion = measure_inclusion(&link.parts, link.key);
     bool is_primary = link.key == link.to->keys.items;
     bool is_own = cut_name_is_own_key(arena, key->name, link.to->name);
+    double for_role = names == BY_VALUES ? 0.5 * find_role(&link) : 0;
     /* Between equals, the key with the fewest values to spare. */
     candidate this = {link, names,
-                      4 * names + 2 * is_own + is_primary + 4 * CUT_MAX(link.inclusion, 0) +
+                      4 * names + 2 * is_own + is_primary + for_role +
+                          4 * CUT_MAX(link.inclusion, 0) +
                           0.1 / (double)(link.key->values.count + 1)};
     candidate *kept = is_borne_out(&link, names)            ? best
                       : is_primary && names >= BY_SAME_NAME ? refuted
@@ -169,6 +190,16 @@ static bool joins_two_counters(cut_arena *arena, const cut_found_link *link) {
            cut_column_names_table(arena, column->name, link->to->name) == CUT_NAMES_OTHER;
 }
 
+/* Beside a commentable_type, a commentable_id is one table's key here and another's there. */
+static const cut_found_column *find_kind(cut_arena *arena, const cut_found_link *link) {
+    const char *name =
+        cut_arena_printf(arena, "%s_type", cut_name_stem(arena, link->parts.items[0]->name));
+    CUT_EACH(column, link->from->columns) {
+        if (column->distinct > 1 && cut_names_agree(column->name, name)) return column;
+    }
+    return NULL;
+}
+
 static void link_column(cut_found_schema *schema, cut_found_table *table,
                         cut_found_column *column) {
     candidate best = {0};
@@ -188,6 +219,14 @@ static void link_column(cut_found_schema *schema, cut_found_table *table,
         return;
     }
     if (!best.link.key) return;
+    const cut_found_column *kind = find_kind(schema->arena, &best.link);
+    if (kind && best.names == BY_VALUES && column->type == CUT_INT) {
+        doubt_link(schema, &best,
+                   cut_arena_printf(schema->arena,
+                                    "is not joined, since %s may name other tables, to",
+                                    kind->name));
+        return;
+    }
     add_link(schema, best.link);
     if (best.names == BY_VALUES) {
         doubt_link(schema, &best, "is joined, by its values alone, to");

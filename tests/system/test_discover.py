@@ -236,6 +236,22 @@ def test_a_table_of_some_customers_refers_to_them_all(files):
     assert found.edges["customers.id", "orders.customer_id"]
 
 
+def test_small_numbers_are_joined_by_their_role_and_not_by_chance(project):
+    posts = [
+        {"id": n, "parent_id": n % 4 + 1, "created_by": n % 4 + 1, "ward_id": n % 4 + 1}
+        | {"target_id": n % 20 + 1, "target_type": ["User", "Post"][n % 2]}
+        for n in range(1, 61)
+    ]
+    users = [{"id": n, "age": 30} for n in range(1, 21)]
+    write_tables(
+        project, {"groups": [{"id": n} for n in range(1, 5)], "posts": posts, "users": users}
+    )
+    found = discover(project, "data")
+    assert "(parent_id) -> posts" in found.text and "(created_by) -> users" in found.text
+    assert "-> groups" not in found.text and "(target_id) ->" not in found.text
+    assert found.has_doubt("posts.target_id is not joined, since target_type may name other tables")
+
+
 def test_many_related_tables_still_give_a_graph_that_plans(project):
     for table in range(12):
         others = "".join(f",t{other}x_id" for other in range(table))
