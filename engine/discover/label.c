@@ -62,8 +62,32 @@ static const cut_tree_node *clock_of(const cut_tree_node *node) {
     return node->above ? node : NULL;
 }
 
+/* A cut that suits this table would come before most of a larger one's rows. */
+static bool ends_early(const cut_tree *tree, const cut_found_table *table) {
+    CUT_EACH(node, tree->nodes) {
+        const cut_found_table *other = (*node)->table;
+        if (clock_of(*node) == *node && other->rows > table->rows && !table->is_partial &&
+            table->date->range.greatest < other->date->range.middle)
+            return true;
+    }
+    return false;
+}
+
+/* Such a row, like a user's profile, mostly comes with its entity, and so never after the cut. */
+static bool is_one_for_each(const cut_tree_node *node) {
+    const cut_found_column *column = node->link->parts.items[0];
+    return node->link->parts.count == 1 && column->distinct == column->values &&
+           column->distinct * 10 >= node->above->table->rows * 9 && node->above->table->source;
+}
+
+static bool makes_a_poor_label(const cut_tree *tree, const cut_tree_node *node) {
+    return ends_early(tree, clock_of(node)->table) || (node->hops == 1 && is_one_for_each(node));
+}
+
 /* Of a table's nodes at one distance, the first, unless another reaches many more entities. */
-static bool is_better(const cut_tree_node *node, const cut_tree_node *best) {
+static bool is_better(const cut_tree *tree, const cut_tree_node *node, const cut_tree_node *best) {
+    bool is_poor = makes_a_poor_label(tree, node);
+    if (node->table != best->table && is_poor != makes_a_poor_label(tree, best)) return !is_poor;
     if (node->hops != best->hops) return false;
     if (node->table != best->table) return node->table->rows > best->table->rows;
     return node->link->parts.items[0]->distinct > 2 * best->link->parts.items[0]->distinct;
@@ -75,7 +99,7 @@ static cut_tree_node *find_label_node(const cut_tree *tree, const cut_found_tabl
         cut_tree_node *node = *each;
         CUT_ASSERT(node);
         bool fits = table ? node->table == table && clock_of(node) : clock_of(node) == node;
-        if (fits && (!best || is_better(node, best))) best = node;
+        if (fits && (!best || is_better(tree, node, best))) best = node;
     }
     return best;
 }
@@ -138,6 +162,19 @@ static void fit_period(cut_found_schema *schema, cut_tree *tree, const cut_found
                   table->name, table->date->name);
 }
 
+static void doubt_cut(cut_found_schema *schema, const cut_tree *tree) {
+    CUT_EACH(node, tree->nodes) {
+        const cut_found_column *date = cut_tree_node_date(*node);
+        if (tree->cut_date && date && date->example && date->range.least >= tree->cut_us &&
+            !(*node)->label && cut_tree_find(tree, (*node)->table) == *node)
+            CUT_DOUBT(schema->arena, schema->remarks,
+                      "%s starts at about %.10s, so features see little or none of it at the "
+                      "cut_date, %s",
+                      (*node)->table->name, cut_time_text_of(date->range.least).text,
+                      tree->cut_date);
+    }
+}
+
 /* With nothing to look ahead to, features may see all of the data. */
 static void cut_after_data(const cut_found_schema *schema, cut_tree *tree) {
     int64_t end_us = INT64_MIN;
@@ -169,6 +206,11 @@ cut_status cut_choose_label(cut_found_schema *schema, cut_tree *tree, cut_target
     if (node) {
         node->label = write_label(arena, node, target.column);
         fit_period(schema, tree, clock_of(node)->table);
+        doubt_cut(schema, tree);
+        if (!target.column && node->hops == 1 && is_one_for_each(node))
+            CUT_DOUBT(arena, schema->remarks,
+                      "%s has one row for each of %s, so the label may be 0 for them all",
+                      node->table->name, node->above->name);
         CUT_REMARK(arena, schema->remarks, !target.table,
                    "the label, %s_%s_label, is of the %s in the %s from the cut%s", node->prefix,
                    target.column ? target.column->name : "count", node->name, tree->label_period,

@@ -252,6 +252,20 @@ def test_small_numbers_are_joined_by_their_role_and_not_by_chance(project):
     assert found.has_doubt("posts.target_id is not joined, since target_type may name other tables")
 
 
+def test_the_label_is_not_of_a_table_that_ends_early_or_has_a_row_for_each(project):
+    tables = {
+        "users": [{"id": n, "age": 30} for n in range(20)],
+        "profiles": [{"user_id": n, "created": f"2024-{n % 12 + 1:02}-01"} for n in range(20)],
+        "plans": [{"id": n, "user_id": n % 20, "at": f"2023-0{n % 9 + 1}-01"} for n in range(30)],
+        "bills": [{"plan_id": n % 30, "at": f"2024-{n % 12 + 1:02}-01"} for n in range(90)],
+    }
+    write_tables(project, tables)
+    assert "labels" in discover(project, "data").nodes["bills"]
+    assert len({row["bill_count_label"] for row in training_set(project)}) > 1
+    assert discover(project, "data", "--label", "plans").has_doubt("bills starts at about 2024-01")
+    assert discover(project, "data", "--label", "profiles").has_doubt("may be 0 for them all")
+
+
 def test_many_related_tables_still_give_a_graph_that_plans(project):
     for table in range(12):
         others = "".join(f",t{other}x_id" for other in range(table))
