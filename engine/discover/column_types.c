@@ -75,7 +75,9 @@ static void choose_type(cut_found_table *table, cut_found_column *column,
     if (!column->has_schema) column->type = CUT_STRING;
     if (profile->values == 0) {
         if (!column->has_schema && table->rows > 0)
-            CUT_DOUBT(arena, column->remarks, "has no value in the sample, so it is read as text");
+            CUT_DOUBT(
+                arena, column->remarks,
+                "has no value in the sample, so it is read as text, or as the key that it joins");
         return;
     }
     column->example = quoted(arena, profile->first.text);

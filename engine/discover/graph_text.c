@@ -176,12 +176,24 @@ static void add_fragments(const writer *at, const cut_tree_node *node) {
     if (node->label) cut_buffer_printf(at->out, "    labels: %s\n", node->label);
 }
 
+/* A time such as updated_at that shows an undated row to have changed since the cut; or NULL. */
+static const cut_found_column *find_later_time(const writer *at, const cut_tree_node *node) {
+    if (cut_tree_node_date(node) || node->table->version || !at->tree->label_period) return NULL;
+    CUT_EACH(column, node->table->columns) {
+        if (column->type == CUT_TIMESTAMP && column->example && !cut_is_birth_date(column) &&
+            column->range.greatest >= at->tree->cut_us)
+            return column;
+    }
+    return NULL;
+}
+
 /* What the table's place in the tree gives cause for. */
 static cut_remarks remark_on_role(const writer *at, const cut_tree_node *node) {
     const cut_found_table *table = node->table;
     cut_remarks remarks = {0};
     bool is_dated_above = node->above && node->above->above && cut_tree_node_date(node->above) &&
                           !node->above->is_looked_up;
+    const cut_found_column *later = find_later_time(at, node);
     if (!table->source) {
         CUT_NOTE(at->arena, remarks,
                  "no table lists these, so they are the keys seen before the cut");
@@ -195,6 +207,11 @@ static cut_remarks remark_on_role(const writer *at, const cut_tree_node *node) {
     } else if (cut_tree_node_is_reduced(node) && !table->date && !is_dated_above) {
         CUT_DOUBT(at->arena, remarks,
                   "has no date key, so every cut sees all of its rows, even those that came later");
+    } else if (later) {
+        CUT_DOUBT(at->arena, remarks,
+                  "%s runs past the cut, yet every cut sees a row's latest values; exclude any "
+                  "column that may have changed, since it would leak the future",
+                  later->name);
     } else if (!cut_tree_node_is_reduced(node) && !table->version) {
         CUT_NOTE(at->arena, remarks,
                  "every cut sees a row's latest values, so exclude any that tell of the outcome");

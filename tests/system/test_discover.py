@@ -266,6 +266,12 @@ def test_the_label_is_not_of_a_table_that_ends_early_or_has_a_row_for_each(proje
     assert discover(project, "data", "--label", "profiles").has_doubt("may be 0 for them all")
 
 
+def test_a_parent_that_changed_after_the_cut_is_said_to_leak(files):
+    rows = "".join(f"{n},churned,2025-01-{n % 28 + 1:02}\n" for n in range(1, 41))
+    files.write("data/customers.csv", "id,status,updated_at\n" + rows)
+    assert discover(files, "data").has_doubt("updated_at runs past the cut")
+
+
 def test_many_related_tables_still_give_a_graph_that_plans(project):
     for table in range(12):
         others = "".join(f",t{other}x_id" for other in range(table))
