@@ -130,8 +130,11 @@ typedef struct {
 
 static bool is_ruled_out(cut_arena *arena, const cut_found_link *link, evidence names) {
     const cut_found_column *column = link->parts.items[0];
-    /* Some rows refer to none, or to the same one; an order_number in orders is the row's own. */
-    if (link->from == link->to && column->distinct == link->from->rows) return true;
+    /* Some row must refer to none, so an order_number that all orders have is their own. */
+    if (link->from == link->to && column->nulls == 0 &&
+        (column->distinct == link->from->rows ||
+         cut_name_is_own_key(arena, column->name, link->from->name)))
+        return true;
     if (column == link->key->parts.items[0]) return true;
     if (names != BY_TABLE_NAME && is_row_number(arena, column)) return true;
     return cut_is_whole_primary_key(link->from, &link->parts) &&

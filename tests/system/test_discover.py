@@ -218,7 +218,7 @@ def test_numbers_of_a_table_s_own_rows_are_not_joined_in_silence(files):
     for name, rows in tables.items():
         tables[name] = [{"row_id": number, **row} for number, row in enumerate(rows, 1)]
     for order in tables["orders"]:
-        order["order_no"] = order["order_id"] + 1
+        order["order_no"] = 1000 + order["order_id"] % 50
     for name in ("exams", "marks"):
         tables[name] = [{"record_id": number, name: 0.5} for number in range(1, 9)]
     write_tables(files, tables)
