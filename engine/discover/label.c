@@ -81,7 +81,8 @@ static bool is_one_for_each(const cut_tree_node *node) {
 }
 
 static bool makes_a_poor_label(const cut_tree *tree, const cut_tree_node *node) {
-    return ends_early(tree, clock_of(node)->table) || (node->hops == 1 && is_one_for_each(node));
+    return node->link->parts.items[0]->values == 0 || ends_early(tree, clock_of(node)->table) ||
+           (node->hops == 1 && is_one_for_each(node));
 }
 
 /* Of a table's nodes at one distance, the first, unless another reaches many more entities. */
@@ -163,15 +164,18 @@ static void fit_period(cut_found_schema *schema, cut_tree *tree, const cut_found
 }
 
 static void doubt_cut(cut_found_schema *schema, const cut_tree *tree) {
-    CUT_EACH(node, tree->nodes) {
-        const cut_found_column *date = cut_tree_node_date(*node);
-        if (tree->cut_date && date && date->example && date->range.least >= tree->cut_us &&
-            !(*node)->label && cut_tree_find(tree, (*node)->table) == *node)
-            CUT_DOUBT(schema->arena, schema->remarks,
-                      "%s starts at about %.10s, so features see little or none of it at the "
-                      "cut_date, %s",
-                      (*node)->table->name, cut_time_text_of(date->range.least).text,
-                      tree->cut_date);
+    CUT_EACH(each, tree->nodes) {
+        const cut_tree_node *node = *each;
+        const cut_found_column *date = cut_tree_node_date(node);
+        if (!tree->cut_date || !date || !date->example || date->range.least < tree->cut_us ||
+            node->label || cut_tree_find(tree, node->table) != node)
+            continue;
+        CUT_DOUBT(schema->arena, schema->remarks,
+                  "%s starts at about %.10s, after the cut_date, so %s", node->table->name,
+                  cut_time_text_of(date->range.least).text,
+                  node->above ? "features see little or none of it"
+                              : "the training set has few rows or none; remove its date_key if "
+                                "that only tells when rows were loaded");
     }
 }
 

@@ -7,9 +7,15 @@
 static const char people[] = "customer* cust user* account* client* member* subscriber* patient* "
                              "player* visitor* student* buyer* person people";
 
+/* It can list no entities, though a topic may yet do so. */
+static bool is_empty_file(const cut_found_table *table) {
+    return table->rows == 0 && !table->is_topic;
+}
+
 static bool is_foreign_key(const cut_found_schema *schema, const cut_found_column *column) {
     CUT_EACH(link, schema->links) {
-        if (link->parts.count == 1 && link->parts.items[0] == column) return true;
+        if (link->parts.count == 1 && link->parts.items[0] == column && !is_empty_file(link->to))
+            return true;
     }
     return false;
 }
@@ -160,6 +166,7 @@ static candidate weigh_table(const cut_found_schema *schema, const cut_found_tab
     label_fit fit = has_label(schema, &below, 1, target) ? GOOD_LABEL : NO_LABEL;
     /* A label that is a column of customers is each customer's, and not their country's. */
     if (table == target.table && target.column) fit = is_people ? GOOD_LABEL : FAIR_LABEL;
+    if (is_empty_file(table)) fit = NO_LABEL;
     candidate this = {.table = table,
                       .merits = {[LABEL_FIT] = fit,
                                  [IS_PEOPLE] = is_people,

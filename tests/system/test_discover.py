@@ -272,6 +272,13 @@ def test_a_parent_that_changed_after_the_cut_is_said_to_leak(files):
     assert discover(files, "data").has_doubt("updated_at runs past the cut")
 
 
+def test_an_empty_table_is_not_the_parent_nor_an_empty_key_the_label_s(files):
+    files.write("data/customers.csv", "id,zip\n")
+    files.write("data/visits.csv", "customer_id,at\n" + ",2024-01-01\n,2025-01-01\n" * 200)
+    discover(files, "data")
+    assert len({row["ord_count_label"] for row in training_set(files)}) > 2
+
+
 def test_many_related_tables_still_give_a_graph_that_plans(project):
     for table in range(12):
         others = "".join(f",t{other}x_id" for other in range(table))
