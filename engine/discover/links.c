@@ -9,6 +9,8 @@
 #define NEARLY_ALL_VALUES 0.9
 /* Whole numbers with no identifier's name are taken for a quantity unless there are this many. */
 enum { MANY_NUMBERS = 200 };
+/* Below this many, a ward_id of 1 to 8 would span any table that has about 8 rows. */
+enum { SOME_NUMBERS = 12 };
 
 typedef enum { BY_VALUES, BY_LOOSE_NAME, BY_SAME_NAME, BY_TABLE_NAME } evidence;
 
@@ -23,6 +25,14 @@ static double measure_inclusion(const cut_key_parts *parts, const cut_found_key 
         found += hash != 0 && cut_key_has(key, hash);
     }
     return tried == 0 || key->values.count == 0 ? -1 : (double)found / (double)tried;
+}
+
+/* What an export adds to number its rows, such as row_id or the "Unnamed: 0" of pandas. */
+static bool is_row_number(cut_arena *arena, const cut_found_column *column) {
+    return column->type == CUT_INT &&
+           (cut_name_has(column->name, "unnamed") ||
+            cut_word_is_among(cut_bytes_of_text(cut_name_stem(arena, column->name)),
+                              "row rownum index idx"));
 }
 
 static bool is_generic(const char *name) {
@@ -52,15 +62,32 @@ static evidence weigh_names(cut_arena *arena, const cut_found_column *column,
     return naming == CUT_NAMES_LOOSELY && !is_flag ? BY_LOOSE_NAME : BY_VALUES;
 }
 
+typedef enum { NO_ROLE, ROLE_OF_A_PERSON, ROLE_IN_OWN_TABLE } role;
+
+/* A name may tell what kind of row is meant without naming its table. */
+static role find_role(const cut_found_link *link) {
+    const char *name = link->parts.items[0]->name;
+    if (link->from == link->to &&
+        cut_name_has(name, "parent manager supervisor boss referr* reports reply"))
+        return ROLE_IN_OWN_TABLE;
+    bool is_person = cut_name_is_identifier(name) &&
+                     cut_name_has(name, "by owner author creator assignee manager supervisor "
+                                        "reviewer approver sender recipient");
+    return is_person && cut_name_has(cut_last_word(link->to->name),
+                                     "user users employee employees staff person people")
+               ? ROLE_OF_A_PERSON
+               : NO_ROLE;
+}
+
 /* Small numbers are found in any key that counts from 1, so they must also span its range. */
 static bool is_more_than_chance(const cut_found_link *link) {
     const cut_found_column *column = link->parts.items[0];
     const cut_found_column *key = link->key->parts.items[0];
     if (column->distinct < 2 || column->type != key->type || strcmp(column->name, "id") == 0)
         return false;
-    if (column->type == CUT_STRING) return true;
-    if (link->from == link->to)
-        return cut_name_has(column->name, "parent manager supervisor boss referr* reports reply");
+    if (column->type == CUT_STRING || find_role(link) != NO_ROLE) return true;
+    if (link->from == link->to || (column->distinct < SOME_NUMBERS && key->range.least <= 1))
+        return false;
     double span = (double)(column->range.greatest - column->range.least) /
                   (double)(key->range.greatest - key->range.least + 1);
     return cut_name_is_identifier(column->name) ? span >= 0.7
@@ -70,8 +97,11 @@ static bool is_more_than_chance(const cut_found_link *link) {
 /* Two tables with one primary key could each refer to the other; the one that it is named after
  * comes first, and else the larger. */
 static bool comes_first(cut_arena *arena, const cut_found_link *link) {
-    if (cut_name_is_own_key(arena, link->parts.items[0]->name, link->from->name) &&
-        link->parts.count == 1)
+    const char *name = link->parts.items[0]->name;
+    /* customer_id is named after customers more than after churned_customers. */
+    if (link->parts.count == 1 && cut_name_is_own_key(arena, name, link->from->name) &&
+        cut_column_names_table(arena, name, link->from->name) >=
+            cut_column_names_table(arena, name, link->to->name))
         return false;
     if (link->key != link->to->keys.items) return false;
     if (cut_name_is_own_key(arena, link->key->parts.items[0]->name, link->to->name) &&
@@ -98,18 +128,31 @@ typedef struct {
     double score;
 } candidate;
 
+static bool is_ruled_out(cut_arena *arena, const cut_found_link *link, evidence names) {
+    const cut_found_column *column = link->parts.items[0];
+    /* Some row must refer to none, so an order_number that all orders have is their own. */
+    if (link->from == link->to && column->nulls == 0 &&
+        (column->distinct == link->from->rows ||
+         cut_name_is_own_key(arena, column->name, link->from->name)))
+        return true;
+    if (column == link->key->parts.items[0]) return true;
+    if (names != BY_TABLE_NAME && is_row_number(arena, column)) return true;
+    return cut_is_whole_primary_key(link->from, &link->parts) &&
+           (names == BY_VALUES || !comes_first(arena, link));
+}
+
 static void consider(cut_arena *arena, cut_found_link link, candidate *best, candidate *refuted) {
     const cut_found_column *key = link.key->parts.items[0];
     evidence names = weigh_names(arena, link.parts.items[0], link.to, key);
-    if (key == link.parts.items[0] || (cut_is_whole_primary_key(link.from, &link.parts) &&
-                                       (names == BY_VALUES || !comes_first(arena, &link))))
-        return;
+    if (is_ruled_out(arena, &link, names)) return;
     link.inclusion = measure_inclusion(&link.parts, link.key);
     bool is_primary = link.key == link.to->keys.items;
     bool is_own = cut_name_is_own_key(arena, key->name, link.to->name);
+    double for_role = names == BY_VALUES ? 0.5 * find_role(&link) : 0;
     /* Between equals, the key with the fewest values to spare. */
     candidate this = {link, names,
-                      4 * names + 2 * is_own + is_primary + 4 * CUT_MAX(link.inclusion, 0) +
+                      4 * names + 2 * is_own + is_primary + for_role +
+                          4 * CUT_MAX(link.inclusion, 0) +
                           0.1 / (double)(link.key->values.count + 1)};
     candidate *kept = is_borne_out(&link, names)            ? best
                       : is_primary && names >= BY_SAME_NAME ? refuted
@@ -136,6 +179,30 @@ static bool may_refer(const cut_found_column *column) {
            !cut_name_is_measure(column->name);
 }
 
+static bool counts_its_rows(const cut_found_table *table, const cut_found_column *column) {
+    return column->type == CUT_INT && column->distinct == table->rows &&
+           (column->range.least == 0 || column->range.least == 1) &&
+           column->range.greatest - column->range.least + 1 == (int64_t)table->rows;
+}
+
+/* Any two tables that count from 1 share values, so these bear out nothing. */
+static bool joins_two_counters(cut_arena *arena, const cut_found_link *link) {
+    const cut_found_column *column = link->parts.items[0];
+    return counts_its_rows(link->from, column) &&
+           counts_its_rows(link->to, link->key->parts.items[0]) &&
+           cut_column_names_table(arena, column->name, link->to->name) == CUT_NAMES_OTHER;
+}
+
+/* Beside a commentable_type, a commentable_id is one table's key here and another's there. */
+static const cut_found_column *find_kind(cut_arena *arena, const cut_found_link *link) {
+    const char *name =
+        cut_arena_printf(arena, "%s_type", cut_name_stem(arena, link->parts.items[0]->name));
+    CUT_EACH(column, link->from->columns) {
+        if (column->distinct > 1 && cut_names_agree(column->name, name)) return column;
+    }
+    return NULL;
+}
+
 static void link_column(cut_found_schema *schema, cut_found_table *table,
                         cut_found_column *column) {
     candidate best = {0};
@@ -155,9 +222,19 @@ static void link_column(cut_found_schema *schema, cut_found_table *table,
         return;
     }
     if (!best.link.key) return;
+    const cut_found_column *kind = find_kind(schema->arena, &best.link);
+    if (kind && best.names == BY_VALUES && column->type == CUT_INT) {
+        doubt_link(schema, &best,
+                   cut_arena_printf(schema->arena,
+                                    "is not joined, since %s may name other tables, to",
+                                    kind->name));
+        return;
+    }
     add_link(schema, best.link);
     if (best.names == BY_VALUES) {
         doubt_link(schema, &best, "is joined, by its values alone, to");
+    } else if (joins_two_counters(schema->arena, &best.link)) {
+        doubt_link(schema, &best, "is joined, though each may only number its own rows, to");
     } else if (best.link.inclusion >= 0 && best.link.inclusion < NEARLY_ALL_VALUES) {
         doubt_link(schema, &best, "is joined, though many rows will find no match, to");
     }

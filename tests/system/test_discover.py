@@ -147,6 +147,7 @@ def test_numbers_that_only_happen_to_fit_a_key_are_not_joined(project):
         ("shop_vendors_export", "id", "vend_no"),
         ("nation", "n_nationkey", "o_nationkey"),
         ("rooms", "number", "room"),
+        ("people", "id", "person_id"),
     ],
 )
 def test_a_name_joins_numbers_that_values_alone_would_not(project, table, key, column):
@@ -210,6 +211,72 @@ def test_stray_dates_do_not_move_the_cut(files):
     cut = discover(files, "data").graph["cut_date"]
     files.write("data/orders.csv", "1,1,,9999-12-31,1\n2,1,,1970-01-01,1\n3,1,,2026-06-01,1\n", "a")
     assert abs((discover(files, "data").graph["cut_date"] - cut).days) < 10
+
+
+def test_numbers_of_a_table_s_own_rows_are_not_joined_in_silence(files):
+    tables = shop_tables()
+    for name, rows in tables.items():
+        tables[name] = [{"row_id": number, **row} for number, row in enumerate(rows, 1)]
+    for order in tables["orders"]:
+        order["order_no"] = 1000 + order["order_id"] % 50
+    for name in ("exams", "marks"):
+        tables[name] = [{"record_id": number, name: 0.5} for number in range(1, 9)]
+    write_tables(files, tables)
+    found = discover(files, "data")
+    assert "(row_id) ->" not in found.text and "(order_no) ->" not in found.text
+    assert found.has_doubt("marks.record_id is joined, though each may only number its own rows")
+
+
+def test_a_table_of_some_customers_refers_to_them_all(files):
+    files.write(
+        "data/churned_customers.csv", "customer_id,churned_at\n3,2024-02-01\n9,2024-12-20\n"
+    )
+    found = discover(files, "data")
+    assert found.edges["customers.id", "churned_customers.customer_id"]
+    assert found.edges["customers.id", "orders.customer_id"]
+
+
+def test_small_numbers_are_joined_by_their_role_and_not_by_chance(project):
+    posts = [
+        {"id": n, "parent_id": n % 4 + 1, "created_by": n % 4 + 1, "ward_id": n % 4 + 1}
+        | {"target_id": n % 20 + 1, "target_type": ["User", "Post"][n % 2]}
+        for n in range(1, 61)
+    ]
+    users = [{"id": n, "age": 30} for n in range(1, 21)]
+    write_tables(
+        project, {"groups": [{"id": n} for n in range(1, 5)], "posts": posts, "users": users}
+    )
+    found = discover(project, "data")
+    assert "(parent_id) -> posts" in found.text and "(created_by) -> users" in found.text
+    assert "-> groups" not in found.text and "(target_id) ->" not in found.text
+    assert found.has_doubt("posts.target_id is not joined, since target_type may name other tables")
+
+
+def test_the_label_is_not_of_a_table_that_ends_early_or_has_a_row_for_each(project):
+    tables = {
+        "users": [{"id": n, "age": 30} for n in range(20)],
+        "profiles": [{"user_id": n, "created": f"2024-{n % 12 + 1:02}-01"} for n in range(20)],
+        "plans": [{"id": n, "user_id": n % 20, "at": f"2023-0{n % 9 + 1}-01"} for n in range(30)],
+        "bills": [{"plan_id": n % 30, "at": f"2024-{n % 12 + 1:02}-01"} for n in range(90)],
+    }
+    write_tables(project, tables)
+    assert "labels" in discover(project, "data").nodes["bills"]
+    assert len({row["bill_count_label"] for row in training_set(project)}) > 1
+    assert discover(project, "data", "--label", "plans").has_doubt("bills starts at about 2024-01")
+    assert discover(project, "data", "--label", "profiles").has_doubt("may be 0 for them all")
+
+
+def test_a_parent_that_changed_after_the_cut_is_said_to_leak(files):
+    rows = "".join(f"{n},churned,2025-01-{n % 28 + 1:02}\n" for n in range(1, 41))
+    files.write("data/customers.csv", "id,status,updated_at\n" + rows)
+    assert discover(files, "data").has_doubt("updated_at runs past the cut")
+
+
+def test_an_empty_table_is_not_the_parent_nor_an_empty_key_the_label_s(files):
+    files.write("data/customers.csv", "id,zip\n")
+    files.write("data/visits.csv", "customer_id,at\n" + ",2024-01-01\n,2025-01-01\n" * 200)
+    discover(files, "data")
+    assert len({row["ord_count_label"] for row in training_set(files)}) > 2
 
 
 def test_many_related_tables_still_give_a_graph_that_plans(project):
