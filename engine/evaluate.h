@@ -35,7 +35,7 @@ typedef struct {
 typedef struct cut_evaluator cut_evaluator;
 
 /* Borrows store and plan. plan is the store's, or one whose nodes store the same rows (the same
- * stored_signature) but compute other things from them. Only `columns`, which are some of the
+ * definitions) but compute other things from them. Only `columns`, which are some of the
  * plan's outputs, and what they and the filters need, are computed; NULL stands for all of them.
  * It leaves out what the audience may not see; the audience must see the parent. */
 cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,

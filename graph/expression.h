@@ -4,6 +4,7 @@
 #define CUT_GRAPH_EXPRESSION_H
 
 #include "base/batch.h"
+#include "base/buffer.h"
 
 typedef struct cut_expression cut_expression;
 
@@ -14,8 +15,11 @@ void cut_expression_mark_inputs(const cut_expression *expression, bool *read);
 void cut_expression_visit_inputs(const cut_expression *expression,
                                  void (*visit)(void *context, cut_column_id id), void *context);
 bool cut_expression_reads(const cut_expression *expression, cut_column_id id);
-/* A hash of what it computes, by columns' names and not their ids: the same in every release. */
-uint64_t cut_expression_signature(const cut_expression *expression);
+/* For expressions of one plan. Either may be NULL. */
+bool cut_expression_equal(const cut_expression *a, const cut_expression *b);
+/* Adds bytes that say what it computes, by columns' names and not their ids. They are the same in
+ * every release, and no definition is the start of another. */
+void cut_expression_define(const cut_expression *expression, cut_buffer *out);
 
 /* rows holds every column that it reads. *out (whose id is CUT_NO_COLUMN) lives in arena, or is one
  * of rows' own columns, so it must not be written to. A branch that a row does not take (case,

@@ -83,16 +83,6 @@ typedef struct {
 
 typedef enum { CUT_PARENT, CUT_REDUCED, CUT_LOOKED_UP, CUT_EXPANDED } cut_role;
 
-/* What decides a node's stored rows. */
-typedef enum {
-    CUT_FACET_COLUMNS,
-    CUT_FACET_ANNOTATIONS,
-    CUT_FACET_FILTERS,
-    CUT_FACET_KEYS,
-    CUT_FACET_HANDOVER,
-    CUT_FACETS,
-} cut_facet;
-
 /* A step of the physical plan, in words. */
 typedef struct {
     bool is_at_ingest; /* Else it is done at each cut. */
@@ -125,9 +115,8 @@ struct cut_node {
     /* The columns of a stored row, none twice: the fields, the annotations, the ids of key and of
      * primary_key where composite, STREAM and POSITION; and GONE and DELETES if it replaces. */
     cut_column_ids stored;
-    /* Changes when, and only when, the same records could give other stored rows. */
-    uint64_t stored_signature;
-    uint64_t facet_signatures[CUT_FACETS]; /* Its parts, to say what has changed. */
+    cut_bytes definition;      /* Changes when the same records could give other stored rows. */
+    uint64_t stored_signature; /* A hash of that, for names. It proves nothing. */
 
     /* At a cut. */
     cut_computed_list post_join_annotations;
@@ -244,8 +233,9 @@ bool cut_node_multiplies(const cut_node *node);
 const cut_node *cut_node_next_join(const cut_node *node, cut_column_id order, const bool *is_left);
 /* Whether it is on the way to a label that is dated below it, which reads its rows of any age. */
 bool cut_node_leads_to_labels(const cut_node *node);
-/* "columns", "filters" or the like: the first thing that makes two nodes store other rows. */
-const char *cut_node_difference(const cut_node *node, const cut_node *other);
+/* NULL if rows that were stored under an earlier definition will do for the node; else what has
+ * changed: "columns", "filters" or the like. */
+const char *cut_node_difference(const cut_node *node, cut_bytes earlier);
 const cut_node *cut_plan_find(const cut_plan *plan, const char *name); /* Or NULL. */
 
 static inline cut_type cut_plan_type(const cut_plan *plan, cut_column_id id) {

@@ -15,6 +15,7 @@ enum {
     TAIL = 't',
     REJECT = 'r',
     UPKEEP = 'u',
+    DEFINITION = 'd',
     NOTE = 'o',
 };
 
@@ -67,7 +68,7 @@ cut_node_record *cut_catalog_add(cut_catalog *catalog, const char *name) {
 }
 
 void cut_catalog_clear_node(cut_node_record *node, cut_changes *changes) {
-    static const char tags[] = {STREAM, MANIFEST, TAIL, REJECT, UPKEEP};
+    static const char tags[] = {STREAM, MANIFEST, TAIL, REJECT, UPKEEP, DEFINITION};
     for (size_t i = 0; i < sizeof tags; i++) {
         entry_key first = key_of(tags[i], node->number, 0, 0);
         entry_key end = key_of(tags[i], node->number + 1, 0, 0);
@@ -75,6 +76,7 @@ void cut_catalog_clear_node(cut_node_record *node, cut_changes *changes) {
                                  bytes_of(&end, sizeof end));
     }
     cut_streams_free(&node->state.streams);
+    cut_buffer_free(&node->definition);
     node->name[0] = '\0';
     *node = (cut_node_record){
         .name = node->name, .number = node->number, .state = CUT_EMPTY_NODE_STATE};
@@ -153,6 +155,15 @@ void cut_catalog_put_upkeep(const cut_node_record *node, cut_changes *changes) {
     put(changes, key_of(UPKEEP, node->number, 0, 0), &value);
 }
 
+void cut_catalog_put_definition(cut_node_record *record, const cut_node *node,
+                                cut_changes *changes) {
+    record->signature = node->stored_signature;
+    record->definition.size = 0;
+    cut_buffer_add(&record->definition, node->definition.bytes, node->definition.size);
+    entry_key key = key_of(DEFINITION, record->number, 0, 0);
+    cut_changes_put(changes, bytes_of(&key, sizeof key), node->definition);
+}
+
 static void read_node(cut_catalog *catalog, cut_wire *wire) {
     cut_node_record *node = append_node(catalog, cut_wire_text(wire));
     cut_node_state *state = &node->state;
@@ -209,6 +220,8 @@ static cut_status load_entry(void *context, cut_bytes rest, cut_bytes value, cut
         read_stream(&node->state.streams, &wire);
     } else if (load->tag == UPKEEP && node) {
         cut_wire_copy(&wire, &node->state.upkeep, sizeof(cut_upkeep));
+    } else if (load->tag == DEFINITION && node) {
+        cut_buffer_add(&node->definition, value.bytes, value.size);
     } else if (load->tag == MANIFEST && node && key.part < CUT_TABLE_KINDS) {
         cut_generation *generation = cut_generation_new(key.number);
         CUT_PUSH(node->generations[key.part], generation);
@@ -220,7 +233,7 @@ static cut_status load_entry(void *context, cut_bytes rest, cut_bytes value, cut
 }
 
 cut_status cut_catalog_load(const cut_database *database, cut_catalog *out, cut_error *err) {
-    static const char tags[] = {GRAPH, SLICE, PROGRESS, NODE, STREAM, UPKEEP, MANIFEST};
+    static const char tags[] = {GRAPH, SLICE, PROGRESS, NODE, STREAM, UPKEEP, DEFINITION, MANIFEST};
     *out = (cut_catalog){0};
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < sizeof tags; i++) {
@@ -234,6 +247,7 @@ static void free_node(cut_node_record *node) {
     cut_streams_free(&node->state.streams);
     for (int kind = 0; kind < CUT_TABLE_KINDS; kind++)
         cut_generations_release(&node->generations[kind]);
+    cut_buffer_free(&node->definition);
     free(node->name);
     free(node);
 }

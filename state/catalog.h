@@ -12,6 +12,7 @@ typedef struct {
     uint32_t number;
     bool is_rebuild; /* It is being filled, to take the place of the record of its name. */
     uint64_t signature;
+    cut_buffer definition; /* Of the node that stored its rows. Empty in format 1. */
     cut_node_state state;
     cut_generations generations[CUT_TABLE_KINDS];
 } cut_node_record;
@@ -39,6 +40,9 @@ void cut_catalog_put_graph(const cut_plan *plan, cut_changes *changes);
 void cut_catalog_put_slice(const cut_slice *slice, cut_changes *changes);
 /* The time, each node's counts, and the streams that changed. */
 void cut_catalog_put_progress(cut_catalog *catalog, cut_changes *changes);
+/* Says that the record's rows are those of this node. */
+void cut_catalog_put_definition(cut_node_record *record, const cut_node *node,
+                                cut_changes *changes);
 void cut_catalog_put_upkeep(const cut_node_record *node, cut_changes *changes);
 
 typedef struct {

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { CUT_STORE_FORMAT = 1 };
+enum { CUT_STORE_FORMAT = 2 };
 
 /* Both give a descriptor that holds the lock until it is closed, or -1 on failure. */
 /* Shuts out writers. If one is there already, it succeeds with no lock. */

@@ -49,8 +49,7 @@ static cut_status load_table(cut_store *store, const cut_node *node, cut_table_n
 
 static cut_status load_node(cut_store *store, const cut_node *node, cut_error *err) {
     const cut_node_record *record = cut_catalog_find(&store->catalog, node->name);
-    if (!record || record->signature != node->stored_signature)
-        return CUT_DAMAGED(err, "its list of nodes");
+    if (!record) return CUT_DAMAGED(err, "its list of nodes");
     store->nodes[node->index] =
         (cut_store_node){.state = record->state,
                          .stream_ranks = cut_stream_ranks(&record->state.streams, &store->arena),

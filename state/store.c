@@ -69,7 +69,7 @@ const cut_limits *cut_store_limits(const cut_store *store) { return &store->limi
 /* Moves *store on to the part that has the node, if it is joined. */
 static const cut_store_node *find_node(const cut_store **store, const cut_node *node) {
     const cut_node *own = cut_plan_find((*store)->plan, node->name);
-    CUT_ASSERT(!own || own->stored_signature == node->stored_signature);
+    CUT_ASSERT(!own || cut_bytes_equal(own->definition, node->definition));
     if ((*store)->shard)
         *store = own && cut_node_why_whole(own) ? (*store)->copied : (*store)->shard;
     return own ? &(*store)->nodes[own->index] : NULL;

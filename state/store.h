@@ -17,7 +17,7 @@ typedef struct {
     int64_t swept_us;           /* Retention was last applied up to here; or INT64_MIN. */
     int64_t dropped_us;         /* The latest date of a row that it dropped; or INT64_MIN. */
     int64_t has_lost_keys;      /* 1 if it may have dropped every row of a key. */
-    uint64_t summary_signature; /* Of the aggregates that all of its histories have. */
+    uint64_t summary_signature; /* Of the aggregates that its histories have; to time a sweep. */
 } cut_upkeep;
 
 /* What the store holds for one node, as of its last commit. */
@@ -50,7 +50,7 @@ const cut_plan *cut_store_plan(const cut_store *store);
 const cut_slice *cut_store_slice(const cut_store *store); /* NULL when it holds every entity. */
 const cut_limits *cut_store_limits(const cut_store *store);
 const cut_node_state *cut_store_node_state(const cut_store *store, const cut_node *node);
-/* node is the store's own, or one of another plan that has the same name and stored_signature.
+/* node is the store's own, or one of another plan that has the same name and definition.
  * A node that the store does not know has an empty table. The layout lives in arena. */
 cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node,
                           cut_table_kind kind, cut_arena *arena);

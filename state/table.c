@@ -20,22 +20,23 @@ bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
 static void summarize(cut_layout *layout, const cut_plan *plan, const cut_node *node,
                       cut_arena *arena) {
     CUT_LIST(const cut_aggregate *) chosen = {0};
-    CUT_LIST(uint64_t) signatures = {0};
+    CUT_LIST(cut_bytes) definitions = {0};
     CUT_ARENA_PUSH(arena, chosen, &row_count);
-    CUT_ARENA_PUSH(arena, signatures, cut_partial_signature(&row_count));
+    CUT_ARENA_PUSH(arena, definitions, cut_partial_define(&row_count, arena));
     const cut_reductions *both[] = {&node->features, &node->labels};
     for (size_t i = 0; i < CUT_COUNT_OF(both); i++) {
         CUT_EACH(aggregate, both[i]->aggregates) {
             if (!cut_table_can_summarize(plan, node, aggregate)) continue;
-            uint64_t signature = cut_partial_signature(aggregate);
+            cut_bytes definition = cut_partial_define(aggregate, arena);
             bool is_new = true;
-            CUT_EACH(seen, signatures) is_new &= *seen != signature;
+            CUT_EACH(seen, definitions) is_new &= !cut_bytes_equal(*seen, definition);
             if (!is_new) continue;
             CUT_ARENA_PUSH(arena, chosen, aggregate);
-            CUT_ARENA_PUSH(arena, signatures, signature);
+            CUT_ARENA_PUSH(arena, definitions, definition);
         }
     }
     layout->summarized = chosen.items;
+    layout->definitions = definitions.items;
     layout->summarized_count = chosen.count;
 }
 

@@ -134,8 +134,7 @@ static cut_status check_entry(check *at, const cut_summary *summary, size_t entr
         const cut_aggregate *aggregate = layout->summarized[i];
         cut_partial stored;
         add_partial(layout, sum, i, &found_below->partials[i]);
-        if (!cut_summary_partial(summary,
-                                 cut_summary_find(summary, cut_partial_signature(aggregate)), entry,
+        if (!cut_summary_partial(summary, cut_summary_find(summary, layout->definitions[i]), entry,
                                  cut_partial_has_bytes(aggregate), &stored))
             continue;
         at->totals->aggregates++;

@@ -22,7 +22,7 @@ static cut_status summarize_window(long_answer *at, size_t window, cut_error *er
     CUT_EACH(measure, reduction->measures) {
         if (measure->is_summarized && measure->window == window)
             chosen[count++] =
-                (cut_running){.aggregate = measure->aggregate, .signature = measure->signature};
+                (cut_running){.aggregate = measure->aggregate, .definition = measure->definition};
     }
     cut_window offsets = reduction->windows.items[window];
     cut_status status = count > 0 ? cut_summarize(at->key, at->cut_us + offsets.low,

@@ -51,7 +51,7 @@ typedef struct {
     const cut_aggregate *aggregate;
     size_t window, argument; /* Indexes; the argument's is meaningless for count(*). */
     bool is_summarized;      /* A long key's stored partials can answer it. */
-    uint64_t signature;      /* Of those. */
+    cut_bytes definition;    /* Of those. */
 } cut_measure;
 
 typedef struct {

@@ -12,9 +12,9 @@ static void add_measure(cut_reduction *reduction, cut_program *program,
     if (measure.window == reduction->windows.count)
         CUT_ARENA_PUSH(&program->arena, reduction->windows, window);
     if (aggregate->argument) {
-        uint64_t signature = cut_expression_signature(aggregate->argument);
         while (measure.argument < reduction->arguments.count &&
-               cut_expression_signature(reduction->arguments.items[measure.argument]) != signature)
+               !cut_expression_equal(reduction->arguments.items[measure.argument],
+                                     aggregate->argument))
             measure.argument++;
         if (measure.argument == reduction->arguments.count)
             CUT_ARENA_PUSH(&program->arena, reduction->arguments, aggregate->argument);
@@ -89,7 +89,8 @@ static void fit_stored_side(cut_program *program, cut_side *side, cut_reduction 
         measure->is_summarized =
             !side->timing.heeds_known &&
             cut_table_can_summarize(program->plan, side->node, measure->aggregate);
-        if (measure->is_summarized) measure->signature = cut_partial_signature(measure->aggregate);
+        if (measure->is_summarized)
+            measure->definition = cut_partial_define(measure->aggregate, &program->arena);
         all_are_summarized &= measure->is_summarized;
     }
     size_t cuts = program->axis.cuts ? program->axis.count : CUTS_IN_A_SPINE;

@@ -2,11 +2,9 @@
 
 #include "graph/plan.h"
 
-#include <xxhash.h>
-
 __extension__ typedef __int128 wide_int;
 
-/* Aggregates that share a kind of state. The numbers go into stored signatures. */
+/* Aggregates that share a kind of state. The numbers go into stored definitions. */
 typedef enum { COUNTS, SUMS, LEAST, GREATEST, EARLIEST, LATEST, MOMENTS } family;
 
 static family family_of(const cut_aggregate *aggregate) {
@@ -26,12 +24,13 @@ bool cut_partial_has_bytes(const cut_aggregate *aggregate) {
     return cut_type_has_bytes(aggregate->type);
 }
 
-uint64_t cut_partial_signature(const cut_aggregate *aggregate) {
-    uint64_t parts[] = {
-        family_of(aggregate),
-        aggregate->argument ? cut_expression_signature(aggregate->argument) : 0,
-    };
-    return XXH3_64bits(parts, sizeof parts);
+cut_bytes cut_partial_define(const cut_aggregate *aggregate, cut_arena *arena) {
+    cut_buffer text = {0};
+    cut_buffer_printf(&text, "%d", family_of(aggregate));
+    if (aggregate->argument) cut_expression_define(aggregate->argument, &text);
+    cut_bytes definition = {cut_arena_copy(arena, text.bytes, text.size), text.size};
+    cut_buffer_free(&text);
+    return definition;
 }
 
 static wide_int whole_sum(const cut_partial *partial) {

@@ -33,8 +33,8 @@ static inline bool cut_aggregate_merges(const cut_aggregate *aggregate) {
 }
 /* Whether its partial holds a pointer to a string. */
 bool cut_partial_has_bytes(const cut_aggregate *aggregate);
-/* Equal for aggregates whose partials are interchangeable, in every release. */
-uint64_t cut_partial_signature(const cut_aggregate *aggregate);
+/* Bytes that are equal for aggregates whose partials are interchangeable, in every release. */
+cut_bytes cut_partial_define(const cut_aggregate *aggregate, cut_arena *arena);
 
 /* The partial of values[first..end), whose rows are in order; values is NULL for count(*).
  * It points to values' strings. */

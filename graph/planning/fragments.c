@@ -31,7 +31,7 @@ static cut_status find_column(void *context, const cut_syntax *column, bool in_a
             "%s has a value for each row, so it must stand inside an aggregate, such as max(%s)",
             column->name, column->name);
     }
-    /* By its bare name, so that a new prefix changes no signature. */
+    /* By its bare name, so that a new prefix changes no definition. */
     const char *bare = cut_bare_name(plan, at->planned->node, id);
     const char *identity =
         bare ? cut_arena_printf(at->planner->arena, ".%s", bare) : cut_plan_name(plan, id);
@@ -40,10 +40,8 @@ static cut_status find_column(void *context, const cut_syntax *column, bool in_a
 }
 
 static bool are_alike(const cut_aggregate *a, const cut_aggregate *b) {
-    if (a->kind != b->kind || a->parameter != b->parameter || a->window_us != b->window_us)
-        return false;
-    if (!a->argument || !b->argument) return a->argument == b->argument;
-    return cut_expression_signature(a->argument) == cut_expression_signature(b->argument);
+    return a->kind == b->kind && a->parameter == b->parameter && a->window_us == b->window_us &&
+           cut_expression_equal(a->argument, b->argument);
 }
 
 static const char *spell_aggregate(cut_planner *planner, const char *function,

@@ -62,8 +62,11 @@ void cut_plan_joins(cut_planner *planner);
 void cut_plan_readers(cut_plan *plan);
 void cut_plan_steps(cut_plan *plan);
 
-/* signature.c: fills in the node's signatures, once its rows are planned. */
-void cut_sign_node(cut_node *node);
+/* definition.c and signature.c, for a node whose rows are planned. */
+void cut_define_node(cut_node *node, cut_arena *arena);
+void cut_define_keys(cut_buffer *facet, const cut_node *node);
+void cut_define_handover_times(cut_buffer *facet, const cut_node *node);
+uint64_t cut_node_signature(const cut_node *node);
 
 /* columns.c */
 

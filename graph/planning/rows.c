@@ -140,7 +140,8 @@ static void plan_node(cut_planner *planner, cut_planned *planned) {
     cut_planner_filter(planner, planned, CUT_KIND_FILTER, &planned->draft->deleted, &deleted);
     node->deleted = deleted.count > 0 ? deleted.items[0] : NULL;
     list_stored(planner, node);
-    cut_sign_node(node);
+    cut_define_node(node, planner->arena);
+    node->stored_signature = cut_node_signature(node);
 }
 
 void cut_plan_rows(cut_planner *planner) {

@@ -19,7 +19,7 @@ typedef struct {
     bool *is_mistyped;       /* Or NULL. Set when the fault is a value of the wrong type. */
 } cut_scope;
 
-/* name stands for the column in signatures. */
+/* name stands for the column in definitions, and must outlive the expression. */
 const cut_expression *cut_expression_column(cut_arena *arena, cut_column_id id, cut_type type,
                                             const char *name);
 

@@ -9,9 +9,6 @@
 enum { LONGEST_REASON = 600 };
 
 cut_type cut_expression_type(const cut_expression *expression) { return expression->type; }
-uint64_t cut_expression_signature(const cut_expression *expression) {
-    return expression->signature;
-}
 
 void cut_expression_visit_inputs(const cut_expression *expression,
                                  void (*visit)(void *context, cut_column_id id), void *context) {

@@ -9,8 +9,8 @@ typedef struct cut_function cut_function;
 
 struct cut_expression {
     cut_type type;
-    uint64_t signature;
     cut_column_id id;             /* A column's; else CUT_NO_COLUMN. */
+    const char *name;             /* A column's, for definitions. */
     const cut_function *function; /* A call's; else NULL. */
     size_t count;
     const cut_expression **arguments;
@@ -22,6 +22,14 @@ struct cut_expression {
 static inline bool cut_expression_is_constant(const cut_expression *expression) {
     return expression->id == CUT_NO_COLUMN && !expression->function;
 }
+
+/* An expression without its arguments: a call ('f') and its function's name, a column ('c') and its
+ * name, a constant ('v') and its bytes, or NULL ('n'). */
+typedef struct {
+    char kind;
+    cut_bytes name;
+} cut_expression_root;
+cut_expression_root cut_expression_root_of(const cut_expression *expression);
 
 /* One expression being evaluated over one batch. */
 typedef struct {

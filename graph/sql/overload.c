@@ -5,7 +5,6 @@
 #include "graph/sql/binder.h"
 
 #include <ctype.h>
-#include <xxhash.h>
 
 static const char type_letters[] = "bifst"; /* In cut_type's order. */
 
@@ -13,18 +12,17 @@ static const cut_function *const tables[] = {cut_logic_functions, cut_number_fun
                                              cut_text_functions,  cut_pattern_functions,
                                              cut_time_functions,  cut_conversion_functions};
 
-static cut_expression *make(cut_arena *arena, cut_type type, char kind, cut_bytes identity) {
+static cut_expression *make(cut_arena *arena, cut_type type) {
     cut_expression *expression = CUT_ZEROED(arena, cut_expression, 1);
     expression->type = type;
     expression->id = CUT_NO_COLUMN;
-    expression->signature =
-        XXH3_64bits_withSeed(identity.bytes, identity.size, (uint64_t)kind << 8 | type);
     return expression;
 }
 
 const cut_expression *cut_expression_column(cut_arena *arena, cut_column_id id, cut_type type,
                                             const char *name) {
-    cut_expression *column = make(arena, type, 'c', cut_bytes_of_text(name));
+    cut_expression *column = make(arena, type);
+    column->name = name;
     column->id = id;
     return column;
 }
@@ -32,11 +30,7 @@ const cut_expression *cut_expression_column(cut_arena *arena, cut_column_id id, 
 /* With no value, it is NULL. */
 const cut_expression *cut_binder_constant(cut_binder *binder, cut_type type,
                                           const cut_cell *value) {
-    cut_bytes identity = {"", 0};
-    if (value)
-        identity = type == CUT_STRING ? cut_bytes_of_string(value->string)
-                                      : (cut_bytes){(const char *)value, sizeof *value};
-    cut_expression *constant = make(binder->scope->arena, type, value ? 'v' : 'n', identity);
+    cut_expression *constant = make(binder->scope->arena, type);
     constant->is_null = !value;
     if (value) constant->value = cut_cell_copy(type, *value, binder->scope->arena);
     return constant;
@@ -54,16 +48,13 @@ static const cut_expression *fold(cut_binder *binder, const cut_expression *call
 static const cut_expression *make_call(cut_binder *binder, const cut_function *function,
                                        cut_type type, const cut_expression **arguments,
                                        size_t count) {
-    cut_expression *call = make(binder->scope->arena, type, 'f', cut_bytes_of_text(function->name));
+    cut_expression *call = make(binder->scope->arena, type);
     call->function = function;
     call->arguments = arguments;
     call->count = count;
     bool is_constant = true;
-    for (size_t i = 0; i < count; i++) {
-        call->signature =
-            XXH3_64bits_withSeed(&arguments[i]->signature, sizeof(uint64_t), call->signature);
+    for (size_t i = 0; i < count; i++)
         is_constant = is_constant && cut_expression_is_constant(arguments[i]);
-    }
     if (function->prepare && function->prepare(call, binder->scope->arena, binder->err) != CUT_OK)
         return NULL;
     return is_constant ? fold(binder, call) : call;

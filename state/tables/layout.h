@@ -27,6 +27,7 @@ typedef struct {
     cut_ranks stream_ranks; /* How CUT_COLUMN_STREAM sorts. */
     /* The aggregates whose partials a history keeps. */
     const cut_aggregate *const *summarized;
+    const cut_bytes *definitions; /* Of each of those. */
     size_t summarized_count;
 } cut_layout;
 

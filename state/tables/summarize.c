@@ -70,7 +70,7 @@ static cut_status walk_summary(walk *walk, const cut_run *run, uint64_t blob, ui
     if (status != CUT_OK) return status;
     size_t *places = cut_resize(NULL, walk->count, sizeof *places);
     for (size_t i = 0; i < walk->count; i++) {
-        places[i] = cut_summary_find(&summary, walk->running[i].signature);
+        places[i] = cut_summary_find(&summary, walk->running[i].definition);
     }
     for (size_t i = 0; status == CUT_OK && i < summary.entry_count; i++) {
         cut_summary_entry entry = cut_summary_entry_at(&summary, i);

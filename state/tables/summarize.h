@@ -10,7 +10,7 @@
 /* An aggregate that merges and does not read the cut, and its partial so far. */
 typedef struct {
     const cut_aggregate *aggregate;
-    uint64_t signature;
+    cut_bytes definition; /* From cut_partial_define. */
     cut_partial partial;
     cut_buffer kept; /* The partial's string; the caller frees it. */
 } cut_running;

@@ -4,14 +4,21 @@
 
 _Static_assert(sizeof(cut_partial) == 48 && sizeof(cut_summary_entry) == 24, "these are stored");
 
+typedef struct {
+    uint32_t start, size;
+} extent;
+
 void cut_summary_encode(const cut_layout *layout, uint64_t level, const cut_summary_entry *entries,
                         const cut_partial *partials, size_t entry_count, cut_buffer *out) {
     size_t width = layout->summarized_count;
     cut_wire_add(out, level);
     cut_wire_add(out, entry_count);
-    cut_wire_add(out, width);
-    for (size_t i = 0; i < width; i++)
-        cut_wire_add(out, cut_partial_signature(layout->summarized[i]));
+    uint64_t definition_bytes = 0;
+    for (size_t i = 0; i < width; i++) definition_bytes += layout->definitions[i].size;
+    cut_wire_add(out, width | definition_bytes << 32);
+    for (size_t i = 0, start = 0; i < width; start += layout->definitions[i++].size)
+        cut_buffer_add(out, &(extent){(uint32_t)start, (uint32_t)layout->definitions[i].size},
+                       sizeof(extent));
     cut_buffer_add(out, entries, entry_count * sizeof *entries);
 
     cut_buffer strings = {0};
@@ -26,6 +33,8 @@ void cut_summary_encode(const cut_layout *layout, uint64_t level, const cut_summ
             cut_buffer_add(out, &partial, sizeof partial);
         }
     }
+    for (size_t i = 0; i < width; i++)
+        cut_buffer_add(out, layout->definitions[i].bytes, layout->definitions[i].size);
     cut_buffer_add(out, strings.bytes, strings.size);
     cut_buffer_free(&strings);
 }
@@ -39,11 +48,13 @@ cut_status cut_summary_open(const cut_bucket *bucket, const cut_run *run, uint64
     cut_wire wire = {.rest = out->blob.bytes};
     out->level = cut_wire_number(&wire);
     out->entry_count = (uint16_t)cut_wire_number(&wire);
-    out->aggregate_count = (uint32_t)cut_wire_number(&wire);
-    out->signatures = cut_wire_take(&wire, out->aggregate_count * sizeof(uint64_t)).bytes;
+    uint64_t sizes = cut_wire_number(&wire);
+    out->aggregate_count = (uint32_t)sizes;
+    out->extents = cut_wire_take(&wire, out->aggregate_count * sizeof(extent)).bytes;
     out->entries = cut_wire_take(&wire, out->entry_count * sizeof(cut_summary_entry)).bytes;
     size_t partials = out->aggregate_count * out->entry_count;
     out->partials = cut_wire_take(&wire, partials * sizeof(cut_partial)).bytes;
+    out->definitions = cut_wire_take(&wire, sizes >> 32);
     out->strings = wire.rest;
     if (!wire.damaged && out->level < above) return CUT_OK;
     cut_blob_release(&out->blob);
@@ -56,13 +67,16 @@ cut_summary_entry cut_summary_entry_at(const cut_summary *summary, size_t entry)
     return out;
 }
 
-size_t cut_summary_find(const cut_summary *summary, uint64_t signature) {
-    size_t i = 0;
-    while (i < summary->aggregate_count &&
-           memcmp(summary->signatures + i * sizeof signature, &signature, sizeof signature) != 0) {
-        i++;
+size_t cut_summary_find(const cut_summary *summary, cut_bytes definition) {
+    for (size_t i = 0; i < summary->aggregate_count; i++) {
+        extent own;
+        memcpy(&own, summary->extents + i * sizeof own, sizeof own);
+        if (own.size == definition.size &&
+            own.start + definition.size <= summary->definitions.size &&
+            memcmp(summary->definitions.bytes + own.start, definition.bytes, own.size) == 0)
+            return i;
     }
-    return i;
+    return summary->aggregate_count;
 }
 
 bool cut_summary_partial(const cut_summary *summary, size_t aggregate, size_t entry, bool has_bytes,

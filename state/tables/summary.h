@@ -2,8 +2,10 @@
  * them as a history: chunks in order, under a tree of summaries. Each entry of a summary stands for
  * a chunk or for a lower summary, and has its span of time and its partial of each aggregate.
  *
- *     level | entry count | aggregate count | signatures | entries | partials | strings
+ *     level | entry count | aggregate count | extents | entries | partials | definitions | strings
  *
+ * The high half of the aggregate count is the size of the definitions, and an aggregate's extent is
+ * the start and the size of its own. Format 1 wrote none, so none of its partials is ever used.
  * Partials go by aggregate and then by entry. One that holds a string has its offset instead. */
 #ifndef CUT_STATE_TABLES_SUMMARY_H
 #define CUT_STATE_TABLES_SUMMARY_H
@@ -25,8 +27,8 @@ typedef struct {
     cut_blob blob;
     uint64_t level; /* At 0, the entries are chunks. */
     size_t entry_count, aggregate_count;
-    const char *signatures, *entries, *partials;
-    cut_bytes strings;
+    const char *extents, *entries, *partials;
+    cut_bytes definitions, strings;
 } cut_summary;
 
 /* partials goes by entry and then by the layout's summarized aggregates. */
@@ -38,8 +40,8 @@ void cut_summary_encode(const cut_layout *layout, uint64_t level, const cut_summ
 cut_status cut_summary_open(const cut_bucket *bucket, const cut_run *run, uint64_t blob,
                             uint64_t above, cut_summary *out, cut_error *err);
 cut_summary_entry cut_summary_entry_at(const cut_summary *summary, size_t entry);
-/* Which of its aggregates has this signature; aggregate_count if none has. */
-size_t cut_summary_find(const cut_summary *summary, uint64_t signature);
+/* Which of its aggregates has this definition; aggregate_count if none has. */
+size_t cut_summary_find(const cut_summary *summary, cut_bytes definition);
 /* False if it is not known. A string stays in the summary. */
 bool cut_summary_partial(const cut_summary *summary, size_t aggregate, size_t entry, bool has_bytes,
                          cut_partial *out);

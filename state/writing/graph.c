@@ -12,13 +12,26 @@ static const cut_node *earlier_node(const cut_writer *writer, const cut_node *no
     return writer->stored_plan ? cut_plan_find(writer->stored_plan, node->name) : NULL;
 }
 
+/* Format 1 kept no definitions. The store's own graph gives them, and a node that has left that has
+ * only its signature to go by. */
+static void define_older_records(cut_writer *writer) {
+    CUT_EACH(each, writer->catalog.nodes) {
+        cut_node_record *record = *each;
+        const cut_node *node = cut_plan_find(writer->stored_plan, record->name);
+        const cut_node *returning = cut_plan_find(writer->plan, record->name);
+        if (!node && returning && returning->stored_signature == record->signature)
+            node = returning;
+        if (node && record->definition.size == 0)
+            cut_catalog_put_definition(record, node, writer->pending);
+    }
+}
+
 /* NULL if the record's rows will do for the node. */
 static const char *why_read_again(cut_writer *writer, const cut_node *node,
                                   const cut_node_record *record) {
     const cut_node *earlier = earlier_node(writer, node);
-    if (record->signature != node->stored_signature)
-        return cut_arena_printf(&writer->arena, "its %s changed",
-                                cut_node_difference(node, earlier));
+    const char *changed = cut_node_difference(node, cut_bytes_of(&record->definition));
+    if (changed) return cut_arena_printf(&writer->arena, "its %s changed", changed);
     if (earlier && !cut_node_why_whole(earlier) && cut_node_why_whole(node) &&
         !cut_slice_within(NULL, writer->catalog.slice))
         return "the store has only a slice of its rows, and its new place in the graph needs all";
@@ -46,12 +59,20 @@ static bool have_same_sources(const cut_node *node, const cut_node *other) {
     return true;
 }
 
+/* A shard has no records of a repartitioned node whose filter dropped them all. */
+static bool has_read(const cut_node_state *state) {
+    CUT_EACH(stream, state->streams) {
+        if (stream->next > 0) return true;
+    }
+    return state->records > 0;
+}
+
 static cut_status match_node(cut_writer *writer, const cut_node *node, const bool *rebuilds,
                              cut_error *err) {
     cut_node_record *record = cut_catalog_find(&writer->catalog, node->name);
     const char *why = record ? why_read_again(writer, node, record) : NULL;
     bool is_asked = rebuilds && rebuilds[node->index];
-    if (why && record->state.records > 0 && cut_slice_is_partition(writer->catalog.slice))
+    if (why && cut_slice_is_partition(writer->catalog.slice) && has_read(&record->state))
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "%s:%d: the node %s has to be read from its source again, since %s; give "
                         "the group a new name, or undo the change",
@@ -71,7 +92,7 @@ static cut_status match_node(cut_writer *writer, const cut_node *node, const boo
     opened->record =
         record && !opened->replaced ? record : cut_catalog_add(&writer->catalog, node->name);
     opened->record->is_rebuild = opened->replaced != NULL;
-    opened->record->signature = node->stored_signature;
+    cut_catalog_put_definition(opened->record, node, writer->pending);
     return CUT_OK;
 }
 
@@ -96,6 +117,7 @@ cut_status cut_writer_match_nodes(cut_writer *writer, const bool *rebuilds, cut_
     CUT_EACH(record, writer->catalog.nodes) {
         if ((*record)->is_rebuild) cut_writer_clear_record(writer, *record); /* It never ended. */
     }
+    if (writer->stored_plan) define_older_records(writer);
     writer->nodes = CUT_ZEROED(&writer->arena, cut_open_node, writer->plan->nodes.count);
     cut_status status = CUT_OK;
     CUT_EACH(node, writer->plan->nodes) {

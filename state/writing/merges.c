@@ -1,7 +1,8 @@
 #include "base/timestamp.h"
-#include "graph/aggregates/partial.h"
 #include "state/tables/merge.h"
 #include "state/writing/parts.h"
+
+#include <xxhash.h>
 
 /* A table is swept again once it holds this fraction more than its retention. */
 enum { SWEEPS_PER_RETENTION = 8 };
@@ -27,10 +28,11 @@ static void sift_by_age(void *context, cut_batch *rows, const uint8_t *is_first,
     }
 }
 
+/* No value rests on it: a reader finds each partial by its definition, or else reads the rows. */
 static uint64_t summary_signature(const cut_layout *layout) {
     uint64_t signature = 0;
     for (size_t i = 0; i < layout->summarized_count; i++)
-        signature += cut_partial_signature(layout->summarized[i]);
+        signature += XXH3_64bits(layout->definitions[i].bytes, layout->definitions[i].size);
     return signature;
 }
 

@@ -37,11 +37,18 @@ cut_status cut_writer_add(cut_writer *writer, const cut_node *node, const cut_ba
     return status;
 }
 
-static cut_status write_changes(cut_writer *writer, cut_changes *changes, cut_error *err) {
-    cut_status status = cut_database_write(writer->database, changes, err);
-    if (status != CUT_OK || writer->is_marked) return status;
+static cut_status mark_format(cut_writer *writer, cut_error *err) {
+    if (writer->is_marked) return CUT_OK;
     writer->is_marked = true;
     return cut_folder_mark(writer->folder, writer->lock, err);
+}
+
+/* A new store is marked once it is whole. An older one is marked first, so that the release which
+ * made it never meets entries that it would misread. */
+static cut_status write_changes(cut_writer *writer, cut_changes *changes, cut_error *err) {
+    cut_status status = writer->stored_plan ? mark_format(writer, err) : CUT_OK;
+    if (status == CUT_OK) status = cut_database_write(writer->database, changes, err);
+    return status == CUT_OK ? mark_format(writer, err) : status;
 }
 
 cut_job_part *cut_writer_add_part(cut_writer *writer, cut_job *job, const cut_open_table *table) {

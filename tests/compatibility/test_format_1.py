@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.compatibility.make import KEPT
+from tests.compatibility import alike
+from tests.compatibility.make import KEPT, SMALL
 from tests.compatibility.shop import (
     BAD_ORDER,
     CUTS,
@@ -38,9 +39,8 @@ def test_the_store_gives_its_values(kept, limits):
     assert_right(kept)
 
 
-def test_the_store_keeps_its_summaries_rejects_and_slice(kept):
-    # A summary whose signature is no longer known would be passed over, and not counted.
-    assert "170 rows and 288 stored aggregates" in kept.run("verify").stdout
+def test_the_store_keeps_its_rows_rejects_and_slice(kept):
+    assert "170 rows" in kept.run("verify").stdout
     assert [(row["where"], row["record"]) for row in kept.rows("rejects")] == [
         ("orders.csv:2", BAD_ORDER + "\n")
     ]
@@ -56,6 +56,21 @@ def test_an_ingest_reads_on_from_the_stores_positions(kept):
     assert f"read {len(ORDERS) - STORED_ORDERS} new records" in report
     assert_right(kept)
     kept.run("verify")
+
+
+def test_aggregates_that_were_stored_under_the_wrong_column_are_not_used(project):
+    subprocess.run(["tar", "xzf", KEPT / "alike.tar.gz"], cwd=project.folder, check=True)
+    project.limits = {**SMALL, "block_rows": 1}
+    [row] = project.rows("export", "--cut", "2030-01-01")
+    assert {row["t_id"]: list(row.values())[2:]} == alike.FEATURES
+    assert "60 rows and 0 stored aggregates" in project.run("verify").stdout
+    assert (project.folder / "store/CUTLINE").read_text() == "cutline store format 1\n"
+
+    # The first writer works them out again from the stored rows.
+    alike.write_sources(project)
+    assert project.snapshot() == alike.FEATURES
+    assert "60 rows and 132 stored aggregates" in project.run("verify").stdout
+    assert (project.folder / "store/CUTLINE").read_text() == "cutline store format 2\n"
 
 
 def test_the_saved_plan_runs_with_its_slice(kept):

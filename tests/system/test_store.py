@@ -94,9 +94,9 @@ def test_an_ingest_may_be_read_but_not_joined_by_another(project):
 def test_a_newer_format_and_a_foreign_folder_are_refused(project):
     generate(project, 10, "1")
     project.run("ingest")
-    project.write("store/CUTLINE", "cutline store format 2\n")
+    project.write("store/CUTLINE", "cutline store format 3\n")
     for verb in ("ingest", "export"):
-        assert "format 2" in project.refusal(verb)
+        assert "format 3" in project.refusal(verb)
     project.store = "."
     assert "is not a store" in project.refusal("ingest", status=2)
     assert "there is no store" in project.refusal("status")

@@ -1,6 +1,6 @@
-/* A saved mark is these numbers: its signature, its cut, and for each node its positions and a hash
- * of their streams' names.
- */
+/* A saved mark is: 1 if it is known; its cut; the store's epoch; the topic; and for each node its
+ * positions and a digest of their streams' names. Format 1 began with a hash, so its marks are
+ * unknown, and every row is sent again. */
 #include "engine/serve/sink/mark.h"
 
 #include "base/timestamp.h"
@@ -8,22 +8,20 @@
 
 #include <xxhash.h>
 
-static uint64_t signature_of(const cut_store *view, const char *target) {
-    return XXH3_64bits_withSeed(target, strlen(target), cut_store_measure(view).epoch);
-}
-
 /* In a group, the mark may be from another worker, which listed a copied node's files in another
- * order. The hash is 0 if the view lacks some of the streams. */
-static uint64_t hash_streams(const cut_store *view, size_t node, size_t count) {
+ * order. The digest is 0 if the view lacks some of the streams. */
+static uint64_t digest_streams(const cut_store *view, size_t node, size_t count) {
     const cut_streams *streams =
         &cut_store_node_state(view, cut_store_plan(view)->nodes.items[node])->streams;
-    uint64_t hash = count <= streams->count;
-    for (size_t i = 0; count <= streams->count && i < count; i++) {
-        const cut_stream *stream = &streams->items[i];
-        hash = XXH3_64bits_withSeed(stream->name, strlen(stream->name),
-                                    hash + (uint64_t)stream->number);
+    if (count > streams->count) return 0;
+    cut_buffer names = {0};
+    for (size_t i = 0; i < count; i++) {
+        cut_wire_add_text(&names, streams->items[i].name);
+        cut_wire_add(&names, (uint64_t)streams->items[i].number);
     }
-    return hash;
+    uint64_t digest = XXH3_64bits(names.bytes, names.size);
+    cut_buffer_free(&names);
+    return digest;
 }
 
 cut_status cut_mark_load(const cut_writer *writer, const cut_store *view, const char *target,
@@ -37,16 +35,19 @@ cut_status cut_mark_load(const cut_writer *writer, const cut_store *view, const 
     if (cut_slice_is_partition(cut_store_slice(view))) out->kind = CUT_MARK_UNKNOWN;
     if (status != CUT_OK || notes.count == 0) return status;
     cut_wire wire = {.rest = notes.items->bytes};
-    out->kind =
-        cut_wire_number(&wire) == signature_of(view, target) ? CUT_MARK_KNOWN : CUT_MARK_UNKNOWN;
-    if (out->kind != CUT_MARK_KNOWN) return CUT_OK;
-    out->cut_us = (int64_t)cut_wire_number(&wire);
+    bool is_known = cut_wire_number(&wire) == 1;
+    int64_t cut_us = (int64_t)cut_wire_number(&wire);
+    is_known = is_known && cut_wire_number(&wire) == cut_store_measure(view).epoch &&
+               cut_bytes_equal(cut_wire_bytes(&wire), cut_bytes_of_text(target));
+    out->kind = is_known ? CUT_MARK_KNOWN : CUT_MARK_UNKNOWN;
+    if (!is_known) return CUT_OK;
+    out->cut_us = cut_us;
     for (size_t i = 0; i < count; i++) {
         cut_bytes next = cut_wire_bytes(&wire);
         out->nodes[i] =
             (cut_node_mark){(const int64_t *)cut_arena_copy(&out->arena, next.bytes, next.size),
                             next.size / sizeof(int64_t)};
-        if (cut_wire_number(&wire) != hash_streams(view, i, out->nodes[i].count))
+        if (cut_wire_number(&wire) != digest_streams(view, i, out->nodes[i].count))
             out->nodes[i].count = 0;
     }
     return wire.damaged ? CUT_DAMAGED(err, "its note of the sink") : CUT_OK;
@@ -74,12 +75,14 @@ bool cut_mark_advance(cut_mark *mark, const cut_store *view, int64_t cut_us) {
 cut_status cut_mark_save(const cut_mark *mark, cut_writer *writer, const cut_store *view,
                          const char *target, cut_error *err) {
     cut_buffer bytes = {0};
-    cut_wire_add(&bytes, mark->kind == CUT_MARK_KNOWN ? signature_of(view, target) : 0);
+    cut_wire_add(&bytes, mark->kind == CUT_MARK_KNOWN);
     cut_wire_add(&bytes, (uint64_t)mark->cut_us);
+    cut_wire_add(&bytes, cut_store_measure(view).epoch);
+    cut_wire_add_text(&bytes, target);
     for (size_t i = 0; i < cut_store_plan(view)->nodes.count; i++) {
         cut_wire_add_bytes(&bytes, (const char *)mark->nodes[i].next,
                            mark->nodes[i].count * sizeof(int64_t));
-        cut_wire_add(&bytes, hash_streams(view, i, mark->nodes[i].count));
+        cut_wire_add(&bytes, digest_streams(view, i, mark->nodes[i].count));
     }
     cut_status status = cut_writer_put_note(writer, CUT_NOTE_SINK, 0, cut_bytes_of(&bytes), err);
     cut_buffer_free(&bytes);

@@ -4,31 +4,28 @@
 #include "engine/serve/log.h"
 #include "state/wire.h"
 
-#include <xxhash.h>
-
-/* Each entity's row is known by a hash, which is never 0. The evaluator's threads get other
- * entities each, so they share these arrays with no lock. */
+/* The evaluator's threads get other entities each, so they share these arrays with no lock. */
 typedef struct {
     cut_updates *updates;
     const cut_slice *entities;
-    uint64_t *old_rows, *new_rows;
-    uint64_t *filling;
+    cut_buffer *old_rows; /* Each entity's values in the last round; empty if it had no row. */
+    bool *has_new_row;
     size_t key_parts;
 } comparison;
 
 /* The cut, which is the first column, is no change in itself. */
-static uint64_t hash_row(const cut_batch *rows, size_t row) {
-    uint64_t hash = 0;
+static void add_values(const cut_batch *rows, size_t row, cut_buffer *out) {
     for (const cut_column *column = rows->columns + 1; column < rows->columns + rows->width;
          column++) {
         cut_cell cell = column->cells[row];
-        cut_bytes bytes = cut_is_null(column, row) ? (cut_bytes){0}
-                          : cut_type_has_bytes(column->type)
-                              ? cut_bytes_of_string(cell.string)
-                              : (cut_bytes){(const char *)&cell, sizeof cell};
-        hash = XXH3_64bits_withSeed(bytes.bytes, bytes.size, hash + cut_is_null(column, row));
+        cut_buffer_add_byte(out, (char)cut_is_null(column, row));
+        if (cut_is_null(column, row)) continue;
+        if (cut_type_has_bytes(column->type)) {
+            cut_wire_add_bytes(out, cell.string->bytes, cell.string->size);
+        } else {
+            cut_buffer_add(out, &cell, sizeof cell);
+        }
     }
-    return hash | 1;
 }
 
 static size_t index_of(const cut_slice *entities, cut_cell key) {
@@ -38,25 +35,43 @@ static size_t index_of(const cut_slice *entities, cut_cell key) {
     return index;
 }
 
+static cut_column keys_of(const comparison *at, const cut_batch *rows, cut_arena *arena) {
+    cut_batch parts = {rows->rows, at->key_parts, rows->columns + 1};
+    return parts.width == 1 ? parts.columns[0] : cut_key_text_join(&parts, CUT_NO_COLUMN, arena);
+}
+
+static cut_status keep_old_rows(void *context, const cut_batch *rows, cut_buffer *out,
+                                cut_error *err) {
+    (void)out, (void)err;
+    const comparison *at = context;
+    cut_arena arena = {0};
+    cut_column keys = keys_of(at, rows, &arena);
+    for (size_t row = 0; row < rows->rows; row++)
+        add_values(rows, row, &at->old_rows[index_of(at->entities, keys.cells[row])]);
+    cut_arena_free(&arena);
+    return CUT_OK;
+}
+
 /* For each row that has changed: its entity's index, and its message as bytes. */
 static cut_status encode_changes(void *context, const cut_batch *rows, cut_buffer *out,
                                  cut_error *err) {
     (void)err;
     const comparison *at = context;
     cut_arena arena = {0};
+    cut_buffer values = {0};
     cut_buffer message = {0};
-    cut_batch parts = {rows->rows, at->key_parts, rows->columns + 1};
-    cut_column keys =
-        parts.width == 1 ? parts.columns[0] : cut_key_text_join(&parts, CUT_NO_COLUMN, &arena);
+    cut_column keys = keys_of(at, rows, &arena);
     for (size_t row = 0; row < rows->rows; row++) {
         size_t index = index_of(at->entities, keys.cells[row]);
-        at->filling[index] = hash_row(rows, row);
-        if (at->filling[index] == at->old_rows[index]) continue;
-        message.size = 0;
+        at->has_new_row[index] = true;
+        values.size = message.size = 0;
+        add_values(rows, row, &values);
+        if (cut_bytes_equal(cut_bytes_of(&values), cut_bytes_of(&at->old_rows[index]))) continue;
         cut_producer_encode(at->updates->producer, rows, row, &message);
         cut_wire_add(out, index);
         cut_wire_add_bytes(out, message.bytes, message.size);
     }
+    cut_buffer_free(&values);
     cut_buffer_free(&message);
     cut_arena_free(&arena);
     return CUT_OK;
@@ -85,40 +100,47 @@ static cut_status send_changes(void *context, const char *bytes, size_t size, cu
     return status;
 }
 
-static cut_status evaluate(comparison *at, const cut_store *view, int64_t cut_us, uint64_t *filling,
-                           cut_error *err) {
+static cut_status evaluate(const comparison *at, const cut_store *view, int64_t cut_us,
+                           cut_sink rows, cut_error *err) {
     const cut_observer *observer = at->updates->observer;
     cut_evaluator *evaluator =
         cut_evaluator_new(view, cut_store_plan(view), NULL, (cut_audience){0});
-    at->filling = filling;
-    cut_status status = cut_evaluate_cuts(
-        evaluator, &cut_us, 1, at->entities, &(cut_sink){at, encode_changes, send_changes},
-        &(cut_observer){observer->context, NULL, observer->progress}, err);
+    cut_status status =
+        cut_evaluate_cuts(evaluator, &cut_us, 1, at->entities, &rows,
+                          &(cut_observer){observer->context, NULL, observer->progress}, err);
     cut_evaluator_free(evaluator);
     return status;
+}
+
+static void drop_old_rows(comparison *at) {
+    for (size_t i = 0; i < at->entities->key_count; i++) cut_buffer_free(&at->old_rows[i]);
 }
 
 static cut_status compare_and_send(cut_updates *updates, const cut_slice *entities,
                                    cut_error *err) {
     size_t count = entities->key_count;
-    uint64_t *hashes = cut_alloc(2 * count, sizeof *hashes);
-    comparison at = {updates, entities,
-                     hashes,  hashes + count,
-                     NULL,    cut_plan_parent(cut_store_plan(updates->view))->key.parts.count};
-    cut_status status = updates->earlier ? evaluate(&at, updates->earlier, updates->earlier_cut_us,
-                                                    at.old_rows, err)
-                                         : CUT_OK;
+    comparison at = {updates, entities, cut_alloc(count, sizeof(cut_buffer)),
+                     cut_alloc(count, sizeof(bool)),
+                     cut_plan_parent(cut_store_plan(updates->view))->key.parts.count};
+    cut_status status = updates->earlier
+                            ? evaluate(&at, updates->earlier, updates->earlier_cut_us,
+                                       (cut_sink){&at, keep_old_rows, send_changes}, err)
+                            : CUT_OK;
     bool knows_topic = updates->earlier ? status == CUT_OK : updates->is_topic_empty;
     if (status == CUT_BAD_DATA) {
-        memset(at.old_rows, 0, count * sizeof *hashes);
+        drop_old_rows(&at);
         status = CUT_OK;
     }
-    if (status == CUT_OK) status = evaluate(&at, updates->view, updates->cut_us, at.new_rows, err);
+    if (status == CUT_OK)
+        status = evaluate(&at, updates->view, updates->cut_us,
+                          (cut_sink){&at, encode_changes, send_changes}, err);
     for (size_t i = 0; status == CUT_OK && i < count; i++) {
-        if (!at.new_rows[i] && (at.old_rows[i] || !knows_topic))
+        if (!at.has_new_row[i] && (at.old_rows[i].size > 0 || !knows_topic))
             status = send_row(&at, i, (cut_bytes){0}, err);
     }
-    free(hashes);
+    drop_old_rows(&at);
+    free(at.old_rows);
+    free(at.has_new_row);
     return status;
 }
 
@@ -146,6 +168,13 @@ static cut_status send_what_computes(cut_updates *updates, const cut_slice *enti
     return status == CUT_OK ? send_what_computes(updates, &halves[1], err) : status;
 }
 
+/* Their old rows are held in memory. */
+static size_t entities_at_once(const cut_store *view) {
+    size_t row_bytes =
+        2 * sizeof(cut_cell) * cut_store_plan(view)->outputs.count + sizeof(cut_buffer);
+    return 1 + cut_store_limits(view)->sort_bytes / row_bytes;
+}
+
 cut_status cut_updates_send(void *context, const cut_slice *entities, cut_error *err) {
     cut_updates *updates = context;
     cut_cell *cells = cut_resize(NULL, 2 * entities->key_count, sizeof *cells);
@@ -157,7 +186,12 @@ cut_status cut_updates_send(void *context, const cut_slice *entities, cut_error 
         held.keys[held.key_count] = entities->keys[i];
         held.places[held.key_count++] = entities->places[i];
     }
-    cut_status status = send_what_computes(updates, &held, err);
+    size_t step = entities_at_once(updates->view);
+    cut_status status = CUT_OK;
+    for (size_t first = 0; status == CUT_OK && first < held.key_count; first += step) {
+        cut_slice part = part_of(&held, first, CUT_MIN(first + step, held.key_count));
+        status = send_what_computes(updates, &part, err);
+    }
     free(cells);
     return status == CUT_OK ? cut_producer_pause(updates->producer, err) : status;
 }

@@ -1,0 +1,117 @@
+/* graph/planning/definition.c: writes down all that decides a node's stored rows. A store keeps
+ * that beside the rows, so a change to what is written here is a new store format.
+ *
+ * A definition is a list of facets, and each facet is a list of items. Both are written as their
+ * size in digits, a colon and their bytes. */
+#include "graph/planning/planner.h"
+
+enum { COLUMNS, PATHS, ANNOTATIONS, FILTERS, KEYS, HANDOVER, FACETS };
+static const char *const facet_names[FACETS] = {"columns", "columns", "annotations",
+                                                "filters", "keys",    "handover times"};
+
+static void add_item(cut_buffer *list, cut_bytes item) {
+    cut_buffer_printf(list, "%zu:", item.size);
+    cut_buffer_add(list, item.bytes, item.size);
+}
+
+static void add_text(cut_buffer *list, const char *text) {
+    add_item(list, cut_bytes_of_text(text ? text : ""));
+}
+
+static cut_bytes take_item(cut_bytes *list) {
+    size_t size = 0;
+    size_t start = 0;
+    while (start < list->size && list->bytes[start++] != ':')
+        size = 10 * size + (size_t)(list->bytes[start - 1] - '0');
+    cut_bytes item = {list->bytes + start, CUT_MIN(size, list->size - start)};
+    *list = (cut_bytes){item.bytes + item.size, list->size - start - item.size};
+    return item;
+}
+
+static void add_expression(cut_buffer *facet, char kind, const cut_expression *expression) {
+    if (!expression) return;
+    cut_buffer_add_byte(facet, kind);
+    cut_expression_define(expression, facet);
+}
+
+static void add_column(cut_buffer *facet, char kind, const cut_node *node, cut_column_id id) {
+    for (size_t i = 0; i < node->stored.count; i++) {
+        if (node->stored.items[i] == id) cut_buffer_printf(facet, "%c%zu,", kind, i);
+    }
+}
+
+static void define_fields(cut_buffer *facet, const cut_source_spec *source) {
+    cut_buffer_printf(facet, "%d,", source->debezium);
+    CUT_EACH(field, source->fields) {
+        cut_buffer_printf(facet, "f%d.%d.%d,", field->type, field->origin, field->unit);
+        add_text(facet, field->name);
+        add_text(facet, field->format);
+    }
+    add_text(facet, source->timezone);
+    CUT_EACH(word, source->null_values) add_text(facet, *word);
+}
+
+/* Each path is an item, which starts with the number of its field. */
+static void define_paths(cut_buffer *facet, const cut_source_spec *source, cut_arena *arena) {
+    CUT_EACH(field, source->fields)
+        add_text(facet,
+                 cut_arena_printf(arena, "%td %s", field - source->fields.items, field->path));
+}
+
+void cut_define_keys(cut_buffer *facet, const cut_node *node) {
+    bool is_indexed =
+        cut_node_replaces(node) && node->role != CUT_PARENT && node->role != CUT_LOOKED_UP;
+    cut_buffer_printf(facet, "%d%d,", cut_node_replaces(node), is_indexed);
+    CUT_EACH(part, node->key.parts) add_column(facet, 'k', node, *part);
+    CUT_EACH(part, cut_node_stored_key(node)->parts) add_column(facet, 'p', node, *part);
+    add_column(facet, 'd', node, node->date_key);
+    add_column(facet, 'v', node, node->version_key);
+}
+
+void cut_define_handover_times(cut_buffer *facet, const cut_node *node) {
+    CUT_EACH(address, node->source.addresses) {
+        if (address->until_us != INT64_MAX)
+            cut_buffer_printf(facet, "%ld,", (long)address->until_us);
+    }
+}
+
+void cut_define_node(cut_node *node, cut_arena *arena) {
+    cut_buffer facets[FACETS] = {0};
+    define_fields(&facets[COLUMNS], &node->source);
+    define_paths(&facets[PATHS], &node->source, arena);
+    CUT_EACH(annotation, node->annotations)
+        add_expression(&facets[ANNOTATIONS], 'a', annotation->expression);
+    CUT_EACH(filter, node->filters) add_expression(&facets[FILTERS], 'w', *filter);
+    add_expression(&facets[FILTERS], 'x', node->deleted);
+    cut_define_keys(&facets[KEYS], node);
+    cut_define_handover_times(&facets[HANDOVER], node);
+    cut_buffer all = {0};
+    for (int facet = 0; facet < FACETS; facet++) {
+        add_item(&all, cut_bytes_of(&facets[facet]));
+        cut_buffer_free(&facets[facet]);
+    }
+    node->definition = (cut_bytes){cut_arena_copy(arena, all.bytes, all.size), all.size};
+    cut_buffer_free(&all);
+}
+
+/* Whether `list` has all the items of `earlier`, in their order. */
+static bool only_adds(cut_bytes earlier, cut_bytes list) {
+    while (earlier.size > 0) {
+        cut_bytes wanted = take_item(&earlier);
+        bool is_found = false;
+        while (!is_found && list.size > 0) is_found = cut_bytes_equal(wanted, take_item(&list));
+        if (!is_found) return false;
+    }
+    return true;
+}
+
+const char *cut_node_difference(const cut_node *node, cut_bytes earlier) {
+    cut_bytes definition = node->definition;
+    for (int facet = 0; facet < FACETS; facet++) {
+        cut_bytes before = take_item(&earlier);
+        cut_bytes now = take_item(&definition);
+        if (!(facet == PATHS ? only_adds(before, now) : cut_bytes_equal(before, now)))
+            return facet_names[facet];
+    }
+    return NULL;
+}
