@@ -18,17 +18,34 @@ typedef struct {
     int64_t source; /* Which of its node's sources it belongs to. */
     int64_t newest_us; /* The latest event time that is believed, or INT64_MIN. */
     int64_t leap_us;   /* A far later one that is not believed yet, or INT64_MIN. Not saved. */
-    bool changed;      /* Set by the source, cleared by the commit that saves it. */
+    int64_t oldest_us; /* The earliest event time that is believed, or INT64_MAX if not known. */
+    char *fields;      /* Text that only the decoder reads, to notice a renamed field; or NULL. */
+    /* Another stream has taken its place, so its rows no longer count. Only on a node whose records
+     * replace each other, with no date and no version. */
+    bool is_retired;
+    bool changed; /* Set by the source, cleared by the commit that saves it. */
 } cut_stream;
 
+/* One that has no records yet. It takes name, which is from malloc. */
+static inline cut_stream cut_stream_new(char *name, int64_t number, int64_t source) {
+    return (cut_stream){.name = name,
+                        .number = number,
+                        .source = source,
+                        .newest_us = INT64_MIN,
+                        .leap_us = INT64_MIN,
+                        .oldest_us = INT64_MAX,
+                        .changed = true};
+}
+
 /* One node's streams. A row names its stream by its index here, so none is removed or moved.
- * The list owns each name and resume, from malloc. */
+ * The list owns each name, resume and fields, from malloc. */
 typedef CUT_LIST(cut_stream) cut_streams;
 
 static inline void cut_streams_free(cut_streams *streams) {
     CUT_EACH(stream, *streams) {
         free(stream->name);
         free(stream->resume);
+        free(stream->fields);
     }
     free(streams->items);
     *streams = (cut_streams){0};
@@ -43,7 +60,9 @@ static inline void cut_streams_update(cut_streams *into, const cut_streams *from
         cut_stream updated = *stream;
         updated.name = into->items[i].name;
         updated.resume = stream->resume ? cut_copy_text(stream->resume) : NULL;
+        updated.fields = stream->fields ? cut_copy_text(stream->fields) : NULL;
         free(into->items[i].resume);
+        free(into->items[i].fields);
         into->items[i] = updated;
     }
 }

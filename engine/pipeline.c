@@ -15,26 +15,6 @@ typedef struct {
     bool *has_used_table; /* For each node. A table can be read once. */
 } pipeline;
 
-static cut_status add_batch(cut_writer *writer, const cut_node *node, const cut_source_batch *batch,
-                            cut_error *err) {
-    for (size_t i = 0; i < batch->reject_count; i++)
-        cut_writer_reject(writer, node, &batch->rejects[i]);
-    return cut_writer_add(writer, node, &batch->rows, err);
-}
-
-cut_status cut_pipeline_store(cut_writer *writer, const cut_node *node,
-                              const cut_source_batch *batch, cut_error *err) {
-    cut_node_state *state = cut_writer_node_state(writer, node);
-    state->records += batch->records;
-    state->newest_us = CUT_MAX(state->newest_us, batch->newest_us);
-    const cut_column *clock = cut_batch_find(&batch->rows, cut_node_clock(node));
-    int64_t late = 0;
-    for (size_t row = 0; clock && row < batch->rows.rows; row++)
-        late += clock->cells[row].integer < state->watermark_us;
-    state->late += late;
-    return add_batch(writer, node, batch, err);
-}
-
 cut_status cut_pipeline_open_source(const cut_plan *plan, const cut_node *node,
                                     cut_streams *streams, const cut_source_options *options,
                                     cut_source **out, cut_error *err) {
@@ -52,7 +32,8 @@ static cut_status store_batch(pipeline *at, const cut_node *node, const cut_sour
     at->totals->records += batch->records;
     at->totals->rows += (int64_t)batch->rows.rows;
     at->totals->rejects += (int64_t)batch->reject_count;
-    return (at->options.replays ? add_batch : cut_pipeline_store)(at->writer, node, batch, err);
+    return (at->options.replays ? cut_pipeline_add : cut_pipeline_store)(at->writer, node, batch,
+                                                                         err);
 }
 
 static cut_status commit_if_due(pipeline *at, cut_source *source, bool is_at_end, cut_error *err) {

@@ -62,12 +62,8 @@ static inline bool cut_has_connector_stream(const cut_feed_setup *setup) {
 /* Returns its index. */
 static inline size_t cut_feed_add_stream(const cut_feed_setup *setup, const char *name,
                                          int64_t number) {
-    CUT_PUSH(*setup->streams, (cut_stream){.name = cut_copy_text(name),
-                                           .number = number,
-                                           .source = (int64_t)setup->options.address,
-                                           .newest_us = INT64_MIN,
-                                           .leap_us = INT64_MIN,
-                                           .changed = true});
+    CUT_PUSH(*setup->streams,
+             cut_stream_new(cut_copy_text(name), number, (int64_t)setup->options.address));
     return setup->streams->count - 1;
 }
 

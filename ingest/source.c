@@ -4,6 +4,7 @@
 #include "graph/admit.h"
 #include "ingest/event_time.h"
 #include "ingest/feed.h"
+#include "ingest/source_change.h"
 
 #define KAFKA_LATENESS_US (60 * CUT_SECOND_US)
 
@@ -18,13 +19,6 @@ struct cut_source {
     cut_arena arena, scratch;
 };
 
-void cut_warn_of_earlier_source(const cut_feed_setup *setup, const char *stream_name) {
-    cut_warn(setup->options.observer,
-             "the records that %s read from %s stay in the store, beside those of its new source; "
-             "to replace them, rename the node or ingest into a new store",
-             setup->node->name, stream_name);
-}
-
 static int by_place(const void *left, const void *right) {
     const cut_reject *a = left;
     const cut_reject *b = right;
@@ -37,15 +31,6 @@ bool cut_feed_wants(const cut_feed_setup *setup, size_t stream, int64_t position
     if (!retries) return true;
     cut_reject place = {.stream = (int64_t)stream, .position = position};
     return bsearch(&place, retries->items, retries->count, sizeof place, by_place) != NULL;
-}
-
-/* A table in the place of a file, or the reverse, often holds the very same records. */
-static void warn_of_change_in_kind(const cut_feed_setup *setup) {
-    CUT_EACH(stream, *setup->streams) {
-        if (cut_names_table(stream->name) == (setup->options.table != NULL)) return;
-    }
-    if (setup->streams->count > 0 && !setup->options.replays)
-        cut_warn_of_earlier_source(setup, setup->streams->items[0].name);
 }
 
 static cut_status open_feed(cut_source *source, cut_error *err) {
@@ -65,7 +50,8 @@ static cut_status open_feed(cut_source *source, cut_error *err) {
         (on_error == CUT_ON_ERROR_DEFAULT ? source->is_kafka : on_error == CUT_ON_ERROR_QUARANTINE);
     status = cut_records_init(&source->records, setup->node, &setup->options, quarantines, err);
     if (status != CUT_OK) return status;
-    warn_of_change_in_kind(setup);
+    status = cut_check_kind_of_source(setup, err);
+    if (status != CUT_OK) return status;
     if (setup->options.table) return cut_arrow_open(setup, &source->feed, err);
     if (strcmp(scheme, "arrow") == 0)
         return CUT_FAIL(err, CUT_BAD_REQUEST,

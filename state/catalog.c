@@ -120,8 +120,8 @@ static void put_node(cut_node_record *node, cut_changes *changes) {
     cut_wire_add_text(&value, node->name);
     cut_wire_add(&value, node->signature);
     cut_wire_add(&value, node->is_rebuild);
-    const int64_t counts[] = {state->records, state->rows,      state->rejects,
-                              state->late,    state->newest_us, state->watermark_us};
+    const int64_t counts[] = {state->records,   state->rows,         state->rejects, state->late,
+                              state->newest_us, state->watermark_us, state->keyless};
     cut_buffer_add(&value, counts, sizeof counts);
     put(changes, key_of(NODE, node->number, 0, 0), &value);
     CUT_EACH(stream, state->streams) {
@@ -133,6 +133,9 @@ static void put_node(cut_node_record *node, cut_changes *changes) {
         cut_wire_add_text(&value, stream->resume);
         cut_wire_add(&value, (uint64_t)stream->source);
         cut_wire_add(&value, (uint64_t)stream->newest_us);
+        cut_wire_add(&value, (uint64_t)stream->oldest_us);
+        cut_wire_add(&value, stream->is_retired);
+        if (stream->fields) cut_wire_add_text(&value, stream->fields);
         put(changes, key_of(STREAM, node->number, (uint64_t)(stream - state->streams.items), 0),
             &value);
     }
@@ -172,6 +175,7 @@ static void read_node(cut_catalog *catalog, cut_wire *wire) {
     int64_t *counts[] = {&state->records, &state->rows,      &state->rejects,
                          &state->late,    &state->newest_us, &state->watermark_us};
     for (size_t i = 0; i < CUT_COUNT_OF(counts); i++) *counts[i] = (int64_t)cut_wire_number(wire);
+    state->keyless = cut_wire_number_or(wire, 0);
 }
 
 static void read_stream(cut_streams *streams, cut_wire *wire) {
@@ -181,6 +185,9 @@ static void read_stream(cut_streams *streams, cut_wire *wire) {
     stream.resume = cut_wire_text(wire);
     stream.source = (int64_t)cut_wire_number(wire);
     stream.newest_us = (int64_t)cut_wire_number(wire);
+    stream.oldest_us = cut_wire_number_or(wire, INT64_MAX);
+    stream.is_retired = cut_wire_number_or(wire, false) != 0;
+    if (wire->rest.size > 0) stream.fields = cut_wire_text(wire);
     CUT_PUSH(*streams, stream);
 }
 

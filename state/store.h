@@ -26,6 +26,7 @@ typedef struct {
     int64_t rows;         /* Stored. */
     int64_t rejects;      /* Quarantined. */
     int64_t late;         /* Of the rows, those that came after the watermark had passed them. */
+    int64_t keyless;      /* Records with no value for their edge's key, which join nothing. */
     int64_t newest_us;    /* The latest event time that is believed, or INT64_MIN. */
     int64_t watermark_us; /* No more records are expected from before it; or INT64_MIN. */
     cut_upkeep upkeep;

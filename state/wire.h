@@ -55,6 +55,11 @@ static inline uint64_t cut_wire_number(cut_wire *wire) {
     return number;
 }
 
+/* For a number that an older format ends before. */
+static inline int64_t cut_wire_number_or(cut_wire *wire, int64_t otherwise) {
+    return wire->rest.size > 0 ? (int64_t)cut_wire_number(wire) : otherwise;
+}
+
 static inline cut_bytes cut_wire_bytes(cut_wire *wire) {
     return cut_wire_take(wire, cut_wire_number(wire));
 }

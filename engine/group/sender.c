@@ -35,6 +35,7 @@ static void read_streams(cut_wire *wire, cut_streams *streams) {
         int64_t numbers[4];
         cut_wire_copy(wire, numbers, sizeof numbers);
         cut_stream stream = {.number = numbers[0],
+                             .oldest_us = INT64_MAX,
                              .next = numbers[1],
                              .source = numbers[2],
                              .newest_us = numbers[3],

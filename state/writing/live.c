@@ -131,10 +131,10 @@ static void view_node(cut_writer *writer, const cut_node *node, cut_store *store
         .stream_ranks = {copy_items(&store->arena, ranks.of, ranks.count, sizeof(uint32_t)),
                          ranks.count},
         .generation_count = record->generations[CUT_TABLE_ROWS].count};
-    /* A stream's name lasts as long as the writer, and its resume text does not. */
+    /* A stream's name lasts as long as the writer, and its other texts do not. */
     cut_streams *streams = &viewed->state.streams;
     streams->items = copy_items(&store->arena, streams->items, streams->count, sizeof(cut_stream));
-    CUT_EACH(stream, *streams) stream->resume = NULL;
+    CUT_EACH(stream, *streams) stream->resume = stream->fields = NULL;
     for (int kind = 0; kind < CUT_TABLE_KINDS; kind++) {
         cut_open_table *table = cut_writer_table(writer, node, kind);
         if (!table->version)
