@@ -16,6 +16,7 @@ struct cut_source {
     cut_address place;
     cut_stream all_files; /* Only for its times. */
     bool is_kafka, has_warned_of_fields, has_warned_of_future;
+    bool has_stopped_at_record;
     cut_arena arena, scratch;
 };
 
@@ -237,6 +238,7 @@ cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error 
         cut_records_warn_of_absent_fields(records);
         source->has_warned_of_fields = true;
     }
+    source->has_stopped_at_record = must_fail;
     if (must_fail) return fail_at_first_reject(source, err);
     *out = (cut_source_batch){
         .rows = keep_slice(source, admitted.rows),
@@ -252,6 +254,10 @@ cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error 
         .at_end = source->feed->at_end,
     };
     return check_in_place(source, &out->rows, err);
+}
+
+bool cut_source_stopped_at_record(const cut_source *source) {
+    return source && source->has_stopped_at_record;
 }
 
 void cut_source_committed(cut_source *source) {

@@ -46,6 +46,8 @@ typedef struct {
     /* Or NULL. What was read from this source into rows that are being replaced; a partition must
      * still reach back as far, and a file still be there. */
     const cut_streams *replaced;
+    /* The user has said that new records are to count beside old ones that they may repeat. */
+    bool keeps_both;
     /* If above 0, the source has no end, and looks this often for what it does not hear of. */
     size_t follow_ms;
     /* For a topic: it reads only the partitions whose numbers leave this index, modulo the count.
@@ -104,6 +106,8 @@ cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_strea
  * nothing, so that the caller can commit or cancel. After a failure the source can only be freed.
  */
 cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error *err);
+/* Whether a read failed because of a record, rather than being refused or cut off. Accepts NULL. */
+bool cut_source_stopped_at_record(const cut_source *source);
 /* Says that all batches so far are durable, so that lag monitors may be told. */
 void cut_source_committed(cut_source *source);
 bool cut_source_tells_of_commits(const cut_source *source);
