@@ -11,6 +11,7 @@ typedef struct {
     cut_writer *writer;
     cut_source_options options;
     cut_arrow_stream **tables;
+    const bool *keeps_both;
     cut_ingest_totals *totals;
     bool *has_used_table; /* For each node. A table can be read once. */
 } pipeline;
@@ -79,6 +80,7 @@ static cut_status read_node(pipeline *at, const cut_node *node, cut_error *err) 
     const cut_node_state *replaced = cut_writer_replaced_state(at->writer, node);
     options.replaced = replaced ? &replaced->streams : NULL;
     options.table = at->tables ? at->tables[node->index] : NULL;
+    options.keeps_both = at->keeps_both && at->keeps_both[node->index];
     if (at->has_used_table[node->index]) return CUT_OK;
     at->has_used_table[node->index] = options.table != NULL;
 
@@ -199,6 +201,7 @@ static pipeline pipeline_for(const cut_ingest_request *request, cut_ingest_total
                                   .observer = request->observer,
                                   .table_name = request->table_name},
                       .tables = request->tables,
+                      .keeps_both = request->keeps_both,
                       .totals = totals,
                       .has_used_table = cut_alloc(plan->nodes.count, sizeof(bool))};
 }

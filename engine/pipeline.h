@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     cut_writer_request store;
     bool retries_rejects;
+    const bool *keeps_both; /* For each node, as in cut_source_options; or NULL. */
     const cut_observer *observer;
     cut_arrow_stream **tables; /* For each node, records to read instead of its source; or NULL. */
     const char *table_name;

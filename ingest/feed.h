@@ -47,6 +47,12 @@ cut_status cut_connector_open(const cut_feed_setup *setup, const cut_address *ad
 bool cut_feed_wants(const cut_feed_setup *setup, size_t stream, int64_t position);
 void cut_warn_of_earlier_source(const cut_feed_setup *setup, const char *stream_name);
 
+/* Whether its rows are simply those that its source has now: they replace each other, and no date
+ * or version makes history of the earlier ones. Only such a node's streams may be retired. */
+static inline bool cut_node_is_plain_table(const cut_node *node) {
+    return cut_node_replaces(node) && cut_node_event_time(node) == CUT_NO_COLUMN;
+}
+
 /* The other streams of the node belong to its other sources. */
 static inline bool cut_feed_owns(const cut_feed_setup *setup, const cut_stream *stream) {
     return (size_t)stream->source == setup->options.address;
