@@ -7,6 +7,15 @@ void cut_plan_free(cut_plan *plan) {
     free(plan);
 }
 
+cut_status cut_plan_cut_zone(const cut_plan *plan, const char **zone, cut_error *err) {
+    *zone = plan->cut_zone;
+    if (!plan->zone_conflict) return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "a time with no offset could be in either of two zones, since %s; write its "
+                    "offset, as in 2025-01-01T00:00:00Z, or give the graph a `timezone`",
+                    plan->zone_conflict);
+}
+
 const char *cut_role_name(cut_role role) {
     static const char *const names[] = {"parent", "reduced", "looked up", "expanded"};
     return names[role];

@@ -100,6 +100,7 @@ struct cut_node {
 
     cut_role role;
     bool as_of_event;
+    bool is_static; /* The graph states that its rows hold at all times. */
     const cut_node *above;
     CUT_LIST(const cut_node *) below; /* In the order of the edges. */
     cut_key above_key;                /* The edge's `from`: own columns of the node above. */
@@ -154,6 +155,10 @@ typedef struct {
     const char *folder; /* What relative sources are relative to. */
     const char *text;   /* The file as written, with ${NAME} unexpanded. */
 
+    const char *timezone; /* The graph's own key; or NULL. */
+    /* For cut_plan_cut_zone: the zone, or else two dated nodes that disagree, in words. */
+    const char *cut_zone, *zone_conflict;
+
     bool has_cut_date;
     int64_t cut_date_us;
     cut_duration compute_period, label_period; /* us is 0 when not given. */
@@ -187,6 +192,10 @@ typedef struct {
 cut_status cut_plan_recall(const cut_kept_plan *kept, cut_plan **out, cut_error *err);
 void cut_plan_free(cut_plan *plan);
 
+/* The zone of a cut that is written with no offset: the graph's, or else the one that the dated
+ * nodes share. *zone is NULL for UTC. It is CUT_BAD_REQUEST if they differ. */
+cut_status cut_plan_cut_zone(const cut_plan *plan, const char **zone, cut_error *err);
+
 static inline bool cut_node_has_source(const cut_node *node) {
     return node->source.addresses.count > 0;
 }
@@ -200,6 +209,12 @@ static inline bool cut_node_replaces(const cut_node *node) {
 /* The timestamp that orders a node's records, or CUT_NO_COLUMN. */
 static inline cut_column_id cut_node_clock(const cut_node *node) {
     return node->version_key != CUT_NO_COLUMN ? node->version_key : node->date_key;
+}
+
+/* Whether it is a parent or a lookup whose records count only once they are known. */
+static inline bool cut_node_ranks_by_known(const cut_node *node) {
+    return node->known_key != CUT_NO_COLUMN &&
+           (node->role == CUT_PARENT || node->role == CUT_LOOKED_UP);
 }
 
 /* The timestamp that its watermark follows, or CUT_NO_COLUMN. */

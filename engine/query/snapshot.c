@@ -24,6 +24,7 @@ void cut_snapshot_request_free(cut_snapshot_request *request) {
     cut_slice_free(request->slice);
     cut_view_release(request->view);
     free(request->cuts.items);
+    free(request->watermarks.items);
     free((void *)request->query.sql);
     free(request);
 }

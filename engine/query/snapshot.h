@@ -25,10 +25,15 @@ typedef struct {
     cut_arrow_stream spine_table; /* What the spine reads, if it is not a file. */
     cut_audience audience;        /* Both plans are from one text, so they number roles alike. */
     bool final_only;
+    /* If it is given, this time takes the place of every node's watermark for labels. */
+    bool has_complete_until;
+    int64_t complete_until_us;
     cut_query query; /* That it answers, for a group's shards to answer too. sql may be NULL. */
     /* For a shard's part of a group's result. Only the whole group knows which labels are final. */
     bool is_part;
     int64_t last_final_us;
+    cut_times
+        watermarks; /* By node: up to when its records are whole. Opening fills in a whole's. */
 } cut_snapshot_request;
 
 void cut_snapshot_request_free(cut_snapshot_request *request);

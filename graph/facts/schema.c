@@ -137,5 +137,8 @@ void cut_add_schema_facts(cut_facts *facts, const cut_draft *draft, const cut_pl
     add_group(facts, &settings->group);
     CUT_EACH(node, draft->nodes) add_node(facts, node, &arena);
     CUT_EACH(edge, draft->edges) add_edge(facts, edge, edge - draft->edges.items + 1);
+    CUT_EACH(time, draft->unclear_times)
+        CUT_ADD_FACT(facts, "unclear_times", cut_text(time->key), cut_text(time->word.text),
+                     cut_text(time->node), cut_text(time->zone), cut_number(time->word.line));
     cut_arena_free(&arena);
 }

@@ -17,4 +17,6 @@ create table edge_columns (edge integer, side text, position integer, name text)
 create table windows (node text, key text, spelling text, seconds integer, line integer);
 -- The owner is "graph", "sink", "workers" or "node NAME". The client is "kafka" or "registry".
 create table settings (owner text, client text, name text, value text, line integer);
+-- A time that is written with no offset, and would be another instant in that node's zone.
+create table unclear_times (key text, spelling text, node text, zone text, line integer);
 create table outlets (kind text, uri text, every_seconds integer, line integer);

@@ -247,11 +247,22 @@ cut_name_set cut_yaml_as_names(cut_document *document, cut_yaml value, const cha
     return set;
 }
 
+bool cut_parse_time_in(const char *zone, const char *text, int64_t *out_us) {
+    cut_zone *opened = NULL;
+    cut_error unused;
+    bool is_time = (!zone || cut_zone_open(zone, &opened, &unused) == CUT_OK) &&
+                   cut_timestamp_parse(text, strlen(text), opened, out_us);
+    cut_zone_free(opened);
+    return is_time;
+}
+
 bool cut_yaml_as_time(cut_document *document, cut_yaml value, const char *what, int64_t *out_us) {
     cut_word word = cut_yaml_as_word(document, value, what);
     if (!word.text) return false;
-    return cut_timestamp_parse(word.text, strlen(word.text), NULL, out_us) ||
-           cut_fault(&document->faults, word.line,
-                     "%s \"%.100s\" is not a time; write 2025-01-01 or 2025-01-01T12:00:00Z", what,
-                     word.text);
+    if (!cut_parse_time_in(document->settings->cut_zone, word.text, out_us))
+        return cut_fault(&document->faults, word.line,
+                         "%s \"%.100s\" is not a time; write 2025-01-01 or 2025-01-01T12:00:00Z",
+                         what, word.text);
+    CUT_ARENA_PUSH(document->arena, document->times, (cut_written_time){what, word, *out_us});
+    return true;
 }

@@ -8,11 +8,18 @@
 #include <yaml.h>
 
 typedef struct {
+    const char *key;
+    cut_word word;
+    int64_t time_us;
+} cut_written_time;
+
+typedef struct {
     yaml_document_t yaml;
     cut_faults faults;
     cut_arena *arena;
     cut_plan *settings;
-    size_t values_read; /* Aliases can make this far more than the file holds. */
+    size_t values_read;               /* Aliases can make this far more than the file holds. */
+    CUT_LIST(cut_written_time) times; /* Those that were read, in order. */
 } cut_document;
 
 typedef const yaml_node_t *cut_yaml;
@@ -53,7 +60,9 @@ cut_duration cut_yaml_as_duration(cut_document *document, cut_yaml value, const 
 cut_name_set cut_yaml_as_names(cut_document *document, cut_yaml value, const char *what,
                                cut_names *known);
 
-/* False if it is absent. */
+/* False if it is absent. With no offset, it is in the settings' cut_zone. */
 bool cut_yaml_as_time(cut_document *document, cut_yaml value, const char *what, int64_t *out_us);
+/* zone is a name that was checked, or NULL for UTC. */
+bool cut_parse_time_in(const char *zone, const char *text, int64_t *out_us);
 
 #endif

@@ -60,6 +60,7 @@ static cut_draft_node read_node(cut_document *document, const cut_yaml_map *grap
     node.prefix = cut_yaml_as_word(
         document, cut_yaml_need(document, &map, "prefix", what, node.name.line), "prefix");
     node.source = cut_read_source(document, graph, &map, node.name.line);
+    cut_inherit_zone(document->settings, &node.source);
     node.primary_key =
         cut_yaml_as_words(document, cut_yaml_get(&map, "primary_key"), "primary_key");
     node.exclude = cut_yaml_as_words(document, cut_yaml_get(&map, "exclude"), "exclude");
@@ -160,18 +161,18 @@ static void read_time(cut_document *document, const cut_yaml_map *graph, cut_pla
         cut_yaml_as_duration(document, cut_yaml_get(graph, "label_period"), "label_period");
     int side =
         cut_yaml_as_choice(document, cut_yaml_get(graph, "closed"), "value for closed", closed);
-    settings->closed = side < 0 ? CUT_CLOSED_NEITHER : (cut_closed)side;
+    settings->closed = side < 0 ? CUT_CLOSED_LEFT : (cut_closed)side;
 }
 
 static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) {
-    static const char *const keys[] = {"parent",         "nodes",        "edges",    "cut_date",
-                                       "compute_period", "label_period", "closed",   "label",
-                                       "kafka",          "registry",     "lateness", "sink",
-                                       "snapshots",      "workers",      "rules",    NULL};
+    static const char *const keys[] = {
+        "parent", "nodes",    "edges",    "cut_date", "compute_period", "label_period", "closed",
+        "label",  "kafka",    "registry", "lateness", "sink",           "snapshots",    "workers",
+        "rules",  "timezone", NULL};
     cut_yaml_map graph = cut_yaml_as_map(document, root, "the graph", keys);
     draft->parent = cut_yaml_as_word(
         document, cut_yaml_need(document, &graph, "parent", "the graph", 1), "parent");
-    read_time(document, &graph, &draft->settings);
+    draft->settings.timezone = draft->settings.cut_zone = cut_read_graph_zone(document, &graph);
     draft->clients = cut_read_clients(document, &graph, &(cut_yaml_map){0});
     cut_words rules = cut_yaml_as_words(document, cut_yaml_get(&graph, "rules"), "rules");
     if (rules.count > CUT_MOST_RULES)
@@ -180,7 +181,6 @@ static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) 
     CUT_EACH(file, rules)
         CUT_ARENA_PUSH(document->arena, draft->rules, (cut_user_rule){*file, NULL});
     draft->settings.sink = cut_read_sink(document, &graph);
-    draft->settings.snapshots = cut_read_schedule(document, &graph);
     draft->settings.group = cut_read_group(document, &graph);
     cut_yaml_map nodes = cut_yaml_as_map(
         document, cut_yaml_need(document, &graph, "nodes", "the graph", 1), "nodes", NULL);
@@ -188,8 +188,14 @@ static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) 
         cut_fault(&document->faults, nodes.items[CUT_MOST_NODES].key.line,
                   "a graph may have at most %d nodes", CUT_MOST_NODES);
     }
-    CUT_EACH(entry, nodes)
+    CUT_EACH(entry, nodes) {
         CUT_ARENA_PUSH(document->arena, draft->nodes, read_node(document, &graph, entry));
+        cut_note_unclear_handovers(document, draft);
+    }
+    cut_settle_cut_zone(draft);
+    read_time(document, &graph, &draft->settings);
+    draft->settings.snapshots = cut_read_schedule(document, &graph);
+    cut_note_unclear_cuts(document, draft);
     cut_yaml_list edges = cut_yaml_as_list(document, cut_yaml_get(&graph, "edges"));
     CUT_EACH(edge, edges) CUT_ARENA_PUSH(document->arena, draft->edges, read_edge(document, *edge));
     cut_yaml label = cut_yaml_get(&graph, "label");

@@ -49,11 +49,13 @@ typedef struct {
     cut_source_spec source; /* Its fields have no ids yet. */
     cut_words primary_key, exclude;
     cut_word date_key, known_key, version_key;
-    cut_word slice; /* "required", or not given. */
+    cut_word is_static; /* "true", or not given. */
+    cut_word slice;     /* "required", or not given. */
     cut_name_set readers;
     cut_fragments annotations, filters, deleted, post_join_annotations, post_join_filters;
     bool has_reduce;
     cut_fragments reduce, labels;
+    cut_words label_columns; /* Those entries of `labels` that only name a column. */
 } cut_draft_node;
 
 typedef struct {
@@ -72,6 +74,14 @@ typedef struct {
     const char *sql; /* NULL until the file is read. */
 } cut_user_rule;
 
+/* A time with no offset that means another instant in the zone of one of the nodes. */
+typedef struct {
+    const char *key;
+    cut_word word;
+    const char *node, *zone;
+} cut_unclear_time;
+typedef CUT_LIST(cut_unclear_time) cut_unclear_times;
+
 typedef struct {
     cut_plan settings; /* Only what the graph's own keys say, its file's names and its text. */
     cut_client_settings clients;
@@ -79,6 +89,7 @@ typedef struct {
     cut_word parent;
     CUT_LIST(cut_draft_node) nodes;
     CUT_LIST(cut_draft_edge) edges;
+    cut_unclear_times unclear_times;
 } cut_draft;
 
 /* *out lives in out->settings.arena, which the caller frees, or hands on with cut_plan_make. */

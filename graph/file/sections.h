@@ -12,6 +12,17 @@ cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *grap
 cut_client_settings cut_read_clients(cut_document *document, const cut_yaml_map *graph,
                                      const cut_yaml_map *own);
 
+/* The graph's `timezone`, or NULL. */
+const char *cut_read_graph_zone(cut_document *document, const cut_yaml_map *graph);
+/* Gives a node that has no zone of its own the graph's. */
+void cut_inherit_zone(const cut_plan *settings, cut_source_spec *source);
+/* Sets the zone of cuts, once the nodes are read. */
+void cut_settle_cut_zone(cut_draft *draft);
+/* Each takes the times that the document has read since the last call: those of the latest node,
+ * or the graph's own. */
+void cut_note_unclear_handovers(cut_document *document, cut_draft *draft);
+void cut_note_unclear_cuts(cut_document *document, cut_draft *draft);
+
 cut_sink_spec cut_read_sink(cut_document *document, const cut_yaml_map *graph);
 cut_schedule_spec cut_read_schedule(cut_document *document, const cut_yaml_map *graph);
 cut_group_spec cut_read_group(cut_document *document, const cut_yaml_map *graph);

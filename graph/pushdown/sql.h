@@ -36,6 +36,10 @@ typedef struct {
     cut_column_ids outputs;
     const bool *wanted_columns, *wanted_nodes; /* What the outputs rest on. */
 
+    /* If it is given, this time takes the place of every node's watermark for labels. */
+    bool has_complete_until;
+    int64_t complete_until_us;
+
     cut_batch cuts;         /* One column. */
     const cut_batch *keys;  /* The parts of the keys of a slice; or NULL. */
     const cut_batch *spine; /* Instead of those: the key's parts, the cut and `passed`; or NULL. */

@@ -16,9 +16,10 @@ typedef CUT_LIST(const char *) cut_texts;
 
 /* A node's records, once they are read, annotated and filtered. */
 typedef struct {
-    const char *step;     /* NULL until it is written. */
-    cut_texts position;   /* The columns that give source order. */
-    const char *replaced; /* The column with the clock of its key's next record; or NULL. */
+    const char *step;      /* NULL until it is written. */
+    const char *annotated; /* The step with every record, before any is replaced or filtered. */
+    cut_texts position;    /* The columns that give source order. */
+    const char *replaced;  /* The column with the clock of its key's next record; or NULL. */
 } cut_sql_records;
 
 typedef struct {
