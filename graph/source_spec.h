@@ -31,13 +31,28 @@ typedef struct {
     cut_type type;
     cut_field_origin origin;
     const char *path; /* Dotted, without the origin's step; "" for all of it. */
+    /* The rest of a `path` that is a list. Each has the same origin, and is read where those before
+     * it give no value. */
+    CUT_LIST(const char *) other_paths;
+    bool is_optional; /* The source need not have it. */
     cut_time_unit unit;
     const char *format; /* Or NULL. */
     cut_name_set tags;
     int line;
 } cut_field;
 
-/* Its path as a graph file writes it. */
+static inline size_t cut_field_path_count(const cut_field *field) {
+    return 1 + field->other_paths.count;
+}
+static inline const char *cut_field_path_at(const cut_field *field, size_t index) {
+    return index == 0 ? field->path : field->other_paths.items[index - 1];
+}
+/* Whether a table must have a column at its first path, which then gives all of its values. */
+static inline bool cut_field_is_one_column(const cut_field *field) {
+    return !field->is_optional && field->other_paths.count == 0;
+}
+
+/* Its first path as a graph file writes it. */
 const char *cut_field_path(const cut_field *field, cut_arena *arena);
 
 typedef struct {

@@ -33,8 +33,25 @@ static void read_path(cut_document *document, cut_word path, cut_field *field) {
     }
 }
 
+static void read_paths(cut_document *document, cut_yaml value, cut_field *field) {
+    cut_words paths = cut_yaml_as_words(document, value, "path");
+    if (paths.count > 0) read_path(document, paths.items[0], field);
+    for (size_t i = 1; i < paths.count; i++) {
+        cut_field other = {0};
+        read_path(document, paths.items[i], &other);
+        if (other.origin != field->origin || !*other.path || !*field->path) {
+            cut_fault(&document->faults, paths.items[i].line,
+                      "column %s: the paths in a list must all name fields of the record, or all "
+                      "of $key, or all of $envelope",
+                      field->name);
+        }
+        CUT_ARENA_PUSH(document->arena, field->other_paths, other.path);
+    }
+}
+
 static cut_field read_field(cut_document *document, const cut_yaml_entry *entry) {
-    static const char *const keys[] = {"type", "path", "unit", "format", "tags", NULL};
+    static const char *const keys[] = {"type", "path", "unit", "format", "optional", "tags", NULL};
+    static const char *const truths[] = {"false", "true", NULL};
     static const char *const types[] = {"bool", "int", "float", "string", "timestamp", NULL};
     static const char *const units[] = {"s", "ms", "us", "ns", NULL};
     cut_field field = {.name = entry->key.text, .path = entry->key.text, .line = entry->key.line};
@@ -43,8 +60,9 @@ static cut_field read_field(cut_document *document, const cut_yaml_entry *entry)
     if (!type || cut_yaml_is_map(type)) {
         cut_yaml_map map = cut_yaml_as_map(document, type, what, keys);
         type = cut_yaml_need(document, &map, "type", what, field.line);
-        cut_word path = cut_yaml_as_word(document, cut_yaml_get(&map, "path"), "path");
-        if (path.text) read_path(document, path, &field);
+        read_paths(document, cut_yaml_get(&map, "path"), &field);
+        field.is_optional =
+            cut_yaml_as_choice(document, cut_yaml_get(&map, "optional"), "optional", truths) == 1;
         field.unit = (cut_time_unit)(cut_yaml_as_choice(document, cut_yaml_get(&map, "unit"),
                                                         "unit", units) +
                                      1);
