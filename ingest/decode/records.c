@@ -22,6 +22,13 @@ static void blank_rows(cut_records *records, size_t count) {
     }
 }
 
+static bool is_key(const cut_node *node, cut_column_id id) {
+    CUT_EACH(below, node->below) {
+        if (cut_ids_hold(&(*below)->above_key.parts, id)) return true;
+    }
+    return cut_ids_hold(&node->key.parts, id) || cut_ids_hold(&node->primary_key.parts, id);
+}
+
 cut_status cut_records_init(cut_records *records, const cut_node *node,
                             const cut_source_options *options, bool quarantines, cut_error *err) {
     size_t count = node->source.fields.count;
@@ -43,6 +50,9 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
     blank_rows(records, options->batch_rows);
     records->raw = cut_alloc(options->batch_rows, sizeof(cut_raw_record));
     records->is_in_source = cut_alloc(count + 1, sizeof(bool));
+    records->is_given = cut_alloc(count + 1, sizeof(bool));
+    records->is_key = cut_alloc(count + 1, sizeof(bool));
+    for (size_t i = 0; i < count; i++) records->is_key[i] = is_key(node, records->fields[i].id);
     records->slice_field =
         options->keep || options->skip ? cut_records_field_of(records, node->key.id) : -1;
     records->date_field = cut_records_field_of(records, node->date_key);
@@ -66,6 +76,8 @@ void cut_records_free(cut_records *records) {
     free(records->rejects.items);
     free(records->dropped_times.items);
     free(records->is_in_source);
+    free(records->is_given);
+    free(records->is_key);
 }
 
 bool cut_records_are_full(const cut_records *records) {

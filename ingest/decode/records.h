@@ -5,6 +5,7 @@
 
 #include "base/builder.h"
 #include "base/timestamp.h"
+#include "ingest/decode/text_options.h"
 #include "ingest/source.h"
 
 enum { CUT_LARGEST_RECORD_BYTES = 16 << 20 };
@@ -24,6 +25,7 @@ typedef struct {
     const cut_node *node;
     const cut_source_options *options;
     bool quarantines;
+    cut_text_options text;
     char decimal_mark; /* '.' or ',' if the source says which, and else 0. */
     bool has_warned_of_points;
     cut_zone *zone;
@@ -32,6 +34,10 @@ typedef struct {
      * then STREAM, POSITION and DELETES. The record being decoded is the row after its last. */
     cut_field *fields;
     size_t field_count;
+    /* For each field: the caller puts a value where the decoder leaves it NULL, as from the name of
+     * a file's folder, so the records need not have it. */
+    bool *is_given;
+    bool *is_key; /* For each field: it is part of a primary key, or of an end of an edge. */
     cut_builder rows;
     cut_raw_record *raw;
 
