@@ -19,9 +19,11 @@ const char *const cut_option_names[] = {"slice-percent",
                                         "format",
                                         "memory",
                                         "changed-since",
+                                        "complete-until",
                                         "batch",
                                         "columns",
                                         "rebuild",
+                                        "keep-both",
                                         "listen",
                                         "token-file",
                                         "tls-cert",
@@ -44,6 +46,7 @@ const char *const cut_option_names[] = {"slice-percent",
                                         "pushdown",
                                         "spreadsheet",
                                         "per-shard",
+                                        "stale",
                                         NULL};
 
 cutline_options *cutline_options_new(void) { return cut_alloc(1, sizeof(cutline_options)); }
@@ -122,6 +125,9 @@ static cut_status parse_value(cutline_options *options, cut_option option, char 
     case CUT_OPTION_REBUILD:
         CUT_ARENA_PUSH(&options->arena, options->rebuilds, value);
         return CUT_OK;
+    case CUT_OPTION_KEEP_BOTH:
+        CUT_ARENA_PUSH(&options->arena, options->keeps_both, value);
+        return CUT_OK;
     case CUT_OPTION_SLICE_KEYS:
         for (char *rest = *value ? value : NULL; rest;)
             CUT_ARENA_PUSH(&options->arena, options->keys, strsep(&rest, ","));
@@ -137,9 +143,9 @@ cutline_status cutline_options_set(cutline_options *options, const char *name, c
     if (cut_option_takes_value(option) != (value != NULL))
         return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "--%s %s", name,
                         value ? "takes no value" : "needs a value");
-    bool may_repeat = option == CUT_OPTION_CUT || option == CUT_OPTION_SLICE_KEY ||
-                      option == CUT_OPTION_SLICE_KEYS || option == CUT_OPTION_REBUILD;
-    if (cut_has_option(options, option) && !may_repeat)
+    cut_option_set may_repeat = CUT_ONLY(CUT) | CUT_ONLY(SLICE_KEY) | CUT_ONLY(SLICE_KEYS) |
+                                CUT_ONLY(REBUILD) | CUT_ONLY(KEEP_BOTH);
+    if ((options->given & ~may_repeat) >> option & 1)
         return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "--%s is given twice; give it once", name);
     char *copy = value ? cut_arena_copy(&options->arena, value, strlen(value)) : NULL;
     if (copy && parse_value(options, option, copy, err) != CUT_OK) {

@@ -20,9 +20,11 @@ typedef enum {
     CUT_OPTION_FORMAT,
     CUT_OPTION_MEMORY,
     CUT_OPTION_CHANGED_SINCE,
+    CUT_OPTION_COMPLETE_UNTIL,
     CUT_OPTION_BATCH,
     CUT_OPTION_COLUMNS,
     CUT_OPTION_REBUILD,
+    CUT_OPTION_KEEP_BOTH,
     CUT_OPTION_LISTEN,
     CUT_OPTION_TOKEN_FILE,
     CUT_OPTION_TLS_CERT,
@@ -46,6 +48,7 @@ typedef enum {
     CUT_OPTION_PUSHDOWN,
     CUT_OPTION_SPREADSHEET,
     CUT_OPTION_PER_SHARD,
+    CUT_OPTION_STALE,
     CUT_OPTIONS,
 } cut_option;
 
@@ -73,7 +76,8 @@ typedef uint64_t cut_option_set;
 #define CUT_CALLER_OPTIONS (CUT_ONLY(TOKEN_FILE) | CUT_ONLY(TLS_CA))
 #define CUT_SESSION_OPTIONS (CUT_ONLY(MEMORY) | CUT_CALLER_OPTIONS)
 #define CUT_WRITING_OPTIONS                                                                        \
-    (CUT_SLICE_OPTIONS | CUT_ONLY(MEMORY) | CUT_ONLY(REBUILD) | CUT_ONLY(RETRY_REJECTS))
+    (CUT_SLICE_OPTIONS | CUT_ONLY(MEMORY) | CUT_ONLY(REBUILD) | CUT_ONLY(KEEP_BOTH) |              \
+     CUT_ONLY(RETRY_REJECTS))
 #define CUT_INGEST_OPTIONS (CUT_WRITING_OPTIONS | CUT_ONLY(SHARD))
 #define CUT_RUN_OPTIONS                                                                            \
     (CUT_WRITING_OPTIONS | CUT_CALLER_OPTIONS | CUT_ONLY(LISTEN) | CUT_ONLY(TLS_CERT) |            \
@@ -97,7 +101,7 @@ struct cutline_options {
     int64_t numbers[CUT_OPTIONS]; /* Of those that are times, durations or sizes. */
     cut_times cuts;
     cut_shard shard;
-    cut_names keys, rebuilds;
+    cut_names keys, rebuilds, keeps_both;
     CUT_LIST(cut_given_table) tables;
     cut_observer observer;
     cut_arena arena;

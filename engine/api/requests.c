@@ -83,19 +83,44 @@ cut_status cut_options_limits(const cutline_options *options, cut_limits *out, c
     return cut_limits_from_budget((size_t)options->numbers[CUT_OPTION_MEMORY], out, err);
 }
 
-static cut_status mark_rebuild(const cut_plan *plan, const char *name, bool *rebuilds,
-                               cut_error *err) {
-    const cut_node *found = cut_plan_find(plan, name);
-    if (found) {
-        rebuilds[found->index] = true;
-        return CUT_OK;
-    }
+static cut_status refuse_node(const cut_plan *plan, const char *name, cut_error *err) {
     cut_suggestion suggestion = {.typed = name};
     CUT_EACH(node, plan->nodes) cut_suggestion_consider(&suggestion, (*node)->name);
-    cut_error_set(err, "--rebuild: the graph has no node %s",
-                  cut_quote(cut_bytes_of_text(name)).text);
+    cut_error_set(err, "the graph has no node %s", cut_quote(cut_bytes_of_text(name)).text);
     cut_suggestion_append(&suggestion, err);
     return CUT_BAD_REQUEST;
+}
+
+/* *out says for each node whether it is named. It is from malloc, or NULL if none is. */
+static cut_status mark_nodes(const cut_plan *plan, const cut_names *names, const bool **out,
+                             cut_error *err) {
+    if (names->count == 0) return CUT_OK;
+    bool *is_named = cut_alloc(plan->nodes.count, sizeof(bool));
+    *out = is_named;
+    CUT_EACH(name, *names) {
+        const cut_node *node = cut_plan_find(plan, *name);
+        if (!node) return refuse_node(plan, *name, err);
+        is_named[node->index] = true;
+    }
+    return CUT_OK;
+}
+
+static cut_status choose_nodes(const cutline_options *options, cut_ingest_request *request,
+                               cut_error *err) {
+    const cut_plan *plan = request->store.plan;
+    if (mark_nodes(plan, &options->rebuilds, &request->store.rebuilds, err) != CUT_OK)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "--rebuild: %s", err->message);
+    if (mark_nodes(plan, &options->keeps_both, &request->keeps_both, err) != CUT_OK)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "--keep-both: %s", err->message);
+    for (size_t i = 0; request->store.rebuilds && request->keeps_both && i < plan->nodes.count;
+         i++) {
+        if (request->store.rebuilds[i] && request->keeps_both[i])
+            return CUT_FAIL(
+                err, CUT_BAD_REQUEST,
+                "--rebuild drops the old records of %s, and --keep-both keeps them; give only one",
+                plan->nodes.items[i]->name);
+    }
+    return CUT_OK;
 }
 
 cut_status cut_check_is_folder(const char *store, cut_error *err) {
@@ -124,10 +149,8 @@ cut_status cut_check_replay(const cut_plan *plan, const cut_observer *observer, 
 
 cut_status cut_options_ingest_request(const cutline_options *options, const cut_plan *plan,
                                       const char *store, cut_ingest_request *out, cut_error *err) {
-    bool *rebuilds =
-        options->rebuilds.count > 0 ? cut_alloc(plan->nodes.count, sizeof(bool)) : NULL;
     *out =
-        (cut_ingest_request){.store = {.folder = store, .plan = plan, .rebuilds = rebuilds},
+        (cut_ingest_request){.store = {.folder = store, .plan = plan},
                              .retries_rejects = cut_has_option(options, CUT_OPTION_RETRY_REJECTS),
                              .observer = &options->observer};
     cut_slice *slice = NULL;
@@ -138,13 +161,12 @@ cut_status cut_options_ingest_request(const cutline_options *options, const cut_
     if (status == CUT_OK) status = cut_options_slice(options, plan, &slice, err);
     cut_options_narrow(options, NULL, &slice);
     out->store.slice = slice;
-    for (size_t i = 0; status == CUT_OK && rebuilds && i < options->rebuilds.count; i++)
-        status = mark_rebuild(plan, options->rebuilds.items[i], rebuilds, err);
-    return status;
+    return status == CUT_OK ? choose_nodes(options, out, err) : status;
 }
 
 void cut_options_free_request(cut_ingest_request *request) {
     cut_slice_free((cut_slice *)request->store.slice);
     free((void *)request->store.rebuilds);
+    free((void *)request->keeps_both);
     free((void *)request->tables);
 }

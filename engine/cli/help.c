@@ -22,6 +22,13 @@ static const char *const flag_help[CUT_OPTIONS][2] = {
     [CUT_OPTION_BATCH] = {"--batch NAME", "the name that given tables are remembered by"},
     [CUT_OPTION_COLUMNS] = {"--columns A,B", "only these columns, after the cut and the key"},
     [CUT_OPTION_REBUILD] = {"--rebuild NODE", "first read this node afresh; may be repeated"},
+    [CUT_OPTION_KEEP_BOTH] =
+        {"--keep-both NODE",
+         "keep its old records beside those that replace them; may be repeated"},
+    [CUT_OPTION_COMPLETE_UNTIL] =
+        {"--complete-until T",
+         "the data is whole up to then, so labels that end by then are known"},
+    [CUT_OPTION_STALE] = {"--stale", "read the store even though its ingest has not finished"},
     [CUT_OPTION_LISTEN] = {"--listen HOST:PORT",
                            "where to answer HTTP; 127.0.0.1:7070 unless given"},
     [CUT_OPTION_TOKEN_FILE] = {"--token-file FILE",

@@ -128,13 +128,15 @@ class Graph:
         shard: str | None = None,
         memory: str | None = None,
         rebuild: str | Sequence[str] | None = None,
+        keep_both: str | Sequence[str] | None = None,
         retry_rejects: bool = False,
     ) -> IngestTotals:
         """Reads every source up to its present end.
 
         `tables` gives some nodes a data frame or an Arrow stream to read instead. The store
         remembers them under `batch`, so giving the same rows again adds nothing.
-        `rebuild` names nodes to read afresh first. `shard` is "I/N", as for `--shard`.
+        `rebuild` names nodes to read afresh first, and `keep_both` those whose old records stay
+        beside the files or the source that replaced them. `shard` is "I/N": the Ith of N ranges.
         """
         if tables is not None and not isinstance(tables, Mapping):
             raise RequestError("tables must say which node each is for, as in {'orders': frame}")
@@ -145,6 +147,7 @@ class Graph:
             batch=batch,
             memory=memory,
             rebuild=rebuild,
+            keep_both=keep_both,
             retry_rejects=retry_rejects,
         ) as options:
             for node, table in (tables or {}).items():

@@ -1,0 +1,63 @@
+"""What messages call options and commands when they are read in Python."""
+
+import ctypes
+
+from cutline._library import library
+
+# A name that ends in "=" is followed by its value, where the message gives one.
+_NAMES = {
+    "--batch": "batch=",
+    "--changed-since": "changed_since=",
+    "--columns": "columns=",
+    "--complete-until": "complete_until=",
+    "--cut": "cut=",
+    "--dialect": "dialect=",
+    "--every": "every=",
+    "--final-only": "final_only=True",
+    "--format": "format=",
+    "--from": "start=",
+    "--history": "history=True",
+    "--keep-both": "keep_both=",
+    "--lineage": "lineage=",
+    "--memory": "memory=",
+    "--no-labels": "labels=False",
+    "--output": "output=",
+    "--per-shard": "per_shard=True",
+    "--rebuild": "rebuild=",
+    "--retry-rejects": "retry_rejects=True",
+    "--role": "role=",
+    "--save": "save=",
+    "--shard": "shard=",
+    "--slice-key": "slice=",
+    "--slice-keys": "slice=",
+    "--slice-percent": "slice=",
+    "--spine": "spine=",
+    "--spreadsheet": "spreadsheet=True",
+    "--stale": "stale=True",
+    "--tls-ca": "tls_ca=",
+    "--to": "end=",
+    "--token-file": "token_file=",
+    "cutline discover": "`cutline discover`",
+    "cutline export": "Session.export()",
+    "cutline ingest": "Graph.ingest()",
+    "cutline plan": "Graph.plan()",
+    "cutline rejects": "Session.rejects()",
+    "cutline status": "Session.status()",
+}
+# The library borrows this for as long as the process lives.
+_PAIRS = (ctypes.c_char_p * (2 * len(_NAMES) + 1))(
+    *(text.encode() for pair in _NAMES.items() for text in pair)
+)
+
+is_command_line = False
+
+
+def register() -> None:
+    library.cutline_name_options(_PAIRS)
+
+
+def option(flag: str, value: str | None = None) -> str:
+    """For a connector's message, which the library passes on as it is."""
+    if is_command_line:
+        return flag if value is None else f"{flag} {value}"
+    return _NAMES[flag] if value is None else f'{_NAMES[flag]}"{value}"'
