@@ -1,6 +1,7 @@
 #include "base/error.h"
 
-#include <stdarg.h>
+#include "base/vocabulary.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,7 +9,7 @@ void cut_error_set(cut_error *err, const char *format, ...) {
     cut_error fresh; /* An argument may be the old message. */
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    cut_vocabulary_format(&fresh, format, arguments);
     va_end(arguments);
     *err = fresh;
 }
@@ -17,7 +18,7 @@ void cut_error_prefix(cut_error *err, const char *format, ...) {
     cut_error prefix;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(prefix.message, sizeof prefix.message, format, arguments);
+    cut_vocabulary_format(&prefix, format, arguments);
     va_end(arguments);
     cut_error_set(err, "%s: %s", prefix.message, err->message);
 }

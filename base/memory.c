@@ -1,10 +1,14 @@
 #include "base/memory.h"
 
+#include "base/error.h"
+
 #include <stdio.h>
 #include <string.h>
 
 void cut_out_of_memory(void) {
-    (void)fputs("cutline: out of memory; lower --memory, or give the process more\n", stderr);
+    cut_error err;
+    cut_error_set(&err, "cutline: out of memory; lower --memory, or give the process more\n");
+    (void)fputs(err.message, stderr);
     _Exit(1);
 }
 

@@ -1,14 +1,13 @@
 #include "base/observer.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include "base/vocabulary.h"
 
 void cut_warn(const cut_observer *observer, const char *format, ...) {
     if (!observer->warn) return;
     cut_error warning;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    cut_vocabulary_format(&warning, format, arguments);
     va_end(arguments);
     observer->warn(observer->context, warning.message);
 }

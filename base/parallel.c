@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
 #include "base/memory.h"
+#include "base/vocabulary.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -11,6 +12,7 @@ typedef struct {
     void *context;
     size_t tasks;
     atomic_size_t next;
+    cut_vocabulary *vocabulary;
 } job;
 
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct {
 static void *work(void *argument) {
     worker *self = argument;
     job *job = self->job;
+    cut_vocabulary_set_for_thread(job->vocabulary);
     while ((self->task = atomic_fetch_add(&job->next, 1)) < job->tasks) {
         self->status = job->run(job->context, self->number, self->task, &self->error);
         if (self->status != CUT_OK) {
@@ -49,7 +52,8 @@ cut_status cut_parallel_run(size_t threads, size_t tasks, cut_task run, void *co
     threads = CUT_MIN(threads, tasks);
     if (threads <= 1) return run_alone(tasks, run, context, err);
 
-    job job = {.run = run, .context = context, .tasks = tasks};
+    job job = {
+        .run = run, .context = context, .tasks = tasks, .vocabulary = cut_vocabulary_of_thread()};
     worker *workers = cut_alloc(threads, sizeof *workers);
     for (size_t i = 0; i < threads; i++) {
         workers[i] = (worker){.job = &job, .number = i};

@@ -30,6 +30,10 @@ CUTLINE_API const char *cutline_version(void);
 /* The message of this thread's latest failure. */
 CUTLINE_API const char *cutline_error(void);
 CUTLINE_API void cutline_text_free(char *text);
+/* For a binding to another language: what messages call options and commands, in the whole process.
+ * names is a list of pairs, such as "--from", "start=" or "cutline plan", "Graph.plan()", and then
+ * NULL. It is borrowed for good. Advice that needs something which is not listed is left out. */
+CUTLINE_API void cutline_name_options(const char *const *names);
 
 /* Options are the command line's flags without their dashes: "cut", "slice-percent", "memory".
  * Wherever they are taken, NULL stands for none, and one that does not apply is refused. */

@@ -3,6 +3,7 @@
 #include "base/number_text.h"
 #include "base/suggest.h"
 #include "base/timestamp.h"
+#include "base/vocabulary.h"
 
 #include <strings.h>
 
@@ -141,15 +142,16 @@ cutline_status cutline_options_set(cutline_options *options, const char *name, c
     int option = cut_choose("option", name, cut_option_names, err);
     if (option < 0) return CUTLINE_BAD_REQUEST;
     if (cut_option_takes_value(option) != (value != NULL))
-        return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "--%s %s", name,
+        return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "%s %s", cut_vocabulary_name_flag(name).text,
                         value ? "takes no value" : "needs a value");
     cut_option_set may_repeat = CUT_ONLY(CUT) | CUT_ONLY(SLICE_KEY) | CUT_ONLY(SLICE_KEYS) |
                                 CUT_ONLY(REBUILD) | CUT_ONLY(KEEP_BOTH);
     if ((options->given & ~may_repeat) >> option & 1)
-        return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "--%s is given twice; give it once", name);
+        return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "%s is given twice; give it once",
+                        cut_vocabulary_name_flag(name).text);
     char *copy = value ? cut_arena_copy(&options->arena, value, strlen(value)) : NULL;
     if (copy && parse_value(options, option, copy, err) != CUT_OK) {
-        cut_error_prefix(err, "--%s", name);
+        cut_error_prefix(err, "%s", cut_vocabulary_name_flag(name).text);
         return CUTLINE_BAD_REQUEST;
     }
     options->values[option] = copy;
@@ -178,8 +180,9 @@ cut_status cut_options_check(cutline_options **options, cut_option_set allowed, 
     if (!*options) *options = &none;
     cut_option_set misplaced = (*options)->given & ~allowed;
     if (misplaced)
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "--%s does not apply to %s; remove it",
-                        cut_option_names[__builtin_ctzll(misplaced)], call);
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "%s does not apply to %s; remove it",
+                        cut_vocabulary_name_flag(cut_option_names[__builtin_ctzll(misplaced)]).text,
+                        call);
     CUT_EACH(table, (*options)->tables) {
         if (!(allowed & (table->node ? CUT_ONLY(BATCH) : CUT_ONLY(SPINE))))
             return CUT_FAIL(err, CUT_BAD_REQUEST, "%s does not take %s", call,

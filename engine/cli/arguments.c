@@ -1,6 +1,7 @@
 /* engine/cli/arguments.c: reads the command line, and runs its command. */
 #include "base/exhaustion.h"
 #include "base/suggest.h"
+#include "base/vocabulary.h"
 #include "engine/api/requests.h"
 #include "engine/cli/command.h"
 #include "engine/cli/terminal.h"
@@ -128,6 +129,7 @@ static cutline_status dispatch(char **arguments, cut_invocation *call) {
 int cutline_main(int count, char **arguments) {
     cut_exhaustion_catch();
     cut_terminal_catch_signals();
+    cut_vocabulary *callers = cut_vocabulary_set_for_process(NULL);
     char **ended = (char **)cut_alloc((size_t)count + 1, sizeof(char *));
     for (int i = 1; i < count; i++) ended[i - 1] = arguments[i];
     cut_invocation call = {.options = cut_terminal_options(),
@@ -136,5 +138,6 @@ int cutline_main(int count, char **arguments) {
     cutline_options_free(call.options);
     cutline_options_free(call.session_options);
     free((void *)ended);
+    cut_vocabulary_set_for_process(callers);
     return count < 2 ? 2 : exit_status;
 }

@@ -27,11 +27,12 @@ typedef struct {
 
 static cut_status check_request(const cut_ingest_request *request, const cut_http_settings *http,
                                 cut_error *err) {
-    if (request->store.slice || request->store.rebuilds || request->retries_rejects)
-        return CUT_FAIL(
-            err, CUT_BAD_REQUEST,
-            "a worker in a group takes no slice, --rebuild or --retry-rejects; to read the "
-            "sources afresh, give the group a new name");
+    if (request->store.slice || request->store.rebuilds || request->keeps_both ||
+        request->retries_rejects)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "a worker in a group takes no slice, --rebuild, --keep-both or "
+                        "--retry-rejects; to read the "
+                        "sources afresh, give the group a new name");
     return http->token_file
                ? CUT_OK
                : CUT_FAIL(err, CUT_BAD_REQUEST,

@@ -134,8 +134,10 @@ static cut_status explain_refusal(const asking *at, long code, cut_error *err) {
     json_t *answer =
         at->refusal.size > 0 ? json_loadb(at->refusal.bytes, at->refusal.size, 0, NULL) : NULL;
     const char *reason = json_string_value(json_object_get(answer, "error"));
-    if (code == 401)
-        reason = "it does not know this token; give each worker and caller the same --token-file";
+    cut_error unknown_token;
+    cut_error_set(&unknown_token,
+                  "it does not know this token; give each worker and caller the same --token-file");
+    if (code == 401) reason = unknown_token.message;
     if (code == 404)
         reason = "it is not a worker in a group; for a service by itself, give its store's folder";
     cut_error_set(err, "%s answers HTTP %ld: %s", at->question->url, code,
@@ -161,10 +163,11 @@ static cut_status perform(asking *at, cut_error *err) {
     if (at->status != CUT_OK) return at->status;
     if (code != 0 && code != 200) return explain_refusal(at, code, err);
     if (outcome == CURLE_OK) return CUT_OK;
-    return CUT_FAIL(err, CUT_IO, "the worker at %s does not answer: %s; %s", question->url, problem,
-                    outcome == CURLE_PEER_FAILED_VERIFICATION
-                        ? "give --tls-ca"
-                        : "check that it runs, or try again shortly");
+    cut_error_set(err, "the worker at %s does not answer: %s", question->url, problem);
+    return outcome == CURLE_PEER_FAILED_VERIFICATION
+               ? CUT_FAIL(err, CUT_IO, "%s; give --tls-ca", err->message)
+               : CUT_FAIL(err, CUT_IO, "%s; check that it runs, or try again shortly",
+                          err->message);
 }
 
 cut_status cut_peers_ask(cut_peers *peers, const cut_question *question, cut_error *err) {

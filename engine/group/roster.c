@@ -57,8 +57,8 @@ cut_status cut_roster_fetch(const char *url, const char *token_file, const char 
                             const cut_limits *limits, cut_store_view **out, cut_error *err) {
     if (!token_file)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "a worker answers only to its token; add --token-file FILE or, to a "
-                        "command that has no such flag, give a shard's folder");
+                        "a worker answers only to its token; add --token-file FILE or, where "
+                        "that is not taken, give a shard's folder");
     cut_peers *peers = NULL;
     cut_plan *plan = NULL;
     json_t *answer = NULL;

@@ -112,6 +112,7 @@ static cut_status send_rows(void *context, const char *bytes, size_t size, cut_e
 }
 
 static cut_status compute(computing *at, cut_bytes question, cut_error *err) {
+    cut_vocabulary_set_for_thread(cut_name_in_http);
     cut_result *result = NULL;
     cut_status status =
         cut_part_open(question, cut_board_edition(at->tenure->board).view, &result, err);

@@ -6,6 +6,7 @@ with cutline.Session("shop.store") as session:
     training = session.export(cut="2025-01-01").to_pandas()
 """
 
+from cutline import _vocabulary
 from cutline._connectors.registration import register as _register
 from cutline._library import library as _library
 from cutline._magic import load_ipython_extension as load_ipython_extension
@@ -25,6 +26,7 @@ from cutline.slices import EntityFilter, EntityPercentFilter
 
 __version__: str = _library.cutline_version().decode()
 _register()
+_vocabulary.register()
 
 __all__ = [
     "CancelledError",

@@ -17,6 +17,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "version": (c_char_p,),
     "error": (c_char_p,),
     "text_free": (None, c_void_p),
+    "name_options": (None, c_void_p),
     "options_new": (c_void_p,),
     "options_set": (c_int, c_void_p, c_char_p, c_char_p),
     "options_table": (None, c_void_p, c_char_p, c_void_p),

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from cutline._library import ArrowStream, Progress, Warn, c_text, check, library
+from cutline._vocabulary import option
 from cutline.errors import CutlineWarning, RequestError
 from cutline.slices import EntityFilter, EntityPercentFilter, Slice, key_text
 
@@ -69,7 +70,8 @@ class Options:
             return
         items = list(value)
         if not items:
-            raise RequestError(f"the list for {name} is empty; give at least one, or None")
+            argument = option(f"--{name}").partition("=")[0]
+            raise RequestError(f"the list for {argument} is empty; give at least one, or None")
         for item in items:
             self.set(name, item)
 

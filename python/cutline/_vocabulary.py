@@ -6,6 +6,7 @@ from cutline._library import library
 
 # A name that ends in "=" is followed by its value, where the message gives one.
 _NAMES = {
+    "-o": "output=",
     "--batch": "batch=",
     "--changed-since": "changed_since=",
     "--columns": "columns=",

@@ -101,10 +101,9 @@ static cut_status add_rows(void *context, const char *lines, size_t size, cut_er
     asking *at = context;
     cut_buffer *body = &at->exchange->body;
     if (body->size + size > LARGEST_ANSWER_BYTES)
-        return CUT_FAIL(
-            err, CUT_BAD_REQUEST,
-            "the answer is over %d MiB, the limit; ask for less, or use `cutline export`",
-            LARGEST_ANSWER_BYTES >> 20);
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the answer is over %d MiB, the limit; ask for fewer rows or columns",
+                        LARGEST_ANSWER_BYTES >> 20);
     size_t first = body->size;
     cut_buffer_add(body, lines, size);
     for (size_t i = first; i < body->size; i++) {
@@ -152,8 +151,9 @@ static cut_status encode_rows(void *context, const cut_batch *rows, cut_buffer *
 }
 
 static cut_status set_query_options(asking *at) {
-    static const char *const names[] = {"sql",           "cut",     "slice_percent", "slice_keys",
-                                        "changed_since", "history", "no_labels",     NULL};
+    static const char *const names[] = {"sql",        "cut",           "slice_percent",
+                                        "slice_keys", "changed_since", "complete_until",
+                                        "history",    "no_labels",     NULL};
     cut_status status = check_names(at, names);
     if (status == CUT_OK) status = set_option(at, "cut", "cut");
     if (status == CUT_OK) status = set_option(at, "slice_percent", "slice-percent");
@@ -162,6 +162,7 @@ static cut_status set_query_options(asking *at) {
         status = (cut_status)cutline_options_set(at->options, "slice-keys", "");
     if (status == CUT_OK) status = set_option(at, "slice_keys", "slice-key");
     if (status == CUT_OK) status = set_option(at, "changed_since", "changed-since");
+    if (status == CUT_OK) status = set_option(at, "complete_until", "complete-until");
     if (status == CUT_OK) status = set_flag(at, "history", "history");
     return status == CUT_OK ? set_flag(at, "no_labels", "no-labels") : status;
 }
@@ -187,7 +188,7 @@ static void finish(asking *at, cut_status status) {
     cut_buffer *body = &at->exchange->body;
     if (status == CUT_CANCELLED) {
         cut_exchange_refuse(at->exchange, 503,
-                            "the request took too long; ask for less, or use the command line");
+                            "the request took too long; ask for fewer entities or cuts");
     } else if (status == CUT_IO && at->session->view->roster) {
         cut_exchange_refuse(at->exchange, 503, "%s", at->err->message);
     } else if (status != CUT_OK) {

@@ -2,6 +2,7 @@
 #ifndef CUT_ENGINE_SERVE_HTTP_ROUTES_H
 #define CUT_ENGINE_SERVE_HTTP_ROUTES_H
 
+#include "base/vocabulary.h"
 #include "engine/serve/board.h"
 
 #include <jansson.h>
@@ -57,6 +58,8 @@ void cut_exchange_answer(cut_exchange *exchange, json_t *value);
 void cut_answer_lookup(cut_exchange *exchange);
 void cut_answer_batch(cut_exchange *exchange);
 void cut_answer_query(cut_exchange *exchange);
+/* vocabulary.c */
+cut_vocabulary cut_name_in_http;
 /* metrics.c */
 void cut_answer_metrics(cut_exchange *exchange);
 

@@ -112,9 +112,10 @@ static const cut_route *admit(const cut_http_server *server, struct MHD_Connecti
                             "this path tells of every node; send a token with no role");
     } else if (is_guarded && !has_tokens && *host && !cut_host_is_loopback(host)) {
         /* Else any web page could read the store, by pointing its own name at loopback. */
-        cut_exchange_refuse(exchange, 403,
-                            "with no token, the service answers only to localhost and its "
-                            "addresses; start it with --token-file");
+        cut_exchange_refuse(
+            exchange, 403,
+            "with no token, the service answers only to localhost and its "
+            "addresses; to reach it by another name, its operator must give it a token file");
     } else if (strtoull(header(connection, "Content-Length"), NULL, 10) > largest_body(route)) {
         cut_exchange_refuse(exchange, 413, "the body is over %zu MiB, the limit; split the request",
                             largest_body(route) >> 20);
@@ -240,6 +241,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     exchange.role = asked->role;
     set_deadline(server, connection);
     read_arguments(asked, connection, &exchange);
+    cut_vocabulary_set_for_thread(cut_name_in_http);
     if (exchange.status == 200) asked->route->answer(&exchange);
     json_decref(exchange.arguments);
     set_deadline(server, connection);
