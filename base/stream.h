@@ -41,6 +41,16 @@ static inline cut_stream cut_stream_new(char *name, int64_t number, int64_t sour
  * The list owns each name, resume and fields, from malloc. */
 typedef CUT_LIST(cut_stream) cut_streams;
 
+static inline bool cut_stream_is_retired(const cut_streams *streams, int64_t index) {
+    return (size_t)index < streams->count && streams->items[index].is_retired;
+}
+
+static inline size_t cut_count_retired(const cut_streams *streams) {
+    size_t count = 0;
+    for (size_t i = 0; i < streams->count; i++) count += streams->items[i].is_retired;
+    return count;
+}
+
 static inline void cut_streams_free(cut_streams *streams) {
     CUT_EACH(stream, *streams) {
         free(stream->name);
@@ -66,6 +76,13 @@ static inline void cut_streams_update(cut_streams *into, const cut_streams *from
         into->items[i] = updated;
     }
 }
+
+enum { CUT_LATEST_DATES = 10 };
+/* The latest distinct event times that were read, latest first. Zeroed, it has none. */
+typedef struct {
+    size_t count;
+    int64_t times_us[CUT_LATEST_DATES];
+} cut_latest_dates;
 
 /* A quarantined record. */
 typedef struct {

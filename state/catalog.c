@@ -19,6 +19,8 @@ enum {
     NOTE = 'o',
 };
 
+enum { FORMAT_1_UPKEEP_BYTES = offsetof(cut_upkeep, repeats) };
+
 /* Big-endian, so that keys sort as their numbers do. */
 typedef struct __attribute__((packed)) {
     char tag;
@@ -123,6 +125,7 @@ static void put_node(cut_node_record *node, cut_changes *changes) {
     const int64_t counts[] = {state->records,   state->rows,         state->rejects, state->late,
                               state->newest_us, state->watermark_us, state->keyless};
     cut_buffer_add(&value, counts, sizeof counts);
+    cut_buffer_add(&value, state->dates.times_us, state->dates.count * sizeof(int64_t));
     put(changes, key_of(NODE, node->number, 0, 0), &value);
     CUT_EACH(stream, state->streams) {
         if (!stream->changed) continue;
@@ -151,8 +154,32 @@ void cut_catalog_put_progress(cut_catalog *catalog, cut_changes *changes) {
     CUT_EACH(node, catalog->nodes) put_node(*node, changes);
 }
 
+static cut_status put_unfinished(void *changes, cut_bytes rest, cut_bytes committed,
+                                 cut_error *err) {
+    (void)rest, (void)err;
+    cut_wire wire = {.rest = committed};
+    cut_buffer value = {0};
+    cut_wire_add(&value, cut_wire_number(&wire));
+    cut_wire_number(&wire);
+    cut_wire_add(&value, false);
+    cut_wire_add(&value, cut_wire_number(&wire));
+    put(changes, key_of(PROGRESS, 0, 0, 0), &value);
+    return CUT_OK;
+}
+
+cut_status cut_catalog_mark_unfinished(cut_database *database, cut_error *err) {
+    cut_changes *changes = cut_changes_new();
+    size_t empty_bytes = cut_changes_bytes(changes);
+    cut_status status = cut_database_scan(database, (cut_bytes){&(char){PROGRESS}, 1},
+                                          put_unfinished, changes, err);
+    if (status == CUT_OK && cut_changes_bytes(changes) > empty_bytes)
+        status = cut_database_write(database, changes, err);
+    cut_changes_free(changes);
+    return status;
+}
+
 void cut_catalog_put_upkeep(const cut_node_record *node, cut_changes *changes) {
-    _Static_assert(sizeof(cut_upkeep) == 5 * sizeof(int64_t), "it is stored as it is");
+    _Static_assert(sizeof(cut_upkeep) == 7 * sizeof(int64_t), "it is stored as it is");
     cut_buffer value = {0};
     cut_buffer_add(&value, &node->state.upkeep, sizeof(cut_upkeep));
     put(changes, key_of(UPKEEP, node->number, 0, 0), &value);
@@ -176,6 +203,8 @@ static void read_node(cut_catalog *catalog, cut_wire *wire) {
                          &state->late,    &state->newest_us, &state->watermark_us};
     for (size_t i = 0; i < CUT_COUNT_OF(counts); i++) *counts[i] = (int64_t)cut_wire_number(wire);
     state->keyless = cut_wire_number_or(wire, 0);
+    while (wire->rest.size > 0 && !wire->damaged && state->dates.count < CUT_LATEST_DATES)
+        state->dates.times_us[state->dates.count++] = (int64_t)cut_wire_number(wire);
 }
 
 static void read_stream(cut_streams *streams, cut_wire *wire) {
@@ -226,7 +255,8 @@ static cut_status load_entry(void *context, cut_bytes rest, cut_bytes value, cut
     } else if (load->tag == STREAM && node && key.part == node->state.streams.count) {
         read_stream(&node->state.streams, &wire);
     } else if (load->tag == UPKEEP && node) {
-        cut_wire_copy(&wire, &node->state.upkeep, sizeof(cut_upkeep));
+        cut_wire_copy(&wire, &node->state.upkeep,
+                      value.size == FORMAT_1_UPKEEP_BYTES ? value.size : sizeof(cut_upkeep));
     } else if (load->tag == DEFINITION && node) {
         cut_buffer_add(&node->definition, value.bytes, value.size);
     } else if (load->tag == MANIFEST && node && key.part < CUT_TABLE_KINDS) {

@@ -55,6 +55,7 @@ void cut_generation_encode(const cut_generation *generation, cut_buffer *out) {
         cut_wire_add_bytes(out, (const char *)run->pages.items,
                            run->pages.count * sizeof(cut_page_entry));
     }
+    cut_wire_add(out, generation->is_distinct);
 }
 
 cut_status cut_generation_decode(cut_generation *generation, cut_bytes manifest, cut_error *err) {
@@ -68,6 +69,9 @@ cut_status cut_generation_decode(cut_generation *generation, cut_bytes manifest,
         run->pages.items = cut_alloc(run->pages.count, sizeof(cut_page_entry));
         memcpy(run->pages.items, pages.bytes, run->pages.count * sizeof(cut_page_entry));
     }
+    generation->is_distinct = cut_wire_number_or(&wire, false) != 0;
+    for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++)
+        generation->runs[bucket].is_distinct = generation->is_distinct;
     return wire.damaged ? CUT_DAMAGED(err, "a list of pages") : CUT_OK;
 }
 
@@ -162,10 +166,15 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
     return status;
 }
 
-cut_status cut_generation_write(cut_generation *generation, const cut_generation_input *input,
-                                size_t threads, cut_error *err) {
+uint64_t cut_generation_input_rows(const cut_generation_input *input) {
     uint64_t rows = input->pile ? input->pile->rows : 0;
     for (size_t i = 0; i < input->merged_count; i++) rows += input->merged[i]->rows;
+    return rows;
+}
+
+cut_status cut_generation_write(cut_generation *generation, const cut_generation_input *input,
+                                size_t threads, cut_error *err) {
+    uint64_t rows = cut_generation_input_rows(input);
     writing work = {.generation = generation,
                     .input = input,
                     .parts = CUT_MIN(threads, 1 + rows / ROWS_PER_PART),
@@ -175,6 +184,7 @@ cut_status cut_generation_write(cut_generation *generation, const cut_generation
         work.limits.page_rows = CUT_MIN(work.limits.page_rows, BRIEF_PAGE_ROWS);
         work.filter = cut_place_filter_new(rows, &generation->arena);
     }
+    generation->is_distinct = input->layout.is_distinct;
     cut_status status = cut_parallel_run(work.parts, work.parts, write_part, &work, err);
     for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++)
         generation->rows += generation->runs[bucket].rows;

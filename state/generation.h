@@ -12,6 +12,7 @@ typedef struct {
     uint64_t id; /* Its runs' ids are this, followed by the bucket's bits. */
     uint64_t rows;
     uint64_t sequence; /* Of the writer's latest commit with rows in it; 0 if that was another's. */
+    bool is_distinct;  /* As each of its runs is. */
     atomic_size_t holders;
     cut_run runs[CUT_BUCKETS];
 
@@ -59,6 +60,7 @@ typedef struct {
     uint64_t brief_rows;
 } cut_generation_input;
 
+uint64_t cut_generation_input_rows(const cut_generation_input *input);
 /* Writes its pages. They are no part of the store until its manifest is committed. */
 cut_status cut_generation_write(cut_generation *generation, const cut_generation_input *input,
                                 size_t threads, cut_error *err);

@@ -53,6 +53,7 @@ static cut_status load_node(cut_store *store, const cut_node *node, cut_error *e
     store->nodes[node->index] =
         (cut_store_node){.state = record->state,
                          .stream_ranks = cut_stream_ranks(&record->state.streams, &store->arena),
+                         .has_retired_streams = cut_count_retired(&record->state.streams) > 0,
                          .generation_count = record->generations[CUT_TABLE_ROWS].count};
     cut_status status = CUT_OK;
     for (int kind = 0; status == CUT_OK && kind < CUT_TABLE_KINDS; kind++)

@@ -89,7 +89,9 @@ void cut_store_point_table(const cut_store *store, const cut_node *node, cut_tab
     table->shelf = &store->shelf;
     table->buckets = held->buckets;
     table->rows = held->rows;
-    if (opened) table->layout.stream_ranks = opened->stream_ranks;
+    if (!opened) return;
+    table->layout.stream_ranks = opened->stream_ranks;
+    table->layout.streams_to_heed = opened->has_retired_streams ? &opened->state.streams : NULL;
 }
 
 cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node,

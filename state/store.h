@@ -18,6 +18,8 @@ typedef struct {
     int64_t dropped_us;         /* The latest date of a row that it dropped; or INT64_MIN. */
     int64_t has_lost_keys;      /* 1 if it may have dropped every row of a key. */
     uint64_t summary_signature; /* Of the aggregates that its histories have; to time a sweep. */
+    int64_t repeats;            /* Of the removed rows, those that were equal to another. */
+    int64_t swept_streams;      /* How many had been retired when their rows were last removed. */
 } cut_upkeep;
 
 /* What the store holds for one node, as of its last commit. */
@@ -29,6 +31,7 @@ typedef struct {
     int64_t keyless;      /* Records with no value for their edge's key, which join nothing. */
     int64_t newest_us;    /* The latest event time that is believed, or INT64_MIN. */
     int64_t watermark_us; /* No more records are expected from before it; or INT64_MIN. */
+    cut_latest_dates dates;
     cut_upkeep upkeep;
     cut_streams streams;
 } cut_node_state;

@@ -12,6 +12,7 @@
 typedef struct {
     cut_node_state state; /* It borrows its streams. */
     cut_ranks stream_ranks;
+    bool has_retired_streams;
     size_t generation_count;
     cut_table_version *tables[CUT_TABLE_KINDS];
 } cut_store_node;

@@ -45,6 +45,19 @@ static void add_column(cut_layout *layout, const cut_plan *plan, cut_column_id i
         (cut_column){.id = id, .type = cut_plan_type(plan, id)};
 }
 
+static void list_compared(cut_layout *layout, const cut_node *node, cut_arena *arena) {
+    layout->is_distinct = true;
+    CUT_EACH(id, node->primary_key.parts) {
+        if (*id != layout->key && *id != layout->time) cut_ids_add(&layout->compared, *id, arena);
+    }
+    layout->identifying_count = layout->compared.count;
+    CUT_EACH(id, node->stored) {
+        if (*id >= CUT_FIRST_PLAN_COLUMN && *id != layout->key && *id != layout->time &&
+            !cut_ids_hold(&node->primary_key.parts, *id))
+            CUT_ARENA_PUSH(arena, layout->compared, *id);
+    }
+}
+
 cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_table_kind kind,
                             cut_arena *arena) {
     cut_column_id key = kind == CUT_TABLE_INDEX ? node->key.id : cut_node_stored_key(node)->id;
@@ -64,6 +77,7 @@ cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_tabl
     cut_layout_order_by(&layout, CUT_COLUMN_STREAM);
     cut_layout_order_by(&layout, CUT_COLUMN_POSITION);
     if (!cut_node_replaces(node)) summarize(&layout, plan, node, arena);
+    if (cut_node_drops_repeats(node)) list_compared(&layout, node, arena);
     return layout;
 }
 

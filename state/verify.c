@@ -199,7 +199,9 @@ static cut_status check_run(check *at, cut_error *err) {
 static cut_status check_table(const cut_store *store, const cut_node *node, cut_table_kind kind,
                               const cut_observer *observer, cut_verified *totals, cut_error *err) {
     cut_arena arena = {0};
-    cut_table table = cut_store_table(store, cut_store_plan(store), node, kind, &arena);
+    cut_table table =
+        cut_table_with_retired(cut_store_table(store, cut_store_plan(store), node, kind, &arena));
+    table.layout.is_distinct = false; /* Every stored row is to be seen. */
     check at = {.limits = cut_store_limits(store),
                 .totals = totals,
                 .columns = cut_layout_columns(&table.layout, &arena)};

@@ -49,6 +49,10 @@ cut_status cut_writer_commit(cut_writer *writer, bool *is_durable, cut_error *er
 /* Commits, and leaves the store in good shape for reading. */
 cut_status cut_writer_finish(cut_writer *writer, cut_error *err);
 
+/* For a writer that has failed: records that the sources were not read to their end, and nothing
+ * else. A store with no commit stays so. */
+cut_status cut_writer_mark_unfinished(cut_writer *writer, cut_error *err);
+
 /* The rows added between these two become durable at the end, together with the new slice. */
 cut_status cut_writer_begin_widening(cut_writer *writer, cut_error *err);
 cut_status cut_writer_end_widening(cut_writer *writer, const cut_slice *slice, cut_error *err);

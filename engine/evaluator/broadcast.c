@@ -101,6 +101,7 @@ static void index_rows(cut_broadcast *broadcast, const cut_program *program, con
     const cut_view *view = &broadcast->view;
     broadcast->is_constant = true;
     for (size_t i = 0; i < count; i++) {
+        if (block.starts[i] == block.starts[i + 1]) continue;
         slot rows =
             slot_of(view, keys->cells[block.starts[i]], block.starts[i], block.starts[i + 1]);
         if (rows.first == rows.end) continue;

@@ -5,9 +5,9 @@
  * size in digits, a colon and their bytes. */
 #include "graph/planning/planner.h"
 
-enum { COLUMNS, PATHS, ANNOTATIONS, FILTERS, KEYS, HANDOVER, FACETS };
-static const char *const facet_names[FACETS] = {"columns", "columns", "annotations",
-                                                "filters", "keys",    "handover times"};
+enum { COLUMNS, PATHS, ANNOTATIONS, FILTERS, KEYS, HANDOVER, HANDOVER_KEYS, FACETS };
+static const char *const facet_names[FACETS] = {
+    "columns", "columns", "annotations", "filters", "keys", "handover times", "keys"};
 
 static void add_item(cut_buffer *list, cut_bytes item) {
     cut_buffer_printf(list, "%zu:", item.size);
@@ -53,9 +53,12 @@ static void define_fields(cut_buffer *facet, const cut_source_spec *source) {
 
 /* Each path is an item, which starts with the number of its field. */
 static void define_paths(cut_buffer *facet, const cut_source_spec *source, cut_arena *arena) {
-    CUT_EACH(field, source->fields)
-        add_text(facet,
-                 cut_arena_printf(arena, "%td %s", field - source->fields.items, field->path));
+    CUT_EACH(field, source->fields) {
+        ptrdiff_t number = field - source->fields.items;
+        add_text(facet, cut_arena_printf(arena, "%td %s", number, field->path));
+        CUT_EACH(path, field->other_paths)
+            add_text(facet, cut_arena_printf(arena, "%td %s", number, *path));
+    }
 }
 
 void cut_define_keys(cut_buffer *facet, const cut_node *node) {
@@ -75,6 +78,13 @@ void cut_define_handover_times(cut_buffer *facet, const cut_node *node) {
     }
 }
 
+/* Which source a record counts in may go by its known_key or its primary_key. */
+static void define_handover_keys(cut_buffer *facet, const cut_node *node) {
+    if (node->source.addresses.count < 2) return;
+    add_column(facet, 'n', node, node->known_key);
+    CUT_EACH(part, node->primary_key.parts) add_column(facet, 'p', node, *part);
+}
+
 void cut_define_node(cut_node *node, cut_arena *arena) {
     cut_buffer facets[FACETS] = {0};
     define_fields(&facets[COLUMNS], &node->source);
@@ -85,6 +95,7 @@ void cut_define_node(cut_node *node, cut_arena *arena) {
     add_expression(&facets[FILTERS], 'x', node->deleted);
     cut_define_keys(&facets[KEYS], node);
     cut_define_handover_times(&facets[HANDOVER], node);
+    define_handover_keys(&facets[HANDOVER_KEYS], node);
     cut_buffer all = {0};
     for (int facet = 0; facet < FACETS; facet++) {
         add_item(&all, cut_bytes_of(&facets[facet]));

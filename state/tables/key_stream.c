@@ -1,6 +1,8 @@
 #include "state/tables/key_stream.h"
 
 #include "base/builder.h"
+#include "state/tables/distinct_stream.h"
+#include "state/tables/repeats.h"
 #include "state/tables/summary.h"
 
 /* One run's part in the stream. */
@@ -18,6 +20,12 @@ struct cut_key_stream {
     const cut_long_key *key;
     cut_builder merged;
     cut_arena arena;
+    /* If rows may repeat, it reads them with every column, and passes them through this. */
+    cut_distinct_stream *distinct;
+    cut_long_key whole_key;
+    cut_column_ids all_columns;
+    const cut_column_ids *asked;
+    cut_arena given;
     feed feeds[];
 };
 
@@ -70,6 +78,48 @@ cut_span cut_span_between(const cut_layout *layout, cut_span span, int64_t first
     return span;
 }
 
+static int64_t seek_in_span(const cut_layout *layout, cut_span span, int64_t from_us) {
+    span = cut_span_between(layout, span, from_us, INT64_MAX);
+    if (span.first == span.end) return INT64_MAX;
+    if (layout->time == CUT_NO_COLUMN) return 0;
+    return cut_packed_at(&span.page->columns[cut_layout_index(layout, layout->time)], span.first)
+        .integer;
+}
+
+static cut_status seek_in_summary(const cut_bucket *bucket, const cut_run *run, uint64_t blob,
+                                  uint64_t above, int64_t from_us, int64_t *out, cut_error *err) {
+    cut_summary summary;
+    cut_status status = cut_summary_open(bucket, run, blob, above, &summary, err);
+    if (status != CUT_OK) return status;
+    cut_summary_entry entry = {.first_us = INT64_MAX};
+    for (size_t i = summary.entry_count;
+         i-- > 0 && cut_summary_entry_at(&summary, i).last_us >= from_us;)
+        entry = cut_summary_entry_at(&summary, i);
+    cut_blob_release(&summary.blob);
+    *out = entry.first_us;
+    if (entry.first_us >= from_us) return CUT_OK;
+    if (summary.level > 0)
+        return seek_in_summary(bucket, run, entry.blob, summary.level, from_us, out, err);
+    cut_page *chunk = NULL;
+    status = cut_chunk_open(bucket, run, (uint32_t)entry.blob, &chunk, err);
+    if (status == CUT_OK)
+        *out = seek_in_span(bucket->layout, (cut_span){chunk, 0, (uint32_t)chunk->rows}, from_us);
+    cut_page_free(chunk);
+    return status;
+}
+
+cut_status cut_piece_seek(const cut_bucket *bucket, const cut_piece *piece, int64_t from_us,
+                          int64_t *out, cut_error *err) {
+    cut_status status = CUT_OK;
+    if (piece->history_rows > 0) {
+        status = seek_in_summary(bucket, piece->run, piece->history_blob, CUT_MOST_SUMMARY_LEVELS,
+                                 from_us, out, err);
+    } else {
+        *out = seek_in_span(bucket->layout, piece->span, from_us);
+    }
+    return status == CUT_OK && *out < from_us ? CUT_DAMAGED(err, "a page") : status;
+}
+
 cut_status cut_long_key_decode(const cut_long_key *key, cut_span span, cut_arena *arena,
                                cut_batch *out, cut_error *err) {
     const cut_layout *layout = key->bucket->layout;
@@ -79,10 +129,24 @@ cut_status cut_long_key_decode(const cut_long_key *key, cut_span span, cut_arena
     return status;
 }
 
+static cut_status merge_next(void *context, cut_batch *out, cut_error *err);
+
+static void start_dropping_repeats(cut_key_stream *stream) {
+    const cut_layout *layout = stream->key->bucket->layout;
+    for (size_t i = 0; i < layout->shape.width; i++)
+        CUT_PUSH(stream->all_columns, layout->shape.columns[i].id);
+    stream->asked = stream->key->columns;
+    stream->whole_key = *stream->key;
+    stream->whole_key.columns = &stream->all_columns;
+    stream->key = &stream->whole_key;
+    stream->distinct = cut_distinct_stream_new(layout, stream->key->limits, merge_next, stream);
+}
+
 cut_status cut_key_stream_open(const cut_long_key *key, int64_t first_us, int64_t last_us,
                                cut_key_stream **out, cut_error *err) {
     cut_key_stream *stream = cut_alloc(1, sizeof *stream + key->piece_count * sizeof(feed));
     stream->key = key;
+    if (cut_long_key_may_repeat(key)) start_dropping_repeats(stream);
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < key->piece_count; i++) {
         feed *feed = &stream->feeds[i];
@@ -173,7 +237,8 @@ static cut_batch merge_feeds(cut_key_stream *stream, const size_t *counts) {
     return cut_batch_gather(&merged, rows, merged.rows, &stream->arena);
 }
 
-cut_status cut_key_stream_next(cut_key_stream *stream, cut_batch *out, cut_error *err) {
+static cut_status merge_next(void *context, cut_batch *out, cut_error *err) {
+    cut_key_stream *stream = context;
     const cut_long_key *key = stream->key;
     *out = (cut_batch){0};
     cut_arena_reset(&stream->arena);
@@ -194,6 +259,34 @@ cut_status cut_key_stream_next(cut_key_stream *stream, cut_batch *out, cut_error
     return CUT_OK;
 }
 
+static cut_status next_distinct(cut_key_stream *stream, cut_batch *out, cut_error *err) {
+    const cut_layout *layout = stream->key->bucket->layout;
+    cut_arena *arena = &stream->given;
+    cut_arena_reset(arena);
+    cut_status status = cut_distinct_stream_next(stream->distinct, out, err);
+    if (status != CUT_OK || out->rows == 0) return status;
+    if (cut_ids_hold(stream->asked, layout->key))
+        cut_batch_put(
+            out,
+            cut_column_repeat(arena, layout->key, layout->key_type, stream->key->key, out->rows),
+            arena);
+    *out = cut_batch_project(out, stream->asked->items, stream->asked->count, arena);
+    return CUT_OK;
+}
+
+cut_status cut_key_stream_next(cut_key_stream *stream, cut_batch *out, cut_error *err) {
+    if (stream->distinct) return next_distinct(stream, out, err);
+    const cut_layout *layout = stream->key->bucket->layout;
+    for (;;) {
+        cut_status status = merge_next(stream, out, err);
+        if (status != CUT_OK || out->rows == 0 || !layout->streams_to_heed) return status;
+        cut_row_list list = cut_list_rows(out->rows, &stream->arena);
+        cut_mark_retired(layout, out, list);
+        *out = cut_batch_gather(out, list.rows, cut_drop_marked(list), &stream->arena);
+        if (out->rows > 0) return CUT_OK;
+    }
+}
+
 void cut_key_stream_free(cut_key_stream *stream) {
     if (!stream) return;
     for (feed *feed = stream->feeds; feed < stream->feeds + stream->key->piece_count; feed++) {
@@ -201,6 +294,9 @@ void cut_key_stream_free(cut_key_stream *stream) {
         cut_page_free(feed->chunk);
         cut_arena_free(&feed->arena);
     }
+    cut_distinct_stream_free(stream->distinct);
+    free(stream->all_columns.items);
+    cut_arena_free(&stream->given);
     cut_builder_free(&stream->merged);
     cut_arena_free(&stream->arena);
     free(stream);

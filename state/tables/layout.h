@@ -6,8 +6,11 @@
 
 #include "base/builder.h"
 #include "base/order.h"
+#include "base/stream.h"
 #include "graph/plan.h"
 #include "slices/place.h"
+
+#include <stdatomic.h>
 
 /* A table is split by the top bits of the place. A bucket is the unit of sorting and of threads. */
 enum { CUT_BUCKET_BITS = 8, CUT_BUCKETS = 1 << CUT_BUCKET_BITS };
@@ -29,6 +32,13 @@ typedef struct {
     const cut_aggregate *const *summarized;
     const cut_bytes *definitions; /* Of each of those. */
     size_t summarized_count;
+
+    /* Readers leave out some rows: see repeats.h. */
+    bool is_distinct;                   /* Equal rows count once. */
+    cut_column_ids compared;            /* What tells rows of one key and time apart. */
+    size_t identifying_count;           /* The first so many of those are of the primary key. */
+    atomic_size_t *dropped_repeats;     /* Or NULL. Counts them. */
+    const cut_streams *streams_to_heed; /* NULL unless some are retired. */
 } cut_layout;
 
 /* Keys in table order. */

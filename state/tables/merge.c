@@ -1,6 +1,7 @@
 #include "state/tables/merge.h"
 
 #include "state/tables/reader.h"
+#include "state/tables/repeats.h"
 #include "state/tables/run_writer.h"
 
 size_t cut_runs_to_merge(const cut_runs *runs, size_t most_runs, bool settled) {
@@ -17,10 +18,19 @@ size_t cut_runs_to_merge(const cut_runs *runs, size_t most_runs, bool settled) {
     return count;
 }
 
+static cut_status copy_block(const cut_layout *layout, cut_block block, cut_run_writer *writer,
+                             cut_error *err) {
+    cut_arena arena = {0};
+    if (layout->is_distinct) block = cut_block_without_repeats(layout, block, &arena);
+    cut_status status = cut_run_writer_add(writer, &block, err);
+    cut_arena_free(&arena);
+    return status;
+}
+
 static cut_status copy_runs(cut_bucket bucket, const cut_limits *limits, cut_run_writer *writer,
                             cut_error *err) {
     if (bucket.run_count == 1 && bucket.runs[0].resident)
-        return cut_run_writer_add(writer, bucket.runs[0].resident, err);
+        return copy_block(bucket.layout, *bucket.runs[0].resident, writer, err);
     cut_arena arena = {0};
     cut_column_ids columns = cut_layout_columns(bucket.layout, &arena);
     cut_reader *reader = cut_reader_new(limits);
@@ -42,6 +52,7 @@ cut_status cut_merge_runs(cut_bucket bucket, const cut_shelf *shelf, const cut_l
     cut_run_writer_begin(writer, id);
     cut_status status = copy_runs(bucket, limits, writer, err);
     if (status == CUT_OK) status = cut_run_writer_finish(writer, out, err);
+    if (status == CUT_OK) out->is_distinct = bucket.layout->is_distinct;
     cut_run_writer_free(writer);
     return status;
 }

@@ -5,6 +5,7 @@
 
 #include "state/tables/cursor.h"
 #include "state/tables/key_stream.h"
+#include "state/tables/repeats.h"
 
 typedef struct {
     cut_cursor cursor;
@@ -205,7 +206,7 @@ static inline cut_status add_key(cut_reader *reader, cut_block *block, size_t mo
 }
 
 /* The rows were decoded lane by lane; this brings each key's together and into order. */
-static void interleave(cut_reader *reader, cut_block *block) {
+static uint32_t *interleave(cut_reader *reader, const cut_block *block) {
     cut_arena *arena = &reader->arena;
     uint32_t *next = CUT_ARRAY(arena, uint32_t, reader->lanes.count);
     for (size_t i = 0, first = 0; i < reader->lanes.count; first += reader->lanes.items[i++].rows) {
@@ -222,8 +223,34 @@ static void interleave(cut_reader *reader, cut_block *block) {
         size_t size = block->starts[key + 1] - block->starts[key];
         if (size > 1) cut_order_sort(&order, rows + block->starts[key], size, rows + count);
     }
-    block->rows.width = reader->asked_count;
-    block->rows = cut_batch_gather(&block->rows, rows, count, arena);
+    return rows;
+}
+
+/* Columns are decoded only as the search needs them: most blocks have no tie, and most ties no
+ * primary key twice. */
+static cut_status mark_repeats(cut_reader *reader, const cut_span *spans, size_t span_count,
+                               const cut_batch *decoded, cut_row_list list, size_t *marked,
+                               cut_error *err) {
+    const cut_layout *layout = reader->bucket.layout;
+    cut_arena *arena = &reader->arena;
+    *marked = cut_has_ties(layout, decoded, list);
+    const size_t widths[] = {layout->identifying_count, layout->compared.count};
+    for (size_t step = 0; *marked > 0 && step < CUT_COUNT_OF(widths); step++) {
+        cut_column_ids columns = {.items = layout->compared.items, .count = widths[step]};
+        cut_batch rows;
+        cut_status status =
+            cut_spans_decode(layout, spans, span_count, &columns, arena, &rows, err);
+        if (status != CUT_OK) return status;
+        if (layout->time != CUT_NO_COLUMN)
+            cut_batch_put(&rows, *cut_batch_column(decoded, layout->time), arena);
+        cut_row_list tried = list;
+        if (step == 0)
+            tried.rows = memcpy(CUT_ARRAY(arena, uint32_t, rows.rows), list.rows,
+                                rows.rows * sizeof(uint32_t));
+        *marked = cut_mark_repeats(layout, &rows, tried, arena);
+    }
+    cut_count_repeats(layout, *marked);
+    return CUT_OK;
 }
 
 static void fill_keys(const cut_block *block, cut_column *keys) {
@@ -237,9 +264,11 @@ static void fill_keys(const cut_block *block, cut_column *keys) {
 static cut_status decode(cut_reader *reader, cut_block *block, cut_error *err) {
     size_t span_count = 0;
     size_t busy_lanes = 0;
+    bool are_distinct = true;
     for (size_t i = 0; i < reader->lanes.count; i++) {
         span_count += reader->lanes.items[i].spans.count;
         busy_lanes += reader->lanes.items[i].rows > 0;
+        are_distinct &= reader->lanes.items[i].rows == 0 || reader->bucket.runs[i].is_distinct;
     }
     cut_span *spans = CUT_ARRAY(&reader->arena, cut_span, span_count);
     for (size_t i = 0, at = 0; i < reader->lanes.count; i++) {
@@ -247,14 +276,27 @@ static cut_status decode(cut_reader *reader, cut_block *block, cut_error *err) {
         for (size_t span = 0; span < lane->spans.count; span++)
             spans[at++] = lane->spans.items[span];
     }
-    bool must_interleave = busy_lanes > 1 && reader->asked_count > 0;
-    cut_column_ids columns = reader->columns;
-    if (!must_interleave) columns.count = reader->asked_count;
     const cut_layout *layout = reader->bucket.layout;
+    bool may_repeat = layout->is_distinct && (busy_lanes > 1 || !are_distinct);
+    bool may_drop = may_repeat || layout->streams_to_heed;
+    bool must_interleave = busy_lanes > 1 && (reader->asked_count > 0 || may_drop);
+    cut_column_ids columns = reader->columns;
+    if (!must_interleave && !may_drop) columns.count = reader->asked_count;
+    cut_batch *rows = &block->rows;
     cut_status status =
-        cut_spans_decode(layout, spans, span_count, &columns, &reader->arena, &block->rows, err);
+        cut_spans_decode(layout, spans, span_count, &columns, &reader->arena, rows, err);
     if (status != CUT_OK) return status;
-    if (must_interleave) interleave(reader, block);
+    cut_row_list list = {NULL, block->starts, block->keys.count};
+    if (must_interleave || may_drop)
+        list.rows = must_interleave ? interleave(reader, block)
+                                    : cut_list_rows(rows->rows, &reader->arena).rows;
+    size_t marked = layout->streams_to_heed ? cut_mark_retired(layout, rows, list) : 0;
+    if (may_repeat) status = mark_repeats(reader, spans, span_count, rows, list, &marked, err);
+    if (status != CUT_OK) return status;
+    rows->width = reader->asked_count;
+    if (must_interleave || marked > 0)
+        *rows = cut_batch_gather(rows, list.rows, marked > 0 ? cut_drop_marked(list) : rows->rows,
+                                 &reader->arena);
     fill_keys(block, cut_batch_find(&block->rows, layout->key));
     return CUT_OK;
 }

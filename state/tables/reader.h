@@ -1,6 +1,7 @@
 /* state/tables/reader.h: reads a bucket's keys and their rows, merged over its runs, a block at a
  * time. It only moves forward, and opens a page only if a key that is wanted may be on it, so the
- * same calls serve a scan, a sorted join and a point read. It belongs to one thread. */
+ * same calls serve a scan, a sorted join and a point read. It leaves out repeats and retired
+ * rows, so even a scan may list a key with no rows. It belongs to one thread. */
 #ifndef CUT_STATE_TABLES_READER_H
 #define CUT_STATE_TABLES_READER_H
 
@@ -23,6 +24,12 @@ struct cut_long_key {
     const cut_piece *pieces;
     size_t piece_count;
 };
+
+/* Whether some of its rows may be equal to others, in a table where those count once. */
+static inline bool cut_long_key_may_repeat(const cut_long_key *key) {
+    return key->bucket->layout->is_distinct && key->piece_count > 0 &&
+           (key->piece_count > 1 || !key->pieces->run->is_distinct);
+}
 
 typedef struct cut_reader cut_reader;
 

@@ -60,6 +60,7 @@ typedef struct {
     uint64_t id;
     uint64_t rows;
     uint32_t blobs;
+    bool is_distinct;               /* It is known to have no two equal rows. */
     CUT_LIST(cut_page_entry) pages; /* The run's owner frees its items. */
     const cut_block *resident;      /* Instead of pages: rows that are in memory. */
     cut_place_filter filter;

@@ -55,8 +55,8 @@ static cut_status search_table(const cut_store *view, erasure *work, bool seeks_
                                cut_slice **out, cut_error *err) {
     cut_arena arena = {0};
     search at = {.work = work, .seeks_shared = seeks_shared};
-    cut_table table =
-        cut_store_table(view, cut_store_plan(view), work->node, CUT_TABLE_ROWS, &arena);
+    cut_table table = cut_table_with_retired(
+        cut_store_table(view, cut_store_plan(view), work->node, CUT_TABLE_ROWS, &arena));
     cut_scan scan = {cut_store_limits(view), work->node->stored, &at, find_rows};
     bool can_fetch = !seeks_shared && table.layout.key == work->node->key.id;
     cut_status status = cut_table_scan(&table, can_fetch ? work->keys : NULL, &scan, err);

@@ -35,6 +35,8 @@ static const char *why_read_again(cut_writer *writer, const cut_node *node,
     if (earlier && !cut_node_why_whole(earlier) && cut_node_why_whole(node) &&
         !cut_slice_within(NULL, writer->catalog.slice))
         return "the store has only a slice of its rows, and its new place in the graph needs all";
+    if (record->state.upkeep.repeats > 0 && !cut_node_drops_repeats(node))
+        return "it has lost its primary_key, under which equal records were stored once";
     if (record->state.upkeep.has_lost_keys && cut_node_names_entities(node) &&
         !cut_node_has_source(cut_plan_parent(writer->plan)))
         return "its keys are now the entities, and retention has dropped some of them";

@@ -22,6 +22,7 @@ static void *run(void *context) {
 
 void cut_job_start(cut_job *job, size_t threads) {
     job->threads = threads;
+    CUT_EACH(part, job->parts) part->given_rows = cut_generation_input_rows(&part->input);
     job->is_running = pthread_create(&job->thread, NULL, run, job) == 0;
     if (!job->is_running)
         job->status =

@@ -7,12 +7,14 @@
 /* A table is swept again once it holds this fraction more than its retention. */
 enum { SWEEPS_PER_RETENTION = 8 };
 
-/* A merge of all of a table, which applies retention and brings its summaries up to date. */
+/* A merge of all of a table, which applies retention, drops repeats and retired rows, and brings
+ * its summaries up to date. */
 typedef struct {
     cut_column_id date;
     int64_t horizon_us;    /* Rows from before it go. */
     bool keeps_first_rows; /* They are what says that an entity exists. */
     int64_t dropped_us;
+    cut_streams streams; /* A copy, if the rows of those that are retired go. */
 } sweep;
 
 /* A sweep has one thread, so it may note what it drops. */
@@ -26,6 +28,15 @@ static void sift_by_age(void *context, cut_batch *rows, const uint8_t *is_first,
             dates[row].integer >= at->horizon_us || (at->keeps_first_rows && is_first[row]);
         if (!keeps[row]) at->dropped_us = CUT_MAX(at->dropped_us, dates[row].integer);
     }
+}
+
+static void sift_retired(void *context, cut_batch *rows, const uint8_t *is_first, uint8_t *keeps,
+                         cut_arena *arena) {
+    (void)is_first, (void)arena;
+    const sweep *at = context;
+    const cut_cell *streams = cut_batch_column(rows, CUT_COLUMN_STREAM)->cells;
+    for (size_t row = 0; row < rows->rows; row++)
+        keeps[row] = !cut_stream_is_retired(&at->streams, streams[row].integer);
 }
 
 /* No value rests on it: a reader finds each partial by its definition, or else reads the rows. */
@@ -70,20 +81,37 @@ cut_job_part *cut_writer_add_rewrite(cut_writer *writer, cut_job *job,
     return part;
 }
 
+static bool may_hold_repeats(const cut_writer *writer, const cut_open_table *table) {
+    CUT_EACH(generation, *cut_writer_generations(writer, table)) {
+        if (table->layout.is_distinct && !(*generation)->is_distinct) return true;
+    }
+    return false;
+}
+
 static bool plan_sweep(cut_writer *writer, const cut_open_table *table) {
     if (table->name.kind != CUT_TABLE_ROWS || cut_writer_generations(writer, table)->count == 0)
         return false;
     int64_t horizon_us = find_horizon(writer, table);
     bool lacks_summaries =
         table->name.node->state.upkeep.summary_signature != summary_signature(&table->layout);
-    if (horizon_us == INT64_MIN && !lacks_summaries) return false;
+    bool drops_retired = cut_writer_may_sweep_retired(writer, table->node);
+    if (horizon_us == INT64_MIN && !lacks_summaries && !drops_retired &&
+        !may_hold_repeats(writer, table))
+        return false;
     sweep *work = CUT_ARRAY(&writer->merge.arena, sweep, 1);
-    *work = (sweep){table->node->date_key, horizon_us,
+    *work = (sweep){table->node->date_key,
+                    horizon_us,
                     cut_node_names_entities(table->node) &&
                         !cut_node_has_source(cut_plan_parent(writer->plan)),
-                    INT64_MIN};
+                    INT64_MIN,
+                    {0}};
+    CUT_EACH(stream, table->name.node->state.streams) {
+        if (drops_retired) CUT_ARENA_PUSH(&writer->merge.arena, work->streams, *stream);
+    }
     cut_writer_add_rewrite(writer, &writer->merge, table)->input.sieve =
-        (cut_sieve){work, horizon_us == INT64_MIN ? NULL : sift_by_age};
+        (cut_sieve){work, drops_retired             ? sift_retired
+                          : horizon_us == INT64_MIN ? NULL
+                                                    : sift_by_age};
     return true;
 }
 
@@ -91,6 +119,8 @@ static void note_sweep(const cut_open_table *table, const sweep *done, cut_upkee
     upkeep->summary_signature = summary_signature(&table->layout);
     upkeep->swept_us = CUT_MAX(upkeep->swept_us, done->horizon_us);
     upkeep->dropped_us = CUT_MAX(upkeep->dropped_us, done->dropped_us);
+    upkeep->swept_streams =
+        CUT_MAX(upkeep->swept_streams, (int64_t)cut_count_retired(&done->streams));
     upkeep->has_lost_keys |= done->dropped_us != INT64_MIN && !done->keeps_first_rows;
 }
 
@@ -136,10 +166,8 @@ static bool start_merge(cut_writer *writer, bool settled) {
 void cut_writer_replace_merged(cut_writer *writer, cut_job_part *part, cut_changes *changes) {
     const cut_open_table *table = cut_writer_table_of_part(writer, part);
     cut_generations *generations = cut_writer_generations(writer, table);
-    int64_t removed_rows = -(int64_t)part->generation->rows;
     for (size_t i = 0; i < part->input.merged_count; i++) {
         cut_generation *old = part->input.merged[i];
-        removed_rows += (int64_t)old->rows;
         part->generation->sequence = CUT_MAX(part->generation->sequence, old->sequence);
         cut_catalog_delete_generation(part->table, old->id, changes);
         size_t at = 0;
@@ -148,9 +176,6 @@ void cut_writer_replace_merged(cut_writer *writer, cut_job_part *part, cut_chang
         CUT_PUSH(writer->retired, old);
     }
     cut_writer_adopt(writer, part, changes);
-    if (table->name.kind != CUT_TABLE_ROWS) return;
-    cut_writer_node_state(writer, table->node)->upkeep.removed_rows += removed_rows;
-    cut_catalog_put_upkeep(table->name.node, changes);
 }
 
 static cut_status finish_merge(cut_writer *writer, cut_error *err) {

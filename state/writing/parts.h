@@ -4,6 +4,7 @@
  *     graph.c    matches the graph's nodes to the store's, and rebuilds
  *     tail.c     new rows: saved as they are, and then folded into pages
  *     merges.c   pages: merged, swept of old rows, and dropped
+ *     retired.c  the rejects and rows of streams that were replaced
  *     live.c     the tail in memory, and views of it
  *     forget.c   erasing entities */
 #ifndef CUT_STATE_WRITING_PARTS_H
@@ -35,6 +36,8 @@ typedef struct {
     cut_node_record *replaced; /* While it is being rebuilt; else NULL. */
     bool has_same_sources;     /* As that had. */
     cut_ranks stream_ranks;    /* In a service; from malloc. */
+    size_t retired_streams;    /* As of the last commit. */
+    int64_t retired_us;        /* When that count last changed. */
 } cut_open_node;
 
 struct cut_writer {
@@ -85,7 +88,7 @@ void cut_writer_clear_record(cut_writer *writer, cut_node_record *record);
 /* tail.c */
 cut_job_part *cut_writer_add_part(cut_writer *writer, cut_job *job, const cut_open_table *table);
 cut_open_table *cut_writer_table_of_part(const cut_writer *writer, const cut_job_part *part);
-/* Takes a part's generation into its table. */
+/* Takes a part's generation into its table, and counts the rows that it left out. */
 void cut_writer_adopt(cut_writer *writer, cut_job_part *part, cut_changes *changes);
 void cut_writer_delete_tail(cut_open_table *table, cut_changes *changes);
 cut_status cut_writer_save_tail(cut_writer *writer, cut_error *err);
@@ -105,6 +108,11 @@ cut_status cut_writer_tend_merges(cut_writer *writer, cut_error *err);
 cut_status cut_writer_settle_merges(cut_writer *writer, cut_error *err);
 
 cut_status cut_writer_drop_orphans(cut_writer *writer, cut_error *err);
+
+/* retired.c */
+/* Before each commit. */
+cut_status cut_writer_note_retired(cut_writer *writer, cut_error *err);
+bool cut_writer_may_sweep_retired(const cut_writer *writer, const cut_node *node);
 
 /* live.c */
 /* Leaves no tail. All that was added has been published. */

@@ -62,6 +62,7 @@ cut_job_part *cut_writer_add_part(cut_writer *writer, cut_job *job, const cut_op
                          .generation = cut_generation_new(writer->next_generation++)};
     part.input.layout.stream_ranks =
         cut_stream_ranks(&table->name.node->state.streams, &job->arena);
+    part.input.layout.dropped_repeats = CUT_ZEROED(&job->arena, atomic_size_t, 1);
     CUT_ARENA_PUSH(&job->arena, job->parts, part);
     return &job->parts.items[job->parts.count - 1];
 }
@@ -72,9 +73,18 @@ cut_open_table *cut_writer_table_of_part(const cut_writer *writer, const cut_job
     return table;
 }
 
+static void count_removed_rows(cut_writer *writer, const cut_open_table *table,
+                               const cut_job_part *part, cut_changes *changes) {
+    cut_upkeep *upkeep = &cut_writer_node_state(writer, table->node)->upkeep;
+    upkeep->removed_rows += (int64_t)(part->given_rows - part->generation->rows);
+    upkeep->repeats += (int64_t)*part->input.layout.dropped_repeats;
+    cut_catalog_put_upkeep(table->name.node, changes);
+}
+
 void cut_writer_adopt(cut_writer *writer, cut_job_part *part, cut_changes *changes) {
     cut_open_table *table = cut_writer_table_of_part(writer, part);
     cut_open_table_changed(table);
+    if (table->name.kind == CUT_TABLE_ROWS) count_removed_rows(writer, table, part, changes);
     if (part->generation->rows == 0) return;
     cut_catalog_put_generation(part->table, part->generation, changes);
     CUT_PUSH(*cut_writer_generations(writer, table), part->generation);
@@ -150,7 +160,8 @@ static cut_status put_segments(cut_writer *writer, cut_open_table *table, cut_er
 }
 
 cut_status cut_writer_save_tail(cut_writer *writer, cut_error *err) {
-    cut_status status = flush_feeders(writer, err);
+    cut_status status = cut_writer_note_retired(writer, err);
+    if (status == CUT_OK) status = flush_feeders(writer, err);
     CUT_EACH(table, writer->tables) {
         if (status == CUT_OK) status = put_segments(writer, table, err);
     }
@@ -185,6 +196,7 @@ bool cut_writer_wants_commit(cut_writer *writer) {
 static cut_status commit(cut_writer *writer, size_t most_tail_rows, size_t threads,
                          cut_error *err) {
     cut_status status = cut_writer_finish_fold(writer, err);
+    if (status == CUT_OK) status = cut_writer_note_retired(writer, err);
     if (status == CUT_OK) status = flush_feeders(writer, err);
     if (status != CUT_OK) return status;
     writer->commit_due_us = cut_steady_us() + (int64_t)writer->limits.commit_ms * 1000;
@@ -222,6 +234,10 @@ cut_status cut_writer_finish(cut_writer *writer, cut_error *err) {
     cut_status status = commit_and_wait(writer, most_tail_rows, err);
     if (status == CUT_OK) status = cut_writer_settle_merges(writer, err);
     return status == CUT_OK ? cut_database_settle(writer->database, err) : status;
+}
+
+cut_status cut_writer_mark_unfinished(cut_writer *writer, cut_error *err) {
+    return cut_catalog_mark_unfinished(writer->database, err);
 }
 
 cut_status cut_writer_begin_widening(cut_writer *writer, cut_error *err) {

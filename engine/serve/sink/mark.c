@@ -1,6 +1,6 @@
-/* A saved mark is: 1 if it is known; its cut; the store's epoch; the topic; and for each node its
- * positions and a digest of their streams' names. Format 1 began with a hash, so its marks are
- * unknown, and every row is sent again. */
+/* A saved mark is: 1 if it is known; its cut; the store's epoch; the topic; a count of retired
+ * streams; and for each node its positions and a digest of their streams' names. Format 1 began
+ * with a hash, so its marks are unknown, and every row is sent again. */
 #include "engine/serve/sink/mark.h"
 
 #include "base/timestamp.h"
@@ -42,6 +42,7 @@ cut_status cut_mark_load(const cut_writer *writer, const cut_store *view, const 
     out->kind = is_known ? CUT_MARK_KNOWN : CUT_MARK_UNKNOWN;
     if (!is_known) return CUT_OK;
     out->cut_us = cut_us;
+    out->retired_streams = cut_wire_number(&wire);
     for (size_t i = 0; i < count; i++) {
         cut_bytes next = cut_wire_bytes(&wire);
         out->nodes[i] =
@@ -53,9 +54,23 @@ cut_status cut_mark_load(const cut_writer *writer, const cut_store *view, const 
     return wire.damaged ? CUT_DAMAGED(err, "its note of the sink") : CUT_OK;
 }
 
+static size_t count_retired(const cut_store *view) {
+    size_t count = 0;
+    CUT_EACH(node, cut_store_plan(view)->nodes)
+        count += cut_count_retired(&cut_store_node_state(view, *node)->streams);
+    return count;
+}
+
+bool cut_mark_reset_if_replaced(cut_mark *mark, const cut_store *view) {
+    if (count_retired(view) == mark->retired_streams) return false;
+    for (size_t i = 0; i < cut_store_plan(view)->nodes.count; i++) mark->nodes[i].count = 0;
+    return true;
+}
+
 bool cut_mark_advance(cut_mark *mark, const cut_store *view, int64_t cut_us) {
     const cut_plan *plan = cut_store_plan(view);
-    cut_mark advanced = {.kind = CUT_MARK_KNOWN, .cut_us = cut_us};
+    cut_mark advanced = {
+        .kind = CUT_MARK_KNOWN, .cut_us = cut_us, .retired_streams = count_retired(view)};
     advanced.nodes = CUT_ARRAY(&advanced.arena, cut_node_mark, plan->nodes.count);
     bool has_moved = mark->kind != CUT_MARK_KNOWN;
     for (size_t i = 0; i < plan->nodes.count; i++) {
@@ -79,6 +94,7 @@ cut_status cut_mark_save(const cut_mark *mark, cut_writer *writer, const cut_sto
     cut_wire_add(&bytes, (uint64_t)mark->cut_us);
     cut_wire_add(&bytes, cut_store_measure(view).epoch);
     cut_wire_add_text(&bytes, target);
+    cut_wire_add(&bytes, mark->retired_streams);
     for (size_t i = 0; i < cut_store_plan(view)->nodes.count; i++) {
         cut_wire_add_bytes(&bytes, (const char *)mark->nodes[i].next,
                            mark->nodes[i].count * sizeof(int64_t));

@@ -18,13 +18,17 @@ typedef struct {
         CUT_MARK_KNOWN,
     } kind;
     int64_t cut_us;
-    cut_node_mark *nodes; /* As in the plan. */
+    size_t retired_streams; /* In all nodes. */
+    cut_node_mark *nodes;   /* As in the plan. */
     cut_arena arena;
 } cut_mark;
 
 /* target names the topic and its format. Free out->arena whether this fails or not. */
 cut_status cut_mark_load(const cut_writer *writer, const cut_store *view, const char *target,
                          cut_mark *out, cut_error *err);
+/* If a table has been replaced since the mark, any entity may have changed, so it then covers no
+ * row, and this returns true. */
+bool cut_mark_reset_if_replaced(cut_mark *mark, const cut_store *view);
 /* Makes it cover all of the view. Returns whether any position moved. */
 bool cut_mark_advance(cut_mark *mark, const cut_store *view, int64_t cut_us);
 cut_status cut_mark_save(const cut_mark *mark, cut_writer *writer, const cut_store *view,

@@ -37,8 +37,9 @@ static cut_status add_forgotten(const sink *self, const cut_notes *forgotten, cu
 }
 
 /* Leaves the entities in the parent's bag. Children come after their parents in a plan. */
-static cut_status find_touched(const sink *self, const cut_search *search, cut_error *err) {
-    bool is_whole = !search->earlier || !cut_agenda_reaches(search->agenda, search->cut_us);
+static cut_status find_touched(sink *self, const cut_search *search, cut_error *err) {
+    bool is_whole = cut_mark_reset_if_replaced(&self->mark, search->view) || !search->earlier ||
+                    !cut_agenda_reaches(search->agenda, search->cut_us);
     cut_status status = CUT_OK;
     if (is_whole) {
         cut_agenda_restart(search->agenda, search->cut_us, self->plan->sink.every_us,
