@@ -139,6 +139,11 @@ bool cut_int_parse(const char *text, size_t size, int64_t *out) {
     return true;
 }
 
+bool cut_int_text_is_rounded(const char *text, size_t size, int64_t value) {
+    if (value > -CUT_EXACT_FLOAT_LIMIT && value < CUT_EXACT_FLOAT_LIMIT) return false;
+    return memchr(text, '.', size) || memchr(text, 'e', size) || memchr(text, 'E', size);
+}
+
 bool cut_float_parse(const char *text, size_t size, double *out) {
     bool has_plus = size > 1 && text[0] == '+' && text[1] != '-';
     return cut_charconv_parse(text + has_plus, size - has_plus, out);

@@ -10,6 +10,9 @@
 extern "C" {
 #endif
 
+/* Below this, each whole double stands for just one int. */
+#define CUT_EXACT_FLOAT_LIMIT (INT64_C(1) << 53)
+
 enum { CUT_NUMBER_TEXT_BYTES = 32 }; /* The room that a formatter may use. */
 
 size_t cut_int_format(int64_t value, char *out);
@@ -19,6 +22,9 @@ size_t cut_float_format(double value, char *out);
 /* Each takes the whole text or returns false. */
 /* Also takes a fraction or exponent when the value is exactly whole: 3.0, 4.0128e+10. */
 bool cut_int_parse(const char *text, size_t size, int64_t *out);
+/* Whether an int, which was parsed from the text, is written as a float of 2^53 or more. Such a
+ * float stands for several ints, so its last digits are made up. */
+bool cut_int_text_is_rounded(const char *text, size_t size, int64_t value);
 bool cut_float_parse(const char *text, size_t size, double *out); /* May give NaN. */
 /* true, t, yes, y and 1, or their opposites, in any case. */
 bool cut_bool_parse(const char *text, size_t size, bool *out);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/number_text_digits.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -15,6 +16,7 @@ enum { LONGEST_ZONE_NAME = 64, LONGEST_TEXT = 128 };
 
 struct cut_zone {
     UCalendar *calendar;
+    bool was_used;
 };
 
 cut_status cut_zone_open(const char *name, cut_zone **out, cut_error *err) {
@@ -39,14 +41,19 @@ cut_status cut_zone_open(const char *name, cut_zone **out, cut_error *err) {
 
 int64_t cut_zone_to_utc(cut_zone *zone, int64_t local_us) {
     if (!zone) return local_us;
+    zone->was_used = true;
     UErrorCode code = U_ZERO_ERROR;
     int32_t standard_ms = 0;
     int32_t summer_ms = 0;
     ucal_setMillis(zone->calendar, (UDate)cut_floor_divide(local_us, 1000), &code);
     ucal_getTimeZoneOffsetFromLocal(zone->calendar, UCAL_TZ_LOCAL_FORMER, UCAL_TZ_LOCAL_FORMER,
                                     &standard_ms, &summer_ms, &code);
-    return local_us - (int64_t)(standard_ms + summer_ms) * 1000;
+    int64_t utc_us = local_us - (int64_t)(standard_ms + summer_ms) * 1000;
+    if (!cut_timestamp_fits(local_us)) return utc_us;
+    return CUT_MIN(CUT_MAX(utc_us, CUT_EARLIEST_US), CUT_LATEST_US);
 }
+
+bool cut_zone_was_used(const cut_zone *zone) { return zone && zone->was_used; }
 
 void cut_zone_free(cut_zone *zone) {
     if (zone) ucal_close(zone->calendar);
@@ -142,6 +149,89 @@ bool cut_timestamp_parse(const char *text, size_t size, cut_zone *zone, int64_t 
         return false;
     }
     return cut_timestamp_fits(*out_us);
+}
+
+static bool skip_word(scanner *text, const char *word) {
+    size_t size = strlen(word);
+    size_t left = (size_t)(text->end - text->at);
+    bool found = left >= size && strncasecmp(text->at, word, size) == 0 &&
+                 (left == size || !isalpha((unsigned char)text->at[size]));
+    text->at += found ? size : 0;
+    return found;
+}
+
+/* Reads one of the names, or its first three letters. Returns its number from 1, or else 0. */
+static int read_name(scanner *text, const char *const *names, int count) {
+    for (int i = 0; i < count; i++) {
+        const char short_name[] = {names[i][0], names[i][1], names[i][2], '\0'};
+        if (skip_word(text, names[i]) || skip_word(text, short_name)) return i + 1;
+    }
+    return 0;
+}
+
+static bool read_month(scanner *text, int *out) {
+    static const char *const months[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
+    *out = skip_word(text, "sept") ? 9 : read_name(text, months, CUT_COUNT_OF(months));
+    return *out > 0;
+}
+
+static bool skip_gap(scanner *text) {
+    const char *start = text->at;
+    while (skip(text, ' ') || skip(text, ',') || skip(text, '.') || skip(text, '-') ||
+           skip(text, '/'))
+        continue;
+    return text->at > start;
+}
+
+/* Only a year of four digits is sure not to be the day. */
+static bool read_date_with_month_name(scanner *text, int64_t *out_us) {
+    static const char *const days[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                       "friday", "saturday", "sunday"};
+    if (read_name(text, days, CUT_COUNT_OF(days)) > 0) skip_gap(text);
+    cut_date date = {0};
+    bool is_month_first = read_month(text, &date.month);
+    skip_gap(text);
+    if (!read_number(text, 1, 2, &date.day)) return false;
+    bool has_gap = skip_gap(text);
+    if (is_month_first ? !has_gap : !read_month(text, &date.month)) return false;
+    skip_gap(text);
+    return read_number(text, 4, 4, &date.year) && date_to_us(date, out_us);
+}
+
+static bool read_any_clock(scanner *text, int64_t *time_us) {
+    const int64_t hour_us = 3600 * CUT_SECOND_US;
+    int64_t clock_us = 0;
+    if (!read_clock(text, &clock_us)) return false;
+    scanner after = *text;
+    skip(&after, ' ');
+    bool is_afternoon = skip_word(&after, "pm");
+    if (is_afternoon || skip_word(&after, "am")) {
+        if (clock_us < hour_us || clock_us >= 13 * hour_us) return false;
+        clock_us = clock_us % (12 * hour_us) + (is_afternoon ? 12 * hour_us : 0);
+        *text = after;
+    }
+    *time_us += clock_us;
+    return true;
+}
+
+bool cut_timestamp_parse_written(const char *text, size_t size, cut_zone *zone, int64_t *out_us) {
+    if (cut_timestamp_parse(text, size, zone, out_us)) return true;
+    const scanner whole = {text, text + size};
+    scanner rest = whole;
+    if (!read_date(&rest, out_us)) {
+        rest = whole;
+        if (!read_date_with_month_name(&rest, out_us)) return false;
+    }
+    skip(&rest, ',');
+    if ((skip(&rest, ' ') || skip(&rest, ':')) && !read_any_clock(&rest, out_us)) return false;
+    if (rest.at == rest.end) {
+        *out_us = cut_zone_to_utc(zone, *out_us);
+    } else if (!skip_word(&rest, " gmt") && !read_offset(&rest, out_us)) {
+        return false;
+    }
+    return rest.at == rest.end && cut_timestamp_fits(*out_us);
 }
 
 /* strptime has no %f, so a format is applied in two parts around it. */

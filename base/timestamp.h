@@ -29,12 +29,18 @@ enum { CUT_TIMESTAMP_TEXT_BYTES = 32 };
 /* A time zone. It belongs to one thread. NULL stands for UTC. */
 typedef struct cut_zone cut_zone;
 cut_status cut_zone_open(const char *name, cut_zone **out, cut_error *err);
-/* A repeated hour is its first occurrence, and a skipped one moves forward. */
+/* A repeated hour is its first occurrence, and a skipped one moves forward. The ends of the years
+ * 1 to 9999, which stand for "always" and "never", stay within those years. */
 int64_t cut_zone_to_utc(cut_zone *zone, int64_t local_us);
+/* Whether any time was read in it yet, which one with an offset is not. */
+bool cut_zone_was_used(const cut_zone *zone);
 void cut_zone_free(cut_zone *zone);
 
 /* ISO 8601 and its usual relatives. Text with no offset is in zone. */
 bool cut_timestamp_parse(const char *text, size_t size, cut_zone *zone, int64_t *out_us);
+/* Also what people write that has one reading: a month's English name with a whole year, as in
+ * "3 Jan 2025 10:15" and "January 3, 2025", and AM or PM. */
+bool cut_timestamp_parse_written(const char *text, size_t size, cut_zone *zone, int64_t *out_us);
 /* The same by a strptime format. */
 bool cut_timestamp_parse_as(const char *text, size_t size, const char *format, cut_zone *zone,
                             int64_t *out_us);

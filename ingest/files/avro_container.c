@@ -40,6 +40,11 @@ static bool parse_header(cut_bytes bytes, header *out) {
     return !input.is_broken && out->schema.bytes;
 }
 
+size_t cut_avro_header_bytes(cut_bytes start) {
+    header found;
+    return parse_header(start, &found) ? found.size : 0;
+}
+
 static cut_status read_header(cut_input *input, header *found, cut_avro_schema *schema,
                               const cut_avro_type **out, cut_error *err) {
     const char *path = cut_input_path(input);

@@ -50,6 +50,7 @@ void cut_entity_file_free(cut_entity_file *file) {
     if (!file) return;
     cut_csv_free(file->csv);
     cut_input_free(file->input);
+    cut_zone_free(file->zone);
     cut_arena_free(&file->arena);
     cut_arena_free(&file->scratch);
     free(file);
@@ -72,8 +73,8 @@ static cut_status read_cut(const cut_entity_file *file, cut_bytes text, int64_t 
                            cut_error *err) {
     text = cut_bytes_trim(text);
     if (file->date_format
-            ? cut_timestamp_parse_as(text.bytes, text.size, file->date_format, NULL, out_us)
-            : cut_timestamp_parse(text.bytes, text.size, NULL, out_us))
+            ? cut_timestamp_parse_as(text.bytes, text.size, file->date_format, file->zone, out_us)
+            : cut_timestamp_parse_written(text.bytes, text.size, file->zone, out_us))
         return CUT_OK;
     return CUT_FAIL(
         err, CUT_BAD_DATA, "column cut_date: %s is not a timestamp %s", cut_quote(text).text,

@@ -2,6 +2,7 @@
 #ifndef CUT_INGEST_FILES_ENTITY_FILE_H
 #define CUT_INGEST_FILES_ENTITY_FILE_H
 
+#include "base/timestamp.h"
 #include "ingest/files/csv.h"
 #include "ingest/spine.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     cut_csv_column *columns; /* The key's parts, and then the cut. */
     CUT_LIST(size_t) passed_indexes;
     const char *date_format; /* Or NULL. */
+    cut_zone *zone;          /* Of cuts with no offset; owned. NULL for UTC. */
     cut_csv_row row;
     cut_arena arena, scratch;
 } cut_entity_file;

@@ -25,6 +25,8 @@ cut_status cut_avro_container_open(cut_input *input, cut_decoder *decoder,
                                    const cut_avro_type *newest, cut_file_reader **out,
                                    cut_error *err);
 
+/* The size of the header that a container starts with; 0 if start does not hold all of it. */
+size_t cut_avro_header_bytes(cut_bytes start);
 cut_status cut_avro_container_schema(const char *path, cut_avro_schema *schema,
                                      const cut_avro_type **out, cut_error *err);
 
