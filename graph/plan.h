@@ -217,6 +217,18 @@ static inline bool cut_node_ranks_by_known(const cut_node *node) {
            (node->role == CUT_PARENT || node->role == CUT_LOOKED_UP);
 }
 
+/* Whether its records that are equal in every column count once. Where records replace each other,
+ * they do so without help. */
+static inline bool cut_node_drops_repeats(const cut_node *node) {
+    return !cut_node_replaces(node) && node->primary_key.id != CUT_NO_COLUMN;
+}
+
+/* Whether its source is a table as it stands now, with no history, so that streams may retire. */
+static inline bool cut_node_is_snapshot(const cut_node *node) {
+    return cut_node_replaces(node) && cut_node_clock(node) == CUT_NO_COLUMN &&
+           node->known_key == CUT_NO_COLUMN;
+}
+
 /* The timestamp that its watermark follows, or CUT_NO_COLUMN. */
 static inline cut_column_id cut_node_event_time(const cut_node *node) {
     return node->date_key != CUT_NO_COLUMN ? node->date_key : node->version_key;

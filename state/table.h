@@ -19,18 +19,6 @@ static inline bool cut_node_has_table(const cut_node *node, cut_table_kind kind)
     return kind == CUT_TABLE_ROWS || cut_node_stored_key(node)->id != node->key.id;
 }
 
-/* Whether its records that are equal in every column count once. Where records replace each other,
- * they do so without help. */
-static inline bool cut_node_drops_repeats(const cut_node *node) {
-    return !cut_node_replaces(node) && node->primary_key.id != CUT_NO_COLUMN;
-}
-
-/* Whether its source is a table as it stands now, with no history, so that streams may retire. */
-static inline bool cut_node_is_snapshot(const cut_node *node) {
-    return cut_node_replaces(node) && cut_node_clock(node) == CUT_NO_COLUMN &&
-           node->known_key == CUT_NO_COLUMN;
-}
-
 /* Both live in arena. */
 cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_table_kind kind,
                             cut_arena *arena);
