@@ -28,10 +28,14 @@ cut_status cut_file_read(const char *path, size_t most_bytes, cut_buffer *out, c
                     most_bytes >> 20);
 }
 
-cut_status cut_file_open_temporary(int *out, cut_error *err) {
+const char *cut_temporary_folder(void) {
     const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
+}
+
+cut_status cut_file_open_temporary(int *out, cut_error *err) {
     cut_buffer path = {0};
-    cut_buffer_printf(&path, "%s/cutline-XXXXXX", folder && *folder ? folder : "/var/tmp");
+    cut_buffer_printf(&path, "%s/cutline-XXXXXX", cut_temporary_folder());
     *out = mkostemp(cut_buffer_text(&path), O_CLOEXEC);
     cut_status status = CUT_OK;
     if (*out < 0 || unlink(path.bytes) != 0) {
@@ -53,7 +57,7 @@ cut_status cut_file_write(int file, cut_bytes bytes, const char *what, cut_error
 }
 
 /* A folder that may be written but not listed cannot be synced, and that is no failure. */
-static cut_status sync_name(const char *path, cut_error *err) {
+cut_status cut_sync_name(const char *path, cut_error *err) {
     char *copy = cut_copy_text(path);
     const char *parent = dirname(copy);
     cut_status status = access(parent, R_OK) == 0 ? cut_sync_path(parent, err) : CUT_OK;
@@ -62,7 +66,7 @@ static cut_status sync_name(const char *path, cut_error *err) {
 }
 
 static cut_status make_folder(const char *folder, cut_error *err) {
-    if (mkdir(folder, 0777) == 0) return sync_name(folder, err);
+    if (mkdir(folder, 0777) == 0) return cut_sync_name(folder, err);
     return errno == EEXIST ? CUT_OK : cut_fail_with_errno(err, "make the folder", folder);
 }
 
@@ -102,7 +106,7 @@ cut_status cut_publish_folder(const char *partial, const char *path, cut_error *
     cut_status status = cut_sync_path(partial, err);
     if (status != CUT_OK) return status;
     if (rename(partial, path) != 0) return cut_fail_with_errno(err, "write", path);
-    return sync_name(path, err);
+    return cut_sync_name(path, err);
 }
 
 cut_status cut_file_copy(const char *source, const char *target, const cut_observer *observer,

@@ -1,6 +1,8 @@
 /* engine/api/plan.c: explains a plan, and saves it. */
 #include "base/file.h"
+#include "base/partial.h"
 #include "base/suggest.h"
+#include "engine/api/output.h"
 #include "engine/api/pushdown.h"
 #include "engine/api/requests.h"
 #include "engine/api/written_slice.h"
@@ -8,9 +10,7 @@
 #include "graph/saved.h"
 
 #include <libgen.h>
-#include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { TEXT, JSON, DOT, SVG, SQL };
 
@@ -79,20 +79,23 @@ static void warn_if_moved(const cut_plan *plan, const char *path, const cut_obse
     }
 }
 
+static cut_status write_whole(const char *path, cut_bytes bytes, cut_error *err) {
+    cut_partial_output partial;
+    cut_status status = cut_partial_output_open(path, CUT_PARTIAL_FILE, 0666, &partial, err);
+    if (status == CUT_OK) status = cut_file_write(partial.file, bytes, path, err);
+    return cut_partial_output_close(&partial, status, err);
+}
+
 static cut_status save(const cut_plan *plan, const cutline_options *options, const cut_slice *slice,
                        cut_error *err) {
     const char *path = options->values[CUT_OPTION_SAVE];
     cut_arena arena = {0};
-    const char *partial = cut_arena_printf(&arena, "%s.%d.partial", path, (int)getpid());
     cut_written_slice written = cut_slice_write(slice, &arena);
     cut_bytes bytes;
     cut_status status = check_target(path, err);
+    if (status == CUT_OK) status = cut_options_check_output(options, plan, NULL, err);
     if (status == CUT_OK) status = cut_plan_pack(plan, &written, &arena, &bytes, err);
-    if (status == CUT_OK &&
-        (cut_file_save(partial, bytes, err) != CUT_OK || rename(partial, path) != 0)) {
-        status = cut_fail_with_errno(err, "write", path);
-        unlink(partial);
-    }
+    if (status == CUT_OK) status = write_whole(path, bytes, err);
     if (status == CUT_OK) warn_if_moved(plan, path, &options->observer, &arena);
     cut_arena_free(&arena);
     return status;

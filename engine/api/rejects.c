@@ -1,4 +1,5 @@
 /* engine/api/rejects.c: the quarantined records, as a table. */
+#include "engine/api/output.h"
 #include "engine/api/session.h"
 
 enum { NODE, WHERE, REASON, ENCODING, RECORD, KEY, WIDTH };
@@ -111,5 +112,8 @@ cutline_status cutline_rejects(cutline_session *session, cutline_options *option
         status = CUT_FAIL(
             cut_thread_error(), CUT_BAD_REQUEST,
             "each of a group's stores has its own rejects; give its folder, on its worker");
+    if (status == CUT_OK)
+        status = cut_options_check_output(options, cut_session_plan(session), session->view->store,
+                                          cut_thread_error());
     return cut_deliver(status, &self->result, options, "jsonl", out);
 }

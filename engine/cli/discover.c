@@ -5,6 +5,7 @@
 #include "base/number_text.h"
 #include "engine/cli/command.h"
 #include "engine/cli/terminal.h"
+#include "engine/writers/guard.h"
 
 #include <fcntl.h>
 #include <libgen.h>
@@ -36,11 +37,24 @@ static cut_status find_folder(const char *path, cut_arena *arena, const char **o
     return *out ? CUT_OK : cut_fail_with_errno(err, "write", path);
 }
 
+static cut_status check_place(const char *path, const char *folder, const char *text,
+                              cut_error *err) {
+    cut_plan *plan = NULL;
+    cut_status status = cut_plan_parse(text, path, folder, &plan, err);
+    if (status == CUT_OK)
+        status =
+            cut_guard_data(&(cut_output_place){cut_address_of_path(path), NULL}, plan, NULL, err);
+    cut_plan_free(plan);
+    return status;
+}
+
 static cut_status save_new(const char *path, cut_bytes text, cut_error *err) {
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0) return cut_fail_with_errno(err, "write", path);
     cut_status status = cut_file_write(file, text, path, err);
+    if (status == CUT_OK && fsync(file) != 0) status = cut_fail_with_errno(err, "write", path);
     close(file);
+    if (status == CUT_OK) status = cut_sync_name(path, err);
     if (status != CUT_OK) unlink(path);
     if (status == CUT_OK)
         (void)fprintf(stderr,
@@ -66,6 +80,8 @@ cutline_status cut_run_discover(const cut_invocation *call) {
     if (status == CUT_OK && path)
         status = find_folder(path, &call->options->arena, &request.graph_folder, err);
     if (status == CUT_OK) status = cut_discover(&request, &graph, err);
+    if (status == CUT_OK && path)
+        status = check_place(path, request.graph_folder, cut_buffer_text(&graph), err);
     if (status == CUT_OK) {
         cut_terminal_finish(CUTLINE_OK);
         status = path ? save_new(path, cut_bytes_of(&graph), err)

@@ -6,6 +6,7 @@
 #include "engine/serve/snapshot_folder.h"
 #include "engine/writers/connector.h"
 #include "engine/writers/folder.h"
+#include "engine/writers/guard.h"
 
 #define LOOK_EVERY_US (CUT_SECOND_US / 5)
 
@@ -76,9 +77,17 @@ static cut_status parse_folder(const cut_plan *plan, cut_arena *arena, cut_addre
     return status;
 }
 
+static cut_status guard_folder(const cut_plan *plan, const cut_address *folder, cut_arena *arena,
+                               cut_error *err) {
+    cut_output_place place = {*folder, cut_arena_printf(arena, "features/20250101T000000Z/rows.%s",
+                                                        plan->snapshots.format)};
+    return cut_guard_data(&place, plan, NULL, err);
+}
+
 static cut_status find_folder(const cut_plan *plan, cut_arena *arena, cut_address *out,
                               cut_error *err) {
     cut_status status = parse_folder(plan, arena, out, err);
+    if (status == CUT_OK) status = guard_folder(plan, out, arena, err);
     if (status == CUT_OK && (out->kind || cut_format_is_columnar(plan->snapshots.format))) {
         cut_address files = *out;
         files.kind = out->kind ? out->kind : plan->snapshots.format;

@@ -1,7 +1,9 @@
 #include "engine/writers/connector.h"
 
+#include "base/partial.h"
 #include "ingest/connectors/job.h"
 
+#include <libgen.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -87,9 +89,24 @@ static cut_status upload(cut_status status, int file, const cut_address *address
     return status;
 }
 
+/* A connector stages its output beside the target, or in the temporary folder for an upload. */
+static void clear_staging_folder(const cut_address *address) {
+    if (!cut_uri_is_path(&address->uri)) {
+        cut_clear_leftovers(cut_temporary_folder());
+        return;
+    }
+    char *path = realpath(address->uri.path, NULL);
+    if (!path) path = cut_copy_text(address->uri.path);
+    cut_clear_leftovers(dirname(path));
+    free(path);
+}
+
 cut_status cut_result_send(cut_result *result, const cut_address *address, const char *format,
                            const cut_observer *observer, cut_error *err) {
-    if (cut_format_is_columnar(format)) return send_rows(result, address, format, observer, err);
+    if (cut_format_is_columnar(format)) {
+        clear_staging_folder(address);
+        return send_rows(result, address, format, observer, err);
+    }
     int file = -1;
     cut_status status = cut_connector_find(address, &(cut_connector){0}, err);
     if (status == CUT_OK) status = cut_file_open_temporary(&file, err);

@@ -1,7 +1,7 @@
 /* engine/writers/file.c: delivers a result to a file, an address, or standard output. */
 #include "base/file.h"
+#include "base/partial.h"
 #include "base/suggest.h"
-#include "base/timestamp.h"
 #include "engine/writers/connector.h"
 #include "engine/writers/format.h"
 
@@ -21,9 +21,8 @@ typedef struct {
     const cut_format *format;
     const char *name;
     int file;
-    char *target;       /* With links resolved; NULL unless it is a regular file. */
-    cut_buffer partial; /* The name that it has until it is whole. */
-    cut_buffer header;  /* Held back, so that an early failure prints nothing. */
+    cut_partial_output partial; /* Zeroed unless it is a regular file. */
+    cut_buffer header;          /* Held back, so that an early failure prints nothing. */
     cut_table_text table;
 } destination;
 
@@ -66,23 +65,20 @@ static cut_status open_destination(destination *to, const char *path, cut_error 
     bool exists = stat(path, &about) == 0;
     if (exists && !S_ISREG(about.st_mode)) {
         to->file = open(path, O_WRONLY | O_CLOEXEC);
-    } else {
-        to->target = realpath(path, NULL);
-        if (!to->target) to->target = cut_copy_text(path);
-        cut_buffer_printf(&to->partial, "%s.%lx.partial", to->target, (unsigned long)cut_now_us());
-        to->file = open(cut_buffer_text(&to->partial), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                        exists ? about.st_mode & 0777 : 0666);
+        return to->file >= 0 ? CUT_OK : cut_fail_with_errno(err, "write", path);
     }
-    return to->file >= 0 ? CUT_OK : cut_fail_with_errno(err, "write", path);
+    char *resolved = realpath(path, NULL);
+    cut_status status =
+        cut_partial_output_open(resolved ? resolved : path, CUT_PARTIAL_FILE,
+                                exists ? about.st_mode & 0777 : 0666, &to->partial, err);
+    to->file = to->partial.file;
+    free(resolved);
+    return status;
 }
 
 static cut_status close_destination(destination *to, cut_status status, cut_error *err) {
-    if (to->file < 0) return status;
-    if (status == CUT_OK && to->target &&
-        (fdatasync(to->file) != 0 || rename(to->partial.bytes, to->target) != 0))
-        status = cut_fail_with_errno(err, "write", to->name);
-    if (status != CUT_OK && to->target) unlink(to->partial.bytes);
-    close(to->file);
+    if (to->partial.path) return cut_partial_output_close(&to->partial, status, err);
+    if (to->file >= 0) close(to->file);
     return status;
 }
 
@@ -105,7 +101,7 @@ static cut_status write_bytes(void *context, const char *bytes, size_t size, cut
     to->header.size = 0;
     if (status == CUT_OK) status = put(to, (cut_bytes){bytes, size}, err);
     /* The disk works while we do, and leaves little for the sync at the end. */
-    if (to->target) (void)sync_file_range(to->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    if (to->partial.path) (void)sync_file_range(to->file, 0, 0, SYNC_FILE_RANGE_WRITE);
     return status;
 }
 
@@ -133,8 +129,6 @@ static cut_status write_text(cut_result *result, destination to, const char *for
     cut_status status = opens ? open_destination(&to, to.name, err) : CUT_OK;
     if (status == CUT_OK) status = write_all(result, &to, observer, err);
     if (opens) status = close_destination(&to, status, err);
-    free(to.target);
-    cut_buffer_free(&to.partial);
     cut_buffer_free(&to.header);
     cut_buffer_free(&to.table.lines);
     return status;
@@ -153,16 +147,22 @@ static cut_status print(cut_result *result, const char *format, const cut_observ
     return cut_result_write_open(result, STDOUT_FILENO, "the output", format, observer, err);
 }
 
+cut_status cut_output_address(const char *written, cut_arena *arena, cut_address *out,
+                              cut_error *err) {
+    *out = cut_address_of_path(written);
+    return strstr(written, "://") || cut_find_options(written)
+               ? cut_address_parse(written, ".", arena, out, err)
+               : CUT_OK;
+}
+
 cut_status cut_result_write(cut_result *result, const char *path, const char *format,
                             const char *usual_format, const cut_observer *observer,
                             cut_error *err) {
     if (!path || is_standard_output(path))
         return print(result, format ? format : usual_format, observer, err);
     cut_arena arena = {0};
-    cut_address address = {{.scheme = "", .host = "", .path = path}, ".", path, NULL};
-    cut_status status = strstr(path, "://") || cut_find_options(path)
-                            ? cut_address_parse(path, ".", &arena, &address, err)
-                            : CUT_OK;
+    cut_address address;
+    cut_status status = cut_output_address(path, &arena, &address, err);
     bool is_path = cut_uri_is_path(&address.uri);
     if (status == CUT_OK && !is_path && !address.kind)
         status = CUT_FAIL(err, CUT_BAD_REQUEST, "%s is not a file; give a path, or one in s3://",

@@ -1,12 +1,10 @@
 #include "engine/writers/folder.h"
 
-#include "base/timestamp.h"
+#include "base/partial.h"
 #include "engine/writers/connector.h"
 #include "ingest/connectors/job.h"
 
-#include <dirent.h>
 #include <libgen.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #define MANIFEST "manifest.json"
@@ -92,37 +90,20 @@ static cut_status fill_folder(writing *at, const cut_address *folder, cut_error 
     return status;
 }
 
-/* Each is first renamed, in one step, since a writer that was only frozen could else publish what
- * is left of it. */
-static void clear_earlier_tries(writing *at, const char *above, const char *start,
-                                const char *own) {
-    DIR *entries = opendir(above);
-    for (const struct dirent *entry = NULL; entries && (entry = readdir(entries));) {
-        if (strncmp(entry->d_name, start, strlen(start)) == 0 &&
-            !strchr(entry->d_name + strlen(start), '.') &&
-            rename(cut_arena_printf(&at->arena, "%s/%s", above, entry->d_name), own) == 0)
-            cut_remove_tree(own);
-    }
-    if (entries) closedir(entries);
-}
-
 static cut_status write_locally(writing *at, const cut_address *folder, bool *is_new,
                                 cut_error *err) {
     const char *path = folder->uri.path;
+    const char *above = dirname(cut_arena_printf(&at->arena, "%s", path));
     *is_new = access(path, F_OK) != 0;
     if (!*is_new) return CUT_OK;
-    const char *above = dirname(cut_arena_printf(&at->arena, "%s", path));
-    const char *start = cut_arena_printf(&at->arena, ".partial.%s.",
-                                         basename(cut_arena_printf(&at->arena, "%s", path)));
-    cut_address partial = *folder;
-    partial.shown = partial.uri.path =
-        cut_arena_printf(&at->arena, "%s/%s%lx", above, start, (unsigned long)cut_now_us());
-    clear_earlier_tries(at, above, start, partial.uri.path);
-    cut_status status = cut_make_folders(partial.uri.path, err);
-    if (status == CUT_OK) status = fill_folder(at, &partial, err);
-    if (status == CUT_OK) status = cut_publish_folder(partial.uri.path, path, err);
-    if (status != CUT_OK) cut_remove_tree(partial.uri.path);
-    return status;
+    cut_status status = cut_make_folders(above, err);
+    if (status != CUT_OK) return status;
+    cut_partial_output partial;
+    status = cut_partial_output_open(path, CUT_PARTIAL_HIDDEN_FOLDER, 0777, &partial, err);
+    cut_address staged = *folder;
+    staged.shown = staged.uri.path = partial.path;
+    if (status == CUT_OK) status = fill_folder(at, &staged, err);
+    return cut_partial_output_close(&partial, status, err);
 }
 
 /* An object store renames no folder, so there the manifest, which comes last, says it is whole. */

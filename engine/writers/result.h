@@ -4,6 +4,7 @@
 
 #include "base/arrow.h"
 #include "engine/evaluate.h"
+#include "ingest/connectors/address.h"
 
 typedef struct cut_result cut_result;
 struct cut_result {
@@ -16,7 +17,15 @@ struct cut_result {
     bool is_for_spreadsheet; /* It may then be written only as CSV, with no text as a formula. */
 };
 
-/* path may be an address; it is NULL for standard output, and a file appears whole or not at all.
+static inline cut_address cut_address_of_path(const char *path) {
+    return (cut_address){{.scheme = "", .host = "", .path = path}, ".", path, NULL};
+}
+/* An output as it is written: a plain path, or an address. *out lives in arena, and borrows it. */
+cut_status cut_output_address(const char *written, cut_arena *arena, cut_address *out,
+                              cut_error *err);
+
+/* path may be an address; it is NULL for standard output, and a file appears whole and durable, or
+ * not at all.
  * format is NULL to go by the path's extension, or to use usual_format where there is no path. */
 cut_status cut_result_write(cut_result *result, const char *path, const char *format,
                             const char *usual_format, const cut_observer *observer, cut_error *err);
