@@ -72,7 +72,8 @@ CUTLINE_API cutline_status cutline_plan(const cutline_graph *graph, cutline_opti
 CUTLINE_API cutline_status cutline_ingest(const cutline_graph *graph, const char *store,
                                           cutline_options *options, char **text);
 
-/* A view of a store, which later ingests do not change until it is refreshed. */
+/* A view of a store, which later ingests do not change until it is refreshed. Opening and
+ * refreshing refuse a store whose ingest has not finished, unless it was opened with "stale". */
 typedef struct cutline_session cutline_session;
 
 CUTLINE_API cutline_status cutline_session_open(const char *store, cutline_options *options,

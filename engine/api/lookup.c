@@ -1,6 +1,7 @@
 /* engine/api/lookup.c: one entity at one cut, as JSON. */
 #include "base/suggest.h"
 #include "base/timestamp.h"
+#include "engine/api/cuts.h"
 #include "engine/api/requests.h"
 #include "engine/api/session.h"
 #include "engine/group/forward.h"
@@ -106,11 +107,12 @@ cut_status cut_session_get_all(cutline_session *session, const cut_names *keys,
     cut_status status = cut_options_check_one_cut(&options, CUT_GET_OPTIONS, "get", err);
     if (status == CUT_OK) status = cut_view_check_has_all_nodes(session->view, err);
     if (status == CUT_OK) status = prepare_lookups(session, options, err);
+    int64_t cut_us = session->has_cut ? session->cut_us : cut_now_us();
+    if (status == CUT_OK)
+        status = cut_options_time(options, CUT_OPTION_CUT, cut_session_plan(session), &cut_us, err);
     if (status != CUT_OK) return status;
     cut_lookup lookup = {.keys = *keys,
-                         .cut_us = options->cuts.count > 0 ? options->cuts.items[0]
-                                   : session->has_cut      ? session->cut_us
-                                                           : cut_now_us(),
+                         .cut_us = cut_us,
                          .columns = options->values[CUT_OPTION_COLUMNS],
                          .role = options->values[CUT_OPTION_ROLE]};
     if (session->view->roster) {

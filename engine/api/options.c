@@ -65,13 +65,15 @@ void cutline_options_free(cutline_options *options) {
     free(options);
 }
 
-static cut_status parse_time(const char *text, int64_t *out, cut_error *err) {
-    bool is_now = strcmp(text, "now") == 0;
-    if (is_now) *out = cut_now_us();
-    if (is_now || cut_timestamp_parse(text, strlen(text), NULL, out)) return CUT_OK;
-    return CUT_FAIL(err, CUT_BAD_REQUEST,
-                    "%s is not a time; write 2025-01-31, 2025-01-31T12:00:00Z or now",
-                    cut_quote(cut_bytes_of_text(text)).text);
+static cut_status add_time(cutline_options *options, cut_option option, const char *text,
+                           cut_error *err) {
+    cut_given_time time = {option, strcmp(text, "now") == 0 ? NULL : text, cut_now_us()};
+    if (time.text && !cut_timestamp_parse(text, strlen(text), NULL, &time.as_utc_us))
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "%s is not a time; write 2025-01-31, 2025-01-31T12:00:00Z or now",
+                        cut_quote(cut_bytes_of_text(text)).text);
+    CUT_ARENA_PUSH(&options->arena, options->times, time);
+    return CUT_OK;
 }
 
 static cut_status parse_size(const char *text, int64_t *out, cut_error *err) {
@@ -105,22 +107,14 @@ static cut_status parse_shard(const char *text, cut_shard *out, cut_error *err) 
 
 static cut_status parse_value(cutline_options *options, cut_option option, char *value,
                               cut_error *err) {
-    int64_t *number = &options->numbers[option];
-    cut_duration duration = {0};
-    cut_status status = CUT_OK;
     switch (option) {
     case CUT_OPTION_CUT:
-        status = parse_time(value, number, err);
-        if (status == CUT_OK) CUT_ARENA_PUSH(&options->arena, options->cuts, *number);
-        return status;
     case CUT_OPTION_FROM:
     case CUT_OPTION_TO:
-    case CUT_OPTION_CHANGED_SINCE: return parse_time(value, number, err);
-    case CUT_OPTION_EVERY:
-        status = cut_duration_parse(value, &duration, err);
-        *number = duration.us;
-        return status;
-    case CUT_OPTION_MEMORY: return parse_size(value, number, err);
+    case CUT_OPTION_CHANGED_SINCE:
+    case CUT_OPTION_COMPLETE_UNTIL: return add_time(options, option, value, err);
+    case CUT_OPTION_EVERY: return cut_duration_parse(value, &options->every, err);
+    case CUT_OPTION_MEMORY: return parse_size(value, &options->memory_bytes, err);
     case CUT_OPTION_SHARD: return parse_shard(value, &options->shard, err);
     case CUT_OPTION_SLICE_KEY: CUT_ARENA_PUSH(&options->arena, options->keys, value); return CUT_OK;
     case CUT_OPTION_REBUILD:
@@ -194,7 +188,9 @@ cut_status cut_options_check(cutline_options **options, cut_option_set allowed, 
 cut_status cut_options_check_one_cut(cutline_options **options, cut_option_set allowed,
                                      const char *call, cut_error *err) {
     cut_status status = cut_options_check(options, allowed, call, err);
-    return status == CUT_OK && (*options)->cuts.count > 1
+    size_t cuts = 0;
+    CUT_EACH(time, (*options)->times) cuts += time->option == CUT_OPTION_CUT;
+    return status == CUT_OK && cuts > 1
                ? CUT_FAIL(err, CUT_BAD_REQUEST, "%s takes one cut; give only one", call)
                : status;
 }

@@ -61,7 +61,9 @@ typedef uint64_t cut_option_set;
 #define CUT_RANGE_OPTIONS (CUT_ONLY(FROM) | CUT_ONLY(TO) | CUT_ONLY(EVERY))
 #define CUT_OUTPUT_OPTIONS (CUT_ONLY(OUTPUT) | CUT_ONLY(FORMAT) | CUT_ONLY(SPREADSHEET))
 #define CUT_DEFAULT_OPTIONS (CUT_SLICE_OPTIONS | CUT_ONLY(CUT))
-#define CUT_ROW_OPTIONS (CUT_ONLY(CUT) | CUT_RANGE_OPTIONS | CUT_ONLY(NO_LABELS) | CUT_ONLY(ROLE))
+#define CUT_ROW_OPTIONS                                                                            \
+    (CUT_ONLY(CUT) | CUT_RANGE_OPTIONS | CUT_ONLY(COMPLETE_UNTIL) | CUT_ONLY(NO_LABELS) |          \
+     CUT_ONLY(ROLE))
 #define CUT_SNAPSHOT_OPTIONS                                                                       \
     (CUT_SLICE_OPTIONS | CUT_ROW_OPTIONS | CUT_OUTPUT_OPTIONS | CUT_ONLY(FINAL_ONLY))
 #define CUT_EXPORT_OPTIONS                                                                         \
@@ -74,7 +76,7 @@ typedef uint64_t cut_option_set;
 #define CUT_SQL_PLAN_OPTIONS (CUT_ROW_OPTIONS | CUT_ONLY(SPINE) | CUT_ONLY(DIALECT))
 #define CUT_GET_OPTIONS (CUT_ONLY(CUT) | CUT_ONLY(COLUMNS) | CUT_ONLY(ROLE))
 #define CUT_CALLER_OPTIONS (CUT_ONLY(TOKEN_FILE) | CUT_ONLY(TLS_CA))
-#define CUT_SESSION_OPTIONS (CUT_ONLY(MEMORY) | CUT_CALLER_OPTIONS)
+#define CUT_SESSION_OPTIONS (CUT_ONLY(MEMORY) | CUT_ONLY(STALE) | CUT_CALLER_OPTIONS)
 #define CUT_WRITING_OPTIONS                                                                        \
     (CUT_SLICE_OPTIONS | CUT_ONLY(MEMORY) | CUT_ONLY(REBUILD) | CUT_ONLY(KEEP_BOTH) |              \
      CUT_ONLY(RETRY_REJECTS))
@@ -95,11 +97,19 @@ typedef struct {
     cut_arrow_stream stream;
 } cut_given_table;
 
+/* engine/api/cuts.h makes instants of these. */
+typedef struct {
+    cut_option option;
+    const char *text; /* NULL if as_utc_us is the instant, whatever the zone. */
+    int64_t as_utc_us;
+} cut_given_time;
+
 struct cutline_options {
     cut_option_set given;
     const char *values[CUT_OPTIONS];
-    int64_t numbers[CUT_OPTIONS]; /* Of those that are times, durations or sizes. */
-    cut_times cuts;
+    CUT_LIST(cut_given_time) times;
+    cut_duration every;
+    int64_t memory_bytes;
     cut_shard shard;
     cut_names keys, rebuilds, keeps_both;
     CUT_LIST(cut_given_table) tables;

@@ -31,41 +31,6 @@ cut_status cut_options_audience(const cutline_options *options, const cut_plan *
     return cut_check_node_role(*out, cut_plan_parent(plan), err);
 }
 
-static int compare_times(const void *left, const void *right) {
-    return cut_cell_compare(CUT_TIMESTAMP, *(const cut_cell *)left, *(const cut_cell *)right);
-}
-
-static cut_status add_range(const cutline_options *options, cut_times *out, cut_error *err) {
-    if ((options->given & CUT_RANGE_OPTIONS) != CUT_RANGE_OPTIONS || options->cuts.count > 0)
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "a range of cuts needs all of --from, --to and --every, and no --cut");
-    int64_t from = options->numbers[CUT_OPTION_FROM];
-    int64_t to = options->numbers[CUT_OPTION_TO];
-    if (to < from) return CUT_FAIL(err, CUT_BAD_REQUEST, "--to is before --from; swap them");
-    for (int64_t cut = from; cut <= to && out->count <= CUT_MOST_CUTS;
-         cut += options->numbers[CUT_OPTION_EVERY])
-        CUT_PUSH(*out, cut);
-    return CUT_OK;
-}
-
-cut_status cut_options_cuts(const cutline_options *options, cut_times *out, cut_error *err) {
-    cut_status status = options->given & CUT_RANGE_OPTIONS ? add_range(options, out, err) : CUT_OK;
-    CUT_EACH(cut, options->cuts) CUT_PUSH(*out, *cut);
-    if (status != CUT_OK || out->count == 0) return status;
-    if (out->count > CUT_MOST_CUTS)
-        return CUT_FAIL(
-            err, CUT_BAD_REQUEST,
-            "that is more than %d cuts, the limit; space them further apart, or use a spine",
-            CUT_MOST_CUTS);
-    qsort(out->items, out->count, sizeof(int64_t), compare_times);
-    size_t count = 1;
-    CUT_EACH(cut, *out) {
-        if (*cut != out->items[count - 1]) out->items[count++] = *cut;
-    }
-    out->count = count;
-    return CUT_OK;
-}
-
 cut_status cut_options_spine(cutline_options *options, const cut_plan *plan,
                              cut_snapshot_request *request, cut_error *err) {
     const char *path = options->values[CUT_OPTION_SPINE];
@@ -80,7 +45,7 @@ cut_status cut_options_spine(cutline_options *options, const cut_plan *plan,
 }
 
 cut_status cut_options_limits(const cutline_options *options, cut_limits *out, cut_error *err) {
-    return cut_limits_from_budget((size_t)options->numbers[CUT_OPTION_MEMORY], out, err);
+    return cut_limits_from_budget((size_t)options->memory_bytes, out, err);
 }
 
 static cut_status refuse_node(const cut_plan *plan, const char *name, cut_error *err) {

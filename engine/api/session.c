@@ -1,6 +1,8 @@
 #include "engine/api/session.h"
 
 #include "base/timestamp.h"
+#include "engine/api/cuts.h"
+#include "engine/api/output.h"
 #include "engine/api/requests.h"
 #include "engine/group/roster.h"
 #include "engine/group/shard_files.h"
@@ -21,18 +23,19 @@ cutline_session *cut_session_switch(cutline_session *session, cut_store_view *vi
     return session;
 }
 
-static void warn_if_unfinished(const cutline_session *session, const cut_observer *observer) {
-    cut_store_shape shape = cut_store_measure(session->view->store);
-    if (shape.is_finished || session->view->roster) return;
-    if (shape.writer == CUT_NO_WRITER) {
-        cut_warn(
-            observer,
-            "the last ingest into %s did not finish, so the store may lack records; run it again",
-            session->folder);
-    } else {
-        cut_warn(observer, "%s is still catching up with its sources, so it may lack records",
-                 session->folder);
-    }
+/* One of a group's stores is refused later, with better advice. */
+static cut_status check_is_finished(const cut_store *store, const char *folder, cut_error *err) {
+    cut_store_shape shape = cut_store_measure(store);
+    if (shape.is_finished || cut_slice_is_partition(cut_store_slice(store))) return CUT_OK;
+    if (shape.writer == CUT_NO_WRITER)
+        return CUT_FAIL(err, CUT_IO,
+                        "the last ingest into %s did not finish, so the store lacks records; run "
+                        "it again, or read what is there with --stale",
+                        folder);
+    return CUT_FAIL(err, CUT_IO,
+                    "%s is still catching up with its sources, so it lacks records; wait for that, "
+                    "or read what is there with --stale",
+                    folder);
 }
 
 static cut_status open_view(const cutline_session *session, cut_store_view **out, cut_error *err) {
@@ -47,7 +50,10 @@ static cut_status open_view(const cutline_session *session, cut_store_view **out
     cut_store *store = NULL;
     cut_status status = cut_check_is_folder(session->folder, err);
     if (status == CUT_OK) status = cut_store_open(session->folder, &session->limits, &store, err);
+    if (status == CUT_OK && !session->takes_stale)
+        status = check_is_finished(store, session->folder, err);
     if (status == CUT_OK) *out = cut_view_new(store);
+    if (status != CUT_OK) cut_store_free(store);
     return status;
 }
 
@@ -85,10 +91,10 @@ cutline_status cutline_session_open(const char *store, cutline_options *options,
     session->folder = cut_copy_text(store);
     cut_status status = cut_options_check(&options, CUT_SESSION_OPTIONS, "opening a session", err);
     session->token_file = copy_option(options, CUT_OPTION_TOKEN_FILE);
+    session->takes_stale = cut_has_option(options, CUT_OPTION_STALE);
     session->ca_file = copy_option(options, CUT_OPTION_TLS_CA);
     if (status == CUT_OK) status = cut_options_limits(options, &session->limits, err);
     if (status == CUT_OK) status = (cut_status)cutline_session_refresh(session);
-    if (status == CUT_OK) warn_if_unfinished(session, &options->observer);
     if (status != CUT_OK) cutline_session_free(session);
     *out = status == CUT_OK ? session : NULL;
     return (cutline_status)status;
@@ -115,11 +121,13 @@ cutline_status cutline_session_set_defaults(cutline_session *session, cutline_op
     if (status == CUT_OK)
         status = cut_options_slice(options, cut_session_plan(session), &slice, err);
     if (status == CUT_OK) status = cut_check_slice(session->view->store, slice, err);
+    if (status == CUT_OK)
+        status = cut_options_time(options, CUT_OPTION_CUT, cut_session_plan(session),
+                                  &session->cut_us, err);
     cut_slice_free(status == CUT_OK ? session->slice : slice);
     if (status != CUT_OK) return (cutline_status)status;
     session->slice = slice;
-    session->has_cut = options->cuts.count > 0;
-    session->cut_us = options->numbers[CUT_OPTION_CUT];
+    session->has_cut = cut_has_option(options, CUT_OPTION_CUT);
     return CUTLINE_OK;
 }
 
@@ -134,12 +142,14 @@ static cut_status make_request(cutline_session *session, cutline_options *option
     *request = (cut_snapshot_request){.view = cut_view_hold(session->view),
                                       .final_only = cut_has_option(options, CUT_OPTION_FINAL_ONLY)};
     status = cut_view_check_has_all_nodes(session->view, err);
+    if (status == CUT_OK)
+        status = cut_options_check_output(options, plan, session->view->store, err);
     if (status == CUT_OK) status = cut_options_audience(options, plan, &request->audience, err);
     if (status == CUT_OK) status = cut_options_slice(options, plan, &request->slice, err);
     if (status == CUT_OK && !request->slice) request->slice = cut_slice_copy(session->slice);
     if (status == CUT_OK)
         cut_options_narrow(options, cut_store_slice(session->view->store), &request->slice);
-    if (status == CUT_OK) status = cut_options_cuts(options, &request->cuts, err);
+    if (status == CUT_OK) status = cut_options_times(options, plan, request, err);
     if (status == CUT_OK) status = cut_options_spine(options, plan, request, err);
     if (request->cuts.count == 0)
         CUT_PUSH(request->cuts, session->has_cut     ? session->cut_us
@@ -211,10 +221,11 @@ cutline_status cutline_export(cutline_session *session, cutline_options *options
 cut_status cut_session_open_query(cutline_session *session, const char *sql,
                                   cutline_options *options, cut_result **out, cut_error *err) {
     cut_query query = {sql, cut_has_option(options, CUT_OPTION_HISTORY),
-                       cut_has_option(options, CUT_OPTION_CHANGED_SINCE),
-                       options->numbers[CUT_OPTION_CHANGED_SINCE]};
+                       cut_has_option(options, CUT_OPTION_CHANGED_SINCE), 0};
     cut_snapshot_request *request = NULL;
-    cut_status status = make_request(session, options, &request, err);
+    cut_status status = cut_options_time(options, CUT_OPTION_CHANGED_SINCE,
+                                         cut_session_plan(session), &query.changed_since_us, err);
+    if (status == CUT_OK) status = make_request(session, options, &request, err);
     if (status != CUT_OK) return status;
     json_t *manifest =
         cut_has_option(options, CUT_OPTION_OUTPUT) ? cut_manifest_of_request(request) : NULL;

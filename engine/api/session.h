@@ -7,6 +7,7 @@
 struct cutline_session {
     char *folder;               /* Or the address of a worker. */
     char *token_file, *ca_file; /* For that; or NULL. */
+    bool takes_stale;           /* It may read a store whose ingest has not finished. */
     cut_limits limits;
     cut_store_view *view;
     cut_slice *slice; /* The default, or NULL. */

@@ -31,6 +31,8 @@ cutline_status cut_run_verify(const cut_invocation *call);
 cutline_status cut_run_forget(const cut_invocation *call);
 cutline_status cut_run_discover(const cut_invocation *call);
 cutline_status cut_run_demo(const cut_invocation *call);
+/* For a command that reports on a store, and gives no features. */
+void cut_allow_unfinished(const cut_invocation *call);
 /* With no command, it lists them all. */
 cutline_status cut_print_help(const cut_command *command);
 /* Writes to standard output. */

@@ -56,6 +56,10 @@ static cutline_status run_ingest(const cut_invocation *call) {
     return status;
 }
 
+void cut_allow_unfinished(const cut_invocation *call) {
+    (void)cutline_options_set(call->session_options, "stale", NULL);
+}
+
 static cutline_status with_session(const cut_invocation *call,
                                    cutline_status (*use)(const cut_invocation *call,
                                                          cutline_session *session)) {
@@ -127,9 +131,11 @@ static cutline_status run_query(const cut_invocation *call) {
 }
 static cutline_status run_get(const cut_invocation *call) { return with_session(call, look_up); }
 static cutline_status run_status(const cut_invocation *call) {
+    cut_allow_unfinished(call);
     return with_session(call, show_status);
 }
 static cutline_status run_rejects(const cut_invocation *call) {
+    cut_allow_unfinished(call);
     return with_session(call, list_rejects);
 }
 
@@ -175,7 +181,7 @@ const cut_command cut_commands[] = {
      "  cutline query --store shop.store --slice-percent 1 \\\n"
      "    'select customer_id, max(amount) from orders group by customer_id'\n"},
     {"shell", "Run queries one after another, with a default slice and cut.", NULL, false, true,
-     CUT_DEFAULT_OPTIONS | CUT_SESSION_OPTIONS, cut_run_shell,
+     CUT_DEFAULT_OPTIONS | CUT_ONLY(COMPLETE_UNTIL) | CUT_SESSION_OPTIONS, cut_run_shell,
      "Inside it, \\? lists its commands.\n\n"
      "Example:\n"
      "  cutline shell --store shop.store --slice-percent 1\n"},

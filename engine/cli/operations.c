@@ -5,12 +5,13 @@
 #include "engine/forget.h"
 #include "engine/group/member.h"
 #include "engine/serve/service.h"
+#include "engine/writers/guard.h"
 #include "state/copy.h"
 
 static cut_status run_service(cut_ingest_request request, cut_http_settings http,
                               cutline_options *options, cut_error *err) {
     cut_option_set for_groups = CUT_ONLY(ADVERTISE) | CUT_ONLY(TLS_CA);
-    size_t memory_bytes = (size_t)options->numbers[CUT_OPTION_MEMORY];
+    size_t memory_bytes = (size_t)options->memory_bytes;
     if (request.store.plan->group.uri)
         return cut_member_run(&request, http,
                               &(cut_member_settings){options->values[CUT_OPTION_ADVERTISE],
@@ -50,6 +51,17 @@ static cutline_status report_verified(const cut_invocation *call, cut_status sta
                                       store, (long)verified->rows, (long)verified->aggregates));
 }
 
+/* A store that cannot be opened is left for the copy to report. */
+static cut_status check_copy_target(const char *source, const char *target,
+                                    const cut_limits *limits, cut_error *err) {
+    cut_store *store = NULL;
+    if (cut_store_open(source, limits, &store, err) != CUT_OK) return CUT_OK;
+    cut_status status = cut_guard_data(&(cut_output_place){cut_address_of_path(target), "CUTLINE"},
+                                       cut_store_plan(store), store, err);
+    cut_store_free(store);
+    return status;
+}
+
 static cutline_status copy_store(const cut_invocation *call, const char *source,
                                  const char *target) {
     cut_error *err = cut_thread_error();
@@ -57,6 +69,7 @@ static cutline_status copy_store(const cut_invocation *call, const char *source,
     cut_verified verified;
     cut_status status = cut_options_limits(call->session_options, &limits, err);
     if (status == CUT_OK) status = cut_check_is_folder(call->operands.items[0], err);
+    if (status == CUT_OK) status = check_copy_target(source, target, &limits, err);
     if (status == CUT_OK)
         status = cut_store_copy(source, target, &limits, &call->options->observer, &verified, err);
     return report_verified(call, status, target, &verified);
@@ -72,6 +85,7 @@ cutline_status cut_run_restore(const cut_invocation *call) {
 cutline_status cut_run_verify(const cut_invocation *call) {
     cutline_session *session = NULL;
     cut_verified verified;
+    cut_allow_unfinished(call);
     cut_status status =
         (cut_status)cutline_session_open(call->store, call->session_options, &session);
     if (status == CUT_OK)

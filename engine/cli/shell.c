@@ -1,6 +1,8 @@
 /* engine/cli/shell.c: a session at a prompt. */
 #include "base/suggest.h"
 #include "base/timestamp.h"
+#include "base/vocabulary.h"
+#include "engine/api/cuts.h"
 #include "engine/api/session.h"
 #include "engine/cli/command.h"
 #include "engine/cli/line_editor.h"
@@ -21,23 +23,45 @@ static const char help[] =
     "\\cut T             the cut; `off` for the graph's, or now\n"
     "\\history on        a row for each event; `off` to stop\n"
     "\\since T           only the entities with a row since T; `off` to stop\n"
+    "\\complete T        the data is whole up to T, for labels; `off` for the watermarks\n"
     "\\d                 the tables; with a name, its columns\n"
     "\\refresh           see what was ingested since the shell began\n"
     "\\q                 leave, as Ctrl-D does\n";
 
-enum { SLICE, CUT, HISTORY, SINCE, DESCRIBE, REFRESH, QUIT, HELP };
-static const char *const commands[] = {"\\slice",   "\\cut", "\\history", "\\since", "\\d",
-                                       "\\refresh", "\\q",   "\\?",       NULL};
+enum { SLICE, CUT, HISTORY, SINCE, COMPLETE, DESCRIBE, REFRESH, QUIT, HELP };
+static const char *const commands[] = {"\\slice", "\\cut",     "\\history", "\\since", "\\complete",
+                                       "\\d",     "\\refresh", "\\q",       "\\?",     NULL};
 
 typedef struct {
     cutline_session *session;
     bool history, is_done;
-    char *since;
+    char *since, *complete_until; /* As typed; or NULL. */
     cut_word_list words;
     cut_buffer statement, prompt;
     bool is_in_quotes; /* At the statement's end. */
     cut_line_editor *editor;
 } shell;
+
+/* Flags that the shell was started with, or that belong to other commands, keep their names. */
+static cut_term_name name_in_shell(const char *term) {
+    static const char *const names[] = {"--changed-since",
+                                        "\\since", //
+                                        "--complete-until",
+                                        "\\complete", //
+                                        "--cut",
+                                        "\\cut", //
+                                        "--history",
+                                        "\\history on", //
+                                        "--slice-keys",
+                                        "\\slice keys", //
+                                        "--slice-percent",
+                                        "\\slice", //
+                                        NULL};
+    cut_term_name name = cut_vocabulary_look_up(names, term);
+    if (!*name.text && strcmp(term, "--final-only") != 0)
+        (void)snprintf(name.text, sizeof name.text, term[0] == '-' ? "%s" : "`%s`", term);
+    return name;
+}
 
 static void list_words(shell *self) {
     self->words.count = 0;
@@ -66,9 +90,11 @@ static cutline_status set_cut(shell *self, cutline_options *options, const char 
         cutline_status status = strcmp(argument, "off") == 0
                                     ? CUTLINE_OK
                                     : cutline_options_set(options, "cut", argument);
+        if (status == CUTLINE_OK)
+            status = (cutline_status)cut_options_time(options, CUT_OPTION_CUT, plan,
+                                                      &session->cut_us, cut_thread_error());
         if (status != CUTLINE_OK) return status;
-        session->has_cut = options->cuts.count > 0;
-        session->cut_us = options->numbers[CUT_OPTION_CUT];
+        session->has_cut = cut_has_option(options, CUT_OPTION_CUT);
     }
     char cut[CUT_TIMESTAMP_TEXT_BYTES] = "now";
     if (session->has_cut || plan->has_cut_date)
@@ -77,13 +103,17 @@ static cutline_status set_cut(shell *self, cutline_options *options, const char 
     return CUTLINE_OK;
 }
 
-static cutline_status set_since(shell *self, cutline_options *options, const char *argument) {
+static cutline_status set_time(const shell *self, cutline_options *options, cut_option option,
+                               const char *argument, char **kept) {
     bool is_off = strcmp(argument, "off") == 0;
     cutline_status status =
-        is_off ? CUTLINE_OK : cutline_options_set(options, "changed-since", argument);
+        is_off ? CUTLINE_OK : cutline_options_set(options, cut_option_names[option], argument);
+    if (status == CUTLINE_OK)
+        status = (cutline_status)cut_options_time(options, option, cut_session_plan(self->session),
+                                                  &(int64_t){0}, cut_thread_error());
     if (status != CUTLINE_OK) return status;
-    free(self->since);
-    self->since = is_off ? NULL : cut_copy_text(argument);
+    free(*kept);
+    *kept = is_off ? NULL : cut_copy_text(argument);
     return CUTLINE_OK;
 }
 
@@ -95,7 +125,9 @@ static cutline_status run_command(shell *self, cutline_options *options, char *l
     switch (cut_choose("command", name, commands, cut_thread_error())) {
     case SLICE: return set_slice(self, options, argument);
     case CUT: return set_cut(self, options, argument);
-    case SINCE: return set_since(self, options, argument);
+    case SINCE: return set_time(self, options, CUT_OPTION_CHANGED_SINCE, argument, &self->since);
+    case COMPLETE:
+        return set_time(self, options, CUT_OPTION_COMPLETE_UNTIL, argument, &self->complete_until);
     case HISTORY:
         choice = cut_choose("setting", argument, switches, cut_thread_error());
         if (choice >= 0) self->history = choice;
@@ -116,6 +148,7 @@ static cutline_status run_query(const shell *self, cutline_options *options, con
     cutline_options_set(options, "format", "table");
     if (self->history) cutline_options_set(options, "history", NULL);
     if (self->since) cutline_options_set(options, "changed-since", self->since);
+    if (self->complete_until) cutline_options_set(options, "complete-until", self->complete_until);
     cutline_status status = cutline_query(self->session, sql, options, NULL);
     if (status == CUTLINE_OK) printf("%.1f ms\n", (double)(cut_steady_us() - start_us) / 1000);
     return status;
@@ -207,14 +240,19 @@ static cutline_status converse(shell *self) {
 }
 
 cutline_status cut_run_shell(const cut_invocation *call) {
-    shell self = {0};
+    const char *complete_until = call->options->values[CUT_OPTION_COMPLETE_UNTIL];
+    shell self = {.complete_until = complete_until ? cut_copy_text(complete_until) : NULL};
+    call->options->given &= ~CUT_ONLY(COMPLETE_UNTIL);
     cutline_status status = cutline_session_open(call->store, call->session_options, &self.session);
     if (status == CUTLINE_OK) status = cutline_session_set_defaults(self.session, call->options);
+    cut_vocabulary_set_for_thread(name_in_shell);
     if (status == CUTLINE_OK) status = converse(&self);
+    cut_vocabulary_set_for_thread(NULL);
     cutline_session_free(self.session);
     cut_buffer_free(&self.statement);
     cut_buffer_free(&self.prompt);
     free((void *)self.words.items);
     free(self.since);
+    free(self.complete_until);
     return status;
 }

@@ -43,7 +43,7 @@ static cutline_options *read_lookup_options(cut_wire *wire) {
     cutline_options *options = cutline_options_new();
     int64_t cut_us = (int64_t)cut_wire_number(wire);
     wire->damaged |= !cut_timestamp_fits(cut_us);
-    CUT_ARENA_PUSH(&options->arena, options->cuts, cut_us);
+    CUT_ARENA_PUSH(&options->arena, options->times, (cut_given_time){CUT_OPTION_CUT, NULL, cut_us});
     for (size_t i = 0; i < CUT_COUNT_OF(names); i++) {
         bool is_given = cut_wire_number(wire);
         const char *value = cut_wire_text_in(wire, &options->arena);

@@ -3,11 +3,14 @@
 #include "ingest/spine.h"
 #include "base/key_text.h"
 #include "ingest/arrow/table.h"
+#include "ingest/local_cuts.h"
 
 #include <strings.h>
 
 typedef struct {
     cut_spine_reader reader;
+    const cut_plan *plan;
+    cut_zone *zone; /* Of the cuts. The other columns pass through as they are. */
     size_t parts;
     cut_arrow_table table;
     CUT_LIST(cut_arrow_column) columns; /* The key's parts, the cut, and the others. */
@@ -33,8 +36,10 @@ static cut_status read_rows(cut_spine_reader *reader, cut_batch *out, cut_error 
         for (size_t i = 0; i < self->columns.count; i++) {
             cut_arrow_value value;
             cut_arrow_read(&self->table, &self->columns.items[i], &value);
+            records->zone = i == self->parts ? self->zone : NULL;
             cut_arrow_put(records, i, &value);
         }
+        records->zone = NULL;
         cut_cell cut;
         if (!cut_records_get(records, self->parts, &cut))
             cut_records_fault(records, "it has no cut_date; give it one");
@@ -48,13 +53,16 @@ static cut_status read_rows(cut_spine_reader *reader, cut_batch *out, cut_error 
     *out = cut_builder_view(&records->rows, &self->scratch);
     out->width = self->columns.count;
     cut_spine_join_key(out, self->parts, &self->scratch);
-    return CUT_OK;
+    cut_status status = cut_local_cuts_check(self->plan, self->zone, err);
+    if (status != CUT_OK) cut_error_prefix(err, "the spine's cut_date");
+    return status;
 }
 
 static void free_reader(cut_spine_reader *reader) {
     arrow_spine *self = (arrow_spine *)reader;
     cut_arrow_table_close(&self->table);
     cut_records_free(&self->records);
+    cut_zone_free(self->zone);
     cut_arena_free(&self->arena);
     cut_arena_free(&self->scratch);
     free(self);
@@ -95,6 +103,7 @@ cut_status cut_spine_open_table(const cut_plan *plan, cut_arrow_stream *stream, 
     const cut_node *parent = cut_plan_parent(plan);
     arrow_spine *self = cut_alloc(1, sizeof *self);
     *self = (arrow_spine){.reader = {.read = read_rows, .free = free_reader},
+                          .plan = plan,
                           .parts = parent->key.parts.count,
                           .row_count = rows_before,
                           .node.date_key = CUT_NO_COLUMN,
@@ -114,7 +123,9 @@ cut_status cut_spine_open_table(const cut_plan *plan, cut_arrow_stream *stream, 
             add_column(self, find_column(&self->table, "cut_date"), "cut_date", CUT_TIMESTAMP, err);
     for (int64_t i = 0; status == CUT_OK && i < self->table.schema.n_children; i++)
         status = add_passed(self, i, err);
-    return status == CUT_OK
-               ? cut_records_init(&self->records, &self->node, &self->options, false, err)
-               : status;
+    if (status == CUT_OK) status = cut_local_cuts_open(plan, &self->zone, err);
+    if (status == CUT_OK)
+        status = cut_records_init(&self->records, &self->node, &self->options, false, err);
+    for (size_t i = 0; status == CUT_OK && i < self->parts; i++) self->records.is_key[i] = true;
+    return status;
 }

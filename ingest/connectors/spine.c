@@ -84,7 +84,8 @@ static void part_options(connector_spine *self) {
     self->options = *kept;
     *kept = (cut_settings){0};
     CUT_EACH(option, self->options) {
-        if (strcmp(option->name, "date_format") != 0) CUT_ARENA_PUSH(&self->arena, *kept, *option);
+        if (strcmp(option->name, "date_format") != 0 && strcmp(option->name, "keys") != 0)
+            CUT_ARENA_PUSH(&self->arena, *kept, *option);
     }
 }
 

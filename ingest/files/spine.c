@@ -1,5 +1,6 @@
 /* ingest/files/spine.c: a spine in a CSV file. */
 #include "ingest/files/entity_file.h"
+#include "ingest/local_cuts.h"
 
 static cut_status list_passed(cut_entity_file *file, cut_error *err) {
     for (size_t index = 0; index < file->row.count; index++) {
@@ -20,7 +21,12 @@ static cut_status list_passed(cut_entity_file *file, cut_error *err) {
 
 static cut_status read_spine(cut_spine_reader *reader, cut_batch *out, cut_error *err) {
     cut_entity_file *file = (cut_entity_file *)reader;
-    return cut_entity_file_read(file, file->key->parts.count + 1 + reader->passed.count, out, err);
+    cut_status status =
+        cut_entity_file_read(file, file->key->parts.count + 1 + reader->passed.count, out, err);
+    if (status != CUT_OK) return status;
+    status = cut_local_cuts_check(file->plan, file->zone, err);
+    if (status != CUT_OK) cut_error_prefix(err, "%s: column cut_date", cut_input_path(file->input));
+    return status;
 }
 
 static void free_spine(cut_spine_reader *reader) {
@@ -31,6 +37,7 @@ static cut_status start_spine(cut_entity_file *file, cut_status status, cut_spin
                               cut_error *err) {
     file->reader = (cut_spine_reader){.read = read_spine, .free = free_spine};
     *out = &file->reader;
+    if (status == CUT_OK) status = cut_local_cuts_open(file->plan, &file->zone, err);
     if (status == CUT_OK)
         status = cut_csv_find_header(file->csv, file->columns, file->key->parts.count + 1,
                                      &file->row, err);
@@ -43,7 +50,7 @@ static cut_status start_spine(cut_entity_file *file, cut_status status, cut_spin
 cut_status cut_spine_open_path(const cut_plan *plan, const char *path, cut_spine_reader **out,
                                cut_error *err) {
     cut_entity_file *file = cut_entity_file_new(plan);
-    static const char *const options[] = {"encoding", "date_format", NULL};
+    static const char *const options[] = {"encoding", "date_format", "quote", "keys", NULL};
     return start_spine(file, cut_entity_file_open(file, path, options, err), out, err);
 }
 

@@ -19,6 +19,7 @@ def _parse(line: str) -> argparse.Namespace:
     parser.add_argument("--cut")
     parser.add_argument("--history", action="store_true")
     parser.add_argument("--changed-since")
+    parser.add_argument("--complete-until")
     parser.add_argument("--into", metavar="VARIABLE")
     return parser.parse_args(shlex.split(line))
 
@@ -37,7 +38,11 @@ def load_ipython_extension(shell: Any) -> None:
         given = _parse(line)
         session = _find_session(shell.user_ns, given.session)
         frame = session.query(
-            cell, given.cut, history=given.history, changed_since=given.changed_since
+            cell,
+            given.cut,
+            history=given.history,
+            changed_since=given.changed_since,
+            complete_until=given.complete_until,
         ).to_pandas()
         if given.into:
             shell.user_ns[given.into] = frame

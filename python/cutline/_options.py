@@ -20,6 +20,8 @@ def _text_of(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, timedelta):
+        if value == timedelta(days=value.days):
+            return f"{value.days}d"
         return f"{value.total_seconds():f}".removesuffix(".000000") + "s"
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
 

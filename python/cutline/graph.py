@@ -65,6 +65,7 @@ class Graph:
         every: str | timedelta | None = None,
         spine: Any = None,
         labels: bool = True,
+        complete_until: Time | None = None,
         role: str | None = None,
     ) -> str:
         """Each node's steps and the output columns, as text, json, dot or svg.
@@ -86,6 +87,7 @@ class Graph:
             to=end,
             every=every,
             no_labels=not labels,
+            complete_until=complete_until,
             role=role,
         ) as options:
             options.set_spine(spine)
@@ -102,12 +104,20 @@ class Graph:
         spine: Any = None,
         slice: Slice | None = None,
         labels: bool = True,
+        complete_until: Time | None = None,
         role: str | None = None,
     ) -> Result:
         """What `Session.export` would give, computed by the warehouse that has all the sources."""
         stream = ArrowStream()
         with Options(
-            slice, cut=cut, from_=start, to=end, every=every, no_labels=not labels, role=role
+            slice,
+            cut=cut,
+            from_=start,
+            to=end,
+            every=every,
+            no_labels=not labels,
+            complete_until=complete_until,
+            role=role,
         ) as options:
             options.set_spine(spine)
             options.call(

@@ -21,7 +21,8 @@ class Session:
     """Later ingests do not change what it sees until `refresh`. Threads may share one.
 
     `store` may be the address of a group's worker. Each call then sees the shards as they are.
-    A time is ISO 8601 text, a date or a datetime; one with no zone is in UTC.
+    A time is ISO 8601 text, a date or a datetime; one with no zone is in the graph's.
+    A store whose ingest has not finished is refused, unless `stale` is true.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class Session:
         store: PathLike,
         *,
         memory: str | None = None,
+        stale: bool = False,
         token_file: PathLike | None = None,
         tls_ca: PathLike | None = None,
     ) -> None:
@@ -38,7 +40,7 @@ class Session:
         self._cut: Time | None = None
         self._close = weakref.finalize(self, library.cutline_session_free, self._handle)
         is_address = "://" in str(store)
-        with Options(memory=memory, token_file=token_file, tls_ca=tls_ca) as options:
+        with Options(memory=memory, stale=stale, token_file=token_file, tls_ca=tls_ca) as options:
             options.call(
                 library.cutline_session_open,
                 c_text(str(store) if is_address else os.path.abspath(store)),
@@ -85,6 +87,7 @@ class Session:
         slice: Slice | None = None,
         shard: str | None = None,
         labels: bool = True,
+        complete_until: Time | None = None,
         final_only: bool = False,
         role: str | None = None,
     ) -> Result:
@@ -101,6 +104,7 @@ class Session:
             every=every,
             shard=shard,
             no_labels=not labels,
+            complete_until=complete_until,
             final_only=final_only,
             role=role,
         ) as options:
@@ -123,6 +127,7 @@ class Session:
         slice: Slice | None = None,
         shard: str | None = None,
         labels: bool = True,
+        complete_until: Time | None = None,
         final_only: bool = False,
         role: str | None = None,
     ) -> None:
@@ -139,6 +144,7 @@ class Session:
             every=every,
             shard=shard,
             no_labels=not labels,
+            complete_until=complete_until,
             final_only=final_only,
             role=role,
         ) as options:
@@ -157,6 +163,7 @@ class Session:
         history: bool = False,
         changed_since: Time | None = None,
         labels: bool = True,
+        complete_until: Time | None = None,
         role: str | None = None,
     ) -> Result:
         """A pick `from features`, or a new reduction of a node grouped by its key."""
@@ -166,6 +173,7 @@ class Session:
             history=history,
             changed_since=changed_since,
             no_labels=not labels,
+            complete_until=complete_until,
             role=role,
         ) as options:
             return self._result(options, library.cutline_query, c_text(sql))

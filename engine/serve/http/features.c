@@ -121,7 +121,7 @@ static cut_status look_up(asking *at, const char *const *names) {
                         "a request may have %d keys; split it into several", MOST_KEYS);
     /* All of the keys get the same moment. */
     status = set_option(at, "cut", "cut");
-    if (status == CUT_OK && at->options->cuts.count == 0)
+    if (status == CUT_OK && !cut_has_option(at->options, CUT_OPTION_CUT))
         status = (cut_status)cutline_options_set(at->options, "cut", "now");
     if (status == CUT_OK) status = set_columns(at);
     cut_names texts = {0};
