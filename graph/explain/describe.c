@@ -46,7 +46,8 @@ static json_t *describe_plan(const cut_plan *plan, const char *slice) {
         const cut_node *node = *each;
         json_array_append_new(nodes, describe_node(plan, node));
         if (cut_node_has_source(node) && cut_node_replaces(node) &&
-            cut_node_clock(node) == CUT_NO_COLUMN) {
+            cut_node_clock(node) == CUT_NO_COLUMN && node->known_key == CUT_NO_COLUMN &&
+            !node->is_static) {
             json_array_append_new(
                 notes, json_sprintf("%s has no date_key, so its later rows show at earlier cuts",
                                     node->name));

@@ -33,11 +33,13 @@ static void add_node_keys(cut_facts *facts, const cut_draft_node *node) {
                  {"known_key", node->known_key},
                  {"version_key", node->version_key},
                  {"slice", node->slice},
+                 {"static", node->is_static},
                  {"envelope", {node->source.debezium ? "debezium" : NULL, node->name.line}}};
     for (size_t i = 0; i < CUT_COUNT_OF(words); i++) {
         if (words[i].word.text) add_word(facts, node, words[i].key, 1, words[i].word);
     }
     add_words(facts, node, "primary_key", &node->primary_key);
+    add_words(facts, node, "label_column", &node->label_columns);
     add_words(facts, node, "exclude", &node->exclude);
     add_fragments(facts, node, "annotations", &node->annotations);
     add_fragments(facts, node, "filters", &node->filters);

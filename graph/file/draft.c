@@ -2,6 +2,8 @@
 
 #include "graph/file/sections.h"
 
+static const char *const truths[] = {"false", "true", NULL};
+
 cut_draft_node *cut_draft_find(const cut_draft *draft, const char *name, cut_error *err) {
     cut_suggestion suggestion = {.typed = name};
     CUT_EACH(node, draft->nodes) {
@@ -53,6 +55,7 @@ static cut_draft_node read_node(cut_document *document, const cut_yaml_map *grap
                                        "registry",
                                        "roles",
                                        "slice",
+                                       "static",
                                        NULL};
     const char *what = cut_arena_printf(document->arena, "node %s", entry->key.text);
     cut_yaml_map map = cut_yaml_as_map(document, entry->value, what, keys);
@@ -71,6 +74,8 @@ static cut_draft_node read_node(cut_document *document, const cut_yaml_map *grap
     cut_yaml_as_choice(document, cut_yaml_get(&map, "slice"), "value for slice",
                        (const char *const[]){"required", NULL});
     node.slice = read_word(document, &map, "slice");
+    if (cut_yaml_as_choice(document, cut_yaml_get(&map, "static"), "value for static", truths) == 1)
+        node.is_static = (cut_word){"true", cut_yaml_line(cut_yaml_get(&map, "static"))};
     node.annotations = cut_read_fragments(document, &map, "annotations", CUT_ANNOTATIONS);
     node.filters = cut_read_fragments(document, &map, "filters", CUT_CONDITIONS);
     node.deleted = cut_read_fragments(document, &map, "deleted", CUT_CONDITIONS);
@@ -79,7 +84,7 @@ static cut_draft_node read_node(cut_document *document, const cut_yaml_map *grap
     node.post_join_filters =
         cut_read_fragments(document, &map, "post_join_filters", CUT_CONDITIONS);
     node.reduce = cut_read_fragments(document, &map, "reduce", CUT_REDUCTIONS);
-    node.labels = cut_read_fragments(document, &map, "labels", CUT_LABELS);
+    node.labels = cut_read_labels(document, &map, &node.label_columns);
     return node;
 }
 
@@ -107,7 +112,6 @@ static cut_edge_end read_edge_end(cut_document *document, const cut_yaml_map *ed
 
 static cut_draft_edge read_edge(cut_document *document, cut_yaml value) {
     static const char *const keys[] = {"from", "to", "reduce", "as_of", NULL};
-    static const char *const truths[] = {"false", "true", NULL};
     static const char *const moments[] = {"cut", "event", NULL};
     cut_yaml_map map = cut_yaml_as_map(document, value, "an edge", keys);
     cut_draft_edge edge = {.line = cut_yaml_line(value)};

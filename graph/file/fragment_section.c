@@ -6,6 +6,7 @@ typedef struct {
     const char *key;
     cut_fragment_kind kind;
     cut_fragments fragments;
+    cut_words *columns; /* For labels: where the terms that only name a column go. */
 } section;
 
 static void add(section *into, cut_fragment fragment) {
@@ -38,6 +39,12 @@ static bool is_scaffolding(const cut_term *term, const cut_statement *statement,
     return false;
 }
 
+static bool only_names_column(const cut_term *term, const cut_statement *statement,
+                              cut_windows windows) {
+    return term->value->kind == CUT_SYNTAX_COLUMN && !term->alias && !statement->where &&
+           windows.count == 0;
+}
+
 static void read_sql(section *into, cut_word sql, cut_windows windows) {
     cut_faults *faults = &into->document->faults;
     cut_statement statement;
@@ -62,6 +69,11 @@ static void read_sql(section *into, cut_word sql, cut_windows windows) {
     }
     CUT_EACH(term, statement.select) {
         if (is_scaffolding(term, &statement, into->kind)) continue;
+        if (into->columns && only_names_column(term, &statement, windows)) {
+            CUT_ARENA_PUSH(into->document->arena, *into->columns,
+                           (cut_word){term->value->name, sql.line});
+            continue;
+        }
         if (!term->alias)
             cut_fault(faults, sql.line,
                       "%s: each expression needs a name; end it with `as some_name`", into->key);
@@ -127,10 +139,17 @@ static void read_long_form(section *into, cut_yaml item) {
     CUT_EACH(sql, selects) read_sql(into, *sql, windows);
 }
 
-cut_fragments cut_read_fragments(cut_document *document, const cut_yaml_map *node, const char *key,
-                                 cut_fragment_kind kind) {
-    section into = {.document = document, .key = key, .kind = kind};
-    cut_yaml_list items = cut_yaml_as_list(document, cut_yaml_get(node, key));
+/* Such a name need not be valid SQL, as with `default` or `Loan Status`. */
+static bool declares_column(cut_document *document, const cut_yaml_map *node, const char *name) {
+    cut_yaml_map columns =
+        cut_yaml_as_map(document, cut_yaml_get(node, "columns"), "columns", NULL);
+    return cut_yaml_get(&columns, name) != NULL;
+}
+
+static cut_fragments read_section(section into, const cut_yaml_map *node) {
+    cut_document *document = into.document;
+    cut_fragment_kind kind = into.kind;
+    cut_yaml_list items = cut_yaml_as_list(document, cut_yaml_get(node, into.key));
     CUT_EACH(item, items) {
         if (cut_yaml_is_map(*item) && kind >= CUT_REDUCTIONS) {
             read_long_form(&into, *item);
@@ -139,11 +158,25 @@ cut_fragments cut_read_fragments(cut_document *document, const cut_yaml_map *nod
         cut_word sql =
             cut_yaml_as_word(document, *item, "SQL (put it in double quotes if it holds \": \")");
         if (!sql.text) break;
-        if (kind == CUT_REDUCTIONS && strcmp(sql.text, "auto") == 0) {
+        if (kind == CUT_LABELS && declares_column(document, node, sql.text)) {
+            CUT_ARENA_PUSH(document->arena, *into.columns, sql);
+        } else if (kind == CUT_REDUCTIONS && strcmp(sql.text, "auto") == 0) {
             add_family(&into, (cut_family){.kind = CUT_FAMILY_AUTO}, (cut_windows){0}, sql.line);
         } else {
             read_sql(&into, sql, (cut_windows){0});
         }
     }
     return into.fragments;
+}
+
+cut_fragments cut_read_fragments(cut_document *document, const cut_yaml_map *node, const char *key,
+                                 cut_fragment_kind kind) {
+    return read_section((section){.document = document, .key = key, .kind = kind}, node);
+}
+
+cut_fragments cut_read_labels(cut_document *document, const cut_yaml_map *node,
+                              cut_words *columns) {
+    return read_section(
+        (section){.document = document, .key = "labels", .kind = CUT_LABELS, .columns = columns},
+        node);
 }

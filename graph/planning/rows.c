@@ -106,6 +106,18 @@ static void list_stored(cut_planner *planner, cut_node *node) {
     cut_ids_add(stored, CUT_COLUMN_DELETES, planner->arena);
 }
 
+/* The annotations that are computed from such a column are labels too. */
+static void mark_label_columns(cut_planner *planner, const cut_planned *planned) {
+    CUT_EACH(name, planned->draft->label_columns) {
+        cut_column_id id = cut_planner_find(planner, planned, &planned->own, *name);
+        planner->plan->columns.items[id].is_label = true;
+    }
+    cut_plan_column *columns = planner->plan->columns.items;
+    CUT_EACH(id, planned->own) {
+        CUT_EACH(input, columns[*id].inputs) columns[*id].is_label |= columns[*input].is_label;
+    }
+}
+
 static void plan_columns(cut_planner *planner, cut_planned *planned) {
     cut_node *node = planned->node;
     const cut_draft_node *draft = planned->draft;
@@ -121,6 +133,7 @@ static void plan_columns(cut_planner *planner, cut_planned *planned) {
     }
     cut_planner_annotate(planner, planned, CUT_KIND_ANNOTATION, &draft->annotations,
                          &node->annotations);
+    if (!node->above) mark_label_columns(planner, planned);
     node->date_key = find_time(planner, planned, draft->date_key);
     node->known_key = find_time(planner, planned, draft->known_key);
     node->version_key = find_time(planner, planned, draft->version_key);

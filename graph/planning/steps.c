@@ -134,6 +134,9 @@ static void add_time(step_writer *writer, const cut_node *node) {
         if (node->above && node->as_of_event)
             cut_buffer_printf(&writer->text, " and <= %s",
                               cut_plan_name(plan, node->above->date_key));
+        if (cut_node_ranks_by_known(node))
+            cut_buffer_printf(&writer->text, ", of those that are known, and then by %s",
+                              cut_plan_name(plan, node->known_key));
         end_step(writer, "choose");
     }
     if (node->date_key != CUT_NO_COLUMN && (is_windowed || node->version_key != CUT_NO_COLUMN)) {
@@ -146,6 +149,8 @@ static void add_time(step_writer *writer, const cut_node *node) {
     }
     if (node->known_key == CUT_NO_COLUMN) return;
     cut_buffer_printf(&writer->text, "%s %s cut", cut_plan_name(plan, node->known_key), before);
+    if (node->above && node->as_of_event)
+        cut_buffer_printf(&writer->text, " and <= %s", cut_plan_name(plan, node->above->date_key));
     end_step(writer, "known");
 }
 

@@ -16,6 +16,7 @@ static const cut_node *add_node(cut_planner *planner, const cut_draft_node *draf
                        .line = draft->name.line,
                        .index = planner->plan->nodes.count,
                        .above = above,
+                       .is_static = draft->is_static.text != NULL,
                        .source = draft->source,
                        .readers = draft->readers};
     planner->nodes[node->index] = (cut_planned){.node = node, .draft = draft, .edge = edge};

@@ -10,7 +10,8 @@ path as (
 judged as (
     select node, line, case
         when node = (select parent from graph)
-            then 'it is the parent; put the label on the node whose rows lie ahead'
+            then 'it is the parent; put the label on the node whose rows lie ahead, or list '
+                 || 'just the name of a column or an annotation, as in `labels: [defaulted]`'
         when has_lookup then 'it is a lookup, or is below one'
         when not has_date then 'neither it nor a node between it and the parent has a date_key'
         when (select label_period from graph) is null
@@ -21,3 +22,8 @@ judged as (
 select line, printf('%s can have no labels: %s', node, reason) as message
 from judged
 where reason is not null
+union all
+select line, printf('only the parent can have a column as its label; reduce this one, as in '
+                    || '`max(%s) as some_name`', value)
+from node_keys
+where key = 'label_column' and node <> (select parent from graph)

@@ -14,3 +14,17 @@ select line, printf('%s is a label, and reading it here would leak the future; o
                     || 'post-join steps may read a label', label) as message
 from descent join columns using (id)
 where is_leak
+union all
+-- A label that is the parent's own column decides neither which rows there are nor what they join.
+select columns.line, printf('%s is a label, and a filter on it would decide which entities are '
+                            || 'served; use post_join_filters, which serving leaves out', input.name)
+from columns
+join lineage on column_id = columns.id
+join columns as input on input.id = input_id
+where columns.kind = 'filter' and input.is_label and input.kind in ('field', 'annotation')
+  and input.node = (select parent from graph)
+union all
+select keys.line, printf('%s is a label, so it cannot be %s, which features rest on', name,
+                         iif(use = 'from', 'the key of an edge', 'in the ' || use))
+from keys join columns on id = column_id
+where is_label and columns.node = (select parent from graph)

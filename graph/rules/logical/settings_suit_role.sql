@@ -1,9 +1,8 @@
 -- A node has no key that its place in the graph would leave without effect.
 with judged as (
     select node_keys.line, case
-        when key = 'known_key' and role in ('parent', 'looked up')
-            then 'known_key is for reduced and expanded nodes; on a parent or a lookup, make that '
-                 || 'column the version_key'
+        when key = 'static' and node in (select node from keys where use in ('date_key', 'version_key'))
+            then printf('%s is dated, so its rows do not hold at all times; remove `static`', node)
         when key = 'deleted' and position = 2 then '`deleted` takes one condition; join them with `or`'
         when key = 'deleted' and role in ('reduced', 'expanded')
              and node not in (select node from keys where use = 'version_key')
@@ -13,6 +12,6 @@ with judged as (
                         iif(above is null, 'it is the parent', 'its edge says `reduce: false`'))
     end as message
     from node_keys join tree using (node)
-    where key in ('known_key', 'deleted', 'reduce') and position <= 2
+    where key in ('static', 'deleted', 'reduce') and position <= 2
 )
 select * from judged where message is not null
