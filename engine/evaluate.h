@@ -43,6 +43,10 @@ cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
 void cut_evaluator_free(cut_evaluator *evaluator);
 /* Has it read a later view from the same writer. It need not still have the one before. */
 void cut_evaluator_move(cut_evaluator *evaluator, const cut_store *store);
+/* An audience that sees labels needs this first. It borrows the last cut at which each column is
+ * final (graph/finality.h). At later cuts the column is NULL, and no filter that reads it applies.
+ */
+void cut_evaluator_set_final_cuts(cut_evaluator *evaluator, const int64_t *last_final_us);
 const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator);
 
 /* Here and below, slice is NULL for the store's own, and one that reaches outside the store's is

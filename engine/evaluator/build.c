@@ -177,8 +177,8 @@ static void hold_whole_if_small(builder *at, cut_side *side) {
  * row or failed a filter. So its rows never have to be gathered first. */
 static void add_lookup(builder *at, cut_flow *flow, const cut_node *node) {
     cut_program *program = at->program;
-    cut_timing timing =
-        node->as_of_event ? (cut_timing){.date = {-CUT_FAR_US, 0}} : feature_timing(at->plan, node);
+    cut_timing timing = node->as_of_event ? (cut_timing){{-CUT_FAR_US, 0}, 0, true}
+                                          : feature_timing(at->plan, node);
     cut_side *side = cut_side_of_table(program, node, CUT_TABLE_ROWS, timing);
     if (node->as_of_event) side->axis = &event_time;
     cut_column_id key = key_to(flow, node);

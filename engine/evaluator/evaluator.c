@@ -10,6 +10,7 @@ struct cut_evaluator {
     const cut_plan *plan;
     cut_column_ids columns;
     cut_wanted wanted;
+    const int64_t *last_final_us;
     int64_t earliest_cut_us; /* An earlier one needs rows that retention dropped from this node. */
     const cut_node *thinned;
 
@@ -98,6 +99,10 @@ void cut_evaluator_free(cut_evaluator *evaluator) {
     free(evaluator);
 }
 
+void cut_evaluator_set_final_cuts(cut_evaluator *evaluator, const int64_t *last_final_us) {
+    evaluator->last_final_us = last_final_us;
+}
+
 const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator) {
     return &evaluator->columns;
 }
@@ -109,6 +114,8 @@ static cut_column_id entity_key(const cut_evaluator *evaluator) {
 static cut_program *new_program(const cut_evaluator *evaluator, const cut_observer *observer) {
     cut_program *program = cut_program_new(evaluator->store, evaluator->plan);
     CUT_EACH(id, evaluator->columns) CUT_ARENA_PUSH(&program->arena, program->outputs, *id);
+    CUT_ASSERT(evaluator->last_final_us || !evaluator->wanted.audience.labels);
+    if (evaluator->wanted.audience.labels) program->last_final_us = evaluator->last_final_us;
     program->watches_cuts =
         observer && observer->warn && evaluator->plan->closed == CUT_CLOSED_NEITHER;
     return program;

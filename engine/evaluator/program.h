@@ -85,6 +85,11 @@ typedef struct {
     cut_verdict verdict;
 } cut_post_join;
 
+/* The key that tells a row apart where a node's post-join steps run. */
+static inline cut_column_id cut_post_join_key(const cut_node *node) {
+    return node->role == CUT_LOOKED_UP ? node->above_key.id : node->key.id;
+}
+
 typedef enum {
     CUT_STEP_ADD_KEY,
     CUT_STEP_ADD_PARTS,
@@ -147,8 +152,9 @@ typedef struct {
     cut_limits limits;
     cut_axis axis;
     const cut_slice *slice;
-    cut_batch given;   /* Keys in table order, with their places. */
-    bool watches_cuts; /* For rows that fall exactly on one. */
+    cut_batch given;              /* Keys in table order, with their places. */
+    const int64_t *last_final_us; /* By column of the plan; NULL if no label is asked for. */
+    bool watches_cuts;            /* For rows that fall exactly on one. */
 
     CUT_LIST(cut_type) types; /* Of the plan's columns and then of its own, such as these. */
     cut_column_id from, to, tie, row, known;

@@ -63,7 +63,9 @@ static void prune_reduction(const pruner *at, cut_step *step, bool *live) {
     live[step->key] = true;
 }
 
-static void prune_post_join(const pruner *at, const cut_post_join *post_join, bool *live) {
+static void prune_post_join(const pruner *at, const cut_step *step, bool *live) {
+    const cut_post_join *post_join = &step->post_join;
+    live[cut_post_join_key(step->node)] = true; /* For a failure to name. */
     if (post_join->verdict == CUT_MARK_UNKNOWN) live[at->program->known] = false;
     CUT_EACH(filter, post_join->filters) cut_expression_mark_inputs(*filter, live);
     for (size_t i = post_join->annotations.count; i-- > 0;) {
@@ -85,7 +87,7 @@ static void prune_step(const pruner *at, cut_step *step, bool *live) {
     case CUT_STEP_SAME_KEY: live[step->node->key.id] = live[step->node->above_key.id] = true; break;
     case CUT_STEP_JOIN: prune_join(at, step, live); break;
     case CUT_STEP_REDUCE: prune_reduction(at, step, live); break;
-    case CUT_STEP_POST_JOIN: prune_post_join(at, &step->post_join, live); break;
+    case CUT_STEP_POST_JOIN: prune_post_join(at, step, live); break;
     case CUT_STEP_TO_SCRATCH:
         cut_program_set_shape(at->program, step->scratch);
         memcpy(live, step->scratch->live, at->program->types.count);

@@ -1,6 +1,7 @@
 /* engine/evaluator/reduce.c: gives each row the reductions of its side's rows. A row that holds at
  * many cuts asks a question only at those where the answer can change, and is split there. */
 #include "engine/evaluator/answer.h"
+#include "engine/evaluator/failure.h"
 #include "engine/evaluator/rows.h"
 #include "engine/evaluator/worker.h"
 
@@ -51,14 +52,15 @@ static cut_batch picked_rows(const reducing *at, cut_arena *arena) {
     return rows;
 }
 
-static cut_status compute_outputs(const reducing *at, cut_batch *answers, cut_arena *arena) {
+static cut_status compute_outputs(const reducing *at, cut_cell *cuts, cut_batch *answers,
+                                  cut_arena *arena) {
     const cut_reduction *reduction = &at->step->reduction;
     const cut_column *on_cut = cut_batch_find(answers, reduction->on_cut);
     for (size_t i = 0; on_cut && i < answers->rows; i++) {
         if (on_cut->cells[i].integer > 0) at->worker->on_cut = at->step->side->node;
     }
     answers->columns[answers->width++] =
-        (cut_column){.id = CUT_COLUMN_CUT, .type = CUT_TIMESTAMP, .cells = at->questions.cuts};
+        (cut_column){.id = CUT_COLUMN_CUT, .type = CUT_TIMESTAMP, .cells = cuts};
     CUT_EACH(output, reduction->outputs) {
         cut_column column;
         if (cut_expression_evaluate(output->expression, answers, arena, &column, at->err) !=
@@ -73,6 +75,45 @@ static cut_status compute_outputs(const reducing *at, cut_batch *answers, cut_ar
     return CUT_OK;
 }
 
+/* Answers the questions from first up to end. */
+static cut_status answer(const reducing *at, const cut_batch *right, size_t first, size_t end,
+                         cut_arena *arena, cut_batch *answers) {
+    const cut_reduction *reduction = &at->step->reduction;
+    const cut_questions *all = &at->questions;
+    cut_questions some = {end - first, all->cuts + first, all->first + first, all->end + first};
+    cut_status status =
+        cut_answer(reduction, right, &some, reduction->outputs.count + 1, arena, answers, at->err);
+    CUT_EACH(asked, at->long_questions) {
+        if (status == CUT_OK && asked->question >= first && asked->question < end)
+            status = cut_answer_long_key(at->worker->program, at->step, asked->key, asked->position,
+                                         answers, asked->question - first, arena, at->err);
+    }
+    return status == CUT_OK ? compute_outputs(at, some.cuts, answers, arena) : status;
+}
+
+static cut_status try_questions(const reducing *at, const cut_batch *right, size_t first,
+                                size_t end) {
+    cut_arena arena = {0};
+    cut_status status = answer(at, right, first, end, &arena, &(cut_batch){0});
+    cut_arena_free(&arena);
+    return status;
+}
+
+/* Questions are answered many at a time, so the one that failed is found by halving them. */
+static cut_status name_failed_row(const reducing *at, const cut_batch *right) {
+    size_t first = 0;
+    for (size_t end = at->questions.count; end - first > 1;) {
+        size_t middle = first + (end - first) / 2;
+        *(try_questions(at, right, first, middle) == CUT_OK ? &first : &end) = middle;
+    }
+    cut_status status = try_questions(at, right, first, first + 1);
+    size_t row = 0;
+    while (at->asked[row] != first) row++;
+    cut_error_name_row(at->worker->program->plan, &at->left, at->left_rows[row], at->step->key,
+                       at->questions.cuts[first].integer, at->err);
+    return status == CUT_OK ? CUT_BAD_DATA : status;
+}
+
 static cut_status push_answers(reducing *at) {
     const cut_program *program = at->worker->program;
     const cut_step *step = at->step;
@@ -80,16 +121,10 @@ static cut_status push_answers(reducing *at) {
     cut_arena_reset(arena);
     cut_batch right = at->picks ? picked_rows(at, arena) : at->view.rows;
     cut_batch answers;
-    cut_status status = cut_answer(&step->reduction, &right, &at->questions,
-                                   step->reduction.outputs.count + 1, arena, &answers, at->err);
-    CUT_EACH(asked, at->long_questions) {
-        if (status == CUT_OK)
-            status = cut_answer_long_key(program, step, asked->key, asked->position, &answers,
-                                         asked->question, arena, at->err);
-    }
+    cut_status status = answer(at, &right, 0, at->questions.count, arena, &answers);
+    if (status == CUT_BAD_DATA) return name_failed_row(at, &right);
     if (status == CUT_OK && at->work >= MOST_WORK)
         status = cut_output_report(at->worker->output, at->err);
-    if (status == CUT_OK) status = compute_outputs(at, &answers, arena);
     if (status != CUT_OK) return status;
 
     cut_batch rows =

@@ -1,9 +1,14 @@
 #include "engine/evaluator/side.h"
 
+#include "base/timestamp.h"
 #include "graph/admit.h"
 
 static bool has_versions(const cut_side *side) {
     return !side->scratch && side->node && !side->is_index && cut_node_replaces(side->node);
+}
+
+static bool ranks_by_known(const cut_side *side) {
+    return has_versions(side) && cut_node_ranks_by_known(side->node);
 }
 
 static bool has_placeholders(const cut_side *side) {
@@ -91,15 +96,67 @@ static void bound_by_date(const cut_side *side, cut_view *view, const cut_cell *
                  : positions_of(side, &view->rows, date, 1 - window.low, arena);
 }
 
+static int compare_known(const void *left, const void *right, void *context) {
+    const cut_cell *known = context;
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    if (known[a].integer != known[b].integer) return known[a].integer < known[b].integer ? -1 : 1;
+    return a < b ? -1 : 1;
+}
+
+/* Records are stored by their clock and then in source order, but rank by when they became known
+ * before that. */
+static cut_batch rank_by_known(const cut_side *side, const cut_block *block, const cut_batch *rows,
+                               cut_arena *arena) {
+    const cut_column *clock = cut_batch_find(rows, cut_node_clock(side->node));
+    cut_cell *known = cut_batch_column(rows, side->node->known_key)->cells;
+    uint32_t *order = CUT_ARRAY(arena, uint32_t, rows->rows);
+    for (uint32_t row = 0; row < rows->rows; row++) order[row] = row;
+    for (size_t key = 0; key < block->keys.count; key++) {
+        size_t key_end = block->starts[key + 1];
+        for (size_t first = block->starts[key], end = first; first < key_end; first = end) {
+            while (end < key_end &&
+                   (!clock || clock->cells[end].integer == clock->cells[first].integer))
+                end++;
+            qsort_r(order + first, end - first, sizeof *order, compare_known, known);
+        }
+    }
+    return cut_batch_gather(rows, order, rows->rows, arena);
+}
+
+static cut_cell *known_positions(const cut_side *side, const cut_batch *rows, cut_arena *arena) {
+    const cut_column *known = cut_batch_column(rows, side->node->known_key);
+    cut_cell *positions = positions_of(side, rows, known->id, -side->timing.as_of, arena);
+    for (size_t row = 0; known->nulls && row < rows->rows; row++) {
+        if (known->nulls[row]) positions[row].integer = cut_axis_end(side->axis);
+    }
+    return positions;
+}
+
+/* A record takes over once it is known too. If one that ranks above it is known sooner, it gets
+ * that one's start, and so holds at no position. */
+static void take_over_when_known(const cut_side *side, const cut_block *block,
+                                 const cut_batch *rows, cut_cell *since, cut_arena *arena) {
+    const cut_cell *known = known_positions(side, rows, arena);
+    for (size_t key = 0; key < block->keys.count; key++) {
+        int64_t next = cut_axis_end(side->axis);
+        for (size_t row = block->starts[key + 1]; row-- > block->starts[key];) {
+            int64_t own = CUT_MAX(since[row].integer, known[row].integer);
+            next = since[row].integer = CUT_MIN(own, next);
+        }
+    }
+}
+
 /* The latest version is chosen first and judged second, so an older one never comes back. */
 static void bound_by_versions(const cut_side *side, const cut_block *block, cut_view *view,
                               cut_arena *arena) {
     size_t count = view->rows.rows;
     cut_column_id clock = cut_node_clock(side->node);
     int64_t begin = cut_axis_begin(side->axis);
-    const cut_cell *since =
-        clock == CUT_NO_COLUMN ? repeated(begin, count, arena)
-                               : positions_of(side, &view->rows, clock, -side->timing.as_of, arena);
+    cut_cell *since = clock == CUT_NO_COLUMN
+                          ? repeated(begin, count, arena)
+                          : positions_of(side, &view->rows, clock, -side->timing.as_of, arena);
+    if (ranks_by_known(side)) take_over_when_known(side, block, &view->rows, since, arena);
     cut_cell *until = CUT_ARRAY(arena, cut_cell, count);
     memcpy(until, since + 1, (count - 1) * sizeof(cut_cell));
     for (size_t key = 0; key < block->keys.count; key++) {
@@ -119,13 +176,9 @@ static void bound_by_versions(const cut_side *side, const cut_block *block, cut_
 }
 
 static void delay_until_known(const cut_side *side, cut_view *view, cut_arena *arena) {
-    const cut_column *known = cut_batch_column(&view->rows, side->node->known_key);
-    cut_cell *from = positions_of(side, &view->rows, known->id, -side->timing.as_of, arena);
-    for (size_t row = 0; row < view->rows.rows; row++) {
-        from[row].integer = cut_is_null(known, row)
-                                ? cut_axis_end(side->axis)
-                                : CUT_MAX(from[row].integer, view->from[row].integer);
-    }
+    cut_cell *from = known_positions(side, &view->rows, arena);
+    for (size_t row = 0; row < view->rows.rows; row++)
+        from[row].integer = CUT_MAX(from[row].integer, view->from[row].integer);
     view->from = from;
 }
 
@@ -171,6 +224,7 @@ cut_view cut_side_view(const cut_program *program, const cut_side *side, const c
         hide_repeats(side, block, &view, arena);
     } else if (has_versions(side)) {
         if (has_placeholders(side)) fill_placeholders(program, side, block, &view.rows, arena);
+        if (ranks_by_known(side)) view.rows = rank_by_known(side, block, &view.rows, arena);
         bound_by_versions(side, block, &view, arena);
     } else if (side->node && (side->node->date_key != CUT_NO_COLUMN || side->timing.heeds_known)) {
         bound_by_date(side, &view, &view.since, &view.until, arena);
@@ -196,14 +250,6 @@ static cut_window times_to_read(const cut_program *program, const cut_side *side
                         cut_axis_time(side->axis, to - 1) + offsets.high};
 }
 
-cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *program,
-                                const cut_side *side, const cut_long_key *key, int64_t from,
-                                int64_t to, cut_error *err) {
-    *stream = (cut_side_stream){.program = program, .side = side};
-    cut_window times = times_to_read(program, side, from, to);
-    return cut_key_stream_open(key, times.low, times.high, &stream->stream, err);
-}
-
 static cut_view view_of_one_key(cut_side_stream *stream, cut_batch rows) {
     uint32_t starts[] = {0, (uint32_t)rows.rows};
     return cut_side_view(stream->program, stream->side,
@@ -211,7 +257,79 @@ static cut_view view_of_one_key(cut_side_stream *stream, cut_batch rows) {
                          &stream->arena);
 }
 
+/* Adds rows to those that are carried, and carries on with the ones that are the latest known at
+ * some position from `from` up to `to`. Returns the clock of the latest at `from`, or INT64_MIN. */
+static int64_t carry_latest_known(cut_side_stream *stream, const cut_batch *more, int64_t from,
+                                  int64_t to) {
+    const cut_side *side = stream->side;
+    cut_arena *arena = &stream->arena;
+    cut_builder *now = &stream->carried[stream->current];
+    cut_builder *later = &stream->carried[stream->current ^= 1];
+    cut_builder_append(now, more);
+    cut_batch rows = cut_builder_view(now, arena);
+    uint32_t starts[] = {0, (uint32_t)rows.rows};
+    if (has_placeholders(side))
+        fill_placeholders(stream->program, side, &(cut_block){.starts = starts}, &rows, arena);
+    cut_view view = view_of_one_key(stream, rows);
+    size_t first = cut_lower_bound(view.until, 0, rows.rows, from + 1);
+    uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows.rows);
+    size_t count = 0;
+    for (size_t row = first; row < rows.rows && view.since[row].integer < to; row++) {
+        if (view.since[row].integer < view.until[row].integer) kept[count++] = (uint32_t)row;
+    }
+    cut_batch latest = cut_batch_gather(&view.rows, kept, count, arena);
+    /* The next placeholder takes its value from this one. A second copy of it changes nothing. */
+    cut_batch last = cut_batch_slice(&rows, rows.rows - 1, 1, arena);
+    cut_builder_clear(later);
+    cut_builder_append(later, &latest);
+    cut_builder_append(later, &last);
+    const cut_column *clock = cut_batch_find(&latest, cut_node_clock(side->node));
+    return clock && count > 0 && view.since[kept[0]].integer <= from ? clock->cells[0].integer
+                                                                     : INT64_MIN;
+}
+
+/* The latest known record may be of any age, so this reads ever further back until it has it. */
+static cut_status find_latest_known(cut_side_stream *stream, const cut_long_key *key, int64_t from,
+                                    int64_t to, cut_error *err) {
+    cut_window times = times_to_read(stream->program, stream->side, from, to);
+    for (int64_t reach_us = CUT_SECOND_US;; reach_us *= 64) {
+        int64_t first_us = cut_time_before(times.low, reach_us);
+        int64_t found_us = INT64_MIN;
+        cut_builder_clear(&stream->carried[stream->current]);
+        cut_key_stream *records = NULL;
+        cut_batch rows;
+        cut_status status = cut_key_stream_open(key, first_us, times.high, &records, err);
+        while (status == CUT_OK && (status = cut_key_stream_next(records, &rows, err)) == CUT_OK &&
+               rows.rows > 0) {
+            cut_arena_reset(&stream->arena);
+            found_us = carry_latest_known(stream, &rows, from, to);
+        }
+        cut_key_stream_free(records);
+        if (status != CUT_OK || found_us >= first_us) return status;
+    }
+}
+
+cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *program,
+                                const cut_side *side, const cut_long_key *key, int64_t from,
+                                int64_t to, cut_error *err) {
+    *stream = (cut_side_stream){.program = program, .side = side};
+    if (ranks_by_known(side)) return find_latest_known(stream, key, from, to, err);
+    cut_window times = times_to_read(program, side, from, to);
+    return cut_key_stream_open(key, times.low, times.high, &stream->stream, err);
+}
+
+/* Gives all that was found at once, and then turns to a builder with no rows. */
+static cut_view take_latest_known(cut_side_stream *stream) {
+    cut_builder *found = &stream->carried[stream->current];
+    cut_builder_clear(&stream->carried[stream->current ^= 1]);
+    return view_of_one_key(stream, cut_builder_view(found, &stream->arena));
+}
+
 cut_status cut_side_stream_next(cut_side_stream *stream, cut_view *out, cut_error *err) {
+    if (ranks_by_known(stream->side)) {
+        *out = take_latest_known(stream);
+        return CUT_OK;
+    }
     bool looks_ahead = stream->side->is_index || has_versions(stream->side);
     for (;;) {
         cut_arena_reset(&stream->arena);

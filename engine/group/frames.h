@@ -6,7 +6,7 @@
 #include "state/wire.h"
 
 /* It starts each question, and rises when questions or answers change. */
-enum { CUT_PROTOCOL = 1 };
+enum { CUT_PROTOCOL = 2 };
 
 typedef enum {
     CUT_FRAME_END,

@@ -19,6 +19,7 @@ void cut_part_encode(const cut_snapshot_request *request, const cut_part *part, 
                                query->has_changed_since,
                                query->changed_since_us};
     cut_buffer_add(out, numbers, sizeof numbers);
+    cut_buffer_add(out, request->watermarks.items, request->watermarks.count * sizeof(int64_t));
     cut_wire_add_text(out, query->sql);
     cut_wire_add_bytes(out, (const char *)request->cuts.items,
                        request->cuts.count * sizeof(int64_t));
@@ -93,6 +94,8 @@ static cut_query read_request(cut_wire *wire, cut_snapshot_request *request) {
     cut_wire_copy(wire, numbers, sizeof numbers);
     request->last_final_us = numbers[0];
     request->audience = (cut_audience){numbers[1] != 0, (cut_name_set)numbers[2]};
+    for (size_t i = 0; i < plan->nodes.count; i++)
+        CUT_PUSH(request->watermarks, (int64_t)cut_wire_number(wire));
     char *sql = cut_wire_text(wire);
     read_cuts(wire, &request->cuts);
     request->slice = cut_slice_decode(cut_wire_bytes(wire));

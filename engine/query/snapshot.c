@@ -3,12 +3,14 @@
 #include "base/timestamp.h"
 #include "engine/evaluator/wanted.h"
 #include "engine/group/gather.h"
+#include "graph/finality.h"
 
 typedef struct {
     cut_result result;
     cut_snapshot_request *request;
     cut_evaluator *evaluator;
     const cut_sink *sink;
+    const int64_t *final_cuts_us; /* By column of the request's plan. */
     /* Labels are final up to this cut, and this node's are the first that are not. */
     int64_t last_final_us;
     const cut_node *lagging;
@@ -29,6 +31,19 @@ void cut_snapshot_request_free(cut_snapshot_request *request) {
     free(request);
 }
 
+static void find_watermarks(cut_snapshot_request *request) {
+    const cut_store *store = request->view->store;
+    CUT_EACH(node, cut_store_plan(store)->nodes)
+        CUT_PUSH(request->watermarks, request->has_complete_until
+                                          ? request->complete_until_us
+                                          : cut_store_node_state(store, *node)->watermark_us);
+}
+
+/* A query's plan may have other nodes than the store's, but then it has no labels. */
+static const int64_t *final_cuts_of(snapshot *self, const cut_plan *plan) {
+    return cut_last_final_cuts(plan, self->request->watermarks.items, &self->arena);
+}
+
 static void find_last_final_cut(snapshot *self) {
     /* Only the labels that are shown call for a warning, but all decide which cuts are left out. */
     const cut_snapshot_request *request = self->request;
@@ -43,35 +58,38 @@ static void find_last_final_cut(snapshot *self) {
     cut_wanted wanted = cut_find_wanted(
         plan, request->final_only ? &readable : cut_evaluator_columns(self->evaluator),
         request->audience, &self->arena);
+    const int64_t *final_cuts_us = final_cuts_of(self, plan);
     self->last_final_us = INT64_MAX;
     CUT_EACH(node, plan->nodes) {
-        CUT_EACH(label, (*node)->labels.aggregates) {
-            if (!wanted.columns[label->id]) continue;
-            const cut_node *clock = cut_node_label_clock(*node);
-            int64_t watermark_us =
-                CUT_MAX(cut_store_node_state(self->request->view->store, clock)->watermark_us,
-                        CUT_EARLIEST_US);
-            int64_t last_us =
-                watermark_us - (label->window_us ? label->window_us : plan->label_period.us);
-            if (last_us >= self->last_final_us) continue;
-            self->last_final_us = last_us;
-            self->lagging = clock;
+        CUT_EACH(label, (*node)->labels.outputs) {
+            if (!wanted.columns[label->id] || final_cuts_us[label->id] >= self->last_final_us)
+                continue;
+            self->last_final_us = final_cuts_us[label->id];
+            self->lagging = cut_node_label_clock(*node);
         }
     }
 }
 
 static void warn_of_early_labels(const snapshot *self, const cut_observer *observer) {
     if (self->early_count == 0) return;
-    int64_t watermark_us =
-        cut_store_node_state(self->request->view->store, self->lagging)->watermark_us;
+    const cut_snapshot_request *request = self->request;
+    int64_t watermark_us = request->watermarks.items[self->lagging->index];
     char watermark[CUT_TIMESTAMP_TEXT_BYTES] = "none";
     if (watermark_us != INT64_MIN) cut_timestamp_format(watermark_us, watermark);
+    cut_error outcome;
+    if (request->final_only) cut_error_set(&outcome, "they are left out");
+    if (!request->final_only)
+        cut_error_set(&outcome, "they are NULL; --final-only leaves such cuts out; if the data is "
+                                "whole up to a later time, give that as --complete-until");
     cut_warn(observer,
              "the labels of %ld %s%s are not final, since their window ends after the watermark of "
              "%s (%s); %s",
-             (long)self->early_count, self->request->spine ? "spine row" : "cut",
-             self->early_count == 1 ? "" : "s", self->lagging->name, watermark,
-             self->request->final_only ? "they are left out" : "--final-only leaves such cuts out");
+             (long)self->early_count, request->spine ? "spine row" : "cut",
+             self->early_count == 1 ? "" : "s", self->lagging->name, watermark, outcome.message);
+}
+
+const int64_t *cut_snapshot_final_cuts(const cut_result *result) {
+    return ((const snapshot *)result)->final_cuts_us;
 }
 
 static cut_status read_spine(void *context, cut_batch *out, cut_error *err) {
@@ -202,7 +220,12 @@ cut_status cut_snapshot_open(cut_snapshot_request *request, const cut_column_ids
         .evaluator = cut_evaluator_new(request->view->store, plan, columns, request->audience)};
     *out = &self->result;
     self->last_final_us = request->last_final_us;
-    if (!request->is_part) find_last_final_cut(self);
+    if (!request->is_part) {
+        find_watermarks(request);
+        find_last_final_cut(self);
+    }
+    self->final_cuts_us = final_cuts_of(self, plan);
+    cut_evaluator_set_final_cuts(self->evaluator, self->final_cuts_us);
     CUT_EACH(id, *cut_evaluator_columns(self->evaluator))
         CUT_ARENA_PUSH(&self->arena, self->result.headings,
                        (cut_heading){cut_plan_name(plan, *id), cut_plan_type(plan, *id)});

@@ -32,8 +32,7 @@ typedef struct {
     /* For a shard's part of a group's result. Only the whole group knows which labels are final. */
     bool is_part;
     int64_t last_final_us;
-    cut_times
-        watermarks; /* By node: up to when its records are whole. Opening fills in a whole's. */
+    cut_times watermarks; /* For labels, by node. A part is given them, and any other finds them. */
 } cut_snapshot_request;
 
 void cut_snapshot_request_free(cut_snapshot_request *request);
@@ -45,6 +44,9 @@ static inline const cut_plan *cut_request_plan(const cut_snapshot_request *reque
  * when it fails, for the caller to free. */
 cut_status cut_snapshot_open(cut_snapshot_request *request, const cut_column_ids *columns,
                              cut_result **out, cut_error *err);
+
+/* Lends the last cut at which each column of the request's plan is final. */
+const int64_t *cut_snapshot_final_cuts(const cut_result *result);
 
 /* Adds a spine's other columns to those of the snapshot, and refuses a name that is taken. */
 cut_status cut_add_passed_headings(const cut_headings *passed, cut_headings *headings,

@@ -18,8 +18,11 @@ static cut_status fill_folder(void *context, const cut_address *folder, json_t *
     const char *format = cut_store_plan(order->view->store)->snapshots.format;
     const char *file = cut_arena_printf(&at->arena, "rows.%s", format);
     cut_snapshot_request *request = cut_alloc(1, sizeof *request);
+    /* A quiet node's own watermark stands still, but the graph's has gone on without it. */
     *request = (cut_snapshot_request){.view = cut_view_hold(order->view),
-                                      .audience.labels = order->labels};
+                                      .audience.labels = order->labels,
+                                      .has_complete_until = true,
+                                      .complete_until_us = order->watermark_us};
     CUT_PUSH(request->cuts, order->cut_us);
     json_object_update_new(manifest, cut_manifest_of_request(request));
     json_object_set_new(manifest, "watermark", cut_json_time(order->watermark_us));
