@@ -3,6 +3,8 @@
 #include "base/builder.h"
 #include "base/suggest.h"
 #include "base/timestamp.h"
+#include "engine/api/cuts.h"
+#include "engine/api/output.h"
 #include "engine/api/requests.h"
 #include "engine/api/session.h"
 #include "engine/evaluator/wanted.h"
@@ -122,7 +124,9 @@ static cut_status write_sql(sql_export *self, cutline_options *options, const cu
             cut_dialect_names[request->dialect]);
     self->asked = cut_alloc(1, sizeof *self->asked);
     cut_status status = cut_options_audience(options, plan, &request->audience, err);
-    if (status == CUT_OK) status = cut_options_cuts(options, &self->asked->cuts, err);
+    if (status == CUT_OK) status = cut_options_times(options, plan, self->asked, err);
+    request->has_complete_until = self->asked->has_complete_until;
+    request->complete_until_us = self->asked->complete_until_us;
     if (status == CUT_OK) status = cut_options_spine(options, plan, self->asked, err);
     if (status == CUT_OK)
         status = (self->asked->spine ? read_spine : list_cuts_and_keys)(self, slice, err);
@@ -160,6 +164,7 @@ cutline_status cutline_pushdown(const cutline_graph *graph, cutline_options *opt
     cut_buffer sql = {0};
     cut_result *result = NULL;
     cut_status status = cut_options_check(&options, CUT_PUSHDOWN_OPTIONS, "a pushdown", err);
+    if (status == CUT_OK) status = cut_options_check_output(options, plan, NULL, err);
     if (status == CUT_OK) status = cut_check_replay(plan, &options->observer, err);
     if (status == CUT_OK)
         status = cut_sql_sources_share(plan, &self.arena, &address, &self.request.dialect, err);

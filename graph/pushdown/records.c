@@ -4,11 +4,32 @@
 #include "graph/pushdown/writer.h"
 
 void cut_sql_add_order(cut_sql_writer *at, const cut_node *node, cut_texts *columns) {
-
     if (node->date_key != CUT_NO_COLUMN)
         cut_sql_add_once(at, columns, cut_sql_name(at, node->date_key));
     const cut_texts *position = &cut_sql_records_of(at, node)->position;
     CUT_EACH(column, *position) cut_sql_add_once(at, columns, *column);
+}
+
+/* A record is replaced once any that ranks above it is both dated and known. */
+static const char *write_known_versions(cut_sql_writer *at, const cut_node *node,
+                                        cut_sql_select *select, const cut_texts *key) {
+    cut_sql_records *records = &at->records[node->index];
+    const char *known = cut_sql_name(at, node->known_key);
+    const char *clock =
+        cut_node_clock(node) == CUT_NO_COLUMN ? known : cut_sql_name(at, cut_node_clock(node));
+    cut_texts order = {0};
+    cut_sql_add_once(at, &order, clock);
+    cut_sql_add_once(at, &order, known);
+    CUT_EACH(column, records->position) cut_sql_add_once(at, &order, *column);
+    records->replaced = cut_sql_new_name(at, CUT_SQL_TEXT(at, "%s_replaced_at", node->prefix));
+    CUT_SQL_ADD(at, select->conditions, "%s is not null", known);
+    CUT_ARENA_PUSH(at->arena, select->columns, "*");
+    CUT_SQL_ADD(at, select->columns,
+                "min(greatest(%s, %s)) over (partition by %s order by %s rows between unbounded "
+                "preceding and 1 preceding) as %s",
+                clock, known, cut_sql_join(at, key, ", "), cut_sql_order(at, &order, true),
+                records->replaced);
+    return cut_sql_step(at, node, "versions", select);
 }
 
 /* Adds to `standing` what must hold of the new column, if anything. */
@@ -21,6 +42,7 @@ static const char *write_versions(cut_sql_writer *at, const cut_node *node, cons
         CUT_ARENA_PUSH(at->arena, key, cut_sql_name(at, *part));
         CUT_SQL_ADD(at, select.conditions, "%s is not null", cut_sql_name(at, *part));
     }
+    if (cut_node_ranks_by_known(node)) return write_known_versions(at, node, &select, &key);
     bool is_dated = cut_node_clock(node) != CUT_NO_COLUMN;
     cut_texts order = {0};
     if (is_dated) cut_sql_add_once(at, &order, cut_sql_name(at, cut_node_clock(node)));
@@ -46,6 +68,7 @@ const cut_sql_records *cut_sql_records_of(cut_sql_writer *at, const cut_node *no
     if (records->step) return records;
     cut_sql_select kept = {.from = cut_sql_read(at, node, &records->position)};
     kept.from = cut_sql_annotate(at, node, "annotated", kept.from, &node->annotations, NULL);
+    records->annotated = kept.from;
     if (cut_node_replaces(node)) kept.from = write_versions(at, node, kept.from, &kept.conditions);
     if (node->deleted)
         CUT_ARENA_PUSH(
