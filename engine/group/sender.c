@@ -114,7 +114,8 @@ cut_status cut_sender_open(const cut_group *group, const char *relay_topic, cut_
     return status;
 }
 
-/* A batch's rows, by slot: that is, by stream and then by shard. */
+/* A batch's rows, by slot: that is, by stream and then by shard. One with no key stays with the
+ * shard that read it. */
 typedef struct {
     uint32_t *rows, *ends;
 } sorted_rows;
@@ -128,9 +129,10 @@ static sorted_rows sort_rows(cut_sender *self, const cut_batch *rows) {
     sorted_rows sorted = {CUT_ARRAY(&self->scratch, uint32_t, rows->rows),
                           CUT_ZEROED(&self->scratch, uint32_t, slots + 1)};
     for (size_t row = 0; row < rows->rows; row++) {
-        slot_of[row] =
-            (uint32_t)streams[row].integer * spec->shards +
-            cut_key_partition(spec->partitioner, spec->shards, keys->type, keys->cells[row]);
+        uint32_t shard = cut_is_null(keys, row) ? self->follower->options.partitions.index
+                                                : cut_key_partition(spec->partitioner, spec->shards,
+                                                                    keys->type, keys->cells[row]);
+        slot_of[row] = (uint32_t)streams[row].integer * spec->shards + shard;
         sorted.ends[slot_of[row] + 1]++;
     }
     for (size_t slot = 1; slot < slots; slot++) sorted.ends[slot] += sorted.ends[slot - 1];
