@@ -1,7 +1,9 @@
 #include "engine/query/selection.h"
 
 #include "base/suggest.h"
+#include "engine/evaluator/failure.h"
 #include "engine/query/ordering.h"
+#include "graph/finality.h"
 #include "graph/sql/bind.h"
 
 #include <strings.h>
@@ -135,10 +137,35 @@ static cut_status bind_statement(selection *self, const cut_statement *statement
     return status;
 }
 
+static cut_status fail(const selection *self, cut_batch rows, size_t row, const char *reason,
+                       cut_arena *arena, cut_error *err) {
+    const cut_plan *plan = cut_request_plan(self->request);
+    cut_key_add_column(&cut_plan_parent(plan)->key, &rows, arena);
+    cut_error_set(err, "cannot compute the query: %s", reason);
+    cut_error_name_row(plan, &rows, row, CUT_NO_COLUMN,
+                       cut_batch_column(&rows, CUT_COLUMN_CUT)->cells[row].integer, err);
+    return CUT_BAD_DATA;
+}
+
+/* It is NULL at the cuts after last_final_us. */
+static cut_status evaluate(const selection *self, const cut_expression *expression,
+                           int64_t last_final_us, const cut_batch *rows, cut_arena *arena,
+                           cut_column *out, cut_error *err) {
+    const char *const *reasons = cut_expression_try(expression, rows, arena, out);
+    const cut_cell *cuts = cut_batch_column(rows, CUT_COLUMN_CUT)->cells;
+    for (size_t row = 0; reasons && row < rows->rows; row++) {
+        if (reasons[row] && cuts[row].integer <= last_final_us)
+            return fail(self, *rows, row, reasons[row], arena, err);
+    }
+    *out = cut_column_while_final(*out, rows, last_final_us, arena);
+    return CUT_OK;
+}
+
+/* `where` sees an unfinished label as the NULL that it is, so `is null` finds those rows. */
 static cut_status keep_where(const selection *self, cut_batch *rows, cut_arena *arena,
                              cut_error *err) {
     cut_column truth;
-    cut_status status = cut_expression_evaluate(self->where, rows, arena, &truth, err);
+    cut_status status = evaluate(self, self->where, INT64_MAX, rows, arena, &truth, err);
     uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows->rows);
     size_t count = 0;
     for (uint32_t row = 0; row < rows->rows; row++) {
@@ -150,15 +177,17 @@ static cut_status keep_where(const selection *self, cut_batch *rows, cut_arena *
 
 static cut_status encode(void *context, const cut_batch *given, cut_buffer *out, cut_error *err) {
     const selection *self = context;
+    const int64_t *final_cuts_us = cut_snapshot_final_cuts(self->snapshot);
     cut_arena arena = {0};
     cut_batch rows = *given;
     cut_status status = self->where ? keep_where(self, &rows, &arena, err) : CUT_OK;
     cut_batch selected = {rows.rows, self->terms.count,
                           CUT_ARRAY(&arena, cut_column, self->terms.count)};
-    for (size_t i = 0; status == CUT_OK && i < selected.width; i++)
-        status =
-            cut_expression_evaluate(self->terms.items[i], &rows, &arena, &selected.columns[i], err);
-    if (status != CUT_OK) cut_error_prefix(err, "cannot compute the query");
+    for (size_t i = 0; status == CUT_OK && i < selected.width; i++) {
+        const cut_expression *term = self->terms.items[i];
+        status = evaluate(self, term, cut_expression_last_final_cut(term, final_cuts_us), &rows,
+                          &arena, &selected.columns[i], err);
+    }
     if (status == CUT_OK && selected.rows > 0)
         status = self->sink->encode(self->sink->context, &selected, out, err);
     cut_arena_free(&arena);
@@ -223,6 +252,9 @@ cut_status cut_selection_open(cut_snapshot_request *request, const cut_statement
     self->ordering = (cut_ordering){&self->result.headings, statement->order_by, statement->limit,
                                     cut_store_limits(request->view->store)};
     *out = &self->result;
+    cut_ids_add(&self->read, CUT_COLUMN_CUT, &self->arena);
+    CUT_EACH(part, cut_plan_parent(cut_request_plan(request))->key.parts)
+        cut_ids_add(&self->read, *part, &self->arena);
     cut_status status = bind_statement(self, statement, err);
     if (status == CUT_OK) status = cut_snapshot_open(request, &self->read, &self->snapshot, err);
     if (status != CUT_OK || !self->snapshot) return status;
