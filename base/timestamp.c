@@ -1,5 +1,6 @@
 #include "base/timestamp.h"
 
+#include "base/buffer.h"
 #include "base/calendar.h"
 #include "base/memory.h"
 #include "base/number_text_digits.h"
@@ -234,17 +235,24 @@ bool cut_timestamp_parse_written(const char *text, size_t size, cut_zone *zone, 
     return rest.at == rest.end && cut_timestamp_fits(*out_us);
 }
 
-/* strptime has no %f, so a format is applied in two parts around it. */
+/* strptime has no %f, so the part of a format before that finds the fraction, whose digits then
+ * take its place. The whole must be one call, since only within one does %p apply to %I. */
 static const char *apply_format(const char *text, const char *format, struct tm *parts,
                                 int64_t *fraction_us) {
     const char *fraction = strstr(format, "%f");
     if (!fraction) return strptime(text, format, parts);
     char *before = strndup(format, (size_t)(fraction - format));
-    text = before ? strptime(text, before, parts) : NULL;
+    const char *digits = before ? strptime(text, before, &(struct tm){0}) : NULL;
     free(before);
-    if (!text) return NULL;
-    scanner rest = {text, text + strlen(text)};
-    return read_fraction(&rest, fraction_us) ? strptime(rest.at, fraction + 2, parts) : NULL;
+    if (!digits) return NULL;
+    scanner rest = {digits, digits + strlen(digits)};
+    if (!read_fraction(&rest, fraction_us)) return NULL;
+    cut_buffer whole = {0};
+    cut_buffer_printf(&whole, "%.*s%.*s%s", (int)(fraction - format), format,
+                      (int)(rest.at - digits), digits, fraction + 2);
+    const char *end = strptime(text, cut_buffer_text(&whole), parts);
+    cut_buffer_free(&whole);
+    return end;
 }
 
 /* %Y would take the 24 of 1/2/24 for the year 24, which must be written 0024. */

@@ -18,6 +18,7 @@ static cut_surveyed_field *add_member(cut_survey *survey, cut_surveyed_field *re
                              .name_size = name.size,
                              .sibling = record->step.first_child,
                              .field_count = 1};
+    field->member = (cut_json_member){.name = copy, .name_size = name.size, .path = &field->step};
     field->path =
         record->path ? cut_arena_printf(survey->arena, "%s.%s", record->path, copy) : copy;
     field->depth = record->depth + 1;
@@ -55,6 +56,10 @@ static cut_surveyed_field *find_member(cut_survey *survey, cut_surveyed_field *r
     cut_surveyed_field *known =
         (cut_surveyed_field *)cut_path_child(&record->step, name, strlen(name));
     return known ? known : add_member(survey, record, cut_bytes_of_text(name));
+}
+
+void cut_survey_add_name(cut_survey *survey, const char *name) {
+    if (!is_full(survey)) find_member(survey, &survey->root, name);
 }
 
 static void add_scalar(cut_surveyed_field *field, const cut_avro_type *type) {
@@ -117,15 +122,23 @@ typedef struct {
     bool has_grown;
 } json_walk;
 
-static bool visit(void *context, const cut_path *path, cut_json_kind kind, const char *text,
+static cut_json_member *find_json_member(void *context, cut_json_member *object, const char *name,
+                                         size_t size) {
+    json_walk *walk = context;
+    cut_surveyed_field *field = (cut_surveyed_field *)cut_path_child(object->path, name, size);
+    if (!field && !is_full(walk->survey))
+        field =
+            add_member(walk->survey, (cut_surveyed_field *)object->path, (cut_bytes){name, size});
+    return field ? &field->member : NULL;
+}
+
+static bool visit(void *context, cut_json_member *member, cut_json_kind kind, const char *text,
                   size_t size) {
     json_walk *walk = context;
-    cut_surveyed_field *field = (cut_surveyed_field *)path;
+    (void)size;
+    cut_surveyed_field *field = (cut_surveyed_field *)member->path;
     if (is_full(walk->survey)) return false;
-    if (kind == CUT_JSON_OTHER_NAME) {
-        add_member(walk->survey, field, (cut_bytes){text, size});
-        walk->has_grown = true;
-    } else if (kind == CUT_JSON_NESTED && text[0] == '{' && field->depth < DEEPEST_RECORD) {
+    if (kind == CUT_JSON_NESTED && text[0] == '{' && field->depth < DEEPEST_RECORD) {
         field->is_record = walk->has_grown = true;
         field->step.field_count = 0; /* So that the next walk goes inside. */
     } else if (kind == CUT_JSON_NESTED) {
@@ -134,13 +147,15 @@ static bool visit(void *context, const cut_path *path, cut_json_kind kind, const
     return true;
 }
 
-/* The walker sees only along known paths, so each walk learns one level more. */
+/* The walker goes only into objects that are known to be records, so each walk learns one level
+ * more. */
 const char *cut_survey_add_json(cut_survey *survey, cut_json_walker *walker, cut_bytes text) {
     const char *fault = NULL;
+    survey->root.member.path = &survey->root.step;
     for (json_walk walk = {survey, true}; walk.has_grown && !fault;) {
         walk.has_grown = false;
-        fault = cut_json_walk(walker, text.bytes, text.size, &survey->root.step,
-                              &(cut_json_visitor){&walk, visit, true});
+        fault = cut_json_walk(walker, text.bytes, text.size, &survey->root.member,
+                              &(cut_json_visitor){&walk, find_json_member, visit});
     }
     return fault;
 }

@@ -10,7 +10,8 @@
 enum { CUT_MOST_SURVEYED_FIELDS = 1000 };
 
 typedef struct {
-    cut_path step;    /* First, since a walk of JSON hands it back. */
+    cut_path step; /* First, so that a step leads back to its field. */
+    cut_json_member member;
     const char *path; /* As a column's `path` would name it. */
     int depth;
     bool is_record;     /* Its members are fields of their own. */
@@ -24,11 +25,14 @@ struct cut_survey {
     cut_arena *arena;
     CUT_LIST(cut_surveyed_field *) fields; /* It stops at one more than the most. */
     bool is_csv;
+    bool has_short_rows; /* Some row of a CSV file has fewer fields than its header. */
     cut_surveyed_field root;
     const cut_avro_type *last_type;
 };
 
 void cut_survey_add_heading(cut_survey *survey, cut_bytes name);
+/* A field that does not come from the records, such as one in the name of a folder. */
+void cut_survey_add_name(cut_survey *survey, const char *name);
 void cut_survey_add_avro(cut_survey *survey, const cut_avro_type *type);
 void cut_survey_add_arrow(cut_survey *survey, const cut_arrow_schema *schema);
 /* Returns NULL, or what is wrong with the text. */

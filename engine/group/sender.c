@@ -30,6 +30,9 @@ static uint64_t note_number(const cut_node *node) {
     return XXH3_64bits(node->name, strlen(node->name));
 }
 
+/* In the note, an entry with this number holds the `fields` of the stream before it. */
+enum { FIELDS_ENTRY = -1 };
+
 static void read_streams(cut_wire *wire, cut_streams *streams) {
     while (wire->rest.size > 0 && !wire->damaged) {
         int64_t numbers[4];
@@ -40,6 +43,10 @@ static void read_streams(cut_wire *wire, cut_streams *streams) {
                              .source = numbers[2],
                              .newest_us = numbers[3],
                              .leap_us = INT64_MIN};
+        if (stream.number == FIELDS_ENTRY && streams->count > 0) {
+            streams->items[streams->count - 1].fields = cut_wire_text(wire);
+            continue;
+        }
         stream.name = cut_wire_text(wire);
         stream.resume = cut_wire_text(wire);
         CUT_PUSH(*streams, stream);
@@ -67,6 +74,7 @@ static void take_over_place(cut_sender *self, const cut_streams *stored) {
         cut_stream own = *stream;
         own.name = cut_copy_text(stream->name);
         own.resume = cut_copy_text(stream->resume);
+        own.fields = stream->fields ? cut_copy_text(stream->fields) : NULL;
         CUT_PUSH(self->streams, own);
     }
 }
@@ -81,6 +89,10 @@ static cut_status save_place(cut_sender *self, cut_error *err) {
         cut_buffer_add(note, numbers, sizeof numbers);
         cut_wire_add_text(note, stream->name);
         cut_wire_add_text(note, stream->resume);
+        if (!stream->fields) continue;
+        const int64_t marker[CUT_COUNT_OF(numbers)] = {FIELDS_ENTRY};
+        cut_buffer_add(note, marker, sizeof marker);
+        cut_wire_add_text(note, stream->fields);
     }
     self->is_unsaved = false;
     cut_source_committed(self->source);

@@ -190,6 +190,8 @@ static void read_value(const cut_arrow_schema *schema, const cut_arrow_array *ar
     }
     if (out->is_null) return;
     const char *format = schema->format;
+    out->is_float32 = format[0] == 'f';
+    out->is_decimal = format[0] == 'd';
     if (out->type == CUT_BOOL) out->cell.integer = bit_at(array->buffers[1], index);
     if (out->type == CUT_INT) out->cell.integer = whole_at(format[0], array->buffers[1], index);
     if (out->type == CUT_FLOAT)
@@ -252,8 +254,12 @@ void cut_arrow_put(cut_records *records, size_t field, const cut_arrow_value *va
     if (value->is_null) return;
     if (value->type == CUT_BOOL) cut_put_bool(records, field, value->cell.integer != 0);
     if (value->type == CUT_INT) cut_put_int(records, field, value->cell.integer);
-    if (value->type == CUT_FLOAT) cut_put_float(records, field, value->cell.real);
-    if (value->type == CUT_STRING) cut_put_text(records, field, value->text);
+    if (value->type == CUT_FLOAT)
+        value->is_float32 ? cut_put_float32(records, field, (float)value->cell.real)
+                          : cut_put_float(records, field, value->cell.real);
+    if (value->type == CUT_STRING)
+        value->is_decimal ? cut_put_decimal(records, field, value->text)
+                          : cut_put_text(records, field, value->text);
     if (value->type == CUT_TIMESTAMP)
         cut_put_time(records, field, value->cell.integer, value->scale);
 }

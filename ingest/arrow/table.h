@@ -40,6 +40,7 @@ cut_status cut_arrow_check(const cut_arrow_table *table, const cut_arrow_column 
 
 typedef struct {
     bool is_null;
+    bool is_float32, is_decimal;
     cut_type type;
     cut_cell cell; /* A timestamp's is in the units of scale. */
     cut_time_scale scale;

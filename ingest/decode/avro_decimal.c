@@ -80,5 +80,5 @@ void cut_avro_read_decimal(const cut_avro_type *type, cut_avro_input *input, cut
         return;
     }
     char room[TEXT_BYTES];
-    cut_put_text(records, field, format(value, room + sizeof room));
+    cut_put_decimal(records, field, format(value, room + sizeof room));
 }

@@ -25,8 +25,8 @@ struct cut_avro_step {
 
 typedef struct {
     cut_records *records;
+    cut_record_layout *layout;
     cut_arena *arena;
-    bool notes_names;
 } compiler;
 
 static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest,
@@ -54,7 +54,18 @@ static const cut_avro_type *later_record(const cut_avro_type *writer, const cut_
     return count == 1 ? record : NULL;
 }
 
-/* The writer's field for a step of a path: the one with its name, or with one of its aliases. */
+static const cut_avro_member *find_field_by_alias(const cut_avro_type *record, const char *name) {
+    CUT_EACH(field, record->members) {
+        for (size_t i = 0; i < json_array_size(field->aliases); i++) {
+            const char *alias = json_string_value(json_array_get(field->aliases, i));
+            if (alias && strcmp(alias, name) == 0) return field;
+        }
+    }
+    return NULL;
+}
+
+/* The writer's field for a step of a path: the one with its name, or with a name that it had before
+ * or has been given since. */
 static const cut_avro_member *written_field(const cut_avro_type *writer,
                                             const cut_avro_type *newest, const cut_path *child) {
     const cut_avro_member *found = find_field(writer, child->name);
@@ -63,7 +74,46 @@ static const cut_avro_member *written_field(const cut_avro_type *writer,
         const char *alias = json_string_value(json_array_get(renamed->aliases, i));
         if (alias) found = find_field(writer, alias);
     }
-    return found;
+    return found ? found : find_field_by_alias(writer, child->name);
+}
+
+/* A default must not stand in for a value that the writer has under another of a column's paths. */
+static bool has_by_another_path(const compiler *at, const cut_avro_type *writer,
+                                const cut_path *child) {
+    for (size_t i = 0; i < child->field_count; i++) {
+        const cut_field *field = &at->records->fields[child->fields[i]];
+        for (size_t k = 0; k < cut_field_path_count(field); k++) {
+            const char *path = cut_field_path_at(field, k);
+            if (find_field(writer, strchr(path, '.') ? strrchr(path, '.') + 1 : path)) return true;
+        }
+    }
+    return false;
+}
+
+static cut_value_look look_of(const cut_avro_type *type) {
+    switch (type->kind) {
+    case CUT_AVRO_BOOLEAN: return CUT_LOOKS_BOOL;
+    case CUT_AVRO_INT:
+    case CUT_AVRO_LONG:
+    case CUT_AVRO_FLOAT:
+    case CUT_AVRO_DOUBLE: return CUT_LOOKS_DIGITS;
+    case CUT_AVRO_STRING:
+    case CUT_AVRO_ENUM: return CUT_LOOKS_TEXT;
+    case CUT_AVRO_UNION:
+        CUT_EACH(branch, type->members) {
+            if (branch->type->kind != CUT_AVRO_NULL) return look_of(branch->type);
+        }
+        return CUT_LOOKS_OTHER;
+    default: return type->meaning == CUT_AVRO_DECIMAL ? CUT_LOOKS_DIGITS : CUT_LOOKS_OTHER;
+    }
+}
+
+static void note_unread(compiler *at, const char *prefix, const cut_avro_member *field) {
+    cut_unread_field *unread = cut_source_fields_member(&at->records->source_fields, prefix,
+                                                        cut_bytes_of_text(field->name));
+    if (!unread) return;
+    unread->look = look_of(field->type);
+    CUT_ARENA_PUSH(at->arena, at->layout->unread, unread);
 }
 
 static void compile_default(compiler *at, const cut_avro_member *field, const cut_path *path,
@@ -83,18 +133,19 @@ static void compile_default(compiler *at, const cut_avro_member *field, const cu
 static void compile_record(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest,
                            const cut_path *path, cut_avro_program *out) {
     CUT_EACH(field, writer->members) {
-        if (at->notes_names)
-            cut_records_name_source_field(at->records, cut_bytes_of_text(field->name));
         const cut_path *child = cut_path_child(path, field->name, strlen(field->name));
         for (const cut_path *other = path->first_child; !child && other; other = other->sibling) {
             if (written_field(writer, newest, other) == field) child = other;
         }
+        if (!child && path->prefix) note_unread(at, path->prefix, field);
         const cut_avro_member *later = child ? find_field(newest, child->name) : NULL;
         compile(at, field->type, later ? later->type : NULL, child, out);
     }
     for (const cut_path *child = path->first_child; child; child = child->sibling) {
         const cut_avro_member *later = find_field(newest, child->name);
-        if (later && !written_field(writer, newest, child)) compile_default(at, later, child, out);
+        if (later && !written_field(writer, newest, child) &&
+            !has_by_another_path(at, writer, child))
+            compile_default(at, later, child, out);
     }
 }
 
@@ -114,7 +165,7 @@ static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_ty
     bool is_whole = writer->kind == CUT_AVRO_INT || writer->kind == CUT_AVRO_LONG;
     cut_avro_step step = {.operation = is_whole ? SKIP_LONG : SKIP, .type = writer, .path = path};
     for (size_t i = 0; path && i < path->field_count; i++)
-        at->records->is_in_source[path->fields[i]] = true;
+        cut_field_set_add(at->layout->present, path->fields[i]);
     bool wants_parts =
         path && path->first_child && (path->field_count == 0 || path->takes_only_scalars);
     if (wants_parts && writer->kind == CUT_AVRO_RECORD) {
@@ -142,9 +193,9 @@ static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_ty
 }
 
 cut_avro_program cut_avro_compile(const cut_avro_type *writer, const cut_avro_type *newest,
-                                  const cut_path *root, cut_records *records, cut_arena *arena) {
-    /* Only a tree of the node's own fields has a name. */
-    compiler at = {records, arena, root->name && records->source_fields.size == 0};
+                                  const cut_path *root, cut_records *records,
+                                  cut_record_layout *layout, cut_arena *arena) {
+    compiler at = {records, layout, arena};
     cut_avro_program program = {0};
     compile(&at, writer, newest, root, &program);
     return program;
@@ -254,7 +305,9 @@ static void read_into(const cut_avro_type *type, cut_avro_input *input, cut_reco
         if (!input->is_broken) put_bytes(records, field, type, bytes);
     } else if (type->kind == CUT_AVRO_FLOAT || type->kind == CUT_AVRO_DOUBLE) {
         double value = read_real(input, type->kind == CUT_AVRO_DOUBLE);
-        if (!input->is_broken) cut_put_float(records, field, value);
+        if (input->is_broken) return;
+        type->kind == CUT_AVRO_DOUBLE ? cut_put_float(records, field, value)
+                                      : cut_put_float32(records, field, (float)value);
     } else if (type->kind == CUT_AVRO_BOOLEAN) {
         bytes = cut_avro_take(input, 1);
         if (!input->is_broken) cut_put_bool(records, field, bytes.bytes[0] != 0);

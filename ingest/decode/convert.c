@@ -2,6 +2,8 @@
 
 #include "base/calendar.h"
 #include "base/number_text.h"
+#include "ingest/decode/bad_value.h"
+#include "ingest/decode/float_key.h"
 #include "ingest/decode/local_number.h"
 
 #include <math.h>
@@ -9,52 +11,6 @@
 
 static const int64_t unit_us[] = {
     [CUT_UNIT_S] = CUT_SECOND_US, [CUT_UNIT_MS] = 1000, [CUT_UNIT_US] = 1, [CUT_UNIT_NS] = 0};
-
-static const char *advice_on_time(const cut_field *field, cut_bytes text) {
-    if (field->format) return " in the column's `format`, where %Y is four digits and %y two";
-    if (field->unit) return " of the years 1 to 9999 in the column's `unit`";
-    double number = 0;
-    return cut_float_parse(text.bytes, text.size, &number)
-               ? "; a count from 1970 needs a `unit` (s, ms, us or ns) on the column, 20250131 a "
-                 "`format`, and a spreadsheet's day number must be saved as a date"
-               : "; a spelling other than 2025-01-31T12:00:00Z needs a `format` on the column, "
-                 "such "
-                 "as \"%d/%m/%Y\"";
-}
-
-static const char *advice_on_number(char decimal_mark, cut_bytes text) {
-    bool has_digits = false;
-    for (size_t i = 0; i < text.size; i++)
-        has_digits |= text.bytes[i] >= '1' && text.bytes[i] <= '9';
-    if (!has_digits) return "; if it stands for no value, list it in the node's `null_values`";
-    if (decimal_mark == ',') return " as ?decimal=comma reads one, such as 1234,5 or 1.234,5";
-    if (decimal_mark == '.') return " as ?decimal=point reads one, such as 1234.5 or 1,234.5";
-    double number = 0;
-    if (cut_float_parse(text.bytes, text.size, &number) && !cut_point_may_part_thousands(text))
-        return "";
-    return "; for 1234,5 or 1.234,5 add ?decimal=comma to a file's source, and for 1,234.5 add "
-           "?decimal=point; read any other spelling as a string, and cast it in an annotation";
-}
-
-static const char *advice_for(const cut_records *records, const cut_field *field, cut_bytes text) {
-    if (!cut_bytes_are_utf8(text))
-        return "; it is not UTF-8, so for a file add ?encoding=NAME, such as windows-1252, to the "
-               "source";
-    if (field->type == CUT_TIMESTAMP) return advice_on_time(field, text);
-    if (field->type != CUT_BOOL && records->node->source.debezium)
-        return "; Debezium writes a decimal to JSON in base64, unless its connector has "
-               "decimal.handling.mode=string";
-    if (field->type != CUT_BOOL) return advice_on_number(records->decimal_mark, text);
-    return "; for words other than true, yes, 1 and their opposites, make it a string and compare "
-           "it in an annotation, or list them in `null_values`";
-}
-
-static void refuse(cut_records *records, size_t index, cut_bytes text) {
-    const cut_field *field = &records->fields[index];
-    cut_records_fault(records, "column %s: %s is not %s %s%s", field->name, cut_quote(text).text,
-                      field->type == CUT_INT ? "an" : "a", cut_type_name(field->type),
-                      advice_for(records, field, text));
-}
 
 static void set_string(cut_records *records, size_t field, cut_bytes text) {
     cut_records_set(
@@ -82,60 +38,173 @@ static bool parse_time(const cut_records *records, const cut_field *field, cut_b
     if (field->format)
         return cut_timestamp_parse_as(text.bytes, text.size, field->format, records->zone, out_us);
     if (field->unit && parse_counted_time(text, unit_us[field->unit], out_us)) return true;
-    return cut_timestamp_parse(text.bytes, text.size, records->zone, out_us);
+    return cut_timestamp_parse_written(text.bytes, text.size, records->zone, out_us);
 }
 
-static bool is_nan(cut_bytes text) {
-    return text.size == 3 && strncasecmp(text.bytes, "nan", 3) == 0;
+static bool is_word_in_any_case(cut_bytes text, const char *word) {
+    return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
 }
 
-static bool parse_local_number(cut_records *records, cut_type type, cut_bytes text, cut_cell *out) {
-    return cut_local_number_to_plain(text, records->decimal_mark, &records->rows.strings, &text) &&
-           cut_value_parse(type, text, out);
-}
-
-static void put_written(cut_records *records, size_t index, cut_bytes text, bool is_local) {
-    const cut_field *field = &records->fields[index];
-    if (field->type == CUT_STRING) {
-        cut_bytes_are_utf8(text) ? set_string(records, index, text) : refuse(records, index, text);
-        return;
+/* Outside strings, these can mean nothing else. */
+static bool spells_null(cut_bytes text) {
+    static const char *const words[] = {"",     "nan",  "null", "na",  "n/a",
+                                        "#n/a", "<na>", "nat",  "none"};
+    for (size_t i = 0; i < CUT_COUNT_OF(words); i++) {
+        if (is_word_in_any_case(text, words[i])) return true;
     }
-    text = cut_bytes_trim(text);
-    cut_cell value = {0};
-    bool is_number = field->type == CUT_INT || field->type == CUT_FLOAT;
-    bool is_sound = field->type == CUT_TIMESTAMP ? parse_time(records, field, text, &value.integer)
-                    : is_number && is_local ? parse_local_number(records, field->type, text, &value)
-                                            : cut_value_parse(field->type, text, &value);
-    if (is_sound && !(field->type == CUT_FLOAT && isnan(value.real)))
-        cut_records_set(records, index, value);
-    if (!is_sound && text.size > 0 && !is_nan(text)) refuse(records, index, text);
+    return cut_bytes_equal(text, cut_bytes_of_text("\\N"));
 }
 
-static bool is_listed_null(const cut_records *records, cut_bytes text) {
+bool cut_is_listed_null(const cut_records *records, cut_bytes text) {
     CUT_EACH(word, records->node->source.null_values) {
         if (cut_bytes_equal(text, cut_bytes_of_text(*word))) return true;
     }
     return false;
 }
 
+static bool parse_plain(cut_type type, cut_bytes text, cut_cell *out) {
+    return type == CUT_INT ? cut_int_parse(text.bytes, text.size, &out->integer)
+                           : cut_float_parse(text.bytes, text.size, &out->real);
+}
+
+/* With no decimal mark given, it is a point: but 1,250 is not guessed to be over a thousand. Leaves
+ * the number's plain form in *text. */
+static bool parse_number(cut_records *records, cut_type type, cut_bytes *text, char decimal_mark,
+                         cut_cell *out) {
+    if (decimal_mark != ',' && parse_plain(type, *text, out)) return true;
+    if (!decimal_mark && cut_decimal_mark_of(*text) == CUT_MARK_EITHER) return false;
+    return cut_local_number_to_plain(*text, decimal_mark == ',' ? ',' : '.', &records->rows.strings,
+                                     text) &&
+           parse_plain(type, *text, out);
+}
+
+static bool parse_time_or_bool(const cut_records *records, const cut_field *field, cut_bytes text,
+                               cut_cell *out) {
+    return field->type == CUT_TIMESTAMP ? parse_time(records, field, text, &out->integer)
+                                        : cut_value_parse(field->type, text, out);
+}
+
+static bool is_number(cut_type type) { return type == CUT_INT || type == CUT_FLOAT; }
+
+/* decimal_mark is 0 if it is not known. */
+static void put_written(cut_records *records, size_t index, cut_bytes text, char decimal_mark) {
+    const cut_field *field = &records->fields[index];
+    if (field->type == CUT_STRING) {
+        cut_bytes_are_utf8(text) ? set_string(records, index, text)
+                                 : cut_refuse_value(records, index, text);
+        return;
+    }
+    text = cut_bytes_trim(text);
+    if (text.size == 0) return;
+    cut_bytes plain = text;
+    cut_cell value = {0};
+    if (is_number(field->type) ? !parse_number(records, field->type, &plain, decimal_mark, &value)
+                               : !parse_time_or_bool(records, field, text, &value)) {
+        if (!spells_null(text)) cut_refuse_value(records, index, text);
+    } else if (field->type == CUT_INT &&
+               cut_int_text_is_rounded(plain.bytes, plain.size, value.integer)) {
+        cut_refuse_rounded_float(records, index, text);
+    } else if (field->type != CUT_FLOAT || !isnan(value.real)) {
+        cut_records_set(records, index, value);
+    }
+}
+
+cut_text_fit cut_text_fit_of(const cut_records *records, size_t field, cut_bytes text) {
+    const cut_field *declared = &records->fields[field];
+    if (declared->type == CUT_STRING || cut_is_listed_null(records, text)) return CUT_FITS_ANYWAY;
+    text = cut_bytes_trim(text);
+    if (text.size == 0 || spells_null(text)) return CUT_FITS_ANYWAY;
+    cut_cell value;
+    bool fits = is_number(declared->type) ? parse_plain(CUT_FLOAT, text, &value) ||
+                                                cut_decimal_mark_of(text) != CUT_MARK_NONE
+                                          : parse_time_or_bool(records, declared, text, &value);
+    return fits ? CUT_FITS_TYPE : CUT_FITS_NOT;
+}
+
+void cut_put_marked_number(cut_records *records, size_t field, cut_bytes text, char decimal_mark) {
+    if (!cut_is_listed_null(records, text)) put_written(records, field, text, decimal_mark);
+}
+
 void cut_put_text(cut_records *records, size_t field, cut_bytes text) {
-    if (!is_listed_null(records, text)) put_written(records, field, text, false);
+    if (!cut_is_listed_null(records, text)) put_written(records, field, text, 0);
 }
 
 void cut_put_local_text(cut_records *records, size_t field, cut_bytes text) {
-    if (!is_listed_null(records, text))
-        put_written(records, field, text, records->decimal_mark != 0);
+    if (!cut_is_listed_null(records, text))
+        put_written(records, field, text, records->text.decimal_mark);
+}
+
+static bool is_string_key(const cut_records *records, size_t field) {
+    return records->fields[field].type == CUT_STRING && records->is_key[field];
 }
 
 void cut_put_csv_text(cut_records *records, size_t field, cut_bytes text) {
-    static const char *const nulls[] = {"NULL", "NA", "N/A", "\\N"};
-    cut_bytes trimmed = cut_bytes_trim(text);
-    bool may_be_null =
-        records->fields[field].type != CUT_STRING && trimmed.size > 0 && trimmed.bytes[0] > '9';
-    for (size_t i = 0; may_be_null && i < CUT_COUNT_OF(nulls); i++) {
-        if (cut_bytes_equal(trimmed, cut_bytes_of_text(nulls[i]))) return;
+    if (cut_is_listed_null(records, text)) return;
+    cut_bytes value = text;
+    if (is_string_key(records, field) && !records->text.keeps_key_text &&
+        !cut_key_from_text(text, &value)) {
+        cut_refuse_rounded_float(records, field, text);
+    } else {
+        put_written(records, field, value, records->text.decimal_mark);
     }
-    cut_put_local_text(records, field, text);
+}
+
+void cut_put_decimal(cut_records *records, size_t field, cut_bytes digits) {
+    cut_cell whole;
+    if (records->fields[field].type != CUT_INT || !parse_plain(CUT_INT, digits, &whole)) {
+        cut_put_text(records, field, digits);
+    } else if (!cut_is_listed_null(records, digits)) {
+        cut_records_set(records, field, whole);
+    }
+}
+
+/* Puts a float, which the source has as `text`, where only a whole number has a meaning. Below the
+ * limit, each whole float of its kind stands for just one. */
+static void put_float_as_whole(cut_records *records, size_t field, double value, double limit,
+                               cut_bytes text) {
+    char room[CUT_NUMBER_TEXT_BYTES];
+    if (cut_is_listed_null(records, text)) return;
+    if (isfinite(value) && fabs(value) >= limit) {
+        cut_refuse_rounded_float(records, field, text);
+    } else if (isfinite(value) && value == floor(value)) {
+        put_written(records, field, (cut_bytes){room, cut_int_format((int64_t)value, room)}, 0);
+    } else {
+        put_written(records, field, text, 0);
+    }
+}
+
+static bool is_word(cut_bytes text, const char *word) {
+    return cut_bytes_equal(text, cut_bytes_of_text(word));
+}
+
+static bool has_fraction_or_exponent(cut_bytes number) {
+    for (size_t i = 0; i < number.size; i++) {
+        if (number.bytes[i] == '.' || number.bytes[i] == 'e' || number.bytes[i] == 'E') return true;
+    }
+    return false;
+}
+
+static void refuse_bare_word(cut_records *records, size_t field, cut_bytes text) {
+    cut_records_fault(records, "column %s: %s is not JSON; a string needs quotes",
+                      records->fields[field].name, cut_quote(text).text);
+}
+
+void cut_put_json_word(cut_records *records, size_t field, cut_bytes text) {
+    bool is_string = records->fields[field].type == CUT_STRING;
+    bool starts_as_number = text.size > 0 && text.bytes[0] >= '-' && text.bytes[0] <= '9';
+    if (!starts_as_number && (is_word(text, "null") || is_word(text, "NaN"))) return;
+    double number = 0;
+    /* For a type other than string, converting the word checks it. */
+    if ((starts_as_number && !is_string) || is_word(text, "true") || is_word(text, "false")) {
+        cut_put_text(records, field, text);
+    } else if (!cut_float_parse(text.bytes, text.size, &number)) {
+        is_string || spells_null(text) ? refuse_bare_word(records, field, text)
+                                       : cut_put_text(records, field, text);
+    } else if (is_string_key(records, field) && has_fraction_or_exponent(text)) {
+        put_float_as_whole(records, field, number, 0x1p53, text);
+    } else {
+        cut_put_text(records, field, text);
+    }
 }
 
 /* A value that has its field's type is set as it is; any other converts as its text would. */
@@ -147,8 +216,8 @@ static void put_value(cut_records *records, size_t field, cut_type type, cut_cel
     }
     char room[CUT_VALUE_TEXT_BYTES];
     cut_bytes text = {room, cut_value_format(type, value, room)};
-    if (is_listed_null(records, text)) return;
-    is_same ? cut_records_set(records, field, value) : put_written(records, field, text, false);
+    if (cut_is_listed_null(records, text)) return;
+    is_same ? cut_records_set(records, field, value) : put_written(records, field, text, 0);
 }
 
 void cut_put_bool(cut_records *records, size_t field, bool value) {
@@ -166,8 +235,23 @@ void cut_put_int(cut_records *records, size_t field, int64_t value) {
     }
 }
 
+static void put_real(cut_records *records, size_t field, double value, double exact_limit) {
+    char room[CUT_NUMBER_TEXT_BYTES];
+    if (isnan(value)) return;
+    if (records->fields[field].type == CUT_INT || is_string_key(records, field)) {
+        put_float_as_whole(records, field, value, exact_limit,
+                           (cut_bytes){room, cut_float_format(value, room)});
+    } else {
+        put_value(records, field, CUT_FLOAT, (cut_cell){.real = value});
+    }
+}
+
 void cut_put_float(cut_records *records, size_t field, double value) {
-    if (!isnan(value)) put_value(records, field, CUT_FLOAT, (cut_cell){.real = value});
+    put_real(records, field, value, 0x1p53);
+}
+
+void cut_put_float32(cut_records *records, size_t field, float value) {
+    put_real(records, field, value, 0x1p24);
 }
 
 void cut_put_time(cut_records *records, size_t field, int64_t value, cut_time_scale scale) {

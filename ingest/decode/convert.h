@@ -8,11 +8,29 @@
 void cut_put_bool(cut_records *records, size_t field, bool value);
 void cut_put_int(cut_records *records, size_t field, int64_t value);
 void cut_put_float(cut_records *records, size_t field, double value);
+void cut_put_float32(cut_records *records, size_t field, float value);
 void cut_put_text(cut_records *records, size_t field, cut_bytes text);
+/* The digits of a decimal, which are exact however many they are. */
+void cut_put_decimal(cut_records *records, size_t field, cut_bytes digits);
+/* A JSON value with no quotes or brackets, as written and not checked. */
+void cut_put_json_word(cut_records *records, size_t field, cut_bytes text);
 /* Text that a person may have written, so that a number has the source's decimal mark. */
 void cut_put_local_text(cut_records *records, size_t field, cut_bytes text);
-/* The same for a field of a CSV file, which has more spellings of NULL. */
+/* The same for a field of a CSV file, which has no type, so that a key may be a float's text. */
 void cut_put_csv_text(cut_records *records, size_t field, cut_bytes text);
+/* Text for an int or a float, whose decimal mark is '.' or ','. */
+void cut_put_marked_number(cut_records *records, size_t field, cut_bytes text, char decimal_mark);
+
+/* Whether the node's null_values has it. */
+bool cut_is_listed_null(const cut_records *records, cut_bytes text);
+
+typedef enum {
+    CUT_FITS_NOT,
+    CUT_FITS_ANYWAY, /* It is NULL, or the field is a string. */
+    CUT_FITS_TYPE,   /* It is a number, a time or a bool, as the field is. */
+} cut_text_fit;
+/* Whether text could be a value of the field, with either decimal mark. It puts nothing. */
+cut_text_fit cut_text_fit_of(const cut_records *records, size_t field, cut_bytes text);
 
 enum { CUT_LARGEST_DECIMAL_SCALE = 300, CUT_DECIMAL_TEXT_BYTES = 350 };
 /* The digits of unscaled / 10^scale, which lie in room. */

@@ -1,6 +1,6 @@
 #include "ingest/decode/decoder.h"
 
-#include "ingest/decode/json.h"
+#include "ingest/decode/field_checks.h"
 #include "ingest/survey.h"
 
 static cut_path *child_of(cut_path *path, const char *name, size_t size, cut_arena *arena) {
@@ -10,6 +10,7 @@ static cut_path *child_of(cut_path *path, const char *name, size_t size, cut_are
     while (*end) end = &(*end)->sibling;
     *end = CUT_ZEROED(arena, cut_path, 1);
     **end = (cut_path){.name = cut_arena_copy(arena, name, size), .name_size = size};
+    if (path->prefix) (*end)->prefix = cut_arena_printf(arena, "%s%s.", path->prefix, (*end)->name);
     return *end;
 }
 
@@ -31,76 +32,144 @@ static void add_path(cut_path *path, const char *steps, size_t field, cut_arena 
     add_field(path, field, arena);
 }
 
-/* Kafka Connect's JSON may wrap a message as {"schema": ..., "payload": ...}. */
-static void add_connect_path(cut_decoder *decoder, cut_part part, const char *within,
-                             size_t field) {
-    cut_arena *arena = &decoder->arena;
-    cut_path *roots[] = {&decoder->parts[part],
-                         child_of(&decoder->parts[part], "payload", strlen("payload"), arena)};
-    for (size_t i = 0; i < CUT_COUNT_OF(roots); i++) {
-        add_path(within ? child_of(roots[i], within, strlen(within), arena) : roots[i],
-                 decoder->records->fields[field].path, field, arena);
-    }
+/* One path of one field, on its way into a pass. */
+typedef struct {
+    cut_decoder *decoder;
+    cut_decoder_pass *pass;
+    size_t field;
+    const char *path;
+} placing;
+
+/* The first pass also notes the fields of the row that no column reads. */
+static void add_to_row(const placing *at, cut_part part, cut_path *row) {
+    if (part == CUT_PART_ROW && at->pass == at->decoder->passes) row->prefix = "";
+    add_path(row, at->path, at->field, &at->decoder->arena);
 }
 
-static void add_tombstone_key(cut_decoder *decoder) {
-    const cut_column_ids *parts = &decoder->records->node->primary_key.parts;
-    cut_path *root = &decoder->parts[CUT_PART_TOMBSTONE_KEY];
+/* Kafka Connect's JSON may wrap a message as {"schema": ..., "payload": ...}. */
+static void add_connect_path(const placing *at, cut_part part, const char *within) {
+    cut_arena *arena = &at->decoder->arena;
+    cut_path *root = &at->pass->parts[part];
+    cut_path *roots[] = {root, child_of(root, "payload", strlen("payload"), arena)};
+    for (size_t i = 0; i < CUT_COUNT_OF(roots); i++)
+        add_to_row(at, part, within ? child_of(roots[i], within, strlen(within), arena) : roots[i]);
+}
+
+static void add_to_tombstone_key(const placing *at) {
+    const cut_records *records = at->decoder->records;
+    const cut_column_ids *parts = &records->node->primary_key.parts;
+    cut_path *root = &at->pass->parts[CUT_PART_TOMBSTONE_KEY];
+    if (!cut_ids_hold(parts, records->fields[at->field].id)) return;
     root->takes_only_scalars = true;
-    CUT_EACH(id, *parts) {
-        int field = cut_records_field_of(decoder->records, *id);
-        if (field < 0 || decoder->records->fields[field].origin != CUT_FROM_VALUE) continue;
-        add_connect_path(decoder, CUT_PART_TOMBSTONE_KEY, NULL, (size_t)field);
-        if (parts->count == 1) add_field(root, (size_t)field, &decoder->arena);
+    add_connect_path(at, CUT_PART_TOMBSTONE_KEY, NULL);
+    if (parts->count == 1) add_field(root, at->field, &at->decoder->arena);
+}
+
+static void place_field(const placing *at) {
+    bool has_envelope = at->decoder->records->node->source.debezium;
+    cut_field_origin origin = at->decoder->records->fields[at->field].origin;
+    if (origin == CUT_FROM_VALUE) add_to_tombstone_key(at);
+    if (origin == CUT_FROM_ENVELOPE) {
+        add_connect_path(at, CUT_PART_ENVELOPE, NULL);
+    } else if (origin == CUT_FROM_VALUE && has_envelope) {
+        add_connect_path(at, CUT_PART_ROW, "after");
+        add_connect_path(at, CUT_PART_DELETED_ROW, "before");
+    } else if (origin == CUT_FROM_KEY && has_envelope && *at->path) {
+        add_connect_path(at, CUT_PART_KEY, NULL);
+    } else if (origin == CUT_FROM_VALUE || origin == CUT_FROM_KEY) {
+        cut_part part = origin == CUT_FROM_KEY ? CUT_PART_KEY : CUT_PART_ROW;
+        add_to_row(at, part, &at->pass->parts[part]);
     }
 }
 
 void cut_decoder_init(cut_decoder *decoder, cut_records *records) {
-    *decoder = (cut_decoder){.records = records, .walker = cut_json_walker_new()};
-    decoder->parts[CUT_PART_ROW].name = "";
-    bool has_envelope = records->node->source.debezium;
-    for (size_t i = 0; i < records->field_count + has_envelope; i++) {
-        const cut_field *field = &records->fields[i];
-        if (field->origin == CUT_FROM_ENVELOPE) {
-            add_connect_path(decoder, CUT_PART_ENVELOPE, NULL, i);
-        } else if (field->origin == CUT_FROM_VALUE && has_envelope) {
-            add_connect_path(decoder, CUT_PART_ROW, "after", i);
-            add_connect_path(decoder, CUT_PART_DELETED_ROW, "before", i);
-        } else if (field->origin == CUT_FROM_KEY && has_envelope && *field->path) {
-            add_connect_path(decoder, CUT_PART_KEY, NULL, i);
-        } else if (field->origin == CUT_FROM_VALUE || field->origin == CUT_FROM_KEY) {
-            add_path(&decoder->parts[field->origin == CUT_FROM_KEY ? CUT_PART_KEY : CUT_PART_ROW],
-                     field->path, i, &decoder->arena);
+    *decoder =
+        (cut_decoder){.records = records, .pass_count = 1, .json = cut_json_decoder_new(records)};
+    CUT_EACH(field, records->node->source.fields) decoder->pass_count += field->other_paths.count;
+    decoder->passes = CUT_ZEROED(&decoder->arena, cut_decoder_pass, decoder->pass_count);
+    cut_decoder_pass *last = decoder->passes;
+    for (size_t i = 0; i < records->field_count + records->node->source.debezium; i++) {
+        place_field(&(placing){decoder, decoder->passes, i, records->fields[i].path});
+        CUT_EACH(path, records->fields[i].other_paths) {
+            (++last)->field = i;
+            place_field(&(placing){decoder, last, i, *path});
         }
     }
-    add_tombstone_key(decoder);
+    for (cut_decoder_pass *pass = decoder->passes; pass <= last; pass++) {
+        for (size_t part = 0; part < CUT_PARTS; part++)
+            pass->json_roots[part] = cut_json_decoder_root(decoder->json, &pass->parts[part]);
+    }
 }
 
 void cut_decoder_free(cut_decoder *decoder) {
-    cut_json_walker_free(decoder->walker);
+    cut_json_decoder_free(decoder->json);
     cut_arena_free(&decoder->arena);
 }
 
-void cut_decode_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro, cut_bytes bytes) {
-    cut_records *records = decoder->records;
-    if (!avro) {
-        cut_json_decode(decoder->walker, bytes, &decoder->parts[part], part == CUT_PART_ROW,
-                        records);
-        return;
+static bool needs_pass(const cut_decoder *decoder, const cut_decoder_pass *pass, cut_part part) {
+    cut_cell value;
+    return pass->parts[part].first_child && !decoder->records->is_dropped &&
+           !cut_records_get(decoder->records, pass->field, &value);
+}
+
+static bool decode_json(cut_decoder *decoder, cut_part part, cut_bytes text) {
+    cut_field_set present = decoder->records->source_fields.present;
+    bool is_json = cut_json_decode(decoder->json, text, decoder->passes[0].json_roots[part]);
+    for (size_t i = 1; is_json && i < decoder->pass_count; i++) {
+        const cut_decoder_pass *pass = &decoder->passes[i];
+        if (!needs_pass(decoder, pass, part)) continue;
+        /* A null at an earlier path must not hide this one in another case. */
+        bool was_present = cut_field_set_has(present, pass->field);
+        cut_field_set_remove(present, pass->field);
+        is_json = cut_json_decode(decoder->json, text, pass->json_roots[part]);
+        if (was_present) cut_field_set_add(present, pass->field);
     }
-    if (!avro->is_compiled[part]) {
-        avro->programs[part] =
+    return is_json;
+}
+
+static void compile_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro) {
+    cut_arena *arena = &avro->schema.arena;
+    cut_record_layout *layout = &avro->layouts[part];
+    layout->present = cut_source_fields_new_set(&decoder->records->source_fields, arena);
+    avro->programs[part] = CUT_ARRAY(arena, cut_avro_program, decoder->pass_count);
+    for (size_t i = 0; i < decoder->pass_count; i++)
+        avro->programs[part][i] =
             cut_avro_compile(avro->writer, part < CUT_PART_KEY ? avro->newest : NULL,
-                             &decoder->parts[part], records, &avro->schema.arena);
-        avro->is_compiled[part] = true;
-    }
+                             &decoder->passes[i].parts[part], decoder->records, layout, arena);
+}
+
+static bool decode_avro(cut_decoder *decoder, cut_part part, cut_avro_reader *avro,
+                        cut_bytes bytes) {
+    cut_records *records = decoder->records;
+    if (!avro->programs[part]) compile_part(decoder, part, avro);
     cut_avro_input input = cut_avro_input_of(bytes);
-    cut_avro_run(&avro->programs[part], &input, records);
+    cut_avro_run(&avro->programs[part][0], &input, records);
     if (!records->is_dropped && (input.is_broken || input.at != input.end)) {
         records->fault = NULL; /* Any value that it gave is beside the point. */
         cut_records_fault(records, "the Avro data does not fit its schema: %s",
                           input.is_broken ? "it is cut off, or a length or an index is out of range"
                                           : "bytes are left over");
+        return false;
+    }
+    for (size_t i = 1; i < decoder->pass_count; i++) {
+        if (!needs_pass(decoder, &decoder->passes[i], part)) continue;
+        input = cut_avro_input_of(bytes);
+        cut_avro_run(&avro->programs[part][i], &input, records);
+    }
+    return true;
+}
+
+void cut_decode_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro, cut_bytes bytes) {
+    cut_source_fields *fields = &decoder->records->source_fields;
+    bool is_sound =
+        avro ? decode_avro(decoder, part, avro, bytes) : decode_json(decoder, part, bytes);
+    cut_record_layout *layout = avro ? &avro->layouts[part] : NULL;
+    if (layout && cut_source_fields_know(fields, layout)) return;
+    if (layout) cut_source_fields_note_layout(fields, layout);
+    if (is_sound && part == CUT_PART_ROW) {
+        cut_records_check_row(decoder->records, layout);
+    } else {
+        cut_source_fields_end_part(fields);
     }
 }
 
@@ -133,7 +202,8 @@ static void survey_value(cut_decoder *decoder, const cut_avro_reader *avro, cut_
     cut_records *records = decoder->records;
     cut_survey *survey = records->options->survey;
     if (avro) cut_survey_add_avro(survey, avro->newest ? avro->newest : avro->writer);
-    const char *fault = avro ? NULL : cut_survey_add_json(survey, decoder->walker, bytes);
+    const char *fault =
+        avro ? NULL : cut_survey_add_json(survey, cut_json_decoder_walker(decoder->json), bytes);
     if (fault)
         cut_records_fault(records, "%s is not one JSON object: %s", cut_quote(bytes).text, fault);
     records->is_dropped = !fault;

@@ -4,7 +4,7 @@
 #define CUT_INGEST_DECODE_DECODER_H
 
 #include "ingest/decode/avro_program.h"
-#include "ingest/decode/json_walk.h"
+#include "ingest/decode/json.h"
 
 typedef enum {
     CUT_PART_ROW,         /* The value; in an envelope, the row after the change. */
@@ -15,10 +15,20 @@ typedef enum {
     CUT_PARTS,
 } cut_part;
 
+/* What one pass over each part of a record reads. */
+typedef struct {
+    size_t field; /* The only one that it reads, unless it is the first pass. */
+    cut_path parts[CUT_PARTS];
+    cut_json_member *json_roots[CUT_PARTS];
+} cut_decoder_pass;
+
+/* The first pass reads every field at its first path. There is one more for each other path, which
+ * is made only for a record whose field is still NULL. */
 typedef struct {
     cut_records *records;
-    cut_path parts[CUT_PARTS];
-    cut_json_walker *walker;
+    cut_decoder_pass *passes;
+    size_t pass_count;
+    cut_json_decoder *json;
     cut_arena arena;
 } cut_decoder;
 
@@ -26,15 +36,19 @@ typedef struct {
 typedef struct {
     cut_avro_schema schema;
     const cut_avro_type *writer;
-    const cut_avro_type *newest; /* Borrowed, or NULL. */
-    cut_avro_program programs[CUT_PARTS];
-    bool is_compiled[CUT_PARTS];
+    const cut_avro_type *newest;           /* Borrowed, or NULL. */
+    cut_avro_program *programs[CUT_PARTS]; /* For each pass; or NULL. */
+    cut_record_layout layouts[CUT_PARTS];
 } cut_avro_reader;
 
 void cut_decoder_init(cut_decoder *decoder, cut_records *records);
 void cut_decoder_free(cut_decoder *decoder);
+static inline const cut_path *cut_decoder_root(const cut_decoder *decoder, cut_part part) {
+    return &decoder->passes[0].parts[part];
+}
 static inline bool cut_decoder_reads(const cut_decoder *decoder, cut_part part) {
-    return decoder->parts[part].first_child || decoder->parts[part].field_count > 0;
+    const cut_path *root = cut_decoder_root(decoder, part);
+    return root->first_child || root->field_count > 0;
 }
 
 /* avro is NULL for JSON. */

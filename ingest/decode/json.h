@@ -1,12 +1,21 @@
-/* ingest/decode/json.h: decodes one JSON text into the current record. */
+/* ingest/decode/json.h: decodes one JSON text into the current record, and notes its fields. A name
+ * in another case than a path's is read where the record does not have the exact one. */
 #ifndef CUT_INGEST_DECODE_JSON_H
 #define CUT_INGEST_DECODE_JSON_H
 
 #include "ingest/decode/json_walk.h"
 #include "ingest/decode/records.h"
 
-/* is_row says that root leads to the node's own fields, whose absence is worth a warning. */
-void cut_json_decode(cut_json_walker *walker, cut_bytes text, const cut_path *root, bool is_row,
-                     cut_records *records);
+typedef struct cut_json_decoder cut_json_decoder;
+
+/* Borrows records. */
+cut_json_decoder *cut_json_decoder_new(cut_records *records);
+void cut_json_decoder_free(cut_json_decoder *decoder);
+cut_json_walker *cut_json_decoder_walker(const cut_json_decoder *decoder);
+
+/* What a tree of paths is walked by. It lives as long as the decoder, and borrows root. */
+cut_json_member *cut_json_decoder_root(cut_json_decoder *decoder, const cut_path *root);
+/* False if the text is not JSON, which is a fault in the record. */
+bool cut_json_decode(cut_json_decoder *decoder, cut_bytes text, cut_json_member *root);
 
 #endif

@@ -17,14 +17,14 @@ struct cut_json_walker {
     const cut_json_visitor *visitor = nullptr;
     bool is_stopped = false;
 
-    error_code walk_text(std::string_view text, const cut_path *path, bool only_parts);
-    error_code walk_object(json::object object, const cut_path *path);
+    error_code walk_text(std::string_view text, cut_json_member *member, bool only_parts);
+    error_code walk_object(json::object object, cut_json_member *member);
     template <typename Value>
-    error_code walk_value(Value &value, char first, const cut_path *path, bool only_parts);
-    error_code take_nested(std::string_view text, const cut_path *path);
+    error_code walk_value(Value &value, char first, cut_json_member *member, bool only_parts);
+    error_code take_nested(std::string_view text, cut_json_member *member);
 
-    void visit(const cut_path *path, cut_json_kind kind, std::string_view text) {
-        is_stopped = !visitor->visit(visitor->context, path, kind, text.data(), text.size());
+    void visit(cut_json_member *member, cut_json_kind kind, std::string_view text) {
+        is_stopped = !visitor->visit(visitor->context, member, kind, text.data(), text.size());
     }
 };
 
@@ -34,33 +34,34 @@ static std::string_view trimmed(std::string_view text) {
     return text;
 }
 
-error_code cut_json_walker::take_nested(std::string_view text, const cut_path *path) {
-    visit(path, CUT_JSON_NESTED, trimmed(text));
-    if (path->first_child == nullptr || text.front() != '{') return SUCCESS;
+error_code cut_json_walker::take_nested(std::string_view text, cut_json_member *member) {
+    visit(member, CUT_JSON_NESTED, trimmed(text));
+    if (member->path->first_child == nullptr || text.front() != '{') return SUCCESS;
     if (!inner) inner = std::make_unique<cut_json_walker>();
     inner->visitor = visitor;
-    return inner->walk_text(text, path, true);
+    return inner->walk_text(text, member, true);
 }
 
 template <typename Value>
-error_code cut_json_walker::walk_value(Value &value, char first, const cut_path *path,
+error_code cut_json_walker::walk_value(Value &value, char first, cut_json_member *member,
                                        bool only_parts) {
-    bool is_wanted_whole = path->field_count > 0 && !only_parts && !path->takes_only_scalars;
+    bool is_wanted_whole =
+        member->path->field_count > 0 && !only_parts && !member->path->takes_only_scalars;
     std::string_view text;
     error_code error = SUCCESS;
     if (first == '{') {
         json::object object;
         error = value.get_object().get(object);
-        if (error == SUCCESS && !is_wanted_whole) return walk_object(object, path);
+        if (error == SUCCESS && !is_wanted_whole) return walk_object(object, member);
         if (error == SUCCESS) error = object.raw_json().get(text);
-        return error == SUCCESS ? take_nested(text, path) : error;
+        return error == SUCCESS ? take_nested(text, member) : error;
     }
     if (first == '[') {
         if (!is_wanted_whole) return SUCCESS;
         json::array array;
         error = value.get_array().get(array);
         if (error == SUCCESS) error = array.raw_json().get(text);
-        return error == SUCCESS ? take_nested(text, path) : error;
+        return error == SUCCESS ? take_nested(text, member) : error;
     }
     if (first == '"') {
         error = value.get_string().get(text);
@@ -68,42 +69,49 @@ error_code cut_json_walker::walk_value(Value &value, char first, const cut_path 
         error = simdjson::simdjson_result<std::string_view>(value.raw_json_token()).get(text);
     }
     if (error == SUCCESS)
-        visit(path, first == '"' ? CUT_JSON_STRING : CUT_JSON_WORD,
+        visit(member, first == '"' ? CUT_JSON_STRING : CUT_JSON_WORD,
               first == '"' ? text : trimmed(text));
     return error;
 }
 
-error_code cut_json_walker::walk_object(json::object object, const cut_path *path) {
-    for (auto member : object) {
+error_code cut_json_walker::walk_object(json::object object, cut_json_member *member) {
+    cut_json_member **expected = &member->first_inside;
+    for (auto field : object) {
         std::string_view name;
-        error_code error = member.unescaped_key().get(name);
+        error_code error = field.unescaped_key().get(name);
         if (error != SUCCESS) return error;
-        const cut_path *child = cut_path_child(path, name.data(), name.size());
-        if (child == nullptr) {
-            if (visitor->wants_other_names) visit(path, CUT_JSON_OTHER_NAME, name);
+        cut_json_member *child = *expected;
+        if (child == nullptr || std::string_view(child->name, child->name_size) != name) {
+            child = visitor->find(visitor->context, member, name.data(), name.size());
+            if (child == nullptr) continue;
+            *expected = child;
+        }
+        expected = &child->next;
+        json::value value;
+        error = field.value().get(value);
+        if (error != SUCCESS) return error;
+        if (child->path == nullptr) {
+            visit(child, CUT_JSON_UNREAD, value.raw_json_token());
             continue;
         }
-        json::value value;
-        error = member.value().get(value);
-        if (error == SUCCESS)
-            error = walk_value(value, value.raw_json_token().front(), child, false);
+        error = walk_value(value, value.raw_json_token().front(), child, false);
         if (error != SUCCESS || is_stopped) return error;
     }
     return SUCCESS;
 }
 
-error_code cut_json_walker::walk_text(std::string_view text, const cut_path *path,
+error_code cut_json_walker::walk_text(std::string_view text, cut_json_member *member,
                                       bool only_parts) {
     text = trimmed(text);
     if (text.empty()) return simdjson::EMPTY;
-    if (text.front() != '{' && path->field_count == 0) return simdjson::INCORRECT_TYPE;
+    if (text.front() != '{' && member->path->field_count == 0) return simdjson::INCORRECT_TYPE;
     is_stopped = false;
     if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING)
         padded.resize(2 * text.size() + simdjson::SIMDJSON_PADDING);
     text.copy(padded.data(), text.size());
     json::document document;
     error_code error = parser.iterate(padded.data(), text.size(), padded.size()).get(document);
-    if (error == SUCCESS) error = walk_value(document, text.front(), path, only_parts);
+    if (error == SUCCESS) error = walk_value(document, text.front(), member, only_parts);
     bool has_more = error == SUCCESS && !is_stopped && text.front() == '{' &&
                     document.current_location().error() == SUCCESS;
     return has_more ? simdjson::TRAILING_CONTENT : error;
@@ -112,7 +120,7 @@ error_code cut_json_walker::walk_text(std::string_view text, const cut_path *pat
 cut_json_walker *cut_json_walker_new(void) { return new cut_json_walker; }
 
 const char *cut_json_walk(cut_json_walker *walker, const char *text, size_t size,
-                          const cut_path *root, const cut_json_visitor *visitor) {
+                          cut_json_member *root, const cut_json_visitor *visitor) {
     walker->visitor = visitor;
     switch (walker->walk_text({text, size}, root, false)) {
     case SUCCESS: return nullptr;

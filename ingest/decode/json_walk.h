@@ -8,26 +8,37 @@
 extern "C" {
 #endif
 
+/* A name as it is written in the objects at one place. Records mostly have their members in one
+ * order, so the walker remembers which came next, and asks for a member only when that fails. */
+typedef struct cut_json_member cut_json_member;
+struct cut_json_member {
+    const char *name;
+    size_t name_size;
+    const cut_path *path; /* NULL if nothing is read from it. */
+    cut_json_member *first_inside, *next;
+};
+
 typedef enum {
-    CUT_JSON_STRING,     /* Without its quotes and escapes. */
-    CUT_JSON_WORD,       /* A number, true, false, null or NaN, as written and not checked. */
-    CUT_JSON_NESTED,     /* An object or an array, as written. */
-    CUT_JSON_OTHER_NAME, /* The name of a member that is on no path. */
+    CUT_JSON_STRING, /* Without its quotes and escapes. */
+    CUT_JSON_WORD,   /* A number, true, false, null or NaN, as written and not checked. */
+    CUT_JSON_NESTED, /* An object or an array, as written. */
+    CUT_JSON_UNREAD, /* The start of the value of a member that has no path, as written. */
 } cut_json_kind;
 
 typedef struct {
     void *context;
+    /* The member of that name within an object; NULL to pass over it. It must outlive the root. */
+    cut_json_member *(*find)(void *context, cut_json_member *object, const char *name, size_t size);
     /* Returning false ends the walk. */
-    bool (*visit)(void *context, const cut_path *path, cut_json_kind kind, const char *text,
+    bool (*visit)(void *context, cut_json_member *member, cut_json_kind kind, const char *text,
                   size_t size);
-    bool wants_other_names;
 } cut_json_visitor;
 
 typedef struct cut_json_walker cut_json_walker;
 cut_json_walker *cut_json_walker_new(void);
 /* Returns NULL, or what is wrong with the text. */
 const char *cut_json_walk(cut_json_walker *walker, const char *text, size_t size,
-                          const cut_path *root, const cut_json_visitor *visitor);
+                          cut_json_member *root, const cut_json_visitor *visitor);
 void cut_json_walker_free(cut_json_walker *walker);
 
 #ifdef __cplusplus

@@ -1,8 +1,9 @@
 #include "ingest/decode/local_number.h"
 
 #include "base/memory.h"
+#include "base/number_text.h"
 
-enum { GROUP_DIGITS = 3 };
+enum { GROUP_DIGITS = 3, LONGEST_NUMBER = 400 };
 
 static size_t count_digits(cut_bytes text, size_t from) {
     size_t end = from;
@@ -30,13 +31,12 @@ static size_t group_mark_size(cut_bytes text, size_t from, const char *other_mar
     return 0;
 }
 
-bool cut_local_number_to_plain(cut_bytes text, char decimal_mark, cut_arena *arena,
-                               cut_bytes *out) {
+/* plain has room for the text. */
+static bool write_plain(cut_bytes text, char decimal_mark, char *plain, cut_bytes *out) {
     const char *other_mark = decimal_mark == ',' ? "." : ",";
     bool may_have_groups = may_lead_groups(text, sign_size(text));
     size_t at = sign_size(text) + count_digits(text, sign_size(text));
-    char *plain = cut_arena_copy(arena, text.bytes, text.size);
-    char *end = plain + at;
+    char *end = mempcpy(plain, text.bytes, at);
     for (size_t mark = 0; may_have_groups && (mark = group_mark_size(text, at, other_mark));
          at += mark + GROUP_DIGITS)
         end = mempcpy(end, text.bytes + at + mark, GROUP_DIGITS);
@@ -48,8 +48,24 @@ bool cut_local_number_to_plain(cut_bytes text, char decimal_mark, cut_arena *are
     return true;
 }
 
-bool cut_point_may_part_thousands(cut_bytes text) {
-    size_t point = sign_size(text) + count_digits(text, sign_size(text));
-    return may_lead_groups(text, sign_size(text)) && text.size == point + 1 + GROUP_DIGITS &&
-           text.bytes[point] == '.' && count_digits(text, point + 1) == GROUP_DIGITS;
+bool cut_local_number_to_plain(cut_bytes text, char decimal_mark, cut_arena *arena,
+                               cut_bytes *out) {
+    return write_plain(text, decimal_mark, cut_arena_alloc(arena, text.size + 1), out);
+}
+
+static bool is_number_with(cut_bytes text, char decimal_mark) {
+    char room[LONGEST_NUMBER];
+    double number = 0;
+    return text.size <= sizeof room && write_plain(text, decimal_mark, room, &text) &&
+           cut_float_parse(text.bytes, text.size, &number);
+}
+
+cut_decimal_mark cut_decimal_mark_of(cut_bytes text) {
+    text = cut_bytes_trim(text);
+    if (text.size == 0 ||
+        !(memchr(text.bytes, '.', text.size) || memchr(text.bytes, ',', text.size)))
+        return CUT_MARK_NONE;
+    if (is_number_with(text, '.'))
+        return is_number_with(text, ',') ? CUT_MARK_EITHER : CUT_MARK_POINT;
+    return is_number_with(text, ',') ? CUT_MARK_COMMA : CUT_MARK_NONE;
 }

@@ -9,7 +9,14 @@
  * thousands. False if it holds the other mark anywhere but between groups of three digits. */
 bool cut_local_number_to_plain(cut_bytes text, char decimal_mark, cut_arena *arena, cut_bytes *out);
 
-/* Whether its point could as well part thousands, as in 1.234 but not in 1.25 or 0.125. */
-bool cut_point_may_part_thousands(cut_bytes text);
+typedef enum {
+    CUT_MARK_NONE,   /* It makes no difference, as in 1250, or the text is no number. */
+    CUT_MARK_POINT,  /* 1.25, 0.125, 1,250.50, 1,250,000 */
+    CUT_MARK_COMMA,  /* 1,25, 0,125, 1.250,50, 1.250.000 */
+    CUT_MARK_EITHER, /* 1.250 and 1,250, whose values depend on it. */
+} cut_decimal_mark;
+
+/* Which decimal mark the text must have been written with. */
+cut_decimal_mark cut_decimal_mark_of(cut_bytes text);
 
 #endif

@@ -9,6 +9,8 @@ typedef struct cut_path cut_path;
 struct cut_path {
     const char *name;
     size_t name_size;
+    /* How the paths of its children start, such as "" or "outer."; NULL outside the row. */
+    const char *prefix;
     cut_path *first_child, *sibling;
     size_t *fields; /* Those that take the value here. */
     size_t field_count;

@@ -49,7 +49,7 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
     cut_builder_reserve(&records->rows, options->batch_rows);
     blank_rows(records, options->batch_rows);
     records->raw = cut_alloc(options->batch_rows, sizeof(cut_raw_record));
-    records->is_in_source = cut_alloc(count + 1, sizeof(bool));
+    cut_source_fields_init(&records->source_fields, records->fields, count);
     records->is_given = cut_alloc(count + 1, sizeof(bool));
     records->is_key = cut_alloc(count + 1, sizeof(bool));
     for (size_t i = 0; i < count; i++) records->is_key[i] = is_key(node, records->fields[i].id);
@@ -65,17 +65,17 @@ void cut_records_clear(cut_records *records) {
     cut_builder_clear(&records->rows);
     records->rejects.count = records->dropped_times.count = 0;
     records->read_count = 0;
+    records->refusal = NULL;
 }
 
 void cut_records_free(cut_records *records) {
     cut_builder_free(&records->rows);
     cut_zone_free(records->zone);
-    cut_buffer_free(&records->source_fields);
+    cut_source_fields_free(&records->source_fields);
     free(records->fields);
     free(records->raw);
     free(records->rejects.items);
     free(records->dropped_times.items);
-    free(records->is_in_source);
     free(records->is_given);
     free(records->is_key);
 }
@@ -162,22 +162,4 @@ void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_
     cell_of(records, DELETES, row)->integer = 0;
     records->fault = NULL;
     records->is_outside = records->is_dropped = false;
-}
-
-void cut_records_name_source_field(cut_records *records, cut_bytes name) {
-    cut_buffer *names = &records->source_fields;
-    if (names->size < 1000)
-        cut_buffer_printf(names, "%s%s", names->size ? ", " : "", cut_quote(name).text);
-}
-
-void cut_records_warn_of_absent_fields(const cut_records *records) {
-    for (size_t i = 0; records->source_fields.size > 0 && i < records->field_count; i++) {
-        const cut_field *field = &records->fields[i];
-        if (records->is_in_source[i] || field->origin != CUT_FROM_VALUE) continue;
-        cut_warn(records->options->observer,
-                 "no record just read for %s has the field \"%s\", so that column is NULL in all "
-                 "of them; the source has %.*s. Fix the column's name, or give it a `path`",
-                 records->node->name, field->path, (int)records->source_fields.size,
-                 records->source_fields.bytes);
-    }
 }

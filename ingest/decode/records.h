@@ -5,6 +5,7 @@
 
 #include "base/builder.h"
 #include "base/timestamp.h"
+#include "ingest/decode/source_fields.h"
 #include "ingest/decode/text_options.h"
 #include "ingest/source.h"
 
@@ -25,9 +26,10 @@ typedef struct {
     const cut_node *node;
     const cut_source_options *options;
     bool quarantines;
-    cut_text_options text;
-    char decimal_mark; /* '.' or ',' if the source says which, and else 0. */
-    bool has_warned_of_points;
+    union { /* TEMPORARY */
+        cut_text_options text;
+        char decimal_mark;
+    };
     cut_zone *zone;
 
     /* The node's fields, then the slot for an envelope's operation. rows has a column for each, and
@@ -51,8 +53,9 @@ typedef struct {
     int64_t read_count;
     CUT_LIST(cut_dropped_time) dropped_times; /* The dates of records outside the slice. */
 
-    bool *is_in_source;       /* For each field. */
-    cut_buffer source_fields; /* Their names in the source, for a message; empty until known. */
+    cut_source_fields source_fields;
+    /* Why the source cannot be read at all as it is given, whatever its on_error; or NULL. */
+    const char *refusal;
 } cut_records;
 
 cut_status cut_records_init(cut_records *records, const cut_node *node,
@@ -90,7 +93,7 @@ void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_
 /* Rejects one that was kept. */
 void cut_records_reject_row(cut_records *records, size_t row, const char *reason);
 
-void cut_records_name_source_field(cut_records *records, cut_bytes name);
-void cut_records_warn_of_absent_fields(const cut_records *records);
-
+static inline void cut_records_warn_of_absent_fields(const cut_records *records) {
+    (void)records;
+} /* TEMPORARY */
 #endif

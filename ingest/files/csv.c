@@ -1,180 +1,90 @@
 #include "ingest/files/csv.h"
 
-#include <csv.h>
+#include "ingest/files/csv_rows.h"
+
 #include <ctype.h>
 
-enum { MOST_TITLE_ROWS = 20, SHAPE_ROWS = 100, SHAPE_BYTES = 1 << 20, MOST_FIELDS = 100000 };
+enum { MOST_TITLE_ROWS = 20, SHAPE_ROWS = 100, SHAPE_BYTES = 1 << 20 };
 
 static const char delimiters[] = ",\t;|";
 
 struct cut_csv {
-    cut_input *input;
-    struct csv_parser parser;
-    unsigned char delimiter;
-    size_t header_width;
-    size_t scanned; /* The bytes that were parsed, and that the input still holds. */
-    int64_t next_line;
-    bool has_row, has_title, is_at_first_row;
+    cut_csv_rows rows;
+    bool has_header, has_title, is_at_first_row;
     bool has_even_rows; /* Some row has just as many fields as the header. */
-    bool is_padded;     /* Spaces around a value are layout, as the header shows. */
-    CUT_LIST(cut_bytes) fields;
-    cut_arena arena;
 };
 
-static int is_never_space(unsigned char byte) {
-    (void)byte;
-    return 0;
-}
-
-static int is_space(unsigned char byte) { return byte == ' '; }
-
-static void restart_parser(cut_csv *csv) {
-    csv_free(&csv->parser);
-    csv_init(&csv->parser, CSV_EMPTY_IS_NULL);
-    csv_set_delim(&csv->parser, csv->delimiter);
-    csv_set_space_func(&csv->parser, csv->is_padded ? is_space : is_never_space);
-    csv_set_blk_size(&csv->parser, 64 << 10);
-}
-
 static void rewind_with(cut_csv *csv, unsigned char delimiter) {
-    csv->delimiter = delimiter;
-    csv->scanned = 0;
-    csv->next_line = 1;
-    restart_parser(csv);
+    csv->rows.delimiter = delimiter;
+    cut_csv_rows_go_back(&csv->rows, 1);
 }
 
-cut_csv *cut_csv_new(cut_input *input) {
+cut_csv *cut_csv_new(cut_input *input, cut_csv_reading reading) {
     cut_csv *csv = cut_alloc(1, sizeof *csv);
-    csv->input = input;
+    csv->rows = (cut_csv_rows){.input = input, .reading = reading};
     rewind_with(csv, ',');
     return csv;
 }
 
 void cut_csv_free(cut_csv *csv) {
-    if (!csv) return;
-    csv_free(&csv->parser);
-    cut_arena_free(&csv->arena);
-    free(csv->fields.items);
+    if (csv) cut_csv_rows_free(&csv->rows);
     free(csv);
 }
 
-static void add_field(void *bytes, size_t size, void *context) {
-    cut_csv *csv = context;
-    if (csv->fields.count > MOST_FIELDS) return;
-    CUT_PUSH(csv->fields,
-             (cut_bytes){bytes ? cut_arena_copy(&csv->arena, bytes, size) : NULL, size});
+/* False at the end, and at a failure, which a later reading meets again. */
+static bool peek_row(cut_csv *csv, cut_csv_row *out) {
+    cut_error ignored;
+    return cut_csv_rows_next(&csv->rows, out, &ignored) == CUT_OK && out->count > 0;
 }
 
-static void end_row(int ending, void *context) {
-    (void)ending;
-    ((cut_csv *)context)->has_row = true;
-}
-
-/* The rest of a row that was begun at `start` is not written yet. */
-static void put_back_row(cut_csv *csv, size_t start, int64_t line) {
-    csv->scanned = start;
-    csv->next_line = line;
-    csv->fields.count = 0;
-    restart_parser(csv);
-}
-
-/* Parses the lines of one row, or one empty line. */
-static cut_status parse_row(cut_csv *csv, cut_csv_row *out, bool *is_at_end, cut_error *err) {
-    *out = (cut_csv_row){.line = csv->next_line};
-    size_t start = csv->scanned;
-    csv->fields.count = 0;
-    csv->has_row = false;
-    cut_arena_reset(&csv->arena);
-    cut_bytes text = {0};
-    while (!csv->has_row && !out->fault && !*is_at_end) {
-        cut_status status = cut_input_peek_line(csv->input, csv->scanned, out->line, &text, err);
-        if (status != CUT_OK) return status;
-        const char *line = text.bytes + csv->scanned;
-        size_t size = text.size - csv->scanned;
-        /* A stray quote is harmless within a line, but must not swallow the lines after it. */
-        csv_set_opts(&csv->parser, CSV_EMPTY_IS_NULL | (csv->scanned > start ? CSV_STRICT : 0));
-        bool is_empty_line = csv->scanned == start && size > 0 && (*line == '\n' || *line == '\r');
-        csv->scanned = text.size;
-        csv->next_line += size > 0;
-        if (is_empty_line) break;
-        bool is_sound = csv_parse(&csv->parser, line, size, add_field, end_row, csv) == size;
-        *is_at_end = size == 0;
-        if (*is_at_end && cut_input_is_followed(csv->input)) {
-            put_back_row(csv, start, out->line);
-        } else if (*is_at_end) {
-            csv_set_opts(&csv->parser, CSV_EMPTY_IS_NULL | CSV_STRICT | CSV_STRICT_FINI);
-            is_sound = csv_fini(&csv->parser, add_field, end_row, csv) == 0;
-        }
-        if (!is_sound) out->fault = "a quote is never closed, or text follows a closing quote";
-    }
-    if (csv->fields.count > MOST_FIELDS)
-        out->fault = cut_arena_printf(
-            &csv->arena, "the row has over %d fields, the limit; look for line ends that were lost",
-            MOST_FIELDS);
-    if (out->fault) restart_parser(csv);
-    if (out->fault && csv->fields.count == 0) add_field(NULL, 0, csv);
-    out->fields = csv->fields.items;
-    out->count = csv->fields.count;
-    out->raw = (cut_bytes){text.bytes + start, csv->scanned - start};
-    return CUT_OK;
-}
-
-/* How many of its fields there are, up to the last that holds anything. */
-static size_t filled_width(const cut_csv_row *row) {
-    size_t width = row->count;
-    while (width > 0 &&
-           (!row->fields[width - 1].bytes ||
-            (row->fields[width - 1].size > 0 && cut_bytes_trim(row->fields[width - 1]).size == 0)))
-        width--;
-    return width;
-}
-
-static cut_status next_row(cut_csv *csv, cut_csv_row *out, cut_error *err) {
-    for (bool is_at_end = false; !is_at_end;) {
-        cut_status status = parse_row(csv, out, &is_at_end, err);
-        if (status != CUT_OK || out->fault || filled_width(out) > 0) return status;
-    }
-    out->count = 0;
-    return CUT_OK;
-}
-
-static void use_scanned(cut_csv *csv) {
-    cut_input_use(csv->input, csv->scanned);
-    csv->scanned = 0;
+void cut_csv_look_ahead(cut_csv *csv, size_t most_bytes,
+                        bool (*look)(void *context, const cut_csv_row *row), void *context) {
+    int64_t line = csv->rows.next_line;
+    cut_csv_row row;
+    while (csv->rows.scanned < most_bytes && peek_row(csv, &row) && look(context, &row)) continue;
+    cut_csv_rows_go_back(&csv->rows, line);
 }
 
 /* One delimiter too many may push a row's last value, which was empty, past the header's end. So
  * empty fields there are harmless only in a file whose rows all have them. */
 static bool is_too_wide(cut_csv *csv, const cut_csv_row *row) {
-    csv->has_even_rows |= row->count == csv->header_width;
-    return row->count > csv->header_width &&
-           (csv->has_even_rows || filled_width(row) > csv->header_width);
+    csv->has_even_rows |= row->count == csv->rows.width;
+    return row->count > csv->rows.width &&
+           (csv->has_even_rows || cut_csv_filled_width(row) > csv->rows.width);
 }
 
-/* Looks ahead, so that the first row is judged as the later ones will be. */
-static void look_for_even_rows(cut_csv *csv) {
-    int64_t line = csv->next_line;
-    cut_csv_row row;
-    cut_error ignored;
-    for (size_t count = 0;
-         count < SHAPE_ROWS && csv->scanned < SHAPE_BYTES && !csv->has_even_rows &&
-         next_row(csv, &row, &ignored) == CUT_OK && row.count > 0;
-         count++)
-        csv->has_even_rows = !row.fault && row.count == csv->header_width;
-    put_back_row(csv, 0, line);
+typedef struct {
+    cut_csv *csv;
+    size_t rows;
+} search;
+
+static bool look_for_even_rows(void *context, const cut_csv_row *row) {
+    search *at = context;
+    at->csv->has_even_rows = !row->fault && row->count == at->csv->rows.width;
+    return !at->csv->has_even_rows && ++at->rows < SHAPE_ROWS;
+}
+
+static const char *describe_wide_row(cut_csv *csv, const cut_csv_row *row) {
+    if (csv->has_header)
+        return cut_arena_printf(&csv->rows.row.arena,
+                                "the row has %zu fields and the header %zu; a value that holds the "
+                                "delimiter, such as a decimal comma, needs quotes",
+                                row->count, csv->rows.width);
+    return cut_arena_printf(&csv->rows.row.arena,
+                            "the row has %zu fields and the node %zu columns; with ?header=no, "
+                            "declare each column of the file, in order",
+                            row->count, csv->rows.width);
 }
 
 cut_status cut_csv_next(cut_csv *csv, cut_csv_row *out, cut_error *err) {
-    if (csv->is_at_first_row) look_for_even_rows(csv);
+    /* So that the first row is judged as the later ones will be. */
+    if (csv->is_at_first_row)
+        cut_csv_look_ahead(csv, SHAPE_BYTES, look_for_even_rows, &(search){csv, 0});
     csv->is_at_first_row = false;
-    cut_status status = next_row(csv, out, err);
-    use_scanned(csv);
-    if (status == CUT_OK && !out->fault && csv->header_width > 0 && is_too_wide(csv, out)) {
-        out->fault = cut_arena_printf(&csv->arena,
-                                      "the row has %zu fields and the header %zu; a value that "
-                                      "holds the delimiter, such as a decimal comma, needs quotes",
-                                      out->count, csv->header_width);
-    }
+    cut_status status = cut_csv_rows_next(&csv->rows, out, err);
+    cut_csv_rows_use(&csv->rows);
+    if (status == CUT_OK && !out->fault && csv->rows.width > 0 && is_too_wide(csv, out))
+        out->fault = describe_wide_row(csv, out);
     return status;
 }
 
@@ -194,6 +104,7 @@ static bool names_match(cut_bytes written, const char *name) {
 /* Returns how many of the row's fields could be the column. */
 static size_t find_column(const cut_csv_row *row, cut_csv_column *column) {
     size_t matches = 0;
+    column->index = CUT_CSV_ABSENT;
     for (int is_loose = 0; is_loose <= 1 && matches == 0; is_loose++) {
         for (size_t i = 0; i < row->count; i++) {
             cut_bytes field = row->fields[i];
@@ -208,39 +119,60 @@ static size_t find_column(const cut_csv_row *row, cut_csv_column *column) {
     return matches;
 }
 
-static const char *advice_on_header(const cut_csv_row *row, cut_csv_column *columns, size_t count) {
+static size_t count_found(const cut_csv_row *row, cut_csv_column *columns, size_t count) {
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) found += find_column(row, &columns[i]) > 0;
+    return found;
+}
+
+static const char *advice_on_header(const cut_csv *csv, const cut_csv_row *row,
+                                    cut_csv_column *columns, size_t count) {
     _Static_assert(MOST_TITLE_ROWS == 20, "the advice says so");
+    bool is_source = csv->rows.reading.is_source;
     if (!cut_bytes_are_utf8(row->raw))
         return "It is not UTF-8, so add ?encoding=NAME, such as windows-1252, to the file's name";
-    for (size_t i = 0; i < count; i++) {
-        if (find_column(row, &columns[i]) > 0)
-            return "Fix the name in the file, or in a graph give the column a `path`";
+    if (count_found(row, columns, count) > 0)
+        return is_source ? "Fix the name in the file, or give the column a `path`, which may list "
+                           "several names; if a file need not have it, give it `optional: true`"
+                         : "Fix the name in the file";
+    return is_source
+               ? "The file needs a header that names the columns, under at most 20 rows of titles; "
+                 "if it has none, add ?header=no to the source, and declare its columns in order"
+               : "The file needs a header that names the columns, under at most 20 rows of titles";
+}
+
+/* The first that is needed and not there, nor any of its alternatives; or NULL. */
+static const cut_csv_column *find_absent(const cut_csv_column *columns, size_t count) {
+    const cut_csv_column *absent = NULL;
+    for (const cut_csv_column *column = columns; column < columns + count; column++) {
+        if (!column->is_alternative && absent) break;
+        if (!column->is_alternative) absent = column;
+        if (column->is_optional || column->index != CUT_CSV_ABSENT) absent = NULL;
     }
-    return "The file needs a header that names the columns, under at most 20 rows of titles";
+    return absent;
 }
 
 static cut_status check_header(const cut_csv *csv, const cut_csv_row *row, cut_csv_column *columns,
                                size_t count, cut_error *err) {
-    const char *path = cut_input_path(csv->input);
+    const char *path = cut_input_path(csv->rows.input);
     if (row->fault)
         return CUT_FAIL(err, CUT_BAD_DATA, "%s:%ld: %s", path, (long)row->line, row->fault);
     for (cut_csv_column *column = columns; column < columns + count; column++) {
-        size_t matches = find_column(row, column);
-        if (matches == 1) continue;
-        if (matches > 1)
+        if (find_column(row, column) > 1)
             return CUT_FAIL(err, CUT_BAD_DATA,
                             "%s:%ld: the header has the column \"%s\" twice; rename one", path,
                             (long)row->line, column->name);
-        cut_buffer names = {0};
-        for (size_t i = 0; i < row->count && names.size < 1000; i++)
-            cut_buffer_printf(&names, "%s%s", i ? ", " : "", cut_quote(row->fields[i]).text);
-        cut_error_set(err, "%s:%ld: the header has no column \"%s\"; it has %s. %s", path,
-                      (long)row->line, column->name, cut_buffer_text(&names),
-                      advice_on_header(row, columns, count));
-        cut_buffer_free(&names);
-        return CUT_BAD_DATA;
     }
-    return CUT_OK;
+    const cut_csv_column *absent = find_absent(columns, count);
+    if (!absent) return CUT_OK;
+    cut_buffer names = {0};
+    for (size_t i = 0; i < row->count && names.size < 1000; i++)
+        cut_buffer_printf(&names, "%s%s", i ? ", " : "", cut_quote(row->fields[i]).text);
+    cut_error_set(err, "%s:%ld: the header has no column \"%s\"; it has %s. %s", path,
+                  (long)row->line, absent->name, cut_buffer_text(&names),
+                  advice_on_header(csv, row, columns, count));
+    cut_buffer_free(&names);
+    return CUT_BAD_DATA;
 }
 
 typedef struct {
@@ -254,12 +186,8 @@ static void consider(cut_csv *csv, unsigned char delimiter, cut_csv_column *colu
                      candidate *best) {
     rewind_with(csv, delimiter);
     cut_csv_row row;
-    cut_error ignored;
-    for (size_t index = 0;
-         index <= MOST_TITLE_ROWS && next_row(csv, &row, &ignored) == CUT_OK && row.count > 0;
-         index++) {
-        candidate this = {delimiter, index, 0, row.count};
-        for (size_t i = 0; i < count; i++) this.found += find_column(&row, &columns[i]) > 0;
+    for (size_t index = 0; index <= MOST_TITLE_ROWS && peek_row(csv, &row); index++) {
+        candidate this = {delimiter, index, count_found(&row, columns, count), row.count};
         if (this.found > best->found ||
             (this.found == best->found && index == best->row && this.width > best->width))
             *best = this;
@@ -279,7 +207,7 @@ static cut_status read_header(cut_csv *csv, candidate chosen, cut_csv_row *heade
     csv->has_title = chosen.row > 0;
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i <= chosen.row; i++)
-        status = next_row(csv, header, err);
+        status = cut_csv_rows_next(&csv->rows, header, err);
     return status;
 }
 
@@ -292,10 +220,58 @@ cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t cou
     if (status != CUT_OK || header->count == 0) return status;
     status = check_header(csv, header, columns, count, err);
     if (status != CUT_OK) return status;
-    csv->header_width = header->count;
-    csv->is_padded = has_space_after_each_delimiter(header);
-    restart_parser(csv);
-    use_scanned(csv);
+    csv->rows.width = header->count;
+    csv->rows.is_padded = has_space_after_each_delimiter(header);
+    cut_csv_rows_use(&csv->rows);
+    cut_csv_rows_go_back(&csv->rows, csv->rows.next_line);
+    csv->has_header = csv->is_at_first_row = true;
+    return CUT_OK;
+}
+
+/* How well a delimiter splits the first rows of a file that has no header. */
+typedef struct {
+    const cut_csv_rows *rows;
+    size_t row_count;
+    size_t fitting_fields; /* Those of the rows that could be records. A value counts twice. */
+    size_t fields;
+} fit;
+
+static bool add_to_fit(void *context, const cut_csv_row *row) {
+    fit *total = context;
+    const cut_csv_reading *reading = &total->rows->reading;
+    int values = reading->count_values ? reading->count_values(reading->context, row) : 0;
+    if (values >= 0 && row->count > 1 && cut_csv_filled_width(row) <= total->rows->width)
+        total->fitting_fields += row->count + (size_t)values;
+    total->fields += row->count;
+    return ++total->row_count < SHAPE_ROWS;
+}
+
+static unsigned char find_fitting_delimiter(cut_csv *csv) {
+    unsigned char chosen = ',';
+    fit best = {0};
+    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+        fit this = {.rows = &csv->rows};
+        rewind_with(csv, (unsigned char)*delimiter);
+        cut_csv_look_ahead(csv, SHAPE_BYTES, add_to_fit, &this);
+        if (this.fitting_fields == best.fitting_fields ? this.fields <= best.fields
+                                                       : this.fitting_fields < best.fitting_fields)
+            continue;
+        best = this;
+        chosen = (unsigned char)*delimiter;
+    }
+    return chosen;
+}
+
+cut_status cut_csv_start_without_header(cut_csv *csv, cut_csv_column *columns, size_t count,
+                                        cut_error *err) {
+    csv->rows.width = count;
+    rewind_with(csv, count > 1 ? find_fitting_delimiter(csv) : ',');
+    cut_csv_row row;
+    if (peek_row(csv, &row) && count > 0 && count_found(&row, columns, count) == count)
+        return CUT_FAIL(err, CUT_BAD_DATA,
+                        "%s:%ld: the row is a header; remove header=no from the source",
+                        cut_input_path(csv->rows.input), (long)row.line);
+    cut_csv_rows_go_back(&csv->rows, 1);
     csv->is_at_first_row = true;
     return CUT_OK;
 }
@@ -307,11 +283,9 @@ typedef struct {
 static size_t read_shapes(cut_csv *csv, unsigned char delimiter, row_shape *shapes) {
     rewind_with(csv, delimiter);
     cut_csv_row row;
-    cut_error ignored;
     size_t count = 0;
-    while (count < SHAPE_ROWS && csv->scanned < SHAPE_BYTES &&
-           next_row(csv, &row, &ignored) == CUT_OK && row.count > 0) {
-        shapes[count] = (row_shape){row.count, filled_width(&row), 0};
+    while (count < SHAPE_ROWS && csv->rows.scanned < SHAPE_BYTES && peek_row(csv, &row)) {
+        shapes[count] = (row_shape){row.count, cut_csv_filled_width(&row), 0};
         for (size_t i = 0; i < row.count; i++) shapes[count].filled += row.fields[i].size > 0;
         count++;
     }
@@ -328,7 +302,7 @@ static size_t count_support(const row_shape *shapes, size_t count) {
     return fitting * 2 > count ? fitting : 0;
 }
 
-cut_status cut_csv_guess_header(cut_csv *csv, cut_csv_row *header, cut_error *err) {
+static candidate guess_by_shape(cut_csv *csv) {
     candidate best = {.delimiter = ','};
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
         row_shape shapes[SHAPE_ROWS];
@@ -341,13 +315,26 @@ cut_status cut_csv_guess_header(cut_csv *csv, cut_csv_row *header, cut_error *er
             (this.found > 0 && this.found == best.found && this.width > best.width))
             best = this;
     }
-    return read_header(csv, best, header, err);
+    return best;
+}
+
+cut_status cut_csv_guess_header(cut_csv *csv, cut_csv_row *header, cut_error *err) {
+    return read_header(csv, guess_by_shape(csv), header, err);
+}
+
+size_t cut_csv_guess_width(cut_csv *csv) {
+    row_shape shapes[SHAPE_ROWS];
+    size_t count = read_shapes(csv, guess_by_shape(csv).delimiter, shapes);
+    size_t width = 0;
+    for (size_t i = 0; i < count; i++) width = CUT_MAX(width, shapes[i].count);
+    cut_csv_rows_go_back(&csv->rows, 1);
+    return width;
 }
 
 void cut_csv_rewind(cut_csv *csv) {
-    csv->is_padded = true;
+    csv->rows.is_padded = true;
     rewind_with(csv, ',');
 }
 
 bool cut_csv_has_title(const cut_csv *csv) { return csv->has_title; }
-char cut_csv_delimiter(const cut_csv *csv) { return (char)csv->delimiter; }
+char cut_csv_delimiter(const cut_csv *csv) { return (char)csv->rows.delimiter; }

@@ -3,6 +3,7 @@
 #ifndef CUT_INGEST_FILES_CSV_H
 #define CUT_INGEST_FILES_CSV_H
 
+#include "ingest/decode/text_options.h"
 #include "ingest/files/input.h"
 
 typedef struct cut_csv cut_csv;
@@ -20,16 +21,33 @@ typedef struct {
  * underscores, do not matter. */
 typedef struct {
     const char *name, *other_name; /* The second may be NULL. */
-    size_t index;
+    bool is_optional;
+    bool is_alternative; /* To the column before it: the header needs only one of them. */
+    size_t index;        /* Or CUT_CSV_ABSENT. */
 } cut_csv_column;
+#define CUT_CSV_ABSENT SIZE_MAX
+
+typedef struct {
+    cut_quoting quoting;
+    bool is_source; /* It is a node's, so advice may name a node's settings. */
+    /* Or NULL. How many of a line's fields are the numbers, times or bools that their columns hold;
+     * -1 if it could not be a record. It tells rows from lines of text. */
+    int (*count_values)(void *context, const cut_csv_row *row);
+    void *context;
+} cut_csv_reading;
 
 /* Borrows input. */
-cut_csv *cut_csv_new(cut_input *input);
+cut_csv *cut_csv_new(cut_input *input, cut_csv_reading reading);
 /* Passes over any title, and reads the header. A file with no rows has a header of no fields. */
 cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count,
                                cut_csv_row *header, cut_error *err);
 /* The same for a caller that expects no columns, so it goes by the shape of the first rows. */
 cut_status cut_csv_guess_header(cut_csv *csv, cut_csv_row *header, cut_error *err);
+/* In the place of a header, for a file whose rows have just these columns, in this order. */
+cut_status cut_csv_start_without_header(cut_csv *csv, cut_csv_column *columns, size_t count,
+                                        cut_error *err);
+/* The same for a caller that expects no columns. Returns how many the first rows have. */
+size_t cut_csv_guess_width(cut_csv *csv);
 /* Goes back to the first row after a header was not found, to read a list that someone typed:
  * spaces around a value count only within quotes. */
 void cut_csv_rewind(cut_csv *csv);
@@ -39,6 +57,10 @@ bool cut_csv_has_title(const cut_csv *csv);
 /* Passes over blank rows. A row with more fields than the header has a fault, unless the extra
  * ones are empty and the other rows have them too. */
 cut_status cut_csv_next(cut_csv *csv, cut_csv_row *out, cut_error *err);
+/* Shows the rows to come, until look returns false or they are over most_bytes. The row that was
+ * lent before does not last. */
+void cut_csv_look_ahead(cut_csv *csv, size_t most_bytes,
+                        bool (*look)(void *context, const cut_csv_row *row), void *context);
 void cut_csv_free(cut_csv *csv);
 
 #endif

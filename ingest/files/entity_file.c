@@ -1,8 +1,10 @@
 #include "ingest/files/entity_file.h"
 
+#include "base/number_text.h"
 #include "base/time_format.h"
 #include "base/timestamp.h"
 #include "ingest/connectors/address.h"
+#include "ingest/decode/float_key.h"
 
 enum { BATCH_ROWS = 2048, BATCH_BYTES = 4 << 20 };
 
@@ -20,16 +22,37 @@ cut_entity_file *cut_entity_file_new(const cut_plan *plan) {
     return file;
 }
 
+/* A line is told from text by the ints of its key. */
+static int count_values(void *context, const cut_csv_row *row) {
+    const cut_entity_file *file = context;
+    int values = 0;
+    for (size_t i = 0; i < file->key->parts.count; i++) {
+        cut_cell value;
+        size_t index = file->columns[i].index;
+        if (index >= row->count) return -1;
+        if (cut_plan_type(file->plan, file->key->parts.items[i]) != CUT_INT ||
+            !row->fields[index].bytes)
+            continue;
+        if (!cut_value_parse(CUT_INT, row->fields[index], &value)) return -1;
+        values++;
+    }
+    return values;
+}
+
 cut_status cut_entity_file_open_input(cut_entity_file *file, const char *path, const char *name,
                                       const cut_settings *options, cut_error *err) {
     const char *format = cut_settings_find(options, "date_format");
     if (format) file->date_format = cut_arena_copy(&file->arena, format, strlen(format));
     cut_status status = format ? cut_time_format_check(format, err) : CUT_OK;
     if (status == CUT_OK)
+        status = cut_text_options_read(&(cut_uri){.options = *options}, &file->text, err);
+    if (status == CUT_OK)
         status = cut_input_open(path, cut_settings_find(options, "encoding"), &file->input, err);
     if (status != CUT_OK) return status;
     cut_input_rename(file->input, name);
-    file->csv = cut_csv_new(file->input);
+    file->csv = cut_csv_new(file->input, (cut_csv_reading){.quoting = file->text.quoting,
+                                                           .count_values = count_values,
+                                                           .context = file});
     return cut_input_start_text(file->input, err);
 }
 
@@ -83,22 +106,40 @@ static cut_status read_cut(const cut_entity_file *file, cut_bytes text, int64_t 
                             "add one such as ?date_format=%d/%m/%Y to the file's name");
 }
 
-static cut_status read_cell(cut_entity_file *file, size_t index, const char *name,
-                            cut_column *column, size_t row, cut_error *err) {
+cut_status cut_entity_file_read_key(const cut_entity_file *file, cut_type type, cut_bytes text,
+                                    cut_arena *arena, cut_cell *out, cut_error *err) {
+    if (type == CUT_INT && !cut_value_parse(CUT_INT, text, out))
+        return CUT_FAIL(err, CUT_BAD_DATA, "%s is not an int, as the key is; fix or remove the row",
+                        cut_quote(text).text);
+    cut_bytes key = text;
+    if (type == CUT_INT ? cut_int_text_is_rounded(text.bytes, text.size, out->integer)
+                        : !file->text.keeps_key_text && !cut_key_from_text(text, &key))
+        return CUT_FAIL(err, CUT_BAD_DATA, "%s " CUT_ROUNDED_FLOAT_ADVICE, cut_quote(text).text);
+    if (type == CUT_INT) return CUT_OK;
+    out->string = cut_string_new(arena, key.bytes, key.size);
+    return cut_entity_file_check_text(key, err);
+}
+
+/* The columns of rows are the key's parts, the cut, and those that are passed on. */
+static cut_status read_cell(cut_entity_file *file, cut_batch *rows, size_t at, cut_error *err) {
+    size_t parts = file->key->parts.count;
+    size_t index =
+        at <= parts ? file->columns[at].index : file->passed_indexes.items[at - parts - 1];
+    cut_column *column = &rows->columns[at];
+    cut_cell *cell = &column->cells[rows->rows];
     cut_bytes text = index < file->row.count ? file->row.fields[index] : (cut_bytes){0};
     if (!text.bytes || (column->type != CUT_STRING && cut_bytes_trim(text).size == 0))
         return CUT_OK;
-    column->nulls[row] = 0;
-    if (column->type == CUT_STRING) {
-        column->cells[row].string = cut_string_new(&file->scratch, text.bytes, text.size);
+    column->nulls[rows->rows] = 0;
+    if (at == parts) return read_cut(file, text, &cell->integer, err);
+    if (at > parts) {
+        cell->string = cut_string_new(&file->scratch, text.bytes, text.size);
         return cut_entity_file_check_text(text, err);
     }
-    if (column->type == CUT_TIMESTAMP)
-        return read_cut(file, text, &column->cells[row].integer, err);
-    if (cut_value_parse(CUT_INT, text, &column->cells[row])) return CUT_OK;
-    return CUT_FAIL(err, CUT_BAD_DATA,
-                    "column %s: %s is not an int, as the key is; fix or remove the row", name,
-                    cut_quote(text).text);
+    cut_status status =
+        cut_entity_file_read_key(file, column->type, text, &file->scratch, cell, err);
+    if (status != CUT_OK) cut_error_prefix(err, "column %s", file->columns[at].name);
+    return status;
 }
 
 static cut_status check_row(const cut_entity_file *file, cut_error *err) {
@@ -135,12 +176,8 @@ cut_status cut_entity_file_read(cut_entity_file *file, size_t width, cut_batch *
         if (status != CUT_OK) return status;
         if (file->row.count == 0) break;
         status = check_row(file, err);
-        for (size_t i = 0; status == CUT_OK && i < width; i++) {
-            size_t index =
-                i <= parts ? file->columns[i].index : file->passed_indexes.items[i - parts - 1];
-            status = read_cell(file, index, i <= parts ? file->columns[i].name : "",
-                               &rows.columns[i], rows.rows, err);
-        }
+        for (size_t i = 0; status == CUT_OK && i < width; i++)
+            status = read_cell(file, &rows, i, err);
         if (status == CUT_OK && width > parts && rows.columns[parts].nulls[rows.rows])
             status = CUT_FAIL(err, CUT_BAD_DATA, "the row has no cut_date; give it one");
         if (status != CUT_OK) return cut_entity_file_at_row(file, status, err);

@@ -16,6 +16,7 @@ typedef struct {
     CUT_LIST(size_t) passed_indexes;
     const char *date_format; /* Or NULL. */
     cut_zone *zone;          /* Of cuts with no offset; owned. NULL for UTC. */
+    cut_text_options text;
     cut_csv_row row;
     cut_arena arena, scratch;
 } cut_entity_file;
@@ -36,6 +37,9 @@ cut_status cut_entity_file_read(cut_entity_file *file, size_t width, cut_batch *
 cut_status cut_entity_file_at_row(const cut_entity_file *file, cut_status status, cut_error *err);
 /* Refuses text that is not UTF-8. */
 cut_status cut_entity_file_check_text(cut_bytes text, cut_error *err);
+/* Reads a part of a key, or a key of one part, as a source's CSV would give it. */
+cut_status cut_entity_file_read_key(const cut_entity_file *file, cut_type type, cut_bytes text,
+                                    cut_arena *arena, cut_cell *out, cut_error *err);
 void cut_entity_file_free(cut_entity_file *file);
 
 #endif

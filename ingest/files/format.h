@@ -18,8 +18,11 @@ struct cut_file_reader {
 /* Each borrows its arguments, and sets *out even when it fails, for the caller to free. */
 cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_reader **out,
                                cut_error *err);
+/* It also reads a file that is a JSON array. */
 cut_status cut_json_lines_open(cut_input *input, cut_decoder *decoder, cut_file_reader **out,
                                cut_error *err);
+/* For an input whose text has been started, and begins with "[". */
+cut_file_reader *cut_json_array_new(cut_input *input, cut_decoder *decoder);
 /* newest is as for cut_avro_compile. */
 cut_status cut_avro_container_open(cut_input *input, cut_decoder *decoder,
                                    const cut_avro_type *newest, cut_file_reader **out,

@@ -1,6 +1,8 @@
 /* Reads a file that has a JSON record on each line. */
 #include "ingest/files/format.h"
 
+enum { MOST_LEADING_SPACES = 4096 };
+
 typedef struct {
     cut_file_reader reader;
     cut_input *input;
@@ -36,19 +38,26 @@ static void decode(cut_file_reader *reader) {
 
 static void free_reader(cut_file_reader *reader) { free(reader); }
 
+static cut_status starts_an_array(cut_input *input, bool *out, cut_error *err) {
+    cut_bytes start = {0};
+    cut_status status = cut_input_peek(input, MOST_LEADING_SPACES, &start, err);
+    size_t at = 0;
+    while (at < start.size && is_blank((cut_bytes){start.bytes + at, 1})) at++;
+    *out = at < start.size && start.bytes[at] == '[';
+    return status;
+}
+
 cut_status cut_json_lines_open(cut_input *input, cut_decoder *decoder, cut_file_reader **out,
                                cut_error *err) {
+    bool is_array = false;
+    cut_status status = cut_input_start_text(input, err);
+    if (status == CUT_OK) status = starts_an_array(input, &is_array, err);
+    if (is_array) {
+        *out = cut_json_array_new(input, decoder);
+        return status;
+    }
     json_lines *self = cut_alloc(1, sizeof *self);
     *self = (json_lines){.reader = {next, decode, free_reader}, .input = input, .decoder = decoder};
     *out = &self->reader;
-    cut_bytes start = {0};
-    cut_status status = cut_input_start_text(input, err);
-    if (status == CUT_OK) status = cut_input_peek(input, 1, &start, err);
-    if (status == CUT_OK && start.size > 0 && start.bytes[0] == '[') {
-        return CUT_FAIL(
-            err, CUT_BAD_DATA,
-            "%s:1: the file is one JSON array; write one object a line, as `jq -c '.[]'` does",
-            cut_input_path(input));
-    }
     return status;
 }

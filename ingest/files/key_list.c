@@ -6,12 +6,21 @@ enum { MOST_LISTED_BYTES = 256 << 20 };
 typedef struct {
     CUT_LIST(cut_cell) cells;
     cut_arena arena;
-    const cut_string *doubtful; /* The first key that looks like a slip, or NULL. */
 } key_list;
 
-static bool looks_like_a_slip(cut_bytes key) {
-    return cut_bytes_trim(key).size < key.size || memchr(key.bytes, '\t', key.size) ||
-           memchr(key.bytes, ';', key.size);
+static bool has_string_key(const cut_entity_file *file) {
+    return cut_plan_type(file->plan, file->key->id) == CUT_STRING;
+}
+
+/* A key that matches nothing is no error, so a slip would only make the result smaller. */
+static cut_status check_spaces(const cut_entity_file *file, cut_cell key, cut_error *err) {
+    if (!has_string_key(file) || file->text.keeps_key_text) return CUT_OK;
+    cut_bytes text = cut_bytes_of_string(key.string);
+    if (cut_bytes_trim(text).size == text.size) return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "%s: the key %s has spaces at an end; remove them or, if they are part of it, "
+                    "add ?keys=text to the file's name",
+                    cut_input_path(file->input), cut_quote(text).text);
 }
 
 static cut_status add_key(const cut_entity_file *file, key_list *keys, cut_cell key,
@@ -21,9 +30,6 @@ static cut_status add_key(const cut_entity_file *file, key_list *keys, cut_cell 
             err, CUT_BAD_REQUEST,
             "%s lists over %d keys or %d MiB of them, the limit; use a percent or a spine",
             cut_input_path(file->input), CUT_MOST_SLICE_KEYS, MOST_LISTED_BYTES >> 20);
-    if (!keys->doubtful && cut_plan_type(file->plan, file->key->id) == CUT_STRING &&
-        looks_like_a_slip(cut_bytes_of_string(key.string)))
-        keys->doubtful = key.string;
     CUT_PUSH(keys->cells, key);
     return CUT_OK;
 }
@@ -36,25 +42,38 @@ static cut_status read_key_table(cut_entity_file *file, key_list *keys, cut_erro
             if (cut_is_null(rows.columns, row)) continue;
             cut_cell key =
                 cut_cell_copy(rows.columns->type, rows.columns->cells[row], &keys->arena);
-            status = add_key(file, keys, key, err);
+            status = check_spaces(file, key, err);
+            if (status == CUT_OK) status = add_key(file, keys, key, err);
         }
     }
     return status;
 }
 
+/* Quotes show that a comma, a tab or a semicolon is part of the key. */
+static bool is_one_key(const cut_entity_file *file) {
+    const cut_csv_row *row = &file->row;
+    if (row->fault || !row->fields[0].bytes) return false;
+    for (size_t i = 1; i < row->count; i++) {
+        if (row->fields[i].size > 0) return false;
+    }
+    cut_bytes key = cut_bytes_trim(row->fields[0]);
+    return file->text.keeps_key_text || memchr(row->raw.bytes, '"', row->raw.size) ||
+           !(memchr(key.bytes, '\t', key.size) || memchr(key.bytes, ';', key.size));
+}
+
 static cut_status parse_key_line(cut_entity_file *file, key_list *keys, cut_cell *out,
                                  cut_error *err) {
-    const cut_csv_row *row = &file->row;
-    bool has_more = row->fault || !row->fields[0].bytes;
-    for (size_t i = 1; i < row->count; i++) has_more |= row->fields[i].size > 0;
-    cut_status status =
-        has_more
-            ? CUT_FAIL(err, CUT_BAD_REQUEST,
-                       "the line is not one key, since a key with a comma needs quotes around it")
-            : cut_entity_file_check_text(row->fields[0], err);
+    cut_bytes text = file->row.fields[0];
+    cut_status status = is_one_key(file)
+                            ? cut_entity_file_check_text(text, err)
+                            : CUT_FAIL(err, CUT_BAD_REQUEST,
+                                       "the line is not one key, since a key with a comma, a tab "
+                                       "or a semicolon needs quotes around it");
     if (status == CUT_BAD_DATA) return status;
-    if (status == CUT_OK)
-        status = cut_plan_parse_key(file->plan, row->fields[0], &keys->arena, out, err);
+    if (status == CUT_OK) status = cut_plan_parse_key(file->plan, text, &keys->arena, out, err);
+    if (status == CUT_OK && file->key->parts.count == 1)
+        return cut_entity_file_read_key(file, cut_plan_type(file->plan, file->key->id), text,
+                                        &keys->arena, out, err);
     if (status == CUT_OK) return CUT_OK;
     cut_error reason = *err;
     return CUT_FAIL(err, status,
@@ -74,44 +93,33 @@ static cut_status read_key_lines(cut_entity_file *file, key_list *keys, cut_erro
     return status;
 }
 
-static cut_status read_keys(cut_entity_file *file, key_list *keys, const cut_observer *observer,
-                            cut_error *err) {
+static cut_status read_keys(cut_entity_file *file, key_list *keys, cut_error *err) {
+    const cut_csv_row *header = &file->row;
+    const char *name = file->columns[0].name;
     if (cut_csv_find_header(file->csv, file->columns, file->key->parts.count, &file->row, err) !=
         CUT_OK)
         return read_key_lines(file, keys, err);
-    /* In a plain list of strings, what looks like a header may be one of the keys. */
-    if (file->row.count == 1 && cut_csv_has_title(file->csv) &&
-        cut_plan_type(file->plan, file->key->id) == CUT_STRING)
-        cut_warn(observer,
-                 "%s:%ld: %s is taken for the header, and the lines above it for a title; if they "
-                 "are keys, put %s on the first line",
-                 cut_input_path(file->input), (long)file->row.line,
-                 cut_quote(file->row.fields[0]).text, file->columns[0].name);
+    /* In a plain list of strings, a word such as ID may be one of the keys. */
+    if (header->count == 1 && cut_csv_has_title(file->csv) && has_string_key(file) &&
+        !cut_bytes_equal(header->fields[0], cut_bytes_of_text(name)))
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "%s:%ld: %s may be a key, or a header under a title; if it is a key, put "
+                        "%s on the first line, and if not, write it as %s",
+                        cut_input_path(file->input), (long)header->line,
+                        cut_quote(header->fields[0]).text, name, name);
     return read_key_table(file, keys, err);
-}
-
-/* A key that matches nothing is no error, so a slip would only make the result smaller. */
-static void warn_of_slips(const cut_entity_file *file, const key_list *keys,
-                          const cut_observer *observer) {
-    const char *path = cut_input_path(file->input);
-    if (keys->cells.count == 0) cut_warn(observer, "%s lists no key, so the slice is empty", path);
-    if (keys->doubtful)
-        cut_warn(observer,
-                 "%s: the key %s is taken as it stands, with its outer spaces, tabs and "
-                 "semicolons; if they are no part of it, remove them, or give the table a header "
-                 "that names %s",
-                 path, cut_quote(cut_bytes_of_string(keys->doubtful)).text, file->columns[0].name);
 }
 
 cut_status cut_key_list_read(const cut_plan *plan, const char *path, const cut_observer *observer,
                              cut_slice **out, cut_error *err) {
-    static const char *const options[] = {"encoding", NULL};
+    static const char *const options[] = {"encoding", "quote", "keys", NULL};
     *out = NULL;
     cut_entity_file *file = cut_entity_file_new(plan);
     key_list keys = {0};
     cut_status status = cut_entity_file_open(file, path, options, err);
-    if (status == CUT_OK) status = read_keys(file, &keys, observer, err);
-    if (status == CUT_OK) warn_of_slips(file, &keys, observer);
+    if (status == CUT_OK) status = read_keys(file, &keys, err);
+    if (status == CUT_OK && keys.cells.count == 0)
+        cut_warn(observer, "%s lists no key, so the slice is empty", cut_input_path(file->input));
     if (status == CUT_OK)
         status = cut_slice_of_keys(cut_plan_type(plan, file->key->id), keys.cells.items,
                                    keys.cells.count, out, err);

@@ -132,7 +132,7 @@ static void put_scalar_key(cut_message_decoder *self, const cut_path *root, int 
 static cut_status decode_key(cut_message_decoder *self, cut_part part, cut_bytes key,
                              cut_error *err) {
     if (!key.bytes || !cut_decoder_reads(&self->decoder, part)) return CUT_OK;
-    const cut_path *root = &self->decoder.parts[part];
+    const cut_path *root = cut_decoder_root(&self->decoder, part);
     int format = self->key_format;
     if (format == FORMAT_UNSTATED) {
         format = self->registry && is_framed(key)                           ? FORMAT_AVRO

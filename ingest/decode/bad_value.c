@@ -1,0 +1,56 @@
+#include "ingest/decode/bad_value.h"
+
+#include "base/number_text.h"
+#include "ingest/decode/float_key.h"
+#include "ingest/decode/local_number.h"
+
+static const char *advice_on_time(const cut_field *field, cut_bytes text) {
+    if (field->format) return " in the column's `format`, where %Y is four digits and %y two";
+    if (field->unit) return " of the years 1 to 9999 in the column's `unit`";
+    double number = 0;
+    return cut_float_parse(text.bytes, text.size, &number)
+               ? "; a count from 1970 needs a `unit` (s, ms, us or ns) on the column, 20250131 a "
+                 "`format`, and a spreadsheet's day number must be saved as a date"
+               : "; a spelling other than 2025-01-31T12:00:00Z or 31 Jan 2025 needs a `format` on "
+                 "the column, such as \"%d/%m/%Y\"";
+}
+
+static const char *advice_on_number(char decimal_mark, cut_bytes text) {
+    bool has_digits = false;
+    for (size_t i = 0; i < text.size; i++)
+        has_digits |= text.bytes[i] >= '1' && text.bytes[i] <= '9';
+    if (!has_digits) return "; if it stands for no value, list it in the node's `null_values`";
+    if (decimal_mark == ',') return " as ?decimal=comma reads one, such as 1234,5 or 1.234,5";
+    if (decimal_mark == '.') return " as ?decimal=point reads one, such as 1234.5 or 1,234.5";
+    double number = 0;
+    if (cut_float_parse(text.bytes, text.size, &number) &&
+        cut_decimal_mark_of(text) != CUT_MARK_EITHER)
+        return "";
+    return "; for 1234,5 or 1.234,5 add ?decimal=comma to a file's source, and for 1,234.5 add "
+           "?decimal=point; read any other spelling as a string, and cast it in an annotation";
+}
+
+static const char *advice_for(const cut_records *records, const cut_field *field, cut_bytes text) {
+    if (!cut_bytes_are_utf8(text))
+        return "; it is not UTF-8, so for a file add ?encoding=NAME, such as windows-1252, to the "
+               "source";
+    if (field->type == CUT_TIMESTAMP) return advice_on_time(field, text);
+    if (field->type != CUT_BOOL && records->node->source.debezium)
+        return "; Debezium writes a decimal to JSON in base64, unless its connector has "
+               "decimal.handling.mode=string";
+    if (field->type != CUT_BOOL) return advice_on_number(records->text.decimal_mark, text);
+    return "; for words other than true, yes, 1 and their opposites, make it a string and compare "
+           "it in an annotation, or list them in `null_values`";
+}
+
+void cut_refuse_value(cut_records *records, size_t index, cut_bytes text) {
+    const cut_field *field = &records->fields[index];
+    cut_records_fault(records, "column %s: %s is not %s %s%s", field->name, cut_quote(text).text,
+                      field->type == CUT_INT ? "an" : "a", cut_type_name(field->type),
+                      advice_for(records, field, text));
+}
+
+void cut_refuse_rounded_float(cut_records *records, size_t index, cut_bytes text) {
+    cut_records_fault(records, "column %s: %s " CUT_ROUNDED_FLOAT_ADVICE,
+                      records->fields[index].name, cut_quote(text).text);
+}

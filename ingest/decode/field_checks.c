@@ -1,0 +1,99 @@
+#include "ingest/decode/field_checks.h"
+
+#include "ingest/decode/source_fields_text.h"
+
+static cut_status check_added_path(const cut_records *records, size_t field, const char *path,
+                                   cut_error *err) {
+    CUT_EACH(unread, records->source_fields.unread) {
+        if (cut_field_set_has((*unread)->lacked, field) &&
+            cut_path_starts_at(path, (*unread)->name))
+            return CUT_FAIL(err, CUT_BAD_DATA,
+                            "records with the field %s were stored before the column %s had that "
+                            "path, so it is NULL in them; read them afresh with --rebuild %s",
+                            cut_quote((*unread)->name).text, records->fields[field].name,
+                            records->node->name);
+    }
+    return CUT_OK;
+}
+
+cut_status cut_records_resume(cut_records *records, const cut_streams *streams, cut_error *err) {
+    cut_source_fields_load(&records->source_fields, streams, records->options->address);
+    /* Inherited rows have the key "7.0" for that float, so new rows must have the same. */
+    if (records->source_fields.is_inherited)
+        memset(records->is_key, 0, records->field_count * sizeof(bool));
+    for (size_t field = 0; field < records->field_count; field++) {
+        if (!cut_field_set_has(records->source_fields.has_new_path, field)) continue;
+        for (size_t i = 0; i < cut_field_path_count(&records->fields[field]); i++) {
+            cut_status status = check_added_path(
+                records, field, cut_field_path_at(&records->fields[field], i), err);
+            if (status != CUT_OK) return status;
+        }
+    }
+    return CUT_OK;
+}
+
+static void refuse_renaming(cut_records *records, cut_renaming renaming) {
+    const cut_field *field = renaming.field;
+    cut_buffer paths = {0};
+    for (size_t i = 0; i < cut_field_path_count(field); i++)
+        cut_buffer_printf(&paths, "%s, ", cut_field_path_at(field, i));
+    cut_quoted new_name = cut_quote(renaming.new_name);
+    cut_records_fault(records,
+                      "column %s: the record lacks the field \"%s\", which earlier records always "
+                      "had, and has the new field %s. If it was renamed, give the column `path: "
+                      "[%s%.*s]`; if it may be absent, `optional: true`",
+                      field->name, field->path, new_name.text, cut_buffer_text(&paths),
+                      (int)strlen(new_name.text) - 2, new_name.text + 1);
+    cut_buffer_free(&paths);
+}
+
+void cut_records_check_row(cut_records *records, cut_record_layout *layout) {
+    cut_source_fields *fields = &records->source_fields;
+    /* A layout is whole even where the record was dropped before its end. */
+    if (records->fault || (records->is_dropped && !layout)) {
+        for (size_t i = 0; i < records->field_count; i++) {
+            if (records->is_given[i]) cut_field_set_add(fields->present, i);
+        }
+        cut_source_fields_end_partial(fields);
+        return;
+    }
+    cut_renaming renaming = cut_source_fields_end_row(fields, records->is_given);
+    if (renaming.field) refuse_renaming(records, renaming);
+    if (layout) layout->is_accepted = !renaming.field;
+}
+
+static void describe_absence(const cut_records *records, const cut_field *field, cut_error *err) {
+    cut_arena arena = {0};
+    cut_buffer names = {0};
+    cut_source_fields_list(&records->source_fields, &names);
+    cut_error_set(err,
+                  "%s has the field \"%s\"; the source has %s. Fix the column's name, or give it a "
+                  "`path`; if no record need have it, give it `optional: true`",
+                  records->node->name, cut_field_path(field, &arena), cut_buffer_text(&names));
+    cut_buffer_free(&names);
+    cut_arena_free(&arena);
+}
+
+cut_status cut_records_end_batch(cut_records *records, cut_streams *streams, bool has_read_all,
+                                 cut_error *err) {
+    const cut_source_options *options = records->options;
+    if (records->refusal) return CUT_FAIL(err, CUT_BAD_DATA, "%s", records->refusal);
+    if (options->replays || options->survey) return CUT_OK;
+    cut_source_fields_save(&records->source_fields, streams, options->address);
+    const cut_field *absent = has_read_all && !options->retries && !options->table
+                                  ? cut_source_fields_find_absent(&records->source_fields)
+                                  : NULL;
+    if (!absent) return CUT_OK;
+    cut_error absence;
+    describe_absence(records, absent, &absence);
+    return CUT_FAIL(err, CUT_BAD_DATA, "no record of %s", absence.message);
+}
+
+void cut_records_mention_absent_field(const cut_records *records, cut_error *err) {
+    const cut_field *absent = cut_source_fields_find_absent(&records->source_fields);
+    if (!absent) return;
+    cut_error failure = *err;
+    cut_error absence;
+    describe_absence(records, absent, &absence);
+    cut_error_set(err, "%s. So far no record of %s", failure.message, absence.message);
+}

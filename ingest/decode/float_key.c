@@ -1,0 +1,31 @@
+#include "ingest/decode/float_key.h"
+
+#include "base/number_text.h"
+
+#include <math.h>
+
+/* Whether it is digits with no needless zero before them. */
+static bool is_plain_int(cut_bytes text) {
+    size_t start = text.size > 0 && text.bytes[0] == '-';
+    if (start == text.size || (text.bytes[start] == '0' && text.size > 1)) return false;
+    for (size_t i = start; i < text.size; i++) {
+        if (text.bytes[i] < '0' || text.bytes[i] > '9') return false;
+    }
+    return true;
+}
+
+/* Programs write a sign in an exponent, which an id in hexadecimal does not have. */
+static bool has_exponent(cut_bytes text) {
+    return text.size > 4 && text.bytes[text.size - 3] == '+';
+}
+
+bool cut_key_from_text(cut_bytes text, cut_bytes *out) {
+    *out = text;
+    bool is_whole = text.size > 2 && memcmp(text.bytes + text.size - 2, ".0", 2) == 0 &&
+                    is_plain_int((cut_bytes){text.bytes, text.size - 2});
+    double number = 0;
+    if (!(is_whole || has_exponent(text)) || !cut_float_parse(text.bytes, text.size, &number))
+        return true;
+    if (is_whole) out->size -= 2;
+    return fabs(number) < (double)CUT_EXACT_FLOAT_LIMIT;
+}

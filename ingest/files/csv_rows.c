@@ -1,0 +1,237 @@
+#include "ingest/files/csv_rows.h"
+
+enum { MOST_FIELDS = 100000 };
+
+static const char unclosed_quote[] =
+    "a quote is never closed, or text follows a closing quote; if quotes are plain text in this "
+    "file, add ?quote=none to its name";
+static const char quote_over_rows[] =
+    "a quote is not closed on its line, and what follows are whole rows; if quotes are plain text "
+    "in this file, add ?quote=none to its name, and if a value does hold such lines, "
+    "?quote=multiline";
+
+static int is_never_space(unsigned char byte) {
+    (void)byte;
+    return 0;
+}
+
+static int is_space(unsigned char byte) { return byte == ' '; }
+
+static void restart(const cut_csv_rows *rows, cut_csv_splitter *splitter) {
+    csv_free(&splitter->parser);
+    csv_init(&splitter->parser, CSV_EMPTY_IS_NULL);
+    csv_set_delim(&splitter->parser, rows->delimiter);
+    csv_set_space_func(&splitter->parser, rows->is_padded ? is_space : is_never_space);
+    csv_set_blk_size(&splitter->parser, 64 << 10);
+}
+
+void cut_csv_rows_go_back(cut_csv_rows *rows, int64_t line) {
+    rows->scanned = 0;
+    rows->next_line = line;
+    restart(rows, &rows->row);
+}
+
+void cut_csv_rows_use(cut_csv_rows *rows) {
+    cut_input_use(rows->input, rows->scanned);
+    rows->scanned = 0;
+}
+
+static void free_splitter(cut_csv_splitter *splitter) {
+    csv_free(&splitter->parser);
+    cut_arena_free(&splitter->arena);
+    free(splitter->fields.items);
+}
+
+void cut_csv_rows_free(cut_csv_rows *rows) {
+    free_splitter(&rows->row);
+    free_splitter(&rows->line);
+}
+
+static void add_field(void *bytes, size_t size, void *context) {
+    cut_csv_splitter *splitter = context;
+    if (splitter->fields.count > MOST_FIELDS) return;
+    CUT_PUSH(splitter->fields,
+             (cut_bytes){bytes ? cut_arena_copy(&splitter->arena, bytes, size) : NULL, size});
+}
+
+static void end_row(int ending, void *context) {
+    (void)ending;
+    ((cut_csv_splitter *)context)->has_row = true;
+}
+
+static void begin_row(cut_csv_splitter *splitter) {
+    splitter->fields.count = 0;
+    splitter->has_row = false;
+    cut_arena_reset(&splitter->arena);
+}
+
+static bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
+
+static cut_bytes without_ending(cut_bytes line) {
+    while (line.size > 0 && is_line_end(line.bytes[line.size - 1])) line.size--;
+    return line;
+}
+
+static bool parse(cut_csv_splitter *splitter, cut_bytes text) {
+    return csv_parse(&splitter->parser, text.bytes, text.size, add_field, end_row, splitter) ==
+           text.size;
+}
+
+/* A file's last line may have no ending. */
+static bool parse_line(cut_csv_splitter *splitter, cut_bytes line) {
+    return parse(splitter, line) && ((line.size > 0 && is_line_end(line.bytes[line.size - 1])) ||
+                                     parse(splitter, cut_bytes_of_text("\n")));
+}
+
+/* libcsv always has a quote character. */
+static void split_without_quotes(cut_csv_rows *rows, cut_bytes line) {
+    line = without_ending(line);
+    for (size_t start = 0; start <= line.size;) {
+        const char *end = memchr(line.bytes + start, rows->delimiter, line.size - start);
+        cut_bytes field = {line.bytes + start,
+                           end ? (size_t)(end - line.bytes) - start : line.size - start};
+        start += field.size + 1;
+        if (rows->is_padded) field = cut_bytes_trim(field);
+        add_field(field.size > 0 ? (char *)field.bytes : NULL, field.size, &rows->row);
+    }
+    rows->row.has_row = true;
+}
+
+size_t cut_csv_filled_width(const cut_csv_row *row) {
+    size_t width = row->count;
+    while (width > 0 &&
+           (!row->fields[width - 1].bytes ||
+            (row->fields[width - 1].size > 0 && cut_bytes_trim(row->fields[width - 1]).size == 0)))
+        width--;
+    return width;
+}
+
+/* Splits a line by itself, without the byte at `left_out` if that is not NULL. */
+static cut_csv_row split_alone(cut_csv_rows *rows, cut_bytes line, const char *left_out) {
+    cut_csv_splitter *splitter = &rows->line;
+    restart(rows, splitter);
+    begin_row(splitter);
+    line = without_ending(line);
+    size_t before = left_out ? (size_t)(left_out - line.bytes) : line.size;
+    parse(splitter, (cut_bytes){line.bytes, before});
+    if (left_out) parse(splitter, (cut_bytes){left_out + 1, line.size - before - 1});
+    csv_fini(&splitter->parser, add_field, end_row, splitter);
+    return (cut_csv_row){.fields = splitter->fields.items, .count = splitter->fields.count};
+}
+
+static bool has_space_after_a_delimiter(const cut_csv_row *row) {
+    for (size_t i = 1; i < row->count; i++) {
+        if (row->fields[i].size > 0 && row->fields[i].bytes[0] == ' ') return true;
+    }
+    return false;
+}
+
+/* Prose has commas too, but with a space after each, and seldom between two numbers or dates. */
+static bool starts_as_a_row(const cut_csv_rows *rows, const cut_csv_row *row) {
+    const cut_csv_reading *reading = &rows->reading;
+    int values = reading->count_values ? reading->count_values(reading->context, row) : 0;
+    return values >= 2 ||
+           (values >= 0 && row->count >= rows->width && !has_space_after_a_delimiter(row));
+}
+
+static bool is_whole_row(cut_csv_rows *rows, cut_bytes line) {
+    if (!memchr(line.bytes, rows->delimiter, line.size)) return false;
+    cut_csv_row row = split_alone(rows, line, NULL);
+    return cut_csv_filled_width(&row) <= rows->width && starts_as_a_row(rows, &row);
+}
+
+/* The last line of a real value is followed by the rest of its row, so it may well look whole. It
+ * is a row only if the first line is one too without its quote, or if the two do not add up. */
+static bool closes_in_a_row_of_its_own(cut_csv_rows *rows, cut_bytes first_line) {
+    if (rows->row.fields.count != rows->width) return true;
+    cut_csv_row row =
+        split_alone(rows, first_line, memrchr(first_line.bytes, '"', first_line.size));
+    return starts_as_a_row(rows, &row);
+}
+
+/* 1 for a line within quotes that is a row, -1 for one that is not, and 0 if it does not count. */
+static int weigh_line(cut_csv_rows *rows, cut_bytes line, cut_bytes first_line) {
+    if (rows->reading.quoting != CUT_QUOTE_CHECKED || rows->width < 2 ||
+        cut_bytes_trim(without_ending(line)).size == 0)
+        return 0;
+    bool is_row = is_whole_row(rows, line) &&
+                  (!rows->row.has_row || closes_in_a_row_of_its_own(rows, first_line));
+    return is_row ? 1 : -1;
+}
+
+/* Parses on from a first line, at `start`, that ends within quotes. The quote is a stray one as
+ * soon as most of the lines so far are rows, so no later line can change that. A row that is
+ * already as wide as the header ends the search too, which keeps the time linear. */
+static cut_status close_quote(cut_csv_rows *rows, size_t start, cut_csv_row *out, bool *is_at_end,
+                              cut_error *err) {
+    size_t first_size = rows->scanned - start;
+    size_t most_fields = rows->width > 0 ? rows->width : MOST_FIELDS;
+    csv_set_opts(&rows->row.parser, CSV_EMPTY_IS_NULL | CSV_STRICT);
+    for (int64_t balance = 0; !rows->row.has_row && !out->fault;) {
+        cut_bytes text;
+        cut_status status = cut_input_peek_line(rows->input, rows->scanned, out->line, &text, err);
+        if (status != CUT_OK && status != CUT_BAD_DATA) return status;
+        /* Past the largest record, the quote counts as never closed. Other bad data is met again.
+         */
+        cut_bytes line = {text.bytes + rows->scanned,
+                          status == CUT_OK ? text.size - rows->scanned : 0};
+        *is_at_end = status == CUT_OK && line.size == 0 && cut_input_is_followed(rows->input);
+        if (*is_at_end) break;
+        rows->scanned += line.size;
+        rows->next_line++;
+        if (line.size == 0 || rows->row.fields.count >= most_fields ||
+            !parse_line(&rows->row, line)) {
+            out->fault = unclosed_quote;
+        } else if ((balance +=
+                    weigh_line(rows, line, (cut_bytes){text.bytes + start, first_size})) > 0) {
+            out->fault = quote_over_rows;
+        }
+    }
+    csv_set_opts(&rows->row.parser, CSV_EMPTY_IS_NULL);
+    if (!out->fault && !*is_at_end) return CUT_OK;
+    /* In a followed file, the rest of the row is not written yet. */
+    rows->scanned = *is_at_end ? start : start + first_size;
+    rows->next_line = *is_at_end ? out->line : out->line + 1;
+    rows->row.fields.count = 0;
+    restart(rows, &rows->row);
+    return CUT_OK;
+}
+
+/* Parses the lines of one row, or one blank line. */
+static cut_status parse_row(cut_csv_rows *rows, cut_csv_row *out, bool *is_at_end, cut_error *err) {
+    *out = (cut_csv_row){.line = rows->next_line};
+    cut_csv_splitter *row = &rows->row;
+    size_t start = rows->scanned;
+    cut_bytes text;
+    cut_status status = cut_input_peek_line(rows->input, start, out->line, &text, err);
+    *is_at_end = status != CUT_OK || text.size == start;
+    if (*is_at_end) return status;
+    cut_bytes line = {text.bytes + start, text.size - start};
+    rows->scanned = text.size;
+    rows->next_line++;
+    begin_row(row);
+    if (rows->reading.quoting == CUT_QUOTE_NONE) {
+        split_without_quotes(rows, line);
+    } else if (parse_line(row, line) && !row->has_row && memchr(line.bytes, '"', line.size)) {
+        status = close_quote(rows, start, out, is_at_end, err);
+        if (status == CUT_OK) status = cut_input_peek(rows->input, rows->scanned, &text, err);
+    }
+    if (row->fields.count > MOST_FIELDS)
+        out->fault = cut_arena_printf(
+            &row->arena, "the row has over %d fields, the limit; look for line ends that were lost",
+            MOST_FIELDS);
+    if (out->fault && row->fields.count == 0) add_field(NULL, 0, row);
+    out->fields = row->fields.items;
+    out->count = row->fields.count;
+    out->raw = (cut_bytes){text.bytes + start, rows->scanned - start};
+    return status;
+}
+
+cut_status cut_csv_rows_next(cut_csv_rows *rows, cut_csv_row *out, cut_error *err) {
+    for (bool is_at_end = false; !is_at_end;) {
+        cut_status status = parse_row(rows, out, &is_at_end, err);
+        if (status != CUT_OK || out->fault || cut_csv_filled_width(out) > 0) return status;
+    }
+    out->count = 0;
+    return CUT_OK;
+}

@@ -1,0 +1,42 @@
+/* ingest/files/csv_rows.h: splits text into rows and fields, for csv.c. A row is one line, unless a
+ * quoted field goes on to the next. A stray quote looks the same at first, and costs only its own
+ * line: the lines that it seemed to take are parsed again, as rows. */
+#ifndef CUT_INGEST_FILES_CSV_ROWS_H
+#define CUT_INGEST_FILES_CSV_ROWS_H
+
+#include "ingest/files/csv.h"
+
+#include <csv.h>
+
+typedef struct {
+    struct csv_parser parser;
+    CUT_LIST(cut_bytes) fields;
+    bool has_row; /* The last line did not end within quotes. */
+    cut_arena arena;
+} cut_csv_splitter;
+
+/* After a change of the delimiter or of is_padded, call cut_csv_rows_go_back. */
+typedef struct {
+    cut_input *input;
+    cut_csv_reading reading;
+    unsigned char delimiter;
+    bool is_padded; /* Spaces around a value are layout. */
+    size_t width;   /* The header's; 0 until that is known. */
+    size_t scanned; /* The bytes that were parsed, and that the input still holds. */
+    int64_t next_line;
+    cut_csv_splitter row;
+    cut_csv_splitter line; /* For one line within quotes, as if it were a row. */
+} cut_csv_rows;
+
+/* Goes back to the first byte that the input still holds, which starts that line. */
+void cut_csv_rows_go_back(cut_csv_rows *rows, int64_t line);
+/* Passes over blank rows. */
+cut_status cut_csv_rows_next(cut_csv_rows *rows, cut_csv_row *out, cut_error *err);
+/* Lets the input drop the rows so far. */
+void cut_csv_rows_use(cut_csv_rows *rows);
+void cut_csv_rows_free(cut_csv_rows *rows);
+
+/* How many of its fields there are, up to the last that holds anything. */
+size_t cut_csv_filled_width(const cut_csv_row *row);
+
+#endif
