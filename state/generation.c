@@ -4,6 +4,7 @@
 #include "slices/place.h"
 #include "state/tables/merge.h"
 #include "state/tables/scan.h"
+#include "state/tables/stored_repeats.h"
 
 /* Fewer rows are not worth a file and a thread of their own. */
 enum { ROWS_PER_PART = 200000 };
@@ -40,10 +41,14 @@ void cut_generations_release(cut_generations *generations) {
 }
 
 /* A run's last blob is a page, and the blobs that are not pages are histories'. */
+static bool has_histories(const cut_run *run) {
+    size_t pages = run->pages.count;
+    return pages > 0 && run->pages.items[pages - 1].blob >= pages;
+}
+
 bool cut_generation_has_histories(const cut_generation *generation) {
     for (const cut_run *run = generation->runs; run < generation->runs + CUT_BUCKETS; run++) {
-        size_t pages = run->pages.count;
-        if (pages > 0 && run->pages.items[pages - 1].blob >= pages) return true;
+        if (has_histories(run)) return true;
     }
     return false;
 }
@@ -92,6 +97,7 @@ static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blo
 
 typedef struct {
     const cut_generation_input *input;
+    cut_bucket stored;
     cut_sorter *kept;
     cut_arena arena;
 } sifting;
@@ -103,7 +109,13 @@ static cut_status sift_rows(void *context, const cut_batch *given, const uint8_t
     cut_arena_reset(arena);
     cut_batch rows = *given;
     uint8_t *keeps = memset(cut_arena_alloc(arena, rows.rows), 1, rows.rows);
-    at->input->sieve.sift(at->input->sieve.context, &rows, is_first, keeps, arena);
+    const cut_sieve *sieve = &at->input->sieve;
+    if (sieve->sift) sieve->sift(sieve->context, &rows, is_first, keeps, arena);
+    cut_status status =
+        at->stored.run_count > 0
+            ? cut_find_stored_repeats(at->stored, at->input->limits, &rows, keeps, arena, err)
+            : CUT_OK;
+    if (status != CUT_OK) return status;
     uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows.rows);
     size_t count = 0;
     for (uint32_t row = 0; row < rows.rows; row++) {
@@ -115,11 +127,11 @@ static cut_status sift_rows(void *context, const cut_batch *given, const uint8_t
     return cut_sorter_add(at->kept, &rows, err);
 }
 
-/* Replaces *bucket by what passes the sieve, which lies in `kept`. */
-static cut_status sift_bucket(const cut_generation_input *input, cut_sorter *kept,
-                              cut_bucket *bucket, cut_error *err) {
+/* Replaces *bucket by what passes the sieve and is not in `stored`, which lies in `kept`. */
+static cut_status sift_bucket(const cut_generation_input *input, cut_bucket stored,
+                              cut_sorter *kept, cut_bucket *bucket, cut_error *err) {
     cut_arena arena = {0};
-    sifting at = {.input = input, .kept = kept};
+    sifting at = {.input = input, .stored = stored, .kept = kept};
     cut_scan scan = {input->limits, cut_layout_columns(&input->layout, &arena), &at, sift_rows};
     cut_ids_add(&scan.columns, input->layout.key, &arena);
     cut_sorter_clear(kept);
@@ -127,6 +139,17 @@ static cut_status sift_bucket(const cut_generation_input *input, cut_sorter *kep
     cut_arena_free(&at.arena);
     cut_arena_free(&arena);
     return status == CUT_OK ? cut_sorter_finish(kept, bucket, err) : status;
+}
+
+/* room is for a run of each generation. */
+static cut_bucket runs_with_histories(const cut_generation_input *input, const cut_shelf *shelf,
+                                      size_t bucket, cut_run *room) {
+    cut_bucket busy = {&input->layout, shelf, room, 0};
+    CUT_EACH(generation, input->stored) {
+        if (has_histories(&(*generation)->runs[bucket]))
+            room[busy.run_count++] = (*generation)->runs[bucket];
+    }
+    return busy;
 }
 
 static cut_status write_part(void *context, size_t worker, size_t part, cut_error *err) {
@@ -140,8 +163,9 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
     cut_shelf target = cut_blob_file_shelf(file);
     target.filter = work->filter;
     cut_shelf stored = {.context = input->database, .get = get_blob};
-    cut_sorter *sorter = cut_sorter_new(&input->layout, !input->pile, input->spill, input->limits);
-    cut_run *runs = cut_alloc(input->merged_count, sizeof(cut_run));
+    cut_sorter *sorter = cut_sorter_new(&input->layout, false, input->spill, input->limits);
+    cut_sorter *sifted = cut_sorter_new(&input->layout, true, input->spill, input->limits);
+    cut_run *runs = cut_alloc(input->merged_count + input->stored.count, sizeof(cut_run));
     cut_status status = CUT_OK;
     for (size_t bucket = first; status == CUT_OK && bucket < end; bucket++) {
         cut_bucket source = {&input->layout, &stored, runs, 0};
@@ -154,7 +178,9 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
             break;
         }
         if (input->pile) status = cut_pile_sort(input->pile, bucket, sorter, &source, err);
-        if (input->sieve.sift) status = sift_bucket(input, sorter, &source, err);
+        cut_bucket busy = runs_with_histories(input, &stored, bucket, runs + input->merged_count);
+        if (status == CUT_OK && (input->sieve.sift || busy.run_count > 0))
+            status = sift_bucket(input, busy, sifted, &source, err);
         cut_run *run = &work->generation->runs[bucket];
         if (status == CUT_OK && source.run_count > 0)
             status = cut_merge_runs(source, &target, &work->limits, run->id, run, err);
@@ -162,13 +188,15 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
     if (status == CUT_OK) status = cut_blob_file_finish(file, err);
     free(runs);
     cut_sorter_free(sorter);
+    cut_sorter_free(sifted);
     cut_blob_file_free(file);
     return status;
 }
 
 uint64_t cut_generation_input_rows(const cut_generation_input *input) {
     uint64_t rows = input->pile ? input->pile->rows : 0;
-    for (size_t i = 0; i < input->merged_count; i++) rows += input->merged[i]->rows;
+    for (size_t i = 0; i < input->merged_count; i++)
+        rows += input->merged[i]->rows + input->merged[i]->repeats;
     return rows;
 }
 

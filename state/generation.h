@@ -18,6 +18,7 @@ typedef struct {
 
     /* Instead of pages: rows of the tail, sorted in memory. See resident.h. */
     cut_builder keys, resident_rows;
+    uint64_t repeats; /* Rows of the tail that were left out of those. */
     cut_arena arena;
 } cut_generation;
 
@@ -52,6 +53,8 @@ typedef struct {
     cut_generation *const *merged;
     size_t merged_count;
     cut_sieve sieve;
+    /* For a fold with no sieve: generations whose busy keys' rows are not to be stored again. */
+    cut_generations stored;
     cut_spill *spill;
     const atomic_bool *must_stop;
     /* With fewer rows than this it is soon merged again, before the cache has many of its pages. So

@@ -1,5 +1,6 @@
 #include "state/resident.h"
 
+#include "state/tables/repeats.h"
 #include "state/tables/sort.h"
 
 /* whole has its own copies of the keys and the rows, and starts that are only borrowed. */
@@ -21,6 +22,7 @@ cut_generation *cut_resident_new(const cut_layout *layout, const cut_batch *rows
                                  cut_arena *scratch) {
     cut_generation *resident = cut_generation_new(0);
     cut_block whole = cut_sort_rows(layout, rows, scratch);
+    if (layout->is_distinct) whole = cut_block_without_repeats(layout, whole, scratch);
     cut_column keys[] = {{CUT_COLUMN_PLACE, CUT_INT, whole.keys.places, NULL},
                          {layout->key, layout->key_type, whole.keys.cells, NULL}};
     cut_builder_append(&resident->keys, &(cut_batch){whole.keys.count, CUT_COUNT_OF(keys), keys});
@@ -34,8 +36,10 @@ cut_generation *cut_resident_new(const cut_layout *layout, const cut_batch *rows
     for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++) {
         resident->runs[bucket] = run_of_bucket(&whole, bucket, &resident->arena);
         resident->runs[bucket].filter = filter;
+        resident->runs[bucket].is_distinct = layout->is_distinct;
     }
-    resident->rows = rows->rows;
+    resident->rows = whole.rows.rows;
+    resident->repeats = rows->rows - resident->rows;
     return resident;
 }
 

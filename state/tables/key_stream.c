@@ -78,48 +78,6 @@ cut_span cut_span_between(const cut_layout *layout, cut_span span, int64_t first
     return span;
 }
 
-static int64_t seek_in_span(const cut_layout *layout, cut_span span, int64_t from_us) {
-    span = cut_span_between(layout, span, from_us, INT64_MAX);
-    if (span.first == span.end) return INT64_MAX;
-    if (layout->time == CUT_NO_COLUMN) return 0;
-    return cut_packed_at(&span.page->columns[cut_layout_index(layout, layout->time)], span.first)
-        .integer;
-}
-
-static cut_status seek_in_summary(const cut_bucket *bucket, const cut_run *run, uint64_t blob,
-                                  uint64_t above, int64_t from_us, int64_t *out, cut_error *err) {
-    cut_summary summary;
-    cut_status status = cut_summary_open(bucket, run, blob, above, &summary, err);
-    if (status != CUT_OK) return status;
-    cut_summary_entry entry = {.first_us = INT64_MAX};
-    for (size_t i = summary.entry_count;
-         i-- > 0 && cut_summary_entry_at(&summary, i).last_us >= from_us;)
-        entry = cut_summary_entry_at(&summary, i);
-    cut_blob_release(&summary.blob);
-    *out = entry.first_us;
-    if (entry.first_us >= from_us) return CUT_OK;
-    if (summary.level > 0)
-        return seek_in_summary(bucket, run, entry.blob, summary.level, from_us, out, err);
-    cut_page *chunk = NULL;
-    status = cut_chunk_open(bucket, run, (uint32_t)entry.blob, &chunk, err);
-    if (status == CUT_OK)
-        *out = seek_in_span(bucket->layout, (cut_span){chunk, 0, (uint32_t)chunk->rows}, from_us);
-    cut_page_free(chunk);
-    return status;
-}
-
-cut_status cut_piece_seek(const cut_bucket *bucket, const cut_piece *piece, int64_t from_us,
-                          int64_t *out, cut_error *err) {
-    cut_status status = CUT_OK;
-    if (piece->history_rows > 0) {
-        status = seek_in_summary(bucket, piece->run, piece->history_blob, CUT_MOST_SUMMARY_LEVELS,
-                                 from_us, out, err);
-    } else {
-        *out = seek_in_span(bucket->layout, piece->span, from_us);
-    }
-    return status == CUT_OK && *out < from_us ? CUT_DAMAGED(err, "a page") : status;
-}
-
 cut_status cut_long_key_decode(const cut_long_key *key, cut_span span, cut_arena *arena,
                                cut_batch *out, cut_error *err) {
     const cut_layout *layout = key->bucket->layout;

@@ -22,10 +22,6 @@ cut_status cut_long_key_decode(const cut_long_key *key, cut_span span, cut_arena
 cut_span cut_span_between(const cut_layout *layout, cut_span span, int64_t first_us,
                           int64_t last_us);
 
-/* The time of a piece's first row at or after from_us; or INT64_MAX. */
-cut_status cut_piece_seek(const cut_bucket *bucket, const cut_piece *piece, int64_t from_us,
-                          int64_t *out, cut_error *err);
-
 /* Adds the blobs of a history's chunks that hold the rows that such a stream gives. */
 typedef CUT_LIST(uint32_t) cut_chunk_list;
 cut_status cut_history_chunks(const cut_bucket *bucket, const cut_piece *piece, int64_t first_us,

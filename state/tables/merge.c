@@ -8,7 +8,7 @@ size_t cut_runs_to_merge(const cut_runs *runs, size_t most_runs, bool settled) {
     bool is_crowded = runs->count >= most_runs;
     if (runs->count < 2 || !(is_crowded || settled)) return 0;
     /* Reach back to the oldest run that the newer ones, together, are not dwarfed by. */
-    uint64_t ratio = settled ? 4 : 1;
+    uint64_t ratio = settled ? CUT_SETTLED_RATIO : 1;
     uint64_t newer_rows = 0;
     size_t count = is_crowded ? 2 : 0;
     for (size_t i = runs->count - 1; i > 0; i--) {

@@ -5,6 +5,9 @@
 #include "state/limits.h"
 #include "state/tables/run.h"
 
+/* Once merges have settled, each run has over this many times the rows of all that are newer. */
+enum { CUT_SETTLED_RATIO = 4 };
+
 /* How many of the newest runs to merge now: 0, or at least 2. Runs of like size go together, so a
  * row is rewritten a logarithmic number of times. While more are arriving, merges wait for
  * most_runs of them; once that has settled, any merge that is worth its cost is done. */

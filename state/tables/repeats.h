@@ -33,7 +33,7 @@ size_t cut_drop_marked(cut_row_list list);
 cut_block cut_block_without_repeats(const cut_layout *layout, cut_block block, cut_arena *arena);
 
 static inline void cut_count_repeats(const cut_layout *layout, size_t count) {
-    if (layout->dropped_repeats) *layout->dropped_repeats += count;
+    if (count > 0 && layout->dropped_repeats) *layout->dropped_repeats += count;
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "state/tables/key_stream.h"
+#include "state/tables/shared_times.h"
 #include "state/tables/summary.h"
 
 typedef struct {
@@ -11,7 +12,6 @@ typedef struct {
     cut_running *running;
     size_t count;
     cut_partial *found; /* Room for one entry's partials. */
-    bool has_merged;    /* Whether any stored partial was used. */
     cut_arena arena;
 } walk;
 
@@ -64,7 +64,7 @@ static bool merge_entry(walk *walk, const cut_summary *summary, const size_t *pl
             return false;
     }
     for (size_t i = 0; i < walk->count; i++) merge(walk, &walk->running[i], &walk->found[i]);
-    return walk->has_merged = true;
+    return true;
 }
 
 static cut_status walk_summary(walk *walk, const cut_run *run, uint64_t blob, uint64_t above,
@@ -89,10 +89,15 @@ static cut_status walk_summary(walk *walk, const cut_run *run, uint64_t blob, ui
     return status;
 }
 
-static cut_status walk_piece(walk *walk, const cut_piece *piece, cut_error *err) {
-    return piece->history_rows > 0
-               ? walk_summary(walk, piece->run, piece->history_blob, CUT_MOST_SUMMARY_LEVELS, err)
-               : scan_span(walk, piece->span, err);
+static cut_status walk_pieces(walk *walk, cut_error *err) {
+    cut_status status = CUT_OK;
+    for (size_t i = 0; status == CUT_OK && i < walk->key->piece_count; i++) {
+        const cut_piece *piece = &walk->key->pieces[i];
+        status = piece->history_rows > 0 ? walk_summary(walk, piece->run, piece->history_blob,
+                                                        CUT_MOST_SUMMARY_LEVELS, err)
+                                         : scan_span(walk, piece->span, err);
+    }
+    return status;
 }
 
 /* Reads the walk's stretch of all the pieces together, which leaves out the repeats. */
@@ -114,50 +119,28 @@ static cut_status scan_merged(walk *walk, cut_error *err) {
     return status;
 }
 
-/* Which piece has the earliest row from some time on, and when any other has one. */
-typedef struct {
-    const cut_piece *piece;
-    int64_t first_us, others_us;
-} lead;
-
-/* next_us has each piece's answer from the call before. */
-static cut_status find_lead(const cut_long_key *key, int64_t from_us, int64_t *next_us, lead *out,
-                            cut_error *err) {
-    *out = (lead){NULL, INT64_MAX, INT64_MAX};
-    cut_status status = CUT_OK;
-    for (size_t i = 0; status == CUT_OK && i < key->piece_count; i++) {
-        if (next_us[i] < from_us)
-            status = cut_piece_seek(key->bucket, &key->pieces[i], from_us, &next_us[i], err);
-        out->others_us = CUT_MIN(out->others_us, CUT_MAX(out->first_us, next_us[i]));
-        if (next_us[i] < out->first_us) *out = (lead){&key->pieces[i], next_us[i], out->others_us};
-    }
-    return status;
-}
-
-/* Equal rows have the same time, so a piece's partials hold wherever no other piece has a row. The
- * rest is scanned, in stretches that double, so that pieces which alternate take few steps. */
+/* Equal rows have the same time, so the runs' own partials hold but for the times that they share.
+ */
 static cut_status walk_without_repeats(walk *walk, cut_error *err) {
-    int64_t last_us = CUT_MIN(walk->last_us, CUT_LATEST_US);
-    int64_t *next_us = cut_resize(NULL, walk->key->piece_count, sizeof *next_us);
-    for (size_t i = 0; i < walk->key->piece_count; i++) next_us[i] = INT64_MIN;
-    int64_t mixed_since_us = INT64_MAX;
-    lead next;
-    cut_status status = CUT_OK;
-    for (int64_t from_us = CUT_MAX(walk->first_us, CUT_EARLIEST_US);
-         status == CUT_OK &&
-         (status = find_lead(walk->key, from_us, next_us, &next, err)) == CUT_OK &&
-         next.first_us <= last_us;
-         from_us = walk->last_us + 1) {
-        mixed_since_us = CUT_MIN(mixed_since_us, next.first_us);
-        int64_t least_us = next.first_us + (next.first_us - mixed_since_us);
-        walk->first_us = next.first_us;
-        walk->last_us = CUT_MIN(CUT_MAX(next.others_us - 1, least_us), last_us);
-        walk->has_merged = false;
-        bool is_alone = next.others_us > walk->last_us && next.piece->run->is_distinct;
-        status = is_alone ? walk_piece(walk, next.piece, err) : scan_merged(walk, err);
-        if (walk->has_merged) mixed_since_us = INT64_MAX;
+    int64_t last_us = walk->last_us = CUT_MIN(walk->last_us, CUT_LATEST_US);
+    walk->first_us = CUT_MAX(walk->first_us, CUT_EARLIEST_US);
+    for (size_t i = 0; i < walk->key->piece_count; i++) {
+        if (!walk->key->pieces[i].run->is_distinct) return scan_merged(walk, err);
     }
-    free(next_us);
+    cut_shared_times *search =
+        cut_shared_times_new(walk->key, (cut_time_stretch){walk->first_us, last_us});
+    cut_time_stretch shared;
+    cut_status status = CUT_OK;
+    while (status == CUT_OK && (status = cut_shared_times_next(search, &shared, err)) == CUT_OK) {
+        walk->last_us = CUT_MIN(shared.first_us - 1, last_us);
+        if (walk->first_us <= walk->last_us) status = walk_pieces(walk, err);
+        if (status != CUT_OK || shared.first_us == INT64_MAX) break;
+        walk->first_us = shared.first_us;
+        walk->last_us = shared.last_us;
+        status = scan_merged(walk, err);
+        walk->first_us = shared.last_us + 1;
+    }
+    cut_shared_times_free(search);
     return status;
 }
 
@@ -172,10 +155,8 @@ cut_status cut_summarize(const cut_long_key *key, int64_t first_us, int64_t last
         .count = count,
         .found = cut_resize(NULL, count, sizeof(cut_partial)),
     };
-    bool may_repeat = cut_long_key_may_repeat(key);
-    cut_status status = may_repeat ? walk_without_repeats(&walk, err) : CUT_OK;
-    for (size_t i = 0; status == CUT_OK && !may_repeat && i < key->piece_count; i++)
-        status = walk_piece(&walk, &key->pieces[i], err);
+    cut_status status =
+        cut_long_key_may_repeat(key) ? walk_without_repeats(&walk, err) : walk_pieces(&walk, err);
     free(walk.found);
     cut_arena_free(&walk.arena);
     return status;

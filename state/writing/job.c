@@ -42,6 +42,7 @@ void cut_job_clear(cut_job *job) {
     CUT_EACH(part, job->parts) {
         if (part->pile) cut_pile_clear(part->pile);
         cut_generation_release(part->generation);
+        cut_generations_release(&part->input.stored);
     }
     cut_arena_free(&job->arena);
     *job = (cut_job){0};

@@ -45,11 +45,13 @@ static cut_ranks stream_ranks(cut_writer *writer, const cut_node *node) {
 static void sort_fresh_rows(cut_writer *writer, cut_open_table *table) {
     cut_generations *residents = &table->residents;
     cut_arena_reset(&writer->scratch);
+    uint64_t repeats = 0;
     while (residents->count > table->folding_residents) {
         cut_generation *newest = residents->items[residents->count - 1];
         size_t rows = table->fresh.batch.rows;
         if (newest->rows > 3 * rows / 2 || newest->rows + rows > LARGEST_RESIDENT_ROWS) break;
         cut_resident_loosen(newest, &table->fresh, &writer->scratch);
+        repeats += newest->repeats;
         cut_generation_release(newest);
         residents->count--;
     }
@@ -57,6 +59,7 @@ static void sort_fresh_rows(cut_writer *writer, cut_open_table *table) {
     cut_batch rows = cut_builder_view(&table->fresh, &writer->scratch);
     CUT_PUSH(*residents, cut_resident_new(&table->layout, &rows, &writer->scratch));
     residents->items[residents->count - 1]->sequence = writer->sequence;
+    residents->items[residents->count - 1]->repeats += repeats;
     cut_builder_clear(&table->fresh);
     cut_open_table_changed(table);
 }
@@ -94,6 +97,7 @@ static void start_fold(cut_writer *writer) {
         part->input.merged = copy_items(&fold->arena, (void *)table->residents.items, count,
                                         sizeof(cut_generation *));
         part->input.merged_count = count;
+        cut_writer_check_against_stored(writer, part);
         cut_writer_delete_tail(table, writer->folding);
     }
     writer->fold_due_us = cut_steady_us() + FOLD_EVERY_US;

@@ -87,6 +87,8 @@ void cut_writer_clear_record(cut_writer *writer, cut_node_record *record);
 
 /* tail.c */
 cut_job_part *cut_writer_add_part(cut_writer *writer, cut_job *job, const cut_open_table *table);
+/* Lets a fold, whose input is set, leave out those that busy keys have already. */
+void cut_writer_check_against_stored(const cut_writer *writer, cut_job_part *fold);
 cut_open_table *cut_writer_table_of_part(const cut_writer *writer, const cut_job_part *part);
 /* Takes a part's generation into its table, and counts the rows that it left out. */
 void cut_writer_adopt(cut_writer *writer, cut_job_part *part, cut_changes *changes);

@@ -1,5 +1,6 @@
 #include "base/timestamp.h"
 #include "state/folder.h"
+#include "state/tables/merge.h"
 #include "state/writing/parts.h"
 
 enum { BRIEF_ROWS = 4000000 };
@@ -73,11 +74,32 @@ cut_open_table *cut_writer_table_of_part(const cut_writer *writer, const cut_job
     return table;
 }
 
+static bool has_busy_distinct_keys(const cut_writer *writer, const cut_open_table *table) {
+    if (!table->layout.is_distinct || table->layout.time == CUT_NO_COLUMN) return false;
+    CUT_EACH(generation, *cut_writer_generations(writer, table)) {
+        if (cut_generation_has_histories(*generation)) return true;
+    }
+    return false;
+}
+
+/* A fold that is large beside a generation is soon merged with it, which does the same. */
+void cut_writer_check_against_stored(const cut_writer *writer, cut_job_part *fold) {
+    const cut_open_table *table = cut_writer_table_of_part(writer, fold);
+    if (!has_busy_distinct_keys(writer, table)) return;
+    uint64_t rows = cut_generation_input_rows(&fold->input);
+    CUT_EACH(generation, *cut_writer_generations(writer, table)) {
+        if ((*generation)->rows > CUT_SETTLED_RATIO * rows)
+            CUT_PUSH(fold->input.stored, cut_generation_hold(*generation));
+    }
+}
+
 static void count_removed_rows(cut_writer *writer, const cut_open_table *table,
                                const cut_job_part *part, cut_changes *changes) {
     cut_upkeep *upkeep = &cut_writer_node_state(writer, table->node)->upkeep;
     upkeep->removed_rows += (int64_t)(part->given_rows - part->generation->rows);
     upkeep->repeats += (int64_t)*part->input.layout.dropped_repeats;
+    for (size_t i = 0; i < part->input.merged_count; i++)
+        upkeep->repeats += (int64_t)part->input.merged[i]->repeats;
     cut_catalog_put_upkeep(table->name.node, changes);
 }
 
@@ -127,6 +149,7 @@ static void start_fold(cut_writer *writer, size_t threads) {
         part->input.pile = part->pile = CUT_ARRAY(&writer->fold.arena, cut_pile, 1);
         *part->pile = table->pile;
         table->pile = cut_pile_empty(writer->spill);
+        cut_writer_check_against_stored(writer, part);
         cut_writer_delete_tail(table, writer->pending);
     }
     if (!writer->is_widening) {
@@ -230,6 +253,10 @@ cut_status cut_writer_finish(cut_writer *writer, cut_error *err) {
     size_t most_tail_rows = writer->limits.tail_rows;
     CUT_EACH(node, writer->plan->nodes) {
         if ((*node)->source.retention.us > 0) most_tail_rows = 0; /* Only pages are swept. */
+    }
+    CUT_EACH(table, writer->tables) {
+        if (has_busy_distinct_keys(writer, table))
+            most_tail_rows = 0; /* Only folds drop repeats. */
     }
     cut_status status = commit_and_wait(writer, most_tail_rows, err);
     if (status == CUT_OK) status = cut_writer_settle_merges(writer, err);
