@@ -61,8 +61,13 @@ static void list_compared(cut_layout *layout, const cut_node *node, cut_arena *a
 cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_table_kind kind,
                             cut_arena *arena) {
     cut_column_id key = kind == CUT_TABLE_INDEX ? node->key.id : cut_node_stored_key(node)->id;
+    if (kind == CUT_TABLE_HISTORY_KEYS) key = node->primary_key.id;
     cut_layout layout = {.key = key, .key_type = cut_plan_type(plan, key), .time = CUT_NO_COLUMN};
     layout.shape.columns = CUT_ARRAY(arena, cut_column, node->stored.count);
+    if (kind == CUT_TABLE_HISTORY_KEYS) {
+        add_column(&layout, plan, CUT_COLUMN_STREAM);
+        return layout;
+    }
     if (kind == CUT_TABLE_INDEX) {
         CUT_ASSERT(cut_node_has_table(node, kind));
         add_column(&layout, plan, node->primary_key.id);

@@ -3,6 +3,7 @@
 #define CUT_STATE_TABLE_H
 
 #include "base/stream.h"
+#include "graph/handover.h"
 #include "slices/slice.h"
 #include "state/tables/run.h"
 #include "state/tables/scan.h"
@@ -12,10 +13,13 @@ typedef enum {
     CUT_TABLE_ROWS,
     /* Under each value of the edge's key, the primary keys of the versions that had it. */
     CUT_TABLE_INDEX,
+    /* The primary key and STREAM of each record from before a handover that has no stored row. */
+    CUT_TABLE_HISTORY_KEYS,
     CUT_TABLE_KINDS,
 } cut_table_kind;
 
 static inline bool cut_node_has_table(const cut_node *node, cut_table_kind kind) {
+    if (kind == CUT_TABLE_HISTORY_KEYS) return cut_node_lists_history_keys(node);
     return kind == CUT_TABLE_ROWS || cut_node_stored_key(node)->id != node->key.id;
 }
 

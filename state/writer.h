@@ -28,18 +28,27 @@ const cut_plan *cut_writer_plan(const cut_writer *writer);
 /* The one that the store had when it was opened, or NULL. */
 const cut_plan *cut_writer_stored_plan(const cut_writer *writer);
 const cut_slice *cut_writer_slice(const cut_writer *writer);
+const cut_limits *cut_writer_limits(const cut_writer *writer);
 /* The caller keeps its streams, records and times up to date, and a commit saves them. */
 cut_node_state *cut_writer_node_state(cut_writer *writer, const cut_node *node);
 
 /* rows has the node's stored columns. */
 cut_status cut_writer_add(cut_writer *writer, const cut_node *node, const cut_batch *rows,
                           cut_error *err);
+/* keys has the columns of CUT_TABLE_HISTORY_KEYS. */
+cut_status cut_writer_add_history_keys(cut_writer *writer, const cut_node *node,
+                                       const cut_batch *keys, cut_error *err);
+/* Visits all that was added to a table, in no order; in a service, all that was published. */
+cut_status cut_writer_scan(cut_writer *writer, const cut_node *node, cut_table_kind kind,
+                           const cut_scan *scan, cut_error *err);
 void cut_writer_reject(cut_writer *writer, const cut_node *node, const cut_reject *reject);
 /* As cut_store_rejects, of those that are committed. */
 cut_status cut_writer_rejects(const cut_writer *writer, const cut_node *node,
                               cut_reject_visitor visit, void *context, cut_error *err);
 /* Takes a record out of quarantine, to be added or rejected again before the next commit. */
 void cut_writer_release_reject(cut_writer *writer, const cut_node *node, const cut_reject *reject);
+/* For one that a wrong date has moved. Retention then starts afresh from the next. */
+void cut_writer_withdraw_watermark(cut_writer *writer, const cut_node *node);
 void cut_writer_raise_epoch(cut_writer *writer); /* With the next commit. */
 
 bool cut_writer_wants_commit(cut_writer *writer);

@@ -143,7 +143,7 @@ static cut_status plan_erasures(cut_writer *writer, const cut_slice *entities, e
             work->keys = node->above_key.id == node->above->key.id ? above->keys : above->own_rows;
         }
         if (status == CUT_OK && work->keys) status = find_erasure(view, work, err);
-        for (int kind = 0; work->row_count > 0 && kind < CUT_TABLE_KINDS; kind++) {
+        for (int kind = 0; work->row_count > 0 && kind <= CUT_TABLE_INDEX; kind++) {
             if (!cut_node_has_table(node, kind)) continue;
             cut_writer_add_rewrite(writer, &writer->merge, cut_writer_table(writer, node, kind))
                 ->input.sieve = (cut_sieve){work, sift_out};

@@ -6,6 +6,7 @@
  *     merges.c   pages: merged, swept of old rows, and dropped
  *     retired.c  the rejects and rows of streams that were replaced
  *     live.c     the tail in memory, and views of it
+ *     scan_rows.c  reading its own tables
  *     forget.c   erasing entities */
 #ifndef CUT_STATE_WRITING_PARTS_H
 #define CUT_STATE_WRITING_PARTS_H

@@ -14,7 +14,7 @@ static cut_status open_table(cut_writer *writer, const cut_node *node, cut_table
     table->layout = cut_table_layout(writer->plan, node, kind, &writer->arena);
     cut_writer_check_summaries(writer, table);
     /* A record that was just cleared still has its old tail, until the first commit. */
-    if (table->name.node->state.rows == 0) return CUT_OK;
+    if (table->name.node->state.rows == 0 && table->name.node->state.records == 0) return CUT_OK;
     cut_status status = cut_catalog_load_tail(writer->database, table->name, &table->layout,
                                               &writer->limits, &table->pile, &table->saved, err);
     table->saved_segments = table->pile.segments.count;
@@ -104,6 +104,7 @@ void cut_writer_free(cut_writer *writer) {
 
 const cut_plan *cut_writer_plan(const cut_writer *writer) { return writer->plan; }
 const cut_slice *cut_writer_slice(const cut_writer *writer) { return writer->catalog.slice; }
+const cut_limits *cut_writer_limits(const cut_writer *writer) { return &writer->limits; }
 cut_sharing *cut_writer_sharing(cut_writer *writer) { return writer->sharing; }
 void cut_writer_raise_epoch(cut_writer *writer) { writer->catalog.epoch++; }
 void cut_writer_keep_cuts_from(cut_writer *writer, cut_note_kind keeper, int64_t cut_us) {
@@ -112,6 +113,12 @@ void cut_writer_keep_cuts_from(cut_writer *writer, cut_note_kind keeper, int64_t
 
 cut_node_state *cut_writer_node_state(cut_writer *writer, const cut_node *node) {
     return &writer->nodes[node->index].record->state;
+}
+
+void cut_writer_withdraw_watermark(cut_writer *writer, const cut_node *node) {
+    cut_node_record *record = writer->nodes[node->index].record;
+    record->state.watermark_us = record->state.upkeep.swept_us = INT64_MIN;
+    cut_catalog_put_upkeep(record, writer->pending);
 }
 
 void cut_writer_reject(cut_writer *writer, const cut_node *node, const cut_reject *reject) {
