@@ -1,10 +1,11 @@
 #include "state/copy.h"
 
 #include "base/file.h"
-#include "base/timestamp.h"
+#include "base/partial.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <libgen.h>
 
 typedef struct {
     const cut_observer *observer;
@@ -50,22 +51,29 @@ static cut_status check_target(const char *target, cut_error *err) {
                           "%s is not empty; name a new folder, or move that one aside", target);
 }
 
+static cut_status copy_and_verify(copying *at, const char *source, const char *folder,
+                                  const cut_limits *limits, cut_verified *out, cut_error *err) {
+    cut_store *copy = NULL;
+    cut_status status = copy_files(at, source, folder, err);
+    if (status == CUT_OK) status = cut_store_open(folder, limits, &copy, err);
+    if (status == CUT_OK) status = cut_store_verify(copy, at->observer, out, err);
+    cut_store_free(copy);
+    if (status == CUT_CORRUPT) cut_error_prefix(err, "%s is not copied", source);
+    return status;
+}
+
 cut_status cut_store_copy(const char *source, const char *target, const cut_limits *limits,
                           const cut_observer *observer, cut_verified *out, cut_error *err) {
     copying at = {.observer = observer};
-    size_t size = strlen(target);
-    while (size > 1 && target[size - 1] == '/') size--;
-    const char *partial = cut_arena_printf(&at.arena, "%.*s.%lx.partial", (int)size, target,
-                                           (unsigned long)cut_now_us());
-    cut_store *copy = NULL;
     cut_status status = check_target(target, err);
-    if (status == CUT_OK) status = copy_files(&at, source, partial, err);
-    if (status == CUT_OK) status = cut_store_open(partial, limits, &copy, err);
-    if (status == CUT_OK) status = cut_store_verify(copy, observer, out, err);
-    cut_store_free(copy);
-    if (status == CUT_CORRUPT) cut_error_prefix(err, "%s is not copied", source);
-    if (status == CUT_OK) status = cut_publish_folder(partial, target, err);
-    if (status != CUT_OK) cut_remove_tree(partial);
+    if (status == CUT_OK)
+        status = cut_make_folders(dirname(cut_arena_printf(&at.arena, "%s", target)), err);
+    if (status == CUT_OK) {
+        cut_partial_output partial;
+        status = cut_partial_output_open(target, CUT_PARTIAL_FOLDER, 0777, &partial, err);
+        if (status == CUT_OK) status = copy_and_verify(&at, source, partial.path, limits, out, err);
+        status = cut_partial_output_close(&partial, status, err);
+    }
     cut_arena_free(&at.arena);
     return status;
 }
