@@ -2,9 +2,8 @@
 #include "state/store_parts.h"
 #include "state/tables/merge.h"
 
-/* Folds a tail as a writer would, but into scratch space, so that readers meet only runs. */
-static cut_status fold_tail(cut_store *store, const cut_pile *pile, const cut_layout *layout,
-                            cut_generation *out, cut_error *err) {
+cut_status cut_store_fold_pile(cut_store *store, const cut_pile *pile, const cut_layout *layout,
+                               cut_generation *out, cut_error *err) {
     cut_sorter *sorter = cut_sorter_new(layout, false, store->tail.spill, &store->limits);
     cut_shelf shelf = cut_spill_shelf_view(&store->tail);
     cut_status status = CUT_OK;
@@ -38,7 +37,7 @@ static cut_status load_table(cut_store *store, const cut_node *node, cut_table_n
     }
     if (status == CUT_OK && pile.rows > 0) {
         CUT_PUSH(tail, cut_generation_new(0));
-        status = fold_tail(store, &pile, &layout, tail.items[0], err);
+        status = cut_store_fold_pile(store, &pile, &layout, tail.items[0], err);
     }
     store->nodes[node->index].tables[name.kind] =
         cut_table_version_new(&name.node->generations[name.kind], &tail);

@@ -53,6 +53,7 @@ void cut_store_free(cut_store *store) {
         for (int kind = 0; kind < CUT_TABLE_KINDS; kind++)
             cut_table_version_release(store->nodes[i].tables[kind]);
     }
+    CUT_EACH(added, store->added) cut_table_version_release(added->node.tables[CUT_TABLE_ROWS]);
     cut_spill_shelf_clear(&store->tail);
     cut_spill_free(store->tail.spill);
     cut_plan_free(store->own_plan);
@@ -66,8 +67,12 @@ const cut_plan *cut_store_plan(const cut_store *store) { return store->plan; }
 const cut_slice *cut_store_slice(const cut_store *store) { return store->slice; }
 const cut_limits *cut_store_limits(const cut_store *store) { return &store->limits; }
 
-/* Moves *store on to the part that has the node, if it is joined. */
+/* Moves *store on to the part that has the node, if it is joined or extended. */
 static const cut_store_node *find_node(const cut_store **store, const cut_node *node) {
+    CUT_EACH(added, (*store)->added) {
+        if (strcmp(added->name, node->name) == 0) return &added->node;
+    }
+    if ((*store)->base) *store = (*store)->base;
     const cut_node *own = cut_plan_find((*store)->plan, node->name);
     CUT_ASSERT(!own || cut_bytes_equal(own->definition, node->definition));
     if ((*store)->shard)
@@ -122,6 +127,7 @@ cut_table cut_store_newer_rows(const cut_store *store, const cut_store *earlier,
 }
 
 cut_store_shape cut_store_measure(const cut_store *store) {
+    if (store->base) store = store->base;
     if (store->shard) store = store->shard;
     cut_store_shape shape = store->shape;
     for (size_t i = 0; store->folder && i < store->plan->nodes.count; i++) {

@@ -17,6 +17,11 @@ typedef struct {
     cut_table_version *tables[CUT_TABLE_KINDS];
 } cut_store_node;
 
+typedef struct {
+    const char *name;
+    cut_store_node node;
+} cut_added_node;
+
 struct cut_store {
     cut_limits limits;
     const char *folder;
@@ -31,6 +36,9 @@ struct cut_store {
 
     /* Of one that is joined, which has no nodes of its own. */
     const cut_store *shard, *copied;
+    /* Of one that is extended, which has only the nodes that were added. */
+    const cut_store *base;
+    CUT_LIST(cut_added_node) added;
     int64_t disk_bytes; /* Of an outline, which has no folder and no tables. */
 
     /* What those point to, if it was opened from a folder. */
@@ -41,5 +49,8 @@ struct cut_store {
 };
 
 cut_store *cut_store_new(const char *folder, const cut_limits *limits);
+/* Folds a pile as a writer would, but into scratch space, so that readers meet only runs. */
+cut_status cut_store_fold_pile(cut_store *store, const cut_pile *pile, const cut_layout *layout,
+                               cut_generation *out, cut_error *err);
 
 #endif
