@@ -1,6 +1,7 @@
 #include "engine/query/query.h"
 
 #include "base/suggest.h"
+#include "engine/query/departures.h"
 #include "engine/query/rewrite.h"
 #include "engine/query/selection.h"
 #include "engine/query/timeline.h"
@@ -8,6 +9,7 @@
 
 #include <strings.h>
 
+#define DEPARTURES "(departures)"
 #define ELSEWHERE "for other SQL, export to Arrow in Python and query that with DuckDB"
 
 typedef struct {
@@ -160,6 +162,12 @@ static void select_cut_first(asking *at) {
     }
 }
 
+static const cut_syntax *count_rows(cut_arena *arena) {
+    cut_syntax *star = cut_syntax_column(arena, "*");
+    star->kind = CUT_SYNTAX_STAR;
+    return cut_syntax_call(arena, "count", star, NULL, NULL);
+}
+
 /* Moves the statement's work into reductions, and leaves it a pick from their snapshot. */
 static void split_statement(asking *at, bool has_many_cuts) {
     cut_arena *arena = &at->arena;
@@ -172,10 +180,10 @@ static void split_statement(asking *at, bool has_many_cuts) {
     }
     statement->where = NULL;
     if (at->query->history) return;
-    cut_syntax *star = cut_syntax_column(arena, "*");
-    star->kind = CUT_SYNTAX_STAR;
-    const cut_syntax *count =
-        reduce(at, cut_syntax_call(arena, "count", star, NULL, NULL), "count");
+    const cut_syntax *count = reduce(at, count_rows(arena), "count");
+    /* An entity that has lost its last matching row has changed too. */
+    if (at->query->has_changed_since && at->node->version_key != CUT_NO_COLUMN)
+        count = cut_syntax_call(arena, "+", count, cut_syntax_column(arena, DEPARTURES), NULL);
     statement->where =
         cut_syntax_call(arena, ">", count, cut_syntax_literal(arena, CUT_INT, (cut_cell){0}), NULL);
 }
@@ -202,6 +210,19 @@ static void narrow_history(asking *at, const cut_node *node) {
             cut);
 }
 
+static bool keeps_only_changed(const cut_query *query) {
+    return query->has_changed_since && !query->history;
+}
+
+static void count_departures(asking *at, cut_draft *draft) {
+    cut_draft_node *departures = cut_draft_find_departures(draft, at->node);
+    if (departures)
+        CUT_ARENA_PUSH(&draft->settings.arena, departures->reduce,
+                       (cut_fragment){.value = count_rows(&at->arena),
+                                      .name = DEPARTURES,
+                                      .is_prefixed = true});
+}
+
 /* first is NULL, or a plan from an earlier call, which gives the ids of the nodes' times. */
 static cut_status make_plan(asking *at, const cut_plan *first, cut_plan **out, cut_error *err) {
     cut_draft draft;
@@ -214,7 +235,11 @@ static cut_status make_plan(asking *at, const cut_plan *first, cut_plan **out, c
         cut_draft_isolate(&draft, at->stored, at->node)->reduce =
             (cut_fragments){at->reductions.items, at->reductions.count, at->reductions.count};
     }
-    if (status == CUT_OK && first && query->has_changed_since && !query->history &&
+    if (status == CUT_OK && keeps_only_changed(query)) {
+        cut_draft_add_departures(&draft, at->stored, at->audience);
+        if (at->node) count_departures(at, &draft);
+    }
+    if (status == CUT_OK && first && keeps_only_changed(query) &&
         !cut_draft_keep_changed(&draft, first, at->audience, query->changed_since_us)) {
         status = CUT_FAIL(
             err, CUT_BAD_REQUEST,
@@ -271,6 +296,16 @@ static cut_status prepare(asking *at, cut_snapshot_request *request, cut_error *
     return status == CUT_OK ? replan(at, request, err) : status;
 }
 
+/* A group's shards each find their own departures. */
+static cut_status open_selection(asking *at, cut_snapshot_request *request, cut_result **out,
+                                 cut_error *err) {
+    bool finds_departures = keeps_only_changed(at->query) && !request->view->roster;
+    if (finds_departures) cut_departures_prepare(request);
+    cut_status status = cut_selection_open(request, &at->statement, at->arena, out, err);
+    if (finds_departures) *out = cut_departures_wrap(*out, request);
+    return status;
+}
+
 cut_status cut_query_open(const cut_query *query, cut_snapshot_request *request, cut_result **out,
                           cut_error *err) {
     asking at = {.query = query,
@@ -279,7 +314,7 @@ cut_status cut_query_open(const cut_query *query, cut_snapshot_request *request,
     request->query = *query;
     request->query.sql = cut_copy_text(query->sql);
     cut_status status = prepare(&at, request, err);
-    if (status == CUT_OK) return cut_selection_open(request, &at.statement, at.arena, out, err);
+    if (status == CUT_OK) return open_selection(&at, request, out, err);
     *out = NULL;
     cut_snapshot_request_free(request);
     cut_arena_free(&at.arena);

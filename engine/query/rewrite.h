@@ -14,8 +14,8 @@ const char *cut_isolated_key_name(size_t part, cut_arena *arena);
 /* In both, plan is one made from the same draft, whose columns' ids they use. */
 /* When one of a node's own rows began to count; NULL if it is undated. */
 const cut_syntax *cut_syntax_moment(const cut_node *node, cut_arena *arena);
-/* Keeps only the entities with a row, at any depth, that began to count at or after a time. False
- * if no node is dated. */
+/* Keeps only the entities with a row, at any depth, that began to count at or after a time; a
+ * departure is such a row. False if no node is dated. */
 bool cut_draft_keep_changed(cut_draft *draft, const cut_plan *plan, cut_audience audience,
                             int64_t since_us);
 

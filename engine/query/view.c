@@ -20,6 +20,7 @@ void cut_view_release(cut_store_view *view) {
     cut_store_free(view->store);
     cut_view_release(view->shard);
     cut_view_release(view->copied);
+    cut_view_release(view->base);
     cut_roster_free(view->roster);
     free(view);
 }

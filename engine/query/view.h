@@ -11,6 +11,7 @@ struct cut_store_view {
     cut_store *store;
     atomic_size_t holders;
     cut_store_view *shard, *copied; /* What the store is joined from; or NULL. */
+    cut_store_view *base;           /* What it extends; or NULL. */
     /* For a whole group: who has its rows, since the store is only their outline. Else NULL. */
     struct cut_roster *roster;
 };
