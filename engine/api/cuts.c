@@ -1,7 +1,6 @@
 #include "engine/api/cuts.h"
 
 #include "base/vocabulary.h"
-#include "engine/api/requests.h"
 #include "ingest/local_cuts.h"
 
 /* A time that is given, and whether that took the zone. */
@@ -117,11 +116,4 @@ cut_status cut_options_times(const cutline_options *options, const cut_plan *pla
     request->has_complete_until = cut_has_option(options, CUT_OPTION_COMPLETE_UNTIL);
     return cut_options_time(options, CUT_OPTION_COMPLETE_UNTIL, plan, &request->complete_until_us,
                             err);
-}
-
-cut_status cut_options_cuts(const cutline_options *options, cut_times *out, cut_error *err) {
-    cut_snapshot_request request = {0};
-    cut_status status = cut_options_times(options, &(cut_plan){0}, &request, err);
-    *out = request.cuts;
-    return status;
 }

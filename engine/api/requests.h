@@ -13,7 +13,6 @@ void cut_options_narrow(const cutline_options *options, const cut_slice *usual, 
 /* Refuses a role that may not see even the plan's parent. */
 cut_status cut_options_audience(const cutline_options *options, const cut_plan *plan,
                                 cut_audience *out, cut_error *err);
-cut_status cut_options_cuts(const cutline_options *options, cut_times *out, cut_error *err);
 /* Gives a request, which has its cuts by now, the spine if there is one. */
 cut_status cut_options_spine(cutline_options *options, const cut_plan *plan,
                              cut_snapshot_request *request, cut_error *err);

@@ -41,6 +41,10 @@ static void report_ingest(const char *summary, int64_t start_us) {
                   json_integer_value(json_object_get(totals, "records")),
                   json_integer_value(json_object_get(totals, "rows")),
                   (double)(cut_steady_us() - start_us) / 1e6);
+    json_int_t keyless = json_integer_value(json_object_get(totals, "keyless"));
+    if (keyless > 0)
+        (void)fprintf(stderr, "%lld of the records had no key, and so belong to no entity\n",
+                      keyless);
     json_decref(totals);
 }
 

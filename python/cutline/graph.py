@@ -18,11 +18,12 @@ from cutline.slices import Slice
 
 @dataclass(frozen=True)
 class IngestTotals:
-    """What one run added."""
+    """What one run added. `keyless` counts the records with no value for their edge's key."""
 
     records: int
     rows: int
     rejects: int
+    keyless: int = 0
 
 
 class Graph:

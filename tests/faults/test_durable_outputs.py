@@ -61,7 +61,7 @@ def start_stuck_export(project, name):
     process = project.start("export", "--spine", "/dev/stdin", "-o", name, stdin=subprocess.PIPE)
     process.stdin.write(b"id,cut_date\n" + b"1,2030-01-01\n" * 200_000)
     process.stdin.flush()
-    eventually(lambda: set(partials(project)) - set(before))
+    eventually(lambda: set(partials(project)) - set(before), 20)
     return process
 
 
