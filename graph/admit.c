@@ -1,5 +1,7 @@
 #include "graph/admit.h"
 
+#include "graph/handover.h"
+
 typedef struct {
     const cut_plan *plan;
     const cut_node *node;
@@ -96,32 +98,61 @@ static uint8_t *judge(admission *at) {
     return gone;
 }
 
+static void mark_keyless(const cut_column *keys, size_t rows, uint8_t *fates) {
+    for (size_t row = 0; keys->nulls && row < rows; row++)
+        fates[row] |= keys->nulls[row] && !fates[row] ? CUT_RECORD_KEYLESS : 0;
+}
+
+/* A record that was known before its source's span is surely in the history. One that is merely
+ * dated then may have come too late for it. */
+static void mark_other_spans(const admission *at, const cut_source_address *address,
+                             uint8_t *fates) {
+    const cut_column *known = cut_batch_find(&at->rows, at->node->known_key);
+    const cut_column *clock = cut_batch_find(&at->rows, cut_node_clock(at->node));
+    for (size_t row = 0; row < at->rows.rows; row++) {
+        bool is_known = known && !cut_is_null(known, row);
+        if (!is_known && !clock) continue;
+        int64_t time_us = (is_known ? known : clock)->cells[row].integer;
+        if (cut_address_covers(address, time_us)) continue;
+        bool is_early = !is_known && time_us < address->since_us;
+        fates[row] = is_early ? fates[row] | CUT_RECORD_EARLY : CUT_RECORD_ELSEWHERE;
+    }
+}
+
+static void mark_bad(const admission *at, cut_admitted *out) {
+    out->bad = CUT_ARRAY(at->arena, cut_bad_record, at->failures ? at->rows.rows : 0);
+    for (uint32_t row = 0; at->failures && row < at->rows.rows; row++) {
+        if (!at->failures[row]) continue;
+        out->bad[out->bad_count++] = (cut_bad_record){row, at->failures[row]};
+        out->fates[row] = CUT_RECORD_BAD;
+    }
+}
+
+static int64_t *list_times(const admission *at, const uint8_t *fates) {
+    const cut_column *dates = cut_batch_find(&at->rows, cut_node_event_time(at->node));
+    size_t rows = at->rows.rows;
+    int64_t *times_us = CUT_ARRAY(at->arena, int64_t, rows);
+    for (size_t row = 0; row < rows; row++) {
+        bool has_time = dates && !cut_is_null(dates, row) &&
+                        !(fates[row] & (CUT_RECORD_BAD | CUT_RECORD_ELSEWHERE));
+        times_us[row] = has_time ? dates->cells[row].integer : INT64_MIN;
+    }
+    return times_us;
+}
+
 void cut_admit(const cut_plan *plan, const cut_node *node, const cut_source_address *address,
                const cut_batch *records, cut_arena *arena, cut_admitted *out) {
     admission at = {plan, node, *records, arena, NULL};
-    const uint8_t *gone = judge(&at);
     size_t rows = records->rows;
-    *out = (cut_admitted){.bad = CUT_ARRAY(arena, cut_bad_record, at.failures ? rows : 0),
-                          .times_us = CUT_ARRAY(arena, int64_t, rows)};
-    const cut_column *keys = cut_batch_column(&at.rows, node->key.id);
-    const cut_column *dates = cut_batch_find(&at.rows, cut_node_event_time(node));
-    const cut_column *clock = cut_batch_find(&at.rows, cut_node_clock(node));
-    bool keeps_all = cut_node_replaces(node);
-    uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows + 1);
-    size_t count = 0;
-    for (uint32_t row = 0; row < rows; row++) {
-        out->times_us[row] = INT64_MIN;
-        if (at.failures && at.failures[row]) {
-            out->bad[out->bad_count++] = (cut_bad_record){row, at.failures[row]};
-            continue;
-        }
-        if (clock && !cut_address_covers(address, clock->cells[row].integer)) continue;
-        if (dates && !cut_is_null(dates, row)) out->times_us[row] = dates->cells[row].integer;
-        kept[count] = row;
-        count += keeps_all || !(gone[row] || cut_is_null(keys, row));
-    }
-    out->rows = cut_batch_project(&at.rows, node->stored.items, node->stored.count, arena);
-    if (count < rows) out->rows = cut_batch_gather(&out->rows, kept, count, arena);
+    uint8_t *fates = judge(&at);
+    for (size_t row = 0; row < rows; row++) fates[row] *= CUT_RECORD_FILTERED;
+    *out = (cut_admitted){
+        .records = cut_batch_project(&at.rows, node->stored.items, node->stored.count, arena),
+        .fates = fates};
+    mark_keyless(cut_batch_column(&at.rows, node->key.id), rows, fates);
+    if (cut_node_hands_over(node)) mark_other_spans(&at, address, fates);
+    mark_bad(&at, out);
+    out->times_us = list_times(&at, fates);
 }
 
 void cut_admit_again(const cut_plan *plan, const cut_node *node, cut_batch *rows,

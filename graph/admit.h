@@ -18,14 +18,28 @@ typedef struct {
     const char *reason;
 } cut_bad_record;
 
+/* What becomes of a record. One that is simply stored has none of these. */
+enum {
+    CUT_RECORD_BAD = 1,
+    CUT_RECORD_ELSEWHERE = 2, /* It is another source's to give. */
+    CUT_RECORD_FILTERED = 4,  /* It fails a filter, or deletes. */
+    CUT_RECORD_KEYLESS = 8,   /* It passes, but has no value for its edge's key. */
+    CUT_RECORD_EARLY = 16,    /* It counts only if no earlier source has given it. */
+    CUT_RECORD_OUTSIDE = 32,  /* Of the slice. Only the caller can tell. */
+};
+
+/* Where records replace each other, even one that joins nothing hides the one before. */
+static inline bool cut_record_is_stored(const cut_node *node, uint8_t fate) {
+    return !(fate & (CUT_RECORD_BAD | CUT_RECORD_ELSEWHERE | CUT_RECORD_OUTSIDE)) &&
+           (cut_node_replaces(node) || !(fate & (CUT_RECORD_FILTERED | CUT_RECORD_KEYLESS)));
+}
+
 typedef struct {
-    /* The node's stored columns, in that order. Bad records are left out, and those that the
-     * address does not cover. So are, unless the node replaces, those that fail a filter or whose
-     * key is NULL. */
-    cut_batch rows;
+    cut_batch records; /* Every one of them, with the node's stored columns in that order. */
+    uint8_t *fates;
     cut_bad_record *bad; /* In the records' order. */
     size_t bad_count;
-    /* For each record, kept or not, its cut_node_event_time; INT64_MIN if it has none, is bad, or
+    /* For each record, stored or not, its cut_node_event_time; INT64_MIN if it has none, is bad, or
      * is another source's to give. */
     int64_t *times_us;
 } cut_admitted;

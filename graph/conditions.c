@@ -1,6 +1,7 @@
 #include "graph/conditions.h"
 
 #include "base/timestamp.h"
+#include "graph/handover.h"
 #include "graph/sql/function.h"
 
 #include <math.h>
@@ -13,14 +14,22 @@ typedef struct {
     cut_conditions found;
 } search;
 
+/* A NULL there makes a bad record, or one that is put in its span by another column. */
+static bool must_see_null(const cut_node *node, cut_column_id id) {
+    return id == cut_node_clock(node) ||
+           (cut_node_hands_over(node) && id == cut_node_span_key(node));
+}
+
 /* NULL unless the source holds the very value that the engine will see. */
 static const cut_field *plain_field(const cut_node *node, cut_column_id id) {
     CUT_EACH(field, node->source.fields) {
         if (field->id != id) continue;
         bool is_reread = field->unit || field->format ||
                          (field->type == CUT_TIMESTAMP && node->source.timezone) ||
-                         (id == cut_node_clock(node) && node->source.null_values.count > 0);
-        return field->origin == CUT_FROM_VALUE && !is_reread ? field : NULL;
+                         (must_see_null(node, id) && node->source.null_values.count > 0);
+        return field->origin == CUT_FROM_VALUE && cut_field_is_one_column(field) && !is_reread
+                   ? field
+                   : NULL;
     }
     return NULL;
 }
@@ -33,7 +42,7 @@ static bool can_be_sent(cut_type type, cut_cell value) {
 
 static void add(search *at, const cut_field *field, const char *test, const cut_cell *values,
                 size_t count) {
-    cut_condition condition = {field, test, .keeps_null = field->id == cut_node_clock(at->node)};
+    cut_condition condition = {field, test, .keeps_null = must_see_null(at->node, field->id)};
     for (size_t i = 0; i < count; i++) {
         if (!can_be_sent(field->type, values[i])) return;
         CUT_ARENA_PUSH(at->arena, condition.values, values[i]);
@@ -84,7 +93,7 @@ static void add_negation(search *at, const cut_expression *negated) {
     add_truth(at, negated, false);
     const cut_field *field =
         calls(negated, "is null") ? plain_field(at->node, negated->arguments[0]->id) : NULL;
-    if (field && field->id != cut_node_clock(at->node)) add(at, field, "is not null", NULL, 0);
+    if (field && !must_see_null(at->node, field->id)) add(at, field, "is not null", NULL, 0);
 }
 
 static void add_filter(search *at, const cut_expression *filter) {
@@ -121,13 +130,17 @@ static bool watermark_matters(const cut_plan *plan, const cut_node *node) {
 cut_conditions cut_source_conditions(const cut_plan *plan, const cut_node *node,
                                      const cut_source_address *address, cut_arena *arena) {
     search at = {node, arena, {0}};
-    const cut_field *clock = plain_field(node, cut_node_clock(node));
-    if (clock && address->since_us != INT64_MIN)
-        add(&at, clock, ">=", &(cut_cell){.integer = address->since_us}, 1);
-    if (clock && address->until_us != INT64_MAX)
-        add(&at, clock, "<", &(cut_cell){.integer = address->until_us}, 1);
-    /* Where records replace each other, one that fails a filter still hides the one before. */
-    if (cut_node_replaces(node) || watermark_matters(plan, node)) return at.found;
+    const cut_field *span = plain_field(node, cut_node_span_key(node));
+    /* A record that is only dated before the span may still count. */
+    if (span && span->id == node->known_key && address->since_us != INT64_MIN)
+        add(&at, span, ">=", &(cut_cell){.integer = address->since_us}, 1);
+    if (span && address->until_us != INT64_MAX)
+        add(&at, span, "<", &(cut_cell){.integer = address->until_us}, 1);
+    /* Where records replace each other, one that fails a filter still hides the one before. In a
+     * history, it hides a later source's copy. */
+    if (cut_node_replaces(node) || cut_source_lists_keys(node, address) ||
+        watermark_matters(plan, node))
+        return at.found;
     CUT_EACH(filter, node->filters) add_filter(&at, *filter);
     return at.found;
 }

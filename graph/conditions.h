@@ -9,7 +9,7 @@ typedef struct {
     const cut_field *field;
     const char *test;          /* =, <>, <, <=, >, >=, in, or is not null */
     CUT_LIST(cut_cell) values; /* Of the field's type. */
-    bool keeps_null;           /* A NULL there makes a bad record, which must be seen. */
+    bool keeps_null;           /* A record with a NULL there must be seen all the same. */
 } cut_condition;
 typedef CUT_LIST(cut_condition) cut_conditions;
 

@@ -1,10 +1,12 @@
 #include "ingest/source.h"
 
 #include "base/timestamp.h"
-#include "graph/admit.h"
+#include "graph/handover.h"
+#include "ingest/decode/field_checks.h"
 #include "ingest/event_time.h"
 #include "ingest/feed.h"
-#include "ingest/source_change.h"
+#include "ingest/handover.h"
+#include "ingest/storable.h"
 
 #define KAFKA_LATENESS_US (60 * CUT_SECOND_US)
 
@@ -14,8 +16,8 @@ struct cut_source {
     cut_records records;
     const cut_source_address *address;
     cut_address place;
-    cut_stream all_files; /* Only for its times. */
-    bool is_kafka, has_warned_of_fields, has_warned_of_future;
+    cut_event_times times;
+    bool is_kafka, has_warned_of_future;
     bool has_stopped_at_record;
     cut_arena arena, scratch;
 };
@@ -34,6 +36,15 @@ bool cut_feed_wants(const cut_feed_setup *setup, size_t stream, int64_t position
     return bsearch(&place, retries->items, retries->count, sizeof place, by_place) != NULL;
 }
 
+/* A decoder drops a record outside the slice as soon as it has its key and its date field. That is
+ * too soon if more of it bears on the watermark or on the handover. */
+static bool needs_whole_records(const cut_source *source) {
+    const cut_node *node = source->setup.node;
+    return (node->date_key != CUT_NO_COLUMN && source->records.date_field < 0) ||
+           (cut_node_hands_over(node) && node->known_key != CUT_NO_COLUMN) ||
+           (cut_source_lists_keys(node, source->address) && !source->setup.options.replays);
+}
+
 static cut_status open_feed(cut_source *source, cut_error *err) {
     cut_feed_setup *setup = &source->setup;
     cut_status status =
@@ -50,9 +61,10 @@ static cut_status open_feed(cut_source *source, cut_error *err) {
         setup->options.retries ||
         (on_error == CUT_ON_ERROR_DEFAULT ? source->is_kafka : on_error == CUT_ON_ERROR_QUARANTINE);
     status = cut_records_init(&source->records, setup->node, &setup->options, quarantines, err);
+    if (status == CUT_OK) status = cut_records_resume(&source->records, setup->streams, err);
     if (status != CUT_OK) return status;
-    status = cut_check_kind_of_source(setup, err);
-    if (status != CUT_OK) return status;
+    if (needs_whole_records(source)) source->records.slice_field = -1;
+    source->times = (cut_event_times){.streams = setup->streams, .is_topic = source->is_kafka};
     if (setup->options.table) return cut_arrow_open(setup, &source->feed, err);
     if (strcmp(scheme, "arrow") == 0)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
@@ -74,9 +86,6 @@ cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_strea
                                      .options = *options,
                                      .records = &source->records};
     source->address = &node->source.addresses.items[options->address];
-    source->all_files = (cut_stream){.newest_us = INT64_MIN, .leap_us = INT64_MIN};
-    CUT_EACH(stream, *streams)
-        source->all_files.newest_us = CUT_MAX(source->all_files.newest_us, stream->newest_us);
     cut_status status = open_feed(source, err);
     if (status != CUT_OK) {
         cut_error_prefix(err, "%s:%d: the source of %s", plan->path, source->address->line,
@@ -85,20 +94,6 @@ cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_strea
     }
     *out = status == CUT_OK ? source : NULL;
     return status;
-}
-
-/* A key that is not one field is known only after the annotations. */
-static cut_batch keep_slice(cut_source *source, cut_batch rows) {
-    const cut_source_options *options = &source->setup.options;
-    if (source->records.slice_field >= 0 || !(options->keep || options->skip)) return rows;
-    const cut_column *keys = cut_batch_column(&rows, source->setup.node->key.id);
-    uint32_t *kept = CUT_ARRAY(&source->scratch, uint32_t, rows.rows);
-    size_t count = 0;
-    for (uint32_t row = 0; row < rows.rows; row++) {
-        if (cut_records_wants_key(&source->records, keys->type, keys->cells[row]))
-            kept[count++] = row;
-    }
-    return cut_batch_gather(&rows, kept, count, &source->scratch);
 }
 
 static cut_status refuse_misplaced(const cut_source *source, const cut_batch *rows, size_t row,
@@ -162,57 +157,47 @@ static cut_status fail_at_first_reject(const cut_source *source, cut_error *err)
                     source->setup.node->name);
 }
 
-/* The rows that files start with come in any order, so none of them is a leap. What is added to
- * them later comes as time passes, like one partition. */
-static bool note_file_time(cut_source *source, cut_stream *file, int64_t time_us, int64_t now_us) {
-    cut_stream *all = &source->all_files;
-    const cut_lanes *lanes = &source->feed->lanes;
-    bool is_news = lanes->count > 0 && lanes->items[0].caught_up_us > 0;
-    if (!cut_stream_note_time(all, time_us, now_us, is_news && all->newest_us > INT64_MIN))
-        return false;
-    file->newest_us = CUT_MAX(file->newest_us, CUT_MIN(time_us, all->newest_us));
-    return true;
+static void warn_of_future(cut_source *source) {
+    const cut_event_times *times = &source->times;
+    if (!times->future_us || source->setup.options.follow_ms == 0 || source->has_warned_of_future)
+        return;
+    source->has_warned_of_future = true;
+    cut_warn(source->setup.options.observer,
+             "%s has a record dated %s; it is stored, but does not move the watermark",
+             times->streams->items[times->future_stream].name,
+             cut_time_text_of(times->future_us).text);
 }
 
-/* Returns the stream's newest time. */
-static int64_t note_time(cut_source *source, size_t index, int64_t time_us, int64_t now_us) {
-    cut_stream *stream = &source->setup.streams->items[index];
-    bool is_plausible = source->is_kafka ? cut_stream_note_time(stream, time_us, now_us, true)
-                                         : note_file_time(source, stream, time_us, now_us);
-    if (!is_plausible && source->setup.options.follow_ms > 0 && !source->has_warned_of_future) {
-        source->has_warned_of_future = true;
-        cut_warn(source->setup.options.observer,
-                 "%s has a record dated %s; it is stored, but does not move the watermark",
-                 stream->name, cut_time_text_of(time_us).text);
-    }
-    return stream->newest_us;
-}
-
-static int64_t note_times(cut_source *source, const cut_batch *records, const int64_t *times_us) {
-    int64_t newest_us = INT64_MIN;
-    if (source->setup.options.replays || source->setup.options.retries) return newest_us;
-    int64_t now_us = cut_now_us();
+static void note_dropped_times(cut_source *source, int64_t now_us) {
+    size_t most = source->records.dropped_times.count;
+    cut_column streams = cut_column_new(&source->scratch, CUT_COLUMN_STREAM, CUT_INT, most);
+    int64_t *times_us = CUT_ARRAY(&source->scratch, int64_t, most);
+    size_t count = 0;
     CUT_EACH(dropped, source->records.dropped_times) {
-        if (!cut_address_covers(source->address, dropped->time_us)) continue;
-        int64_t time_us = note_time(source, dropped->stream, dropped->time_us, now_us);
-        newest_us = CUT_MAX(newest_us, time_us);
+        streams.cells[count].integer = (int64_t)dropped->stream;
+        times_us[count] = dropped->time_us;
+        count += dropped->time_us < source->address->until_us;
     }
-    const cut_cell *streams = cut_batch_column(records, CUT_COLUMN_STREAM)->cells;
-    for (size_t row = 0; row < records->rows; row++) {
-        if (times_us[row] == INT64_MIN) continue;
-        int64_t time_us = note_time(source, (size_t)streams[row].integer, times_us[row], now_us);
-        newest_us = CUT_MAX(newest_us, time_us);
-    }
-    return newest_us;
+    cut_event_times_note_batch(&source->times, &streams, times_us, count, now_us);
+}
+
+static void note_times(cut_source *source, const cut_admitted *admitted) {
+    if (cut_node_event_time(source->setup.node) == CUT_NO_COLUMN) return;
+    int64_t now_us = cut_now_us();
+    const cut_batch *records = &admitted->records;
+    cut_event_times_note_batch(&source->times, cut_batch_column(records, CUT_COLUMN_STREAM),
+                               admitted->times_us, records->rows, now_us);
+    note_dropped_times(source, now_us);
+    warn_of_future(source);
 }
 
 /* A source with no end is judged by what it has given when it first has nothing more. */
-static bool has_seen_enough(const cut_source *source) {
+static bool has_read_all(const cut_source *source) {
     if (source->setup.options.follow_ms == 0) return source->feed->at_end;
     CUT_EACH(lane, source->feed->lanes) {
         if (lane->caught_up_us == 0) return false;
     }
-    return source->records.source_fields.size > 0 && !source->has_warned_of_fields;
+    return true;
 }
 
 static int64_t lateness_of(const cut_source *source) {
@@ -220,32 +205,47 @@ static int64_t lateness_of(const cut_source *source) {
     return stated_us == 0 && source->is_kafka ? KAFKA_LATENESS_US : stated_us;
 }
 
+/* A record that the handover cannot place is not at fault, so only an express setting stops at one.
+ */
+static cut_status admit(cut_source *source, cut_admitted *admitted, cut_error *err) {
+    const cut_feed_setup *setup = &source->setup;
+    cut_records *records = &source->records;
+    cut_batch decoded = cut_builder_view(&records->rows, &source->scratch);
+    cut_admit(setup->plan, setup->node, source->address, &decoded, &source->scratch, admitted);
+    for (size_t i = 0; i < admitted->bad_count; i++)
+        cut_records_reject_row(records, admitted->bad[i].record, admitted->bad[i].reason);
+    bool has_bad = records->rejects.count > 0;
+    cut_mark_outside_slice(setup, admitted);
+    cut_status status = has_bad && !records->quarantines
+                            ? CUT_OK
+                            : cut_handover_settle(setup, admitted, &source->scratch, err);
+    locate_rejects(source);
+    bool stops = has_bad || setup->node->source.on_error == CUT_ON_ERROR_FAIL;
+    if (status != CUT_OK || records->rejects.count == 0 || records->quarantines || !stops)
+        return status;
+    source->has_stopped_at_record = true;
+    status = fail_at_first_reject(source, err);
+    cut_records_mention_absent_field(records, err);
+    return status;
+}
+
 cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error *err) {
     cut_records *records = &source->records;
     cut_arena_reset(&source->scratch);
     cut_records_clear(records);
     cut_status status = source->feed->read(source->feed, err);
+    if (status == CUT_OK)
+        status = cut_records_end_batch(records, source->setup.streams, has_read_all(source), err);
     if (status != CUT_OK) return status;
-    cut_batch decoded = cut_builder_view(&records->rows, &source->scratch);
     cut_admitted admitted;
-    cut_admit(source->setup.plan, source->setup.node, source->address, &decoded, &source->scratch,
-              &admitted);
-    for (size_t i = 0; i < admitted.bad_count; i++)
-        cut_records_reject_row(records, admitted.bad[i].record, admitted.bad[i].reason);
-    locate_rejects(source);
-    bool must_fail = records->rejects.count > 0 && !records->quarantines;
-    if (must_fail || has_seen_enough(source)) {
-        cut_records_warn_of_absent_fields(records);
-        source->has_warned_of_fields = true;
-    }
-    source->has_stopped_at_record = must_fail;
-    if (must_fail) return fail_at_first_reject(source, err);
+    status = admit(source, &admitted, err);
+    if (status != CUT_OK) return status;
+    if (!source->setup.options.replays) note_times(source, &admitted);
     *out = (cut_source_batch){
-        .rows = keep_slice(source, admitted.rows),
         .rejects = records->rejects.items,
         .reject_count = records->rejects.count,
         .records = records->read_count,
-        .newest_us = note_times(source, &decoded, admitted.times_us),
+        .dates = source->times.latest,
         .lateness_us = lateness_of(source),
         .lanes = source->feed->lanes,
         .ends = source->feed->ends,
@@ -253,6 +253,7 @@ cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error 
         .fraction = source->feed->fraction,
         .at_end = source->feed->at_end,
     };
+    cut_take_storable(&source->setup, &admitted, &source->scratch, out);
     return check_in_place(source, &out->rows, err);
 }
 
@@ -271,6 +272,9 @@ bool cut_source_tells_of_commits(const cut_source *source) {
 void cut_source_free(cut_source *source) {
     if (!source) return;
     if (source->feed) source->feed->free(source->feed);
+    cut_history *history = source->setup.options.history;
+    if (history) history->end_source(history);
+    cut_event_times_free(&source->times);
     cut_records_free(&source->records);
     cut_arena_free(&source->arena);
     cut_arena_free(&source->scratch);

@@ -5,9 +5,11 @@
 #define CUT_INGEST_SOURCE_H
 
 #include "base/arrow.h"
+#include "base/latest_dates.h"
 #include "base/observer.h"
 #include "base/stream.h"
 #include "graph/plan.h"
+#include "ingest/history.h"
 #include "slices/slice.h"
 
 /* The source of a node whose records are always given as tables. */
@@ -41,7 +43,7 @@ typedef struct {
      * quarantined the first time, and is passed over. */
     bool replays;
     /* Or NULL. Reads only these records again, which come in order of stream and position, and
-     * leaves the streams as they are. */
+     * leaves the streams' positions as they are. */
     const cut_rejects *retries;
     /* Or NULL. What was read from this source into rows that are being replaced; a partition must
      * still reach back as far, and a file still be there. */
@@ -59,6 +61,10 @@ typedef struct {
      */
     cut_arrow_stream *table;
     const char *table_name;
+    /* Or NULL, and then no other source of the node is taken to have given any record. */
+    cut_history *history;
+    /* A record with no value for its edge's key is left among the rows, and is not counted. */
+    bool passes_keyless;
     cut_survey *survey; /* Or NULL. Takes the names of the fields, in the place of any rows. */
 } cut_source_options;
 
@@ -85,17 +91,20 @@ static inline void cut_lane_measure(cut_lane *lane, int64_t next, cut_partition_
 }
 
 typedef struct {
-    cut_batch rows; /* The node's stored columns; may have no rows. */
+    cut_batch rows;         /* The node's stored columns; may have no rows. */
+    cut_batch history_keys; /* For cut_writer_add_history_keys; mostly it has no rows. */
     const cut_reject *rejects;
     size_t reject_count;
-    int64_t records;     /* How many were read: stored, filtered out or rejected. */
-    int64_t newest_us;   /* The latest event time among them that is believed, or INT64_MIN. */
-    int64_t lateness_us; /* The node's, or else what suits this kind of source. */
-    cut_lanes lanes;     /* Of a source that is followed. */
+    int64_t records;        /* How many were read: stored, filtered out or rejected. */
+    int64_t keyless;        /* Of those, how many pass but have no value for their edge's key. */
+    cut_latest_dates dates; /* Of all that the source has read. */
+    int64_t lateness_us;    /* The node's, or else what suits this kind of source. */
+    cut_lanes lanes;        /* Of a source that is followed. */
     const cut_partition_end *ends; /* Of a topic that is followed: those of all its partitions. */
     size_t partition_count;
-    double fraction; /* How much of the source is read, or negative when unknown. */
-    bool at_end;     /* For a source that is followed: it has changed shape, so open it again. */
+    const char *stall; /* Or NULL. Why a followed source waits for records that are missing. */
+    double fraction;   /* How much of the source is read, or negative when unknown. */
+    bool at_end;       /* For a source that is followed: it has changed shape, so open it again. */
 } cut_source_batch;
 
 /* Borrows all of its arguments until it is freed. streams says what earlier runs have read; each

@@ -39,16 +39,16 @@ static void add_text(const json_t *store, cut_buffer *out) {
         text_in(store, "graph"), text_in(store, "slice"), text_in(store, "last_commit"),
         remark_on(store), (double)number_in(store, "bytes") / (1 << 20),
         number_in(store, "format"));
-    cut_buffer_printf(out, "%-20s %13s %13s %9s %9s %8s  %s\n", "node", "records", "stored rows",
-                      "late", "rejects", "streams", "watermark");
+    cut_buffer_printf(out, "%-20s %13s %13s %9s %9s %9s %8s  %s\n", "node", "records",
+                      "stored rows", "late", "rejects", "no key", "streams", "watermark");
     const json_t *nodes = json_object_get(store, "nodes");
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        cut_buffer_printf(out, "%-20s %13lld %13lld %9lld %9lld %8zu  %s\n", text_in(node, "name"),
-                          number_in(node, "records"), number_in(node, "rows"),
-                          number_in(node, "late"), number_in(node, "rejects"),
-                          json_array_size(json_object_get(node, "streams")),
-                          text_in(node, "watermark"));
+        cut_buffer_printf(
+            out, "%-20s %13lld %13lld %9lld %9lld %9lld %8zu  %s\n", text_in(node, "name"),
+            number_in(node, "records"), number_in(node, "rows"), number_in(node, "late"),
+            number_in(node, "rejects"), number_in(node, "keyless"),
+            json_array_size(json_object_get(node, "streams")), text_in(node, "watermark"));
     }
     add_shards(json_object_get(store, "shards"), out);
 }

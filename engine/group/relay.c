@@ -20,13 +20,15 @@ typedef struct {
     size_t unwoken_bytes;
     cut_lanes lanes;
     CUT_LIST(cut_partition_end) goals;
+    CUT_LIST(int64_t) gap_ends; /* For each stream, how far the parcels after a gap went; or 0. */
 
     /* What one step has received. */
     rd_kafka_message_t *messages[MOST_MESSAGES];
     size_t message_count;
     cut_builder rows;
     cut_rejects rejects;
-    int64_t newest_us;
+    int64_t keyless;
+    cut_latest_dates dates;
     cut_arena arena, scratch;
 } relay;
 
@@ -104,6 +106,20 @@ static cut_status open_relay(relay *self, cut_error *err) {
     return status == CUT_OK ? start_fetching(self, err) : status;
 }
 
+/* They come through the relay only so that each is counted once, however often it is sent. */
+static void drop_keyless(relay *self, cut_batch *rows) {
+    const cut_column *keys = cut_batch_column(rows, self->follower->node->key.id);
+    if (!keys->nulls || !memchr(keys->nulls, 1, rows->rows)) return;
+    uint32_t *keyed = CUT_ARRAY(&self->scratch, uint32_t, rows->rows);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows->rows; row++) {
+        keyed[count] = row;
+        count += !keys->nulls[row];
+    }
+    self->keyless += (int64_t)(rows->rows - count);
+    *rows = cut_batch_gather(rows, keyed, count, &self->scratch);
+}
+
 static void take_new_rows(relay *self, cut_parcel *parcel, size_t stream, int64_t first) {
     cut_batch *rows = &parcel->rows;
     cut_cell *streams = cut_batch_column(rows, CUT_COLUMN_STREAM)->cells;
@@ -111,6 +127,7 @@ static void take_new_rows(relay *self, cut_parcel *parcel, size_t stream, int64_
     for (size_t row = 0; row < rows->rows; row++) streams[row].integer = (int64_t)stream;
     size_t old = cut_lower_bound(positions, 0, rows->rows, first);
     cut_batch fresh = cut_batch_slice(rows, old, rows->rows - old, &self->scratch);
+    drop_keyless(self, &fresh);
     if (fresh.rows > 0) cut_builder_append(&self->rows, &fresh);
     CUT_EACH(reject, parcel->rejects) {
         reject->stream = (int64_t)stream;
@@ -122,18 +139,15 @@ static void take_parcel(relay *self, cut_parcel *parcel) {
     size_t index = stream_of(self, parcel->topic, parcel->partition);
     cut_stream *stream = &self->streams->items[index];
     if (parcel->next <= stream->next) return;
-    /* A sender that fails to deliver one starts again from before it. */
     if (parcel->from > stream->next) {
-        cut_warn(self->follower->options.observer,
-                 "%s lacks the rows of %s[%ld] from offset %ld; if they are not sent again, give "
-                 "the group a new name",
-                 self->topic, stream->name, (long)stream->number, (long)stream->next);
+        while (self->gap_ends.count <= index) CUT_PUSH(self->gap_ends, 0);
+        self->gap_ends.items[index] = CUT_MAX(self->gap_ends.items[index], parcel->next);
         return;
     }
     take_new_rows(self, parcel, index, stream->next);
     cut_stream_advance(stream, parcel->next, CUT_NO_LAST_MESSAGE);
-    stream->newest_us = CUT_MAX(stream->newest_us, parcel->newest_us);
-    self->newest_us = CUT_MAX(self->newest_us, parcel->newest_us);
+    stream->newest_us = parcel->newest_us;
+    cut_latest_dates_add(&self->dates, parcel->newest_us);
 }
 
 static cut_status take_message(relay *self, const rd_kafka_message_t *message, cut_error *err) {
@@ -159,7 +173,7 @@ static cut_status take_message(relay *self, const rd_kafka_message_t *message, c
 static void release_messages(relay *self) {
     for (size_t i = 0; i < self->message_count; i++) rd_kafka_message_destroy(self->messages[i]);
     self->message_count = self->rejects.count = 0;
-    self->newest_us = INT64_MIN;
+    self->keyless = 0;
     cut_builder_clear(&self->rows);
     cut_arena_reset(&self->scratch);
 }
@@ -196,15 +210,34 @@ static void measure_lanes(relay *self, const cut_source_batch *sent) {
     }
 }
 
+/* A sender that fails to deliver a parcel starts again from before it. So the relay is read on, but
+ * until then the node counts as stalled, and that partition holds its watermark. */
+static const char *describe_gap(relay *self) {
+    for (size_t i = 0; i < self->gap_ends.count; i++) {
+        const cut_stream *stream = &self->streams->items[i];
+        if (stream->next < self->gap_ends.items[i])
+            return cut_arena_printf(&self->scratch,
+                                    "%s lacks the rows of %s[%ld] from offset %ld; if they are not "
+                                    "sent again, give the group a new name",
+                                    self->topic, stream->name, (long)stream->number,
+                                    (long)stream->next);
+    }
+    return NULL;
+}
+
 static cut_status store(relay *self, const cut_source_batch *sent, cut_error *err) {
     measure_lanes(self, sent);
+    cut_latest_dates_merge(&self->dates, &sent->dates);
     cut_source_batch batch = {.rows = cut_builder_view(&self->rows, &self->scratch),
                               .rejects = self->rejects.items,
                               .reject_count = self->rejects.count,
-                              .records = (int64_t)(self->rows.batch.rows + self->rejects.count),
-                              .newest_us = self->newest_us,
+                              .records = (int64_t)(self->rows.batch.rows + self->rejects.count) +
+                                         self->keyless,
+                              .keyless = self->keyless,
+                              .dates = self->dates,
                               .lateness_us = sent->lateness_us,
-                              .lanes = self->lanes};
+                              .lanes = self->lanes,
+                              .stall = describe_gap(self)};
     return cut_follower_store(self->follower, &batch, self->streams, err);
 }
 
@@ -216,6 +249,7 @@ static void close_relay(relay *self) {
     free(self->rejects.items);
     free(self->lanes.items);
     free(self->goals.items);
+    free(self->gap_ends.items);
     cut_arena_free(&self->arena);
     cut_arena_free(&self->scratch);
 }
@@ -227,6 +261,7 @@ cut_status cut_relay_follow(const cut_group *group, cut_follower *follower, cut_
                   .streams = streams,
                   .shard = (int32_t)follower->options.partitions.index};
     self.topic = cut_group_relay_topic(group, follower->node, &self.arena);
+    follower->options.passes_keyless = true;
     cut_sender *sender = NULL;
     cut_status status = open_relay(&self, err);
     if (status == CUT_OK)

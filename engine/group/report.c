@@ -14,6 +14,13 @@ json_t *cut_report_new(const cut_plan *plan, const char *url, const char *state)
                      cut_partitioner_names[plan->group.partitioner]);
 }
 
+static json_t *describe_dates(const cut_latest_dates *dates) {
+    json_t *times = json_array();
+    for (size_t i = 0; i < dates->count; i++)
+        json_array_append_new(times, json_integer(dates->times_us[i]));
+    return times;
+}
+
 static json_t *describe_node(cut_board *board, const cut_store *store, const cut_node *node) {
     const cut_node_state *state = cut_store_node_state(store, node);
     if (cut_node_why_whole(node)) board = board->copied;
@@ -25,6 +32,8 @@ static json_t *describe_node(cut_board *board, const cut_store *store, const cut
                                   trouble_of(board, &shown->health));
     pthread_mutex_unlock(&board->lock);
     json_object_set_new(described, "signature", json_integer((json_int_t)node->stored_signature));
+    json_object_set_new(described, "keyless", json_integer(state->keyless));
+    json_object_set_new(described, "dates", describe_dates(&state->dates));
     json_object_update_new(
         described,
         json_pack("{s:I,s:I,s:I,s:I,s:I,s:I,s:I}", "records", (json_int_t)state->records, "rows",
@@ -138,6 +147,14 @@ static void add_count(const cut_node *node, int64_t *total, int64_t count) {
     *total = cut_node_why_whole(node) ? CUT_MAX(*total, count) : *total + count;
 }
 
+/* A worker of an earlier release tells only its newest. */
+static void add_dates(const json_t *part, cut_latest_dates *dates) {
+    const json_t *times = json_object_get(part, "dates");
+    for (size_t i = 0; i < json_array_size(times); i++)
+        cut_latest_dates_add(dates, json_integer_value(json_array_get(times, i)));
+    cut_latest_dates_add(dates, cut_report_time(part, "newest"));
+}
+
 static cut_node_state add_up_node(const json_t *reports, const cut_node *node) {
     cut_node_state state = CUT_EMPTY_NODE_STATE;
     state.watermark_us = INT64_MAX;
@@ -147,11 +164,13 @@ static cut_node_state add_up_node(const json_t *reports, const cut_node *node) {
         add_count(node, &state.rows, count_in(part, "rows"));
         add_count(node, &state.rejects, count_in(part, "rejects"));
         add_count(node, &state.late, count_in(part, "late"));
-        state.newest_us = CUT_MAX(state.newest_us, cut_report_time(part, "newest"));
+        add_count(node, &state.keyless, count_in(part, "keyless"));
+        add_dates(part, &state.dates);
         state.watermark_us = CUT_MIN(state.watermark_us, cut_report_time(part, "watermark"));
         state.upkeep.dropped_us =
             CUT_MAX(state.upkeep.dropped_us, cut_report_time(part, "dropped"));
     }
+    state.newest_us = cut_latest_dates_newest(&state.dates);
     return state;
 }
 

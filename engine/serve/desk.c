@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "engine/pipeline.h"
+#include "engine/store_batch.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -88,11 +89,11 @@ void cut_desk_copy_streams(cut_desk *desk, const cut_node *node, cut_streams *st
 
 static cut_status add(cut_desk *desk, const cut_node *node, const cut_source_batch *batch,
                       cut_streams *streams, bool is_followed, cut_error *err) {
+    cut_node_state *state = cut_writer_node_state(desk->writer, node);
+    int64_t watermark_us = state->watermark_us;
     cut_status status = check(desk, cut_pipeline_store(desk->writer, node, batch, err), err);
     if (status != CUT_OK) return status;
-    cut_node_state *state = cut_writer_node_state(desk->writer, node);
     cut_streams_update(&state->streams, streams);
-    int64_t watermark_us = state->watermark_us;
     if (is_followed)
         cut_watermark_advance(&desk->watermarks[node->index], state, batch,
                               cut_graph_clock(desk->writer));
@@ -177,8 +178,10 @@ cut_status cut_desk_forget(cut_desk *desk, const cut_slice *entities, cut_buffer
 void cut_desk_hear(cut_desk *desk, const cut_store *group) {
     pthread_mutex_lock(&desk->lock);
     CUT_EACH(node, plan_of(desk)->nodes) {
-        cut_node_state *state = cut_writer_node_state(desk->writer, *node);
-        state->newest_us = CUT_MAX(state->newest_us, cut_store_node_state(group, *node)->newest_us);
+        const cut_latest_dates *heard = &cut_store_node_state(group, *node)->dates;
+        cut_error err; /* The board keeps it. */
+        if (!desk->is_broken)
+            check(desk, cut_store_note_dates(desk->writer, *node, heard, &err), &err);
     }
     pthread_mutex_unlock(&desk->lock);
 }

@@ -11,6 +11,7 @@ typedef struct {
     pthread_mutex_t lock; /* For the writer, but for its notes, and for all below. */
     pthread_cond_t has_news;
     cut_watermark *watermarks; /* As in the plan. */
+    const bool *keeps_both;    /* As in cut_ingest_request. Set it before any follower starts. */
     bool is_dirty, is_ready, is_broken;
     size_t waiting_rows; /* For the next commit. */
     size_t stores;       /* How many its service has. They commit less often for it. */
@@ -34,7 +35,7 @@ cut_status cut_desk_commit(cut_desk *desk, cut_error *err);
 cut_status cut_desk_commit_in_time(cut_desk *desk, cut_error *err);
 cut_status cut_desk_forget(cut_desk *desk, const cut_slice *entities, cut_buffer *report,
                            cut_error *err);
-/* For a group: takes in the newest event times of all its stores, so that one with no news of its
+/* For a group: takes in the latest event times of all its stores, so that one with no news of its
  * own does not hold the watermark back. */
 void cut_desk_hear(cut_desk *desk, const cut_store *group);
 /* For a group: gives it its share among so many stores. */

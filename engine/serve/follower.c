@@ -36,7 +36,12 @@ cut_status cut_follower_store(cut_follower *follower, const cut_source_batch *ba
     cut_status status = cut_desk_add(follower->duty.desk, follower->node, batch, streams,
                                      follower->options.follow_ms > 0, err);
     if (status != CUT_OK) return status;
-    if (shows_progress(batch)) cut_duty_succeeds(&follower->duty);
+    cut_duty *duty = &follower->duty;
+    if (batch->stall) {
+        cut_board_set_trouble(duty->board, duty->health, batch->stall);
+    } else if (shows_progress(batch)) {
+        cut_duty_succeeds(duty);
+    }
     log_rejects(follower, batch);
     return CUT_OK;
 }
@@ -84,10 +89,13 @@ cut_status cut_follower_start(cut_follower *follower, cut_desk *desk, const cut_
                  .health = &desk->board->nodes[node->index].health},
         .node = node,
         .way = way,
+        .history = cut_history_of_desk(desk, &follower->duty.observer),
         .follow_ms = limits->follow_ms,
         .options = {.memory_bytes = limits->source_bytes,
                     .batch_rows = limits->source_rows,
                     .observer = &follower->duty.observer,
+                    .history = &follower->history.history,
+                    .keeps_both = desk->keeps_both && desk->keeps_both[node->index],
                     .keep = cut_node_why_whole(node) ? NULL : cut_writer_slice(desk->writer)}};
     return cut_duty_start(&follower->duty, err);
 }

@@ -2,6 +2,7 @@
 #ifndef CUT_ENGINE_SERVE_FOLLOWER_H
 #define CUT_ENGINE_SERVE_FOLLOWER_H
 
+#include "engine/history/stored_history.h"
 #include "engine/serve/duty.h"
 
 typedef struct cut_follower cut_follower;
@@ -17,6 +18,7 @@ struct cut_follower {
     const cut_node *node;
     cut_way_to_read way;
     cut_source_options options;
+    cut_stored_history history;
     size_t follow_ms;
     int64_t tell_due_us, log_due_us;
 };

@@ -13,8 +13,12 @@ cut_status cut_station_open(cut_station *station, cut_board *board, cut_ingest_r
     cut_writer *writer = NULL;
     cut_status status = cut_pipeline_prepare(&request, &writer, err);
     if (status == CUT_OK) status = cut_writer_go_live(writer, &station->limits.reading, err);
-    if (status == CUT_OK) return cut_desk_open(&station->desk, board, writer, err);
-    cut_writer_free(writer);
+    if (status != CUT_OK) {
+        cut_writer_free(writer);
+        return status;
+    }
+    status = cut_desk_open(&station->desk, board, writer, err);
+    station->desk.keeps_both = request.keeps_both;
     return status;
 }
 

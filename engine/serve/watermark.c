@@ -2,8 +2,22 @@
 
 #include "base/timestamp.h"
 
+/* A service acts on a watermark at once, so it does not believe a date that has no other to be
+ * judged by. */
+static int64_t newest_of(const cut_node_state *state) {
+    return state->dates.count > 1 ? state->newest_us : INT64_MIN;
+}
+
+/* The newest date goes back when it turns out to be an outlier. */
+static cut_clocks no_later_than(cut_clocks clocks, cut_clocks now) {
+    return (cut_clocks){CUT_MIN(clocks.node_us, now.node_us),
+                        CUT_MIN(clocks.graph_us, now.graph_us)};
+}
+
 static void advance_track(cut_track *track, const cut_lane *lane, cut_clocks now) {
     track->lag = lane->lag;
+    track->noted = no_later_than(track->noted, now);
+    track->reached = no_later_than(track->reached, now);
     if (track->noted_us > 0 && lane->caught_up_us < track->noted_us) return;
     if (track->noted_us > 0) track->reached = track->noted;
     track->noted_us = cut_steady_us();
@@ -12,7 +26,7 @@ static void advance_track(cut_track *track, const cut_lane *lane, cut_clocks now
 
 void cut_watermark_advance(cut_watermark *watermark, cut_node_state *state,
                            const cut_source_batch *batch, int64_t graph_clock_us) {
-    cut_clocks now = {state->newest_us, CUT_MAX(state->newest_us, graph_clock_us)};
+    cut_clocks now = {newest_of(state), CUT_MAX(newest_of(state), graph_clock_us)};
     cut_clocks least = {CUT_LATEST_US, CUT_LATEST_US};
     bool is_caught_up = true;
     for (size_t i = 0; i < batch->lanes.count; i++) {
@@ -24,7 +38,7 @@ void cut_watermark_advance(cut_watermark *watermark, cut_node_state *state,
         cut_track *track = &watermark->tracks.items[i];
         advance_track(track, lane, now);
         /* Files are read one after another, so no row of one says how far the next is. */
-        int64_t own_us = stream ? stream->newest_us : INT64_MIN;
+        int64_t own_us = stream ? CUT_MIN(stream->newest_us, now.node_us) : INT64_MIN;
         int64_t node_us = CUT_MAX(own_us, track->reached.node_us);
         track->watermark_us = cut_time_before(node_us, batch->lateness_us);
         least.node_us = CUT_MIN(least.node_us, node_us);
@@ -46,7 +60,7 @@ int64_t cut_graph_clock(cut_writer *writer) {
         bool holds_events = (*node)->role == CUT_REDUCED || (*node)->role == CUT_EXPANDED;
         is_dated[holds_events] |= cut_node_event_time(*node) != CUT_NO_COLUMN;
         newest_us[holds_events] =
-            CUT_MAX(newest_us[holds_events], cut_writer_node_state(writer, *node)->newest_us);
+            CUT_MAX(newest_us[holds_events], newest_of(cut_writer_node_state(writer, *node)));
     }
     return is_dated[true] ? newest_us[true] : is_dated[false] ? newest_us[false] : cut_now_us();
 }

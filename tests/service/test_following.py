@@ -122,16 +122,16 @@ def test_a_bad_record_stalls_its_node_until_it_is_fixed(project):
     eventually(lambda: totals(service) == (3, 13, "c") and not service.node("events")["trouble"])
 
 
-def test_an_added_line_that_leaps_ahead_moves_the_watermark_once_another_bears_it_out(project):
+def test_an_added_line_that_leaps_ahead_moves_the_watermark_once_others_bear_it_out(project):
     project.graph(events_graph("a.csv", {"ts": "timestamp"}, "count(*) as n", date_key="ts"))
-    project.write("a.csv", "k,ts\n1,2020-01-01\n1,2021-01-01\n")
+    project.write("a.csv", "k,ts\n1,2020-12-31\n1,2021-01-01\n")
     service = project.serve()
     for rows, (day, watermark) in enumerate(
         [
             ("2022-01-01", "2021-01-01"),
             ("2021-01-02", "2021-01-02"),
-            ("2021-06-01", "2021-01-02"),
-            ("2021-06-02", "2021-06-02"),
+            ("2022-01-02", "2021-01-02"),
+            ("2022-01-03", "2022-01-03"),
         ],
         start=3,
     ):

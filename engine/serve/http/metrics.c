@@ -55,6 +55,7 @@ static void add_store(exposition *at, const cut_store *store) {
     static const char *const metrics[][3] = {
         {"records_total", "counter", "Records read from the source."},
         {"late_records_total", "counter", "Rows that came after the watermark had passed them."},
+        {"keyless_records_total", "counter", "Records with no value for their edge's key."},
         {"rejected_records", "gauge", "Records in quarantine."},
         {"rows", "gauge", "Rows in the store."},
         {"node_watermark_seconds", "gauge", "The node's watermark, as a Unix time."}};
@@ -62,7 +63,9 @@ static void add_store(exposition *at, const cut_store *store) {
         begin(at, metrics[i][0], metrics[i][1], metrics[i][2]);
         CUT_EACH(node, cut_store_plan(store)->nodes) {
             const cut_node_state *state = cut_store_node_state(store, *node);
-            const double values[] = {(double)state->records, (double)state->late,
+            const double values[] = {(double)state->records,
+                                     (double)state->late,
+                                     (double)state->keyless,
                                      (double)state->rejects,
                                      (double)(state->rows - state->upkeep.removed_rows),
                                      in_seconds(state->watermark_us)};

@@ -52,6 +52,7 @@ function showTroubles(status) {
 
 function nodeRow(node, branch) {
   const lag = whole(node.lag) + (node.lag && !node.partitions.length ? " bytes" : "");
+  const counts = [node.rows, node.late, node.rejects, node.keyless];
   const cell = (className, text) => element("td", className, node.has_source ? text : "");
   return element(
     "tr",
@@ -61,7 +62,7 @@ function nodeRow(node, branch) {
     cell("number", whole(node.rate)),
     cell("number", lag),
     cell("", toSecond(node.watermark)),
-    ...[node.rows, node.late, node.rejects].map((count) => cell("number", whole(count))),
+    ...counts.map((count) => cell("number", whole(count))),
   );
 }
 
