@@ -4,7 +4,7 @@
 #include "engine/quarantine.h"
 #include "engine/serve/bookmark.h"
 #include "engine/serve/sink/mark.h"
-#include "graph/conditions.h"
+#include "engine/source_checks.h"
 
 typedef struct {
     const cut_plan *plan;
@@ -14,6 +14,8 @@ typedef struct {
     const bool *keeps_both;
     cut_ingest_totals *totals;
     bool *has_used_table; /* For each node. A table can be read once. */
+    size_t checked_nodes; /* So many of the plan's nodes have been opened, or checked. */
+    bool has_met_bad_record;
 } pipeline;
 
 cut_status cut_pipeline_open_source(const cut_plan *plan, const cut_node *node,
@@ -26,6 +28,27 @@ cut_status cut_pipeline_open_source(const cut_plan *plan, const cut_node *node,
     cut_warn(options->observer, "%s. What was read from it before the handover stays",
              err->message);
     return CUT_OK;
+}
+
+static cut_source_options options_for(const pipeline *at, const cut_node *node) {
+    cut_source_options options = at->options;
+    if (cut_node_why_whole(node)) options.keep = NULL;
+    const cut_node_state *replaced = cut_writer_replaced_state(at->writer, node);
+    options.replaced = replaced ? &replaced->streams : NULL;
+    options.table = at->tables ? at->tables[node->index] : NULL;
+    options.keeps_both = at->keeps_both && at->keeps_both[node->index];
+    return options;
+}
+
+/* A refusal leaves the store as it was only if it comes before the first commit. */
+static cut_status check_other_nodes(pipeline *at, cut_error *err) {
+    cut_status status = CUT_OK;
+    while (status == CUT_OK && at->checked_nodes < at->plan->nodes.count) {
+        const cut_node *node = at->plan->nodes.items[at->checked_nodes++];
+        cut_source_options options = options_for(at, node);
+        status = cut_check_sources(at->writer, node, &options, err);
+    }
+    return status;
 }
 
 static cut_status store_batch(pipeline *at, const cut_node *node, const cut_source_batch *batch,
@@ -42,7 +65,8 @@ static cut_status commit_if_due(pipeline *at, cut_source *source, bool is_at_end
     bool must_be_durable = is_at_end && cut_source_tells_of_commits(source);
     if (!must_be_durable && !cut_writer_wants_commit(at->writer)) return CUT_OK;
     bool is_durable = false;
-    cut_status status = cut_writer_commit(at->writer, &is_durable, err);
+    cut_status status = check_other_nodes(at, err);
+    if (status == CUT_OK) status = cut_writer_commit(at->writer, &is_durable, err);
     if (status == CUT_OK && must_be_durable && !is_durable)
         status = cut_writer_commit(at->writer, &is_durable, err);
     if (status == CUT_OK && is_durable) cut_source_committed(source);
@@ -70,17 +94,13 @@ static cut_status read_source(pipeline *at, const cut_node *node, const cut_sour
             status = cut_progress(options->observer, activity.message,
                                   at->totals->records - first_record, batch.fraction, err);
     }
+    at->has_met_bad_record |= status != CUT_OK && cut_source_stopped_at_record(source);
     cut_source_free(source);
     return status;
 }
 
 static cut_status read_node(pipeline *at, const cut_node *node, cut_error *err) {
-    cut_source_options options = at->options;
-    if (cut_node_why_whole(node)) options.keep = NULL;
-    const cut_node_state *replaced = cut_writer_replaced_state(at->writer, node);
-    options.replaced = replaced ? &replaced->streams : NULL;
-    options.table = at->tables ? at->tables[node->index] : NULL;
-    options.keeps_both = at->keeps_both && at->keeps_both[node->index];
+    cut_source_options options = options_for(at, node);
     if (at->has_used_table[node->index]) return CUT_OK;
     at->has_used_table[node->index] = options.table != NULL;
 
@@ -107,6 +127,7 @@ static cut_status read_node(pipeline *at, const cut_node *node, cut_error *err) 
 static cut_status read_nodes(pipeline *at, cut_error *err) {
     cut_status status = CUT_OK;
     CUT_EACH(node, at->plan->nodes) {
+        at->checked_nodes = CUT_MAX(at->checked_nodes, (size_t)(node - at->plan->nodes.items) + 1);
         if (status == CUT_OK && cut_node_has_source(*node) &&
             !(at->options.replays && cut_node_why_whole(*node)))
             status = read_node(at, *node, err);
@@ -144,29 +165,21 @@ static cut_status change_slice(pipeline *at, const cut_slice *slice, cut_error *
     return CUT_BAD_REQUEST;
 }
 
-/* A connector does not count the records that a condition leaves out. */
-static bool is_asked_for_other_rows(const pipeline *at, const cut_node *node,
-                                    const cut_streams *streams) {
-    const cut_plan *stored = cut_writer_stored_plan(at->writer);
-    bool has_connector = false;
-    CUT_EACH(stream, *streams) has_connector |= cut_is_connector_stream(stream);
-    return has_connector &&
-           !cut_conditions_agree(at->plan, node, stored, cut_plan_find(stored, node->name));
-}
-
 static cut_status rebuild_node(pipeline *at, const cut_node *node, cut_error *err) {
     cut_status status = cut_node_has_source(node) ? read_node(at, node, err) : CUT_OK;
-    const cut_node_state *replaced = cut_writer_replaced_state(at->writer, node);
-    int64_t records = cut_writer_node_state(at->writer, node)->records;
-    if (status == CUT_OK && replaced && records < replaced->records &&
-        !is_asked_for_other_rows(at, node, &replaced->streams))
-        status = CUT_FAIL(err, CUT_BAD_DATA,
-                          "its source now has %ld records, and the store has read %ld; put the "
-                          "others back or, to go on without them, rename the node",
-                          (long)records, (long)replaced->records);
+    if (status == CUT_OK) status = cut_check_rebuilt_count(at->writer, node, err);
     if (status != CUT_OK)
         cut_error_prefix(err, "cannot rebuild %s, so the store stays as it was", node->name);
     return status;
+}
+
+/* Whether anything is committed before the sources are read on. */
+static bool commits_first(const pipeline *at, const cut_ingest_request *request) {
+    bool commits = request->retries_rejects ||
+                   !cut_slice_within(request->store.slice ? request->store.slice : at->options.keep,
+                                     at->options.keep);
+    CUT_EACH(node, at->plan->nodes) commits |= cut_writer_is_rebuilding(at->writer, *node);
+    return commits;
 }
 
 static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_error *err) {
@@ -177,6 +190,7 @@ static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_e
     if (status == CUT_OK) status = cut_mark_guard_rows(at->writer, err);
     if (status != CUT_OK) return status;
     at->options.keep = cut_writer_slice(at->writer);
+    if (commits_first(at, request)) status = check_other_nodes(at, err);
     CUT_EACH(node, at->plan->nodes) {
         if (status == CUT_OK && cut_writer_is_rebuilding(at->writer, *node))
             status = rebuild_node(at, *node, err);
@@ -210,6 +224,7 @@ cut_status cut_pipeline_prepare(const cut_ingest_request *request, cut_writer **
                                 cut_error *err) {
     cut_ingest_totals totals;
     pipeline at = pipeline_for(request, &totals);
+    at.checked_nodes = at.plan->nodes.count; /* In a service a refusal only stalls its node. */
     cut_status status = prepare(&at, request, err);
     if (status != CUT_OK) cut_writer_free(at.writer);
     *out = status == CUT_OK ? at.writer : NULL;
@@ -221,7 +236,10 @@ cut_status cut_pipeline_ingest(const cut_ingest_request *request, cut_ingest_tot
                                cut_error *err) {
     pipeline at = pipeline_for(request, totals);
     cut_status status = prepare(&at, request, err);
-    if (status == CUT_OK) status = read_nodes(&at, err);
+    if (status == CUT_OK) {
+        status = read_nodes(&at, err);
+        if (at.has_met_bad_record) cut_writer_mark_unfinished(at.writer, &(cut_error){0});
+    }
     if (status == CUT_OK)
         status = cut_progress(request->observer, "writing the store", totals->rows, -1, err);
     if (status == CUT_OK) status = cut_writer_finish(at.writer, err);

@@ -50,7 +50,7 @@ void cut_warn_of_earlier_source(const cut_feed_setup *setup, const char *stream_
 /* Whether its rows are simply those that its source has now: they replace each other, and no date
  * or version makes history of the earlier ones. Only such a node's streams may be retired. */
 static inline bool cut_node_is_plain_table(const cut_node *node) {
-    return cut_node_replaces(node) && cut_node_event_time(node) == CUT_NO_COLUMN;
+    return cut_node_is_snapshot(node);
 }
 
 /* The other streams of the node belong to its other sources. */

@@ -1,44 +1,100 @@
 /* ingest/arrow/feed.c: the feed of a node whose records the caller gives as a table. A table has a
  * name, as a file has, and one that is given again is checked against a hash of what was read. */
 #include "ingest/feed.h"
-#include "ingest/arrow/table.h"
+#include "ingest/arrow/fields.h"
+#include "ingest/source_change.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <xxhash.h>
+
+/* A resume text is the first of these and a hash, and then the second if the user has kept the
+ * stream's rows beside a later table's. In a store of format 1 it is only a hash, of another kind.
+ */
+#define DIGEST "digest "
+#define KEPT " kept"
+
+enum { HASH_EVERY_BYTES = 32 << 10 };
 
 typedef struct {
     cut_feed feed;
     const cut_feed_setup *setup;
     cut_arrow_table table;
-    cut_arrow_column *columns; /* For each field. */
+    cut_arrow_fields fields;
     size_t stream;
     int64_t position; /* Of the next row, from 1. */
-    uint64_t hash;
+    XXH3_state_t *digest;
+    cut_buffer unhashed;
+    bool needs_format_1_hash;
+    uint64_t format_1_hash;
 } arrow_feed;
+
+static uint64_t digest_so_far(arrow_feed *self) {
+    XXH3_64bits_update(self->digest, self->unhashed.bytes, self->unhashed.size);
+    self->unhashed.size = 0;
+    return XXH3_64bits_digest(self->digest);
+}
+
+/* Each value goes in after its size, so that no two tables give the same bytes. */
+static void hash_value(arrow_feed *self, const cut_arrow_value *value) {
+    cut_bytes bytes = value->is_null ? (cut_bytes){0}
+                      : value->type == CUT_STRING
+                          ? value->text
+                          : (cut_bytes){(const char *)&value->cell, sizeof value->cell};
+    uint64_t size = value->is_null ? UINT64_MAX : bytes.size;
+    cut_buffer_add(&self->unhashed, &size, sizeof size);
+    cut_buffer_add(&self->unhashed, bytes.bytes, bytes.size);
+    if (self->needs_format_1_hash)
+        self->format_1_hash =
+            XXH3_64bits_withSeed(bytes.bytes, bytes.size, self->format_1_hash + value->is_null);
+}
 
 /* Adds the current row to the hash and, if it is new, to the records. */
 static void take_row(arrow_feed *self, bool is_new) {
     cut_records *records = self->setup->records;
     for (size_t field = 0; field < records->field_count; field++) {
         cut_arrow_value value;
-        cut_arrow_read(&self->table, &self->columns[field], &value);
-        cut_bytes bytes = value.is_null ? (cut_bytes){0}
-                          : value.type == CUT_STRING
-                              ? value.text
-                              : (cut_bytes){(const char *)&value.cell, sizeof value.cell};
-        self->hash = XXH3_64bits_withSeed(bytes.bytes, bytes.size, self->hash + value.is_null);
+        cut_arrow_fields_read(&self->table, &self->fields, field, &value);
+        hash_value(self, &value);
         if (is_new) cut_arrow_put(records, field, &value);
     }
+    if (self->unhashed.size >= HASH_EVERY_BYTES) digest_so_far(self);
     if (is_new)
         cut_records_end(records, self->stream, self->position, (cut_raw_record){.value = {"", 0}});
     self->position++;
 }
 
-static bool has_reached(const arrow_feed *self, const cut_stream *stream) {
-    return self->position == stream->next && self->hash == strtoull(stream->resume, NULL, 10);
+static void go_over_again(arrow_feed *self, const cut_stream *stream) {
+    self->stream = (size_t)(stream - self->setup->streams->items);
+    self->needs_format_1_hash = stream->resume && !strstr(stream->resume, DIGEST);
 }
 
-static cut_status check_replay(const arrow_feed *self, cut_error *err) {
+static bool has_reached(arrow_feed *self, const cut_stream *stream) {
+    if (self->position != stream->next) return false;
+    return self->needs_format_1_hash
+               ? self->format_1_hash == strtoull(stream->resume, NULL, 10)
+               : digest_so_far(self) == strtoull(stream->resume + strlen(DIGEST), NULL, 10);
+}
+
+/* The earlier tables of its name give way only once this one is whole. */
+static void replace_earlier(const arrow_feed *self) {
+    const cut_feed_setup *setup = self->setup;
+    const cut_stream *latest = &setup->streams->items[self->stream];
+    for (cut_stream *stream = setup->streams->items; stream < latest; stream++) {
+        const char *resume = stream->resume ? stream->resume : "";
+        if (strcmp(stream->name, latest->name) != 0 || stream->is_retired || strstr(resume, KEPT))
+            continue;
+        if (setup->options.keeps_both) {
+            char kept[64];
+            (void)snprintf(kept, sizeof kept, "%s" KEPT, resume);
+            cut_stream_advance(stream, stream->next, kept);
+        } else {
+            stream->is_retired = stream->changed = true;
+        }
+    }
+}
+
+static cut_status check_replay(arrow_feed *self, cut_error *err) {
     if (!self->feed.at_end || has_reached(self, &self->setup->streams->items[self->stream]))
         return CUT_OK;
     return CUT_FAIL(err, CUT_BAD_DATA,
@@ -57,45 +113,50 @@ static cut_status read_batch(cut_feed *feed, cut_error *err) {
         feed->at_end = !has_row;
     }
     if (self->setup->options.replays) return check_replay(self, err);
-    char resume[24];
-    (void)snprintf(resume, sizeof resume, "%lu", (unsigned long)self->hash);
+    char resume[32];
+    (void)snprintf(resume, sizeof resume, DIGEST "%" PRIu64, digest_so_far(self));
     cut_stream_advance(&self->setup->streams->items[self->stream], self->position, resume);
+    if (feed->at_end && cut_node_is_snapshot(self->setup->node)) replace_earlier(self);
     return CUT_OK;
 }
 
 static cut_status pass_rows_read_before(arrow_feed *self, const cut_stream *stream,
                                         cut_error *err) {
+    go_over_again(self, stream);
     for (bool has_row = true; has_row && self->position < stream->next;) {
         cut_status status = cut_arrow_table_next(&self->table, &has_row, err);
         if (status != CUT_OK) return status;
         if (has_row) take_row(self, false);
     }
-    if (has_reached(self, stream)) return CUT_OK;
+    bool is_same = stream->next == 0 || has_reached(self, stream);
+    self->needs_format_1_hash = false;
+    if (is_same) return CUT_OK;
     return CUT_FAIL(
         err, CUT_BAD_DATA,
         "the table does not start with the %ld rows that were read before under its name; to add "
-        "other rows give it another batch name, and to replace them ingest into a new store",
-        (long)stream->next - 1);
+        "other rows give it another batch name, and to replace them use --rebuild %s",
+        (long)stream->next - 1, self->setup->node->name);
 }
 
 /* A stream cannot be read twice, so where records replace each other it is simply read anew. */
 static cut_status find_stream(arrow_feed *self, const char *name, cut_error *err) {
     cut_streams *streams = self->setup->streams;
     const cut_stream *latest = NULL;
+    size_t live_count = 0;
     CUT_EACH(stream, *streams) {
         if (strcmp(stream->name, name) == 0) latest = stream;
+        live_count += !stream->is_retired;
     }
     if (self->setup->options.replays) {
-        return latest && streams->count == 1
-                   ? CUT_OK
-                   : CUT_FAIL(
-                         err, CUT_BAD_REQUEST,
-                         "its records came from more than this one table; ingest into a new store");
+        if (!latest || live_count > 1)
+            return CUT_FAIL(
+                err, CUT_BAD_REQUEST,
+                "its records came from more than this one table; ingest into a new store");
+        go_over_again(self, latest);
+        return CUT_OK;
     }
-    if (latest && !cut_node_replaces(self->setup->node)) {
-        self->stream = (size_t)(latest - streams->items);
+    if (latest && !cut_node_replaces(self->setup->node))
         return pass_rows_read_before(self, latest, err);
-    }
     self->stream = cut_feed_add_stream(self->setup, name, latest ? latest->number + 1 : 0);
     return CUT_OK;
 }
@@ -103,7 +164,9 @@ static cut_status find_stream(arrow_feed *self, const char *name, cut_error *err
 static void free_feed(cut_feed *feed) {
     arrow_feed *self = (arrow_feed *)feed;
     cut_arrow_table_close(&self->table);
-    free(self->columns);
+    cut_arrow_fields_free(&self->fields);
+    XXH3_freeState(self->digest);
+    cut_buffer_free(&self->unhashed);
     free(self);
 }
 
@@ -112,18 +175,18 @@ cut_status cut_arrow_open(const cut_feed_setup *setup, cut_feed **out, cut_error
     arrow_feed *self = cut_alloc(1, sizeof *self);
     *self = (arrow_feed){.feed = {.read = read_batch, .free = free_feed, .fraction = -1},
                          .setup = setup,
-                         .position = 1};
-    self->columns = cut_alloc(records->field_count, sizeof(cut_arrow_column));
+                         .position = 1,
+                         .digest = XXH3_createState()};
+    XXH3_64bits_reset(self->digest);
     *out = &self->feed;
     cut_status status = cut_arrow_table_open(setup->options.table, &self->table, err);
     for (size_t i = 0; status == CUT_OK && i < records->field_count; i++) {
-        const cut_field *field = &records->fields[i];
-        if (field->origin != CUT_FROM_VALUE || setup->node->source.debezium)
+        if (records->fields[i].origin != CUT_FROM_VALUE || setup->node->source.debezium)
             return CUT_FAIL(err, CUT_BAD_REQUEST,
                             "a table has no envelope, key or offset, which this node reads");
-        self->columns[i] = cut_arrow_find(&self->table, field->path);
-        status = cut_arrow_check(&self->table, &self->columns[i], field->path, err);
     }
+    if (status == CUT_OK) status = cut_arrow_fields_find(&self->table, records, &self->fields, err);
+    if (status == CUT_OK) status = cut_check_source_kind(setup, CUT_SOURCE_TABLE, err);
     cut_buffer name = {0};
     cut_buffer_printf(&name, CUT_TABLE_SCHEME "%s", setup->options.table_name);
     if (status == CUT_OK) status = find_stream(self, cut_buffer_text(&name), err);

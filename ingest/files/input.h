@@ -1,4 +1,4 @@
-/* ingest/files/input.h: a file's bytes, unzipped and in UTF-8, with a hash of those used so far. */
+/* ingest/files/input.h: a file's bytes, unpacked and in UTF-8, with a hash of those used so far. */
 #ifndef CUT_INGEST_FILES_INPUT_H
 #define CUT_INGEST_FILES_INPUT_H
 
@@ -13,6 +13,10 @@ void cut_input_free(cut_input *input);
  * and each call looks again past what was the end. */
 void cut_input_follow(cut_input *input);
 bool cut_input_is_followed(const cut_input *input);
+/* Of one that is followed, at its end: it is packed, and either cut off or damaged. */
+bool cut_input_is_cut_off(const cut_input *input);
+/* False if it must be opened again to show what has been added. */
+bool cut_input_can_go_on(const cut_input *input);
 bool cut_input_has_unused_bytes(const cut_input *input);
 const char *cut_input_path(const cut_input *input);
 void cut_input_rename(cut_input *input, const char *name); /* For messages. */
@@ -32,6 +36,11 @@ typedef struct {
     uint64_t bytes, hash;
 } cut_input_mark;
 cut_input_mark cut_input_used(cut_input *input);
+uint64_t cut_input_used_bytes(const cut_input *input); /* Cheaper. */
+
+enum { CUT_INPUT_START_BYTES = 16 << 10 };
+/* The first bytes that were read, used or not, up to that many. */
+cut_bytes cut_input_start(const cut_input *input);
 int64_t cut_input_offset(const cut_input *input); /* In the file as it is on disk. */
 
 #endif

@@ -2,11 +2,17 @@
 
 #include "base/file.h"
 #include "base/suggest.h"
+#include "ingest/files/file_names.h"
+#include "ingest/files/packed.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <glob.h>
+#include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { MOST_FOLDER_DEPTH = 32 };
 
@@ -23,18 +29,63 @@ typedef struct {
     const char *columnar; /* The format of a Parquet or Arrow file that was passed over. */
 } lister;
 
-static int format_of(const lister *at, const char *name) {
-    for (int i = 0; at->given_format < 0 && format_names[i]; i++) {
-        if (fnmatch(cut_arena_printf(at->arena, "*.%s?(.gz)", format_names[i]), name,
-                    FNM_CASEFOLD | FNM_EXTMATCH) == 0)
-            return i;
+static int format_named_in(const char *name) {
+    for (int i = 0; format_names[i]; i++) {
+        if (cut_name_has_extension(name, format_names[i])) return i;
     }
-    return at->given_format;
+    return -1;
+}
+
+/* orders.zip has the format of the file within. */
+static cut_status find_format(const lister *at, const char *path, int *out, cut_error *err) {
+    *out = at->given_format >= 0 ? at->given_format : format_named_in(path);
+    if (*out >= 0 || strcasecmp(path + cut_without_packing(path), ".zip") != 0) return CUT_OK;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return cut_fail_with_errno(err, "open", path);
+    cut_packed *zip = NULL;
+    cut_status status = cut_packed_open(file, path, &zip, err);
+    if (zip && cut_packed_member(zip)) *out = format_named_in(cut_packed_member(zip));
+    cut_packed_free(zip);
+    close(file);
+    return at->setup->node ? status : CUT_OK;
+}
+
+/* A file whose name gives no format that is read here. */
+static cut_status pass_over(lister *at, const char *path, int depth, cut_error *err) {
+    const char *columnar = cut_columnar_format_of(path);
+    if (columnar) at->columnar = columnar;
+    if (depth == 0 && !columnar)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the name %s does not end in .csv, .tsv, .jsonl or .avro; if it is one of "
+                        "those, add ?format= to the source",
+                        path);
+    if (cut_name_shows_no_data(path)) return CUT_OK;
+    if (at->setup->node && columnar)
+        return CUT_FAIL(err, CUT_BAD_DATA,
+                        "%s cannot be read together with the text or Avro files beside it; convert "
+                        "it or move it, or give a glob that finds only one kind",
+                        path);
+    if (at->setup->node)
+        return CUT_FAIL(
+            err, CUT_BAD_DATA,
+            "%s may hold records, but its name does not end in .csv, .tsv, .jsonl or "
+            ".avro; to read it, add ?format= to the source, and to leave it out, move it "
+            "or give a glob such as *.csv",
+            path);
+    if (columnar) {
+        cut_warn(at->setup->options.observer,
+                 "%s is passed over; to read such files, add ?format=%s to the source", path,
+                 columnar);
+    } else {
+        cut_warn(at->setup->options.observer,
+                 "%s is passed over, since its name does not end in .csv, .tsv, .jsonl or .avro",
+                 path);
+    }
+    return CUT_OK;
 }
 
 static cut_status add(lister *at, const char *name, int depth, cut_error *err);
 
-/* Hidden files, and markers such as _SUCCESS, are not data. */
 static cut_status add_folder(lister *at, const char *name, const char *path, int depth,
                              cut_error *err) {
     if (depth == MOST_FOLDER_DEPTH)
@@ -44,7 +95,7 @@ static cut_status add_folder(lister *at, const char *name, const char *path, int
     if (!entries) return cut_fail_with_errno(err, "open", path);
     cut_status status = CUT_OK;
     for (const struct dirent *entry = NULL; status == CUT_OK && (entry = readdir(entries));) {
-        if (entry->d_name[0] == '.' || entry->d_name[0] == '_') continue;
+        if (entry->d_name[0] == '.' || cut_path_is_hidden(entry->d_name)) continue;
         status = add(at,
                      cut_arena_printf(at->arena, "%s%s%s", name,
                                       name[strlen(name) - 1] == '/' ? "" : "/", entry->d_name),
@@ -54,37 +105,36 @@ static cut_status add_folder(lister *at, const char *name, const char *path, int
     return status;
 }
 
-static cut_status add(lister *at, const char *name, int depth, cut_error *err) {
+static const char *without_dot(const char *name) {
     while (strncmp(name, "./", 2) == 0 && name[2]) name += 2;
+    return name;
+}
+
+static cut_status add(lister *at, const char *name, int depth, cut_error *err) {
+    name = without_dot(name);
     const char *path = cut_path_within(at->setup->plan->folder, name, at->arena);
     struct stat about;
-    if (stat(path, &about) != 0) return cut_fail_with_errno(err, "open", path);
+    if (stat(path, &about) != 0) {
+        bool was_just_removed = depth > 0 && errno == ENOENT && lstat(path, &about) != 0;
+        return was_just_removed ? CUT_OK : cut_fail_with_errno(err, "open", path);
+    }
     if (S_ISDIR(about.st_mode)) return add_folder(at, name, path, depth, err);
     if (!S_ISREG(about.st_mode))
         return CUT_FAIL(
             err, CUT_IO,
             "%s is not a regular file, so a rerun could not read it again; save it to one", path);
-    int format = format_of(at, name);
-    if (format >= 0) {
-        CUT_ARENA_PUSH(at->arena, at->files,
-                       (cut_listed_file){name, path, formats[format], about.st_size,
-                                         about.st_ctim.tv_sec * 1000000000 + about.st_ctim.tv_nsec,
-                                         false, false});
-    } else if (cut_columnar_format_of(name)) {
-        at->columnar = cut_columnar_format_of(name);
-        cut_warn(at->setup->options.observer,
-                 "%s is passed over; to read such files, add ?format=%s to the source", path,
-                 at->columnar);
-    } else if (depth > 0) {
-        cut_warn(at->setup->options.observer,
-                 "%s is passed over, since its name does not end in .csv, .tsv, .jsonl or .avro",
-                 path);
-    } else {
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "the name %s does not end in .csv, .tsv, .jsonl or .avro; if it is one of "
-                        "those, add ?format= to the source",
-                        path);
-    }
+    int format = -1;
+    cut_status status = find_format(at, path, &format, err);
+    if (status != CUT_OK) return status;
+    if (format < 0) return pass_over(at, path, depth, err);
+    CUT_ARENA_PUSH(
+        at->arena, at->files,
+        (cut_listed_file){.name = name,
+                          .path = path,
+                          .format = formats[format],
+                          .bytes = about.st_size,
+                          .changed_ns = about.st_ctim.tv_sec * 1000000000 + about.st_ctim.tv_nsec,
+                          .written_us = about.st_mtim.tv_sec * 1000000});
     return CUT_OK;
 }
 
@@ -115,6 +165,53 @@ static bool is_pattern(const lister *at, const char *name) {
     struct stat about;
     return strpbrk(name, "*?[{") &&
            stat(cut_path_within(at->setup->plan->folder, name, at->arena), &about) != 0;
+}
+
+const cut_listed_file *cut_listing_find(const cut_listing *files, const char *name) {
+    cut_listed_file wanted = {.name = name};
+    return files->count > 0 ? bsearch(&wanted, files->items, files->count, sizeof wanted, by_name)
+                            : NULL;
+}
+
+bool cut_listings_are_equal(const cut_listing *a, const cut_listing *b) {
+    if (a->count != b->count) return false;
+    for (size_t i = 0; i < a->count; i++) {
+        if (by_name(&a->items[i], &b->items[i]) != 0 || a->items[i].bytes != b->items[i].bytes ||
+            a->items[i].changed_ns != b->items[i].changed_ns)
+            return false;
+    }
+    return true;
+}
+
+/* fnmatch writes a glob's {a,b} as @(a|b). */
+static const char *without_braces(const char *pattern, cut_arena *arena) {
+    char *written = cut_arena_zeroed(arena, 2 * strlen(pattern) + 1);
+    int depth = 0;
+    for (char *to = written; *pattern; pattern++) {
+        if (*pattern == '{') {
+            to = stpcpy(to, "@(");
+            depth++;
+        } else if (depth > 0 && (*pattern == ',' || *pattern == '}')) {
+            *to++ = *pattern == ',' ? '|' : ')';
+            depth -= *pattern == '}';
+        } else {
+            *to++ = *pattern;
+        }
+    }
+    return written;
+}
+
+bool cut_source_would_list(const cut_feed_setup *setup, const char *name, cut_arena *arena) {
+    char *source = cut_arena_printf(arena, "%s", without_dot(setup->uri.path));
+    size_t size = strlen(source);
+    while (size > 0 && source[size - 1] == '/') source[--size] = '\0';
+    if (strcmp(source, ".") == 0) return name[0] != '/' && strncmp(name, "../", 3) != 0;
+    if (strncmp(name, source, size) == 0 && (name[size] == '/' || !name[size])) return true;
+    for (char *above = cut_arena_printf(arena, "%s", name);; *strrchr(above, '/') = '\0') {
+        if (fnmatch(without_braces(source, arena), above, FNM_EXTMATCH | FNM_PATHNAME) == 0)
+            return true;
+        if (!strchr(above, '/')) return false;
+    }
 }
 
 const char *cut_columnar_format_within(const char *name, const char *folder) {

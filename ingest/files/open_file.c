@@ -1,6 +1,11 @@
 #include "ingest/files/open_file.h"
 
+#include "ingest/decode/convert.h"
+#include "ingest/files/hive.h"
+#include "ingest/survey.h"
+
 #include <fcntl.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -8,22 +13,63 @@
 enum { MOST_KEPT_FILES = 8, ENDING_BYTES = 4096 };
 
 cut_status cut_apply_decimal_option(const cut_feed_setup *setup, cut_error *err) {
-    static const char *const decimals[] = {"point", "comma", NULL};
-    int decimal = -1;
-    cut_status status = cut_uri_choose(&setup->uri, "decimal", decimals, &decimal, err);
-    if (decimal >= 0) setup->records->decimal_mark = ".,"[decimal];
-    return status;
+    return cut_text_options_read(&setup->uri, &setup->records->text, err);
+}
+
+/* Of two folders with one key, the inner one counts. */
+static const cut_setting *find_value(const cut_settings *values, const cut_field *field) {
+    for (size_t path = 0; path < cut_field_path_count(field); path++) {
+        for (size_t i = values->count; i-- > 0;) {
+            if (strcasecmp(values->items[i].name, cut_field_path_at(field, path)) == 0)
+                return &values->items[i];
+        }
+    }
+    return NULL;
+}
+
+static void find_given_values(const cut_records *records, cut_open_file *file) {
+    cut_settings values = cut_hive_values(file->name, &file->arena);
+    CUT_EACH(value, values) {
+        if (records->options->survey) cut_survey_add_name(records->options->survey, value->name);
+    }
+    for (size_t field = 0; field < records->field_count; field++) {
+        const cut_setting *found = records->fields[field].origin == CUT_FROM_VALUE
+                                       ? find_value(&values, &records->fields[field])
+                                       : NULL;
+        if (!found) continue;
+        cut_bytes text = found->value ? cut_bytes_of_text(found->value) : (cut_bytes){0};
+        CUT_ARENA_PUSH(&file->arena, file->given, (cut_given_value){field, text});
+    }
+}
+
+static void mark_given_fields(cut_records *records, const cut_open_file *file) {
+    memset(records->is_given, false, records->field_count);
+    CUT_EACH(given, file->given) records->is_given[given->field] = true;
+}
+
+/* A program wrote the folder's name, so the source's decimal mark does not apply to it. */
+static void put_given_values(cut_records *records, const cut_open_file *file) {
+    CUT_EACH(given, file->given) {
+        cut_cell own;
+        if (given->text.bytes && !records->is_dropped &&
+            !cut_records_get(records, given->field, &own))
+            cut_put_text(records, given->field, given->text);
+    }
 }
 
 cut_status cut_open_file_start(const cut_feed_setup *setup, const cut_file_task *task,
                                cut_decoder *decoder, const cut_avro_type *newest,
                                cut_open_file *out, cut_error *err) {
-    *out = (cut_open_file){.name = cut_copy_text(task->file.name), .next = task->first};
+    *out = (cut_open_file){
+        .name = cut_copy_text(task->file.name), .stream = task->stream, .next = task->first};
+    find_given_values(setup->records, out);
+    mark_given_fields(setup->records, out);
     cut_status status = cut_input_open(
         task->file.path, cut_settings_find(&setup->uri.options, "encoding"), &out->input, err);
     if (status != CUT_OK) return status;
     if (task->file.is_copy) cut_input_rename(out->input, task->file.name);
-    if (setup->options.follow_ms > 0 && !task->file.is_copy) cut_input_follow(out->input);
+    if (setup->options.follow_ms > 0 && !task->file.is_copy && !task->file.is_finished)
+        cut_input_follow(out->input);
     switch (task->file.format) {
     case CUT_FILE_CSV: return cut_csv_reader_open(out->input, setup->records, &out->reader, err);
     case CUT_FILE_JSON_LINES: return cut_json_lines_open(out->input, decoder, &out->reader, err);
@@ -31,9 +77,25 @@ cut_status cut_open_file_start(const cut_feed_setup *setup, const cut_file_task 
     }
 }
 
+uint64_t cut_hash_record(cut_bytes raw) {
+    while (raw.size > 0 && (raw.bytes[raw.size - 1] == '\n' || raw.bytes[raw.size - 1] == '\r'))
+        raw.size--;
+    return XXH3_64bits(raw.bytes, raw.size);
+}
+
+static bool is_wanted(const cut_feed_setup *setup, const cut_file_task *task,
+                      const cut_open_file *file, int64_t position) {
+    uint64_t shared_bytes = task->progress.shared_bytes;
+    return position >= task->first &&
+           (shared_bytes == 0 || cut_input_used_bytes(file->input) > shared_bytes) &&
+           cut_feed_wants(setup, task->stream, position);
+}
+
 cut_status cut_open_file_read(const cut_feed_setup *setup, const cut_file_task *task,
                               cut_open_file *file, bool *is_done, cut_error *err) {
     cut_records *records = setup->records;
+    mark_given_fields(records, file);
+    file->records = 0;
     while (!cut_records_are_full(records)) {
         int64_t position = 0;
         cut_raw_record raw = {.timestamp_ms = -1};
@@ -42,13 +104,17 @@ cut_status cut_open_file_read(const cut_feed_setup *setup, const cut_file_task *
             *is_done ? CUT_OK : file->reader->next(file->reader, &position, &raw.value, err);
         *is_done = position == 0;
         if (status != CUT_OK || *is_done) return status;
-        if (position < task->first || !cut_feed_wants(setup, task->stream, position)) continue;
+        if (!is_wanted(setup, task, file, position)) continue;
+        if (!cut_input_has_unused_bytes(file->input))
+            file->last_record = cut_hash_record(raw.value);
         file->reader->decode(file->reader);
+        put_given_values(records, file);
         if (records->quarantines)
             raw.value.bytes =
                 cut_arena_copy(&records->rows.strings, raw.value.bytes, raw.value.size);
         cut_records_end(records, task->stream, position, raw);
         file->next = position + 1;
+        file->records++;
     }
     return CUT_OK;
 }
@@ -56,6 +122,7 @@ cut_status cut_open_file_read(const cut_feed_setup *setup, const cut_file_task *
 void cut_open_file_free(cut_open_file *file) {
     if (file->reader) file->reader->free(file->reader);
     cut_input_free(file->input);
+    cut_arena_free(&file->arena);
     free(file->name);
     *file = (cut_open_file){0};
 }
@@ -110,11 +177,15 @@ void cut_kept_files_check(cut_kept_files *kept, cut_listing *files) {
     }
 }
 
-bool cut_kept_files_take(cut_kept_files *kept, const char *name, cut_open_file *out) {
+bool cut_kept_files_take(cut_kept_files *kept, const cut_file_task *task, cut_open_file *out) {
     for (size_t i = 0; i < kept->count; i++) {
-        if (strcmp(kept->items[i].name, name) != 0) continue;
+        if (strcmp(kept->items[i].name, task->file.name) != 0) continue;
         *out = kept->items[i];
         remove_at(kept, i);
+        if (out->stream != task->stream || out->next != task->first || task->file.is_finished) {
+            cut_open_file_free(out);
+            return false;
+        }
         cut_input_follow(out->input);
         return true;
     }

@@ -6,16 +6,28 @@
 #include "ingest/files/format.h"
 #include "ingest/files/resume.h"
 
+/* A value from the name of one of a file's folders. */
+typedef struct {
+    size_t field;
+    cut_bytes text; /* With no bytes for NULL. */
+} cut_given_value;
+
 typedef struct {
     char *name;
+    size_t stream;
     cut_input *input;
     cut_file_reader *reader;
-    int64_t next; /* The position after the last record that was read. */
+    int64_t next;         /* The position after the last record that was read. */
+    int64_t records;      /* How many the last read added. */
+    uint64_t last_record; /* The cut_hash_record of the latest that ended the file, or 0. */
+    CUT_LIST(cut_given_value) given;
+    cut_arena arena;
     /* What it was when its end was last reached. */
     uint64_t inode, ending_hash;
     int64_t bytes;
 } cut_open_file;
 
+/* Applies the options that say how text is written. */
 cut_status cut_apply_decimal_option(const cut_feed_setup *setup, cut_error *err);
 /* newest is as for cut_avro_compile. Free *out whether this fails or not. */
 cut_status cut_open_file_start(const cut_feed_setup *setup, const cut_file_task *task,
@@ -25,6 +37,7 @@ cut_status cut_open_file_start(const cut_feed_setup *setup, const cut_file_task 
 cut_status cut_open_file_read(const cut_feed_setup *setup, const cut_file_task *task,
                               cut_open_file *file, bool *is_done, cut_error *err);
 void cut_open_file_free(cut_open_file *file);
+uint64_t cut_hash_record(cut_bytes raw); /* Whatever its line ending. */
 
 /* The files that were read most recently. Zeroed, it has none. */
 typedef CUT_LIST(cut_open_file) cut_kept_files;
@@ -33,8 +46,8 @@ typedef CUT_LIST(cut_open_file) cut_kept_files;
 void cut_kept_files_add(cut_kept_files *kept, cut_open_file *file, const char *path);
 /* Marks the listed files that have only grown, and closes the rest. */
 void cut_kept_files_check(cut_kept_files *kept, cut_listing *files);
-/* False if there is none of that name. */
-bool cut_kept_files_take(cut_kept_files *kept, const char *name, cut_open_file *out);
+/* False if there is none that stands just where the task starts. */
+bool cut_kept_files_take(cut_kept_files *kept, const cut_file_task *task, cut_open_file *out);
 void cut_kept_files_free(cut_kept_files *kept);
 
 #endif

@@ -1,23 +1,29 @@
-/* ingest/files/resume.h: sets the files that there are against the streams that were read. */
+/* ingest/files/resume.h: sets the files that there are against the streams that were read, and says
+ * what is left to read. */
 #ifndef CUT_INGEST_FILES_RESUME_H
 #define CUT_INGEST_FILES_RESUME_H
 
-#include "ingest/files/input.h"
 #include "ingest/files/listing.h"
+#include "ingest/files/progress.h"
 
 /* The records of a file to read: those whose positions are from first up to end. */
 typedef struct {
     cut_listed_file file;
     size_t stream;
     int64_t first, end;
+    cut_file_progress progress;
+    bool is_unfinished; /* It was read to its end, which was within a record. */
 } cut_file_task;
 
-typedef CUT_LIST(cut_file_task) cut_file_tasks;
+typedef struct {
+    CUT_LIST(cut_file_task) tasks;
+    CUT_LIST(size_t) replaced;        /* The streams to retire once the tasks are done. */
+    const cut_listed_file *last_file; /* By name, of those that are not copies; or NULL. */
+} cut_file_work;
 
-/* Adds a stream for each file that is new or, where that is allowed, rewritten. */
-cut_status cut_plan_file_tasks(const cut_feed_setup *setup, const cut_listing *files,
-                               cut_arena *arena, cut_file_tasks *out, cut_error *err);
-void cut_file_task_advance(const cut_file_task *task, cut_streams *streams, int64_t next,
-                           cut_input_mark used, bool is_whole);
+/* Adds a stream for each file that is new or, where that is allowed, rewritten, and notes in the
+ * others what became of their files. A refusal leaves the streams as they were. */
+cut_status cut_plan_file_work(const cut_feed_setup *setup, const cut_listing *files,
+                              cut_arena *arena, cut_file_work *out, cut_error *err);
 
 #endif
