@@ -1,6 +1,7 @@
 #include "engine/pipeline.h"
 
 #include "base/timestamp.h"
+#include "engine/history/stored_history.h"
 #include "engine/quarantine.h"
 #include "engine/serve/bookmark.h"
 #include "engine/serve/sink/mark.h"
@@ -10,6 +11,7 @@ typedef struct {
     const cut_plan *plan;
     cut_writer *writer;
     cut_source_options options;
+    cut_stored_history history;
     cut_arrow_stream **tables;
     const bool *keeps_both;
     cut_ingest_totals *totals;
@@ -56,6 +58,7 @@ static cut_status store_batch(pipeline *at, const cut_node *node, const cut_sour
     at->totals->records += batch->records;
     at->totals->rows += (int64_t)batch->rows.rows;
     at->totals->rejects += (int64_t)batch->reject_count;
+    if (!at->options.replays) at->totals->keyless += batch->keyless;
     return (at->options.replays ? cut_pipeline_add : cut_pipeline_store)(at->writer, node, batch,
                                                                          err);
 }
@@ -189,6 +192,8 @@ static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_e
     if (status == CUT_OK) status = cut_bookmark_guard_rows(at->writer, err);
     if (status == CUT_OK) status = cut_mark_guard_rows(at->writer, err);
     if (status != CUT_OK) return status;
+    at->history = cut_history_of_writer(at->writer, request->observer);
+    at->options.history = &at->history.history;
     at->options.keep = cut_writer_slice(at->writer);
     if (commits_first(at, request)) status = check_other_nodes(at, err);
     CUT_EACH(node, at->plan->nodes) {

@@ -7,7 +7,7 @@
 
 /* What one run added, over all nodes. */
 typedef struct {
-    int64_t records, rows, rejects;
+    int64_t records, rows, rejects, keyless;
 } cut_ingest_totals;
 
 typedef struct {

@@ -32,6 +32,7 @@ cut_status cut_check_sources(cut_writer *writer, const cut_node *node,
     quiet.warn = NULL;
     cut_source_options each = *options;
     each.observer = &quiet;
+    each.history = NULL;
     cut_status status = CUT_OK;
     for (; status == CUT_OK && each.address < node->source.addresses.count; each.address++) {
         if (is_cheap_to_open(node->source.addresses.items[each.address].uri))

@@ -85,7 +85,3 @@ void cut_warn_of_earlier_source(const cut_feed_setup *setup, const char *stream_
              "to replace them, rename the node or ingest into a new store",
              setup->node->name, stream_name);
 }
-
-cut_status cut_check_kind_of_source(const cut_feed_setup *setup, cut_error *err) {
-    return setup->options.table ? cut_check_source_kind(setup, CUT_SOURCE_TABLE, err) : CUT_OK;
-}

@@ -40,7 +40,4 @@ cut_status cut_refuse_overwrite(const cut_feed_setup *setup, const cut_some_name
 cut_status cut_refuse_removal(const cut_feed_setup *setup, const cut_some_names *gone,
                               cut_error *err);
 
-/* Called before any feed is opened. */
-cut_status cut_check_kind_of_source(const cut_feed_setup *setup, cut_error *err);
-
 #endif
