@@ -92,6 +92,8 @@ cut_status cut_partial_output_close(cut_partial_output *output, cut_status statu
         status = cut_fail_with_errno(err, "write", output->target);
     if (status == CUT_OK) {
         status = cut_sync_name(output->target, err);
+        if (status != CUT_OK)
+            cut_error_prefix(err, "%s is whole, but may not outlast a power cut", output->target);
     } else {
         cut_remove_tree(output->path);
     }

@@ -68,7 +68,7 @@ CUTLINE_API void cutline_graph_free(cutline_graph *graph);
 /* Each of these is the command of its name. The caller frees *text with cutline_text_free. */
 CUTLINE_API cutline_status cutline_plan(const cutline_graph *graph, cutline_options *options,
                                         char **text);
-/* *text is a JSON object of what this run added: records, rows and rejects. */
+/* *text is a JSON object of what this run added: records, rows, rejects and keyless. */
 CUTLINE_API cutline_status cutline_ingest(const cutline_graph *graph, const char *store,
                                           cutline_options *options, char **text);
 

@@ -132,7 +132,7 @@ class Rig(Project):
 
     def records(self):
         """How many records the store answers for, rightly; 0 if it is yet to be made."""
-        done = self.attempt(*EXPORT)
+        done = self.attempt(*EXPORT, "--stale")
         if "there is no store" in done.stderr:
             return 0
         assert done.returncode == 0, done.stderr

@@ -42,6 +42,11 @@ def test_an_ingest_keeps_whole_commits_and_a_rerun_ends_right(rig, trials, kind,
     for done, disk in rig.trials(kind, ["ingest"], rng, trials):
         settle(kind, done, disk, rng)
         assert rig.records() >= (len(EVENTS) if done.returncode == 0 else before)
+        unasked = rig.attempt(*EXPORT)
+        assert unasked.returncode == 1 or records_in(features_in(unasked.stdout)) in (
+            before,
+            len(EVENTS),
+        )
         rig.recover()
 
 
@@ -70,7 +75,7 @@ def test_an_export_is_whole_or_leaves_the_old_file(stocked, trials, kind):
     stocked.limits["threads"] = 2
     output = stocked.write("out.jsonl", "old")
     for done, _ in stocked.trials(kind, [*EXPORT, "-o", output.name], random.Random(kind), trials):
-        if done.returncode == 0:
+        if done.returncode == 0 or "may not outlast a power cut" in done.stderr:
             assert records_in(features_in(output.read_text())) == len(EVENTS)
         else:
             assert_clear(done)

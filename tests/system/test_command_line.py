@@ -28,14 +28,18 @@ def test_every_command_has_help_with_an_example(project):
 
 
 def test_the_demo_prints_a_churn_table_and_its_suggestions_work(tmp_path):
-    shown = subprocess.check_output(
-        [PROGRAM, "demo"], env={**os.environ, "TMPDIR": str(tmp_path)}, text=True
-    )
+    def output_of(*command):
+        variables = {**os.environ, "TMPDIR": str(tmp_path)}
+        done = subprocess.run(
+            command, cwd=tmp_path, env=variables, input="", capture_output=True, text=True
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    shown = output_of(PROGRAM, "demo")
     assert "cust_churned" in shown and "(10 rows)" in shown
     for line in shown.split("Try next:\n")[1].splitlines():
-        subprocess.run(
-            line.split(), cwd=tmp_path, check=True, stdin=subprocess.DEVNULL, capture_output=True
-        )
+        output_of(*line.split())
     assert {row["cust_churned"] for row in csv.DictReader((tmp_path / "train.csv").open())} == {
         "true",
         "false",
@@ -168,9 +172,8 @@ def test_labels_that_may_still_change_are_warned_of_or_left_out(project, shop):
 def test_rows_exactly_on_a_cut_are_warned_of(project, more):
     project.write("a.csv", "k,ts\n1,2024-01-01\n1,2024-01-05\n")
     project.write("spine.csv", "id,cut_date\n1,2024-01-05\n")
-    project.graph(
-        events_graph("a.csv", {"ts": "timestamp"}, ["count(*) as n"], date_key="ts", **more)
-    )
+    graph = events_graph("a.csv", {"ts": "timestamp"}, ["count(*) as n"], date_key="ts", **more)
+    project.graph({**graph, "closed": "neither"})
     project.run("ingest")
     for flags in (["--cut", "2024-01-05"], ["--spine", "spine.csv"]):
         assert "exactly on a cut" in project.run("export", *flags).stderr

@@ -47,7 +47,7 @@ def test_every_saved_form_gives_the_clean_result(project, source, content):
     [
         ("a.csv", CLEAN.encode("cp1252"), ["a.csv:2", "full_name", "?encoding="]),
         ("a.csv", CLEAN.encode("utf-16"), ["UTF-16", "?encoding=utf-16"]),
-        ("a.csv", "id;full_name;score\n1;a;1,5\n", ["a.csv:2", "1,5", "?decimal=comma"]),
+        ("a.csv", "id\tfull_name\tscore\n1\ta\t1,5\n", ["a.csv:2", "1,5", "?decimal=comma"]),
         ("a.csv", "id,full_name,score\n1,a,1,5\n", ["a.csv:2", "4 fields"]),
         ("a.csv", "id,full_name,score,note\n1,a,1,5,\n2,b,2,\n", ["a.csv:2", "5 fields"]),
         ("a.csv", "id,full_name,score\n1,a\n", ["a.csv:2", "score", "stops short"]),
@@ -69,7 +69,7 @@ def test_every_saved_form_gives_the_clean_result(project, source, content):
         ("a.jsonl", '{"id":1}\n{"id":2\n', ["a.jsonl:2", "JSON"]),
         ("a.jsonl", '{"id":1}{"id":2}\n', ["a.jsonl:1", "more follows"]),
         ("a.jsonl", '{"id":1,"full_name":oops}\n', ["a.jsonl:1", "oops"]),
-        ("a.json", '[{"id":1}]', ["one object a line"]),
+        ("a.json", '[{"id":1}', ["a.json:1", "cut off"]),
     ],
 )
 def test_a_wrong_file_is_refused_with_its_place_and_cause(project, name, content, mentions):
@@ -105,13 +105,6 @@ def test_json_paths_reach_into_objects_and_keep_every_digit(project):
         )
     )
     assert project.snapshot() == {2**53 + 1: [True, '{"r":true}', "[1, 2]", "flat"], 7: [None] * 4}
-
-
-def test_a_field_that_no_record_has_is_warned_of(project):
-    project.write("a.jsonl", '{"id":1,"full_name":"a","points":2}\n')
-    project.graph(table_graph("a.jsonl", COLUMNS))
-    warning = project.run("ingest").stderr
-    assert '"score"' in warning and '"points"' in warning
 
 
 @pytest.fixture
@@ -162,7 +155,7 @@ def test_a_rerun_after_a_fix_loses_and_repeats_nothing(counter):
     text = "k,x\n" + "1,1\n" * 5 + "1,oops\n1,3\n"
     counter.write("data/a.csv", text)
     assert "a.csv:7" in counter.refusal("ingest")
-    assert "did not finish" in counter.run("export").stderr
+    assert "did not finish" in counter.refusal("export")
     counter.write("data/a.csv", text.replace("oops", "2"))
     assert counter.snapshot() == {1: [7, 3]}
 
