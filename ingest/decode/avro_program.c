@@ -20,6 +20,7 @@ struct cut_avro_step {
     const cut_avro_type *type;
     const cut_path *path;
     cut_avro_program *programs;
+    cut_record_layout *layouts; /* For each of a map's programs. */
     cut_bytes constant;
 };
 
@@ -149,6 +150,21 @@ static void compile_record(compiler *at, const cut_avro_type *writer, const cut_
     }
 }
 
+static void compile_map(compiler *at, cut_avro_step *step) {
+    size_t count = 0;
+    for (const cut_path *child = step->path->first_child; child; child = child->sibling) count++;
+    step->operation = LOOK_UP;
+    step->programs = CUT_ZEROED(at->arena, cut_avro_program, count);
+    step->layouts = CUT_ZEROED(at->arena, cut_record_layout, count);
+    at->layout->has_map = true;
+    size_t i = 0;
+    for (const cut_path *child = step->path->first_child; child; child = child->sibling, i++) {
+        compiler within = {at->records, &step->layouts[i], at->arena};
+        within.layout->present = cut_source_fields_new_set(&at->records->source_fields, at->arena);
+        compile(&within, step->type->members.items[0].type, NULL, child, &step->programs[i]);
+    }
+}
+
 static operation reading_operation(const compiler *at, const cut_avro_type *writer,
                                    const cut_path *path) {
     if (path->field_count != 1 || writer->meaning != CUT_AVRO_PLAIN ||
@@ -178,14 +194,7 @@ static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_ty
         for (size_t i = 0; i < writer->members.count; i++)
             compile(at, writer->members.items[i].type, newest, path, &step.programs[i]);
     } else if (wants_parts && writer->kind == CUT_AVRO_MAP) {
-        step.operation = LOOK_UP;
-        CUT_LIST(cut_avro_program) programs = {0};
-        for (const cut_path *child = path->first_child; child; child = child->sibling) {
-            CUT_ARENA_PUSH(at->arena, programs, (cut_avro_program){0});
-            compile(at, writer->members.items[0].type, NULL, child,
-                    &programs.items[programs.count - 1]);
-        }
-        step.programs = programs.items;
+        compile_map(at, &step);
     } else if (path && path->field_count > 0) {
         step.operation = reading_operation(at, writer, path);
     }
@@ -324,18 +333,25 @@ static void read_into(const cut_avro_type *type, cut_avro_input *input, cut_reco
     }
 }
 
+static void read_map_entry(const cut_avro_step *step, cut_avro_input *input, cut_records *records) {
+    cut_source_fields *fields = &records->source_fields;
+    cut_bytes key = cut_avro_bytes(input);
+    const cut_path *found = cut_path_child(step->path, key.bytes, key.size);
+    if (!found) {
+        cut_avro_skip(step->type->members.items[0].type, input);
+        return;
+    }
+    size_t index = 0;
+    for (const cut_path *child = step->path->first_child; child != found; child = child->sibling)
+        index++;
+    cut_source_fields_note_layout(fields, &step->layouts[index]);
+    cut_avro_run(&step->programs[index], input, records);
+}
+
 static void look_up(const cut_avro_step *step, cut_avro_input *input, cut_records *records) {
     for (uint64_t count = 0; !records->is_dropped && (count = read_block_count(input)) > 0;) {
-        for (; count > 0 && !input->is_broken && !records->is_dropped; count--) {
-            cut_bytes key = cut_avro_bytes(input);
-            const cut_path *found = cut_path_child(step->path, key.bytes, key.size);
-            const cut_avro_program *program = step->programs;
-            for (const cut_path *child = step->path->first_child; found && child != found;
-                 child = child->sibling)
-                program++;
-            found ? cut_avro_run(program, input, records)
-                  : cut_avro_skip(step->type->members.items[0].type, input);
-        }
+        for (; count > 0 && !input->is_broken && !records->is_dropped; count--)
+            read_map_entry(step, input, records);
     }
 }
 

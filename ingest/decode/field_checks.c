@@ -59,7 +59,7 @@ void cut_records_check_row(cut_records *records, cut_record_layout *layout) {
     }
     cut_renaming renaming = cut_source_fields_end_row(fields, records->is_given);
     if (renaming.field) refuse_renaming(records, renaming);
-    if (layout) layout->is_accepted = !renaming.field;
+    if (layout) layout->is_accepted = !renaming.field && !layout->has_map;
 }
 
 static void describe_absence(const cut_records *records, const cut_field *field, cut_error *err) {

@@ -78,6 +78,7 @@ bool cut_path_starts_at(const char *path, cut_bytes name);
 typedef struct {
     cut_field_set present;
     cut_unread_fields unread;
+    bool has_map;     /* Each record adds the keys that it has. */
     bool is_accepted; /* A good record had them, so they have nothing more to tell. */
 } cut_record_layout;
 

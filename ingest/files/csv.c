@@ -239,7 +239,7 @@ typedef struct {
 static bool add_to_fit(void *context, const cut_csv_row *row) {
     fit *total = context;
     const cut_csv_reading *reading = &total->rows->reading;
-    int values = reading->count_values ? reading->count_values(reading->context, row) : 0;
+    int values = reading->count_values(reading->context, row);
     if (values >= 0 && row->count > 1 && cut_csv_filled_width(row) <= total->rows->width)
         total->fitting_fields += row->count + (size_t)values;
     total->fields += row->count;

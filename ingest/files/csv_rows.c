@@ -29,6 +29,7 @@ void cut_csv_rows_go_back(cut_csv_rows *rows, int64_t line) {
     rows->scanned = 0;
     rows->next_line = line;
     restart(rows, &rows->row);
+    restart(rows, &rows->line);
 }
 
 void cut_csv_rows_use(cut_csv_rows *rows) {
@@ -109,7 +110,6 @@ size_t cut_csv_filled_width(const cut_csv_row *row) {
 /* Splits a line by itself, without the byte at `left_out` if that is not NULL. */
 static cut_csv_row split_alone(cut_csv_rows *rows, cut_bytes line, const char *left_out) {
     cut_csv_splitter *splitter = &rows->line;
-    restart(rows, splitter);
     begin_row(splitter);
     line = without_ending(line);
     size_t before = left_out ? (size_t)(left_out - line.bytes) : line.size;
@@ -126,18 +126,15 @@ static bool has_space_after_a_delimiter(const cut_csv_row *row) {
     return false;
 }
 
-/* Prose has commas too, but with a space after each, and seldom between two numbers or dates. */
-static bool starts_as_a_row(const cut_csv_rows *rows, const cut_csv_row *row) {
-    const cut_csv_reading *reading = &rows->reading;
-    int values = reading->count_values ? reading->count_values(reading->context, row) : 0;
-    return values >= 2 ||
-           (values >= 0 && row->count >= rows->width && !has_space_after_a_delimiter(row));
+static int count_values(const cut_csv_rows *rows, const cut_csv_row *row) {
+    return rows->reading.count_values(rows->reading.context, row);
 }
 
-static bool is_whole_row(cut_csv_rows *rows, cut_bytes line) {
-    if (!memchr(line.bytes, rows->delimiter, line.size)) return false;
-    cut_csv_row row = split_alone(rows, line, NULL);
-    return cut_csv_filled_width(&row) <= rows->width && starts_as_a_row(rows, &row);
+/* Prose has commas too, but with a space after each, and seldom between two numbers or dates. */
+static bool starts_as_a_row(const cut_csv_rows *rows, const cut_csv_row *row) {
+    int values = count_values(rows, row);
+    return values >= 2 ||
+           (values >= 0 && row->count >= rows->width && !has_space_after_a_delimiter(row));
 }
 
 /* The last line of a real value is followed by the rest of its row, so it may well look whole. It
@@ -149,51 +146,66 @@ static bool closes_in_a_row_of_its_own(cut_csv_rows *rows, cut_bytes first_line)
     return starts_as_a_row(rows, &row);
 }
 
-/* 1 for a line within quotes that is a row, -1 for one that is not, and 0 if it does not count. */
-static int weigh_line(cut_csv_rows *rows, cut_bytes line, cut_bytes first_line) {
-    if (rows->reading.quoting != CUT_QUOTE_CHECKED || rows->width < 2 ||
-        cut_bytes_trim(without_ending(line)).size == 0)
-        return 0;
-    bool is_row = is_whole_row(rows, line) &&
+/* The search for the end of a quoted field that its first line leaves open. */
+typedef struct {
+    size_t start, first_size; /* Of that line. */
+    int64_t balance;          /* How many more of the later lines are rows than are not. */
+    bool may_hold_record;     /* One of those could be read as one. */
+} open_quote;
+
+/* Returns a fault once the quote shows itself a stray one: as soon as most of the lines so far are
+ * rows, so that no later line can change that. A row that is already as wide as the header ends the
+ * search too, which keeps the time linear. */
+static const char *add_line(cut_csv_rows *rows, open_quote *quote, cut_bytes text) {
+    cut_bytes line = {text.bytes + rows->scanned, text.size - rows->scanned};
+    rows->scanned = text.size;
+    rows->next_line++;
+    if (rows->row.fields.count >= (rows->width > 0 ? rows->width : MOST_FIELDS) ||
+        !parse_line(&rows->row, line))
+        return unclosed_quote;
+    if (cut_bytes_trim(without_ending(line)).size == 0) return NULL;
+    cut_csv_row alone = split_alone(rows, line, NULL);
+    quote->may_hold_record |= rows->width == 0 || count_values(rows, &alone) >= 0;
+    if (rows->reading.quoting != CUT_QUOTE_CHECKED || rows->width < 2) return NULL;
+    cut_bytes first_line = {text.bytes + quote->start, quote->first_size};
+    bool is_row = cut_csv_filled_width(&alone) <= rows->width && starts_as_a_row(rows, &alone) &&
                   (!rows->row.has_row || closes_in_a_row_of_its_own(rows, first_line));
-    return is_row ? 1 : -1;
+    quote->balance += is_row ? 1 : -1;
+    return quote->balance > 0 ? quote_over_rows : NULL;
 }
 
-/* Parses on from a first line, at `start`, that ends within quotes. The quote is a stray one as
- * soon as most of the lines so far are rows, so no later line can change that. A row that is
- * already as wide as the header ends the search too, which keeps the time linear. */
+static void drop_row(cut_csv_rows *rows, size_t scanned, int64_t next_line) {
+    rows->scanned = scanned;
+    rows->next_line = next_line;
+    rows->row.fields.count = 0;
+    restart(rows, &rows->row);
+}
+
+/* Parses on from a first line, at `start`, that ends within quotes. */
 static cut_status close_quote(cut_csv_rows *rows, size_t start, cut_csv_row *out, bool *is_at_end,
                               cut_error *err) {
-    size_t first_size = rows->scanned - start;
-    size_t most_fields = rows->width > 0 ? rows->width : MOST_FIELDS;
+    open_quote quote = {.start = start, .first_size = rows->scanned - start};
     csv_set_opts(&rows->row.parser, CSV_EMPTY_IS_NULL | CSV_STRICT);
-    for (int64_t balance = 0; !rows->row.has_row && !out->fault;) {
+    bool has_ended = false;
+    while (!rows->row.has_row && !out->fault) {
         cut_bytes text;
         cut_status status = cut_input_peek_line(rows->input, rows->scanned, out->line, &text, err);
         if (status != CUT_OK && status != CUT_BAD_DATA) return status;
+        has_ended = status == CUT_OK && text.size == rows->scanned;
         /* Past the largest record, the quote counts as never closed. Other bad data is met again.
          */
-        cut_bytes line = {text.bytes + rows->scanned,
-                          status == CUT_OK ? text.size - rows->scanned : 0};
-        *is_at_end = status == CUT_OK && line.size == 0 && cut_input_is_followed(rows->input);
-        if (*is_at_end) break;
-        rows->scanned += line.size;
-        rows->next_line++;
-        if (line.size == 0 || rows->row.fields.count >= most_fields ||
-            !parse_line(&rows->row, line)) {
-            out->fault = unclosed_quote;
-        } else if ((balance +=
-                    weigh_line(rows, line, (cut_bytes){text.bytes + start, first_size})) > 0) {
-            out->fault = quote_over_rows;
-        }
+        out->fault = status != CUT_OK || has_ended ? unclosed_quote : add_line(rows, &quote, text);
     }
     csv_set_opts(&rows->row.parser, CSV_EMPTY_IS_NULL);
-    if (!out->fault && !*is_at_end) return CUT_OK;
-    /* In a followed file, the rest of the row is not written yet. */
-    rows->scanned = *is_at_end ? start : start + first_size;
-    rows->next_line = *is_at_end ? out->line : out->line + 1;
-    rows->row.fields.count = 0;
-    restart(rows, &rows->row);
+    if (has_ended && cut_input_is_followed(rows->input)) {
+        *is_at_end = true; /* The rest of the row is not written yet. */
+        out->fault = NULL;
+        drop_row(rows, start, out->line);
+    } else if (has_ended && !quote.may_hold_record) {
+        drop_row(rows, rows->scanned, rows->next_line); /* One record, which is cut off. */
+    } else if (out->fault) {
+        drop_row(rows, start + quote.first_size, out->line + 1);
+    }
     return CUT_OK;
 }
 

@@ -133,9 +133,9 @@ CASES = [
     ),
     case(
         "open quote",
-        lambda: table("a.csv.gz", zipped(b'id,s\n1,"', b"2,bbbbb\n", 4096)),
+        lambda: table("a.csv.gz", zipped(b'id,s\n1,"', b"bbbbbbb\n", 4096)),
         INGEST,
-        "a.csv.gz:2: the record is over 16 MiB",
+        "a.csv.gz:2: a quote is never closed",
         1,
     ),
     case(

@@ -20,8 +20,10 @@ class Refused(str):
 # For each column and options of its source, the spellings and what each gives.
 SPELLINGS = [
     ("float", "", {
-        "1.234": 1.234, "1,234.5": Refused("?decimal=point"), "1,5": Refused("?decimal=comma"),
-        "n/a": Refused("`null_values`"), "#DIV/0!": Refused("`null_values`"),
+        "1.234": 1.234, "1,234.5": 1234.5, "-1,234,567": -1234567.0, "1 234": 1234.0,
+        **dict.fromkeys(["1,5", "1,234", "1 234,567", "1.234,5"], Refused("?decimal=comma")),
+        **dict.fromkeys(["n/a", "N/A", "#N/A", "null", "None", "<NA>"]),
+        "-": Refused("`null_values`"), "#DIV/0!": Refused("`null_values`"),
         "(7.5)": Refused("annotation"),
     }),
     ("float", "?decimal=comma", {
@@ -34,12 +36,23 @@ SPELLINGS = [
         "1,234.5": 1234.5, "1'234": 1234.0, "1.234": 1.234,
         **dict.fromkeys(["1,5", "0,125", "1.234,5", "1,234,56"], Refused("?decimal=point")),
     }),
-    ("int", "", {"1.200": Refused("?decimal=comma"), "3.0": 3}),
+    ("int", "", {"1.200": Refused("?decimal=comma"), "3.0": 3, "1,200.00": 1200}),
     ("int", "?decimal=comma", {"1.000": 1000, "3,0": 3, "3,5": Refused("not an int")}),
     ("bool", "", {"TRUE": True, " No ": False, "y": True, "wahr": Refused("annotation")}),
     ("timestamp", "", {
         "2024/2/1": DAY, "2024-02-01 01:00 +01": DAY, "01/02/2024": Refused("`format`"),
-        "1 Feb 2024": Refused("`format`"), "45323": Refused("spreadsheet's day number"),
+        **dict.fromkeys(["1 Feb 2024", "01-FEB-2024", "February 1, 2024", "01Feb2024"], DAY),
+        **dict.fromkeys(["Thu, 01 Feb 2024 00:00:00 GMT", "01/Feb/2024:01:00:00 +0100"], DAY),
+        "Feb 1, 2024, 12:00 AM": DAY, "2024-02-01 1:30 pm": "2024-02-01T13:30:00Z",
+        "3 Sept. 2024 12:15:20 PM": "2024-09-03T12:15:20Z", "NaT": None,
+        **dict.fromkeys(["1 Feb 24", "30 Feb 2024", "Feb 2024", "1 Febx"], Refused("`format`")),
+        **dict.fromkeys(["1 Feb 2024 13:00 PM", "1 Feb 2024 1:00 EST"], Refused("`format`")),
+        "45323": Refused("spreadsheet's day number"),
+    }),
+    (dated("%m/%d/%Y %I:%M:%S.%f %p"), "", {
+        "02/01/2024 01:53:20.0 PM": "2024-02-01T13:53:20Z",
+        "02/01/2024 12:00:00.5 AM": "2024-02-01T00:00:00.500000Z",
+        "02/01/2024 12:00:00.5 PM": "2024-02-01T12:00:00.500000Z",
     }),
     (dated("%d/%m/%Y"), "", {
         "1/2/2024": DAY, "01/01/0001": "0001-01-01T00:00:00Z", "1/2/24": Refused("%y"),
@@ -58,7 +71,12 @@ def test_each_spelling_gives_its_value_or_names_the_setting(project):
         lines = [f'{k},"{text}"\n' for k, text in enumerate(spellings)]
         project.write(f"{n}.csv", "k,x\n" + "".join(lines))
         node = events_graph(f"{n}.csv{options}", {"x": column}, "last(x) as x")["nodes"]["events"]
-        graph["nodes"][f"n{n}"] = {**node, "prefix": f"n{n}", "on_error": "quarantine"}
+        graph["nodes"][f"n{n}"] = {
+            **node,
+            "prefix": f"n{n}",
+            "on_error": "quarantine",
+            "static": True,
+        }
         graph["edges"].append({"from": "things.id", "to": f"n{n}.k"})
     project.graph(graph)
     values = project.snapshot()
@@ -68,6 +86,7 @@ def test_each_spelling_gives_its_value_or_names_the_setting(project):
             if isinstance(wanted, Refused):
                 assert wanted in reasons.get(f"{n}.csv:{k + 2}", ""), (n, text)
             else:
+                assert f"{n}.csv:{k + 2}" not in reasons, (n, text)
                 assert values[k][n] == wanted, (n, text)
 
 
@@ -78,14 +97,48 @@ def test_the_decimal_mark_is_for_text_and_not_for_json_numbers(project):
 
 
 @pytest.mark.parametrize(
-    ("options", "other", "warns"),
-    [("", "12", True), ("", "0.5", False), ("?decimal=point", "12", False)],
+    ("options", "numbers", "wanted"),
+    [
+        ("", ["1.250", "0.5"], [1.25, 0.5]),
+        ("", ["1,250", "12", "1.250,50", "3,5"], [1.25, 12.0, 1250.5, 3.5]),
+        ("?decimal=point", ["1.250", "12"], [1.25, 12.0]),
+        ("?decimal=comma", ["1.250", "12"], [1250.0, 12.0]),
+        ("", ["1.250", "12"], None),
+        ("", ["1.250", "3,5"], None),
+        ("", ["1,250", "12"], None),
+        ("", ["1,250", "0.5"], None),
+    ],
 )
-def test_a_point_that_may_part_thousands_is_warned_of(project, options, other, warns):
-    project.write("a.csv", f"id;x\n1;1.250\n2;{other}\n")
-    project.graph(table_graph("a.csv" + options, {"x": "float"}))
-    message = project.run("ingest").stderr
-    assert ('a.csv:2: the point in "1.250"' in message and "?decimal=comma" in message) == warns
+def test_among_semicolons_a_mark_is_settled_or_refused(project, options, numbers, wanted):
+    project.write("a.csv", "id;x\n" + "".join(f"{k};{x}\n" for k, x in enumerate(numbers)))
+    project.graph(table_graph("a.csv" + options, {"x": "float"}, on_error="quarantine"))
+    project.limits = {"source_rows": 1}
+    if wanted:
+        assert project.snapshot() == {k: [x] for k, x in enumerate(wanted)}
+    else:
+        message = project.refusal("ingest")
+        assert "a.csv:2" in message and numbers[0] in message and "?decimal=comma" in message
+
+
+def test_a_mark_that_an_earlier_ingest_saw_settles_later_numbers(project):
+    project.graph(table_graph("a.csv", {"x": "float"}))
+    project.write("a.csv", "id;x\n1;0.5\n")
+    project.run("ingest")
+    project.write("a.csv", "2;1.250\n", "a")
+    assert project.snapshot() == {1: [0.5], 2: [1.25]}
+
+
+@pytest.mark.parametrize(
+    ("zone", "text", "wanted"),
+    [
+        ("America/Chicago", "9999-12-31 23:59:59", "9999-12-31T23:59:59.999999Z"),
+        ("Asia/Tokyo", "0001-01-01", "0001-01-01T00:00:00Z"),
+    ],
+)
+def test_a_local_time_at_an_end_of_the_calendar_stays_there(project, zone, text, wanted):
+    project.write("a.csv", f"id,x\n1,{text}\n")
+    project.graph(table_graph("a.csv", {"x": "timestamp"}, timezone=zone))
+    assert project.snapshot() == {1: [wanted]}
 
 
 def test_a_format_that_would_give_wrong_times_is_refused(project):
@@ -131,15 +184,23 @@ def test_a_key_list_gives_its_keys_or_says_what_it_doubts(people):
     for options, content, keys, words in (
         ("", "\ufeffZoë \r\n\r\n ann lee\r\n", {"Zoë", "ann lee"}, ""),
         ("?encoding=utf-16", "Chosen\nNote\tID\nx\tZoë\n".encode("utf-16"), {"Zoë"}, ""),
-        ("", "id\nbob \n", set(), 'the key "bob "'),
-        ("", "name;note\nbob;x\n", set(), "a header that names t_id"),
-        ("", "Zoë\nID\nbob\n", {"bob"}, 'keys:2: "ID" is taken for the header'),
+        ("?keys=text", "id\nbob \nZoë\n", {"Zoë"}, ""),
+        ("", '"a;b"\nbob\n', {"bob"}, ""),
+        ("", "Chosen\nt_id\nbob\n", {"bob"}, ""),
+        ("", "t_id\nZoë\nID\nbob\n", {"Zoë", "bob"}, ""),
         ("", "", set(), "lists no key"),
     ):
         people.write("keys", content)
         done = people.run("export", "--format", "jsonl", "--slice-keys-file", "keys" + options)
         assert {json.loads(line)["t_id"] for line in done.stdout.splitlines()} == keys
         assert words in done.stderr if words else done.stderr == ""
+    for content, words in (
+        ("id\nbob \n", 'the key "bob " has spaces'),
+        ("name;note\nbob;x\n", "a header that names t_id"),
+        ("Zoë\nID\nbob\n", 'keys:2: "ID" may be a key'),
+    ):
+        people.write("keys", content)
+        assert words in people.refusal("export", "--slice-keys-file", "keys", status=2)
     people.write("keys", "Zoë\n".encode("cp1252"))
     assert "?encoding=" in people.refusal("export", "--slice-keys-file", "keys")
 
