@@ -1,5 +1,7 @@
 #include "engine/quarantine.h"
 
+#include "engine/store_batch.h"
+
 /* As many rejects of one source as fit in memory, which are retried in one commit. */
 typedef struct {
     cut_writer *writer;
@@ -42,12 +44,10 @@ static cut_status retry_taken(retrying *at, int64_t *rows, cut_error *err) {
     for (cut_source_batch batch = {0}; status == CUT_OK && !batch.at_end;) {
         status = cut_source_read(source, &batch, err);
         if (status != CUT_OK) break;
-        for (size_t i = 0; i < batch.reject_count; i++)
-            cut_writer_reject(writer, at->node, &batch.rejects[i]);
         records += batch.records;
         *rows += (int64_t)batch.rows.rows;
         if (batch.rows.rows > 0) cut_writer_raise_epoch(writer);
-        status = cut_writer_add(writer, at->node, &batch.rows, err);
+        status = cut_store_decoded_batch(writer, at->node, &batch, err);
         if (status == CUT_OK)
             status = cut_progress(at->options.observer, "retrying", records, -1, err);
     }
