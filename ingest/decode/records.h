@@ -93,7 +93,4 @@ void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_
 /* Rejects one that was kept. */
 void cut_records_reject_row(cut_records *records, size_t row, const char *reason);
 
-static inline void cut_records_warn_of_absent_fields(const cut_records *records) {
-    (void)records;
-} /* TEMPORARY */
 #endif

@@ -49,7 +49,6 @@ typedef struct {
     cut_field_set lacked;          /* By a good record. */
     cut_unread_fields unread;
     cut_field_set has_new_path; /* Since this was last saved. */
-    size_t size;                /* TEMPORARY */
     bool is_inherited;          /* The node has records from a release that saved none of this. */
     bool is_unsaved;
 
