@@ -26,10 +26,7 @@ typedef struct {
     const cut_node *node;
     const cut_source_options *options;
     bool quarantines;
-    union { /* TEMPORARY */
-        cut_text_options text;
-        char decimal_mark;
-    };
+    cut_text_options text;
     cut_zone *zone;
 
     /* The node's fields, then the slot for an envelope's operation. rows has a column for each, and

@@ -42,7 +42,8 @@ def test_a_typed_float_gives_its_digits_only_while_they_are_exact(project, kind,
     project.write("a.avro", container(record_of(k=kind), [{"k": k} for k in numbers]))
     path = declare(project, "a.avro", "int" if key is int else "string", on_error="quarantine")
     frame = pyarrow.table({"k": pyarrow.array(numbers, pyarrow.type_for_alias(kind))})
-    cutline.Graph.load(path).ingest(project.folder / "of_frame", {"events": frame})
+    with pytest.warns(cutline.CutlineWarning, match="1 of the 3"):
+        cutline.Graph.load(path).ingest(project.folder / "of_frame", {"events": frame})
     project.run("ingest")
     for project.store in ("store", "of_frame"):
         rows = project.rows("export", "--cut", "2030-01-01")
