@@ -58,7 +58,7 @@ static void add_schema(const writer *at) {
 
 static void add_settings(const writer *at) {
     const cut_tree *tree = at->tree;
-    cut_buffer_printf(at->out, "parent: %s\nclosed: left\n",
+    cut_buffer_printf(at->out, "parent: %s\n",
                       cut_yaml_scalar(at->arena, tree->nodes.items[0]->name));
     if (tree->cut_date) cut_buffer_printf(at->out, "cut_date: %s\n", tree->cut_date);
     if (tree->label_period) cut_buffer_printf(at->out, "label_period: %s\n", tree->label_period);
@@ -138,6 +138,7 @@ static void add_reading(const writer *at, const cut_tree_node *node) {
     if (key) cut_buffer_printf(at->out, "    primary_key: %s\n", write_key(at, NULL, key));
     if (cut_tree_node_date(node)) add_entry(at, "date_key", table->date->name);
     if (table->version) add_entry(at, "version_key", table->version->name);
+    if (cut_tree_node_is_static(node)) cut_buffer_add_text(at->out, "    static: true\n");
     const char *nulls = "";
     CUT_EACH(word, table->null_values) nulls = join(at, nulls, cut_yaml_scalar(at->arena, *word));
     add_list(at, "null_values", nulls);
@@ -172,6 +173,8 @@ static void add_fragments(const writer *at, const cut_tree_node *node) {
         cut_yaml_add_comment(at->out, at->arena, 4,
                              "these times may tell of what came after the cut");
     add_list(at, "exclude", excluded);
+    if (!node->above && at->tree->fixed_label)
+        add_list(at, "labels", cut_yaml_scalar(at->arena, at->tree->fixed_label->name));
     /* It has no ": " or " #", and starts with a letter. */
     if (node->label) cut_buffer_printf(at->out, "    labels: %s\n", node->label);
 }
@@ -206,7 +209,8 @@ static cut_remarks remark_on_role(const writer *at, const cut_tree_node *node) {
                   table->date->name);
     } else if (cut_tree_node_is_reduced(node) && !table->date && !is_dated_above) {
         CUT_DOUBT(at->arena, remarks,
-                  "has no date key, so every cut sees all of its rows, even those that came later");
+                  "has no date key, so every cut sees all of its rows, even those that came later%s",
+                  cut_tree_node_is_static(node) ? "; keep `static` only if none did" : "");
     } else if (later) {
         CUT_DOUBT(at->arena, remarks,
                   "%s runs past the cut, yet every cut sees a row's latest values; exclude any "
@@ -253,7 +257,7 @@ void cut_write_graph(const cut_found_schema *schema, const cut_tree *tree, cut_b
         out, at.arena, 0,
         "Written by `cutline discover` from a sample. Each doubt is marked above the "
         "line that it is about. Times with no offset are read as UTC, unless you "
-        "give their node a `timezone`.");
+        "give the graph or their node a `timezone`.");
     add_schema(&at);
     cut_buffer_add_byte(out, '\n');
     add_remarks(&at, 0, "", &schema->remarks);

@@ -203,6 +203,18 @@ static cut_status refuse_target(const cut_tree *tree, cut_target target, cut_err
                     target.table->name, tree->nodes.items[0]->name, why);
 }
 
+static bool is_key_of_parent(const cut_tree *tree, const cut_found_column *column) {
+    const cut_tree_node *parent = tree->nodes.items[0];
+    CUT_EACH(each, tree->nodes) {
+        const cut_tree_node *node = *each;
+        if (node->above == parent &&
+            cut_parts_hold(cut_link_end(node->link, !node->goes_to_key), column))
+            return true;
+    }
+    return column == cut_tree_node_date(parent) || column == parent->table->version ||
+           cut_parts_hold(&parent->table->keys.items[0].parts, column);
+}
+
 cut_status cut_choose_label(cut_found_schema *schema, cut_tree *tree, cut_target target,
                             cut_error *err) {
     cut_arena *arena = schema->arena;
@@ -225,6 +237,11 @@ cut_status cut_choose_label(cut_found_schema *schema, cut_tree *tree, cut_target
 
     if (target.table && (target.table != parent->table || !target.column))
         return refuse_target(tree, target, err);
+    if (target.column && is_key_of_parent(tree, target.column))
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "--label: %s.%s is a key or a date that features rest on, so it cannot be "
+                        "the label; name another column, or another --parent",
+                        parent->table->name, target.column->name);
     tree->fixed_label = target.column;
     cut_after_data(schema, tree);
     if (target.column) {

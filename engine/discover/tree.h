@@ -56,6 +56,16 @@ static inline const cut_found_column *cut_tree_node_date(const cut_tree_node *no
     return node->table->is_dated_late && !cut_tree_node_is_reduced(node) ? NULL : node->table->date;
 }
 
+/* Whether it is reduced, and neither it nor a reduced node above it says when its rows came. */
+static inline bool cut_tree_node_is_static(const cut_tree_node *node) {
+    for (const cut_tree_node *step = node; step; step = step->above) {
+        const cut_found_table *table = step->table;
+        if (cut_tree_node_is_reduced(step) && (table->date || table->version || table->envelope))
+            return false;
+    }
+    return cut_tree_node_is_reduced(node);
+}
+
 static inline const cut_key_parts *cut_link_end(const cut_found_link *link, bool is_key) {
     return is_key ? &link->key->parts : &link->parts;
 }

@@ -38,6 +38,13 @@ static json_t *describe_replay(const cut_replay *replay) {
     return json_pack("{s:s,s:o}", "release", replay->release, "differences", differences);
 }
 
+/* The rows of an undated child are taken to come with the row above, which a lookup's do not. */
+static bool shows_later_rows(const cut_node *node) {
+    bool is_timed = cut_node_clock(node) != CUT_NO_COLUMN || node->known_key != CUT_NO_COLUMN;
+    if (is_timed || node->is_static || !cut_node_has_source(node)) return false;
+    return cut_node_replaces(node) || node->above->role == CUT_LOOKED_UP;
+}
+
 static json_t *describe_plan(const cut_plan *plan, const char *slice) {
     json_t *nodes = json_array();
     json_t *outputs = json_array();
@@ -45,13 +52,10 @@ static json_t *describe_plan(const cut_plan *plan, const char *slice) {
     CUT_EACH(each, plan->nodes) {
         const cut_node *node = *each;
         json_array_append_new(nodes, describe_node(plan, node));
-        if (cut_node_has_source(node) && cut_node_replaces(node) &&
-            cut_node_clock(node) == CUT_NO_COLUMN && node->known_key == CUT_NO_COLUMN &&
-            !node->is_static) {
+        if (shows_later_rows(node))
             json_array_append_new(
                 notes, json_sprintf("%s has no date_key, so its later rows show at earlier cuts",
                                     node->name));
-        }
     }
     CUT_EACH(id, plan->outputs) json_array_append_new(outputs, cut_json_of_column(plan, *id));
     return json_pack("{s:s,s:s?,s:o,s:o,s:o,s:o}", "digest", plan->digest.text, "slice", slice,

@@ -14,6 +14,8 @@ typedef struct {
                               const cut_expression **out, cut_error *err);
     /* Gives an aggregate a column for its result. NULL where there may be no aggregate. */
     cut_column_id (*add_aggregate)(void *context, const char *function, cut_aggregate aggregate);
+    /* Or NULL. Is told of each quoted text that is read as a timestamp. */
+    void (*read_as_time)(void *context, const cut_string *text);
     const char *date_key;    /* The name of the rows' date key, or NULL. */
     const cut_syntax *where; /* Or NULL: a filter on every aggregate. */
     bool *is_mistyped;       /* Or NULL. Set when the fault is a value of the wrong type. */
