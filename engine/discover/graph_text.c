@@ -208,9 +208,10 @@ static cut_remarks remark_on_role(const writer *at, const cut_tree_node *node) {
         CUT_DOUBT(at->arena, remarks, "rows are dated by %s, which may be long after they began",
                   table->date->name);
     } else if (cut_tree_node_is_reduced(node) && !table->date && !is_dated_above) {
-        CUT_DOUBT(at->arena, remarks,
-                  "has no date key, so every cut sees all of its rows, even those that came later%s",
-                  cut_tree_node_is_static(node) ? "; keep `static` only if none did" : "");
+        CUT_DOUBT(
+            at->arena, remarks,
+            "has no date key, so every cut sees all of its rows, even those that came later%s",
+            cut_tree_node_is_static(node) ? "; keep `static` only if none did" : "");
     } else if (later) {
         CUT_DOUBT(at->arena, remarks,
                   "%s runs past the cut, yet every cut sees a row's latest values; exclude any "

@@ -39,9 +39,16 @@ static void find_watermarks(cut_snapshot_request *request) {
                                           : cut_store_node_state(store, *node)->watermark_us);
 }
 
-/* A query's plan may have other nodes than the store's, but then it has no labels. */
+/* A query's plan may have other nodes than the store's, and in other places. */
+static int64_t watermark_of(const cut_snapshot_request *request, const cut_node *node) {
+    const cut_node *stored = cut_plan_find(cut_store_plan(request->view->store), node->name);
+    return stored ? request->watermarks.items[stored->index] : INT64_MIN;
+}
+
 static const int64_t *final_cuts_of(snapshot *self, const cut_plan *plan) {
-    return cut_last_final_cuts(plan, self->request->watermarks.items, &self->arena);
+    int64_t *watermarks_us = CUT_ARRAY(&self->arena, int64_t, plan->nodes.count);
+    CUT_EACH(node, plan->nodes) watermarks_us[(*node)->index] = watermark_of(self->request, *node);
+    return cut_last_final_cuts(plan, watermarks_us, &self->arena);
 }
 
 static void find_last_final_cut(snapshot *self) {
@@ -73,7 +80,7 @@ static void find_last_final_cut(snapshot *self) {
 static void warn_of_early_labels(const snapshot *self, const cut_observer *observer) {
     if (self->early_count == 0) return;
     const cut_snapshot_request *request = self->request;
-    int64_t watermark_us = request->watermarks.items[self->lagging->index];
+    int64_t watermark_us = watermark_of(request, self->lagging);
     char watermark[CUT_TIMESTAMP_TEXT_BYTES] = "none";
     if (watermark_us != INT64_MIN) cut_timestamp_format(watermark_us, watermark);
     cut_error outcome;

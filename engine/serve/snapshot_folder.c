@@ -26,6 +26,7 @@ static cut_status fill_folder(void *context, const cut_address *folder, json_t *
     CUT_PUSH(request->cuts, order->cut_us);
     json_object_update_new(manifest, cut_manifest_of_request(request));
     json_object_set_new(manifest, "watermark", cut_json_time(order->watermark_us));
+    json_object_del(manifest, "complete_until"); /* That is the watermark. */
     cut_result *result = NULL;
     cut_status status = cut_snapshot_open(request, NULL, &result, err);
     result->manifest = cut_manifest_text(json_incref(manifest));

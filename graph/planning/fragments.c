@@ -89,11 +89,11 @@ static void check_quoted_time(void *context, const cut_string *quoted) {
     int64_t in_zone_us = 0;
     if (zone && cut_parse_time_in(NULL, text, &in_utc_us) &&
         cut_parse_time_in(zone, text, &in_zone_us) && in_utc_us != in_zone_us)
-        cut_planner_object(at->planner, at->fragment->line,
-                           "'%s' has no offset, and fragments work in UTC while the graph is in %s; "
-                           "write '%s' for that time in UTC, or '%s' for the local one",
-                           text, zone, cut_time_text_of(in_utc_us).text,
-                           cut_time_text_of(in_zone_us).text);
+        cut_planner_object(
+            at->planner, at->fragment->line,
+            "'%s' has no offset, and fragments work in UTC while the graph is in %s; "
+            "write '%s' for that time in UTC, or '%s' for the local one",
+            text, zone, cut_time_text_of(in_utc_us).text, cut_time_text_of(in_zone_us).text);
 }
 
 /* NULL after a fault. A fragment with no name is a condition. */

@@ -141,6 +141,8 @@ static void add_left_join(cut_sql_writer *at, cut_sql_select *select, const cut_
             CUT_SQL_ADD(at, conditions, "%s <= %s", cut_sql_name(at, node->version_key), event);
         if (node->date_key != CUT_NO_COLUMN)
             CUT_SQL_ADD(at, conditions, "%s <= %s", cut_sql_name(at, node->date_key), event);
+        if (node->known_key != CUT_NO_COLUMN)
+            CUT_SQL_ADD(at, conditions, "%s <= %s", cut_sql_name(at, node->known_key), event);
         CUT_SQL_ADD(at, conditions, "(%s is null or %s > %s)", replaced, replaced, event);
     }
     add_join(at, select, "left join", step, &conditions);
@@ -202,6 +204,14 @@ static void join_child(cut_sql_writer *at, const cut_node *node, const char *abo
     add_left_join(at, joined, node, step);
 }
 
+static const char *filter_where_final(cut_sql_writer *at, const cut_expression *filter) {
+    const char *condition = cut_sql_condition(at, filter);
+    const char *is_final = cut_sql_filter_is_final(at, filter);
+    return is_final ? CUT_SQL_TEXT(at, "case when %s then %s else true end", is_final,
+                                   cut_sql_bare(at, condition))
+                    : condition;
+}
+
 /* Its joins and its post-join steps. */
 static const char *finish_rows(cut_sql_writer *at, const cut_node *node, const char *rows) {
     const cut_sql_request *request = at->request;
@@ -214,13 +224,14 @@ static const char *finish_rows(cut_sql_writer *at, const cut_node *node, const c
     for (size_t i = 1; !node->above && i < at->plan->nodes.count; i++)
         join_labels(at, at->plan->nodes.items[i], rows, &joined);
     if (joined.from != alone) rows = cut_sql_step(at, node, "joined", &joined);
+    if (!node->above) rows = cut_sql_join_watermarks(at, rows);
     cut_sql_select kept = {.from = cut_sql_annotate(at, node, "post_annotated", rows,
                                                     &node->post_join_annotations,
                                                     request->wanted_columns)};
     CUT_EACH(filter, node->post_join_filters) {
         if ((node->above || !request->spine) &&
             cut_sees_inputs(request->audience, at->plan, *filter))
-            CUT_ARENA_PUSH(at->arena, kept.conditions, cut_sql_condition(at, *filter));
+            CUT_ARENA_PUSH(at->arena, kept.conditions, filter_where_final(at, *filter));
     }
     return kept.conditions.count > 0 ? cut_sql_step(at, node, "post_filtered", &kept) : kept.from;
 }
@@ -274,6 +285,17 @@ static const char *write_spine(cut_sql_writer *at, const cut_node *parent, cut_s
     return cut_sql_step(at, parent, "on_spine", &select);
 }
 
+/* The columns start with the outputs. Annotations were blanked as they were computed. */
+static void blank_unfinished_labels(cut_sql_writer *at, cut_texts *columns) {
+    for (size_t i = 0; i < at->request->outputs.count; i++) {
+        cut_column_id id = at->request->outputs.items[i];
+        if (at->plan->columns.items[id].kind != CUT_KIND_LABEL) continue;
+        const char *name = columns->items[i];
+        columns->items[i] = CUT_SQL_TEXT(at, "case when %s then %s end as %s",
+                                         cut_sql_column_is_final(at, id), name, name);
+    }
+}
+
 static void write_query(cut_sql_writer *at) {
     const cut_sql_request *request = at->request;
     const cut_node *parent = cut_plan_parent(at->plan);
@@ -287,6 +309,7 @@ static void write_query(cut_sql_writer *at) {
     if (at->rules->notice) cut_buffer_printf(at->out, "-- %s\n", at->rules->notice);
     result.from = finish_rows(
         at, parent, request->spine ? write_spine(at, parent, &result) : write_entities(at, parent));
+    blank_unfinished_labels(at, &result.columns);
     if (!request->spine) {
         add_key(at, &parent->key, &result.order);
         CUT_ARENA_PUSH(at->arena, result.order, cut_sql_name(at, CUT_COLUMN_CUT));
@@ -307,6 +330,7 @@ cut_status cut_plan_write_sql(const cut_sql_request *request, cut_buffer *out, c
                          .names = CUT_ZEROED(&arena, const char *, plan->columns.count),
                          .stand_ins = CUT_ZEROED(&arena, const char *, plan->columns.count),
                          .records = CUT_ZEROED(&arena, cut_sql_records, plan->nodes.count),
+                         .watermarks = CUT_ZEROED(&arena, const char *, plan->nodes.count),
                          .refusals.arena = &arena};
     write_query(&at);
     cut_status status = cut_violations_report(&at.refusals, plan->path, err);

@@ -119,8 +119,13 @@ const char *cut_sql_annotate(cut_sql_writer *at, const cut_node *node, const cha
                 continue;
             }
             cut_sql_blame(at, *id);
-            cut_sql_add_column(at, &select, cut_sql_column_value(at, expression),
-                               cut_sql_name(at, *id));
+            const char *value = cut_sql_column_value(at, expression);
+            /* So that it cannot fail on a label that is not final. */
+            const char *is_final = cut_sql_column_is_final(at, *id);
+            if (is_final)
+                value =
+                    CUT_SQL_TEXT(at, "case when %s then %s end", is_final, cut_sql_bare(at, value));
+            cut_sql_add_column(at, &select, value, cut_sql_name(at, *id));
         }
         from = cut_sql_step(at, node, stage, &select);
         left = later;

@@ -34,6 +34,7 @@ typedef struct {
     const char **names;       /* By column; NULL until it is first used. */
     const char **stand_ins;   /* By column: what to write in the place of its name; or NULL. */
     cut_sql_records *records; /* By node. */
+    const char **watermarks;  /* By node: the value that its labels go by. */
     const char *cuts;         /* The step that lists them. */
 
     /* What is being written, to name in a refusal. */
@@ -130,6 +131,19 @@ void cut_sql_add_standing(cut_sql_writer *at, const cut_node *node, const char *
                           cut_texts *conditions);
 /* Adds the columns that put a node's rows in order: by date, and then as in the source. */
 void cut_sql_add_order(cut_sql_writer *at, const cut_node *node, cut_texts *columns);
+
+/* watermark.c */
+
+/* A step with one row: the node's watermark, or NULL, in a column whose name goes to *name. */
+const char *cut_sql_watermark(cut_sql_writer *at, const cut_node *node, const char **name);
+
+/* finality.c */
+
+/* Adds to the parent's rows what the next function reads, and returns their step. */
+const char *cut_sql_join_watermarks(cut_sql_writer *at, const char *rows);
+/* The condition that every label behind a column or a filter is final; NULL if it has none. */
+const char *cut_sql_column_is_final(cut_sql_writer *at, cut_column_id id);
+const char *cut_sql_filter_is_final(cut_sql_writer *at, const cut_expression *filter);
 
 /* reduction.c */
 

@@ -64,6 +64,10 @@ const cut_expression *cut_binder_cast(cut_binder *binder, const cut_expression *
                                       cut_type type) {
     if (value->type == type) return value;
     if (value->is_null) return cut_binder_constant(binder, type, NULL);
+    const cut_scope *scope = binder->scope;
+    if (scope->read_as_time && type == CUT_TIMESTAMP && value->type == CUT_STRING &&
+        cut_expression_is_constant(value))
+        scope->read_as_time(scope->context, value->value.string);
     for (const cut_function *cast = cut_conversion_functions;
          cast->name && !cut_type_is_list(value->type); cast++) {
         if (strcmp(cast->name, "cast") != 0) continue;

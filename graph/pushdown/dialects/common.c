@@ -29,6 +29,7 @@ const cut_phrase cut_common_phrases[] = {
     {"unless_listed", "case when @text($1) not in ($2) then $1 end"},
     {"wall_time", "cast($1 as @timestamp)"},
     {"instant", "cast($1 as timestamptz) at time zone 'UTC'"},
+    {"now", "@instant(current_timestamp)"},
     {"offset_pattern", "':.*[-+zZU]'"},
     {"digits", "$1"}, /* Of a number, so that a float loses none as a decimal. */
     {"time_of_units", "@time_of(cast(round(cast(@digits($1) as decimal(28, 9)) * $2) as @int))"},

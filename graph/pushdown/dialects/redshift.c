@@ -10,6 +10,7 @@ static const cut_phrase phrases[] = {
     {"time_of", "dateadd(microsecond, $1 % 1000000, dateadd(second, $1 / 1000000 % 86400, "
                 "dateadd(day, $1 / 86400000000, '1970-01-01'::timestamp)))"},
     {"parse_time", "to_timestamp(@text($1), $2, true) at time zone 'UTC'"},
+    {"now", "getdate()"}, /* Only the leader node has current_timestamp. */
     {"to_utc", "convert_timezone($2, 'UTC', $1)"},
     {"to_zone", "convert_timezone('UTC', $2, $1)"},
 
