@@ -38,6 +38,13 @@ cut_status cut_writer_add(cut_writer *writer, const cut_node *node, const cut_ba
     return status;
 }
 
+cut_status cut_writer_add_history_keys(cut_writer *writer, const cut_node *node,
+                                       const cut_batch *keys, cut_error *err) {
+    if (keys->rows == 0) return CUT_OK;
+    cut_arena_reset(&writer->scratch);
+    return feed(writer, cut_writer_table(writer, node, CUT_TABLE_HISTORY_KEYS), *keys, err);
+}
+
 static cut_status mark_format(cut_writer *writer, cut_error *err) {
     if (writer->is_marked) return CUT_OK;
     writer->is_marked = true;
@@ -46,13 +53,6 @@ static cut_status mark_format(cut_writer *writer, cut_error *err) {
 
 /* A new store is marked once it is whole. An older one is marked first, so that the release which
  * made it never meets entries that it would misread. */
-cut_status cut_writer_add_history_keys(cut_writer *writer, const cut_node *node,
-                                       const cut_batch *keys, cut_error *err) {
-    if (keys->rows == 0) return CUT_OK;
-    cut_arena_reset(&writer->scratch);
-    return feed(writer, cut_writer_table(writer, node, CUT_TABLE_HISTORY_KEYS), *keys, err);
-}
-
 static cut_status write_changes(cut_writer *writer, cut_changes *changes, cut_error *err) {
     cut_status status = writer->stored_plan ? mark_format(writer, err) : CUT_OK;
     if (status == CUT_OK) status = cut_database_write(writer->database, changes, err);
