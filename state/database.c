@@ -5,10 +5,12 @@
 
 #include <endian.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
-enum { ENTRIES, PAGES, FAMILIES };
+enum { ENTRIES, PAGES, SENT, FAMILIES };
+static const char *const family_names[FAMILIES] = {"default", "pages", "sent"};
 
 /* Each commit adds 1 to this entry, so it falls short whichever of them is lost. */
 static const char commits_key = '#';
@@ -18,7 +20,7 @@ struct cut_database {
     char *folder;
     cut_buffer note_path;
     uint64_t commits;
-    rocksdb_column_family_handle_t *families[FAMILIES];
+    _Atomic(rocksdb_column_family_handle_t *) families[FAMILIES]; /* SENT may be NULL. */
     rocksdb_options_t *options[FAMILIES];
     rocksdb_cache_t *cache;
     rocksdb_readoptions_t *reading, *reading_once;
@@ -57,6 +59,8 @@ static rocksdb_options_t *make_options(int family, rocksdb_cache_t *cache) {
     /* A torn end of the log was never acknowledged; damage before it must not pass for one. */
     rocksdb_options_set_wal_recovery_mode(options,
                                           rocksdb_tolerate_corrupted_tail_records_recovery);
+    /* Else a few changes to one family would keep the logs of all that follows them. */
+    rocksdb_options_set_max_total_wal_size(options, (uint64_t)16 << 20);
     rocksdb_options_set_write_buffer_size(options, (size_t)4 << 20);
     rocksdb_options_set_compression(options, family == PAGES ? rocksdb_lz4_compression
                                                              : rocksdb_no_compression);
@@ -90,6 +94,15 @@ static cut_status count_commits(cut_database *database, cut_error *err) {
                     database->folder, (unsigned long)database->commits, (unsigned long)noted);
 }
 
+static int count_families(const rocksdb_options_t *options, const char *path) {
+    char *message = NULL; /* Opening meets the same fault, unless the database is new. */
+    size_t count = 0;
+    char **names = rocksdb_list_column_families(options, path, &count, &message);
+    rocksdb_list_column_families_destroy(names, count);
+    rocksdb_free(message);
+    return count > SENT ? FAMILIES : SENT;
+}
+
 cut_status cut_database_open(const char *folder, bool to_write, size_t cache_bytes,
                              cut_database **out, cut_error *err) {
     cut_database *database = cut_alloc(1, sizeof *database);
@@ -104,18 +117,20 @@ cut_status cut_database_open(const char *folder, bool to_write, size_t cache_byt
     database->synced = rocksdb_writeoptions_create();
     rocksdb_writeoptions_set_sync(database->synced, 1);
 
-    const char *names[FAMILIES] = {"default", "pages"};
     const rocksdb_options_t *const *options = (const rocksdb_options_t *const *)database->options;
     cut_buffer path = {0};
     cut_buffer_printf(&path, "%s/db", folder);
     char *message = NULL;
+    int count = count_families(options[ENTRIES], cut_buffer_text(&path));
+    rocksdb_column_family_handle_t *families[FAMILIES] = {0};
     database->handle =
-        to_write
-            ? rocksdb_open_column_families(options[ENTRIES], cut_buffer_text(&path), FAMILIES,
-                                           names, options, database->families, &message)
-            : rocksdb_open_for_read_only_column_families(options[ENTRIES], cut_buffer_text(&path),
-                                                         FAMILIES, names, options,
-                                                         database->families, 0, &message);
+        to_write ? rocksdb_open_column_families(options[ENTRIES], path.bytes, count, family_names,
+                                                options, families, &message)
+                 : rocksdb_open_for_read_only_column_families(options[ENTRIES], path.bytes, count,
+                                                              family_names, options, families, 0,
+                                                              &message);
+    for (int family = 0; database->handle && family < count; family++)
+        database->families[family] = families[family];
     cut_buffer_free(&path);
     cut_status status = check(database, "open", message, err);
     if (status == CUT_OK) status = count_commits(database, err);
@@ -131,7 +146,8 @@ void cut_database_resize_cache(cut_database *database, size_t cache_bytes) {
 void cut_database_free(cut_database *database) {
     if (!database) return;
     for (int family = 0; family < FAMILIES; family++) {
-        if (database->handle) rocksdb_column_family_handle_destroy(database->families[family]);
+        if (database->families[family])
+            rocksdb_column_family_handle_destroy(database->families[family]);
     }
     if (database->handle) rocksdb_close(database->handle);
     for (int family = 0; family < FAMILIES; family++)
@@ -153,9 +169,11 @@ static cut_status close_iterator(const cut_database *database, rocksdb_iterator_
     return check(database, "read", message, err);
 }
 
-cut_status cut_database_scan(const cut_database *database, cut_bytes prefix,
-                             cut_entry_visitor visit, void *context, cut_error *err) {
-    rocksdb_iterator_t *iterator = rocksdb_create_iterator(database->handle, database->reading);
+static cut_status scan_family(const cut_database *database, int family, cut_bytes prefix,
+                              cut_entry_visitor visit, void *context, cut_error *err) {
+    if (!database->families[family]) return CUT_OK;
+    rocksdb_iterator_t *iterator =
+        rocksdb_create_iterator_cf(database->handle, database->reading, database->families[family]);
     cut_status status = CUT_OK;
     rocksdb_iter_seek(iterator, prefix.bytes, prefix.size);
     for (; status == CUT_OK && rocksdb_iter_valid(iterator); rocksdb_iter_next(iterator)) {
@@ -169,6 +187,11 @@ cut_status cut_database_scan(const cut_database *database, cut_bytes prefix,
     }
     cut_status closed = close_iterator(database, iterator, err);
     return closed != CUT_OK ? closed : status;
+}
+
+cut_status cut_database_scan(const cut_database *database, cut_bytes prefix,
+                             cut_entry_visitor visit, void *context, cut_error *err) {
+    return scan_family(database, ENTRIES, prefix, visit, context, err);
 }
 
 static rocksdb_writebatch_t *batch_of(cut_changes *changes) {
@@ -218,6 +241,8 @@ cut_status cut_database_settle(cut_database *database, cut_error *err) {
     rocksdb_flushoptions_t *options = rocksdb_flushoptions_create();
     char *message = NULL;
     rocksdb_flush(database->handle, options, &message);
+    if (!message && database->families[SENT])
+        rocksdb_flush_cf(database->handle, options, database->families[SENT], &message);
     rocksdb_flushoptions_destroy(options);
     return check(database, "write to", message, err);
 }
@@ -239,6 +264,9 @@ cut_status cut_database_purge(cut_database *database, cut_error *err) {
     rocksdb_compactoptions_t *options = rocksdb_compactoptions_create();
     rocksdb_compactoptions_set_bottommost_level_compaction(options, 2 /* always */);
     if (status == CUT_OK) rocksdb_compact_range_opt(database->handle, options, NULL, 0, NULL, 0);
+    if (status == CUT_OK && database->families[SENT])
+        rocksdb_compact_range_cf_opt(database->handle, database->families[SENT], options, NULL, 0,
+                                     NULL, 0);
     rocksdb_compactoptions_destroy(options);
     return status == CUT_OK ? check_compactions(database, err) : status;
 }
@@ -269,6 +297,51 @@ static blob_key key_of(uint64_t run, uint32_t number) {
 
 static void release_pinned(void *handle) { rocksdb_pinnableslice_destroy(handle); }
 
+static cut_blob blob_of(rocksdb_pinnableslice_t *value) {
+    cut_blob blob = {.handle = value, .release = release_pinned};
+    blob.bytes.bytes = rocksdb_pinnableslice_value(value, &blob.bytes.size);
+    return blob;
+}
+
+cut_status cut_database_add_sent_family(cut_database *database, cut_error *err) {
+    if (database->families[SENT]) return CUT_OK;
+    char *message = NULL;
+    pthread_mutex_lock(&database->changing);
+    rocksdb_column_family_handle_t *family = rocksdb_create_column_family(
+        database->handle, database->options[SENT], family_names[SENT], &message);
+    pthread_mutex_unlock(&database->changing);
+    if (message) rocksdb_column_family_handle_destroy(family);
+    if (!message) database->families[SENT] = family;
+    return check(database, "write to", message, err);
+}
+
+cut_status cut_database_get_sent(const cut_database *database, cut_bytes key, cut_blob *out,
+                                 cut_error *err) {
+    char *message = NULL;
+    rocksdb_pinnableslice_t *value =
+        database->families[SENT]
+            ? rocksdb_get_pinned_cf(database->handle, database->reading, database->families[SENT],
+                                    key.bytes, key.size, &message)
+            : NULL;
+    *out = value ? blob_of(value) : (cut_blob){0};
+    return check(database, "read", message, err);
+}
+
+cut_status cut_database_scan_sent(const cut_database *database, cut_entry_visitor visit,
+                                  void *context, cut_error *err) {
+    return scan_family(database, SENT, (cut_bytes){"", 0}, visit, context, err);
+}
+
+void cut_changes_set_sent(cut_changes *changes, const cut_database *database, cut_bytes key,
+                          cut_bytes value) {
+    rocksdb_column_family_handle_t *family = database->families[SENT];
+    if (family && value.size > 0)
+        rocksdb_writebatch_put_cf(batch_of(changes), family, key.bytes, key.size, value.bytes,
+                                  value.size);
+    if (family && value.size == 0)
+        rocksdb_writebatch_delete_cf(batch_of(changes), family, key.bytes, key.size);
+}
+
 cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uint32_t number,
                                  bool caches, cut_blob *out, cut_error *err) {
     blob_key key = key_of(run, number);
@@ -277,8 +350,7 @@ cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uin
         rocksdb_get_pinned_cf(database->handle, caches ? database->reading : database->reading_once,
                               database->families[PAGES], (const char *)&key, sizeof key, &message);
     if (!value) return message ? check(database, "read", message, err) : CUT_DAMAGED(err, "a page");
-    *out = (cut_blob){.handle = value, .release = release_pinned};
-    out->bytes.bytes = rocksdb_pinnableslice_value(value, &out->bytes.size);
+    *out = blob_of(value);
     return CUT_OK;
 }
 

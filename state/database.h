@@ -1,7 +1,8 @@
-/* state/database.h: all that the store asks of RocksDB. It has two column families. "default" holds
- * the catalog, the tail and the rejects, and changes only by synced batches. "pages" holds the
- * runs' blobs; they are born sorted, so they enter as whole files and leave as whole files, and
- * RocksDB never rewrites them. Any number of threads may use a database. */
+/* state/database.h: all that the store asks of RocksDB. It has up to three column families.
+ * "default" holds the catalog, the tail and the rejects, and changes only by synced batches.
+ * "pages" holds the runs' blobs; they are born sorted, so they enter as whole files and leave as
+ * whole files, and RocksDB never rewrites them. "sent" is there once a sink has run, and is apart
+ * so that the tail's compactions pass it by. Any number of threads may use a database. */
 #ifndef CUT_STATE_DATABASE_H
 #define CUT_STATE_DATABASE_H
 
@@ -37,6 +38,16 @@ cut_status cut_database_settle(cut_database *database, cut_error *err);
 cut_status cut_database_purge(cut_database *database, cut_error *err);
 /* Makes `folder`/db a copy of the latest commit, which shares its files. */
 cut_status cut_database_checkpoint(cut_database *database, const char *folder, cut_error *err);
+
+cut_status cut_database_add_sent_family(cut_database *database, cut_error *err);
+/* Without that family, these find nothing and change nothing. *out is zeroed for a key that is not
+ * there, and an empty value deletes one. */
+cut_status cut_database_get_sent(const cut_database *database, cut_bytes key, cut_blob *out,
+                                 cut_error *err);
+cut_status cut_database_scan_sent(const cut_database *database, cut_entry_visitor visit,
+                                  void *context, cut_error *err);
+void cut_changes_set_sent(cut_changes *changes, const cut_database *database, cut_bytes key,
+                          cut_bytes value);
 
 cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uint32_t number,
                                  bool caches, cut_blob *out, cut_error *err);

@@ -1,5 +1,6 @@
 #include "state/verify.h"
 
+#include "state/store_parts.h"
 #include "state/tables/key_stream.h"
 #include "state/tables/summary.h"
 #include "state/wire.h"
@@ -244,10 +245,15 @@ static cut_status check_node(const cut_store *store, const cut_node *node,
     return status;
 }
 
+static cut_status pass_entry(void *context, cut_bytes key, cut_bytes value, cut_error *err) {
+    (void)context, (void)key, (void)value, (void)err;
+    return CUT_OK;
+}
+
 cut_status cut_store_verify(const cut_store *store, const cut_observer *observer, cut_verified *out,
                             cut_error *err) {
     *out = (cut_verified){0};
-    cut_status status = CUT_OK;
+    cut_status status = cut_database_scan_sent(store->database, pass_entry, NULL, err);
     CUT_EACH(node, cut_store_plan(store)->nodes) {
         if (status == CUT_OK) status = check_node(store, *node, observer, out, err);
     }

@@ -59,6 +59,7 @@ json_t *cut_report_of_board(cut_board *board, const char *url) {
                           "bytes", (json_int_t)cut_store_disk_bytes(store), "tail_rows",
                           (json_int_t)shape.tail_rows, "generations", (json_int_t)shape.most_runs));
     cut_view_release(edition.view);
+    json_object_set_new(report, "sink_skipped", json_integer(board->sink_skipped));
     pthread_mutex_lock(&board->lock);
     json_object_update_new(report, json_pack("{s:I,s:I,s:I,s:o*,s:o*,s:o*}", "sink_rows",
                                              (json_int_t)board->sink_rows, "sink_cut",
@@ -230,6 +231,7 @@ void cut_reports_show(const json_t *reports, cut_board *front) {
     show_trouble(reports, &front->snapshots);
     show_trouble(reports, &front->checkpoints);
     pthread_mutex_unlock(&front->lock);
+    front->sink_skipped = total_of(reports, "sink_skipped");
     front->sink_rows = total_of(reports, "sink_rows");
     front->sink_cut_us = cut_reports_earliest(reports, "sink_cut");
     front->snapshot_count = total_of(reports, "snapshot_count");

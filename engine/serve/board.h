@@ -55,7 +55,8 @@ struct cut_board {
     /* These need no lock. */
     cut_latencies commits, lookups, queries;
     _Atomic int64_t responses[6]; /* By the first digit of their status. */
-    _Atomic int64_t sink_rows, sink_cut_us, snapshot_count, running_queries;
+    _Atomic int64_t sink_rows, sink_skipped, sink_cut_us, snapshot_count, snapshot_skipped,
+        running_queries;
 };
 
 /* Borrows plan. */

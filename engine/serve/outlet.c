@@ -9,15 +9,21 @@ struct cut_outlet {
     cut_outlet_setup setup;
     rd_kafka_t *handle;
     rd_kafka_topic_t *topic;
-    bool is_in_transaction;
+    bool is_in_transaction, sent_too_much;
     rd_kafka_resp_err_t failure; /* Of the first message that was not delivered. */
     cut_error trouble;           /* What librdkafka last complained of. */
 };
+
+static bool is_about_size(rd_kafka_resp_err_t code) {
+    return code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
+           code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
+}
 
 static void note_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *context) {
     (void)handle;
     cut_outlet *outlet = context;
     if (!outlet->failure) outlet->failure = message->err;
+    outlet->sent_too_much |= is_about_size(message->err);
 }
 
 static void note_trouble(rd_kafka_t *handle, int code, const char *reason, void *context) {
@@ -108,6 +114,13 @@ static cut_status check_cluster(const cut_outlet *outlet, cut_error *err) {
                    : CUT_OK;
 }
 
+static cut_status begin_transaction(cut_outlet *outlet, cut_error *err) {
+    if (!outlet->setup.fence || outlet->is_in_transaction) return CUT_OK;
+    cut_status status = check_transaction(outlet, rd_kafka_begin_transaction(outlet->handle), err);
+    outlet->is_in_transaction = status == CUT_OK;
+    return status;
+}
+
 cut_status cut_outlet_open(const cut_outlet_setup *setup, cut_outlet **out, cut_error *err) {
     cut_outlet *outlet = *out = cut_alloc(1, sizeof *outlet);
     outlet->setup = *setup;
@@ -115,7 +128,32 @@ cut_status cut_outlet_open(const cut_outlet_setup *setup, cut_outlet **out, cut_
     if (status == CUT_OK) status = find_topic(outlet, err);
     if (status != CUT_OK || !setup->fence) return status;
     status = check_cluster(outlet, err);
-    return status == CUT_OK ? see_through(outlet, rd_kafka_init_transactions, err) : status;
+    if (status == CUT_OK) status = see_through(outlet, rd_kafka_init_transactions, err);
+    /* An empty transaction first. Else a worker that has lost its shard could write after the new
+     * owner, and readers that see aborted messages would be left with those. */
+    if (status == CUT_OK) status = begin_transaction(outlet, err);
+    return status == CUT_OK ? cut_outlet_flush(outlet, err) : status;
+}
+
+bool cut_outlet_sent_too_much(const cut_outlet *outlet) { return outlet->sent_too_much; }
+
+cut_status cut_outlet_find_ends(cut_outlet *outlet, cut_offsets *out, cut_error *err) {
+    size_t count = 0;
+    rd_kafka_resp_err_t code =
+        cut_kafka_count_partitions(outlet->handle, outlet->topic, METADATA_WAIT_MS, &count);
+    rd_kafka_topic_partition_list_t *ends = rd_kafka_topic_partition_list_new((int)count);
+    for (size_t i = 0; i < count; i++)
+        rd_kafka_topic_partition_list_add(ends, outlet->setup.topic, (int32_t)i)->offset =
+            RD_KAFKA_OFFSET_END;
+    if (!code) code = rd_kafka_offsets_for_times(outlet->handle, ends, METADATA_WAIT_MS);
+    out->count = 0;
+    for (int i = 0; !code && i < ends->cnt; i++) {
+        code = ends->elems[i].err;
+        CUT_PUSH(*out, ends->elems[i].offset);
+    }
+    rd_kafka_topic_partition_list_destroy(ends);
+    rd_kafka_poll(outlet->handle, 0);
+    return code ? cannot_write(outlet, code, err) : CUT_OK;
 }
 
 void cut_outlet_free(cut_outlet *outlet) {
@@ -139,15 +177,12 @@ static cut_status check_deliveries(cut_outlet *outlet, cut_error *err) {
 
 cut_status cut_outlet_send(cut_outlet *outlet, int32_t partition, cut_bytes key, cut_bytes value,
                            cut_error *err) {
-    cut_status status = CUT_OK;
-    if (outlet->setup.fence && !outlet->is_in_transaction) {
-        status = check_transaction(outlet, rd_kafka_begin_transaction(outlet->handle), err);
-        outlet->is_in_transaction = status == CUT_OK;
-    }
+    cut_status status = begin_transaction(outlet, err);
     while (status == CUT_OK &&
            rd_kafka_produce(outlet->topic, partition, RD_KAFKA_MSG_F_COPY, (void *)value.bytes,
                             value.size, key.bytes, key.size, NULL) != 0) {
         rd_kafka_resp_err_t code = rd_kafka_last_error();
+        outlet->sent_too_much |= is_about_size(code);
         if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) return cannot_write(outlet, code, err);
         rd_kafka_poll(outlet->handle, WAIT_MS);
         status = check_deliveries(outlet, err);

@@ -8,7 +8,7 @@
 
 enum { CUT_PARTITION_OF_KEY = -1 };
 
-/* It borrows all of these. */
+/* It borrows all of these; `usual` only while it opens. */
 typedef struct {
     cut_connection connection; /* Its observer may cancel any wait. */
     const char *topic;
@@ -26,6 +26,11 @@ cut_status cut_outlet_send(cut_outlet *outlet, int32_t partition, cut_bytes key,
                            cut_error *err);
 /* Returns once the brokers have acknowledged all that was sent and, with a fence, committed it. */
 cut_status cut_outlet_flush(cut_outlet *outlet, cut_error *err);
+/* After a failure: whether the cause was the size of a message, or of a batch of them. */
+bool cut_outlet_sent_too_much(const cut_outlet *outlet);
+/* Replaces *out by the end offset of each of the topic's partitions. */
+typedef CUT_LIST(int64_t) cut_offsets;
+cut_status cut_outlet_find_ends(cut_outlet *outlet, cut_offsets *out, cut_error *err);
 void cut_outlet_free(cut_outlet *outlet);
 
 #endif

@@ -209,14 +209,18 @@ static void clear_former_nodes(cut_writer *writer, cut_buffer *report) {
 static void leave_word_for_sink(cut_writer *writer, const cut_slice *entities) {
     uint64_t number = (uint64_t)cut_now_us() << 12;
     cut_buffer text = {0};
-    for (size_t i = 0; writer->plan->sink.uri && i < entities->key_count; i++) {
+    for (size_t i = 0; i < entities->key_count; i++) {
         cut_cell key = entities->keys[i];
         text.size = 0;
         entities->key_type == CUT_STRING
             ? cut_buffer_add(&text, key.string->bytes, key.string->size)
             : cut_buffer_printf(&text, "%ld", (long)key.integer);
+        cut_sent_rows_change(writer, &(cut_sent_row){.key = {cut_buffer_text(&text), text.size}},
+                             writer->pending);
         cut_buffer_add_byte(&text, '\0');
-        cut_catalog_put_note(CUT_NOTE_FORGOTTEN, number + i, cut_bytes_of(&text), writer->pending);
+        if (writer->plan->sink.uri)
+            cut_catalog_put_note(CUT_NOTE_FORGOTTEN, number + i, cut_bytes_of(&text),
+                                 writer->pending);
     }
     cut_buffer_free(&text);
 }

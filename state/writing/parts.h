@@ -7,10 +7,12 @@
  *     retired.c  the rejects and rows of streams that were replaced
  *     live.c     the tail in memory, and views of it
  *     scan_rows.c  reading its own tables
+ *     sent_rows.c  what the sink's topic has
  *     forget.c   erasing entities */
 #ifndef CUT_STATE_WRITING_PARTS_H
 #define CUT_STATE_WRITING_PARTS_H
 
+#include "state/sent_rows.h"
 #include "state/table_version.h"
 #include "state/writer.h"
 #include "state/writing/job.h"
@@ -116,6 +118,9 @@ cut_status cut_writer_drop_orphans(cut_writer *writer, cut_error *err);
 /* Before each commit. */
 cut_status cut_writer_note_retired(cut_writer *writer, cut_error *err);
 bool cut_writer_may_sweep_retired(const cut_writer *writer, const cut_node *node);
+
+/* sent_rows.c */
+void cut_sent_rows_change(cut_writer *writer, const cut_sent_row *row, cut_changes *changes);
 
 /* live.c */
 /* Leaves no tail. All that was added has been published. */

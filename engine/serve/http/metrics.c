@@ -109,6 +109,9 @@ static void add_outputs(exposition *at, const cut_board *board) {
     if (board->plan->sink.uri) {
         add_one(at, "sink_messages_total", "counter", "Rows and tombstones that the brokers took.",
                 (double)board->sink_rows);
+        add_one(at, "sink_skipped_total", "counter",
+                "Rows that could not be computed, or were too large to send.",
+                (double)board->sink_skipped);
         add_one(at, "sink_cut_seconds", "gauge",
                 "The cut that the topic is right up to, as a Unix time.",
                 in_seconds(board->sink_cut_us));

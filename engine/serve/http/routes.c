@@ -103,12 +103,13 @@ static void answer_status(cut_exchange *exchange) {
     CUT_EACH(node, board->plan->nodes)
         add_to_node(json_array_get(json_object_get(report, "nodes"), (*node)->index), *node,
                     &board->nodes[(*node)->index]);
-    json_object_set_new(report, "sink",
-                        !board->plan->sink.uri
-                            ? json_null()
-                            : json_pack("{s:I,s:o,s:o}", "messages", (json_int_t)board->sink_rows,
-                                        "cut", cut_json_time(board->sink_cut_us), "trouble",
-                                        trouble_of(&board->sink)));
+    json_object_set_new(
+        report, "sink",
+        !board->plan->sink.uri
+            ? json_null()
+            : json_pack("{s:I,s:I,s:o,s:o}", "messages", (json_int_t)board->sink_rows, "skipped",
+                        (json_int_t)board->sink_skipped, "cut", cut_json_time(board->sink_cut_us),
+                        "trouble", trouble_of(&board->sink)));
     json_object_set_new(report, "snapshots",
                         !board->plan->snapshots.folder
                             ? json_null()

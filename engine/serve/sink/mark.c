@@ -1,6 +1,6 @@
 /* A saved mark is: 1 if it is known; its cut; the store's epoch; the topic; a count of retired
- * streams; and for each node its positions and a digest of their streams' names. Format 1 began
- * with a hash, so its marks are unknown, and every row is sent again. */
+ * streams; the topic's end offsets; and for each node its positions and a digest of their streams'
+ * names. Format 1 began with a hash, so its marks are unknown, and every row is sent again. */
 #include "engine/serve/sink/mark.h"
 
 #include "base/timestamp.h"
@@ -43,6 +43,8 @@ cut_status cut_mark_load(const cut_writer *writer, const cut_store *view, const 
     if (!is_known) return CUT_OK;
     out->cut_us = cut_us;
     out->retired_streams = cut_wire_number(&wire);
+    for (uint64_t left = cut_wire_number(&wire); left > 0 && !wire.damaged; left--)
+        CUT_PUSH(out->ends, (int64_t)cut_wire_number(&wire));
     for (size_t i = 0; i < count; i++) {
         cut_bytes next = cut_wire_bytes(&wire);
         out->nodes[i] =
@@ -54,6 +56,15 @@ cut_status cut_mark_load(const cut_writer *writer, const cut_store *view, const 
     return wire.damaged ? CUT_DAMAGED(err, "its note of the sink") : CUT_OK;
 }
 
+void cut_mark_free(cut_mark *mark) {
+    free(mark->ends.items);
+    cut_arena_free(&mark->arena);
+}
+
+void cut_mark_reset(cut_mark *mark, const cut_plan *plan) {
+    for (size_t i = 0; i < plan->nodes.count; i++) mark->nodes[i].count = 0;
+}
+
 static size_t count_retired(const cut_store *view) {
     size_t count = 0;
     CUT_EACH(node, cut_store_plan(view)->nodes)
@@ -63,14 +74,16 @@ static size_t count_retired(const cut_store *view) {
 
 bool cut_mark_reset_if_replaced(cut_mark *mark, const cut_store *view) {
     if (count_retired(view) == mark->retired_streams) return false;
-    for (size_t i = 0; i < cut_store_plan(view)->nodes.count; i++) mark->nodes[i].count = 0;
+    cut_mark_reset(mark, cut_store_plan(view));
     return true;
 }
 
 bool cut_mark_advance(cut_mark *mark, const cut_store *view, int64_t cut_us) {
     const cut_plan *plan = cut_store_plan(view);
-    cut_mark advanced = {
-        .kind = CUT_MARK_KNOWN, .cut_us = cut_us, .retired_streams = count_retired(view)};
+    cut_mark advanced = {.kind = CUT_MARK_KNOWN,
+                         .cut_us = cut_us,
+                         .ends = mark->ends,
+                         .retired_streams = count_retired(view)};
     advanced.nodes = CUT_ARRAY(&advanced.arena, cut_node_mark, plan->nodes.count);
     bool has_moved = mark->kind != CUT_MARK_KNOWN;
     for (size_t i = 0; i < plan->nodes.count; i++) {
@@ -95,6 +108,8 @@ cut_status cut_mark_save(const cut_mark *mark, cut_writer *writer, const cut_sto
     cut_wire_add(&bytes, cut_store_measure(view).epoch);
     cut_wire_add_text(&bytes, target);
     cut_wire_add(&bytes, mark->retired_streams);
+    cut_wire_add(&bytes, mark->ends.count);
+    cut_buffer_add(&bytes, mark->ends.items, mark->ends.count * sizeof(int64_t));
     for (size_t i = 0; i < cut_store_plan(view)->nodes.count; i++) {
         cut_wire_add_bytes(&bytes, (const char *)mark->nodes[i].next,
                            mark->nodes[i].count * sizeof(int64_t));

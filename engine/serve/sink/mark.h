@@ -4,6 +4,7 @@
 #ifndef CUT_ENGINE_SERVE_SINK_MARK_H
 #define CUT_ENGINE_SERVE_SINK_MARK_H
 
+#include "engine/serve/outlet.h"
 #include "state/writer.h"
 
 typedef struct {
@@ -18,14 +19,18 @@ typedef struct {
         CUT_MARK_KNOWN,
     } kind;
     int64_t cut_us;
+    cut_offsets ends;       /* Of the topic's partitions, when it was last seen. From malloc. */
     size_t retired_streams; /* In all nodes. */
     cut_node_mark *nodes;   /* As in the plan. */
     cut_arena arena;
 } cut_mark;
 
-/* target names the topic and its format. Free out->arena whether this fails or not. */
+/* target names the topic and its format. Free *out whether this fails or not. */
 cut_status cut_mark_load(const cut_writer *writer, const cut_store *view, const char *target,
                          cut_mark *out, cut_error *err);
+void cut_mark_free(cut_mark *mark);
+/* Makes it cover no row, so that every entity counts as touched. */
+void cut_mark_reset(cut_mark *mark, const cut_plan *plan);
 /* If a table has been replaced since the mark, any entity may have changed, so it then covers no
  * row, and this returns true. */
 bool cut_mark_reset_if_replaced(cut_mark *mark, const cut_store *view);

@@ -5,6 +5,8 @@
 
 #include <endian.h>
 
+enum { FIRST_BATCH_BYTES = 1000000 };
+
 struct cut_producer {
     cut_uri uri;
     cut_connection connection;
@@ -14,20 +16,26 @@ struct cut_producer {
     const char *target;
     const cut_fence *fence;
     cut_outlet *outlet;
+    size_t batch_bytes; /* A larger message is sent by itself. */
     cut_arena arena;
 };
 
 static cut_status open_outlet(cut_producer *producer, cut_error *err) {
+    cut_error batch_size;
+    cut_error_set(&batch_size, "%zu", producer->batch_bytes);
     /* Java's partitioner, so that the topic can be joined with those that other tools write. */
-    static const cut_setting usual[] = {{"partitioner", "murmur2_random", 0},
-                                        {"compression.type", "lz4", 0},
-                                        {"message.timeout.ms", "30000", 0},
-                                        {"transaction.timeout.ms", "300000", 0},
-                                        {"queue.buffering.max.kbytes", "8192", 0},
-                                        {"queue.buffering.max.messages", "20000", 0},
-                                        {0}};
+    const cut_setting usual[] = {{"partitioner", "murmur2_random", 0},
+                                 {"compression.type", "lz4", 0},
+                                 {"message.timeout.ms", "30000", 0},
+                                 {"transaction.timeout.ms", "300000", 0},
+                                 {"batch.size", batch_size.message, 0},
+                                 {"message.max.bytes", "8000000", 0},
+                                 {"queue.buffering.max.kbytes", "8192", 0},
+                                 {"queue.buffering.max.messages", "20000", 0},
+                                 {0}};
     cut_outlet_setup setup = {producer->connection, producer->uri.path, usual, producer->fence,
                               "sink"};
+    cut_outlet_free(producer->outlet);
     return cut_outlet_open(&setup, &producer->outlet, err);
 }
 
@@ -64,6 +72,7 @@ cut_status cut_producer_open(const cut_plan *plan, const cut_fence *fence,
                              const cut_observer *observer, cut_producer **out, cut_error *err) {
     cut_producer *producer = *out = cut_alloc(1, sizeof *producer);
     producer->fence = fence;
+    producer->batch_bytes = FIRST_BATCH_BYTES;
     producer->connection =
         (cut_connection){&producer->uri, &plan->sink.clients, plan->folder, observer};
     CUT_EACH(id, plan->outputs) {
@@ -103,15 +112,45 @@ void cut_producer_encode(const cut_producer *producer, const cut_batch *rows, si
     cut_avro_add_record(out, &producer->headings, rows, row);
 }
 
-cut_status cut_producer_send(cut_producer *producer, cut_bytes key, cut_bytes value,
-                             cut_error *err) {
-    return cut_outlet_send(producer->outlet, CUT_PARTITION_OF_KEY, key, value, err);
+static bool goes_alone(const cut_producer *producer, const cut_message *message) {
+    return message->key.size + message->value.size + 1 >= producer->batch_bytes;
 }
 
-cut_status cut_producer_pause(cut_producer *producer, cut_error *err) {
-    return producer->fence ? cut_outlet_flush(producer->outlet, err) : CUT_OK;
+static cut_status send_message(cut_producer *producer, const cut_message *message, cut_error *err) {
+    return cut_outlet_send(producer->outlet, CUT_PARTITION_OF_KEY, message->key, message->value,
+                           err);
 }
 
-cut_status cut_producer_flush(cut_producer *producer, cut_error *err) {
-    return cut_outlet_flush(producer->outlet, err);
+/* A broker refuses a batch whole, and does not tell its limit. So batches shrink until they fit. */
+static cut_status deliver_together(cut_producer *producer, const cut_message *messages,
+                                   size_t count, cut_error *err) {
+    cut_status status = CUT_OK;
+    for (size_t i = 0; status == CUT_OK && i < count; i++) {
+        if (!goes_alone(producer, &messages[i])) status = send_message(producer, &messages[i], err);
+    }
+    if (status == CUT_OK) status = cut_outlet_flush(producer->outlet, err);
+    if (status == CUT_OK || !cut_outlet_sent_too_much(producer->outlet)) return status;
+    producer->batch_bytes = CUT_MAX(producer->batch_bytes / 4, 1);
+    status = open_outlet(producer, err);
+    return status == CUT_OK ? deliver_together(producer, messages, count, err) : status;
+}
+
+static cut_status deliver_alone(cut_producer *producer, cut_message *message, cut_error *err) {
+    cut_status status = send_message(producer, message, err);
+    if (status == CUT_OK) status = cut_outlet_flush(producer->outlet, err);
+    message->is_too_large = status != CUT_OK && cut_outlet_sent_too_much(producer->outlet);
+    return message->is_too_large ? open_outlet(producer, err) : status;
+}
+
+cut_status cut_producer_deliver(cut_producer *producer, cut_message *messages, size_t count,
+                                cut_error *err) {
+    cut_status status = deliver_together(producer, messages, count, err);
+    for (size_t i = 0; status == CUT_OK && i < count; i++) {
+        if (goes_alone(producer, &messages[i])) status = deliver_alone(producer, &messages[i], err);
+    }
+    return status;
+}
+
+cut_status cut_producer_find_ends(cut_producer *producer, cut_offsets *out, cut_error *err) {
+    return cut_outlet_find_ends(producer->outlet, out, err);
 }

@@ -18,12 +18,16 @@ const char *cut_producer_target(const cut_producer *producer);
 /* rows has the plan's outputs but for its labels. This one is for any thread. */
 void cut_producer_encode(const cut_producer *producer, const cut_batch *rows, size_t row,
                          cut_buffer *out);
-/* A value with NULL bytes is a tombstone. */
-cut_status cut_producer_send(cut_producer *producer, cut_bytes key, cut_bytes value,
-                             cut_error *err);
-/* Says that it may be a while until the next message, so that no transaction is left open. */
-cut_status cut_producer_pause(cut_producer *producer, cut_error *err);
-/* Returns once the brokers have acknowledged all that was sent. */
-cut_status cut_producer_flush(cut_producer *producer, cut_error *err);
+
+typedef struct {
+    cut_bytes key, value; /* A value with NULL bytes is a tombstone. */
+    bool is_too_large;    /* Set if the brokers would not take it. */
+} cut_message;
+
+/* Returns once the brokers have acknowledged each message, or found it too large. */
+cut_status cut_producer_deliver(cut_producer *producer, cut_message *messages, size_t count,
+                                cut_error *err);
+/* As cut_outlet_find_ends. */
+cut_status cut_producer_find_ends(cut_producer *producer, cut_offsets *out, cut_error *err);
 
 #endif

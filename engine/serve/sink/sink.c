@@ -2,7 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/timestamp.h"
-#include "engine/forget.h"
+#include "engine/serve/log.h"
 #include "engine/serve/sink/touched.h"
 #include "engine/serve/sink/updates.h"
 
@@ -10,37 +10,76 @@
 /* With nothing to send, the mark is still saved this often, lest a restart look too far back. */
 #define SAVE_EVERY_US (60 * CUT_SECOND_US)
 
+/* A shard's last owner may have sent rows for records that this one has yet to read. */
+#define TAKEOVER_US (30 * CUT_SECOND_US)
+
 typedef struct {
     cut_duty *duty;
     const cut_plan *plan;
     cut_producer *producer;
     cut_mark mark;
     int64_t saved_cut_us;
+    int64_t
+        stale_until_us; /* Up to this cut, the topic may have rows that the store does not list. */
     cut_agenda agenda;
     cut_store_view *earlier; /* The last round's view; NULL before the first. */
 } sink;
 
-static cut_status add_forgotten(const sink *self, const cut_notes *forgotten, cut_key_bag *entities,
-                                cut_error *err) {
+typedef struct {
+    const cut_plan *plan;
+    cut_key_bag *entities;
+    cut_outbox *outbox;
+    cut_arena arena;
+} key_listing;
+
+/* The key that has exactly this text, if the graph's kind of key can have it. */
+static bool parse_key(key_listing *at, cut_bytes text, cut_column *out) {
+    cut_arena_reset(&at->arena);
+    *out = cut_column_new(&at->arena, CUT_NO_COLUMN, at->entities->layout.key_type, 1);
+    cut_error ignored;
+    if (cut_plan_parse_key(at->plan, text, &at->arena, out->cells, &ignored) != CUT_OK)
+        return false;
+    return cut_bytes_equal(text, cut_sink_key_text(out->type, out->cells[0], &at->arena));
+}
+
+static cut_status delete_key(cut_outbox *outbox, cut_bytes text, cut_error *err) {
+    return cut_outbox_add(outbox, (cut_sent_row){.key = text}, (cut_bytes){0}, (cut_row_digest){0},
+                          err);
+}
+
+static cut_status add_listed_key(void *context, cut_bytes text, cut_error *err) {
+    key_listing *at = context;
+    cut_column key;
+    return parse_key(at, text, &key) ? cut_key_bag_add(at->entities, &key, NULL, 1, err)
+                                     : delete_key(at->outbox, text, err);
+}
+
+/* The store no longer lists a forgotten key. It may be back by now, and then its row follows. */
+static cut_status add_forgotten(key_listing *at, const cut_notes *forgotten, cut_error *err) {
     cut_status status = CUT_OK;
     CUT_EACH(note, *forgotten) {
-        cut_slice *key = NULL;
-        cut_error ignored; /* The graph may have another kind of key by now. */
-        if (status == CUT_OK &&
-            cut_forget_read_order(self->plan, note->bytes, &key, &ignored) == CUT_OK)
-            status =
-                cut_key_bag_add(entities, &(cut_column){.type = key->key_type, .cells = key->keys},
-                                NULL, key->key_count, err);
-        cut_slice_free(key);
+        cut_bytes text = {note->bytes.bytes, note->bytes.size - 1};
+        cut_column key;
+        if (status == CUT_OK) status = delete_key(at->outbox, text, err);
+        if (status == CUT_OK && parse_key(at, text, &key))
+            status = cut_key_bag_add(at->entities, &key, NULL, 1, err);
     }
-    return status;
+    return status == CUT_OK ? cut_outbox_flush(at->outbox, err) : status;
 }
 
 /* Leaves the entities in the parent's bag. Children come after their parents in a plan. */
 static cut_status find_touched(sink *self, const cut_search *search, cut_error *err) {
-    bool is_whole = cut_mark_reset_if_replaced(&self->mark, search->view) || !search->earlier ||
-                    !cut_agenda_reaches(search->agenda, search->cut_us);
     cut_status status = CUT_OK;
+    if (self->mark.kind == CUT_MARK_KNOWN && cut_has_timed_filters(self->plan))
+        status = cut_search_timed_filters(search, err);
+    /* One entity's filter cannot be computed, so all are evaluated, each for itself. */
+    bool takes_all = status == CUT_BAD_DATA;
+    if (takes_all) cut_mark_reset(&self->mark, self->plan);
+    if (!takes_all && status != CUT_OK) return status;
+    bool is_whole = cut_mark_reset_if_replaced(&self->mark, search->view) || !search->earlier ||
+                    !cut_agenda_reaches(search->agenda, search->cut_us) || takes_all ||
+                    self->mark.kind != CUT_MARK_KNOWN;
+    status = CUT_OK;
     if (is_whole) {
         cut_agenda_restart(search->agenda, search->cut_us, self->plan->sink.every_us,
                            cut_store_limits(search->view));
@@ -64,20 +103,27 @@ static cut_status send_touched(sink *self, cut_updates *updates, const cut_notes
     const cut_limits *limits = cut_store_limits(updates->view);
     size_t count = self->plan->nodes.count;
     cut_spill *spill = cut_spill_new(limits->lookup_bytes);
-    cut_search search = {updates->view,    updates->earlier, &self->mark,
-                         updates->cut_us,  &self->agenda,    cut_alloc(count, sizeof(cut_key_bag)),
+    cut_search search = {updates->view,    self->earlier ? self->earlier->store : NULL,
+                         &self->mark,      updates->cut_us,
+                         &self->agenda,    cut_alloc(count, sizeof(cut_key_bag)),
                          updates->observer};
     CUT_EACH(node, self->plan->nodes)
         search.bags[(*node)->index] = cut_key_bag_empty(
             cut_plan_type(self->plan, cut_node_stored_key(*node)->id), spill, limits);
-    cut_status status = find_touched(self, &search, err);
-    if (status == CUT_OK) status = add_forgotten(self, forgotten, search.bags, err);
+    key_listing listing = {self->plan, search.bags, updates->outbox, {0}};
+    cut_status status = add_forgotten(&listing, forgotten, err);
+    if (status == CUT_OK) status = find_touched(self, &search, err);
+    /* After a rebuild, the store's rows no longer name every key that the topic has. */
+    if (status == CUT_OK && self->mark.kind == CUT_MARK_UNKNOWN)
+        status = cut_sent_rows_visit(updates->outbox->writer, add_listed_key, &listing, err);
     if (status == CUT_OK)
-        status = cut_key_bag_drain(search.bags, limits->sort_bytes, cut_updates_send, updates, err);
+        status =
+            cut_key_bag_drain(search.bags, limits->sort_bytes / 4, cut_updates_send, updates, err);
+    cut_arena_free(&listing.arena);
     for (size_t i = 0; i < count; i++) cut_key_bag_clear(&search.bags[i]);
     free(search.bags);
     cut_spill_free(spill);
-    return status == CUT_OK ? cut_producer_flush(self->producer, err) : status;
+    return status == CUT_OK ? cut_outbox_flush(updates->outbox, err) : status;
 }
 
 static cut_status save_mark(sink *self, const cut_store *view, cut_error *err) {
@@ -90,26 +136,71 @@ static cut_status save_mark(sink *self, const cut_store *view, cut_error *err) {
     return status;
 }
 
+/* Offsets only rise, unless the topic was made again. A new partition moves the keys too. */
+static bool has_lost_messages(const cut_offsets *before, const cut_offsets *now) {
+    bool has_lost = before->count != now->count;
+    for (size_t i = 0; !has_lost && i < now->count; i++)
+        has_lost = now->items[i] < before->items[i];
+    return has_lost;
+}
+
+/* Rows that were sent after the saved mark are among those that the first round finds touched,
+ * unless a filter let them in for a while. */
+static void doubt_the_list(sink *self, int64_t cut_us) {
+    self->stale_until_us = cut_us + (((cut_sink_duty *)self->duty)->fence ? TAKEOVER_US : 0);
+    if (cut_has_timed_filters(self->plan)) cut_mark_reset(&self->mark, self->plan);
+}
+
+/* Sets the topic against the mark, and saves the mark if that is no longer true. */
+static cut_status look_at_topic(sink *self, const cut_store *view, int64_t cut_us, cut_error *err) {
+    cut_mark *mark = &self->mark;
+    cut_offsets ends = {0};
+    cut_status status = cut_producer_find_ends(self->producer, &ends, err);
+    if (status != CUT_OK) {
+        free(ends.items);
+        return status;
+    }
+    bool is_lost = mark->kind == CUT_MARK_KNOWN && has_lost_messages(&mark->ends, &ends);
+    if (is_lost) {
+        cut_log(CUT_LOG_WARNING, "sink_refilling", NULL,
+                "the topic has lost messages, or has other partitions, so every row is sent again");
+        mark->kind = CUT_MARK_UNKNOWN;
+        cut_mark_reset(mark, self->plan);
+    }
+    if (!self->earlier && (mark->kind == CUT_MARK_UNKNOWN ||
+                           (mark->kind == CUT_MARK_KNOWN && has_lost_messages(&ends, &mark->ends))))
+        doubt_the_list(self, cut_us);
+    free(mark->ends.items);
+    mark->ends = ends;
+    /* From its first message on, the topic is no longer empty. */
+    return is_lost || mark->kind == CUT_MARK_NOTHING_SENT ? save_mark(self, view, err) : CUT_OK;
+}
+
 static cut_status run_round(sink *self, const cut_store *view, int64_t cut_us,
                             const cut_notes *forgotten, cut_error *err) {
     cut_desk *desk = self->duty->desk;
+    cut_status status = look_at_topic(self, view, cut_us, err);
+    cut_outbox outbox = {.writer = desk->writer,
+                         .producer = self->producer,
+                         .most_bytes = cut_store_limits(view)->sort_bytes};
     cut_updates updates = {.view = view,
                            .cut_us = cut_us,
-                           .earlier = self->earlier ? self->earlier->store : NULL,
-                           .earlier_cut_us = self->mark.cut_us,
-                           .is_topic_empty = self->mark.kind == CUT_MARK_NOTHING_SENT,
-                           .producer = self->producer,
+                           .is_list_stale = self->mark.kind == CUT_MARK_UNKNOWN ||
+                                            cut_us <= self->stale_until_us,
+                           .outbox = &outbox,
                            .observer = &self->duty->observer};
-    /* From its first message on, the topic is no longer empty. */
-    cut_status status = updates.is_topic_empty ? save_mark(self, view, err) : CUT_OK;
     if (status == CUT_OK) status = send_touched(self, &updates, forgotten, err);
+    cut_outbox_free(&outbox);
+    desk->board->sink_rows += outbox.sent;
+    desk->board->sink_skipped += outbox.skipped;
+    if (status == CUT_OK && outbox.sent > 0)
+        status = cut_producer_find_ends(self->producer, &self->mark.ends, err);
     if (status != CUT_OK) return status;
     bool has_moved = cut_mark_advance(&self->mark, view, cut_us);
-    if (has_moved || updates.sent > 0 || cut_us - SAVE_EVERY_US >= self->saved_cut_us)
+    if (has_moved || outbox.sent > 0 || cut_us - SAVE_EVERY_US >= self->saved_cut_us)
         status = save_mark(self, view, err);
     if (status == CUT_OK)
         status = cut_writer_erase_notes(desk->writer, CUT_NOTE_FORGOTTEN, forgotten, err);
-    desk->board->sink_rows += updates.sent;
     desk->board->sink_cut_us = cut_us;
     return status;
 }
@@ -150,6 +241,7 @@ static cut_status attempt(cut_duty *duty, cut_error *err) {
     cut_status status = cut_producer_open(self.plan, ((cut_sink_duty *)duty)->fence,
                                           &duty->observer, &self.producer, err);
     if (status == CUT_OK) status = load_mark_when_ready(&self, err);
+    if (status == CUT_OK) status = cut_sent_rows_prepare(duty->desk->writer, err);
     while (status == CUT_OK && !duty->thread.must_stop) {
         int64_t now_us = cut_now_us();
         /* The clock may be set back, but the topic's cuts never are. */
@@ -163,7 +255,7 @@ static cut_status attempt(cut_duty *duty, cut_error *err) {
     }
     cut_view_release(self.earlier);
     cut_agenda_free(&self.agenda);
-    cut_arena_free(&self.mark.arena);
+    cut_mark_free(&self.mark);
     cut_producer_free(self.producer);
     return status;
 }

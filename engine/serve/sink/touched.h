@@ -1,6 +1,7 @@
 /* engine/serve/sink/touched.h: finds the entities whose row may have changed since a mark. First it
  * finds, in each node, the keys that have a new row, or one that has crossed the edge of a window
- * (own_keys.c). Then it follows those keys up the edges to the parent (lift.c). */
+ * (own_keys.c). Then it follows those keys up the edges to the parent (lift.c). Filters that read
+ * the cut have no such edges, and are evaluated instead (timed_filters.c). */
 #ifndef CUT_ENGINE_SERVE_SINK_TOUCHED_H
 #define CUT_ENGINE_SERVE_SINK_TOUCHED_H
 
@@ -23,5 +24,11 @@ cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, b
                                cut_error *err);
 /* Empties a node's bag into that of the node above. */
 cut_status cut_search_lift(const cut_search *search, const cut_node *node, cut_error *err);
+
+/* Whether a filter may take an entity in or out as the cut moves, though no row crosses an edge. */
+bool cut_has_timed_filters(const cut_plan *plan);
+/* Puts those that did so since the mark in the parent's bag. It evaluates every entity's filters.
+ */
+cut_status cut_search_timed_filters(const cut_search *search, cut_error *err);
 
 #endif

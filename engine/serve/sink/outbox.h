@@ -1,0 +1,30 @@
+/* engine/serve/sink/outbox.h: sends rows and tombstones in batches, and keeps the store's list of
+ * what the topic has in step with them. It belongs to one thread. */
+#ifndef CUT_ENGINE_SERVE_SINK_OUTBOX_H
+#define CUT_ENGINE_SERVE_SINK_OUTBOX_H
+
+#include "engine/serve/sink/producer.h"
+#include "state/sent_rows.h"
+
+/* Set the first three, and zero the rest. */
+typedef struct {
+    cut_writer *writer;
+    cut_producer *producer;
+    size_t most_bytes;
+    int64_t sent, skipped; /* Counts of messages, and of rows that could not be sent. */
+    CUT_LIST(cut_message) messages;
+    CUT_LIST(cut_sent_row) before, after; /* For each message. */
+    cut_arena arena;
+} cut_outbox;
+
+/* Copies a message for a key that `listed` describes now. A value with NULL bytes is a tombstone.
+ */
+cut_status cut_outbox_add(cut_outbox *outbox, cut_sent_row listed, cut_bytes value,
+                          cut_row_digest digest, cut_error *err);
+/* Logs and counts a row that cannot be sent. The topic keeps the key's last one. */
+void cut_outbox_skip(cut_outbox *outbox, cut_bytes key, const char *reason);
+/* Returns once the brokers have all that was added, and the store says so. */
+cut_status cut_outbox_flush(cut_outbox *outbox, cut_error *err);
+void cut_outbox_free(cut_outbox *outbox);
+
+#endif

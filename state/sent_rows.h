@@ -1,0 +1,31 @@
+/* state/sent_rows.h: what a sink's topic holds: a digest of the last row sent for each key that has
+ * one. All of these are for any thread. */
+#ifndef CUT_STATE_SENT_ROWS_H
+#define CUT_STATE_SENT_ROWS_H
+
+#include "state/writer.h"
+
+/* Zeroed, it says that the topic may have any row for the key. */
+typedef struct {
+    uint64_t low, high;
+} cut_row_digest;
+
+typedef struct {
+    cut_bytes key; /* Its text. */
+    bool is_there;
+    cut_row_digest digest;
+} cut_sent_row;
+
+/* Before any of the others. */
+cut_status cut_sent_rows_prepare(cut_writer *writer, cut_error *err);
+/* Fills in a row whose key is set. */
+cut_status cut_sent_rows_find(cut_writer *writer, cut_sent_row *row, cut_error *err);
+/* They are durable on return. */
+cut_status cut_sent_rows_save(cut_writer *writer, const cut_sent_row *rows, size_t count,
+                              cut_error *err);
+/* Visits each key that was there when it began, lending its text for the call. */
+typedef cut_status (*cut_sent_key_visitor)(void *context, cut_bytes key, cut_error *err);
+cut_status cut_sent_rows_visit(cut_writer *writer, cut_sent_key_visitor visit, void *context,
+                               cut_error *err);
+
+#endif
