@@ -18,6 +18,8 @@ from tools.certificate import make_certificate
 
 JARS = Path(__file__).resolve().parent.parent / ".cache" / "kafka"
 USER, PASSWORD = "reader", "reader-secret"
+# Java's second compiler costs a short-lived program more than it saves.
+QUICK_JAVA = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
 SETTINGS = """\
 process.roles=broker,controller
@@ -60,9 +62,11 @@ def free_ports(count: int) -> list[int]:
 class Broker:
     """`address` is plain. `secure_address` takes SASL over TLS, signed by `certificate`."""
 
-    def __init__(self, port: int | None = None, *, is_timed: bool = False) -> None:
-        # Java's second compiler costs a short-lived broker more than it saves.
-        self._tuning = [] if is_timed else ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+    def __init__(
+        self, port: int | None = None, *, is_timed: bool = False, settings: str = ""
+    ) -> None:
+        self._more_settings = settings
+        self._tuning = [] if is_timed else QUICK_JAVA
         plain, secure, self._controller = free_ports(3)
         self.address = f"127.0.0.1:{port or plain}"
         self.secure_address = f"127.0.0.1:{secure}"
@@ -70,6 +74,7 @@ class Broker:
     def __enter__(self) -> "Broker":
         self._temporary = tempfile.TemporaryDirectory(prefix="cutline-kafka-")
         folder = Path(self._temporary.name)
+        self.data = folder / "data"
         self.certificate, _ = make_certificate(folder)
         settings = folder / "server.properties"
         settings.write_text(
@@ -81,6 +86,7 @@ class Broker:
                 user=USER,
                 password=PASSWORD,
             )
+            + self._more_settings
         )
         java = [
             "java",
@@ -88,7 +94,7 @@ class Broker:
             *self._tuning,
             "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
             "-cp",
-            f"{JARS}/*",
+            f"{JARS}/*:{JARS}/classes",
         ]
         storage = ["kafka.tools.StorageTool", "format", "-t", "Y3V0bGluZS1rYWZrYS0wMQ"]
         subprocess.run([*java, *storage, "-c", settings], check=True, stdout=subprocess.DEVNULL)

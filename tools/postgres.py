@@ -21,6 +21,7 @@ SETTINGS = (
     "fsync=off",
     "autovacuum=off",
     "jit=off",
+    "wal_level=logical",
 )
 
 

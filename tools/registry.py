@@ -1,4 +1,5 @@
-"""A stand-in for the Confluent Schema Registry: the part of its REST API that clients use."""
+"""A stand-in for a schema registry, for what the real one in apicurio.py cannot be made to do:
+fail, lag, restart, ask for a password, and keep Confluent's contexts."""
 
 import base64
 import json

@@ -10,8 +10,12 @@ static const cut_setting directory_settings[] = {{"cleanup.policy", "compact", 0
 static const cut_setting relay_settings[] = {
     {"cleanup.policy", "delete", 0}, {"max.message.bytes", CUT_LARGEST_PARCEL_BYTES, 0}, {0}};
 
+/* Managed clusters allow no more. Only a record of several MiB makes a message that needs it. */
+static const cut_setting small_relay_settings[] = {
+    {"cleanup.policy", "delete", 0}, {"max.message.bytes", "8388608", 0}, {0}};
+
 static cut_status read_outcome(const cut_group *group, const char *name, rd_kafka_event_t *event,
-                               cut_error *err) {
+                               bool *refuses_settings, cut_error *err) {
     const char *problem = !event                        ? "no broker answers"
                           : rd_kafka_event_error(event) ? rd_kafka_event_error_string(event)
                                                         : NULL;
@@ -22,8 +26,13 @@ static cut_status read_outcome(const cut_group *group, const char *name, rd_kafk
                                                       &count);
     rd_kafka_resp_err_t code =
         count > 0 ? rd_kafka_topic_result_error(results[0]) : RD_KAFKA_RESP_ERR_NO_ERROR;
+    *refuses_settings =
+        code == RD_KAFKA_RESP_ERR_POLICY_VIOLATION || code == RD_KAFKA_RESP_ERR_INVALID_CONFIG;
     /* Another worker may have made it just now. */
-    if (code && code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) problem = rd_kafka_err2str(code);
+    if (code && code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
+        const char *reason = rd_kafka_topic_result_error_string(results[0]);
+        problem = reason ? reason : rd_kafka_err2str(code);
+    }
     return problem
                ? CUT_FAIL(err, CUT_IO,
                           "cannot make the topic %s: %s; allow that, or make it with %u partitions",
@@ -37,16 +46,19 @@ static cut_status create(const cut_group *group, rd_kafka_t *consumer, const cha
     rd_kafka_NewTopic_t *topic =
         rd_kafka_NewTopic_new(name, (int)group->shards, BROKERS_CHOICE, problem, sizeof problem);
     CUT_ASSERT(topic);
-    for (; settings->name; settings++)
-        rd_kafka_NewTopic_set_config(topic, settings->name, settings->value);
+    for (const cut_setting *setting = settings; setting->name; setting++)
+        rd_kafka_NewTopic_set_config(topic, setting->name, setting->value);
     rd_kafka_queue_t *answers = rd_kafka_queue_new(consumer);
     rd_kafka_CreateTopics(consumer, &topic, 1, NULL, answers);
     rd_kafka_event_t *event = rd_kafka_queue_poll(answers, 2 * WAIT_MS);
-    cut_status status = read_outcome(group, name, event, err);
+    bool refuses_settings = false;
+    cut_status status = read_outcome(group, name, event, &refuses_settings, err);
     rd_kafka_event_destroy(event);
     rd_kafka_queue_destroy(answers);
     rd_kafka_NewTopic_destroy(topic);
-    return status;
+    return refuses_settings && settings == relay_settings
+               ? create(group, consumer, name, small_relay_settings, err)
+               : status;
 }
 
 static cut_status make_topic(const cut_group *group, rd_kafka_t *consumer, const char *name,

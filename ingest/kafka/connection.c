@@ -41,6 +41,8 @@ cut_status cut_connection_configure(const cut_connection *connection, const cut_
     cut_status status = set(conf, "client.id", "cutline", err);
     /* A broker would make a topic that deletes its messages after a week. */
     if (status == CUT_OK) status = set(conf, "allow.auto.create.topics", "false", err);
+    /* Brokers send their files as they are, so only the reader can notice damage. */
+    if (status == CUT_OK) status = set(conf, "check.crcs", "true", err);
     cut_arena arena = {0};
     if (status == CUT_OK) status = apply_settings(connection, conf, &arena, err);
     cut_arena_free(&arena);

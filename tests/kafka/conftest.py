@@ -7,6 +7,7 @@ from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 
+from tools.apicurio import Apicurio
 from tools.broker import Broker
 from tools.registry import Registry
 from tools.workers import Workers
@@ -18,10 +19,24 @@ def broker():
         yield running
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def registry():
+    with Apicurio() as running:
+        yield running
+
+
+@pytest.fixture
+def faulty_registry():
     with Registry() as running:
         yield running
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process runs all the tests that need the registry, so that it starts once."""
+    for item in items:
+        if "registry" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("registry"))
 
 
 class Topic:

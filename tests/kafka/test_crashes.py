@@ -223,20 +223,22 @@ def check_snapshot(path, records):
 
 
 def test_the_store_the_sink_and_the_snapshots_end_up_as_the_oracle_s(
-    project, broker, registry, new_topic
+    project, broker, faulty_registry, new_topic
 ):
     topics = {name: new_topic(PARTITIONS) for name in [*FIELDS, "features"]}
-    shop = Shop(topics, registry)
+    shop = Shop(topics, faulty_registry)
     sources = {name: topic.source for name, topic in topics.items()}
-    project.graph(GRAPH.format(registry=registry.url, first_cut=iso(shop.start + DAY), **sources))
+    project.graph(
+        GRAPH.format(registry=faulty_registry.url, first_cut=iso(shop.start + DAY), **sources)
+    )
     load = threading.Thread(target=shop.run, daemon=True)
     load.start()
-    manifests = kill_again_and_again(project, shop, broker, registry)
+    manifests = kill_again_and_again(project, shop, broker, faulty_registry)
     load.join()
     assert len(manifests) > 10
 
     service = project.serve()
-    deserialize = AvroDeserializer(SchemaRegistryClient({"url": registry.url}))
+    deserialize = AvroDeserializer(SchemaRegistryClient({"url": faulty_registry.url}))
     wanted = oracle(shop.records, time.time())
     eventually(lambda: topics["features"].last_rows(deserialize) == wanted)
     eventually(lambda: len(list(project.folder.glob("out/*/2*"))) == 19 + 17)

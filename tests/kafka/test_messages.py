@@ -23,6 +23,7 @@ from tools.service import eventually
 EVENT = record_of(k="int", s="string")
 COUNT = ["count(*) as n"]
 DAY_MS = 86400000
+DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 
 
 def test_old_and_new_schemas_share_a_topic(project, topic, registry):
@@ -57,24 +58,32 @@ def test_a_schema_may_refer_to_another_subject(project, topic, registry):
     assert project.snapshot() == {1: ["Oslo"]}
 
 
-def test_a_subject_in_a_context_has_that_contexts_ids_and_references(project, topic, registry):
+def test_a_subject_in_a_context_has_that_contexts_ids_and_references(
+    project, topic, faulty_registry
+):
     def register(context, place):
-        registry.register(f"{context}place", {"schema": json.dumps(record_of("place", **place))})
+        faulty_registry.register(
+            f"{context}place", {"schema": json.dumps(record_of("place", **place))}
+        )
         references = [{"name": "place", "subject": "place", "version": 1}]
         schema = json.dumps(record_of(id="int", home="place"))
-        return registry.register(f"{context}homes", {"schema": schema, "references": references})
+        return faulty_registry.register(
+            f"{context}homes", {"schema": schema, "references": references}
+        )
 
     assert register("", {"y": "int", "x": "int"}) == 2
     assert register(":.linked:", {"x": "int", "y": "int"}) == 2
     topic.send(b"\0\0\0\0\2" + bytes([2 * 1, 2 * 10, 2 * 20]))
-    source = f"{topic.source}?registry={registry.url}&subject=:.linked:homes"
+    source = f"{topic.source}?registry={faulty_registry.url}&subject=:.linked:homes"
     project.graph(table_graph(source, {"x": {"type": "int", "path": "home.x"}}))
     assert project.snapshot() == {1: [10]}
 
 
 def test_keys_and_values_with_a_json_schema_are_read_as_json(project, topic, registry):
     client = SchemaRegistryClient({"url": registry.url})
-    serialize = JSONSerializer(json.dumps({"title": "any", "type": "object"}), client)
+    serialize = JSONSerializer(
+        json.dumps({"$schema": DRAFT_7, "title": "any", "type": "object"}), client
+    )
     topic.send(
         serialize({"x": 5}, SerializationContext(topic.name, MessageField.VALUE)),
         key=serialize({"id": 7}, SerializationContext(topic.name, MessageField.KEY)),
@@ -96,19 +105,19 @@ def test_a_long_key_that_looks_framed_is_told_of_key_format(project, topic, regi
     assert ["key_format" in row["reason"] for row in project.rows("rejects")] == [True] * 30
 
 
-def test_a_registry_that_is_behind_costs_no_record_for_long(project, topic, registry):
-    first = topic.serializer(registry, EVENT)({"k": 1, "s": ""})
+def test_a_registry_that_is_behind_costs_no_record_for_long(project, topic, faulty_registry):
+    first = topic.serializer(faulty_registry, EVENT)({"k": 1, "s": ""})
     topic.send(first)
-    registry.stale_left = 2
-    project.graph(events_graph(f"{topic.source}?registry={registry.url}", {}, COUNT))
+    faulty_registry.stale_left = 2
+    project.graph(events_graph(f"{topic.source}?registry={faulty_registry.url}", {}, COUNT))
     service = project.serve()
     assert service.features(1)["e_n"] == 1
 
-    second = topic.serializer(registry, record_of(k="long"))({"k": 1})
-    registry.stale_left = 10**6
+    second = topic.serializer(faulty_registry, record_of(k="long"))({"k": 1})
+    faulty_registry.stale_left = 10**6
     topic.send(second)
     eventually(lambda: project.rows("rejects"))
-    registry.stale_left = 0
+    faulty_registry.stale_left = 0
     eventually(lambda: topic.send(second) or service.features(1)["e_n"] > 1, 20)
 
 
@@ -142,22 +151,22 @@ def test_on_error_fail_names_the_offset(project, topic):
     assert f"{topic.name}[0]@1" in message and "seven" in message
 
 
-def test_a_failing_registry_is_waited_for(project, topic, registry):
-    topic.send(topic.serializer(registry, EVENT)({"k": 1, "s": ""}))
-    registry.failures_left = 4
-    project.graph(events_graph(f"{topic.source}?registry={registry.url}", {}, COUNT))
+def test_a_failing_registry_is_waited_for(project, topic, faulty_registry):
+    topic.send(topic.serializer(faulty_registry, EVENT)({"k": 1, "s": ""}))
+    faulty_registry.failures_left = 4
+    project.graph(events_graph(f"{topic.source}?registry={faulty_registry.url}", {}, COUNT))
     assert "HTTP 503" in project.run("ingest").stderr
     assert project.snapshot() == {1: [1]}
     assert project.rows("rejects") == []
 
 
-def test_a_registry_that_is_down_is_waited_for(project, topic, registry):
-    topic.send(topic.serializer(registry, EVENT)({"k": 1, "s": ""}))
-    project.graph(events_graph(f"{topic.source}?registry={registry.url}", {}, COUNT))
-    registry.stop()
+def test_a_registry_that_is_down_is_waited_for(project, topic, faulty_registry):
+    topic.send(topic.serializer(faulty_registry, EVENT)({"k": 1, "s": ""}))
+    project.graph(events_graph(f"{topic.source}?registry={faulty_registry.url}", {}, COUNT))
+    faulty_registry.stop()
     ingest = project.start("ingest", stderr=subprocess.PIPE, text=True)
     warning = ingest.stderr.readline()
-    registry.start()
+    faulty_registry.start()
     ingest.communicate(timeout=60)
     assert "registry" in warning and ingest.returncode == 0
     assert project.rows("get", 1)[0]["e_n"] == 1
@@ -198,8 +207,8 @@ def test_a_registry_behind_tls_and_a_password(project, topic):
 def test_a_misspelled_column_lists_the_schemas_fields(project, topic, registry):
     topic.send(topic.serializer(registry, EVENT)({"k": 1, "s": ""}))
     project.graph(events_graph(f"{topic.source}?registry={registry.url}", {"z": "string"}, COUNT))
-    warning = project.run("ingest").stderr
-    assert '"z"' in warning and '"k", "s"' in warning
+    message = project.refusal("ingest")
+    assert '"z"' in message and '"k", "s"' in message
 
 
 def test_one_key_is_one_entity_however_it_arrives(project, new_topic):

@@ -135,10 +135,17 @@ def test_a_rebuild_is_refused_once_retention_has_taken_its_start(project, broker
 
 
 def test_a_message_is_retried_from_the_store_once_its_schema_is_there(
-    project, broker, topic, registry
+    project, broker, topic, faulty_registry
 ):
     columns = {"at": {"type": "timestamp", "path": "$timestamp"}}
-    project.graph(events_graph(f"{topic.source}?registry={registry.url}", columns, "max(at) as at"))
+    project.graph(
+        events_graph(
+            f"{topic.source}?registry={faulty_registry.url}",
+            columns,
+            "max(at) as at",
+            date_key="at",
+        )
+    )
     topic.send(b"\0\0\0\0\1\x02", timestamp=86400000, key="1")
     topic.send(b"bad", key="1")
     topic.send(b"bad", key="2")
@@ -146,13 +153,13 @@ def test_a_message_is_retried_from_the_store_once_its_schema_is_there(
     for done in broker.admin.delete_records([TopicPartition(topic.name, 0, 3)]).values():
         done.result()
     schema = {"type": "record", "name": "r", "fields": [{"name": "k", "type": "long"}]}
-    registry.register("other", {"schema": json.dumps(schema)})
+    faulty_registry.register("other", {"schema": json.dumps(schema)})
     assert project.serve("--retry-rejects").features(1)["e_at"] == "1970-01-02T00:00:00Z"
     assert "quarantine: erased 1, and kept 1" in project.run("forget", 1).stdout
     assert [reject["key"] for reject in project.rows("rejects")] == ["2"]
 
 
-def test_no_secret_reaches_the_log_or_the_status(project, broker, topic, registry):
+def test_no_secret_reaches_the_log_or_the_status(project, broker, topic, faulty_registry):
     project.variables = {"PASSWORD": PASSWORD + "-wrong"}
     kafka = {
         "security.protocol": "SASL_SSL",
@@ -164,9 +171,9 @@ def test_no_secret_reaches_the_log_or_the_status(project, broker, topic, registr
     graph = events_graph(
         f"kafka://{broker.secure_address}/{topic.name}", {}, ["count(*) as n"], kafka=kafka
     )
-    url = registry.url.replace("//", "//me:${PASSWORD}@")
+    url = faulty_registry.url.replace("//", "//me:${PASSWORD}@")
     project.graph({**graph, "sink": {"to": topic.source, "registry": {"url": url}}})
-    registry.failures_left = 1000
+    faulty_registry.failures_left = 1000
     service = project.serve(until="source_stalled")
     service.wait_for("sink_stalled")
     eventually(lambda: "uthentication" in service.node("events")["trouble"])
