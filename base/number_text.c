@@ -139,8 +139,7 @@ bool cut_int_parse(const char *text, size_t size, int64_t *out) {
     return true;
 }
 
-bool cut_int_text_is_rounded(const char *text, size_t size, int64_t value) {
-    if (value > -CUT_EXACT_FLOAT_LIMIT && value < CUT_EXACT_FLOAT_LIMIT) return false;
+bool cut_number_is_written_as_float(const char *text, size_t size) {
     return memchr(text, '.', size) || memchr(text, 'e', size) || memchr(text, 'E', size);
 }
 

@@ -22,9 +22,13 @@ size_t cut_float_format(double value, char *out);
 /* Each takes the whole text or returns false. */
 /* Also takes a fraction or exponent when the value is exactly whole: 3.0, 4.0128e+10. */
 bool cut_int_parse(const char *text, size_t size, int64_t *out);
+bool cut_number_is_written_as_float(const char *text, size_t size); /* As 3.0 and 3e2 are. */
 /* Whether an int, which was parsed from the text, is written as a float of 2^53 or more. Such a
  * float stands for several ints, so its last digits are made up. */
-bool cut_int_text_is_rounded(const char *text, size_t size, int64_t value);
+static inline bool cut_int_text_is_rounded(const char *text, size_t size, int64_t value) {
+    return (value <= -CUT_EXACT_FLOAT_LIMIT || value >= CUT_EXACT_FLOAT_LIMIT) &&
+           cut_number_is_written_as_float(text, size);
+}
 bool cut_float_parse(const char *text, size_t size, double *out); /* May give NaN. */
 /* true, t, yes, y and 1, or their opposites, in any case. */
 bool cut_bool_parse(const char *text, size_t size, bool *out);

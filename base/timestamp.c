@@ -139,7 +139,9 @@ static bool read_offset(scanner *text, int64_t *time_us) {
     return hours < 24 && minutes < 60;
 }
 
-bool cut_timestamp_parse(const char *text, size_t size, cut_zone *zone, int64_t *out_us) {
+/* Most records have such a time, so it is worth having all of its steps inline. */
+__attribute__((flatten)) bool cut_timestamp_parse(const char *text, size_t size, cut_zone *zone,
+                                                  int64_t *out_us) {
     scanner rest = {text, text + size};
     if (!read_date(&rest, out_us)) return false;
     bool has_clock = skip(&rest, 'T') || skip(&rest, ' ') || skip(&rest, 't');

@@ -55,11 +55,16 @@ static bool spells_null(cut_bytes text) {
     return cut_bytes_equal(text, cut_bytes_of_text("\\N"));
 }
 
-bool cut_is_listed_null(const cut_records *records, cut_bytes text) {
+static __attribute__((noinline)) bool is_among_null_values(const cut_records *records,
+                                                           cut_bytes text) {
     CUT_EACH(word, records->node->source.null_values) {
         if (cut_bytes_equal(text, cut_bytes_of_text(*word))) return true;
     }
     return false;
+}
+
+bool cut_is_listed_null(const cut_records *records, cut_bytes text) {
+    return records->node->source.null_values.count > 0 && is_among_null_values(records, text);
 }
 
 static bool parse_plain(cut_type type, cut_bytes text, cut_cell *out) {
@@ -177,13 +182,6 @@ static bool is_word(cut_bytes text, const char *word) {
     return cut_bytes_equal(text, cut_bytes_of_text(word));
 }
 
-static bool has_fraction_or_exponent(cut_bytes number) {
-    for (size_t i = 0; i < number.size; i++) {
-        if (number.bytes[i] == '.' || number.bytes[i] == 'e' || number.bytes[i] == 'E') return true;
-    }
-    return false;
-}
-
 static void refuse_bare_word(cut_records *records, size_t field, cut_bytes text) {
     cut_records_fault(records, "column %s: %s is not JSON; a string needs quotes",
                       records->fields[field].name, cut_quote(text).text);
@@ -200,7 +198,8 @@ void cut_put_json_word(cut_records *records, size_t field, cut_bytes text) {
     } else if (!cut_float_parse(text.bytes, text.size, &number)) {
         is_string || spells_null(text) ? refuse_bare_word(records, field, text)
                                        : cut_put_text(records, field, text);
-    } else if (is_string_key(records, field) && has_fraction_or_exponent(text)) {
+    } else if (is_string_key(records, field) &&
+               cut_number_is_written_as_float(text.bytes, text.size)) {
         put_float_as_whole(records, field, number, 0x1p53, text);
     } else {
         cut_put_text(records, field, text);
