@@ -25,6 +25,8 @@ struct cut_survey {
     cut_arena *arena;
     CUT_LIST(cut_surveyed_field *) fields; /* It stops at one more than the most. */
     bool is_csv;
+    bool has_no_header;  /* Its headings are made up. */
+    bool has_semicolons; /* They part a CSV file's fields, so its decimal mark may be either. */
     bool has_short_rows; /* Some row of a CSV file has fewer fields than its header. */
     cut_surveyed_field root;
     const cut_avro_type *last_type;

@@ -85,6 +85,7 @@ static void decode(cut_file_reader *reader) {
         return;
     }
     if (survey) {
+        survey->has_semicolons = cut_csv_delimiter(self->csv) == ';';
         survey->has_short_rows |= self->row.count < self->width;
         return;
     }
@@ -119,6 +120,7 @@ static void free_reader(cut_file_reader *reader) {
 
 static cut_status survey_header(csv_reader *self, cut_survey *survey, cut_error *err) {
     if (self->records->text.has_no_header) {
+        survey->has_no_header = true;
         self->width = cut_csv_guess_width(self->csv);
         for (size_t i = 1; i <= self->width; i++)
             cut_survey_add_heading(
