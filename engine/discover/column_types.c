@@ -1,4 +1,5 @@
 /* engine/discover/column_types.c: each column gets the narrowest type that reads all its values. */
+#include "engine/discover/fields.h"
 #include "engine/discover/profile.h"
 #include "engine/discover/words.h"
 
@@ -14,12 +15,18 @@ static bool has_comma_numbers(const cut_profile *profile) {
            profile->comma_numbers + profile->numbers == profile->values;
 }
 
+static bool has_grouped_numbers(const cut_profile *profile) {
+    return profile->grouped_numbers > 0 &&
+           profile->grouped_numbers + profile->numbers == profile->values;
+}
+
 /* The setting holds for a whole source, so no column may speak against it. */
 static bool shows_decimal_comma(const cut_found_table *table, const cut_profile *profiles) {
     bool is_shown = false;
     for (const cut_profile *profile = profiles; profile < profiles + table->columns.count;
          profile++) {
         if (profile->with_point > 0 && profile->numbers == profile->values) return false;
+        if (has_grouped_numbers(profile)) return false;
         is_shown |= has_comma_numbers(profile) && profile->comma_numbers > profile->thousands;
     }
     return is_shown && table->is_csv;
@@ -35,6 +42,12 @@ static void choose_number(const cut_found_table *table, cut_found_column *column
         column->type = CUT_STRING;
         CUT_DOUBT(arena, column->remarks,
                   "is read as text, since it has points and its source says decimal=comma");
+    } else if (table->has_unclear_points && profile->with_point > 0) {
+        column->type = CUT_STRING;
+        CUT_DOUBT(
+            arena, column->remarks,
+            "is read as text, since its points may mark decimals or thousands; make it a "
+            "float, and add ?decimal=point to the source for decimals, or else ?decimal=comma");
     } else if (column->is_whole &&
                (profile->with_point == 0 || cut_name_is_identifier(column->name))) {
         column->type = CUT_INT;
@@ -44,7 +57,7 @@ static void choose_number(const cut_found_table *table, cut_found_column *column
 }
 
 static void doubt_text(cut_found_column *column, const cut_profile *profile, cut_arena *arena) {
-    size_t dressed = profile->comma_numbers + profile->marked_numbers;
+    size_t dressed = profile->comma_numbers + profile->grouped_numbers + profile->marked_numbers;
     if (cut_name_is_identifier(column->name) && profile->numbers * 10 < profile->values * 9) return;
     if (has_comma_numbers(profile)) {
         CUT_DOUBT(
@@ -75,6 +88,7 @@ static void choose_type(cut_found_table *table, cut_found_column *column,
                         const cut_profile *profile, cut_arena *arena) {
     if (!column->has_schema) column->type = CUT_STRING;
     if (profile->values == 0) {
+        column->is_optional |= !table->is_csv;
         if (!column->has_schema && table->rows > 0)
             CUT_DOUBT(
                 arena, column->remarks,
@@ -94,7 +108,8 @@ static void choose_type(cut_found_table *table, cut_found_column *column,
     if (column->has_schema && !is_decimal_text) return;
     if (profile->numbers == profile->values) {
         choose_number(table, column, profile, arena);
-    } else if (table->has_decimal_comma && has_comma_numbers(profile)) {
+    } else if (table->has_decimal_comma ? has_comma_numbers(profile)
+                                        : table->is_csv && has_grouped_numbers(profile)) {
         column->type = CUT_FLOAT;
     } else if (has_bools(profile)) {
         column->type = CUT_BOOL;
@@ -151,17 +166,21 @@ static void settle_null_word(cut_found_table *table, const cut_profile *profiles
     }
 }
 
-static const char *with_decimal_comma(cut_arena *arena, const char *source) {
-    const char *mark = strrchr(source, '?');
-    return cut_arena_printf(arena, "%s%cdecimal=comma", source,
-                            mark && strchr(mark, '=') ? '&' : '?');
+/* Among semicolons, 1.250 is a thousand and more as often as it is one and a quarter. */
+static bool has_unclear_points(const cut_found_table *table, const cut_profile *profiles) {
+    if (!table->has_semicolons || strstr(table->source, "decimal=")) return false;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (profiles[i].numbers == profiles[i].values &&
+            profiles[i].with_point > profiles[i].unclear_points)
+            return false;
+    }
+    return true;
 }
 
 void cut_choose_types(cut_found_table *table, const cut_profile *profiles, cut_arena *arena) {
-    if (!strstr(table->source, "decimal=") && shows_decimal_comma(table, profiles)) {
-        table->has_decimal_comma = true;
-        table->graph_source = with_decimal_comma(arena, table->graph_source);
-    }
+    if (shows_decimal_comma(table, profiles))
+        table->has_decimal_comma |= cut_table_add_option(table, "decimal", "comma", arena);
+    table->has_unclear_points = has_unclear_points(table, profiles);
     for (size_t i = 0; i < table->columns.count; i++)
         choose_type(table, &table->columns.items[i], &profiles[i], arena);
     for (size_t word = 0; word < CUT_NULL_WORDS; word++)

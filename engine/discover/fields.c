@@ -13,26 +13,49 @@ static bool looks_like_data(const char *heading) {
     return isdigit((unsigned char)*heading) && !heading[strspn(heading, "0123456789.,-/: TZ")];
 }
 
-static cut_status check_header(const cut_survey *survey, const char *shown, cut_error *err) {
-    const char *datum = NULL;
-    size_t data = 0;
+static cut_status check_encoding(const cut_survey *survey, const char *shown, cut_error *err) {
     CUT_EACH(field, survey->fields) {
-        const char *heading = (*field)->path;
-        if (!cut_bytes_are_utf8(cut_bytes_of_text(heading)))
+        cut_bytes heading = cut_bytes_of_text((*field)->path);
+        if (!cut_bytes_are_utf8(heading))
             return CUT_FAIL(err, CUT_BAD_DATA,
                             "%s: the heading %s is not UTF-8; add ?encoding=NAME, such as "
                             "windows-1252, to the file's name",
-                            shown, cut_quote(cut_bytes_of_text(heading)).text);
-        if (looks_like_data(heading) && data++ == 0) datum = heading;
+                            shown, cut_quote(heading).text);
+    }
+    return CUT_OK;
+}
+
+static bool lacks_header(const cut_survey *survey) {
+    const char *datum = NULL;
+    size_t data = 0;
+    CUT_EACH(field, survey->fields) {
+        if (looks_like_data((*field)->path) && data++ == 0) datum = (*field)->path;
     }
     const char *first = survey->fields.items[0]->path;
-    if (!datum || cut_word_is_among(cut_bytes_of_text(first), "id") || strstr(first, "_id") ||
-        (datum != first && data * 3 < survey->fields.count))
-        return CUT_OK;
-    return CUT_FAIL(err, CUT_BAD_DATA,
-                    "%s seems to have no header, since %s stands where a name should; add a first "
-                    "line that names the columns, one for each value in a row",
-                    shown, cut_quote(cut_bytes_of_text(datum)).text);
+    return datum && !cut_word_is_among(cut_bytes_of_text(first), "id") && !strstr(first, "_id") &&
+           (datum == first || data * 3 >= survey->fields.count);
+}
+
+static bool has_option(const char *source, const char *name) {
+    size_t size = strlen(name);
+    for (const char *mark = cut_find_options(source); mark; mark = strchr(mark + 1, '&')) {
+        if (strncmp(mark + 1, name, size) == 0 && mark[1 + size] == '=') return true;
+    }
+    return false;
+}
+
+static const char *with_option(cut_arena *arena, const char *source, const char *name,
+                               const char *value) {
+    return cut_arena_printf(arena, "%s%c%s=%s", source, cut_find_options(source) ? '&' : '?', name,
+                            value);
+}
+
+bool cut_table_add_option(cut_found_table *table, const char *name, const char *value,
+                          cut_arena *arena) {
+    if (has_option(table->source, name)) return false;
+    table->source = with_option(arena, table->source, name, value);
+    table->graph_source = with_option(arena, table->graph_source, name, value);
+    return true;
 }
 
 cut_status cut_survey_source(const cut_found_schema *schema, const char *source, const char *shown,
@@ -48,7 +71,10 @@ cut_status cut_survey_source(const cut_found_schema *schema, const char *source,
                         "%s has over %d fields, the limit; write its node by hand, with the "
                         "columns that you need",
                         shown, CUT_MOST_SURVEYED_FIELDS);
-    if (out->fields.count > 0) return out->is_csv ? check_header(out, shown, err) : CUT_OK;
+    if (out->fields.count > 0 && out->is_csv && !has_option(source, "header") && lacks_header(out))
+        return cut_survey_source(schema, with_option(schema->arena, source, "header", "no"), shown,
+                                 most_records, out, err);
+    if (out->fields.count > 0) return out->is_csv ? check_encoding(out, shown, err) : CUT_OK;
     return probed.first_reject
                ? CUT_FAIL(err, CUT_BAD_DATA, "%s", probed.first_reject)
                : CUT_FAIL(err, CUT_BAD_DATA, "%s has no record to learn its fields from", shown);
@@ -72,6 +98,7 @@ static size_t count_fields(const cut_survey *survey, const char *path, bool is_l
 
 double cut_surveys_overlap(const cut_survey *a, const cut_survey *b) {
     if (a->is_csv != b->is_csv) return 0;
+    if (a->has_no_header && a->fields.count != b->fields.count) return 0;
     size_t shared = 0;
     CUT_EACH(field, a->fields) shared += count_fields(b, (*field)->path, a->is_csv) > 0;
     return (double)shared / (double)CUT_MAX(a->fields.count, b->fields.count);
@@ -117,15 +144,55 @@ static const char *why_unread(const cut_surveyed_field *field, const cut_survey 
     if (field->path[0] == '$') return "a path that starts with $ means a part of a Kafka message";
     for (size_t i = 0; surveys[0]->is_csv && i < count; i++) {
         if (count_fields(surveys[i], field->path, false) > 1) return "the header has it twice";
-        if (count_fields(surveys[i], field->path, true) == 0) return "some of the files lack it";
     }
     return NULL;
+}
+
+static bool do_some_lack(const char *path, const cut_survey *const *surveys, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (count_fields(surveys[i], path, surveys[i]->is_csv) == 0) return true;
+    }
+    return false;
+}
+
+static void add_column(cut_found_table *table, const cut_surveyed_field *field, const char *path,
+                       bool is_optional, cut_arena *arena) {
+    cut_found_column column = {.name = name_column(table, path, arena),
+                               .path = table->envelope ? path : field->path,
+                               .whole_path = field->path,
+                               .has_schema = field->has_type,
+                               .is_optional = is_optional,
+                               .type = field->type};
+    if (is_optional && table->is_csv)
+        CUT_DOUBT(arena, column.remarks,
+                  "some of the files lack it, so it is NULL in their rows; if they call it by "
+                  "another name, list both under `path`");
+    CUT_ARENA_PUSH(arena, table->columns, column);
+}
+
+static void add_csv_options(cut_found_table *table, const cut_survey *const *surveys, size_t count,
+                            cut_arena *arena) {
+    bool has_short_rows = false;
+    for (size_t i = 0; i < count; i++) {
+        has_short_rows |= surveys[i]->has_short_rows;
+        table->has_semicolons |= surveys[i]->has_semicolons;
+    }
+    if (surveys[0]->has_no_header && cut_table_add_option(table, "header", "no", arena))
+        CUT_DOUBT(
+            arena, table->remarks,
+            "seems to have no header, since its first line holds values; its columns are read "
+            "in the order that they are listed, so rename them but keep them all");
+    if (has_short_rows && cut_table_add_option(table, "short_rows", "null", arena))
+        CUT_DOUBT(arena, table->remarks,
+                  "some rows stop short, and the rest of each is read as NULL; if they are broken "
+                  "instead, take short_rows out of the source");
 }
 
 void cut_add_columns(cut_found_table *table, const cut_survey *const *surveys, size_t count,
                      cut_arena *arena) {
     const char *row = find_row(table, surveys[0], arena);
     table->is_csv = surveys[0]->is_csv;
+    if (table->is_csv) add_csv_options(table, surveys, count, arena);
     cut_survey seen = {0};
     /* The last file's schema is the newest. */
     for (size_t i = count; i-- > 0;) {
@@ -142,12 +209,7 @@ void cut_add_columns(cut_found_table *table, const cut_survey *const *surveys, s
                 CUT_DOUBT(arena, table->remarks, "the field %s is left out, since %s",
                           cut_quote(cut_bytes_of_text(path)).text, why);
             } else if (table->columns.count < CUT_MOST_SURVEYED_FIELDS) {
-                CUT_ARENA_PUSH(arena, table->columns,
-                               (cut_found_column){.name = name_column(table, path, arena),
-                                                  .path = table->envelope ? path : field->path,
-                                                  .whole_path = field->path,
-                                                  .has_schema = field->has_type,
-                                                  .type = field->type});
+                add_column(table, field, path, do_some_lack(field->path, surveys, count), arena);
             }
         }
     }

@@ -12,7 +12,11 @@ cut_status cut_survey_source(const cut_found_schema *schema, const char *source,
 /* From 0 to 1: how many of the larger one's fields both have. */
 double cut_surveys_overlap(const cut_survey *a, const cut_survey *b);
 
-/* Gives a table the columns that can be read from all of its files. */
+/* Adds an option to a table's source, unless the user gave that one. Returns whether it did. */
+bool cut_table_add_option(cut_found_table *table, const char *name, const char *value,
+                          cut_arena *arena);
+
+/* Gives a table its files' columns, and the options that its source needs to read them. */
 void cut_add_columns(cut_found_table *table, const cut_survey *const *surveys, size_t count,
                      cut_arena *arena);
 

@@ -20,12 +20,15 @@ struct cut_data_file {
 
 typedef struct {
     cut_file_set place;
+    bool is_folder; /* Though it has a pattern. */
     CUT_LIST(cut_data_file *) files;
 } file_group;
 
-static cut_status list_files(const cut_uri *uri, const cut_observer *observer, cut_arena *arena,
-                             cut_listing *out, cut_error *err) {
+/* For a node, as in an ingest, a file that may hold records and cannot be read is refused. */
+static cut_status list_files(const cut_uri *uri, const cut_node *node, const cut_observer *observer,
+                             cut_arena *arena, cut_listing *out, cut_error *err) {
     cut_feed_setup setup = {.plan = &(cut_plan){.folder = "."},
+                            .node = node,
                             .uri = *uri,
                             .streams = &(cut_streams){0},
                             .options.observer = observer};
@@ -80,7 +83,7 @@ static bool is_listed(const cut_data_files *files, const char *name) {
 cut_status cut_add_files(cut_found_schema *schema, const cut_uri *uri, cut_data_files *files,
                          cut_error *err) {
     cut_listing listing = {0};
-    cut_status status = list_files(uri, schema->observer, schema->arena, &listing, err);
+    cut_status status = list_files(uri, NULL, schema->observer, schema->arena, &listing, err);
     if (status != CUT_OK) return status;
     if (files->count + listing.count > MOST_FILES)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
@@ -118,7 +121,7 @@ static bool reads_just(cut_arena *arena, const file_group *group) {
     cut_listing listing = {0};
     cut_error ignored;
     if (cut_uri_parse(cut_file_set_source(arena, NULL, &group->place), arena, &uri, &ignored) ||
-        list_files(&uri, &(cut_observer){0}, arena, &listing, &ignored))
+        list_files(&uri, &(cut_node){0}, &(cut_observer){0}, arena, &listing, &ignored))
         return false;
     size_t count = 0;
     CUT_EACH(file, listing) count += file->bytes > 0 || file->format == CUT_FILE_AVRO;
@@ -166,6 +169,13 @@ static file_group group_folder(cut_arena *arena, const cut_data_files *files,
             return (file_group){0};
         CUT_ARENA_PUSH(arena, group.files, file);
     }
+    if (reads_just(arena, &group)) return group;
+    /* It has other files too, which an ingest would not pass over. */
+    const char *extension = strchr(first->name + size + (size > 0), '.');
+    if (group.place.pattern || !extension) return (file_group){0};
+    group.place.pattern =
+        cut_arena_printf(arena, "*%s", cut_glob_escape(arena, cut_bytes_of_text(extension)));
+    group.is_folder = true;
     return reads_just(arena, &group) ? group : (file_group){0};
 }
 
@@ -175,6 +185,11 @@ static file_group group_with(cut_arena *arena, const cut_data_files *files, cut_
     for (size_t size = fixed; first->name[size]; size++) {
         if (size > fixed && (first->name[size] != '/' || first->given.pattern)) continue;
         file_group folder = group_folder(arena, files, first, size);
+        /* The folder above key=value folders is the table, and takes in later partitions. */
+        const char *next = first->name + size + (first->name[size] == '/');
+        bool is_partitioned = next[strcspn(next, "=/")] == '=' && strchr(next, '/');
+        if (is_partitioned && !first->given.pattern && folder.files.count >= best.files.count)
+            return folder;
         /* On a tie a subfolder wins, since it will take in files of any name, and no other table's.
          */
         size_t needed = best.files.count + (size == fixed && !first->given.pattern);
@@ -185,7 +200,7 @@ static file_group group_with(cut_arena *arena, const cut_data_files *files, cut_
 
 static const char *name_group(cut_arena *arena, const file_group *group) {
     bool is_series = group->files.count > 1;
-    bool is_folder = !group->place.pattern && is_series;
+    bool is_folder = (group->is_folder || !group->place.pattern) && is_series;
     return cut_name_in_path(arena, is_folder ? group->place.path : group->files.items[0]->name,
                             is_series);
 }
@@ -205,7 +220,7 @@ static cut_status add_group(cut_found_schema *schema, const file_group *group, c
         CUT_ARENA_PUSH(arena, surveys, &(*file)->survey);
     }
     if (surveys.count > 1)
-        CUT_REMARK(arena, table->remarks, !is_series && !group->place.pattern,
+        CUT_REMARK(arena, table->remarks, !is_series && (group->is_folder || !group->place.pattern),
                    "%zu files with like columns are taken as one table, from %s to %s",
                    surveys.count, group->files.items[0]->name,
                    group->files.items[surveys.count - 1]->name);

@@ -1,6 +1,7 @@
 #include "engine/discover/file_names.h"
 
 #include "engine/discover/words.h"
+#include "ingest/files/file_names.h"
 
 #include <ctype.h>
 
@@ -48,13 +49,17 @@ cut_file_set cut_series_of(cut_arena *arena, const char *name, size_t fixed) {
     return series;
 }
 
+/* A number there is that of a rotated log. */
+static bool is_extension(const char *text) {
+    return !text[strspn(text, "0123456789")] ||
+           cut_name_has(text, "csv tsv txt json jsonl ndjson avro parquet arrow feather");
+}
+
 /* One step of a path without its extension and its numbers, or "" if that says nothing. */
 static const char *name_in_step(cut_arena *arena, const char *step, bool keeps_numbers) {
     char *text = cut_arena_printf(arena, "%s", step);
-    for (char *dot = NULL;
-         (dot = strrchr(text, '.')) &&
-         cut_name_has(dot + 1, "gz csv tsv txt json jsonl ndjson avro parquet arrow feather");)
-        *dot = '\0';
+    text[cut_without_packing(text)] = '\0';
+    for (char *dot = NULL; (dot = strrchr(text, '.')) && is_extension(dot + 1);) *dot = '\0';
     for (size_t i = 0; !keeps_numbers && text[i]; i++)
         memset(text + i, ' ', (size_t)(skip_number(text + i, text) - text) - i);
     const char *name = cut_plain_name(arena, text);

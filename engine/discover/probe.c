@@ -23,10 +23,11 @@ static cut_status make_plan(const cut_found_schema *schema, const cut_probe *pro
                       "    reduce: count(*) as n\n"
                       "    columns:\n%s",
                       cut_yaml_scalar(arena, probe->source),
-                      probe->survey ? "      unread: string\n" : "");
-    for (size_t i = 0; i < probe->path_count; i++)
-        cut_buffer_printf(&text, "      c%zu: {type: string, path: %s}\n", i,
-                          cut_yaml_scalar(arena, probe->paths[i]));
+                      probe->survey ? "      unread: {type: string, optional: true}\n" : "");
+    for (size_t i = 0; i < probe->field_count; i++)
+        cut_buffer_printf(&text, "      c%zu: {type: string, path: %s, optional: %s}\n", i,
+                          cut_yaml_scalar(arena, probe->fields[i].path),
+                          probe->fields[i].is_optional ? "true" : "false");
     cut_status status = cut_plan_parse(cut_buffer_text(&text), "sample", ".", out, err);
     cut_buffer_free(&text);
     return status;
@@ -58,7 +59,7 @@ static void note_rejects(cut_arena *arena, const cut_source_batch *batch, cut_pr
 static cut_status read_batches(const cut_found_schema *schema, const cut_probe *probe,
                                const cut_node *node, cut_source *source, cut_probed *out,
                                cut_error *err) {
-    cut_column *columns = cut_alloc(probe->path_count + 1, sizeof(cut_column));
+    cut_column *columns = cut_alloc(probe->field_count + 1, sizeof(cut_column));
     cut_source_batch batch = {0};
     cut_status status = CUT_OK;
     while (status == CUT_OK && !batch.at_end && !out->is_partial) {
@@ -68,7 +69,7 @@ static cut_status read_batches(const cut_found_schema *schema, const cut_probe *
         if (out->is_partial) break;
         out->records += (size_t)batch.records;
         note_rejects(schema->arena, &batch, out);
-        for (size_t i = 0; i < probe->path_count; i++)
+        for (size_t i = 0; i < probe->field_count; i++)
             columns[i] = *cut_batch_column(&batch.rows, node->source.fields.items[i].id);
         if (probe->take) probe->take(probe->context, columns, batch.rows.rows);
         status = cut_progress(schema->observer, "sampling", (int64_t)out->records, -1, err);
@@ -77,10 +78,9 @@ static cut_status read_batches(const cut_found_schema *schema, const cut_probe *
     return status;
 }
 
-/* A probe asks for all the fields of all of a table's files, so some may well be absent. */
+/* The files that are passed over were told of when they were listed. */
 static void pass_on_warning(void *context, const char *message) {
-    if (!strstr(message, "no record just read") && !strstr(message, "is passed over"))
-        cut_warn(context, "%s", message);
+    if (!strstr(message, "is passed over")) cut_warn(context, "%s", message);
 }
 
 static bool pass_on_progress(void *context, const char *activity, int64_t rows, double fraction) {

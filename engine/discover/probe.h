@@ -7,12 +7,17 @@
 #include "ingest/source.h"
 
 typedef struct {
+    const char *path;
+    bool is_optional;
+} cut_probed_field;
+
+typedef struct {
     const char *source;
     size_t most_records;
     cut_survey *survey; /* Or else the rest. */
-    const char *const *paths;
-    size_t path_count;
-    /* Is lent a column of strings for each path. */
+    const cut_probed_field *fields;
+    size_t field_count;
+    /* Is lent a column of strings for each field. */
     void (*take)(void *context, const cut_column *columns, size_t rows);
     void *context;
 } cut_probe;

@@ -1,6 +1,7 @@
 #include "engine/discover/profile.h"
 
 #include "base/number_text.h"
+#include "ingest/decode/local_number.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -43,7 +44,9 @@ static uint64_t add_number(cut_profile *profile, cut_bytes text, double number) 
     profile->greatest = profile->numbers == 0 ? number : fmax(profile->greatest, number);
     profile->numbers++;
     profile->whole_numbers += is_whole;
-    profile->with_point += memchr(text.bytes, '.', text.size) != NULL;
+    bool has_point = memchr(text.bytes, '.', text.size);
+    profile->with_point += has_point;
+    profile->unclear_points += has_point && cut_decimal_mark_of(text) == CUT_MARK_EITHER;
     profile->codes += is_a_code;
     profile->bools += text.size == 1 && (whole == 0 || whole == 1);
     return is_whole && !is_a_code ? hash_of_number(whole, CUT_INT) : cut_hash_of_text(text);
@@ -54,10 +57,15 @@ static void add_dressed_number(cut_profile *profile, cut_bytes text) {
     const char *digits = example.text + (*example.text == '-' || *example.text == '+');
     const char *comma = digits + strspn(digits, "0123456789");
     size_t decimals = *comma == ',' ? strspn(comma + 1, "0123456789") : 0;
+    cut_decimal_mark mark = strchr(digits, ',') ? cut_decimal_mark_of(text) : CUT_MARK_NONE;
     if (decimals > 0 && !comma[1 + decimals]) {
         profile->comma_numbers++;
         profile->thousands += decimals == 3 && comma - digits <= 3 &&
                               isdigit((unsigned char)*digits) && *digits != '0';
+    } else if (mark == CUT_MARK_COMMA) {
+        profile->comma_numbers++;
+    } else if (mark == CUT_MARK_POINT) {
+        profile->grouped_numbers++;
     } else if (!digits[strspn(digits, "0123456789.,'()%$ €£¥\u00A0\u202F")]) {
         profile->marked_numbers += strpbrk(digits, "0123456789") != NULL;
     }
@@ -76,8 +84,8 @@ static uint64_t add_time(cut_profile *profile, cut_bytes text) {
         profile->has_closed_all_spellings = false;
         int64_t time_us = 0;
         if (!cut_spelling_parse(spelling, text, &time_us)) continue;
-        if (profile->times[spelling]++ == 0 || time_us > profile->latest_us[spelling])
-            profile->latest_us[spelling] = time_us;
+        profile->times[spelling]++;
+        cut_latest_dates_add(&profile->latest[spelling], time_us);
         if (spelling == CUT_ISO_SPELLING) hash = hash_of_number(time_us, CUT_TIMESTAMP);
     }
     return hash;

@@ -3,6 +3,7 @@
 #ifndef CUT_ENGINE_DISCOVER_PROFILE_H
 #define CUT_ENGINE_DISCOVER_PROFILE_H
 
+#include "base/latest_dates.h"
 #include "engine/discover/schema.h"
 #include "engine/discover/time_spelling.h"
 
@@ -20,14 +21,16 @@ typedef struct {
     size_t nulls, blanks, null_words[CUT_NULL_WORDS];
     size_t values; /* All the others, of which: */
     size_t numbers, whole_numbers, with_point;
-    size_t codes;          /* Digits that a number would not keep, as in 007. */
-    size_t comma_numbers;  /* 12,5 */
-    size_t thousands;      /* Those of them that are like 1,234. */
-    size_t marked_numbers; /* $5, 12% or 1,234.50 */
+    size_t unclear_points;  /* Those with a point that are like 1.234. */
+    size_t codes;           /* Digits that a number would not keep, as in 007. */
+    size_t comma_numbers;   /* 12,5 or 1.234,5 */
+    size_t thousands;       /* Those of them that are like 1,234. */
+    size_t grouped_numbers; /* 1,234.50 */
+    size_t marked_numbers;  /* $5 or 12% */
     size_t bools, trues, bool_words, with_space;
     size_t times[CUT_TIME_SPELLINGS];
     size_t tried_as_times;
-    int64_t latest_us[CUT_TIME_SPELLINGS];
+    cut_latest_dates latest[CUT_TIME_SPELLINGS];
     bool has_closed_all_spellings;
     double least, greatest;
     cut_example first, first_text; /* The second is the first that is no number. */

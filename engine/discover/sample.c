@@ -37,15 +37,20 @@ static void take_rows(void *context, const cut_column *columns, size_t rows) {
 static cut_status read_sample(cut_found_schema *schema, table_sample *sample, cut_probed *out,
                               cut_error *err) {
     cut_found_table *table = sample->table;
-    CUT_LIST(const char *) paths = {0};
-    CUT_EACH(column, table->columns) CUT_ARENA_PUSH(schema->arena, paths, column->whole_path);
+    CUT_LIST(cut_probed_field) fields = {0};
+    /* A CSV file's header is found by the names that it must have. Other samples may lack any. */
+    CUT_EACH(column, table->columns)
+        CUT_ARENA_PUSH(
+            schema->arena, fields,
+            (cut_probed_field){column->whole_path, column->is_optional || !table->is_csv});
     if (table->envelope)
-        CUT_ARENA_PUSH(schema->arena, paths,
-                       cut_arena_printf(schema->arena, "%sop", table->envelope));
+        CUT_ARENA_PUSH(
+            schema->arena, fields,
+            (cut_probed_field){cut_arena_printf(schema->arena, "%sop", table->envelope), true});
     cut_probe probe = {.source = table->source,
-                       .most_records = CUT_MIN(MOST_ROWS, MOST_VALUES / CUT_MAX(paths.count, 1)),
-                       .paths = paths.items,
-                       .path_count = paths.count,
+                       .most_records = CUT_MIN(MOST_ROWS, MOST_VALUES / CUT_MAX(fields.count, 1)),
+                       .fields = fields.items,
+                       .field_count = fields.count,
                        .take = take_rows,
                        .context = sample};
     return cut_probe_read(schema, &probe, out, err);

@@ -32,6 +32,7 @@ typedef struct cut_found_column {
     const char *name, *path;
     const char *whole_path; /* From outside any envelope. */
     bool has_schema;        /* Its type is at first the one that a schema gives. */
+    bool is_optional;       /* Some of its files lack it, or all of the sampled records may. */
     cut_type type;
     const char *format, *unit; /* Or NULL. */
     const char *other_format;  /* With the day and the month swapped, if that fits as well. */
@@ -64,8 +65,9 @@ typedef struct {
     const char *name;
     /* From the working folder, and from the graph's. NULL for entities that no table lists. */
     const char *source, *graph_source;
-    bool is_topic, is_csv, has_decimal_comma;
-    const char *envelope; /* The path that leads to a Debezium envelope's members; or NULL. */
+    bool is_topic, is_csv, has_semicolons, has_decimal_comma;
+    bool has_unclear_points; /* Nothing says whether they part thousands or start fractions. */
+    const char *envelope;    /* The path that leads to a Debezium envelope's members; or NULL. */
     CUT_LIST(cut_found_column) columns;
     CUT_LIST(const char *) null_values;
     cut_key_parts declared_key; /* The primary key, if its source says. */

@@ -52,7 +52,7 @@ static cut_value_range range_in_spelling(const cut_profile *profile, int spellin
          each++)
         times.count +=
             cut_spelling_parse(spelling, cut_bytes_of_text(each->text), &times.items[times.count]);
-    return range_of(&times, profile->latest_us[spelling]);
+    return range_of(&times, cut_latest_dates_newest(&profile->latest[spelling]));
 }
 
 static bool choose_spelling(cut_found_table *table, cut_found_column *column,

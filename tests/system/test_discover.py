@@ -92,6 +92,10 @@ def test_a_column_of_the_parent_stands_as_the_label(files):
     rows = training_set(files)
     assert sum(row["ord_count"] for row in rows) == 300
     assert {row["cust_is_member"] for row in rows} == {True, False}
+    assert "cust_is_member" not in files.rows("get", 1)[0]
+    assert "cannot be the label" in files.refusal(
+        "discover", "data", "--label", "customers.id", status=2
+    )
 
 
 def test_parent_and_hops_choose_the_tree(files):

@@ -3,6 +3,8 @@
 import gzip
 import io
 import json
+import lzma
+import zipfile
 from datetime import UTC, datetime
 
 import fastavro
@@ -27,6 +29,8 @@ def read_column(project, name, values):
         ("x", ["1", "-2", "NA", ""], [1, -2, None, None]),
         ("x", ["1", "2.5", "nan", "?"], [1.0, 2.5, None, None]),
         ("x", ["1,5", "2"], [1.5, 2.0]),
+        ("x", ["1.250,50", "2"], [1250.5, 2.0]),
+        ("x", ["1,250.50", "2.5"], [1250.5, 2.5]),
         ("x", ["007", "12"], ["007", "12"]),
         ("x", ["1" * 25, "2" * 25], ["1" * 25, "2" * 25]),
         ("x", ["Yes", "no"], [True, False]),
@@ -92,8 +96,8 @@ def test_files_as_people_save_them_give_the_same_training_set(project):
         part = as_csv(orders[100 * number :][:100], delimiter=";").replace("_id", " ID")
         project.write(f"saved/orders_2024-0{number}.csv.gz", gzip.compress(part.encode()))
     items = tables["order_items"]
-    project.write("saved/order items/day=1/a.tsv", as_csv(items[:50], delimiter="\t"))
-    project.write("saved/order items/day=2/b.tsv", as_csv(items[50:], delimiter="\t"))
+    project.write("saved/order items/first/a.tsv", as_csv(items[:50], delimiter="\t"))
+    project.write("saved/order items/second/b.tsv", as_csv(items[50:], delimiter="\t"))
     project.write("saved/products.csv", as_csv(tables["products"]).replace(",", ", "))
     project.write("saved/empty.csv", "")
     found = discover(project, "saved")
@@ -105,8 +109,8 @@ def test_files_as_people_save_them_give_the_same_training_set(project):
 
 
 def test_a_series_reads_only_the_files_that_were_given(project):
-    for month in ("jan", "feb", "mar"):
-        project.write(f"sales_{month}.csv", "user_id,amount\n1,2\n1,3\n")
+    for month, amounts in {"jan": (2, 3), "feb": (3, 2), "mar": (3, 3)}.items():
+        project.write(f"sales_{month}.csv", "user_id,amount\n1,{}\n1,{}\n".format(*amounts))
     discover(project, "sales_jan.csv", "sales_feb.csv")
     assert [row["sale_amount_sum"] for row in training_set(project)] == [10]
 
@@ -119,8 +123,8 @@ def test_odd_names_are_quoted(project):
         for day in range(1, 10)
     ]
     for folder in ("${a} #[1]?b=c", "plain"):
-        for part in (1, 2):
-            project.write(f"{folder}/it's {{é}}, {part}.csv", as_csv(rows))
+        for part, records in {1: rows, 2: rows[::-1]}.items():
+            project.write(f"{folder}/it's {{é}}, {part}.csv", as_csv(records))
     for number, label in enumerate(("2024", "金额", "select")):
         project.store = f"store{number}"
         folder = "plain" if number else "${a} #[1]?b=c"
@@ -180,6 +184,64 @@ def test_bad_records_in_the_sample_are_told_of_and_quarantined(project):
     assert project.snapshot() == {1: ["a"], 3: ["d"], 4: ["e"]}
 
 
+def test_a_file_with_no_header_is_read_in_order(project):
+    project.write("things.csv", "1,Ann,2024-01-01\n2,Bo,2024-01-02\n")
+    found = discover(project, "things.csv")
+    assert found.has_doubt("seems to have no header")
+    assert found.nodes["things"]["source"] == "things.csv?header=no"
+    assert project.snapshot()[1] == ["Ann", "2024-01-01T00:00:00Z"]
+
+
+def test_short_rows_are_filled_with_nulls(project):
+    project.write("things.csv", "id,x,y\n1,a,5\n2,b\n3,c,7\n")
+    assert discover(project, "things.csv").has_doubt("some rows stop short")
+    assert project.snapshot() == {1: ["a", 5], 2: ["b", None], 3: ["c", 7]}
+
+
+def test_a_column_that_only_some_files_have_is_optional(project):
+    project.write("data/things_1.csv", "id,x\n1,a\n")
+    project.write("data/things_2.csv", "id,x,y\n2,b,5\n")
+    assert discover(project, "data").has_doubt("some of the files lack it")
+    assert project.snapshot() == {1: ["a", None], 2: ["b", 5]}
+
+
+def test_points_among_semicolons_are_numbers_only_if_one_shows_what_they_mean(project):
+    project.write("things.csv", "id;x\n1;1.250\n2;2.000\n")
+    assert discover(project, "things.csv").has_doubt("its points may mark decimals or thousands")
+    assert project.snapshot()[1] == ["1.250"]
+    project.write("things.csv", "3;0.5\n", "a")
+    discover(project, "things.csv")
+    project.store = "second"
+    assert project.snapshot()[1] == [1.25]
+
+
+def test_archives_and_json_arrays_are_tables(project):
+    project.write("data/users.json", '[{"id": 1}, {"id": 2}]')
+    project.write("data/visits.csv.xz", lzma.compress(b"user_id,n\n1,2\n1,2\n2,5\n"))
+    with zipfile.ZipFile(project.folder / "data/calls.zip", "w") as archive:
+        archive.writestr("calls.csv", "user_id,length\n2,7\n2,7\n1,1\n")
+    found = discover(project, "data")
+    assert set(found.nodes) == {"users", "visits", "calls"}
+    assert found.nodes["calls"]["static"] and found.has_doubt("keep `static` only if")
+    sums = [[row[name] for name in sorted(row) if "_sum" in name] for row in training_set(project)]
+    assert sorted(sums) == [[1, 4], [14, 5]]
+
+
+def test_partitions_are_one_table_with_their_values_as_columns(project):
+    project.write("data/things/year=2024/shop=a/part-0.csv", "id\n1\n")
+    project.write("data/things/year=2024/shop=b/part-0.csv", "id\n2\n")
+    assert discover(project, "data").nodes["things"]["source"] == "data/things"
+    assert project.snapshot() == {1: [2024, "a"], 2: [2024, "b"]}
+
+
+def test_a_folder_s_other_files_are_left_out_by_a_glob(project):
+    project.write("data/things/north.csv", "id\n1\n")
+    project.write("data/things/south.csv", "id\n2\n")
+    project.write("data/things/both.xlsx", "")
+    assert discover(project, "data").nodes["things"]["source"] == "data/things/*.csv"
+    assert set(project.snapshot()) == {1, 2}
+
+
 def test_an_encoding_is_asked_for_and_then_kept(project):
     project.write("data/things.csv", "id,name\n1,Zoë\n".encode("latin-1"))
     assert "?encoding=NAME" in project.refusal("discover", "data")
@@ -190,12 +252,10 @@ def test_an_encoding_is_asked_for_and_then_kept(project):
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("a.csv", "1,Ann,2024-01-01\n2,Bo,2024-01-02\n", "a.csv seems to have no header"),
         ("a.csv", "", "a.csv has no record"),
         ("a.csv", "id,x\n1,2\n".encode("utf-16"), "?encoding=utf-16"),
         ("a.csv", ",".join(f"c{n}" for n in range(1001)), "over 1000 fields"),
         ("a.csv", "amount,price\n1.5,2\n1.5,2\n", "no table has a key"),
-        ("a.json", '[{"id": 1}]', "one JSON array"),
         ("a.jsonl", "id,x\n", "a.jsonl:1: "),
     ],
     ids=lambda value: str(value)[:20],
