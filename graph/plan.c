@@ -1,6 +1,7 @@
 #include "graph/plan.h"
 
 #include "base/key_text.h"
+#include "base/number_text.h"
 
 void cut_plan_free(cut_plan *plan) {
     if (plan) cut_arena_free(&plan->arena);
@@ -89,7 +90,9 @@ cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *a
     const cut_key *key = &cut_plan_parent(plan)->key;
     const char *name = cut_plan_name(plan, key->id);
     if (cut_plan_type(plan, key->id) == CUT_INT) {
-        if (cut_value_parse(CUT_INT, text, out)) return CUT_OK;
+        if (cut_value_parse(CUT_INT, text, out) &&
+            !cut_int_text_is_rounded(text.bytes, text.size, out->integer))
+            return CUT_OK;
         return CUT_FAIL(err, CUT_BAD_REQUEST, "the key %s is not an int, which %s is",
                         cut_quote(text).text, name);
     }

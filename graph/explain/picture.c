@@ -180,8 +180,8 @@ static cut_status render(const char *dot, cut_buffer *out, cut_error *err) {
     pthread_mutex_unlock(&lock);
     return is_drawn ? CUT_OK
                     : CUT_FAIL(err, CUT_IO,
-                               "Graphviz could not draw the plan; install its plugins, or use "
-                               "--format dot");
+                               "Graphviz could not draw the plan; install its plugins, or ask for "
+                               "the format dot");
 }
 
 cut_status cut_plan_draw(const cut_plan *plan, const char *slice, bool as_svg, cut_buffer *out,

@@ -146,13 +146,13 @@ def test_a_hidden_nodes_watermark_and_retention_cost_a_role_no_cut(project):
     project.graph(graph)
     for name in COLUMNS:
         write_table(project, name, 0)
-    project.write("items.csv", "1,1,2024-06-01\n", "a")
+    project.write("items.csv", "".join(f"1,1,2024-06-0{day}\n" for day in "123"), "a")
     project.run("ingest")
     asked = ["--cut", CUT, "--final-only"]
     assert project.rows("export", *asked) == []
     shown = project.rows("export", *asked, "--role", "sales")
     assert shown
-    project.write("claims.csv", "1,1,2025-06-01\n", "a")
+    project.write("claims.csv", "".join(f"1,1,2025-06-0{day}\n" for day in "123"), "a")
     project.run("ingest")
     assert "retention has dropped" in project.refusal("export", *asked, status=2)
     assert project.rows("export", *asked, "--role", "sales") == shown
