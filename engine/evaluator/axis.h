@@ -43,6 +43,13 @@ static inline cut_window cut_window_before(const cut_plan *plan, int64_t length_
                         plan->closed == CUT_CLOSED_RIGHT ? 0 : -1};
 }
 
+/* The dates of a node's rows that make their key an entity of a parent with no source. */
+static inline cut_window cut_window_of_presence(const cut_plan *plan, const cut_node *node) {
+    cut_window window = cut_window_before(plan, 0);
+    if (node->source.retention.us > 0) window.low = 1 - node->source.retention.us;
+    return window;
+}
+
 static inline cut_window cut_window_after(const cut_plan *plan, int64_t length_us) {
     return (cut_window){plan->closed != CUT_CLOSED_LEFT,
                         length_us - (plan->closed != CUT_CLOSED_RIGHT)};

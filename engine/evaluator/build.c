@@ -227,9 +227,10 @@ static void add_labels_and_presence(builder *at, cut_reduction *reduction, const
     if (!cut_node_replaces(node))
         cut_reduction_add_labels(reduction, at->program, at->wanted, node, CUT_EVERY_WINDOW);
     if (!names_entities(at, node)) return;
-    cut_ids_add(&at->presence,
-                cut_reduction_add_count(reduction, at->program, cut_window_before(at->plan, 0)),
-                &at->program->arena);
+    cut_ids_add(
+        &at->presence,
+        cut_reduction_add_count(reduction, at->program, cut_window_of_presence(at->plan, node)),
+        &at->program->arena);
 }
 
 static void add_features(builder *at, cut_flow *flow, const cut_node *node) {

@@ -94,6 +94,11 @@ const char *cut_sql_after(cut_sql_writer *at, const char *time, const char *cut,
     return compare(at, time, at->plan->closed == CUT_CLOSED_LEFT ? ">=" : ">", cut, by_us);
 }
 
+const char *cut_sql_strictly_after(cut_sql_writer *at, const char *time, const char *cut,
+                                   int64_t by_us) {
+    return compare(at, time, ">", cut, by_us);
+}
+
 void cut_sql_add_standing(cut_sql_writer *at, const cut_node *node, const char *cut, int64_t by_us,
                           cut_texts *conditions) {
     const char *replaced = cut_sql_records_of(at, node)->replaced;

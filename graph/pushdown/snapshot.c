@@ -81,6 +81,11 @@ static const char *write_named_keys(cut_sql_writer *at, const cut_node *parent, 
             continue;
         cut_sql_select select = {.from = asked, .is_distinct = true};
         cut_texts conditions = standing(at, *child, asked);
+        int64_t retention_us = (*child)->source.retention.us;
+        if (retention_us > 0)
+            CUT_ARENA_PUSH(at->arena, conditions,
+                           cut_sql_strictly_after(at, cut_sql_name(at, (*child)->date_key),
+                                                  cut_of(at, asked), -retention_us));
         CUT_ARENA_PUSH(at->arena, select.columns, cut_of(at, asked));
         for (size_t i = 0; i < parent->key.parts.count; i++) {
             const char *part = cut_sql_name(at, (*child)->key.parts.items[i]);

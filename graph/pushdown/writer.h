@@ -126,6 +126,8 @@ const cut_sql_records *cut_sql_records_of(cut_sql_writer *at, const cut_node *no
 /* Conditions that a time is before, or after, the cut moved by so much, as `closed` has it. */
 const char *cut_sql_before(cut_sql_writer *at, const char *time, const char *cut, int64_t by_us);
 const char *cut_sql_after(cut_sql_writer *at, const char *time, const char *cut, int64_t by_us);
+const char *cut_sql_strictly_after(cut_sql_writer *at, const char *time, const char *cut,
+                                   int64_t by_us);
 /* Adds the conditions for a record to be a row at the cut moved by so much, whatever its age. */
 void cut_sql_add_standing(cut_sql_writer *at, const cut_node *node, const char *cut, int64_t by_us,
                           cut_texts *conditions);

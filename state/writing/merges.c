@@ -11,22 +11,35 @@ enum { SWEEPS_PER_RETENTION = 8 };
  * its summaries up to date. */
 typedef struct {
     cut_column_id date;
-    int64_t horizon_us;    /* Rows from before it go. */
-    bool keeps_first_rows; /* They are what says that an entity exists. */
+    int64_t horizon_us; /* Rows from before it go. */
+    /* If its rows say which entities there are: for how long each does so, and how long each feeds
+     * features. Else 0. */
+    int64_t presence_us, period_us;
     int64_t dropped_us;
     cut_streams streams; /* A copy, if the rows of those that are retired go. */
 } sweep;
 
-/* A sweep has one thread, so it may note what it drops. */
+/* Up to which cut a row may be all that makes its key an entity. The last of a batch may have a
+ * later row in the next. */
+static int64_t needed_until(const sweep *at, const cut_cell *dates, const uint8_t *is_first,
+                            size_t row, size_t count) {
+    int64_t until_us = dates[row].integer + at->presence_us;
+    return row + 1 < count && !is_first[row + 1] ? CUT_MIN(until_us, dates[row + 1].integer + 1)
+                                                 : until_us;
+}
+
+/* A sweep has one thread, so it may note what it drops. No cut within a period of a dropped row is
+ * answered, so a row that only such cuts need for its key may go too. */
 static void sift_by_age(void *context, cut_batch *rows, const uint8_t *is_first, uint8_t *keeps,
                         cut_arena *arena) {
     (void)arena;
     sweep *at = context;
     const cut_cell *dates = cut_batch_column(rows, at->date)->cells;
     for (size_t row = 0; row < rows->rows; row++) {
-        keeps[row] =
-            dates[row].integer >= at->horizon_us || (at->keeps_first_rows && is_first[row]);
-        if (!keeps[row]) at->dropped_us = CUT_MAX(at->dropped_us, dates[row].integer);
+        int64_t counts_as_us = CUT_MAX(
+            dates[row].integer, needed_until(at, dates, is_first, row, rows->rows) - at->period_us);
+        keeps[row] = counts_as_us >= at->horizon_us;
+        if (!keeps[row]) at->dropped_us = CUT_MAX(at->dropped_us, counts_as_us);
     }
 }
 
@@ -98,11 +111,13 @@ static bool plan_sweep(cut_writer *writer, const cut_open_table *table) {
     if (horizon_us == INT64_MIN && !lacks_summaries && !drops_retired &&
         !may_hold_repeats(writer, table))
         return false;
+    bool names_entities =
+        cut_node_names_entities(table->node) && !cut_node_has_source(cut_plan_parent(writer->plan));
     sweep *work = CUT_ARRAY(&writer->merge.arena, sweep, 1);
     *work = (sweep){table->node->date_key,
                     horizon_us,
-                    cut_node_names_entities(table->node) &&
-                        !cut_node_has_source(cut_plan_parent(writer->plan)),
+                    names_entities ? table->node->source.retention.us : 0,
+                    writer->plan->compute_period.us,
                     INT64_MIN,
                     {0}};
     CUT_EACH(stream, table->name.node->state.streams) {
@@ -121,7 +136,7 @@ static void note_sweep(const cut_open_table *table, const sweep *done, cut_upkee
     upkeep->dropped_us = CUT_MAX(upkeep->dropped_us, done->dropped_us);
     upkeep->swept_streams =
         CUT_MAX(upkeep->swept_streams, (int64_t)cut_count_retired(&done->streams));
-    upkeep->has_lost_keys |= done->dropped_us != INT64_MIN && !done->keeps_first_rows;
+    upkeep->has_lost_keys |= done->dropped_us != INT64_MIN && done->presence_us == 0;
 }
 
 static int compare_numbers(const void *left, const void *right) {

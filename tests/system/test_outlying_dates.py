@@ -71,7 +71,7 @@ def test_retention_goes_on_once_an_outlier_is_found_out(project):
     project.run("ingest")
     write(project, "b", ["2018-01-01", "2019-01-01", *FEBRUARY])
     project.run("ingest")
-    assert project.status()["nodes"][1]["dropped_through"] == "2019-01-01T00:00:00Z"
+    assert project.status()["nodes"][1]["rows"] == 1 + len(FEBRUARY)
 
 
 def test_dates_after_a_pause_bear_each_other_out_across_runs(project):

@@ -35,6 +35,9 @@ static void list_crossings(scanning *at, const cut_plan *plan) {
         add_crossing(at, times[i], -cut_window_before(plan, 0).high);
     if (node->role == CUT_REDUCED || node->role == CUT_EXPANDED)
         add_window_end(at, plan, plan->compute_period.us);
+    if (node->source.retention.us > 0 && cut_node_names_entities(node) &&
+        !cut_node_has_source(node->above))
+        add_crossing(at, node->date_key, 1 - cut_window_of_presence(plan, node).low);
     CUT_EACH(aggregate, node->features.aggregates) add_window_end(at, plan, aggregate->window_us);
 }
 
