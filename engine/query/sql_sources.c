@@ -58,7 +58,7 @@ static bool matches(const char *text, const char *pattern) {
 
 static const char *find_obstacle(const cut_uri *uri, cut_arena *arena) {
     CUT_EACH(option, uri->options) {
-        if (matches(option->name, "@(encoding|decimal|table)"))
+        if (matches(option->name, "@(encoding|decimal|table|quote|header|short_rows|keys)"))
             return cut_arena_printf(arena, "the option %s", option->name);
     }
     return strchr(uri->path, '{') ? "a glob with braces" : NULL;

@@ -164,6 +164,7 @@ class Session:
         changed_since: Time | None = None,
         labels: bool = True,
         complete_until: Time | None = None,
+        final_only: bool = False,
         role: str | None = None,
     ) -> Result:
         """A pick `from features`, or a new reduction of a node grouped by its key."""
@@ -172,6 +173,7 @@ class Session:
             cut=cut,
             history=history,
             changed_since=changed_since,
+            final_only=final_only,
             no_labels=not labels,
             complete_until=complete_until,
             role=role,

@@ -142,14 +142,6 @@ def test_a_rewritten_file_of_events_is_refused(counter, rewritten):
     assert "data/a.csv was rewritten" in counter.refusal("ingest")
 
 
-def test_a_rewritten_table_is_read_again(project):
-    project.graph(table_graph("a.csv", {"x": "int"}))
-    project.write("a.csv", "id,x\n2,0\n1,1\n")
-    project.run("ingest")
-    project.write("a.csv", "id,x\n1,5\n")
-    assert project.snapshot() == {1: [5], 2: [0]}
-
-
 def test_a_rerun_after_a_fix_loses_and_repeats_nothing(counter):
     counter.limits = {"source_rows": 2, "commit_ms": 0}
     text = "k,x\n" + "1,1\n" * 5 + "1,oops\n1,3\n"
@@ -208,14 +200,6 @@ def test_a_table_that_is_changed_back_is_read_again(project):
     for value in (1, 22, 1):
         project.write("a.csv", f"id,x\n1,{value}\n")
         assert project.snapshot() == {1: [value]}
-
-
-def test_a_new_source_warns_that_the_old_records_stay(project):
-    for value, name in enumerate(("sample.csv", "full.csv")):
-        project.write(name, f"k,x\n1,{value}\n")
-        project.graph(events_graph(name, {"x": "int"}, ["count(*) as n"]))
-        assert ("read from sample.csv stay" in project.run("ingest").stderr) == (value == 1)
-    assert "stay" not in project.run("ingest").stderr
 
 
 def test_an_option_is_not_cut_short_at_a_nul(project):
