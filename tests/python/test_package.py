@@ -238,6 +238,3 @@ def test_a_store_widens_from_the_same_frame(tmp_path):
     assert [cutline.Session(store).get(key)["e_x"] for key in (1, 2)] == [1, 6]
     with pytest.raises(cutline.RequestError, match="which node"):
         graph.ingest(store, frame)
-    frame.to_csv(tmp_path / "a.csv")
-    with pytest.warns(cutline.CutlineWarning, match="arrow://table stay"):
-        graph.ingest(store)

@@ -84,8 +84,10 @@ def test_an_ingest_may_be_read_but_not_joined_by_another(project):
         time.sleep(0.01)
     assert "another process is writing" in project.refusal("ingest")
     assert "another process is writing" in project.refusal("forget", 1)
-    assert "still catching up" in project.run("export").stderr
+    refused, stale = project.attempt("export"), project.attempt("export", "--stale")
     first.send_signal(signal.SIGINT)
+    assert refused.returncode == 1 and "still catching up" in refused.stderr
+    assert stale.returncode == 0
     assert first.wait() == 130
     project.limits = {}
     assert project.snapshot() == expected
