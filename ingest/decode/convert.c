@@ -191,14 +191,13 @@ void cut_put_json_word(cut_records *records, size_t field, cut_bytes text) {
     bool is_string = records->fields[field].type == CUT_STRING;
     bool starts_as_number = text.size > 0 && text.bytes[0] >= '-' && text.bytes[0] <= '9';
     if (!starts_as_number && (is_word(text, "null") || is_word(text, "NaN"))) return;
-    double number = 0;
     /* For a type other than string, converting the word checks it. */
-    if ((starts_as_number && !is_string) || is_word(text, "true") || is_word(text, "false")) {
-        cut_put_text(records, field, text);
-    } else if (!cut_float_parse(text.bytes, text.size, &number)) {
-        is_string || spells_null(text) ? refuse_bare_word(records, field, text)
-                                       : cut_put_text(records, field, text);
-    } else if (is_string_key(records, field) &&
+    bool needs_check = is_string ? !is_word(text, "true") && !is_word(text, "false")
+                                 : !starts_as_number && spells_null(text);
+    double number = 0;
+    if (needs_check && !cut_float_parse(text.bytes, text.size, &number)) {
+        refuse_bare_word(records, field, text);
+    } else if (needs_check && is_string_key(records, field) &&
                cut_number_is_written_as_float(text.bytes, text.size)) {
         put_float_as_whole(records, field, number, 0x1p53, text);
     } else {

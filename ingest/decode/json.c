@@ -116,7 +116,7 @@ static void put(cut_records *records, size_t field, cut_json_kind kind, cut_byte
 
 static cut_value_look look_of(cut_bytes start) {
     bool is_string = start.size > 1 && start.bytes[0] == '"';
-    char first = start.size > 0 ? start.bytes[is_string] : '\0';
+    int first = start.size > 0 ? start.bytes[is_string] : '\0';
     if (first == '-' || (first >= '0' && first <= '9')) return CUT_LOOKS_DIGITS;
     if (is_string) return CUT_LOOKS_TEXT;
     return first == 't' || first == 'f' ? CUT_LOOKS_BOOL : CUT_LOOKS_OTHER;

@@ -45,7 +45,8 @@ char cut_csv_marks_choose(const cut_csv_marks *marks, cut_bytes number) {
     if (marks->has_point == marks->has_comma) return 0;
     /* That other numbers have a decimal comma does not show that a point parts thousands. */
     char mark = marks->has_point ? '.' : ',';
-    return memchr(number.bytes, mark, number.size) ? mark : 0;
+    if (!memchr(number.bytes, mark, number.size)) return 0;
+    return mark;
 }
 
 void cut_csv_marks_free(cut_csv_marks *marks) {

@@ -137,10 +137,18 @@ static bool starts_as_a_row(const cut_csv_rows *rows, const cut_csv_row *row) {
            (values >= 0 && row->count >= rows->width && !has_space_after_a_delimiter(row));
 }
 
+static size_t count_delimiters(const cut_csv_rows *rows, cut_bytes text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.size; i++) count += (unsigned char)text.bytes[i] == rows->delimiter;
+    return count;
+}
+
 /* The last line of a real value is followed by the rest of its row, so it may well look whole. It
- * is a row only if the first line is one too without its quote, or if the two do not add up. */
-static bool closes_in_a_row_of_its_own(cut_csv_rows *rows, cut_bytes first_line) {
-    if (rows->row.fields.count != rows->width) return true;
+ * is a row only if the fields do not add up to one, or if the value holds a row's delimiters and
+ * the first line is a row too without its quote. */
+static bool closes_in_a_row_of_its_own(cut_csv_rows *rows, cut_bytes value, cut_bytes first_line) {
+    if (rows->row.has_row && rows->row.fields.count != rows->width) return true;
+    if (count_delimiters(rows, value) + 1 < rows->width) return false;
     cut_csv_row row =
         split_alone(rows, first_line, memrchr(first_line.bytes, '"', first_line.size));
     return starts_as_a_row(rows, &row);
@@ -160,7 +168,8 @@ static const char *add_line(cut_csv_rows *rows, open_quote *quote, cut_bytes tex
     cut_bytes line = {text.bytes + rows->scanned, text.size - rows->scanned};
     rows->scanned = text.size;
     rows->next_line++;
-    if (rows->row.fields.count >= (rows->width > 0 ? rows->width : MOST_FIELDS) ||
+    size_t open_field = rows->row.fields.count;
+    if (open_field >= (rows->width > 0 ? rows->width : MOST_FIELDS) ||
         !parse_line(&rows->row, line))
         return unclosed_quote;
     if (cut_bytes_trim(without_ending(line)).size == 0) return NULL;
@@ -168,8 +177,10 @@ static const char *add_line(cut_csv_rows *rows, open_quote *quote, cut_bytes tex
     quote->may_hold_record |= rows->width == 0 || count_values(rows, &alone) >= 0;
     if (rows->reading.quoting != CUT_QUOTE_CHECKED || rows->width < 2) return NULL;
     cut_bytes first_line = {text.bytes + quote->start, quote->first_size};
-    bool is_row = cut_csv_filled_width(&alone) <= rows->width && starts_as_a_row(rows, &alone) &&
-                  (!rows->row.has_row || closes_in_a_row_of_its_own(rows, first_line));
+    bool is_row =
+        cut_csv_filled_width(&alone) <= rows->width && starts_as_a_row(rows, &alone) &&
+        (rows->row.fields.count == open_field ||
+         closes_in_a_row_of_its_own(rows, rows->row.fields.items[open_field], first_line));
     quote->balance += is_row ? 1 : -1;
     return quote->balance > 0 ? quote_over_rows : NULL;
 }

@@ -88,6 +88,12 @@ def test_prose_of_several_lines_stays_one_value(project, order):
     assert project.snapshot() == {row["id"]: [row["s"]] for row in rows}
 
 
+def test_a_line_between_two_values_of_several_lines_is_no_row(project):
+    project.write("a.csv", 'a,id,b\n"one\ntwo",4,"three\nfour"\n')
+    project.graph(table_graph("a.csv", {"a": "string", "b": "string"}))
+    assert project.snapshot() == {4: ["one\ntwo", "three\nfour"]}
+
+
 def test_the_quote_option_settles_quotes_around_whole_rows(project):
     project.write("a.tsv", 'id\ts\n1\t"a\n2\t\n3\tc"')
     project.graph(table_graph("a.tsv", {"s": "string"}))
