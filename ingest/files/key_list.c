@@ -70,10 +70,11 @@ static cut_status parse_key_line(cut_entity_file *file, key_list *keys, cut_cell
                                        "the line is not one key, since a key with a comma, a tab "
                                        "or a semicolon needs quotes around it");
     if (status == CUT_BAD_DATA) return status;
+    cut_type type = cut_plan_type(file->plan, file->key->id);
+    if (status == CUT_OK && file->key->parts.count == 1 &&
+        (type == CUT_STRING || cut_value_parse(type, text, out)))
+        return cut_entity_file_read_key(file, type, text, &keys->arena, out, err);
     if (status == CUT_OK) status = cut_plan_parse_key(file->plan, text, &keys->arena, out, err);
-    if (status == CUT_OK && file->key->parts.count == 1)
-        return cut_entity_file_read_key(file, cut_plan_type(file->plan, file->key->id), text,
-                                        &keys->arena, out, err);
     if (status == CUT_OK) return CUT_OK;
     cut_error reason = *err;
     return CUT_FAIL(err, status,
