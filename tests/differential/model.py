@@ -1,34 +1,43 @@
-"""Draws a random tree of nodes. Each fragment is drawn as ours and as DuckDB's SQL."""
+"""Draws a random tree of nodes, with their columns and fragments.
 
-from dataclasses import dataclass, field
+Its names are plain and regular, such as n2_v0, and are those that the oracle uses. naming.py draws
+the names that a user would give.
+"""
 
-KEY_SHAPES = [["int"], ["int"], ["string"], ["int", "string"]]
-VALUES = {"x": "int", "y": "float", "s": "string", "b": "bool"}
+from dataclasses import dataclass, field, replace
 
+from tests.differential.fragments import (
+    NUMBERS,
+    Column,
+    Formula,
+    as_number,
+    comparable,
+    draw_aggregate,
+    draw_condition,
+)
+from tests.differential.graph_file import graph_file
 
-@dataclass
-class Column:
-    name: str
-    type: str
-    is_exact: bool = True  # No rounding can make two engines disagree about a comparison.
-    is_own: bool = True
+KEY_SHAPES = [["int"], ["int"], ["string"], ["int", "string"], ["string", "int"]]
+VALUE_TYPES = ["int", "int", "int", "float", "float", "string", "string", "bool", "timestamp"]
 
 
 @dataclass
 class Reduction:
     name: str
-    ours: str
+    ours: str | None  # None for an automatic feature.
     theirs: str  # {where} stands for the window's condition.
     column: Column
     days: int | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Node:
     name: str
     role: str
     above: "Node | None"
     columns: dict = field(default_factory=dict)
+    key_sizes: dict = field(default_factory=dict)  # For each part of a key, how many it has.
+    values: dict = field(default_factory=dict)  # The columns and annotations that are no keys.
     primary_key: list = field(default_factory=list)
     key: list = field(default_factory=list)
     above_key: list = field(default_factory=list)
@@ -37,13 +46,15 @@ class Node:
     is_dated: bool = False
     has_versions: bool = False
     has_known: bool = False
+    is_static: bool = False
     as_of_event: bool = False
-    annotations: list = field(default_factory=list)
+    annotations: dict = field(default_factory=dict)
     filters: list = field(default_factory=list)
-    late_annotations: list = field(default_factory=list)
+    late_annotations: dict = field(default_factory=dict)
     late_filters: list = field(default_factory=list)
     features: list = field(default_factory=list)
     labels: list = field(default_factory=list)
+    targets: list = field(default_factory=list)  # The parent's own columns that are labels.
     is_automatic: bool = False
     excluded: list = field(default_factory=list)
     passed: list = field(default_factory=list)
@@ -51,8 +62,29 @@ class Node:
     def full(self, name):
         return f"{self.name}_{name}"
 
+    def has_many_rows(self):
+        return self.role in ("reduced", "expanded")
+
     def replaces(self):
-        return self.role in ("parent", "lookup") or self.has_versions
+        return not self.has_many_rows() or self.has_versions
+
+    def clock(self):
+        """The column that says which of a key's records is the latest, if there is one."""
+        return "ver" if self.has_versions else "ts" if self.is_dated else None
+
+    def has_times(self):
+        return bool(self.clock()) or self.has_known
+
+    def is_table(self):
+        """Whether its files are just its present rows, and no history."""
+        return not self.has_many_rows() and not self.has_times()
+
+    def own_values(self):
+        return [
+            Column(self.full(name), kind, labels=frozenset([self.full(name)] * is_target))
+            for name, kind in self.values.items()
+            for is_target in [name in self.targets]
+        ]
 
     def walk(self):
         yield self
@@ -67,32 +99,55 @@ class Node:
 class Model:
     def __init__(self, rng):
         self.rng = rng
-        self.closed = rng.choice(["neither", "left", "right"])
+        self.closed = rng.choice([None, "neither", "left", "right"])
         self.compute_days = rng.choice([None, 12, 25])
         self.label_days = rng.choice([4, 9])
+        self.lateness_days = rng.choice([None, None, None, 2])
         self.count = self.expansions = 0
         self.parent = self.draw_node("parent", None)
-        for node in self.parent.walk():
+        self.nodes = list(self.parent.walk())
+        for node in self.nodes:
             self.draw_labels(node)
+        if not any(node.labels for node in self.nodes) and self.chance(0.8):
+            self.label_days = None
+        for node in self.nodes:
+            self.draw_static(node)
+            self.shuffle_columns(node)
         self.draw_steps(self.parent)
 
     def chance(self, probability):
         return self.rng.random() < probability
 
+    def graph(self, source_of):
+        """The graph file, with the model's own names."""
+        return graph_file(self, source_of)
+
     def add_key(self, node, stem, shape):
         names = [f"{stem}{i}" for i in range(len(shape))]
         node.columns.update(zip(names, shape, strict=True))
+        node.key_sizes.update(dict.fromkeys(names, len(shape)))
         return names
+
+    def give_primary_key(self, node, shape=None):
+        if not node.primary_key:
+            node.primary_key = self.add_key(node, "id", shape or self.rng.choice(KEY_SHAPES))
+        return node.primary_key
 
     def draw_node(self, role, above):
         node = Node(f"n{self.count}", role, above)
         self.count += 1
-        node.primary_key = node.key = self.add_key(node, "id", self.rng.choice(KEY_SHAPES))
         node.has_source = role != "parent" or self.chance(0.75)
         if node.has_source:
-            self.draw_columns(node)
-        if above:
+            self.draw_times(node)
+            self.draw_values(node)
+        if not above:
+            node.key = self.give_primary_key(node)
+        elif role == "lookup":
+            self.draw_lookup_edge(node)
+        else:
             self.draw_edge(node)
+        if node.has_versions or self.chance(0.4):
+            self.give_primary_key(node)
         depth = len(node.path())
         children = self.rng.randint(1, 3) if depth == 0 else self.rng.choice([0, 0, 1, 2])
         for _ in range(0 if node.as_of_event or depth == 3 else children):
@@ -109,291 +164,152 @@ class Model:
         self.expansions += role == "expanded"
         return role
 
-    def draw_columns(self, node):
-        node.columns.update(VALUES)
-        node.is_dated = self.chance(0.8)
+    def draw_times(self, node):
+        node.is_dated = self.chance(0.8 if node.has_many_rows() else 0.6)
         node.has_versions = self.chance(0.25)
-        node.has_known = node.role in ("reduced", "expanded") and self.chance(0.2)
-        for name, wanted in (
-            ("ts", node.is_dated),
-            ("ver", node.has_versions),
-            ("kn", node.has_known),
-        ):
-            if wanted:
-                node.columns[name] = "timestamp"
-        if node.has_versions:
+        node.has_known = self.chance(0.2)
+        wanted = {"ts": node.is_dated, "ver": node.has_versions, "kn": node.has_known}
+        node.columns.update({name: "timestamp" for name in wanted if wanted[name]})
+        if node.has_versions and self.chance(0.8):
             node.columns["gone"] = "bool"
-        if self.chance(0.4):
-            node.annotations.append(
-                ("z", f"{node.full('x')} * 2 + coalesce(length({node.full('s')}), 0)")
-            )
-        if self.chance(0.35):
-            node.filters.append(self.condition(self.own_values(node)))
+
+    def draw_values(self, node):
+        for i in range(self.rng.choice([0, 1, 2, 3, 3, 4, 4, 5, 6, 9])):
+            # Automatic features take a number whose name ends in _id for a category.
+            name = f"v{i}_id" if self.chance(0.1) else f"v{i}"
+            node.columns[name] = node.values[name] = self.rng.choice(VALUE_TYPES)
+        if node.values and not node.above and self.chance(0.25):
+            node.targets = self.rng.sample(list(node.values), min(2, len(node.values)))
+        readable = [column for column in node.own_values() if not column.labels]
+        if readable and self.chance(0.4):
+            first, second = (as_number(self.rng.choice(readable)) for _ in range(2))
+            node.annotations["z"] = Formula(f"{first} * 2 + coalesce({second}, 0)")
+            node.values["z"] = "int"
+            readable.append(Column(node.full("z"), "int"))
+        if readable and self.chance(0.35):
+            node.filters.append(draw_condition(self.rng, readable))
+
+    def draw_lookup_edge(self, node):
+        above = node.above
+        if above.primary_key and self.chance(0.15):
+            node.above_key = above.primary_key
+        else:
+            node.above_key = self.add_key(above, f"{node.name}ref", self.rng.choice(KEY_SHAPES))
+        node.key = self.give_primary_key(node, [above.columns[name] for name in node.above_key])
+        node.as_of_event = above.is_dated and bool(node.clock()) and self.chance(0.4)
 
     def draw_edge(self, node):
         above = node.above
-        if node.role == "lookup":
-            node.above_key = self.add_key(
-                above, f"ref_{node.name}_", [node.columns[name] for name in node.key]
-            )
-            node.as_of_event = (
-                above.is_dated and (node.is_dated or node.has_versions) and self.chance(0.4)
-            )
-            return
-        node.above_key = above.primary_key
         if above.has_source and self.chance(0.2):
-            node.above_key = self.add_key(above, f"ref_{node.name}_", self.rng.choice(KEY_SHAPES))
+            node.above_key = self.add_key(above, f"{node.name}ref", self.rng.choice(KEY_SHAPES))
+        else:
+            node.above_key = self.give_primary_key(above)
         shape = [above.columns[name] for name in node.above_key]
-        shares_key = (
-            node.role == "reduced"
-            and shape == [node.columns[name] for name in node.key]
-            and self.chance(0.2)
-        )
-        node.key = node.primary_key if shares_key else self.add_key(node, "up", shape)
+        if node.role == "reduced" and self.chance(0.1):
+            node.key = self.give_primary_key(node, shape)
+        else:
+            node.key = self.add_key(node, "up", shape)
 
-    def own_values(self, node):
-        values = (
-            {**VALUES, **{name: "int" for name, _ in node.annotations}} if node.has_source else {}
+    def draw_static(self, node):
+        """Said where it must be, and at times where it need not."""
+        if not node.has_many_rows() or node.has_times():
+            return
+        if any(step.clock() and step.has_many_rows() for step in node.path()):
+            return
+        node.is_static = bool(
+            "timestamp" in node.columns.values()
+            or any(each.is_dated for each in self.nodes)
+            or self.compute_days
+            or self.label_days
+            or self.chance(0.5)
         )
-        return [Column(node.full(name), kind) for name, kind in values.items()]
 
-    def condition(self, columns):
-        column = self.rng.choice(
-            [column for column in columns if column.is_exact and column.type in VALUES.values()]
-        )
-        choices = {
-            "int": ["{} > -3", "{} % 3 <> 0", "{0} is null or {0} < 6"],
-            "float": ["{} between -4 and 9", "coalesce({}, 1) > 0"],
-            "string": ["{} not like 'b%'", "{} is distinct from 'ant'"],
-            "bool": ["{} is not null", "coalesce({}, true)"],
-        }
-        return self.rng.choice(choices[column.type]).format(column.name)
+    def shuffle_columns(self, node):
+        node.columns = dict(self.rng.sample(list(node.columns.items()), len(node.columns)))
 
-    def aggregate(self, node, columns, clock):
-        """Returns our SQL, DuckDB's, and the result's type and exactness."""
-        column = self.rng.choice([column for column in columns if column.type in VALUES.values()])
-        name, kind = column.name, column.type
+    def draw_reduction(self, node, name, columns, most_days, date):
         order = [*([node.full("ts")] if node.is_dated else []), node.full("position")]
-        oldest, newest = ", ".join(order), ", ".join(f"{part} desc" for part in order)
-        given = f"filter (where {{where}} and {name} is not null)"
-        choices = [("count(*)", "count(*) {filter}", "int"), (f"count({name})", None, "int")]
-        choices += [(f"min({name})", None, kind), (f"max({name})", None, kind)]
-        if kind in ("int", "float"):
-            choices += [(f"sum({name})", None, kind), (f"avg({name})", None, "float~")] * 2
-            choices += [
-                (f"median({name})", None, "float~"),
-                (f"quantile({name}, 0.3)", f"quantile_cont({name}, 0.3) {{filter}}", "float~"),
-            ]
-        if kind == "bool":
-            choices += [(f"bool_or({name})", None, kind), (f"bool_and({name})", None, kind)]
-        if column.is_exact:
-            ranked = (
-                f"list_transform(list_sort(list_transform(map_entries(histogram({name}) {given}), "
-                "lambda e: (-e.value::bigint, e.key))), lambda e: struct_extract_at(e, 2))"
-            )
-            choices += [
-                (f"count(distinct {name})", None, "int"),
-                (f"mode({name})", f"{ranked}[1]", kind),
-                (f"top_k({name}, 2)", f"{ranked}[1:2]", "list"),
-            ]
-        if column.is_own:
-            choices += [
-                (f"first({name})", f"first({name} order by {oldest}) {given}", kind),
-                (f"last({name})", f"first({name} order by {newest}) {given}", kind),
-            ]
-            choices += [
-                (f"last_k({name}, 3)", f"(list({name} order by {newest}) {given})[1:3]", "list")
-            ]
-        if column.is_own and kind in ("int", "float"):
-            choices += [
-                (f"{function}({name})", None, "float~")
-                for function in ("stddev", "variance", "skewness", "kurtosis")
-            ]
-        if clock:
-            choices += [
-                (f"max({clock})", None, "timestamp"),
-                (f"sum(datediff('day', {clock}, cut_date))", None, "int"),
-            ]
-        if clock and kind == "int" and node.is_dated:
-            choices += [
-                (
-                    f"decayed_sum({name}, interval '3 days')",
-                    (
-                        f"sum({name} * pow(0.5, abs(epoch(cut_date) - epoch({clock})) / 259200)) "
-                        f"{{filter}}"
-                    ),
-                    "float~",
-                )
-            ]
-        ours, theirs, result = self.rng.choice(choices)
-        theirs = (theirs or f"{ours} {{filter}}").replace("{filter}", "filter (where {where})")
-        if ours.startswith(("skewness", "kurtosis")):
-            theirs = f"nullif({theirs}, 'nan'::double)"
-        if self.chance(0.25):
-            condition = self.condition(self.own_values(node))
-            ours, theirs = (
-                f"{ours} filter (where {condition})",
-                theirs.replace("{where}", f"{{where}} and ({condition})"),
-            )
-        is_exact = "~" not in result and (column.is_exact or result == "int")
-        return ours, theirs, result.rstrip("~"), is_exact
-
-    def reduction(self, node, name, columns, most_days, clock):
-        ours, theirs, kind, is_exact = self.aggregate(node, columns, clock)
-        if kind == "timestamp" and self.chance(0.5):
-            ours, theirs, kind = (
-                f"datediff('hour', {ours}, cut_date)",
-                f"datediff('hour', {theirs}, the_cut())",
-                "int",
-            )
+        drawn = draw_aggregate(self.rng, columns, order, date)
         days = self.rng.randint(1, most_days) if most_days and self.chance(0.4) else None
-        column = Column(node.full(name) + (f"_{days}d" if days else ""), kind, is_exact, False)
-        return Reduction(name, ours, theirs, column, days)
+        full_name = node.full(name) + (f"_{days}d" if days else "")
+        column = Column(full_name, drawn.type, not drawn.is_rounded, is_own=False)
+        return Reduction(name, drawn.ours, drawn.theirs, column, days)
 
     def draw_labels(self, node):
         path = node.path()
-        if (
-            any(step.is_dated for step in path)
-            and all(step.role != "lookup" for step in path)
-            and self.chance(0.5)
-        ):
-            for i in range(self.rng.randint(1, 3)):
-                node.labels.append(
-                    self.reduction(node, f"label{i}", self.own_values(node), self.label_days, None)
-                )
+        if not any(step.is_dated for step in path) or any(step.role == "lookup" for step in path):
+            return
+        for i in range(self.rng.choice([0, 0, 0, 1, 2, 3])):
+            label = self.draw_reduction(node, f"label{i}", node.own_values(), self.label_days, None)
+            label.column = replace(label.column, labels=frozenset([label.column.name]))
+            node.labels.append(label)
 
     def draw_steps(self, node):
         """Post-join steps and reductions, from the leaves up."""
-        visible = self.own_values(node)
+        visible = node.own_values()
         for child in node.below:
             self.draw_steps(child)
-            visible += [Column(each.name, each.type, each.is_exact, False) for each in child.passed]
+            visible += [replace(column, is_own=False) for column in child.passed]
         if not node.above:
-            visible += [label.column for each in node.walk() for label in each.labels]
-        usable = [
-            column for column in visible if column.is_exact and column.type in VALUES.values()
-        ]
-        numbers = [column.name for column in usable if column.type == "int"]
-        if numbers and self.chance(0.4):
-            other = (
-                f"datediff('day', {node.full('ts')}, cut_date)"
-                if node.is_dated and self.chance(0.4)
-                else self.rng.choice(numbers)
-            )
-            node.late_annotations.append(
-                ("late", f"coalesce({self.rng.choice(numbers)}, 0) + {other}")
-            )
-            visible.append(Column(node.full("late"), "int", is_own=False))
-        if usable and self.chance(0.25):
-            node.late_filters.append(self.condition(usable))
-        if node.role != "reduced":
-            node.excluded = ["y"] if node.has_source and self.chance(0.2) else []
-            node.passed = [
-                column for column in visible if column.name not in map(node.full, node.excluded)
-            ]
+            visible += [label.column for each in self.nodes for label in each.labels]
+        visible += self.draw_late_annotation(node, visible)
+        if comparable(visible) and self.chance(0.25):
+            node.late_filters.append(draw_condition(self.rng, visible))
+        if node.role == "reduced":
+            self.draw_features(node, visible)
             return
+        hideable = [name for name in node.values if name not in node.targets]
+        node.excluded = [self.rng.choice(hideable)] if hideable and self.chance(0.2) else []
+        hidden = [node.full(name) for name in node.excluded]
+        node.passed = [column for column in visible if column.name not in hidden]
+
+    def draw_late_annotation(self, node, visible):
+        numbers = [column for column in visible if column.type == "int"]
+        if not numbers or not self.chance(0.4):
+            return []
+        first, second = self.rng.choices(numbers, k=2)
+        if node.is_dated and self.chance(0.4):
+            second = Column(f"datediff('day', {node.full('ts')}, cut_date)", "int")
+        labels = first.labels | second.labels
+        sql = f"coalesce({first.name}, 0) + {second.name}"
+        node.late_annotations["late"] = Formula(sql, labels)
+        return [Column(node.full("late"), "int", is_own=False, labels=labels)]
+
+    def draw_features(self, node, visible):
+        node.is_automatic = not node.below and self.chance(0.2)
         most_days = (self.compute_days or 30) if node.is_dated else None
-        for i in range(self.rng.randint(1, 5)):
-            node.features.append(
-                self.reduction(
-                    node, f"f{i}", visible, most_days, node.full("ts") if node.is_dated else None
-                )
-            )
+        date = node.full("ts") if node.is_dated else None
+        choices = [visible] * self.rng.choice([0, 0, 2] if node.is_automatic else [1, 2, 3, 4, 5])
+        if not node.is_automatic and self.chance(0.35):
+            choices += [[column] for column in visible[:8]]  # A feature of each column in turn.
+        for i, columns in enumerate(choices):
+            node.features.append(self.draw_reduction(node, f"f{i}", columns, most_days, date))
         node.passed = [feature.column for feature in node.features]
-        if not node.below and self.chance(0.2):
-            self.add_automatic(node)
-
-    def add_automatic(self, node):
-        node.is_automatic = True
-        found = [("count", "count(*)", "int", None)]
-        columns = self.own_values(node) + [Column(node.full("gone"), "bool")] * node.has_versions
-        for column in columns + [
-            Column(node.full(name), "int") for name, _ in node.late_annotations
-        ]:
-            stem = column.name.removeprefix(node.full(""))
-            value = f"{column.name}::int" if column.type == "bool" else column.name
-            functions = {"string": [], "bool": ["sum", "avg"]}.get(
-                column.type, ["sum", "avg", "min", "max"]
-            )
-            found += [
-                (f"{stem}_{function}", f"{function}({value})", "other", None)
-                for function in functions
-            ]
-            found += [(f"{stem}_nunique", f"count(distinct {value})", "int", None)] * (
-                column.type == "string"
-            )
-        if node.is_dated:
-            found += [
-                (f"ts_{function}", f"{function}({node.full('ts')})", "timestamp", None)
-                for function in ("min", "max")
-            ]
-            found += [
-                ("seconds_since_last", f"min(epoch(cut_date - {node.full('ts')}))", "other", None)
-            ]
-            found += [
-                (f"count_{days}d", "count(*)", "int", days)
-                for days in (1, 7, 30, 90, 365)
-                if days < (self.compute_days or 1000)
-            ]
-        for name, theirs, kind, days in found:
+        for name, theirs, days in self.automatic_features(node) if node.is_automatic else []:
+            column = Column(node.full(name), "other")
             node.features.append(
-                Reduction(
-                    name,
-                    None,
-                    theirs + " filter (where {where})",
-                    Column(node.full(name), kind),
-                    days,
-                )
+                Reduction(name, None, theirs + " filter (where {where})", column, days)
             )
 
-    def graph(self, source_of):
-        periods = {"compute_period": f"{self.compute_days}d"} if self.compute_days else {}
-        nodes = list(self.parent.walk())
-        return {
-            "parent": self.parent.name,
-            "closed": self.closed,
-            "label_period": f"{self.label_days}d",
-            **periods,
-            "nodes": {node.name: node_section(node, source_of(node)) for node in nodes},
-            "edges": [edge_section(node) for node in nodes[1:]],
-        }
-
-
-def fragments(reductions):
-    return [
-        {"select": f"{each.ours} as {each.name}", "windows": [f"{each.days}d"]}
-        if each.days
-        else f"{each.ours} as {each.name}"
-        for each in reductions
-        if each.ours
-    ]
-
-
-def node_section(node, source):
-    section = {
-        "source": node.has_source and source,
-        "prefix": node.name,
-        "columns": node.columns,
-        "primary_key": node.primary_key,
-        "date_key": node.is_dated and "ts",
-        "version_key": node.has_versions and "ver",
-        "deleted": node.has_versions and "gone",
-        "known_key": node.has_known and "kn",
-        "exclude": node.excluded,
-        "annotations": [f"{sql} as {name}" for name, sql in node.annotations],
-        "filters": node.filters,
-        "post_join_annotations": [f"{sql} as {name}" for name, sql in node.late_annotations],
-        "post_join_filters": node.late_filters,
-        "reduce": ["auto"] * node.is_automatic + fragments(node.features),
-        "labels": fragments(node.labels),
-    }
-    return {key: value for key, value in section.items() if value}
-
-
-def edge_section(node):
-    return {
-        "from": [f"{node.above.name}.{name}" for name in node.above_key],
-        "to": [f"{node.name}.{name}" for name in node.key],
-        "reduce": node.role == "reduced",
-        **({"as_of": "event"} if node.as_of_event else {}),
-    }
+    def automatic_features(self, node):
+        """Yields the name, DuckDB's SQL and the window of each."""
+        yield "count", "count(*)", None
+        kinds = {**node.values, **dict.fromkeys(node.late_annotations, "int")}
+        for name, kind in {**kinds, **({"gone": "bool"} if "gone" in node.columns else {})}.items():
+            value = node.full(name)
+            if kind == "string" or (kind in NUMBERS and name.endswith("_id")):
+                yield f"{name}_nunique", f"count(distinct {value})", None
+            elif kind in NUMBERS:
+                for function in ("sum", "avg", "min", "max"):
+                    yield f"{name}_{function}", f"{function}({value})", None
+            elif kind == "bool":
+                for function in ("sum", "avg"):
+                    yield f"{name}_{function}", f"{function}({value}::int)", None
+        if not node.is_dated:
+            return
+        for function in ("min", "max"):
+            yield f"ts_{function}", f"{function}({node.full('ts')})", None
+        yield "seconds_since_last", f"min(epoch(cut_date - {node.full('ts')}))", None
+        for days in (1, 7, 30, 90, 365):
+            if days < (self.compute_days or 1000):
+                yield f"count_{days}d", "count(*)", days

@@ -1,6 +1,10 @@
-"""What a snapshot must be, as plain SQL in DuckDB, one cut at a time."""
+"""What a snapshot must be, as plain SQL in DuckDB.
+
+One query gives every cut: each step's rows have a `cut_date`, and are joined on it.
+"""
 
 from datetime import timedelta
+from functools import cache
 
 import duckdb
 import pyarrow
@@ -12,218 +16,273 @@ ARROW_TYPES = {
     "bool": pyarrow.bool_(),
     "timestamp": pyarrow.timestamp("us"),
 }
+# What the query says of each row, beside the columns of an export.
+FACTS = ("is_entity", "passes", "passes_without_labels")
+
+
+@cache
+def database():
+    connection = duckdb.connect(config={"threads": 1})
+    # For tables this small, planning well takes longer than running badly.
+    connection.execute("pragma disable_optimizer")
+    return connection
 
 
 def literal(time):
     return f"timestamp '{time.isoformat(' ')}'"
 
 
+def shifted(days):
+    return f"cut_date + interval ({days}) day"
+
+
 def names(node, bare_names):
     return [node.full(name) for name in bare_names]
-
-
-def joined_on(node):
-    pairs = zip(names(node.above, node.above_key), names(node, node.key), strict=True)
-    return " and ".join(f"{above} = {own}" for above, own in pairs)
 
 
 def all_of(conditions):
     return " and ".join(f"({condition})" for condition in conditions) or "true"
 
 
-class Oracle:
-    def __init__(self, model, records):
-        """`records` has each node's, in source order."""
-        self.model = model
-        self.database = duckdb.connect(config={"threads": 1})
-        for node in model.parent.walk():
-            self.load(node, records.get(node.name, []))
+def joined_on(node):
+    pairs = zip(names(node.above, node.above_key), names(node, node.key), strict=True)
+    return all_of(f"{above} = {own}" for above, own in pairs)
 
-    def load(self, node, records):
+
+def join(kind, above, below, condition):
+    """Of rows at the same cut."""
+    return f"""(select a.*, b.* exclude cut_date from {above} a {kind} join {below} b
+        on a.cut_date = b.cut_date and {condition})"""
+
+
+def newest_date(times):
+    """The last one or two are passed over if they lie far from the rest."""
+    dates = sorted(set(times), reverse=True)
+    for count in (2, 1):
+        rest = dates[count : count + 8]
+        if len(rest) >= count:
+            least = timedelta(days=30 if len(rest) == 8 else 300)
+            if dates[count - 1] - rest[0] > max(least, 2 * (rest[0] - rest[-1])):
+                return rest[0]
+    return dates[0]
+
+
+def label_clock(node):
+    """The node whose dates a label's window applies to."""
+    return [step for step in node.path() if step.is_dated][-1]
+
+
+class Oracle:
+    def __init__(self, model, records, complete_until=None):
+        """`records` has each node's, in source order."""
+        self.model, self.records, self.complete_until = model, records, complete_until
+        self.parent = model.parent
+        self.key = names(self.parent, self.parent.key)
+        self.labels = {
+            label.column.name: (node, label) for node in model.nodes for label in node.labels
+        }
+
+    def table(self, node, records):
         columns = {
             node.full(name): pyarrow.array([record[name] for record in records], ARROW_TYPES[kind])
             for name, kind in node.columns.items()
         }
-        self.database.register(
-            "loading",
-            pyarrow.table(
-                {
-                    **columns,
-                    node.full("position"): pyarrow.array(range(len(records)), pyarrow.int64()),
-                }
-            ),
+        places = pyarrow.array(range(len(records)), pyarrow.int64())
+        return pyarrow.table({**columns, node.full("position"): places})
+
+    def stored(self, node):
+        rows, position = node.name, node.full("position")
+        if node.primary_key and not node.replaces():
+            once = f"* exclude {position}, min({position}) as {position}"
+            rows = f"(select {once} from {rows} group by all)"
+        annotations = "".join(
+            f", {formula.sql} as {node.full(name)}" for name, formula in node.annotations.items()
         )
-        annotations = "".join(f", {sql} as {node.full(name)}" for name, sql in node.annotations)
-        self.database.execute(f"create table {node.name} as select * {annotations} from loading")
+        return f"(select * {annotations} from {rows}, cuts)"
 
-    def before(self, column, time):
-        return f"{column} {'<=' if self.model.closed == 'right' else '<'} {literal(time)}"
+    def before(self, column, time="cut_date"):
+        return f"{column} {'<=' if self.model.closed == 'right' else '<'} {time}"
 
-    def between(self, column, start, end):
-        return (
-            f"{column} {'>=' if self.model.closed == 'left' else '>'} {literal(start)} "
-            f"and {self.before(column, end)}"
-        )
+    def after(self, column, time):
+        return f"{column} {'>=' if self.model.closed in ('left', None) else '>'} {time}"
 
-    def newest_first(self, node):
-        clock = ["ver"] if node.has_versions else ["ts"] if node.is_dated else []
-        return ", ".join(f"{name} desc" for name in names(node, [*clock, "position"]))
+    def known(self, node):
+        return [self.before(node.full("kn"))] if node.has_known else []
 
     def stands(self, node):
-        return all_of(
-            [*node.filters, *([f"{node.full('gone')} is not true"] if node.has_versions else [])]
-        )
+        deleted = [f"{node.full('gone')} is not true"] if "gone" in node.columns else []
+        return [formula.sql for formula in node.filters] + deleted
 
-    def own_rows(self, node, time, start=None):
-        """After its filters, dated before `time` and, if there is one, after `start`."""
-        rows = node.name
-        if node.replaces():
-            clock = (
-                node.full("ver")
-                if node.has_versions
-                else node.full("ts")
-                if node.is_dated
-                else None
-            )
-            rows = f"""(from {rows} where {self.before(clock, time) if clock else "true"}
-                qualify row_number() over (partition by {", ".join(names(node, node.primary_key))}
-                    order by {self.newest_first(node)}) = 1)"""
-        dated = (
-            "true"
-            if not node.is_dated
-            else self.between(node.full("ts"), start, time)
-            if start
-            else self.before(node.full("ts"), time)
-        )
-        return f"(from {rows} where {self.stands(node)} and {dated})"
+    def age(self, node):
+        """Of a key's records, the latest has the greatest."""
+        clock = [node.clock()] if node.clock() else []
+        known = ["kn"] if node.has_known and not node.has_many_rows() else []
+        return f"row({', '.join(names(node, [*clock, *known, 'position']))})"
 
-    def feature_rows(self, node, cut):
-        days = self.model.compute_days if node.role in ("reduced", "expanded") else None
-        rows = self.own_rows(node, cut, days and cut - timedelta(days))
+    def latest(self, rows, node, by):
         return (
-            f"(from {rows} where {self.before(node.full('kn'), cut)})" if node.has_known else rows
+            f"(select unnest(arg_max(r, {self.age(node)})) from {rows} r group by {', '.join(by)})"
         )
+
+    def own_rows(self, node, end="cut_date"):
+        """After its filters, and dated before `end`."""
+        rows = self.stored(node)
+        if node.replaces():
+            earlier = [self.before(node.full(node.clock()), end)] if node.clock() else []
+            earlier += [] if node.has_many_rows() else self.known(node)
+            by = ["cut_date", *names(node, node.primary_key)]
+            rows = self.latest(f"(from {rows} where {all_of(earlier)})", node, by)
+        dated = [self.before(node.full("ts"), end)] if node.is_dated else []
+        return f"(from {rows} where {all_of(self.stands(node) + dated)})"
+
+    def feature_rows(self, node):
+        conditions, days = self.known(node), self.model.compute_days
+        if node.has_many_rows() and node.is_dated and days:
+            conditions.append(self.after(node.full("ts"), shifted(-days)))
+        return f"(from {self.own_rows(node)} where {all_of(conditions)})"
 
     def with_reductions(self, above, top, rows, reductions, windows):
-        """Joins reductions of `rows` to `above`; a key with no rows gets those of the empty set."""
+        """Joins reductions of `rows` to `above`. With no rows, counts are 0 and the rest NULL."""
         terms = ", ".join(
             f"{each.theirs.replace('{where}', window)} as {each.column.name}"
             for each, window in zip(reductions, windows, strict=True)
         )
-        keys = ", ".join(names(top, top.key))
-        chosen = ", ".join(
-            (
-                f"case when found.found then found.{each.column.name} else "
-                f"nothing.{each.column.name} end as {each.column.name}"
-            )
+        keys = ", ".join(["cut_date", *names(top, top.key)])
+        results = ", ".join(
+            f"coalesce({name}, 0) as {name}" if each.theirs.startswith("count(") else name
             for each in reductions
+            for name in [each.column.name]
         )
-        dated = f"(select *, the_cut() as cut_date from {rows})"
-        return f"""(select above.*, {chosen} from {above} above
-            left join (select {keys}, true as found, {terms} from {dated} group by {keys}) found
-                on {joined_on(top).replace("= ", "= found.")}
-            cross join (select {terms} from {dated} where false) nothing)"""
+        return f"""(select a.*, {results} from {above} a
+            left join (select {keys}, {terms} from {rows} group by {keys}) b
+            on a.cut_date = b.cut_date and {joined_on(top)})"""
 
-    def as_of_event(self, above, node, cut):
-        event = node.above.full("ts")
-        clock = node.full("ver" if node.has_versions else "ts")
-        latest = (
-            f"(from {node.name} where {joined_on(node)} and {clock} <= {event} "
-            f"order by {self.newest_first(node)} limit 1)"
-        )
-        dated = f"{node.full('ts')} <= {event}" if node.is_dated else "true"
-        rows = self.after_joins(f"(from {latest} where {self.stands(node)} and {dated})", node)
-        return f"(from {above} left join lateral {rows} on true)"
+    def as_of_event(self, above, node):
+        """Finds the record for each key and time that the rows above have."""
+        events = ", ".join(names(node.above, [*node.above_key, "ts"]))
+        event, mine = node.above.full("ts"), node.full("event")
+        asked = f"(select distinct cut_date, {events} from {self.stored(node.above)})"
+        times = names(node, [node.clock(), *["kn"] * node.has_known])
+        earlier = all_of([joined_on(node), *(f"{time} <= {event}" for time in times)])
+        pairs = f"""(select b.*, {event} as {mine} from {asked} a join {self.stored(node)} b
+            on a.cut_date = b.cut_date and {earlier})"""
+        rows = self.latest(pairs, node, ["cut_date", mine, *names(node, node.key)])
+        dated = [f"{node.full('ts')} <= {mine}"] if node.is_dated else []
+        rows = self.after_joins(f"(from {rows} where {all_of(self.stands(node) + dated)})", node)
+        return join("left", above, rows, f"{joined_on(node)} and {event} = {mine}")
 
-    def join_below(self, rows, node, cut):
+    def join_below(self, rows, node):
         for child in node.below:
             if child.as_of_event:
-                rows = self.as_of_event(rows, child, cut)
+                rows = self.as_of_event(rows, child)
                 continue
-            below = self.after_joins(
-                self.join_below(self.feature_rows(child, cut), child, cut), child
-            )
+            below = self.after_joins(self.join_below(self.feature_rows(child), child), child)
             if child.role == "reduced":
                 windows = [
-                    self.between(child.full("ts"), cut - timedelta(each.days), cut)
-                    if each.days
-                    else "true"
+                    self.after(child.full("ts"), shifted(-each.days)) if each.days else "true"
                     for each in child.features
                 ]
                 rows = self.with_reductions(rows, child, below, child.features, windows)
             else:
-                rows = f"(from {rows} left join {below} on {joined_on(child)})"
+                rows = join("left", rows, below, joined_on(child))
         return rows
 
-    def after_joins(self, rows, node, filters=True):
+    def annotated(self, rows, node):
         annotations = "".join(
-            f", {sql.replace('cut_date', 'the_cut()')} as {node.full(name)}"
-            for name, sql in node.late_annotations
+            f", case when {self.are_final(each.labels)} then {each.sql} end as {node.full(name)}"
+            for name, each in node.late_annotations.items()
         )
-        return (
-            f"(from (select * {annotations} from {rows}) "
-            f"where {all_of(node.late_filters if filters else [])})"
-        )
+        return f"(select * {annotations} from {rows})"
 
-    def with_labels(self, rows, node, cut):
-        end = cut + timedelta(self.model.label_days)
-        path = node.path()
-        clock = [step for step in path if step.is_dated][-1]
+    def after_joins(self, rows, node):
+        filters = all_of(formula.sql for formula in node.late_filters)
+        return f"(from {self.annotated(rows, node)} where {filters})"
+
+    def is_final(self, name):
+        """Whether the data reaches the end of a label's window."""
+        node, label = self.labels[name]
+        dates = [record["ts"] for record in self.records[label_clock(node).name]]
+        watermark = dates and newest_date(dates) - timedelta(self.model.lateness_days or 0)
+        reached = self.complete_until or watermark
+        end = shifted(label.days or self.model.label_days)
+        return f"{end} <= {literal(reached)}" if reached else "false"
+
+    def are_final(self, labels):
+        return all_of(self.is_final(name) for name in sorted(labels) if name in self.labels)
+
+    def with_labels(self, rows, node):
+        end, path = shifted(self.model.label_days), node.path()
         chain = self.own_rows(path[0], end)
         for step in path[1:]:
-            chain = f"(from {chain} join {self.own_rows(step, end)} on {joined_on(step)})"
+            chain = join("inner", chain, self.own_rows(step, end), joined_on(step))
+        date = label_clock(node).full("ts")
         windows = [
-            self.between(clock.full("ts"), cut, cut + timedelta(each.days) if each.days else end)
+            all_of([self.after(date, "cut_date"), self.before(date, shifted(days))])
             for each in node.labels
+            for days in [each.days or self.model.label_days]
         ]
-        return self.with_reductions(rows, path[0], chain, node.labels, windows)
-
-    def entities(self, cut):
-        parent = self.model.parent
-        if parent.has_source:
-            return self.own_rows(parent, cut)
-        named = [
-            f"""from (select distinct {", ".join(names(child, child.key))}
-                from {self.own_rows(child, cut)}) keys({", ".join(names(parent, parent.key))})"""
-            for child in parent.below
-        ]
-        return (
-            f"(from ({' union '.join(named)}) where "
-            f"{all_of(f'{key} is not null' for key in names(parent, parent.key))})"
+        final = ", ".join(
+            f"case when {self.is_final(name)} then {name} end as {name}"
+            for name in (each.column.name for each in node.labels)
         )
+        rows = self.with_reductions(rows, path[0], chain, node.labels, windows)
+        return f"(select * replace ({final}) from {rows})"
 
-    def fetch(self, rows, cut, filters=True):
-        parent = self.model.parent
-        for node in parent.walk():
-            rows = self.with_labels(rows, node, cut) if node.labels else rows
-        rows = self.after_joins(self.join_below(rows, parent, cut), parent, filters)
-        self.database.execute(f"create or replace macro the_cut() as {literal(cut)}")
-        cursor = self.database.execute(f"select the_cut() as cut_date, * from {rows}")
-        columns = [column[0] for column in cursor.description]
-        hidden = {
-            node.full(name) for node in parent.walk() for name in ["position", *node.excluded]
+    def entities(self):
+        if self.parent.has_source:
+            return self.own_rows(self.parent)
+        named = " union all ".join(
+            f"select cut_date, {', '.join(names(child, child.key))} from {self.own_rows(child)}"
+            for child in self.parent.below
+        )
+        return f"""(select distinct * from ({named}) keys(cut_date, {", ".join(self.key)})
+            where {all_of(f"{key} is not null" for key in self.key)})"""
+
+    def query(self, cuts):
+        rows = f"""(from (select *, true as is_entity from {self.entities()})
+            full join (from asked, cuts) using (cut_date, {", ".join(self.key)}))"""
+        for node in self.model.nodes:
+            rows = self.with_labels(rows, node) if node.labels else rows
+        rows = self.annotated(self.join_below(rows, self.parent), self.parent)
+        filters = self.parent.late_filters
+        passes = all_of(f"({each.sql}) or not ({self.are_final(each.labels)})" for each in filters)
+        unlabelled = all_of(each.sql for each in filters if not each.labels)
+        times = ", ".join(map(literal, cuts))
+        return f"""with cuts as not materialized (select unnest([{times}]) as cut_date)
+            select *, {passes} as passes, {unlabelled} as passes_without_labels from {rows}"""
+
+    def rows(self, cuts, keys=()):
+        """The rows of the entities and of `keys` at each cut, unfiltered, each with its FACTS."""
+        connection, parent = database(), self.parent
+        for node in self.model.nodes:
+            if node.has_source:
+                connection.register(node.name, self.table(node, self.records[node.name]))
+        parts = {
+            parent.full(name): pyarrow.array([key[i] for key in keys], ARROW_TYPES[kind])
+            for i, name in enumerate(parent.key)
+            for kind in [parent.columns[name]]
         }
-        return [
-            {name: value for name, value in zip(columns, row, strict=True) if name not in hidden}
-            for row in cursor.fetchall()
+        connection.register("asked", pyarrow.table(parts))
+        cursor = connection.execute(self.query(cuts))
+        hidden = {
+            node.full(name)
+            for node in self.model.nodes
+            for name in ["position", "event", *node.excluded]
+        }
+        shown = [
+            (place, column[0])
+            for place, column in enumerate(cursor.description)
+            if column[0] not in hidden
         ]
+        return [{name: row[place] for place, name in shown} for row in cursor.fetchall()]
 
     def snapshot(self, cut):
-        return self.fetch(self.entities(cut), cut)
+        return exported(self.rows([cut]))
 
-    def spine(self, keys, cut):
-        """The rows of some keys, each with `row`: its index among them."""
-        parent = self.model.parent
-        key_names = names(parent, parent.key)
-        columns = {
-            name: pyarrow.array(
-                [key[i] for key in keys], ARROW_TYPES[parent.columns[parent.key[i]]]
-            )
-            for i, name in enumerate(key_names)
-        }
-        self.database.register("spine", pyarrow.table({**columns, "row": range(len(keys))}))
-        return self.fetch(
-            f"(from spine left join {self.entities(cut)} using ({', '.join(key_names)}))",
-            cut,
-            filters=False,
-        )
+
+def without(row, left_out):
+    return {name: value for name, value in row.items() if name not in left_out}
+
+
+def exported(rows):
+    return [without(row, FACTS) for row in rows if row["is_entity"] and row["passes"]]

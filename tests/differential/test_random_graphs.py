@@ -1,6 +1,6 @@
-"""Random trees, records, arrival orders, commit points and restarts, against DuckDB.
+"""Random trees, names, files, arrival orders, commit points and restarts, against DuckDB.
 
-SEEDS=FIRST:END draws others than the usual ones.
+SEEDS=FIRST:END draws others than the usual ones, and sweep.py checks many more cheaply.
 """
 
 import os
@@ -21,6 +21,5 @@ def test_every_way_of_asking_agrees_with_duckdb(project, seed):
     assert_same_rows(got, trial.wanted)
     again = trial.export()
     assert is_same([list(row.values()) for row in again], [list(row.values()) for row in got])
-    trial.check_slices()
-    trial.check_spine()
-    trial.check_lookups(trial.look_up)
+    for check in trial.other_checks():
+        check()

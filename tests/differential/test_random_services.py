@@ -4,48 +4,54 @@ import os
 
 import pytest
 
-from tests.differential.records import draw_deliveries
 from tests.differential.trial import Trial, assert_same_rows, draw_limits, key_text
 from tools.service import eventually
 
 SEEDS = range(*map(int, os.environ.get("SEEDS", "100:108").split(":")))
 
 
+def wait_for_records(trial, service, rounds):
+    for node, source in trial.sources.items():
+        name, count = trial.naming.node(node), sum(source.counts[:rounds])
+        eventually(lambda name=name, count=count: service.node(name)["records"] == count)
+
+
 def serve_all_records(trial):
-    project, rng = trial.project, trial.rng
-    for node in trial.nodes:
-        (project.folder / node.name).mkdir()
-    for pieces in draw_deliveries(rng, trial.records, trial.nodes, 3):
-        project.limits = {**draw_limits(rng), "follow_ms": 5}
+    """A round's files are read before the next may rename or delete them, by a new service."""
+    project = trial.project
+    trial.write_graph(0)
+    for source in trial.sources.values():
+        (project.folder / source.folder).mkdir()
+    for round_ in range(trial.rounds):
+        project.limits = {**draw_limits(trial.rng), "follow_ms": 5}
         for service in project.services:
             service.kill()
-        service = project.serve()
-        for name, piece in pieces:
-            project.write(name, piece, "a")
-    for name, records in trial.records.items():
-        count = len(records)
-        eventually(lambda name=name, count=count: service.node(name)["records"] == count)
+        service = project.serve(until="started")
+        wait_for_records(trial, service, round_)
+        trial.change_files(round_)
+    wait_for_records(trial, service, trial.rounds)
+    service.wait_for("ready")
     return service
 
 
-def query(service, cuts, **more):
-    asked = {"sql": "select * from features", "cut": [str(cut) for cut in cuts], **more}
+def query(trial, service):
+    asked = {"sql": "select * from features", "cut": list(map(trial.spell, trial.cuts))}
+    if trial.complete_until:
+        asked["complete_until"] = trial.spell(trial.complete_until)
     return service.http.post("/v1/query", json=asked).json()["rows"]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_what_is_served_agrees_with_duckdb(project, seed):
-    trial = Trial(project, seed)
+    trial = Trial(project, seed, is_served=True)
     service = serve_all_records(trial)
-    assert_same_rows(query(service, trial.cuts), trial.wanted)
-    trial.check_lookups(
-        lambda cut, keys: service.get("/v1/features", key=keys, cut=str(cut))["rows"]
-    )
+    assert_same_rows(query(trial, service), trial.wanted)
+    trial.check_lookups(lambda cut, keys: service.get("/v1/features", key=keys, cut=cut)["rows"])
 
-    forgotten = {key_text(trial.draw_key()) for _ in range(2)}
-    project.run("forget", "--", *forgotten)
+    forgotten = trial.draw_keys(2)
+    project.run("forget", "--", *map(key_text, set(forgotten)))
     others = [row for row in trial.wanted if trial.key_of(row) not in forgotten]
-    assert_same_rows(query(service, trial.cuts), others)
+    assert_same_rows(query(trial, service), others)
     service.stop()
     project.run("verify")
     assert_same_rows(trial.export(), others)

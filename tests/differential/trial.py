@@ -1,21 +1,20 @@
-"""One seed's tree, records and cuts, with the checks of each way of asking."""
+"""One seed's tree, names, files and cuts, with the checks of each way of asking."""
 
 import random
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
-import pytest
 import xxhash
+import yaml
 
+from tests.differential.graph_file import graph_file
 from tests.differential.model import Model
-from tests.differential.oracle import Oracle, names
-from tests.differential.records import (
-    csv_line,
-    draw_deliveries,
-    draw_key_part,
-    draw_records,
-    draw_time,
-)
+from tests.differential.naming import Naming
+from tests.differential.oracle import FACTS, Oracle, exported, names, without
+from tests.differential.reading import ZONES, Reading
+from tests.differential.records import csv_line, draw_key_part, draw_time
+from tests.differential.sources import draw_source
 from tests.support.program import is_same
 
 # Sizes so small that a hundred records reach every path that a billion would.
@@ -37,10 +36,16 @@ LIMITS = {
     "spill_bytes": [0, 5000],
     "lookup_bytes": [0, 9000],
 }
+# DuckDB's higher moments lose about this much to cancellation.
+TOLERANCE = 1e-7
 
 
 def draw_limits(rng):
-    return {name: rng.choice(values) for name, values in LIMITS.items() if rng.random() < 0.7}
+    limits = {name: rng.choice(values) for name, values in LIMITS.items() if rng.random() < 0.7}
+    # A fold after every record takes ten times as long as anything else, so it is seldom drawn.
+    if limits.get("source_rows") == limits.get("fold_bytes") == 1 and rng.random() < 0.85:
+        limits["source_rows"] = 20
+    return limits
 
 
 def plain(value):
@@ -51,20 +56,30 @@ def plain(value):
     return float(value) if isinstance(value, Decimal) else value
 
 
+def exact_part(values):
+    return repr([value for value in values if not isinstance(value, float | list)])
+
+
 def assert_same_rows(got, wanted):
-    assert len(got) == len(wanted)
+    """In any order."""
+    assert len(got) == len(wanted), f"{len(got)} rows, and not {len(wanted)}"
     columns = sorted(wanted[0]) if wanted else []
-    assert not got or sorted(got[0]) == columns
-    unmatched = [[row[name] for name in columns] for row in got]
+    assert not got or sorted(got[0]) == columns, f"other columns: {got[0].keys() ^ columns}"
+    unmatched = {}
+    for row in got:
+        values = [row[name] for name in columns]
+        unmatched.setdefault(exact_part(values), []).append(values)
     for row in wanted:
         values = [plain(row[name]) for name in columns]
-        # DuckDB's higher moments lose about this much to cancellation.
-        match = next((other for other in unmatched if is_same(other, values, 1e-7)), None)
+        alike = unmatched.get(exact_part(values), [])
+        match = next((other for other in alike if is_same(other, values, TOLERANCE)), None)
         if match is None:
-            nearest = max(unmatched, key=lambda other: sum(map(is_same, other, values)))
-            pairs = zip(columns, nearest, values, strict=True)
-            pytest.fail(f"{row}\n{[pair for pair in pairs if not is_same(*pair[1:], 1e-7)]}")
-        unmatched.remove(match)
+            others = [other for group in unmatched.values() for other in group]
+            nearest = max(others, key=lambda other: sum(map(is_same, other, values)))
+            triples = zip(columns, nearest, values, strict=True)
+            wrong = [each for each in triples if not is_same(*each[1:], TOLERANCE)]
+            raise AssertionError(f"(column, got, wanted): {wrong}\nin {row}")
+        alike.remove(match)
 
 
 def key_text(parts):
@@ -73,103 +88,205 @@ def key_text(parts):
 
 
 class Trial:
-    def __init__(self, project, seed):
+    def __init__(self, project, seed, is_served=False):
         self.rng = rng = random.Random(seed)
         self.project = project
         self.model = Model(rng)
         self.parent = self.model.parent
-        self.nodes = [node for node in self.parent.walk() if node.has_source]
-        self.records = {node.name: draw_records(rng, node) for node in self.nodes}
-        self.oracle = Oracle(self.model, self.records)
+        self.naming = Naming(rng, self.model)
+        self.zone = rng.choice(ZONES) if rng.random() < 0.25 else None
+        self.rounds = 3 if is_served else rng.randint(1, 3)
+        self.is_sliced = not is_served and rng.random() < 0.15
+        needs = ["can_be_followed"] * is_served + ["keeps_what_was_read"] * self.is_sliced
+        self.sources = {
+            node: self.draw_source(node, needs) for node in self.model.nodes if node.has_source
+        }
+        self.postponed = self.draw_postponed() if not is_served and rng.random() < 0.3 else []
         self.cuts = sorted({draw_time(rng) for _ in range(rng.choice([1, 2, 6]))})
-        self.wanted = [row for cut in self.cuts for row in self.oracle.snapshot(cut)]
-        project.graph(self.model.graph(lambda node: node.name))
+        self.keys = sorted({self.draw_key() for _ in range(rng.choice([3, 30]))})
+        self.complete_until = None
+        if rng.random() < 0.5:
+            self.complete_until = rng.choice(self.cuts) + timedelta(rng.choice([4, 9, 50, 50]))
+        self.no_key = (None,) * len(self.parent.key)
+        self.key_names = list(map(self.naming.output, names(self.parent, self.parent.key)))
+        records = {node.name: source.records for node, source in self.sources.items()}
+        oracle = Oracle(self.model, records, self.complete_until)
+        self.unfiltered = self.naming.renamed(oracle.rows(self.cuts, [*self.keys, self.no_key]))
+        self.wanted = exported(self.unfiltered)
+
+    def draw_source(self, node, needs):
+        reading = Reading(self.rng, node, self.naming, self.zone)
+        return draw_source(self.rng, reading, self.naming.node(node), self.rounds, needs)
+
+    def draw_postponed(self):
+        """Features that nothing reads, and that only the last ingest's graph has."""
+        text = str(self.model.graph(lambda _: None))
+        features = [each for node in self.model.nodes for each in node.features[1:]]
+        return [
+            each for each in features if each.column.name not in text and self.rng.random() < 0.6
+        ]
+
+    def draw_key(self):
+        kinds = [self.parent.columns[name] for name in self.parent.key]
+        return tuple(draw_key_part(self.rng, kind, len(kinds)) for kind in kinds)
+
+    def draw_keys(self, count):
+        return self.rng.choices(self.keys, k=count)
+
+    def write_graph(self, round_):
+        left_out = self.postponed if round_ < self.rounds - 1 else []
+        graph = graph_file(
+            self.model, lambda node: self.sources[node].address(round_), self.naming, left_out
+        )
+        for node, source in self.sources.items():
+            graph["nodes"][self.naming.node(node)].update(source.reading.section())
+        graph.update({"timezone": self.zone} if self.zone else {})
+        self.project.graph(
+            yaml.dump(graph, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+        )
+
+    def change_files(self, round_):
+        for source in self.sources.values():
+            for action, path, *arguments in source.changes[round_]:
+                action(self.project.folder / path, *arguments)
+
+    def ingest(self):
+        """Sometimes into a slice, which is widened on the way."""
+        percents = sorted(self.rng.choice([20, 60]) for _ in range(self.rounds))
+        for round_ in range(self.rounds):
+            self.write_graph(round_)
+            self.change_files(round_)
+            self.project.limits = draw_limits(self.rng)
+            arguments = [f"--slice-percent={percents[round_]}"] * self.is_sliced
+            remedies = [
+                f"{source.remedy}={self.naming.node(node)}"
+                for node, source in self.sources.items()
+                if source.refused_round == round_
+            ]
+            if remedies:
+                refusal = self.project.refusal("ingest", *arguments)
+                assert "--rebuild" in refusal, refusal
+            self.project.run("ingest", *arguments, *remedies)
+        if self.is_sliced:
+            assert_same_rows(self.export(), self.within(percents[-1]))
+            self.project.run("ingest", "--slice-percent", 100)
+
+    def cut_zone(self):
+        """The zone of a cut that has no offset, if there is one."""
+        zones = {source.reading.zone for node, source in self.sources.items() if node.has_times()}
+        return self.zone or (zones.pop() if len(zones) == 1 else None)
+
+    def spell(self, time):
+        zone = self.cut_zone()
+        if zone and self.rng.random() < 0.7:
+            return str(time.replace(tzinfo=UTC).astimezone(ZoneInfo(zone)).replace(tzinfo=None))
+        return time.isoformat() + "Z"
 
     def rows(self, *arguments):
         self.project.limits = draw_limits(self.rng)
         return self.project.rows(*arguments)
 
+    def completeness(self):
+        until = self.complete_until
+        return [f"--complete-until={self.spell(until)}"] if until else []
+
+    def cut_flags(self):
+        return [*(f"--cut={self.spell(cut)}" for cut in self.cuts), *self.completeness()]
+
     def export(self, *arguments):
-        return self.rows("export", *(f"--cut={cut}" for cut in self.cuts), *arguments)
+        return self.rows("export", *self.cut_flags(), *arguments)
 
     def key_of(self, row):
-        return key_text([row[name] for name in names(self.parent, self.parent.key)])
-
-    def draw_key(self):
-        return [
-            draw_key_part(self.rng, self.parent.columns[name], len(self.parent.key))
-            for name in self.parent.key
-        ]
+        return tuple(row[name] for name in self.key_names)
 
     def within(self, percent):
+        limit = 2**64 * percent // 100
         return [
             row
             for row in self.wanted
-            if xxhash.xxh3_64_intdigest(self.key_of(row).encode()) < 2**64 * percent // 100
+            if xxhash.xxh3_64_intdigest(key_text(self.key_of(row)).encode()) < limit
         ]
 
-    def ingest(self):
-        """Sometimes into a slice, which is widened on the way."""
-        rounds = self.rng.randint(1, 3)
-        percents = (
-            sorted(self.rng.choice([20, 60]) for _ in range(rounds))
-            if self.rng.random() < 0.3
-            else []
-        )
-        for round_, pieces in enumerate(
-            draw_deliveries(self.rng, self.records, self.nodes, rounds)
-        ):
-            for name, piece in pieces:
-                self.project.write(name, piece, "a")
-            self.project.limits = draw_limits(self.rng)
-            self.project.run("ingest", *(["--slice-percent", percents[round_]] if percents else []))
-        if percents:
-            assert_same_rows(self.export(), self.within(percents[-1]))
-            self.project.run("ingest", "--slice-percent", 100)
+    def rows_at(self, key, cut):
+        return [
+            row for row in self.unfiltered if row["cut_date"] == cut and self.key_of(row) == key
+        ]
 
-    def check_slices(self):
+    def without_labels(self, row):
+        parent = self.parent
+        labels = [each.column.name for node in self.model.nodes for each in node.labels]
+        computed = [name for name, formula in parent.late_annotations.items() if formula.labels]
+        labels += names(parent, parent.targets + computed)
+        return without(row, {*FACTS, *map(self.naming.output, labels)})
+
+    def check_export(self):
+        assert_same_rows(self.export(), self.wanted)
+
+    def check_export_without_labels(self):
+        rows = [row for row in self.unfiltered if row["is_entity"] and row["passes_without_labels"]]
+        assert_same_rows(self.export("--no-labels"), list(map(self.without_labels, rows)))
+
+    def check_percent_slice(self):
         percent = self.rng.choice([15, 24, 70])
         assert_same_rows(self.export("--slice-percent", percent), self.within(percent))
-        keys = {key_text(self.draw_key()) for _ in range(4)}
+
+    def check_key_slice(self):
+        keys = self.draw_keys(4)
         assert_same_rows(
-            self.export(*(f"--slice-key={key}" for key in keys)),
+            self.export(*(f"--slice-key={key_text(key)}" for key in keys)),
             [row for row in self.wanted if self.key_of(row) in keys],
         )
 
-    def check_spine(self):
-        pairs = [
-            (self.draw_key(), self.rng.choice(self.cuts)) for _ in range(self.rng.choice([3, 30]))
-        ]
-        pairs.append(([None] * len(self.parent.key), self.cuts[0]))
-        lines = [csv_line([*key, cut, row]) for row, (key, cut) in enumerate(pairs)]
-        self.project.write(
-            "spine.csv", csv_line([*self.parent.key, "cut_date", "row"]) + "".join(lines)
+    def check_query(self):
+        columns = sorted(without(self.unfiltered[0], FACTS))
+        chosen = self.rng.sample(columns, min(len(columns), self.rng.randint(1, 4)))
+        picks = ", ".join('"' + name.replace('"', '""') + '"' for name in chosen)
+        got = self.rows("query", *self.cut_flags(), f"select {picks} from features")
+        assert_same_rows(
+            [{name: row[name] for name in chosen} for row in got],
+            [{name: row[name] for name in chosen} for row in self.wanted],
         )
-        got = self.rows("export", "--spine", "spine.csv")
-        assert [int(row["row"]) for row in got] == sorted(int(row["row"]) for row in got)
-        wanted = []
-        for cut in self.cuts:
-            rows = self.oracle.spine([key for key, _ in pairs], cut)
-            wanted += [
-                {**row, "row": str(row["row"])} for row in rows if pairs[row["row"]][1] == cut
-            ]
+
+    def check_spine(self):
+        pairs = [(key, self.rng.choice(self.cuts)) for key in self.draw_keys(len(self.keys) * 2)]
+        pairs.append((self.no_key, self.cuts[0]))
+        bare = [self.naming.bare(self.parent, name) for name in self.parent.key]
+        lines = [[*self.rng.choice([bare, self.key_names]), "cut_date", "spine_row"]]
+        lines += [[*key, self.spell(cut), place] for place, (key, cut) in enumerate(pairs)]
+        self.project.write("spine.csv", "".join(map(csv_line, lines)))
+        got = self.rows("export", "--spine", "spine.csv", *self.completeness())
+        places = [int(row["spine_row"]) for row in got]
+        assert places == sorted(places), "the rows are not in the spine's order"
+        wanted = [
+            {**without(row, FACTS), "spine_row": str(place)}
+            for place, pair in enumerate(pairs)
+            for row in self.rows_at(*pair)
+        ]
         assert_same_rows(got, wanted)
 
     def look_up(self, cut, keys):
         return self.rows("get", f"--cut={cut}", "--", *keys)
 
-    def check_lookups(self, look_up):
-        keys, cut = [self.draw_key() for _ in range(4)], self.rng.choice(self.cuts)
-        got = look_up(cut, list(map(key_text, keys)))
-        assert not any("label" in name for name in got[0])
+    def check_lookups(self, look_up=None):
+        keys, cut = self.draw_keys(4), self.rng.choice(self.cuts)
+        got = (look_up or self.look_up)(self.spell(cut), list(map(key_text, keys)))
+        rows = [row for key in keys for row in self.rows_at(key, cut)]
         assert_same_rows(
-            [{name: value for name, value in row.items() if name != "known"} for row in got],
-            [
-                {name: row[name] for name in got[0] if name != "known"}
-                for row in self.oracle.spine(keys, cut)
-            ],
+            [without(row, ["known"]) for row in got], list(map(self.without_labels, rows))
         )
-        exported = {self.key_of(row) for row in self.rows("export", f"--cut={cut}", "--no-labels")}
-        assert {self.key_of(row) for row in got if row["known"]} == exported & set(
-            map(key_text, keys)
-        )
+        known = {self.key_of(row) for row in got if row["known"]}
+        held = {
+            self.key_of(row) for row in rows if row["is_entity"] and row["passes_without_labels"]
+        }
+        assert known == held, f"known: {known}, and not {held}"
+
+    def other_checks(self):
+        """The ways of asking beside a whole export."""
+        return [
+            self.check_export_without_labels,
+            self.check_percent_slice,
+            self.check_key_slice,
+            self.check_query,
+            self.check_spine,
+            self.check_lookups,
+        ]

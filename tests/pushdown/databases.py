@@ -90,6 +90,7 @@ class Translated(DuckDb):
     def __init__(self, folder, dialect):
         super().__init__(folder, "UTC")
         self.dialect = dialect
+        self.connection.execute(f"set integer_division = {dialect == 'redshift'}")
         self.connection.execute("create macro raise_error(text) as error(text)")
         self.connection.execute("create macro btrim(text, letters) as trim(text, letters)")
         self.connection.execute("create macro rint(number) as round_even(number, 0)")

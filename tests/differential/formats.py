@@ -1,0 +1,271 @@
+"""Writes records as a file in a random dialect of CSV, JSON or Avro."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import zipfile
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import fastavro
+import zstandard
+
+AVRO_TYPES = {"int": "long", "float": "double", "string": "string", "bool": "boolean"}
+NOT_A_VALUE = "?!"
+
+
+def zipped(content, name):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
+
+
+# By extension. Each takes a file's content and its name.
+PACKERS = {
+    "gz": lambda content, _: gzip.compress(content, 1, mtime=0),
+    "zst": lambda content, _: zstandard.compress(content, 1),
+    "bz2": lambda content, _: bz2.compress(content, 1),
+    "xz": lambda content, _: lzma.compress(content, preset=0),
+    "zip": zipped,
+}
+
+
+def draw_packing(rng):
+    return rng.choice(["gz", *PACKERS])
+
+
+class Layout:
+    """How one file is spelled. `encode` gives its bytes, or those that are appended to it."""
+
+    can_grow = True
+    can_hold_bad_records = True
+
+    def __init__(self, rng, reading, left_out):
+        self.rng, self.reading = rng, reading
+        self.zone = ZoneInfo(reading.zone)
+        self.fields = {name: each for name, each in reading.fields.items() if name not in left_out}
+        self.labels = {name: rng.choice(each.paths()) for name, each in self.fields.items()}
+        self.labels.update({name: name for name in reading.undeclared})
+        if "header" not in reading.options:
+            self.labels = dict(rng.sample(list(self.labels.items()), len(self.labels)))
+        self.time_style = rng.choice(["local", "local", "short", "utc", "offset", "words"])
+        self.record_count = 0  # Bad ones included.
+        self.draw_dialect()
+
+    def draw_dialect(self):
+        raise NotImplementedError
+
+    def chance(self, probability):
+        return self.rng.random() < probability
+
+    def time_value(self, time, settings):
+        """A number or a text."""
+        if "unit" in settings:
+            microseconds = (time - datetime(1970, 1, 1)) // timedelta(microseconds=1)
+            return microseconds * (1000 if settings["unit"] == "ns" else 1)
+        local = time.replace(tzinfo=UTC).astimezone(self.zone)
+        if "format" in settings:
+            return local.strftime(settings["format"])
+        if self.time_style == "utc":
+            return time.isoformat() + "Z"
+        if self.time_style == "offset":
+            return local.isoformat()
+        if self.time_style == "words" and not (local.second or local.microsecond):
+            return f"{local.day} {local:%b %Y %H:%M}"
+        text = str(local.replace(tzinfo=None))
+        return text.removesuffix(" 00:00:00") if self.time_style == "short" else text
+
+    def value(self, record, name):
+        value = record.get(name, "unread")
+        if isinstance(value, datetime):
+            return self.time_value(value, self.fields[name].settings)
+        return value
+
+    def with_bad_records(self, records):
+        """Under `on_error: quarantine`, some are followed by a copy that cannot be read."""
+        typed = [name for name, each in self.fields.items() if each.type != "string"]
+        has_bad = typed and self.can_hold_bad_records and self.reading.quarantines()
+        mixed = []
+        for record in records:
+            mixed.append(record)
+            if has_bad and self.chance(0.05):
+                mixed.append({**record, self.rng.choice(typed): NOT_A_VALUE})
+        self.record_count += len(mixed)
+        return mixed
+
+    def as_bytes(self, text, is_start):
+        encoding = self.reading.options.get("encoding", "utf-8")
+        if encoding == "utf-16":
+            return ("\ufeff" * is_start + text).encode("utf-16-le")
+        return text.encode(encoding)
+
+
+class Csv(Layout):
+    def draw_dialect(self):
+        rng, options = self.rng, self.reading.options
+        self.delimiter = "\t" if "quote" in options else rng.choice(",,,;\t|")
+        self.extension = "tsv" if self.delimiter == "\t" and self.chance(0.5) else "csv"
+        self.newline = rng.choice(["\n", "\n", "\r\n"])
+        self.quotes_all_text = self.chance(0.3)
+        self.has_decimal_comma = "decimal" in options or (
+            self.delimiter == ";" and len(self.labels) > 1 and self.chance(0.5)
+        )
+        self.bools = rng.choice([("false", "true"), ("0", "1"), ("No", "Yes"), ("F", "T")])
+        self.ints_have_points = self.chance(0.1) and not self.has_decimal_comma
+        self.null = rng.choice(["", "", "", "NULL", "NA", "\\N", "n/a"])
+        self.header = self.draw_header() if "header" not in options else ""
+
+    def draw_header(self):
+        labels = list(self.labels.values())
+        if self.chance(0.3):
+            labels = [label.upper() if label.isascii() else label for label in labels]
+        if self.chance(0.3):
+            labels = [label[0] + label[1:].replace("_", " ") for label in labels]
+        mark = "\ufeff" * (self.chance(0.1) and "encoding" not in self.reading.options)
+        title = f"Monthly report{self.newline * 2}" * self.chance(0.05)
+        return mark + title + self.delimiter.join(map(self.quoted, labels)) + self.newline
+
+    def quoted(self, text):
+        must = not text or any(letter in text for letter in f'{self.delimiter}"\n')
+        if "quote" in self.reading.options or not (must or self.quotes_all_text):
+            return text
+        return '"' + text.replace('"', '""') + '"'
+
+    def cell(self, record, name):
+        value = self.value(record, name)
+        if value is None:
+            if "null_values" in self.reading.keys:
+                return self.rng.choice(self.reading.keys["null_values"])
+            return "" if self.fields[name].type == "string" else self.null
+        if isinstance(value, bool):
+            return self.bools[value]
+        if isinstance(value, int):
+            return f"{value}.0" if self.ints_have_points and abs(value) < 100 else str(value)
+        if isinstance(value, float):
+            return (
+                self.quoted(str(value).replace(".", ",")) if self.has_decimal_comma else str(value)
+            )
+        return self.quoted(value)
+
+    def line(self, record):
+        cells = [self.cell(record, name) for name in self.labels]
+        while "short_rows" in self.reading.options and cells and not cells[-1]:
+            cells.pop()
+        self.record_count -= not any(cells)  # A blank row is no record.
+        return self.delimiter.join(cells) + self.newline
+
+    def encode(self, records, is_start):
+        lines = map(self.line, self.with_bad_records(records))
+        return self.as_bytes(self.header * is_start + "".join(lines), is_start)
+
+
+def nested(flat):
+    """Dotted names become records within the record."""
+    record = {}
+    for label, value in flat.items():
+        outer, _, inner = label.partition(".")
+        if inner:
+            record.setdefault(outer, {})[inner] = value
+        else:
+            record[label] = value
+    return record
+
+
+class JsonLines(Layout):
+    def draw_dialect(self):
+        self.extension = self.rng.choice(["jsonl", "jsonl", "ndjson", "json"])
+        self.leaves_out_nulls = self.chance(0.4)
+        self.escapes_unicode = self.chance(0.5)
+        if self.chance(0.15):
+            self.labels = {
+                name: label.upper() if label.isascii() else label
+                for name, label in self.labels.items()
+            }
+
+    def objects(self, records, is_start):
+        """The first has every field, since one that no record has is an error."""
+        for place, record in enumerate(self.with_bad_records(records)):
+            flat = {label: self.value(record, name) for name, label in self.labels.items()}
+            if self.leaves_out_nulls and (place > 0 or not is_start):
+                flat = {label: value for label, value in flat.items() if value is not None}
+            yield json.dumps(nested(flat), ensure_ascii=self.escapes_unicode)
+
+    def encode(self, records, is_start):
+        return self.as_bytes(
+            "".join(f"{each}\n" for each in self.objects(records, is_start)), is_start
+        )
+
+
+class JsonArray(JsonLines):
+    can_grow = False
+
+    def draw_dialect(self):
+        super().draw_dialect()
+        self.extension = "json"
+
+    def encode(self, records, is_start):
+        space = self.rng.choice(["", "\n  "])
+        objects = f",{space}".join(self.objects(records, is_start))
+        return self.as_bytes(f"[{space}{objects}]" + self.rng.choice(["", "\n"]), is_start)
+
+
+class Avro(Layout):
+    can_grow = False
+    can_hold_bad_records = False
+
+    def draw_dialect(self):
+        self.extension = "avro"
+        self.has_local_times = self.chance(0.5)
+
+    def type_of(self, name):
+        if name not in self.fields or "format" in self.fields[name].settings:
+            return "string"
+        if "unit" in self.fields[name].settings:
+            return "long"
+        logical = "local-timestamp-micros" if self.has_local_times else "timestamp-micros"
+        return AVRO_TYPES.get(self.fields[name].type, {"type": "long", "logicalType": logical})
+
+    def time_value(self, time, settings):
+        if settings.keys() & {"unit", "format"}:
+            return super().time_value(time, settings)
+        if self.has_local_times:
+            time += time.replace(tzinfo=UTC).astimezone(self.zone).utcoffset()
+        return super().time_value(time, {"unit": "us"})
+
+    def schema(self, name, types):
+        fields = [
+            {"name": label, "type": self.schema(label, kind) if isinstance(kind, dict) else kind}
+            for label, kind in types.items()
+        ]
+        return {"type": "record", "name": name, "fields": fields}
+
+    def encode(self, records, is_start):
+        labels = self.labels.items()
+        types = nested({label: ["null", self.type_of(name)] for name, label in labels})
+        rows = [
+            nested({label: self.value(record, name) for name, label in labels})
+            for record in self.with_bad_records(records)
+        ]
+        file, codec = io.BytesIO(), self.rng.choice(["null", "deflate"])
+        marker = self.rng.randbytes(16)
+        fastavro.writer(file, self.schema("r", types), rows, codec, 100, sync_marker=marker)
+        return file.getvalue()
+
+
+LAYOUTS = {"csv": Csv, "jsonl": JsonLines, "json": JsonArray, "avro": Avro}
+
+
+def draw_layout(rng, reading, records, formats=LAYOUTS, left_out=()):
+    """JSON and Avro lack an optional column in which `records` have no value."""
+    format_ = rng.choice([each for each in reading.formats() if each in formats])
+    absent = [
+        name
+        for name, each in reading.fields.items()
+        if format_ != "csv"
+        and "optional" in each.settings
+        and all(record[name] is None for record in records)
+    ]
+    return LAYOUTS[format_](rng, reading, [*left_out, *absent])
