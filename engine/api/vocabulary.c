@@ -23,12 +23,12 @@ static cut_term_name name_in_c(const char *term) {
                                          "cutline status",
                                          "cutline_session_status()",
                                          NULL};
-    cut_option_set of_calls = CUT_EXPORT_OPTIONS | CUT_QUERY_OPTIONS | CUT_PLAN_OPTIONS |
-                              CUT_SQL_PLAN_OPTIONS | CUT_GET_OPTIONS | CUT_SESSION_OPTIONS |
-                              CUT_INGEST_OPTIONS | CUT_ONLY(BATCH);
+    cut_option_set of_commands = CUT_ONLY(LISTEN) | CUT_ONLY(TLS_CERT) | CUT_ONLY(TLS_KEY) |
+                                 CUT_ONLY(ADVERTISE) | (CUT_DISCOVER_OPTIONS & ~CUT_ONLY(OUTPUT));
     cut_term_name name = cut_vocabulary_look_up(others, term);
     for (int option = 0; strncmp(term, "--", 2) == 0 && option < CUT_OPTIONS; option++) {
-        if (!(of_calls >> option & 1) || strcmp(term + 2, cut_option_names[option]) != 0) continue;
+        if ((of_commands >> option & 1) || strcmp(term + 2, cut_option_names[option]) != 0)
+            continue;
         (void)snprintf(name.text, sizeof name.text, cut_option_takes_value(option) ? "%s=" : "`%s`",
                        term + 2);
     }

@@ -10,7 +10,7 @@ static const char *name_for(const cut_node *node, cut_arena *arena) {
 
 /* A lookup's rows are not the entity's own, and nor are those below it. */
 static bool can_depart(const cut_node *node, cut_audience audience) {
-    for (const cut_node *step = node; step; step = step->above) {
+    for (const cut_node *step = node; step->above; step = step->above) {
         if (step->role == CUT_LOOKED_UP || !cut_sees_node(audience, step)) return false;
     }
     return node->above && node->version_key != CUT_NO_COLUMN;
@@ -118,15 +118,15 @@ static cut_status visit_versions(void *context, const cut_batch *rows, const uin
     finding *at = context;
     cut_arena_reset(&at->scratch);
     cut_column before = keys_before(at, rows, is_first);
-    const cut_column *times[] = {cut_batch_column(rows, at->versioned->version_key),
-                                 cut_batch_find(rows, at->versioned->known_key)};
+    const cut_column *versions = cut_batch_column(rows, at->versioned->version_key);
+    const cut_column *times[] = {versions, cut_batch_find(rows, at->versioned->known_key)};
     cut_column keys = cut_column_new(&at->scratch, before.id, before.type, 2 * rows->rows);
     cut_column moments =
         cut_column_new(&at->scratch, at->departures->known_key, CUT_TIMESTAMP, 2 * rows->rows);
     size_t count = 0;
     for (size_t i = 0; i < CUT_COUNT_OF(times); i++) {
         for (size_t row = 0; times[i] && row < rows->rows; row++) {
-            int64_t time_us = CUT_MAX(times[i]->cells[row].integer, times[0]->cells[row].integer);
+            int64_t time_us = CUT_MAX(times[i]->cells[row].integer, versions->cells[row].integer);
             if (before.nulls[row] || time_us < at->request->query.changed_since_us) continue;
             keys.cells[count] = before.cells[row];
             moments.cells[count++].integer = time_us;
