@@ -87,6 +87,15 @@ def test_a_group_gives_the_rows_of_one_store(pair, asked):
     assert in_any_order(together) == in_any_order(alone)
 
 
+@pytest.mark.parametrize(("hours", "is_known"), [(63, False), (64, True)])
+def test_a_group_takes_the_times_of_a_query(pair, hours, is_known):
+    since, until = (iso(pair.market.start + count * HOUR) for count in (38, hours))
+    times = ("--cut", pair.cut, "--changed-since", since, "--complete-until", until)
+    alone, together = pair.both("query", *times, "select c_id, o_next from features")
+    assert {row["o_next"] is not None for row in together} == {is_known}
+    assert in_any_order(together) == in_any_order(alone)
+
+
 @pytest.mark.parametrize("limit", ["", "limit 7"])
 def test_a_query_is_ordered_across_the_shards(pair, limit):
     alone, together = pair.both(
@@ -165,7 +174,7 @@ def test_only_a_token_with_no_role_speaks_as_a_worker(pair):
             )
     for path in ("rows", "lookup"):
         assert b"cannot read this question" in pair.first.http.post(f"/group/{path}").content
-    assert b"not whole" in pair.first.http.post("/group/lookup", content=b"\1" + b"\0" * 9).content
+    assert b"not whole" in pair.first.http.post("/group/lookup", content=b"\2" + b"\0" * 9).content
     assert "--tls-ca" in pair.remote.refusal("status", "--token-file", "token")
     assert "--token-file" in pair.remote.refusal("status", status=2)
 

@@ -112,3 +112,12 @@ def test_changes_at_any_depth_agree_with_a_replay_of_the_versions(project):
         rows = project.rows("query", "select p_id from features", *times)
         assert sorted(row["p_id"] for row in rows) == sorted(wanted)
         assert 10 < len(wanted) < 190
+
+
+def test_a_store_of_one_shard_lists_only_its_own_entities(orders):
+    parts = []
+    for shard in range(3):
+        orders.store = f"shard-{shard}"
+        orders.run("ingest", "--shard", f"{shard}/3")
+        parts += changed(orders, "select t_id, e_n from features")
+    assert sorted(parts) == [(1, 1), (2, 0), (3, 1), (7, 1)]
