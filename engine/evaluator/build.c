@@ -85,7 +85,7 @@ static cut_join *add_join(builder *at, cut_flow *flow, cut_column_id key, cut_si
     for (cut_column_id id = 0; (size_t)id < at->plan->columns.count; id++) {
         bool is_own =
             cut_ids_hold(&side->node->stored, id) && (id >= CUT_FIRST_PLAN_COLUMN || with_order);
-        bool is_from_below = side->scratch && !with_order && side->node->role == CUT_EXPANDED &&
+        bool is_from_below = side->scratch && !with_order && side->node->role != CUT_REDUCED &&
                              cut_column_is_under(at->plan, id, side->node) &&
                              side->scratch->is_joined;
         if (side->is_index ? id == side->node->primary_key.id : is_own || is_from_below)
@@ -142,7 +142,7 @@ static cut_side *end_as_side(builder *at, cut_flow *flow, cut_column_id key, con
     return side;
 }
 
-/* A reduced or expanded node's rows under its edge's key, with the flow above made ready for them.
+/* A node's rows under its edge's key, with the flow above made ready for them.
  * Unless it is bare, they have all that is joined to them. */
 static cut_side *side_below(builder *at, cut_flow *above, const cut_node *node, cut_timing timing,
                             bool is_bare) {
@@ -204,6 +204,14 @@ static void add_expansion(builder *at, cut_flow *flow, const cut_node *node) {
     join->keeps_unmatched = join->counts_ties = flow->has_ties = true;
 }
 
+/* An expansion below a lookup makes several rows of it. Those that fail the lookup's filters must
+ * be dropped rather than blanked, with one row of NULLs only if none is left, as in any expansion.
+ */
+static bool is_joined_as_expansion(const cut_node *node) {
+    return node->role == CUT_EXPANDED ||
+           (cut_node_multiplies(node) && node->post_join_filters.count > 0);
+}
+
 static bool names_entities(const builder *at, const cut_node *node) {
     return !cut_node_has_source(cut_plan_parent(at->plan)) && node->above &&
            cut_node_names_entities(node) && cut_sees_node(at->wanted->audience, node);
@@ -250,9 +258,13 @@ static void join_below(builder *at, cut_flow *flow, const cut_node *node) {
     bool *is_left = memcpy(CUT_ARRAY(&at->program->arena, bool, count), at->wanted->nodes, count);
     for (const cut_node *child = NULL; (child = cut_node_next_join(node, flow->key, is_left));) {
         is_left[child->index] = false;
-        if (child->role == CUT_REDUCED) add_features(at, flow, child);
-        if (child->role == CUT_LOOKED_UP) add_lookup(at, flow, child);
-        if (child->role == CUT_EXPANDED) add_expansion(at, flow, child);
+        if (child->role == CUT_REDUCED) {
+            add_features(at, flow, child);
+        } else if (is_joined_as_expansion(child)) {
+            add_expansion(at, flow, child);
+        } else {
+            add_lookup(at, flow, child);
+        }
     }
 }
 

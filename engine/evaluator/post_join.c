@@ -28,8 +28,8 @@ static cut_status fail(const judging *at, size_t row, const char *name, const ch
     if (name) cut_error_set(err, "cannot compute %s: %s", name, reason);
     if (!name)
         cut_error_set(err, "cannot compute a post-join filter of %s: %s", node->name, reason);
-    cut_error_name_row(at->program->plan, &at->rows, row, cut_post_join_key(node), cut_of(at, row),
-                       err);
+    cut_error_name_row(at->program->plan, &at->rows, row, cut_post_join_key(at->step),
+                       cut_of(at, row), err);
     return CUT_BAD_DATA;
 }
 

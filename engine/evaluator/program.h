@@ -85,11 +85,6 @@ typedef struct {
     cut_verdict verdict;
 } cut_post_join;
 
-/* The key that tells a row apart where a node's post-join steps run. */
-static inline cut_column_id cut_post_join_key(const cut_node *node) {
-    return node->role == CUT_LOOKED_UP ? node->above_key.id : node->key.id;
-}
-
 typedef enum {
     CUT_STEP_ADD_KEY,
     CUT_STEP_ADD_PARTS,
@@ -120,6 +115,12 @@ struct cut_step {
     cut_reduction reduction;
     cut_post_join post_join;
 };
+
+/* The key that tells a row apart at a post-join step. */
+static inline cut_column_id cut_post_join_key(const cut_step *step) {
+    return step->post_join.verdict == CUT_BLANK_LOOKUP ? step->node->above_key.id
+                                                       : step->node->key.id;
+}
 
 typedef enum {
     CUT_ORIGIN_ROWS,  /* Of a side. */

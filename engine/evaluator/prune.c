@@ -65,7 +65,7 @@ static void prune_reduction(const pruner *at, cut_step *step, bool *live) {
 
 static void prune_post_join(const pruner *at, const cut_step *step, bool *live) {
     const cut_post_join *post_join = &step->post_join;
-    live[cut_post_join_key(step->node)] = true; /* For a failure to name. */
+    live[cut_post_join_key(step)] = true; /* For a failure to name. */
     if (post_join->verdict == CUT_MARK_UNKNOWN) live[at->program->known] = false;
     CUT_EACH(filter, post_join->filters) cut_expression_mark_inputs(*filter, live);
     for (size_t i = post_join->annotations.count; i-- > 0;) {
