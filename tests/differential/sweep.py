@@ -6,42 +6,61 @@ It goes on past failures and crashes, prints a line for each, and exits with 1 i
 """
 
 import argparse
+import gc
 import json
 import shutil
 import subprocess
 import sys
 import tempfile
 import traceback
+from contextlib import closing
 from pathlib import Path
+from subprocess import PIPE
 
 from tests.differential import launcher
 from tests.differential.trial import Trial
 from tests.support.program import PROGRAM, Project
 
 
-class ForkingProject(Project):
-    """Runs its commands through launcher.py."""
+class Launcher:
+    """The process of launcher.py, which is started again after a crash."""
 
-    def __init__(self, folder, process):
+    def __init__(self):
+        self.process = None
+
+    def run(self, request):
+        if not self.process:
+            library = PROGRAM.with_name("libcutline.so")
+            command = [sys.executable, "-I", "-S", launcher.__file__, library]
+            self.process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True)
+        print(request, file=self.process.stdin, flush=True)
+        answer = self.process.stdout.readline()
+        return int(answer) if answer else self.close()
+
+    def close(self):
+        """Returns the status with which it ended."""
+        process, self.process = self.process, None
+        if not process:
+            return None
+        process.communicate()
+        return process.returncode
+
+
+class LaunchedProject(Project):
+    def __init__(self, folder, runner):
         super().__init__(folder)
-        self.process = process
+        self.runner = runner
 
     def attempt(self, verb, *arguments, timeout=60):
         command = self.command(verb, *arguments)
         variables = {"CUTLINE_TEST_LIMITS": self.environment()["CUTLINE_TEST_LIMITS"]}
         request = json.dumps([command, str(self.folder), variables, timeout])
-        print(request, file=self.process.stdin, flush=True)
-        status = int(self.process.stdout.readline())
+        status = self.runner.run(request)
         self.write(".commands", request + "\n", "a")
         stdout, stderr = (
             (self.folder / name).read_text("utf-8", "replace") for name in launcher.OUTPUTS.values()
         )
         return subprocess.CompletedProcess(command, status, stdout, f"{verb}: {status}: {stderr}")
-
-
-def start_launcher():
-    command = [sys.executable, "-I", "-S", launcher.__file__, PROGRAM.with_name("libcutline.so")]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
 def cause_of_failure(project, seed):
@@ -59,11 +78,11 @@ def cause_of_failure(project, seed):
 
 def sweep(seeds, keep):
     failures = 0
-    with start_launcher() as process, tempfile.TemporaryDirectory(dir="/dev/shm") as top:
+    with closing(Launcher()) as runner, tempfile.TemporaryDirectory(dir="/dev/shm") as top:
         for count, seed in enumerate(seeds, 1):
             folder = Path(top) / str(seed)
             folder.mkdir()
-            cause = cause_of_failure(ForkingProject(folder, process), seed)
+            cause = cause_of_failure(LaunchedProject(folder, runner), seed)
             if cause:
                 failures += 1
                 print(f"seed {seed}: {cause}", flush=True)
@@ -81,6 +100,7 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder for the files of seeds that fail")
     arguments = parser.parse_args()
     seeds = range(*map(int, arguments.seeds.split(":")))
+    gc.freeze()  # The collector would otherwise walk through every module again and again.
     sys.exit(sweep(seeds, arguments.keep) > 0)
 
 
