@@ -12,8 +12,12 @@ from zoneinfo import ZoneInfo
 import fastavro
 import zstandard
 
+from tests.differential.reading import NEVER
+
 AVRO_TYPES = {"int": "long", "float": "double", "string": "string", "bool": "boolean"}
 NOT_A_VALUE = "?!"
+ROUNDED_ID = 1e16
+SWAPPED_MARKS = str.maketrans(".,", ",.")
 
 
 def zipped(content, name):
@@ -52,6 +56,7 @@ class Layout:
         if "header" not in reading.options:
             self.labels = dict(rng.sample(list(self.labels.items()), len(self.labels)))
         self.time_style = rng.choice(["local", "local", "short", "utc", "offset", "words"])
+        self.ids_were_floats = self.chance(0.2)
         self.record_count = 0  # Bad ones included.
         self.draw_dialect()
 
@@ -66,6 +71,8 @@ class Layout:
         if "unit" in settings:
             microseconds = (time - datetime(1970, 1, 1)) // timedelta(microseconds=1)
             return microseconds * (1000 if settings["unit"] == "ns" else 1)
+        if time.year == NEVER.year:
+            return str(NEVER)
         local = time.replace(tzinfo=UTC).astimezone(self.zone)
         if "format" in settings:
             return local.strftime(settings["format"])
@@ -82,7 +89,12 @@ class Layout:
         value = record.get(name, "unread")
         if isinstance(value, datetime):
             return self.time_value(value, self.fields[name].settings)
-        return value
+        is_id = value == "7" and name in self.reading.node.key_sizes
+        return 7.0 if is_id and self.ids_were_floats else value
+
+    def spoiled(self, record, name):
+        is_rounded = self.fields[name].type == "int" and self.chance(0.3)
+        return {**record, name: ROUNDED_ID if is_rounded else NOT_A_VALUE}
 
     def with_bad_records(self, records):
         """Under `on_error: quarantine`, some are followed by a copy that cannot be read."""
@@ -92,7 +104,7 @@ class Layout:
         for record in records:
             mixed.append(record)
             if has_bad and self.chance(0.05):
-                mixed.append({**record, self.rng.choice(typed): NOT_A_VALUE})
+                mixed.append(self.spoiled(record, self.rng.choice(typed)))
         self.record_count += len(mixed)
         return mixed
 
@@ -110,8 +122,14 @@ class Csv(Layout):
         self.extension = "tsv" if self.delimiter == "\t" and self.chance(0.5) else "csv"
         self.newline = rng.choice(["\n", "\n", "\r\n"])
         self.quotes_all_text = self.chance(0.3)
-        self.has_decimal_comma = "decimal" in options or (
-            self.delimiter == ";" and len(self.labels) > 1 and self.chance(0.5)
+        may_choose = self.delimiter == ";" and len(self.labels) > 1 and "decimal" not in options
+        self.has_decimal_comma = options.get("decimal") == "comma" or (
+            may_choose and self.chance(0.5)
+        )
+        # With three decimals, 1.250 could be over a thousand.
+        self.float_format = rng.choice(["", "", ",.2f", ",.3f" if "decimal" in options else ""])
+        self.has_stray_quotes = (
+            self.reading.quarantines() and "quote" not in options and self.chance(0.5)
         )
         self.bools = rng.choice([("false", "true"), ("0", "1"), ("No", "Yes"), ("F", "T")])
         self.ints_have_points = self.chance(0.1) and not self.has_decimal_comma
@@ -145,10 +163,12 @@ class Csv(Layout):
         if isinstance(value, int):
             return f"{value}.0" if self.ints_have_points and abs(value) < 100 else str(value)
         if isinstance(value, float):
-            return (
-                self.quoted(str(value).replace(".", ",")) if self.has_decimal_comma else str(value)
-            )
+            return self.float_text(value) if self.fields[name].type == "float" else str(value)
         return self.quoted(value)
+
+    def float_text(self, value):
+        text = format(value, self.float_format)
+        return self.quoted(text.translate(SWAPPED_MARKS) if self.has_decimal_comma else text)
 
     def line(self, record):
         cells = [self.cell(record, name) for name in self.labels]
@@ -157,8 +177,24 @@ class Csv(Layout):
         self.record_count -= not any(cells)  # A blank row is no record.
         return self.delimiter.join(cells) + self.newline
 
+    def add_stray_quote(self, lines):
+        """In a copy of a line, before a line that is plainly a whole row."""
+        places = [
+            place
+            for place, line in enumerate(lines)
+            if not any(mark in line for mark in ('"', NOT_A_VALUE, str(ROUNDED_ID), " padded"))
+            if line.count(self.delimiter) == len(self.labels) - 1 > 0
+            if line.strip(self.delimiter + self.newline)
+        ]
+        if places:
+            place = self.rng.choice(places)
+            lines.insert(place, '"' + lines[place])
+            self.record_count += 1
+
     def encode(self, records, is_start):
-        lines = map(self.line, self.with_bad_records(records))
+        lines = list(map(self.line, self.with_bad_records(records)))
+        if self.has_stray_quotes:
+            self.add_stray_quote(lines)
         return self.as_bytes(self.header * is_start + "".join(lines), is_start)
 
 
@@ -219,6 +255,7 @@ class Avro(Layout):
     def draw_dialect(self):
         self.extension = "avro"
         self.has_local_times = self.chance(0.5)
+        self.ids_were_floats = False  # Its schema says that they are strings.
 
     def type_of(self, name):
         if name not in self.fields or "format" in self.fields[name].settings:
@@ -231,7 +268,9 @@ class Avro(Layout):
     def time_value(self, time, settings):
         if settings.keys() & {"unit", "format"}:
             return super().time_value(time, settings)
-        if self.has_local_times:
+        if self.has_local_times and time.year == NEVER.year:
+            time = NEVER
+        elif self.has_local_times:
             time += time.replace(tzinfo=UTC).astimezone(self.zone).utcoffset()
         return super().time_value(time, {"unit": "us"})
 
@@ -268,4 +307,5 @@ def draw_layout(rng, reading, records, formats=LAYOUTS, left_out=()):
         and "optional" in each.settings
         and all(record[name] is None for record in records)
     ]
+    reading.written.update(reading.fields.keys() - absent)
     return LAYOUTS[format_](rng, reading, [*left_out, *absent])

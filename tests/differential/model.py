@@ -216,12 +216,14 @@ class Model:
             return
         if any(step.clock() and step.has_many_rows() for step in node.path()):
             return
-        node.is_static = bool(
+        node.is_static = self.needs_static(node) or self.chance(0.5)
+
+    def needs_static(self, node):
+        return bool(
             "timestamp" in node.columns.values()
             or any(each.is_dated for each in self.nodes)
             or self.compute_days
             or self.label_days
-            or self.chance(0.5)
         )
 
     def shuffle_columns(self, node):

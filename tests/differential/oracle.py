@@ -17,7 +17,7 @@ ARROW_TYPES = {
     "timestamp": pyarrow.timestamp("us"),
 }
 # What the query says of each row, beside the columns of an export.
-FACTS = ("is_entity", "passes", "passes_without_labels")
+FACTS = ("is_entity", "passes", "passes_without_labels", "is_final")
 
 
 @cache
@@ -249,7 +249,8 @@ class Oracle:
         unlabelled = all_of(each.sql for each in filters if not each.labels)
         times = ", ".join(map(literal, cuts))
         return f"""with cuts as not materialized (select unnest([{times}]) as cut_date)
-            select *, {passes} as passes, {unlabelled} as passes_without_labels from {rows}"""
+            select *, {passes} as passes, {unlabelled} as passes_without_labels,
+                {self.are_final(self.labels)} as is_final from {rows}"""
 
     def rows(self, cuts, keys=()):
         """The rows of the entities and of `keys` at each cut, unfiltered, each with its FACTS."""

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 START = datetime(2024, 2, 10)
 DAYS = 36
-KEY_WORDS = ["ant", "bee", "bat", "cat", "", "a|b", 'q"x,y', "éü", "back\\slash"]
+KEY_WORDS = ["ant", "bee", "bat", "7", "", "a|b", 'q"x,y', "éü", "back\\slash"]
 KEY_NUMBERS = [0, 1, 2, -3, 2**53 + 1, 5, 6, 7, 8]
 WORDS = [
     *KEY_WORDS,

@@ -71,7 +71,8 @@ class Source:
 
     def draw_records(self):
         records = draw_records(self.rng, self.node)
-        if records and self.node.is_dated and self.chance(0.05):
+        has_outlier = self.chance(0.5 if "retention" in self.reading.keys else 0.05)
+        if records and self.node.is_dated and has_outlier:
             self.rng.choice(records)["ts"] += timedelta(days=self.rng.choice([45, 365]))
         return self.reading.fit(records)
 

@@ -11,10 +11,11 @@ import yaml
 from tests.differential.graph_file import graph_file
 from tests.differential.model import Model
 from tests.differential.naming import Naming
+from tests.differential.omissions import list_omissions
 from tests.differential.oracle import FACTS, Oracle, exported, names, without
 from tests.differential.reading import ZONES, Reading
 from tests.differential.records import csv_line, draw_key_part, draw_time
-from tests.differential.sources import draw_source
+from tests.differential.sources import Handover, draw_source
 from tests.support.program import is_same
 
 # Sizes so small that a hundred records reach every path that a billion would.
@@ -107,6 +108,7 @@ class Trial:
         self.complete_until = None
         if rng.random() < 0.5:
             self.complete_until = rng.choice(self.cuts) + timedelta(rng.choice([4, 9, 50, 50]))
+        self.graph_cut = self.spell(self.cuts[0]) if rng.random() < 0.5 else None
         self.no_key = (None,) * len(self.parent.key)
         self.key_names = list(map(self.naming.output, names(self.parent, self.parent.key)))
         records = {node.name: source.records for node, source in self.sources.items()}
@@ -133,7 +135,7 @@ class Trial:
     def draw_keys(self, count):
         return self.rng.choices(self.keys, k=count)
 
-    def write_graph(self, round_):
+    def write_graph(self, round_, omission=None):
         left_out = self.postponed if round_ < self.rounds - 1 else []
         graph = graph_file(
             self.model, lambda node: self.sources[node].address(round_), self.naming, left_out
@@ -141,6 +143,9 @@ class Trial:
         for node, source in self.sources.items():
             graph["nodes"][self.naming.node(node)].update(source.reading.section())
         graph.update({"timezone": self.zone} if self.zone else {})
+        graph.update({"cut_date": self.graph_cut} if self.graph_cut else {})
+        if omission:
+            omission.remove(graph["nodes"][self.naming.node(omission.node)])
         self.project.graph(
             yaml.dump(graph, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
         )
@@ -150,30 +155,56 @@ class Trial:
             for action, path, *arguments in source.changes[round_]:
                 action(self.project.folder / path, *arguments)
 
+    def draw_omission(self):
+        sources = self.sources.values()
+        omissions = [each for source in sources for each in list_omissions(self.model, source)]
+        return self.rng.choice(omissions) if omissions and self.rng.random() < 0.25 else None
+
+    def ingest_without(self, omission, arguments):
+        """Then gives the setting, and does what the messages say."""
+        self.write_graph(0, omission)
+        done = self.project.attempt("ingest", *arguments)
+        if done.returncode or omission.must_stop:
+            assert done.returncode in (1, 2), f"without {omission.setting}: {done.stderr}"
+            assert omission.setting in done.stderr, f"without {omission.setting}: {done.stderr}"
+        self.write_graph(0)
+        done = self.project.attempt("ingest", *arguments, "--retry-rejects")
+        if done.returncode:
+            assert omission.setting == "path" and "--rebuild" in done.stderr, done.stderr
+            self.project.run("ingest", *arguments, f"--rebuild={self.naming.node(omission.node)}")
+
+    def ingest_round(self, round_, arguments):
+        self.change_files(round_)
+        self.project.limits = draw_limits(self.rng)
+        if round_ == 0 and (omission := self.draw_omission()):
+            self.ingest_without(omission, arguments)
+            return
+        self.write_graph(round_)
+        remedies = [
+            f"{source.remedy}={self.naming.node(node)}"
+            for node, source in self.sources.items()
+            if source.refused_round == round_
+        ]
+        if remedies:
+            refusal = self.project.refusal("ingest", *arguments)
+            assert "--rebuild" in refusal, refusal
+        self.project.run("ingest", *arguments, *remedies)
+
     def ingest(self):
         """Sometimes into a slice, which is widened on the way."""
         percents = sorted(self.rng.choice([20, 60]) for _ in range(self.rounds))
         for round_ in range(self.rounds):
-            self.write_graph(round_)
-            self.change_files(round_)
-            self.project.limits = draw_limits(self.rng)
-            arguments = [f"--slice-percent={percents[round_]}"] * self.is_sliced
-            remedies = [
-                f"{source.remedy}={self.naming.node(node)}"
-                for node, source in self.sources.items()
-                if source.refused_round == round_
-            ]
-            if remedies:
-                refusal = self.project.refusal("ingest", *arguments)
-                assert "--rebuild" in refusal, refusal
-            self.project.run("ingest", *arguments, *remedies)
+            self.ingest_round(round_, [f"--slice-percent={percents[round_]}"] * self.is_sliced)
         if self.is_sliced:
             assert_same_rows(self.export(), self.within(percents[-1]))
             self.project.run("ingest", "--slice-percent", 100)
 
+    def dated_zones(self):
+        return {source.reading.zone for node, source in self.sources.items() if node.has_times()}
+
     def cut_zone(self):
         """The zone of a cut that has no offset, if there is one."""
-        zones = {source.reading.zone for node, source in self.sources.items() if node.has_times()}
+        zones = self.dated_zones()
         return self.zone or (zones.pop() if len(zones) == 1 else None)
 
     def spell(self, time):
@@ -225,6 +256,25 @@ class Trial:
     def check_export_without_labels(self):
         rows = [row for row in self.unfiltered if row["is_entity"] and row["passes_without_labels"]]
         assert_same_rows(self.export("--no-labels"), list(map(self.without_labels, rows)))
+
+    def check_final_cuts(self):
+        final = [row for row in self.unfiltered if row["is_final"]]
+        assert_same_rows(self.export("--final-only"), exported(final))
+
+    def check_unsaid_cuts_and_offsets(self):
+        if not self.zone and len(self.dated_zones()) > 1:
+            assert "timezone" in self.project.refusal("export", f"--cut={self.cuts[0]}", status=2)
+        if self.graph_cut:
+            wanted = [row for row in self.wanted if row["cut_date"] == self.cuts[0]]
+            assert_same_rows(self.rows("export", *self.completeness()), wanted)
+
+    def check_keyless_counts(self):
+        """Of the nodes that keep every record that has a key."""
+        counts = {each["name"]: each["keyless"] for each in self.project.status()["nodes"]}
+        for node, source in self.sources.items():
+            if not (node.replaces() or node.filters or isinstance(source, Handover)):
+                keyless = sum(None in map(record.get, node.key) for record in source.records)
+                assert counts[self.naming.node(node)] == keyless, (counts, node.name, keyless)
 
     def check_percent_slice(self):
         percent = self.rng.choice([15, 24, 70])
@@ -284,6 +334,9 @@ class Trial:
         """The ways of asking beside a whole export."""
         return [
             self.check_export_without_labels,
+            self.check_final_cuts,
+            self.check_unsaid_cuts_and_offsets,
+            self.check_keyless_counts,
             self.check_percent_slice,
             self.check_key_slice,
             self.check_query,
