@@ -143,15 +143,23 @@ static size_t count_delimiters(const cut_csv_rows *rows, cut_bytes text) {
     return count;
 }
 
-/* The last line of a real value is followed by the rest of its row, so it may well look whole. It
- * is a row only if the fields do not add up to one, or if the value holds a row's delimiters and
- * the first line is a row too without its quote. */
-static bool closes_in_a_row_of_its_own(cut_csv_rows *rows, cut_bytes value, cut_bytes first_line) {
-    if (rows->row.has_row && rows->row.fields.count != rows->width) return true;
-    if (count_delimiters(rows, value) + 1 < rows->width) return false;
-    cut_csv_row row =
-        split_alone(rows, first_line, memrchr(first_line.bytes, '"', first_line.size));
+static bool is_a_row_without_its_quote(cut_csv_rows *rows, cut_bytes line) {
+    cut_csv_row row = split_alone(rows, line, memrchr(line.bytes, '"', line.size));
     return starts_as_a_row(rows, &row);
+}
+
+/* The last line of a real value is followed by the rest of its row, so it may well look whole. It
+ * is a row only if the value holds a row's delimiters and the first line is a row too. One of those
+ * signs is enough where the fields add up to a short row, or to one with empty extra fields, and
+ * none is needed where they add up to no row. */
+static bool closes_in_a_row_of_its_own(cut_csv_rows *rows, cut_bytes value, cut_bytes first_line) {
+    cut_csv_row joined = {.fields = rows->row.fields.items, .count = rows->row.fields.count};
+    size_t delimiters = count_delimiters(rows, value);
+    bool holds_a_row = delimiters + 1 >= rows->width;
+    if (!rows->row.has_row || joined.count == rows->width)
+        return holds_a_row && is_a_row_without_its_quote(rows, first_line);
+    if (cut_csv_filled_width(&joined) > rows->width || count_values(rows, &joined) < 0) return true;
+    return holds_a_row || (delimiters > 0 && is_a_row_without_its_quote(rows, first_line));
 }
 
 /* The search for the end of a quoted field that its first line leaves open. */

@@ -94,6 +94,25 @@ def test_a_line_between_two_values_of_several_lines_is_no_row(project):
     assert project.snapshot() == {4: ["one\ntwo", "three\nfour"]}
 
 
+@pytest.mark.parametrize(
+    ("header", "options", "end"),
+    [("s,id,x,y", "?short_rows=null", ""), ("s,id,x,unread", "", ""), ("s,id,x", "", ",")],
+)
+def test_a_value_of_two_lines_may_start_a_row_that_is_short_or_ends_in_a_comma(
+    project, header, options, end
+):
+    project.write("a.csv", f'{header}\n"two\nlines",1,5{end}\nplain,2,6{end}\n')
+    project.graph(table_graph(f"a.csv{options}", {"s": "string", "x": "int"}))
+    assert project.snapshot() == {1: ["two\nlines", 5], 2: ["plain", 6]}
+
+
+def test_two_stray_quotes_do_not_make_one_short_row(project):
+    project.write("a.csv", 'k,a,x,b\n1,"open,1,b\n1,a,2,12"\n1,a,4\n')
+    project.graph(quarantining("a.csv?short_rows=null"))
+    assert project.snapshot() == {1: [2, 6]}
+    assert bad_lines(project) == [2]
+
+
 def test_the_quote_option_settles_quotes_around_whole_rows(project):
     project.write("a.tsv", 'id\ts\n1\t"a\n2\t\n3\tc"')
     project.graph(table_graph("a.tsv", {"s": "string"}))
