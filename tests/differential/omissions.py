@@ -15,6 +15,10 @@ class Omission:
     remove: Callable  # From the node's section.
     must_stop: bool = False
 
+    def is_named_in(self, message):
+        """A record that lacks a key is a bad one, whatever other fields it has."""
+        return self.setting in message or (self.setting == "path" and "key is NULL" in message)
+
 
 def without_option(name, source):
     if isinstance(source, list):

@@ -166,7 +166,7 @@ class Trial:
         done = self.project.attempt("ingest", *arguments)
         if done.returncode or omission.must_stop:
             assert done.returncode in (1, 2), f"without {omission.setting}: {done.stderr}"
-            assert omission.setting in done.stderr, f"without {omission.setting}: {done.stderr}"
+            assert omission.is_named_in(done.stderr), f"without {omission.setting}: {done.stderr}"
         self.write_graph(0)
         done = self.project.attempt("ingest", *arguments, "--retry-rejects")
         if done.returncode:
