@@ -40,6 +40,9 @@ typedef struct cut_evaluator cut_evaluator;
  * It leaves out what the audience may not see; the audience must see the parent. */
 cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
                                  const cut_column_ids *columns, cut_audience audience);
+/* One that gives only the cut and the key, and applies no post-join filter. No value can fail it.
+ */
+cut_evaluator *cut_evaluator_of_keys(const cut_store *store);
 void cut_evaluator_free(cut_evaluator *evaluator);
 /* Has it read a later view from the same writer. It need not still have the one before. */
 void cut_evaluator_move(cut_evaluator *evaluator, const cut_store *store);

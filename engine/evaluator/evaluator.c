@@ -66,6 +66,15 @@ cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
     return evaluator;
 }
 
+cut_evaluator *cut_evaluator_of_keys(const cut_store *store) {
+    const cut_plan *plan = cut_store_plan(store);
+    cut_column_ids keys = {.items = plan->outputs.items,
+                           .count = 1 + cut_plan_parent(plan)->key.parts.count};
+    cut_evaluator *evaluator = cut_evaluator_new(store, plan, &keys, (cut_audience){0});
+    evaluator->wanted = cut_want_only(plan, &keys, &evaluator->arena);
+    return evaluator;
+}
+
 static size_t count_streams(const cut_evaluator *evaluator) {
     size_t count = 0;
     CUT_EACH(node, evaluator->plan->nodes)

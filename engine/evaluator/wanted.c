@@ -4,7 +4,7 @@
 
 bool cut_wants_filter(const cut_wanted *wanted, const cut_plan *plan,
                       const cut_expression *filter) {
-    return cut_sees_inputs(wanted->audience, plan, filter);
+    return !wanted->skips_filters && cut_sees_inputs(wanted->audience, plan, filter);
 }
 
 bool cut_wants_any(const cut_wanted *wanted, const cut_computed_list *columns) {
@@ -50,11 +50,19 @@ static void want_node(cut_wanted *wanted, const cut_plan *plan, const cut_node *
     }
 }
 
+cut_wanted cut_want_only(const cut_plan *plan, const cut_column_ids *outputs, cut_arena *arena) {
+    cut_wanted wanted = {.columns = CUT_ZEROED(arena, bool, plan->columns.count),
+                         .nodes = CUT_ZEROED(arena, bool, plan->nodes.count),
+                         .skips_filters = true};
+    CUT_EACH(id, *outputs) wanted.columns[*id] = true;
+    return wanted;
+}
+
 cut_wanted cut_find_wanted(const cut_plan *plan, const cut_column_ids *outputs,
                            cut_audience audience, cut_arena *arena) {
-    cut_wanted wanted = {CUT_ZEROED(arena, bool, plan->columns.count),
-                         CUT_ZEROED(arena, bool, plan->nodes.count), audience};
-    CUT_EACH(id, *outputs) wanted.columns[*id] = true;
+    cut_wanted wanted = cut_want_only(plan, outputs, arena);
+    wanted.audience = audience;
+    wanted.skips_filters = false;
     want_node(&wanted, plan, cut_plan_parent(plan));
     CUT_EACH(node, plan->nodes) want_inputs(&wanted, &(*node)->labels.outputs);
     return wanted;

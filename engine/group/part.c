@@ -17,7 +17,8 @@ void cut_part_encode(const cut_snapshot_request *request, const cut_part *part, 
                                query->sql != NULL,
                                query->history,
                                query->has_changed_since,
-                               query->changed_since_us};
+                               query->changed_since_us,
+                               request->lists_keys};
     cut_buffer_add(out, numbers, sizeof numbers);
     cut_buffer_add(out, request->watermarks.items, request->watermarks.count * sizeof(int64_t));
     cut_wire_add_text(out, query->sql);
@@ -90,9 +91,10 @@ static void read_cuts(cut_wire *wire, cut_times *out) {
 static cut_query read_request(cut_wire *wire, cut_snapshot_request *request) {
     const cut_plan *plan = cut_store_plan(request->view->store);
     cut_type key_type = cut_plan_type(plan, cut_plan_parent(plan)->key.id);
-    int64_t numbers[7];
+    int64_t numbers[8];
     cut_wire_copy(wire, numbers, sizeof numbers);
     request->last_final_us = numbers[0];
+    request->lists_keys = numbers[7] != 0;
     request->audience = (cut_audience){numbers[1] != 0, (cut_name_set)numbers[2]};
     for (size_t i = 0; i < plan->nodes.count; i++)
         CUT_PUSH(request->watermarks, (int64_t)cut_wire_number(wire));

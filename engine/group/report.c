@@ -60,6 +60,7 @@ json_t *cut_report_of_board(cut_board *board, const char *url) {
                           (json_int_t)shape.tail_rows, "generations", (json_int_t)shape.most_runs));
     cut_view_release(edition.view);
     json_object_set_new(report, "sink_skipped", json_integer(board->sink_skipped));
+    json_object_set_new(report, "snapshot_skipped", json_integer(board->snapshot_skipped));
     pthread_mutex_lock(&board->lock);
     json_object_update_new(report, json_pack("{s:I,s:I,s:I,s:o*,s:o*,s:o*}", "sink_rows",
                                              (json_int_t)board->sink_rows, "sink_cut",
@@ -234,5 +235,6 @@ void cut_reports_show(const json_t *reports, cut_board *front) {
     front->sink_skipped = total_of(reports, "sink_skipped");
     front->sink_rows = total_of(reports, "sink_rows");
     front->sink_cut_us = cut_reports_earliest(reports, "sink_cut");
+    front->snapshot_skipped = total_of(reports, "snapshot_skipped");
     front->snapshot_count = total_of(reports, "snapshot_count");
 }

@@ -221,10 +221,12 @@ cut_status cut_snapshot_open(cut_snapshot_request *request, const cut_column_ids
                              cut_result **out, cut_error *err) {
     const cut_plan *plan = cut_request_plan(request);
     snapshot *self = cut_alloc(1, sizeof *self);
-    *self = (snapshot){
-        .result = {.run = run, .free = free_result},
-        .request = request,
-        .evaluator = cut_evaluator_new(request->view->store, plan, columns, request->audience)};
+    *self = (snapshot){.result = {.run = run, .free = free_result},
+                       .request = request,
+                       .evaluator = request->lists_keys
+                                        ? cut_evaluator_of_keys(request->view->store)
+                                        : cut_evaluator_new(request->view->store, plan, columns,
+                                                            request->audience)};
     *out = &self->result;
     self->last_final_us = request->last_final_us;
     if (!request->is_part) {

@@ -25,6 +25,7 @@ typedef struct {
     cut_arrow_stream spine_table; /* What the spine reads, if it is not a file. */
     cut_audience audience;        /* Both plans are from one text, so they number roles alike. */
     bool final_only;
+    bool lists_keys; /* It then has the rows of cut_evaluator_of_keys. */
     /* If it is given, this time takes the place of every node's watermark for labels. */
     bool has_complete_until;
     int64_t complete_until_us;

@@ -22,15 +22,31 @@ static bool is_beyond_retention(const cut_snapshot_order *order) {
     return is_beyond;
 }
 
+static void report_snapshot(cut_board *board, const cut_snapshot_written *written) {
+    const cut_skipped_entities *skipped = &written->skipped;
+    for (size_t i = 0; i < json_array_size(skipped->named); i++) {
+        const json_t *entity = json_array_get(skipped->named, i);
+        const json_t *key = json_object_get(entity, "key");
+        cut_log(CUT_LOG_ERROR, "snapshot_incomplete", NULL, "%s lacks the rows of %s: %s",
+                written->path.message,
+                cut_quote((cut_bytes){json_string_value(key), json_string_length(key)}).text,
+                json_string_value(json_object_get(entity, "reason")));
+    }
+    board->snapshot_skipped += skipped->count;
+    board->snapshot_count++;
+    cut_error lack = {0};
+    if (skipped->count > 0) cut_error_set(&lack, "; entities left out: %ld", (long)skipped->count);
+    cut_log(CUT_LOG_INFO, "snapshot_written", NULL, "%s has %ld rows%s", written->path.message,
+            (long)written->rows, lack.message);
+}
+
 static cut_status write_snapshot(cut_duty *duty, const cut_snapshot_order *order, cut_error *err) {
     if (is_beyond_retention(order)) return CUT_OK;
     cut_snapshot_written written;
     cut_status status = cut_snapshot_folder_write(order, &written, err);
-    if (status != CUT_OK || !written.is_new) return status;
-    duty->board->snapshot_count++;
-    cut_log(CUT_LOG_INFO, "snapshot_written", NULL, "%s has %ld rows", written.path.message,
-            (long)written.rows);
-    return CUT_OK;
+    if (status == CUT_OK && written.is_new) report_snapshot(duty->board, &written);
+    json_decref(written.skipped.named);
+    return status;
 }
 
 /* Writes the next snapshot of each kind that is due. */

@@ -3,20 +3,12 @@
 #ifndef CUT_ENGINE_SERVE_SNAPSHOT_FOLDER_H
 #define CUT_ENGINE_SERVE_SNAPSHOT_FOLDER_H
 
-#include "engine/query/snapshot.h"
-#include "ingest/connectors/address.h"
-
-typedef struct {
-    const cut_address *folder; /* The schedule's. It has a kind unless it is a local path. */
-    cut_store_view *view;
-    int64_t cut_us, watermark_us;
-    bool labels;
-    const cut_observer *observer;
-} cut_snapshot_order;
+#include "engine/serve/snapshot_rows.h"
 
 typedef struct {
     bool is_new; /* One that is there already is left as it is. */
     int64_t rows;
+    cut_skipped_entities skipped; /* The caller releases their array, even after a failure. */
     cut_error path;
 } cut_snapshot_written;
 

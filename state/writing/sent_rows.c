@@ -66,19 +66,19 @@ cut_status cut_sent_rows_save(cut_writer *writer, const cut_sent_row *rows, size
 }
 
 typedef struct {
-    cut_sent_key_visitor visit;
+    cut_sent_row_visitor visit;
     void *context;
 } visiting;
 
 static cut_status visit_entry(void *context, cut_bytes key, cut_bytes value, cut_error *err) {
     (void)key;
     const visiting *at = context;
-    cut_sent_row row;
+    cut_sent_row row = {.is_there = true};
     cut_status status = read_entry(value, &row, err);
-    return status == CUT_OK ? at->visit(at->context, row.key, err) : status;
+    return status == CUT_OK ? at->visit(at->context, &row, err) : status;
 }
 
-cut_status cut_sent_rows_visit(cut_writer *writer, cut_sent_key_visitor visit, void *context,
+cut_status cut_sent_rows_visit(cut_writer *writer, cut_sent_row_visitor visit, void *context,
                                cut_error *err) {
     return cut_database_scan_sent(writer->database, visit_entry, &(visiting){visit, context}, err);
 }

@@ -1,25 +1,14 @@
 """Feature rows on a topic, as their entities change."""
 
 import json
-import os
-import random
-import re
-import signal
-import time
 from datetime import UTC, datetime, timedelta
 
-import pytest
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroDeserializer
 
-from tests.differential.model import Model
-from tests.differential.oracle import names
-from tests.differential.records import START, draw_records
-from tests.differential.trial import assert_same_rows, draw_limits, key_text
 from tests.support.program import events_graph
 from tools.service import eventually
 
-SEEDS = range(*map(int, os.environ.get("SEEDS", "0:3").split(":")))
 SHOP = """
 parent: customers
 sink: {to: "%s"}
@@ -123,7 +112,9 @@ def test_avro_rows_follow_a_changed_graph_and_time_alone_sends_none(project, top
     wait_for_round(service)
     wait_for_round(service)
     deserialize = AvroDeserializer(SchemaRegistryClient({"url": registry.url}))
-    [row] = {value: deserialize(value) for _, value in topic.messages()}.values()
+    [(_, value), withdrawn] = sorted(topic.messages(), key=lambda message: message[0])
+    assert withdrawn == ("big", None)
+    row = deserialize(value)
     served = service.features("ann", cut=row["cut_date"].isoformat())
     assert 99 < row["e_seconds_since_last"] + 1 == served["e_seconds_since_last"] + 1
     service.stop()
@@ -145,92 +136,3 @@ def test_a_missing_topic_stalls_the_sink_until_it_is_made(project, broker, topic
     topic.create()
     service.wait_for("sink_recovered")
     assert topic.last_rows() == {"1": {"t_id": 1, "e_n": 1}}
-
-
-def draw_steady_tree(rng):
-    """One with a row for each entity, that only events and windows change. Its days are seconds."""
-    while True:
-        model = Model(rng)
-        text = json.dumps(model.graph(lambda node: f"{node.name}.jsonl"))
-        repeats = any(
-            node.role == "expanded" and all(step.role != "reduced" for step in node.path())
-            for node in model.parent.walk()
-        )
-        if not repeats and not re.search("cut_date|decayed|auto", text) and model.count > 3:
-            return model, json.loads(
-                re.sub(
-                    r'"(\d+)d"',
-                    r'"\1s"',
-                    re.sub(r"(_f\d+_\d+)d", r"\1s", re.sub(r"(_label\d+_\d+)d", r"\1s", text)),
-                )
-            )
-
-
-def pause_after_round(service):
-    """Returns the cut of the round that it has just ended."""
-    while True:
-        wait_for_round(service)
-        cut = service.get("/v1/status")["sink"]["cut"]
-        service.process.send_signal(signal.SIGSTOP)
-        if time.time() < datetime.fromisoformat(cut).timestamp() + 0.95:
-            return cut
-        service.process.send_signal(signal.SIGCONT)
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_on_random_trees_the_topic_is_the_export_at_its_cut(project, new_topic, seed):
-    rng, topic = random.Random(seed), new_topic(2)
-    model, graph = draw_steady_tree(rng)
-    project.graph({**graph, "sink": {"to": topic.source}})
-    start = datetime.now(UTC).replace(microsecond=0) - timedelta(seconds=22)
-
-    def as_text(time):
-        return (
-            start + timedelta(seconds=(time - START).days, microseconds=time.microsecond)
-        ).isoformat()
-
-    nodes = [node for node in model.parent.walk() if node.has_source]
-    lines = {
-        node.name: [
-            json.dumps(record, default=as_text) + "\n" for record in draw_records(rng, node)
-        ]
-        for node in nodes
-    }
-
-    def add_lines(name, count):
-        project.write(f"{name}.jsonl", "".join(lines[name][:count]), "a")
-        del lines[name][:count]
-
-    for name in lines:
-        add_lines(name, len(lines[name]) // 2)
-    project.limits = {**draw_limits(rng), "agenda_cuts": rng.choice([2, 100])}
-    service, checks = project.serve(), []
-    for step in range(5):
-        add_lines(rng.choice(nodes).name, rng.choice([0, 1, 3, 20]))
-        if step == 3:
-            service.kill()
-            service = project.serve()
-        for node in service.get("/v1/status")["nodes"][not model.parent.has_source :]:
-            count = (project.folder / f"{node['name']}.jsonl").read_text().count("\n")
-            eventually(
-                lambda node=node, count=count, service=service: (
-                    service.node(node["name"])["records"] == count
-                )
-            )
-        cut = pause_after_round(service)
-        rows = topic.last_rows()
-        service.process.send_signal(signal.SIGCONT)
-        asked = {"sql": "select * from features", "cut": cut, "no_labels": True}
-        checks.append((rows, service.http.post("/v1/query", json=asked).json()["rows"]))
-
-    for rows, wanted in checks:
-        assert_same_rows(
-            list(rows.values()),
-            [{name: row[name] for name in row if name != "cut_date"} for row in wanted],
-        )
-        assert list(rows) == [
-            key_text([row[name] for name in names(model.parent, model.parent.key)])
-            for row in rows.values()
-        ]
-    if len({json.dumps(rows) for rows, _ in checks}) == 1:
-        pytest.skip("no row of this tree changed")

@@ -2,9 +2,10 @@
 
 import random
 import shutil
+import time
 
 import pytest
-from confluent_kafka.admin import AdminClient
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
 from tests.kafka.test_sink import ago, wait_for_round
 from tests.support.program import events_graph, table_graph
@@ -40,6 +41,73 @@ def test_time_alone_takes_an_entity_out_and_lets_another_in(project, topic):
     wait_for_round(service)
     sent = [(key, value is not None) for key, value in topic.messages()]
     assert sorted(sent) == [("1", True), ("2", False), ("2", True), ("3", True)]
+
+
+@pytest.mark.parametrize("kind", ["condition", "filter", "days"])
+def test_a_value_that_time_changes_in_a_step_is_sent_though_a_neighbour_fails(project, topic, kind):
+    step = int(time.time()) + 5
+    is_due = f"epoch(cut_date) >= {step}"
+    days = f"datediff('day', max(ts), cut_date + interval '{-step % 86400} seconds')"
+    reduce, more, wanted = {
+        "condition": (f"count(*) filter (where {is_due})", {}, 1),
+        "filter": ("count(*)", {"post_join_filters": is_due}, 1),
+        "days": (days, {}, (step + -step % 86400) // 86400),
+    }[kind]
+    columns = {"x": "int", "ts": "timestamp"}
+    reduce = [f"{reduce} as n", "sum(x) as total"]
+    graph = events_graph("a.csv", columns, reduce, date_key="ts", **more)
+    graph["nodes"]["things"]["post_join_filters"] = "coalesce(e_total, 0) >= 0"
+    project.graph({**graph, "sink": {"to": topic.source}})
+    project.write("a.csv", "k,x,ts\n1,1,1970-01-01\n" + f"2,{2**62},1970-01-01\n" * 2)
+    service = project.serve()
+    eventually(lambda: topic.last_rows() == {"1": {"t_id": 1, "e_n": wanted, "e_total": 1}})
+    wait_for_round(service)
+    count = len(topic.messages())
+    wait_for_round(service)
+    assert len(topic.messages()) == count
+    assert service.get("/v1/status")["sink"]["skipped"] == 1
+
+
+def test_a_row_that_can_no_longer_be_computed_is_withdrawn_until_it_can(project, topic):
+    graph = events_graph("a.csv", {"x": "int"}, "sum(x) as total")
+    project.graph({**graph, "sink": {"to": topic.source}})
+    project.write("a.csv", f"k,x\n1,{2**62}\n2,5\n")
+    service = project.serve()
+    eventually(lambda: len(topic.last_rows()) == 2)
+    project.write("a.csv", f"1,{2**62}\n2,1\n", "a")
+    eventually(lambda: topic.last_rows() == {"2": {"t_id": 2, "e_total": 6}})
+    assert service.wait_for("sink_skipped")["message"].startswith('"1" has a tombstone')
+    project.write("a.csv", "1,-1\n", "a")
+    eventually(lambda: topic.last_rows().get("1") == {"t_id": 1, "e_total": 2**63 - 1})
+
+
+def test_an_entity_that_retention_lets_go_gets_a_tombstone_even_across_a_stop(project, topic):
+    graph = events_graph(
+        "a.csv", {"ts": "timestamp"}, "count(*) as n", date_key="ts", retention="60s"
+    )
+    project.graph({**graph, "compute_period": "1s", "sink": {"to": topic.source}})
+    project.write("a.csv", f"k,ts\n1,{ago(48)}\n2,{ago(56)}\n")
+    project.write("a.csv", "".join(f"3,{ago(seconds)}\n" for seconds in range(-600, 50, 10)), "a")
+    service = project.serve()
+    eventually(lambda: "3" in topic.last_rows() and "2" not in topic.last_rows())
+    service.stop()
+    project.run("ingest")
+    project.serve()
+    eventually(lambda: set(topic.last_rows()) == {"3"})
+
+
+def test_a_new_store_deletes_the_rows_that_its_filter_leaves_out(project, topic):
+    write_keys(project, [1, 2])
+    graph = counts(topic)
+    project.graph(graph)
+    service = project.serve()
+    eventually(lambda: topic.last_rows() == rows_of(1, 2))
+    service.stop()
+    shutil.rmtree(project.folder / "store")
+    graph["nodes"]["things"]["post_join_filters"] = "id <> 2"
+    project.graph(graph)
+    project.serve()
+    eventually(lambda: topic.last_rows() == rows_of(1))
 
 
 def test_a_key_that_a_rebuild_loses_or_respells_gets_a_tombstone(project, topic):
@@ -95,7 +163,7 @@ def test_a_store_that_is_older_than_its_topic_does_not_trust_its_list(project, t
     eventually(lambda: topic.last_rows()["1"]["e_total"] == 5)
 
 
-def test_a_row_over_the_topics_limit_is_named_and_the_others_go_on(project, new_topic):
+def test_a_row_over_the_topics_limit_is_named_and_the_others_go_on(project, broker, new_topic):
     topic, rng = new_topic(1, {"max.message.bytes": "20000"}), random.Random(1)
     notes = {key: rng.randbytes(30000 if key == 17 else 200).hex() for key in range(300)}
     project.graph({**table_graph("a.csv", {"note": "string"}), "sink": {"to": topic.source}})
@@ -110,6 +178,17 @@ def test_a_row_over_the_topics_limit_is_named_and_the_others_go_on(project, new_
     assert not service.events("sink_stalled")
     project.write("a.csv", "17,short\n", "a")
     eventually(lambda: topic.last_rows().get("17") == {"t_id": 17, "t_note": "short"})
+
+    project.write("a.csv", f"17,{notes[17]}\n", "a")
+    eventually(lambda: "17" not in topic.last_rows())
+    wait_for_round(service)
+    service.stop()
+    limit = ConfigEntry("max.message.bytes", "99000", incremental_operation=AlterConfigOpType.SET)
+    resource = ConfigResource("topic", topic.name, incremental_configs=[limit])
+    admin = AdminClient({"bootstrap.servers": broker.address})
+    admin.incremental_alter_configs([resource])[resource].result()
+    project.serve()
+    eventually(lambda: topic.last_rows().get("17") == {"t_id": 17, "t_note": notes[17]})
 
 
 def test_a_forgotten_key_leaves_the_list_of_sent_rows(project, topic):

@@ -42,6 +42,7 @@ def test_each_cut_is_written_once_when_the_watermark_passes_it(project):
         "labels": False,
         "file": "rows.csv",
         "rows": 1,
+        "skipped": 0,
         "plan_digest": json.loads(project.run("plan", "--format", "json").stdout)["digest"],
         "slice": "all entities",
         "watermark": "2024-01-03T00:00:00Z",
@@ -94,6 +95,48 @@ def test_retention_waits_for_the_snapshots_that_need_its_rows(project):
         assert rows.read_text().endswith(",1,2,2\n")
     project.write("a.csv", "1,2024-01-21T12:00\n", "a")
     eventually(lambda: service.node("events")["dropped_through"])
+
+
+@pytest.mark.parametrize("key_type", ["int", "string"])
+def test_entities_that_cannot_be_computed_are_named_and_the_others_go_on(project, key_type):
+    """The sums overflow two levels down, where no row says whose it is, and a filter reads them."""
+    columns = {"id": "int", "ts": "timestamp"}
+    graph = events_graph("orders.csv", columns, "max(i_total) as top", key_type, date_key="ts")
+    items = events_graph("items.csv", {"x": "int"}, "sum(x) as total", prefix="i")
+    graph["nodes"]["items"] = items["nodes"]["events"]
+    graph["nodes"]["things"]["post_join_filters"] = "coalesce(e_top, 0) <> 5"
+    graph["edges"].append({"from": "events.id", "to": "items.k"})
+    snapshots = {"to": "out", "every": "1d", "from": "2024-01-02", "format": "jsonl"}
+    project.graph({**graph, "compute_period": "2d", "snapshots": snapshots})
+    keys, failing = range(900), range(7, 900, 8)
+    orders = [f"{key},{key},2024-01-01T05:00\n" for key in keys] + ["0,999,2024-01-04T12:00\n"]
+    project.write("orders.csv", "k,id,ts\n" + "".join(orders))
+    items = [f"{key},{key}\n" for key in keys] + [f"{key},{2**63 - 1}\n" for key in failing]
+    project.write("items.csv", "k,x\n" + "".join(items))
+    project.limits = {"sort_bytes": 8000}
+    service = project.serve()
+    eventually(lambda: len(service.events("snapshot_written")) == 3)
+
+    first, _, last = sorted((project.folder / "out/features").iterdir())
+    rows = [json.loads(line) for line in (first / "rows.jsonl").read_text().splitlines()]
+    assert sorted((int(row["t_id"]), row["e_top"]) for row in rows) == [
+        (key, key) for key in keys if key not in failing and key != 5
+    ]
+    manifest = json.loads((first / "manifest.json").read_text())
+    assert (manifest["rows"], manifest["skipped"]) == (len(rows), len(failing))
+    named = {int(each["key"]): each["reason"] for each in manifest["skipped_entities"]}
+    assert len(named) == 100 and named.keys() < set(failing)
+    assert all("i_total" in reason for reason in named.values())
+    assert sorted(path.name for path in first.iterdir()) == ["manifest.json", "rows.jsonl"]
+    logged = [event["message"] for event in service.events("snapshot_incomplete")]
+    assert all(any(f'"{key}"' in message for message in logged) for key in named)
+
+    manifest = json.loads((last / "manifest.json").read_text())
+    assert (manifest["rows"], manifest["skipped"]) == (len(keys), 0)
+    status = service.get("/v1/status")["snapshots"]
+    assert status == {"written": 3, "skipped": 2 * len(failing), "trouble": None}
+    metric = f"cutline_snapshot_skipped_entities_total {2 * len(failing)}\n"
+    assert metric in service.http.get("/metrics").text
 
 
 def two_sources(project, until="2024-01-03"):

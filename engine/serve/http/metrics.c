@@ -121,6 +121,9 @@ static void add_outputs(exposition *at, const cut_board *board) {
     if (board->plan->snapshots.folder) {
         add_one(at, "snapshots_total", "counter", "Scheduled snapshots written.",
                 (double)board->snapshot_count);
+        add_one(at, "snapshot_skipped_entities_total", "counter",
+                "Entities left out of a scheduled snapshot, since they could not be computed.",
+                (double)board->snapshot_skipped);
         add_one(at, "snapshots_stalled", "gauge", "1 while a snapshot cannot be written.",
                 board->snapshots.trouble != NULL);
     }

@@ -113,8 +113,10 @@ static void answer_status(cut_exchange *exchange) {
     json_object_set_new(report, "snapshots",
                         !board->plan->snapshots.folder
                             ? json_null()
-                            : json_pack("{s:I,s:o}", "written", (json_int_t)board->snapshot_count,
-                                        "trouble", trouble_of(&board->snapshots)));
+                            : json_pack("{s:I,s:I,s:o}", "written",
+                                        (json_int_t)board->snapshot_count, "skipped",
+                                        (json_int_t)board->snapshot_skipped, "trouble",
+                                        trouble_of(&board->snapshots)));
     if (board->plan->group.uri)
         json_object_set_new(report, "checkpoints",
                             json_pack("{s:o}", "trouble", trouble_of(&board->checkpoints)));

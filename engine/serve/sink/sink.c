@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/timestamp.h"
+#include "engine/query/entity_lists.h"
 #include "engine/serve/log.h"
 #include "engine/serve/sink/touched.h"
 #include "engine/serve/sink/updates.h"
@@ -19,16 +20,19 @@ typedef struct {
     cut_producer *producer;
     cut_mark mark;
     int64_t saved_cut_us;
-    int64_t
-        stale_until_us; /* Up to this cut, the topic may have rows that the store does not list. */
+    /* Up to this cut, the topic may have rows that the store does not list. */
+    int64_t stale_until_us;
+    cut_time_steps steps;
     cut_agenda agenda;
     cut_store_view *earlier; /* The last round's view; NULL before the first. */
+    cut_arena arena;
 } sink;
 
 typedef struct {
     const cut_plan *plan;
     cut_key_bag *entities;
     cut_outbox *outbox;
+    bool takes_all; /* Of the listed keys, and not just the withdrawn ones. */
     cut_arena arena;
 } key_listing;
 
@@ -39,7 +43,7 @@ static bool parse_key(key_listing *at, cut_bytes text, cut_column *out) {
     cut_error ignored;
     if (cut_plan_parse_key(at->plan, text, &at->arena, out->cells, &ignored) != CUT_OK)
         return false;
-    return cut_bytes_equal(text, cut_sink_key_text(out->type, out->cells[0], &at->arena));
+    return cut_bytes_equal(text, cut_text_of_key(out->type, out->cells[0], &at->arena));
 }
 
 static cut_status delete_key(cut_outbox *outbox, cut_bytes text, cut_error *err) {
@@ -47,11 +51,12 @@ static cut_status delete_key(cut_outbox *outbox, cut_bytes text, cut_error *err)
                           err);
 }
 
-static cut_status add_listed_key(void *context, cut_bytes text, cut_error *err) {
+static cut_status add_listed_key(void *context, const cut_sent_row *row, cut_error *err) {
     key_listing *at = context;
+    if (!at->takes_all && !cut_digests_equal(row->digest, CUT_WITHDRAWN_DIGEST)) return CUT_OK;
     cut_column key;
-    return parse_key(at, text, &key) ? cut_key_bag_add(at->entities, &key, NULL, 1, err)
-                                     : delete_key(at->outbox, text, err);
+    return parse_key(at, row->key, &key) ? cut_key_bag_add(at->entities, &key, NULL, 1, err)
+                                         : delete_key(at->outbox, row->key, err);
 }
 
 /* The store no longer lists a forgotten key. It may be back by now, and then its row follows. */
@@ -68,18 +73,9 @@ static cut_status add_forgotten(key_listing *at, const cut_notes *forgotten, cut
 }
 
 /* Leaves the entities in the parent's bag. Children come after their parents in a plan. */
-static cut_status find_touched(sink *self, const cut_search *search, cut_error *err) {
+static cut_status find_touched(sink *self, const cut_search *search, bool is_whole,
+                               cut_error *err) {
     cut_status status = CUT_OK;
-    if (self->mark.kind == CUT_MARK_KNOWN && cut_has_timed_filters(self->plan))
-        status = cut_search_timed_filters(search, err);
-    /* One entity's filter cannot be computed, so all are evaluated, each for itself. */
-    bool takes_all = status == CUT_BAD_DATA;
-    if (takes_all) cut_mark_reset(&self->mark, self->plan);
-    if (!takes_all && status != CUT_OK) return status;
-    bool is_whole = cut_mark_reset_if_replaced(&self->mark, search->view) || !search->earlier ||
-                    !cut_agenda_reaches(search->agenda, search->cut_us) || takes_all ||
-                    self->mark.kind != CUT_MARK_KNOWN;
-    status = CUT_OK;
     if (is_whole) {
         cut_agenda_restart(search->agenda, search->cut_us, self->plan->sink.every_us,
                            cut_store_limits(search->view));
@@ -98,23 +94,29 @@ static cut_status find_touched(sink *self, const cut_search *search, cut_error *
     return status;
 }
 
-static cut_status send_touched(sink *self, cut_updates *updates, const cut_notes *forgotten,
-                               cut_error *err) {
+static cut_status send_touched(sink *self, cut_store_view *view, cut_updates *updates,
+                               const cut_notes *forgotten, cut_error *err) {
     const cut_limits *limits = cut_store_limits(updates->view);
     size_t count = self->plan->nodes.count;
     cut_spill *spill = cut_spill_new(limits->lookup_bytes);
-    cut_search search = {updates->view,    self->earlier ? self->earlier->store : NULL,
-                         &self->mark,      updates->cut_us,
-                         &self->agenda,    cut_alloc(count, sizeof(cut_key_bag)),
-                         updates->observer};
+    cut_search search = {updates->view,     self->earlier ? self->earlier->store : NULL,
+                         &self->mark,       updates->cut_us,
+                         &self->agenda,     cut_alloc(count, sizeof(cut_key_bag)),
+                         updates->observer, &self->steps};
     CUT_EACH(node, self->plan->nodes)
         search.bags[(*node)->index] = cut_key_bag_empty(
             cut_plan_type(self->plan, cut_node_stored_key(*node)->id), spill, limits);
-    key_listing listing = {self->plan, search.bags, updates->outbox, {0}};
-    cut_status status = add_forgotten(&listing, forgotten, err);
-    if (status == CUT_OK) status = find_touched(self, &search, err);
+    bool is_known = self->mark.kind == CUT_MARK_KNOWN;
+    bool is_whole = cut_mark_reset_if_replaced(&self->mark, search.view) || !search.earlier ||
+                    !cut_agenda_reaches(search.agenda, search.cut_us) || !is_known;
+    updates->outbox->reports_again = is_whole;
     /* After a rebuild, the store's rows no longer name every key that the topic has. */
-    if (status == CUT_OK && self->mark.kind == CUT_MARK_UNKNOWN)
+    key_listing listing = {self->plan, search.bags, updates->outbox, .takes_all = !is_known};
+    cut_status status = add_forgotten(&listing, forgotten, err);
+    if (status == CUT_OK && is_known) status = cut_search_time_steps(&search, view, err);
+    if (status == CUT_OK) status = find_touched(self, &search, is_whole, err);
+    /* The topic's limit may have been raised, so withdrawn rows are tried again now and then. */
+    if (status == CUT_OK && is_whole)
         status = cut_sent_rows_visit(updates->outbox->writer, add_listed_key, &listing, err);
     if (status == CUT_OK)
         status =
@@ -145,14 +147,21 @@ static bool has_lost_messages(const cut_offsets *before, const cut_offsets *now)
 }
 
 /* Rows that were sent after the saved mark are among those that the first round finds touched,
- * unless a filter let them in for a while. */
+ * unless time alone changed them, and has changed them back. */
 static void doubt_the_list(sink *self, int64_t cut_us) {
     self->stale_until_us = cut_us + (((cut_sink_duty *)self->duty)->fence ? TAKEOVER_US : 0);
-    if (cut_has_timed_filters(self->plan)) cut_mark_reset(&self->mark, self->plan);
+    if (self->steps.of_steps != CUT_INDEPENDENT) cut_mark_reset(&self->mark, self->plan);
 }
 
-/* Sets the topic against the mark, and saves the mark if that is no longer true. */
-static cut_status look_at_topic(sink *self, const cut_store *view, int64_t cut_us, cut_error *err) {
+static void start_refill(sink *self) {
+    cut_log(CUT_LOG_WARNING, "sink_refilling", NULL,
+            "the topic has lost messages, or has other partitions, so every row is sent again");
+    self->mark.kind = CUT_MARK_UNKNOWN;
+    cut_mark_reset(&self->mark, self->plan);
+}
+
+/* Gives the mark the topic's present ends. If it has lost messages, the mark becomes unknown. */
+static cut_status find_ends(sink *self, const cut_store *view, bool *has_grown, cut_error *err) {
     cut_mark *mark = &self->mark;
     cut_offsets ends = {0};
     cut_status status = cut_producer_find_ends(self->producer, &ends, err);
@@ -161,42 +170,47 @@ static cut_status look_at_topic(sink *self, const cut_store *view, int64_t cut_u
         return status;
     }
     bool is_lost = mark->kind == CUT_MARK_KNOWN && has_lost_messages(&mark->ends, &ends);
-    if (is_lost) {
-        cut_log(CUT_LOG_WARNING, "sink_refilling", NULL,
-                "the topic has lost messages, or has other partitions, so every row is sent again");
-        mark->kind = CUT_MARK_UNKNOWN;
-        cut_mark_reset(mark, self->plan);
-    }
-    if (!self->earlier && (mark->kind == CUT_MARK_UNKNOWN ||
-                           (mark->kind == CUT_MARK_KNOWN && has_lost_messages(&ends, &mark->ends))))
-        doubt_the_list(self, cut_us);
+    *has_grown = false;
+    for (size_t i = 0; i < ends.count; i++)
+        *has_grown |= ends.items[i] > (i < mark->ends.count ? mark->ends.items[i] : 0);
     free(mark->ends.items);
     mark->ends = ends;
-    /* From its first message on, the topic is no longer empty. */
-    return is_lost || mark->kind == CUT_MARK_NOTHING_SENT ? save_mark(self, view, err) : CUT_OK;
+    if (is_lost) start_refill(self);
+    return is_lost ? save_mark(self, view, err) : CUT_OK;
 }
 
-static cut_status run_round(sink *self, const cut_store *view, int64_t cut_us,
+/* Sets the topic against the mark, and saves the mark if that is no longer true. */
+static cut_status look_at_topic(sink *self, const cut_store *view, int64_t cut_us, cut_error *err) {
+    cut_mark *mark = &self->mark;
+    bool has_grown = false;
+    cut_status status = find_ends(self, view, &has_grown, err);
+    if (status != CUT_OK) return status;
+    if (!self->earlier && (mark->kind == CUT_MARK_UNKNOWN || has_grown))
+        doubt_the_list(self, cut_us);
+    /* From its first message on, the topic is no longer empty. */
+    return mark->kind == CUT_MARK_NOTHING_SENT ? save_mark(self, view, err) : CUT_OK;
+}
+
+static cut_status run_round(sink *self, cut_store_view *held, int64_t cut_us,
                             const cut_notes *forgotten, cut_error *err) {
     cut_desk *desk = self->duty->desk;
+    const cut_store *view = held->store;
     cut_status status = look_at_topic(self, view, cut_us, err);
     cut_outbox outbox = {.writer = desk->writer,
                          .producer = self->producer,
-                         .most_bytes = cut_store_limits(view)->sort_bytes};
-    cut_updates updates = {.view = view,
-                           .cut_us = cut_us,
-                           .is_list_stale = self->mark.kind == CUT_MARK_UNKNOWN ||
-                                            cut_us <= self->stale_until_us,
-                           .outbox = &outbox,
-                           .observer = &self->duty->observer};
-    if (status == CUT_OK) status = send_touched(self, &updates, forgotten, err);
+                         .most_bytes = cut_store_limits(view)->sort_bytes,
+                         .is_list_stale =
+                             self->mark.kind == CUT_MARK_UNKNOWN || cut_us <= self->stale_until_us};
+    cut_updates updates = {view, cut_us, &outbox, &self->duty->observer};
+    if (status == CUT_OK) status = send_touched(self, held, &updates, forgotten, err);
     cut_outbox_free(&outbox);
     desk->board->sink_rows += outbox.sent;
     desk->board->sink_skipped += outbox.skipped;
-    if (status == CUT_OK && outbox.sent > 0)
-        status = cut_producer_find_ends(self->producer, &self->mark.ends, err);
     if (status != CUT_OK) return status;
     bool has_moved = cut_mark_advance(&self->mark, view, cut_us);
+    /* The topic may have been made again during the round. The next one then refills it. */
+    if (outbox.sent > 0) status = find_ends(self, view, &(bool){false}, err);
+    if (status != CUT_OK || self->mark.kind != CUT_MARK_KNOWN) return status;
     if (has_moved || outbox.sent > 0 || cut_us - SAVE_EVERY_US >= self->saved_cut_us)
         status = save_mark(self, view, err);
     if (status == CUT_OK)
@@ -213,7 +227,7 @@ static cut_status run_round_on_latest(sink *self, int64_t cut_us, cut_error *err
         cut_writer_read_notes(desk->writer, CUT_NOTE_FORGOTTEN, &arena, &forgotten, err);
     if (forgotten.count > 0) cut_desk_wait_for_board(desk);
     cut_store_view *view = cut_board_edition(desk->board).view;
-    if (status == CUT_OK) status = run_round(self, view->store, cut_us, &forgotten, err);
+    if (status == CUT_OK) status = run_round(self, view, cut_us, &forgotten, err);
     cut_view_release(self->earlier);
     self->earlier = view;
     cut_arena_free(&arena);
@@ -237,6 +251,7 @@ static cut_status load_mark_when_ready(sink *self, cut_error *err) {
 
 static cut_status attempt(cut_duty *duty, cut_error *err) {
     sink self = {.duty = duty, .plan = duty->board->plan};
+    self.steps = cut_find_time_steps(self.plan, &self.arena);
     int64_t every_us = self.plan->sink.every_us;
     cut_status status = cut_producer_open(self.plan, ((cut_sink_duty *)duty)->fence,
                                           &duty->observer, &self.producer, err);
@@ -257,6 +272,7 @@ static cut_status attempt(cut_duty *duty, cut_error *err) {
     cut_agenda_free(&self.agenda);
     cut_mark_free(&self.mark);
     cut_producer_free(self.producer);
+    cut_arena_free(&self.arena);
     return status;
 }
 

@@ -1,13 +1,15 @@
 /* engine/serve/sink/touched.h: finds the entities whose row may have changed since a mark. First it
  * finds, in each node, the keys that have a new row, or one that has crossed the edge of a window
- * (own_keys.c). Then it follows those keys up the edges to the parent (lift.c). Filters that read
- * the cut have no such edges, and are evaluated instead (timed_filters.c). */
+ * (own_keys.c). Then it follows those keys up the edges to the parent (lift.c). Conditions on the
+ * cut and counts of days have no such edges, and are evaluated instead (time_steps.c). */
 #ifndef CUT_ENGINE_SERVE_SINK_TOUCHED_H
 #define CUT_ENGINE_SERVE_SINK_TOUCHED_H
 
 #include "base/observer.h"
+#include "engine/query/view.h"
 #include "engine/serve/sink/agenda.h"
 #include "engine/serve/sink/mark.h"
+#include "graph/cut_dependence.h"
 
 typedef struct {
     const cut_store *view;
@@ -17,6 +19,7 @@ typedef struct {
     cut_agenda *agenda; /* Kept from one search to the next. */
     cut_key_bag *bags;  /* For each node, of the keys that its rows are stored under. */
     const cut_observer *observer;
+    const cut_time_steps *steps;
 } cut_search;
 
 /* With is_whole it reads all of the node's rows, to fill a new agenda; else only the new ones. */
@@ -25,10 +28,8 @@ cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, b
 /* Empties a node's bag into that of the node above. */
 cut_status cut_search_lift(const cut_search *search, const cut_node *node, cut_error *err);
 
-/* Whether a filter may take an entity in or out as the cut moves, though no row crosses an edge. */
-bool cut_has_timed_filters(const cut_plan *plan);
-/* Puts those that did so since the mark in the parent's bag. It evaluates every entity's filters.
- */
-cut_status cut_search_timed_filters(const cut_search *search, cut_error *err);
+/* Puts the entities that time alone has changed since the mark, which is known, in the parent's
+ * bag. view holds the search's store. */
+cut_status cut_search_time_steps(const cut_search *search, cut_store_view *view, cut_error *err);
 
 #endif

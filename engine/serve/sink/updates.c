@@ -1,6 +1,6 @@
 #include "engine/serve/sink/updates.h"
 
-#include "base/key_text.h"
+#include "engine/query/entity_lists.h"
 #include "state/wire.h"
 
 #include <xxhash.h>
@@ -11,10 +11,8 @@ typedef struct {
     const cut_slice *entities;
     cut_sent_row *listed;
     bool *has_row;
-    size_t key_parts;
 } comparison;
 
-/* The cut, which is the first column, is no change in itself. */
 static void add_values(const cut_batch *rows, size_t row, cut_buffer *out) {
     for (const cut_column *column = rows->columns + 1; column < rows->columns + rows->width;
          column++) {
@@ -29,7 +27,7 @@ static void add_values(const cut_batch *rows, size_t row, cut_buffer *out) {
     }
 }
 
-static cut_row_digest digest_of(const cut_batch *rows, size_t row, cut_buffer *room) {
+cut_row_digest cut_digest_of_row(const cut_batch *rows, size_t row, cut_buffer *room) {
     room->size = 0;
     add_values(rows, row, room);
     XXH128_hash_t digest = XXH3_128bits(room->bytes, room->size);
@@ -50,15 +48,13 @@ static cut_status encode_changes(void *context, const cut_batch *rows, cut_buffe
     const comparison *at = context;
     cut_arena arena = {0};
     cut_buffer room = {0};
-    cut_batch parts = {rows->rows, at->key_parts, rows->columns + 1};
-    cut_column keys =
-        parts.width == 1 ? parts.columns[0] : cut_key_text_join(&parts, CUT_NO_COLUMN, &arena);
+    cut_column keys = cut_keys_of_rows(cut_store_plan(at->updates->view), rows, &arena);
     for (size_t row = 0; row < rows->rows; row++) {
         size_t index = index_of(at->entities, keys.cells[row]);
         at->has_row[index] = true;
-        cut_row_digest digest = digest_of(rows, row, &room);
-        if (!at->updates->is_list_stale &&
-            memcmp(&digest, &at->listed[index].digest, sizeof digest) == 0)
+        cut_row_digest digest = cut_digest_of_row(rows, row, &room);
+        if (!at->updates->outbox->is_list_stale &&
+            cut_digests_equal(digest, at->listed[index].digest))
             continue;
         room.size = 0;
         cut_producer_encode(at->updates->outbox->producer, rows, row, &room);
@@ -84,47 +80,30 @@ static cut_status send_changes(void *context, const char *bytes, size_t size, cu
     return status;
 }
 
-static cut_status compare_and_send(comparison *at, cut_error *err) {
-    const cut_updates *updates = at->updates;
+static cut_status compare_and_send(void *context, const cut_slice *entities, cut_error *err) {
+    const comparison *all = context;
+    const cut_updates *updates = all->updates;
+    size_t first = (size_t)(entities->keys - all->entities->keys);
+    comparison at = {all->updates, entities, all->listed + first, all->has_row + first};
     cut_evaluator *evaluator =
         cut_evaluator_new(updates->view, cut_store_plan(updates->view), NULL, (cut_audience){0});
     cut_status status = cut_evaluate_cuts(
-        evaluator, &updates->cut_us, 1, at->entities, &(cut_sink){at, encode_changes, send_changes},
+        evaluator, &updates->cut_us, 1, entities, &(cut_sink){&at, encode_changes, send_changes},
         &(cut_observer){updates->observer->context, NULL, updates->observer->progress}, err);
     cut_evaluator_free(evaluator);
-    for (size_t i = 0; status == CUT_OK && i < at->entities->key_count; i++) {
-        if (!at->has_row[i] && (at->listed[i].is_there || updates->is_list_stale))
-            status = cut_outbox_add(updates->outbox, at->listed[i], (cut_bytes){0},
+    for (size_t i = 0; status == CUT_OK && i < entities->key_count; i++) {
+        if (!at.has_row[i] && (at.listed[i].is_there || updates->outbox->is_list_stale))
+            status = cut_outbox_add(updates->outbox, at.listed[i], (cut_bytes){0},
                                     (cut_row_digest){0}, err);
     }
     return status;
 }
 
-/* One entity whose sum overflows must not hold up all the others, so it is found by halving. */
-static cut_status send_what_computes(const comparison *all, size_t first, size_t end,
-                                     cut_error *err) {
-    const cut_slice *entities = all->entities;
-    cut_slice part = {.key_type = entities->key_type,
-                      .key_count = end - first,
-                      .keys = entities->keys + first,
-                      .places = entities->places + first};
-    comparison at = {all->updates, &part, all->listed + first, all->has_row + first,
-                     all->key_parts};
-    cut_status status = first < end ? compare_and_send(&at, err) : CUT_OK;
-    if (status != CUT_BAD_DATA) return status;
-    if (part.key_count == 1) {
-        cut_outbox_skip(all->updates->outbox, at.listed->key, err->message);
-        return CUT_OK;
-    }
-    size_t middle = first + part.key_count / 2;
-    status = send_what_computes(all, first, middle, err);
-    return status == CUT_OK ? send_what_computes(all, middle, end, err) : status;
-}
-
-cut_bytes cut_sink_key_text(cut_type type, cut_cell key, cut_arena *arena) {
-    return type == CUT_STRING
-               ? cut_bytes_of_string(key.string)
-               : cut_bytes_of_text(cut_arena_printf(arena, "%ld", (long)key.integer));
+static cut_status withdraw(void *context, const cut_slice *entity, cut_error *err) {
+    const comparison *all = context;
+    cut_error reason = *err;
+    return cut_outbox_withdraw(
+        all->updates->outbox, all->listed[entity->keys - all->entities->keys], reason.message, err);
 }
 
 cut_status cut_updates_send(void *context, const cut_slice *entities, cut_error *err) {
@@ -135,19 +114,20 @@ cut_status cut_updates_send(void *context, const cut_slice *entities, cut_error 
                       .keys = CUT_ARRAY(&arena, cut_cell, most),
                       .places = CUT_ARRAY(&arena, cut_cell, most)};
     comparison at = {updates, &held, CUT_ZEROED(&arena, cut_sent_row, most),
-                     CUT_ZEROED(&arena, bool, most),
-                     cut_plan_parent(cut_store_plan(updates->view))->key.parts.count};
+                     CUT_ZEROED(&arena, bool, most)};
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < most; i++) {
         if (!cut_slice_holds(cut_store_slice(updates->view), held.key_type, entities->keys[i]))
             continue;
         cut_sent_row *listed = &at.listed[held.key_count];
-        listed->key = cut_sink_key_text(held.key_type, entities->keys[i], &arena);
+        listed->key = cut_text_of_key(held.key_type, entities->keys[i], &arena);
         status = cut_sent_rows_find(updates->outbox->writer, listed, err);
         held.keys[held.key_count] = entities->keys[i];
         held.places[held.key_count++] = entities->places[i];
     }
-    if (status == CUT_OK) status = send_what_computes(&at, 0, held.key_count, err);
+    /* One entity whose sum overflows must not hold up all the others. */
+    if (status == CUT_OK)
+        status = cut_attempt_in_halves(&(cut_halving){&at, compare_and_send, withdraw}, &held, err);
     cut_arena_free(&arena);
     return status;
 }

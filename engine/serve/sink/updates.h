@@ -9,13 +9,12 @@
 typedef struct {
     const cut_store *view;
     int64_t cut_us;
-    bool is_list_stale; /* The topic may not hold what the store lists, so all are sent. */
     cut_outbox *outbox;
     const cut_observer *observer;
 } cut_updates;
 
-/* A message's key. It may point into the cell's own string. */
-cut_bytes cut_sink_key_text(cut_type type, cut_cell key, cut_arena *arena);
+/* Of all its columns but the first, which is the cut. room is for its own use. */
+cut_row_digest cut_digest_of_row(const cut_batch *rows, size_t row, cut_buffer *room);
 /* A cut_keys_visitor, whose context is a cut_updates. */
 cut_status cut_updates_send(void *context, const cut_slice *entities, cut_error *err);
 

@@ -33,7 +33,9 @@ function showSummary(status) {
     ["Watermark", toSecond(status.watermark)],
     ["On disk", `${(status.bytes / 2 ** 20).toFixed(1)} MiB`],
     status.sink && ["Sink", `${whole(status.sink.messages)} sent, to ${toSecond(status.sink.cut)}`],
+    status.sink?.skipped && ["Left out of the sink", whole(status.sink.skipped)],
     status.snapshots && ["Snapshots", `${whole(status.snapshots.written)} written`],
+    status.snapshots?.skipped && ["Left out of snapshots", whole(status.snapshots.skipped)],
     status.shards && ["Shards", `${status.shards.filter((shard) => shard.state === "ready").length} of ${status.shards.length} ready`],
   ].filter(Boolean);
   byId("summary").replaceChildren(
