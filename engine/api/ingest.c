@@ -37,8 +37,9 @@ cutline_status cutline_ingest(const cutline_graph *graph, const char *store,
     if (status == CUT_OK) status = cut_pipeline_ingest(&request, &totals, err);
     cut_buffer summary = {0};
     if (status == CUT_OK)
-        cut_buffer_printf(&summary, "{\"records\":%ld,\"rows\":%ld,\"rejects\":%ld}",
-                          (long)totals.records, (long)totals.rows, (long)totals.rejects);
+        cut_buffer_printf(
+            &summary, "{\"records\":%ld,\"rows\":%ld,\"rejects\":%ld,\"keyless\":%ld}",
+            (long)totals.records, (long)totals.rows, (long)totals.rejects, (long)totals.keyless);
     *text = status == CUT_OK ? cut_buffer_text(&summary) : NULL;
     cut_options_release_tables(options);
     cut_options_free_request(&request);
