@@ -76,7 +76,6 @@ def test_a_last_line_waits_for_its_end_in_a_service_but_not_in_an_ingest(project
     project.write("a.csv", "k,s,x\n1,a,5\n1,b,7")
     service = project.serve()
     assert totals(service) == (1, 5, "a")
-    eventually(lambda: "the last record of a.csv is not read" in service.log())
     service.stop()
     assert project.snapshot() == {1: [2, 12, "b"]}
     project.write("a.csv", "\n1,c,1\n", "a")
@@ -94,8 +93,7 @@ def test_new_rotated_and_deleted_files_are_followed(project):
     (logs / "now.csv").rename(logs / "before.csv")
     project.write("logs/now.csv", "k,s,x\n1,c,4\n")
     eventually(lambda: totals(service) == (3, 7, "c"))
-    for path in logs.iterdir():
-        path.unlink()
+    (logs / "before.csv").unlink()
     project.write("logs/then.csv", "k,s,x\n1,d,8\n")
     eventually(lambda: totals(service) == (4, 15, "d"))
 

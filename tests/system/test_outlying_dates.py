@@ -1,9 +1,13 @@
 """A date far from the rest moves no watermark, however the records arrive."""
 
+import shutil
+import subprocess
 from datetime import date, timedelta
 
 import pytest
 
+from tests.compatibility.make import KEPT
+from tests.compatibility.shop import PERCENT, STORED_ORDERS, write_sources
 from tests.support.program import events_graph
 from tools.service import eventually
 
@@ -95,6 +99,15 @@ def test_a_slice_has_the_watermark_of_the_whole(project, date_key):
     write(project, "a", ["2020-02-01", "2020-06-01"])
     write(project, "b", FEBRUARY, key=2)
     assert watermark(project, "--slice-keys", 1) == "2020-02-28"
+
+
+def test_a_store_of_format_1_judges_a_date_by_those_of_its_rows(project):
+    subprocess.run(["tar", "xzf", KEPT / "shop.tar.gz"], cwd=project.folder, check=True)
+    shutil.copy(KEPT / "graph.yaml", project.folder)
+    write_sources(project, STORED_ORDERS)
+    before = project.status()["nodes"][1]["watermark"][:10]
+    project.write("orders.csv", "c0,1,1,,2024-06-01\n", "a")
+    assert watermark(project, "--slice-percent", PERCENT) == before
 
 
 def test_a_service_believes_no_date_until_it_has_another(project):
