@@ -132,6 +132,12 @@ def test_snowflake_takes_the_address_and_then_a_connection_or_variables(
     assert login() == ["acme-one", None, USER, "wide", "SNOWFLAKE_JWT"]
 
 
+def test_a_databricks_session_is_strict_whatever_the_workspace_s_default(open_warehouse):
+    databricks = open_warehouse("databricks")
+    databricks.connector().connect().close()
+    assert databricks.logins[-1]["session_configuration"]["ANSI_MODE"] == "TRUE"
+
+
 def test_databricks_needs_a_sql_warehouse(open_warehouse, monkeypatch):
     databricks = open_warehouse("databricks")
     monkeypatch.delenv("DATABRICKS_HTTP_PATH")

@@ -11,6 +11,8 @@ from cutline._connectors.relational.session import Batches, Session, fetch_by_si
 from cutline.errors import RequestError
 
 MOST_FETCHED_ROWS = 100_000
+# A workspace may have other defaults. Without ANSI_MODE, a failed cast is NULL and a sum wraps.
+SESSION = {"TIMEZONE": "UTC", "ANSI_MODE": "TRUE", "LEGACY_TIME_PARSER_POLICY": "CORRECTED"}
 
 KEYS = """
 select c.table_name, c.constraint_name as key_name, c.column_name,
@@ -101,7 +103,7 @@ class Databricks(Database):
             http_path=http_path,
             credentials_provider=lambda: settings.authenticate,
             catalog=self.database,
-            session_configuration={"TIMEZONE": "UTC"},
+            session_configuration=SESSION,
             max_download_threads=1,
             enable_telemetry=False,
             user_agent_entry="cutline",
