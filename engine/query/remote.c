@@ -1,6 +1,7 @@
 #include "engine/query/remote.h"
 
 #include "base/list.h"
+#include "graph/pushdown/sql.h"
 #include "ingest/arrow/table.h"
 #include "ingest/connectors/job.h"
 
@@ -112,6 +113,15 @@ static cut_status start(remote_query *self, cut_connector_job **job, cut_error *
         &address, json_pack("{s:s,s:s}", "action", "query", "sql", self->sql), NULL, job, err);
 }
 
+/* A query reports a bad record inside an error of the database's own. */
+static cut_status unwrap_bad_record(cut_status status, cut_error *err) {
+    cut_error whole = *err;
+    const char *start = strstr(whole.message, CUT_SQL_BAD_RECORD);
+    const char *end = start ? strstr(start, CUT_SQL_BAD_END) : NULL;
+    if (!end) return status;
+    return CUT_FAIL(err, CUT_BAD_DATA, "%.*s%s", (int)(end - start), start, CUT_SQL_BAD_END);
+}
+
 static cut_status run(cut_result *result, const cut_sink *sink, const cut_observer *observer,
                       cut_error *err) {
     remote_query *self = (remote_query *)result;
@@ -126,7 +136,7 @@ static cut_status run(cut_result *result, const cut_sink *sink, const cut_observ
     }
     cut_answer_free(&answer);
     cut_connector_job_free(job);
-    return status;
+    return status == CUT_OK ? CUT_OK : unwrap_bad_record(status, err);
 }
 
 static void free_result(cut_result *result) {

@@ -96,9 +96,7 @@ static void find_files(cut_sql_source *source, const char *glob, bool is_folder,
     source->files = cut_arena_printf(arena, "%s%s", escape_wildcards(source->root, arena),
                                      is_folder ? "/**/[!._]*" : glob);
     if (!is_folder && !*glob) return;
-    source->hidden = is_connector ? "(^|/)([.]|_[^/=]*(/|$))"
-                     : is_folder  ? "(^|/)[._]"
-                                  : "(^|/)[.]";
+    source->hidden = is_connector || is_folder ? "(^|/)([.]|_[^/=]*(/|$))" : "(^|/)[.]";
     if (matches(glob, is_connector ? "?(*/)[._]*" : "?(*/).*"))
         source->obstacle = "a glob of hidden names";
     if (!is_connector && strstr(glob, "**")) source->obstacle = "a glob of CSV files with **";

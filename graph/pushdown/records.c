@@ -63,19 +63,44 @@ static const char *write_versions(cut_sql_writer *at, const cut_node *node, cons
     return cut_sql_step(at, node, "versions", &select);
 }
 
+/* Of records that are equal in every column, the first stands. */
+static const char *write_repeats(cut_sql_writer *at, const cut_node *node, const char *from,
+                                 cut_texts *standing) {
+    cut_sql_select select = {.from = from};
+    cut_texts fields = {0};
+    CUT_EACH(field, node->source.fields)
+        CUT_ARENA_PUSH(at->arena, fields, cut_sql_name(at, field->id));
+    const char *copy = cut_sql_new_name(at, CUT_SQL_TEXT(at, "%s_copy", node->prefix));
+    CUT_ARENA_PUSH(at->arena, select.columns, "*");
+    CUT_SQL_ADD(at, select.columns, "row_number() over (partition by %s order by %s) as %s",
+                cut_sql_join(at, &fields, ", "),
+                cut_sql_order(at, &at->records[node->index].position, false), copy);
+    CUT_SQL_ADD(at, *standing, "%s = 1", copy);
+    return cut_sql_step(at, node, "copies", &select);
+}
+
+static cut_sql_tests write_tests(cut_sql_writer *at, const cut_node *node) {
+    cut_sql_tests tests = {0};
+    if (node->deleted)
+        tests.is_not_deleted =
+            CUT_SQL_SAY(at, "is_not_true", CUT_BOOL, cut_sql_condition(at, node->deleted));
+    CUT_EACH(filter, node->filters)
+        CUT_ARENA_PUSH(at->arena, tests.filters, cut_sql_condition(at, *filter));
+    return tests;
+}
+
 const cut_sql_records *cut_sql_records_of(cut_sql_writer *at, const cut_node *node) {
     cut_sql_records *records = &at->records[node->index];
     if (records->step) return records;
     cut_sql_select kept = {.from = cut_sql_read(at, node, &records->position)};
     kept.from = cut_sql_annotate(at, node, "annotated", kept.from, &node->annotations, NULL);
-    records->annotated = kept.from;
+    cut_sql_tests tests = write_tests(at, node);
+    kept.from = records->annotated = cut_sql_check_records(at, node, kept.from, &tests);
     if (cut_node_replaces(node)) kept.from = write_versions(at, node, kept.from, &kept.conditions);
-    if (node->deleted)
-        CUT_ARENA_PUSH(
-            at->arena, kept.conditions,
-            CUT_SQL_SAY(at, "is_not_true", CUT_BOOL, cut_sql_condition(at, node->deleted)));
-    CUT_EACH(filter, node->filters)
-        CUT_ARENA_PUSH(at->arena, kept.conditions, cut_sql_condition(at, *filter));
+    if (cut_node_drops_repeats(node))
+        kept.from = write_repeats(at, node, kept.from, &kept.conditions);
+    if (tests.is_not_deleted) CUT_ARENA_PUSH(at->arena, kept.conditions, tests.is_not_deleted);
+    CUT_EACH(filter, tests.filters) CUT_ARENA_PUSH(at->arena, kept.conditions, *filter);
     records->step =
         kept.conditions.count > 0 ? cut_sql_step(at, node, "filtered", &kept) : kept.from;
     return records;

@@ -301,6 +301,15 @@ static void blank_unfinished_labels(cut_sql_writer *at, cut_texts *columns) {
     }
 }
 
+/* The message has a cut in it, or the database might fail while it plans the query. */
+static const char *check_session(cut_sql_writer *at) {
+    const char *message = CUT_SQL_TEXT(at, "%s That is not so at the cut ", at->rules->notice);
+    return CUT_SQL_TEXT(at, "case when not %s then %s end is null",
+                        CUT_SQL_SAY(at, "suits_session", CUT_BOOL, ""),
+                        CUT_SQL_SAY(at, "fail_quoting", CUT_STRING, cut_sql_text(at, message),
+                                    cut_sql_name(at, CUT_COLUMN_CUT), "''"));
+}
+
 static void write_query(cut_sql_writer *at) {
     const cut_sql_request *request = at->request;
     const cut_node *parent = cut_plan_parent(at->plan);
@@ -315,6 +324,8 @@ static void write_query(cut_sql_writer *at) {
     result.from = finish_rows(
         at, parent, request->spine ? write_spine(at, parent, &result) : write_entities(at, parent));
     blank_unfinished_labels(at, &result.columns);
+    if (cut_sql_has_phrase(at, "suits_session", CUT_BOOL))
+        CUT_ARENA_PUSH(at->arena, result.conditions, check_session(at));
     if (!request->spine) {
         add_key(at, &parent->key, &result.order);
         CUT_ARENA_PUSH(at->arena, result.order, cut_sql_name(at, CUT_COLUMN_CUT));

@@ -2,10 +2,6 @@
  */
 #include "graph/pushdown/writer.h"
 
-static const char *string_of(cut_sql_writer *at, const char *text) {
-    return cut_sql_string(at, cut_bytes_of_text(text));
-}
-
 static void refuse_if(cut_sql_writer *at, bool holds, const char *construct) {
     at->construct = construct;
     if (holds) cut_sql_refuse(at, NULL);
@@ -17,7 +13,6 @@ static void check_source(cut_sql_writer *at, const cut_node *node, const cut_sql
     refuse_if(at, source->obstacle, source->obstacle);
     refuse_if(at, node->source.addresses.count > 1, "a list of sources");
     refuse_if(at, node->source.debezium, "a Debezium envelope");
-    refuse_if(at, node->source.on_error == CUT_ON_ERROR_QUARANTINE, "on_error: quarantine");
 }
 
 static const char *column_of(cut_sql_writer *at, const cut_sql_source *source, const char *path) {
@@ -43,12 +38,13 @@ static const char *read_field(cut_sql_writer *at, const cut_node *node, const cu
     const cut_sql_source *source = &at->request->sources[node->index];
     refuse_if(at, field->origin != CUT_FROM_VALUE && !node->source.debezium,
               CUT_SQL_TEXT(at, "the path %s", cut_field_path(field, at->arena)));
+    refuse_if(at, field->other_paths.count > 0, "a list of paths");
     const char *value = column_of(at, source, field->path);
     cut_texts nulls = {0};
     CUT_EACH(word, node->source.null_values) {
         refuse_if(at, source->kind != CUT_SQL_CSV && depends_on_spelling(field, *word),
                   "null_values that are floats or times");
-        CUT_ARENA_PUSH(at->arena, nulls, string_of(at, *word));
+        CUT_ARENA_PUSH(at->arena, nulls, cut_sql_text(at, *word));
     }
     if (nulls.count > 0)
         value =
@@ -71,7 +67,7 @@ static const char *translate_format(cut_sql_writer *at, const char *format) {
                                          CUT_STRING, "")
                            : CUT_SQL_TEXT(at, "%c", *format));
     }
-    return is_plain ? string_of(at, cut_sql_join(at, &pieces, ""))
+    return is_plain ? cut_sql_text(at, cut_sql_join(at, &pieces, ""))
                     : cut_sql_refuse(at, "use only %Y, %m, %d, %H, %M, %S and punctuation");
 }
 
@@ -82,7 +78,7 @@ static const char *zone_of(cut_sql_writer *at, const char *zone) {
         at->construct = CUT_SQL_TEXT(at, "the time zone %s", zone);
         return cut_sql_refuse(at, "name a place, such as Europe/Paris");
     }
-    return string_of(at, zone);
+    return cut_sql_text(at, zone);
 }
 
 static const char *convert_time(cut_sql_writer *at, const cut_node *node, const cut_field *field,
@@ -96,10 +92,45 @@ static const char *convert_time(cut_sql_writer *at, const cut_node *node, const 
     const char *time = field->format ? CUT_SQL_SAY(at, "parse_time", CUT_TIMESTAMP, value,
                                                    translate_format(at, field->format))
                                      : CUT_SQL_SAY(at, "wall_time", CUT_TIMESTAMP, value);
-    if (node->source.timezone)
+    if (node->source.timezone) {
         time =
             CUT_SQL_SAY(at, "from_zone", CUT_TIMESTAMP, time, zone_of(at, node->source.timezone));
+        time = CUT_SQL_SAY(at, "in_calendar", CUT_TIMESTAMP, value, time);
+    }
     return field->format ? time : CUT_SQL_SAY(at, "read", CUT_TIMESTAMP, value, time);
+}
+
+bool cut_sql_is_key(const cut_node *node, cut_column_id id) {
+    bool is_key = cut_ids_hold(&node->key.parts, id) || cut_ids_hold(&node->primary_key.parts, id);
+    CUT_EACH(below, node->below) is_key |= cut_ids_hold(&(*below)->above_key.parts, id);
+    return is_key;
+}
+
+static const char *convert(cut_sql_writer *at, const cut_node *node, const cut_field *field,
+                           const char *value) {
+    if (field->type == CUT_TIMESTAMP) return convert_time(at, node, field, value);
+    bool is_csv = at->request->sources[node->index].kind == CUT_SQL_CSV;
+    if (field->type == CUT_STRING && cut_sql_is_key(node, field->id))
+        value = CUT_SQL_SAY(at, is_csv ? "csv_key" : "key_text", CUT_STRING, value);
+    return CUT_SQL_SAY(at, "read", field->type, value);
+}
+
+/* A connector reads the rows that tie on a table's cursor in the order of their stored values, in
+ * which 10 comes after 9 even if the column is declared as a string. */
+static void order_by_values(cut_sql_writer *at, const cut_node *node, cut_sql_select *typed,
+                            cut_texts *position) {
+    bool is_table = at->request->sources[node->index].kind == CUT_SQL_TABLE;
+    CUT_EACH(field, node->source.fields) {
+        const char *name = cut_sql_name(at, field->id);
+        if (is_table) {
+            const char *phrase = field->type == CUT_STRING ? "stored_number" : "stored_text";
+            const char *stored = cut_sql_new_name(
+                at, CUT_SQL_TEXT(at, "%s_as_stored", cut_plan_name(at->plan, field->id)));
+            cut_sql_add_column(at, typed, CUT_SQL_SAY(at, phrase, CUT_STRING, name), stored);
+            CUT_ARENA_PUSH(at->arena, *position, stored);
+        }
+        CUT_ARENA_PUSH(at->arena, *position, name);
+    }
 }
 
 /* Sets the select's source, and adds the values that give source order, if it has any. */
@@ -123,13 +154,13 @@ static void open_source(cut_sql_writer *at, const cut_node *node, cut_sql_select
         return;
     }
     bool is_csv = source->kind == CUT_SQL_CSV;
-    const char *files = string_of(at, source->files);
+    const char *files = cut_sql_text(at, source->files);
     select->from = CUT_SQL_TEXT(at, "%s as stored",
                                 CUT_SQL_SAY(at, is_csv ? "csv" : "parquet", CUT_STRING, files));
     if (source->hidden)
         CUT_ARENA_PUSH(at->arena, select->conditions,
-                       CUT_SQL_SAY(at, "is_not_hidden", CUT_STRING, string_of(at, source->root),
-                                   string_of(at, source->hidden)));
+                       CUT_SQL_SAY(at, "is_not_hidden", CUT_STRING, cut_sql_text(at, source->root),
+                                   cut_sql_text(at, source->hidden)));
     CUT_ARENA_PUSH(at->arena, *order, CUT_SQL_SAY(at, "file_name", CUT_STRING, ""));
     CUT_ARENA_PUSH(at->arena, *order,
                    CUT_SQL_SAY(at, is_csv ? "csv_row" : "parquet_row", CUT_INT, ""));
@@ -146,11 +177,7 @@ const char *cut_sql_read(cut_sql_writer *at, const cut_node *node, cut_texts *po
         cut_sql_blame(at, field->id);
         const char *name = cut_sql_name(at, field->id);
         cut_sql_add_column(at, &stored, read_field(at, node, field), name);
-        cut_sql_add_column(at, &typed,
-                           field->type == CUT_TIMESTAMP
-                               ? convert_time(at, node, field, name)
-                               : CUT_SQL_SAY(at, "read", field->type, name),
-                           name);
+        cut_sql_add_column(at, &typed, convert(at, node, field, name), name);
     }
     CUT_EACH(value, order) {
         const char *name = cut_sql_new_name(at, CUT_SQL_TEXT(at, "%s_position", node->prefix));
@@ -158,11 +185,16 @@ const char *cut_sql_read(cut_sql_writer *at, const cut_node *node, cut_texts *po
         CUT_ARENA_PUSH(at->arena, typed.columns, name);
         CUT_ARENA_PUSH(at->arena, *position, name);
     }
-    /* A connector reads the rows that tie on a table's cursor in the order of their values. */
-    if (order.count == 0 || at->request->sources[node->index].kind == CUT_SQL_TABLE) {
-        CUT_EACH(field, node->source.fields)
-            CUT_ARENA_PUSH(at->arena, *position, cut_sql_name(at, field->id));
-    }
+    if (order.count == 0 || at->request->sources[node->index].kind == CUT_SQL_TABLE)
+        order_by_values(at, node, &typed, position);
+    const char *are_sound = cut_sql_check_values(at, node);
+    if (are_sound) CUT_ARENA_PUSH(at->arena, typed.conditions, are_sound);
     typed.from = cut_sql_step(at, node, "source", &stored);
+    cut_sql_source_kind kind = at->request->sources[node->index].kind;
+    if (kind == CUT_SQL_CSV || kind == CUT_SQL_PARQUET) {
+        cut_sql_file_rows rows = {typed.from, position->items[0], position->items[1],
+                                  stored.conditions.count > 0 ? *stored.conditions.items : "true"};
+        CUT_ARENA_PUSH(at->arena, typed.conditions, cut_sql_check_files(at, node, &rows));
+    }
     return cut_sql_step(at, node, "typed", &typed);
 }

@@ -7,6 +7,10 @@
 typedef enum { CUT_DUCKDB, CUT_POSTGRES, CUT_REDSHIFT, CUT_SNOWFLAKE, CUT_DATABRICKS } cut_dialect;
 extern const char *const cut_dialect_names[]; /* They end with NULL. */
 
+/* A query that meets a bad record fails, and the database's error has the reason between these. */
+#define CUT_SQL_BAD_RECORD "a bad record in "
+#define CUT_SQL_BAD_END ". Fix that, or ingest into a store"
+
 /* Cuts, keys and a spine's rows are written into the query. */
 enum { CUT_MOST_SQL_ROWS = 10000 };
 

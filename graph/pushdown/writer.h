@@ -17,7 +17,7 @@ typedef CUT_LIST(const char *) cut_texts;
 /* A node's records, once they are read, annotated and filtered. */
 typedef struct {
     const char *step;      /* NULL until it is written. */
-    const char *annotated; /* The step with every record, before any is replaced or filtered. */
+    const char *annotated; /* The step with every good record, before any is left out. */
     cut_texts position;    /* The columns that give source order. */
     const char *replaced;  /* The column with the clock of its key's next record; or NULL. */
 } cut_sql_records;
@@ -79,6 +79,9 @@ const char *cut_sql_source_name(cut_sql_writer *at, const char *name); /* One in
 const char *cut_sql_new_name(cut_sql_writer *at, const char *name);
 const char *cut_sql_name(cut_sql_writer *at, cut_column_id id);
 const char *cut_sql_string(cut_sql_writer *at, cut_bytes text);
+static inline const char *cut_sql_text(cut_sql_writer *at, const char *text) {
+    return cut_sql_string(at, cut_bytes_of_text(text));
+}
 const char *cut_sql_literal(cut_sql_writer *at, cut_type type, const cut_cell *value_or_null);
 const char *cut_sql_cast(cut_sql_writer *at, const char *value, cut_type type);
 
@@ -119,8 +122,35 @@ const char *cut_sql_annotate(cut_sql_writer *at, const cut_node *node, const cha
                              const bool *wanted);
 void cut_sql_blame(cut_sql_writer *at, cut_column_id id);
 
+/* checks.c */
+
+/* A node's `deleted` and filters, as they are written. */
+typedef struct {
+    const char *is_not_deleted; /* Or NULL. */
+    cut_texts filters;
+} cut_sql_tests;
+
+/* A condition on the node's values as its source has them; or NULL. */
+const char *cut_sql_check_values(cut_sql_writer *at, const cut_node *node);
+/* The step that follows the annotations. */
+const char *cut_sql_check_records(cut_sql_writer *at, const cut_node *node, const char *from,
+                                  const cut_sql_tests *tests);
+
+/* files.c */
+
+typedef struct {
+    const char *step;       /* With the node's values as its files have them. */
+    const char *file, *row; /* Its columns that say where each record is. */
+    const char *is_read;    /* The condition that a file's name is not a hidden one. */
+} cut_sql_file_rows;
+
+/* A condition that holds, or else fails the query. */
+const char *cut_sql_check_files(cut_sql_writer *at, const cut_node *node,
+                                const cut_sql_file_rows *rows);
+
 /* source.c and records.c */
 
+bool cut_sql_is_key(const cut_node *node, cut_column_id id);
 const char *cut_sql_read(cut_sql_writer *at, const cut_node *node, cut_texts *position);
 const cut_sql_records *cut_sql_records_of(cut_sql_writer *at, const cut_node *node);
 /* Conditions that a time is before, or after, the cut moved by so much, as `closed` has it. */

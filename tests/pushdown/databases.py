@@ -115,6 +115,8 @@ class Translated(DuckDb):
         if isinstance(part, sqlglot.exp.Collate):
             return part.this
         if isinstance(part, sqlglot.exp.Typeof):
+            if not part.find(sqlglot.exp.Column):
+                return sqlglot.exp.Literal.string("bigint")
             column = part.find(sqlglot.exp.Column).sql("duckdb")
             zoned = "TIMESTAMP_TZ" if self.dialect == "snowflake" else "timestamp"
             return sqlglot.parse_one(f"if(typeof({column}) like '%ZONE', '{zoned}', '')", "duckdb")

@@ -7,12 +7,15 @@ import json
 import os
 import re
 
+import duckdb
+import pyarrow as pa
 import pytest
 import sqlglot
 
 import cutline
 from tests.pushdown.databases import Translated
 from tests.support import cases
+from tests.support.program import table_graph
 
 pytestmark = pytest.mark.xdist_group("pushdown")
 each_case = pytest.mark.parametrize("name", cases.NAMES)
@@ -73,3 +76,20 @@ def test_the_other_dialects_give_the_values_in_translation(dialect, name, tmp_pa
     wanted = case.run(without_refused(case.from_csv(tmp_path)), tmp_path)
     got = warehouse.run(without_refused(graph), **request_of(case))
     cases.assert_rows(got.to_pylist(), wanted.to_pylist())
+
+
+@pytest.mark.parametrize("dialect", ["redshift", "databricks"])
+def test_a_session_with_other_settings_is_refused(dialect, tmp_path):
+    warehouse = Translated(tmp_path, dialect)
+    graph = table_graph(warehouse.put("things", cases.numbered(pa.table({"id": [1]}))), {})
+    assert len(warehouse.run(graph, cut="2025-01-01")) == 1
+    warehouse.connection.execute("set timezone = 'Europe/London'")
+    with pytest.raises(duckdb.Error, match="time zone must be UTC"):
+        warehouse.run(graph, cut="2025-01-01")
+
+
+def test_redshift_refuses_a_string_whose_last_space_it_would_ignore(tmp_path):
+    warehouse = Translated(tmp_path, "redshift")
+    source = warehouse.put("things", cases.numbered(pa.table({"id": [1], "s": ["a "]})))
+    with pytest.raises(duckdb.Error, match="ends in a space"):
+        warehouse.run(table_graph(source, {"s": "string"}), cut="2025-01-01")

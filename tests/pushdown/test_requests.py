@@ -60,7 +60,12 @@ def test_ranges_empty_slices_and_sliced_spines(database):
     )
     results = database.check(
         labelled_graph(database),
-        {"start": "2025-01-02", "end": "2025-01-12", "every": "36h"},
+        {
+            "start": "2025-01-02",
+            "end": "2025-01-12",
+            "every": "36h",
+            "complete_until": "2026-01-01",
+        },
         {"slice": cutline.EntityFilter([])},
         {"spine": spine, "slice": cutline.EntityFilter([2])},
         {"spine": spine[:0]},
@@ -133,12 +138,12 @@ edges: [{from: things.id, to: events.k}]
     ("source", "more", "construct"),
     [
         ("a.csv?encoding=latin1", {}, "the option encoding"),
+        ("a.csv?quote=none", {}, "the option quote"),
         (".", {}, "a folder with no format="),
         ("*/.a.csv", {}, "a glob of hidden names"),
         ("**/a.csv", {}, "a glob of CSV files with **"),
         ("{a,b}.csv", {}, "a glob with braces"),
         ("postgresql://nowhere.invalid/db", {}, "a source with no table="),
-        ("a.csv", {"on_error": "quarantine"}, "on_error: quarantine"),
         ("a.parquet", {"null_values": ["-1"]}, "null_values that are floats"),
         ("a.csv", {"filters": "round(x, id) > 0"}, '"round"'),
         ("a.csv", {"filters": "split_part(s, s, 1) = ''"}, '"split_part"'),

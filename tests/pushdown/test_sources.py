@@ -161,7 +161,7 @@ def test_duckdb_reads_a_folder_of_csv_files_in_order(duck):
         "b/2.csv": 'k,x,s\n1, 4.0e1 ,""\n',
         "a.csv": "s,K,x\nNA,1,NA\n,1,3\n",
         "_temporary/c.csv": "k,x,s\n1,99,hidden\n",
-        "_day=1/c.csv": "k,x,s\n1,99,hidden\n",
+        "_day=1/c.csv": "k,x,s\n1,9,partition\n",
     }
     for name, text in files.items():
         (duck.folder / "in" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -170,7 +170,7 @@ def test_duckdb_reads_a_folder_of_csv_files_in_order(duck):
     reduce = ["last_k(x, 9) as xs", "last_k(s, 9) as texts"]
     [rows] = duck.check(events_graph("in?format=csv", {"x": "int", "s": "string"}, reduce), LATER)
     assert rows.select(["e_xs", "e_texts"]).to_pylist() == [
-        {"e_xs": [7, 40, 3], "e_texts": [" z", "", "NA"]}
+        {"e_xs": [7, 40, 3, 9], "e_texts": [" z", "", "NA", "partition"]}
     ]
 
 
@@ -209,7 +209,7 @@ def test_duckdb_reads_partitions_structs_and_nanoseconds(duck):
     pyarrow.parquet.write_to_dataset(table, duck.folder / "in", ["_part"], use_threads=False)
     columns = {"_part": "string", "at": "timestamp", "x": {"type": "int", "path": "inner.x"}}
     reduce = [f'last_k("{name}", 9) as {name}s' for name in columns]
-    [rows] = duck.check(events_graph("in?format=parquet", columns, reduce), LATER)
+    [rows] = duck.check(events_graph("in?format=parquet", columns, reduce, static=True), LATER)
     assert rows["e_xs"].to_pylist() == [[4, 3, 1, 2]]
 
 

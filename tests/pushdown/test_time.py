@@ -86,3 +86,27 @@ def test_a_lookup_shows_its_latest_known_record(database, as_of):
     ordered = rows.sort_by([("cut_date", "ascending"), ("t_id", "ascending")])
     wanted = [20, 20, 21, 21, 21] if as_of == "cut" else [10, 20, 10, 20, 21]
     assert ordered["p_price"].to_pylist() == wanted
+
+
+def test_an_entity_with_no_source_leaves_once_its_rows_are_a_retention_old(database):
+    times = [datetime(2025, 1, 1), datetime(2025, 1, 2), datetime(2025, 1, 12)]
+    source = database.put("events", pa.table({"k": [1, 2, 3], "at": times}))
+    graph = events_graph(
+        source, {"at": "timestamp"}, "count(*) as n", date_key="at", retention="10d"
+    )
+    [rows] = database.check({**graph, "compute_period": "1d"}, {"cut": "2025-01-11"})
+    assert rows["t_id"].to_pylist() == [2]
+
+
+def test_a_record_that_fails_a_filter_moves_the_watermark_as_at_ingest(database):
+    times = [datetime(2025, 1, day) for day in (1, 2, 9)]
+    table = pa.table({"k": [1] * 3, "at": times, "s": ["paid", "paid", "open"]})
+    graph = events_graph(
+        database.put("events", table),
+        {"at": "timestamp", "s": "string"},
+        "count(*) as n",
+        date_key="at",
+        filters="s = 'paid'",
+        labels="count(*) as next",
+    )
+    database.check({**graph, "label_period": "2d"}, {"cut": "2025-01-02"})

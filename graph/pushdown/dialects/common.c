@@ -20,6 +20,11 @@ const cut_phrase cut_common_phrases[] = {
     {"ascending", "$1"},
     {"descending", "$1 desc"},
 
+    /* For the dialects in which the session's zone does matter. */
+    {"is_utc_on", "@with_zone($1 || ' 00:00:00+00') = @with_zone($1 || ' 00:00:00')"},
+    {"is_in_utc", "@is_utc_on('2025-01-01') and @is_utc_on('2025-07-01')"},
+    {"with_zone", "cast($1 as timestamptz)"},
+
     /* A source's values. */
     {"read:b", "cast($1 as @bool)"},
     {"read:i", "cast($1 as @int)"},
@@ -40,6 +45,9 @@ const cut_phrase cut_common_phrases[] = {
                   "@later(@to_utc(@earlier($1, 1, day), $2), 1, day))"},
     {"choose_instant",
      "case when @to_zone($3, $2) = $1 and @to_zone($4, $2) <> $1 then $3 else $4 end"},
+    /* A local 9999-12-31 23:59:59 stands for no end, and in UTC it may be past the calendar's. */
+    {"in_calendar",
+     "case when $1 is not null then @least($2, '9999-12-31 23:59:59.999999'::@timestamp) end"},
     {"to_utc", "timezone('UTC', timezone($2, $1))"},
     {"to_zone", "timezone($2, timezone('UTC', $1))"},
     {"format_year", "YYYY"},
@@ -48,6 +56,64 @@ const cut_phrase cut_common_phrases[] = {
     {"format_hour", "HH24"},
     {"format_minute", "MI"},
     {"format_second", "SS"},
+
+    /* What a source's column is. A dialect that cannot tell goes by the text of its values. */
+    {"is_bool_column", "false"},
+    {"is_integer_column", "false"},
+    {"is_decimal_column", "false"},
+    {"is_float_column", "false"},
+    {"is_single_column", "false"}, /* A float of 32 bits. */
+    {"is_text_column", "false"},
+    {"is_time_column", "false"},
+    {"is_number_column",
+     "@is_integer_column($1) or @is_decimal_column($1) or @is_float_column($1)"},
+    {"is_finite_time", "true"},
+
+    /* Whether SQL reads a source's value as ingest does, and whether ingest surely refuses it. */
+    {"word", "lower(trim(@text($1)))"},
+    {"is_like", "@regexp_matches(@word($1), $2)"},
+    {"is_numeral", "@is_like($1, '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?$')"},
+    {"is_digits", "@is_like($1, '^[-+]?[0-9]+$')"},
+    {"is_iso_time", "@is_like($1, '^[0-9]{4}-[0-9]{2}-[0-9]{2}([t ][0-9]{2}:[0-9]{2}(:[0-9]{2}' || "
+                    "@decimals_pattern || ')?)? ?(z|utc|[-+][0-9]{2}(:?[0-9]{2})?)?$')"},
+    {"decimals_pattern", "'([.][0-9]+)?'"},
+    {"is_bool_word", "@word($1) in ('true', 't', 'yes', 'y', '1', 'false', 'f', 'no', 'n', '0')"},
+    {"may_be_null", "@is_like($1, '^(nan|null|na|#?n/a|<na>|nat|none|[^a-z0-9]n)?$')"},
+    {"is_infinity", "@is_like($1, '^[-+]?inf(inity)?$')"},
+    {"numeral", "cast(@text($1) as @float)"},
+    {"is_whole", "@numeral($1) = floor(@numeral($1))"},
+    {"is_large", "abs(@numeral($1)) >= case when @is_single_column($1) then 16777216 else "
+                 "9007199254740992 end"},
+    /* A warehouse's floats reach ingest with 64 bits. */
+    {"is_surely_large", "abs(@numeral($1)) >= 9007199254740992"},
+    {"is_rounded",
+     "case when @is_float_column($1) and @is_numeral($1) then @is_surely_large($1) else false end"},
+    {"is_odd", "$1 is not null and not $2"},
+    {"is_plain:b", "@is_bool_column($1) or @is_bool_word($1)"},
+    {"is_plain:i",
+     "case when @is_integer_column($1) or not @is_float_column($1) and @is_digits($1) then true "
+     "when @is_numeral($1) then @is_whole($1) and not @is_large($1) else false end"},
+    {"is_plain:f",
+     "@is_number_column($1) or @is_numeral($1) or @is_infinity($1) or @word($1) = 'nan'"},
+    {"is_plain:s", "not @is_float_column($1) and not @is_time_column($1)"},
+    {"is_plain:t",
+     "case when @is_time_column($1) then @is_finite_time($1) else @is_iso_time($1) end"},
+    {"is_plain_key", "case when @is_float_column($1) then @is_whole($1) and not @is_large($1) else "
+                     "not @is_time_column($1) end"},
+    {"has_no_digit", "not @is_like($1, '[0-9]') and not @may_be_null($1)"},
+    {"is_bad:b", "not @is_bool_word($1) and not @may_be_null($1)"},
+    {"is_bad:i",
+     "case when @is_integer_column($1) then false when not @is_numeral($1) then @has_no_digit($1) "
+     "when @is_text_column($1) and not @is_digits($1) or @is_float_column($1) then not "
+     "@is_whole($1) or @is_surely_large($1) else not @is_whole($1) end"},
+    {"is_bad:f", "not @is_number_column($1) and @has_no_digit($1) and not @is_infinity($1)"},
+    {"is_bad:t", "not @is_time_column($1) and @has_no_digit($1)"},
+    {"fail_quoting", "@fail($1 || coalesce(@text($2), '') || $3)"},
+    {"key_text",
+     "case when @is_float_column($1) then @text(cast(@numeral($1) as @int)) else @text($1) end"},
+    /* Where a column is not of its declared type, what a connector would sort it by. */
+    {"stored_number", "case when @is_number_column($1) then cast(@text($1) as decimal(38, 9)) end"},
+    {"stored_text", "case when @is_text_column($1) then @bytes(@text($1)) end"},
 
     /* Logic. */
     {"=", "$1 = $2"},
@@ -114,7 +180,9 @@ const cut_phrase cut_common_phrases[] = {
     {"to_string:b", "case when $1 then 'true' when not $1 then 'false' end"},
     {"to_string:i", "@text($1)"},
     {"to_string:t", "@trim_end(@trim_end(@time_text($1), '0'), '.')"},
-    {"to_timestamp", "case when @has_zone($1) then @instant($1) else @wall_time($1) end"},
+    {"to_timestamp", "case when not @is_iso_time($1) then cast(@fail('cannot cast ' || $1 || ' to "
+                     "timestamp in SQL') as @timestamp) "
+                     "when @has_zone($1) then @instant($1) else @wall_time($1) end"},
 
     /* Text. */
     {"||", "$1 || $2"},
@@ -199,7 +267,9 @@ const cut_phrase cut_common_phrases[] = {
     {"max", "max(@bytes($1))"},
     {"min:b", "bool_and($1)"},
     {"max:b", "bool_or($1)"},
-    {"quantile", "@number(percentile_cont($2) within group (order by @real($1)))"},
+    {"quantile", "@unless_nan(percentile_cont($2) within group (order by @real($1)))"},
+    {"unless_nan", "case when $1 = 'NaN'::@float then cast(@fail('a quantile beside an infinity is "
+                   "' || @text($1)) as @float) else $1 end"},
     {"first.1", "row_number() over (partition by $3, $1 is null order by $4)"},
     {"first", "@min(case when $6 = 1 then $1 end)"},
     {"last.1", "row_number() over (partition by $3, $1 is null order by $5)"},

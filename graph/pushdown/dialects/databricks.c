@@ -2,8 +2,18 @@
 
 static const cut_phrase phrases[] = {
     {"string", "string"},
+    /* Without ANSI_MODE, the common type of a number and a string is a string. */
+    {"suits_session", "@is_in_utc and typeof(coalesce(1, '1')) <> 'string'"},
+    {"is_integer_column", "typeof($1) in ('tinyint', 'smallint', 'int', 'bigint')"},
+    {"is_decimal_column", "typeof($1) like 'decimal%'"},
+    {"is_float_column", "typeof($1) in ('float', 'double')"},
+    {"is_single_column", "typeof($1) = 'float'"},
+    {"is_text_column", "typeof($1) like 'string%'"},
+    {"is_time_column", "typeof($1) in ('date', 'timestamp', 'timestamp_ntz')"},
     {"has_zone",
-     "typeof($1) = 'timestamp' or typeof($1) = 'string' and @text($1) rlike @offset_pattern"},
+     "typeof($1) = 'timestamp' or @is_text_column($1) and @text($1) rlike @offset_pattern"},
+    {"read:s", "@text($1) collate UTF8_BINARY"},
+    {"with_zone", "cast($1 as timestamp)"},
     {"instant", "cast($1 as timestamp)"},
     {"time_of", "timestamp_micros($1)"},
     {"parse_time", "to_timestamp(@text($1), $2)"},

@@ -6,6 +6,9 @@ static const cut_phrase phrases[] = {
     {"infinity", "'Infinity'::float8"},
     {"minus_infinity", "'-Infinity'::float8"},
     {"read:s", "collate(@text($1), 'case_sensitive')"},
+    {"decimals_pattern", "'([.][0-9]{1,6}0*)?'"}, /* It would round further ones. */
+    {"has_ignored_space", "@text($1) ~ ' $'"},
+    {"suits_session", "@is_in_utc"},
     {"has_zone", "@text($1) ~ @offset_pattern"},
     {"time_of", "dateadd(microsecond, $1 % 1000000, dateadd(second, $1 / 1000000 % 86400, "
                 "dateadd(day, $1 / 86400000000, '1970-01-01'::timestamp)))"},

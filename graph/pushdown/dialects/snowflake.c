@@ -3,6 +3,11 @@
 static const cut_phrase phrases[] = {
     {"timestamp", "timestamp_ntz"},
     {"read:s", "collate(@text($1), '')"},
+    {"is_decimal_column", "typeof(to_variant($1)) in ('INTEGER', 'DECIMAL')"},
+    {"is_float_column", "typeof(to_variant($1)) = 'DOUBLE'"},
+    {"is_text_column", "typeof(to_variant($1)) = 'VARCHAR'"},
+    {"is_time_column",
+     "typeof(to_variant($1)) in ('DATE', 'TIMESTAMP_NTZ', 'TIMESTAMP_LTZ', 'TIMESTAMP_TZ')"},
     {"has_zone",
      "typeof(to_variant($1)) in ('TIMESTAMP_LTZ', 'TIMESTAMP_TZ') or typeof(to_variant($1)) = "
      "'VARCHAR' and regexp_instr(@text($1), @offset_pattern) > 0"},
