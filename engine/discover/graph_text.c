@@ -208,7 +208,8 @@ static cut_remarks remark_on_role(const writer *at, const cut_tree_node *node) {
     } else if (cut_tree_node_is_reduced(node) && table->is_dated_late) {
         CUT_DOUBT(at->arena, remarks, "rows are dated by %s, which may be long after they began",
                   table->date->name);
-    } else if (cut_tree_node_is_reduced(node) && !table->date && !is_dated_above) {
+    } else if (cut_tree_node_is_reduced(node) && !table->date &&
+               (!is_dated_above || cut_tree_node_is_static(node))) {
         CUT_DOUBT(
             at->arena, remarks,
             "has no date key, so every cut sees all of its rows, even those that came later%s",

@@ -65,12 +65,12 @@ static cut_status judge_reading(cut_found_table *table, const cut_probed *probed
                         "%s. Most of its records are bad; fix them, or leave it out",
                         probed->first_reject);
     table->is_partial = probed->is_partial;
-    table->quarantines = probed->is_partial || probed->rejects > 0;
+    table->quarantines = probed->rejects > 0;
     if (probed->is_partial)
         CUT_DOUBT(
             arena, table->remarks,
             "only its first %zu records were sampled, so any later one that does not fit these "
-            "types is quarantined",
+            "types is a bad record",
             probed->records);
     /* Read without its envelope, the tombstone after each delete looks like a bad record. */
     if (probed->rejects > 0 && !table->envelope)

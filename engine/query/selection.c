@@ -4,6 +4,7 @@
 #include "engine/evaluator/failure.h"
 #include "engine/query/ordering.h"
 #include "graph/finality.h"
+#include "graph/quoted_time.h"
 #include "graph/sql/bind.h"
 
 #include <strings.h>
@@ -16,6 +17,7 @@ typedef struct {
     cut_filter_list terms; /* Those selected, and then those to order by. */
     const cut_expression *where;
     cut_ordering ordering;
+    const cut_string *unclear_time; /* A quoted one that may not be meant in UTC; or NULL. */
     const cut_sink *sink;
     cut_arena arena;
 } selection;
@@ -124,8 +126,17 @@ static cut_status bind_order(selection *self, const cut_scope *scope, const cut_
     return CUT_OK;
 }
 
+static void note_quoted_time(void *context, const cut_string *quoted) {
+    selection *self = context;
+    if (cut_check_quoted_time(cut_request_plan(self->request), quoted, &(cut_error){0}) != CUT_OK)
+        self->unclear_time = quoted;
+}
+
 static cut_status bind_statement(selection *self, const cut_statement *statement, cut_error *err) {
-    cut_scope scope = {.arena = &self->arena, .context = self, .find_column = find_column};
+    cut_scope scope = {.arena = &self->arena,
+                       .context = self,
+                       .find_column = find_column,
+                       .read_as_time = note_quoted_time};
     cut_status status =
         statement->where ? cut_bind_condition(&scope, statement->where, &self->where, err) : CUT_OK;
     CUT_EACH(term, statement->select) {
@@ -134,7 +145,8 @@ static cut_status bind_statement(selection *self, const cut_statement *statement
     CUT_EACH(term, statement->order_by) {
         if (status == CUT_OK) status = bind_order(self, &scope, term, err);
     }
-    return status;
+    if (status != CUT_OK || !self->unclear_time) return status;
+    return cut_check_quoted_time(cut_request_plan(self->request), self->unclear_time, err);
 }
 
 static cut_status fail(const selection *self, cut_batch rows, size_t row, const char *reason,

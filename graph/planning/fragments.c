@@ -1,8 +1,7 @@
 /* Binds each fragment of SQL, and makes a column of it. */
-#include "base/timestamp.h"
 #include "graph/explain/formula.h"
-#include "graph/file/document.h"
 #include "graph/planning/planner.h"
+#include "graph/quoted_time.h"
 
 typedef struct {
     cut_planner *planner;
@@ -80,20 +79,11 @@ static cut_column_id add_aggregate(void *context, const char *function, cut_aggr
     return aggregate.id;
 }
 
-/* Fragments work in UTC, which the author of a graph with a `timezone` may not expect. */
 static void check_quoted_time(void *context, const cut_string *quoted) {
     const binding *at = context;
-    const char *zone = at->planner->plan->timezone;
-    const char *text = cut_arena_copy(at->planner->arena, quoted->bytes, quoted->size);
-    int64_t in_utc_us = 0;
-    int64_t in_zone_us = 0;
-    if (zone && cut_parse_time_in(NULL, text, &in_utc_us) &&
-        cut_parse_time_in(zone, text, &in_zone_us) && in_utc_us != in_zone_us)
-        cut_planner_object(
-            at->planner, at->fragment->line,
-            "'%s' has no offset, and fragments work in UTC while the graph is in %s; "
-            "write '%s' for that time in UTC, or '%s' for the local one",
-            text, zone, cut_time_text_of(in_utc_us).text, cut_time_text_of(in_zone_us).text);
+    cut_error doubt;
+    if (cut_check_quoted_time(at->planner->plan, quoted, &doubt) != CUT_OK)
+        cut_planner_object(at->planner, at->fragment->line, "%s", doubt.message);
 }
 
 /* NULL after a fault. A fragment with no name is a condition. */

@@ -28,7 +28,8 @@ def kept(project):
 
 def assert_right(project):
     for cut in CUTS:
-        rows = [list(row.values())[1:] for row in project.rows("export", "--cut", cut)]
+        exported = project.rows("export", "--cut", cut, "--complete-until", "2030-01-01")
+        rows = [list(row.values())[1:] for row in exported]
         wanted = [[key, *values] for key, values in features(project.folder, cut).items()]
         assert 1 < len(rows) < 10 and is_same(sorted(rows), sorted(wanted)), (rows, wanted)
 

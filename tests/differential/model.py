@@ -214,8 +214,11 @@ class Model:
         """Said where it must be, and at times where it need not."""
         if not node.has_many_rows() or node.has_times():
             return
-        if any(step.clock() and step.has_many_rows() for step in node.path()):
-            return
+        for step in reversed(node.path()):
+            if step.clock() and step.has_many_rows():
+                return
+            if step.role == "lookup" and "timestamp" in node.columns.values():
+                break
         node.is_static = self.needs_static(node) or self.chance(0.5)
 
     def needs_static(self, node):

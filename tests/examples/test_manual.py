@@ -38,7 +38,8 @@ def test_the_first_graph_computes_churn(project, page):
     project.write("customers.csv", "id,name\n1,Ann\n2,Bo\n")
     project.write(
         "orders.csv",
-        "customer_id,amount,status,placed_at\n1,5,paid,2024-12-20\n1,7,paid,2025-01-02\n",
+        "customer_id,amount,status,placed_at\n1,5,paid,2024-12-20\n1,7,paid,2025-01-02\n"
+        "1,9,paid,2025-04-01\n",
     )
     project.run("ingest")
     rows = project.rows("export", "--cut", "2025-01-01")

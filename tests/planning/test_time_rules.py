@@ -97,3 +97,41 @@ def test_a_quoted_time_in_a_graph_with_a_zone_needs_its_offset(project):
     with_offset = counted(date_key="ts", filters="ts >= '2024-03-01 00:00+09:00'")
     project.graph({**with_offset, "timezone": TOKYO})
     project.run("plan")
+
+
+def test_an_event_s_date_does_not_reach_past_a_lookup_to_rows_that_have_times(project):
+    graph = counted({**TIMED, "product": "int"}, date_key="ts")
+    graph["nodes"]["products"] = {
+        "source": "products.csv",
+        "prefix": "p",
+        "primary_key": "id",
+        "columns": {"id": "int"},
+    }
+    reviews = graph["nodes"]["reviews"] = counted(prefix="r")["nodes"]["events"]
+    graph["edges"] += [
+        {"from": "events.product", "to": "products.id", "reduce": False},
+        {"from": "products.id", "to": "reviews.k"},
+    ]
+    project.graph(graph)
+    assert "reviews has no date_key" in project.refusal("plan", status=2)
+    for settled in ({"date_key": "ts"}, {"static": True}, {"columns": {"k": "int"}}):
+        graph["nodes"]["reviews"] = {**reviews, **settled}
+        project.graph(graph)
+        project.run("plan")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select t_id from features where e_last >= '{}'",
+        "select k, count(*) from events where ts >= '{}' group by k",
+    ],
+)
+def test_a_quoted_time_in_a_query_needs_its_offset_too(project, sql):
+    project.write("a.csv", "k,ts\n1,2024-03-01 00:30\n2,2024-02-29 23:30\n")
+    graph = events_graph("a.csv", TIMED, "max(ts) as last", date_key="ts")
+    project.graph({**graph, "timezone": TOKYO})
+    project.run("ingest")
+    refusal = project.refusal("query", sql.format("2024-03-01"), status=2)
+    assert "'2024-02-29T15:00:00Z' for the local one" in refusal
+    assert len(project.rows("query", sql.format("2024-03-01 00:00+09:00"))) == 1

@@ -169,13 +169,13 @@ def test_nested_json_and_avro_are_flattened(project):
     assert rows == {None: None, "Oslo": 8.0}
 
 
-def test_what_lies_past_the_sample_cannot_stop_an_ingest(project):
+def test_a_misfit_past_the_sample_stops_the_ingest_and_is_not_left_out(project):
     lines = "".join(f"{number % 9},{number % 7}\n" for number in range(1_001_000))
     project.write("events.csv", f"user_id,n\n{lines}1,many\n")
     project.program = RELEASE_PROGRAM
     assert discover(project, "events.csv").has_doubt("only its first 1000000 records were sampled")
-    assert sum(row["even_count"] for row in training_set(project)) == 1_001_000
-    assert len(project.rows("rejects")) == 1
+    refusal = project.refusal("ingest")
+    assert "events.csv:1001002" in refusal and "on_error: quarantine" in refusal
 
 
 def test_bad_records_in_the_sample_are_told_of_and_quarantined(project):
