@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "engine/history/stored_history.h"
 #include "engine/quarantine.h"
+#include "engine/reading_checks.h"
 #include "engine/serve/bookmark.h"
 #include "engine/serve/sink/mark.h"
 #include "engine/source_checks.h"
@@ -189,6 +190,7 @@ static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_e
     cut_status status = cut_writer_open(&request->store, &at->writer, err);
     if (status == CUT_OK && !cut_slice_is_partition(request->store.slice))
         status = cut_check_is_alone(cut_writer_slice(at->writer), err);
+    if (status == CUT_OK) status = cut_check_readings(at->writer, request->keeps_both, err);
     if (status == CUT_OK) status = cut_bookmark_guard_rows(at->writer, err);
     if (status == CUT_OK) status = cut_mark_guard_rows(at->writer, err);
     if (status != CUT_OK) return status;

@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "graph/handover.h"
 #include "ingest/decode/field_checks.h"
+#include "ingest/decode/float_key.h"
 #include "ingest/event_time.h"
 #include "ingest/feed.h"
 #include "ingest/handover.h"
@@ -45,6 +46,16 @@ static bool needs_whole_records(const cut_source *source) {
            (cut_source_lists_keys(node, source->address) && !source->setup.options.replays);
 }
 
+/* Any kind of source may have `keys=text`, so it is applied here, and no feed sees it. */
+static void keep_key_text(cut_source *source) {
+    memset(source->records.is_key, 0, source->records.field_count * sizeof(bool));
+    cut_settings others = {0};
+    CUT_EACH(option, source->place.uri.options) {
+        if (strcmp(option->name, "keys") != 0) CUT_ARENA_PUSH(&source->arena, others, *option);
+    }
+    source->setup.uri.options = source->place.uri.options = others;
+}
+
 static cut_status open_feed(cut_source *source, cut_error *err) {
     cut_feed_setup *setup = &source->setup;
     cut_status status =
@@ -63,6 +74,7 @@ static cut_status open_feed(cut_source *source, cut_error *err) {
     status = cut_records_init(&source->records, setup->node, &setup->options, quarantines, err);
     if (status == CUT_OK) status = cut_records_resume(&source->records, setup->streams, err);
     if (status != CUT_OK) return status;
+    if (cut_source_keeps_key_text(source->address)) keep_key_text(source);
     if (needs_whole_records(source)) source->records.slice_field = -1;
     source->times = (cut_event_times){.streams = setup->streams, .is_topic = source->is_kafka};
     if (setup->options.table) return cut_arrow_open(setup, &source->feed, err);

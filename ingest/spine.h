@@ -16,6 +16,7 @@ struct cut_spine_reader {
     cut_status (*read)(cut_spine_reader *reader, cut_batch *out, cut_error *err);
     void (*free)(cut_spine_reader *reader);
     cut_headings passed; /* The others. */
+    bool has_float_keys; /* A key such as 7.0 has been read as 7. */
 };
 
 /* Each sets *out even when it fails, for the caller to free. */
@@ -38,8 +39,9 @@ static inline void cut_spine_join_key(cut_batch *rows, size_t parts, cut_arena *
     *rows = (cut_batch){rows->rows, rows->width - parts + 1, rows->columns + parts - 1};
 }
 
-/* One key a line; or a table whose header names the key. The caller owns *out. */
+/* One key a line; or a table whose header names the key. The caller owns *out. *has_float_keys is
+ * as a spine's. */
 cut_status cut_key_list_read(const cut_plan *plan, const char *path, const cut_observer *observer,
-                             cut_slice **out, cut_error *err);
+                             cut_slice **out, bool *has_float_keys, cut_error *err);
 
 #endif

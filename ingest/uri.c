@@ -96,6 +96,19 @@ const char *cut_settings_find(const cut_settings *settings, const char *name) {
     return NULL;
 }
 
+const char *cut_source_option(const cut_source_address *address, const char *name,
+                              cut_arena *arena) {
+    cut_error ignored;
+    cut_uri uri = {0};
+    char *options = cut_off_options(cut_arena_printf(arena, "%s", address->uri));
+    if (!options && cut_uri_parse(address->uri, arena, &uri, &ignored) != CUT_OK) return "";
+    while (options) {
+        if (add_option(strsep(&options, "&"), arena, &uri, &ignored) != CUT_OK) continue;
+    }
+    const char *value = cut_settings_find(&uri.options, name);
+    return value ? value : "";
+}
+
 cut_status cut_uri_choose(const cut_uri *uri, const char *name, const char *const *choices,
                           int *out, cut_error *err) {
     const char *value = cut_settings_find(&uri->options, name);

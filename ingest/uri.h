@@ -20,6 +20,10 @@ cut_status cut_uri_parse(const char *text, cut_arena *arena, cut_uri *out, cut_e
 /* Refuses an option that is not among names, which end with NULL. */
 cut_status cut_uri_allow(const cut_uri *uri, const char *const *names, cut_error *err);
 const char *cut_settings_find(const cut_settings *settings, const char *name); /* Or NULL. */
+/* An option of a source as written, even if another part of it has a variable that is not set.
+ * "" if it has no such option. */
+const char *cut_source_option(const cut_source_address *address, const char *name,
+                              cut_arena *arena);
 /* Sets *out to an option's index among choices, which end with NULL, if the option is given. */
 cut_status cut_uri_choose(const cut_uri *uri, const char *name, const char *const *choices,
                           int *out, cut_error *err);

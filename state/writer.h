@@ -67,6 +67,8 @@ cut_status cut_writer_begin_widening(cut_writer *writer, cut_error *err);
 cut_status cut_writer_end_widening(cut_writer *writer, const cut_slice *slice, cut_error *err);
 
 bool cut_writer_is_rebuilding(const cut_writer *writer, const cut_node *node);
+/* Whether, when the writer was opened, all of the node's rows were from a release of format 1. */
+bool cut_writer_has_format_1_rows(const cut_writer *writer, const cut_node *node);
 /* What a rebuild replaces, if that came from the same sources; else NULL. */
 const cut_node_state *cut_writer_replaced_state(const cut_writer *writer, const cut_node *node);
 /* Puts the rebuilt nodes and the new graph in the place of the old, in one commit. */

@@ -2,9 +2,10 @@
 
 #include "base/suggest.h"
 #include "engine/api/written_slice.h"
+#include "engine/float_keys.h"
 
-cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan, cut_slice **out,
-                             cut_error *err) {
+static cut_status read_slice(const cutline_options *options, const cut_plan *plan, cut_slice **out,
+                             bool *has_float_keys, cut_error *err) {
     *out = NULL;
     const char *percent = options->values[CUT_OPTION_SLICE_PERCENT];
     const char *path = options->values[CUT_OPTION_SLICE_KEYS_FILE];
@@ -12,9 +13,21 @@ cut_status cut_options_slice(const cutline_options *options, const cut_plan *pla
     if ((percent != NULL) + (path != NULL) + has_keys > 1)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "there can be only one slice; give a percent, or keys, or a file of keys");
-    if (path) return cut_key_list_read(plan, path, &options->observer, out, err);
+    if (path) return cut_key_list_read(plan, path, &options->observer, out, has_float_keys, err);
     cut_written_slice given = {percent || has_keys, percent, options->keys};
     return cut_slice_read(given.is_given ? &given : &plan->replay.slice, plan, out, err);
+}
+
+cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan, cut_slice **out,
+                             cut_error *err) {
+    return read_slice(options, plan, out, &(bool){false}, err);
+}
+
+cut_status cut_options_slice_of_view(const cutline_options *options, const cut_store_view *view,
+                                     cut_slice **out, cut_error *err) {
+    bool has_float_keys = false;
+    cut_status status = read_slice(options, cut_store_plan(view->store), out, &has_float_keys, err);
+    return status == CUT_OK && has_float_keys ? cut_check_entity_keys(view->store, err) : status;
 }
 
 void cut_options_narrow(const cutline_options *options, const cut_slice *usual, cut_slice **slice) {

@@ -4,6 +4,7 @@
 #include "engine/api/cuts.h"
 #include "engine/api/output.h"
 #include "engine/api/requests.h"
+#include "engine/float_keys.h"
 #include "engine/group/roster.h"
 #include "engine/group/shard_files.h"
 #include "engine/manifest.h"
@@ -118,8 +119,7 @@ cutline_status cutline_session_set_defaults(cutline_session *session, cutline_op
     cut_slice *slice = NULL;
     cut_status status =
         cut_options_check_one_cut(&options, CUT_DEFAULT_OPTIONS, "a session's defaults", err);
-    if (status == CUT_OK)
-        status = cut_options_slice(options, cut_session_plan(session), &slice, err);
+    if (status == CUT_OK) status = cut_options_slice_of_view(options, session->view, &slice, err);
     if (status == CUT_OK) status = cut_check_slice(session->view->store, slice, err);
     if (status == CUT_OK)
         status = cut_options_time(options, CUT_OPTION_CUT, cut_session_plan(session),
@@ -145,12 +145,15 @@ static cut_status make_request(cutline_session *session, cutline_options *option
     if (status == CUT_OK)
         status = cut_options_check_output(options, plan, session->view->store, err);
     if (status == CUT_OK) status = cut_options_audience(options, plan, &request->audience, err);
-    if (status == CUT_OK) status = cut_options_slice(options, plan, &request->slice, err);
+    if (status == CUT_OK)
+        status = cut_options_slice_of_view(options, session->view, &request->slice, err);
     if (status == CUT_OK && !request->slice) request->slice = cut_slice_copy(session->slice);
     if (status == CUT_OK)
         cut_options_narrow(options, cut_store_slice(session->view->store), &request->slice);
     if (status == CUT_OK) status = cut_options_times(options, plan, request, err);
     if (status == CUT_OK) status = cut_options_spine(options, plan, request, err);
+    if (status == CUT_OK && request->spine)
+        request->spine = cut_spine_checking_keys(request->spine, request->view->store);
     if (request->cuts.count == 0)
         CUT_PUSH(request->cuts, session->has_cut     ? session->cut_us
                                 : plan->has_cut_date ? plan->cut_date_us

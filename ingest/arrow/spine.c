@@ -117,6 +117,8 @@ cut_status cut_spine_open_table(const cut_plan *plan, cut_arrow_stream *stream, 
         if (column.depth == 0)
             column = find_column(&self->table, name + strlen(parent->prefix) + 1);
         status = add_column(self, column, name, cut_plan_type(plan, id), err);
+        self->reader.has_float_keys |=
+            column.type == CUT_FLOAT && cut_plan_type(plan, id) == CUT_STRING;
     }
     if (status == CUT_OK)
         status =

@@ -62,6 +62,7 @@ static cut_status read_rows(cut_spine_reader *reader, cut_batch *out, cut_error 
         cut_status status = self->part->read(self->part, out, err);
         if (status != CUT_OK) return status;
         self->row_count += (int64_t)out->rows;
+        reader->has_float_keys |= self->part->has_float_keys;
         if (out->rows > 0) break;
         status = open_part(self, &(cut_observer){0}, err);
         if (status == CUT_OK && self->part) status = check_part(self, err);

@@ -18,9 +18,6 @@ static cut_status check_added_path(const cut_records *records, size_t field, con
 
 cut_status cut_records_resume(cut_records *records, const cut_streams *streams, cut_error *err) {
     cut_source_fields_load(&records->source_fields, streams, records->options->address);
-    /* Inherited rows have the key "7.0" for that float, so new rows must have the same. */
-    if (records->source_fields.is_inherited)
-        memset(records->is_key, 0, records->field_count * sizeof(bool));
     for (size_t field = 0; field < records->field_count; field++) {
         if (!cut_field_set_has(records->source_fields.has_new_path, field)) continue;
         for (size_t i = 0; i < cut_field_path_count(&records->fields[field]); i++) {

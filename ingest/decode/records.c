@@ -1,5 +1,6 @@
 #include "ingest/decode/records.h"
 
+#include "ingest/decode/float_key.h"
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -20,13 +21,6 @@ static void blank_rows(cut_records *records, size_t count) {
         memset(column->cells, 0, count * sizeof(cut_cell));
         memset(column->nulls, i <= records->field_count, count);
     }
-}
-
-static bool is_key(const cut_node *node, cut_column_id id) {
-    CUT_EACH(below, node->below) {
-        if (cut_ids_hold(&(*below)->above_key.parts, id)) return true;
-    }
-    return cut_ids_hold(&node->key.parts, id) || cut_ids_hold(&node->primary_key.parts, id);
 }
 
 cut_status cut_records_init(cut_records *records, const cut_node *node,
@@ -52,7 +46,8 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
     cut_source_fields_init(&records->source_fields, records->fields, count);
     records->is_given = cut_alloc(count + 1, sizeof(bool));
     records->is_key = cut_alloc(count + 1, sizeof(bool));
-    for (size_t i = 0; i < count; i++) records->is_key[i] = is_key(node, records->fields[i].id);
+    for (size_t i = 0; i < count; i++)
+        records->is_key[i] = cut_is_part_of_a_key(node, records->fields[i].id);
     records->slice_field =
         options->keep || options->skip ? cut_records_field_of(records, node->key.id) : -1;
     records->date_field = cut_records_field_of(records, node->date_key);

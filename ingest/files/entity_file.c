@@ -106,7 +106,7 @@ static cut_status read_cut(const cut_entity_file *file, cut_bytes text, int64_t 
                             "add one such as ?date_format=%d/%m/%Y to the file's name");
 }
 
-cut_status cut_entity_file_read_key(const cut_entity_file *file, cut_type type, cut_bytes text,
+cut_status cut_entity_file_read_key(cut_entity_file *file, cut_type type, cut_bytes text,
                                     cut_arena *arena, cut_cell *out, cut_error *err) {
     if (type == CUT_INT && !cut_value_parse(CUT_INT, text, out))
         return CUT_FAIL(err, CUT_BAD_DATA, "%s is not an int, as the key is; fix or remove the row",
@@ -116,6 +116,7 @@ cut_status cut_entity_file_read_key(const cut_entity_file *file, cut_type type, 
                         : !file->text.keeps_key_text && !cut_key_from_text(text, &key))
         return CUT_FAIL(err, CUT_BAD_DATA, "%s " CUT_ROUNDED_FLOAT_ADVICE, cut_quote(text).text);
     if (type == CUT_INT) return CUT_OK;
+    file->reader.has_float_keys |= key.size != text.size;
     out->string = cut_string_new(arena, key.bytes, key.size);
     return cut_entity_file_check_text(key, err);
 }

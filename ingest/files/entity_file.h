@@ -38,7 +38,7 @@ cut_status cut_entity_file_at_row(const cut_entity_file *file, cut_status status
 /* Refuses text that is not UTF-8. */
 cut_status cut_entity_file_check_text(cut_bytes text, cut_error *err);
 /* Reads a part of a key, or a key of one part, as a source's CSV would give it. */
-cut_status cut_entity_file_read_key(const cut_entity_file *file, cut_type type, cut_bytes text,
+cut_status cut_entity_file_read_key(cut_entity_file *file, cut_type type, cut_bytes text,
                                     cut_arena *arena, cut_cell *out, cut_error *err);
 void cut_entity_file_free(cut_entity_file *file);
 

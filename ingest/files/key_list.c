@@ -112,7 +112,7 @@ static cut_status read_keys(cut_entity_file *file, key_list *keys, cut_error *er
 }
 
 cut_status cut_key_list_read(const cut_plan *plan, const char *path, const cut_observer *observer,
-                             cut_slice **out, cut_error *err) {
+                             cut_slice **out, bool *has_float_keys, cut_error *err) {
     static const char *const options[] = {"encoding", "quote", "keys", NULL};
     *out = NULL;
     cut_entity_file *file = cut_entity_file_new(plan);
@@ -124,6 +124,7 @@ cut_status cut_key_list_read(const cut_plan *plan, const char *path, const cut_o
     if (status == CUT_OK)
         status = cut_slice_of_keys(cut_plan_type(plan, file->key->id), keys.cells.items,
                                    keys.cells.count, out, err);
+    *has_float_keys = file->reader.has_float_keys;
     free(keys.cells.items);
     cut_arena_free(&keys.arena);
     cut_entity_file_free(file);

@@ -21,8 +21,9 @@ static void define_older_records(cut_writer *writer) {
         const cut_node *returning = cut_plan_find(writer->plan, record->name);
         if (!node && returning && returning->stored_signature == record->signature)
             node = returning;
-        if (node && record->definition.size == 0)
-            cut_catalog_put_definition(record, node, writer->pending);
+        if (!node || record->definition.size > 0) continue;
+        cut_catalog_put_definition(record, node, writer->pending);
+        if (returning) writer->nodes[returning->index].is_of_format_1 = true;
     }
 }
 
@@ -99,8 +100,6 @@ static cut_status match_node(cut_writer *writer, const cut_node *node, const boo
 }
 
 static void take_on_graph(cut_writer *writer) {
-    /* With the store's own graph, a writer reads no source, and leaves nothing half done. */
-    if (writer->plan == writer->stored_plan) return;
     writer->was_finished = writer->catalog.is_finished;
     writer->catalog.is_finished = false;
     if (writer->stored_plan && strcmp(writer->stored_plan->text, writer->plan->text) != 0)
@@ -115,12 +114,26 @@ static bool has_rebuilds(const cut_writer *writer) {
     return false;
 }
 
+/* With the store's own graph, a writer reads no source, and leaves nothing half done. It also
+ * leaves a node of format 1 with no definition, so that the next ingest still knows it for one. */
+static void keep_graph(cut_writer *writer) {
+    CUT_EACH(node, writer->plan->nodes) {
+        cut_node_record *record = cut_catalog_find(&writer->catalog, (*node)->name);
+        writer->nodes[(*node)->index].record =
+            record ? record : cut_catalog_add(&writer->catalog, (*node)->name);
+    }
+}
+
 cut_status cut_writer_match_nodes(cut_writer *writer, const bool *rebuilds, cut_error *err) {
     CUT_EACH(record, writer->catalog.nodes) {
         if ((*record)->is_rebuild) cut_writer_clear_record(writer, *record); /* It never ended. */
     }
-    if (writer->stored_plan) define_older_records(writer);
     writer->nodes = CUT_ZEROED(&writer->arena, cut_open_node, writer->plan->nodes.count);
+    if (writer->plan == writer->stored_plan) {
+        keep_graph(writer);
+        return CUT_OK;
+    }
+    if (writer->stored_plan) define_older_records(writer);
     cut_status status = CUT_OK;
     CUT_EACH(node, writer->plan->nodes) {
         if (status == CUT_OK) status = match_node(writer, *node, rebuilds, err);
@@ -131,6 +144,10 @@ cut_status cut_writer_match_nodes(cut_writer *writer, const bool *rebuilds, cut_
 
 bool cut_writer_is_rebuilding(const cut_writer *writer, const cut_node *node) {
     return writer->nodes[node->index].replaced != NULL;
+}
+
+bool cut_writer_has_format_1_rows(const cut_writer *writer, const cut_node *node) {
+    return writer->nodes[node->index].is_of_format_1;
 }
 
 const cut_plan *cut_writer_stored_plan(const cut_writer *writer) { return writer->stored_plan; }

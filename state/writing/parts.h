@@ -38,6 +38,7 @@ typedef struct {
     cut_node_record *record;
     cut_node_record *replaced; /* While it is being rebuilt; else NULL. */
     bool has_same_sources;     /* As that had. */
+    bool is_of_format_1;       /* No ingest or service has committed since that format's. */
     cut_ranks stream_ranks;    /* In a service; from malloc. */
     size_t retired_streams;    /* As of the last commit. */
     int64_t retired_us;        /* When that count last changed. */
