@@ -107,7 +107,10 @@ cut_status cut_partial_of_rows(const cut_aggregate *aggregate, const cut_batch *
     cut_column values = {0};
     if (aggregate->argument) {
         cut_status status = cut_expression_evaluate(aggregate->argument, rows, arena, &values, err);
-        if (status != CUT_OK) return status;
+        if (status != CUT_OK) {
+            cut_error_prefix(err, "cannot compute %s", aggregate->where);
+            return status;
+        }
     }
     *out = cut_partial_of(aggregate, aggregate->argument ? &values : NULL, 0, rows->rows);
     family family = family_of(aggregate);

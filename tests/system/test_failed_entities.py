@@ -40,6 +40,17 @@ def test_every_way_of_asking_names_it(project, reduce, parent):
         assert column in project.refusal(*request).partition(PLACE)[2]
 
 
+@pytest.mark.parametrize("reduce", ["sum(x) as total", "max(x * 2) as total"])
+def test_a_key_with_stored_aggregates_is_named_with_its_column(project, reduce):
+    project.limits = {"history_rows": 8, "chunk_rows": 4, "tail_rows": 0, "block_rows": 1}
+    project.write("events.csv", "k,x,ts\n" + "77,1,2024-01-01\n" * 50 + f"77,{HUGE},2024-01-15\n")
+    project.graph(
+        events_graph("events.csv", {"x": "int", "ts": "timestamp"}, reduce, date_key="ts")
+    )
+    project.run("ingest")
+    assert "e_total" in project.refusal("export", *CUTS).partition(PLACE)[2]
+
+
 @pytest.mark.parametrize(
     "sql", ["select e_top + 1 from features", "select k, sum(x) from events group by k"]
 )
