@@ -30,8 +30,9 @@ static int64_t count_within(const cut_date_overlap *overlap, cut_date_span file)
     bool has_one_date = gone.oldest_us == gone.newest_us;
     bool leads_up_to_it = file.oldest_us < gone.oldest_us && file.newest_us <= gone.oldest_us;
     if (leads_up_to_it && !has_one_date) return 0;
+    bool shares_only_last_date = gone.oldest_us > INT64_MIN && overlap->before_last_date == 0;
     bool goes_on_from_it = file.oldest_us > gone.oldest_us &&
-                           (file.newest_us > gone.newest_us || overlap->before_last_date == 0);
+                           (file.newest_us > gone.newest_us || shares_only_last_date);
     return overlap->before_last_date + (goes_on_from_it ? 0 : overlap->on_last_date);
 }
 

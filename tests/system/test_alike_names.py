@@ -20,7 +20,7 @@ def test_each_short_name_gives_its_own_values(project, step, limits):
     columns = {name: list(VALUES)[index * step % 5] for index, name in enumerate(NAMES)}
     values = [value_of(kind, index) for index, kind in enumerate(columns.values())]
     reductions = [f"max({name}) as top_{name}" for name in NAMES]
-    project.graph(events_graph("events.csv", columns, reductions))
+    project.graph(events_graph("events.csv", columns, reductions, static=True))
     line = ",".join(map(str, [1, *values])) + "\n"
     project.write("events.csv", ",".join(["k", *NAMES]) + "\n" + line * 9)
     project.limits = limits

@@ -77,17 +77,18 @@ def test_verify_finds_a_wrong_aggregate_under_a_good_checksum(project):
 def test_a_new_reduction_gets_stored_aggregates_without_its_source(project):
     project.limits = SMALL
     counting(project, "count(*) as n", "data")
-    project.write("data/a.csv", "k,x\n" + "1,5\n" * 8).with_name("b.csv").write_text("k,x\n")
+    project.write("data/a.csv", "k,x\n" + "1,5\n" * 8).with_name("b.csv").write_text("k,x\n2,1\n")
     project.run("ingest")
     assert " 6 stored aggregates" in project.run("verify").stdout
     (project.folder / "data/a.csv").unlink()
     counting(project, "sum(x) as x, max(x) as most", "data")
-    assert project.snapshot() == {1: [40, 5]}
+    assert project.snapshot() == {1: [40, 5], 2: [1, 1]}
     assert " 18 stored aggregates" in project.run("verify").stdout
 
 
 def test_a_new_node_is_read_alone(project, shop):
-    again = "  again: {source: orders.csv, prefix: again, columns: {customer_id: int}}\nedges:\n"
+    settings = "source: orders.csv, prefix: again, static: true, columns: {customer_id: int}"
+    again = f"  again: {{{settings}}}\nedges:\n"
     project.graph(
         GRAPH.replace("edges:\n", again + "  - {from: customers.id, to: again.customer_id}\n")
     )
@@ -139,22 +140,27 @@ def test_until_a_rebuild_ends_readers_see_the_old_store(project):
 
 
 def test_a_rebuild_that_would_lose_records_is_refused(project):
-    counting(project, source="data")
-    project.write("data/a.csv", "k,x\n1,1\n")
-    project.write("data/b.csv", "k,x\n1,2\n")
+    def write(name, *days):
+        lines = "".join(f"1,2025-01-0{day},{2**day}\n" for day in days)
+        project.write(f"data/{name}.csv", "k,ts,x\n" + lines)
+
+    columns = {"ts": "timestamp", "x": "int"}
+    project.graph(events_graph("data", columns, "sum(x) as x", date_key="ts"))
+    write("a", 1)
+    write("b", 2)
     project.run("ingest")
     rebuild = ("ingest", "--rebuild", "events")
-    project.write("data/a.csv", "k,x\n")
-    assert "now has 1 records, and the store has read 2" in project.refusal(*rebuild)
+    write("a")
+    assert "an earlier data/a.csv, which was read before, is gone" in project.refusal(*rebuild)
     (project.folder / "data/a.csv").unlink()
-    project.write("data/c.csv", "k,x\n1,4\n1,8\n")
+    write("c", 3, 4)
     assert "data/a.csv, which was read before, is gone" in project.refusal(*rebuild)
-    assert project.snapshot() == {1: [15]}
-    project.write("data/moved.csv", "k,x\n1,1\n")
-    project.write("data/b.csv", "k,x\n1,2\n1,16\n")
-    assert project.snapshot("--rebuild", "events") == {1: [31]}
-    counting(project, source="data/b.csv")
-    assert project.snapshot("--rebuild", "events") == {1: [18]}
+    assert project.snapshot() == {1: [30]}
+    write("moved", 1)
+    write("b", 2, 5)
+    assert project.snapshot("--rebuild", "events") == {1: [62]}
+    project.graph(events_graph("data/b.csv", columns, "sum(x) as x", date_key="ts"))
+    assert project.snapshot("--rebuild", "events") == {1: [36]}
 
 
 def test_quarantined_lines_can_be_retried_in_their_own_place(project):
@@ -162,7 +168,7 @@ def test_quarantined_lines_can_be_retried_in_their_own_place(project):
         "a.csv", {"x": "float"}, "sum(x) as x, first(x) as first", on_error="quarantine"
     )
     project.graph(graph)
-    project.write("a.csv", "k;x\n1;1,5\n1;2\n1;oops\n")
+    project.write("a.csv", 'k,x\n1,"1,5"\n1,2\n1,oops\n')
     assert project.snapshot() == {1: [2, 2]}
     graph["nodes"]["events"]["source"] += "?decimal=comma"
     project.graph(graph)
