@@ -1,5 +1,5 @@
 cutline_folder(graph USES base
-  PACKAGES yaml-0.1 jansson libxxhash libprotobuf-c libpcre2-8 libutf8proc sqlite3 libgvc
+  PACKAGES yaml-0.1 jansson libxxhash libprotobuf-c libpcre2-8 libutf8proc sqlite3
   LIBRARIES pg_query m)
 target_compile_definitions(cut_graph PRIVATE CUTLINE_VERSION="${PROJECT_VERSION}")
 

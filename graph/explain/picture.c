@@ -1,8 +1,7 @@
 /* A plan as a Graphviz graph: a card for each node, and an arrow for each edge. */
 #include "graph/explain/describe.h"
 
-#include <gvc.h>
-#include <pthread.h>
+#include "base/process.h"
 
 enum { MOST_FIELDS = 12, MOST_WINDOWS = 8, LONGEST_WORD_BYTES = 60 };
 
@@ -162,33 +161,21 @@ static void write_dot(const cut_plan *plan, const char *slice, cut_buffer *out) 
     cut_buffer_add_text(out, "}\n");
 }
 
-static cut_status render(const char *dot, cut_buffer *out, cut_error *err) {
-    /* Graphviz keeps its state in globals. */
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static GVC_t *context;
-    pthread_mutex_lock(&lock);
-    if (!context) context = gvContext();
-    Agraph_t *graph = agmemread(dot);
-    char *svg = NULL;
-    unsigned size = 0;
-    bool is_drawn = graph && gvLayout(context, graph, "dot") == 0 &&
-                    gvRenderData(context, graph, "svg", &svg, &size) == 0;
-    if (is_drawn) cut_buffer_add(out, svg, size);
-    gvFreeRenderData(svg);
-    if (graph) gvFreeLayout(context, graph);
-    if (graph) agclose(graph);
-    pthread_mutex_unlock(&lock);
-    return is_drawn ? CUT_OK
-                    : CUT_FAIL(err, CUT_IO,
-                               "Graphviz could not draw the plan; install its plugins, or ask for "
-                               "the format dot");
+/* Graphviz is run rather than linked, so that no service carries its libraries and plugins. */
+static cut_status render(const cut_buffer *dot, cut_buffer *out, cut_error *err) {
+    cut_status status = cut_run_filter((char *const[]){"dot", "-Tsvg", NULL},
+                                       (cut_bytes){dot->bytes, dot->size}, out, err);
+    if (status != CUT_OK)
+        cut_error_prefix(err, "an SVG picture needs Graphviz; install its package, graphviz, or "
+                              "ask for the format dot");
+    return status;
 }
 
 cut_status cut_plan_draw(const cut_plan *plan, const char *slice, bool as_svg, cut_buffer *out,
                          cut_error *err) {
     cut_buffer dot = {0};
     write_dot(plan, slice, as_svg ? &dot : out);
-    cut_status status = as_svg ? render(cut_buffer_text(&dot), out, err) : CUT_OK;
+    cut_status status = as_svg ? render(&dot, out, err) : CUT_OK;
     cut_buffer_free(&dot);
     return status;
 }

@@ -41,7 +41,6 @@ edges:
 
 
 def draw(project, *flags):
-    project.variables = {"ASAN_OPTIONS": "detect_leaks=0"}  # Fontconfig never frees its tables.
     return project.run("plan", "--format", "svg", *flags).stdout
 
 
@@ -113,6 +112,13 @@ def test_names_stay_text_in_a_picture(project):
     names = ["<b>&amp;</b>", 'say "é" ]]>', r"\N \G \l", "<script>", "a--b", "&#60;"]
     project.graph(events_graph("e.csv", dict.fromkeys(names, "int"), "count(*) as n"))
     assert set(names) <= set(texts_in(draw(project)))
+
+
+def test_only_a_picture_needs_graphviz(project):
+    project.graph(events_graph("e.csv", {"x": "int"}, "count(*) as n"))
+    project.variables = {"PATH": str(project.folder)}
+    assert "install its package, graphviz" in project.refusal("plan", "--format", "svg")
+    assert project.run("plan", "--format", "dot").stdout.startswith("digraph")
 
 
 def test_the_readmes_picture_is_of_its_graph(project):
