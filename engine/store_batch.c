@@ -51,6 +51,7 @@ cut_status cut_pipeline_add(cut_writer *writer, const cut_node *node, const cut_
                             cut_error *err) {
     for (size_t i = 0; i < batch->reject_count; i++)
         cut_writer_reject(writer, node, &batch->rejects[i]);
+    CUT_EACH(truncate, batch->truncates) cut_writer_add_truncate(writer, node, *truncate);
     cut_status status = cut_writer_add_history_keys(writer, node, &batch->history_keys, err);
     return status == CUT_OK ? cut_writer_add(writer, node, &batch->rows, err) : status;
 }

@@ -1,5 +1,6 @@
 #include "graph/admit.h"
 
+#include "graph/change.h"
 #include "graph/handover.h"
 
 typedef struct {
@@ -44,24 +45,53 @@ static void mark_where(admission *at, const cut_expression *condition, bool trut
 
 static uint8_t *find_deleting(admission *at) {
     uint8_t *deleting = cut_arena_zeroed(at->arena, at->rows.rows);
-    const cut_column *given = cut_batch_find(&at->rows, CUT_COLUMN_DELETES);
+    const cut_column *given = cut_batch_find(&at->rows, CUT_COLUMN_CHANGE);
     for (size_t row = 0; given && row < at->rows.rows; row++)
-        deleting[row] = (uint8_t)given->cells[row].integer;
+        deleting[row] = (uint8_t)(given->cells[row].integer & CUT_CHANGE_DELETES);
     if (at->node->deleted) mark_where(at, at->node->deleted, true, "deleted", deleting);
     return deleting;
 }
 
-static bool awaits_value(const admission *at, size_t row) {
-    CUT_EACH(field, at->node->source.fields) {
-        if (!at->node->source.debezium || field->type != CUT_STRING) continue;
-        if (cut_is_unchanged_value(cut_batch_column(&at->rows, field->id)->cells[row])) return true;
+static bool has_change(const admission *at, size_t row, int64_t flag) {
+    return at->node->source.debezium &&
+           cut_batch_column(&at->rows, CUT_COLUMN_CHANGE)->cells[row].integer & flag;
+}
+
+/* Puts the connector's time in a column: in every record, or else in the deletes. */
+static void put_sent_times(admission *at, cut_column_id id, bool takes_all) {
+    const cut_column *given = cut_batch_column(&at->rows, id);
+    const cut_cell *changes = cut_batch_column(&at->rows, CUT_COLUMN_CHANGE)->cells;
+    cut_column times = cut_column_of_nulls(at->arena, id, CUT_TIMESTAMP, at->rows.rows);
+    for (size_t row = 0; row < at->rows.rows; row++) {
+        int64_t change = changes[row].integer;
+        bool is_put = change & CUT_CHANGE_HAS_TIME && (takes_all || change & CUT_CHANGE_DELETES);
+        times.cells[row].integer =
+            is_put ? cut_version_at(cut_change_time(change, 0)) : given->cells[row].integer;
+        times.nulls[row] = !is_put && cut_is_null(given, row);
+    }
+    cut_batch_put(&at->rows, times, at->arena);
+}
+
+static bool is_message_time(const cut_node *node, cut_column_id id) {
+    CUT_EACH(field, node->source.fields) {
+        if (field->id == id) return field->origin == CUT_FROM_TIMESTAMP;
     }
     return false;
 }
 
+/* The row in a delete is the old one, or only its key, so its own times say nothing of the delete.
+ */
+static void date_changes(admission *at) {
+    const cut_node *node = at->node;
+    put_sent_times(at, node->version_key, node->has_default_version);
+    if (node->known_key != CUT_NO_COLUMN && !is_message_time(node, node->known_key))
+        put_sent_times(at, node->known_key, false);
+}
+
 static void forgive(admission *at, const uint8_t *deleting) {
     for (size_t row = 0; at->failures && row < at->rows.rows; row++) {
-        if (at->failures[row] && (deleting[row] || awaits_value(at, row))) at->failures[row] = NULL;
+        if (at->failures[row] && (deleting[row] || has_change(at, row, CUT_CHANGE_HAS_PLACEHOLDER)))
+            at->failures[row] = NULL;
     }
 }
 
@@ -84,6 +114,7 @@ static uint8_t *judge(admission *at) {
     const cut_node *node = at->node;
     size_t rows = at->rows.rows;
     annotate(at);
+    if (node->source.debezium) date_changes(at);
     const uint8_t *deleting = find_deleting(at);
     uint8_t *gone = memcpy(cut_arena_alloc(at->arena, rows), deleting, rows);
     CUT_EACH(filter, node->filters) mark_where(at, *filter, false, "a filter", gone);
@@ -128,12 +159,14 @@ static void mark_bad(const admission *at, cut_admitted *out) {
     }
 }
 
+/* A tombstone has only the time of its message, which may be far from the events' own. */
 static int64_t *list_times(const admission *at, const uint8_t *fates) {
     const cut_column *dates = cut_batch_find(&at->rows, cut_node_event_time(at->node));
     size_t rows = at->rows.rows;
     int64_t *times_us = CUT_ARRAY(at->arena, int64_t, rows);
     for (size_t row = 0; row < rows; row++) {
         bool has_time = dates && !cut_is_null(dates, row) &&
+                        !has_change(at, row, CUT_CHANGE_IS_TOMBSTONE) &&
                         !(fates[row] & (CUT_RECORD_BAD | CUT_RECORD_ELSEWHERE));
         times_us[row] = has_time ? dates->cells[row].integer : INT64_MIN;
     }

@@ -5,14 +5,6 @@
 
 #include "graph/plan.h"
 
-/* What Debezium writes in place of a large value that an update did not change. */
-#define CUT_UNCHANGED_VALUE "__debezium_unavailable_value"
-
-static inline bool cut_is_unchanged_value(cut_cell text) {
-    return text.string && cut_bytes_equal(cut_bytes_of_string(text.string),
-                                          cut_bytes_of_text(CUT_UNCHANGED_VALUE));
-}
-
 typedef struct {
     uint32_t record; /* Its row in records. */
     const char *reason;
@@ -44,11 +36,11 @@ typedef struct {
     int64_t *times_us;
 } cut_admitted;
 
-/* records has the node's fields, STREAM, POSITION and, if it replaces, DELETES; other columns are
+/* records has the node's fields, STREAM, POSITION and, if it replaces, CHANGE; other columns are
  * ignored. A record is bad when an annotation or a filter fails on it, or when its date key, its
  * version key or a primary key that the node needs is NULL. A deleting record needs only its
  * primary key and the key that orders it, and is never bad otherwise. In an envelope's node, a
- * record that holds CUT_UNCHANGED_VALUE is not bad for a failed expression: readers fill the value
+ * record that holds a placeholder is not bad for a failed expression: readers fill the value
  * in from the version before, and admit the row again. All of *out lives in arena, or in records.
  */
 void cut_admit(const cut_plan *plan, const cut_node *node, const cut_source_address *address,

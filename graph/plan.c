@@ -45,7 +45,8 @@ const char *cut_node_why_whole(const cut_node *node) {
 cut_route_kind cut_source_route(const cut_plan *plan, const cut_node *node, size_t address) {
     if (cut_node_why_whole(node)) return CUT_ROUTE_COPIED;
     const char *uri = node->source.addresses.items[address].uri;
-    if (address + 1 < node->source.addresses.count ||
+    /* A change stream's truncate concerns every shard, whichever partition it is in. */
+    if (node->source.debezium || address + 1 < node->source.addresses.count ||
         strncmp(uri, "kafka://", strlen("kafka://")) != 0)
         return CUT_ROUTE_SIFTED;
     CUT_EACH(keyed, plan->group.keyed_nodes) {

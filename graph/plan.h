@@ -17,7 +17,7 @@ enum {
     CUT_COLUMN_STREAM,   /* int: which of its node's streams a record came from */
     CUT_COLUMN_POSITION, /* int: its line or offset there */
     CUT_COLUMN_GONE,     /* bool: it replaces older records, but is deleted or fails a filter */
-    CUT_COLUMN_DELETES,  /* bool: its source says that it deletes (a tombstone, an envelope) */
+    CUT_COLUMN_CHANGE,   /* int: whether its source says that it deletes, and more (change.h) */
     CUT_FIRST_PLAN_COLUMN,
 };
 
@@ -105,8 +105,13 @@ struct cut_node {
     CUT_LIST(const cut_node *) below; /* In the order of the edges. */
     cut_key above_key;                /* The edge's `from`: own columns of the node above. */
     cut_key key;                      /* The edge's `to`; for the parent, its primary key. */
+    cut_column_ids key_inputs;        /* All the columns that `key` is computed from. */
     cut_key primary_key;
     cut_column_id date_key, known_key, version_key; /* Or CUT_NO_COLUMN. */
+    /* When a version takes effect. That is its version_key, but in a change stream it is a column
+     * that is not stored, and that readers work out from the log's order. */
+    cut_column_id effective_time;
+    bool has_default_version; /* It is a change stream whose versions are its connector's times. */
 
     /* At ingest. Keys may be fields or annotations. */
     cut_source_spec source;
@@ -114,7 +119,7 @@ struct cut_node {
     cut_filter_list filters;
     const cut_expression *deleted; /* Or NULL. */
     /* The columns of a stored row, none twice: the fields, the annotations, the ids of key and of
-     * primary_key where composite, STREAM and POSITION; and GONE and DELETES if it replaces. */
+     * primary_key where composite, STREAM and POSITION; and GONE and CHANGE if it replaces. */
     cut_column_ids stored;
     cut_bytes definition;      /* Changes when the same records could give other stored rows. */
     uint64_t stored_signature; /* A hash of that, for names. It proves nothing. */
@@ -209,6 +214,20 @@ static inline bool cut_node_replaces(const cut_node *node) {
 /* The timestamp that orders a node's records, or CUT_NO_COLUMN. */
 static inline cut_column_id cut_node_clock(const cut_node *node) {
     return node->version_key != CUT_NO_COLUMN ? node->version_key : node->date_key;
+}
+
+/* The same for those who read its versions. */
+static inline cut_column_id cut_node_effective_clock(const cut_node *node) {
+    return node->version_key != CUT_NO_COLUMN ? node->effective_time : node->date_key;
+}
+
+/* Whether its records may stand for a value by a placeholder (placeholder.h). */
+static inline bool cut_node_may_have_placeholders(const cut_node *node) {
+    if (!node->source.debezium) return false;
+    CUT_EACH(field, node->source.fields) {
+        if (field->type == CUT_STRING) return true;
+    }
+    return false;
 }
 
 /* Whether it is a parent or a lookup whose records count only once they are known. */

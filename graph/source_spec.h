@@ -12,7 +12,14 @@
 
 #include <string.h>
 
-typedef enum { CUT_UNIT_NONE, CUT_UNIT_S, CUT_UNIT_MS, CUT_UNIT_US, CUT_UNIT_NS } cut_time_unit;
+typedef enum {
+    CUT_UNIT_NONE,
+    CUT_UNIT_S,
+    CUT_UNIT_MS,
+    CUT_UNIT_US,
+    CUT_UNIT_NS,
+    CUT_UNIT_D, /* A date, so it starts at midnight in the node's zone. */
+} cut_time_unit;
 
 /* Where a field is read from. The graph file writes all but the first as a path's first step. */
 typedef enum {

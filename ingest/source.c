@@ -256,6 +256,7 @@ cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error 
     *out = (cut_source_batch){
         .rejects = records->rejects.items,
         .reject_count = records->rejects.count,
+        .truncates = records->truncates,
         .records = records->read_count,
         .dates = source->times.latest,
         .lateness_us = lateness_of(source),

@@ -6,6 +6,7 @@
 
 #include "base/arrow.h"
 #include "base/latest_dates.h"
+#include "base/log_place.h"
 #include "base/observer.h"
 #include "base/stream.h"
 #include "graph/plan.h"
@@ -95,11 +96,12 @@ typedef struct {
     cut_batch history_keys; /* For cut_writer_add_history_keys; mostly it has no rows. */
     const cut_reject *rejects;
     size_t reject_count;
-    int64_t records;        /* How many were read: stored, filtered out or rejected. */
-    int64_t keyless;        /* Of those, how many pass but have no value for their edge's key. */
-    cut_latest_dates dates; /* Of all that the source has read. */
-    int64_t lateness_us;    /* The node's, or else what suits this kind of source. */
-    cut_lanes lanes;        /* Of a source that is followed. */
+    cut_log_places truncates; /* The events among its records that empty the table. */
+    int64_t records;          /* How many were read: stored, filtered out or rejected. */
+    int64_t keyless;          /* Of those, how many pass but have no value for their edge's key. */
+    cut_latest_dates dates;   /* Of all that the source has read. */
+    int64_t lateness_us;      /* The node's, or else what suits this kind of source. */
+    cut_lanes lanes;          /* Of a source that is followed. */
     const cut_partition_end *ends; /* Of a topic that is followed: those of all its partitions. */
     size_t partition_count;
     const char *stall; /* Or NULL. Why a followed source waits for records that are missing. */

@@ -1,6 +1,7 @@
 #include "ingest/survey.h"
 
 #include "ingest/arrow/table.h"
+#include "ingest/decode/connect_json.h"
 
 #include <fnmatch.h>
 
@@ -91,9 +92,51 @@ static void add_type(cut_survey *survey, cut_surveyed_field *field, const cut_av
     }
 }
 
+/* It is PREFIX.SCHEMA.TABLE.Value. */
+static bool names_debezium_row(const char *name) {
+    return name && fnmatch("*.*.*.Value", name, 0) == 0;
+}
+
 void cut_survey_add_avro(cut_survey *survey, const cut_avro_type *type) {
     if (type != survey->last_type) add_type(survey, &survey->root, type);
     survey->last_type = type;
+    survey->is_flattened |= names_debezium_row(type->name);
+}
+
+static cut_type connect_type_of(const json_t *schema, const char *kind) {
+    cut_connect_type type = cut_connect_type_of(schema);
+    if (type.meaning == CUT_CONNECT_TIME) return CUT_TIMESTAMP;
+    if (type.meaning != CUT_CONNECT_PLAIN || strncmp(kind, "float", strlen("float")) == 0 ||
+        strcmp(kind, "double") == 0)
+        return CUT_FLOAT;
+    if (strncmp(kind, "int", strlen("int")) == 0) return CUT_INT;
+    return strcmp(kind, "boolean") == 0 ? CUT_BOOL : CUT_STRING;
+}
+
+static void add_connect(cut_survey *survey, cut_surveyed_field *field, const json_t *schema) {
+    const char *kind = json_string_value(json_object_get(schema, "type"));
+    if (!kind) return;
+    bool is_plain = cut_connect_type_of(schema).meaning == CUT_CONNECT_PLAIN;
+    const json_t *members = json_object_get(schema, "fields");
+    if (!members || !is_plain || field->depth == DEEPEST_RECORD) {
+        field->is_unreadable |=
+            is_plain && fnmatch("@(struct|array|map|bytes)", kind, FNM_EXTMATCH) == 0;
+        note_type(field, connect_type_of(schema, kind));
+        return;
+    }
+    field->is_record = true;
+    for (size_t i = 0; i < json_array_size(members) && !is_full(survey); i++) {
+        const json_t *member = json_array_get(members, i);
+        const char *name = json_string_value(json_object_get(member, "field"));
+        if (name) add_connect(survey, find_member(survey, field, name), member);
+    }
+}
+
+bool cut_survey_add_connect(cut_survey *survey, const json_t *schema) {
+    if (json_array_size(json_object_get(schema, "fields")) == 0) return false;
+    add_connect(survey, &survey->root, schema);
+    survey->is_flattened |= names_debezium_row(json_string_value(json_object_get(schema, "name")));
+    return true;
 }
 
 static void add_arrow(cut_survey *survey, cut_surveyed_field *field,

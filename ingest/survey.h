@@ -28,6 +28,7 @@ struct cut_survey {
     bool has_no_header;  /* Its headings are made up. */
     bool has_semicolons; /* They part a CSV file's fields, so its decimal mark may be either. */
     bool has_short_rows; /* Some row of a CSV file has fewer fields than its header. */
+    bool is_flattened;   /* Its schema has the name that Debezium gives to a table's row. */
     cut_surveyed_field root;
     const cut_avro_type *last_type;
 };
@@ -36,6 +37,8 @@ void cut_survey_add_heading(cut_survey *survey, cut_bytes name);
 /* A field that does not come from the records, such as one in the name of a folder. */
 void cut_survey_add_name(cut_survey *survey, const char *name);
 void cut_survey_add_avro(cut_survey *survey, const cut_avro_type *type);
+/* False, and it notes nothing, unless Kafka Connect's schema is that of a struct. */
+bool cut_survey_add_connect(cut_survey *survey, const json_t *schema);
 void cut_survey_add_arrow(cut_survey *survey, const cut_arrow_schema *schema);
 /* Returns NULL, or what is wrong with the text. */
 const char *cut_survey_add_json(cut_survey *survey, cut_json_walker *walker, cut_bytes text);

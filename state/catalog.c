@@ -17,6 +17,7 @@ enum {
     UPKEEP = 'u',
     DEFINITION = 'd',
     NOTE = 'o',
+    TRUNCATE = 'x',
 };
 
 enum { FORMAT_1_UPKEEP_BYTES = offsetof(cut_upkeep, repeats) };
@@ -70,7 +71,7 @@ cut_node_record *cut_catalog_add(cut_catalog *catalog, const char *name) {
 }
 
 void cut_catalog_clear_node(cut_node_record *node, cut_changes *changes) {
-    static const char tags[] = {STREAM, MANIFEST, TAIL, REJECT, UPKEEP, DEFINITION};
+    static const char tags[] = {STREAM, MANIFEST, TAIL, REJECT, UPKEEP, DEFINITION, TRUNCATE};
     for (size_t i = 0; i < sizeof tags; i++) {
         entry_key first = key_of(tags[i], node->number, 0, 0);
         entry_key end = key_of(tags[i], node->number + 1, 0, 0);
@@ -78,6 +79,7 @@ void cut_catalog_clear_node(cut_node_record *node, cut_changes *changes) {
                                  bytes_of(&end, sizeof end));
     }
     cut_streams_free(&node->state.streams);
+    free(node->state.truncates.items);
     cut_buffer_free(&node->definition);
     node->name[0] = '\0';
     *node = (cut_node_record){
@@ -194,6 +196,18 @@ void cut_catalog_put_definition(cut_node_record *record, const cut_node *node,
     cut_changes_put(changes, bytes_of(&key, sizeof key), node->definition);
 }
 
+void cut_catalog_add_truncate(cut_node_record *node, cut_log_place truncate, cut_changes *changes) {
+    CUT_EACH(known, node->state.truncates) {
+        if (cut_log_places_are_one(*known, truncate)) return;
+    }
+    CUT_PUSH(node->state.truncates, truncate);
+    cut_buffer value = {0};
+    cut_wire_add(&value, (uint64_t)truncate.time_us);
+    put(changes,
+        key_of(TRUNCATE, node->number, (uint64_t)truncate.stream, (uint64_t)truncate.position),
+        &value);
+}
+
 static void read_node(cut_catalog *catalog, cut_wire *wire) {
     cut_node_record *node = append_node(catalog, cut_wire_text(wire));
     cut_node_state *state = &node->state;
@@ -259,6 +273,9 @@ static cut_status load_entry(void *context, cut_bytes rest, cut_bytes value, cut
                       value.size == FORMAT_1_UPKEEP_BYTES ? value.size : sizeof(cut_upkeep));
     } else if (load->tag == DEFINITION && node) {
         cut_buffer_add(&node->definition, value.bytes, value.size);
+    } else if (load->tag == TRUNCATE && node) {
+        CUT_PUSH(node->state.truncates,
+                 (cut_log_place){key.part, (int64_t)key.number, (int64_t)cut_wire_number(&wire)});
     } else if (load->tag == MANIFEST && node && key.part < CUT_TABLE_KINDS) {
         cut_generation *generation = cut_generation_new(key.number);
         CUT_PUSH(node->generations[key.part], generation);
@@ -270,7 +287,8 @@ static cut_status load_entry(void *context, cut_bytes rest, cut_bytes value, cut
 }
 
 cut_status cut_catalog_load(const cut_database *database, cut_catalog *out, cut_error *err) {
-    static const char tags[] = {GRAPH, SLICE, PROGRESS, NODE, STREAM, UPKEEP, DEFINITION, MANIFEST};
+    static const char tags[] = {GRAPH,  SLICE,      PROGRESS, NODE,    STREAM,
+                                UPKEEP, DEFINITION, TRUNCATE, MANIFEST};
     *out = (cut_catalog){0};
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < sizeof tags; i++) {
@@ -282,6 +300,7 @@ cut_status cut_catalog_load(const cut_database *database, cut_catalog *out, cut_
 
 static void free_node(cut_node_record *node) {
     cut_streams_free(&node->state.streams);
+    free(node->state.truncates.items);
     for (int kind = 0; kind < CUT_TABLE_KINDS; kind++)
         cut_generations_release(&node->generations[kind]);
     cut_buffer_free(&node->definition);

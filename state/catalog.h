@@ -46,6 +46,8 @@ cut_status cut_catalog_mark_unfinished(cut_database *database, cut_error *err);
 void cut_catalog_put_definition(cut_node_record *record, const cut_node *node,
                                 cut_changes *changes);
 void cut_catalog_put_upkeep(const cut_node_record *node, cut_changes *changes);
+/* Does nothing for one that the node has already. */
+void cut_catalog_add_truncate(cut_node_record *node, cut_log_place truncate, cut_changes *changes);
 
 typedef struct {
     const cut_node_record *node;

@@ -52,6 +52,7 @@ static cut_status load_node(cut_store *store, const cut_node *node, cut_error *e
     store->nodes[node->index] =
         (cut_store_node){.state = record->state,
                          .stream_ranks = cut_stream_ranks(&record->state.streams, &store->arena),
+                         .truncates = cut_truncates_sort(&record->state.truncates, &store->arena),
                          .has_retired_streams = cut_count_retired(&record->state.streams) > 0,
                          .generation_count = record->generations[CUT_TABLE_ROWS].count};
     cut_status status = CUT_OK;

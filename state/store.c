@@ -1,3 +1,4 @@
+#include "state/changes/maker.h"
 #include "state/folder.h"
 #include "state/store_parts.h"
 
@@ -94,6 +95,9 @@ void cut_store_point_table(const cut_store *store, const cut_node *node, cut_tab
     table->shelf = &store->shelf;
     table->buckets = held->buckets;
     table->rows = held->rows;
+    table->layout.changes.table = held;
+    table->layout.changes.truncates =
+        opened && opened->state.truncates.count > 0 ? &opened->truncates : NULL;
     if (!opened) return;
     table->layout.stream_ranks = opened->stream_ranks;
     table->layout.streams_to_heed = opened->has_retired_streams ? &opened->state.streams : NULL;
@@ -102,6 +106,9 @@ void cut_store_point_table(const cut_store *store, const cut_node *node, cut_tab
 cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node,
                           cut_table_kind kind, cut_arena *arena) {
     cut_table table = {.layout = cut_table_layout(plan, node, kind, arena)};
+    if (node->source.debezium && kind == CUT_TABLE_ROWS)
+        table.layout.changes =
+            (cut_change_log){.maker = &cut_maker_of_versions, .plan = plan, .node = node};
     cut_store_point_table(store, node, kind, &table);
     return table;
 }
@@ -110,6 +117,7 @@ cut_table cut_store_newer_rows(const cut_store *store, const cut_store *earlier,
                                const cut_node *node, cut_arena *arena) {
     cut_table table = cut_store_table(store, store->plan, node, CUT_TABLE_ROWS, arena);
     cut_runs *buckets = CUT_ZEROED(arena, cut_runs, CUT_BUCKETS);
+    table.layout.changes = (cut_change_log){0};
     table.buckets = buckets;
     table.rows = 0;
     find_node(&store, node);

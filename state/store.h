@@ -34,6 +34,7 @@ typedef struct {
     cut_latest_dates dates;
     cut_upkeep upkeep;
     cut_streams streams;
+    cut_log_places truncates; /* The events by which a change stream has emptied its table. */
 } cut_node_state;
 
 #define CUT_EMPTY_NODE_STATE                                                                       \
@@ -62,7 +63,7 @@ cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cu
 void cut_store_point_table(const cut_store *store, const cut_node *node, cut_table_kind kind,
                            cut_table *table);
 /* A part of a node's rows that has all those which `earlier`, a view from the same writer, lacks.
- */
+ * A change stream's are as they are stored. */
 cut_table cut_store_newer_rows(const cut_store *store, const cut_store *earlier,
                                const cut_node *node, cut_arena *arena);
 

@@ -4,6 +4,7 @@
 #define CUT_STATE_STORE_PARTS_H
 
 #include "state/catalog.h"
+#include "state/changes/truncates.h"
 #include "state/table_version.h"
 
 /* Marks the runs that were made from the tail when the store was opened. */
@@ -12,6 +13,7 @@
 typedef struct {
     cut_node_state state; /* It borrows its streams. */
     cut_ranks stream_ranks;
+    cut_truncates truncates;
     bool has_retired_streams;
     size_t generation_count;
     cut_table_version *tables[CUT_TABLE_KINDS];

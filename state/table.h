@@ -45,9 +45,11 @@ static inline cut_bucket cut_table_bucket(const cut_table *table, size_t bucket)
                         table->buckets[bucket].count};
 }
 
-/* The same with the rows of retired streams, which lie on disk until they are swept. */
-static inline cut_table cut_table_with_retired(cut_table table) {
+/* The same as it lies on disk: with the rows of retired streams, which stay until they are swept,
+ * and with a change stream's changes in the place of its versions. */
+static inline cut_table cut_table_as_stored(cut_table table) {
     table.layout.streams_to_heed = NULL;
+    table.layout.changes = (cut_change_log){0};
     return table;
 }
 

@@ -5,7 +5,7 @@
 
 #include "state/generation.h"
 
-typedef struct {
+typedef struct cut_table_version {
     atomic_size_t holders;
     cut_generations generations;
     cut_runs buckets[CUT_BUCKETS]; /* Views of the generations' runs. */

@@ -201,7 +201,7 @@ static cut_status check_table(const cut_store *store, const cut_node *node, cut_
                               const cut_observer *observer, cut_verified *totals, cut_error *err) {
     cut_arena arena = {0};
     cut_table table =
-        cut_table_with_retired(cut_store_table(store, cut_store_plan(store), node, kind, &arena));
+        cut_table_as_stored(cut_store_table(store, cut_store_plan(store), node, kind, &arena));
     table.layout.is_distinct = false; /* Every stored row is to be seen. */
     check at = {.limits = cut_store_limits(store),
                 .totals = totals,

@@ -41,6 +41,7 @@ cut_status cut_writer_add_history_keys(cut_writer *writer, const cut_node *node,
 /* Visits all that was added to a table, in no order; in a service, all that was published. */
 cut_status cut_writer_scan(cut_writer *writer, const cut_node *node, cut_table_kind kind,
                            const cut_scan *scan, cut_error *err);
+void cut_writer_add_truncate(cut_writer *writer, const cut_node *node, cut_log_place truncate);
 void cut_writer_reject(cut_writer *writer, const cut_node *node, const cut_reject *reject);
 /* As cut_store_rejects, of those that are committed. */
 cut_status cut_writer_rejects(const cut_writer *writer, const cut_node *node,

@@ -121,6 +121,7 @@ cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *
         if (read[*id] || wanted[*id] || *id == side->table.layout.key)
             CUT_ARENA_PUSH(&broadcast->arena, columns, *id);
     }
+    cut_ids_add(&columns, side->node->effective_time, &broadcast->arena);
     bool fits = false;
     cut_status status = read_all(broadcast, program, side, &columns, *bytes_left, &fits, err);
     if (status != CUT_OK || !fits) {

@@ -83,8 +83,8 @@ static cut_join *add_join(builder *at, cut_flow *flow, cut_column_id key, cut_si
                           bool with_order) {
     cut_join *join = &cut_flow_add_match(flow, CUT_STEP_JOIN, key, side)->join;
     for (cut_column_id id = 0; (size_t)id < at->plan->columns.count; id++) {
-        bool is_own =
-            cut_ids_hold(&side->node->stored, id) && (id >= CUT_FIRST_PLAN_COLUMN || with_order);
+        bool is_own = (cut_ids_hold(&side->node->stored, id) || id == side->node->effective_time) &&
+                      (id >= CUT_FIRST_PLAN_COLUMN || with_order);
         bool is_from_below = side->scratch && !with_order && side->node->role != CUT_REDUCED &&
                              cut_column_is_under(at->plan, id, side->node) &&
                              side->scratch->is_joined;

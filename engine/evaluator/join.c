@@ -45,6 +45,9 @@ static void flush(joining *at) {
     const cut_join *join = &at->step->join;
     cut_arena *arena = &at->state->arena;
     size_t count = at->count;
+    if (count > 0 && at->status == CUT_OK)
+        at->status =
+            cut_side_check_values(at->step->side, at->right, at->right_rows, count, at->err);
     if (count == 0 || at->status != CUT_OK) {
         at->count = 0;
         return;

@@ -127,7 +127,8 @@ static cut_status push_keys(scan *at, const cut_keys *keys, size_t first, size_t
             count += is_chosen(at, view, row);
         }
     }
-    if (count == 0) return CUT_OK;
+    cut_status status = cut_side_check_values(stage->side, view, chosen, count, err);
+    if (count == 0 || status != CUT_OK) return status;
     cut_batch stored = view->rows;
     if (stage->origin == CUT_ORIGIN_KEYS) stored.width = 0;
     cut_batch rows = cut_take_live(&stored, stage->live, chosen, count, 4, arena);

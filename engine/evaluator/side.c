@@ -1,7 +1,7 @@
 #include "engine/evaluator/side.h"
 
 #include "base/timestamp.h"
-#include "graph/admit.h"
+#include "graph/change.h"
 
 static bool has_versions(const cut_side *side) {
     return !side->scratch && side->node && !side->is_index && cut_node_replaces(side->node);
@@ -12,11 +12,7 @@ static bool ranks_by_known(const cut_side *side) {
 }
 
 static bool has_placeholders(const cut_side *side) {
-    if (!has_versions(side) || !side->node->source.debezium) return false;
-    CUT_EACH(field, side->node->source.fields) {
-        if (field->type == CUT_STRING) return true;
-    }
-    return false;
+    return has_versions(side) && cut_node_may_have_placeholders(side->node);
 }
 
 cut_form cut_side_form(const cut_side *side) {
@@ -35,37 +31,39 @@ void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool
         read[node->primary_key.id] = true;
     } else if (node) {
         if (node->date_key != CUT_NO_COLUMN) read[node->date_key] = true;
-        if (node->version_key != CUT_NO_COLUMN) read[node->version_key] = true;
+        if (node->version_key != CUT_NO_COLUMN) read[node->effective_time] = true;
         if (side->timing.heeds_known) read[node->known_key] = true;
         read[CUT_COLUMN_GONE] = has_versions(side);
-        CUT_EACH(id, node->stored) read[*id] |= has_placeholders(side);
+        if (has_placeholders(side)) read[CUT_COLUMN_CHANGE] = read[node->primary_key.id] = true;
     }
 }
 
-/* Gives each value that an update left unchanged the one from the version before. */
-static void fill_placeholders(const cut_program *program, const cut_side *side,
-                              const cut_block *block, cut_batch *rows, cut_arena *arena) {
-    bool has_changed = false;
-    CUT_EACH(field, side->node->source.fields) {
-        if (field->type != CUT_STRING) continue;
-        cut_column column = *cut_batch_column(rows, field->id);
-        bool is_copy = false;
-        for (size_t row = 0, key = 0; row < rows->rows; row++) {
-            if (!cut_is_unchanged_value(column.cells[row])) continue;
-            if (!is_copy) {
-                cut_column copy = cut_column_of_nulls(arena, column.id, column.type, rows->rows);
-                memcpy(copy.cells, column.cells, rows->rows * sizeof(cut_cell));
-                column = copy;
-                has_changed = is_copy = true;
-            }
-            while (block->starts[key + 1] <= row) key++;
-            column.cells[row] = row > block->starts[key] ? column.cells[row - 1] : (cut_cell){0};
-        }
-        for (size_t row = 0; is_copy && row < rows->rows; row++)
-            column.nulls[row] = column.cells[row].string == NULL;
-        if (is_copy) cut_batch_put(rows, column, arena);
+static cut_status refuse_lack(const cut_node *node, const cut_batch *rows, size_t row,
+                              cut_error *err) {
+    int64_t change = cut_batch_column(rows, CUT_COLUMN_CHANGE)->cells[row].integer;
+    const cut_column *keys = cut_batch_column(rows, node->primary_key.id);
+    char room[CUT_VALUE_TEXT_BYTES];
+    cut_bytes key = keys->type == CUT_STRING
+                        ? cut_bytes_of_string(keys->cells[row].string)
+                        : (cut_bytes){room, cut_value_format(keys->type, keys->cells[row], room)};
+    return CUT_FAIL(err, CUT_BAD_DATA,
+                    "%s: Debezium left the column %s out of a change to the row %s, as unchanged, "
+                    "and this store has no earlier value of it. Give the table REPLICA IDENTITY "
+                    "FULL and take a new snapshot, or give the column `optional: true` to read "
+                    "such values as NULL",
+                    node->name, node->source.fields.items[cut_change_lacked_field(change)].name,
+                    cut_quote(key).text);
+}
+
+cut_status cut_side_check_values(const cut_side *side, const cut_view *view, const uint32_t *rows,
+                                 size_t count, cut_error *err) {
+    if (!has_placeholders(side) || view->rows.rows == 0) return CUT_OK;
+    const cut_cell *lacks = cut_batch_column(&view->rows, CUT_COLUMN_CHANGE)->cells;
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i] != CUT_NO_ROW && lacks[rows[i]].integer)
+            return refuse_lack(side->node, &view->rows, rows[i], err);
     }
-    if (has_changed) cut_admit_again(program->plan, side->node, rows, arena);
+    return CUT_OK;
 }
 
 /* For each row, the first position whose cut is at or after its time + shift. */
@@ -105,7 +103,7 @@ static int compare_known(const void *left, const void *right, void *context) {
 }
 
 /* Records are stored by their clock and then in source order, but rank by when they became known
- * before that. */
+ * before that. In a change stream, only the log's order counts. */
 static cut_batch rank_by_known(const cut_side *side, const cut_block *block, const cut_batch *rows,
                                cut_arena *arena) {
     const cut_column *clock = cut_batch_find(rows, cut_node_clock(side->node));
@@ -151,7 +149,7 @@ static void take_over_when_known(const cut_side *side, const cut_block *block,
 static void bound_by_versions(const cut_side *side, const cut_block *block, cut_view *view,
                               cut_arena *arena) {
     size_t count = view->rows.rows;
-    cut_column_id clock = cut_node_clock(side->node);
+    cut_column_id clock = cut_node_effective_clock(side->node);
     int64_t begin = cut_axis_begin(side->axis);
     cut_cell *since = clock == CUT_NO_COLUMN
                           ? repeated(begin, count, arena)
@@ -223,8 +221,8 @@ cut_view cut_side_view(const cut_program *program, const cut_side *side, const c
     } else if (side->is_index) {
         hide_repeats(side, block, &view, arena);
     } else if (has_versions(side)) {
-        if (has_placeholders(side)) fill_placeholders(program, side, block, &view.rows, arena);
-        if (ranks_by_known(side)) view.rows = rank_by_known(side, block, &view.rows, arena);
+        if (ranks_by_known(side) && !side->node->source.debezium)
+            view.rows = rank_by_known(side, block, &view.rows, arena);
         bound_by_versions(side, block, &view, arena);
     } else if (side->node && (side->node->date_key != CUT_NO_COLUMN || side->timing.heeds_known)) {
         bound_by_date(side, &view, &view.since, &view.until, arena);
@@ -242,10 +240,8 @@ static cut_window times_to_read(const cut_program *program, const cut_side *side
     cut_column_id time = cut_side_layout(side)->time;
     if (time == CUT_NO_COLUMN || !side->node) return (cut_window){INT64_MIN, INT64_MAX};
     if (time == program->from) return (cut_window){from, to - 1};
-    cut_window offsets =
-        has_versions(side) ? (cut_window){has_placeholders(side) ? -CUT_FAR_US : side->timing.as_of,
-                                          side->timing.as_of}
-                           : side->timing.date;
+    cut_window offsets = has_versions(side) ? (cut_window){side->timing.as_of, side->timing.as_of}
+                                            : side->timing.date;
     return (cut_window){cut_axis_time(side->axis, from) + offsets.low,
                         cut_axis_time(side->axis, to - 1) + offsets.high};
 }
@@ -267,9 +263,6 @@ static int64_t carry_latest_known(cut_side_stream *stream, const cut_batch *more
     cut_builder *later = &stream->carried[stream->current ^= 1];
     cut_builder_append(now, more);
     cut_batch rows = cut_builder_view(now, arena);
-    uint32_t starts[] = {0, (uint32_t)rows.rows};
-    if (has_placeholders(side))
-        fill_placeholders(stream->program, side, &(cut_block){.starts = starts}, &rows, arena);
     cut_view view = view_of_one_key(stream, rows);
     size_t first = cut_lower_bound(view.until, 0, rows.rows, from + 1);
     uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows.rows);
@@ -278,12 +271,9 @@ static int64_t carry_latest_known(cut_side_stream *stream, const cut_batch *more
         if (view.since[row].integer < view.until[row].integer) kept[count++] = (uint32_t)row;
     }
     cut_batch latest = cut_batch_gather(&view.rows, kept, count, arena);
-    /* The next placeholder takes its value from this one. A second copy of it changes nothing. */
-    cut_batch last = cut_batch_slice(&rows, rows.rows - 1, 1, arena);
     cut_builder_clear(later);
     cut_builder_append(later, &latest);
-    cut_builder_append(later, &last);
-    const cut_column *clock = cut_batch_find(&latest, cut_node_clock(side->node));
+    const cut_column *clock = cut_batch_find(&latest, cut_node_effective_clock(side->node));
     return clock && count > 0 && view.since[kept[0]].integer <= from ? clock->cells[0].integer
                                                                      : INT64_MIN;
 }
@@ -305,7 +295,9 @@ static cut_status find_latest_known(cut_side_stream *stream, const cut_long_key 
             found_us = carry_latest_known(stream, &rows, from, to);
         }
         cut_key_stream_free(records);
-        if (status != CUT_OK || found_us >= first_us) return status;
+        /* A change stream gives all of its versions, whatever is asked for. */
+        if (status != CUT_OK || found_us >= first_us || stream->side->node->source.debezium)
+            return status;
     }
 }
 

@@ -23,6 +23,9 @@ cut_form cut_side_form(const cut_side *side);
 void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool *read);
 cut_view cut_side_view(const cut_program *program, const cut_side *side, const cut_block *block,
                        cut_arena *arena);
+/* Fails if one of those rows of a change stream lacks a value that is read. CUT_NO_ROW is none. */
+cut_status cut_side_check_values(const cut_side *side, const cut_view *view, const uint32_t *rows,
+                                 size_t count, cut_error *err);
 
 /* A long key's rows, a view at a time. */
 typedef struct {

@@ -110,6 +110,7 @@ static cut_status add_table(filling *at, cut_table_kind kind, cut_column_ids col
     if (!at->view) return cut_writer_scan(at->self->writer, node, kind, &scan, err);
     cut_arena arena = {0};
     cut_table table = cut_store_table(at->view, at->plan, node, kind, &arena);
+    table.layout.changes = (cut_change_log){0}; /* It seeks records, and not versions. */
     scan.limits = cut_store_limits(at->view);
     cut_status status = cut_table_scan(&table, NULL, &scan, err);
     cut_arena_free(&arena);

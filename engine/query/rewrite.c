@@ -67,7 +67,7 @@ static const cut_syntax *later_of(const cut_syntax *a, const cut_syntax *b, cut_
 }
 
 const cut_syntax *cut_syntax_moment(const cut_node *node, cut_arena *arena) {
-    const cut_column_id times[] = {node->date_key, node->version_key, node->known_key};
+    const cut_column_id times[] = {node->date_key, node->effective_time, node->known_key};
     const cut_syntax *latest = NULL;
     for (size_t i = 0; i < CUT_COUNT_OF(times); i++) {
         if (times[i] == CUT_NO_COLUMN) continue;

@@ -243,7 +243,7 @@ cut_spine_reader *cut_timeline_open(const cut_store *store, const cut_plan *plan
                        .last_us = last_us,
                        .shape = {.id = MOMENT, .type = CUT_TIMESTAMP}};
     self->table = cut_store_table(store, plan, node, CUT_TABLE_ROWS, &self->arena);
-    const cut_column_id read[] = {node->key.id, cut_node_clock(node), node->date_key,
+    const cut_column_id read[] = {node->key.id, cut_node_effective_clock(node), node->date_key,
                                   node->known_key};
     for (size_t i = 0; i < CUT_COUNT_OF(read); i++)
         cut_ids_add(&self->columns, read[i], &self->arena);

@@ -53,7 +53,7 @@ static cut_field read_field(cut_document *document, const cut_yaml_entry *entry)
     static const char *const keys[] = {"type", "path", "unit", "format", "optional", "tags", NULL};
     static const char *const truths[] = {"false", "true", NULL};
     static const char *const types[] = {"bool", "int", "float", "string", "timestamp", NULL};
-    static const char *const units[] = {"s", "ms", "us", "ns", NULL};
+    static const char *const units[] = {"s", "ms", "us", "ns", "d", NULL};
     cut_field field = {.name = entry->key.text, .path = entry->key.text, .line = entry->key.line};
     const char *what = cut_arena_printf(document->arena, "column %s", field.name);
     cut_yaml type = entry->value;

@@ -10,7 +10,7 @@ static void add_system_columns(cut_planner *planner) {
         [CUT_COLUMN_STREAM] = {.name = "$stream", .type = CUT_INT},
         [CUT_COLUMN_POSITION] = {.name = "$position", .type = CUT_INT},
         [CUT_COLUMN_GONE] = {.name = "$gone", .type = CUT_BOOL},
-        [CUT_COLUMN_DELETES] = {.name = "$deletes", .type = CUT_BOOL},
+        [CUT_COLUMN_CHANGE] = {.name = "$change", .type = CUT_INT},
     };
     for (size_t i = 0; i < CUT_FIRST_PLAN_COLUMN; i++)
         cut_planner_add_column(planner, NULL, columns[i]);

@@ -1,18 +1,21 @@
 /* Each node's own rows: their columns, their keys and times, and which of them are stored. */
 #include "graph/planning/planner.h"
 
-/* An envelope's own time orders the versions, unless the node names a column for that. */
-static cut_column_id add_envelope_version(cut_planner *planner, cut_node *node) {
-    const char *name = "$envelope.source.ts_ms";
-    cut_field field = {.id = cut_planner_add_column(planner, node,
-                                                    (cut_plan_column){.name = name,
-                                                                      .type = CUT_TIMESTAMP,
-                                                                      .kind = CUT_KIND_FIELD,
-                                                                      .line = node->line}),
-                       .name = name,
+static cut_column_id add_hidden_time(cut_planner *planner, cut_node *node, const char *name) {
+    cut_plan_column column = {
+        .name = name, .type = CUT_TIMESTAMP, .kind = CUT_KIND_FIELD, .line = node->line};
+    return cut_planner_add_column(planner, node, column);
+}
+
+/* Admitting a record puts the connector's time in this field. Its name and its path are those of
+ * format 1, since they are part of the node's signature. */
+static cut_column_id add_default_version(cut_planner *planner, cut_node *node) {
+    cut_field field = {.id = add_hidden_time(planner, node, "$envelope.ts_ms"),
+                       .name = "$envelope.source.ts_ms",
                        .type = CUT_TIMESTAMP,
                        .origin = CUT_FROM_ENVELOPE,
                        .path = "source.ts_ms",
+                       .is_optional = true,
                        .unit = CUT_UNIT_MS,
                        .line = node->line};
     CUT_ARENA_PUSH(planner->arena, node->source.fields, field);
@@ -103,7 +106,7 @@ static void list_stored(cut_planner *planner, cut_node *node) {
     cut_ids_add(stored, CUT_COLUMN_POSITION, planner->arena);
     if (!cut_node_replaces(node)) return;
     cut_ids_add(stored, CUT_COLUMN_GONE, planner->arena);
-    cut_ids_add(stored, CUT_COLUMN_DELETES, planner->arena);
+    cut_ids_add(stored, CUT_COLUMN_CHANGE, planner->arena);
 }
 
 /* The annotations that are computed from such a column are labels too. */
@@ -137,11 +140,22 @@ static void plan_columns(cut_planner *planner, cut_planned *planned) {
     node->date_key = find_time(planner, planned, draft->date_key);
     node->known_key = find_time(planner, planned, draft->known_key);
     node->version_key = find_time(planner, planned, draft->version_key);
-    if (node->source.debezium && !draft->version_key.text)
-        node->version_key = add_envelope_version(planner, node);
+    node->has_default_version = node->source.debezium && !draft->version_key.text;
+    if (node->has_default_version) node->version_key = add_default_version(planner, node);
+    node->effective_time = node->source.debezium ? add_hidden_time(planner, node, "$effective_time")
+                                                 : node->version_key;
     node->primary_key = node->key =
         make_key(planner, planned, find_parts(planner, planned, &draft->primary_key));
     node->above_key.id = CUT_NO_COLUMN;
+}
+
+static void list_key_inputs(cut_planner *planner, cut_node *node) {
+    cut_column_ids *found = &node->key_inputs;
+    cut_ids_add(found, node->key.id, planner->arena);
+    for (size_t i = 0; i < found->count; i++) {
+        const cut_column_ids *inputs = &planner->plan->columns.items[found->items[i]].inputs;
+        CUT_EACH(input, *inputs) cut_ids_add(found, *input, planner->arena);
+    }
 }
 
 static void plan_node(cut_planner *planner, cut_planned *planned) {
@@ -153,6 +167,7 @@ static void plan_node(cut_planner *planner, cut_planned *planned) {
     cut_planner_filter(planner, planned, CUT_KIND_FILTER, &planned->draft->deleted, &deleted);
     node->deleted = deleted.count > 0 ? deleted.items[0] : NULL;
     list_stored(planner, node);
+    list_key_inputs(planner, node);
     cut_define_node(node, planner->arena);
     node->stored_signature = cut_node_signature(node);
 }

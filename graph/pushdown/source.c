@@ -85,6 +85,8 @@ static const char *convert_time(cut_sql_writer *at, const cut_node *node, const 
                                 const char *value) {
     static const char *const unit_us[] = {
         [CUT_UNIT_S] = "1000000", [CUT_UNIT_MS] = "1000", [CUT_UNIT_US] = "1"};
+    refuse_if(at, field->unit == CUT_UNIT_D, "`unit: d`");
+    if (field->unit == CUT_UNIT_D) return value;
     if (field->unit == CUT_UNIT_NS && !field->format)
         return CUT_SQL_SAY(at, "time_of_nanoseconds", CUT_TIMESTAMP, value);
     if (field->unit && !field->format)

@@ -72,7 +72,12 @@ static cut_bytes format(decimal value, char *end) {
 void cut_avro_read_decimal(const cut_avro_type *type, cut_avro_input *input, cut_records *records,
                            size_t field) {
     decimal value = read_parts(type, input);
-    if (input->is_broken) return;
+    if (!input->is_broken) cut_put_unscaled_decimal(records, field, value.unscaled, value.scale);
+}
+
+void cut_put_unscaled_decimal(cut_records *records, size_t field, cut_bytes unscaled,
+                              int64_t scale) {
+    decimal value = {unscaled, scale};
     if (value.unscaled.size > MOST_BYTES || value.scale > CUT_LARGEST_DECIMAL_SCALE ||
         value.scale < -CUT_LARGEST_DECIMAL_SCALE) {
         cut_records_fault(records, "column %s: the decimal has over %d digits, the limit",

@@ -9,5 +9,8 @@
 /* type's meaning is CUT_AVRO_DECIMAL. */
 void cut_avro_read_decimal(const cut_avro_type *type, cut_avro_input *input, cut_records *records,
                            size_t field);
+/* unscaled is big-endian, in two's complement. */
+void cut_put_unscaled_decimal(cut_records *records, size_t field, cut_bytes unscaled,
+                              int64_t scale);
 
 #endif

@@ -1,6 +1,8 @@
 #include "ingest/decode/avro_program.h"
 
 #include "ingest/decode/avro_decimal.h"
+#include "ingest/decode/avro_json.h"
+#include "ingest/decode/avro_values.h"
 
 #include <stdio.h>
 
@@ -216,13 +218,6 @@ static size_t read_index(const cut_avro_type *type, cut_avro_input *input) {
     return index;
 }
 
-/* The number of items in an array's or a map's next block; 0 at the end. */
-static uint64_t read_block_count(cut_avro_input *input) {
-    int64_t count = cut_avro_long(input);
-    if (count < 0) cut_avro_long(input); /* The block's size in bytes. */
-    return input->is_broken ? 0 : count < 0 ? -(uint64_t)count : (uint64_t)count;
-}
-
 /* A schema may nest empty records so that skipping nothing takes for ever; so steps are counted. */
 typedef struct {
     cut_avro_input *input;
@@ -233,7 +228,7 @@ static void skip(skipper *at, const cut_avro_type *type, int depth);
 
 static void skip_items(skipper *at, const cut_avro_type *type, int depth) {
     cut_avro_input *input = at->input;
-    for (uint64_t count = 0; (count = read_block_count(input)) > 0;) {
+    for (uint64_t count = 0; (count = cut_avro_block_count(input)) > 0;) {
         /* If one item takes no bytes, none does. */
         for (const char *start = NULL; count > 0 && !input->is_broken && start != input->at;
              count--) {
@@ -288,13 +283,11 @@ static void put_bytes(cut_records *records, size_t field, const cut_avro_type *t
     cut_put_text(records, field, bytes);
 }
 
-static double read_real(cut_avro_input *input, bool is_double) {
-    cut_bytes bytes = cut_avro_take(input, is_double ? sizeof(double) : sizeof(float));
-    double real = 0;
-    float short_real = 0;
-    if (bytes.size == sizeof real) memcpy(&real, bytes.bytes, sizeof real);
-    if (bytes.size == sizeof short_real) memcpy(&short_real, bytes.bytes, sizeof short_real);
-    return is_double ? real : short_real;
+/* A column of a change stream may be of any type that its database has. */
+static bool is_read_as_json(const cut_avro_type *type, const cut_records *records, size_t field) {
+    return records->node->source.debezium && records->fields[field].type == CUT_STRING &&
+           (type->kind == CUT_AVRO_ARRAY || type->kind == CUT_AVRO_MAP ||
+            type->kind == CUT_AVRO_RECORD || type->kind == CUT_AVRO_BYTES);
 }
 
 static void read_into(const cut_avro_type *type, cut_avro_input *input, cut_records *records,
@@ -307,13 +300,15 @@ static void read_into(const cut_avro_type *type, cut_avro_input *input, cut_reco
         if (input->is_broken) return;
         type->meaning == CUT_AVRO_TIME ? cut_put_time(records, field, value, type->time)
                                        : cut_put_int(records, field, value);
+    } else if (is_read_as_json(type, records, field)) {
+        cut_avro_read_as_json(type, input, records, field);
     } else if (type->kind == CUT_AVRO_STRING || type->kind == CUT_AVRO_BYTES ||
                type->kind == CUT_AVRO_FIXED) {
         bytes = type->kind == CUT_AVRO_FIXED ? cut_avro_take(input, type->fixed_bytes)
                                              : cut_avro_bytes(input);
         if (!input->is_broken) put_bytes(records, field, type, bytes);
     } else if (type->kind == CUT_AVRO_FLOAT || type->kind == CUT_AVRO_DOUBLE) {
-        double value = read_real(input, type->kind == CUT_AVRO_DOUBLE);
+        double value = cut_avro_real(input, type->kind == CUT_AVRO_DOUBLE);
         if (input->is_broken) return;
         type->kind == CUT_AVRO_DOUBLE ? cut_put_float(records, field, value)
                                       : cut_put_float32(records, field, (float)value);
@@ -349,7 +344,7 @@ static void read_map_entry(const cut_avro_step *step, cut_avro_input *input, cut
 }
 
 static void look_up(const cut_avro_step *step, cut_avro_input *input, cut_records *records) {
-    for (uint64_t count = 0; !records->is_dropped && (count = read_block_count(input)) > 0;) {
+    for (uint64_t count = 0; !records->is_dropped && (count = cut_avro_block_count(input)) > 0;) {
         for (; count > 0 && !input->is_broken && !records->is_dropped; count--)
             read_map_entry(step, input, records);
     }
@@ -376,7 +371,7 @@ void cut_avro_run(const cut_avro_program *program, cut_avro_input *input, cut_re
             if (!input->is_broken) cut_records_set(records, step->path->fields[0], value);
             break;
         case READ_DOUBLE:
-            value.real = read_real(input, true);
+            value.real = cut_avro_real(input, true);
             if (!__builtin_isnan(value.real))
                 cut_records_set(records, step->path->fields[0], value);
             break;

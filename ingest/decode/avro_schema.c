@@ -23,7 +23,18 @@ static const struct {
     {"io.debezium.time.Timestamp", {1000, true}},
     {"io.debezium.time.MicroTimestamp", {1, true}},
     {"io.debezium.time.NanoTimestamp", {0, true}},
+    {"org.apache.kafka.connect.data.Date", {CUT_DAY_US, true}},
+    {"org.apache.kafka.connect.data.Timestamp", {1000, false}},
 };
+
+bool cut_time_scale_named(const char *name, cut_time_scale *out) {
+    for (size_t i = 0; i < CUT_COUNT_OF(times); i++) {
+        if (strcmp(name, times[i].name) != 0) continue;
+        *out = times[i].scale;
+        return true;
+    }
+    return false;
+}
 
 typedef struct {
     cut_avro_schema *schema;
@@ -69,13 +80,8 @@ static void read_meaning(cut_avro_type *type, const json_t *json) {
     const char *name =
         text_of(json, "logicalType") ? text_of(json, "logicalType") : text_of(json, "connect.name");
     if (!name) return;
-    for (size_t i = 0; i < CUT_COUNT_OF(times); i++) {
-        if (strcmp(name, times[i].name) != 0 ||
-            (type->kind != CUT_AVRO_INT && type->kind != CUT_AVRO_LONG))
-            continue;
-        type->meaning = CUT_AVRO_TIME;
-        type->time = times[i].scale;
-    }
+    bool is_whole = type->kind == CUT_AVRO_INT || type->kind == CUT_AVRO_LONG;
+    if (is_whole && cut_time_scale_named(name, &type->time)) type->meaning = CUT_AVRO_TIME;
     json_int_t scale = json_integer_value(json_object_get(json, "scale"));
     if (strcmp(name, "decimal") == 0 &&
         (type->kind == CUT_AVRO_BYTES || type->kind == CUT_AVRO_FIXED) && scale >= 0 &&

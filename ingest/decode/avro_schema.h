@@ -62,6 +62,9 @@ cut_status cut_avro_schema_add_file(cut_avro_schema *schema, const char *path,
                                     const cut_avro_type **out, cut_error *err);
 void cut_avro_schema_free(cut_avro_schema *schema);
 
+/* False unless the name is that of a logical type, or of Kafka Connect's, that counts time. */
+bool cut_time_scale_named(const char *name, cut_time_scale *out);
+
 /* Appends a field's default in Avro's binary form. False if it does not fit the type. */
 bool cut_avro_encode_default(const cut_avro_type *type, const json_t *value, cut_buffer *out);
 

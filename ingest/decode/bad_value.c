@@ -1,6 +1,7 @@
 #include "ingest/decode/bad_value.h"
 
 #include "base/number_text.h"
+#include "graph/placeholder.h"
 #include "ingest/decode/float_key.h"
 #include "ingest/decode/local_number.h"
 
@@ -9,7 +10,8 @@ static const char *advice_on_time(const cut_field *field, cut_bytes text) {
     if (field->unit) return " of the years 1 to 9999 in the column's `unit`";
     double number = 0;
     return cut_float_parse(text.bytes, text.size, &number)
-               ? "; a count from 1970 needs a `unit` (s, ms, us or ns) on the column, 20250131 a "
+               ? "; a count from 1970 needs a `unit` (s, ms, us, ns or d) on the column, 20250131 "
+                 "a "
                  "`format`, and a spreadsheet's day number must be saved as a date"
                : "; a spelling other than 2025-01-31T12:00:00Z or 31 Jan 2025 needs a `format` on "
                  "the column, such as \"%d/%m/%Y\"";
@@ -34,10 +36,13 @@ static const char *advice_for(const cut_records *records, const cut_field *field
     if (!cut_bytes_are_utf8(text))
         return "; it is not UTF-8, so for a file add ?encoding=NAME, such as windows-1252, to the "
                "source";
+    if (cut_bytes_equal(text, cut_bytes_of_text(CUT_PLACEHOLDER)))
+        return "; Debezium has left out a value that did not change, so read it as a string and "
+               "cast it in an annotation, or give the table REPLICA IDENTITY FULL";
     if (field->type == CUT_TIMESTAMP) return advice_on_time(field, text);
     if (field->type != CUT_BOOL && records->node->source.debezium)
-        return "; Debezium writes a decimal to JSON in base64, unless its connector has "
-               "decimal.handling.mode=string";
+        return "; JSON with no schema has a decimal in base64, so give Debezium's connector "
+               "decimal.handling.mode=string, or its converter schemas.enable=true";
     if (field->type != CUT_BOOL) return advice_on_number(records->text.decimal_mark, text);
     return "; for words other than true, yes, 1 and their opposites, make it a string and compare "
            "it in an annotation, or list them in `null_values`";

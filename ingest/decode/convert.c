@@ -9,8 +9,11 @@
 #include <math.h>
 #include <strings.h>
 
-static const int64_t unit_us[] = {
-    [CUT_UNIT_S] = CUT_SECOND_US, [CUT_UNIT_MS] = 1000, [CUT_UNIT_US] = 1, [CUT_UNIT_NS] = 0};
+static const int64_t unit_us[] = {[CUT_UNIT_S] = CUT_SECOND_US,
+                                  [CUT_UNIT_MS] = 1000,
+                                  [CUT_UNIT_US] = 1,
+                                  [CUT_UNIT_NS] = 0,
+                                  [CUT_UNIT_D] = CUT_DAY_US};
 
 static void set_string(cut_records *records, size_t field, cut_bytes text) {
     cut_records_set(
@@ -37,7 +40,10 @@ static bool parse_time(const cut_records *records, const cut_field *field, cut_b
                        int64_t *out_us) {
     if (field->format)
         return cut_timestamp_parse_as(text.bytes, text.size, field->format, records->zone, out_us);
-    if (field->unit && parse_counted_time(text, unit_us[field->unit], out_us)) return true;
+    if (field->unit && parse_counted_time(text, unit_us[field->unit], out_us)) {
+        if (field->unit == CUT_UNIT_D) *out_us = cut_zone_to_utc(records->zone, *out_us);
+        return true;
+    }
     return cut_timestamp_parse_written(text.bytes, text.size, records->zone, out_us);
 }
 
@@ -225,7 +231,7 @@ void cut_put_bool(cut_records *records, size_t field, bool value) {
 void cut_put_int(cut_records *records, size_t field, int64_t value) {
     cut_time_unit unit = records->fields[field].unit;
     cut_cell time = {0};
-    if (unit && records->node->source.null_values.count == 0 &&
+    if (unit && unit != CUT_UNIT_D && records->node->source.null_values.count == 0 &&
         cut_scale_time(value, unit_us[unit], &time.integer)) {
         cut_records_set(records, field, time);
     } else {

@@ -1,5 +1,6 @@
 #include "ingest/decode/decoder.h"
 
+#include "graph/placeholder.h"
 #include "ingest/decode/field_checks.h"
 #include "ingest/survey.h"
 
@@ -40,13 +41,28 @@ typedef struct {
     const char *path;
 } placing;
 
-/* The first pass also notes the fields of the row that no column reads. */
-static void add_to_row(const placing *at, cut_part part, cut_path *row) {
-    if (part == CUT_PART_ROW && at->pass == at->decoder->passes) row->prefix = "";
-    add_path(row, at->path, at->field, &at->decoder->arena);
+static bool is_whole_row(cut_part part) {
+    return part == CUT_PART_ROW || part == CUT_PART_FLAT_ROW;
 }
 
-/* Kafka Connect's JSON may wrap a message as {"schema": ..., "payload": ...}. */
+/* An hstore that is left out is a map of the placeholder, which then stands for each member. */
+static void add_placeholder_path(const placing *at, cut_path *row) {
+    cut_arena *arena = &at->decoder->arena;
+    size_t size = strcspn(at->path, ".");
+    if (!at->path[size]) return;
+    cut_path *outer = child_of(row, at->path, size, arena);
+    add_field(child_of(outer, CUT_PLACEHOLDER, strlen(CUT_PLACEHOLDER), arena), at->field, arena);
+}
+
+/* The first pass also notes the fields of the row that no column reads. */
+static void add_to_row(const placing *at, cut_part part, cut_path *row) {
+    if (is_whole_row(part) && at->pass == at->decoder->passes) row->prefix = "";
+    add_path(row, at->path, at->field, &at->decoder->arena);
+    if (is_whole_row(part) && at->decoder->records->node->source.debezium)
+        add_placeholder_path(at, row);
+}
+
+/* Kafka Connect's wrapper is taken off if it starts with its schema. This reads it otherwise. */
 static void add_connect_path(const placing *at, cut_part part, const char *within) {
     cut_arena *arena = &at->decoder->arena;
     cut_path *root = &at->pass->parts[part];
@@ -74,11 +90,23 @@ static void place_field(const placing *at) {
     } else if (origin == CUT_FROM_VALUE && has_envelope) {
         add_connect_path(at, CUT_PART_ROW, "after");
         add_connect_path(at, CUT_PART_DELETED_ROW, "before");
+        add_to_row(at, CUT_PART_FLAT_ROW, &at->pass->parts[CUT_PART_FLAT_ROW]);
+        add_to_row(at, CUT_PART_FLAT_DELETED_ROW, &at->pass->parts[CUT_PART_FLAT_DELETED_ROW]);
     } else if (origin == CUT_FROM_KEY && has_envelope && *at->path) {
         add_connect_path(at, CUT_PART_KEY, NULL);
     } else if (origin == CUT_FROM_VALUE || origin == CUT_FROM_KEY) {
         cut_part part = origin == CUT_FROM_KEY ? CUT_PART_KEY : CUT_PART_ROW;
         add_to_row(at, part, &at->pass->parts[part]);
+    }
+}
+
+/* A node with no envelope that declares "__deleted" says by itself what that means. */
+static void place_slots(cut_decoder *decoder) {
+    const cut_records *records = decoder->records;
+    for (size_t i = records->field_count; i < records->fields_and_slots; i++) {
+        const char *path = records->fields[i].path;
+        if (!cut_path_child(cut_decoder_root(decoder, CUT_PART_ROW), path, strlen(path)))
+            place_field(&(placing){decoder, decoder->passes, i, path});
     }
 }
 
@@ -88,13 +116,14 @@ void cut_decoder_init(cut_decoder *decoder, cut_records *records) {
     CUT_EACH(field, records->node->source.fields) decoder->pass_count += field->other_paths.count;
     decoder->passes = CUT_ZEROED(&decoder->arena, cut_decoder_pass, decoder->pass_count);
     cut_decoder_pass *last = decoder->passes;
-    for (size_t i = 0; i < records->field_count + records->node->source.debezium; i++) {
+    for (size_t i = 0; i < records->field_count; i++) {
         place_field(&(placing){decoder, decoder->passes, i, records->fields[i].path});
         CUT_EACH(path, records->fields[i].other_paths) {
             (++last)->field = i;
             place_field(&(placing){decoder, last, i, *path});
         }
     }
+    place_slots(decoder);
     for (cut_decoder_pass *pass = decoder->passes; pass <= last; pass++) {
         for (size_t part = 0; part < CUT_PARTS; part++)
             pass->json_roots[part] = cut_json_decoder_root(decoder->json, &pass->parts[part]);
@@ -103,6 +132,8 @@ void cut_decoder_init(cut_decoder *decoder, cut_records *records) {
 
 void cut_decoder_free(cut_decoder *decoder) {
     cut_json_decoder_free(decoder->json);
+    cut_connect_schemas_free(&decoder->connect_schemas);
+    cut_buffer_free(&decoder->last_delete.key);
     cut_arena_free(&decoder->arena);
 }
 
@@ -112,16 +143,50 @@ static bool needs_pass(const cut_decoder *decoder, const cut_decoder_pass *pass,
            !cut_records_get(decoder->records, pass->field, &value);
 }
 
+/* Whether a column's path goes through the wrapper itself, as `payload.id` does. */
+static bool reads_wrapper(const cut_decoder *decoder, cut_part part, const json_t *schema) {
+    static const char *const names[] = {"payload", "schema"};
+    const cut_path *root = cut_decoder_root(decoder, part);
+    if (part == CUT_PART_TOMBSTONE_KEY) return false;
+    if (root->field_count > 0) return true;
+    for (size_t i = 0; !decoder->records->node->source.debezium && i < CUT_COUNT_OF(names); i++) {
+        if (cut_path_child(root, names[i], strlen(names[i])) &&
+            !cut_connect_member(schema, names[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Returns NULL, and leaves the text as it is, unless it is wrapped. */
+static cut_connect_schema *unwrap(cut_decoder *decoder, cut_part part, cut_bytes *text) {
+    if (!cut_may_have_connect_schema(*text)) return NULL;
+    cut_bytes payload;
+    cut_connect_schema *schema = cut_connect_unwrap(&decoder->connect_schemas, *text, &payload);
+    if (!schema || reads_wrapper(decoder, part, schema->schema)) return NULL;
+    *text = payload;
+    return schema;
+}
+
+static bool run_json_pass(cut_decoder *decoder, const cut_decoder_pass *pass, cut_part part,
+                          cut_connect_schema *schema, cut_bytes text) {
+    const cut_connect_type *types =
+        schema
+            ? cut_connect_types_at(schema, &pass->parts[part], decoder->records->fields_and_slots)
+            : NULL;
+    return cut_json_decode(decoder->json, text, pass->json_roots[part], types);
+}
+
 static bool decode_json(cut_decoder *decoder, cut_part part, cut_bytes text) {
     cut_field_set present = decoder->records->source_fields.present;
-    bool is_json = cut_json_decode(decoder->json, text, decoder->passes[0].json_roots[part]);
+    cut_connect_schema *schema = unwrap(decoder, part, &text);
+    bool is_json = run_json_pass(decoder, decoder->passes, part, schema, text);
     for (size_t i = 1; is_json && i < decoder->pass_count; i++) {
         const cut_decoder_pass *pass = &decoder->passes[i];
         if (!needs_pass(decoder, pass, part)) continue;
         /* A null at an earlier path must not hide this one in another case. */
         bool was_present = cut_field_set_has(present, pass->field);
         cut_field_set_remove(present, pass->field);
-        is_json = cut_json_decode(decoder->json, text, pass->json_roots[part]);
+        is_json = run_json_pass(decoder, pass, part, schema, text);
         if (was_present) cut_field_set_add(present, pass->field);
     }
     return is_json;
@@ -166,35 +231,10 @@ void cut_decode_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro,
     cut_record_layout *layout = avro ? &avro->layouts[part] : NULL;
     if (layout && cut_source_fields_know(fields, layout)) return;
     if (layout) cut_source_fields_note_layout(fields, layout);
-    if (is_sound && part == CUT_PART_ROW) {
+    if (is_sound && is_whole_row(part)) {
         cut_records_check_row(decoder->records, layout);
     } else {
         cut_source_fields_end_part(fields);
-    }
-}
-
-static void decode_change(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes) {
-    cut_records *records = decoder->records;
-    cut_decode_part(decoder, CUT_PART_ENVELOPE, avro, bytes);
-    cut_cell operation;
-    if (!cut_records_get(records, cut_records_operation_field(records), &operation)) {
-        cut_records_fault(records, "the record has no \"op\", so it is not a Debezium envelope");
-        return;
-    }
-    switch (operation.string->size == 1 ? operation.string->bytes[0] : '?') {
-    case 'c':
-    case 'r':
-    case 'u': cut_decode_part(decoder, CUT_PART_ROW, avro, bytes); break;
-    case 'd':
-        cut_decode_part(decoder, CUT_PART_DELETED_ROW, avro, bytes);
-        cut_records_set_deletes(records);
-        break;
-    case 'm': records->is_dropped = true; break; /* A message, which changes no row. */
-    default:
-        cut_records_fault(
-            records,
-            "the Debezium operation %s is not applied, so the rows that it changed are as before",
-            cut_quote(cut_bytes_of_string(operation.string)).text);
     }
 }
 
@@ -202,8 +242,12 @@ static void survey_value(cut_decoder *decoder, const cut_avro_reader *avro, cut_
     cut_records *records = decoder->records;
     cut_survey *survey = records->options->survey;
     if (avro) cut_survey_add_avro(survey, avro->newest ? avro->newest : avro->writer);
+    const cut_connect_schema *wrapper =
+        avro ? NULL : cut_connect_unwrap(&decoder->connect_schemas, bytes, &bytes);
+    bool has_schema = avro || (wrapper && cut_survey_add_connect(survey, wrapper->schema));
     const char *fault =
-        avro ? NULL : cut_survey_add_json(survey, cut_json_decoder_walker(decoder->json), bytes);
+        has_schema ? NULL
+                   : cut_survey_add_json(survey, cut_json_decoder_walker(decoder->json), bytes);
     if (fault)
         cut_records_fault(records, "%s is not one JSON object: %s", cut_quote(bytes).text, fault);
     records->is_dropped = !fault;
@@ -213,8 +257,10 @@ void cut_decode_value(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes byt
     if (decoder->records->options->survey) {
         survey_value(decoder, avro, bytes);
     } else if (decoder->records->node->source.debezium) {
-        decode_change(decoder, avro, bytes);
+        cut_decode_change(decoder, avro, bytes);
     } else {
         cut_decode_part(decoder, CUT_PART_ROW, avro, bytes);
+        size_t mark = decoder->records->field_count + CUT_SLOT_DELETED;
+        if (cut_records_get(decoder->records, mark, &(cut_cell){0})) cut_heed_deleted_mark(decoder);
     }
 }

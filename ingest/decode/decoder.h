@@ -1,5 +1,5 @@
 /* ingest/decode/decoder.h: decodes a JSON or Avro value or key into the current record, looking
- * inside a Debezium envelope where the node has one. */
+ * inside Kafka Connect's wrapper, and inside a Debezium envelope where the node has one. */
 #ifndef CUT_INGEST_DECODE_DECODER_H
 #define CUT_INGEST_DECODE_DECODER_H
 
@@ -9,6 +9,8 @@
 typedef enum {
     CUT_PART_ROW,         /* The value; in an envelope, the row after the change. */
     CUT_PART_DELETED_ROW, /* The row before it. */
+    CUT_PART_FLAT_ROW,    /* These two are for a change event that was flattened. */
+    CUT_PART_FLAT_DELETED_ROW,
     CUT_PART_ENVELOPE,
     CUT_PART_KEY,
     CUT_PART_TOMBSTONE_KEY, /* A key, read as the primary key. */
@@ -22,6 +24,19 @@ typedef struct {
     cut_json_member *json_roots[CUT_PARTS];
 } cut_decoder_pass;
 
+/* What a Kafka message tells of a change, beside its key and its value. */
+typedef struct {
+    int64_t timestamp_ms; /* Or -1. */
+    cut_bytes old_key;    /* Debezium's headers for a change of primary key. */
+    bool has_new_key;
+} cut_message_facts;
+
+typedef struct {
+    bool is_last_change, has_lsn;
+    int64_t lsn;
+    cut_buffer key;
+} cut_last_delete;
+
 /* The first pass reads every field at its first path. There is one more for each other path, which
  * is made only for a record whose field is still NULL. */
 typedef struct {
@@ -29,6 +44,9 @@ typedef struct {
     cut_decoder_pass *passes;
     size_t pass_count;
     cut_json_decoder *json;
+    cut_connect_schemas connect_schemas;
+    const cut_message_facts *message; /* Of the record at hand; NULL in a file. */
+    cut_last_delete last_delete;
     cut_arena arena;
 } cut_decoder;
 
@@ -54,5 +72,12 @@ static inline bool cut_decoder_reads(const cut_decoder *decoder, cut_part part) 
 /* avro is NULL for JSON. */
 void cut_decode_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro, cut_bytes bytes);
 void cut_decode_value(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes);
+
+/* From changes.c. The first is cut_decode_value for a node with an envelope, and the second marks
+ * such a node's record as a message with no value, whose key is yet to be decoded. */
+void cut_decode_change(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes);
+void cut_decode_tombstone(cut_decoder *decoder);
+/* For a node with no envelope, after a row that has "__deleted". */
+void cut_heed_deleted_mark(cut_decoder *decoder);
 
 #endif

@@ -27,6 +27,7 @@ typedef struct {
 struct cut_json_decoder {
     cut_records *records;
     cut_json_walker *walker;
+    const cut_connect_type *types; /* Of the text at hand; or NULL. */
     member *slots[MEMBER_SLOTS];
     CUT_LIST(waiting_value) waiting;
     cut_arena arena;
@@ -103,8 +104,11 @@ static cut_json_member *find_member(void *context, cut_json_member *object, cons
     return &(*slot)->walked;
 }
 
-static void put(cut_records *records, size_t field, cut_json_kind kind, cut_bytes text) {
+static void put(const cut_json_decoder *decoder, size_t field, cut_json_kind kind, cut_bytes text) {
+    cut_records *records = decoder->records;
     cut_field_set_add(records->source_fields.present, field);
+    if (decoder->types && cut_put_connect_value(records, field, &decoder->types[field], kind, text))
+        return;
     if (kind == CUT_JSON_WORD) {
         cut_put_json_word(records, field, text);
     } else if (kind == CUT_JSON_STRING) {
@@ -138,7 +142,7 @@ static bool take_value(void *context, cut_json_member *walked, cut_json_kind kin
             cut_bytes copy = {cut_arena_copy(&records->rows.strings, text, size), size};
             CUT_PUSH(decoder->waiting, (waiting_value){field, from, kind, copy});
         } else {
-            put(records, field, kind, (cut_bytes){text, size});
+            put(decoder, field, kind, (cut_bytes){text, size});
         }
     }
     /* A record outside a slice may be the only one to have a field. */
@@ -166,11 +170,13 @@ static void put_waiting(cut_json_decoder *decoder) {
                               records->fields[value->field].name,
                               cut_quote(name_of(value->from)).text,
                               cut_quote(name_of(rival->from)).text);
-        put(records, value->field, value->kind, value->text);
+        put(decoder, value->field, value->kind, value->text);
     }
 }
 
-bool cut_json_decode(cut_json_decoder *decoder, cut_bytes text, cut_json_member *root) {
+bool cut_json_decode(cut_json_decoder *decoder, cut_bytes text, cut_json_member *root,
+                     const cut_connect_type *types) {
+    decoder->types = types;
     decoder->waiting.count = 0;
     const char *fault = cut_json_walk(decoder->walker, text.bytes, text.size, root,
                                       &(cut_json_visitor){decoder, find_member, take_value});

@@ -3,6 +3,7 @@
 #ifndef CUT_INGEST_DECODE_JSON_H
 #define CUT_INGEST_DECODE_JSON_H
 
+#include "ingest/decode/connect_json.h"
 #include "ingest/decode/json_walk.h"
 #include "ingest/decode/records.h"
 
@@ -15,7 +16,9 @@ cut_json_walker *cut_json_decoder_walker(const cut_json_decoder *decoder);
 
 /* What a tree of paths is walked by. It lives as long as the decoder, and borrows root. */
 cut_json_member *cut_json_decoder_root(cut_json_decoder *decoder, const cut_path *root);
-/* False if the text is not JSON, which is a fault in the record. */
-bool cut_json_decode(cut_json_decoder *decoder, cut_bytes text, cut_json_member *root);
+/* False if the text is not JSON, which is a fault in the record. types is NULL, or has one for
+ * each field. */
+bool cut_json_decode(cut_json_decoder *decoder, cut_bytes text, cut_json_member *root,
+                     const cut_connect_type *types);
 
 #endif

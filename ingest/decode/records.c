@@ -1,12 +1,28 @@
 #include "ingest/decode/records.h"
 
+#include "graph/change.h"
 #include "ingest/decode/float_key.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Columns, counted from the one after the node's fields. */
-enum { OPERATION, STREAM, POSITION, DELETES };
-enum { OPERATION_ID = CUT_NO_COLUMN - 2 };
+/* Columns, counted from the one after the slots. */
+enum { STREAM, POSITION, CHANGE };
+
+static const char *const slot_paths[CUT_SLOTS] = {
+    [CUT_SLOT_DELETED] = "__deleted",      [CUT_SLOT_OPERATION] = "op",
+    [CUT_SLOT_SENT_MS] = "ts_ms",          [CUT_SLOT_SENT_US] = "ts_us",
+    [CUT_SLOT_SOURCE_MS] = "source.ts_ms", [CUT_SLOT_LSN] = "source.lsn",
+    [CUT_SLOT_FLAT_SENT_MS] = "__ts_ms",   [CUT_SLOT_FLAT_SOURCE_MS] = "__source_ts_ms",
+};
+
+static cut_field describe_slot(const cut_node *node, size_t slot) {
+    return (cut_field){.id = CUT_NO_COLUMN - 2 - (cut_column_id)slot,
+                       .name = slot_paths[slot],
+                       .type = slot <= CUT_SLOT_OPERATION ? CUT_STRING : CUT_INT,
+                       .origin = node->source.debezium ? CUT_FROM_ENVELOPE : CUT_FROM_VALUE,
+                       .path = slot_paths[slot]};
+}
 
 int cut_records_field_of(const cut_records *records, cut_column_id id) {
     for (size_t i = 0; i < records->field_count; i++) {
@@ -19,7 +35,7 @@ static void blank_rows(cut_records *records, size_t count) {
     for (size_t i = 0; i < records->rows.batch.width; i++) {
         cut_column *column = &records->rows.batch.columns[i];
         memset(column->cells, 0, count * sizeof(cut_cell));
-        memset(column->nulls, i <= records->field_count, count);
+        memset(column->nulls, i < records->fields_and_slots, count);
     }
 }
 
@@ -28,24 +44,21 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
     size_t count = node->source.fields.count;
     *records = (cut_records){
         .node = node, .options = options, .quarantines = quarantines, .field_count = count};
-    records->fields = memcpy(cut_alloc(count + 1, sizeof(cut_field)), node->source.fields.items,
+    size_t all = records->fields_and_slots = count + (node->source.debezium ? CUT_SLOTS : 1);
+    records->fields = memcpy(cut_alloc(all, sizeof(cut_field)), node->source.fields.items,
                              count * sizeof(cut_field));
-    records->fields[count] = (cut_field){.id = OPERATION_ID,
-                                         .name = "op",
-                                         .type = CUT_STRING,
-                                         .origin = CUT_FROM_ENVELOPE,
-                                         .path = "op"};
-    for (size_t i = 0; i <= count; i++)
+    for (size_t i = count; i < all; i++) records->fields[i] = describe_slot(node, i - count);
+    for (size_t i = 0; i < all; i++)
         cut_builder_add_column(&records->rows, records->fields[i].id, records->fields[i].type);
     cut_builder_add_column(&records->rows, CUT_COLUMN_STREAM, CUT_INT);
     cut_builder_add_column(&records->rows, CUT_COLUMN_POSITION, CUT_INT);
-    cut_builder_add_column(&records->rows, CUT_COLUMN_DELETES, CUT_BOOL);
+    cut_builder_add_column(&records->rows, CUT_COLUMN_CHANGE, CUT_INT);
     cut_builder_reserve(&records->rows, options->batch_rows);
     blank_rows(records, options->batch_rows);
     records->raw = cut_alloc(options->batch_rows, sizeof(cut_raw_record));
-    cut_source_fields_init(&records->source_fields, records->fields, count);
-    records->is_given = cut_alloc(count + 1, sizeof(bool));
-    records->is_key = cut_alloc(count + 1, sizeof(bool));
+    cut_source_fields_init(&records->source_fields, records->fields, count, all);
+    records->is_given = cut_alloc(all, sizeof(bool));
+    records->is_key = cut_alloc(all, sizeof(bool));
     for (size_t i = 0; i < count; i++)
         records->is_key[i] = cut_is_part_of_a_key(node, records->fields[i].id);
     records->slice_field =
@@ -58,7 +71,7 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
 void cut_records_clear(cut_records *records) {
     blank_rows(records, CUT_MIN(records->rows.batch.rows + 1, records->options->batch_rows));
     cut_builder_clear(&records->rows);
-    records->rejects.count = records->dropped_times.count = 0;
+    records->rejects.count = records->truncates.count = records->dropped_times.count = 0;
     records->read_count = 0;
     records->refusal = NULL;
 }
@@ -70,6 +83,7 @@ void cut_records_free(cut_records *records) {
     free(records->fields);
     free(records->raw);
     free(records->rejects.items);
+    free(records->truncates.items);
     free(records->dropped_times.items);
     free(records->is_given);
     free(records->is_key);
@@ -102,11 +116,46 @@ void cut_records_check_slice(cut_records *records) {
 }
 
 static cut_cell *cell_of(cut_records *records, size_t column, size_t row) {
-    return &records->rows.batch.columns[records->field_count + column].cells[row];
+    return &records->rows.batch.columns[records->fields_and_slots + column].cells[row];
 }
 
-void cut_records_set_deletes(cut_records *records) {
-    cell_of(records, DELETES, records->rows.batch.rows)->integer = 1;
+void cut_records_add_change(cut_records *records, int64_t bits) {
+    cell_of(records, CHANGE, records->rows.batch.rows)->integer |= bits;
+}
+
+int64_t cut_records_change(cut_records *records) {
+    return cell_of(records, CHANGE, records->rows.batch.rows)->integer;
+}
+
+static void blank_fields(cut_records *records, size_t count) {
+    size_t row = records->rows.batch.rows;
+    for (size_t i = 0; i < count; i++) {
+        records->rows.batch.columns[i].cells[row] = (cut_cell){0};
+        records->rows.batch.columns[i].nulls[row] = 1;
+    }
+}
+
+cut_record_copy cut_records_set_aside(cut_records *records) {
+    const cut_batch *batch = &records->rows.batch;
+    cut_record_copy copy = {
+        cut_batch_gather(batch, &(uint32_t){(uint32_t)batch->rows}, 1, &records->rows.strings),
+        records->fault, records->slice_field, records->is_outside};
+    blank_fields(records, records->field_count);
+    records->fault = NULL;
+    records->slice_field = -1;
+    records->is_outside = false;
+    return copy;
+}
+
+void cut_records_take_back(cut_records *records, cut_record_copy copy) {
+    const cut_batch *batch = &records->rows.batch;
+    for (size_t i = 0; i < records->field_count; i++) {
+        batch->columns[i].cells[batch->rows] = copy.values.columns[i].cells[0];
+        batch->columns[i].nulls[batch->rows] = cut_is_null(&copy.values.columns[i], 0);
+    }
+    records->fault = copy.fault;
+    records->slice_field = copy.slice_field;
+    records->is_outside = copy.is_outside;
 }
 
 void cut_records_fault(cut_records *records, const char *format, ...) {
@@ -150,11 +199,12 @@ void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_
     if (records->is_outside && records->date_field >= 0 &&
         cut_records_get(records, (size_t)records->date_field, &date))
         CUT_PUSH(records->dropped_times, (cut_dropped_time){stream, date.integer});
-    for (size_t i = 0; i <= records->field_count; i++) {
-        records->rows.batch.columns[i].cells[row] = (cut_cell){0};
-        records->rows.batch.columns[i].nulls[row] = 1;
-    }
-    cell_of(records, DELETES, row)->integer = 0;
+    cut_cell *change = cell_of(records, CHANGE, row);
+    if (records->truncates_table)
+        CUT_PUSH(records->truncates,
+                 (cut_log_place){(int64_t)stream, position, cut_change_time(change->integer, 0)});
+    blank_fields(records, records->fields_and_slots);
+    change->integer = 0;
     records->fault = NULL;
-    records->is_outside = records->is_dropped = false;
+    records->is_outside = records->is_dropped = records->truncates_table = false;
 }

@@ -4,6 +4,7 @@
 #define CUT_INGEST_DECODE_RECORDS_H
 
 #include "base/builder.h"
+#include "base/log_place.h"
 #include "base/timestamp.h"
 #include "ingest/decode/source_fields.h"
 #include "ingest/decode/text_options.h"
@@ -22,6 +23,20 @@ typedef struct {
     int64_t time_us;
 } cut_dropped_time;
 
+/* What is read of a record to learn what it does, in columns after the node's fields. A node with
+ * no envelope has only the first. */
+typedef enum {
+    CUT_SLOT_DELETED,
+    CUT_SLOT_OPERATION,
+    CUT_SLOT_SENT_MS,
+    CUT_SLOT_SENT_US,
+    CUT_SLOT_SOURCE_MS,
+    CUT_SLOT_LSN,
+    CUT_SLOT_FLAT_SENT_MS,
+    CUT_SLOT_FLAT_SOURCE_MS,
+    CUT_SLOTS,
+} cut_slot;
+
 typedef struct {
     const cut_node *node;
     const cut_source_options *options;
@@ -29,10 +44,10 @@ typedef struct {
     cut_text_options text;
     cut_zone *zone;
 
-    /* The node's fields, then the slot for an envelope's operation. rows has a column for each, and
-     * then STREAM, POSITION and DELETES. The record being decoded is the row after its last. */
+    /* The node's fields, then its slots. rows has a column for each, and then STREAM, POSITION and
+     * CHANGE. The record being decoded is the row after its last. */
     cut_field *fields;
-    size_t field_count;
+    size_t field_count, fields_and_slots;
     /* For each field: the caller puts a value where the decoder leaves it NULL, as from the name of
      * a file's folder, so the records need not have it. */
     bool *is_given;
@@ -43,10 +58,12 @@ typedef struct {
     int slice_field; /* The field that decides a slice, or -1. */
     int date_field;  /* The date key, or -1. */
     const char *fault;
-    bool is_outside; /* Of the slice. */
-    bool is_dropped; /* Nothing more of this record is needed. */
+    bool is_outside;      /* Of the slice. */
+    bool is_dropped;      /* Nothing more of this record is needed. */
+    bool truncates_table; /* It is dropped, and goes into truncates. */
 
     cut_rejects rejects;
+    cut_log_places truncates;
     int64_t read_count;
     CUT_LIST(cut_dropped_time) dropped_times; /* The dates of records outside the slice. */
 
@@ -61,9 +78,6 @@ void cut_records_clear(cut_records *records);
 void cut_records_free(cut_records *records);
 bool cut_records_are_full(const cut_records *records);
 int cut_records_field_of(const cut_records *records, cut_column_id id); /* Or -1. */
-static inline size_t cut_records_operation_field(const cut_records *records) {
-    return records->field_count;
-}
 
 bool cut_records_wants_key(const cut_records *records, cut_type type, cut_cell key);
 void cut_records_check_slice(cut_records *records);
@@ -82,7 +96,20 @@ static inline bool cut_records_get(const cut_records *records, size_t field, cut
     return !column->nulls[records->rows.batch.rows];
 }
 
-void cut_records_set_deletes(cut_records *records);
+/* Sets bits of the record's CHANGE (graph/change.h). */
+void cut_records_add_change(cut_records *records, int64_t bits);
+int64_t cut_records_change(cut_records *records);
+
+/* Between these two, the record is blank and in every slice, so that a key can be decoded in it. */
+typedef struct {
+    cut_batch values;
+    const char *fault;
+    int slice_field;
+    bool is_outside;
+} cut_record_copy;
+cut_record_copy cut_records_set_aside(cut_records *records);
+void cut_records_take_back(cut_records *records, cut_record_copy copy);
+
 /* The first fault in a record is its reason. Decoding may go on, to learn its key. */
 void cut_records_fault(cut_records *records, const char *format, ...) CUT_PRINTF(2, 3);
 /* Ends the record, and begins the next. raw must last until the records are cleared. */

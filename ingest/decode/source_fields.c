@@ -8,8 +8,9 @@ cut_field_set cut_source_fields_new_set(const cut_source_fields *self, cut_arena
     return CUT_ZEROED(arena, uint64_t, self->words);
 }
 
-void cut_source_fields_init(cut_source_fields *self, const cut_field *fields, size_t count) {
-    *self = (cut_source_fields){.fields = fields, .field_count = count, .words = count / 64 + 1};
+void cut_source_fields_init(cut_source_fields *self, const cut_field *fields, size_t count,
+                            size_t room) {
+    *self = (cut_source_fields){.fields = fields, .field_count = count, .words = (room + 63) / 64};
     cut_field_set *sets[] = {&self->of_row, &self->required,     &self->seen,
                              &self->lacked, &self->has_new_path, &self->present};
     for (size_t i = 0; i < CUT_COUNT_OF(sets); i++)

@@ -58,8 +58,9 @@ typedef struct {
     cut_arena arena;
 } cut_source_fields;
 
-/* Borrows fields. A set has room for one field more than those. */
-void cut_source_fields_init(cut_source_fields *self, const cut_field *fields, size_t count);
+/* Borrows fields. A set has `room` bits, which is more than count. */
+void cut_source_fields_init(cut_source_fields *self, const cut_field *fields, size_t count,
+                            size_t room);
 void cut_source_fields_free(cut_source_fields *self);
 cut_field_set cut_source_fields_new_set(const cut_source_fields *self, cut_arena *arena);
 

@@ -59,7 +59,8 @@ static cut_status take_message(kafka_feed *self, const rd_kafka_message_t *messa
                                  rd_kafka_message_timestamp(message, NULL)},
                          .stream = partition->stream,
                          .partition = message->partition,
-                         .offset = message->offset};
+                         .offset = message->offset,
+                         .whole = message};
     return cut_message_decode(self->decoder, &taken, err);
 }
 

@@ -1,5 +1,6 @@
 #include "ingest/kafka/message.h"
 
+#include "graph/change.h"
 #include "ingest/kafka/registry.h"
 #include "ingest/survey.h"
 
@@ -14,13 +15,21 @@ static const char value_advice[] = "; for plain JSON, add &format=json to the so
 static const char key_advice[] =
     "; for a key that has no schema, add &key_format= with text, json or int to the source";
 
+/* The last delete that was read from a partition. */
+typedef struct {
+    int64_t next_offset;
+    cut_buffer key;
+} partition_delete;
+
 struct cut_message_decoder {
     cut_records *records;
     cut_decoder decoder;
     cut_registry *registry;
     cut_avro_reader from_file; /* Its writer is NULL unless messages are bare Avro. */
     int format, key_format;
-    bool reads_place;
+    bool reads_place, reads_headers;
+    cut_message_facts facts;
+    CUT_LIST(partition_delete) deletes; /* By stream. */
 };
 
 static cut_status open_formats(cut_message_decoder *self, const cut_feed_setup *setup,
@@ -62,6 +71,8 @@ cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_dec
     cut_message_decoder *self = *out = cut_alloc(1, sizeof *self);
     self->records = setup->records;
     cut_decoder_init(&self->decoder, setup->records);
+    self->decoder.message = &self->facts;
+    self->reads_headers = cut_node_may_have_placeholders(setup->node);
     CUT_EACH(field, setup->node->source.fields)
         self->reads_place |=
             field->origin >= CUT_FROM_TIMESTAMP && field->origin <= CUT_FROM_OFFSET;
@@ -76,6 +87,8 @@ void cut_message_decoder_free(cut_message_decoder *decoder) {
     cut_registry_free(decoder->registry);
     cut_avro_schema_free(&decoder->from_file.schema);
     cut_decoder_free(&decoder->decoder);
+    CUT_EACH(last, decoder->deletes) cut_buffer_free(&last->key);
+    free(decoder->deletes.items);
     free(decoder);
 }
 
@@ -172,20 +185,49 @@ static void put_place(cut_records *records, const cut_message *message) {
     }
 }
 
+static void read_headers(cut_message_facts *facts, const rd_kafka_message_t *message) {
+    rd_kafka_headers_t *headers = NULL;
+    if (rd_kafka_message_headers(message, &headers)) return;
+    const void *value = NULL;
+    size_t size = 0;
+    facts->has_new_key = !rd_kafka_header_get_last(headers, "__debezium.newkey", &value, &size);
+    if (!rd_kafka_header_get_last(headers, "__debezium.oldkey", &value, &size))
+        facts->old_key = (cut_bytes){value, size};
+}
+
+static void remember_delete(cut_message_decoder *self, const cut_message *message) {
+    while (self->deletes.count <= message->stream)
+        CUT_PUSH(self->deletes, (partition_delete){.next_offset = -1});
+    partition_delete *last = &self->deletes.items[message->stream];
+    last->next_offset = message->offset + 1;
+    last->key.size = 0;
+    cut_buffer_add(&last->key, message->raw.key.bytes, message->raw.key.size);
+}
+
+/* Readers would pass over such a tombstone, so it need not be stored, nor its key be understood. */
+static bool follows_own_delete(const cut_message_decoder *self, const cut_message *message) {
+    if (message->stream >= self->deletes.count) return false;
+    const partition_delete *last = &self->deletes.items[message->stream];
+    return last->next_offset == message->offset &&
+           cut_bytes_equal(cut_bytes_of(&last->key), message->raw.key);
+}
+
 /* A message with no value deletes the row that its key names, as of its own timestamp. */
 static cut_status decode_tombstone(cut_message_decoder *self, const cut_message *message,
                                    cut_bytes key, cut_error *err) {
     cut_records *records = self->records;
     if (records->node->source.debezium) {
-        records->is_dropped = true; /* It only follows the envelope that did the deleting. */
-        return CUT_OK;
+        records->is_dropped = follows_own_delete(self, message);
+        if (records->is_dropped) return CUT_OK;
+        cut_decode_tombstone(&self->decoder);
+        return decode_key(self, CUT_PART_TOMBSTONE_KEY, key, err);
     }
     if (!cut_node_replaces(records->node)) {
         cut_records_fault(records, "the message has no value; for such tombstones to delete rows, "
                                    "give the node a primary_key and a version_key");
         return CUT_OK;
     }
-    cut_records_set_deletes(records);
+    cut_records_add_change(records, CUT_CHANGE_DELETES);
     int clock = cut_records_field_of(records, cut_node_clock(records->node));
     if (clock >= 0) put_timestamp(records, (size_t)clock, message);
     return decode_key(self, CUT_PART_TOMBSTONE_KEY, key, err);
@@ -195,6 +237,8 @@ cut_status cut_message_decode(cut_message_decoder *decoder, const cut_message *m
                               cut_error *err) {
     cut_records *records = decoder->records;
     cut_raw_record raw = message->raw;
+    decoder->facts = (cut_message_facts){.timestamp_ms = raw.timestamp_ms};
+    if (decoder->reads_headers && message->whole) read_headers(&decoder->facts, message->whole);
     if (decoder->reads_place) put_place(records, message);
     cut_status status = decode_key(decoder, CUT_PART_KEY, raw.key, err);
     if (raw.value.size > CUT_LARGEST_RECORD_BYTES) {
@@ -204,6 +248,8 @@ cut_status cut_message_decode(cut_message_decoder *decoder, const cut_message *m
         status = raw.value.bytes ? decode_value(decoder, raw.value, err)
                                  : decode_tombstone(decoder, message, raw.key, err);
     }
+    if (records->node->source.debezium && cut_records_change(records) & CUT_CHANGE_DELETES)
+        remember_delete(decoder, message);
     cut_records_end(records, message->stream, message->offset, raw);
     return status;
 }

@@ -4,10 +4,13 @@
 
 #include "ingest/feed.h"
 
+#include <librdkafka/rdkafka.h>
+
 typedef struct {
     cut_raw_record raw; /* A tombstone's value has NULL bytes. */
     size_t stream;
     int64_t partition, offset;
+    const rd_kafka_message_t *whole; /* For its headers; NULL if it comes from the quarantine. */
 } cut_message;
 
 typedef struct cut_message_decoder cut_message_decoder;

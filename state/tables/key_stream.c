@@ -4,6 +4,7 @@
 #include "state/tables/distinct_stream.h"
 #include "state/tables/repeats.h"
 #include "state/tables/summary.h"
+#include "state/tables/version_maker.h"
 
 /* One run's part in the stream. */
 typedef struct {
@@ -26,6 +27,7 @@ struct cut_key_stream {
     cut_column_ids all_columns;
     const cut_column_ids *asked;
     cut_arena given;
+    cut_version_stream *versions; /* Of a change stream; it then does all of the reading. */
     feed feeds[];
 };
 
@@ -105,8 +107,9 @@ cut_status cut_key_stream_open(const cut_long_key *key, int64_t first_us, int64_
     cut_key_stream *stream = cut_alloc(1, sizeof *stream + key->piece_count * sizeof(feed));
     stream->key = key;
     if (cut_long_key_may_repeat(key)) start_dropping_repeats(stream);
-    cut_status status = CUT_OK;
-    for (size_t i = 0; status == CUT_OK && i < key->piece_count; i++) {
+    const cut_version_maker *maker = key->bucket->layout->changes.maker;
+    cut_status status = maker ? maker->open(key, &stream->versions, err) : CUT_OK;
+    for (size_t i = 0; status == CUT_OK && !maker && i < key->piece_count; i++) {
         feed *feed = &stream->feeds[i];
         const cut_piece *piece = feed->piece = &key->pieces[i];
         if (piece->history_rows > 0) {
@@ -235,6 +238,7 @@ static cut_status next_distinct(cut_key_stream *stream, cut_batch *out, cut_erro
 cut_status cut_key_stream_next(cut_key_stream *stream, cut_batch *out, cut_error *err) {
     if (stream->distinct) return next_distinct(stream, out, err);
     const cut_layout *layout = stream->key->bucket->layout;
+    if (stream->versions) return layout->changes.maker->next(stream->versions, out, err);
     for (;;) {
         cut_status status = merge_next(stream, out, err);
         if (status != CUT_OK || out->rows == 0 || !layout->streams_to_heed) return status;
@@ -252,6 +256,7 @@ void cut_key_stream_free(cut_key_stream *stream) {
         cut_page_free(feed->chunk);
         cut_arena_free(&feed->arena);
     }
+    if (stream->versions) stream->key->bucket->layout->changes.maker->free(stream->versions);
     cut_distinct_stream_free(stream->distinct);
     free(stream->all_columns.items);
     cut_arena_free(&stream->given);

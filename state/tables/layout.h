@@ -5,6 +5,7 @@
 #define CUT_STATE_TABLES_LAYOUT_H
 
 #include "base/builder.h"
+#include "base/log_place.h"
 #include "base/order.h"
 #include "base/stream.h"
 #include "graph/plan.h"
@@ -19,6 +20,17 @@ static inline size_t cut_bucket_of(int64_t place) {
 }
 
 enum { CUT_COLUMN_PLACE = CUT_NO_COLUMN - 1 }; /* int: the place of the row's key */
+
+typedef struct cut_version_maker cut_version_maker;
+
+/* What makes versions of a change stream's rows. Zeroed, rows are read as they are stored. */
+typedef struct {
+    const cut_version_maker *maker;
+    const cut_plan *plan;
+    const cut_node *node;
+    const struct cut_truncates *truncates; /* NULL if there are none. */
+    const struct cut_table_version *table; /* In which a row's former keys are found. */
+} cut_change_log;
 
 typedef struct {
     cut_column_id key; /* Never NULL. */
@@ -39,6 +51,8 @@ typedef struct {
     size_t identifying_count;           /* The first so many of those are of the primary key. */
     atomic_size_t *dropped_repeats;     /* Or NULL. Counts them. */
     const cut_streams *streams_to_heed; /* NULL unless some are retired. */
+
+    cut_change_log changes;
 } cut_layout;
 
 /* Keys in table order. */

@@ -6,6 +6,7 @@
 #include "state/tables/cursor.h"
 #include "state/tables/key_stream.h"
 #include "state/tables/repeats.h"
+#include "state/tables/version_maker.h"
 
 typedef struct {
     cut_cursor cursor;
@@ -261,7 +262,9 @@ static void fill_keys(const cut_block *block, cut_column *keys) {
     }
 }
 
-static cut_status decode(cut_reader *reader, cut_block *block, cut_error *err) {
+/* The first asked_count of the columns are given to the block. */
+static cut_status decode_columns(cut_reader *reader, cut_column_ids columns, size_t asked_count,
+                                 cut_block *block, cut_error *err) {
     size_t span_count = 0;
     size_t busy_lanes = 0;
     bool are_distinct = true;
@@ -279,9 +282,8 @@ static cut_status decode(cut_reader *reader, cut_block *block, cut_error *err) {
     const cut_layout *layout = reader->bucket.layout;
     bool may_repeat = layout->is_distinct && (busy_lanes > 1 || !are_distinct);
     bool may_drop = may_repeat || layout->streams_to_heed;
-    bool must_interleave = busy_lanes > 1 && (reader->asked_count > 0 || may_drop);
-    cut_column_ids columns = reader->columns;
-    if (!must_interleave && !may_drop) columns.count = reader->asked_count;
+    bool must_interleave = busy_lanes > 1 && (asked_count > 0 || may_drop);
+    if (!must_interleave && !may_drop) columns.count = asked_count;
     cut_batch *rows = &block->rows;
     cut_status status =
         cut_spans_decode(layout, spans, span_count, &columns, &reader->arena, rows, err);
@@ -293,12 +295,26 @@ static cut_status decode(cut_reader *reader, cut_block *block, cut_error *err) {
     size_t marked = layout->streams_to_heed ? cut_mark_retired(layout, rows, list) : 0;
     if (may_repeat) status = mark_repeats(reader, spans, span_count, rows, list, &marked, err);
     if (status != CUT_OK) return status;
-    rows->width = reader->asked_count;
+    rows->width = asked_count;
     if (must_interleave || marked > 0)
         *rows = cut_batch_gather(rows, list.rows, marked > 0 ? cut_drop_marked(list) : rows->rows,
                                  &reader->arena);
     fill_keys(block, cut_batch_find(&block->rows, layout->key));
     return CUT_OK;
+}
+
+static cut_status decode_changes(void *reader, const cut_column_ids *columns, cut_block *block,
+                                 cut_error *err) {
+    return decode_columns(reader, *columns, columns->count, block, err);
+}
+
+static cut_status decode(cut_reader *reader, cut_block *block, cut_error *err) {
+    const cut_version_maker *maker = reader->bucket.layout->changes.maker;
+    if (!maker) return decode_columns(reader, reader->columns, reader->asked_count, block, err);
+    cut_column_ids asked = {.items = reader->columns.items, .count = reader->asked_count};
+    cut_block_reading reading = {&reader->bucket, reader->limits, &asked,
+                                 &reader->arena,  reader,         decode_changes};
+    return maker->make_block(&reading, block, err);
 }
 
 static void begin_block(cut_reader *reader, size_t most_keys, cut_block *block) {

@@ -55,7 +55,7 @@ static cut_status search_table(const cut_store *view, erasure *work, bool seeks_
                                cut_slice **out, cut_error *err) {
     cut_arena arena = {0};
     search at = {.work = work, .seeks_shared = seeks_shared};
-    cut_table table = cut_table_with_retired(
+    cut_table table = cut_table_as_stored(
         cut_store_table(view, cut_store_plan(view), work->node, CUT_TABLE_ROWS, &arena));
     cut_scan scan = {cut_store_limits(view), work->node->stored, &at, find_rows};
     bool can_fetch = !seeks_shared && table.layout.key == work->node->key.id;
@@ -95,7 +95,7 @@ static void blank_versions(const cut_node *node, cut_batch *rows, const uint8_t 
         if (*id == node->primary_key.id || cut_ids_hold(&node->primary_key.parts, *id) ||
             *id == node->version_key || *id == CUT_COLUMN_STREAM || *id == CUT_COLUMN_POSITION)
             continue;
-        bool is_flag = *id == CUT_COLUMN_GONE || *id == CUT_COLUMN_DELETES;
+        bool is_flag = *id == CUT_COLUMN_GONE || *id == CUT_COLUMN_CHANGE;
         const cut_column *old = cut_batch_column(rows, *id);
         cut_column column = cut_column_of_nulls(arena, *id, old->type, rows->rows);
         for (size_t row = 0; row < rows->rows; row++) {

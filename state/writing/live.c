@@ -134,8 +134,10 @@ static void view_node(cut_writer *writer, const cut_node *node, cut_store *store
         .state = record->state,
         .stream_ranks = {copy_items(&store->arena, ranks.of, ranks.count, sizeof(uint32_t)),
                          ranks.count},
+        .truncates = cut_truncates_sort(&record->state.truncates, &store->arena),
         .has_retired_streams = writer->nodes[node->index].retired_streams > 0,
         .generation_count = record->generations[CUT_TABLE_ROWS].count};
+    viewed->state.truncates = viewed->truncates.by_time;
     /* A stream's name lasts as long as the writer, and its other texts do not. */
     cut_streams *streams = &viewed->state.streams;
     streams->items = copy_items(&store->arena, streams->items, streams->count, sizeof(cut_stream));

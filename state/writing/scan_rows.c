@@ -6,6 +6,7 @@ static cut_status scan_pages(cut_writer *writer, const cut_open_table *table, co
     cut_arena arena = {0};
     cut_store *view = cut_writer_view(writer);
     cut_table viewed = cut_store_table(view, writer->plan, table->node, table->name.kind, &arena);
+    viewed.layout.changes = (cut_change_log){0};
     cut_status status = cut_table_scan(&viewed, NULL, scan, err);
     cut_store_free(view);
     cut_arena_free(&arena);

@@ -121,6 +121,10 @@ void cut_writer_withdraw_watermark(cut_writer *writer, const cut_node *node) {
     cut_catalog_put_upkeep(record, writer->pending);
 }
 
+void cut_writer_add_truncate(cut_writer *writer, const cut_node *node, cut_log_place truncate) {
+    cut_catalog_add_truncate(writer->nodes[node->index].record, truncate, writer->pending);
+}
+
 void cut_writer_reject(cut_writer *writer, const cut_node *node, const cut_reject *reject) {
     cut_writer_node_state(writer, node)->rejects++;
     cut_catalog_put_reject(writer->nodes[node->index].record, reject, writer->pending);

@@ -101,12 +101,14 @@ cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, b
     cut_table table = is_whole
                           ? cut_store_table(search->view, plan, node, CUT_TABLE_ROWS, &at.arena)
                           : cut_store_newer_rows(search->view, search->earlier, node, &at.arena);
-    table = cut_table_with_retired(table); /* They name the entities that are gone. */
+    table = cut_table_as_stored(table); /* They name the entities that are gone. */
     cut_scan scan = {cut_store_limits(search->view), {0}, &at, note_rows};
     const cut_column_id read[] = {table.layout.key, CUT_COLUMN_STREAM, CUT_COLUMN_POSITION};
     for (size_t i = 0; i < CUT_COUNT_OF(read); i++) cut_ids_add(&scan.columns, read[i], &at.arena);
     CUT_EACH(edge, at.crossings) cut_ids_add(&scan.columns, edge->column, &at.arena);
     cut_status status = cut_table_scan(&table, NULL, &scan, err);
+    if (status == CUT_OK && node->source.debezium)
+        status = cut_search_change_stream(search, node, is_whole, err);
     cut_arena_free(&at.arena);
     cut_arena_free(&at.scratch);
     return status;

@@ -25,6 +25,9 @@ typedef struct {
 /* With is_whole it reads all of the node's rows, to fill a new agenda; else only the new ones. */
 cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, bool is_whole,
                                cut_error *err);
+/* A part of that, for the events of a change stream that alter other rows than their own. */
+cut_status cut_search_change_stream(const cut_search *search, const cut_node *node, bool is_whole,
+                                    cut_error *err);
 /* Empties a node's bag into that of the node above. */
 cut_status cut_search_lift(const cut_search *search, const cut_node *node, cut_error *err);
 

@@ -1,0 +1,109 @@
+#include "ingest/decode/avro_json.h"
+
+#include "base/number_text.h"
+#include "ingest/decode/avro_values.h"
+#include "ingest/decode/base64.h"
+
+typedef struct {
+    cut_avro_input *input;
+    cut_buffer text;
+} writing;
+
+static void add_value(writing *at, const cut_avro_type *type, int depth);
+
+static void add_string(writing *at, cut_bytes text) {
+    json_t *string = json_stringn(text.bytes ? text.bytes : "", text.size);
+    char *quoted = string ? json_dumps(string, JSON_ENCODE_ANY) : NULL;
+    at->input->is_broken |= !quoted;
+    if (quoted) cut_buffer_add_text(&at->text, quoted);
+    free(quoted);
+    json_decref(string);
+}
+
+static void add_bytes(writing *at, cut_bytes bytes) {
+    cut_buffer_add_byte(&at->text, '"');
+    cut_base64_add(&at->text, bytes);
+    cut_buffer_add_byte(&at->text, '"');
+}
+
+static void add_real(writing *at, bool is_double) {
+    double value = cut_avro_real(at->input, is_double);
+    char room[CUT_NUMBER_TEXT_BYTES];
+    if (__builtin_isfinite(value)) {
+        cut_buffer_add(&at->text, room, cut_float_format(value, room));
+    } else {
+        add_string(at, cut_bytes_of_text(value > 0 ? "Infinity" : value < 0 ? "-Infinity" : "NaN"));
+    }
+}
+
+/* Items may take no bytes, so only the limit on the text ends a count that is absurd. */
+static void add_items(writing *at, const cut_avro_type *type, int depth) {
+    bool is_map = type->kind == CUT_AVRO_MAP;
+    cut_buffer_add_byte(&at->text, is_map ? '{' : '[');
+    size_t start = at->text.size;
+    for (uint64_t count = 0; (count = cut_avro_block_count(at->input)) > 0;) {
+        for (; count > 0 && !at->input->is_broken; count--) {
+            if (at->text.size > start) cut_buffer_add_byte(&at->text, ',');
+            if (is_map) add_string(at, cut_avro_bytes(at->input));
+            if (is_map) cut_buffer_add_byte(&at->text, ':');
+            add_value(at, type->members.items[0].type, depth + 1);
+        }
+    }
+    cut_buffer_add_byte(&at->text, is_map ? '}' : ']');
+}
+
+static void add_record(writing *at, const cut_avro_type *type, int depth) {
+    cut_buffer_add_byte(&at->text, '{');
+    CUT_EACH(member, type->members) {
+        if (at->input->is_broken) return;
+        if (member > type->members.items) cut_buffer_add_byte(&at->text, ',');
+        add_string(at, cut_bytes_of_text(member->name));
+        cut_buffer_add_byte(&at->text, ':');
+        add_value(at, member->type, depth + 1);
+    }
+    cut_buffer_add_byte(&at->text, '}');
+}
+
+static void add_choice(writing *at, const cut_avro_type *type, int depth) {
+    uint64_t index = (uint64_t)cut_avro_long(at->input);
+    at->input->is_broken |= index >= type->members.count;
+    if (at->input->is_broken) return;
+    const cut_avro_member *chosen = &type->members.items[index];
+    type->kind == CUT_AVRO_ENUM ? add_string(at, cut_bytes_of_text(chosen->name))
+                                : add_value(at, chosen->type, depth + 1);
+}
+
+static void add_value(writing *at, const cut_avro_type *type, int depth) {
+    cut_avro_input *input = at->input;
+    input->is_broken |=
+        depth > CUT_AVRO_DEPTH || at->text.size > 4 * (size_t)CUT_LARGEST_RECORD_BYTES;
+    if (input->is_broken) return;
+    switch (type->kind) {
+    case CUT_AVRO_NULL: cut_buffer_add_text(&at->text, "null"); break;
+    case CUT_AVRO_BOOLEAN:
+        cut_buffer_add_text(&at->text, cut_avro_long(input) ? "true" : "false");
+        break;
+    case CUT_AVRO_INT:
+    case CUT_AVRO_LONG: cut_buffer_printf(&at->text, "%ld", (long)cut_avro_long(input)); break;
+    case CUT_AVRO_FLOAT:
+    case CUT_AVRO_DOUBLE: add_real(at, type->kind == CUT_AVRO_DOUBLE); break;
+    case CUT_AVRO_BYTES: add_bytes(at, cut_avro_bytes(input)); break;
+    case CUT_AVRO_FIXED: add_bytes(at, cut_avro_take(input, type->fixed_bytes)); break;
+    case CUT_AVRO_STRING: add_string(at, cut_avro_bytes(input)); break;
+    case CUT_AVRO_RECORD: add_record(at, type, depth); break;
+    case CUT_AVRO_ARRAY:
+    case CUT_AVRO_MAP: add_items(at, type, depth); break;
+    case CUT_AVRO_ENUM:
+    case CUT_AVRO_UNION: add_choice(at, type, depth);
+    }
+}
+
+void cut_avro_read_as_json(const cut_avro_type *type, cut_avro_input *input, cut_records *records,
+                           size_t field) {
+    writing at = {input, {0}};
+    type->kind == CUT_AVRO_BYTES ? cut_base64_add(&at.text, cut_avro_bytes(input))
+                                 : add_value(&at, type, 0);
+    if (!input->is_broken)
+        cut_put_text(records, field, (cut_bytes){cut_buffer_text(&at.text), at.text.size});
+    cut_buffer_free(&at.text);
+}
