@@ -28,7 +28,9 @@ struct cut_survey {
     bool has_no_header;  /* Its headings are made up. */
     bool has_semicolons; /* They part a CSV file's fields, so its decimal mark may be either. */
     bool has_short_rows; /* Some row of a CSV file has fewer fields than its header. */
-    bool is_flattened;   /* Its schema has the name that Debezium gives to a table's row. */
+    cut_survey *keys;    /* Of a topic's keys that have fields; or NULL. */
+    bool has_tombstones;
+    bool is_flattened; /* Its schema has the name that Debezium gives to a table's row. */
     cut_surveyed_field root;
     const cut_avro_type *last_type;
 };

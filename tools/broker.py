@@ -11,7 +11,13 @@ from pathlib import Path
 from types import TracebackType
 
 from confluent_kafka import KafkaException
-from confluent_kafka.admin import AdminClient
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    ResourceType,
+)
 from confluent_kafka.cimpl import NewTopic
 
 from tools.certificate import make_certificate
@@ -134,6 +140,14 @@ class Broker:
         self.admin.create_topics([NewTopic(name, partitions, config=config or {})])[name].result()
         while name not in self.admin.list_topics(timeout=10).topics:
             time.sleep(0.05)
+
+    def alter_topic(self, name: str, config: dict[str, str]) -> None:
+        entries = [
+            ConfigEntry(key, value, incremental_operation=AlterConfigOpType.SET)
+            for key, value in config.items()
+        ]
+        topic = ConfigResource(ResourceType.TOPIC, name, incremental_configs=entries)
+        self.admin.incremental_alter_configs([topic])[topic].result()
 
     def _stop(self) -> None:
         self.kill()

@@ -109,6 +109,12 @@ static bool has_field(const cut_survey *survey, cut_arena *arena, const char *wi
     return count_fields(survey, cut_arena_printf(arena, "%s%s", within, path), false) > 0;
 }
 
+/* With no schema, only a delete shows that rows are changes. */
+static bool is_flattened(const cut_survey *survey, cut_arena *arena) {
+    return survey->is_flattened || has_field(survey, arena, "", "__deleted") ||
+           (survey->has_tombstones && survey->keys && survey->keys->fields.count > 0);
+}
+
 /* The path to the row, inside Kafka Connect's wrapper and Debezium's envelope if it has them. */
 static const char *find_row(cut_found_table *table, const cut_survey *survey, cut_arena *arena) {
     if (survey->is_csv) return "";
@@ -116,8 +122,11 @@ static const char *find_row(cut_found_table *table, const cut_survey *survey, cu
         has_field(survey, arena, "", "schema") && has_field(survey, arena, "", "payload");
     const char *within = is_wrapped ? "payload." : "";
     if (!has_field(survey, arena, within, "op") || !has_field(survey, arena, within, "after") ||
-        !has_field(survey, arena, within, "source.ts_ms"))
+        !has_field(survey, arena, within, "source.ts_ms")) {
+        table->is_flattened = !is_wrapped && is_flattened(survey, arena);
+        if (table->is_flattened) table->envelope = within;
         return within;
+    }
     table->envelope = within;
     return cut_arena_printf(arena, "%safter.", within);
 }
@@ -188,6 +197,27 @@ static void add_csv_options(cut_found_table *table, const cut_survey *const *sur
                   "instead, take short_rows out of the source");
 }
 
+/* Debezium's message keys have the columns of the table's primary key. */
+static void take_key_of_messages(cut_found_table *table, const cut_survey *keys) {
+    cut_key_parts parts = {0};
+    CUT_EACH(field, keys->fields) {
+        CUT_EACH(column, table->columns) {
+            if (strcmp(column->path, (*field)->path) == 0 && parts.count < CUT_MOST_KEY_PARTS)
+                parts.items[parts.count++] = column;
+        }
+    }
+    if (parts.count == keys->fields.count) table->declared_key = parts;
+}
+
+static void finish_change_stream(cut_found_table *table, const cut_survey *survey,
+                                 cut_arena *arena) {
+    if (survey->keys) take_key_of_messages(table, survey->keys);
+    if (table->columns.count > 0 && !table->columns.items[0].has_schema)
+        CUT_DOUBT(arena, table->remarks,
+                  "its JSON has no schema, so any decimal is base64 text, unless Debezium's "
+                  "connector has decimal.handling.mode=string");
+}
+
 void cut_add_columns(cut_found_table *table, const cut_survey *const *surveys, size_t count,
                      cut_arena *arena) {
     const char *row = find_row(table, surveys[0], arena);
@@ -204,6 +234,7 @@ void cut_add_columns(cut_found_table *table, const cut_survey *const *surveys, s
             if (field->is_record || !*field->path || strncmp(field->path, row, strlen(row)) != 0)
                 continue;
             const char *path = field->path + strlen(row);
+            if (table->is_flattened && strncmp(path, "__", 2) == 0) continue; /* Debezium's own. */
             const char *why = why_unread(field, surveys, count);
             if (why) {
                 CUT_DOUBT(arena, table->remarks, "the field %s is left out, since %s",
@@ -213,6 +244,7 @@ void cut_add_columns(cut_found_table *table, const cut_survey *const *surveys, s
             }
         }
     }
+    if (table->envelope) finish_change_stream(table, surveys[0], arena);
 }
 
 void cut_add_message_time(cut_found_table *table, cut_arena *arena) {

@@ -17,6 +17,12 @@ typedef struct {
 static char operation_of(const table_sample *sample, const cut_column *columns, size_t row) {
     if (!sample->table->envelope) return 'c';
     const cut_column *operations = &columns[sample->table->columns.count];
+    if (sample->table->is_flattened) {
+        const cut_string *deleted = operations->cells[row].string;
+        return deleted && cut_bytes_equal(cut_bytes_of_string(deleted), cut_bytes_of_text("true"))
+                   ? 'd'
+                   : 'c';
+    }
     if (cut_is_null(operations, row) || operations->cells[row].string->size != 1) return '?';
     return operations->cells[row].string->bytes[0];
 }
@@ -46,7 +52,10 @@ static cut_status read_sample(cut_found_schema *schema, table_sample *sample, cu
     if (table->envelope)
         CUT_ARENA_PUSH(
             schema->arena, fields,
-            (cut_probed_field){cut_arena_printf(schema->arena, "%sop", table->envelope), true});
+            (cut_probed_field){table->is_flattened
+                                   ? "__deleted"
+                                   : cut_arena_printf(schema->arena, "%sop", table->envelope),
+                               true});
     cut_probe probe = {.source = table->source,
                        .most_records = CUT_MIN(MOST_ROWS, MOST_VALUES / CUT_MAX(fields.count, 1)),
                        .fields = fields.items,

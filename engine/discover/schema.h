@@ -68,6 +68,7 @@ typedef struct {
     bool is_topic, is_csv, has_semicolons, has_decimal_comma;
     bool has_unclear_points; /* Nothing says whether they part thousands or start fractions. */
     const char *envelope;    /* The path that leads to a Debezium envelope's members; or NULL. */
+    bool is_flattened;       /* It has that too, though each change is only its row. */
     CUT_LIST(cut_found_column) columns;
     CUT_LIST(const char *) null_values;
     cut_key_parts declared_key; /* The primary key, if its source says. */

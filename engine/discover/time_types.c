@@ -147,12 +147,25 @@ static bool choose_epoch(cut_found_column *column, const cut_profile *profile, c
     return false;
 }
 
+/* With no schema, Debezium's dates are counts of days. The latest must be from 1989 to 2103. */
+static bool choose_days(const cut_found_table *table, cut_found_column *column,
+                        const cut_profile *profile, cut_arena *arena) {
+    static const epoch_unit days = {"d", "days", 1.0 / 86400};
+    if (!table->envelope || column->has_schema || profile->with_point > 0 ||
+        !cut_name_is_time(column->name) || cut_name_is_identifier(column->name) ||
+        profile->greatest < 7000 || profile->least < -30000 ||
+        profile->greatest > LATEST_EPOCH * days.per_second)
+        return false;
+    take_as_epoch(column, profile, &days, arena);
+    return true;
+}
+
 bool cut_choose_time_reading(cut_found_table *table, cut_found_column *column,
                              const cut_profile *profile, cut_arena *arena) {
     if (profile->numbers < profile->values) return choose_spelling(table, column, profile, arena);
     if (profile->codes > 0) return false;
     return (cut_name_is_time(column->name) && choose_compact_date(column, profile)) ||
-           choose_epoch(column, profile, arena);
+           choose_epoch(column, profile, arena) || choose_days(table, column, profile, arena);
 }
 
 static bool is_day_first(const char *format) { return format[1] == 'd'; }

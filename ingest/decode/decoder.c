@@ -167,6 +167,12 @@ static cut_connect_schema *unwrap(cut_decoder *decoder, cut_part part, cut_bytes
     return schema;
 }
 
+bool cut_is_wrapped_null(cut_decoder *decoder, cut_bytes text) {
+    return cut_may_have_connect_schema(text) &&
+           cut_connect_unwrap(&decoder->connect_schemas, text, &text) &&
+           cut_bytes_equal(text, cut_bytes_of_text("null"));
+}
+
 static bool run_json_pass(cut_decoder *decoder, const cut_decoder_pass *pass, cut_part part,
                           cut_connect_schema *schema, cut_bytes text) {
     const cut_connect_type *types =
@@ -238,16 +244,29 @@ void cut_decode_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro,
     }
 }
 
+/* Returns NULL, or what is wrong with the JSON. */
+static const char *add_to_survey(cut_decoder *decoder, cut_survey *survey,
+                                 const cut_avro_reader *avro, cut_bytes bytes) {
+    if (avro) {
+        cut_survey_add_avro(survey, avro->newest ? avro->newest : avro->writer);
+        return NULL;
+    }
+    const cut_connect_schema *wrapper =
+        cut_connect_unwrap(&decoder->connect_schemas, bytes, &bytes);
+    if (wrapper && cut_survey_add_connect(survey, wrapper->schema)) return NULL;
+    return cut_survey_add_json(survey, cut_json_decoder_walker(decoder->json), bytes);
+}
+
+void cut_survey_key(cut_decoder *decoder, const cut_avro_type *avro, cut_bytes bytes) {
+    cut_survey *survey = decoder->records->options->survey;
+    if (!survey->keys) survey->keys = CUT_ZEROED(survey->arena, cut_survey, 1);
+    survey->keys->arena = survey->arena;
+    add_to_survey(decoder, survey->keys, avro ? &(cut_avro_reader){.writer = avro} : NULL, bytes);
+}
+
 static void survey_value(cut_decoder *decoder, const cut_avro_reader *avro, cut_bytes bytes) {
     cut_records *records = decoder->records;
-    cut_survey *survey = records->options->survey;
-    if (avro) cut_survey_add_avro(survey, avro->newest ? avro->newest : avro->writer);
-    const cut_connect_schema *wrapper =
-        avro ? NULL : cut_connect_unwrap(&decoder->connect_schemas, bytes, &bytes);
-    bool has_schema = avro || (wrapper && cut_survey_add_connect(survey, wrapper->schema));
-    const char *fault =
-        has_schema ? NULL
-                   : cut_survey_add_json(survey, cut_json_decoder_walker(decoder->json), bytes);
+    const char *fault = add_to_survey(decoder, records->options->survey, avro, bytes);
     if (fault)
         cut_records_fault(records, "%s is not one JSON object: %s", cut_quote(bytes).text, fault);
     records->is_dropped = !fault;

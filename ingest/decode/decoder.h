@@ -72,6 +72,10 @@ static inline bool cut_decoder_reads(const cut_decoder *decoder, cut_part part) 
 /* avro is NULL for JSON. */
 void cut_decode_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro, cut_bytes bytes);
 void cut_decode_value(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes);
+/* Whether it is Kafka Connect's wrapper around null, which is how a flattened delete may come. */
+bool cut_is_wrapped_null(cut_decoder *decoder, cut_bytes text);
+/* Notes the fields of a message's key in the survey. avro is NULL for JSON. */
+void cut_survey_key(cut_decoder *decoder, const cut_avro_type *avro, cut_bytes bytes);
 
 /* From changes.c. The first is cut_decode_value for a node with an envelope, and the second marks
  * such a node's record as a message with no value, whose key is yet to be decoded. */

@@ -97,6 +97,12 @@ static cut_bytes unframed(cut_bytes bytes) {
     return (cut_bytes){bytes.bytes + FRAME_BYTES, bytes.size - FRAME_BYTES};
 }
 
+static uint32_t schema_id(cut_bytes framed) {
+    uint32_t id = 0;
+    memcpy(&id, framed.bytes + 1, sizeof id);
+    return be32toh(id);
+}
+
 static cut_status decode_framed(cut_message_decoder *self, cut_part part, cut_bytes bytes,
                                 cut_error *err) {
     bool is_value = part == CUT_PART_ROW;
@@ -107,13 +113,12 @@ static cut_status decode_framed(cut_message_decoder *self, cut_part part, cut_by
                           is_value ? "value" : "key", is_value ? value_advice : key_advice);
         return CUT_OK;
     }
-    uint32_t id = 0;
-    memcpy(&id, bytes.bytes + 1, sizeof id);
+    uint32_t id = schema_id(bytes);
     cut_avro_reader *reader = NULL;
     const char *fault = NULL;
-    cut_status status = cut_registry_find(self->registry, be32toh(id), &reader, &fault, err);
+    cut_status status = cut_registry_find(self->registry, id, &reader, &fault, err);
     if (fault)
-        cut_records_fault(self->records, "schema id %u: %s%s", be32toh(id), fault,
+        cut_records_fault(self->records, "schema id %u: %s%s", id, fault,
                           is_value ? "" : key_advice);
     if (!reader) return status;
     cut_avro_reader *avro = reader->writer ? reader : NULL;
@@ -169,6 +174,23 @@ static cut_status decode_value(cut_message_decoder *self, cut_bytes value, cut_e
         return CUT_OK;
     }
     return decode_framed(self, CUT_PART_ROW, value, err);
+}
+
+static bool is_tombstone(cut_message_decoder *self, cut_bytes value) {
+    return !value.bytes ||
+           (self->format == FORMAT_JSON && cut_is_wrapped_null(&self->decoder, value));
+}
+
+/* A key that cannot be read tells nothing, and is no fault. */
+static cut_status survey_key(cut_message_decoder *self, cut_raw_record raw, cut_error *err) {
+    self->records->options->survey->has_tombstones |= is_tombstone(self, raw.value);
+    if (raw.key.size > 0 && raw.key.bytes[0] == '{') cut_survey_key(&self->decoder, NULL, raw.key);
+    if (!self->registry || !is_framed(raw.key)) return CUT_OK;
+    cut_avro_reader *reader = NULL;
+    const char *fault = NULL;
+    cut_status status = cut_registry_find(self->registry, schema_id(raw.key), &reader, &fault, err);
+    if (reader) cut_survey_key(&self->decoder, reader->writer, unframed(raw.key));
+    return status;
 }
 
 static void put_timestamp(cut_records *records, size_t field, const cut_message *message) {
@@ -240,13 +262,14 @@ cut_status cut_message_decode(cut_message_decoder *decoder, const cut_message *m
     decoder->facts = (cut_message_facts){.timestamp_ms = raw.timestamp_ms};
     if (decoder->reads_headers && message->whole) read_headers(&decoder->facts, message->whole);
     if (decoder->reads_place) put_place(records, message);
-    cut_status status = decode_key(decoder, CUT_PART_KEY, raw.key, err);
+    cut_status status = records->options->survey ? survey_key(decoder, raw, err)
+                                                 : decode_key(decoder, CUT_PART_KEY, raw.key, err);
     if (raw.value.size > CUT_LARGEST_RECORD_BYTES) {
         cut_records_fault(records, "the message is over %d MiB, the limit",
                           CUT_LARGEST_RECORD_BYTES >> 20);
     } else if (status == CUT_OK && !records->is_dropped) {
-        status = raw.value.bytes ? decode_value(decoder, raw.value, err)
-                                 : decode_tombstone(decoder, message, raw.key, err);
+        status = is_tombstone(decoder, raw.value) ? decode_tombstone(decoder, message, raw.key, err)
+                                                  : decode_value(decoder, raw.value, err);
     }
     if (records->node->source.debezium && cut_records_change(records) & CUT_CHANGE_DELETES)
         remember_delete(decoder, message);

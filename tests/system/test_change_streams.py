@@ -277,3 +277,16 @@ def test_a_path_may_still_lead_through_connects_wrapper(project):
     columns = {name: {"type": "int", "path": f"payload.{name}"} for name in ("id", "x")}
     project.graph(table_graph("t.jsonl", columns))
     assert project.snapshot() == {1: [2]}
+
+
+def test_json_may_have_an_integer_past_64_bits(project):
+    wide = 2**70 + 1
+    text = json.dumps(
+        {"wide": wide, "a": 2**62 + 1, "list": [1.5, {"b c": -wide}, "é"], "no": None}
+    )
+    write(project, {"id": 1, "doc": text})
+    picks = ["->> 'wide'", "->> 'a'", "-> 'list' -> 1", "-> 'list' ->> -1", "->> 'no'", "->> 0"]
+    annotations = [f"doc {pick} as p{number}" for number, pick in enumerate(picks)]
+    project.graph(table_graph("t.jsonl", {"doc": "string"}, annotations=annotations))
+    wanted = [str(wide), str(2**62 + 1), f'{{"b c":{-wide}}}', "é", None, None]
+    assert project.snapshot() == {1: [text, *wanted]}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tools import postgres
+from tools import mysql, postgres
 from tools.broker import QUICK_JAVA, Broker
 
 JARS = Path(__file__).resolve().parents[2] / ".cache" / "debezium"
@@ -42,6 +42,20 @@ def postgres_connector(server: postgres.Postgres, table: str) -> Settings:
         "plugin.name": "pgoutput",
         "slot.name": table,
         "table.include.list": f"public.{table}",
+    }
+
+
+def mysql_connector(server: mysql.Mysql) -> Settings:
+    return {
+        "connector.class": "io.debezium.connector.mysql.MySqlConnector",
+        "database.hostname": "127.0.0.1",
+        "database.port": str(server.port),
+        "database.user": mysql.USER,
+        "database.password": "",
+        "database.server.id": "2",
+        "database.include.list": mysql.DATABASE,
+        "include.schema.changes": "false",
+        "schema.history.internal": "io.debezium.relational.history.MemorySchemaHistory",
     }
 
 

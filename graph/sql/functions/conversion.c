@@ -1,6 +1,7 @@
 /* Casts, and the operators that pick a value out of JSON text. */
 #include "base/value_text.h"
 #include "graph/sql/function.h"
+#include "graph/sql/functions/json_text.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -74,6 +75,32 @@ static bool has_too_many_values(cut_bytes text) {
     return marks > MOST_JSON_MARKS;
 }
 
+static size_t index_in(const json_t *document, int64_t index) {
+    return (size_t)index + (index < 0 ? json_array_size(document) : 0);
+}
+
+static bool give_json(const cut_call *call, const json_t *value, cut_cell *out) {
+    bool unquoted = call->expression->function->variant;
+    bool found = value && !(unquoted && json_is_null(value));
+    if (found) out->string = json_to_text(value, unquoted, call->arena);
+    return found;
+}
+
+/* The document has lost the digits of its wide integers, so the member is taken from the text. */
+static bool pick_from_text(const cut_call *call, const json_t *document, const cut_cell *in,
+                           cut_cell *out) {
+    cut_bytes text = cut_bytes_of_string(in[0].string);
+    text = call->arguments[1].type == CUT_STRING
+               ? cut_json_text_member(text, cut_bytes_of_string(in[1].string))
+               : cut_json_text_item(text, index_in(document, in[1].integer));
+    if (!text.bytes) return false;
+    json_t *value = json_loadb(text.bytes, text.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    if (!value) out->string = cut_json_text_compact(text, call->arena);
+    bool found = !value || give_json(call, value, out);
+    json_decref(value);
+    return found;
+}
+
 static bool pick(cut_call *call, const cut_cell *in, cut_cell *out) {
     cut_bytes text = cut_bytes_of_string(in[0].string);
     if (has_too_many_values(text))
@@ -83,16 +110,17 @@ static bool pick(cut_call *call, const cut_cell *in, cut_cell *out) {
                              MOST_JSON_MARKS);
     json_error_t fault;
     json_t *document = json_loadb(text.bytes, text.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
+    bool has_wide_integer = !document && json_error_code(&fault) == json_error_numeric_overflow;
+    if (has_wide_integer)
+        document = json_loadb(text.bytes, text.size,
+                              JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &fault);
     if (!document)
         return cut_call_fail(call, "%s is not JSON: %s", cut_quote(text).text, fault.text);
-    const json_t *value =
-        call->arguments[1].type == CUT_STRING
-            ? json_object_getn(document, in[1].string->bytes, in[1].string->size)
-            : json_array_get(document, (size_t)in[1].integer +
-                                           (in[1].integer < 0 ? json_array_size(document) : 0));
-    bool unquoted = call->expression->function->variant;
-    bool found = value && !(unquoted && json_is_null(value));
-    if (found) out->string = json_to_text(value, unquoted, call->arena);
+    const json_t *value = call->arguments[1].type == CUT_STRING
+                              ? json_object_getn(document, in[1].string->bytes, in[1].string->size)
+                              : json_array_get(document, index_in(document, in[1].integer));
+    bool found =
+        has_wide_integer ? pick_from_text(call, document, in, out) : give_json(call, value, out);
     json_decref(document);
     return found;
 }
