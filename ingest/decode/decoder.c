@@ -267,8 +267,7 @@ void cut_survey_key(cut_decoder *decoder, const cut_avro_type *avro, cut_bytes b
 static void survey_value(cut_decoder *decoder, const cut_avro_reader *avro, cut_bytes bytes) {
     cut_records *records = decoder->records;
     const char *fault = add_to_survey(decoder, records->options->survey, avro, bytes);
-    if (fault)
-        cut_records_fault(records, "%s is not one JSON object: %s", cut_quote(bytes).text, fault);
+    if (fault) cut_records_fault(records, "the record is not one JSON object: %s", fault);
     records->is_dropped = !fault;
 }
 

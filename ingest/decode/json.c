@@ -180,9 +180,7 @@ bool cut_json_decode(cut_json_decoder *decoder, cut_bytes text, cut_json_member 
     decoder->waiting.count = 0;
     const char *fault = cut_json_walk(decoder->walker, text.bytes, text.size, root,
                                       &(cut_json_visitor){decoder, find_member, take_value});
-    if (fault)
-        cut_records_fault(decoder->records, "%s is not one JSON object: %s", cut_quote(text).text,
-                          fault);
+    if (fault) cut_records_fault(decoder->records, "the record is not one JSON object: %s", fault);
     put_waiting(decoder);
     return !fault;
 }

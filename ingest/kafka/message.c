@@ -22,6 +22,7 @@ typedef struct {
 } partition_delete;
 
 struct cut_message_decoder {
+    const char *topic;
     cut_records *records;
     cut_decoder decoder;
     cut_registry *registry;
@@ -69,6 +70,7 @@ static cut_status survey_schema(cut_message_decoder *self, cut_survey *survey, c
 cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_decoder **out,
                                     cut_error *err) {
     cut_message_decoder *self = *out = cut_alloc(1, sizeof *self);
+    self->topic = setup->uri.path;
     self->records = setup->records;
     cut_decoder_init(&self->decoder, setup->records);
     self->decoder.message = &self->facts;
@@ -274,5 +276,8 @@ cut_status cut_message_decode(cut_message_decoder *decoder, const cut_message *m
     if (records->node->source.debezium && cut_records_change(records) & CUT_CHANGE_DELETES)
         remember_delete(decoder, message);
     cut_records_end(records, message->stream, message->offset, raw);
+    if (status != CUT_OK)
+        cut_error_prefix(err, "%s[%ld]@%ld", decoder->topic, (long)message->partition,
+                         (long)message->offset);
     return status;
 }
