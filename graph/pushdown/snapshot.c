@@ -292,7 +292,7 @@ static const char *write_spine(cut_sql_writer *at, const cut_node *parent, cut_s
 
 /* The columns start with the outputs. Annotations were blanked as they were computed. */
 static void blank_unfinished_labels(cut_sql_writer *at, cut_texts *columns) {
-    for (size_t i = 0; i < at->request->outputs.count; i++) {
+    for (size_t i = 0; i < columns->count && i < at->request->outputs.count; i++) {
         cut_column_id id = at->request->outputs.items[i];
         if (at->plan->columns.items[id].kind != CUT_KIND_LABEL) continue;
         const char *name = columns->items[i];
