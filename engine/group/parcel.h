@@ -11,7 +11,7 @@ typedef struct {
     const char *topic;
     int64_t partition;
     int64_t from, next; /* The offsets of the stretch. */
-    int64_t newest_us;  /* The partition's latest event time up to there. */
+    int64_t newest_us;  /* The partition's latest event time up to there; or INT64_MIN. */
     cut_batch rows;     /* The node's stored columns, in order. */
     cut_rejects rejects;
 } cut_parcel;

@@ -3,7 +3,9 @@
 #include "base/builder.h"
 #include "base/order.h"
 #include "engine/group/parcel.h"
+#include "engine/group/parcel_reader.h"
 #include "engine/group/sender.h"
+#include "engine/group/topics.h"
 #include "ingest/kafka/partition.h"
 
 enum { MOST_MESSAGES = 256, WAKE_MS = 20 };
@@ -20,7 +22,12 @@ typedef struct {
     size_t unwoken_bytes;
     cut_lanes lanes;
     CUT_LIST(cut_partition_end) goals;
+    int64_t next_offset; /* In the relay's topic. */
+
+    /* Rows that the relay's topic has lost are read from the source again. */
+    bool has_lost_messages;     /* The topic does not reach back to where this shard left off. */
     CUT_LIST(int64_t) gap_ends; /* For each stream, how far the parcels after a gap went; or 0. */
+    cut_parcel_reader rereader;
 
     /* What one step has received. */
     rd_kafka_message_t *messages[MOST_MESSAGES];
@@ -55,13 +62,10 @@ static cut_status start_fetching(relay *self, cut_error *err) {
     if (code)
         return CUT_FAIL(err, CUT_IO, "cannot find the offsets of %s[%d]: %s", self->topic,
                         self->shard, rd_kafka_err2str(code));
-    if (next < low || next > high)
-        return CUT_FAIL(err, CUT_IO,
-                        "%s[%d] no longer has offset %ld, where this shard left off; its rows were "
-                        "deleted before "
-                        "they were stored, so give the group a new name",
-                        self->topic, self->shard, (long)next);
-    CUT_ASSERT(rd_kafka_consume_start_queue(client->topic, self->shard, next, client->queue) == 0);
+    self->has_lost_messages = next < low || next > high;
+    self->next_offset = self->has_lost_messages ? low : next;
+    CUT_ASSERT(rd_kafka_consume_start_queue(client->topic, self->shard, self->next_offset,
+                                            client->queue) == 0);
     self->is_fetching = true;
     return CUT_OK;
 }
@@ -103,7 +107,12 @@ static cut_status open_relay(relay *self, cut_error *err) {
     if (status != CUT_OK) return status;
     status = cut_group_read(self->group, self->topic, options->memory_bytes, options->observer,
                             &self->reader, err);
-    return status == CUT_OK ? start_fetching(self, err) : status;
+    if (status == CUT_OK) return start_fetching(self, err);
+    /* It may have been deleted. The next attempt then finds a new one. */
+    cut_error ignored;
+    if (status == CUT_IO && self->reader.client.handle)
+        cut_group_make_relay_topic(self->group, self->reader.client.handle, self->topic, &ignored);
+    return status;
 }
 
 /* They come through the relay only so that each is counted once, however often it is sent. */
@@ -146,6 +155,7 @@ static void take_parcel(relay *self, cut_parcel *parcel) {
     }
     take_new_rows(self, parcel, index, stream->next);
     cut_stream_advance(stream, parcel->next, CUT_NO_LAST_MESSAGE);
+    if (parcel->newest_us == INT64_MIN) return;
     stream->newest_us = parcel->newest_us;
     cut_latest_dates_add(&self->dates, parcel->newest_us);
 }
@@ -164,8 +174,7 @@ static cut_status take_message(relay *self, const rd_kafka_message_t *message, c
             "program wrote it, give the group a new name",
             self->topic, self->shard, (long)message->offset);
     take_parcel(self, &parcel);
-    cut_stream_advance(&self->streams->items[self->own_stream], message->offset + 1,
-                       CUT_NO_LAST_MESSAGE);
+    self->next_offset = message->offset + 1;
     self->unwoken_bytes += message->len;
     return CUT_OK;
 }
@@ -210,23 +219,86 @@ static void measure_lanes(relay *self, const cut_source_batch *sent) {
     }
 }
 
-/* A sender that fails to deliver a parcel starts again from before it. So the relay is read on, but
- * until then the node counts as stalled, and that partition holds its watermark. */
-static const char *describe_gap(relay *self) {
+/* Or NULL. Until the rows are there, the node counts as stalled, and its watermark waits. */
+static const char *describe_loss(relay *self) {
     for (size_t i = 0; i < self->gap_ends.count; i++) {
         const cut_stream *stream = &self->streams->items[i];
         if (stream->next < self->gap_ends.items[i])
-            return cut_arena_printf(&self->scratch,
-                                    "%s lacks the rows of %s[%ld] from offset %ld; if they are not "
-                                    "sent again, give the group a new name",
+            return cut_arena_printf(&self->scratch, "%s lacks the rows of %s[%ld] from offset %ld",
                                     self->topic, stream->name, (long)stream->number,
                                     (long)stream->next);
     }
-    return NULL;
+    if (!self->has_lost_messages) return NULL;
+    return cut_arena_printf(&self->scratch, "%s[%d] has lost its messages from offset %ld",
+                            self->topic, self->shard,
+                            (long)self->streams->items[self->own_stream].next);
 }
 
-static cut_status store(relay *self, const cut_source_batch *sent, cut_error *err) {
-    measure_lanes(self, sent);
+/* It reads every partition, from the first record that this shard has not had. */
+static cut_status open_rereader(relay *self, const char *fields, cut_error *err) {
+    cut_parcel_reader *reader = &self->rereader;
+    *reader = (cut_parcel_reader){
+        .group = self->group, .node = self->follower->node, .options = self->follower->options};
+    reader->options.partitions = (cut_shard){0};
+    CUT_EACH(lane, self->lanes) {
+        const cut_stream *had = &self->streams->items[lane->stream];
+        cut_stream stream = cut_stream_new(cut_copy_text(had->name), had->number, had->source);
+        cut_stream_advance(&stream, had->next, CUT_NO_LAST_MESSAGE);
+        stream.newest_us = had->newest_us;
+        if (fields && lane == self->lanes.items) stream.fields = cut_copy_text(fields);
+        CUT_PUSH(reader->streams, stream);
+    }
+    return cut_parcel_reader_open(reader, reader->streams.count, err);
+}
+
+static cut_status take_reread(void *context, uint32_t shard, cut_bytes bytes, cut_error *err) {
+    (void)err;
+    relay *self = context;
+    if (shard != (uint32_t)self->shard) return CUT_OK;
+    /* Its bad records point into it until they are stored. */
+    bytes.bytes = cut_arena_copy(&self->scratch, bytes.bytes, bytes.size);
+    cut_parcel parcel;
+    CUT_ASSERT(cut_parcel_decode(bytes, &self->rows.batch, &self->scratch, &parcel));
+    take_parcel(self, &parcel);
+    return CUT_OK;
+}
+
+static cut_status reread(relay *self, const cut_sender *sender, const char *loss, cut_error *err) {
+    cut_status status =
+        self->rereader.source ? CUT_OK : open_rereader(self, cut_sender_fields(sender), err);
+    cut_source_batch batch = {0};
+    if (status == CUT_OK)
+        status = cut_parcel_reader_step(&self->rereader, true,
+                                        (cut_parcel_taker){self, take_reread}, &batch, err);
+    if (status != CUT_OK) {
+        cut_error_prefix(err, "%s", loss);
+        return status;
+    }
+    bool is_caught_up = true;
+    CUT_EACH(lane, batch.lanes) is_caught_up &= lane->caught_up_us > 0;
+    self->has_lost_messages &= !is_caught_up;
+    if (batch.at_end) cut_parcel_reader_close(&self->rereader);
+    return CUT_OK;
+}
+
+/* The place in the relay's topic is not saved while rows are missing, so that a restart finds the
+ * loss again. */
+static cut_status recover_lost_rows(relay *self, const cut_sender *sender, const char **stall,
+                                    cut_error *err) {
+    const char *loss = describe_loss(self);
+    if (loss) {
+        *stall = cut_arena_printf(&self->scratch, "%s; reading the source again", loss);
+        return reread(self, sender, loss, err);
+    }
+    cut_parcel_reader_close(&self->rereader);
+    cut_stream *own = &self->streams->items[self->own_stream];
+    if (own->next != self->next_offset)
+        cut_stream_advance(own, self->next_offset, CUT_NO_LAST_MESSAGE);
+    return CUT_OK;
+}
+
+static cut_status store(relay *self, const cut_source_batch *sent, const char *stall,
+                        cut_error *err) {
     cut_latest_dates_merge(&self->dates, &sent->dates);
     cut_source_batch batch = {.rows = cut_builder_view(&self->rows, &self->scratch),
                               .rejects = self->rejects.items,
@@ -237,7 +309,7 @@ static cut_status store(relay *self, const cut_source_batch *sent, cut_error *er
                               .dates = self->dates,
                               .lateness_us = sent->lateness_us,
                               .lanes = self->lanes,
-                              .stall = describe_gap(self)};
+                              .stall = stall};
     return cut_follower_store(self->follower, &batch, self->streams, err);
 }
 
@@ -245,6 +317,7 @@ static void close_relay(relay *self) {
     release_messages(self);
     if (self->is_fetching) rd_kafka_consume_stop(self->reader.client.topic, self->shard);
     cut_kafka_client_close(&self->reader.client);
+    cut_parcel_reader_close(&self->rereader);
     cut_builder_free(&self->rows);
     free(self->rejects.items);
     free(self->lanes.items);
@@ -261,7 +334,6 @@ cut_status cut_relay_follow(const cut_group *group, cut_follower *follower, cut_
                   .streams = streams,
                   .shard = (int32_t)follower->options.partitions.index};
     self.topic = cut_group_relay_topic(group, follower->node, &self.arena);
-    follower->options.passes_keyless = true;
     cut_sender *sender = NULL;
     cut_status status = open_relay(&self, err);
     if (status == CUT_OK)
@@ -270,7 +342,10 @@ cut_status cut_relay_follow(const cut_group *group, cut_follower *follower, cut_
         status = cut_progress(follower->options.observer, "reading", 0, -1, err);
         if (status == CUT_OK) status = cut_sender_step(sender, &sent, err);
         if (status == CUT_OK) status = receive(&self, err);
-        if (status == CUT_OK) status = store(&self, &sent, err);
+        if (status == CUT_OK) measure_lanes(&self, &sent);
+        const char *stall = NULL;
+        if (status == CUT_OK) status = recover_lost_rows(&self, sender, &stall, err);
+        if (status == CUT_OK) status = store(&self, &sent, stall, err);
     }
     cut_sender_free(sender);
     close_relay(&self);

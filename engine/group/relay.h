@@ -1,7 +1,8 @@
 /* engine/group/relay.h: follows a topic that is not keyed by the entity. Each shard sends on some
  * of its partitions (sender.h), and stores the parcels that come for it. A row keeps its place in
  * the source, so it is ordered as in a single store, and is stored once however often it is sent.
- */
+ * If the relay's topic loses parcels, the shard that they were for reads the source itself until it
+ * has their rows. */
 #ifndef CUT_ENGINE_GROUP_RELAY_H
 #define CUT_ENGINE_GROUP_RELAY_H
 

@@ -1,7 +1,7 @@
 #include "engine/group/sender.h"
 
 #include "base/timestamp.h"
-#include "engine/group/parcel.h"
+#include "engine/group/parcel_reader.h"
 #include "engine/group/topics.h"
 #include "engine/serve/outlet.h"
 #include "ingest/kafka/partition.h"
@@ -14,16 +14,11 @@
 #define SAVE_EVERY_US (2 * CUT_SECOND_US)
 
 struct cut_sender {
-    const cut_group *group;
     cut_follower *follower;
-    cut_streams streams;
-    cut_source *source;
+    cut_parcel_reader reader;
     cut_outlet *outlet;
-    int64_t *sent; /* For each stream and then each shard, where its last parcel ended. */
     int64_t tell_due_us, save_due_us;
     bool is_unsaved;
-    cut_buffer message;
-    cut_arena scratch;
 };
 
 static uint64_t note_number(const cut_node *node) {
@@ -56,10 +51,11 @@ static void read_streams(cut_wire *wire, cut_streams *streams) {
 static cut_status load_place(cut_sender *self, cut_error *err) {
     cut_notes notes;
     cut_status status = cut_writer_read_notes(self->follower->duty.desk->writer, CUT_NOTE_RELAY,
-                                              &self->scratch, &notes, err);
+                                              &self->reader.scratch, &notes, err);
     CUT_EACH(note, notes) {
         cut_wire wire = {.rest = note->bytes};
-        if (note->number == note_number(self->follower->node)) read_streams(&wire, &self->streams);
+        if (note->number == note_number(self->follower->node))
+            read_streams(&wire, &self->reader.streams);
         if (wire.damaged) status = CUT_DAMAGED(err, "its note of a repartitioned node");
     }
     return status;
@@ -75,16 +71,16 @@ static void take_over_place(cut_sender *self, const cut_streams *stored) {
         own.name = cut_copy_text(stream->name);
         own.resume = cut_copy_text(stream->resume);
         own.fields = stream->fields ? cut_copy_text(stream->fields) : NULL;
-        CUT_PUSH(self->streams, own);
+        CUT_PUSH(self->reader.streams, own);
     }
 }
 
 static cut_status save_place(cut_sender *self, cut_error *err) {
     cut_status status = cut_outlet_flush(self->outlet, err);
     if (status != CUT_OK) return status;
-    cut_buffer *note = &self->message;
+    cut_buffer *note = &self->reader.message;
     note->size = 0;
-    CUT_EACH(stream, self->streams) {
+    CUT_EACH(stream, self->reader.streams) {
         const int64_t numbers[] = {stream->number, stream->next, stream->source, stream->newest_us};
         cut_buffer_add(note, numbers, sizeof numbers);
         cut_wire_add_text(note, stream->name);
@@ -95,7 +91,7 @@ static cut_status save_place(cut_sender *self, cut_error *err) {
         cut_wire_add_text(note, stream->fields);
     }
     self->is_unsaved = false;
-    cut_source_committed(self->source);
+    cut_source_committed(self->reader.source);
     return cut_writer_put_note(self->follower->duty.desk->writer, CUT_NOTE_RELAY,
                                note_number(self->follower->node), cut_bytes_of(note), err);
 }
@@ -109,111 +105,46 @@ cut_status cut_sender_open(const cut_group *group, const char *relay_topic, cut_
                                         {"queue.buffering.max.kbytes", "32768", 0},
                                         {0}};
     cut_sender *self = *out = cut_alloc(1, sizeof *self);
-    *self = (cut_sender){.group = group, .follower = follower};
+    *self = (cut_sender){
+        .follower = follower,
+        .reader = {.group = group, .node = follower->node, .options = follower->options}};
     cut_outlet_setup setup = {.connection = cut_group_connection(group, &follower->duty.observer),
                               .topic = relay_topic,
                               .usual = usual};
     cut_status status = load_place(self, err);
-    size_t resumed = self->streams.count; /* Of the others, no shard has been told anything. */
+    size_t resumed =
+        self->reader.streams.count; /* Of the others, no shard has been told anything. */
     if (resumed == 0) take_over_place(self, stored);
     if (status == CUT_OK) status = cut_outlet_open(&setup, &self->outlet, err);
-    if (status == CUT_OK)
-        status = cut_source_open(group->plan, follower->node, &self->streams, &follower->options,
-                                 &self->source, err);
-    self->sent = cut_alloc(self->streams.count * group->shards + 1, sizeof *self->sent);
-    for (size_t i = 0; i < resumed * group->shards; i++)
-        self->sent[i] = self->streams.items[i / group->shards].next;
-    return status;
+    return status == CUT_OK ? cut_parcel_reader_open(&self->reader, resumed, err) : status;
 }
 
-/* A batch's rows, by slot: that is, by stream and then by shard. One with no key stays with the
- * shard that read it. */
-typedef struct {
-    uint32_t *rows, *ends;
-} sorted_rows;
-
-static sorted_rows sort_rows(cut_sender *self, const cut_batch *rows) {
-    const cut_group_spec *spec = &self->group->plan->group;
-    const cut_column *keys = cut_batch_column(rows, self->follower->node->key.id);
-    const cut_cell *streams = cut_batch_column(rows, CUT_COLUMN_STREAM)->cells;
-    size_t slots = self->streams.count * spec->shards;
-    uint32_t *slot_of = CUT_ARRAY(&self->scratch, uint32_t, rows->rows);
-    sorted_rows sorted = {CUT_ARRAY(&self->scratch, uint32_t, rows->rows),
-                          CUT_ZEROED(&self->scratch, uint32_t, slots + 1)};
-    for (size_t row = 0; row < rows->rows; row++) {
-        uint32_t shard = cut_is_null(keys, row) ? self->follower->options.partitions.index
-                                                : cut_key_partition(spec->partitioner, spec->shards,
-                                                                    keys->type, keys->cells[row]);
-        slot_of[row] = (uint32_t)streams[row].integer * spec->shards + shard;
-        sorted.ends[slot_of[row] + 1]++;
-    }
-    for (size_t slot = 1; slot < slots; slot++) sorted.ends[slot] += sorted.ends[slot - 1];
-    for (uint32_t row = 0; row < rows->rows; row++) sorted.rows[sorted.ends[slot_of[row]]++] = row;
-    return sorted;
-}
-
-/* A bad record may have no entity, so it stays with the shard that read it. */
-static cut_rejects rejects_for(cut_sender *self, const cut_source_batch *batch, size_t stream,
-                               uint32_t shard) {
-    cut_rejects rejects = {0};
-    for (size_t i = 0; shard == self->follower->options.partitions.index && i < batch->reject_count;
-         i++) {
-        if ((size_t)batch->rejects[i].stream == stream)
-            CUT_ARENA_PUSH(&self->scratch, rejects, batch->rejects[i]);
-    }
-    return rejects;
-}
-
-static cut_status send_parcels(cut_sender *self, const cut_source_batch *batch, bool tells_all,
-                               cut_error *err) {
-    uint32_t shards = self->group->shards;
-    sorted_rows sorted = sort_rows(self, &batch->rows);
-    cut_status status = CUT_OK;
-    for (size_t slot = 0; status == CUT_OK && slot < self->streams.count * shards; slot++) {
-        const cut_stream *stream = &self->streams.items[slot / shards];
-        uint32_t first = slot > 0 ? sorted.ends[slot - 1] : 0;
-        cut_parcel parcel = {
-            stream->name,
-            stream->number,
-            self->sent[slot],
-            stream->next,
-            stream->newest_us,
-            .rejects = rejects_for(self, batch, slot / shards, (uint32_t)(slot % shards))};
-        bool is_empty = sorted.ends[slot] == first && parcel.rejects.count == 0;
-        if (parcel.from == parcel.next || (is_empty && !tells_all)) continue;
-        parcel.rows = cut_batch_gather(&batch->rows, sorted.rows + first, sorted.ends[slot] - first,
-                                       &self->scratch);
-        self->message.size = 0;
-        cut_parcel_encode(&parcel, &self->message);
-        status = cut_outlet_send(self->outlet, (int32_t)(slot % shards), (cut_bytes){0},
-                                 cut_bytes_of(&self->message), err);
-        self->sent[slot] = parcel.next;
-        self->is_unsaved = true;
-    }
-    return status;
+static cut_status send_parcel(void *context, uint32_t shard, cut_bytes parcel, cut_error *err) {
+    cut_sender *self = context;
+    self->is_unsaved = true;
+    return cut_outlet_send(self->outlet, (int32_t)shard, (cut_bytes){0}, parcel, err);
 }
 
 cut_status cut_sender_step(cut_sender *sender, cut_source_batch *out, cut_error *err) {
-    cut_arena_reset(&sender->scratch);
-    cut_status status = cut_source_read(sender->source, out, err);
-    if (status != CUT_OK) return status;
     int64_t now_us = cut_steady_us();
     bool tells_all = now_us >= sender->tell_due_us;
     if (tells_all) sender->tell_due_us = now_us + TELL_EVERY_US;
-    status = send_parcels(sender, out, tells_all, err);
+    cut_status status = cut_parcel_reader_step(&sender->reader, tells_all,
+                                               (cut_parcel_taker){sender, send_parcel}, out, err);
     if (status != CUT_OK || !tells_all || !sender->is_unsaved || now_us < sender->save_due_us)
         return status;
     sender->save_due_us = now_us + SAVE_EVERY_US;
     return save_place(sender, err);
 }
 
+const char *cut_sender_fields(const cut_sender *sender) {
+    const cut_streams *streams = &sender->reader.streams;
+    return streams->count > 0 ? streams->items->fields : NULL;
+}
+
 void cut_sender_free(cut_sender *sender) {
     if (!sender) return;
-    cut_source_free(sender->source);
+    cut_parcel_reader_close(&sender->reader);
     cut_outlet_free(sender->outlet);
-    cut_streams_free(&sender->streams);
-    free(sender->sent);
-    cut_buffer_free(&sender->message);
-    cut_arena_free(&sender->scratch);
     free(sender);
 }

@@ -15,6 +15,8 @@ cut_status cut_sender_open(const cut_group *group, const char *relay_topic, cut_
                            const cut_streams *stored, cut_sender **out, cut_error *err);
 /* Reads one batch and sends it on. It is lent until the next call. */
 cut_status cut_sender_step(cut_sender *sender, cut_source_batch *out, cut_error *err);
+/* What its decoder has learnt of the records' fields, as in cut_stream; or NULL. */
+const char *cut_sender_fields(const cut_sender *sender);
 void cut_sender_free(cut_sender *sender);
 
 #endif

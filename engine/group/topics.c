@@ -7,12 +7,13 @@ static const cut_setting directory_settings[] = {{"cleanup.policy", "compact", 0
                                                  {"segment.ms", "600000", 0},
                                                  {"min.compaction.lag.ms", "0", 0},
                                                  {0}};
-static const cut_setting relay_settings[] = {
-    {"cleanup.policy", "delete", 0}, {"max.message.bytes", CUT_LARGEST_PARCEL_BYTES, 0}, {0}};
-
-/* Managed clusters allow no more. Only a record of several MiB makes a message that needs it. */
-static const cut_setting small_relay_settings[] = {
-    {"cleanup.policy", "delete", 0}, {"max.message.bytes", "8388608", 0}, {0}};
+/* Managed clusters cap the size of a message, so these are tried in turn. Only a large record needs
+ * more than the last, which leaves it to the brokers. */
+static const cut_setting relay_settings[][3] = {
+    {{"cleanup.policy", "delete", 0}, {"max.message.bytes", CUT_LARGEST_PARCEL_BYTES, 0}},
+    {{"cleanup.policy", "delete", 0}, {"max.message.bytes", "8388608", 0}},
+    {{"cleanup.policy", "delete", 0}},
+};
 
 static cut_status read_outcome(const cut_group *group, const char *name, rd_kafka_event_t *event,
                                bool *refuses_settings, cut_error *err) {
@@ -41,7 +42,7 @@ static cut_status read_outcome(const cut_group *group, const char *name, rd_kafk
 }
 
 static cut_status create(const cut_group *group, rd_kafka_t *consumer, const char *name,
-                         const cut_setting *settings, cut_error *err) {
+                         const cut_setting *settings, bool *refuses_settings, cut_error *err) {
     char problem[256];
     rd_kafka_NewTopic_t *topic =
         rd_kafka_NewTopic_new(name, (int)group->shards, BROKERS_CHOICE, problem, sizeof problem);
@@ -51,24 +52,22 @@ static cut_status create(const cut_group *group, rd_kafka_t *consumer, const cha
     rd_kafka_queue_t *answers = rd_kafka_queue_new(consumer);
     rd_kafka_CreateTopics(consumer, &topic, 1, NULL, answers);
     rd_kafka_event_t *event = rd_kafka_queue_poll(answers, 2 * WAIT_MS);
-    bool refuses_settings = false;
-    cut_status status = read_outcome(group, name, event, &refuses_settings, err);
+    cut_status status = read_outcome(group, name, event, refuses_settings, err);
     rd_kafka_event_destroy(event);
     rd_kafka_queue_destroy(answers);
     rd_kafka_NewTopic_destroy(topic);
-    return refuses_settings && settings == relay_settings
-               ? create(group, consumer, name, small_relay_settings, err)
-               : status;
+    return status;
 }
 
 static cut_status make_topic(const cut_group *group, rd_kafka_t *consumer, const char *name,
-                             const cut_setting *settings, cut_error *err) {
+                             const cut_setting *settings, bool *refuses_settings, cut_error *err) {
+    *refuses_settings = false;
     rd_kafka_topic_t *topic = rd_kafka_topic_new(consumer, name, NULL);
     size_t count = 0;
     rd_kafka_resp_err_t code = cut_kafka_count_partitions(consumer, topic, WAIT_MS, &count);
     rd_kafka_topic_destroy(topic);
     if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
-        return create(group, consumer, name, settings, err);
+        return create(group, consumer, name, settings, refuses_settings, err);
     if (code)
         return CUT_FAIL(
             err, CUT_IO,
@@ -83,13 +82,23 @@ static cut_status make_topic(const cut_group *group, rd_kafka_t *consumer, const
     return CUT_OK;
 }
 
+cut_status cut_group_make_relay_topic(const cut_group *group, rd_kafka_t *consumer,
+                                      const char *name, cut_error *err) {
+    cut_status status = CUT_OK;
+    bool refuses_settings = true;
+    for (size_t i = 0; refuses_settings && i < CUT_COUNT_OF(relay_settings); i++)
+        status = make_topic(group, consumer, name, relay_settings[i], &refuses_settings, err);
+    return status;
+}
+
 cut_status cut_group_make_topics(const cut_group *group, rd_kafka_t *consumer, cut_error *err) {
     cut_arena arena = {0};
-    cut_status status = make_topic(group, consumer, group->topic, directory_settings, err);
+    cut_status status =
+        make_topic(group, consumer, group->topic, directory_settings, &(bool){false}, err);
     CUT_EACH(node, group->plan->nodes) {
         const char *relay = cut_group_relay_topic(group, *node, &arena);
         if (status == CUT_OK && relay)
-            status = make_topic(group, consumer, relay, relay_settings, err);
+            status = cut_group_make_relay_topic(group, consumer, relay, err);
     }
     cut_arena_free(&arena);
     return status;

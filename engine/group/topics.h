@@ -4,10 +4,12 @@
 
 #include "engine/group/group.h"
 
-/* A message of repartitioned rows may hold the largest record, and a batch of others. */
+/* A message of repartitioned rows may hold the largest record. */
 #define CUT_LARGEST_PARCEL_BYTES "33554432"
 
 /* One that is there already need only have a partition for each shard. */
 cut_status cut_group_make_topics(const cut_group *group, rd_kafka_t *consumer, cut_error *err);
+cut_status cut_group_make_relay_topic(const cut_group *group, rd_kafka_t *consumer,
+                                      const char *name, cut_error *err);
 
 #endif

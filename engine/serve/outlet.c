@@ -33,12 +33,16 @@ static void note_trouble(rd_kafka_t *handle, int code, const char *reason, void 
                       cut_connection_advice(reason));
 }
 
+static const char *advice_for(rd_kafka_resp_err_t code) {
+    if (is_about_size(code)) return "raise the topic's max.message.bytes";
+    return code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART
+               ? "create it, with cleanup.policy=compact"
+               : "check the brokers and the `kafka` settings";
+}
+
 static cut_status cannot_write(const cut_outlet *outlet, rd_kafka_resp_err_t code, cut_error *err) {
-    bool is_missing = code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
     return CUT_FAIL(err, CUT_IO, "cannot write to the topic %s: %s%s; %s", outlet->setup.topic,
-                    rd_kafka_err2str(code), outlet->trouble.message,
-                    is_missing ? "create it, with cleanup.policy=compact"
-                               : "check the brokers and the `kafka` settings");
+                    rd_kafka_err2str(code), outlet->trouble.message, advice_for(code));
 }
 
 static cut_status create_client(cut_outlet *outlet, cut_error *err) {

@@ -33,11 +33,12 @@ def test_a_group_works_within_a_clusters_policy_or_gives_its_reason(project, wor
     with Broker(settings="create.topic.policy.class.name=SizePolicy\n") as managed:
         topic = Topic(managed).create(3)
         send_keyed(topic, range(4))
-        project.graph(counting_graph(topic, Topic(managed)))
-        worker = workers.start("a")
-        workers.settle()
-        eventually(lambda: counts(worker, range(4)) == [1] * 4)
-        workers.stop("a")
+        for group in (Topic(managed), Topic(managed, "fixed")):
+            project.graph(counting_graph(topic, group))
+            worker = workers.start("a")
+            workers.settle()
+            eventually(lambda worker=worker: counts(worker, range(4)) == [1] * 4)
+            workers.stop("a")
 
         project.graph(counting_graph(topic, Topic(managed, "reserved")))
         refused = workers.start("b", until="listening")

@@ -1,5 +1,9 @@
 """Messages that come after a handover with an earlier date, and messages with no key."""
 
+import struct
+
+from confluent_kafka import Consumer, TopicPartition
+
 from tests.kafka.test_workers import counting_graph
 from tests.support.program import events_graph
 from tools.service import eventually
@@ -16,7 +20,7 @@ def after_history(project, topic, **more):
 
 def test_with_no_primary_key_a_message_produced_after_the_handover_is_quarantined(project, topic):
     project.graph(after_history(project, topic))
-    topic.send({"k": 1, "at": "2025-05-10", "x": 2}, timestamp=HANDOVER_MS - 1)
+    topic.send({"k": 1, "id": 9, "at": "2025-05-10", "x": 2}, timestamp=HANDOVER_MS - 1)
     topic.send({"k": 1, "at": "2025-05-11", "x": 4}, timestamp=HANDOVER_MS)
     topic.send({"k": 1, "at": "2025-06-01", "x": 8}, timestamp=HANDOVER_MS)
     assert project.snapshot()[1] == project.snapshot("--retry-rejects")[1] == [9]
@@ -41,3 +45,27 @@ def test_a_group_looks_up_late_messages_and_counts_keyless_ones(project, new_top
     ] * 8
     eventually(lambda: worker.node("events")["keyless"] == 4)
     eventually(lambda: worker.node("events")["watermark"] == "2025-06-01T23:59:00Z")
+
+
+def test_a_gap_in_a_relay_stalls_its_node_until_the_rows_come(
+    project, broker, new_topic, group, workers
+):
+    topic = new_topic(1)
+    project.graph(counting_graph(topic, group, shards=1))
+    topic.send({"k": 1, "x": 1})
+    worker = workers.start("a")
+    eventually(lambda: worker.node("events")["rows"] == 1)
+    topics = broker.admin.list_topics().topics
+    [relay] = [name for name in topics if name.startswith(f"{group.name}.events.")]
+    reader = Consumer({"bootstrap.servers": broker.address, "group.id": relay})
+    reader.assign([TopicPartition(relay, 0, 0)])
+    parcel = bytearray(reader.poll(30).value())
+    reader.close()
+    # The same rows, as if they came from offset 2 and the parcel before them was lost.
+    struct.pack_into("<qq", parcel, 16, 2, 3)
+    topic.producer.produce(relay, bytes(parcel), partition=0)
+    topic.producer.flush()
+    eventually(lambda: "lacks the rows" in (worker.node("events")["trouble"] or ""))
+    topic.send({"k": 1, "x": 2}, {"k": 1, "x": 4})
+    eventually(lambda: not worker.node("events")["trouble"])
+    eventually(lambda: worker.features(1)["e_x"] == 7)

@@ -10,6 +10,8 @@ public final class SizePolicy implements CreateTopicPolicy {
     public void validate(RequestMetadata request) {
         if (Long.parseLong(request.configs().getOrDefault("max.message.bytes", "0")) > LARGEST_MESSAGE_BYTES)
             throw new PolicyViolationException("max.message.bytes may be at most 8 MiB here");
+        if (request.topic().startsWith("fixed") && request.configs().containsKey("max.message.bytes"))
+            throw new PolicyViolationException("max.message.bytes may not be set here");
         if (request.topic().startsWith("reserved"))
             throw new PolicyViolationException("that name is kept for the operators");
     }
