@@ -71,15 +71,16 @@ class Topic:
         consumer.close()
         return end
 
-    def messages(self):
+    def messages(self, isolation="read_committed"):
         """Every (key, value) so far, in each partition's order."""
-        return [(each.key().decode(), each.value()) for each in self.whole_messages()]
+        return [(each.key().decode(), each.value()) for each in self.whole_messages(isolation)]
 
-    def whole_messages(self):
+    def whole_messages(self, isolation="read_committed"):
         settings = {"bootstrap.servers": self.broker.address, "group.id": "unused", "log_level": 0}
         consumer = Consumer(
             {
                 **settings,
+                "isolation.level": isolation,
                 "enable.partition.eof": True,
                 "enable.auto.commit": False,
                 "fetch.wait.max.ms": 5,
@@ -97,9 +98,10 @@ class Topic:
         consumer.close()
         return found
 
-    def last_rows(self, decode=json.loads):
+    def last_rows(self, decode=json.loads, isolation="read_committed"):
         """What compaction would leave, without the cuts."""
-        rows = {key: decode(value) for key, value in dict(self.messages()).items() if value}
+        last = dict(self.messages(isolation))
+        rows = {key: decode(value) for key, value in last.items() if value}
         return {
             key: {name: row[name] for name in row if name != "cut_date"}
             for key, row in rows.items()

@@ -129,6 +129,7 @@ snapshots: {{to: out, every: 1d, from: "{iso(market.start + DAY)}", format: json
 
     wanted = market.oracle(time.time())
     eventually(lambda: features.last_rows() == wanted)
+    eventually(lambda: features.last_rows(isolation="read_uncommitted") == wanted)
     for worker in workers.running.values():
         eventually(lambda worker=worker: market.is_stored_by(worker))
         rows = worker.http.post("/v1/features", json={"keys": list(range(CUSTOMERS))}).json()[

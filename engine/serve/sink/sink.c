@@ -185,7 +185,9 @@ static cut_status look_at_topic(sink *self, const cut_store *view, int64_t cut_u
     bool has_grown = false;
     cut_status status = find_ends(self, view, &has_grown, err);
     if (status != CUT_OK) return status;
-    if (!self->earlier && (mark->kind == CUT_MARK_UNKNOWN || has_grown))
+    /* In a group, another shard's open transaction may hide that the topic has grown. */
+    bool is_shared = ((cut_sink_duty *)self->duty)->fence != NULL;
+    if (!self->earlier && (mark->kind == CUT_MARK_UNKNOWN || has_grown || is_shared))
         doubt_the_list(self, cut_us);
     /* From its first message on, the topic is no longer empty. */
     return mark->kind == CUT_MARK_NOTHING_SENT ? save_mark(self, view, err) : CUT_OK;
