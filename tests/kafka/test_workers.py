@@ -62,7 +62,7 @@ def test_three_events_count_as_three_after_a_worker_joins_and_one_dies(
     eventually(
         lambda: len(topic.producer.list_topics(topic.name, 10).topics[topic.name].partitions) == 4
     )
-    topic.send({"k": 0}, partition=3)
+    topic.send({"k": 0, "x": 0}, partition=3)
     eventually(lambda: counts(second, keys) == [4] + [3] * 7)
 
 
@@ -177,12 +177,12 @@ def test_a_gap_is_noticed_when_a_topic_stops_being_read_in_place(
     project, new_topic, group, workers
 ):
     topic = new_topic(2)
-    topic.send({"k": 4}, partition=0)
+    topic.send({"k": 4, "x": 4}, partition=0)
     section = {"partitioner": "crc32"}
     project.graph(counting_graph(topic, group, keyed_by_entity="events", **section))
     worker = workers.start("a")
     eventually(lambda: counts(worker, [4]) == [1])
-    topic.send({"k": 1}, partition=0)
+    topic.send({"k": 1, "x": 1}, partition=0)
     assert "keyed_by_entity" in why_it_stalls(worker)
     workers.stop("a")
     forget_the_start(topic)
@@ -190,7 +190,7 @@ def test_a_gap_is_noticed_when_a_topic_stops_being_read_in_place(
     assert "retention deleted the offsets from 1 to 1" in why_it_stalls(workers.start("a"))
     workers.stop("a")
 
-    topic.send({"k": 1}, {"k": 4}, partition=0)
+    topic.send({"k": 1, "x": 1}, {"k": 4, "x": 4}, partition=0)
     topic.source += "?on_gap=skip"
     project.graph(counting_graph(topic, group, **section))
     worker = workers.start("a")
