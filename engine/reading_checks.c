@@ -1,6 +1,7 @@
 #include "engine/reading_checks.h"
 
 #include "engine/float_keys.h"
+#include "ingest/decode/source_fields_text.h"
 
 #include <strings.h>
 
@@ -21,10 +22,12 @@ static bool took_digits(const comparison *at) {
 /* With no option, only text that has one reading is stored, so most options may be added. These
  * give another reading to such text: 1.250 in a file with tabs, "a" with its quotes, the lines
  * after a quote that was taken for a stray one, and 7.0. */
-static bool adding_changes_values(const comparison *at, const char *value) {
+static bool adding_changes_values(const comparison *at, size_t source, const char *value) {
     if (strcmp(value, "multiline") == 0) return at->state->rejects > 0 && !at->is_of_format_1;
     if (strcmp(value, "text") == 0) return took_digits(at);
-    return strcmp(value, "comma") == 0 || strcmp(value, "none") == 0;
+    if (strcmp(value, "comma") == 0)
+        return cut_source_may_have_three_decimals(&at->state->streams, source);
+    return strcmp(value, "none") == 0;
 }
 
 /* The name of an option under which the source's stored records might have other values, or NULL.
@@ -37,7 +40,7 @@ static const char *changed_option(comparison *at, size_t source) {
         const char *now =
             cut_source_option(&at->node->source.addresses.items[source], names[i], &at->arena);
         if (strcasecmp(before, now) == 0) continue;
-        if (*before ? strcmp(names[i], "keys") != 0 : adding_changes_values(at, now))
+        if (*before ? strcmp(names[i], "keys") != 0 : adding_changes_values(at, source, now))
             return names[i];
     }
     return NULL;

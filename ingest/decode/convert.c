@@ -97,6 +97,13 @@ static bool parse_time_or_bool(const cut_records *records, const cut_field *fiel
 
 static bool is_number(cut_type type) { return type == CUT_INT || type == CUT_FLOAT; }
 
+/* Such a number, as 1.250 is, is the only kind to which `decimal=comma` gives another value. */
+static void note_three_decimals(cut_source_fields *fields, cut_bytes number) {
+    if (number.size < 5 || number.bytes[number.size - 4] != '.' || fields->has_three_decimals)
+        return;
+    fields->has_three_decimals = fields->is_unsaved = true;
+}
+
 /* decimal_mark is 0 if it is not known. */
 static void put_written(cut_records *records, size_t index, cut_bytes text, char decimal_mark) {
     const cut_field *field = &records->fields[index];
@@ -116,6 +123,7 @@ static void put_written(cut_records *records, size_t index, cut_bytes text, char
                cut_int_text_is_rounded(plain.bytes, plain.size, value.integer)) {
         cut_refuse_rounded_float(records, index, text);
     } else if (field->type != CUT_FLOAT || !isnan(value.real)) {
+        if (is_number(field->type)) note_three_decimals(&records->source_fields, plain);
         cut_records_set(records, index, value);
     }
 }
@@ -152,8 +160,7 @@ static bool is_string_key(const cut_records *records, size_t field) {
 void cut_put_csv_text(cut_records *records, size_t field, cut_bytes text) {
     if (cut_is_listed_null(records, text)) return;
     cut_bytes value = text;
-    if (is_string_key(records, field) && !records->text.keeps_key_text &&
-        !cut_key_from_text(text, &value)) {
+    if (is_string_key(records, field) && !cut_key_from_text(text, &value)) {
         cut_refuse_rounded_float(records, field, text);
     } else {
         put_written(records, field, value, records->text.decimal_mark);

@@ -50,6 +50,7 @@ typedef struct {
     cut_unread_fields unread;
     cut_field_set has_new_path; /* Since this was last saved. */
     bool is_inherited;          /* The node has records from a release that saved none of this. */
+    bool has_three_decimals;    /* A number was read with three digits after its point. */
     bool is_unsaved;
 
     /* Of the record being decoded. */

@@ -30,6 +30,7 @@ static void load_unread(cut_source_fields *self, const json_t *entry) {
 static void load_saved(cut_source_fields *self, const json_t *saved) {
     load_count(saved, "records", &self->records);
     load_count(saved, "good_records", &self->good_records);
+    self->has_three_decimals |= json_is_true(json_object_get(saved, "three_decimals"));
     load_set(self, json_object_get(saved, "seen"), self->seen);
     load_set(self, json_object_get(saved, "lacked"), self->lacked);
     for (size_t i = 0; i < self->field_count; i++) {
@@ -62,6 +63,15 @@ void cut_source_fields_load(cut_source_fields *self, const cut_streams *streams,
     self->is_unsaved = !has_own_text;
 }
 
+bool cut_source_may_have_three_decimals(const cut_streams *streams, size_t source) {
+    cut_source_fields fields;
+    cut_source_fields_init(&fields, NULL, 0);
+    cut_source_fields_load(&fields, streams, source);
+    bool may_have = fields.has_three_decimals || fields.is_inherited;
+    cut_source_fields_free(&fields);
+    return may_have;
+}
+
 static json_t *json_of_set(const cut_source_fields *self, const uint64_t *set) {
     json_t *words = json_array();
     for (size_t i = 0; i < self->words; i++)
@@ -86,6 +96,7 @@ static char *text_of(const cut_source_fields *self) {
                   "good_records", (json_int_t)self->good_records, "inherited", self->is_inherited,
                   "seen", json_of_set(self, self->seen), "lacked", json_of_set(self, self->lacked),
                   "path_counts", path_counts, "unread", unread);
+    json_object_set_new(saved, "three_decimals", json_boolean(self->has_three_decimals));
     char *text = json_dumps(saved, JSON_COMPACT);
     json_decref(saved);
     return text;

@@ -2,7 +2,8 @@
  * streams, so that it is committed with the records that showed it. The text is JSON:
  *
  *   {"records": 100, "good_records": 100, "inherited": false, "seen": SET, "lacked": SET,
- *    "path_counts": [1, 2, ...], "unread": [[NAME, IS_KNOWN, LACKED_SET, REPLACED_SET], ...]}
+ *    "path_counts": [1, 2, ...], "unread": [[NAME, IS_KNOWN, LACKED_SET, REPLACED_SET], ...],
+ *    "three_decimals": false}
  *
  * A set is a list of 64-bit words, with a bit for each field in the order of `columns`. */
 #ifndef CUT_INGEST_DECODE_SOURCE_FIELDS_TEXT_H
@@ -13,6 +14,8 @@
 
 /* streams are the node's, and source says which of its sources this is. */
 void cut_source_fields_load(cut_source_fields *self, const cut_streams *streams, size_t source);
+/* Whether a stored number of that source may have been written as 1.250 is. */
+bool cut_source_may_have_three_decimals(const cut_streams *streams, size_t source);
 /* Does nothing if nothing has changed, or while the source has no stream. */
 void cut_source_fields_save(cut_source_fields *self, cut_streams *streams, size_t source);
 

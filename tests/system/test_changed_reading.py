@@ -57,6 +57,22 @@ def test_an_option_that_only_reads_more_may_be_added(project, options):
     assert project.snapshot() == {"7": [1.25, "a"]}
 
 
+@pytest.mark.parametrize("stored", ["2", "2.000"])
+def test_a_decimal_comma_mends_rejects_unless_a_stored_number_may_differ(project, stored):
+    project.write("a.tsv", f"k\tx\n7\t1,5\n7\t{stored}\n")
+    for options in ("", "?decimal=comma"):
+        source = "a.tsv" + options
+        project.graph(events_graph(source, {"x": "float"}, "sum(x) as x", on_error="quarantine"))
+        if not options:
+            assert project.snapshot() == {7: [2.0]}
+    if stored == "2":
+        assert project.snapshot("--retry-rejects") == {7: [3.5]}
+    else:
+        assert "`decimal`" in project.refusal("ingest", "--retry-rejects", status=2)
+        assert project.snapshot("--retry-rejects", "--keep-both", "events") == {7: [3.5]}
+        assert project.snapshot("--rebuild", "events") == {7: [2001.5]}
+
+
 @pytest.mark.parametrize("shop", ["3", "3.0"])
 def test_a_stored_column_that_becomes_a_key_matches_or_is_refused(project, shop):
     project.write("a.csv", f"k,shop\n1,{shop}\n")
