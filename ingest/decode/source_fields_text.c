@@ -65,7 +65,7 @@ void cut_source_fields_load(cut_source_fields *self, const cut_streams *streams,
 
 bool cut_source_may_have_three_decimals(const cut_streams *streams, size_t source) {
     cut_source_fields fields;
-    cut_source_fields_init(&fields, NULL, 0);
+    cut_source_fields_init(&fields, NULL, 0, 1);
     cut_source_fields_load(&fields, streams, source);
     bool may_have = fields.has_three_decimals || fields.is_inherited;
     cut_source_fields_free(&fields);
