@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { IDLE_US = 20000 };
+enum { IDLE_US = 20000, MOST_LISTINGS = 20 };
 /* In looks: a table is taken as written once its files have stayed the same for the first of these,
  * or have gone on changing for the second. */
 enum { QUIET_LOOKS = 4, MOST_BUSY_LOOKS = 1200 };
@@ -74,7 +74,7 @@ static cut_status plan_work(file_feed *self, cut_error *err) {
     return status;
 }
 
-static cut_status look(file_feed *self, cut_error *err) {
+static cut_status list_and_plan(file_feed *self, cut_error *err) {
     self->listed_us = cut_steady_us();
     cut_arena_reset(&self->spare_arena);
     cut_listing files = {0};
@@ -86,6 +86,18 @@ static cut_status look(file_feed *self, cut_error *err) {
     self->spare_arena = earlier;
     self->files = files;
     return plan_work(self, err);
+}
+
+static cut_status look(file_feed *self, cut_error *err) {
+    for (int listing = 0; listing < MOST_LISTINGS; listing++) {
+        cut_status status = list_and_plan(self, err);
+        if (status != CUT_OK || !self->work.is_outdated) return status;
+        self->changed_us = 0;
+    }
+    return CUT_FAIL(err, CUT_IO,
+                    "the files of %s keep being replaced while they are compared; run again once "
+                    "their writer is done",
+                    self->setup->uri.path);
 }
 
 static void save_progress(const file_feed *self, cut_file_task *task, bool is_done) {

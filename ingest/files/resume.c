@@ -2,6 +2,7 @@
 
 #include "ingest/files/lost_files.h"
 
+#include <sys/stat.h>
 #include <xxhash.h>
 
 /* Reading again needs every stream's file, but a retry only those that have bad records. */
@@ -162,23 +163,50 @@ static void plan_to_read_on(const cut_matching *matching, cut_file_work *out) {
     }
 }
 
+/* Whether a file has done more than grow since it was listed. */
+static bool was_replaced(const cut_matching *matching, const cut_file_match *match) {
+    const cut_listed_file *file = match->file;
+    struct stat about;
+    if (stat(file->path, &about) != 0 || about.st_size < file->bytes) return true;
+    if (about.st_ctim.tv_sec * 1000000000 + about.st_ctim.tv_nsec == file->changed_ns ||
+        match->content.head == 0)
+        return false;
+    cut_file_content now;
+    cut_error ignored;
+    return cut_read_head(matching->setup, file, &now, &ignored) == CUT_OK &&
+           now.head != match->content.head;
+}
+
+/* Matching opens a file several times. If a log is truncated in between, its copy seems to be a new
+ * file, and would be counted again. */
+static bool is_outdated(const cut_matching *matching) {
+    CUT_EACH(match, matching->files) {
+        if (was_replaced(matching, match)) return true;
+    }
+    return false;
+}
+
+static cut_status check_losses(cut_matching *matching, cut_losses *losses, cut_error *err) {
+    const cut_source_options *options = &matching->setup->options;
+    cut_status status = cut_judge_losses(matching, losses, err);
+    if (status == CUT_OK && !options->keeps_both) status = cut_refuse_losses(matching, losses, err);
+    return status == CUT_OK && options->replaced ? check_rebuild(matching, err) : status;
+}
+
 cut_status cut_plan_file_work(const cut_feed_setup *setup, const cut_listing *files,
                               cut_arena *arena, cut_file_work *out, cut_error *err) {
-    *out = (cut_file_work){0};
+    bool reads_again = setup->options.replays || setup->options.retries;
     cut_matching matching;
+    cut_losses losses = {0};
     cut_status status = cut_match_files(setup, files, arena, &matching, err);
+    if (status == CUT_OK && !reads_again) status = check_losses(&matching, &losses, err);
+    *out = (cut_file_work){.is_outdated = status != CUT_CANCELLED && is_outdated(&matching)};
+    if (out->is_outdated) return CUT_OK;
     if (status != CUT_OK) return status;
     CUT_EACH(match, matching.files) {
         if (cut_match_is_read(match)) out->last_file = match->file;
     }
-    if (setup->options.replays || setup->options.retries)
-        return plan_to_read_again(&matching, out, err);
-    cut_losses losses;
-    status = cut_judge_losses(&matching, &losses, err);
-    if (status == CUT_OK && !setup->options.keeps_both)
-        status = cut_refuse_losses(&matching, &losses, err);
-    if (status == CUT_OK && setup->options.replaced) status = check_rebuild(&matching, err);
-    if (status != CUT_OK) return status;
+    if (reads_again) return plan_to_read_again(&matching, out, err);
     note_streams(&matching, &losses);
     plan_to_read_on(&matching, out);
     return CUT_OK;

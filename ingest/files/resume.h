@@ -19,6 +19,7 @@ typedef struct {
     CUT_LIST(cut_file_task) tasks;
     CUT_LIST(size_t) replaced;        /* The streams to retire once the tasks are done. */
     const cut_listed_file *last_file; /* By name, of those that are not copies; or NULL. */
+    bool is_outdated; /* A file was replaced meanwhile, so nothing is planned: list them again. */
 } cut_file_work;
 
 /* Adds a stream for each file that is new or, where that is allowed, rewritten, and notes in the
