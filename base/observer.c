@@ -1,5 +1,6 @@
 #include "base/observer.h"
 
+#include "base/headroom.h"
 #include "base/vocabulary.h"
 
 void cut_warn(const cut_observer *observer, const char *format, ...) {
@@ -15,7 +16,7 @@ void cut_warn(const cut_observer *observer, const char *format, ...) {
 cut_status cut_progress(const cut_observer *observer, const char *activity, int64_t rows,
                         double fraction, cut_error *err) {
     if (!observer->progress || observer->progress(observer->context, activity, rows, fraction)) {
-        return CUT_OK;
+        return cut_headroom_check(err);
     }
     return CUT_FAIL(err, CUT_CANCELLED, "cancelled");
 }

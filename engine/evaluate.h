@@ -67,8 +67,8 @@ cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, s
 cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
                               const cut_slice *slice, const cut_sink *sink,
                               const cut_observer *observer, cut_error *err);
-/* A spine of one row, with nothing passed. */
+/* A spine of one row, with nothing passed. The rows that the observer is told of are those read. */
 cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us,
-                             const cut_sink *sink, cut_error *err);
+                             const cut_sink *sink, const cut_observer *observer, cut_error *err);
 
 #endif

@@ -1,5 +1,6 @@
 #include "ingest/source.h"
 
+#include "base/interruption.h"
 #include "base/timestamp.h"
 #include "graph/handover.h"
 #include "ingest/decode/field_checks.h"
@@ -223,7 +224,14 @@ static cut_status admit(cut_source *source, cut_admitted *admitted, cut_error *e
     const cut_feed_setup *setup = &source->setup;
     cut_records *records = &source->records;
     cut_batch decoded = cut_builder_view(&records->rows, &source->scratch);
+    cut_interruption interruption;
+    /* A source has a quarter of the budget. */
+    cut_interruption_begin(&interruption, 4 * setup->options.memory_bytes, NULL, NULL);
     cut_admit(setup->plan, setup->node, source->address, &decoded, &source->scratch, admitted);
+    if (cut_interruption_end(&interruption, CUT_OK, err) != CUT_OK) {
+        cut_error_prefix(err, "%s", setup->node->name);
+        return interruption.status;
+    }
     for (size_t i = 0; i < admitted->bad_count; i++)
         cut_records_reject_row(records, admitted->bad[i].record, admitted->bad[i].reason);
     bool has_bad = records->rejects.count > 0;

@@ -41,7 +41,8 @@ static inline void cut_spine_join_key(cut_batch *rows, size_t parts, cut_arena *
 
 /* One key a line; or a table whose header names the key. The caller owns *out. *has_float_keys is
  * as a spine's. */
-cut_status cut_key_list_read(const cut_plan *plan, const char *path, const cut_observer *observer,
-                             cut_slice **out, bool *has_float_keys, cut_error *err);
+cut_status cut_key_list_read(const cut_plan *plan, const char *path, size_t budget_bytes,
+                             const cut_observer *observer, cut_slice **out, bool *has_float_keys,
+                             cut_error *err);
 
 #endif

@@ -57,6 +57,16 @@ cut_status cut_slice_of_keys(cut_type type, const cut_cell *keys, size_t count, 
     return CUT_OK;
 }
 
+cut_status cut_slice_check_size(size_t count, size_t text_bytes, size_t budget_bytes,
+                                cut_error *err) {
+    enum { BYTES_FOR_A_KEY = 48, COPIES_OF_TEXT = 2 };
+    if (count * BYTES_FOR_A_KEY + text_bytes * COPIES_OF_TEXT <= budget_bytes) return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "the slice lists more keys than fit in %zu MiB of memory; use a "
+                    "percent or a spine, or raise --memory",
+                    budget_bytes >> 20);
+}
+
 cut_slice *cut_slice_copy(const cut_slice *slice) {
     if (!slice) return NULL;
     if (cut_slice_is_list(slice)) return list_of(slice->key_type, slice->keys, slice->key_count);

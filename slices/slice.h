@@ -35,6 +35,9 @@ cut_status cut_slice_of_percent(double percent, cut_slice **out, cut_error *err)
 /* Copies keys, which are CUT_INT or CUT_STRING. More than the limit is CUT_BAD_REQUEST. */
 cut_status cut_slice_of_keys(cut_type type, const cut_cell *keys, size_t count, cut_slice **out,
                              cut_error *err);
+/* Refuses a list that could not be sorted within the memory budget. */
+cut_status cut_slice_check_size(size_t count, size_t text_bytes, size_t budget_bytes,
+                                cut_error *err);
 /* The caller owns these. Each takes the place of an earlier narrowing of its kind. */
 cut_slice *cut_slice_in_range(const cut_slice *slice, cut_shard range);
 cut_slice *cut_slice_in_partition(const cut_slice *slice, cut_shard partition,

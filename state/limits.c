@@ -16,7 +16,8 @@ static const struct {
     NAMED(tail_rows),     NAMED(merge_runs),  NAMED(page_rows),   NAMED(history_rows),
     NAMED(chunk_rows),    NAMED(fanout),      NAMED(batch_rows),  NAMED(block_rows),
     NAMED(segment_bytes), NAMED(sort_bytes),  NAMED(spill_bytes), NAMED(lookup_bytes),
-    NAMED(follow_ms),     NAMED(request_ms),  NAMED(agenda_cuts),
+    NAMED(follow_ms),     NAMED(request_ms),  NAMED(agenda_cuts), NAMED(light_rows),
+    NAMED(heavy_lookups),
 };
 
 static bool override(cut_limits *limits, char *setting) {
@@ -60,6 +61,7 @@ cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_erro
     size_t threads = CUT_MIN(usable_cores(), memory_bytes / CUT_SMALLEST_MEMORY_BYTES);
     size_t sort_bytes = usable / threads / 16;
     *out = (cut_limits){
+        .budget_bytes = memory_bytes,
         .threads = threads,
         .cache_bytes = usable / 16,
         .source_bytes = usable / 4,
@@ -84,6 +86,8 @@ cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_erro
         .lookup_bytes = usable / 12,
         .agenda_cuts = 1024,
         .request_ms = 10000,
+        .light_rows = CUT_MIN(sort_bytes / 64, 65536),
+        .heavy_lookups = 2 * threads,
     };
     return override_for_tests(out, err);
 }
@@ -97,6 +101,8 @@ cut_status cut_service_limits_from_budget(size_t memory_bytes, size_t stores, si
                         "the memory budget is too small for a service; give at least %zuMiB",
                         4 * CUT_SMALLEST_MEMORY_BYTES >> 20);
     out->cache_bytes = memory_bytes / 4 / stores;
+    out->message_bytes = memory_bytes / 8;
+    out->light_lookups = memory_bytes / ((size_t)32 << 20);
     size_t reading_bytes = CUT_MAX(memory_bytes / 4 / stores, CUT_SMALLEST_MEMORY_BYTES);
     cut_status status = cut_limits_from_budget(memory_bytes / 2, &out->writing, err);
     if (status == CUT_OK) status = cut_limits_from_budget(reading_bytes, &out->reading, err);

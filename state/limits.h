@@ -10,6 +10,7 @@
 #define CUT_SMALLEST_MEMORY_BYTES ((size_t)64 << 20)
 
 typedef struct {
+    size_t budget_bytes;
     size_t threads;
     size_t cache_bytes; /* Pages kept for lookups. */
 
@@ -35,8 +36,10 @@ typedef struct {
     size_t spill_bytes;   /* What all scratch tables together keep in memory. */
     size_t lookup_bytes;  /* The lookups that an export holds whole, all together. */
 
-    size_t agenda_cuts; /* The most cuts that a sink looks ahead. */
-    size_t request_ms;  /* How long a service works on one request. */
+    size_t agenda_cuts;   /* The most cuts that a sink looks ahead. */
+    size_t request_ms;    /* How long a service works on one request. */
+    size_t light_rows;    /* A lookup of a key that reads more is a heavy one. */
+    size_t heavy_lookups; /* How many of those run at once. */
 } cut_limits;
 
 /* memory_bytes is 0 for the default. So that tests reach every path with little data, the variable
@@ -47,6 +50,8 @@ cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_erro
 typedef struct {
     cut_limits writing, reading;
     size_t cache_bytes;
+    size_t message_bytes; /* The bodies and answers of all HTTP requests. */
+    size_t light_lookups; /* How many run at once. */
 } cut_service_limits;
 
 /* For one of a service's stores: it has several only as a worker in a group. */

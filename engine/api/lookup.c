@@ -7,12 +7,15 @@
 #include "engine/group/forward.h"
 #include "engine/writers/format.h"
 
+enum { REPORT_EVERY_US = 50000 };
+
 void cut_session_drop_evaluator(cutline_session *session) {
     cut_evaluator_free(session->evaluator);
     free(session->chosen);
     session->evaluator = NULL;
     session->chosen = NULL;
     session->headings.count = 0;
+    cut_buffer_free(&session->json);
 }
 
 static cut_status encode_json(void *context, const cut_batch *rows, cut_buffer *out,
@@ -22,10 +25,31 @@ static cut_status encode_json(void *context, const cut_batch *rows, cut_buffer *
     return CUT_OK;
 }
 
+/* Only a graph that expands an entity into many rows can come near the limit. */
 static cut_status keep_json(void *context, const char *bytes, size_t size, cut_error *err) {
-    (void)err;
-    cut_buffer_add(&((cutline_session *)context)->json, bytes, size);
+    cutline_session *session = context;
+    size_t most_bytes = CUT_MAX(session->limits.spill_bytes, CUT_LARGEST_ANSWER_BYTES);
+    if (session->json.size + size > most_bytes)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the entity's rows are over %zu MiB, the limit for a lookup; ask for fewer "
+                        "columns, or export it with --slice-key",
+                        most_bytes >> 20);
+    cut_buffer_add(&session->json, bytes, size);
     return CUT_OK;
+}
+
+typedef struct {
+    const cut_observer *caller;
+    int64_t due_us;
+} pacing;
+
+/* A call back into Python waits for its lock, which would slow a quick lookup many times over. */
+static bool report_if_due(void *context, const char *activity, int64_t rows, double fraction) {
+    pacing *pace = context;
+    const cut_observer *caller = pace->caller;
+    if (!caller->progress || cut_steady_us() < pace->due_us) return true;
+    pace->due_us = cut_steady_us() + REPORT_EVERY_US;
+    return caller->progress(caller->context, activity, rows, fraction);
 }
 
 static cut_status choose_column(const cut_plan *plan, cut_audience audience, const char *name,
@@ -88,7 +112,8 @@ static cut_status prepare_lookups(cutline_session *session, const cutline_option
 }
 
 static cut_status look_up_here(cutline_session *session, const char *key, int64_t cut_us,
-                               const cut_sink *lines, cut_error *err) {
+                               const cut_sink *lines, const cut_observer *observer,
+                               cut_error *err) {
     cut_arena_reset(&session->scratch);
     session->json.size = 0;
     cut_cell entity;
@@ -96,7 +121,7 @@ static cut_status look_up_here(cutline_session *session, const char *key, int64_
                                            &session->scratch, &entity, err);
     if (status == CUT_OK)
         status = cut_evaluate_pair(session->evaluator, entity, cut_us,
-                                   &(cut_sink){session, encode_json, keep_json}, err);
+                                   &(cut_sink){session, encode_json, keep_json}, observer, err);
     return status == CUT_OK && lines
                ? lines->write(lines->context, session->json.bytes, session->json.size, err)
                : status;
@@ -114,17 +139,19 @@ cut_status cut_session_get_all(cutline_session *session, const cut_names *keys,
     cut_lookup lookup = {.keys = *keys,
                          .cut_us = cut_us,
                          .columns = options->values[CUT_OPTION_COLUMNS],
-                         .role = options->values[CUT_OPTION_ROLE]};
+                         .role = options->values[CUT_OPTION_ROLE],
+                         .need = session->need,
+                         .outcome = session->outcome};
     if (session->view->roster) {
         session->json.size = 0;
         return cut_forward_lookup(session->view, &lookup,
                                   lines ? lines : &(cut_sink){session, NULL, keep_json},
                                   &options->observer, err);
     }
+    pacing pace = {&options->observer, cut_steady_us() + REPORT_EVERY_US};
+    cut_observer observer = lines ? options->observer : (cut_observer){&pace, NULL, report_if_due};
     CUT_EACH(key, *keys) {
-        if (status == CUT_OK && key > keys->items)
-            status = cut_progress(&options->observer, "looking up", 0, -1, err);
-        if (status == CUT_OK) status = look_up_here(session, *key, lookup.cut_us, lines, err);
+        if (status == CUT_OK) status = look_up_here(session, *key, cut_us, lines, &observer, err);
     }
     return status;
 }

@@ -1,5 +1,6 @@
 #include "engine/api/options.h"
 
+#include "base/headroom.h"
 #include "base/number_text.h"
 #include "base/suggest.h"
 #include "base/timestamp.h"
@@ -7,48 +8,18 @@
 
 #include <strings.h>
 
-const char *const cut_option_names[] = {"slice-percent",
-                                        "slice-keys",
-                                        "slice-key",
-                                        "slice-keys-file",
-                                        "cut",
-                                        "from",
-                                        "to",
-                                        "every",
-                                        "spine",
-                                        "output",
-                                        "format",
-                                        "memory",
-                                        "changed-since",
-                                        "complete-until",
-                                        "batch",
-                                        "columns",
-                                        "rebuild",
-                                        "keep-both",
-                                        "listen",
-                                        "token-file",
-                                        "tls-cert",
-                                        "tls-key",
-                                        "role",
-                                        "save",
-                                        "lineage",
-                                        "parent",
-                                        "label",
-                                        "hops",
-                                        "connection",
-                                        "dialect",
-                                        "shard",
-                                        "advertise",
-                                        "tls-ca",
-                                        "no-labels",
-                                        "final-only",
-                                        "history",
-                                        "retry-rejects",
-                                        "pushdown",
-                                        "spreadsheet",
-                                        "per-shard",
-                                        "stale",
-                                        NULL};
+const char *const cut_option_names[] = {
+    "slice-percent", "slice-keys",     "slice-key", "slice-keys-file",
+    "cut",           "from",           "to",        "every",
+    "spine",         "output",         "format",    "memory",
+    "changed-since", "complete-until", "batch",     "columns",
+    "rebuild",       "keep-both",      "listen",    "token-file",
+    "tls-cert",      "tls-key",        "role",      "save",
+    "lineage",       "parent",         "label",     "hops",
+    "connection",    "dialect",        "shard",     "advertise",
+    "tls-ca",        "max-age",        "no-labels", "final-only",
+    "history",       "retry-rejects",  "pushdown",  "spreadsheet",
+    "per-shard",     "stale",          "clear",     NULL};
 
 cutline_options *cutline_options_new(void) { return cut_alloc(1, sizeof(cutline_options)); }
 
@@ -115,6 +86,7 @@ static cut_status parse_value(cutline_options *options, cut_option option, char 
     case CUT_OPTION_COMPLETE_UNTIL: return add_time(options, option, value, err);
     case CUT_OPTION_EVERY: return cut_duration_parse(value, &options->every, err);
     case CUT_OPTION_MEMORY: return parse_size(value, &options->memory_bytes, err);
+    case CUT_OPTION_MAX_AGE: return cut_max_age_parse(value, &options->max_age_us, err);
     case CUT_OPTION_SHARD: return parse_shard(value, &options->shard, err);
     case CUT_OPTION_SLICE_KEY: CUT_ARENA_PUSH(&options->arena, options->keys, value); return CUT_OK;
     case CUT_OPTION_REBUILD:
@@ -135,6 +107,7 @@ cutline_status cutline_options_set(cutline_options *options, const char *name, c
     cut_error *err = cut_thread_error();
     int option = cut_choose("option", name, cut_option_names, err);
     if (option < 0) return CUTLINE_BAD_REQUEST;
+    if (cut_headroom_check(err) != CUT_OK) return CUTLINE_IO;
     if (cut_option_takes_value(option) != (value != NULL))
         return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "%s %s", cut_vocabulary_name_flag(name).text,
                         value ? "takes no value" : "needs a value");
@@ -172,6 +145,7 @@ cut_status cut_options_check(cutline_options **options, cut_option_set allowed, 
                              cut_error *err) {
     static cutline_options none;
     if (!*options) *options = &none;
+    if (cut_headroom_check(err) != CUT_OK) return CUT_IO;
     cut_option_set misplaced = (*options)->given & ~allowed;
     if (misplaced)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "%s does not apply to %s; remove it",

@@ -40,6 +40,7 @@ typedef enum {
     CUT_OPTION_SHARD,
     CUT_OPTION_ADVERTISE,
     CUT_OPTION_TLS_CA,
+    CUT_OPTION_MAX_AGE,
     /* These take no value. */
     CUT_OPTION_NO_LABELS,
     CUT_OPTION_FINAL_ONLY,
@@ -49,6 +50,7 @@ typedef enum {
     CUT_OPTION_SPREADSHEET,
     CUT_OPTION_PER_SHARD,
     CUT_OPTION_STALE,
+    CUT_OPTION_CLEAR,
     CUT_OPTIONS,
 } cut_option;
 
@@ -76,7 +78,8 @@ typedef uint64_t cut_option_set;
 #define CUT_SQL_PLAN_OPTIONS (CUT_ROW_OPTIONS | CUT_ONLY(SPINE) | CUT_ONLY(DIALECT))
 #define CUT_GET_OPTIONS (CUT_ONLY(CUT) | CUT_ONLY(COLUMNS) | CUT_ONLY(ROLE))
 #define CUT_CALLER_OPTIONS (CUT_ONLY(TOKEN_FILE) | CUT_ONLY(TLS_CA))
-#define CUT_SESSION_OPTIONS (CUT_ONLY(MEMORY) | CUT_ONLY(STALE) | CUT_CALLER_OPTIONS)
+#define CUT_SESSION_OPTIONS                                                                        \
+    (CUT_ONLY(MEMORY) | CUT_ONLY(STALE) | CUT_ONLY(MAX_AGE) | CUT_CALLER_OPTIONS)
 #define CUT_WRITING_OPTIONS                                                                        \
     (CUT_SLICE_OPTIONS | CUT_ONLY(MEMORY) | CUT_ONLY(REBUILD) | CUT_ONLY(KEEP_BOTH) |              \
      CUT_ONLY(RETRY_REJECTS))
@@ -109,7 +112,7 @@ struct cutline_options {
     const char *values[CUT_OPTIONS];
     CUT_LIST(cut_given_time) times;
     cut_duration every;
-    int64_t memory_bytes;
+    int64_t memory_bytes, max_age_us;
     cut_shard shard;
     cut_names keys, rebuilds, keeps_both;
     CUT_LIST(cut_given_table) tables;

@@ -108,7 +108,7 @@ cutline_status cutline_plan(const cutline_graph *graph, cutline_options *options
     cut_buffer explained = {0};
     cut_status status =
         cut_options_check(&options, CUT_PLAN_OPTIONS | CUT_SQL_PLAN_OPTIONS, "plan", err);
-    if (status == CUT_OK) status = cut_options_slice(options, plan, &slice, err);
+    if (status == CUT_OK) status = cut_options_slice(options, plan, NULL, &slice, err);
     if (status == CUT_OK) status = explain(plan, options, slice, &explained, err);
     if (status == CUT_OK && cut_has_option(options, CUT_OPTION_SAVE))
         status = save(plan, options, slice, err);

@@ -168,7 +168,7 @@ cutline_status cutline_pushdown(const cutline_graph *graph, cutline_options *opt
     if (status == CUT_OK) status = cut_check_replay(plan, &options->observer, err);
     if (status == CUT_OK)
         status = cut_sql_sources_share(plan, &self.arena, &address, &self.request.dialect, err);
-    if (status == CUT_OK) status = cut_options_slice(options, plan, &slice, err);
+    if (status == CUT_OK) status = cut_options_slice(options, plan, NULL, &slice, err);
     if (status == CUT_OK) status = write_sql(&self, options, slice, &headings, &sql, err);
     if (status == CUT_OK) {
         result = cut_remote_query(address, plan->folder, cut_buffer_text(&sql), &headings);

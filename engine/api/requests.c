@@ -1,11 +1,13 @@
 #include "engine/api/requests.h"
 
+#include "base/headroom.h"
 #include "base/suggest.h"
 #include "engine/api/written_slice.h"
 #include "engine/float_keys.h"
 
-static cut_status read_slice(const cutline_options *options, const cut_plan *plan, cut_slice **out,
-                             bool *has_float_keys, cut_error *err) {
+static cut_status read_slice(const cutline_options *options, const cut_plan *plan,
+                             const cut_limits *limits, cut_slice **out, bool *has_float_keys,
+                             cut_error *err) {
     *out = NULL;
     const char *percent = options->values[CUT_OPTION_SLICE_PERCENT];
     const char *path = options->values[CUT_OPTION_SLICE_KEYS_FILE];
@@ -13,20 +15,28 @@ static cut_status read_slice(const cutline_options *options, const cut_plan *pla
     if ((percent != NULL) + (path != NULL) + has_keys > 1)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "there can be only one slice; give a percent, or keys, or a file of keys");
-    if (path) return cut_key_list_read(plan, path, &options->observer, out, has_float_keys, err);
+    size_t budget_bytes = cut_headroom_cap(limits ? limits->budget_bytes : SIZE_MAX);
+    if (path)
+        return cut_key_list_read(plan, path, budget_bytes, &options->observer, out, has_float_keys,
+                                 err);
+    size_t text_bytes = 0;
+    CUT_EACH(key, options->keys) text_bytes += strlen(*key);
+    cut_status status = cut_slice_check_size(options->keys.count, text_bytes, budget_bytes, err);
+    if (status != CUT_OK) return status;
     cut_written_slice given = {percent || has_keys, percent, options->keys};
     return cut_slice_read(given.is_given ? &given : &plan->replay.slice, plan, out, err);
 }
 
-cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan, cut_slice **out,
-                             cut_error *err) {
-    return read_slice(options, plan, out, &(bool){false}, err);
+cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan,
+                             const cut_limits *limits, cut_slice **out, cut_error *err) {
+    return read_slice(options, plan, limits, out, &(bool){false}, err);
 }
 
 cut_status cut_options_slice_of_view(const cutline_options *options, const cut_store_view *view,
                                      cut_slice **out, cut_error *err) {
     bool has_float_keys = false;
-    cut_status status = read_slice(options, cut_store_plan(view->store), out, &has_float_keys, err);
+    cut_status status = read_slice(options, cut_store_plan(view->store),
+                                   cut_store_limits(view->store), out, &has_float_keys, err);
     return status == CUT_OK && has_float_keys ? cut_check_entity_keys(view->store, err) : status;
 }
 
@@ -58,7 +68,9 @@ cut_status cut_options_spine(cutline_options *options, const cut_plan *plan,
 }
 
 cut_status cut_options_limits(const cutline_options *options, cut_limits *out, cut_error *err) {
-    return cut_limits_from_budget((size_t)options->memory_bytes, out, err);
+    cut_status status = cut_limits_from_budget((size_t)options->memory_bytes, out, err);
+    if (status == CUT_OK) cut_headroom_fit_budget(out->budget_bytes);
+    return status;
 }
 
 static cut_status refuse_node(const cut_plan *plan, const char *name, cut_error *err) {
@@ -136,7 +148,8 @@ cut_status cut_options_ingest_request(const cutline_options *options, const cut_
     out->store.cache_bytes = out->store.limits.cache_bytes / 4;
     if (status == CUT_OK) status = cut_check_is_folder(store, err);
     if (status == CUT_OK) status = cut_check_replay(plan, &options->observer, err);
-    if (status == CUT_OK) status = cut_options_slice(options, plan, &slice, err);
+    if (status == CUT_OK)
+        status = cut_options_slice(options, plan, &out->store.limits, &slice, err);
     cut_options_narrow(options, NULL, &slice);
     out->store.slice = slice;
     return status == CUT_OK ? choose_nodes(options, out, err) : status;

@@ -5,9 +5,10 @@
 
 #include "engine/api/options.h"
 
-/* The caller owns *out. If none is given, it is the one saved with the plan, or else NULL. */
-cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan, cut_slice **out,
-                             cut_error *err);
+/* The caller owns *out. If none is given, it is the one saved with the plan, or else NULL. limits
+ * is NULL for a call that has no budget. */
+cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan,
+                             const cut_limits *limits, cut_slice **out, cut_error *err);
 /* The same, and it refuses a list that spells its keys otherwise than the view does. */
 cut_status cut_options_slice_of_view(const cutline_options *options, const cut_store_view *view,
                                      cut_slice **out, cut_error *err);

@@ -48,10 +48,15 @@ static cut_status open_view(const cutline_session *session, cut_store_view **out
             err, CUT_BAD_REQUEST,
             "--token-file and --tls-ca are for a worker's address, and %s is a folder; remove them",
             session->folder);
+    if (session->need.max_age_us > 0)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "--max-age is for a worker's address, and %s is a folder, which does not "
+                        "know how far its sources have got; remove it",
+                        session->folder);
     cut_store *store = NULL;
     cut_status status = cut_check_is_folder(session->folder, err);
     if (status == CUT_OK) status = cut_store_open(session->folder, &session->limits, &store, err);
-    if (status == CUT_OK && !session->takes_stale)
+    if (status == CUT_OK && !session->need.takes_stale)
         status = check_is_finished(store, session->folder, err);
     if (status == CUT_OK) *out = cut_view_new(store);
     if (status != CUT_OK) cut_store_free(store);
@@ -92,7 +97,8 @@ cutline_status cutline_session_open(const char *store, cutline_options *options,
     session->folder = cut_copy_text(store);
     cut_status status = cut_options_check(&options, CUT_SESSION_OPTIONS, "opening a session", err);
     session->token_file = copy_option(options, CUT_OPTION_TOKEN_FILE);
-    session->takes_stale = cut_has_option(options, CUT_OPTION_STALE);
+    session->need =
+        (cut_freshness_need){cut_has_option(options, CUT_OPTION_STALE), options->max_age_us};
     session->ca_file = copy_option(options, CUT_OPTION_TLS_CA);
     if (status == CUT_OK) status = cut_options_limits(options, &session->limits, err);
     if (status == CUT_OK) status = (cut_status)cutline_session_refresh(session);
@@ -140,6 +146,8 @@ static cut_status make_request(cutline_session *session, cutline_options *option
     const cut_plan *plan = cut_session_plan(session);
     cut_snapshot_request *request = cut_alloc(1, sizeof *request);
     *request = (cut_snapshot_request){.view = cut_view_hold(session->view),
+                                      .need = session->need,
+                                      .outcome = session->outcome,
                                       .final_only = cut_has_option(options, CUT_OPTION_FINAL_ONLY)};
     status = cut_view_check_has_all_nodes(session->view, err);
     if (status == CUT_OK)

@@ -3,11 +3,16 @@
 #define CUT_ENGINE_API_SESSION_H
 
 #include "engine/api/options.h"
+#include "engine/query/freshness.h"
+
+/* The largest answer of a service. */
+enum { CUT_LARGEST_ANSWER_BYTES = 16 << 20 };
 
 struct cutline_session {
-    char *folder;               /* Or the address of a worker. */
-    char *token_file, *ca_file; /* For that; or NULL. */
-    bool takes_stale;           /* It may read a store whose ingest has not finished. */
+    char *folder;                /* Or the address of a worker. */
+    char *token_file, *ca_file;  /* For that; or NULL. */
+    cut_freshness_need need;     /* A store is stale while its ingest has not finished. */
+    cut_answer_outcome *outcome; /* In a service, where to note what owners say; else NULL. */
     cut_limits limits;
     cut_store_view *view;
     cut_slice *slice; /* The default, or NULL. */

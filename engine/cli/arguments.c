@@ -1,5 +1,6 @@
 /* engine/cli/arguments.c: reads the command line, and runs its command. */
 #include "base/exhaustion.h"
+#include "base/headroom.h"
 #include "base/suggest.h"
 #include "base/vocabulary.h"
 #include "engine/api/requests.h"
@@ -128,6 +129,7 @@ static cutline_status dispatch(char **arguments, cut_invocation *call) {
 
 int cutline_main(int count, char **arguments) {
     cut_exhaustion_catch();
+    cut_headroom_set_ignored(true);
     cut_terminal_catch_signals();
     cut_vocabulary *callers = cut_vocabulary_set_for_process(NULL);
     char **ended = (char **)cut_alloc((size_t)count + 1, sizeof(char *));
@@ -139,5 +141,6 @@ int cutline_main(int count, char **arguments) {
     cutline_options_free(call.session_options);
     free((void *)ended);
     cut_vocabulary_set_for_process(callers);
+    cut_headroom_set_ignored(false);
     return count < 2 ? 2 : exit_status;
 }

@@ -31,6 +31,8 @@ static const char *const flag_help[CUT_OPTIONS][2] = {
         {"--complete-until T",
          "the data is whole up to then, so labels that end by then are known"},
     [CUT_OPTION_STALE] = {"--stale", "read the store even though its ingest has not finished"},
+    [CUT_OPTION_MAX_AGE] = {"--max-age DURATION", "fail if a group is further behind its sources"},
+    [CUT_OPTION_CLEAR] = {"--clear", "erase them from the store, and list none"},
     [CUT_OPTION_LISTEN] = {"--listen HOST:PORT",
                            "where to answer HTTP; 127.0.0.1:7070 unless given"},
     [CUT_OPTION_TOKEN_FILE] = {"--token-file FILE",

@@ -2,7 +2,7 @@
 #ifndef CUT_ENGINE_EVALUATOR_ANSWER_H
 #define CUT_ENGINE_EVALUATOR_ANSWER_H
 
-#include "engine/evaluator/side.h"
+#include "engine/evaluator/worker.h"
 
 /* Question i is about a cut, and about the rows from first[i] up to end[i], which are in order of
  * date and hold at that cut but for the windows. */
@@ -18,7 +18,7 @@ cut_status cut_answer(const cut_reduction *reduction, const cut_batch *rows,
                       const cut_questions *questions, size_t extra, cut_arena *arena,
                       cut_batch *out, cut_error *err);
 /* Sets one row of such answers for a key that is too long to fetch, within the memory budget. */
-cut_status cut_answer_long_key(const cut_program *program, const cut_step *step,
+cut_status cut_answer_long_key(const cut_worker *worker, const cut_step *step,
                                const cut_long_key *key, int64_t position, cut_batch *answers,
                                size_t row, cut_arena *arena, cut_error *err);
 

@@ -7,6 +7,7 @@
 
 typedef struct {
     const cut_program *program;
+    cut_output *output;
     const cut_step *step;
     const cut_reduction *reduction;
     const cut_long_key *key;
@@ -87,7 +88,8 @@ static cut_status scan(long_answer *at, row_visitor visit, void *context, cut_er
            view.rows.rows > 0) {
         cut_arena_reset(&at->arena);
         cut_batch rows = rows_that_hold(at, &view);
-        status = visit(at, &rows, context, err);
+        status = cut_output_count_read(at->output, view.rows.rows, err);
+        if (status == CUT_OK) status = visit(at, &rows, context, err);
     }
     cut_side_stream_close(&stream);
     return status;
@@ -211,11 +213,13 @@ static cut_status answer_by_tally(long_answer *at, const cut_measure *measure, c
     return status;
 }
 
-cut_status cut_answer_long_key(const cut_program *program, const cut_step *step,
+cut_status cut_answer_long_key(const cut_worker *worker, const cut_step *step,
                                const cut_long_key *key, int64_t position, cut_batch *answers,
                                size_t row, cut_arena *arena, cut_error *err) {
     const cut_reduction *reduction = &step->reduction;
+    const cut_program *program = worker->program;
     long_answer at = {program,
+                      worker->output,
                       step,
                       reduction,
                       key,

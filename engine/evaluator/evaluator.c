@@ -202,8 +202,7 @@ static cut_status check_key(const cut_evaluator *evaluator, cut_type type, cut_c
 }
 
 cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us,
-                             const cut_sink *sink, cut_error *err) {
-    static const cut_observer unobserved = {0};
+                             const cut_sink *sink, const cut_observer *observer, cut_error *err) {
     cut_type type = cut_plan_type(evaluator->plan, entity_key(evaluator));
     cut_status status = check_key(evaluator, type, key, err);
     if (status == CUT_OK) status = cut_evaluator_check_cut(evaluator, cut_us, err);
@@ -222,7 +221,7 @@ cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut
                           cut_int_column(CUT_COLUMN_PLACE, &place)};
     evaluator->single->given = (cut_batch){1, CUT_COUNT_OF(given), given};
     evaluator->single_cut.integer = cut_us;
-    return cut_execution_run(evaluator->single_execution, sink, &unobserved, err);
+    return cut_execution_run(evaluator->single_execution, sink, observer, err);
 }
 
 /* Its shape is the cut, the row's number, and the passed columns. */

@@ -1,5 +1,6 @@
 #include "engine/evaluator/execution.h"
 
+#include "base/interruption.h"
 #include "base/parallel.h"
 
 struct cut_execution {
@@ -88,13 +89,19 @@ static size_t list_buckets(cut_execution *execution, const cut_stage_plan *stage
     return count;
 }
 
+static cut_status report(void *output, cut_error *err) { return cut_output_report(output, err); }
+
 static cut_status run_task(void *context, size_t thread, size_t task, cut_error *err) {
     cut_execution *execution = context;
     cut_worker *worker = &execution->workers[thread];
     worker->task = task;
     worker->bucket = execution->buckets[task];
     worker->turn++;
+    cut_interruption interruption;
+    cut_interruption_begin(&interruption, execution->program->limits.budget_bytes, report,
+                           &execution->output);
     cut_status status = cut_run_stage(worker, execution->stage, err);
+    status = cut_interruption_end(&interruption, status, err);
     return status == CUT_OK ? cut_output_give(&execution->output, task, &worker->encoded, true, err)
                             : status;
 }
@@ -135,6 +142,7 @@ cut_status cut_execution_run(cut_execution *execution, const cut_sink *sink,
     execution->output = (cut_output){.sink = sink,
                                      .observer = observer,
                                      .spill = program->spill,
+                                     .is_lookup = execution->is_repeated,
                                      .lock = PTHREAD_MUTEX_INITIALIZER};
     size_t stages = 0;
     CUT_EACH(stage, program->stages) stages += !(*stage)->is_local;

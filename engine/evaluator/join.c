@@ -150,6 +150,7 @@ static void join_long_key(joining *at, uint32_t row, const cut_long_key *key) {
     while (at->status == CUT_OK &&
            (at->status = cut_side_stream_next(&stream, &view, at->err)) == CUT_OK &&
            view.rows.rows > 0) {
+        at->status = cut_output_count_read(at->worker->output, view.rows.rows, at->err);
         match_row(at, &left, 0, view.rows.rows);
         flush(at);
     }

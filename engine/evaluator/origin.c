@@ -44,6 +44,7 @@ cut_status cut_match_blocks(cut_worker *worker, const cut_step *step, const cut_
         cut_block block;
         cut_arena_reset(&state->block_arena);
         status = cut_reader_fetch(state->reader, cut_keys_from(groups.keys, done), &block, err);
+        if (status == CUT_OK) status = cut_output_count_read(worker->output, block.rows.rows, err);
         if (status == CUT_OK) status = visit(context, &block, groups.starts + done, err);
         done += block.keys.count;
     }
@@ -158,8 +159,10 @@ static cut_status push_long_key(scan *at, const cut_block *block, size_t key, cu
     while (status == CUT_OK && (status = cut_side_stream_next(&stream, &view, err)) == CUT_OK &&
            view.rows.rows > 0) {
         watch_cuts(at, &view);
-        status =
-            push_keys(at, &keys, 0, 1, (const uint32_t[]){0, (uint32_t)view.rows.rows}, &view, err);
+        status = cut_output_count_read(at->worker->output, view.rows.rows, err);
+        if (status == CUT_OK)
+            status = push_keys(at, &keys, 0, 1, (const uint32_t[]){0, (uint32_t)view.rows.rows},
+                               &view, err);
     }
     cut_side_stream_close(&stream);
     return status;

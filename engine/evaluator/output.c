@@ -58,11 +58,19 @@ static cut_status give(cut_output *output, size_t task, cut_bytes bytes, bool is
 
 cut_status cut_output_report(cut_output *output, cut_error *err) {
     /* The thread that holds the lock reports soon enough, and may be waiting for the disk. */
-    if (!output->observer->progress || pthread_mutex_trylock(&output->lock) != 0) return CUT_OK;
-    cut_status status = cut_progress(output->observer, "computing", output->rows,
+    if (pthread_mutex_trylock(&output->lock) != 0) return CUT_OK;
+    cut_status status = cut_progress(output->observer, "computing",
+                                     output->is_lookup ? output->read_rows : output->rows,
                                      CUT_MIN(output->fraction, 1), err);
     pthread_mutex_unlock(&output->lock);
     return status;
+}
+
+cut_status cut_output_count_read(cut_output *output, size_t rows, cut_error *err) {
+    enum { REPORT_EVERY_ROWS = 8192 };
+    size_t before = (size_t)atomic_fetch_add(&output->read_rows, (int64_t)rows);
+    return before % REPORT_EVERY_ROWS + rows >= REPORT_EVERY_ROWS ? cut_output_report(output, err)
+                                                                  : CUT_OK;
 }
 
 cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last,

@@ -21,7 +21,9 @@ typedef struct {
     pthread_mutex_t lock; /* Also keeps the observer to one call at a time. */
     cut_output_task *tasks;
     size_t task_count, turn;
-    atomic_int_fast64_t rows;
+    atomic_int_fast64_t rows, read_rows;
+    bool is_lookup; /* The observer is then told of the rows that were read, and not of those made.
+                     */
     double fraction, fraction_per_task;
 } cut_output;
 
@@ -31,6 +33,8 @@ cut_status cut_output_encode(cut_output *output, const cut_batch *rows, cut_buff
                              cut_error *err);
 /* Tells the observer how far the work is, which is its chance to cancel. */
 cut_status cut_output_report(cut_output *output, cut_error *err);
+/* Counts rows that were read from a table, and reports after every few thousand. */
+cut_status cut_output_count_read(cut_output *output, size_t rows, cut_error *err);
 /* Takes a task's next bytes, empties the buffer, and reports. */
 cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last,
                            cut_error *err);

@@ -7,6 +7,7 @@
 
 /* So that the work between two chances to cancel stays short. */
 enum { MOST_WORK = 1 << 20 };
+enum { MOST_LIST_BYTES = 16 << 20 };
 
 typedef struct {
     size_t question;
@@ -37,7 +38,9 @@ typedef struct {
     uint32_t *left_rows, *asked;
     cut_cell *from, *to;
     size_t flushes;
-    size_t work; /* How many rows those questions span. */
+    size_t work;            /* How many rows those questions span. */
+    size_t list_item_bytes; /* The most that one of the block's rows adds to a question's lists. */
+    size_t list_bytes;      /* The most that those questions' lists take. */
 } reducing;
 
 static cut_batch picked_rows(const reducing *at, cut_arena *arena) {
@@ -85,8 +88,8 @@ static cut_status answer(const reducing *at, const cut_batch *right, size_t firs
         cut_answer(reduction, right, &some, reduction->outputs.count + 1, arena, answers, at->err);
     CUT_EACH(asked, at->long_questions) {
         if (status == CUT_OK && asked->question >= first && asked->question < end)
-            status = cut_answer_long_key(at->worker->program, at->step, asked->key, asked->position,
-                                         answers, asked->question - first, arena, at->err);
+            status = cut_answer_long_key(at->worker, at->step, asked->key, asked->position, answers,
+                                         asked->question - first, arena, at->err);
     }
     return status == CUT_OK ? compute_outputs(at, some.cuts, answers, arena) : status;
 }
@@ -146,7 +149,8 @@ static cut_status push_answers(reducing *at) {
 
 static void flush(reducing *at) {
     if (at->count > 0 && at->status == CUT_OK) at->status = push_answers(at);
-    at->count = at->questions.count = at->picked.count = at->long_questions.count = at->work = 0;
+    at->count = at->questions.count = at->picked.count = at->long_questions.count = 0;
+    at->work = at->list_bytes = 0;
     at->flushes++;
 }
 
@@ -205,6 +209,7 @@ static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int6
     uint32_t end = block->starts[key + 1];
     int64_t cut_us = at->questions.cuts[question].integer = cut_axis_time(at->axis, position);
     at->work += cut_block_long_key(block, key) ? MOST_WORK / 16 : end - first;
+    at->list_bytes += (end - first) * at->list_item_bytes;
     if (!at->step->splits) to = position + 1;
     if (cut_block_long_key(block, key)) {
         CUT_PUSH(at->long_questions, (long_question){question, block->long_keys[key], position});
@@ -226,7 +231,7 @@ static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int6
 static inline void reduce_row(reducing *at, const cut_block *block, size_t key, uint32_t row) {
     int64_t to = cut_extent_to(&at->extents, row);
     for (int64_t position = cut_extent_from(&at->extents, row); position < to;) {
-        if (at->count == at->room || at->work >= MOST_WORK ||
+        if (at->count == at->room || at->work >= MOST_WORK || at->list_bytes >= MOST_LIST_BYTES ||
             at->picked.count > at->worker->program->limits.block_rows)
             flush(at);
         int64_t next = ask(at, block, key, position, to);
@@ -266,6 +271,21 @@ static inline void reduce_key(reducing *at, const cut_block *block, size_t key, 
     }
 }
 
+/* A list has its own copy of each string, so the same rows take their room again at each cut. */
+static size_t list_item_bytes(const cut_reduction *reduction, const cut_batch *rows) {
+    size_t lists = 0;
+    CUT_EACH(measure, reduction->measures) lists += measure->aggregate->type == CUT_STRING_LIST;
+    size_t longest = 0;
+    for (size_t i = 0; lists > 0 && i < rows->width; i++) {
+        const cut_column *column = &rows->columns[i];
+        for (size_t row = 0; column->type == CUT_STRING && row < rows->rows; row++) {
+            if (!cut_is_null(column, row))
+                longest = CUT_MAX(longest, column->cells[row].string->size);
+        }
+    }
+    return lists * longest;
+}
+
 static cut_status reduce_block(void *context, const cut_block *block, const uint32_t *starts,
                                cut_error *err) {
     (void)err;
@@ -278,6 +298,7 @@ static cut_status reduce_block(void *context, const cut_block *block, const uint
                           : (cut_view){.rows = block->rows};
     at->picks = at->view.from || reduction->arguments_read_cut;
     const cut_column *dates = cut_batch_find(&block->rows, reduction->date);
+    at->list_item_bytes = list_item_bytes(reduction, &block->rows);
     at->dates = dates ? dates->cells : NULL;
     for (size_t key = 0; key < block->keys.count; key++)
         reduce_key(at, block, key, starts[key], starts[key + 1]);

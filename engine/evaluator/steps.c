@@ -88,13 +88,42 @@ static cut_status to_scratch(cut_worker *worker, const cut_step *step, cut_batch
                           worker->program->limits.segment_bytes, &scratch->pile, err);
 }
 
+/* Many rows may point to one long string, which each of them then has in its encoding. */
+static size_t rows_to_encode(const cut_batch *texts, size_t first) {
+    enum { MOST_TEXT_BYTES = 1 << 20 };
+    size_t end = texts->width > 0 ? first : texts->rows;
+    for (size_t bytes = 0; end < texts->rows && bytes < MOST_TEXT_BYTES; end++) {
+        for (size_t i = 0; i < texts->width; i++) {
+            const cut_column *column = &texts->columns[i];
+            if (!cut_is_null(column, end)) bytes += column->cells[end].string->size;
+        }
+    }
+    return end - first;
+}
+
+static cut_batch texts_of(const cut_batch *rows, cut_arena *arena) {
+    cut_batch texts = {rows->rows, 0, CUT_ARRAY(arena, cut_column, rows->width)};
+    for (size_t i = 0; i < rows->width; i++) {
+        if (cut_type_has_bytes(rows->columns[i].type))
+            texts.columns[texts.width++] = rows->columns[i];
+    }
+    return texts;
+}
+
 static cut_status to_output(cut_worker *worker, cut_batch rows, cut_arena *arena, cut_error *err) {
     const cut_program *program = worker->program;
     cut_add_cut(program, &rows, arena);
     rows = cut_batch_project(&rows, program->outputs.items, program->outputs.count, arena);
-    cut_status status = cut_output_encode(worker->output, &rows, &worker->encoded, err);
-    if (status != CUT_OK || worker->encoded.size < OUTPUT_BYTES) return status;
-    return cut_output_give(worker->output, worker->task, &worker->encoded, false, err);
+    cut_batch texts = texts_of(&rows, arena);
+    cut_status status = CUT_OK;
+    for (size_t first = 0, count = 0; status == CUT_OK && first < rows.rows; first += count) {
+        count = rows_to_encode(&texts, first);
+        cut_batch piece = count == rows.rows ? rows : cut_batch_slice(&rows, first, count, arena);
+        status = cut_output_encode(worker->output, &piece, &worker->encoded, err);
+        if (status == CUT_OK && worker->encoded.size >= OUTPUT_BYTES)
+            status = cut_output_give(worker->output, worker->task, &worker->encoded, false, err);
+    }
+    return status;
 }
 
 cut_status cut_push(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err) {

@@ -116,6 +116,9 @@ static json_t *report_of(const cut_directory *directory, const shard_news *news)
     json_object_set(report, "checkpoint_sink_cut", json_object_get(checkpoint, "sink_cut"));
     bool is_silent =
         news->heard_us == 0 || cut_steady_us() - news->heard_us > directory->patience_us;
+    int64_t age_us = cut_report_age(report);
+    if (age_us != CUT_NOT_CAUGHT_UP)
+        json_object_set_new(report, "age", json_integer(age_us + cut_steady_us() - news->heard_us));
     if (!json_object_get(report, "worker")) {
         json_object_set_new(report, "state", json_string(CUT_UNOWNED));
     } else if (is_silent) {

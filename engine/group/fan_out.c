@@ -23,7 +23,7 @@ static bool goes_on(void *context, const char *activity, int64_t rows, double fr
     cut_shared_observer *shared = context;
     cut_error ignored;
     pthread_mutex_lock(&shared->lock);
-    if (cut_progress(shared->inner, activity, shared->rows, fraction, &ignored) != CUT_OK)
+    if (cut_progress(shared->inner, activity, shared->rows, fraction, &ignored) == CUT_CANCELLED)
         shared->is_stopped = true;
     pthread_mutex_unlock(&shared->lock);
     return !shared->is_stopped;
@@ -68,6 +68,7 @@ typedef struct {
 static cut_status take_frame(fanning *at, uint64_t kind, cut_buffer *frame, const char *owner,
                              cut_error *err) {
     if (kind == CUT_FRAME_WARNING) cut_warn(&at->shared.observer, "%s", cut_buffer_text(frame));
+    cut_frame_note(kind, cut_bytes_of(frame), at->fan->outcome);
     if (kind != CUT_FRAME_ROWS) return CUT_OK;
     cut_arena arena = {0};
     cut_wire wire = {.rest = cut_bytes_of(frame)};
@@ -151,7 +152,7 @@ cut_status cut_fan_out(const cut_fan *fan, cut_error *err) {
          shard++) {
         if (fan->questions[shard].size == 0) continue;
         const char *owner = NULL;
-        status = cut_roster_owner(fan->roster, shard, &owner, err);
+        status = cut_roster_owner(fan->roster, shard, fan->need, &owner, err);
         CUT_PUSH(at.needed, (needed_shard){shard, owner});
     }
     cut_shared_observer_open(&at.shared, fan->observer);

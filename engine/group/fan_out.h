@@ -16,6 +16,8 @@ typedef struct {
     cut_rows_visitor visit;      /* One call at a time, on any thread. */
     void *context;
     const cut_observer *observer;
+    cut_freshness_need need;
+    cut_answer_outcome *outcome; /* Where to note what the owners say; or NULL. */
 } cut_fan;
 
 /* It asks nobody unless every shard that is needed is ready. */

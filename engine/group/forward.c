@@ -24,7 +24,7 @@ static cut_status sort_keys(forwarding *at, const cut_plan *plan, cut_error *err
         if (status != CUT_OK) return status;
         uint32_t shard = cut_key_partition(plan->group.partitioner, at->shards, type, key);
         if (at->keys[shard].count == 0)
-            status = cut_roster_owner(at->roster, shard, &at->owners[shard], err);
+            status = cut_roster_owner(at->roster, shard, at->lookup->need, &at->owners[shard], err);
         if (status != CUT_OK) return status;
         CUT_ARENA_PUSH(&at->arena, at->keys[shard], i);
     }
@@ -36,6 +36,7 @@ static key_indexes write_question(forwarding *at, const char *owner, cut_buffer 
     const cut_lookup *lookup = at->lookup;
     key_indexes asked = {0};
     cut_wire_add(out, CUT_PROTOCOL);
+    cut_wire_add_need(out, lookup->need);
     cut_wire_add(out, (uint64_t)lookup->cut_us);
     const char *options[] = {lookup->columns, lookup->role};
     for (size_t i = 0; i < CUT_COUNT_OF(options); i++) {
@@ -58,14 +59,15 @@ static key_indexes write_question(forwarding *at, const char *owner, cut_buffer 
 static cut_status read_answer(forwarding *at, const char *owner, const key_indexes *asked,
                               cut_bytes answer, cut_error *err) {
     cut_wire wire = {.rest = {cut_arena_copy(&at->arena, answer.bytes, answer.size), answer.size}};
-    for (size_t count = 0;; count++) {
+    for (size_t count = 0;;) {
         uint64_t kind = cut_wire_number(&wire);
         cut_bytes bytes = cut_wire_bytes(&wire);
         if (wire.damaged) break;
         cut_status status = kind == CUT_FRAME_END ? cut_frame_outcome(bytes, err) : CUT_OK;
         if (status != CUT_OK || (kind == CUT_FRAME_END && count == asked->count)) return status;
-        if (kind != CUT_FRAME_ROWS || count == asked->count) break;
-        at->answers[asked->items[count]] = bytes;
+        if (kind == CUT_FRAME_END || (kind == CUT_FRAME_ROWS && count == asked->count)) break;
+        if (kind == CUT_FRAME_ROWS) at->answers[asked->items[count++]] = bytes;
+        cut_frame_note(kind, bytes, at->lookup->outcome);
     }
     return cut_frames_are_cut_short(owner, err);
 }

@@ -1,18 +1,21 @@
 /* engine/group/forward.h: a lookup in a group: each owner is asked once, for all of its keys.
  *
- * The question has the cut, the columns and the role, and then for each shard its number, a count
- * and the keys. It names columns and roles by text, so workers can answer while their graphs
- * differ. */
+ * The question has how fresh the answer must be, the cut, the columns and the role, and then for
+ * each shard its number, a count and the keys. It names columns and roles by text, so workers can
+ * answer while their graphs differ. */
 #ifndef CUT_ENGINE_GROUP_FORWARD_H
 #define CUT_ENGINE_GROUP_FORWARD_H
 
 #include "engine/evaluate.h"
+#include "engine/query/freshness.h"
 #include "engine/query/view.h"
 
 typedef struct {
     cut_names keys;
     int64_t cut_us;
     const char *columns, *role; /* Either may be NULL. */
+    cut_freshness_need need;
+    cut_answer_outcome *outcome; /* Where to note what the owners say; or NULL. */
 } cut_lookup;
 
 /* view has a roster. It gives each key's lines in turn to the write of `lines`. */

@@ -13,6 +13,30 @@ void cut_frame_add_end(cut_buffer *out, cut_status status, const cut_error *err)
     cut_buffer_free(&outcome);
 }
 
+void cut_frame_add_freshness(cut_buffer *out, cut_freshness freshness) {
+    cut_frame_add(out, CUT_FRAME_FRESHNESS,
+                  (cut_bytes){(const char *)&freshness, sizeof freshness});
+}
+
+void cut_frame_note(uint64_t kind, cut_bytes bytes, cut_answer_outcome *outcome) {
+    if (!outcome) return;
+    outcome->is_busy |= kind == CUT_FRAME_BUSY;
+    cut_freshness freshness;
+    if (kind != CUT_FRAME_FRESHNESS || bytes.size != sizeof freshness) return;
+    memcpy(&freshness, bytes.bytes, sizeof freshness);
+    cut_freshness_add(&outcome->freshness, freshness);
+}
+
+void cut_wire_add_need(cut_buffer *out, cut_freshness_need need) {
+    cut_wire_add(out, need.takes_stale);
+    cut_wire_add(out, (uint64_t)need.max_age_us);
+}
+
+cut_freshness_need cut_wire_need(cut_wire *wire) {
+    bool takes_stale = cut_wire_number(wire) != 0;
+    return (cut_freshness_need){takes_stale, (int64_t)cut_wire_number(wire)};
+}
+
 /* Another worker's damage, or its stopping, is to the asker a fault in its surroundings. */
 cut_status cut_frame_outcome(cut_bytes bytes, cut_error *err) {
     cut_wire wire = {.rest = bytes};

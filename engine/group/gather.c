@@ -40,8 +40,9 @@ static void write_question(gathering *at, uint32_t shard, const cut_batch *spine
 }
 
 static cut_status ask(gathering *at, cut_batch shape, cut_rows_visitor visit, cut_error *err) {
-    return cut_fan_out(&(cut_fan){at->what->request->view->roster, at->questions, shape, visit, at,
-                                  &at->shared.observer},
+    const cut_snapshot_request *request = at->what->request;
+    return cut_fan_out(&(cut_fan){request->view->roster, at->questions, shape, visit, at,
+                                  &at->shared.observer, request->need, request->outcome},
                        err);
 }
 

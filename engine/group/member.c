@@ -193,8 +193,9 @@ cut_status cut_member_run(const cut_ingest_request *request, cut_http_settings h
     if (status == CUT_OK) {
         self.host = (cut_host){.plan = plan,
                                .holdings = cut_holdings_new(site),
+                               .request_us = (int64_t)site->limits.reading.request_ms * 1000,
                                .most_parts = CUT_MAX(site->limits.writing.threads, 2)};
-        http.request_ms = site->limits.reading.request_ms;
+        http.limits = &site->limits;
         http.more_routes = cut_group_routes;
         http.context = &self.host;
         status = run(&self, request->observer, http, settings, err);

@@ -10,6 +10,7 @@ void cut_part_encode(const cut_snapshot_request *request, const cut_part *part, 
     const cut_query *query = &request->query;
     cut_wire_add(out, CUT_PROTOCOL);
     cut_wire_add_text(out, cut_store_plan(request->view->store)->digest.text);
+    cut_wire_add_need(out, request->need);
     const int64_t numbers[] = {part->shard,
                                part->last_final_us,
                                request->audience.labels,
@@ -31,18 +32,21 @@ void cut_part_encode(const cut_snapshot_request *request, const cut_part *part, 
     if (part->spine) cut_wire_add_rows(out, part->spine);
 }
 
-static cut_status read_shard(cut_wire *wire, const cut_plan *plan, uint32_t *out, cut_error *err) {
+static cut_status read_head(cut_wire *wire, const cut_plan *plan, cut_part_head *out,
+                            cut_error *err) {
     cut_status status = cut_check_protocol(wire, err);
     if (status == CUT_OK &&
         !cut_bytes_equal(cut_wire_bytes(wire), cut_bytes_of_text(plan->digest.text)))
         return CUT_FAIL(err, CUT_IO,
                         "the workers do not all run the same graph; try again once they do");
-    *out = (uint32_t)cut_wire_number(wire);
+    out->need = cut_wire_need(wire);
+    out->shard = (uint32_t)cut_wire_number(wire);
     return status;
 }
 
-cut_status cut_part_shard(cut_bytes question, const cut_plan *plan, uint32_t *out, cut_error *err) {
-    return read_shard(&(cut_wire){.rest = question}, plan, out, err);
+cut_status cut_part_read_head(cut_bytes question, const cut_plan *plan, cut_part_head *out,
+                              cut_error *err) {
+    return read_head(&(cut_wire){.rest = question}, plan, out, err);
 }
 
 /* A spine whose rows are all at hand. */
@@ -113,7 +117,7 @@ cut_status cut_part_open(cut_bytes question, cut_store_view *view, cut_result **
     cut_snapshot_request *request = cut_alloc(1, sizeof *request);
     *request = (cut_snapshot_request){.view = view, .final_only = true, .is_part = true};
     cut_wire wire = {.rest = question};
-    cut_status status = read_shard(&wire, cut_store_plan(view->store), &(uint32_t){0}, err);
+    cut_status status = read_head(&wire, cut_store_plan(view->store), &(cut_part_head){0}, err);
     cut_query query = read_request(&wire, request);
     if (status == CUT_OK && wire.damaged)
         status = CUT_FAIL(err, CUT_IO, "a worker was asked a question that is not whole");

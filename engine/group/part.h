@@ -13,8 +13,16 @@ typedef struct {
 } cut_part;
 
 void cut_part_encode(const cut_snapshot_request *request, const cut_part *part, cut_buffer *out);
+
+/* What a worker must know before it opens a part. */
+typedef struct {
+    uint32_t shard;
+    cut_freshness_need need;
+} cut_part_head;
+
 /* Checks that the asker runs the same plan. */
-cut_status cut_part_shard(cut_bytes question, const cut_plan *plan, uint32_t *out, cut_error *err);
+cut_status cut_part_read_head(cut_bytes question, const cut_plan *plan, cut_part_head *out,
+                              cut_error *err);
 /* Takes the caller's hold on the shard's view, and borrows the question. The caller frees *out,
  * which may be set even when this fails. */
 cut_status cut_part_open(cut_bytes question, cut_store_view *view, cut_result **out,

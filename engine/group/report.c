@@ -1,5 +1,6 @@
 #include "engine/group/report.h"
 
+#include "base/timestamp.h"
 #include "engine/store_report.h"
 
 static json_t *trouble_of(const cut_board *board, const cut_health *health) {
@@ -59,6 +60,7 @@ json_t *cut_report_of_board(cut_board *board, const char *url) {
                           "bytes", (json_int_t)cut_store_disk_bytes(store), "tail_rows",
                           (json_int_t)shape.tail_rows, "generations", (json_int_t)shape.most_runs));
     cut_view_release(edition.view);
+    json_object_set_new(report, "age", json_integer(edition.age_us));
     json_object_set_new(report, "sink_skipped", json_integer(board->sink_skipped));
     json_object_set_new(report, "snapshot_skipped", json_integer(board->snapshot_skipped));
     pthread_mutex_lock(&board->lock);
@@ -85,6 +87,11 @@ int64_t cut_report_time(const json_t *object, const char *key) {
 
 bool cut_report_is_ready(const json_t *report) {
     return strcmp(cut_report_text(report, "state"), CUT_READY) == 0;
+}
+
+int64_t cut_report_age(const json_t *report) {
+    int64_t age_us = cut_report_time(report, "age");
+    return cut_report_is_ready(report) && age_us >= 0 ? age_us : CUT_NOT_CAUGHT_UP;
 }
 
 static int64_t count_in(const json_t *object, const char *key) {
@@ -142,6 +149,13 @@ static bool are_all_ready(const json_t *reports) {
     for (size_t i = 0; i < json_array_size(reports); i++)
         is_ready &= cut_report_is_ready(json_array_get(reports, i));
     return is_ready;
+}
+
+static int64_t greatest_age(const json_t *reports) {
+    int64_t age_us = 0;
+    for (size_t i = 0; i < json_array_size(reports); i++)
+        age_us = CUT_MAX(age_us, cut_report_age(json_array_get(reports, i)));
+    return age_us;
 }
 
 /* Every shard tells of all of a copied node. */
@@ -226,7 +240,8 @@ static void show_trouble(const json_t *reports, cut_health *health) {
 void cut_reports_show(const json_t *reports, cut_board *front) {
     pthread_mutex_lock(&front->lock);
     front->watermark_us = cut_reports_earliest(reports, "watermark");
-    front->is_ready = are_all_ready(reports);
+    front->is_ready = greatest_age(reports) != CUT_NOT_CAUGHT_UP;
+    if (front->is_ready) front->caught_up_us = cut_steady_us() - greatest_age(reports);
     CUT_EACH(node, front->plan->nodes) show_node(reports, *node, &front->nodes[(*node)->index]);
     show_trouble(reports, &front->sink);
     show_trouble(reports, &front->snapshots);

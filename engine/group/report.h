@@ -22,6 +22,8 @@ json_t *cut_report_of_board(cut_board *board, const char *url);
 const char *cut_report_text(const json_t *object, const char *key); /* Or "". */
 int64_t cut_report_time(const json_t *object, const char *key);     /* Or INT64_MIN. */
 bool cut_report_is_ready(const json_t *report);
+/* Of the shard's rows, as in cut_freshness. */
+int64_t cut_report_age(const json_t *report);
 /* Refuses a plan that could not go on from these shards, before its worker takes any of them. */
 cut_status cut_reports_check_plan(const json_t *reports, const cut_plan *plan, cut_error *err);
 /* The earliest of the shards' times under that key. */

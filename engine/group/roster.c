@@ -85,11 +85,17 @@ void cut_roster_free(cut_roster *roster) {
     free(roster);
 }
 
-cut_status cut_roster_owner(const cut_roster *roster, uint32_t shard, const char **url,
-                            cut_error *err) {
+cut_status cut_roster_owner(const cut_roster *roster, uint32_t shard, cut_freshness_need need,
+                            const char **url, cut_error *err) {
     const json_t *report = json_array_get(roster->reports, shard);
     *url = cut_report_text(report, "worker");
-    if (cut_report_is_ready(report)) return CUT_OK;
+    bool is_catching_up = strcmp(cut_report_text(report, "state"), CUT_CATCHING_UP) == 0;
+    if (cut_report_is_ready(report) || (is_catching_up && need.takes_stale)) return CUT_OK;
+    if (is_catching_up)
+        return CUT_FAIL(err, CUT_IO,
+                        "shard %u of %zu is missing: it is catching up, at %s; wait for that, or "
+                        "read what is there with --stale",
+                        shard, json_array_size(roster->reports), *url);
     return CUT_FAIL(
         err, CUT_IO,
         "shard %u of %zu is missing: it is %s%s%s; try again once `cutline status` shows it ready",
@@ -101,12 +107,14 @@ json_t *cut_roster_describe(const cut_roster *roster) {
     json_t *shards = json_array();
     for (size_t i = 0; i < json_array_size(roster->reports); i++) {
         const json_t *report = json_array_get(roster->reports, i);
-        json_array_append_new(
-            shards, json_pack("{s:O?,s:O?,s:O?,s:o,s:o}", "state", json_object_get(report, "state"),
-                              "worker", json_object_get(report, "worker"), "plan_digest",
-                              json_object_get(report, "plan_digest"), "watermark",
-                              cut_json_time(cut_report_time(report, "watermark")), "checkpoint",
-                              cut_json_time(cut_report_time(report, "checkpoint"))));
+        json_array_append_new(shards,
+                              json_pack("{s:O?,s:O?,s:O?,s:o,s:o,s:o}", "state",
+                                        json_object_get(report, "state"), "worker",
+                                        json_object_get(report, "worker"), "plan_digest",
+                                        json_object_get(report, "plan_digest"), "watermark",
+                                        cut_json_time(cut_report_time(report, "watermark")), "age",
+                                        cut_json_age(cut_report_age(report)), "checkpoint",
+                                        cut_json_time(cut_report_time(report, "checkpoint"))));
     }
     return shards;
 }

@@ -4,6 +4,7 @@
 #define CUT_ENGINE_GROUP_ROSTER_H
 
 #include "engine/group/peers.h"
+#include "engine/query/freshness.h"
 #include "engine/query/view.h"
 
 #include <jansson.h>
@@ -29,9 +30,9 @@ cut_status cut_roster_fetch(const char *url, const char *token_file, const char 
 json_t *cut_roster_json(const cut_store_view *view);
 void cut_roster_free(cut_roster *roster);
 
-/* Fails unless the shard is ready. */
-cut_status cut_roster_owner(const cut_roster *roster, uint32_t shard, const char **url,
-                            cut_error *err);
+/* Fails unless the shard is ready, or is catching up and a stale answer will do. */
+cut_status cut_roster_owner(const cut_roster *roster, uint32_t shard, cut_freshness_need need,
+                            const char **url, cut_error *err);
 /* The shards, for a status. */
 json_t *cut_roster_describe(const cut_roster *roster);
 

@@ -6,35 +6,67 @@
 #include "engine/group/packed_rows.h"
 #include "engine/group/part.h"
 #include "engine/group/roster.h"
+#include "engine/serve/served_lookup.h"
 
 #include <unistd.h>
 
 #define FRAMES "application/octet-stream"
 enum { WAIT_US = 10000 };
 
+typedef struct {
+    cut_host *host;
+    cut_freshness_need need;
+    cutline_options *options;
+    int64_t deadline_us;
+    cut_tenure *tenure; /* Of the shard at hand. */
+    cut_buffer *answer;
+} looking;
+
 static cut_status add_lines(void *context, const char *bytes, size_t size, cut_error *err) {
-    (void)err;
-    cut_frame_add(context, CUT_FRAME_ROWS, (cut_bytes){bytes, size});
-    return CUT_OK;
+    cut_buffer *answer = context;
+    cut_frame_add(answer, CUT_FRAME_ROWS, (cut_bytes){bytes, size});
+    return cut_check_answer_size(answer->size, err);
 }
 
-static cut_status look_up_in_shard(cut_host *host, cut_wire *wire, cutline_options *options,
-                                   cut_buffer *answer, cut_error *err) {
+static bool may_go_on(void *context, const char *activity, int64_t rows, double fraction) {
+    (void)activity, (void)rows, (void)fraction;
+    const looking *at = context;
+    return at->tenure->is_open && cut_steady_us() < at->deadline_us;
+}
+
+static cut_status refuse_moved(uint32_t shard, cut_error *err) {
+    return CUT_FAIL(err, CUT_IO, "shard %u moved while it was read; try again shortly", shard);
+}
+
+static cut_status look_up_keys(looking *at, cut_names keys, cut_error *err) {
+    cut_served_lookup lookup = {.board = at->tenure->board,
+                                .keys = keys,
+                                .options = at->options,
+                                .need = at->need,
+                                .caller = &(cut_observer){at, NULL, may_go_on},
+                                .answer = at->answer,
+                                .lines = {at->answer, NULL, add_lines}};
+    cut_status status = cut_serve_lookup(&lookup, err);
+    if (status == CUT_OK) cut_frame_add_freshness(at->answer, lookup.outcome.freshness);
+    if (lookup.outcome.is_busy) cut_frame_add(at->answer, CUT_FRAME_BUSY, (cut_bytes){0});
+    if (lookup.outcome.is_unavailable) cut_error_prefix(err, "shard %u", at->tenure->shard);
+    if (status != CUT_CANCELLED) return status;
+    return at->tenure->is_open ? CUT_FAIL(err, CUT_IO, CUT_TOOK_TOO_LONG)
+                               : refuse_moved(at->tenure->shard, err);
+}
+
+static cut_status look_up_in_shard(looking *at, cut_wire *wire, cut_error *err) {
     uint32_t shard = (uint32_t)cut_wire_number(wire);
     cut_names keys = {0};
     for (uint64_t left = cut_wire_number(wire); left > 0 && !wire->damaged; left--) {
-        const char *key = cut_wire_text_in(wire, &options->arena);
-        CUT_ARENA_PUSH(&options->arena, keys, key);
+        const char *key = cut_wire_text_in(wire, &at->options->arena);
+        CUT_ARENA_PUSH(&at->options->arena, keys, key);
     }
-    cut_tenure *tenure = NULL;
-    cut_status status =
-        wire->damaged ? CUT_OK : cut_holdings_enter(host->holdings, shard, &tenure, err);
-    if (!tenure) return status;
-    cutline_session *session = cut_board_borrow_session(tenure->board);
-    status =
-        cut_session_get_all(session, &keys, options, &(cut_sink){answer, NULL, add_lines}, err);
-    cut_board_return_session(tenure->board, session);
-    cut_tenure_leave(tenure);
+    if (wire->damaged) return CUT_OK;
+    cut_status status = cut_holdings_enter(at->host->holdings, shard, &at->tenure, err);
+    if (status != CUT_OK) return status;
+    status = look_up_keys(at, keys, err);
+    cut_tenure_leave(at->tenure);
     return status;
 }
 
@@ -56,13 +88,15 @@ void cut_host_answer_lookup(void *context, cut_bytes question, cut_buffer *answe
     cut_error err;
     cut_wire wire = {.rest = question};
     cut_status status = cut_check_protocol(&wire, &err);
-    cutline_options *options = read_lookup_options(&wire);
+    looking at = {.host = context, .need = cut_wire_need(&wire), .answer = answer};
+    at.options = read_lookup_options(&wire);
+    at.deadline_us = cut_steady_us() + at.host->request_us;
     while (status == CUT_OK && wire.rest.size > 0 && !wire.damaged)
-        status = look_up_in_shard(context, &wire, options, answer, &err);
+        status = look_up_in_shard(&at, &wire, &err);
     if (status == CUT_OK && wire.damaged)
         status = CUT_FAIL(&err, CUT_IO, "a worker was asked a question that is not whole");
     cut_frame_add_end(answer, status, &err);
-    cutline_options_free(options);
+    cutline_options_free(at.options);
 }
 
 static void answer_lookup(cut_exchange *exchange) {
@@ -111,11 +145,30 @@ static cut_status send_rows(void *context, const char *bytes, size_t size, cut_e
     return CUT_OK;
 }
 
-static cut_status compute(computing *at, cut_bytes question, cut_error *err) {
+/* The caller owns *out. */
+static cut_status take_fresh_view(const computing *at, cut_freshness_need need,
+                                  cut_store_view **out, cut_error *err) {
+    cut_edition edition = cut_board_edition(at->tenure->board);
+    if (cut_freshness_check(cut_edition_freshness(edition), need, err) != CUT_OK) {
+        cut_error_prefix(err, "shard %u", at->tenure->shard);
+        cut_view_release(edition.view);
+        return CUT_IO;
+    }
+    cut_buffer frame = {0};
+    cut_frame_add_freshness(&frame, cut_edition_freshness(edition));
+    cut_frame_stream_add(at->stream, cut_bytes_of(&frame));
+    cut_buffer_free(&frame);
+    *out = edition.view;
+    return CUT_OK;
+}
+
+static cut_status compute(computing *at, cut_bytes question, cut_freshness_need need,
+                          cut_error *err) {
     cut_vocabulary_set_for_thread(cut_name_in_http);
+    cut_store_view *view = NULL;
     cut_result *result = NULL;
-    cut_status status =
-        cut_part_open(question, cut_board_edition(at->tenure->board).view, &result, err);
+    cut_status status = take_fresh_view(at, need, &view, err);
+    if (status == CUT_OK) status = cut_part_open(question, view, &result, err);
     if (status == CUT_OK) {
         at->width = result->headings.count;
         status = result->run(result, &(cut_sink){at, encode_rows, send_rows},
@@ -138,17 +191,15 @@ static cut_status make_part(void *context, cut_bytes question, cut_frame_stream 
                             cut_error *err) {
     cut_host *host = context;
     computing at = {.stream = stream};
-    uint32_t shard = 0;
-    cut_status status = cut_part_shard(question, host->plan, &shard, err);
-    if (status == CUT_OK) status = cut_holdings_enter(host->holdings, shard, &at.tenure, err);
+    cut_part_head head;
+    cut_status status = cut_part_read_head(question, host->plan, &head, err);
+    if (status == CUT_OK) status = cut_holdings_enter(host->holdings, head.shard, &at.tenure, err);
     if (status != CUT_OK) return status;
     bool has_place = take_place(host, &at);
-    status = has_place ? compute(&at, question, err) : CUT_CANCELLED;
+    status = has_place ? compute(&at, question, head.need, err) : CUT_CANCELLED;
     host->parts -= has_place;
     cut_tenure_leave(at.tenure);
-    return status == CUT_CANCELLED
-               ? CUT_FAIL(err, CUT_IO, "shard %u moved while it was read; try again shortly", shard)
-               : status;
+    return status == CUT_CANCELLED ? refuse_moved(head.shard, err) : status;
 }
 
 static void answer_rows(cut_exchange *exchange) {

@@ -11,6 +11,7 @@ typedef struct {
     const cut_plan *plan;
     cut_holdings *holdings;
     size_t most_parts; /* That are computed at once. More wait. */
+    int64_t request_us;
     atomic_size_t parts;
     atomic_bool has_joined;
 } cut_host;

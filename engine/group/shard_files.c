@@ -26,6 +26,7 @@ static cut_snapshot_request *request_for(const writing *at, uint32_t shard) {
         .slice = cut_slice_in_partition(whole->slice, (cut_shard){shard, at->group->shards},
                                         at->group->partitioner),
         .audience = whole->audience,
+        .need = whole->need,
         .final_only = whole->final_only,
         .has_complete_until = whole->has_complete_until,
         .complete_until_us = whole->complete_until_us};

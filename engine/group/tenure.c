@@ -218,7 +218,7 @@ cut_tenure *cut_tenure_start(const cut_site *site, uint32_t shard) {
  * long past, too. */
 cut_status cut_tenure_enter(cut_tenure *tenure, cut_error *err) {
     tenure->guests++;
-    const char *why = !tenure->is_open || !is_ready(tenure) ? "is moving, or catching up"
+    const char *why = !tenure->is_open        ? "is moving"
                       : !is_confirmed(tenure) ? "is on a worker that is out of touch with Kafka"
                                               : NULL;
     if (!why) return CUT_OK;

@@ -30,7 +30,7 @@ struct cut_tenure {
 
 /* A failure ends the service, through the site's front board. */
 cut_tenure *cut_tenure_start(const cut_site *site, uint32_t shard);
-/* Lets a request use its board until cut_tenure_leave, if the shard's rows are up to date. */
+/* Lets a request use its board until cut_tenure_leave, if this worker still has the shard. */
 cut_status cut_tenure_enter(cut_tenure *tenure, cut_error *err);
 void cut_tenure_leave(cut_tenure *tenure);
 void cut_tenure_tell_to_end(cut_tenure *tenure, bool is_lost);

@@ -2,6 +2,7 @@
 #ifndef CUT_ENGINE_QUERY_SNAPSHOT_H
 #define CUT_ENGINE_QUERY_SNAPSHOT_H
 
+#include "engine/query/freshness.h"
 #include "engine/query/view.h"
 #include "engine/writers/result.h"
 #include "ingest/spine.h"
@@ -30,6 +31,8 @@ typedef struct {
     bool has_complete_until;
     int64_t complete_until_us;
     cut_query query; /* That it answers, for a group's shards to answer too. sql may be NULL. */
+    cut_freshness_need need;     /* For a group's shards to meet. */
+    cut_answer_outcome *outcome; /* Borrowed: where to note what they say; or NULL. */
     /* For a shard's part of a group's result. Only the whole group knows which labels are final. */
     bool is_part;
     int64_t last_final_us;

@@ -58,10 +58,12 @@ void cut_board_publish(cut_board *board, cut_store_view *view) {
     cut_view_release(old_view);
 }
 
-void cut_board_set_progress(cut_board *board, int64_t watermark_us, bool is_ready) {
+void cut_board_set_progress(cut_board *board, int64_t watermark_us, bool is_ready,
+                            int64_t caught_up_us) {
     pthread_mutex_lock(&board->lock);
     board->watermark_us = CUT_MAX(board->watermark_us, watermark_us);
     board->is_ready = is_ready;
+    board->caught_up_us = caught_up_us;
     pthread_mutex_unlock(&board->lock);
 }
 
@@ -85,22 +87,42 @@ void cut_board_set_node(cut_board *board, const cut_node *node, const cut_waterm
 cut_edition cut_board_edition(cut_board *board) {
     pthread_mutex_lock(&board->lock);
     cut_edition edition = {board->view ? cut_view_hold(board->view) : NULL, board->watermark_us,
-                           board->is_ready};
+                           board->is_ready, CUT_NOT_CAUGHT_UP};
+    if (board->is_ready) edition.age_us = CUT_MAX(cut_steady_us() - board->caught_up_us, 0);
     pthread_mutex_unlock(&board->lock);
     if (!board->copied || !edition.view) return edition;
     cut_edition copied = cut_board_edition(board->copied);
     return (cut_edition){cut_view_join(edition.view, copied.view),
-                         CUT_MIN(edition.watermark_us, copied.watermark_us), edition.is_ready};
+                         CUT_MIN(edition.watermark_us, copied.watermark_us), edition.is_ready,
+                         CUT_MAX(edition.age_us, copied.age_us)};
 }
 
-cutline_session *cut_board_borrow_session(cut_board *board) {
-    cut_store_view *view = cut_board_edition(board).view;
-    if (!view) return NULL;
+static cutline_session *take_idle_session(cut_board *board) {
     pthread_mutex_lock(&board->lock);
     size_t *idle = &board->idle_sessions.count;
     cutline_session *session = *idle > 0 ? board->idle_sessions.items[--*idle] : NULL;
     pthread_mutex_unlock(&board->lock);
-    return cut_session_switch(session, view);
+    return session;
+}
+
+cut_status cut_board_borrow_session(cut_board *board, cut_freshness_need need,
+                                    cut_answer_outcome *outcome, cutline_session **out,
+                                    cut_error *err) {
+    cut_edition edition = cut_board_edition(board);
+    /* In a group, each owner judges its own shard, and tells how fresh that is. */
+    bool asks_owners = cut_board_is_of_group(board);
+    outcome->freshness = asks_owners ? CUT_FRESHNESS_OF_NOTHING : cut_edition_freshness(edition);
+    cut_status status = edition.view ? cut_freshness_check(outcome->freshness, need, err)
+                                     : CUT_FAIL(err, CUT_IO, CUT_NOT_OPEN_YET);
+    outcome->is_unavailable = status != CUT_OK;
+    if (status != CUT_OK) {
+        cut_view_release(edition.view);
+        return status;
+    }
+    *out = cut_session_switch(take_idle_session(board), edition.view);
+    (*out)->need = need;
+    (*out)->outcome = outcome;
+    return CUT_OK;
 }
 
 void cut_board_return_session(cut_board *board, cutline_session *session) {

@@ -5,9 +5,12 @@
 #define CUT_ENGINE_SERVE_BOARD_H
 
 #include "engine/api/session.h"
+#include "engine/serve/lookup_pool.h"
 #include "engine/serve/watermark.h"
 
 #include <pthread.h>
+
+#define CUT_NOT_OPEN_YET "the store is still being opened or rebuilt; try again later"
 
 enum { CUT_LATENCY_BOUNDS = 16 };
 extern const int64_t cut_latency_bounds_us[CUT_LATENCY_BOUNDS];
@@ -41,11 +44,14 @@ struct cut_board {
     cut_board *front;
     cut_board *copied; /* For a shard, the board whose nodes complete its own; else NULL. */
     char label[24];    /* What its lines in the log start with: "shard 3: ". */
+    cut_lookup_pool *lookup_pool; /* Only a front has one. */
 
     pthread_mutex_t lock;
     cut_store_view *view; /* NULL until the store is open. */
     int64_t watermark_us; /* The graph's. The view has all that was read up to it. */
     bool is_ready;        /* The view has all that the sources had when the service started. */
+    int64_t
+        caught_up_us; /* It has all that they had at this cut_steady_us; INT64_MAX for always. */
     CUT_LIST(cutline_session *) idle_sessions;
     cut_node_board *nodes; /* As in the plan. */
     cut_health sink, snapshots, checkpoints;
@@ -65,7 +71,8 @@ void cut_board_free(cut_board *board);
 
 /* Takes the caller's hold on the view, which is NULL to withdraw it. */
 void cut_board_publish(cut_board *board, cut_store_view *view);
-void cut_board_set_progress(cut_board *board, int64_t watermark_us, bool is_ready);
+void cut_board_set_progress(cut_board *board, int64_t watermark_us, bool is_ready,
+                            int64_t caught_up_us);
 void cut_board_set_node(cut_board *board, const cut_node *node, const cut_watermark *watermark,
                         int64_t records);
 
@@ -73,11 +80,22 @@ typedef struct {
     cut_store_view *view; /* The caller releases it. */
     int64_t watermark_us;
     bool is_ready;
+    int64_t age_us; /* As in cut_freshness. */
 } cut_edition;
 
 cut_edition cut_board_edition(cut_board *board);
-/* A session of the latest view, or NULL if there is none. It keeps what makes a lookup cheap. */
-cutline_session *cut_board_borrow_session(cut_board *board);
+static inline cut_freshness cut_edition_freshness(cut_edition edition) {
+    return (cut_freshness){edition.watermark_us, edition.age_us};
+}
+/* Its view then has no rows, and sessions ask the shards' owners. */
+static inline bool cut_board_is_of_group(const cut_board *board) {
+    return board->plan->group.uri && board->front == board;
+}
+/* Lends a session of the latest view, which keeps what makes a lookup cheap. It is CUT_IO if there
+ * is no view that is fresh enough. The session's answers are described in *outcome. */
+cut_status cut_board_borrow_session(cut_board *board, cut_freshness_need need,
+                                    cut_answer_outcome *outcome, cutline_session **out,
+                                    cut_error *err);
 void cut_board_return_session(cut_board *board, cutline_session *session);
 
 /* Logs and shows what holds a thread up or, with NULL, that nothing does. Only that thread calls

@@ -40,19 +40,20 @@ static cut_status publish(cut_desk *desk, cut_error *err) {
 static cut_status commit(cut_desk *desk, cut_error *err) {
     if (desk->is_broken) return cut_board_failure(desk->board, err);
     int64_t watermark_us = INT64_MAX;
-    bool is_ready = true;
+    int64_t caught_up_us = INT64_MAX;
     CUT_EACH(node, plan_of(desk)->nodes) {
         const cut_watermark *watermark = &desk->watermarks[(*node)->index];
         watermark_us = CUT_MIN(watermark_us, watermark->graph_watermark_us);
-        is_ready &= watermark->has_caught_up;
+        caught_up_us = CUT_MIN(caught_up_us, watermark->caught_up_us);
         cut_board_set_node(desk->board, *node, watermark,
                            cut_writer_node_state(desk->writer, *node)->records);
     }
     if (watermark_us == INT64_MAX) watermark_us = cut_graph_clock(desk->writer);
+    bool is_ready = caught_up_us > 0;
     desk->is_dirty |= is_ready != desk->is_ready || cut_writer_needs_tending(desk->writer);
     desk->is_ready = is_ready;
     cut_status status = desk->is_dirty ? publish(desk, err) : CUT_OK;
-    if (status == CUT_OK) cut_board_set_progress(desk->board, watermark_us, is_ready);
+    if (status == CUT_OK) cut_board_set_progress(desk->board, watermark_us, is_ready, caught_up_us);
     return status;
 }
 
@@ -128,7 +129,7 @@ cut_status cut_desk_add(cut_desk *desk, const cut_node *node, const cut_source_b
 void cut_desk_excuse(cut_desk *desk, const cut_node *node) {
     pthread_mutex_lock(&desk->lock);
     desk->watermarks[node->index] =
-        (cut_watermark){.graph_watermark_us = INT64_MAX, .has_caught_up = true};
+        (cut_watermark){.graph_watermark_us = INT64_MAX, .caught_up_us = INT64_MAX};
     pthread_mutex_unlock(&desk->lock);
 }
 

@@ -22,7 +22,11 @@ cut_status cut_front_open(cut_front *front, const cut_plan *plan, const cut_http
                           const cut_observer *caller, cut_error *err) {
     *front = (cut_front){
         .caller = caller, .observer = {front, log_warning, goes_on}, .board = cut_board_new(plan)};
-    return cut_http_start(http, front->board, &front->server, err);
+    /* Each heap keeps what was freed in it, so their number must follow the budget, not the cores.
+     */
+    mallopt(M_ARENA_MAX, (int)(2 * http->limits->light_lookups));
+    cut_status status = cut_lookup_pool_start(http->limits, &front->board->lookup_pool, err);
+    return status == CUT_OK ? cut_http_start(http, front->board, &front->server, err) : status;
 }
 
 void cut_front_log_start(const cut_front *front, const char *folder) {
@@ -56,5 +60,6 @@ cut_status cut_front_close(cut_front *front, cut_status status, const cut_error 
     status == CUT_OK ? cut_log(CUT_LOG_INFO, "stopped", NULL, "all that was read is committed")
                      : cut_log(CUT_LOG_ERROR, "failed", NULL, "%s", err->message);
     cut_http_free(front->server);
+    cut_lookup_pool_free(front->board->lookup_pool);
     return status;
 }

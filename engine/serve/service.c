@@ -71,7 +71,7 @@ cut_status cut_service_run(cut_ingest_request request, cut_http_settings http, s
     cut_status status = cut_service_limits_from_budget(memory_bytes, 1, cut_count_sources(plan),
                                                        &station.limits, err);
     if (status != CUT_OK) return status;
-    http.request_ms = station.limits.reading.request_ms;
+    http.limits = &station.limits;
     /* It listens first, so that health checks pass during a long rebuild. */
     cut_front front;
     status = cut_front_open(&front, plan, &http, request.observer, err);

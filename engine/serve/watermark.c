@@ -28,7 +28,7 @@ void cut_watermark_advance(cut_watermark *watermark, cut_node_state *state,
                            const cut_source_batch *batch, int64_t graph_clock_us) {
     cut_clocks now = {newest_of(state), CUT_MAX(newest_of(state), graph_clock_us)};
     cut_clocks least = {CUT_LATEST_US, CUT_LATEST_US};
-    bool is_caught_up = true;
+    int64_t caught_up_us = cut_steady_us();
     for (size_t i = 0; i < batch->lanes.count; i++) {
         const cut_lane *lane = &batch->lanes.items[i];
         const cut_stream *stream = lane->stream < 0 ? NULL : &state->streams.items[lane->stream];
@@ -43,12 +43,12 @@ void cut_watermark_advance(cut_watermark *watermark, cut_node_state *state,
         track->watermark_us = cut_time_before(node_us, batch->lateness_us);
         least.node_us = CUT_MIN(least.node_us, node_us);
         least.graph_us = CUT_MIN(least.graph_us, CUT_MAX(own_us, track->reached.graph_us));
-        is_caught_up &= lane->caught_up_us > 0;
+        caught_up_us = CUT_MIN(caught_up_us, lane->caught_up_us);
     }
     state->watermark_us =
         CUT_MAX(state->watermark_us, cut_time_before(least.node_us, batch->lateness_us));
     watermark->graph_watermark_us = cut_time_before(least.graph_us, batch->lateness_us);
-    watermark->has_caught_up |= is_caught_up;
+    watermark->caught_up_us = CUT_MAX(watermark->caught_up_us, caught_up_us);
 }
 
 /* A table of customers may be loaded up to today while their orders are still being replayed, so

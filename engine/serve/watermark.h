@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     CUT_LIST(cut_track) tracks; /* One for each lane. */
     int64_t graph_watermark_us; /* As far as this node is concerned. */
-    bool has_caught_up;         /* At some time since the service started. */
+    int64_t caught_up_us; /* The store has all that the source had at this cut_steady_us; or 0. */
 } cut_watermark;
 
 /* Call it once the batch is stored. graph_clock_us is from cut_graph_clock. */

@@ -99,7 +99,8 @@ static void tell_observer(streaming *self) {
     }
     free((void *)warnings.items);
     cut_error ignored;
-    bool cancels = cut_progress(&self->observer, "computing", rows, fraction, &ignored) != CUT_OK;
+    bool cancels =
+        cut_progress(&self->observer, "computing", rows, fraction, &ignored) == CUT_CANCELLED;
     pthread_mutex_lock(&self->lock);
     self->is_cancelled |= cancels;
     if (cancels) pthread_cond_broadcast(&self->changed);

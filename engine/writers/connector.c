@@ -46,8 +46,8 @@ static bool progress(void *context, const char *activity, int64_t rows, double f
     pthread_mutex_lock(&self->lock);
     self->rows = CUT_MAX(self->rows, rows);
     self->fraction = CUT_MAX(self->fraction, fraction);
-    self->is_cancelled |=
-        cut_progress(self->observer, "writing", self->rows, self->fraction, &ignored) != CUT_OK;
+    self->is_cancelled |= cut_progress(self->observer, "writing", self->rows, self->fraction,
+                                       &ignored) == CUT_CANCELLED;
     bool goes_on = !self->is_cancelled;
     pthread_mutex_unlock(&self->lock);
     return goes_on;

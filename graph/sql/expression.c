@@ -1,4 +1,5 @@
 /* Evaluates a bound expression over a batch, and tells which columns it reads. */
+#include "base/interruption.h"
 #include "graph/sql/function.h"
 
 #include <math.h>
@@ -47,16 +48,29 @@ bool cut_call_fail(cut_call *call, const char *format, ...) {
     return false;
 }
 
+enum { CHECK_EVERY_BYTES = 1 << 20 };
+
+/* Returns false, with the row failed, once the work is to stop. */
+static bool may_make_text(cut_call *call, size_t *check_at_bytes) {
+    size_t used_bytes = call->arena->used_bytes;
+    if (used_bytes < *check_at_bytes) return true;
+    if (cut_is_interrupted_by_text(used_bytes)) return cut_call_fail(call, "cancelled");
+    *check_at_bytes = used_bytes + CHECK_EVERY_BYTES;
+    return true;
+}
+
 static void run_each_row(cut_call *call) {
     const cut_expression *expression = call->expression;
     uint8_t *nulls = call->out.nulls;
+    size_t check_at_bytes = CHECK_EVERY_BYTES;
     for (size_t row = 0; row < call->rows; row++) {
         if (call->idle) nulls[row] |= call->idle[row];
         if (nulls[row]) continue;
         cut_cell in[CUT_MOST_ROW_ARGUMENTS];
         for (size_t i = 0; i < expression->count; i++) in[i] = call->arguments[i].cells[row];
         call->row = row;
-        nulls[row] = !expression->function->each_row(call, in, &call->out.cells[row]);
+        nulls[row] = !may_make_text(call, &check_at_bytes) ||
+                     !expression->function->each_row(call, in, &call->out.cells[row]);
     }
 }
 

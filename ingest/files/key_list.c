@@ -6,6 +6,7 @@ enum { MOST_LISTED_BYTES = 256 << 20 };
 typedef struct {
     CUT_LIST(cut_cell) cells;
     cut_arena arena;
+    size_t budget_bytes;
 } key_list;
 
 static bool has_string_key(const cut_entity_file *file) {
@@ -31,7 +32,7 @@ static cut_status add_key(const cut_entity_file *file, key_list *keys, cut_cell 
             "%s lists over %d keys or %d MiB of them, the limit; use a percent or a spine",
             cut_input_path(file->input), CUT_MOST_SLICE_KEYS, MOST_LISTED_BYTES >> 20);
     CUT_PUSH(keys->cells, key);
-    return CUT_OK;
+    return cut_slice_check_size(keys->cells.count, keys->arena.used_bytes, keys->budget_bytes, err);
 }
 
 static cut_status read_key_table(cut_entity_file *file, key_list *keys, cut_error *err) {
@@ -111,12 +112,13 @@ static cut_status read_keys(cut_entity_file *file, key_list *keys, cut_error *er
     return read_key_table(file, keys, err);
 }
 
-cut_status cut_key_list_read(const cut_plan *plan, const char *path, const cut_observer *observer,
-                             cut_slice **out, bool *has_float_keys, cut_error *err) {
+cut_status cut_key_list_read(const cut_plan *plan, const char *path, size_t budget_bytes,
+                             const cut_observer *observer, cut_slice **out, bool *has_float_keys,
+                             cut_error *err) {
     static const char *const options[] = {"encoding", "quote", "keys", NULL};
     *out = NULL;
     cut_entity_file *file = cut_entity_file_new(plan);
-    key_list keys = {0};
+    key_list keys = {.budget_bytes = budget_bytes};
     cut_status status = cut_entity_file_open(file, path, options, err);
     if (status == CUT_OK) status = read_keys(file, &keys, err);
     if (status == CUT_OK && keys.cells.count == 0)

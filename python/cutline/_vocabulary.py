@@ -20,6 +20,7 @@ _NAMES = {
     "--history": "history=True",
     "--keep-both": "keep_both=",
     "--lineage": "lineage=",
+    "--max-age": "max_age=",
     "--memory": "memory=",
     "--no-labels": "labels=False",
     "--output": "output=",

@@ -22,7 +22,8 @@ class Session:
 
     `store` may be the address of a group's worker. Each call then sees the shards as they are.
     A time is ISO 8601 text, a date or a datetime; one with no zone is in the graph's.
-    A store whose ingest has not finished is refused, unless `stale` is true.
+    A store whose ingest has not finished is refused, unless `stale` is true, and so is a
+    group that has not caught up. A call fails if a group is more than `max_age` behind its sources.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class Session:
         *,
         memory: str | None = None,
         stale: bool = False,
+        max_age: str | float | timedelta | None = None,
         token_file: PathLike | None = None,
         tls_ca: PathLike | None = None,
     ) -> None:
@@ -40,7 +42,10 @@ class Session:
         self._cut: Time | None = None
         self._close = weakref.finalize(self, library.cutline_session_free, self._handle)
         is_address = "://" in str(store)
-        with Options(memory=memory, stale=stale, token_file=token_file, tls_ca=tls_ca) as options:
+        age = max_age.total_seconds() if isinstance(max_age, timedelta) else max_age
+        with Options(
+            memory=memory, stale=stale, max_age=age, token_file=token_file, tls_ca=tls_ca
+        ) as options:
             options.call(
                 library.cutline_session_open,
                 c_text(str(store) if is_address else os.path.abspath(store)),

@@ -1,6 +1,5 @@
 """The service's routes, guards and limits."""
 
-import os
 import socket
 import ssl
 import time
@@ -31,9 +30,9 @@ def connect(service):
 def test_lookups_and_queries_give_what_the_command_line_does(project, shop):
     service = project.serve()
     wanted = project.rows("get", "--cut", CUT, 3, 999, 5)
-    assert service.get("/v1/features", key=[3, 999, 5], cut=CUT) == {"rows": wanted}
+    assert service.get("/v1/features", key=[3, 999, 5], cut=CUT)["rows"] == wanted
     batch = service.http.post("/v1/features", json={"keys": [3, "999", 5], "cut": CUT})
-    assert batch.json() == {"rows": wanted}
+    assert batch.json()["rows"] == wanted
     [(count,)] = shop.sql("select ord_n from features where cust_id = 3").fetchall()
     chosen = {"cut_date": f"{CUT}T00:00:00Z", "cust_id": 3, "ord_n": count, "known": True}
     assert service.features(3, cut=CUT, columns="ord_n") == chosen
@@ -98,7 +97,13 @@ def test_bad_requests_say_what_is_wrong(project, shop):
         assert reason in refusal(http.post("/v1/features", content=body), 400)
     assert "no table" in refusal(http.post("/v1/query", json={"sql": "select 1 from x"}), 400)
     assert "path" in refusal(http.get("/v2"), 404)
-    assert "method" in refusal(http.delete("/v1/features"), 405)
+    for path, methods in {
+        "/v1/features": "GET, HEAD, POST",
+        "/v1/query": "POST",
+        "/healthz": "GET, HEAD",
+    }.items():
+        assert "method" in refusal(answer := http.delete(path), 405)
+        assert answer.headers["Allow"] == methods
     assert "localhost" in refusal(http.get("/v1/status", headers={"Host": "shop.example"}), 403)
     assert http.get("/v1/status", headers={"Host": "localhost:1"}).status_code == 200
 
@@ -139,12 +144,12 @@ def test_a_token_and_tls_guard_all_that_shows_the_store(project, shop):
     assert service.url.startswith("https") and TOKEN not in service.log()
 
 
-def test_size_time_and_connections_are_bounded(project, shop):
+def test_size_and_time_are_bounded(project, shop):
     project.limits = {"request_ms": 500}
     service = project.serve()
     for head, status in (
         (b"POST /v1/query HTTP/1.1\r\nContent-Length: 2000000\r\n\r\n", b"413"),
-        (b"POST /v1/query HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n", b"411"),
+        (b"POST /v1/query HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n", b"501"),
     ):
         with connect(service) as caller:
             caller.sendall(head)
@@ -155,15 +160,20 @@ def test_size_time_and_connections_are_bounded(project, shop):
             slow.sendall(b"x")
             time.sleep(0.1)
 
-    service.stop()
-    project.limits = {}
+
+def test_a_chunked_body_is_read_up_to_the_limit(project, shop):
     service = project.serve()
-    callers = [connect(service) for _ in range(257)]
-    assert callers[-1].recv(1) == b""
-    for caller in callers:
-        caller.close()
-    eventually(lambda: len(os.listdir(f"/proc/{service.process.pid}/task")) < 100)
-    assert service.get("/healthz") == {"ok": True}
+
+    def post(size):
+        body = b'{"keys": [3, 5]}'.rjust(size)
+        pieces = (body[first : first + 5000] for first in range(0, size, 5000))
+        answer = service.http.post("/v1/features", content=pieces)
+        assert answer.request.headers["Transfer-Encoding"] == "chunked"
+        return answer
+
+    assert "1 MiB" in refusal(post(2**20 + 1), 413)
+    for size in (16, 2**20):
+        assert [row["cust_id"] for row in post(size).json()["rows"]] == [3, 5]
 
 
 def test_a_long_query_is_stopped_and_only_two_run_at_once(project):
@@ -191,25 +201,27 @@ def test_metrics_are_in_prometheus_format(project):
     graph["nodes"][name] = graph["nodes"].pop("events")
     graph["edges"][0]["to"] = f"{name}.k"
     project.graph(graph)
-    project.write("a.csv", "k,ts\n1,2024-01-02\nx,2024-01-02\n")
+    project.write("a.csv", "k,ts\n2,2024-01-01\n1,2024-01-02\nx,2024-01-02\n")
     service = project.serve()
     eventually(lambda: service.node(name)["watermark"])
     project.write("a.csv", "1,2024-01-01\n", "a")
-    eventually(lambda: service.node(name)["records"] == 3)
+    eventually(lambda: service.node(name)["records"] == 4)
     assert service.features(1)["e_n"] == 2
 
     families = text_string_to_metric_families(service.http.get("/metrics").text)
     samples = [sample for family in families for sample in family.samples]
     of_node = {each.name[8:]: each.value for each in samples if each.labels == {"node": name}}
     assert of_node == {
-        "records_total": 3,
+        "records_total": 4,
         "late_records_total": 1,
+        "keyless_records_total": 0,
         "rejected_records": 1,
-        "rows": 2,
+        "rows": 3,
         "node_watermark_seconds": 1704153600,
         "lag_bytes": 0,
         "source_stalled": 0,
     }
     whole = {each.name[8:]: each.value for each in samples if not each.labels}
     assert whole["ready"] == whole["lookup_seconds_count"] == 1
+    assert whole["age_seconds"] >= 0
     assert whole["commit_seconds_count"] > 1 and whole["store_bytes"] > 0

@@ -1,5 +1,7 @@
 """The status page, in headless Chromium."""
 
+import re
+
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -53,6 +55,7 @@ def test_it_shows_the_graph_and_an_entity_with_markup_as_text(project, browser):
     enter("token", TOKEN)
     eventually(lambda: "└─ <i>log\treduced\t0\t0\t2024-01-02T00:00:00Z\t1" in text("#nodes"))
     assert text("#state") == "ready"
+    assert re.search(r"Age\s+\d+\.\d s", text("#summary"), re.IGNORECASE)
 
     enter("key", MARKUP)
     eventually(lambda: f"t_id\t{MARKUP}\ne_note\t{MARKUP}\ne_x\t{2**53 + 1}" in text("#features"))

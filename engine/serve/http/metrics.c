@@ -142,6 +142,9 @@ void cut_answer_metrics(cut_exchange *exchange) {
             edition.is_ready);
     add_one(&at, "watermark_seconds", "gauge", "The graph's watermark, as a Unix time.",
             in_seconds(edition.watermark_us));
+    add_one(&at, "age_seconds", "gauge",
+            "How long ago the service last had all its sources' records.",
+            edition.age_us == CUT_NOT_CAUGHT_UP ? NAN : in_seconds(edition.age_us));
     if (edition.view) add_store(&at, edition.view->store);
     cut_view_release(edition.view);
     pthread_mutex_lock(&board->lock);

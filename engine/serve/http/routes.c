@@ -17,7 +17,7 @@ EMBED(cut_page_js, "page.js");
 EMBED(cut_openapi_json, "openapi.json");
 
 void cut_exchange_answer(cut_exchange *exchange, json_t *value) {
-    char *text = json_dumps(value, JSON_COMPACT);
+    char *text = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15));
     exchange->body.size = 0;
     cut_buffer_printf(&exchange->body, "%s\n", text);
     free(text);
@@ -99,6 +99,7 @@ static void answer_status(cut_exchange *exchange) {
     cut_view_release(edition.view);
     json_object_set_new(report, "ready", json_boolean(edition.is_ready));
     json_object_set_new(report, "watermark", cut_json_time(edition.watermark_us));
+    json_object_set_new(report, "age", cut_json_age(edition.age_us));
     pthread_mutex_lock(&board->lock);
     CUT_EACH(node, board->plan->nodes)
         add_to_node(json_array_get(json_object_get(report, "nodes"), (*node)->index), *node,

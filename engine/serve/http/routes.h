@@ -4,10 +4,11 @@
 
 #include "base/vocabulary.h"
 #include "engine/serve/board.h"
+#include "engine/serve/http/reservation.h"
 
 #include <jansson.h>
 
-#define CUT_NOT_OPEN_YET "the store is still being opened or rebuilt; try again later"
+#define CUT_TOOK_TOO_LONG "the request took too long; ask for fewer entities, columns or cuts"
 
 /* A body that is made as it is sent. */
 typedef struct cut_body_stream cut_body_stream;
@@ -24,9 +25,11 @@ typedef struct {
     json_t *arguments;   /* A GET's query, as an object of arrays of strings; or a POST's body. */
     int64_t deadline_us; /* By cut_steady_us. */
     const atomic_bool *is_closing;
-    const char *role; /* Of the caller's token; or NULL. */
+    const char *role;             /* Of the caller's token; or NULL. */
+    cut_reservation *reservation; /* It covers the request, and must grow for a large answer. */
 
     unsigned status;
+    const char *allowed; /* The path's methods, if another was used; else NULL. */
     const char *content_type;
     cut_buffer body;
     cut_body_stream *stream; /* In the place of the body; or NULL. */

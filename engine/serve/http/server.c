@@ -2,25 +2,21 @@
 
 #include "base/file.h"
 #include "base/timestamp.h"
+#include "engine/serve/http/connections.h"
 #include "engine/serve/http/listener.h"
 #include "engine/serve/http/tokens.h"
 #include "engine/serve/log.h"
 
 #include <microhttpd.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include <strings.h>
 
 #define USUAL_ADDRESS "127.0.0.1:7070"
-enum { MOST_CONNECTIONS = 256, LARGEST_BODY_BYTES = 1 << 20, LARGEST_HEAD_BYTES = 64 << 10 };
+/* The other connections are left for health checks. */
+enum { MOST_RUNNING_REQUESTS = CUT_MOST_CONNECTIONS - 24 };
+enum { LARGEST_BODY_BYTES = 1 << 20, LARGEST_HEAD_BYTES = 64 << 10 };
 enum { LARGEST_SECRET_BYTES = 1 << 20, LARGEST_WORKER_BODY_BYTES = 1 << 30 };
 /* In units of the time that a request may be worked on. */
 enum { WAIT_FACTOR = 6 };
-
-typedef struct {
-    int socket; /* -1 while it is free. */
-    _Atomic int64_t
-        deadline_us; /* For the next request to arrive, or the last one's answer to be read. */
-} caller;
 
 struct cut_http_server {
     cut_board *board;
@@ -32,78 +28,82 @@ struct cut_http_server {
     cut_buffer certificate, key;
     struct MHD_Daemon *daemon;
     atomic_bool is_closing;
-    pthread_mutex_t lock; /* For the callers' sockets. */
-    caller callers[MOST_CONNECTIONS];
+    cut_http_connections connections;
+    cut_message_memory memory;
+    atomic_size_t running_requests;
 };
 
-static void set_deadline(const cut_http_server *server, struct MHD_Connection *connection) {
-    caller *who =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    if (who) who->deadline_us = cut_steady_us() + WAIT_FACTOR * server->request_us;
+static void set_busy(const cut_http_server *server, struct MHD_Connection *connection,
+                     bool is_busy) {
+    cut_connections_set_busy(
+        &server->connections,
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
+        is_busy);
 }
 
 static void note_connection(void *context, struct MHD_Connection *connection, void **own,
                             enum MHD_ConnectionNotificationCode code) {
     cut_http_server *server = context;
-    pthread_mutex_lock(&server->lock);
-    if (code == MHD_CONNECTION_NOTIFY_CLOSED && *own) ((caller *)*own)->socket = -1;
-    for (size_t i = 0; code == MHD_CONNECTION_NOTIFY_STARTED && !*own && i < MOST_CONNECTIONS;
-         i++) {
-        if (server->callers[i].socket >= 0) continue;
-        server->callers[i].socket =
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-        *own = &server->callers[i];
-        set_deadline(server, connection);
-    }
-    pthread_mutex_unlock(&server->lock);
+    if (code == MHD_CONNECTION_NOTIFY_CLOSED) cut_connections_remove(&server->connections, *own);
+    if (code == MHD_CONNECTION_NOTIFY_STARTED)
+        *own = cut_connections_add(
+            &server->connections,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
 }
 
 /* The library's own limit is on silence, which a caller that sends a byte now and then never meets.
  */
-void cut_http_tend(cut_http_server *server) {
-    int64_t now_us = cut_steady_us();
-    pthread_mutex_lock(&server->lock);
-    for (const caller *who = server->callers; who < server->callers + MOST_CONNECTIONS; who++) {
-        if (who->socket >= 0 && now_us > who->deadline_us) shutdown(who->socket, SHUT_RDWR);
-    }
-    pthread_mutex_unlock(&server->lock);
-}
+void cut_http_tend(cut_http_server *server) { cut_connections_close_overdue(&server->connections); }
 
 static const char *header(struct MHD_Connection *connection, const char *name) {
     const char *value = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
     return value ? value : "";
 }
 
-/* NULL if there is none. */
-static const cut_route *find_route(const cut_route *route, const char *path, const char *method,
-                                   bool *has_path) {
-    for (; route && route->path; route++) {
-        *has_path |= strcmp(route->path, path) == 0;
-        if (strcmp(route->path, path) == 0 && strcmp(route->method, method) == 0) return route;
+/* NULL if there is none. With a method of NULL, any will do. */
+static const cut_route *find_route(const cut_http_server *server, const char *path,
+                                   const char *method) {
+    if (method && strcmp(method, "HEAD") == 0) method = "GET";
+    const cut_route *tables[] = {server->more_routes, cut_routes};
+    for (size_t i = 0; i < CUT_COUNT_OF(tables); i++) {
+        for (const cut_route *route = tables[i]; route && route->path; route++) {
+            if (strcmp(route->path, path) == 0 && (!method || strcmp(route->method, method) == 0))
+                return route;
+        }
     }
     return NULL;
+}
+
+static const char *methods_of(const cut_http_server *server, const char *path) {
+    if (!find_route(server, path, "GET")) return "POST";
+    return find_route(server, path, "POST") ? "GET, HEAD, POST" : "GET, HEAD";
 }
 
 static size_t largest_body(const cut_route *route) {
     return route->access == CUT_FOR_WORKERS ? LARGEST_WORKER_BODY_BYTES : LARGEST_BODY_BYTES;
 }
 
+static void refuse_large_body(const cut_route *route, cut_exchange *exchange) {
+    cut_exchange_refuse(exchange, 413, "the body is over %zu MiB, the limit; split the request",
+                        largest_body(route) >> 20);
+}
+
 /* NULL, with the exchange refused, if the request is not to be answered. */
 static const cut_route *admit(const cut_http_server *server, struct MHD_Connection *connection,
                               const char *path, const char *method, cut_exchange *exchange) {
-    if (strcmp(method, "HEAD") == 0) method = "GET";
-    bool has_path = false;
-    const cut_route *route = find_route(server->more_routes, path, method, &has_path);
-    if (!route) route = find_route(cut_routes, path, method, &has_path);
+    const cut_route *route = find_route(server, path, method);
+    const char *encoding = header(connection, "Transfer-Encoding");
     const char *host = header(connection, "Host");
     const cut_token *token = cut_tokens_find(&server->tokens, header(connection, "Authorization"));
     exchange->role = token ? token->role : NULL;
     bool is_guarded = route && route->access != CUT_FOR_ANYONE;
     bool has_tokens = server->tokens.list.count > 0;
-    if (!route) {
-        cut_exchange_refuse(exchange, has_path ? 405 : 404,
-                            "there is no such %s; see /openapi.json",
-                            has_path ? "method for this path" : "path");
+    if (!route && !find_route(server, path, NULL)) {
+        cut_exchange_refuse(exchange, 404, "there is no such path; see /openapi.json");
+    } else if (!route) {
+        exchange->allowed = methods_of(server, path);
+        cut_exchange_refuse(exchange, 405, "this path has no such method; use %s",
+                            exchange->allowed);
     } else if (is_guarded && has_tokens && !token) {
         cut_exchange_refuse(exchange, 401,
                             "send the service's token, as `Authorization: Bearer TOKEN`");
@@ -117,10 +117,9 @@ static const cut_route *admit(const cut_http_server *server, struct MHD_Connecti
             "with no token, the service answers only to localhost and its "
             "addresses; to reach it by another name, its operator must give it a token file");
     } else if (strtoull(header(connection, "Content-Length"), NULL, 10) > largest_body(route)) {
-        cut_exchange_refuse(exchange, 413, "the body is over %zu MiB, the limit; split the request",
-                            largest_body(route) >> 20);
-    } else if (*header(connection, "Transfer-Encoding")) {
-        cut_exchange_refuse(exchange, 411, "send the body with a Content-Length");
+        refuse_large_body(route, exchange);
+    } else if (*encoding && strcasecmp(encoding, "chunked") != 0) {
+        cut_exchange_refuse(exchange, 501, "the only Transfer-Encoding that is read is chunked");
     } else {
         return route;
     }
@@ -145,24 +144,85 @@ typedef struct {
     const cut_route *route;
     const char *role;
     cut_buffer body;
+    size_t received_bytes; /* More than the body has, if that was dropped. */
+    cut_reservation reservation;
 } request;
 
-static void read_arguments(const request *asked, struct MHD_Connection *connection,
-                           cut_exchange *exchange) {
-    exchange->raw_body = cut_bytes_of(&asked->body);
-    if (asked->route->access == CUT_FOR_WORKERS) return;
-    if (strcmp(asked->route->method, "GET") == 0) {
-        exchange->arguments = json_object();
-        MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_argument, exchange);
+/* No answer can be sent in the middle of a body, so the rest of one that is refused is skipped. */
+static void take_piece(request *asked, const char *piece, size_t size) {
+    bool is_whole = asked->received_bytes == asked->body.size;
+    asked->received_bytes += size;
+    if (is_whole && asked->received_bytes <= largest_body(asked->route) &&
+        (asked->route->access == CUT_FOR_WORKERS ||
+         cut_reservation_resize(&asked->reservation, asked->received_bytes))) {
+        cut_buffer_add(&asked->body, piece, size);
+    } else {
+        cut_buffer_free(&asked->body);
+        cut_reservation_resize(&asked->reservation, 0);
+    }
+}
+
+static void parse_body(request *asked, cut_exchange *exchange) {
+    cut_bytes text = cut_without_bom(cut_bytes_of(&asked->body));
+    size_t bytes = asked->body.size + cut_parsed_json_bytes(text);
+    if (bytes > asked->reservation.memory->most_bytes) {
+        cut_exchange_refuse(exchange, 413,
+                            "the body has too many values for the service's memory; split it");
+        return;
+    }
+    if (!cut_reservation_resize(&asked->reservation, bytes)) {
+        cut_exchange_refuse(exchange, 429, CUT_NO_ROOM_FOR_MESSAGE);
         return;
     }
     json_error_t problem;
-    cut_bytes text = cut_without_bom(cut_bytes_of(&asked->body));
     exchange->arguments =
         json_loadb(text.size > 0 ? text.bytes : "", text.size, JSON_REJECT_DUPLICATES, &problem);
     if (!json_is_object(exchange->arguments))
         cut_exchange_refuse(exchange, 400, "the body must be a JSON object: %s",
                             exchange->arguments ? "it is an array" : problem.text);
+}
+
+/* A POST may have these in its query string too, so that one address serves for both methods. */
+static enum MHD_Result add_freshness_argument(void *context, enum MHD_ValueKind kind,
+                                              const char *name, size_t name_size, const char *value,
+                                              size_t value_size) {
+    cut_exchange *exchange = context;
+    if (strcmp(name, "stale") != 0 && strcmp(name, "max_age") != 0) return MHD_YES;
+    if (!json_object_get(exchange->arguments, name))
+        return add_argument(context, kind, name, name_size, value, value_size);
+    cut_exchange_refuse(exchange, 400, "%s is given twice; give it once", name);
+    return MHD_NO;
+}
+
+static void read_arguments(request *asked, struct MHD_Connection *connection,
+                           cut_exchange *exchange) {
+    exchange->raw_body = cut_bytes_of(&asked->body);
+    if (asked->route->access == CUT_FOR_WORKERS) return;
+    bool is_get = strcmp(asked->route->method, "GET") == 0;
+    if (is_get) exchange->arguments = json_object();
+    if (!is_get) parse_body(asked, exchange);
+    if (exchange->status == 200)
+        MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND,
+                                    is_get ? add_argument : add_freshness_argument, exchange);
+}
+
+static void work_on(cut_http_server *server, request *asked, struct MHD_Connection *connection,
+                    cut_exchange *exchange) {
+    bool is_counted = asked->route->access != CUT_FOR_ANYONE;
+    if (is_counted && ++server->running_requests > MOST_RUNNING_REQUESTS) {
+        cut_exchange_refuse(exchange, 429, "%d requests are running, which is the limit; try again",
+                            MOST_RUNNING_REQUESTS);
+    } else if (asked->received_bytes > largest_body(asked->route)) {
+        refuse_large_body(asked->route, exchange);
+    } else if (asked->received_bytes > asked->body.size) {
+        cut_exchange_refuse(exchange, 429, CUT_NO_ROOM_FOR_MESSAGE);
+    } else {
+        read_arguments(asked, connection, exchange);
+    }
+    cut_vocabulary_set_for_thread(cut_name_in_http);
+    if (exchange->status == 200) asked->route->answer(exchange);
+    json_decref(exchange->arguments);
+    if (is_counted) server->running_requests--;
 }
 
 typedef struct {
@@ -175,7 +235,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *into, size_t 
     (void)position;
     const streaming *at = context;
     size_t size = at->stream->read(at->stream, into, most);
-    set_deadline(at->server, at->connection);
+    set_busy(at->server, at->connection, size > 0);
     return size > 0 ? (ssize_t)size : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
@@ -189,7 +249,8 @@ static struct MHD_Response *make_response(const cut_http_server *server,
                                           struct MHD_Connection *connection,
                                           cut_exchange *exchange) {
     if (!exchange->stream) {
-        char *bytes = cut_buffer_text(&exchange->body);
+        /* A refusal may be left in the buffer of a large answer. */
+        char *bytes = cut_resize(exchange->body.bytes, exchange->body.size, 1);
         return MHD_create_response_from_buffer(exchange->body.size, bytes, MHD_RESPMEM_MUST_FREE);
     }
     streaming *at = cut_alloc(1, sizeof *at);
@@ -208,6 +269,9 @@ static enum MHD_Result respond(const cut_http_server *server, struct MHD_Connect
         MHD_add_response_header(response, "Content-Security-Policy",
                                 "default-src 'self'; img-src data:; frame-ancestors 'none'");
     if (exchange->status == 401) MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
+    if (exchange->allowed) MHD_add_response_header(response, "Allow", exchange->allowed);
+    if (exchange->status == 429 || exchange->status == 503)
+        MHD_add_response_header(response, "Retry-After", "1");
     server->board->responses[exchange->status / 100]++;
     enum MHD_Result result = MHD_queue_response(connection, exchange->status, response);
     MHD_destroy_response(response);
@@ -229,22 +293,24 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
                              .content_type = "application/json"};
     if (!asked) {
         asked = *own = cut_alloc(1, sizeof *asked);
+        asked->reservation.memory = &server->memory;
         asked->route = admit(server, connection, path, method, &exchange);
         asked->role = exchange.role;
         return asked->route ? MHD_YES : respond(server, connection, &exchange);
     }
     if (*piece_size > 0) {
-        cut_buffer_add(&asked->body, piece, *piece_size);
+        take_piece(asked, piece, *piece_size);
         *piece_size = 0;
-        return asked->body.size <= largest_body(asked->route) ? MHD_YES : MHD_NO;
+        return MHD_YES;
     }
     exchange.role = asked->role;
-    set_deadline(server, connection);
-    read_arguments(asked, connection, &exchange);
-    cut_vocabulary_set_for_thread(cut_name_in_http);
-    if (exchange.status == 200) asked->route->answer(&exchange);
-    json_decref(exchange.arguments);
-    set_deadline(server, connection);
+    exchange.reservation = &asked->reservation;
+    set_busy(server, connection, true);
+    work_on(server, asked, connection, &exchange);
+    set_busy(server, connection, exchange.stream != NULL);
+    cut_buffer_free(&asked->body);
+    cut_reservation_resize(&asked->reservation,
+                           CUT_MIN(exchange.body.size, asked->reservation.bytes));
     return respond(server, connection, &exchange);
 }
 
@@ -252,7 +318,9 @@ static void free_request(void *context, struct MHD_Connection *connection, void 
                          enum MHD_RequestTerminationCode code) {
     (void)context, (void)connection, (void)code;
     request *asked = *own;
-    if (asked) cut_buffer_free(&asked->body);
+    if (!asked) return;
+    cut_buffer_free(&asked->body);
+    cut_reservation_resize(&asked->reservation, 0);
     free(asked);
     *own = NULL;
 }
@@ -281,7 +349,7 @@ static struct MHD_Daemon *start_daemon(cut_http_server *server, int listener, bo
     return MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD |
                                 MHD_USE_ITC | (has_tls ? MHD_USE_TLS : 0),
                             0, NULL, NULL, handle, server, MHD_OPTION_LISTEN_SOCKET, listener,
-                            MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+                            MHD_OPTION_CONNECTION_LIMIT, (unsigned)CUT_CONNECTION_SLOTS,
                             MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)LARGEST_HEAD_BYTES,
                             MHD_OPTION_NOTIFY_CONNECTION, note_connection, server,
                             MHD_OPTION_NOTIFY_COMPLETED, free_request, NULL, MHD_OPTION_ARRAY,
@@ -294,9 +362,10 @@ cut_status cut_http_start(const cut_http_settings *settings, cut_board *board,
     *server = (cut_http_server){.board = board,
                                 .more_routes = settings->more_routes,
                                 .context = settings->context,
-                                .request_us = (int64_t)settings->request_ms * 1000,
-                                .lock = PTHREAD_MUTEX_INITIALIZER};
-    for (size_t i = 0; i < MOST_CONNECTIONS; i++) server->callers[i].socket = -1;
+                                .request_us = (int64_t)settings->limits->reading.request_ms * 1000,
+                                .connections.lock = PTHREAD_MUTEX_INITIALIZER,
+                                .memory.most_bytes = settings->limits->message_bytes};
+    server->connections.patience_us = WAIT_FACTOR * server->request_us;
     const char *address = server->listener.address;
     cut_status status = read_secrets(settings, server, err);
     if (status == CUT_OK)

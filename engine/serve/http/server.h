@@ -6,8 +6,8 @@
 #include "engine/serve/http/routes.h"
 
 typedef struct {
-    size_t request_ms;   /* How long a request may be worked on. */
-                         /* Any of these may be NULL. */
+    const cut_service_limits *limits;
+    /* Any of these may be NULL. */
     const char *address; /* HOST:PORT */
     const char *token_file, *certificate_file, *key_file;
     const cut_route *more_routes; /* They come before the usual ones. */

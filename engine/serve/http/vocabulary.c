@@ -12,6 +12,8 @@ cut_term_name cut_name_in_http(const char *term) {
                                         "cut=", //
                                         "--history",
                                         "history=true", //
+                                        "--max-age",
+                                        "max_age=", //
                                         "--no-labels",
                                         "no_labels=true", //
                                         "--slice-key",
@@ -20,6 +22,8 @@ cut_term_name cut_name_in_http(const char *term) {
                                         "slice_keys=", //
                                         "--slice-percent",
                                         "slice_percent=", //
+                                        "--stale",
+                                        "stale=ok", //
                                         "cutline status",
                                         "/v1/status", //
                                         NULL};

@@ -1,4 +1,5 @@
 /* like, ilike and regular expressions. */
+#include "base/interruption.h"
 #include "graph/sql/function.h"
 #include "graph/sql/functions/text.h"
 
@@ -12,6 +13,11 @@ enum { SCANNED_BYTES_IN_A_STEP = 8 };
 static bool refuse_slow_match(cut_call *call, const cut_string *text, const char *advice) {
     return cut_call_fail(call, "the pattern takes too long on %s; %s",
                          cut_quote(cut_bytes_of_string(text)).text, advice);
+}
+
+/* It counts the steps of a first pass over the text. */
+static bool is_still_wanted(cut_call *call, const cut_string *text) {
+    return !cut_is_interrupted(text->size) || cut_call_fail(call, "cancelled");
 }
 
 /* Matches one piece of a pattern, other than %, and moves both offsets past it. */
@@ -47,6 +53,7 @@ static bool like(cut_call *call, const cut_cell *in, cut_cell *out) {
     const cut_string *escape = call->expression->count > 2 ? in[2].string : NULL;
     if (escape && escape->size > 1)
         return cut_call_fail(call, "like's escape must be one ASCII character");
+    if (!is_still_wanted(call, in[0].string)) return false;
     bool folds = call->expression->function->variant;
     const cut_string *text =
         folds ? cut_text_change_case(in[0].string, false, call->arena) : in[0].string;
@@ -55,6 +62,7 @@ static bool like(cut_call *call, const cut_cell *in, cut_cell *out) {
     size_t steps = 0;
     out->integer = matches_like(cut_bytes_of_string(text), cut_bytes_of_string(pattern),
                                 escape && escape->size ? escape->bytes[0] : INT32_MAX, &steps);
+    cut_is_interrupted(steps);
     return steps <= MOST_STEPS ||
            refuse_slow_match(call, in[0].string, "shorten it, or use contains()");
 }
@@ -124,9 +132,11 @@ static void regexp_matches(cut_call *call) {
             continue;
         }
         const cut_string *text = call->arguments[0].cells[row].string;
+        if (!is_still_wanted(call, text)) continue;
         effort spent = {0};
         pcre2_set_callout(limits, count_step, &spent);
         int found = pcre2_match(code, (PCRE2_SPTR)text->bytes, text->size, 0, 0, match, limits);
+        cut_is_interrupted(spent.steps);
         call->out.cells[row].integer = found >= 0;
         if (found < PCRE2_ERROR_NOMATCH)
             refuse_slow_match(call, text, "avoid repeats inside repeats, or anchor it with ^");

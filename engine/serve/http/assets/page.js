@@ -4,6 +4,7 @@
 const byId = (id) => document.getElementById(id);
 const whole = (number) => Math.round(number).toLocaleString("en");
 const toSecond = (time) => (time ? time.replace(/\.\d+/, "") : "none");
+const toAge = (age) => (age === null ? "not caught up" : `${Number(age).toFixed(1)} s`);
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -31,6 +32,7 @@ function showSummary(status) {
     ["Graph", status.graph],
     ["Holds", status.slice],
     ["Watermark", toSecond(status.watermark)],
+    ["Age", toAge(status.age)],
     ["On disk", `${(status.bytes / 2 ** 20).toFixed(1)} MiB`],
     status.sink && ["Sink", `${whole(status.sink.messages)} sent, to ${toSecond(status.sink.cut)}`],
     status.sink?.skipped && ["Left out of the sink", whole(status.sink.skipped)],
@@ -102,13 +104,16 @@ function valueCell(value) {
 
 async function lookUp(event) {
   event.preventDefault();
-  const query = new URLSearchParams({ key: byId("key").value, cut: byId("cut").value.trim() || "now" });
+  const query = new URLSearchParams({ key: byId("key").value, cut: byId("cut").value.trim() || "now", stale: "ok" });
   let lines = [];
   try {
-    const { rows } = await ask(`v1/features?${query}`, keepDigits);
+    const { rows, age } = await ask(`v1/features?${query}`, keepDigits);
     const names = Object.keys(rows[0]).filter((name) => name !== "known");
     lines = names.map((name) => element("tr", "", element("th", "", name), ...rows.map((row) => valueCell(row[name]))));
-    byId("remark").textContent = rows[0].known ? "" : "An export at this cut would not hold this entity.";
+    byId("remark").textContent = [
+      age === null && "The service has not caught up, so these values may lack records.",
+      !rows[0].known && "An export at this cut would not hold this entity.",
+    ].filter(Boolean).join(" ");
   } catch (error) {
     byId("remark").textContent = error.message;
   }
