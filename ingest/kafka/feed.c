@@ -12,6 +12,7 @@ typedef struct {
     cut_feed feed;
     const cut_feed_setup *setup;
     cut_kafka_client client;
+    cut_topic_identity identity;
     cut_message_decoder *decoder;
     cut_partition_reading *partitions;
     rd_kafka_message_t **messages;
@@ -51,7 +52,7 @@ static cut_status take_message(kafka_feed *self, const rd_kafka_message_t *messa
     if (message->offset < partition->next || message->offset >= partition->end)
         return cut_partition_pass(partition, self->setup, message, err);
     partition->next = message->offset + 1;
-    partition->count++;
+    partition->place.count++;
     partition->last_in_batch = message;
     partition->is_done = partition->next == partition->end;
     cut_message taken = {.raw = {{message->payload, message->len},
@@ -180,6 +181,7 @@ static void free_feed(cut_feed *feed) {
     }
     cut_kafka_client_close(&self->client);
     cut_message_decoder_free(self->decoder);
+    free(self->identity.stream_name);
     free(self->partitions);
     free(feed->ends);
     free(feed->lanes.items);
@@ -208,7 +210,7 @@ static cut_status locate_partition(kafka_feed *self, cut_partition_reading *part
             cut_progress(self->setup->options.observer, "waiting for Kafka", 0, -1, err);
         if (status != CUT_OK) return status;
     }
-    return cut_partition_start(partition, self->setup, low, high, err);
+    return cut_partition_start(partition, self->setup, &self->identity, low, high, err);
 }
 
 static cut_status choose_partitions(kafka_feed *self, cut_error *err) {
@@ -232,20 +234,28 @@ static cut_status choose_partitions(kafka_feed *self, cut_error *err) {
     return status;
 }
 
+static cut_status check_streams(const kafka_feed *self, cut_error *err) {
+    const cut_feed_setup *setup = self->setup;
+    CUT_EACH(stream, *setup->streams) {
+        if (!cut_feed_owns(setup, stream) || stream->next == 0) continue;
+        bool is_this_topic = strcmp(stream->name, self->identity.stream_name) == 0;
+        if (is_this_topic && (size_t)stream->number >= self->client.partition_count)
+            return cut_refuse_replaced_topic(setup, stream, "there is no such partition", err);
+        if (!is_this_topic && setup->options.replays)
+            return CUT_FAIL(
+                err, CUT_IO,
+                "this store read %s[%ld], which the source no longer has; ingest into a new store",
+                stream->name, (long)stream->number);
+    }
+    return CUT_OK;
+}
+
 static cut_status start_partitions(kafka_feed *self, cut_error *err) {
     const char *topic = self->setup->uri.path;
     size_t count = self->client.partition_count;
-    CUT_EACH(stream, *self->setup->streams) {
-        if (!cut_feed_owns(self->setup, stream)) continue;
-        bool is_this_topic = strcmp(stream->name, topic) == 0;
-        if (is_this_topic ? (size_t)stream->number < count : !self->setup->options.replays)
-            continue;
-        return CUT_FAIL(
-            err, CUT_IO,
-            "this store read %s[%ld], which the source no longer has; ingest into a new store",
-            stream->name, (long)stream->number);
-    }
-    cut_status status = choose_partitions(self, err);
+    cut_status status = cut_topic_identify(self->setup, &self->client, &self->identity, err);
+    if (status == CUT_OK) status = check_streams(self, err);
+    if (status == CUT_OK) status = choose_partitions(self, err);
     for (cut_partition_reading *partition = self->partitions;
          status == CUT_OK && partition < self->partitions + count; partition++) {
         if (partition->is_done) continue;

@@ -1,60 +1,54 @@
 #include "ingest/kafka/partition.h"
 
+#include "ingest/source_change.h"
+
 #include <stdio.h>
-#include <xxhash.h>
 
-static uint64_t hash_of(const rd_kafka_message_t *message) {
-    uint64_t hash = XXH3_64bits_withSeed(message->key, message->key_len,
-                                         (uint64_t)rd_kafka_message_timestamp(message, NULL));
-    return XXH3_64bits_withSeed(message->payload, message->len, hash);
-}
-
-static bool find_stream(cut_partition_reading *partition, const cut_feed_setup *setup,
-                        const cut_streams *streams) {
-    CUT_EACH(stream, *streams) {
-        if (stream->number != partition->number || strcmp(stream->name, setup->uri.path) != 0 ||
-            (streams == setup->streams && !cut_feed_owns(setup, stream)))
-            continue;
-        char *at = stream->resume ? stream->resume : "";
-        partition->stream = (size_t)(stream - streams->items);
-        partition->next = stream->next;
-        partition->first = strtoll(at, &at, 10);
-        partition->count = strtoll(at, &at, 10);
-        partition->last_offset = strtoll(at, &at, 10);
-        partition->last_hash = strtoull(at, &at, 10);
-        return true;
+/* Or NULL. */
+static const cut_stream *find_stream(const cut_feed_setup *setup, const char *name,
+                                     int32_t number) {
+    CUT_EACH(stream, *setup->streams) {
+        if (stream->number == number && strcmp(stream->name, name) == 0 &&
+            cut_feed_owns(setup, stream))
+            return stream;
     }
-    return false;
+    return NULL;
 }
 
-/* Rows that are read to replace others start where those did, so that a gap is noticed. */
+/* Rows that are read to replace others of the same topic start where those did, so that a gap is
+ * noticed. */
 static int64_t first_offset(const cut_partition_reading *partition, const cut_feed_setup *setup,
-                            int64_t low) {
-    cut_partition_reading earlier = {.number = partition->number};
-    bool was_read =
-        setup->options.replaced && find_stream(&earlier, setup, setup->options.replaced);
-    return was_read && earlier.count > 0 ? CUT_MIN(earlier.first, low) : low;
+                            const cut_topic_identity *identity, int64_t low) {
+    int64_t first = low;
+    const cut_streams *replaced = setup->options.replaced;
+    for (size_t i = 0; replaced && i < replaced->count; i++) {
+        const cut_stream *stream = &replaced->items[i];
+        if (stream->number != partition->number || cut_stream_kind(stream) != CUT_SOURCE_TOPIC)
+            continue;
+        cut_partition_place earlier = cut_partition_place_of(stream);
+        if (earlier.count > 0 && strcmp(earlier.topic, setup->uri.path) == 0 &&
+            (!earlier.cluster || earlier.cluster == identity->cluster))
+            first = CUT_MIN(earlier.first, low);
+    }
+    return first;
 }
 
 static cut_status replaced(const cut_partition_reading *partition, const cut_feed_setup *setup,
                            const char *sign, cut_error *err) {
-    return CUT_FAIL(err, CUT_IO,
-                    "%s[%d] is not what this store read up to offset %ld: %s. The topic was "
-                    "deleted and made again, or this is another cluster; ingest into a new store",
-                    setup->uri.path, partition->number,
-                    (long)setup->streams->items[partition->stream].next, sign);
+    return cut_refuse_replaced_topic(setup, &setup->streams->items[partition->stream], sign, err);
 }
 
 static cut_status start_replay(cut_partition_reading *partition, const cut_feed_setup *setup,
                                int64_t low, cut_error *err) {
     partition->end = partition->next;
-    partition->start = partition->next = partition->first;
-    partition->expected_count = partition->count;
-    partition->count = 0;
+    partition->start = partition->next = partition->place.first;
+    partition->expected_count = partition->place.count;
+    partition->place.count = 0;
     partition->is_done = partition->expected_count == 0;
-    if (partition->is_done || low <= partition->first) return CUT_OK;
+    if (partition->is_done || low <= partition->place.first) return CUT_OK;
     return CUT_FAIL(err, CUT_IO, "%s[%d] no longer has its offsets from %ld to %ld",
-                    setup->uri.path, partition->number, (long)partition->first, (long)low - 1);
+                    setup->uri.path, partition->number, (long)partition->place.first,
+                    (long)low - 1);
 }
 
 static cut_status pass_gap(cut_partition_reading *partition, const cut_feed_setup *setup,
@@ -79,21 +73,35 @@ static cut_status pass_gap(cut_partition_reading *partition, const cut_feed_setu
     return CUT_OK;
 }
 
+/* The place is saved again even with no new message, if the topic is at a new address. */
+static void note_address(cut_partition_reading *partition, const cut_feed_setup *setup,
+                         const cut_topic_identity *identity) {
+    cut_partition_place *place = &partition->place;
+    uint64_t cluster = identity->cluster ? identity->cluster : place->cluster;
+    partition->has_moved |= place->cluster != cluster || strcmp(place->topic, setup->uri.path) != 0;
+    place->cluster = cluster;
+    (void)snprintf(place->topic, sizeof place->topic, "%s", setup->uri.path);
+}
+
 cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_setup *setup,
-                               int64_t low, int64_t high, cut_error *err) {
-    if (!find_stream(partition, setup, setup->streams)) {
-        partition->is_done = setup->options.replays;
-        if (partition->is_done) return CUT_OK;
-        partition->stream = cut_feed_add_stream(setup, setup->uri.path, partition->number);
-        partition->first = low;
-        partition->next = first_offset(partition, setup, low);
-        partition->last_offset = -1;
-        partition->has_moved = true;
-    }
+                               const cut_topic_identity *identity, int64_t low, int64_t high,
+                               cut_error *err) {
+    const cut_stream *stream = find_stream(setup, identity->stream_name, partition->number);
+    partition->is_done = !stream && setup->options.replays;
+    if (partition->is_done) return CUT_OK;
+    partition->stream = stream
+                            ? (size_t)(stream - setup->streams->items)
+                            : cut_feed_add_stream(setup, identity->stream_name, partition->number);
+    partition->next = stream ? stream->next : first_offset(partition, setup, identity, low);
+    partition->place = cut_partition_place_of(&setup->streams->items[partition->stream]);
+    if (!stream) partition->place.first = low;
+    partition->has_moved = !stream;
+    note_address(partition, setup, identity);
     if (high < partition->next) return replaced(partition, setup, "it now ends before that", err);
     if (setup->options.replays) return start_replay(partition, setup, low, err);
     cut_status status = pass_gap(partition, setup, low, err);
-    partition->start = partition->last_offset >= low ? partition->last_offset : partition->next;
+    partition->start =
+        partition->place.last_offset >= low ? partition->place.last_offset : partition->next;
     partition->end = setup->options.follow_ms > 0 ? INT64_MAX : high;
     partition->is_done = partition->start == partition->end;
     return status;
@@ -104,8 +112,7 @@ cut_status cut_partition_pass(cut_partition_reading *partition, const cut_feed_s
     if (message->offset >= partition->end) {
         partition->next = partition->end;
         partition->has_moved = true;
-    } else if (message->offset != partition->last_offset ||
-               hash_of(message) != partition->last_hash) {
+    } else if (!cut_partition_place_has_last(&partition->place, message)) {
         return replaced(partition, setup, "the last message read has changed", err);
     }
     partition->is_done = partition->next == partition->end;
@@ -114,12 +121,13 @@ cut_status cut_partition_pass(cut_partition_reading *partition, const cut_feed_s
 
 static cut_status settle_replay(const cut_partition_reading *partition, const cut_feed_setup *setup,
                                 const rd_kafka_message_t *last, cut_error *err) {
-    if (last && last->offset == partition->last_offset && hash_of(last) != partition->last_hash)
+    if (last && last->offset == partition->place.last_offset &&
+        !cut_partition_place_has_last(&partition->place, last))
         return replaced(partition, setup, "the last message read has changed", err);
-    if (!partition->is_done || partition->count == partition->expected_count) return CUT_OK;
+    if (!partition->is_done || partition->place.count == partition->expected_count) return CUT_OK;
     return CUT_FAIL(err, CUT_IO,
                     "%s[%d] now has %ld of the %ld messages that were read, as after compaction",
-                    setup->uri.path, partition->number, (long)partition->count,
+                    setup->uri.path, partition->number, (long)partition->place.count,
                     (long)partition->expected_count);
 }
 
@@ -128,17 +136,10 @@ cut_status cut_partition_settle(cut_partition_reading *partition, const cut_feed
     const rd_kafka_message_t *last = partition->last_in_batch;
     partition->last_in_batch = NULL;
     if (setup->options.replays) return settle_replay(partition, setup, last, err);
-    if (last) {
-        partition->last_offset = last->offset;
-        partition->last_hash = hash_of(last);
-    } else if (!partition->has_moved) {
-        return CUT_OK;
-    }
+    if (last) cut_partition_place_set_last(&partition->place, last);
+    if (last || partition->has_moved)
+        cut_partition_place_save(&partition->place, partition->next,
+                                 &setup->streams->items[partition->stream]);
     partition->has_moved = false;
-    char resume[96];
-    (void)snprintf(resume, sizeof resume, "%ld %ld %ld %lu", (long)partition->first,
-                   (long)partition->count, (long)partition->last_offset,
-                   (unsigned long)partition->last_hash);
-    cut_stream_advance(&setup->streams->items[partition->stream], partition->next, resume);
     return CUT_OK;
 }

@@ -1,10 +1,11 @@
 /* ingest/kafka/partition.h: how far one partition is read, and whether it is still the same one.
- * A topic that was deleted and filled again has the same offsets, so a stream remembers a hash of
+ * A topic that was deleted and filled again has the same offsets, so a stream remembers a digest of
  * its last message, and a later run starts by reading that message again. */
 #ifndef CUT_INGEST_KAFKA_PARTITION_H
 #define CUT_INGEST_KAFKA_PARTITION_H
 
-#include "ingest/feed.h"
+#include "ingest/kafka/identity.h"
+#include "ingest/kafka/place.h"
 #include "ingest/kafka/prober.h"
 
 #include <librdkafka/rdkafka.h>
@@ -21,17 +22,14 @@ typedef struct {
     bool is_chosen, is_fetching, is_done, has_moved;
     const rd_kafka_message_t *last_in_batch;
 
-    /* The stream's resume text is these four numbers. */
-    int64_t first;       /* The offset that was first read. */
-    int64_t count;       /* Of the messages read since. */
-    int64_t last_offset; /* Or -1. */
-    uint64_t last_hash;
+    cut_partition_place place;
     int64_t expected_count; /* In a replay. */
 } cut_partition_reading;
 
 /* Sets it against the offsets that the broker has now, which are from low up to high. */
 cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_setup *setup,
-                               int64_t low, int64_t high, cut_error *err);
+                               const cut_topic_identity *identity, int64_t low, int64_t high,
+                               cut_error *err);
 /* Checks a message that is not in the stretch left to read. */
 cut_status cut_partition_pass(cut_partition_reading *partition, const cut_feed_setup *setup,
                               const rd_kafka_message_t *message, cut_error *err);

@@ -96,8 +96,9 @@ def test_a_topic_that_was_made_again_is_refused(project, topic):
     for count in (150, 99, 20):
         refill(topic, events(1000, 1000 + count))
         message = project.refusal("ingest")
-        assert "deleted and made again" in message and "new store" in message
+        assert "deleted and made again" in message and "--rebuild events" in message
     assert project.rows("get", 1)[0]["e_n"] == 99
+    assert project.snapshot("--rebuild", "events") == {1: [20, 20190]}
 
 
 def test_records_lost_to_retention_are_never_skipped_silently(project, topic):
