@@ -35,7 +35,7 @@ static const char *advice_on_number(char decimal_mark, cut_bytes text) {
 static const char *advice_for(const cut_records *records, const cut_field *field, cut_bytes text) {
     if (!cut_bytes_are_utf8(text))
         return "; it is not UTF-8, so for a file add ?encoding=NAME, such as windows-1252, to the "
-               "source";
+               "source, or for a binary column of Parquet or Arrow ?binary=hex";
     if (cut_bytes_equal(text, cut_bytes_of_text(CUT_PLACEHOLDER)))
         return "; Debezium has left out a value that did not change, so read it as a string and "
                "cast it in an annotation, or give the table REPLICA IDENTITY FULL";

@@ -265,11 +265,24 @@ void cut_put_float32(cut_records *records, size_t field, float value) {
     put_real(records, field, value, 0x1p24);
 }
 
+/* DuckDB and PostgreSQL write an infinite time as the greatest or the least count that fits. */
+static const char *infinity_of(int64_t value, cut_time_scale scale) {
+    int64_t greatest = scale.unit_us == CUT_DAY_US ? INT32_MAX : INT64_MAX;
+    return value == greatest ? "infinity" : value <= -greatest ? "-infinity" : NULL;
+}
+
 void cut_put_time(cut_records *records, size_t field, int64_t value, cut_time_scale scale) {
     cut_type type = records->fields[field].type;
+    const char *infinity = infinity_of(value, scale);
     cut_cell time = {0};
+    if (infinity && cut_is_listed_null(records, cut_bytes_of_text(infinity))) return;
     if (type != CUT_TIMESTAMP && type != CUT_STRING) {
         cut_put_int(records, field, value);
+    } else if (infinity) {
+        cut_records_fault(records,
+                          "column %s: %s is not a time of the years 1 to 9999; if it stands for no "
+                          "value, list it in the node's `null_values`",
+                          records->fields[field].name, infinity);
     } else if (!cut_scale_time(value, scale.unit_us, &time.integer)) {
         cut_records_fault(records, "column %s: %ld is not a time of the years 1 to 9999",
                           records->fields[field].name, (long)value);
