@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "ingest/files/file_names.h"
 #include "ingest/files/packed.h"
+#include "ingest/files/spark_sink.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -26,6 +27,7 @@ typedef struct {
     cut_arena *arena;
     int given_format; /* In format_names, or -1. */
     cut_listing files;
+    cut_spark_log spark_log;
     const char *columnar; /* The format of a Parquet or Arrow file that was passed over. */
 } lister;
 
@@ -127,6 +129,10 @@ static cut_status add(lister *at, const char *name, int depth, cut_error *err) {
     cut_status status = find_format(at, path, &format, err);
     if (status != CUT_OK) return status;
     if (format < 0) return pass_over(at, path, depth, err);
+    bool is_committed = true;
+    if (depth > 0 && at->setup->node)
+        status = cut_spark_log_allows(&at->spark_log, path, &is_committed, err);
+    if (status != CUT_OK || !is_committed) return status;
     CUT_ARENA_PUSH(
         at->arena, at->files,
         (cut_listed_file){.name = name,
@@ -241,6 +247,7 @@ cut_status cut_list_files(const cut_feed_setup *setup, cut_arena *arena, cut_lis
     if (!*name) return CUT_FAIL(err, CUT_BAD_REQUEST, "it is empty; give a path");
     bool is_glob = is_pattern(&at, name);
     status = is_glob ? add_matches(&at, name, err) : add(&at, name, 0, err);
+    cut_spark_log_free(&at.spark_log);
     if (status != CUT_OK) return status;
     *out = (cut_listing){0};
     /* A folder may not have its first file yet, and files may be deleted once they are read. */
