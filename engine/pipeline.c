@@ -171,7 +171,7 @@ static cut_status change_slice(pipeline *at, const cut_slice *slice, cut_error *
 
 static cut_status rebuild_node(pipeline *at, const cut_node *node, cut_error *err) {
     cut_status status = cut_node_has_source(node) ? read_node(at, node, err) : CUT_OK;
-    if (status == CUT_OK) status = cut_check_rebuilt_count(at->writer, node, err);
+    if (status == CUT_OK) status = cut_check_rebuilt_count(at->writer, node, &at->options, err);
     if (status != CUT_OK)
         cut_error_prefix(err, "cannot rebuild %s, so the store stays as it was", node->name);
     return status;

@@ -2,6 +2,9 @@
 
 #include "graph/conditions.h"
 #include "ingest/source_change.h"
+#include "ingest/trial.h"
+
+#include <jansson.h>
 
 /* A warehouse charges for each question, and a table can be opened only once. */
 static bool is_cheap_to_open(const char *uri) {
@@ -78,13 +81,31 @@ static bool is_asked_for_other_rows(const cut_writer *writer, const cut_node *no
                                  cut_plan_find(stored, node->name));
 }
 
-cut_status cut_check_rebuilt_count(cut_writer *writer, const cut_node *node, cut_error *err) {
+/* A connector's file that is gone leaves a stream that the rebuild did not make again. */
+static bool lacks_connector_stream(const cut_streams *before, const cut_streams *after) {
+    json_t *names = json_object();
+    CUT_EACH(stream, *after) json_object_set_new_nocheck(names, stream->name, json_true());
+    bool lacks = false;
+    CUT_EACH(stream, *before)
+        lacks |= cut_is_connector_stream(stream) && !json_object_get(names, stream->name);
+    json_decref(names);
+    return lacks && has_kind(after, CUT_SOURCE_CONNECTOR);
+}
+
+cut_status cut_check_rebuilt_count(cut_writer *writer, const cut_node *node,
+                                   const cut_source_options *options, cut_error *err) {
     const cut_node_state *before = cut_writer_replaced_state(writer, node);
     const cut_node_state *after = cut_writer_node_state(writer, node);
-    if (!before || after->records >= before->records ||
-        !only_count_can_tell(&before->streams, &after->streams) ||
-        is_asked_for_other_rows(writer, node, &before->streams))
-        return CUT_OK;
+    /* A snapshot is meant to lose rows, and so is a source that an ingest would say to rebuild. */
+    if (!before || cut_node_is_snapshot(node)) return CUT_OK;
+    bool has_fewer = after->records < before->records &&
+                     only_count_can_tell(&before->streams, &after->streams) &&
+                     !is_asked_for_other_rows(writer, node, &before->streams);
+    if (!has_fewer && !lacks_connector_stream(&before->streams, &after->streams)) return CUT_OK;
+    bool is_refused = false;
+    cut_status status = cut_trial_before_rebuild(cut_writer_plan(writer), node, &before->streams,
+                                                 *options, &is_refused, err);
+    if (is_refused || !has_fewer || status == CUT_CANCELLED) return status;
     return CUT_FAIL(err, CUT_BAD_DATA,
                     "its source now has %ld records, and the store has read %ld; put the others "
                     "back or, to go on without them, rename the node",

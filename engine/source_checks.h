@@ -9,8 +9,9 @@
 /* Fails as reading the node's sources would, if they would be refused. It changes nothing. */
 cut_status cut_check_sources(cut_writer *writer, const cut_node *node,
                              const cut_source_options *options, cut_error *err);
-/* For a node that has just been rebuilt: fails if only its count of records can show that some are
- * lost, and does. */
-cut_status cut_check_rebuilt_count(cut_writer *writer, const cut_node *node, cut_error *err);
+/* For a node that has just been rebuilt: fails if its count of records, or a connector's files,
+ * show that some are lost. */
+cut_status cut_check_rebuilt_count(cut_writer *writer, const cut_node *node,
+                                   const cut_source_options *options, cut_error *err);
 
 #endif

@@ -45,7 +45,6 @@ cut_status cut_connector_open(const cut_feed_setup *setup, const cut_address *ad
 
 /* False for a record that is not among those being retried, if any are. */
 bool cut_feed_wants(const cut_feed_setup *setup, size_t stream, int64_t position);
-void cut_warn_of_earlier_source(const cut_feed_setup *setup, const char *stream_name);
 
 /* Whether its rows are simply those that its source has now: they replace each other, and no date
  * or version makes history of the earlier ones. Only such a node's streams may be retired. */

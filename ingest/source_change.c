@@ -78,10 +78,3 @@ cut_status cut_refuse_removal(const cut_feed_setup *setup, const cut_some_names 
                     listed(gone).message, gone->count == 1 ? "was" : "were",
                     gone->count == 1 ? "is" : "are", node, node);
 }
-
-void cut_warn_of_earlier_source(const cut_feed_setup *setup, const char *stream_name) {
-    cut_warn(setup->options.observer,
-             "the records that %s read from %s stay in the store, beside those of its new source; "
-             "to replace them, rename the node or ingest into a new store",
-             setup->node->name, stream_name);
-}

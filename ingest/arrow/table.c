@@ -45,9 +45,23 @@ static bool is_decimal128(const char *format) {
     return (!width || strcmp(width, ",128") == 0) && !strchr(format, '-');
 }
 
+/* Metadata is a count of pairs, and then each key and value as its size and its bytes. */
+static bool has_metadata_key(const cut_arrow_schema *schema, const char *key) {
+    const char *at = schema->metadata;
+    int32_t pairs = 0;
+    if (at) memcpy(&pairs, at, sizeof pairs);
+    for (int32_t i = 0, size = 0; i < 2 * pairs; i++, at += sizeof size + (size_t)size) {
+        memcpy(&size, at + sizeof pairs, sizeof size);
+        cut_bytes text = {at + sizeof pairs + sizeof size, (size_t)size};
+        if (i % 2 == 0 && cut_bytes_equal(text, cut_bytes_of_text(key))) return true;
+    }
+    return false;
+}
+
 static void set_type(cut_arrow_column *column, const cut_arrow_schema *schema) {
     const char *format = schema->dictionary ? schema->dictionary->format : schema->format;
     column->is_supported = true;
+    column->is_decimal_text = has_metadata_key(schema, "cutline.decimal");
     column->is_plain = column->depth == 1 && !schema->dictionary &&
                        (is_one_of(format, "lg") || (strncmp(format, "tsu:", 4) == 0 && format[4]));
     if (is_one_of(format, "b")) {
@@ -218,6 +232,7 @@ void cut_arrow_read(const cut_arrow_table *table, const cut_arrow_column *column
         out->is_null = schema->format[0] == 'n' || !has_value(array, &index);
     }
     read_value(schema, array, index, out);
+    if (column->is_decimal_text) out->is_decimal = true;
 }
 
 cut_arrow_column cut_arrow_list_at(const cut_arrow_table *table, int64_t index) {

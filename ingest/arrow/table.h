@@ -27,6 +27,7 @@ typedef struct {
     cut_type type; /* The nearest of ours. */
     bool is_supported;
     bool is_plain; /* Its values are cells as they are: 64-bit numbers, or UTC microseconds. */
+    bool is_decimal_text; /* Its text has a decimal's digits, which no float has rounded. */
 } cut_arrow_column;
 
 /* Only its type is set. */

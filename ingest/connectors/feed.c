@@ -1,9 +1,11 @@
 /* ingest/connectors/feed.c: the feed of a node that a connector reads. Each answer moves one
  * stream, and its rows are one batch, so they are committed with its mark or not at all. An answer
  * may instead be a copy of a file, which is decoded as a local one is. */
+#include "ingest/connectors/overwrite.h"
 #include "ingest/connectors/piece.h"
 #include "ingest/connectors/reading.h"
 #include "ingest/files/open_file.h"
+#include "ingest/source_change.h"
 
 #include <unistd.h>
 
@@ -57,7 +59,10 @@ static void move_stream(const connector_feed *self, int64_t next, const char *re
     cut_buffer resume = {0};
     cut_buffer_printf(&resume, CUT_CONNECTOR_RESUME "%s",
                       cut_answer_text(&self->answer, resume_name));
-    cut_stream_advance(&self->setup->streams->items[self->stream], next, cut_buffer_text(&resume));
+    cut_stream *stream = &self->setup->streams->items[self->stream];
+    cut_stream_advance(stream, next, cut_buffer_text(&resume));
+    stream->is_retired |= cut_node_is_snapshot(self->setup->node) &&
+                          json_is_true(json_object_get(self->answer.note, "is_retired"));
     cut_buffer_free(&resume);
 }
 
@@ -85,9 +90,15 @@ static cut_status read_file(connector_feed *self, cut_error *err) {
     return status;
 }
 
+static cut_status check_rivals(const connector_feed *self, cut_error *err) {
+    const json_t *rivals = json_object_get(self->answer.note, "rivals");
+    return rivals ? cut_check_for_overwrite(self->setup, rivals, err) : CUT_OK;
+}
+
 static cut_status take_answer(connector_feed *self, cut_error *err) {
     cut_answer *answer = &self->answer;
     if (json_object_size(answer->note) == 0 && !answer->rows.release) return CUT_OK;
+    if (json_object_get(answer->note, "rivals")) return check_rivals(self, err);
     const json_t *fraction = json_object_get(answer->note, "fraction");
     if (json_is_number(fraction)) self->feed.fraction = json_number_value(fraction);
     cut_status status = find_stream(self, err);
@@ -95,8 +106,7 @@ static cut_status take_answer(connector_feed *self, cut_error *err) {
     if (*cut_answer_text(answer, "file")) return read_file(self, err);
     int64_t next = cut_answer_number(answer, "next");
     if (answer->rows.release)
-        status =
-            cut_piece_decode(&self->piece, self->setup, &answer->rows, self->stream, next, err);
+        status = cut_piece_decode(&self->piece, self->setup, answer, self->stream, err);
     if (status == CUT_OK) move_stream(self, next, "resume");
     if (status != CUT_OK) cut_error_prefix(err, "%s", cut_answer_text(answer, "name"));
     return status;
@@ -166,15 +176,12 @@ static cut_status check_node(const cut_feed_setup *setup, cut_error *err) {
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "a table has no envelope, key or offset, which this node reads");
     CUT_EACH(stream, *setup->streams) {
-        if (!cut_feed_owns(setup, stream) || cut_is_connector_stream(stream)) continue;
-        if (setup->options.replays)
+        if (setup->options.replays && cut_feed_owns(setup, stream) && !stream->is_retired &&
+            !cut_is_connector_stream(stream))
             return CUT_FAIL(err, CUT_IO, "%s, which was read before, is no longer its source",
                             stream->name);
-        if (!cut_has_connector_stream(setup) && !cut_names_table(stream->name))
-            cut_warn_of_earlier_source(setup, stream->name);
-        break;
     }
-    return CUT_OK;
+    return cut_check_source_kind(setup, CUT_SOURCE_CONNECTOR, err);
 }
 
 static cut_status choose_interval(connector_feed *self, cut_error *err) {
@@ -207,6 +214,7 @@ cut_status cut_connector_open(const cut_feed_setup *setup, const cut_address *ad
     /* A source that is gone fails here, where it is forgiven if it has handed over. */
     if (status == CUT_OK)
         status = cut_connector_job_next(self->job, setup->options.observer, &self->answer, err);
-    self->is_answer_new = self->answer.note != NULL;
+    if (status == CUT_OK) status = check_rivals(self, err);
+    self->is_answer_new = self->answer.note && !json_object_get(self->answer.note, "rivals");
     return status;
 }

@@ -9,12 +9,7 @@ static cut_status find_columns(cut_piece *piece, cut_error *err) {
         cut_survey_add_arrow(records->options->survey, &piece->table.schema);
         return CUT_OK;
     }
-    cut_status status = CUT_OK;
-    for (size_t i = 0; status == CUT_OK && i < records->field_count; i++) {
-        piece->columns[i] = cut_arrow_find(&piece->table, records->fields[i].path);
-        status = cut_arrow_check(&piece->table, &piece->columns[i], records->fields[i].path, err);
-    }
-    return status;
+    return cut_arrow_fields_find(&piece->table, records, &piece->fields, err);
 }
 
 static json_t *json_of(const cut_arrow_value *value) {
@@ -35,7 +30,7 @@ cut_bytes cut_piece_describe(cut_piece *piece, int64_t position) {
     json_t *row = json_object();
     for (size_t i = 0; i < piece->records->field_count; i++) {
         cut_arrow_value value;
-        cut_arrow_read(&piece->table, &piece->columns[i], &value);
+        cut_arrow_fields_read(&piece->table, &piece->fields, i, &value);
         json_object_set_new(row, piece->records->fields[i].path, json_of(&value));
     }
     char *text = json_dumps(row, JSON_COMPACT);
@@ -46,11 +41,12 @@ cut_bytes cut_piece_describe(cut_piece *piece, int64_t position) {
     return kept;
 }
 
-static void take_row(const cut_piece *piece, size_t stream, int64_t position) {
+static void take_row(const cut_piece *piece, size_t stream, int64_t position, const char *fault) {
     cut_records *records = piece->records;
     records->is_dropped = records->options->survey != NULL;
+    if (*fault) cut_records_fault(records, "%s", fault);
     for (size_t field = 0; field < records->field_count && !records->is_dropped; field++)
-        cut_arrow_copy(&piece->table, &piece->columns[field], records, field);
+        cut_arrow_fields_copy(&piece->table, &piece->fields, records, field);
     cut_records_end(records, stream, position, (cut_raw_record){.timestamp_ms = -1});
 }
 
@@ -64,26 +60,26 @@ static cut_status check_size(const cut_piece *piece, cut_error *err) {
                     most_rows);
 }
 
-cut_status cut_piece_decode(cut_piece *piece, const cut_feed_setup *setup, cut_arrow_stream *rows,
-                            size_t stream, int64_t next, cut_error *err) {
+cut_status cut_piece_decode(cut_piece *piece, const cut_feed_setup *setup, cut_answer *answer,
+                            size_t stream, cut_error *err) {
     *piece = (cut_piece){.records = setup->records};
-    piece->columns = cut_alloc(setup->records->field_count, sizeof(cut_arrow_column));
+    const char *fault = cut_answer_text(answer, "fault");
     cut_arrow_table *table = &piece->table;
     bool has_row = false;
-    cut_status status = cut_arrow_table_open(rows, table, err);
+    cut_status status = cut_arrow_table_open(&answer->rows, table, err);
     if (status == CUT_OK) status = find_columns(piece, err);
     if (status == CUT_OK) status = cut_arrow_table_next(table, &has_row, err);
     if (status == CUT_OK && has_row) status = check_size(piece, err);
-    piece->first = next - table->batch.length;
+    piece->first = cut_answer_number(answer, "next") - table->batch.length;
     for (; status == CUT_OK && table->row < table->batch.length; table->row++) {
         if (cut_feed_wants(setup, stream, piece->first + table->row))
-            take_row(piece, stream, piece->first + table->row);
+            take_row(piece, stream, piece->first + table->row, fault);
     }
     return status;
 }
 
 void cut_piece_close(cut_piece *piece) {
     cut_arrow_table_close(&piece->table);
-    free(piece->columns);
+    cut_arrow_fields_free(&piece->fields);
     *piece = (cut_piece){0};
 }

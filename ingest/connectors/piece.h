@@ -2,21 +2,21 @@
 #ifndef CUT_INGEST_CONNECTORS_PIECE_H
 #define CUT_INGEST_CONNECTORS_PIECE_H
 
-#include "ingest/arrow/table.h"
+#include "ingest/arrow/fields.h"
+#include "ingest/connectors/job.h"
 #include "ingest/feed.h"
 
 /* Zeroed, it is closed. */
 typedef struct {
     cut_records *records;
     cut_arrow_table table;
-    cut_arrow_column *columns; /* For each field. */
+    cut_arrow_fields fields;
     int64_t first;
 } cut_piece;
 
-/* Adds all the rows, which lie just before the position `next` of the stream. Close the piece
- * whether this fails or not. */
-cut_status cut_piece_decode(cut_piece *piece, const cut_feed_setup *setup, cut_arrow_stream *rows,
-                            size_t stream, int64_t next, cut_error *err);
+/* Adds all the answer's rows to the stream. Close the piece whether this fails or not. */
+cut_status cut_piece_decode(cut_piece *piece, const cut_feed_setup *setup, cut_answer *answer,
+                            size_t stream, cut_error *err);
 /* A row has no bytes of its own, so a bad one is shown as the JSON of its declared columns. It
  * lasts until the records are cleared. */
 cut_bytes cut_piece_describe(cut_piece *piece, int64_t position);

@@ -11,14 +11,34 @@ json_t *cut_json_of_value(cut_type type, cut_cell value) {
     }
 }
 
+static json_t *list_paths(const cut_field *field) {
+    json_t *paths = json_array();
+    for (size_t i = 0; i < cut_field_path_count(field); i++)
+        json_array_append_new(paths, json_string(cut_field_path_at(field, i)));
+    return paths;
+}
+
+/* Each path once, in the graph's order. */
 static json_t *list_columns(const cut_node *node) {
     json_t *columns = json_array();
+    json_t *listed = json_object();
     CUT_EACH(field, node->source.fields) {
-        const cut_field *first = node->source.fields.items;
-        while (strcmp(first->path, field->path) != 0) first++;
-        if (first == field) json_array_append_new(columns, json_string(field->path));
+        for (size_t i = 0; i < cut_field_path_count(field); i++) {
+            const char *path = cut_field_path_at(field, i);
+            if (!json_object_get(listed, path)) json_array_append_new(columns, json_string(path));
+            json_object_set_new(listed, path, json_true());
+        }
     }
+    json_decref(listed);
     return columns;
+}
+
+static json_t *list_required(const cut_node *node) {
+    json_t *groups = json_array();
+    CUT_EACH(field, node->source.fields) {
+        if (!field->is_optional) json_array_append_new(groups, list_paths(field));
+    }
+    return groups;
 }
 
 static json_t *list_conditions(const cut_feed_setup *setup) {
@@ -45,10 +65,11 @@ static json_t *list_marks(const cut_feed_setup *setup) {
     json_t *marks = json_array();
     CUT_EACH(stream, *setup->streams) {
         if (!cut_feed_owns(setup, stream) || !cut_is_connector_stream(stream)) continue;
-        json_array_append_new(marks, json_pack("{s:s,s:I,s:I,s:s}", "name", stream->name, "number",
-                                               (json_int_t)stream->number, "next",
+        json_array_append_new(marks, json_pack("{s:s,s:I,s:I,s:s,s:b}", "name", stream->name,
+                                               "number", (json_int_t)stream->number, "next",
                                                (json_int_t)stream->next, "resume",
-                                               stream->resume + strlen(CUT_CONNECTOR_RESUME)));
+                                               stream->resume + strlen(CUT_CONNECTOR_RESUME),
+                                               "is_retired", stream->is_retired));
     }
     return marks;
 }
@@ -69,5 +90,11 @@ json_t *cut_reading_of_node(const cut_feed_setup *setup) {
                                               "replaces", cut_node_replaces(setup->node), "replays",
                                               options->replays || options->retries, "follows",
                                               options->follow_ms > 0));
+    json_object_update_new(reading, json_pack("{s:s,s:o,s:b,s:b}", "node", setup->node->name,
+                                              "required", list_required(setup->node), "is_dated",
+                                              cut_node_event_time(setup->node) != CUT_NO_COLUMN,
+                                              "is_snapshot", cut_node_is_snapshot(setup->node)));
+    json_object_update_new(reading, json_pack("{s:b,s:b}", "keeps_both", options->keeps_both,
+                                              "rebuilds", options->replaced != NULL));
     return reading;
 }

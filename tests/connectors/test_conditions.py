@@ -83,7 +83,7 @@ def test_no_condition_changes_a_result(tmp_path, plug):
     for seed in range(int(os.environ.get("SEEDS", 25))):
         chance = random.Random(seed)
         table, test = random_table(chance), random_filter(chance)
-        graph = events_graph(SOURCE, COLUMNS, "count(*) as rows", filters=test)
+        graph = events_graph(SOURCE, COLUMNS, "count(*) as rows", filters=test, static=True)
         plug(Growing(table))
         ingest(tmp_path, graph, f"all{seed}")
         plug(Growing(table, obeying))
@@ -121,7 +121,17 @@ def test_a_handover_goes_down_even_where_records_replace_each_other(tmp_path, pl
     graph = table_graph(sources, COLUMNS, version_key="at", filters="n > 1")
     assert asked(tmp_path, plug, graph) == [
         [Condition("at", "<", [DAY], keeps_null=True)],
-        [Condition("at", ">=", [DAY], keeps_null=True)],
+        [],
+    ]
+
+
+def test_only_a_known_time_lets_a_later_source_skip_old_records(tmp_path, plug):
+    sources = [{"uri": SOURCE, "until": "2025-01-02"}, SOURCE]
+    graph = dated(known_key="at", primary_key="n", filters="n > 1")
+    graph["nodes"]["events"]["source"] = sources
+    assert asked(tmp_path, plug, graph) == [
+        [Condition("at", "<", [DAY], keeps_null=True)],
+        [Condition("at", ">=", [DAY], keeps_null=True), Condition("n", ">", [1])],
     ]
 
 

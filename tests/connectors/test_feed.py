@@ -2,7 +2,6 @@
 
 import _thread
 import gzip
-import io
 import json
 import threading
 from datetime import UTC, datetime
@@ -91,7 +90,9 @@ def test_a_downloaded_file_gives_what_a_local_one_does(tmp_path, plug, monkeypat
     def read(self, reading):
         mark = reading.marks[0] if reading.marks else Mark("sales.csv", 0, 1, "begun")
         if mark.resume != "whole":
-            yield Download(io.BytesIO(gzip.compress(text.encode("latin1"))), "csv", mark, "whole")
+            (tmp_path / "copy").write_bytes(gzip.compress(text.encode("latin1")))
+            with open(tmp_path / "copy", "rb") as copy:
+                yield Download(copy, "csv", mark, "whole")
 
     plug(scripted(read))
     remote = with_source(f"s3://nowhere/sales.csv{options}", graph)
@@ -109,7 +110,7 @@ def test_sliced_batches_and_values_that_are_no_cells(tmp_path, plug):
     times = pa.array([0, 1, 2, 2**62], pa.timestamp("us", "UTC"))
     rows = pa.record_batch({"k": [9, 1, 1, 1], "x": [9, float("nan"), 2, 3], "at": times})
     graph = events_graph(
-        SOURCE, {"x": "float", "at": "timestamp"}, ["count(x) as n", "min(at) as a"]
+        SOURCE, {"x": "float", "at": "timestamp"}, ["count(x) as n", "min(at) as a"], static=True
     )
     plug(scripted(lambda self, reading: [Piece(rows[1:3], Mark("t", 0, 3, ""))]))
     ingest(tmp_path, graph)

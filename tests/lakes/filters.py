@@ -71,7 +71,7 @@ def check_filters(lake, rng, source, rows, count):
     database.execute("set TimeZone = 'UTC'")
     database.register("rows", rows)
     filters = [draw_filter(rng) for _ in range(count)]
-    graph = events_graph(source, DECLARED, "count(*) as count")
+    graph = events_graph(source, DECLARED, "count(*) as count", static=True)
     node = graph["nodes"].pop("events")
     graph["edges"] = [{"from": "things.id", "to": f"e{i}.k"} for i in range(count)]
     for i, text in enumerate(filters):

@@ -1,5 +1,7 @@
 """Parquet and Arrow files as other programs save them."""
 
+import base64
+import json
 import uuid
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -11,6 +13,7 @@ import pyarrow as pa
 import pyarrow.feather
 import pytest
 import yaml
+from pyarrow.parquet import encryption
 
 import cutline
 from tests.lakes.lake import events, parquet_bytes
@@ -31,11 +34,13 @@ def test_the_cases_give_their_values_from_parquet(lake, name):
 
 
 def test_every_kind_of_arrow_file_is_read(lake):
-    rows = events(1, 2, 3, note=["a", "b", None])
-    pyarrow.feather.write_feather(rows, lake.write("all/a.feather", ""), "zstd", chunksize=2)
-    polars.from_arrow(rows).write_ipc(lake.folder / "all/b.ipc")
-    polars.from_arrow(rows).write_ipc_stream(lake.folder / "all/c.arrows")
-    polars.from_arrow(rows[:0]).write_ipc(lake.folder / "all/d.arrow")
+    def rows(note):
+        return events(1, 2, 3, note=[note, "b", None])
+
+    pyarrow.feather.write_feather(rows("a"), lake.write("all/a.feather", ""), "zstd", chunksize=2)
+    polars.from_arrow(rows("b")).write_ipc(lake.folder / "all/b.ipc")
+    polars.from_arrow(rows("c")).write_ipc_stream(lake.folder / "all/c.arrows")
+    polars.from_arrow(rows("d")[:0]).write_ipc(lake.folder / "all/d.arrow")
     assert lake.totals("all") == [9, 18, 3]
 
 
@@ -97,7 +102,7 @@ def test_a_column_may_be_missing_from_some_files_but_not_from_all(lake):
     lake.put("all/1.parquet", pa.table({"k": [1], "w": [5]}))
     with pytest.raises(cutline.DataError, match=r'1\.parquet has no column "v"; it has "k", "w"'):
         lake.totals("all")
-    lake.put("all/2.parquet", events(7))
+    lake.put("all/2.parquet", events(7, w=[6]))
     assert lake.totals("all") == [2, 7, 7]
 
 
@@ -105,13 +110,18 @@ def test_spark_s_markers_and_empty_files_are_no_data(lake):
     lake.put("all/day=1/part-0.snappy.parquet", events(1))
     lake.put("all/day=1/part-1.snappy.parquet", events())
     lake.write("all/day=1/part-2.snappy.parquet", "")
-    for name in ("_SUCCESS", "day=1/.part-0.snappy.parquet.crc", "_temporary/0/a.parquet"):
+    for name in (
+        "_SUCCESS",
+        "day=1/.part-0.snappy.parquet.crc",
+        "_temporary/0/a.parquet",
+        "README.md",
+    ):
         lake.write(f"all/{name}", "other bytes")
     assert (lake.totals("all"), lake.warnings) == ([1, 1, 1], "")
     lake.put("all/000000_0", events(2))
     lake.put("all/_hour=1/000000_0", events(4))
-    assert lake.totals("all") == [1, 1, 1]
-    assert "all/000000_0 is passed over" in lake.warnings
+    with pytest.raises(cutline.RequestError, match=r"all/000000_0, all/_hour=1/000000_0 .*format="):
+        lake.totals("all")
     assert lake.totals("all?format=parquet") == [3, 7, 1]
 
 
@@ -231,3 +241,107 @@ def test_a_folder_of_tables_is_told_from_a_table_of_parts(lake):
 def test_bytes_in_a_list_are_its_text(lake):
     lake.put("a.parquet", pa.table({"v": [["é".encode(), b"\xff"]]}))
     assert lake.pieces("a.parquet")[0].rows["v"].to_pylist() == [r'["é","\\xff"]']
+
+
+def test_a_renamed_column_makes_bad_records_until_both_its_paths_are_given(lake):
+    def graph(v, **more):
+        return events_graph("all", {"v": v}, "sum(v) as total", **more)
+
+    lake.put("all/1.parquet", events(1))
+    lake.put("all/2.parquet", pa.table({"k": [1], "value": [2]}))
+    with pytest.raises(cutline.DataError, match=r"2\.parquet:1: .*`path: \[v, value\]`"):
+        lake.values(graph("int"))
+    assert lake.values(graph("int", on_error="quarantine")) == {1: [1]}
+    both = graph({"type": "int", "path": ["v", "value"]}, on_error="quarantine")
+    assert lake.values(both, retry_rejects=True) == {1: [3]}
+
+
+def test_an_optional_column_may_be_in_no_file(lake):
+    lake.put("a.parquet", events(1))
+    graph = events_graph("a.parquet", {"w": {"type": "int", "optional": True}}, "count(w) as n")
+    assert lake.values(graph) == {1: [0]}
+
+
+@pytest.mark.parametrize("format", ["parquet", "csv"])
+def test_only_the_files_in_the_log_of_spark_s_streaming_sink_count(lake, format):
+    def log(name, *values):
+        paths = (f"file:///elsewhere/day=1/part%20{value}.{format}" for value in values)
+        lines = [json.dumps({"path": path, "action": "add"}) for path in paths]
+        lake.write(f"all/a/_spark_metadata/{name}", "\n".join(["v1", *lines]))
+
+    def put(name, value):
+        content = parquet_bytes(events(value)) if format == "parquet" else f"k,v\n1,{value}\n"
+        lake.write(f"all/{name} {value}.{format}", content)
+
+    for value in (1, 2, 4, 8):
+        put("a/day=1/part", value)
+    log("3", 4)
+    log("9.compact", 1, 2)
+    log("10", 8)
+    put("uncommitted/part", 16)
+    lake.write("all/uncommitted/_spark_metadata/.0.tmp", "")
+    for number, source in enumerate(["all", "all/a", "all/a/day=1", f"all/*/*/*.{format}"]):
+        lake.store = f"store{number}"
+        assert lake.totals(source) == [3, 11, 8]
+
+
+@pytest.mark.parametrize("kind", ["date", "timestamp", "timestamptz"])
+def test_an_infinite_time_is_null_where_it_is_listed_and_else_bad(lake, kind):
+    rows = "values (1, 'infinity'), (2, '-infinity'), (3, '2025-01-01 12:00:00+00')"
+    query = f"select id, t::{kind} as t from ({rows}) as given(id, t)"
+    duckdb.connect().sql(f"copy ({query}) to '{lake.folder}/a.parquet'")
+
+    def times(*nulls):
+        return lake.values(table_graph("a.parquet", {"t": "timestamp"}, null_values=list(nulls)))
+
+    with pytest.raises(cutline.DataError, match=r"a\.parquet:2: .*-infinity .*`null_values`"):
+        times("infinity")
+    known = NOON.replace(hour=0) if kind == "date" else NOON
+    assert times("infinity", "-infinity") == {1: [None], 2: [None], 3: [known]}
+
+
+@pytest.mark.parametrize("path", ["extra", "extra.value", "around"])
+def test_a_variant_is_refused_by_name(lake, path):
+    variant = {"metadata": b"\1\0\0", "value": b"\14\7"}
+    lake.put("a.parquet", events(1, extra=[variant], around=[{"items": [variant]}]))
+    assert lake.totals("a.parquet") == [1, 1, 1]
+    with pytest.raises(cutline.DataError, match=f'"{path}" is a variant'):
+        lake.pieces("a.parquet", [path])
+
+
+def test_an_encrypted_column_is_refused_and_the_others_are_read(lake):
+    class Plain(encryption.KmsClient):
+        def wrap_key(self, key, master):
+            return base64.b64encode(key)
+
+    how = encryption.EncryptionConfiguration("f", column_keys={"c": ["v"]}, plaintext_footer=True)
+    keys = encryption.CryptoFactory(lambda settings: Plain())
+    for name, rows in {"a": events(1, 2), "b": events(3, 4)}.items():
+        properties = keys.file_encryption_properties(encryption.KmsConnectionConfig(), how)
+        lake.put(f"{name}.parquet", rows, encryption_properties=properties)
+    with pytest.raises(cutline.DataError, match=r'"v" of a\.parquet is encrypted'):
+        lake.totals("a.parquet")
+    assert lake.values(events_graph("*.parquet", {}, "count(*) as n")) == {1: [4]}
+
+
+def test_a_footer_that_counts_no_rows_does_not_hide_them(lake):
+    content = parquet_bytes(events(*range(37)))
+    counted, uncounted = b"\x16\x4a\x19\x1c", b"\x16\x00\x19\x1c"  # And then one row group.
+    assert content.count(counted) == 1
+    lake.write("a.parquet", content.replace(counted, uncounted))
+    assert lake.totals("a.parquet") == [37, 666, 36]
+
+
+def test_a_binary_key_may_be_read_as_hex(lake):
+    lake.put("a.parquet", pa.table({"k": pa.array([b"\xff\x00"], pa.binary(2))}))
+    with pytest.raises(cutline.DataError, match=r"\?binary=hex"):
+        lake.values(events_graph("a.parquet", {}, "count(*) as n", key="string"))
+    graph = events_graph("a.parquet?binary=hex", {}, "count(*) as n", key="string")
+    assert lake.values(graph) == {"ff00": [1]}
+
+
+@pytest.mark.parametrize("kind", [pa.decimal64(18, 2), pa.decimal128(20, 2), pa.decimal256(50, 2)])
+def test_a_decimal_too_large_for_a_float_is_an_exact_int(lake, kind):
+    table = pa.table({"k": [1], "v": pa.array([Decimal(2**53 + 1)], kind)})
+    pyarrow.feather.write_feather(table, lake.folder / "a.arrow")
+    assert lake.totals("a.arrow")[1] == 2**53 + 1

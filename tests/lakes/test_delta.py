@@ -98,12 +98,64 @@ def test_a_restore_is_refused_where_its_rows_were_kept(lake, table):
         lake.totals(source)
 
 
-def test_a_merge_reads_only_the_files_that_it_wrote(lake, table):
+def test_a_merge_reads_only_the_files_that_it_wrote_where_rows_are_kept(lake, table):
     for key in (1, 2):
         table.append(pa.table({"id": [key], "v": [0]}))
     lake.latest(table.source)
     table.table.update({"v": "7"}, predicate="id = 1")
-    assert (lake.latest(table.source), lake.records) == ({1: 7, 2: 0}, 1)
+    assert (lake.latest(f"{table.source}&on_removal=keep"), lake.records) == ({1: 7, 2: 0}, 1)
+
+
+def test_an_update_is_a_new_version_of_a_versioned_row(lake, table):
+    graph = table_graph(table.source, {"v": "int", "at": "timestamp"}, version_key="at")
+    table.append(pa.table({"id": [1], "v": [0], "at": ["2025-01-01"]}))
+    lake.values(graph)
+    table.table.update({"v": "7", "at": "'2025-02-01'"})
+    assert lake.values(graph)[1][0] == 7
+
+
+def test_another_table_is_refused_and_a_copy_of_the_same_one_goes_on(lake, table):
+    table.append(events(1))
+    lake.totals(table.source)
+    moved = DeltaTable(table.folder.rename(lake.folder / "moved"))
+    moved.append(events(2))
+    assert (lake.totals(moved.source), lake.records) == ([2, 3, 2], 1)
+    other = DeltaTable(lake.folder / "another")
+    other.append(events(4))
+    with pytest.raises(cutline.DataError, match=r"no longer reads.*rebuild.*keep_both"):
+        lake.totals(other.source)
+    assert lake.totals(other.source, keep_both="events") == lake.totals(other.source) == [3, 7, 4]
+
+
+def test_an_append_that_was_compacted_and_vacuumed_unread_is_read_anew_or_refused(lake, table):
+    table.append(events(1, id=[1]))
+    lake.totals(table.source)
+    lake.store = "things"
+    lake.latest(table.source)
+    table.append(events(2, id=[2]))
+    table.compact()
+    table.table.vacuum(0, dry_run=False, enforce_retention_duration=False)
+    assert lake.latest(table.source) == {1: 1, 2: 2}
+    lake.store = "store"
+    with pytest.raises(cutline.DataError, match=r"was compacted and vacuumed.*rebuild"):
+        lake.totals(table.source)
+
+
+def test_a_variant_is_refused_by_name(lake, table):
+    table.append(events(1))
+    log = (table.folder / f"_delta_log/{0:020}.json").read_text().splitlines()
+    [about] = (action["metaData"] for action in map(json.loads, log) if "metaData" in action)
+    schema = json.loads(about["schemaString"])
+    schema["fields"].append({"name": "extra", "type": "variant", "nullable": True, "metadata": {}})
+    features = {"readerFeatures": ["variantType"], "writerFeatures": ["variantType"]}
+    commit(
+        table,
+        {"protocol": {"minReaderVersion": 3, "minWriterVersion": 7, **features}},
+        {"metaData": {**about, "schemaString": json.dumps(schema)}},
+    )
+    assert lake.totals(table.source) == [1, 1, 1]
+    with pytest.raises(cutline.DataError, match='"extra" is a variant'):
+        lake.pieces(table.source, ["extra"])
 
 
 def test_a_folder_with_no_log_is_refused(lake):

@@ -96,7 +96,7 @@ def test_an_overwritten_folder_is_refused_unless_files_are_only_deleted(lake):
     (lake.folder / "all/day=3/a.parquet").unlink()
     lake.put("all/day=3/b.parquet", events(8))
     with pytest.raises(
-        cutline.DataError, match=r"day=3/a\.parquet, which was read before, is gone"
+        cutline.DataError, match=r"day=3/a\.parquet was read before and is gone, and all/day=3/b"
     ):
         lake.totals("all")
     assert lake.totals("all?on_removal=keep") == [4, 15, 8]
@@ -108,26 +108,27 @@ def test_a_folder_that_is_partitioned_anew_is_refused(lake, old):
     lake.totals("all")
     path.unlink()
     lake.put("all/day=1/b.parquet", events(1, 2))
-    with pytest.raises(cutline.DataError, match="would count rows twice"):
+    with pytest.raises(cutline.DataError, match="may hold the same records"):
         lake.totals("all")
 
 
-def test_a_new_source_is_warned_of_once_and_its_rows_win(lake):
-    lake.put("z/a.parquet", people(k1=0))
+def test_a_new_source_is_refused_until_both_are_kept_and_then_its_rows_win(lake):
+    lake.put("z/a.parquet", people(k1=0, k9=9))
     lake.latest("z")
     DeltaTable(lake.folder / "y").append(people(k1=1))
     lake.put("x/a.parquet", people(k1=2))
     lake.put("w.parquet", people(k1=3))
     for value, source in enumerate(["y?format=delta", "x", "w.parquet"], 1):
-        assert lake.latest(source) == {1: value}
-        assert "stay in the store, beside those of" in lake.warnings
-        assert (lake.latest(source), lake.warnings) == ({1: value}, "")
+        with pytest.raises(cutline.DataError, match=r"no longer reads.*rebuild.*keep_both"):
+            lake.latest(source)
+        assert lake.latest(source, keep_both="things") == {1: value, 9: 9}
+        assert (lake.latest(source), lake.records) == ({1: value, 9: 9}, 0)
 
 
 def test_files_that_were_sources_in_turn_are_not_read_again_as_a_folder(lake):
     for value in (1, 2):
         lake.put(f"all/{value}.parquet", events(value))
-        lake.totals(f"all/{value}.parquet")
+        lake.totals(f"all/{value}.parquet", keep_both="events")
     assert lake.totals("all") == [2, 3, 2]
 
 
@@ -143,7 +144,7 @@ def test_a_compacted_folder_may_be_rebuilt(lake):
 def test_the_files_that_overwrite_a_table_win_whatever_their_names(lake):
     for value, name in enumerate(["я", "m", "a"]):
         path = lake.put(f"all/{name}.parquet", people(k1=value, **{f"k{value + 2}": value}))
-        assert lake.latest("all")[1] == value
+        assert lake.latest("all") == {1: value, value + 2: value}
         assert (lake.latest("all")[1], lake.records) == (value, 0)
         path.unlink()
 
@@ -155,7 +156,7 @@ def test_a_store_is_widened_from_the_files_that_it_read(lake):
     wider = lake.values(graph, slice=cutline.EntityPercentFilter(60))
     assert len(wider) > 25 and all(values == [key] for key, values in wider.items())
     lake.put("all/a.parquet", events(1))
-    with pytest.raises(cutline.CutlineError, match="which was read before, was rewritten"):
+    with pytest.raises(cutline.CutlineError, match=r"a\.parquet.* was rewritten"):
         lake.ingest(graph, slice=cutline.EntityPercentFilter(100))
 
 

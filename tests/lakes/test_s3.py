@@ -61,8 +61,8 @@ def test_a_folder_of_text_that_is_overwritten_is_refused(lake, bucket):
     bucket.put("part-a.csv", b"k,v\n1,1\n")
     lake.totals(bucket.url)
     bucket.files.delete_file(f"{bucket.path}/part-a.csv")
-    bucket.put("part-b.csv", b"k,v\n1,1\n1,2\n")
-    with pytest.raises(cutline.DataError, match="would count rows twice"):
+    bucket.put("part-b.csv", b"k,v\n1,2\n1,1\n")
+    with pytest.raises(cutline.DataError, match=r"part-a\.csv was read before and is gone"):
         lake.totals(bucket.url)
 
 

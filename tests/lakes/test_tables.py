@@ -9,7 +9,7 @@ import cutline
 from tests.lakes.filters import SEEDS, check_filters, draw_rows
 from tests.lakes.lake import check_every_stop, events
 from tests.lakes.tables import DeltaTable, IcebergTable
-from tests.support.program import events_graph
+from tests.support.program import events_graph, table_graph
 
 pytestmark = pytest.mark.xdist_group("object_store")
 
@@ -75,12 +75,58 @@ def test_a_commit_that_rewrites_rows_is_refused_even_where_deleted_ones_are_kept
         lake.totals(f"{table.source}&on_removal=keep")
 
 
-def test_an_overwrite_replaces_by_key_and_says_that_deleted_rows_stay(lake, table):
+def test_a_parent_shows_the_rows_that_its_table_has_now(lake, table):
     table.append(pa.table({"id": [1, 2], "v": [1, 2]}))
     lake.latest(table.source)
     table.overwrite(pa.table({"id": [1, 3], "v": [5, 6]}))
-    assert lake.latest(table.source) == {1: 5, 2: 2, 3: 6}
-    assert "a deleted row stays in the store" in lake.warnings
+    assert (lake.latest(table.source), lake.warnings) == ({1: 5, 3: 6}, "")
+    table.append(pa.table({"id": [4], "v": [7]}))
+    assert (lake.latest(table.source), lake.records) == ({1: 5, 3: 6, 4: 7}, 1)
+    table.delete("id = 3")
+    assert lake.latest(table.source) == {1: 5, 4: 7}
+    table.delete("id = 4")
+    assert lake.latest(f"{table.source}&on_removal=keep") == {1: 5, 4: 7}
+
+
+def test_the_rows_of_a_parent_s_dropped_table_stay_once_they_are_kept(lake, table):
+    table.append(pa.table({"id": [1, 2], "v": [1, 2]}))
+    lake.latest(table.source)
+    table.drop()
+    table.append(pa.table({"id": [2], "v": [5]}))
+    assert lake.latest(table.source, keep_both="things") == {1: 1, 2: 5}
+    assert lake.latest(table.source) == {1: 1, 2: 5}
+
+
+def test_a_dated_parent_keeps_deleted_rows_only_when_told_to(lake, table):
+    def people(source):
+        return lake.values(table_graph(source, {"at": "timestamp"}, date_key="at")).keys()
+
+    for key in (1, 2):
+        table.append(pa.table({"id": [key], "at": ["2025-01-01"]}))
+    people(table.source)
+    table.delete("id = 2")
+    with pytest.raises(cutline.DataError, match=r"deleted rows.*rebuild.*on_removal=keep"):
+        people(table.source)
+    assert people(f"{table.source}&on_removal=keep") == {1, 2}
+
+
+def test_a_table_that_has_lost_rows_may_be_rebuilt(lake, table):
+    table.append(events(1))
+    table.append(events(2))
+    lake.totals(table.source)
+    table.delete("v = 2")
+    assert lake.totals(table.source, rebuild="events") == [1, 1, 1]
+
+
+def test_a_column_is_read_by_any_of_its_paths_or_may_be_absent(lake, table):
+    table.append(events(1))
+    table.append(pa.table({"k": [1], "w": [2]}))
+    columns = {
+        "v": {"type": "int", "path": ["u", "v", "w"]},
+        "note": {"type": "string", "optional": True},
+    }
+    reduce = "sum(v) as total, count(note) as notes"
+    assert lake.values(events_graph(table.source, columns, reduce, filters="v > 0")) == {1: [3, 0]}
 
 
 @pytest.mark.parametrize("loss", ["expire", "drop"])

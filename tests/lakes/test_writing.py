@@ -129,3 +129,21 @@ def test_a_name_in_arrows_gets_a_stream_and_partitions_may_be_many(lake, monkeyp
     assert pa.ipc.open_stream(lake.folder / "a.arrows").read_all() == rows
     lake.connector("all?partition_by=v").write(rows.to_reader(), "arrow", "{}")
     assert len(list(lake.folder.glob("all/v=*/*.arrow"))) == len(rows)
+
+
+@pytest.mark.parametrize("output", ["a.parquet", "a.arrow", "a?partition_by=b"])
+def test_an_output_is_on_disk_before_it_has_its_name_and_then_so_is_the_name(
+    lake, monkeypatch, output
+):
+    target, synced = lake.folder / output.partition("?")[0], {}
+    sync = os.fsync
+
+    def note(descriptor):
+        sync(descriptor)
+        synced[os.fstat(descriptor).st_ino] = target.exists()
+
+    monkeypatch.setattr(os, "fsync", note)
+    format = "arrow" if output == "a.arrow" else "parquet"
+    lake.connector(output).write(THINGS.to_reader(), format, "{}")
+    written = {path.stat().st_ino: False for path in (target, *target.rglob("*"))}
+    assert synced == written | {lake.folder.stat().st_ino: True}

@@ -3,9 +3,6 @@ Ctrl-C, which Python raises on the main thread, never lands here."""
 
 import ctypes
 import json
-import os
-import shutil
-import tempfile
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import asdict
@@ -24,6 +21,8 @@ from cutline._connectors.connector import (
     Mark,
     Piece,
     Reading,
+    Rivals,
+    Succession,
 )
 from cutline._library import ArrowStream, library
 from cutline.errors import CancelledError
@@ -35,6 +34,18 @@ def _condition(given: dict[str, Any]) -> Condition:
     if given.pop("type") == "timestamp":
         given["values"] = [_EPOCH + timedelta(microseconds=value) for value in given["values"]]
     return Condition(**given)
+
+
+def _named(mark: Mark) -> dict[str, Any]:
+    return {"name": mark.name, "number": mark.number}
+
+
+def _described(rivals: Rivals) -> dict[str, Any]:
+    read = [
+        _named(file.mark) | {"new_name": file.new_name, "is_latest": file.is_latest}
+        for file in rivals.read
+    ]
+    return {"gone": list(map(_named, rivals.gone)), "unread": rivals.unread, "read": read}
 
 
 class Job:
@@ -75,30 +86,29 @@ class Job:
         marks = [Mark(**given) for given in self._request.pop("marks")]
         reading = Reading(conditions=conditions, marks=marks, **self._request)
 
-        def pieces() -> Generator[Piece | Download, None, None]:
+        def pieces() -> Generator[Piece | Download | Succession, None, None]:
             yield from connector.read(reading)
 
         with closing(pieces()) as read:
             for piece in read:
                 if isinstance(piece, Download):
                     self._hand_over(piece)
+                elif isinstance(piece, Succession):
+                    self._answer({"rivals": [_described(group) for group in piece.groups]})
                 else:
-                    self._answer(vars(piece.mark) | {"fraction": piece.fraction}, piece.rows)
+                    about = {"fraction": piece.fraction, "fault": piece.fault}
+                    self._answer(vars(piece.mark) | about, piece.rows)
 
     def _hand_over(self, download: Download) -> None:
-        """The copy has no name, so not even a kill leaves it behind."""
-        with tempfile.TemporaryFile(dir=os.environ.get("TMPDIR") or "/var/tmp") as copy:
-            shutil.copyfileobj(download.file, copy, 1 << 20)
-            copy.flush()
-            self._answer(
-                vars(download.mark)
-                | {
-                    "file": f"/proc/self/fd/{copy.fileno()}",
-                    "format": download.format,
-                    "resume_at_end": download.resume_at_end,
-                }
-            )
-            self._answer({})  # The engine takes this once it is done with the file.
+        self._answer(
+            vars(download.mark)
+            | {
+                "file": f"/proc/self/fd/{download.file.fileno()}",
+                "format": download.format,
+                "resume_at_end": download.resume_at_end,
+            }
+        )
+        self._answer({})  # The engine takes this once it is done with the file.
 
     def _tables(self, connector: Connector) -> None:
         tables = connector.tables()

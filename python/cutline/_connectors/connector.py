@@ -13,6 +13,11 @@ from cutline.errors import RequestError
 Value = bool | int | float | str | datetime
 
 
+def decimal_text_field(name: str, kind: pa.DataType) -> pa.Field:
+    """The engine would take other text with a point for a float, and doubt its last digits."""
+    return pa.field(name, kind, metadata={"cutline.decimal": ""})
+
+
 @dataclass(frozen=True)
 class Address:
     """A URI with its variables expanded. It may hold a secret, so only `shown` may be printed."""
@@ -47,6 +52,7 @@ class Mark:
     number: int  # How many times it was read anew.
     next: int  # The position after the last row read. Positions start at 1.
     resume: str  # The connector's own, to go on and to notice a change.
+    is_retired: bool = False  # Its rows were replaced, and the store no longer shows them.
 
 
 @dataclass(frozen=True)
@@ -56,15 +62,39 @@ class Piece:
     rows: pa.RecordBatch | None  # None when only the mark moves.
     mark: Mark
     fraction: float | None = None  # How much of this reading is done.
+    fault: str = ""  # Why each of these rows is a bad record, if they are.
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """One that was read after those that are gone, and before they went."""
+
+    mark: Mark
+    new_name: str  # Of the stream that it would be given if that mark were retired.
+    is_latest: bool  # No file has come since.
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """Streams whose files are gone, and those that may hold the same records."""
+
+    gone: Sequence[Mark]
+    unread: Sequence[str]  # The names of streams that this reading is about to add to.
+    read: Sequence[StoredFile]
+
+
+@dataclass(frozen=True)
+class Succession:
+    """Asks the engine to stop if gone files were overwritten, which only the rows' dates show."""
+
+    groups: Sequence[Rivals]
 
 
 @dataclass(frozen=True)
 class Download:
     """A whole file of text or Avro, which the engine decodes just as it does a local one."""
 
-    file: (
-        BinaryIO  # Its bytes as they are, gzipped or not. It is read before the generator goes on.
-    )
+    file: BinaryIO  # An open local copy, packed or not. It is read before the generator goes on.
     format: str  # csv, tsv, jsonl, ndjson, json or avro
     mark: Mark  # Where to go on from. The engine moves `next`, and keeps `resume` meanwhile.
     resume_at_end: str  # What it keeps once the file is all read.
@@ -82,6 +112,17 @@ class Reading:
     most_rows: int  # In one piece.
     memory_bytes: int
     follows: bool = False  # It will be asked again soon, so a half-written file can wait.
+    node: str = "NODE"  # Its name, for messages.
+    # Of each of these groups of columns, the source must have one. None if it must have them all.
+    required: Sequence[Sequence[str]] | None = None
+    is_dated: bool = False  # The node has a date or a version.
+    is_snapshot: bool = False  # It shows the rows that the source has now, and keeps no history.
+    keeps_both: bool = False  # New rows are to stay beside those that they may have replaced.
+    rebuilds: bool = False  # The marks' rows are about to be dropped, so their files must be there.
+
+    @property
+    def required_groups(self) -> Sequence[Sequence[str]]:
+        return [[path] for path in self.columns or ()] if self.required is None else self.required
 
 
 @dataclass(frozen=True)
@@ -110,8 +151,8 @@ class Connector:
         self.address = address
         self.warn: Callable[[str], object] = lambda message: None  # The engine puts its own here.
 
-    def read(self, reading: Reading) -> Iterator[Piece | Download]:
-        """Each declared column is in every piece, under the graph's spelling of its first step."""
+    def read(self, reading: Reading) -> Iterator[Piece | Download | Succession]:
+        """Each required column is in every piece, under the graph's spelling of its path."""
         raise self._refusal("be read")
 
     def tables(self) -> list[Table] | None:

@@ -14,8 +14,8 @@ from pyarrow import fs
 from cutline._connectors import extras
 from cutline._connectors.connector import Address, Connector, Piece, Reading
 from cutline._connectors.lake import bounds
+from cutline._connectors.lake.binary import with_binary_option
 from cutline._connectors.lake.columns import NULL, Steps
-from cutline._connectors.lake.options import S3_OPTIONS, allow_options, keeps_removed
 from cutline._connectors.lake.storage import Storage, joined, s3_settings
 from cutline._connectors.lake.table_log import (
     Change,
@@ -26,6 +26,7 @@ from cutline._connectors.lake.table_log import (
     metadata_of,
 )
 from cutline._connectors.lake.table_reading import TableReading
+from cutline._connectors.options import S3_OPTIONS, allow_options, keeps_removed
 from cutline.errors import DataError, SurroundingsError
 
 KNOWN_FEATURES = {
@@ -50,6 +51,14 @@ def _partition_value(text: str | None, kind: pa.DataType) -> pa.Scalar:
     return value.cast(kind)
 
 
+def _deletes_no_row(commit: Mapping[str, Any]) -> bool:
+    """Spark and deltalake spell a merge's counts differently."""
+    counts = commit.get("operationMetrics") or {}
+    deleted = counts.get("numTargetRowsDeleted", counts.get("num_target_rows_deleted"))
+    operation = commit.get("operation")
+    return operation == "UPDATE" or (operation == "MERGE" and str(deleted) == "0")
+
+
 @dataclass
 class DeltaFile(TableFile):
     storage: Storage
@@ -60,7 +69,10 @@ class DeltaFile(TableFile):
     vector: Callable[[str], pa.BooleanArray] | None
 
     def open(self) -> pa.NativeFile:
-        return self.storage.system.open_input_file(self.storage.path(self.name))
+        return self.storage.open(self.name)
+
+    def exists(self) -> bool:
+        return bool(self.storage.about(self.name).type == fs.FileType.File)
 
     def _statistic(self, name: str, fields: Fields) -> Any:
         value = self.statistics.get(name)
@@ -155,6 +167,8 @@ class DeltaLog(TableLog):
             return Change.REMOVES if actions["remove"] else Change.MOVES
         if "DELETE" in operations:  # It adds only what is left of the files that it removes.
             return Change.REMOVES
+        if actions["remove"] and any(map(_deletes_no_row, actions["commitInfo"])):
+            return Change.UPDATES
         return Change.REWRITES if actions["remove"] or "RESTORE" in operations else Change.ADDS
 
     def _file_name(self, path: str) -> str:
@@ -230,6 +244,6 @@ def _object_store_settings(address: Address) -> dict[str, str]:
 class Delta(Connector):
     def read(self, reading: Reading) -> Iterator[Piece]:
         remote = S3_OPTIONS if self.address.scheme == "s3" else ()
-        allow_options(self.address, ("format", "table", "on_removal", *remote))
-        table = TableReading(DeltaLog(self.address), reading, self.warn)
-        return table.pieces(keeps_removed(self.address))
+        allow_options(self.address, ("format", "table", "on_removal", "binary", *remote))
+        table = TableReading(DeltaLog(self.address), reading, keeps_removed(self.address))
+        return with_binary_option(self.address, table.pieces())

@@ -8,15 +8,28 @@ from typing import BinaryIO
 import pyarrow as pa
 from pyarrow import fs
 
-from cutline._connectors.connector import Address, Connector, Download, Piece, Reading, Table
+from cutline._connectors.connector import (
+    Address,
+    Connector,
+    Download,
+    Piece,
+    Reading,
+    Succession,
+    Table,
+)
 from cutline._connectors.lake import writing
+from cutline._connectors.lake.binary import with_binary_option
 from cutline._connectors.lake.columnar import blaming
 from cutline._connectors.lake.folder import FolderReading
 from cutline._connectors.lake.grouping import list_tables
 from cutline._connectors.lake.listing import TEXT_FORMATS, DataFile, list_files
-from cutline._connectors.lake.options import S3_OPTIONS, allow_options, choose, keeps_removed
 from cutline._connectors.lake.storage import Storage, joined
+from cutline._connectors.marks import listed
+from cutline._connectors.options import S3_OPTIONS, allow_options, choose, keeps_removed
 from cutline.errors import DataError, RequestError, SurroundingsError
+
+# The engine applies these.
+TEXT_OPTIONS = ("encoding", "decimal", "quote", "header", "short_rows")
 
 
 class Files(Connector):
@@ -30,7 +43,7 @@ class Files(Connector):
 
     def _source_format(self) -> str | None:
         is_local = self._storage.is_local
-        self._check_options("table", "on_removal", *(() if is_local else ("encoding", "decimal")))
+        self._check_options("table", "on_removal", "binary", *(() if is_local else TEXT_OPTIONS))
         formats = ("parquet", "arrow", *(() if is_local else TEXT_FORMATS))
         return choose(self.address, "format", formats)
 
@@ -38,11 +51,11 @@ class Files(Connector):
         root, format = self._storage.root, self._source_format()
         with blaming(root):
             files, others = list_files(self._storage, root, format)
-        if others and not files:
-            raise RequestError(f"the name {others[0]} does not say its format; add ?format=")
-        if others and not (reading.follows and reading.marks):
-            more = f", as are {len(others) - 1} more" * (len(others) > 1)
-            self.warn(f"{others[0]} is passed over, since its name does not say its format{more}")
+        if others:
+            raise RequestError(
+                f"{listed(others)} cannot be read with the other files, or the name does not say "
+                "its format; add ?format= to the source, or give a glob that leaves it out"
+            )
         if not files and not reading.follows and not reading.replays:
             place = self._storage.path(root) if self._storage.is_local else root
             raise SurroundingsError(f"{place} has no data file; fix the path")
@@ -50,10 +63,11 @@ class Files(Connector):
             raise DataError(f"{root} is empty, and so has no columns; write it again")
         return files
 
-    def read(self, reading: Reading) -> Iterator[Piece | Download]:
+    def read(self, reading: Reading) -> Iterator[Piece | Download | Succession]:
         keeps = keeps_removed(self.address)
         folder = FolderReading(self._storage, self._list(reading), reading)
-        return folder.old_rows() if reading.replays else folder.new_rows(keeps, self.warn)
+        answers = folder.old_rows() if reading.replays else folder.new_rows(keeps)
+        return with_binary_option(self.address, answers)
 
     def tables(self) -> list[Table] | None:
         format = self._source_format()

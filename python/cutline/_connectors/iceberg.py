@@ -6,12 +6,13 @@ from typing import Any
 
 from cutline._connectors import extras
 from cutline._connectors.connector import Connector, Piece, Reading, Table
-from cutline._connectors.lake.options import S3_OPTIONS, allow_options, choose, keeps_removed
+from cutline._connectors.lake.binary import with_binary_option
 from cutline._connectors.lake.storage import s3_settings
 from cutline._connectors.lake.table_reading import TableReading
+from cutline._connectors.options import S3_OPTIONS, allow_options, choose, keeps_removed
 from cutline.errors import CutlineError, RequestError, SurroundingsError
 
-OPTIONS = ("warehouse", "schema", "table", "catalog", "tls", "on_removal", *S3_OPTIONS)
+OPTIONS = ("warehouse", "schema", "table", "catalog", "tls", "on_removal", "binary", *S3_OPTIONS)
 SECRET_WORDS = ("token", "credential", "secret", "password")
 
 
@@ -81,7 +82,8 @@ class Iceberg(Connector):
             from cutline._connectors.lake.iceberg_log import IcebergLog
 
             log = IcebergLog(catalog.load_table(self._identifier()))
-            yield from TableReading(log, reading, self.warn).pieces(keeps_removed(self.address))
+            table = TableReading(log, reading, keeps_removed(self.address))
+            yield from with_binary_option(self.address, table.pieces())
 
     def tables(self) -> list[Table] | None:
         if "table" in self.address.options:

@@ -45,6 +45,7 @@ def _ending(file: pa.NativeFile, size: int) -> bytes:
 
 class ColumnarFile(ABC):
     schema: pa.Schema
+    is_encrypted = False  # In some of its columns.
 
     def batches(self, selection: Selection, reading: Reading, first: int = 0) -> Batches:
         """From the row `first` on, but for stretches that fail the reading's conditions."""
@@ -71,7 +72,7 @@ class ColumnarFile(ABC):
 
 class ParquetFile(ColumnarFile):
     def __init__(self, file: pa.NativeFile, name: str) -> None:
-        self._file = file
+        self._file, self._name = file, name
         try:
             # Nanoseconds, which is how INT96 is read otherwise, wrap around after the year 2262.
             whole = pq.ParquetFile(file, coerce_int96_timestamp_unit="us")
@@ -84,10 +85,15 @@ class ParquetFile(ColumnarFile):
         self._metadata, self.schema = whole.metadata, whole.schema_arrow
         self._leaves = [whole.schema.column(i) for i in range(self._metadata.num_columns)]
         self._instants = {leaf.path for leaf in self._leaves if leaf.physical_type == "INT96"}
-        self.row_count: int = self._metadata.num_rows
+        # Only such a file's footer has a signature after its metadata.
+        footer_bytes = int.from_bytes(_ending(file, 8)[:4], "little")
+        self.is_encrypted = footer_bytes > self._metadata.serialized_size
+        # Some writers leave the footer's own count at 0.
+        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
+        self.row_count: int = sum(group.num_rows for group in groups)
 
     def fraction(self, rows_read: int) -> float:
-        return rows_read / self.row_count
+        return rows_read / max(self.row_count, 1)
 
     def _selected(
         self, rows: pa.RecordBatch, selection: Selection, reading: Reading
@@ -111,6 +117,18 @@ class ParquetFile(ColumnarFile):
                     return False
         return True
 
+    def _check_encryption(self, reader: pq.ParquetFile, columns: list[str]) -> None:
+        """pyarrow ends the process if it is asked about an encrypted column, but only raises if it
+        is asked to read one."""
+        for column in columns if self.is_encrypted else ():
+            try:
+                next(reader.iter_batches(1, columns=[column], use_threads=False), None)
+            except OSError:
+                raise DataError(
+                    f'the column "{column}" of {self._name} is encrypted; leave it out, or write '
+                    "it decrypted"
+                ) from None
+
     def _stored_batches(self, selection: Selection, reading: Reading, first: int) -> Batches:
         paths = {name: ".".join(at) for name, at in selection.items() if isinstance(at, tuple)}
         wanted = sorted(set(paths.values()))
@@ -129,6 +147,7 @@ class ParquetFile(ColumnarFile):
             buffer_size=min(buffer_bytes, LARGEST_BUFFER_BYTES),
             page_checksum_verification=True,
         )
+        self._check_encryption(reader, wanted)
         end = 0
         for number in range(self._metadata.num_row_groups):
             group = self._metadata.row_group(number)
@@ -166,10 +185,10 @@ class ArrowFile(ColumnarFile):
 
     def _reader(self, fields: list[int]) -> pa.RecordBatchFileReader | pa.RecordBatchStreamReader:
         options = pa.ipc.IpcReadOptions(included_fields=fields, use_threads=False)
-        self._file.seek(0)
-        return (pa.ipc.open_stream if self._is_stream else pa.ipc.open_file)(
-            self._file, options=options
-        )
+        if not self._is_stream:
+            return pa.ipc.open_file(self._file, options=options)
+        # This has a position of its own, which other reads of the file leave alone.
+        return pa.ipc.open_stream(self._file.get_stream(0, self._file.size()), options=options)
 
     def _stored_batches(self, selection: Selection, reading: Reading, first: int) -> Batches:
         names = {source[0] for source in selection.values() if isinstance(source, tuple)}

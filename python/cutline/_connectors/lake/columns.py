@@ -4,13 +4,14 @@ import json
 import math
 import re
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
+from cutline._connectors.connector import decimal_text_field
 from cutline.errors import DataError
 
 Steps = tuple[str, ...]
@@ -47,6 +48,46 @@ def find_field(fields: Iterable[pa.Field], path: str, where: str) -> list[pa.Fie
         if rest:
             return [field, *rest]
     return None
+
+
+def _is_variant(kind: pa.DataType) -> bool:
+    """A variant is stored as a struct of two encoded parts."""
+    parts = kind if types.is_struct(kind) else ()
+    return {"metadata", "value"} <= {part.name for part in parts if "binary" in str(part.type)}
+
+
+def _stored_type(field: pa.Field) -> pa.DataType:
+    return field.type.storage_type if isinstance(field.type, pa.BaseExtensionType) else field.type
+
+
+def _holds_variant(field: pa.Field) -> bool:
+    kind = _stored_type(field)
+    return _is_variant(kind) or any(map(_holds_variant, map(kind.field, range(kind.num_fields))))
+
+
+def has_variant(fields: Sequence[pa.Field]) -> bool:
+    """Whether the column that these fields lead to is a variant, or is in one, or holds one."""
+    return any(_is_variant(_stored_type(field)) for field in fields) or _holds_variant(fields[-1])
+
+
+def check_no_variant(where: str, path: str, fields: Sequence[pa.Field]) -> None:
+    if has_variant(fields):
+        raise DataError(
+            f'{where}: the column "{path}" is a variant, which cannot be read; add a column with '
+            "its JSON text, or with the values that are needed"
+        )
+
+
+def leaves(
+    fields: Iterable[pa.Field], above: Sequence[pa.Field] = ()
+) -> Iterator[tuple[str, Sequence[pa.Field]]]:
+    """The dotted path of each column that is not a struct, and the fields that lead to it."""
+    for field in fields:
+        steps = [*above, field]
+        if types.is_struct(field.type):
+            yield from leaves(field.type, steps)
+        else:
+            yield ".".join(step.name for step in steps), steps
 
 
 def lacks_column(where: str, path: str, names: Iterable[str]) -> DataError:
@@ -96,15 +137,21 @@ def _plain(array: pa.Array) -> pa.Array:
     return array.cast(pa.binary()) if types.is_fixed_size_binary(kind) else array
 
 
+def _stored_array(batch: pa.RecordBatch, source: Steps | pa.Scalar) -> pa.Array:
+    if not isinstance(source, tuple):
+        return pa.repeat(source, len(batch))
+    array = batch.column(source[0])
+    return pc.struct_field(array, list(source[1:])) if source[1:] else array
+
+
 def select(batch: pa.RecordBatch, selection: Selection, nested_as_json: bool) -> pa.RecordBatch:
-    arrays = []
-    for source in selection.values():
-        if not isinstance(source, tuple):
-            arrays.append(_plain(pa.repeat(source, len(batch))))
-            continue
-        array = batch.column(source[0])
-        array = _plain(pc.struct_field(array, list(source[1:])) if source[1:] else array)
-        arrays.append(
-            _json_texts(array) if nested_as_json and types.is_nested(array.type) else array
-        )
-    return pa.RecordBatch.from_arrays(arrays, list(selection))
+    arrays, fields = [], []
+    for name, source in selection.items():
+        stored = _stored_array(batch, source)
+        array = _plain(stored)
+        if nested_as_json and types.is_nested(array.type):
+            array = _json_texts(array)
+        arrays.append(array)
+        is_decimal = types.is_decimal(stored.type)
+        fields.append((decimal_text_field if is_decimal else pa.field)(name, array.type))
+    return pa.record_batch(arrays, pa.schema(fields))

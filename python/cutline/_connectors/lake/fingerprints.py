@@ -13,14 +13,18 @@ from cutline._connectors.lake.listing import DataFile
 ENDING_BYTES = 256 << 10
 
 
-def _digest(data: bytes) -> str:
+def _short_hash(data: bytes) -> str:
     return hashlib.blake2b(data, digest_size=8).hexdigest()
 
 
 def hash_ending(opened: pa.NativeFile, file: DataFile, end: int) -> str:
     """Of the bytes before `end`. A Parquet file ends with each chunk's size, least and greatest."""
     start = max(end - ENDING_BYTES, 0)
-    return _digest(repr((end, file.partitions)).encode() + opened.read_at(end - start, start))
+    return _short_hash(repr((end, file.partitions)).encode() + opened.read_at(end - start, start))
+
+
+def hash_start(file: DataFile, first_record: bytes) -> str:
+    return _short_hash(repr(file.partitions).encode() + first_record)
 
 
 def _fixed_bytes(array: pa.Array) -> memoryview:
@@ -51,18 +55,37 @@ def _parts(array: pa.Array) -> list[memoryview]:
     return [nulls, _fixed_bytes(pc.binary_length(texts)), letters]
 
 
-class RowHash:
+class RowDigest:
     """Of a file's first rows, however they are split into batches, encoded and compressed."""
 
     def __init__(self) -> None:
-        self.rows = 0
+        self.end = 0  # The number of rows up to the last one that was added.
+        self.gaps: list[tuple[int, int]] = []
+        self._parts: dict[tuple[str, int], hashlib._Hash] = defaultdict(hashlib.sha256)
+
+    def add(self, start: int, batch: pa.RecordBatch) -> None:
+        if start > self.end:
+            self.gaps.append((self.end, start))
+        self.end = start + len(batch)
+        for name, array in zip(batch.schema.names, batch.columns, strict=True):
+            for number, part in enumerate(() if types.is_null(array.type) else _parts(array)):
+                self._parts[name, number].update(part)
+
+    def text(self) -> str:
+        parts = sorted((key, each.digest()) for key, each in self._parts.items())
+        return hashlib.sha256(repr((self.end, self.gaps, parts)).encode()).hexdigest()[:32]
+
+
+class RowChecksum:
+    """What the first release kept of those rows."""
+
+    def __init__(self) -> None:
         self._checksums: dict[tuple[str, int], int] = defaultdict(int)
 
     def add(self, batch: pa.RecordBatch) -> None:
-        self.rows += len(batch)
         for name, array in zip(batch.schema.names, batch.columns, strict=True):
             for number, part in enumerate(_parts(array)):
                 self._checksums[name, number] = zlib.crc32(part, self._checksums[name, number])
 
     def text(self) -> str:
-        return _digest(repr(sorted(self._checksums.items())).encode())
+        return _short_hash(repr(sorted(self._checksums.items())).encode())

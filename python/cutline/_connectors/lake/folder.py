@@ -1,292 +1,156 @@
-"""One reading of a folder's files. Each file is a stream, and a row's position is its number."""
+"""One reading of a folder's files. Each file is a stream."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
 
-import pyarrow as pa
-
-from cutline._connectors.connector import Condition, Download, Piece, Reading
-from cutline._connectors.lake import bounds
-from cutline._connectors.lake.columnar import (
-    ColumnarFile,
-    UnfinishedFileError,
-    blaming,
-    open_columnar,
-)
-from cutline._connectors.lake.columns import NULL, Selection, find_field, find_name, lacks_column
-from cutline._connectors.lake.fingerprints import ENDING_BYTES, RowHash, hash_ending
-from cutline._connectors.lake.listing import TEXT_FORMATS, DataFile, is_within
+from cutline._connectors.connector import Download, Piece, Reading, Succession
+from cutline._connectors.lake.columnar import blaming
+from cutline._connectors.lake.columnar_content import ColumnarContent
+from cutline._connectors.lake.content import Content, Likeness, Pieces
+from cutline._connectors.lake.folder_columns import FolderColumns
+from cutline._connectors.lake.listing import TEXT_FORMATS, DataFile
+from cutline._connectors.lake.losses import Losses
+from cutline._connectors.lake.matching import Candidates, Matching, waiting_for
 from cutline._connectors.lake.storage import Storage
-from cutline._connectors.lake.streams import Bookmark, Stream, Streams, change_of_source
+from cutline._connectors.lake.streams import Stream, Streams
+from cutline._connectors.lake.text_content import TextContent
+from cutline._connectors.marks import advise_rebuild, has_rows, retire
 from cutline.errors import DataError, SurroundingsError
-
-MOST_FILES_SEARCHED = 100
-PATIENCE_NS = 600_000_000_000  # For a file that a service finds half written.
-Pieces = Iterator[Piece | Download]
-
-
-def _select(file: DataFile, schema: pa.Schema, columns: list[str] | None) -> Selection:
-    partitions = file.partitions
-    selection = {}
-    for path in [*schema.names, *partitions] if columns is None else columns:
-        if fields := find_field(schema, path, file.name):
-            selection[path] = tuple(field.name for field in fields)
-        elif key := find_name(partitions, path, file.name):
-            selection[path] = pa.scalar(partitions[key], pa.string())
-    return selection
-
-
-def _partition_may_pass(file: DataFile, condition: Condition) -> bool:
-    partitions = {} if file.format in TEXT_FORMATS else file.partitions
-    key = find_name(partitions, condition.column, file.name)
-    like = next(iter(condition.values), None)
-    return not key or bounds.may_pass(condition, bounds.of_text(partitions[key], like))
-
-
-def _layout(name: str) -> tuple[str, ...]:
-    """For each folder above a file, its partition's key, if it has one."""
-    return tuple(step.partition("=")[0] if "=" in step else "" for step in name.split("/")[:-1])
 
 
 class FolderReading:
     def __init__(self, storage: Storage, files: list[DataFile], reading: Reading) -> None:
-        self._storage, self._files, self._reading = storage, files, reading
-        self._columns = None if reading.columns is None else list(reading.columns)
+        self._storage, self._reading = storage, reading
+        self._columns = FolderColumns(storage, files, reading)
         self._streams = Streams(reading.marks)
-        self._gone = self._streams.follow_moves(files, self._hash_ending)
-        self._found_columns: set[str] = set()
+        self._wanted = files if reading.replays else self._columns.passing_files()
+        self._matching = Matching(files, self._wanted, self._streams, reading, self._open)
+        # The streams whose files are there, which a new file may be a copy of.
+        self._file_of = {
+            stream: file
+            for file, stream in self._matching.stream_of.items()
+            if stream.bookmark.state != "copy"
+        }
+        self._originals = Candidates(self._file_of)
 
-    def _open(self, file: DataFile) -> pa.NativeFile:
-        return self._storage.system.open_input_file(self._storage.path(file.name))
+    @contextmanager
+    def _open(self, file: DataFile) -> Iterator[Content]:
+        with blaming(file.name), self._storage.open(file.name) as opened:
+            if file.format in TEXT_FORMATS:
+                yield TextContent(file, opened, self._reading, self._streams)
+            else:
+                yield ColumnarContent(file, opened, self._reading, self._streams, self._columns)
 
-    def _hash_ending(self, file: DataFile) -> str:
-        with blaming(file.name), self._open(file) as opened:
-            return hash_ending(opened, file, opened.size())
-
-    def new_rows(self, keeps_removed: bool, warn: Callable[[str], object]) -> Pieces:
-        files = self._passing_files()
-        new = [file for file in files if file.bytes and file.name not in self._streams.by_file]
-        if new:
-            self._check_source(warn)
-        if not keeps_removed:
-            self._check_replacements(new)
-        files = [file for file in files if not self._is_done(file)]
+    def new_rows(self, keeps_removed: bool) -> Iterator[Piece | Download | Succession]:
+        matching, reading = self._matching, self._reading
+        yield from Losses(
+            self._storage.root, self._streams, matching, reading, keeps_removed
+        ).settle()
+        yield from self._record_moves()
+        unread = {*matching.new, *matching.likeness} - matching.waiting
+        files = [file for file in self._wanted if file in unread]
         done_bytes, total_bytes = 0, sum(file.bytes for file in files) + 1
+        is_all_read = not matching.waiting
         for file in files:
-            try:
-                with blaming(file.name), self._open(file) as opened:
-                    read = self._read_text if file.format in TEXT_FORMATS else self._read_columnar
-                    for piece in read(file, opened):
-                        if isinstance(piece, Piece):
-                            within = (piece.fraction or 0) * file.bytes
-                            piece = replace(piece, fraction=(done_bytes + within) / total_bytes)
-                        yield piece
-            except UnfinishedFileError:
-                if not self._reading.follows or time.time_ns() - file.changed_ns > PATIENCE_NS:
-                    raise
-            done_bytes += file.bytes
+            is_read = False
+            with waiting_for(file, reading), self._open(file) as content:
+                for piece in self._read(content):
+                    if isinstance(piece, Piece):
+                        within = (piece.fraction or 0) * file.bytes
+                        piece = replace(piece, fraction=(done_bytes + within) / total_bytes)
+                    yield piece
+                is_read = True
+            done_bytes, is_all_read = done_bytes + file.bytes, is_all_read and is_read
+        if reading.is_snapshot and not keeps_removed and is_all_read:
+            yield from self._retire_replaced()
 
-    def _passing_files(self) -> list[DataFile]:
-        """A folder's name says nothing of a column that the files have, and one stands for all."""
-        files = self._files
-        for condition in self._reading.conditions:
-            passing = [file for file in files if _partition_may_pass(file, condition)]
-            if len(passing) == len(files):
-                continue
-            sample = next(self._schemas(reversed(files + passing)), None)
-            if not sample or not find_field(sample[1], condition.column, sample[0].name):
-                files = passing
-        return files
+    def _record_moves(self) -> Iterator[Piece]:
+        """This comes first, since a new file may have taken a moved one's name."""
+        for stream in self._streams.all:
+            if stream in self._matching.moved:
+                name = self._file_of[stream].name
+                moved = replace(stream.bookmark, file=name, changed_ns=0, state="present")
+                yield Piece(None, stream.move(stream.mark.next, moved))
 
-    def _schemas(self, files: Iterable[DataFile]) -> Iterator[tuple[DataFile, pa.Schema]]:
-        for file in files:
-            if not file.bytes or file.format in TEXT_FORMATS:
-                continue
-            try:
-                with blaming(file.name), self._open(file) as opened:
-                    schema = open_columnar(opened, file.name, file.format).schema
-            except UnfinishedFileError:
-                continue
-            yield file, schema
-
-    def _is_done(self, file: DataFile) -> bool:
-        stream = self._streams.by_file.get(file.name)
-        if not stream:
-            return file.bytes == 0
-        return (
-            stream.bookmark.fits(file) and stream.bookmark.is_settled and stream.bookmark.is_whole
+    def _retire_replaced(self) -> Iterator[Piece]:
+        latest = self._streams.latest_by_file()
+        return retire(
+            stream.mark
+            for stream in self._streams.all
+            if stream.bookmark.state == "replaced"
+            or (stream.bookmark.state == "present" and latest[stream.bookmark.file] is not stream)
         )
 
-    def _check_source(self, warn: Callable[[str], object]) -> None:
-        """If all that was read came from elsewhere, the new rows must be the ones that win."""
-        root, known = self._storage.root, self._streams.by_file
-        earlier = [*known, *(mark.name for mark in self._streams.of_tables)]
-        if not earlier or any(is_within(root, name) for name in known):
+    def _read(self, content: Content) -> Pieces:
+        if content.file in self._matching.waiting:
             return
-        warn(change_of_source(earlier[0], root))
-        if self._reading.replaces:
-            self._streams.start_edition()
-
-    def _check_replacements(self, new: list[DataFile]) -> None:
-        """Spark and its like overwrite and compact a folder by writing files of new names, in the
-        same partitions or in others of another kind."""
-        root, known = self._storage.root, self._streams.by_file
-        gone = [name for name in self._gone if name in known and is_within(root, name)]
-        gone = [name for name in gone if known[name].mark.next > 1]
-        by_folder = {name.rpartition("/")[0]: name for name in gone}
-        by_layout = {_layout(name): name for name in gone}
-        for file in new:
-            unlike = (name for layout, name in by_layout.items() if layout != _layout(file.name))
-            replaced = by_folder.get(file.folder) or next(unlike, None)
-            if not replaced:
-                continue
-            if self._reading.replaces:
-                return self._streams.start_edition()
-            raise DataError(
-                f"{replaced}, which was read before, is gone, and {file.name} is new. If "
-                "the folder was overwritten or compacted, reading on would count rows twice, so "
-                "read the node afresh with --rebuild. If old files are only deleted, add "
-                "?on_removal=keep to the source"
-            )
-
-    def _anew(self, file: DataFile) -> Stream:
-        if file.name in self._streams.by_file and not self._reading.replaces:
-            raise DataError(
-                f"{file.name} was rewritten since it was read, and reading it again would count "
-                "its rows twice; restore it and add rows in a new file, or read the node afresh "
-                "with --rebuild"
-            )
-        return self._streams.add(file)
-
-    def _has_same_bytes(self, then: Bookmark, file: DataFile, ending_hash: str) -> bool:
-        """Where it may be read anew, a file has no benefit of the doubt."""
-        is_sure = then.fits(file) or then.bytes <= ENDING_BYTES
-        return then.ending_hash == ending_hash and (is_sure or not self._reading.replaces)
-
-    def _read_text(self, file: DataFile, opened: pa.NativeFile) -> Pieces:
-        now = self._streams.bookmark(file, hash_ending(opened, file, opened.size()))
-        whole = replace(now, is_whole=True)
-        stream = self._streams.by_file.get(file.name)
-        if stream and self._has_same_bytes(stream.bookmark, file, now.ending_hash):
-            if stream.bookmark.is_whole:
-                yield Piece(None, stream.at(stream.mark.next, whole))
+        stream = self._matching.stream_of.get(content.file)
+        if stream and stream.bookmark.is_whole and content.is_untouched(stream.bookmark):
+            is_settled = self._streams.bookmark(content.file, "").is_settled
+            state = stream.bookmark.state if stream.bookmark.state == "copy" else "present"
+            bookmark = replace(stream.bookmark, is_settled=is_settled, state=state)
+            yield Piece(None, stream.move(stream.mark.next, bookmark))
+            return
+        if not stream and self._may_repeat_others():
+            original, likeness = self._find_original(content)
+            if likeness is Likeness.SAME:
+                yield self._record_copy(content)
                 return
-        elif not stream or not self._continues_text(stream.bookmark, file, opened):
-            stream = self._anew(file)
-        yield self._download(file, opened, stream, now)
+            stream = original
+        stream = stream or self._add_stream(content.file)
+        yield from content.new_rows(stream)
+        self._file_of[stream] = content.file
+        self._originals.add(stream)
 
-    def _continues_text(self, then: Bookmark, file: DataFile, opened: pa.NativeFile) -> bool:
-        return (
-            0 < then.bytes < opened.size()
-            and self._has_same_bytes(then, file, hash_ending(opened, file, then.bytes))
-            and opened.read_at(1, then.bytes - 1) in b"\r\n"
-        )
+    def _may_repeat_others(self) -> bool:
+        """Where records replace each other, a copy does no harm, and may be the latest word."""
+        return not self._reading.replaces and self._reading.columns is not None
 
-    def _download(
-        self, file: DataFile, opened: pa.NativeFile, stream: Stream, bookmark: Bookmark
-    ) -> Download:
-        opened.seek(0)
-        at_end = replace(bookmark, is_whole=True).text()
-        return Download(opened, file.format, stream.at(stream.mark.next, bookmark), at_end)
+    def _find_original(self, content: Content) -> tuple[Stream | None, Likeness]:
+        """The same if another file has all of its records, and longer if it goes on from one."""
+        for stream in self._originals.of(content):
+            file = self._file_of[stream]
+            if file in self._matching.waiting or file.partitions != content.file.partitions:
+                continue
+            with self._open(file) as original:
+                if content.is_within(original):
+                    return stream, Likeness.SAME
+                if file.format in TEXT_FORMATS and original.is_within(content):
+                    # That file is left with no stream, and the next reading finds it a copy.
+                    self._matching.waiting.add(file)
+                    return stream, Likeness.LONGER
+        self._check_former_copy(content)
+        return None, Likeness.OTHER
 
-    def _read_columnar(self, file: DataFile, opened: pa.NativeFile) -> Pieces:
-        rows = open_columnar(opened, file.name, file.format)
-        selection = self._select(file, rows.schema)
-        now = self._streams.bookmark(file, hash_ending(opened, file, opened.size()))
-        stream = self._streams.by_file.get(file.name)
-        if stream and stream.bookmark.is_whole and self._is_unchanged(stream.bookmark, file, now):
-            whole = replace(now, row_hash=stream.bookmark.row_hash, is_whole=True)
-            yield Piece(None, stream.at(stream.mark.next, whole))
+    def _check_former_copy(self, content: Content) -> None:
+        earlier = self._matching.namesakes.get(content.file.name)
+        if not earlier or earlier.bookmark.state != "copy" or self._reading.keeps_both:
             return
-        row_hash = RowHash()
-        if not stream or not self._continues(stream, file, now, rows, selection, row_hash):
-            stream, row_hash = self._anew(file), RowHash()
-        end = stream.mark.next - 1
-        now = replace(now, row_hash=row_hash.text() if row_hash.rows == end else "")
-        for start, batch in rows.batches(selection, self._reading, end):
-            is_hashed = row_hash.rows == start and self._columns is not None
-            if is_hashed:
-                row_hash.add(batch)
-            end = start + len(batch)
-            now = replace(now, row_hash=row_hash.text() if is_hashed else "")
-            yield Piece(batch, stream.at(end + 1, now), rows.fraction(end))
-        last = rows.no_rows(selection, self._reading) if end == 0 else None
-        yield Piece(last, stream.at(end + 1, replace(now, is_whole=True)), 1)
+        if earlier.bookmark.start_hash == content.start_hash:
+            raise DataError(
+                f"{content.file.name} was a copy of another file, and now differs from it, so some "
+                f"of its rows may count twice; remove it, or {advise_rebuild(self._reading)}"
+            )
 
-    def _is_unchanged(self, then: Bookmark, file: DataFile, now: Bookmark) -> bool:
-        return then.fits(file) and then.ending_hash == now.ending_hash
+    def _record_copy(self, content: Content) -> Piece:
+        stream = self._streams.add(content.file, self._streams.name_for(content.file))
+        return Piece(None, stream.move(1, replace(content.bookmark(), is_whole=True, state="copy")))
 
-    def _continues(
-        self,
-        stream: Stream,
-        file: DataFile,
-        now: Bookmark,
-        rows: ColumnarFile,
-        selection: Selection,
-        row_hash: RowHash,
-    ) -> bool:
-        """So it does if a bad row was mended, if rows were added, or if it was compressed anew."""
-        then, count = stream.bookmark, stream.mark.next - 1
-        if not then.row_hash:
-            return self._has_same_bytes(then, file, now.ending_hash)
-        for start, batch in rows.batches(selection, replace(self._reading, conditions=())):
-            if start >= count:
-                break
-            row_hash.add(batch.slice(0, count - start))
-        return row_hash.text() == then.row_hash or self._is_unchanged(then, file, now)
-
-    def _select(self, file: DataFile, schema: pa.Schema) -> Selection:
-        """A column that this file lacks is NULL, so long as another file has it."""
-        selection = _select(file, schema, self._columns)
-        self._found_columns.update(selection)
-        for path in self._columns or ():
-            if path not in self._found_columns and not self._search(path):
-                raise lacks_column(file.name, path, [*schema.names, *file.partitions])
-        return {path: selection.get(path, NULL) for path in self._columns or selection}
-
-    def _search(self, path: str) -> bool:
-        files = [file for file in self._files if file.bytes and file.format not in TEXT_FORMATS]
-        newest = sorted(files, key=lambda file: -file.changed_ns)[:MOST_FILES_SEARCHED]
-        for file, schema in self._schemas(dict.fromkeys(chain(files[-1:], files[:1], newest))):
-            self._found_columns.update(_select(file, schema, self._columns))
-            if path in self._found_columns:
-                return True
-        return False
+    def _add_stream(self, file: DataFile) -> Stream:
+        """A file's new version keeps its place in source order."""
+        earlier = self._matching.namesakes.get(file.name)
+        is_version = earlier and earlier.bookmark.state == "present" and self._reading.replaces
+        name = earlier.mark.name if earlier and is_version else self._streams.name_for(file)
+        return self._streams.add(file, name)
 
     def old_rows(self) -> Pieces:
-        files = {self._streams.by_file.get(file.name): file for file in self._files}
+        names = {file.name for file in self._wanted}
         for stream in self._streams.all:
-            if stream.mark.next == 1:
+            if not has_rows(stream.mark):
                 continue
-            file = files.get(stream)
-            if not file:
-                is_there = any(each.name == stream.bookmark.file for each in self._files)
-                raise _cannot_replay(stream, "was rewritten" if is_there else "is gone")
-            with blaming(file.name), self._open(file) as opened:
-                yield from self._replay(stream, file, opened)
-
-    def _replay(self, stream: Stream, file: DataFile, opened: pa.NativeFile) -> Pieces:
-        then, count = stream.bookmark, stream.mark.next - 1
-        now = self._streams.bookmark(file, hash_ending(opened, file, opened.size()))
-        if file.format in TEXT_FORMATS:
-            if then.ending_hash != hash_ending(opened, file, min(then.bytes, opened.size())):
-                raise _cannot_replay(stream, "was rewritten")
-            yield self._download(file, opened, stream, then)
-            return
-        rows = open_columnar(opened, file.name, file.format)
-        selection = self._select(file, rows.schema)
-        if not self._is_unchanged(then, file, now) and not self._continues(
-            stream, file, now, rows, selection, RowHash()
-        ):
-            raise _cannot_replay(stream, "was rewritten")
-        for start, batch in rows.batches(selection, self._reading):
-            if start >= count:
-                break
-            batch = batch.slice(0, count - start)
-            yield Piece(batch, stream.at(start + len(batch) + 1, then))
-
-
-def _cannot_replay(stream: Stream, fate: str) -> SurroundingsError:
-    return SurroundingsError(f"{stream.bookmark.file}, which was read before, {fate}")
+            if stream not in self._file_of:
+                fate = "was rewritten" if stream.bookmark.file in names else "is gone"
+                raise SurroundingsError(f"{stream.bookmark.file}, which was read before, {fate}")
+            with self._open(self._file_of[stream]) as content:
+                yield from content.old_rows(stream)

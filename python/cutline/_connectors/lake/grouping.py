@@ -16,7 +16,7 @@ def _columns(storage: Storage, file: DataFile) -> frozenset[str]:
     """Text is the engine's to parse, so each such table counts as unlike the others."""
     if file.format in TEXT_FORMATS or file.bytes == 0:
         return frozenset([file.name])
-    with blaming(file.name), storage.system.open_input_file(storage.path(file.name)) as opened:
+    with blaming(file.name), storage.open(file.name) as opened:
         return frozenset(open_columnar(opened, file.name, file.format).schema.names)
 
 

@@ -64,6 +64,9 @@ class IcebergFile(TableFile):
                 )
         return self.table.io.new_input(self.name).open()
 
+    def exists(self) -> bool:
+        return self.table.io.new_input(self.name).exists()
+
     def bounds(self, fields: Fields) -> bounds.Bounds:
         number = _id_of(fields[-1])
         kind = self.table.schema().find_type(number)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+import pyarrow as pa
 from pyarrow import fs
 
 from cutline._connectors.connector import Address
@@ -76,6 +77,9 @@ class Storage:
     def path(self, name: str) -> str:
         """As `system` takes it."""
         return str(self._folder / name) if self.is_local else name.partition("://")[2]
+
+    def open(self, name: str) -> pa.NativeFile:
+        return self.system.open_input_file(self.path(name))
 
     def about(self, name: str) -> fs.FileInfo:
         return self.system.get_file_info(self.path(name))

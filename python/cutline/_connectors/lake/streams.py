@@ -1,18 +1,26 @@
-"""Sets the files that there are against the streams that were read."""
+"""The streams of a folder: for each file that was read, how far, and what it was like."""
 
 import json
-import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from cutline._connectors.connector import Mark
 from cutline._connectors.lake.listing import DataFile
+from cutline._connectors.marks import edition_of, in_edition
 
 # Clocks are coarse, so a file this young may change again and keep its time.
 SETTLING_NS = 2_000_000_000
-# Source order is by name, and this sign comes after the letters of every script.
-EDITION = "\N{FULLWIDTH NUMBER SIGN}"
+FIRST_RELEASE_FIELDS = 7  # Of a bookmark.
+
+State = Literal[
+    "present",
+    "copy",  # Its file repeats another, so it has no rows.
+    "gone",  # Its rows stay, and new files must not repeat them.
+    "kept",  # Gone, and the user has said that its rows stay whatever comes.
+    "replaced",  # Gone, and to be retired once the files that overwrote it are read.
+]
 
 
 @dataclass(frozen=True)
@@ -24,8 +32,14 @@ class Bookmark:
     changed_ns: int = 0
     is_settled: bool = False
     ending_hash: str = ""
-    row_hash: str = ""  # Empty for text, and once a row group has been skipped.
+    row_checksum: str = ""  # What the first release kept in the place of a digest, if anything.
     is_whole: bool = False
+    start_hash: str = ""  # Of its first record. This and the ending's only find candidates.
+    digest: str = ""  # Of the declared columns of the rows that were read, or of all of a text.
+    has_gaps: bool = False  # A filter skipped some rows, which the digest leaves out.
+    is_packed: bool = False  # The digest is of compressed text.
+    state: State = "present"
+    came_at: int = 0  # How many streams there were before the reading that first saw it.
 
     def fits(self, file: DataFile) -> bool:
         return (self.file, self.bytes, self.changed_ns) == (file.name, file.bytes, file.changed_ns)
@@ -34,81 +48,53 @@ class Bookmark:
         return json.dumps(list(vars(self).values()), separators=(",", ":"))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Stream:
     mark: Mark
     bookmark: Bookmark
 
-    def at(self, next: int, bookmark: Bookmark) -> Mark:
-        return replace(self.mark, next=next, resume=bookmark.text())
+    def move(self, next: int, bookmark: Bookmark) -> Mark:
+        bookmark = replace(bookmark, came_at=self.bookmark.came_at)
+        self.mark, self.bookmark = replace(self.mark, next=next, resume=bookmark.text()), bookmark
+        return self.mark
 
-
-def _edition_of(mark: Mark) -> int:
-    match = re.match(rf"{EDITION}(\d+) ", mark.name)
-    return int(match[1]) if match else 0
-
-
-def _in_edition(edition: int, name: str) -> str:
-    return f"{EDITION}{edition:06} {name}" if edition else name
-
-
-def name_after(marks: Sequence[Mark], name: str) -> str:
-    """A name for a stream that comes after all of these."""
-    return _in_edition(max(map(_edition_of, marks), default=-1) + 1, name)
-
-
-def change_of_source(earlier: str, now: str) -> str:
-    return (
-        f"the records that were read from {earlier} stay in the store, beside those of {now}; to "
-        "replace them, rename the node or ingest into a new store"
-    )
+    def become(self, state: State) -> Mark:
+        return self.move(self.mark.next, replace(self.bookmark, state=state))
 
 
 class Streams:
-    """A folder whose files are all replaced by others starts a new edition, which sorts later."""
-
     def __init__(self, marks: Sequence[Mark]) -> None:
-        self._listed_ns = time.time_ns()
-        marks = sorted(marks, key=lambda mark: mark.number)
-        own = [mark for mark in marks if mark.resume.startswith('["')]
-        self.all = [Stream(mark, Bookmark(*json.loads(mark.resume))) for mark in own]
-        self.of_tables = [mark for mark in marks if mark.resume.startswith("{")]
+        self._listed_ns, self._count = time.time_ns(), len(marks)
         self._numbers = {mark.name: mark.number for mark in marks}
-        self._edition = max(map(_edition_of, marks), default=0)
-        self.by_file = {
-            stream.bookmark.file: stream
-            for stream in self.all
-            if _edition_of(stream.mark) == self._edition
-        }
+        self._edition = max(map(edition_of, marks), default=0)
+        own = [mark for mark in marks if mark.resume.startswith('["') and not mark.is_retired]
+        # In the order in which they were first read.
+        self.all = [Stream(mark, self._bookmark_of(mark)) for mark in own]
+
+    def _bookmark_of(self, mark: Mark) -> Bookmark:
+        """The first release left all of an edition behind when it started the next."""
+        saved = json.loads(mark.resume)
+        is_left = len(saved) == FIRST_RELEASE_FIELDS and edition_of(mark) < self._edition
+        return replace(Bookmark(*saved), state="kept") if is_left else Bookmark(*saved)
+
+    def latest_by_file(self) -> dict[str, Stream]:
+        """A copy may have taken over the stream of its original, which then comes first."""
+        ordered = sorted(self.all, key=lambda stream: stream.bookmark.state == "present")
+        return {stream.bookmark.file: stream for stream in ordered}
 
     def bookmark(self, file: DataFile, ending_hash: str) -> Bookmark:
         is_settled = self._listed_ns - file.changed_ns > SETTLING_NS
         return Bookmark(file.name, file.bytes, file.changed_ns, is_settled, ending_hash)
 
-    def add(self, file: DataFile) -> Stream:
-        earlier = self.by_file.get(file.name)
-        name = earlier.mark.name if earlier else _in_edition(self._edition, file.name)
-        self._numbers[name] = self._numbers.get(name, -1) + 1
-        return Stream(Mark(name, self._numbers[name], 1, ""), Bookmark(file.name))
+    def name_for(self, file: DataFile) -> str:
+        return in_edition(self._edition, file.name)
 
-    def follow_moves(
-        self, files: Sequence[DataFile], hash_ending: Callable[[DataFile], str]
-    ) -> list[str]:
-        """A moved file keeps its stream. Returns the names of those that are gone."""
-        gone: dict[int, list[str]] = {}
-        for name in sorted(self.by_file.keys() - {file.name for file in files}):
-            gone.setdefault(self.by_file[name].bookmark.bytes, []).append(name)
-        for file in files:
-            if file.name in self.by_file or not gone.get(file.bytes):
-                continue
-            ending_hash = hash_ending(file)
-            for name in gone[file.bytes]:
-                if self.by_file[name].bookmark.ending_hash == ending_hash:
-                    self.by_file[file.name] = self.by_file.pop(name)
-                    gone[file.bytes].remove(name)
-                    break
-        return [name for names in gone.values() for name in names]
+    def add(self, file: DataFile, name: str) -> Stream:
+        self._numbers[name] = self._numbers.get(name, -1) + 1
+        bookmark = Bookmark(file.name, came_at=self._count)
+        self.all.append(Stream(Mark(name, self._numbers[name], 1, ""), bookmark))
+        return self.all[-1]
 
     def start_edition(self) -> None:
+        """Streams that are added from now on come later in source order, so their rows win."""
         self._edition += 1
-        self.by_file = {}

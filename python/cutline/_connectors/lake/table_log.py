@@ -16,6 +16,7 @@ class Change(Enum):
     ADDS = "added rows"
     MOVES = "compacted files"
     REMOVES = "deleted rows"
+    UPDATES = "updated rows"
     REWRITES = "updated, deleted or overwrote rows"
 
 
@@ -25,6 +26,9 @@ class TableFile(ABC):
 
     @abstractmethod
     def open(self) -> pa.NativeFile: ...
+
+    @abstractmethod
+    def exists(self) -> bool: ...
 
     @abstractmethod
     def bounds(self, fields: Fields) -> Bounds: ...

@@ -1,9 +1,11 @@
 """Writes a file, or a folder of Hive partitions, so that it appears whole or not at all."""
 
+import fcntl
 import os
-import tempfile
+import shutil
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -58,17 +60,41 @@ def _sync(path: Path) -> None:
 
 
 @contextmanager
+def _scratch_folder(beside: Path) -> Iterator[Path]:
+    """The engine removes folders with such names unless they are locked, so a run that is killed
+    leaves nothing for good."""
+    while True:
+        folder = beside / f".partial.rows.{time.time_ns() // 1000:013x}"
+        try:
+            folder.mkdir(0o700)
+        except FileExistsError:
+            continue
+        with suppress(FileNotFoundError):  # Until it is locked, another run may remove it.
+            lock = os.open(folder, os.O_RDONLY)
+            with suppress(OSError):  # Where there are no locks, nothing is removed either.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            if folder.exists():
+                break
+            os.close(lock)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        os.close(lock)
+
+
+@contextmanager
 def staged(storage: Storage) -> Iterator[Path]:
     """Gives a path to write at, and then moves the file or the folder to the storage's root."""
     if not storage.is_local:
-        with tempfile.TemporaryDirectory(dir=os.environ.get("TMPDIR") or "/var/tmp") as scratch:
+        with _scratch_folder(Path(os.environ.get("TMPDIR") or "/var/tmp")) as scratch:
             yield Path(scratch, "rows")
             _upload(Path(scratch, "rows"), storage)
         return
     target = Path(storage.path(storage.root)).resolve()
     if not target.parent.is_dir():
         raise RequestError(f"there is no folder {target.parent} to write {target.name} in")
-    with tempfile.TemporaryDirectory(prefix=".cutline-", dir=target.parent) as scratch:
+    with _scratch_folder(target.parent) as scratch:
         path = Path(scratch, "rows")
         yield path
         for written in (*path.rglob("*"), path):

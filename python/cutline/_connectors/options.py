@@ -1,4 +1,4 @@
-"""The options of a lake's address."""
+"""The options of an address."""
 
 from collections.abc import Collection
 
