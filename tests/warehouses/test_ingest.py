@@ -49,7 +49,7 @@ def test_a_case_gives_its_values_from_the_others(open_warehouse, scheme):
 
 
 def stored_records(store):
-    with cutline.Session(store) as session:
+    with cutline.Session(store, stale=True) as session:
         return sum(node["records"] for node in session.status()["nodes"])
 
 
@@ -92,7 +92,7 @@ def test_a_slice_widens_and_a_changed_table_is_rebuilt(postgres):
     assert postgres.snapshot(graph, slice=cutline.EntityFilter([1])) == {1: [2, 8]}
     assert postgres.snapshot(graph, slice=cutline.EntityFilter([0, 1])) == {0: [2, 6], 1: [2, 8]}
     postgres.run("update t set x = 10 where x = 2")
-    with pytest.raises(DataError, match="--rebuild"):
+    with pytest.raises(DataError, match="rebuild"):
         postgres.snapshot(graph)
     assert postgres.snapshot(graph, rebuild="events") == {0: [2, 14], 1: [2, 8]}
 

@@ -95,11 +95,10 @@ class Reader:
 
     def __init__(self, uri, columns, replaces, conditions):
         self.uri, self.columns, self.replaces, self.conditions = uri, columns, replaces, conditions
-        self.marks, self.rows, self.warnings = {}, {}, []
+        self.marks, self.rows = {}, {}
 
     def pieces(self, most_rows=3, replays=False, memory_bytes=1 << 20):
         connector = connector_of(self.uri)
-        connector.warn = self.warnings.append
         marks = list(self.marks.values())
         return connector.read(
             Reading(
@@ -110,6 +109,7 @@ class Reader:
                 replays,
                 most_rows,
                 memory_bytes,
+                is_snapshot=self.replaces,
             )
         )
 

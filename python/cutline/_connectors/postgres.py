@@ -10,6 +10,7 @@ from cutline._connectors.relational import pg_catalog
 from cutline._connectors.relational.database import Database, KeyPart
 from cutline._connectors.relational.dialect import Column, Dialect, Kind
 from cutline._connectors.relational.session import Batches, Session, empty_batch
+from cutline._connectors.relational.snapshot import Snapshot
 
 # One snapshot serves a whole reading. The rest fix how values are printed, and so their digests.
 OPENING = (
@@ -36,6 +37,13 @@ TABLES = f"select distinct t.relname as name {RELATIONS} and not t.relispartitio
 COLUMNS = f"""
 select c.attname as name, format_type(coalesce(nullif(y.typbasetype, 0), y.oid), null) as type
 {RELATIONS} and t.relname = {{table}} order by c.attnum
+"""
+# A view's rows do not say who wrote them, and a grant of some columns does not show it.
+SNAPSHOT = """
+select txid_current_snapshot()::text as snapshot
+from pg_catalog.pg_class t join pg_catalog.pg_namespace s on s.oid = t.relnamespace
+where s.nspname = {schema} and t.relname = {table} and t.relkind in ('r', 'p')
+    and has_table_privilege(t.oid, 'select')
 """
 
 KINDS = {
@@ -124,6 +132,10 @@ class Postgres(Database):
     def list_columns(self, session: Session, table: str) -> list[tuple[str, str]]:
         sql = COLUMNS.format(schema=self.dialect.text(self.schema), table=self.dialect.text(table))
         return [(row["name"], row["type"]) for row in session.rows(sql)]
+
+    def snapshot(self, session: Session, table: str) -> Snapshot | None:
+        sql = SNAPSHOT.format(schema=self.dialect.text(self.schema), table=self.dialect.text(table))
+        return next((Snapshot(row["snapshot"]) for row in session.rows(sql)), None)
 
     def list_keys(self, session: Session) -> list[KeyPart]:
         return pg_catalog.list_keys(session, self.dialect.text(self.schema))

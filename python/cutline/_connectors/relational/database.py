@@ -4,7 +4,7 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -13,17 +13,16 @@ from cutline._connectors.connector import (
     Address,
     Connector,
     ForeignKey,
-    Mark,
     Piece,
     Reading,
     Table,
 )
+from cutline._connectors.options import keeps_removed
 from cutline._connectors.relational.dialect import Column, Dialect, Kind
-from cutline._connectors.relational.progress import Progress, Terms
-from cutline._connectors.relational.scan import Scan
-from cutline._connectors.relational.selection import Selection, find_column
 from cutline._connectors.relational.session import Batches, Session
-from cutline.errors import CutlineError, DataError, RequestError, SurroundingsError
+from cutline._connectors.relational.snapshot import Snapshot
+from cutline._connectors.relational.table_source import TableSource
+from cutline.errors import CutlineError, RequestError, SurroundingsError
 
 QUERY_BATCH_BYTES = 2 << 20
 
@@ -49,7 +48,7 @@ class Database(Connector, ABC):
     def __init__(self, address: Address) -> None:
         super().__init__(address)
         self.options = address.options
-        allowed = ("schema", "table", "cursor", "format", *self.connection_options)
+        allowed = ("schema", "table", "cursor", "on_removal", "format", *self.connection_options)
         for name, value in self.options.items():
             if name not in allowed:
                 raise RequestError(f'"{name}" is no option here; there are {", ".join(allowed)}')
@@ -82,6 +81,10 @@ class Database(Connector, ABC):
     @abstractmethod
     def list_keys(self, session: Session) -> list[KeyPart]:
         """Each key's parts come in order."""
+
+    def snapshot(self, session: Session, table: str) -> Snapshot | None:
+        """None unless the table's rows say which transaction wrote them."""
+        return None
 
     def explain(self, error: Exception) -> str:
         return str(error)
@@ -136,17 +139,20 @@ class Database(Connector, ABC):
         table = self.dialect.stored(self.options["table"])
         # The host is left out, so that a replica or a restored copy goes on from the same place.
         name = f"{self.database}.{self.schema}.{table}"
-        marks = [mark for mark in reading.marks if mark.name == name]
-        if reading.replays and len(marks) < len(reading.marks):
-            raise SurroundingsError("a table that was read before is no longer the node's source")
-        if reading.replays and not marks:
-            return
-        if reading.marks and not marks:
-            self.warn(f"the rows of {reading.marks[-1].name} stay, and {name} is read as well")
-        mark = max(marks, key=lambda mark: mark.number, default=Mark(name, 0, 1, ""))
+        keeps = keeps_removed(self.address)
         with self._session() as session:
-            scan = self._prepare(session, table, reading, mark)
-            yield from scan.replay() if reading.replays else scan.read()
+            source = TableSource(
+                session,
+                self.dialect,
+                name,
+                f"{self.dialect.name(self.schema)}.{self.dialect.name(table)}",
+                self._columns(session, table),
+                self.options.get("cursor"),
+                lambda: self._primary_key(session, table),
+                reading,
+                self.snapshot(session, table) if "cursor" in self.options else None,
+            )
+            yield from source.old_rows() if reading.replays else source.new_rows(keeps)
 
     def _columns(self, session: Session, table: str) -> list[Column]:
         listed = self.list_columns(session, table)
@@ -158,40 +164,6 @@ class Database(Connector, ABC):
             )
         return [Column(name, self.dialect.kinds.get(kind, Kind.OTHER)) for name, kind in listed]
 
-    def _prepare(self, session: Session, table: str, reading: Reading, mark: Mark) -> Scan:
-        dialect, columns = self.dialect, self._columns(session, table)
-        paths = reading.columns or [dialect.spoken(column.name) for column in columns]
-        found = {path: find_column(dialect, columns, path).name for path in paths}
-        selected = list(dict.fromkeys(found.values()))
-        cursor = self.options.get("cursor")
-        cursor = cursor and find_column(dialect, columns, cursor).name
-
-        progress = Progress.load(mark.resume) if mark.resume else None
-        if progress and (progress.terms.cursor, {*progress.terms.columns}) != (cursor, {*selected}):
-            if reading.replays or not reading.replaces:
-                raise DataError(
-                    "the table was read with another cursor or other columns; read the node again "
-                    "with --rebuild"
-                )
-            progress, mark = None, Mark(mark.name, mark.number + 1, 1, "")
-        if not progress:
-            # Where an updated row would count twice, it must not be taken for a new one.
-            needs_key = cursor and not reading.replaces
-            key = self._primary_key(session, table, selected) if needs_key else []
-            conditions = [replace(each, column=found[each.column]) for each in reading.conditions]
-            progress = Progress(Terms(cursor, selected, key, conditions))
-
-        selection = Selection(
-            dialect,
-            f"{dialect.name(self.schema)}.{dialect.name(table)}",
-            {column.name: column for column in columns},
-            progress.terms,
-        )
-        places = {path: progress.terms.columns.index(name) for path, name in found.items()}
-        return Scan(session, selection, reading, places, progress, mark, self.warn)
-
-    def _primary_key(self, session: Session, table: str, selected: Sequence[str]) -> list[str]:
-        """A key is of no use unless the graph declares all of it: no other column is read."""
+    def _primary_key(self, session: Session, table: str) -> list[str]:
         parts = [part for part in self.list_keys(session) if not part.target_table]
-        key = [part.column_name for part in parts if part.table_name == table]
-        return key if set(key) <= set(selected) else []
+        return [part.column_name for part in parts if part.table_name == table]

@@ -4,6 +4,11 @@ Rows are read in order of the cursor, so all behind its last value are done. Tho
 the *ties*; with no cursor, every row is. Of the first ties a mark keeps each one's identity, which
 finds new ones wherever they sort. Of the rest it keeps the sum, which only says whether they are
 still the first in order.
+
+A slow transaction commits rows behind the last value. So a mark also keeps the identities of the
+most recent rows behind it, in a few *stretches* of the cursor's values, where such rows are found
+just as new ties are. Of older rows it keeps the count, and of all rows the sum of their digests.
+Where the database can say which of the older rows were written since, those are the *late* rows.
 """
 
 import base64
@@ -11,8 +16,10 @@ import json
 import struct
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +27,8 @@ import pyarrow.compute as pc
 from cutline._connectors.connector import Condition
 
 MOST_KNOWN_TIES = 4096
+FEWEST_RECENT_ROWS = 4096
+STRETCH_ROWS = 1024
 MODULUS = 2**64
 
 
@@ -37,13 +46,20 @@ def as_bytes(digests: pa.Array) -> bytes:
     return bytes(digests.buffers()[1].slice(8 * digests.offset, 8 * len(digests)))
 
 
+def weighted_sum(digests: pa.Array, first_position: int) -> int:
+    """Each digest counts by its row's position, so unlike a sum this depends on their order."""
+    odd_numbers = pc.cumulative_sum(pa.repeat(2, len(digests)), start=2 * first_position - 1)
+    return wrapped_sum(pc.multiply(digests, odd_numbers))
+
+
 def extend_chain(chain: int, digests: pa.Array) -> int:
-    """Unlike a sum, this depends on the rows' order."""
     return zlib.crc32(as_bytes(digests), chain)
 
 
 @dataclass
-class Ties:
+class RowSet:
+    """The rows that were read at one value of the cursor, or within a stretch of values."""
+
     known: bytes = b""  # Eight bytes for each.
     more: int = 0
     more_sum: int = 0
@@ -63,14 +79,36 @@ class Ties:
         self.more += len(identities[room:])
         self.more_sum = (self.more_sum + wrapped_sum(identities[room:])) % MODULUS
 
+    def exchange(self, gone: Counter[int], new: Sequence[int]) -> None:
+        kept = [*(Counter(self.identities()) - gone).elements(), *new]
+        self.known = struct.pack(f"<{len(kept)}q", *kept)
+
+    def clear(self) -> None:
+        self.known, self.more, self.more_sum = b"", 0, 0
+
+    def dump(self) -> dict[str, Any]:
+        return vars(self) | {"known": base64.b64encode(self.known).decode()}
+
+    @staticmethod
+    def load(saved: dict[str, Any]) -> "RowSet":
+        return RowSet(base64.b64decode(saved["known"]), saved["more"], saved["more_sum"])
+
+
+@dataclass
+class Stretch:
+    """It ends where the next one starts, or else at the cursor's last value."""
+
+    first: str | None  # The cursor's value at its start; None if nothing lies before it.
+    rows: RowSet
+
 
 class Sieve:
-    """Takes the rows that were read out of all that now tie, which come in source order."""
+    """Takes the rows that were read out of all that are now there, which come in source order."""
 
-    def __init__(self, ties: Ties) -> None:
-        self.unmatched = Counter(ties.identities())
+    def __init__(self, read: RowSet) -> None:
+        self.unmatched = Counter(read.identities())
         self._known = pa.array(self.unmatched, pa.int64())
-        self._more, self._more_sum = ties.more, ties.more_sum
+        self._more, self._more_sum = read.more, read.more_sum
 
     def unread(self, rows: pa.RecordBatch) -> pa.RecordBatch:
         is_known = pc.is_in(rows["identity"], self._known)
@@ -109,15 +147,43 @@ class Terms:
 class Progress:
     terms: Terms
     value: str | None = None  # The cursor's last.
-    behind: int = 0  # How many rows are known to lie behind it.
-    ties: Ties = field(default_factory=Ties)
-    chain: int = 0  # Of all that was read.
+    behind: int = 0  # How many rows are known to lie behind the stretches, or else behind it.
+    ties: RowSet = field(default_factory=RowSet)
+    recent: list[Stretch] = field(default_factory=list)
+    snapshot: str | None = None  # One that sees all the rows that `behind` counts.
+    late: RowSet = field(default_factory=RowSet)  # Those read so far that it does not see.
+    total: int | None = None  # The sum of the digests of all those rows, if that is being kept.
+    # Of all that was read, in order. A mark of the first release has only the chain.
+    weighted_total: int | None = 0
+    chain: int = 0
+    table: str = ""  # The one last read. Its stream keeps the name of the first.
+
+    def count(self) -> int:
+        sets = (self.late, *(each.rows for each in self.recent), self.ties)
+        return self.behind + sum(rows.count() for rows in sets)
+
+    def close_late_rows(self) -> None:
+        self.behind, self.late = self.behind + self.late.count(), RowSet()
+
+    def move_on(self, value: str, passed: pa.Array, stays_recent: bool) -> None:
+        """The ties, and the rows of those identities, now lie behind this new last value."""
+        if not stays_recent or self.ties.more:
+            self.behind, self.recent = self.count() + len(passed), []
+        else:
+            last = self.recent[-1].rows if self.recent else None
+            if not last or last.more or last.count() >= STRETCH_ROWS:
+                self.recent.append(Stretch(self.value, RowSet()))
+            self.recent[-1].rows.known += self.ties.known + as_bytes(passed)
+            while sum(each.rows.count() for each in self.recent[1:]) >= FEWEST_RECENT_ROWS:
+                self.behind += self.recent.pop(0).rows.count()
+        self.value, self.ties = value, RowSet()
 
     def dump(self) -> str:
         terms = vars(self.terms) | {"conditions": [vars(each) for each in self.terms.conditions]}
-        ties = vars(self.ties) | {"known": base64.b64encode(self.ties.known).decode()}
+        recent = [[each.first, each.rows.dump()] for each in self.recent]
+        sets = {"ties": self.ties.dump(), "late": self.late.dump(), "recent": recent}
         return json.dumps(
-            vars(self) | {"terms": terms, "ties": ties},
+            vars(self) | {"terms": terms} | sets,
             separators=(",", ":"),
             default=lambda time: {"time": time.isoformat()},
         )
@@ -131,6 +197,10 @@ class Progress:
             ),
         )
         conditions = [Condition(**each) for each in saved["terms"]["conditions"]]
-        terms = Terms(**saved["terms"] | {"conditions": conditions})
-        ties = Ties(**saved["ties"] | {"known": base64.b64decode(saved["ties"]["known"])})
-        return Progress(**saved | {"terms": terms, "ties": ties})
+        saved["terms"] = Terms(**saved["terms"] | {"conditions": conditions})
+        saved["ties"] = RowSet.load(saved["ties"])
+        saved["late"] = RowSet.load(saved["late"]) if "late" in saved else RowSet()
+        stretches = saved.get("recent", ())
+        saved["recent"] = [Stretch(first, RowSet.load(rows)) for first, rows in stretches]
+        saved.setdefault("weighted_total", None)
+        return Progress(**saved)

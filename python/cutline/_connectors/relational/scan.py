@@ -1,7 +1,7 @@
 """Reads what a table has past its mark. progress.py says how that is known."""
 
 import bisect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,20 +9,26 @@ from decimal import Decimal
 
 import pyarrow as pa
 
-from cutline._connectors.connector import Mark, Piece, Reading
+from cutline._connectors.connector import Mark, Piece, Reading, decimal_text_field
+from cutline._connectors.marks import advise_rebuild, name_after, retire_earlier_readings
+from cutline._connectors.relational.changes import Changes, changed_meanwhile
 from cutline._connectors.relational.dialect import Kind
 from cutline._connectors.relational.progress import (
+    FEWEST_RECENT_ROWS,
     MODULUS,
     MOST_KNOWN_TIES,
     ChangedError,
     Progress,
+    RowSet,
     Sieve,
-    Ties,
     extend_chain,
+    weighted_sum,
+    wrapped_sum,
 )
 from cutline._connectors.relational.selection import Selection
 from cutline._connectors.relational.session import Batches, Session
-from cutline.errors import DataError, SurroundingsError
+from cutline._connectors.relational.snapshot import Snapshot
+from cutline.errors import SurroundingsError
 
 # A batch is held by the driver, as it grows, here, and in the engine's queue.
 BATCHES_IN_BUDGET = 8
@@ -36,116 +42,57 @@ class Scan:
     places: Mapping[str, int]  # Of each of the graph's columns, among those that are selected.
     progress: Progress
     mark: Mark
-    warn: Callable[[str], object]
+    snapshot: Snapshot | None
 
-    def read(self) -> Iterator[Piece]:
-        saved = self.progress.dump()
-        count, behind, tied, tied_sum = self._take_census()
-        self._notice_late_rows(count, behind)
-        ties, last = self.progress.ties, self.progress.value
-        has_new_ties = (tied, tied_sum) != (ties.count(), ties.total()) and self._settle_ties(tied)
-        tests = ["="] * has_new_ties + [">"] * (count > behind + tied or not self.mark.resume)
-        if not self.selection.cursor:
-            tests = tests[:1]
-        first, left = self.mark.next, count - behind - self.progress.ties.count()
-        for operator in tests:
-            sieve = Sieve(self.progress.ties if operator == "=" else Ties())
-            for rows in self._unread(self.selection.compare(operator, last), sieve):
-                self._advance(rows)
-                saved = self.progress.dump()
-                yield self._piece(rows, saved, first, left)
-        if self.progress.dump() != saved or self.mark.resume != saved:
+    def read(self, keeps_removed: bool) -> Iterator[Piece]:
+        changes = self._changes(takes_total=not keeps_removed)
+        if not changes.settle(self.reading, keeps_removed):
+            self.progress = Progress(self.progress.terms, table=self.progress.table)
+            self.mark = self._next_stream()
+            yield from self.read(keeps_removed)
+            return
+        yield from self._new_rows(changes)
+        if self.mark.resume != self.progress.dump():
             yield Piece(None, self._move(0, self.progress.dump()))
+        if self.reading.is_snapshot and not keeps_removed:
+            yield from retire_earlier_readings(self.reading.marks, self.mark)
+
+    def _next_stream(self) -> Mark:
+        """Rows that are kept stay under their own stream's name, where nothing retires them."""
+        if self.reading.keeps_both:
+            return Mark(name_after(self.reading.marks, self.progress.table), 0, 1, "")
+        return Mark(self.mark.name, self.mark.number + 1, 1, "")
+
+    def has_rows_read(self) -> bool:
+        """Whether this table holds all that was read, which came from a table of another name."""
+        if not self._changes(takes_total=True).are_only_new_rows():
+            return False
+        return self.progress.total is not None or not self.selection.cursor or self._is_in_order()
+
+    def _changes(self, takes_total: bool) -> Changes:
+        return Changes(self._batches, self.selection, self.progress, self.snapshot, takes_total)
 
     def _batches(self, sql: str) -> "closing[Batches]":
         return closing(self.session.batches(sql, self.reading.memory_bytes // BATCHES_IN_BUDGET))
 
-    def _take_census(self) -> tuple[int, int, int, int]:
-        sql = self.selection.census(self.progress.value, sums=self.progress.ties.count() > 0)
-        with self._batches(sql) as batches:
-            (census,) = [batch for batch in batches if batch.num_rows]
-        count, usable, behind, tied, tied_sum = (column[0].as_py() for column in census.columns)
-        if usable < count:
-            raise DataError(
-                f'the cursor "{self.progress.terms.cursor}" is NULL or not finite in '
-                f"{count - usable} of the rows; give them values, or choose another cursor"
-            )
-        return count, behind, tied, int(tied_sum or 0) % MODULUS
+    def _new_rows(self, changes: Changes) -> Iterator[Piece]:
+        first, expected = self.mark.next, changes.unread
+        ahead = self.selection.compare(">", self.progress.value)
+        most_known = MOST_KNOWN_TIES if self.selection.cursor else 0
+        for part in changes.parts:
+            for rows in self._unread(part.test, part.read) if part.new else ():
+                part.read.add(rows["identity"], most_known)
+                yield self._piece(rows, self._count_in(rows), first, expected)
+        self.progress.close_late_rows()
+        self.progress.snapshot = self.snapshot.text if self.snapshot else None
+        if (changes.ahead and self.selection.cursor) or not self.mark.resume:
+            for rows in self._unread(ahead, RowSet()):
+                left = first + expected - self.mark.next - len(rows)
+                self._move_cursor(rows, most_known, stays_recent=left < FEWEST_RECENT_ROWS)
+                yield self._piece(rows, self._count_in(rows), first, expected)
 
-    def _notice_late_rows(self, count: int, behind: int) -> None:
-        if behind > self.progress.behind:
-            self.warn(
-                f"{self.mark.name}: rows have appeared behind the cursor "
-                f'"{self.progress.terms.cursor}" and are not read, {behind - self.progress.behind} '
-                "or more; read them with --rebuild, and choose a cursor that only grows"
-            )
-        elif 0 < count == behind < self.progress.behind:
-            self.warn(
-                f'{self.mark.name}: the cursor "{self.progress.terms.cursor}" has gone back from '
-                f"{self.progress.value}; if the table was filled anew, no row is read until it "
-                "passes that value, so give the node a new name"
-            )
-        self.progress.behind = behind
-
-    def _settle_ties(self, tied: int) -> bool:
-        """The rows that tie are not those that were read. Says whether any is to be read now."""
-        try:
-            return self._has_new_ties(tied)
-        except ChangedError:
-            if not self.reading.replaces:
-                raise self._refusal() from None
-        if self.selection.cursor:
-            self.progress.ties = Ties()
-        else:
-            self.progress = Progress(self.progress.terms)
-            self.mark = Mark(self.mark.name, self.mark.number + 1, 1, "")
-        return True
-
-    def _has_new_ties(self, tied: int) -> bool:
-        ties, selection = self.progress.ties, self.selection
-        if not ties.count() or (selection.cursor and not tied):
-            return tied > 0
-        sieve, new = Sieve(ties), 0
-        sql = selection.identities(selection.compare("=", self.progress.value))
-        with self._batches(sql) as batches:
-            for batch in batches:
-                unread = sieve.unread(batch)
-                if unread.num_rows:
-                    new, newest = new + unread.num_rows, unread["identity"]
-        sieve.finish()
-        gone = sieve.unmatched.total()
-        if gone and self.reading.replaces:
-            raise ChangedError  # Else a row that got its old values back would be passed over.
-        # One row gone and another come may be one row, updated, which must not count twice.
-        if gone and new and not self.progress.terms.key:
-            if tied > 1 or ties.count() > 1:
-                raise ChangedError
-            self.warn(
-                f'{self.mark.name}: the row whose "{self.progress.terms.cursor}" is '
-                f"{self.progress.value} has changed, and is not read again; if another row has "
-                "taken its place, read that with --rebuild"
-            )
-            self.progress.ties = Ties()
-            self.progress.ties.add(newest, MOST_KNOWN_TIES)
-            return False
-        return new > 0
-
-    def _refusal(self) -> DataError:
-        cursor = self.progress.terms.cursor
-        if cursor:
-            return DataError(
-                f'the rows whose "{cursor}" is {self.progress.value} have changed since they were '
-                "read, and the new ones cannot be told from the old; read the node again with "
-                "--rebuild, and choose a cursor that fewer rows share"
-            )
-        return DataError(
-            "the table has changed since it was read, and this node's rows do not replace each "
-            "other; read it again with --rebuild, and add cursor=COLUMN to its source so that "
-            "later runs can find the new rows"
-        )
-
-    def _unread(self, test: str, sieve: Sieve) -> Iterator[pa.RecordBatch]:
-        most = self.reading.most_rows
+    def _unread(self, test: str, read: RowSet) -> Iterator[pa.RecordBatch]:
+        most, sieve = self.reading.most_rows, Sieve(read)
         try:
             with self._batches(self.selection.rows(test)) as batches:
                 for batch in batches:
@@ -155,7 +102,7 @@ class Scan:
                     yield from (rows.slice(start, most) for start in range(0, len(rows), most))
             sieve.finish()
         except ChangedError:
-            raise SurroundingsError("the table changed as it was being read; try again") from None
+            raise changed_meanwhile() from None
         # Even a table with no rows shows its columns.
         if not self.mark.resume:
             yield rows
@@ -168,51 +115,82 @@ class Scan:
             return digits.rstrip("0").removesuffix(".") if "." in digits else digits
         return str(cursor.replace(tzinfo=None) if isinstance(cursor, datetime) else cursor)
 
-    def _advance(self, rows: pa.RecordBatch) -> None:
-        progress, first_tie = self.progress, 0
-        if not rows.num_rows:
-            return
-        progress.chain = extend_chain(progress.chain, rows["digest"])
-        if self.selection.cursor:
+    def _move_cursor(self, rows: pa.RecordBatch, most_known: int, stays_recent: bool) -> None:
+        first_tie = 0
+        if self.selection.cursor and rows.num_rows:
             last = self._cursor_text(rows["cursor"][-1])
-            if last != progress.value:
+            if last != self.progress.value:
                 first_tie = bisect.bisect_left(
                     rows["cursor"], True, key=lambda value: self._cursor_text(value) == last
                 )
-                progress.behind += progress.ties.count() + first_tie
-                progress.value, progress.ties = last, Ties()
-        most_known = MOST_KNOWN_TIES if self.selection.cursor else 0
-        progress.ties.add(rows["identity"][first_tie:], most_known)
+                self.progress.move_on(last, rows["identity"][:first_tie], stays_recent)
+        self.progress.ties.add(rows["identity"][first_tie:], most_known)
+
+    def _count_in(self, rows: pa.RecordBatch) -> str:
+        """Adds the rows to the progress's sums, and returns the text to resume by."""
+        progress, digests = self.progress, rows["digest"]
+        if progress.total is not None:
+            progress.total = (progress.total + wrapped_sum(digests)) % MODULUS
+        if progress.weighted_total is None:
+            progress.chain = extend_chain(progress.chain, digests)
+        else:
+            weighted = progress.weighted_total + weighted_sum(digests, self.mark.next)
+            progress.weighted_total = weighted % MODULUS
+        return progress.dump()
 
     def _move(self, count: int, resume: str) -> Mark:
         self.mark = Mark(self.mark.name, self.mark.number, self.mark.next + count, resume)
         return self.mark
 
+    def _field(self, path: str, array: pa.Array) -> pa.Field:
+        is_decimal = self.selection.columns[self.places[path]].kind is Kind.DECIMAL
+        return (decimal_text_field if is_decimal else pa.field)(path, array.type)
+
     def _piece(self, rows: pa.RecordBatch, resume: str, first: int, expected: int) -> Piece:
         mark = self._move(rows.num_rows, resume)
-        declared = rows.select(list(self.places.values())).rename_columns(list(self.places))
+        arrays = [rows.column(place) for place in self.places.values()]
+        declared = pa.record_batch(arrays, pa.schema(map(self._field, self.places, arrays)))
         return Piece(declared, mark, min((mark.next - first) / max(expected, 1), 1))
 
     def replay(self) -> Iterator[Piece]:
         """The digests are checked alone first, so that no wrong row is given."""
-        count, resume = self.mark.next - 1, self.mark.resume
-        test = self.selection.compare("<=", self.progress.value)
-        for _ in self._checked(self.selection.digests(test), count):
-            pass
-        self.mark = Mark(self.mark.name, self.mark.number, 1, resume)
-        most = self.reading.most_rows
-        for batch in self._checked(self.selection.rows(test), count):
-            for start in range(0, batch.num_rows, most):
-                yield self._piece(batch.slice(start, most), resume, 1, count)
+        count, resume, most = self.mark.next - 1, self.mark.resume, self.reading.most_rows
+        try:
+            if not self._is_in_order():
+                raise ChangedError
+            self.mark = Mark(self.mark.name, self.mark.number, 1, resume)
+            test = self.selection.compare("<=", self.progress.value)
+            for batch in self._checked(self.selection.rows(test), count):
+                for start in range(0, batch.num_rows, most):
+                    yield self._piece(batch.slice(start, most), resume, 1, count)
+        except ChangedError:
+            raise cannot_replay(self.reading) from None
+
+    def _is_in_order(self) -> bool:
+        """Whether the table starts with the rows that were read, in their order."""
+        sql = self.selection.digests(self.selection.compare("<=", self.progress.value))
+        try:
+            for _ in self._checked(sql, self.mark.next - 1):
+                pass
+        except ChangedError:
+            return False
+        return True
 
     def _checked(self, sql: str, count: int) -> Iterator[pa.RecordBatch]:
-        chain, left = 0, count
+        chain, weighted, done = 0, 0, 0
         with self._batches(f"{sql} limit {count}") as batches:
             for batch in filter(len, batches):
-                chain, left = extend_chain(chain, batch["digest"]), left - batch.num_rows
+                chain = extend_chain(chain, batch["digest"])
+                weighted = (weighted + weighted_sum(batch["digest"], done + 1)) % MODULUS
+                done += batch.num_rows
                 yield batch
-        if left or chain != self.progress.chain or self.mark.number:
-            raise SurroundingsError(
-                "the table no longer has the rows that were read, in their order; read the node "
-                "again with --rebuild"
-            )
+        saved = self.progress.weighted_total
+        if done < count or (chain != self.progress.chain if saved is None else weighted != saved):
+            raise ChangedError
+
+
+def cannot_replay(reading: Reading) -> SurroundingsError:
+    return SurroundingsError(
+        "the table no longer has the rows that were read, in their order; "
+        + advise_rebuild(reading)
+    )

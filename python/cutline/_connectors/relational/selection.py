@@ -10,12 +10,18 @@ from cutline._connectors.relational.dialect import TIMES, Column, Dialect, Kind
 from cutline._connectors.relational.progress import Terms
 from cutline.errors import DataError, RequestError
 
+NEVER, ALWAYS = "1 = 0", "1 = 1"
 
-def find_column(dialect: Dialect, columns: Sequence[Column], path: str) -> Column:
+
+def match_column(dialect: Dialect, columns: Sequence[Column], path: str) -> Column | None:
     exact = [column for column in columns if column.name == dialect.stored(path)]
     alike = exact or [column for column in columns if column.name.lower() == path.lower()]
-    if len(alike) == 1:
-        return alike[0]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(dialect: Dialect, columns: Sequence[Column], path: str) -> Column:
+    if column := match_column(dialect, columns, path):
+        return column
     names = [dialect.spoken(column.name) for column in columns]
     first = path.partition(".")[0]
     if first in names:
@@ -34,9 +40,9 @@ class Selection:
         self, dialect: Dialect, table: str, columns: Mapping[str, Column], terms: Terms
     ) -> None:
         self._dialect, self._table = dialect, table
-        self._columns = [columns[name] for name in terms.columns]
+        self.columns = [columns[name] for name in terms.columns]
         self.cursor = columns[terms.cursor] if terms.cursor else None
-        self._digest = dialect.digest(self._columns)
+        self._digest = dialect.digest(self.columns)
         self._identity = dialect.digest([columns[name] for name in terms.key or terms.columns])
         tests = (write_condition(dialect, columns[each.column], each) for each in terms.conditions)
         self._tests = [test for test in tests if test]
@@ -77,21 +83,34 @@ class Selection:
             return f"{self._dialect.value(self.cursor)} not in ('NaN', 'Infinity', '-Infinity')"
         return f"{subject} is not null"
 
-    def census(self, value: str | None, sums: bool) -> str:
-        """How many rows there are: in all, usable, behind and tied; and the ties' sum."""
-        never, always = "1 = 0", "1 = 1"
-        tied = self.compare("=", value) or (never if self.cursor else always)
-        tests = (always, self._is_usable() or always, self.compare("<", value) or never, tied)
+    def before(self, value: str | None) -> str:
+        return self.compare("<", value) or NEVER
+
+    def up_to(self, value: str | None) -> str:
+        return self.compare("<=", value) or NEVER
+
+    def between(self, first: str | None, end: str | None) -> str:
+        return " and ".join(filter(None, [self.compare(">=", first), self.before(end)]))
+
+    def tied(self, value: str | None) -> str:
+        return self.compare("=", value) or (NEVER if self.cursor else ALWAYS)
+
+    def census(self, counted: Sequence[str], summed: Sequence[str], total: str | None) -> str:
+        """How many rows there are: in all, usable, and that pass each counted test. Then the sum
+        of the identities for each summed test, and the sum of the digests for the total's."""
+        tests = (ALWAYS, self._is_usable() or ALWAYS, *counted)
         outputs = [f"count(case when {test} then 1 end)" for test in tests]
-        term = f"cast({self._identity} as decimal(38, 0))" if sums else "0"
-        outputs.append(self._dialect.cast(f"sum(case when {tied} then {term} end)", Kind.TEXT))
+        sums = [(test, self._identity) for test in summed]
+        for test, term in sums + ([(total, self._digest)] if total else []):
+            sql = f"sum(case when {test} then cast({term} as decimal(38, 0)) end)"
+            outputs.append(self._dialect.cast(sql, Kind.TEXT))
         # Two may be the same, and Arrow cannot always join chunks whose columns share a name.
         named = (f"{sql} as c{place}" for place, sql in enumerate(outputs))
         return f"select {', '.join(named)} {self._from()}"
 
     def _select(self, outputs: Mapping[str, str], test: str) -> str:
         """A pushdown settles ties in this order too, so it follows from the graph alone."""
-        columns = dict.fromkeys([self.cursor, *self._columns] if self.cursor else self._columns)
+        columns = dict.fromkeys([self.cursor, *self.columns] if self.cursor else self.columns)
         order = [f"{self._dialect.ordered(column)} nulls last" for column in columns]
         # The digest settles values that are equal but not the same, such as 1.0 and 1.00.
         order.append(self._digest)
@@ -100,7 +119,7 @@ class Selection:
         return f"select {', '.join(named)} {source} order by {', '.join(order)}"
 
     def identities(self, test: str) -> str:
-        return self._select({"identity": self._identity}, test)
+        return self._select({"identity": self._identity, "digest": self._digest}, test)
 
     def digests(self, test: str) -> str:
         return self._select({"digest": self._digest}, test)
@@ -108,7 +127,7 @@ class Selection:
     def rows(self, test: str) -> str:
         """The terms' columns come first. The identity is left out if it is the digest."""
         value = self._dialect.value
-        outputs = {f"c{place}": value(column) for place, column in enumerate(self._columns)}
+        outputs = {f"c{place}": value(column) for place, column in enumerate(self.columns)}
         outputs["digest"] = self._digest
         if self._identity != self._digest:
             outputs["identity"] = self._identity
