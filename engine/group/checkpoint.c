@@ -118,7 +118,7 @@ static cut_status save_record(checkpointing *at, const char *store, const json_t
 /* The list was made while this worker still had the shard, so it has no file of a later owner's.
  * The checkpoint before stays, for whoever is restoring it. */
 static cut_status remove_old_files(checkpointing *at, cut_error *err) {
-    const json_t *kept[] = {at->manifest, at->places->published};
+    const json_t *kept[] = {at->manifest, at->places->drops_earlier ? NULL : at->places->published};
     const char *key = NULL;
     json_t *entry = NULL;
     for (size_t i = 0; i < CUT_COUNT_OF(kept); i++) {

@@ -14,6 +14,7 @@ typedef struct {
     const char *store;
     cut_archive archive;
     const json_t *published; /* The latest manifest, or NULL. */
+    bool drops_earlier;      /* Saving keeps no earlier checkpoint, since rows were erased. */
 } cut_checkpoint_places;
 
 /* Adds to the manifest if it likes, and puts it in the directory. */

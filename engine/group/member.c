@@ -1,6 +1,7 @@
 #include "engine/group/member.h"
 
 #include "base/timestamp.h"
+#include "engine/group/erasure.h"
 #include "engine/group/report.h"
 #include "engine/group/roster.h"
 #include "engine/group/routes.h"
@@ -8,6 +9,7 @@
 #include "engine/serve/front.h"
 #include "engine/serve/http/listener.h"
 #include "engine/serve/log.h"
+#include "engine/serve/orders.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -122,6 +124,14 @@ static cut_status join_if_caught_up(member *self, cut_error *err) {
     return cut_membership_join(self->membership, cut_holdings_keeper(self->host.holdings), err);
 }
 
+/* The store of the copied nodes is no entity's, so this only names the right one. */
+static cut_status refuse_to_forget(void *context, const cut_slice *entities, cut_buffer *report,
+                                   cut_error *err) {
+    (void)report;
+    const cut_group *group = context;
+    return cut_erasure_check_store(group, group->shards, entities, err);
+}
+
 static cut_status serve(member *self, cut_error *err) {
     cut_status status = CUT_OK;
     for (int64_t chores_due_us = 0; status == CUT_OK;) {
@@ -129,6 +139,7 @@ static cut_status serve(member *self, cut_error *err) {
         if (status != CUT_OK || cut_steady_us() < chores_due_us) continue;
         chores_due_us = cut_steady_us() + CHORES_EVERY_US;
         show_group(self);
+        cut_take_order(&self->copied.desk, refuse_to_forget, &self->site.group);
         status = cut_site_tend_store(&self->site, &self->copied, err);
         if (status == CUT_OK) status = join_if_caught_up(self, err);
         if (status == CUT_OK) status = cut_membership_check(self->membership, err);

@@ -10,11 +10,13 @@ cut_checkpoint_places cut_site_checkpoint_places(const cut_site *site, uint32_t 
                                                  const cut_observer *observer, cut_arena *arena) {
     const cut_group *group = &site->group;
     return (cut_checkpoint_places){
-        cut_group_store_folder(group, store, arena),
-        {cut_address_within(&group->checkpoints, cut_group_store_name(group, store, arena), arena),
-         observer},
-        store < group->shards ? cut_directory_get(site->directory, store, CUT_CHECKPOINT)
-                              : cut_directory_get(site->directory, 0, CUT_COPIED_CHECKPOINT)};
+        .store = cut_group_store_folder(group, store, arena),
+        .archive = {cut_address_within(&group->checkpoints,
+                                       cut_group_store_name(group, store, arena), arena),
+                    observer},
+        .published = store < group->shards
+                         ? cut_directory_get(site->directory, store, CUT_CHECKPOINT)
+                         : cut_directory_get(site->directory, 0, CUT_COPIED_CHECKPOINT)};
 }
 
 /* Each worker's copied nodes go their own way, so their checkpoint is only for one that has none.

@@ -1,8 +1,10 @@
 #include "engine/group/tenure.h"
 
 #include "base/timestamp.h"
+#include "engine/group/erasure.h"
 #include "engine/group/report.h"
 #include "engine/serve/log.h"
+#include "engine/serve/orders.h"
 #include "engine/serve/schedule.h"
 #include "engine/serve/sink/mark.h"
 
@@ -80,12 +82,42 @@ static cut_status checkpoint(cut_tenure *self, uint32_t store, const cut_observe
                                store == self->shard ? CUT_CHECKPOINT : CUT_COPIED_CHECKPOINT, 0};
     cut_arena arena = {0};
     cut_checkpoint_places places = cut_site_checkpoint_places(self->site, store, observer, &arena);
+    places.drops_earlier = store == self->shard && self->has_erased;
     cut_status status = cut_mark_read_cut(self->station.desk.writer, &publication.sink_cut_us, err);
     if (status == CUT_OK)
         status = cut_checkpoint_save(&places, publish_manifest, &publication, err);
+    if (status == CUT_OK && places.drops_earlier) self->has_erased = false;
     json_decref((json_t *)places.published);
     cut_arena_free(&arena);
     return status;
+}
+
+/* It is done only once a checkpoint has it, or the shard's next owner would bring the rows back. */
+static cut_status forget(void *context, const cut_slice *entities, cut_buffer *report,
+                         cut_error *err) {
+    cut_tenure *self = context;
+    const cut_group *group = &self->site->group;
+    cut_status status = cut_erasure_check_store(group, self->shard, entities, err);
+    if (status == CUT_OK) status = cut_desk_forget(&self->station.desk, entities, report, err);
+    if (status != CUT_OK) return status;
+    self->has_erased = true;
+    if (checkpoint(self, self->shard, &self->checkpointer.duty.observer, err) == CUT_OK)
+        return cut_erasure_check_whole(group, err);
+    cut_error reason = *err;
+    return CUT_FAIL(err, CUT_IO,
+                    "the shard's checkpoint still has the rows: %s. Run the command again",
+                    reason.message);
+}
+
+/* Orders are taken on this thread, so that no older checkpoint is published after theirs. Returns
+ * false when it is to stop. */
+static bool take_orders_for(cut_tenure *self, int64_t duration_us) {
+    int64_t due_us = cut_steady_us() + duration_us;
+    cut_thread *thread = &self->checkpointer.duty.thread;
+    do {
+        cut_take_order(&self->station.desk, forget, self);
+    } while (cut_steady_us() < due_us && cut_thread_nap(thread, TEND_EVERY_US));
+    return !thread->must_stop;
 }
 
 static cut_status keep_checkpointing(cut_duty *duty, cut_error *err) {
@@ -93,8 +125,7 @@ static cut_status keep_checkpointing(cut_duty *duty, cut_error *err) {
     const cut_group *group = &self->site->group;
     int64_t every_us = group->plan->group.checkpoint_every_us;
     cut_status status = CUT_OK;
-    while (status == CUT_OK &&
-           cut_thread_nap(&duty->thread, duty->health->trouble ? 0 : every_us)) {
+    while (status == CUT_OK && take_orders_for(self, duty->health->trouble ? 0 : every_us)) {
         status = checkpoint(self, self->shard, &duty->observer, err);
         if (status == CUT_OK && self->shard == 0 && cut_group_has_copied_nodes(group))
             status = checkpoint(self, group->shards, &duty->observer, err);

@@ -24,6 +24,7 @@ struct cut_tenure {
     cut_board *board;
     cut_health keeping, reporting;
     cut_station station;
+    bool has_erased;      /* Since its last checkpoint. For the thread that checkpoints. */
     atomic_bool is_open;  /* To requests. Those that have it stop soon once this is cleared. */
     atomic_size_t guests; /* The requests that have it. */
 };

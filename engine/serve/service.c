@@ -1,9 +1,9 @@
 #include "engine/serve/service.h"
 
 #include "base/timestamp.h"
-#include "engine/forget.h"
 #include "engine/serve/front.h"
 #include "engine/serve/log.h"
+#include "engine/serve/orders.h"
 #include "engine/serve/schedule.h"
 #include "engine/serve/station.h"
 
@@ -20,25 +20,9 @@ static cut_status start_duties(cut_station *station, cut_error *err) {
     return status;
 }
 
-/* The only order is to forget some entities. */
-static void take_order(cut_desk *desk) {
-    cut_buffer order = {0};
-    cut_buffer report = {0};
-    int connection = cut_sharing_take_order(cut_writer_sharing(desk->writer), &order);
-    if (connection >= 0) {
-        cut_error err;
-        cut_slice *entities = NULL;
-        cut_status status =
-            cut_forget_read_order(desk->board->plan, cut_bytes_of(&order), &entities, &err);
-        if (status == CUT_OK) status = cut_desk_forget(desk, entities, &report, &err);
-        if (status == CUT_OK)
-            cut_log(CUT_LOG_INFO, "forgotten", NULL, "%zu erased", entities->key_count);
-        cut_sharing_answer(connection, status,
-                           status == CUT_OK ? cut_buffer_text(&report) : err.message);
-        cut_slice_free(entities);
-    }
-    cut_buffer_free(&order);
-    cut_buffer_free(&report);
+static cut_status forget(void *desk, const cut_slice *entities, cut_buffer *report,
+                         cut_error *err) {
+    return cut_desk_forget(desk, entities, report, err);
 }
 
 static cut_status serve(cut_front *front, cut_desk *desk, cut_error *err) {
@@ -47,7 +31,7 @@ static cut_status serve(cut_front *front, cut_desk *desk, cut_error *err) {
         status = cut_desk_commit_in_time(desk, err);
         if (status != CUT_OK || cut_steady_us() < chores_due_us) continue;
         chores_due_us = cut_steady_us() + CHORES_EVERY_US;
-        take_order(desk);
+        cut_take_order(desk, forget, desk);
         status = cut_front_tend(front, err);
     }
     return status == CUT_CANCELLED ? CUT_OK : status;

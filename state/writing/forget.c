@@ -1,6 +1,6 @@
-/* An entity owns the rows that its key leads to, and those that their primary keys lead to. Rows
- * that are reached by any other column, such as a product or a country, are shared, and stay. */
+/* Erases the rows that entities own, and leaves those that they share. */
 #include "base/timestamp.h"
+#include "graph/ownership.h"
 #include "state/writing/parts.h"
 
 /* What to take out of one node. Each is a list of keys, or NULL for none. */
@@ -124,12 +124,6 @@ static void sift_out(void *context, cut_batch *rows, const uint8_t *is_first, ui
     if (memchr(blanks, 1, rows->rows)) blank_versions(node, rows, blanks, arena);
 }
 
-static bool is_owned(const cut_node *node) {
-    const cut_node *above = node->above;
-    return !above || (is_owned(above) && (node->above_key.id == above->key.id ||
-                                          node->above_key.id == above->primary_key.id));
-}
-
 static cut_status plan_erasures(cut_writer *writer, const cut_slice *entities, erasure *works,
                                 cut_error *err) {
     cut_store *view = cut_writer_view(writer);
@@ -138,7 +132,7 @@ static cut_status plan_erasures(cut_writer *writer, const cut_slice *entities, e
         const cut_node *node = *each;
         erasure *work = &works[node->index];
         *work = (erasure){.node = node, .keys = node->above ? NULL : entities};
-        if (node->above && is_owned(node)) {
+        if (node->above && cut_node_is_owned(node)) {
             const erasure *above = &works[node->above->index];
             work->keys = node->above_key.id == node->above->key.id ? above->keys : above->own_rows;
         }
@@ -238,7 +232,7 @@ static cut_status rewrite_tables(cut_writer *writer, cut_error *err) {
 static void describe(const erasure *work, cut_buffer *report) {
     if (!cut_node_has_source(work->node)) return;
     cut_buffer_printf(report, "%s: ", work->node->name);
-    if (is_owned(work->node)) {
+    if (cut_node_is_owned(work->node)) {
         cut_buffer_printf(report, "erased %ld row%s\n", (long)work->row_count,
                           work->row_count == 1 ? "" : "s");
     } else {

@@ -1,0 +1,24 @@
+#include "engine/serve/orders.h"
+
+#include "engine/forget.h"
+#include "engine/serve/log.h"
+
+void cut_take_order(cut_desk *desk, cut_forgetter forget, void *context) {
+    cut_buffer order = {0};
+    cut_buffer report = {0};
+    int connection = cut_sharing_take_order(cut_writer_sharing(desk->writer), &order);
+    if (connection >= 0) {
+        cut_error err;
+        cut_slice *entities = NULL;
+        cut_status status =
+            cut_forget_read_order(desk->board->plan, cut_bytes_of(&order), &entities, &err);
+        if (status == CUT_OK) status = forget(context, entities, &report, &err);
+        if (status == CUT_OK)
+            cut_log(CUT_LOG_INFO, "forgotten", NULL, "%zu erased", entities->key_count);
+        cut_sharing_answer(connection, status,
+                           status == CUT_OK ? cut_buffer_text(&report) : err.message);
+        cut_slice_free(entities);
+    }
+    cut_buffer_free(&order);
+    cut_buffer_free(&report);
+}
