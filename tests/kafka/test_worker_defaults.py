@@ -47,3 +47,19 @@ def test_equal_records_keyless_ones_and_unfinished_labels(project, new_topic, gr
     for cut, wanted in [("2025-01-02", (1, 1)), ("2025-01-03", (2, None))]:
         rows = project.rows("export", "--token-file", "token", "--cut", cut)
         assert [(row["e_n"], row["e_next"]) for row in rows] == [wanted] * len(KEYS)
+
+
+def test_a_rewritten_table_replaces_the_old_one_in_every_shard(project, topic, group, workers):
+    project.write("things.csv", "id\n" + "".join(f"{key}\n" for key in range(8)))
+    graph = counting_graph(topic, group)
+    graph["nodes"]["things"]["source"] = "things.csv"
+    project.graph(graph)
+    worker = workers.start("a")
+
+    def known():
+        rows = worker.get("/v1/features", key=list(range(10)))["rows"]
+        return [row["t_id"] for row in rows if row["known"]]
+
+    eventually(lambda: known() == list(range(8)))
+    project.write("things.csv", "id\n9\n")
+    eventually(lambda: known() == [9])
