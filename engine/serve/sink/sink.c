@@ -11,7 +11,7 @@
 /* With nothing to send, the mark is still saved this often, lest a restart look too far back. */
 #define SAVE_EVERY_US (60 * CUT_SECOND_US)
 
-/* A shard's last owner may have sent rows for records that this one has yet to read. */
+/* The clock of a shard's last owner may have been ahead, and its cuts with it. */
 #define TAKEOVER_US (30 * CUT_SECOND_US)
 
 typedef struct {
@@ -22,6 +22,9 @@ typedef struct {
     int64_t saved_cut_us;
     /* Up to this cut, the topic may have rows that the store does not list. */
     int64_t stale_until_us;
+    /* When a shard's earlier owners were shut out, by cut_steady_us. It is 0 once a round has had
+     * every record that they can have sent a row for. */
+    int64_t takeover_us;
     cut_time_steps steps;
     cut_agenda agenda;
     cut_store_view *earlier; /* The last round's view; NULL before the first. */
@@ -228,7 +231,11 @@ static cut_status run_round_on_latest(sink *self, int64_t cut_us, cut_error *err
     cut_status status =
         cut_writer_read_notes(desk->writer, CUT_NOTE_FORGOTTEN, &arena, &forgotten, err);
     if (forgotten.count > 0) cut_desk_wait_for_board(desk);
-    cut_store_view *view = cut_board_edition(desk->board).view;
+    int64_t since_takeover_us = cut_steady_us() - self->takeover_us;
+    cut_edition edition = cut_board_edition(desk->board);
+    cut_store_view *view = edition.view;
+    if (self->takeover_us > 0) self->stale_until_us = CUT_MAX(self->stale_until_us, cut_us);
+    if (edition.age_us < since_takeover_us) self->takeover_us = 0;
     if (status == CUT_OK) status = run_round(self, view, cut_us, &forgotten, err);
     cut_view_release(self->earlier);
     self->earlier = view;
@@ -257,6 +264,7 @@ static cut_status attempt(cut_duty *duty, cut_error *err) {
     int64_t every_us = self.plan->sink.every_us;
     cut_status status = cut_producer_open(self.plan, ((cut_sink_duty *)duty)->fence,
                                           &duty->observer, &self.producer, err);
+    if (((cut_sink_duty *)duty)->fence) self.takeover_us = cut_steady_us();
     if (status == CUT_OK) status = load_mark_when_ready(&self, err);
     if (status == CUT_OK) status = cut_sent_rows_prepare(duty->desk->writer, err);
     while (status == CUT_OK && !duty->thread.must_stop) {
