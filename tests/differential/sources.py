@@ -256,6 +256,9 @@ class Rewritten(Source):
         self.write(when, name, layout, table, action=overwrite)
         if not self.node.replaces():
             self.refused_round = when
+            # A file that was emptied looks like a rotated log, whose history no rebuild may lose.
+            if not table or self.chance(0.3):
+                self.remedy, self.records = "--keep-both", earlier + self.records
         elif not self.node.is_table():
             self.records = earlier + self.records
 
