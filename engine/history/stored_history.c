@@ -70,13 +70,16 @@ typedef struct {
     cut_arena arena;
 } filling;
 
-static bool is_on_side(const filling *at, const cut_column *streams, const cut_column *clock,
-                       size_t row) {
+/* A later source's record matters only if it is early: one with a known time is in its own span,
+ * whatever its date. */
+static bool is_on_side(const filling *at, const cut_column *streams, const cut_column *known,
+                       const cut_column *clock, size_t row) {
     const cut_history_question *question = at->question;
     size_t source = (size_t)at->streams->items[streams->cells[row].integer].source;
     if (question->side == CUT_EARLIER_SOURCES) return source < question->address;
+    if (source <= question->address || (known && !cut_is_null(known, row))) return false;
     int64_t until_us = question->node->source.addresses.items[question->address].until_us;
-    return source > question->address && clock->cells[row].integer < until_us;
+    return clock && clock->cells[row].integer < until_us;
 }
 
 static cut_status add_records(void *context, const cut_batch *rows, const uint8_t *is_first,
@@ -86,11 +89,12 @@ static cut_status add_records(void *context, const cut_batch *rows, const uint8_
     const cut_node *node = at->question->node;
     cut_arena_reset(&at->arena);
     const cut_column *streams = cut_batch_column(rows, CUT_COLUMN_STREAM);
+    const cut_column *known = cut_batch_find(rows, node->known_key);
     const cut_column *clock = cut_batch_find(rows, cut_node_clock(node));
     uint32_t *chosen = CUT_ARRAY(&at->arena, uint32_t, rows->rows);
     size_t count = 0;
     for (uint32_t row = 0; row < rows->rows; row++) {
-        if (is_on_side(at, streams, clock, row)) chosen[count++] = row;
+        if (is_on_side(at, streams, known, clock, row)) chosen[count++] = row;
     }
     cut_batch records = cut_batch_gather(rows, chosen, count, &at->arena);
     if (cut_batch_find(&records, node->primary_key.id))

@@ -83,6 +83,20 @@ def test_a_history_that_gets_a_late_record_too_does_not_repeat_it(project):
     assert project.snapshot() == {1: [7]}
 
 
+@pytest.mark.parametrize("is_widened", [False, True])
+def test_a_record_known_after_the_handover_hides_none_of_the_history(project, is_widened):
+    summing(project, COLUMNS | {"seen": "timestamp"}, known_key="seen", primary_key="id")
+    header = "k,id,ts,x,seen"
+    write(project, "dump/a", "1,1,2025-05-10,1,2025-05-10", header=header)
+    write(project, "stream/a", "1,2,2025-05-11,2,2025-06-02", header=header)
+    if not is_widened:
+        project.run("ingest")
+    write(project, "dump/b", "2,2,2025-05-11,4,2025-05-11", header=header)
+    if is_widened:
+        project.run("ingest", "--slice-keys", 1)
+    assert project.snapshot("--slice-percent", 100) == {1: [3], 2: [4]}
+
+
 def test_each_source_is_the_history_of_those_after_it(project):
     summing(project, sources=[{"uri": "old", "until": "2025-01-01"}, *SOURCES], primary_key="id")
     write(project, "old/a", "1,1,2024-05-10,1")
