@@ -290,3 +290,34 @@ def test_json_may_have_an_integer_past_64_bits(project):
     project.graph(table_graph("t.jsonl", {"doc": "string"}, annotations=annotations))
     wanted = [str(wide), str(2**62 + 1), f'{{"b c":{-wide}}}', "é", None, None]
     assert project.snapshot() == {1: [text, *wanted]}
+
+
+def test_a_slice_has_its_truncates_and_guesses_no_value_of_another_slice(project):
+    write(
+        project,
+        event("c", 1, {"id": 1, "note": "one"}),
+        event("c", 1, {"id": 2, "note": "two"}),
+        event("t", 2),
+        event("c", 3, {"id": 3, "note": "three"}),
+        event("d", 6, {"id": 3}),
+        event("c", 6, {"id": 1, "note": UNCHANGED}),
+    )
+    project.graph(changes_graph({"note": "string"}))
+    assert project.snapshot("--slice-keys", "1", cut=at(2)) == {1: ["one"]}
+    assert project.rows("export", "--cut", at(5)) == []
+    assert "no earlier value" in project.refusal("export", "--cut", at(7))
+    assert project.snapshot("--slice-keys", "1,3", cut=at(7)) == {1: ["three"]}
+
+
+def test_a_forgotten_value_does_not_come_back_through_a_placeholder(project):
+    write(
+        project,
+        event("c", 1, {"id": 9, "k": 1, "note": "secret"}),
+        event("u", 2, {"id": 9, "k": 2, "note": UNCHANGED}),
+    )
+    reduce = "count(*) as n, max(note) as note"
+    columns = {"id": "int", "note": "string"}
+    project.graph(events_graph("t.jsonl", columns, reduce, envelope="debezium", primary_key="id"))
+    assert project.snapshot()[2] == [1, "secret"]
+    project.run("forget", "1")
+    assert project.snapshot()[2] == [1, None]
