@@ -17,7 +17,6 @@ typedef struct {
     char *resume;   /* Text that only the source reads, to go on and to notice a change; or NULL. */
     int64_t source; /* Which of its node's sources it belongs to. */
     int64_t newest_us; /* The latest event time that is believed, or INT64_MIN. */
-    int64_t leap_us;   /* A far later one that is not believed yet, or INT64_MIN. Not saved. */
     int64_t oldest_us; /* The earliest event time that is believed, or INT64_MAX if not known. */
     char *fields;      /* Text that only the decoder reads, to notice a renamed field; or NULL. */
     /* Another stream has taken its place, so its rows no longer count. Only on a node whose records
@@ -32,7 +31,6 @@ static inline cut_stream cut_stream_new(char *name, int64_t number, int64_t sour
                         .number = number,
                         .source = source,
                         .newest_us = INT64_MIN,
-                        .leap_us = INT64_MIN,
                         .oldest_us = INT64_MAX,
                         .changed = true};
 }

@@ -70,14 +70,20 @@ cut_node_record *cut_catalog_add(cut_catalog *catalog, const char *name) {
     return node;
 }
 
+static void delete_entries(char tag, const cut_node_record *node, cut_changes *changes) {
+    entry_key first = key_of(tag, node->number, 0, 0);
+    entry_key end = key_of(tag, node->number + 1, 0, 0);
+    cut_changes_delete_range(changes, bytes_of(&first, sizeof first), bytes_of(&end, sizeof end));
+}
+
+void cut_catalog_clear_rejects(cut_node_record *node, cut_changes *changes) {
+    delete_entries(REJECT, node, changes);
+    node->state.rejects = 0;
+}
+
 void cut_catalog_clear_node(cut_node_record *node, cut_changes *changes) {
     static const char tags[] = {STREAM, MANIFEST, TAIL, REJECT, UPKEEP, DEFINITION, TRUNCATE};
-    for (size_t i = 0; i < sizeof tags; i++) {
-        entry_key first = key_of(tags[i], node->number, 0, 0);
-        entry_key end = key_of(tags[i], node->number + 1, 0, 0);
-        cut_changes_delete_range(changes, bytes_of(&first, sizeof first),
-                                 bytes_of(&end, sizeof end));
-    }
+    for (size_t i = 0; i < sizeof tags; i++) delete_entries(tags[i], node, changes);
     cut_streams_free(&node->state.streams);
     free(node->state.truncates.items);
     cut_buffer_free(&node->definition);
@@ -222,7 +228,7 @@ static void read_node(cut_catalog *catalog, cut_wire *wire) {
 }
 
 static void read_stream(cut_streams *streams, cut_wire *wire) {
-    cut_stream stream = {.name = cut_wire_text(wire), .leap_us = INT64_MIN};
+    cut_stream stream = {.name = cut_wire_text(wire)};
     stream.number = (int64_t)cut_wire_number(wire);
     stream.next = (int64_t)cut_wire_number(wire);
     stream.resume = cut_wire_text(wire);

@@ -35,6 +35,7 @@ cut_node_record *cut_catalog_add(cut_catalog *catalog, const char *name);
 /* Deletes all of a node's entries, and leaves its record free. Its generations are the caller's to
  * take first. */
 void cut_catalog_clear_node(cut_node_record *node, cut_changes *changes);
+void cut_catalog_clear_rejects(cut_node_record *node, cut_changes *changes);
 
 void cut_catalog_put_graph(const cut_plan *plan, cut_changes *changes);
 void cut_catalog_put_slice(const cut_slice *slice, cut_changes *changes);

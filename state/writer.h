@@ -99,9 +99,15 @@ cut_status cut_writer_read_notes(const cut_writer *writer, cut_note_kind kind, c
 cut_status cut_writer_erase_notes(cut_writer *writer, cut_note_kind kind, const cut_notes *notes,
                                   cut_error *err);
 
-/* Erases all that belongs to the listed entities, in one commit, and describes that in report. A
- * service must have published all that it added. */
-cut_status cut_writer_forget(cut_writer *writer, const cut_slice *entities, cut_buffer *report,
-                             cut_error *err);
+/* What to erase from a store's files. */
+typedef struct {
+    enum { CUT_ERASE_ENTITIES, CUT_ERASE_REJECTS } kind;
+    cut_slice *entities;
+} cut_erasure;
+
+/* Erases in one commit, and describes that in report. A service must have published all that it
+ * added. */
+cut_status cut_writer_erase(cut_writer *writer, const cut_erasure *what, cut_buffer *report,
+                            cut_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 /* engine/api/rejects.c: the quarantined records, as a table. */
 #include "engine/api/output.h"
 #include "engine/api/session.h"
+#include "graph/audience.h"
 
 enum { NODE, WHERE, REASON, ENCODING, RECORD, KEY, WIDTH };
 
@@ -100,14 +101,28 @@ static void free_result(cut_result *result) {
     free(self);
 }
 
+/* A bad record is kept whole, with fields that the graph has given to no role. */
+static cut_status check_reads_all(const cut_plan *plan, const char *role, cut_error *err) {
+    cut_audience audience = {.role = cut_plan_role(plan, role)};
+    CUT_EACH(node, plan->nodes) {
+        if (cut_check_node_role(audience, *node, err) == CUT_OK) continue;
+        cut_error_prefix(err, "quarantined records are only for a role that may read every node");
+        return CUT_BAD_REQUEST;
+    }
+    return CUT_OK;
+}
+
 cutline_status cutline_rejects(cutline_session *session, cutline_options *options,
                                struct ArrowArrayStream *out) {
     listing *self = cut_alloc(1, sizeof *self);
     *self =
         (listing){.result = {.headings = {headings, WIDTH, WIDTH}, .run = run, .free = free_result},
                   .view = cut_view_hold(session->view)};
-    cut_status status =
-        cut_options_check(&options, CUT_OUTPUT_OPTIONS, "rejects", cut_thread_error());
+    cut_status status = cut_options_check(&options, CUT_OUTPUT_OPTIONS | CUT_ONLY(ROLE), "rejects",
+                                          cut_thread_error());
+    if (status == CUT_OK)
+        status = check_reads_all(cut_session_plan(session), options->values[CUT_OPTION_ROLE],
+                                 cut_thread_error());
     if (status == CUT_OK && session->view->roster)
         status = CUT_FAIL(
             cut_thread_error(), CUT_BAD_REQUEST,

@@ -29,6 +29,7 @@ cutline_status cut_run_backup(const cut_invocation *call);
 cutline_status cut_run_restore(const cut_invocation *call);
 cutline_status cut_run_verify(const cut_invocation *call);
 cutline_status cut_run_forget(const cut_invocation *call);
+cutline_status cut_run_clear_rejects(const cut_invocation *call);
 cutline_status cut_run_discover(const cut_invocation *call);
 cutline_status cut_run_demo(const cut_invocation *call);
 /* For a command that reports on a store, and gives no features. */

@@ -139,6 +139,7 @@ static cutline_status run_status(const cut_invocation *call) {
     return with_session(call, show_status);
 }
 static cutline_status run_rejects(const cut_invocation *call) {
+    if (cut_has_option(call->options, CUT_OPTION_CLEAR)) return cut_run_clear_rejects(call);
     cut_allow_unfinished(call);
     return with_session(call, list_rejects);
 }
@@ -195,7 +196,7 @@ const cut_command cut_commands[] = {
      "Example:\n"
      "  cutline status --store shop.store\n"},
     {"rejects", "List the quarantined records, each with its place and its reason.", NULL, false,
-     true, CUT_OUTPUT_OPTIONS, run_rejects,
+     true, CUT_OUTPUT_OPTIONS | CUT_ONLY(ROLE) | CUT_ONLY(CLEAR), run_rejects,
      "Formats: jsonl (the default), csv, avro, parquet, arrow or table.\n\n"
      "Example:\n"
      "  cutline rejects --store shop.store --format table\n"},

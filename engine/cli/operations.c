@@ -95,17 +95,28 @@ cutline_status cut_run_verify(const cut_invocation *call) {
     return report_verified(call, status, call->store, &verified);
 }
 
-cutline_status cut_run_forget(const cut_invocation *call) {
+static cutline_status erase(const cut_invocation *call, cut_bytes order) {
     cut_error *err = cut_thread_error();
-    cut_buffer order = {0};
     cut_buffer report = {0};
-    CUT_EACH(key, call->operands) cut_buffer_add(&order, *key, strlen(*key) + 1);
     cut_limits limits;
     cut_status status = cut_options_limits(call->session_options, &limits, err);
-    if (status == CUT_OK)
-        status = cut_forget(call->store, &limits, cut_bytes_of(&order), &report, err);
+    if (status == CUT_OK) status = cut_forget(call->store, &limits, order, &report, err);
     if (status == CUT_OK) status = (cut_status)cut_print(cut_buffer_text(&report));
-    cut_buffer_free(&order);
     cut_buffer_free(&report);
     return (cutline_status)status;
+}
+
+cutline_status cut_run_forget(const cut_invocation *call) {
+    cut_buffer order = {0};
+    CUT_EACH(key, call->operands) cut_buffer_add(&order, *key, strlen(*key) + 1);
+    cutline_status status = erase(call, cut_bytes_of(&order));
+    cut_buffer_free(&order);
+    return status;
+}
+
+cutline_status cut_run_clear_rejects(const cut_invocation *call) {
+    cutline_options *options = call->options;
+    cut_status status =
+        cut_options_check(&options, CUT_ONLY(CLEAR), "rejects --clear", cut_thread_error());
+    return status == CUT_OK ? erase(call, CUT_CLEAR_REJECTS_ORDER) : (cutline_status)status;
 }

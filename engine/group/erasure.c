@@ -3,8 +3,10 @@
 #include "engine/query/entity_lists.h"
 #include "graph/ownership.h"
 
-cut_status cut_erasure_check_store(const cut_group *group, uint32_t store,
-                                   const cut_slice *entities, cut_error *err) {
+cut_status cut_erasure_check_store(const cut_group *group, uint32_t store, const cut_erasure *what,
+                                   cut_error *err) {
+    if (what->kind != CUT_ERASE_ENTITIES) return CUT_OK;
+    const cut_slice *entities = what->entities;
     cut_arena arena = {0};
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < entities->key_count; i++) {
@@ -22,7 +24,9 @@ cut_status cut_erasure_check_store(const cut_group *group, uint32_t store,
     return status;
 }
 
-cut_status cut_erasure_check_whole(const cut_group *group, cut_error *err) {
+cut_status cut_erasure_check_whole(const cut_group *group, const cut_erasure *what,
+                                   cut_error *err) {
+    if (what->kind != CUT_ERASE_ENTITIES) return CUT_OK;
     CUT_EACH(node, group->plan->nodes) {
         if (cut_node_why_whole(*node) && cut_node_is_owned(*node))
             return CUT_FAIL(err, CUT_IO,

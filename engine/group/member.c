@@ -124,12 +124,14 @@ static cut_status join_if_caught_up(member *self, cut_error *err) {
     return cut_membership_join(self->membership, cut_holdings_keeper(self->host.holdings), err);
 }
 
-/* The store of the copied nodes is no entity's, so this only names the right one. */
-static cut_status refuse_to_forget(void *context, const cut_slice *entities, cut_buffer *report,
-                                   cut_error *err) {
-    (void)report;
-    const cut_group *group = context;
-    return cut_erasure_check_store(group, group->shards, entities, err);
+/* The store of the copied nodes is no entity's, so an order to forget one is told the right store.
+ */
+static cut_status erase_copied(void *context, const cut_erasure *what, cut_buffer *report,
+                               cut_error *err) {
+    member *self = context;
+    const cut_group *group = &self->site.group;
+    cut_status status = cut_erasure_check_store(group, group->shards, what, err);
+    return status == CUT_OK ? cut_desk_forget(&self->copied.desk, what, report, err) : status;
 }
 
 static cut_status serve(member *self, cut_error *err) {
@@ -139,7 +141,7 @@ static cut_status serve(member *self, cut_error *err) {
         if (status != CUT_OK || cut_steady_us() < chores_due_us) continue;
         chores_due_us = cut_steady_us() + CHORES_EVERY_US;
         show_group(self);
-        cut_take_order(&self->copied.desk, refuse_to_forget, &self->site.group);
+        cut_take_order(&self->copied.desk, erase_copied, self);
         status = cut_site_tend_store(&self->site, &self->copied, err);
         if (status == CUT_OK) status = join_if_caught_up(self, err);
         if (status == CUT_OK) status = cut_membership_check(self->membership, err);

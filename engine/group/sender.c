@@ -36,8 +36,7 @@ static void read_streams(cut_wire *wire, cut_streams *streams) {
                              .oldest_us = INT64_MAX,
                              .next = numbers[1],
                              .source = numbers[2],
-                             .newest_us = numbers[3],
-                             .leap_us = INT64_MIN};
+                             .newest_us = numbers[3]};
         if (stream.number == FIELDS_ENTRY && streams->count > 0) {
             streams->items[streams->count - 1].fields = cut_wire_text(wire);
             continue;

@@ -93,16 +93,16 @@ static cut_status checkpoint(cut_tenure *self, uint32_t store, const cut_observe
 }
 
 /* It is done only once a checkpoint has it, or the shard's next owner would bring the rows back. */
-static cut_status forget(void *context, const cut_slice *entities, cut_buffer *report,
+static cut_status forget(void *context, const cut_erasure *what, cut_buffer *report,
                          cut_error *err) {
     cut_tenure *self = context;
     const cut_group *group = &self->site->group;
-    cut_status status = cut_erasure_check_store(group, self->shard, entities, err);
-    if (status == CUT_OK) status = cut_desk_forget(&self->station.desk, entities, report, err);
+    cut_status status = cut_erasure_check_store(group, self->shard, what, err);
+    if (status == CUT_OK) status = cut_desk_forget(&self->station.desk, what, report, err);
     if (status != CUT_OK) return status;
     self->has_erased = true;
     if (checkpoint(self, self->shard, &self->checkpointer.duty.observer, err) == CUT_OK)
-        return cut_erasure_check_whole(group, err);
+        return cut_erasure_check_whole(group, what, err);
     cut_error reason = *err;
     return CUT_FAIL(err, CUT_IO,
                     "the shard's checkpoint still has the rows: %s. Run the command again",

@@ -164,12 +164,12 @@ cut_status cut_desk_commit_in_time(cut_desk *desk, cut_error *err) {
     return cut_desk_commit(desk, err);
 }
 
-cut_status cut_desk_forget(cut_desk *desk, const cut_slice *entities, cut_buffer *report,
+cut_status cut_desk_forget(cut_desk *desk, const cut_erasure *what, cut_buffer *report,
                            cut_error *err) {
     pthread_mutex_lock(&desk->lock);
     cut_status status = commit(desk, err);
     if (status == CUT_OK)
-        status = check(desk, cut_writer_forget(desk->writer, entities, report, err), err);
+        status = check(desk, cut_writer_erase(desk->writer, what, report, err), err);
     if (status == CUT_OK) status = publish(desk, err);
     if (status == CUT_OK) status = check(desk, cut_writer_drop_retired(desk->writer, err), err);
     pthread_mutex_unlock(&desk->lock);

@@ -33,7 +33,7 @@ void cut_desk_excuse(cut_desk *desk, const cut_node *node);
 cut_status cut_desk_commit(cut_desk *desk, cut_error *err);
 /* Waits, for less than a second, until a commit is worth making, and makes it. */
 cut_status cut_desk_commit_in_time(cut_desk *desk, cut_error *err);
-cut_status cut_desk_forget(cut_desk *desk, const cut_slice *entities, cut_buffer *report,
+cut_status cut_desk_forget(cut_desk *desk, const cut_erasure *what, cut_buffer *report,
                            cut_error *err);
 /* For a group: takes in the latest event times of all its stores, so that one with no news of its
  * own does not hold the watermark back. */

@@ -20,9 +20,8 @@ static cut_status start_duties(cut_station *station, cut_error *err) {
     return status;
 }
 
-static cut_status forget(void *desk, const cut_slice *entities, cut_buffer *report,
-                         cut_error *err) {
-    return cut_desk_forget(desk, entities, report, err);
+static cut_status forget(void *desk, const cut_erasure *what, cut_buffer *report, cut_error *err) {
+    return cut_desk_forget(desk, what, report, err);
 }
 
 static cut_status serve(cut_front *front, cut_desk *desk, cut_error *err) {

@@ -212,8 +212,8 @@ class Session:
         features: dict[str, Any] = json.loads(lines[0])
         return features
 
-    def rejects(self) -> Result:
-        with self._use() as options:
+    def rejects(self, *, role: str | None = None) -> Result:
+        with self._use(role=role) as options:
             return self._result(options, library.cutline_rejects)
 
     def status(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-/* Erases the rows that entities own, and leaves those that they share. */
+/* Erases the rows that entities own, leaving those that they share; or the quarantined records. */
 #include "base/timestamp.h"
 #include "graph/ownership.h"
 #include "state/writing/parts.h"
@@ -241,8 +241,12 @@ static void describe(const erasure *work, cut_buffer *report) {
     }
 }
 
-cut_status cut_writer_forget(cut_writer *writer, const cut_slice *entities, cut_buffer *report,
-                             cut_error *err) {
+static cut_status flush_all(cut_writer *writer, cut_error *err) {
+    return (writer->is_live ? cut_writer_fold_residents : cut_writer_fold_all)(writer, err);
+}
+
+static cut_status erase_entities(cut_writer *writer, const cut_slice *entities, cut_buffer *report,
+                                 cut_error *err) {
     size_t count = writer->plan->nodes.count;
     erasure *works = cut_alloc(count, sizeof *works);
     /* A merge under way would be rewritten anyway. */
@@ -250,8 +254,7 @@ cut_status cut_writer_forget(cut_writer *writer, const cut_slice *entities, cut_
     CUT_EACH(part, writer->merge.parts)
         CUT_PUSH(writer->retired, cut_generation_hold(part->generation));
     cut_job_clear(&writer->merge);
-    cut_status status =
-        (writer->is_live ? cut_writer_fold_residents : cut_writer_fold_all)(writer, err);
+    cut_status status = flush_all(writer, err);
     if (status == CUT_OK) status = plan_erasures(writer, entities, works, err);
     if (status == CUT_OK) status = rewrite_tables(writer, err);
     cut_job_clear(&writer->merge);
@@ -265,7 +268,30 @@ cut_status cut_writer_forget(cut_writer *writer, const cut_slice *entities, cut_
     if (status != CUT_OK) return status;
     clear_former_nodes(writer, report);
     leave_word_for_sink(writer, entities);
-    status = cut_writer_save_tail(writer, err);
+    return CUT_OK;
+}
+
+/* Those of nodes that are no longer in the graph go too. */
+static cut_status erase_all_rejects(cut_writer *writer, cut_buffer *report, cut_error *err) {
+    /* A flush that is under way commits the counts that it was started with. */
+    cut_status status = flush_all(writer, err);
+    if (status != CUT_OK) return status;
+    int64_t count = 0;
+    CUT_EACH(record, writer->catalog.nodes) {
+        count += (*record)->state.rejects;
+        cut_catalog_clear_rejects(*record, writer->pending);
+    }
+    cut_buffer_printf(report, "erased %ld quarantined record%s\n", (long)count,
+                      count == 1 ? "" : "s");
+    return CUT_OK;
+}
+
+cut_status cut_writer_erase(cut_writer *writer, const cut_erasure *what, cut_buffer *report,
+                            cut_error *err) {
+    cut_status status = what->kind == CUT_ERASE_REJECTS
+                            ? erase_all_rejects(writer, report, err)
+                            : erase_entities(writer, what->entities, report, err);
+    if (status == CUT_OK) status = cut_writer_save_tail(writer, err);
     if (status == CUT_OK) status = cut_writer_drop_retired(writer, err);
     return status == CUT_OK ? cut_database_purge(writer->database, err) : status;
 }
