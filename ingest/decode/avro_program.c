@@ -119,11 +119,16 @@ static void note_unread(compiler *at, const char *prefix, const cut_avro_member 
     CUT_ARENA_PUSH(at->arena, at->layout->unread, unread);
 }
 
+/* The newest schema shows that the field is not misspelled. But the record itself lacks it, and its
+ * default must not hide that it was renamed. */
 static void compile_default(compiler *at, const cut_avro_member *field, const cut_path *path,
                             cut_avro_program *out) {
     cut_avro_step step = {.operation = DEFAULT,
                           .programs = CUT_ZEROED(at->arena, cut_avro_program, 1)};
-    compile(at, field->type, NULL, path, step.programs);
+    cut_source_fields *fields = &at->records->source_fields;
+    compiler within = {at->records, &(cut_record_layout){.present = fields->seen}, at->arena};
+    compile(&within, field->type, NULL, path, step.programs);
+    fields->is_unsaved = true;
     cut_buffer bytes = {0};
     if (cut_avro_encode_default(field->type, field->default_value, &bytes)) {
         step.constant =

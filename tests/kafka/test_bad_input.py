@@ -102,16 +102,21 @@ def test_under_fail_each_stalls_its_node_at_its_place_and_shows_no_other_field(p
     assert sorted(row["where"] for row in project.rows("rejects")) == sorted(places.values())
 
 
-@pytest.mark.parametrize("kind", ["json", "avro"])
+@pytest.mark.parametrize(
+    "avro_type",
+    [None, "long", {"type": "long", "default": 100}, {"type": ["null", "long"], "default": None}],
+    ids=["json", "avro", "avro with a default", "avro with a default of null"],
+)
 def test_a_field_that_is_renamed_midway_is_logged_and_a_second_path_mends_it(
-    project, topic, registry, kind
+    project, topic, registry, avro_type
 ):
-    source = topic.source + f"?registry={registry.url}" * (kind == "avro")
+    source = topic.source + f"?registry={registry.url}" * bool(avro_type)
 
     def send(field, value):
         record = {"k": 1, field: value}
-        schema = record_of(k="long", **{field: "long"})
-        topic.send(topic.serializer(registry, schema)(record) if kind == "avro" else record)
+        if avro_type:
+            record = topic.serializer(registry, record_of(k="long", **{field: avro_type}))(record)
+        topic.send(record)
 
     send("amount", 1)
     project.graph(events_graph(source, {"amount": "int"}, "sum(amount) as x"))
