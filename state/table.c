@@ -1,6 +1,6 @@
 #include "state/table.h"
 
-#include "graph/aggregates/partial.h"
+#include "graph/aggregates/state.h"
 
 static const cut_aggregate row_count = {
     .kind = CUT_AGGREGATE_COUNT, .type = CUT_INT, .where = "count(*)"};
@@ -22,12 +22,12 @@ static void summarize(cut_layout *layout, const cut_plan *plan, const cut_node *
     CUT_LIST(const cut_aggregate *) chosen = {0};
     CUT_LIST(cut_bytes) definitions = {0};
     CUT_ARENA_PUSH(arena, chosen, &row_count);
-    CUT_ARENA_PUSH(arena, definitions, cut_partial_define(&row_count, arena));
+    CUT_ARENA_PUSH(arena, definitions, cut_aggregate_state_define(&row_count, arena));
     const cut_reductions *both[] = {&node->features, &node->labels};
     for (size_t i = 0; i < CUT_COUNT_OF(both); i++) {
         CUT_EACH(aggregate, both[i]->aggregates) {
             if (!cut_table_can_summarize(plan, node, aggregate)) continue;
-            cut_bytes definition = cut_partial_define(aggregate, arena);
+            cut_bytes definition = cut_aggregate_state_define(aggregate, arena);
             bool is_new = true;
             CUT_EACH(seen, definitions) is_new &= !cut_bytes_equal(*seen, definition);
             if (!is_new) continue;

@@ -56,14 +56,14 @@ static cut_status check_rows(void *context, const cut_batch *rows, const uint8_t
 }
 
 /* Floats that were added in another order round in another way, most of all where they cancel. */
-static bool have_same_result(const cut_aggregate *aggregate, const cut_partial *a,
-                             const cut_partial *b) {
+static bool have_same_result(const cut_aggregate *aggregate, const cut_aggregate_state *a,
+                             const cut_aggregate_state *b) {
     cut_cell cells[2] = {0};
     uint8_t nulls[2] = {0};
     cut_column results = {.type = aggregate->type, .cells = cells, .nulls = nulls};
     cut_error ignored;
-    if (a->count != b->count || cut_partial_finish(aggregate, a, &results, 0, &ignored) !=
-                                    cut_partial_finish(aggregate, b, &results, 1, &ignored))
+    if (a->count != b->count || cut_aggregate_state_finish(aggregate, a, &results, 0, &ignored) !=
+                                    cut_aggregate_state_finish(aggregate, b, &results, 1, &ignored))
         return false;
     if (nulls[0] || nulls[1]) return nulls[0] == nulls[1];
     if (cut_cell_compare(aggregate->type, cells[0], cells[1]) == 0) return true;
@@ -74,27 +74,28 @@ static bool have_same_result(const cut_aggregate *aggregate, const cut_partial *
 /* What an entry of a summary should say, worked out from what lies directly under it. */
 typedef struct {
     int64_t first_us, last_us;
-    cut_partial *partials;
+    cut_aggregate_state *states;
     cut_buffer *kept;
 } account;
 
 static account open_account(const cut_layout *layout) {
-    return (account){INT64_MAX, INT64_MIN, cut_alloc(layout->summarized_count, sizeof(cut_partial)),
+    return (account){INT64_MAX, INT64_MIN,
+                     cut_alloc(layout->summarized_count, sizeof(cut_aggregate_state)),
                      cut_alloc(layout->summarized_count, sizeof(cut_buffer))};
 }
 
 static void close_account(const cut_layout *layout, account *sum) {
     for (size_t i = 0; i < layout->summarized_count; i++) cut_buffer_free(&sum->kept[i]);
     free(sum->kept);
-    free(sum->partials);
+    free(sum->states);
 }
 
-static void add_partial(const cut_layout *layout, account *sum, size_t i,
-                        const cut_partial *partial) {
-    if (partial->count == CUT_PARTIAL_UNKNOWN) sum->partials[i].count = CUT_PARTIAL_UNKNOWN;
-    if (sum->partials[i].count != CUT_PARTIAL_UNKNOWN)
-        cut_partial_merge(layout->summarized[i], &sum->partials[i], partial, &layout->stream_ranks,
-                          &sum->kept[i]);
+static void add_state(const cut_layout *layout, account *sum, size_t i,
+                      const cut_aggregate_state *state) {
+    if (state->count == CUT_UNKNOWN_COUNT) sum->states[i].count = CUT_UNKNOWN_COUNT;
+    if (sum->states[i].count != CUT_UNKNOWN_COUNT)
+        cut_aggregate_state_merge(layout->summarized[i], &sum->states[i], state,
+                                  &layout->stream_ranks, &sum->kept[i]);
 }
 
 static cut_status add_chunk(check *at, const cut_long_key *key, const cut_run *run, uint64_t blob,
@@ -113,12 +114,12 @@ static cut_status add_chunk(check *at, const cut_long_key *key, const cut_run *r
         sum->last_us = times ? times->cells[rows.rows - 1].integer : 0;
     }
     for (size_t i = 0; status == CUT_OK && i < layout->summarized_count; i++) {
-        cut_partial partial;
+        cut_aggregate_state state;
         cut_error ignored;
-        if (cut_partial_of_rows(layout->summarized[i], &rows, layout->time, &at->arena, &partial,
-                                &ignored) != CUT_OK)
-            partial.count = CUT_PARTIAL_UNKNOWN;
-        add_partial(layout, sum, i, &partial);
+        if (cut_aggregate_state_of_rows(layout->summarized[i], &rows, layout->time, &at->arena,
+                                        &state, &ignored) != CUT_OK)
+            state.count = CUT_UNKNOWN_COUNT;
+        add_state(layout, sum, i, &state);
     }
     cut_page_free(chunk);
     return status;
@@ -133,13 +134,13 @@ static cut_status check_entry(check *at, const cut_summary *summary, size_t entr
     sum->last_us = CUT_MAX(sum->last_us, span.last_us);
     for (size_t i = 0; is_sound && i < layout->summarized_count; i++) {
         const cut_aggregate *aggregate = layout->summarized[i];
-        cut_partial stored;
-        add_partial(layout, sum, i, &found_below->partials[i]);
-        if (!cut_summary_partial(summary, cut_summary_find(summary, layout->definitions[i]), entry,
-                                 cut_partial_has_bytes(aggregate), &stored))
+        cut_aggregate_state stored;
+        add_state(layout, sum, i, &found_below->states[i]);
+        if (!cut_summary_state(summary, cut_summary_find(summary, layout->definitions[i]), entry,
+                               cut_aggregate_state_has_bytes(aggregate), &stored))
             continue;
         at->totals->aggregates++;
-        is_sound = have_same_result(aggregate, &stored, &found_below->partials[i]);
+        is_sound = have_same_result(aggregate, &stored, &found_below->states[i]);
     }
     return is_sound ? CUT_OK : found("a stored aggregate differs from its rows", err);
 }

@@ -1,8 +1,8 @@
 /* engine/evaluator/answer_long_key.c: aggregates for a key whose rows do not fit in memory. Those
- * with stored partials read a few summaries; the other mergeable ones share one scan; and each that
+ * with stored states read a few summaries; the other mergeable ones share one scan; and each that
  * needs every value sorts them, on disk if it must. */
 #include "engine/evaluator/answer.h"
-#include "graph/aggregates/tally.h"
+#include "graph/aggregates/exact.h"
 #include "state/tables/summarize.h"
 
 typedef struct {
@@ -12,18 +12,19 @@ typedef struct {
     const cut_reduction *reduction;
     const cut_long_key *key;
     int64_t position, cut_us;
-    cut_running *running; /* For each measure. */
+    cut_running_aggregate *running; /* For each measure. */
     cut_arena arena;
 } long_answer;
 
 static cut_status summarize_window(long_answer *at, size_t window, cut_error *err) {
     const cut_reduction *reduction = at->reduction;
-    cut_running *chosen = CUT_ARRAY(&at->arena, cut_running, reduction->measures.count);
+    cut_running_aggregate *chosen =
+        CUT_ARRAY(&at->arena, cut_running_aggregate, reduction->measures.count);
     size_t count = 0;
     CUT_EACH(measure, reduction->measures) {
         if (measure->is_summarized && measure->window == window)
-            chosen[count++] =
-                (cut_running){.aggregate = measure->aggregate, .definition = measure->definition};
+            chosen[count++] = (cut_running_aggregate){.aggregate = measure->aggregate,
+                                                      .definition = measure->definition};
     }
     cut_window offsets = reduction->windows.items[window];
     cut_status status = count > 0 ? cut_summarize(at->key, at->cut_us + offsets.low,
@@ -110,10 +111,11 @@ static cut_status merge_rows(long_answer *at, const cut_batch *rows, void *conte
                                 : CUT_OK;
         if (status != CUT_OK) return status;
         if (count == 0) continue;
-        cut_running *running = &at->running[measure - at->reduction->measures.items];
-        cut_partial partial = cut_partial_of(
+        cut_running_aggregate *running = &at->running[measure - at->reduction->measures.items];
+        cut_aggregate_state state = cut_aggregate_state_of(
             measure->aggregate, measure->aggregate->argument ? &values : NULL, 0, count);
-        cut_partial_merge(measure->aggregate, &running->partial, &partial, NULL, &running->kept);
+        cut_aggregate_state_merge(measure->aggregate, &running->state, &state, NULL,
+                                  &running->kept);
     }
     return CUT_OK;
 }
@@ -150,8 +152,8 @@ static cut_status add_values(long_answer *at, const cut_batch *rows, void *conte
     return cut_sorter_add(table->sorter, &added, err);
 }
 
-static cut_status tally_long_key(cut_tally *tally, const cut_long_key *key, cut_arena kept[2],
-                                 cut_error *err) {
+static cut_status add_long_key(cut_exact_aggregate *exact, const cut_long_key *key,
+                               cut_arena kept[2], cut_error *err) {
     cut_key_stream *stream = NULL;
     cut_batch rows;
     cut_status status = cut_key_stream_open(key, INT64_MIN, INT64_MAX, &stream, err);
@@ -159,31 +161,31 @@ static cut_status tally_long_key(cut_tally *tally, const cut_long_key *key, cut_
          status == CUT_OK && (status = cut_key_stream_next(stream, &rows, err)) == CUT_OK &&
          rows.rows > 0;
          turn ^= 1) {
-        cut_tally_add(tally, cut_batch_column(&rows, VALUE)->cells, rows.rows);
+        cut_exact_add(exact, cut_batch_column(&rows, VALUE)->cells, rows.rows);
         cut_arena_reset(&kept[turn]);
-        cut_tally_keep(tally, &kept[turn]);
+        cut_exact_keep(exact, &kept[turn]);
     }
     cut_key_stream_free(stream);
     return status;
 }
 
-static cut_status tally_sorted(long_answer *at, const value_table *table, cut_bucket sorted,
-                               cut_column *out, size_t row, cut_arena *arena, cut_error *err) {
+static cut_status finish_sorted(long_answer *at, const value_table *table, cut_bucket sorted,
+                                cut_column *out, size_t row, cut_arena *arena, cut_error *err) {
     cut_arena kept[2] = {0};
     cut_reader *reader = cut_reader_new(&at->program->limits);
     cut_reader_start(reader, sorted,
                      &(cut_column_ids){.items = (cut_column_id[]){VALUE}, .count = 1},
                      at->program->limits.block_rows);
-    cut_tally tally = cut_tally_new(table->measure->aggregate, &at->arena);
-    cut_tally_begin(&tally, table->total);
+    cut_exact_aggregate exact = cut_exact_new(table->measure->aggregate, &at->arena);
+    cut_exact_begin(&exact, table->total);
     cut_block block;
     cut_status status = cut_reader_next(reader, &block, err);
     if (status == CUT_OK && block.long_keys)
-        status = tally_long_key(&tally, block.long_keys[0], kept, err);
+        status = add_long_key(&exact, block.long_keys[0], kept, err);
     if (status == CUT_OK && block.rows.rows > 0)
-        cut_tally_add(&tally, cut_batch_column(&block.rows, VALUE)->cells, block.rows.rows);
+        cut_exact_add(&exact, cut_batch_column(&block.rows, VALUE)->cells, block.rows.rows);
     if (status == CUT_OK) {
-        cut_tally_finish(&tally, out, row, arena);
+        cut_exact_finish(&exact, out, row, arena);
         out->cells[row] = cut_cell_copy(out->type, out->cells[row], arena);
     }
     cut_reader_free(reader);
@@ -192,13 +194,13 @@ static cut_status tally_sorted(long_answer *at, const value_table *table, cut_bu
     return status;
 }
 
-static cut_status answer_by_tally(long_answer *at, const cut_measure *measure, cut_column *out,
-                                  size_t row, cut_arena *arena, cut_error *err) {
+static cut_status answer_by_sorting(long_answer *at, const cut_measure *measure, cut_column *out,
+                                    size_t row, cut_arena *arena, cut_error *err) {
     value_table table = {
         .measure = measure,
         .shape = {{.id = VALUE, .type = cut_expression_type(measure->aggregate->argument)},
                   {.id = AGE, .type = CUT_INT}}};
-    bool is_by_age = cut_tally_wants_newest_first(measure->aggregate);
+    bool is_by_age = cut_exact_wants_newest_first(measure->aggregate);
     table.layout = (cut_layout){.key = ONLY_KEY,
                                 .key_type = CUT_INT,
                                 .shape = {0, is_by_age ? 2 : 1, table.shape},
@@ -208,7 +210,7 @@ static cut_status answer_by_tally(long_answer *at, const cut_measure *measure, c
     cut_bucket sorted;
     cut_status status = scan(at, add_values, &table, err);
     if (status == CUT_OK) status = cut_sorter_finish(table.sorter, &sorted, err);
-    if (status == CUT_OK) status = tally_sorted(at, &table, sorted, out, row, arena, err);
+    if (status == CUT_OK) status = finish_sorted(at, &table, sorted, out, row, arena, err);
     cut_sorter_free(table.sorter);
     return status;
 }
@@ -225,7 +227,7 @@ cut_status cut_answer_long_key(const cut_worker *worker, const cut_step *step,
                       key,
                       position,
                       cut_axis_time(&program->axis, position),
-                      CUT_ZEROED(arena, cut_running, reduction->measures.count),
+                      CUT_ZEROED(arena, cut_running_aggregate, reduction->measures.count),
                       {0}};
     cut_status status = CUT_OK;
     for (size_t window = 0; status == CUT_OK && window < reduction->windows.count; window++)
@@ -237,10 +239,11 @@ cut_status cut_answer_long_key(const cut_worker *worker, const cut_step *step,
         const cut_measure *measure = &reduction->measures.items[i];
         cut_column *out = &answers->columns[i];
         if (status == CUT_OK && cut_aggregate_merges(measure->aggregate)) {
-            status = cut_partial_finish(measure->aggregate, &at.running[i].partial, out, row, err);
+            status =
+                cut_aggregate_state_finish(measure->aggregate, &at.running[i].state, out, row, err);
             out->cells[row] = cut_cell_copy(out->type, out->cells[row], arena);
         } else if (status == CUT_OK) {
-            status = answer_by_tally(&at, measure, out, row, arena, err);
+            status = answer_by_sorting(&at, measure, out, row, arena, err);
         }
         cut_buffer_free(&at.running[i].kept);
     }

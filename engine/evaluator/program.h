@@ -50,7 +50,7 @@ typedef struct {
 typedef struct {
     const cut_aggregate *aggregate;
     size_t window, argument; /* Indexes; the argument's is meaningless for count(*). */
-    bool is_summarized;      /* A long key's stored partials can answer it. */
+    bool is_summarized;      /* A long key's stored states can answer it. */
     cut_bytes definition;    /* Of those. */
 } cut_measure;
 

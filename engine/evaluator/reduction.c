@@ -1,6 +1,6 @@
 #include "engine/evaluator/reduction.h"
 
-#include "graph/aggregates/partial.h"
+#include "graph/aggregates/state.h"
 
 static void add_measure(cut_reduction *reduction, cut_program *program,
                         const cut_aggregate *aggregate, cut_window window) {
@@ -90,7 +90,7 @@ static void fit_stored_side(cut_program *program, cut_side *side, cut_reduction 
             !side->timing.heeds_known &&
             cut_table_can_summarize(program->plan, side->node, measure->aggregate);
         if (measure->is_summarized)
-            measure->definition = cut_partial_define(measure->aggregate, &program->arena);
+            measure->definition = cut_aggregate_state_define(measure->aggregate, &program->arena);
         all_are_summarized &= measure->is_summarized;
     }
     size_t cuts = program->axis.cuts ? program->axis.count : CUTS_IN_A_SPINE;

@@ -1,24 +1,25 @@
 #include "graph/aggregates/ranges.h"
 
 #include "base/processor.h"
+#include "graph/aggregates/exact.h"
 #include "graph/aggregates/short_ranges.h"
-#include "graph/aggregates/tally.h"
 
-static cut_status by_partials(const cut_aggregate *aggregate, const cut_column *values,
-                              cut_ranges ranges, cut_column *out, cut_error *err) {
+static cut_status by_states(const cut_aggregate *aggregate, const cut_column *values,
+                            cut_ranges ranges, cut_column *out, cut_error *err) {
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < ranges.count; i++) {
-        cut_partial partial = cut_partial_of(aggregate, values, ranges.first[i], ranges.end[i]);
-        status = cut_partial_finish(aggregate, &partial, out, i, err);
+        cut_aggregate_state state =
+            cut_aggregate_state_of(aggregate, values, ranges.first[i], ranges.end[i]);
+        status = cut_aggregate_state_finish(aggregate, &state, out, i, err);
     }
     return status;
 }
 
-static size_t collect(const cut_tally *tally, const cut_column *values, size_t first, size_t end,
-                      cut_cell *out, cut_cell *spare) {
+static size_t collect(const cut_exact_aggregate *exact, const cut_column *values, size_t first,
+                      size_t end, cut_cell *out, cut_cell *spare) {
     size_t count = 0;
-    if (cut_tally_wants_newest_first(tally->aggregate)) {
-        for (size_t row = end; row-- > first && count < tally->k;) {
+    if (cut_exact_wants_newest_first(exact->aggregate)) {
+        for (size_t row = end; row-- > first && count < exact->k;) {
             if (!cut_is_null(values, row)) out[count++] = values->cells[row];
         }
         return count;
@@ -30,20 +31,20 @@ static size_t collect(const cut_tally *tally, const cut_column *values, size_t f
     return count;
 }
 
-static void by_tally(const cut_aggregate *aggregate, const cut_column *values, cut_ranges ranges,
-                     cut_column *out, cut_arena *arena) {
+static void by_sorting(const cut_aggregate *aggregate, const cut_column *values, cut_ranges ranges,
+                       cut_column *out, cut_arena *arena) {
     size_t longest = 0;
     for (size_t i = 0; i < ranges.count; i++) {
         longest = CUT_MAX(longest, ranges.end[i] - ranges.first[i]);
     }
     cut_cell *cells = cut_resize(NULL, 2 * longest, sizeof *cells);
-    cut_tally tally = cut_tally_new(aggregate, arena);
+    cut_exact_aggregate exact = cut_exact_new(aggregate, arena);
     for (size_t i = 0; i < ranges.count; i++) {
         size_t count =
-            collect(&tally, values, ranges.first[i], ranges.end[i], cells, cells + longest);
-        cut_tally_begin(&tally, count);
-        cut_tally_add(&tally, cells, count);
-        cut_tally_finish(&tally, out, i, arena);
+            collect(&exact, values, ranges.first[i], ranges.end[i], cells, cells + longest);
+        cut_exact_begin(&exact, count);
+        cut_exact_add(&exact, cells, count);
+        cut_exact_finish(&exact, out, i, arena);
     }
     free(cells);
 }
@@ -88,7 +89,7 @@ static void sum_reals(const cut_column *values, cut_ranges *ranges, cut_cell *ou
     }
 }
 
-/* False if a sum left 64 bits on its way; the 128-bit partials then decide. */
+/* False if a sum left 64 bits on its way; the 128-bit states then decide. */
 static bool sum_ints(const cut_column *values, cut_ranges *ranges, cut_cell *out,
                      cut_arena *arena) {
     if (cut_list_members(ranges, arena)) return cut_sum_member_ints(ranges, values, out);
@@ -185,7 +186,7 @@ cut_status cut_aggregate_ranges(const cut_aggregate *aggregate, const cut_column
                                 cut_ranges *ranges, cut_column *out, cut_arena *arena,
                                 cut_error *err) {
     if (by_shortcut(aggregate, values, ranges, out, arena)) return CUT_OK;
-    if (cut_aggregate_merges(aggregate)) return by_partials(aggregate, values, *ranges, out, err);
-    by_tally(aggregate, values, *ranges, out, arena);
+    if (cut_aggregate_merges(aggregate)) return by_states(aggregate, values, *ranges, out, err);
+    by_sorting(aggregate, values, *ranges, out, arena);
     return CUT_OK;
 }

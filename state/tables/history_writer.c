@@ -6,12 +6,12 @@
 
 /* A summary stays small: in the place of a longer string, a reader scans the chunk. */
 enum { LONGEST_SUMMARIZED_STRING_BYTES = 1024 };
-static const cut_partial unknown_partial = {.count = CUT_PARTIAL_UNKNOWN,
-                                            .moments = {{0}, 0, 0, 0, 0}};
+static const cut_aggregate_state unknown_state = {.count = CUT_UNKNOWN_COUNT,
+                                                  .moments = {{0}, 0, 0, 0, 0}};
 
 typedef struct {
     CUT_LIST(cut_summary_entry) entries;
-    CUT_LIST(cut_partial) partials;
+    CUT_LIST(cut_aggregate_state) states;
     cut_arena strings;
 } level;
 
@@ -59,36 +59,36 @@ cut_history_writer *cut_history_writer_new(cut_run_target *target) {
 
 void cut_history_writer_begin(cut_history_writer *writer, cut_cell key) { writer->key = key; }
 
-static void add_partial(level *level, const cut_aggregate *aggregate, cut_partial partial) {
-    bool has_string = partial.count > 0 && cut_partial_has_bytes(aggregate);
-    if (has_string && partial.chosen.value.string->size > LONGEST_SUMMARIZED_STRING_BYTES) {
-        partial = unknown_partial;
+static void add_state(level *level, const cut_aggregate *aggregate, cut_aggregate_state state) {
+    bool has_string = state.count > 0 && cut_aggregate_state_has_bytes(aggregate);
+    if (has_string && state.chosen.value.string->size > LONGEST_SUMMARIZED_STRING_BYTES) {
+        state = unknown_state;
     } else if (has_string) {
-        partial.chosen.value = cut_cell_copy(CUT_STRING, partial.chosen.value, &level->strings);
+        state.chosen.value = cut_cell_copy(CUT_STRING, state.chosen.value, &level->strings);
     }
-    CUT_PUSH(level->partials, partial);
+    CUT_PUSH(level->states, state);
 }
 
 static void merge_upwards(const cut_layout *layout, const level *below, level *above) {
     cut_buffer kept = {0};
     for (size_t i = 0; i < layout->summarized_count; i++) {
-        cut_partial merged = {.moments = {{0}, 0, 0, 0, 0}};
+        cut_aggregate_state merged = {.moments = {{0}, 0, 0, 0, 0}};
         for (size_t entry = 0; merged.count >= 0 && entry < below->entries.count; entry++) {
-            const cut_partial *partial =
-                &below->partials.items[entry * layout->summarized_count + i];
-            if (partial->count == CUT_PARTIAL_UNKNOWN) {
-                merged.count = CUT_PARTIAL_UNKNOWN;
+            const cut_aggregate_state *state =
+                &below->states.items[entry * layout->summarized_count + i];
+            if (state->count == CUT_UNKNOWN_COUNT) {
+                merged.count = CUT_UNKNOWN_COUNT;
             } else {
-                cut_partial_merge(layout->summarized[i], &merged, partial, NULL, &kept);
+                cut_aggregate_state_merge(layout->summarized[i], &merged, state, NULL, &kept);
             }
         }
-        add_partial(above, layout->summarized[i], merged);
+        add_state(above, layout->summarized[i], merged);
     }
     cut_buffer_free(&kept);
 }
 
 static void clear_level(level *level) {
-    level->entries.count = level->partials.count = 0;
+    level->entries.count = level->states.count = 0;
     cut_arena_reset(&level->strings);
 }
 
@@ -103,7 +103,7 @@ static cut_status close_level(cut_history_writer *writer, size_t number, cut_err
         .last_us = level->entries.items[level->entries.count - 1].last_us,
     };
     writer->blob.size = 0;
-    cut_summary_encode(layout, number, level->entries.items, level->partials.items,
+    cut_summary_encode(layout, number, level->entries.items, level->states.items,
                        level->entries.count, &writer->blob);
     CUT_PUSH(level[1].entries, entry);
     merge_upwards(layout, level, &level[1]);
@@ -127,13 +127,13 @@ static void summarize_chunk(cut_history_writer *writer, cut_batch chunk) {
     CUT_PUSH(writer->levels[0].entries, entry);
     for (size_t i = 0; i < layout->summarized_count; i++) {
         const cut_aggregate *aggregate = layout->summarized[i];
-        cut_partial partial;
+        cut_aggregate_state state;
         cut_error ignored; /* It is met again, and reported, by a window that holds that row. */
-        if (cut_partial_of_rows(aggregate, rows, layout->time, &writer->work, &partial, &ignored) !=
-            CUT_OK) {
-            partial = unknown_partial;
+        if (cut_aggregate_state_of_rows(aggregate, rows, layout->time, &writer->work, &state,
+                                        &ignored) != CUT_OK) {
+            state = unknown_state;
         }
-        add_partial(&writer->levels[0], aggregate, partial);
+        add_state(&writer->levels[0], aggregate, state);
     }
 }
 
@@ -196,7 +196,7 @@ void cut_history_writer_free(cut_history_writer *writer) {
     if (!writer) return;
     for (size_t i = 0; i < CUT_MOST_SUMMARY_LEVELS; i++) {
         free(writer->levels[i].entries.items);
-        free(writer->levels[i].partials.items);
+        free(writer->levels[i].states.items);
         cut_arena_free(&writer->levels[i].strings);
     }
     cut_builder_free(&writer->chunk);

@@ -40,7 +40,7 @@ typedef struct {
     cut_column_id order[CUT_MOST_ORDER_COLUMNS - 1];
     cut_column_id time;     /* order[0], where rows are to be found by it; or CUT_NO_COLUMN. */
     cut_ranks stream_ranks; /* How CUT_COLUMN_STREAM sorts. */
-    /* The aggregates whose partials a history keeps. */
+    /* The aggregates whose states a history keeps. */
     const cut_aggregate *const *summarized;
     const cut_bytes *definitions; /* Of each of those. */
     size_t summarized_count;

@@ -9,24 +9,25 @@ typedef struct {
     const cut_long_key *key;
     const cut_layout *layout;
     int64_t first_us, last_us;
-    cut_running *running;
+    cut_running_aggregate *running;
     size_t count;
-    cut_partial *found; /* Room for one entry's partials. */
+    cut_aggregate_state *found; /* Room for one entry's states. */
     cut_arena arena;
 } walk;
 
-static void merge(const walk *walk, cut_running *running, const cut_partial *partial) {
-    cut_partial_merge(running->aggregate, &running->partial, partial, &walk->layout->stream_ranks,
-                      &running->kept);
+static void merge(const walk *walk, cut_running_aggregate *running,
+                  const cut_aggregate_state *state) {
+    cut_aggregate_state_merge(running->aggregate, &running->state, state,
+                              &walk->layout->stream_ranks, &running->kept);
 }
 
 static cut_status add_rows(walk *walk, const cut_batch *rows, cut_error *err) {
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < walk->count; i++) {
-        cut_partial partial;
-        status = cut_partial_of_rows(walk->running[i].aggregate, rows, walk->layout->time,
-                                     &walk->arena, &partial, err);
-        if (status == CUT_OK) merge(walk, &walk->running[i], &partial);
+        cut_aggregate_state state;
+        status = cut_aggregate_state_of_rows(walk->running[i].aggregate, rows, walk->layout->time,
+                                             &walk->arena, &state, err);
+        if (status == CUT_OK) merge(walk, &walk->running[i], &state);
     }
     return status;
 }
@@ -55,13 +56,12 @@ static cut_status scan_chunk(walk *walk, const cut_run *run, uint64_t blob, cut_
     return status;
 }
 
-/* Merges an entry's partials if it has all of them. */
+/* Merges an entry's states if it has all of them. */
 static bool merge_entry(walk *walk, const cut_summary *summary, const size_t *places,
                         size_t entry) {
     for (size_t i = 0; i < walk->count; i++) {
-        bool has_bytes = cut_partial_has_bytes(walk->running[i].aggregate);
-        if (!cut_summary_partial(summary, places[i], entry, has_bytes, &walk->found[i]))
-            return false;
+        bool has_bytes = cut_aggregate_state_has_bytes(walk->running[i].aggregate);
+        if (!cut_summary_state(summary, places[i], entry, has_bytes, &walk->found[i])) return false;
     }
     for (size_t i = 0; i < walk->count; i++) merge(walk, &walk->running[i], &walk->found[i]);
     return true;
@@ -119,7 +119,7 @@ static cut_status scan_merged(walk *walk, cut_error *err) {
     return status;
 }
 
-/* Equal rows have the same time, so the runs' own partials hold but for the times that they share.
+/* Equal rows have the same time, so the runs' own states hold but for the times that they share.
  */
 static cut_status walk_without_repeats(walk *walk, cut_error *err) {
     int64_t last_us = walk->last_us = CUT_MIN(walk->last_us, CUT_LATEST_US);
@@ -145,7 +145,7 @@ static cut_status walk_without_repeats(walk *walk, cut_error *err) {
 }
 
 cut_status cut_summarize(const cut_long_key *key, int64_t first_us, int64_t last_us,
-                         cut_running *running, size_t count, cut_error *err) {
+                         cut_running_aggregate *running, size_t count, cut_error *err) {
     walk walk = {
         .key = key,
         .layout = key->bucket->layout,
@@ -153,7 +153,7 @@ cut_status cut_summarize(const cut_long_key *key, int64_t first_us, int64_t last
         .last_us = last_us,
         .running = running,
         .count = count,
-        .found = cut_resize(NULL, count, sizeof(cut_partial)),
+        .found = cut_resize(NULL, count, sizeof(cut_aggregate_state)),
     };
     cut_status status =
         cut_long_key_may_repeat(key) ? walk_without_repeats(&walk, err) : walk_pieces(&walk, err);

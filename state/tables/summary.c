@@ -2,14 +2,15 @@
 
 #include "state/tables/packing.h"
 
-_Static_assert(sizeof(cut_partial) == 48 && sizeof(cut_summary_entry) == 24, "these are stored");
+_Static_assert(sizeof(cut_aggregate_state) == 48 && sizeof(cut_summary_entry) == 24,
+               "these are stored");
 
 typedef struct {
     uint32_t start, size;
 } extent;
 
 void cut_summary_encode(const cut_layout *layout, uint64_t level, const cut_summary_entry *entries,
-                        const cut_partial *partials, size_t entry_count, cut_buffer *out) {
+                        const cut_aggregate_state *states, size_t entry_count, cut_buffer *out) {
     size_t width = layout->summarized_count;
     cut_wire_add(out, level);
     cut_wire_add(out, entry_count);
@@ -24,13 +25,13 @@ void cut_summary_encode(const cut_layout *layout, uint64_t level, const cut_summ
     cut_buffer strings = {0};
     for (size_t i = 0; i < width; i++) {
         for (size_t entry = 0; entry < entry_count; entry++) {
-            cut_partial partial = partials[entry * width + i];
-            if (partial.count > 0 && cut_partial_has_bytes(layout->summarized[i])) {
-                const cut_string *string = partial.chosen.value.string;
-                partial.chosen.value.integer = (int64_t)strings.size;
+            cut_aggregate_state state = states[entry * width + i];
+            if (state.count > 0 && cut_aggregate_state_has_bytes(layout->summarized[i])) {
+                const cut_string *string = state.chosen.value.string;
+                state.chosen.value.integer = (int64_t)strings.size;
                 cut_buffer_add(&strings, string, sizeof *string + string->size);
             }
-            cut_buffer_add(out, &partial, sizeof partial);
+            cut_buffer_add(out, &state, sizeof state);
         }
     }
     for (size_t i = 0; i < width; i++)
@@ -52,8 +53,8 @@ cut_status cut_summary_open(const cut_bucket *bucket, const cut_run *run, uint64
     out->aggregate_count = (uint32_t)sizes;
     out->extents = cut_wire_take(&wire, out->aggregate_count * sizeof(extent)).bytes;
     out->entries = cut_wire_take(&wire, out->entry_count * sizeof(cut_summary_entry)).bytes;
-    size_t partials = out->aggregate_count * out->entry_count;
-    out->partials = cut_wire_take(&wire, partials * sizeof(cut_partial)).bytes;
+    size_t states = out->aggregate_count * out->entry_count;
+    out->states = cut_wire_take(&wire, states * sizeof(cut_aggregate_state)).bytes;
     out->definitions = cut_wire_take(&wire, sizes >> 32);
     out->strings = wire.rest;
     if (!wire.damaged && out->level < above) return CUT_OK;
@@ -79,11 +80,11 @@ size_t cut_summary_find(const cut_summary *summary, cut_bytes definition) {
     return summary->aggregate_count;
 }
 
-bool cut_summary_partial(const cut_summary *summary, size_t aggregate, size_t entry, bool has_bytes,
-                         cut_partial *out) {
+bool cut_summary_state(const cut_summary *summary, size_t aggregate, size_t entry, bool has_bytes,
+                       cut_aggregate_state *out) {
     if (aggregate >= summary->aggregate_count) return false;
     size_t index = aggregate * summary->entry_count + entry;
-    memcpy(out, summary->partials + index * sizeof *out, sizeof *out);
+    memcpy(out, summary->states + index * sizeof *out, sizeof *out);
     if (out->count <= 0 || !has_bytes) return out->count >= 0;
     uint64_t offset = (uint64_t)out->chosen.value.integer;
     if (!cut_heap_holds(summary->strings, offset)) return false;

@@ -141,12 +141,13 @@ static cut_status summarize_key(const cut_long_key *key, cut_error *err) {
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < the.layout.summarized_count; i++) {
         const cut_aggregate *aggregate = the.layout.summarized[i];
-        cut_running running = {.aggregate = aggregate, .definition = the.layout.definitions[i]};
+        cut_running_aggregate running = {.aggregate = aggregate,
+                                         .definition = the.layout.definitions[i]};
         cut_column result = {
             .type = aggregate->type, .cells = &(cut_cell){0}, .nulls = &(uint8_t){0}};
         status = cut_summarize(key, 2500, 26500, &running, 1, err);
         if (status == CUT_OK)
-            status = cut_partial_finish(aggregate, &running.partial, &result, 0, err);
+            status = cut_aggregate_state_finish(aggregate, &running.state, &result, 0, err);
         if (status == CUT_OK) touch_strings(&result, 1);
         cut_buffer_free(&running.kept);
     }
