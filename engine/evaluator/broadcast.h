@@ -5,7 +5,7 @@
 
 #include "engine/evaluator/side.h"
 
-/* Sets side->broadcast, which the program then owns, if its wanted columns fit in *bytes_left. */
+/* If the wanted columns fit in *bytes_left, sets side->broadcast and lists it in the program. */
 cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *wanted,
                               size_t *bytes_left, cut_error *err);
 const cut_view *cut_broadcast_view(const cut_broadcast *broadcast);

@@ -1,6 +1,7 @@
 /* engine/evaluator/evaluator.c: engine/evaluate.h, as programs that are built and run. */
 #include "base/timestamp.h"
 #include "engine/evaluate.h"
+#include "engine/evaluator/broadcast.h"
 #include "engine/evaluator/build.h"
 #include "engine/evaluator/execution.h"
 #include "engine/evaluator/rows.h"
@@ -82,9 +83,15 @@ static size_t count_streams(const cut_evaluator *evaluator) {
     return count;
 }
 
+static void free_program(cut_program *program) {
+    if (!program) return;
+    CUT_EACH(broadcast, program->broadcasts) cut_broadcast_free(*broadcast);
+    cut_program_free(program);
+}
+
 static void drop_single(cut_evaluator *evaluator) {
     cut_execution_free(evaluator->single_execution);
-    cut_program_free(evaluator->single);
+    free_program(evaluator->single);
     evaluator->single_execution = NULL;
     evaluator->single = NULL;
 }
@@ -140,7 +147,7 @@ static cut_status build_and_run(const cut_evaluator *evaluator, cut_program *pro
         status = cut_execution_run(execution, sink, observer, err);
         cut_execution_free(execution);
     }
-    cut_program_free(program);
+    free_program(program);
     return status;
 }
 
@@ -303,6 +310,6 @@ cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
     cut_status status = cut_check_slice(evaluator->store, slice, err);
     if (status == CUT_OK) status = read_spine(evaluator, program, spine, slice, observer, err);
     if (status == CUT_OK) return build_and_run(evaluator, program, sink, observer, err);
-    cut_program_free(program);
+    free_program(program);
     return status;
 }

@@ -1,7 +1,5 @@
 #include "engine/evaluator/program.h"
 
-#include "engine/evaluator/broadcast.h"
-
 cut_column_id cut_program_add_column(cut_program *program, cut_type type) {
     CUT_ARENA_PUSH(&program->arena, program->types, type);
     return (cut_column_id)program->types.count - 1;
@@ -23,7 +21,6 @@ cut_program *cut_program_new(const cut_store *store, const cut_plan *plan) {
 void cut_program_free(cut_program *program) {
     if (!program) return;
     CUT_EACH(scratch, program->scratches) cut_pile_clear(&(*scratch)->pile);
-    CUT_EACH(broadcast, program->broadcasts) cut_broadcast_free(*broadcast);
     cut_spill_free(program->spill);
     cut_arena_free(&program->arena);
     free(program);

@@ -174,7 +174,7 @@ typedef struct {
 
 /* Makes one with no stages. The caller sets its axis, slice and outputs, and then builds it. */
 cut_program *cut_program_new(const cut_store *store, const cut_plan *plan);
-void cut_program_free(cut_program *program);
+void cut_program_free(cut_program *program); /* The caller frees its broadcasts first. */
 cut_column_id cut_program_add_column(cut_program *program, cut_type type);
 /* Its order is set later, and so is its shape, unless the caller sets that. */
 cut_scratch *cut_program_add_scratch(cut_program *program, cut_column_id key, cut_form form);

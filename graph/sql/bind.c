@@ -1,6 +1,7 @@
+#include "graph/sql/bind.h"
 #include "base/memory.h"
 #include "base/value_text.h"
-#include "graph/sql/binder.h"
+#include "graph/sql/function.h"
 
 enum { MOST_PARTS = 100000 };
 

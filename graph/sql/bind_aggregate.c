@@ -1,6 +1,7 @@
 /* Binds a call of an aggregate: the scope takes the aggregate, and the call becomes its column. */
 #include "base/memory.h"
-#include "graph/sql/binder.h"
+#include "graph/sql/bind.h"
+#include "graph/sql/function.h"
 
 #include <string.h>
 

@@ -2,7 +2,8 @@
  * constant. An int may stand for a float, and quoted text for a timestamp; nothing else converts
  * unasked. */
 #include "base/buffer.h"
-#include "graph/sql/binder.h"
+#include "graph/sql/bind.h"
+#include "graph/sql/function.h"
 
 #include <ctype.h>
 
