@@ -2,9 +2,6 @@
 
 #include "graph/aggregates/state.h"
 
-static const cut_aggregate row_count = {
-    .kind = CUT_AGGREGATE_COUNT, .type = CUT_INT, .where = "count(*)"};
-
 bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
                              const cut_aggregate *aggregate) {
     if (cut_node_replaces(node) || !cut_aggregate_merges(aggregate)) return false;
@@ -21,8 +18,8 @@ static void summarize(cut_layout *layout, const cut_plan *plan, const cut_node *
                       cut_arena *arena) {
     CUT_LIST(const cut_aggregate *) chosen = {0};
     CUT_LIST(cut_bytes) definitions = {0};
-    CUT_ARENA_PUSH(arena, chosen, &row_count);
-    CUT_ARENA_PUSH(arena, definitions, cut_aggregate_state_define(&row_count, arena));
+    CUT_ARENA_PUSH(arena, chosen, &cut_row_count);
+    CUT_ARENA_PUSH(arena, definitions, cut_aggregate_state_define(&cut_row_count, arena));
     const cut_reductions *both[] = {&node->features, &node->labels};
     for (size_t i = 0; i < CUT_COUNT_OF(both); i++) {
         CUT_EACH(aggregate, both[i]->aggregates) {

@@ -28,7 +28,7 @@ cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_tabl
                             cut_arena *arena);
 cut_ranks cut_stream_ranks(const cut_streams *streams, cut_arena *arena);
 
-/* Whether a node's histories can keep this aggregate's partials. */
+/* Whether a node's histories can keep this aggregate's states. */
 bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
                              const cut_aggregate *aggregate);
 

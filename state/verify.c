@@ -56,14 +56,15 @@ static cut_status check_rows(void *context, const cut_batch *rows, const uint8_t
 }
 
 /* Floats that were added in another order round in another way, most of all where they cancel. */
-static bool have_same_result(const cut_aggregate *aggregate, const cut_aggregate_state *a,
-                             const cut_aggregate_state *b) {
+static bool have_same_result(const cut_aggregate_state *a, const cut_aggregate_state *b,
+                             cut_arena *arena) {
+    const cut_aggregate *aggregate = a->aggregate;
     cut_cell cells[2] = {0};
     uint8_t nulls[2] = {0};
     cut_column results = {.type = aggregate->type, .cells = cells, .nulls = nulls};
     cut_error ignored;
-    if (a->count != b->count || cut_aggregate_state_finish(aggregate, a, &results, 0, &ignored) !=
-                                    cut_aggregate_state_finish(aggregate, b, &results, 1, &ignored))
+    if (a->count != b->count || cut_aggregate_state_finish(a, &results, 0, arena, &ignored) !=
+                                    cut_aggregate_state_finish(b, &results, 1, arena, &ignored))
         return false;
     if (nulls[0] || nulls[1]) return nulls[0] == nulls[1];
     if (cut_cell_compare(aggregate->type, cells[0], cells[1]) == 0) return true;
@@ -75,31 +76,25 @@ static bool have_same_result(const cut_aggregate *aggregate, const cut_aggregate
 typedef struct {
     int64_t first_us, last_us;
     cut_aggregate_state *states;
-    cut_buffer *kept;
-} account;
+} expected_entry;
 
-static account open_account(const cut_layout *layout) {
-    return (account){INT64_MAX, INT64_MIN,
-                     cut_alloc(layout->summarized_count, sizeof(cut_aggregate_state)),
-                     cut_alloc(layout->summarized_count, sizeof(cut_buffer))};
+static expected_entry new_expected(const cut_layout *layout) {
+    cut_aggregate_state *states = cut_alloc(layout->summarized_count, sizeof *states);
+    for (size_t i = 0; i < layout->summarized_count; i++) {
+        states[i].aggregate = layout->summarized[i];
+        states[i].stream_ranks = &layout->stream_ranks;
+    }
+    return (expected_entry){INT64_MAX, INT64_MIN, states};
 }
 
-static void close_account(const cut_layout *layout, account *sum) {
-    for (size_t i = 0; i < layout->summarized_count; i++) cut_buffer_free(&sum->kept[i]);
-    free(sum->kept);
-    free(sum->states);
-}
-
-static void add_state(const cut_layout *layout, account *sum, size_t i,
-                      const cut_aggregate_state *state) {
-    if (state->count == CUT_UNKNOWN_COUNT) sum->states[i].count = CUT_UNKNOWN_COUNT;
-    if (sum->states[i].count != CUT_UNKNOWN_COUNT)
-        cut_aggregate_state_merge(layout->summarized[i], &sum->states[i], state,
-                                  &layout->stream_ranks, &sum->kept[i]);
+static void free_expected(const cut_layout *layout, expected_entry *expected) {
+    for (size_t i = 0; i < layout->summarized_count; i++)
+        cut_aggregate_state_clear(&expected->states[i], 0);
+    free(expected->states);
 }
 
 static cut_status add_chunk(check *at, const cut_long_key *key, const cut_run *run, uint64_t blob,
-                            account *sum, cut_error *err) {
+                            expected_entry *expected, cut_error *err) {
     const cut_layout *layout = at->bucket.layout;
     cut_page *chunk = NULL;
     cut_batch rows;
@@ -110,53 +105,51 @@ static cut_status add_chunk(check *at, const cut_long_key *key, const cut_run *r
                                      &rows, err);
     if (status == CUT_OK) {
         const cut_column *times = cut_batch_find(&rows, layout->time);
-        sum->first_us = times ? times->cells[0].integer : 0;
-        sum->last_us = times ? times->cells[rows.rows - 1].integer : 0;
+        expected->first_us = times ? times->cells[0].integer : 0;
+        expected->last_us = times ? times->cells[rows.rows - 1].integer : 0;
     }
     for (size_t i = 0; status == CUT_OK && i < layout->summarized_count; i++) {
-        cut_aggregate_state state;
-        cut_error ignored;
-        if (cut_aggregate_state_of_rows(layout->summarized[i], &rows, layout->time, &at->arena,
-                                        &state, &ignored) != CUT_OK)
-            state.count = CUT_UNKNOWN_COUNT;
-        add_state(layout, sum, i, &state);
+        cut_error ignored; /* The state is then unknown, as the stored one must be. */
+        (void)cut_aggregate_state_add_rows(&expected->states[i], &rows, layout->time, &at->arena,
+                                           &ignored);
     }
     cut_page_free(chunk);
     return status;
 }
 
 static cut_status check_entry(check *at, const cut_summary *summary, size_t entry,
-                              const account *found_below, account *sum, cut_error *err) {
+                              const expected_entry *found_below, expected_entry *expected,
+                              cut_error *err) {
     const cut_layout *layout = at->bucket.layout;
     cut_summary_entry span = cut_summary_entry_at(summary, entry);
     bool is_sound = span.first_us == found_below->first_us && span.last_us == found_below->last_us;
-    sum->first_us = CUT_MIN(sum->first_us, span.first_us);
-    sum->last_us = CUT_MAX(sum->last_us, span.last_us);
+    expected->first_us = CUT_MIN(expected->first_us, span.first_us);
+    expected->last_us = CUT_MAX(expected->last_us, span.last_us);
     for (size_t i = 0; is_sound && i < layout->summarized_count; i++) {
-        const cut_aggregate *aggregate = layout->summarized[i];
-        cut_aggregate_state stored;
-        add_state(layout, sum, i, &found_below->states[i]);
-        if (!cut_summary_state(summary, cut_summary_find(summary, layout->definitions[i]), entry,
-                               cut_aggregate_state_has_bytes(aggregate), &stored))
-            continue;
-        at->totals->aggregates++;
-        is_sound = have_same_result(aggregate, &stored, &found_below->states[i]);
+        cut_aggregate_state_merge(&expected->states[i], &found_below->states[i]);
+        cut_aggregate_state stored = {.aggregate = layout->summarized[i]};
+        size_t place = cut_summary_find(summary, layout->definitions[i]);
+        if (cut_summary_state(summary, place, entry, &stored)) {
+            at->totals->aggregates++;
+            is_sound = have_same_result(&stored, &found_below->states[i], &at->arena);
+        }
+        cut_aggregate_state_clear(&stored, 0);
     }
     return is_sound ? CUT_OK : found("a stored aggregate differs from its rows", err);
 }
 
 static cut_status add_summary(check *at, const cut_long_key *key, const cut_run *run, uint64_t blob,
-                              uint64_t above, account *sum, cut_error *err) {
+                              uint64_t above, expected_entry *expected, cut_error *err) {
     cut_summary summary;
     cut_status status = cut_summary_open(&at->bucket, run, blob, above, &summary, err);
     if (status != CUT_OK) return status;
     for (size_t entry = 0; status == CUT_OK && entry < summary.entry_count; entry++) {
-        account below = open_account(at->bucket.layout);
+        expected_entry below = new_expected(at->bucket.layout);
         uint64_t child = cut_summary_entry_at(&summary, entry).blob;
         status = summary.level == 0 ? add_chunk(at, key, run, child, &below, err)
                                     : add_summary(at, key, run, child, summary.level, &below, err);
-        if (status == CUT_OK) status = check_entry(at, &summary, entry, &below, sum, err);
-        close_account(at->bucket.layout, &below);
+        if (status == CUT_OK) status = check_entry(at, &summary, entry, &below, expected, err);
+        free_expected(at->bucket.layout, &below);
     }
     cut_blob_release(&summary.blob);
     return status;
@@ -165,10 +158,10 @@ static cut_status add_summary(check *at, const cut_long_key *key, const cut_run 
 static cut_status check_history(check *at, const cut_long_key *key, cut_error *err) {
     const cut_piece *piece = key->pieces;
     if (piece->history_rows == 0) return CUT_OK;
-    account sum = open_account(at->bucket.layout);
-    cut_status status =
-        add_summary(at, key, piece->run, piece->history_blob, CUT_MOST_SUMMARY_LEVELS, &sum, err);
-    close_account(at->bucket.layout, &sum);
+    expected_entry expected = new_expected(at->bucket.layout);
+    cut_status status = add_summary(at, key, piece->run, piece->history_blob,
+                                    CUT_MOST_SUMMARY_LEVELS, &expected, err);
+    free_expected(at->bucket.layout, &expected);
     return status;
 }
 

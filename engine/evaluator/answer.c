@@ -20,7 +20,8 @@ static const uint32_t *find_bounds(const cut_cell *dates, const cut_questions *q
     return bounds;
 }
 
-/* Most windows end where the one before does: at the cut. known_ends is then that one's. */
+/* Each question's rows within a window. Most windows end at the cut, so known_ends, unless it is
+ * NULL, gives the ends that were found for the window before. */
 static cut_ranges narrow(const cut_cell *dates, cut_window window, const cut_questions *questions,
                          const uint32_t *known_ends, cut_arena *arena) {
     cut_ranges ranges = {questions->first, questions->end, questions->count, dates, {0}};
@@ -37,8 +38,7 @@ typedef struct {
     const char *const *failures;
 } argument;
 
-/* An argument is evaluated for all rows at once, but fails only through a row that is in a window.
- */
+/* An argument is evaluated for all rows at once, but only a row in a window can make it fail. */
 static cut_status check_failures(const cut_aggregate *aggregate, const char *const *failures,
                                  cut_ranges ranges, cut_error *err) {
     for (size_t i = 0; failures && i < ranges.count; i++) {

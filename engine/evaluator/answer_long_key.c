@@ -12,7 +12,7 @@ typedef struct {
     const cut_reduction *reduction;
     const cut_long_key *key;
     int64_t position, cut_us;
-    cut_running_aggregate *running; /* For each measure. */
+    cut_running_aggregate *running; /* For each measure; used by those that merge. */
     cut_arena arena;
 } long_answer;
 
@@ -23,8 +23,7 @@ static cut_status summarize_window(long_answer *at, size_t window, cut_error *er
     size_t count = 0;
     CUT_EACH(measure, reduction->measures) {
         if (measure->is_summarized && measure->window == window)
-            chosen[count++] = (cut_running_aggregate){.aggregate = measure->aggregate,
-                                                      .definition = measure->definition};
+            chosen[count++] = at->running[measure - reduction->measures.items];
     }
     cut_window offsets = reduction->windows.items[window];
     cut_status status = count > 0 ? cut_summarize(at->key, at->cut_us + offsets.low,
@@ -100,8 +99,8 @@ static bool is_scanned(const cut_measure *measure) {
     return !measure->is_summarized && cut_aggregate_merges(measure->aggregate);
 }
 
-static cut_status merge_rows(long_answer *at, const cut_batch *rows, void *context,
-                             cut_error *err) {
+static cut_status add_to_states(long_answer *at, const cut_batch *rows, void *context,
+                                cut_error *err) {
     (void)context;
     CUT_EACH(measure, at->reduction->measures) {
         cut_column values;
@@ -111,16 +110,14 @@ static cut_status merge_rows(long_answer *at, const cut_batch *rows, void *conte
                                 : CUT_OK;
         if (status != CUT_OK) return status;
         if (count == 0) continue;
-        cut_running_aggregate *running = &at->running[measure - at->reduction->measures.items];
-        cut_aggregate_state state = cut_aggregate_state_of(
-            measure->aggregate, measure->aggregate->argument ? &values : NULL, 0, count);
-        cut_aggregate_state_merge(measure->aggregate, &running->state, &state, NULL,
-                                  &running->kept);
+        cut_value_range all = {.values = measure->aggregate->argument ? &values : NULL,
+                               .end = count};
+        cut_aggregate_state_add(&at->running[measure - at->reduction->measures.items].state, &all);
     }
     return CUT_OK;
 }
 
-/* One aggregate's values, as a table of a single key. */
+/* One aggregate's values, as a table of a single key, so that the tables' sorter can sort them. */
 enum { ONLY_KEY = CUT_FIRST_PLAN_COLUMN, VALUE, AGE };
 typedef struct {
     const cut_measure *measure;
@@ -152,6 +149,7 @@ static cut_status add_values(long_answer *at, const cut_batch *rows, void *conte
     return cut_sorter_add(table->sorter, &added, err);
 }
 
+/* What the aggregate keeps of a piece is copied to each of two arenas in turn. */
 static cut_status add_long_key(cut_exact_aggregate *exact, const cut_long_key *key,
                                cut_arena kept[2], cut_error *err) {
     cut_key_stream *stream = NULL;
@@ -184,10 +182,8 @@ static cut_status finish_sorted(long_answer *at, const value_table *table, cut_b
         status = add_long_key(&exact, block.long_keys[0], kept, err);
     if (status == CUT_OK && block.rows.rows > 0)
         cut_exact_add(&exact, cut_batch_column(&block.rows, VALUE)->cells, block.rows.rows);
-    if (status == CUT_OK) {
-        cut_exact_finish(&exact, out, row, arena);
-        out->cells[row] = cut_cell_copy(out->type, out->cells[row], arena);
-    }
+    if (status == CUT_OK) status = cut_exact_finish(&exact, out, row, arena, err);
+    if (status == CUT_OK) out->cells[row] = cut_cell_copy(out->type, out->cells[row], arena);
     cut_reader_free(reader);
     cut_arena_free(&kept[0]);
     cut_arena_free(&kept[1]);
@@ -200,7 +196,7 @@ static cut_status answer_by_sorting(long_answer *at, const cut_measure *measure,
         .measure = measure,
         .shape = {{.id = VALUE, .type = cut_expression_type(measure->aggregate->argument)},
                   {.id = AGE, .type = CUT_INT}}};
-    bool is_by_age = cut_exact_wants_newest_first(measure->aggregate);
+    bool is_by_age = measure->aggregate->function->exact.order == CUT_NEWEST_FIRST;
     table.layout = (cut_layout){.key = ONLY_KEY,
                                 .key_type = CUT_INT,
                                 .shape = {0, is_by_age ? 2 : 1, table.shape},
@@ -227,25 +223,26 @@ cut_status cut_answer_long_key(const cut_worker *worker, const cut_step *step,
                       key,
                       position,
                       cut_axis_time(&program->axis, position),
-                      CUT_ZEROED(arena, cut_running_aggregate, reduction->measures.count),
+                      CUT_ARRAY(arena, cut_running_aggregate, reduction->measures.count),
                       {0}};
+    CUT_EACH(measure, reduction->measures)
+        at.running[measure - reduction->measures.items] =
+            (cut_running_aggregate){measure->definition, {.aggregate = measure->aggregate}};
     cut_status status = CUT_OK;
     for (size_t window = 0; status == CUT_OK && window < reduction->windows.count; window++)
         status = summarize_window(&at, window, err);
     bool needs_scan = false;
     CUT_EACH(measure, reduction->measures) needs_scan |= is_scanned(measure);
-    if (status == CUT_OK && needs_scan) status = scan(&at, merge_rows, NULL, err);
+    if (status == CUT_OK && needs_scan) status = scan(&at, add_to_states, NULL, err);
     for (size_t i = 0; i < reduction->measures.count; i++) {
         const cut_measure *measure = &reduction->measures.items[i];
         cut_column *out = &answers->columns[i];
         if (status == CUT_OK && cut_aggregate_merges(measure->aggregate)) {
-            status =
-                cut_aggregate_state_finish(measure->aggregate, &at.running[i].state, out, row, err);
-            out->cells[row] = cut_cell_copy(out->type, out->cells[row], arena);
+            status = cut_aggregate_state_finish(&at.running[i].state, out, row, arena, err);
         } else if (status == CUT_OK) {
             status = answer_by_sorting(&at, measure, out, row, arena, err);
         }
-        cut_buffer_free(&at.running[i].kept);
+        cut_aggregate_state_clear(&at.running[i].state, 0);
     }
     cut_arena_free(&at.arena);
     return status;

@@ -67,15 +67,14 @@ void cut_reduction_add_labels(cut_reduction *reduction, cut_program *program,
 cut_column_id cut_reduction_add_count(cut_reduction *reduction, cut_program *program,
                                       cut_window window) {
     cut_aggregate *count = CUT_ARRAY(&program->arena, cut_aggregate, 1);
-    *count = (cut_aggregate){.kind = CUT_AGGREGATE_COUNT,
-                             .id = cut_program_add_column(program, CUT_INT),
-                             .type = CUT_INT,
-                             .where = "count(*)"};
+    *count = cut_row_count;
+    count->id = cut_program_add_column(program, CUT_INT);
     add_measure(reduction, program, count, window);
     return count->id;
 }
 
-/* Reading a history whole is cheaper than summarizing it when enough cuts share the reading. */
+/* Decides which measures stored states can answer. Where many cuts share a key's rows, it is
+ * cheaper to read them once than to walk the summaries for each cut. */
 static void fit_stored_side(cut_program *program, cut_side *side, cut_reduction *reduction) {
     enum { CUTS_IN_A_SPINE = 4 };
     if (program->watches_cuts && reduction->date != CUT_NO_COLUMN)

@@ -1,5 +1,7 @@
 #include "graph/aggregates/moments.h"
 
+#include "graph/aggregates/function.h"
+
 #include <math.h>
 
 static double distance(cut_type type, cut_cell from, cut_cell to) {
@@ -69,3 +71,51 @@ double cut_moments_kurtosis(const cut_moments *moments, int64_t count) {
     double ratio = n * moments->fourth / (moments->second * moments->second);
     return (n - 1) * ((n + 1) * ratio - 3 * (n - 1)) / ((n - 2) * (n - 3));
 }
+
+_Static_assert(sizeof(cut_moments) == CUT_STATE_FIELDS * sizeof(cut_cell), "it fills the fields");
+
+static void add(cut_aggregate_state *state, const cut_value_range *range) {
+    cut_moments moments;
+    cut_moments_of(range->values, range->first, range->end, &moments);
+    memcpy(state->fields, &moments, sizeof moments);
+}
+
+static void merge(cut_aggregate_state *into, const cut_aggregate_state *from) {
+    cut_moments moments = cut_moments_in(into->fields);
+    cut_moments added = cut_moments_in(from->fields);
+    cut_moments_merge(cut_expression_type(into->aggregate->argument), &moments, into->count, &added,
+                      from->count);
+    memcpy(into->fields, &moments, sizeof moments);
+}
+
+static cut_aggregate_result finish_with(double (*formula)(const cut_moments *, int64_t),
+                                        const cut_aggregate_state *state) {
+    cut_moments moments = cut_moments_in(state->fields);
+    return (cut_aggregate_result){.value.real = formula(&moments, state->count)};
+}
+
+static cut_aggregate_result variance(const cut_aggregate_state *state) {
+    return finish_with(cut_moments_variance, state);
+}
+
+static cut_aggregate_result stddev(const cut_aggregate_state *state) {
+    return (cut_aggregate_result){.value.real = sqrt(variance(state).value.real)};
+}
+
+static cut_aggregate_result skewness(const cut_aggregate_state *state) {
+    return finish_with(cut_moments_skewness, state);
+}
+
+static cut_aggregate_result kurtosis(const cut_aggregate_state *state) {
+    return finish_with(cut_moments_kurtosis, state);
+}
+
+static const cut_state_type powers = {6, add, merge, NULL, NULL, NULL};
+
+const cut_aggregate_function cut_moment_aggregates[] = {
+    {"variance", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&powers, variance, NULL)},
+    {"stddev", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&powers, stddev, NULL)},
+    {"skewness", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&powers, skewness, NULL)},
+    {"kurtosis", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&powers, kurtosis, NULL)},
+    {0},
+};

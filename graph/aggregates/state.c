@@ -2,209 +2,144 @@
 
 #include "graph/plan.h"
 
-__extension__ typedef __int128 wide_int;
-
-/* Aggregates that share a kind of state. The numbers go into stored definitions. */
-typedef enum { COUNTS, SUMS, LEAST, GREATEST, EARLIEST, LATEST, MOMENTS } family;
-
-static family family_of(const cut_aggregate *aggregate) {
-    switch (aggregate->kind) {
-    case CUT_AGGREGATE_COUNT: return COUNTS;
-    case CUT_AGGREGATE_SUM:
-    case CUT_AGGREGATE_AVG: return SUMS;
-    case CUT_AGGREGATE_MIN: return LEAST;
-    case CUT_AGGREGATE_MAX: return GREATEST;
-    case CUT_AGGREGATE_FIRST: return EARLIEST;
-    case CUT_AGGREGATE_LAST: return LATEST;
-    default: return MOMENTS;
-    }
-}
-
-bool cut_aggregate_state_has_bytes(const cut_aggregate *aggregate) {
-    return cut_type_has_bytes(aggregate->type);
+static const cut_state_type *type_of(const cut_aggregate_state *state) {
+    return state->aggregate->function->mergeable.state;
 }
 
 cut_bytes cut_aggregate_state_define(const cut_aggregate *aggregate, cut_arena *arena) {
     cut_buffer text = {0};
-    cut_buffer_printf(&text, "%d", family_of(aggregate));
+    cut_buffer_printf(&text, "%d", aggregate->function->mergeable.state->stored_id);
     if (aggregate->argument) cut_expression_define(aggregate->argument, &text);
+    if (aggregate->parameter != 0) cut_buffer_add(&text, &aggregate->parameter, sizeof(double));
     cut_bytes definition = {cut_arena_copy(arena, text.bytes, text.size), text.size};
     cut_buffer_free(&text);
     return definition;
 }
 
-static wide_int whole_sum(const cut_aggregate_state *state) {
-    return (wide_int)state->whole_sum.high * ((wide_int)1 << 64) + state->whole_sum.low;
+/* Makes it the state of these values alone. It may borrow one of them. */
+static inline void set(cut_aggregate_state *state, const cut_value_range *range) {
+    const uint8_t *nulls = range->values ? range->values->nulls : NULL;
+    size_t count = range->end - range->first;
+    for (size_t row = range->first; nulls && row < range->end; row++) count -= nulls[row];
+    state->count = (int64_t)count;
+    state->bytes = NULL;
+    memset(state->fields, 0, sizeof state->fields);
+    if (count > 0) type_of(state)->add(state, range);
 }
 
-static void set_whole_sum(cut_aggregate_state *state, wide_int sum) {
-    state->whole_sum.low = (uint64_t)sum;
-    state->whole_sum.high = (int64_t)(sum >> 64);
+void cut_aggregate_state_add(cut_aggregate_state *state, const cut_value_range *range) {
+    cut_aggregate_state added = {.aggregate = state->aggregate};
+    set(&added, range);
+    cut_aggregate_state_merge(state, &added);
+    free(added.room.bytes);
 }
 
-static int64_t count_values(const cut_column *values, size_t first, size_t end) {
-    size_t nulls = 0;
-    for (size_t row = first; values && values->nulls && row < end; row++) {
-        nulls += values->nulls[row];
-    }
-    return (int64_t)(end - first - nulls);
-}
-
-static void add_up(cut_aggregate_state *state, const cut_column *values, size_t first, size_t end) {
-    if (values->type == CUT_FLOAT) {
-        double sum = 0;
-        for (size_t row = first; row < end; row++) sum += values->cells[row].real;
-        state->real_sum = sum;
-        return;
-    }
-    wide_int sum = 0;
-    for (size_t row = first; row < end; row++) sum += values->cells[row].integer;
-    set_whole_sum(state, sum);
-}
-
-/* values[first] is not NULL. */
-static cut_cell extreme(const cut_column *values, size_t first, size_t end, int direction) {
-    cut_cell best = values->cells[first];
-    for (size_t row = first + 1; row < end; row++) {
-        if (cut_is_null(values, row)) continue;
-        if (cut_cell_compare(values->type, values->cells[row], best) * direction > 0) {
-            best = values->cells[row];
-        }
-    }
-    return best;
-}
-
-/* Leaves the chosen row's index in position. At least one value is not NULL. */
-static void choose(family family, cut_aggregate_state *state, const cut_column *values,
-                   size_t first, size_t end) {
-    size_t row = family == LATEST ? end - 1 : first;
-    while (cut_is_null(values, row)) row = family == LATEST ? row - 1 : row + 1;
-    state->chosen.position = (int64_t)row;
-    state->chosen.value = values->cells[row];
-    if (family == LEAST) state->chosen.value = extreme(values, row, end, -1);
-    if (family == GREATEST) state->chosen.value = extreme(values, row, end, 1);
-}
-
-cut_aggregate_state cut_aggregate_state_of(const cut_aggregate *aggregate, const cut_column *values,
-                                           size_t first, size_t end) {
-    cut_aggregate_state state = {.count = count_values(values, first, end),
-                                 .moments = {{0}, 0, 0, 0, 0}};
-    family family = family_of(aggregate);
-    if (state.count == 0 || family == COUNTS) return state;
-    CUT_ASSERT(values);
-    if (family == SUMS) {
-        add_up(&state, values, first, end);
-    } else if (family == MOMENTS) {
-        cut_moments_of(values, first, end, &state.moments);
-    } else {
-        choose(family, &state, values, first, end);
-    }
-    return state;
-}
-
-cut_status cut_aggregate_state_of_rows(const cut_aggregate *aggregate, const cut_batch *rows,
-                                       cut_column_id time, cut_arena *arena,
-                                       cut_aggregate_state *out, cut_error *err) {
+cut_status cut_aggregate_state_add_rows(cut_aggregate_state *state, const cut_batch *rows,
+                                        cut_column_id time, cut_arena *arena, cut_error *err) {
+    const cut_expression *argument = state->aggregate->argument;
     cut_column values = {0};
-    if (aggregate->argument) {
-        cut_status status = cut_expression_evaluate(aggregate->argument, rows, arena, &values, err);
-        if (status != CUT_OK) {
-            cut_error_prefix(err, "cannot compute %s", aggregate->where);
-            return status;
-        }
-    }
-    *out = cut_aggregate_state_of(aggregate, aggregate->argument ? &values : NULL, 0, rows->rows);
-    family family = family_of(aggregate);
-    if (out->count == 0 || (family != EARLIEST && family != LATEST)) return CUT_OK;
-    int64_t row = out->chosen.position;
-    if (time != CUT_NO_COLUMN)
-        out->chosen.time_us = cut_batch_column(rows, time)->cells[row].integer;
-    out->chosen.stream = cut_batch_column(rows, CUT_COLUMN_STREAM)->cells[row].integer;
-    out->chosen.position = cut_batch_column(rows, CUT_COLUMN_POSITION)->cells[row].integer;
-    return CUT_OK;
-}
-
-static bool is_later(const cut_aggregate_state *a, const cut_aggregate_state *b,
-                     const cut_ranks *ranks) {
-    if (!ranks) return true;
-    if (a->chosen.time_us != b->chosen.time_us) return a->chosen.time_us > b->chosen.time_us;
-    if (a->chosen.stream == b->chosen.stream) return a->chosen.position > b->chosen.position;
-    return cut_rank(ranks, a->chosen.stream) > cut_rank(ranks, b->chosen.stream);
-}
-
-static bool supersedes(const cut_aggregate *aggregate, const cut_aggregate_state *from,
-                       const cut_aggregate_state *into, const cut_ranks *ranks) {
-    family family = family_of(aggregate);
-    if (family == EARLIEST) return !is_later(from, into, ranks);
-    if (family == LATEST) return is_later(from, into, ranks);
-    int order = cut_cell_compare(aggregate->type, from->chosen.value, into->chosen.value);
-    return family == LEAST ? order < 0 : order > 0;
-}
-
-static void take_over(const cut_aggregate *aggregate, cut_aggregate_state *into,
-                      const cut_aggregate_state *from, cut_buffer *kept) {
-    *into = *from;
-    if (!cut_aggregate_state_has_bytes(aggregate)) return;
-    const cut_string *string = from->chosen.value.string;
-    kept->size = 0;
-    cut_buffer_add(kept, string, sizeof *string + string->size);
-    into->chosen.value.string = (const cut_string *)kept->bytes;
-}
-
-void cut_aggregate_state_merge(const cut_aggregate *aggregate, cut_aggregate_state *into,
-                               const cut_aggregate_state *from, const cut_ranks *stream_ranks,
-                               cut_buffer *kept) {
-    if (from->count == 0) return;
-    int64_t count = into->count + from->count;
-    family family = family_of(aggregate);
-    bool chooses = family != SUMS && family != MOMENTS && family != COUNTS;
-    if (into->count == 0 || (chooses && supersedes(aggregate, from, into, stream_ranks))) {
-        take_over(aggregate, into, from, kept);
-    } else if (family == SUMS && cut_expression_type(aggregate->argument) == CUT_FLOAT) {
-        into->real_sum += from->real_sum;
-    } else if (family == SUMS) {
-        set_whole_sum(into, whole_sum(into) + whole_sum(from));
-    } else if (family == MOMENTS) {
-        cut_moments_merge(cut_expression_type(aggregate->argument), &into->moments, into->count,
-                          &from->moments, from->count);
-    }
-    into->count = count;
-}
-
-static double real_result(const cut_aggregate *aggregate, const cut_aggregate_state *state) {
-    const cut_moments *moments = &state->moments;
-    switch (aggregate->kind) {
-    case CUT_AGGREGATE_SUM: return state->real_sum;
-    case CUT_AGGREGATE_AVG: {
-        bool is_real = cut_expression_type(aggregate->argument) == CUT_FLOAT;
-        return (is_real ? state->real_sum : (double)whole_sum(state)) / (double)state->count;
-    }
-    case CUT_AGGREGATE_VARIANCE: return cut_moments_variance(moments, state->count);
-    case CUT_AGGREGATE_STDDEV: return sqrt(cut_moments_variance(moments, state->count));
-    case CUT_AGGREGATE_SKEWNESS: return cut_moments_skewness(moments, state->count);
-    case CUT_AGGREGATE_KURTOSIS: return cut_moments_kurtosis(moments, state->count);
-    default: return state->chosen.value.real;
-    }
-}
-
-cut_status cut_aggregate_state_finish(const cut_aggregate *aggregate,
-                                      const cut_aggregate_state *state, cut_column *out, size_t row,
-                                      cut_error *err) {
-    out->nulls[row] = state->count == 0 && aggregate->kind != CUT_AGGREGATE_COUNT;
-    if (state->count == 0 || aggregate->kind == CUT_AGGREGATE_COUNT) {
-        out->cells[row].integer = state->count;
-    } else if (aggregate->type == CUT_FLOAT) {
-        cut_result_set_real(out, row, real_result(aggregate, state));
-    } else if (aggregate->kind == CUT_AGGREGATE_SUM) {
-        wide_int sum = whole_sum(state);
-        if (sum < INT64_MIN || sum > INT64_MAX) {
-            return CUT_FAIL(err, CUT_BAD_DATA,
-                            "%s: the sum overflows a 64-bit int; sum the values as float instead",
-                            aggregate->where);
-        }
-        out->cells[row].integer = (int64_t)sum;
+    cut_status status =
+        argument ? cut_expression_evaluate(argument, rows, arena, &values, err) : CUT_OK;
+    if (status == CUT_OK) {
+        cut_value_range all = {argument ? &values : NULL, 0, rows->rows, rows, time};
+        cut_aggregate_state_add(state, &all);
     } else {
-        out->cells[row] = state->chosen.value;
+        cut_aggregate_state_clear(state, CUT_UNKNOWN_COUNT);
+        cut_error_prefix(err, "cannot compute %s", state->aggregate->where);
     }
-    return CUT_OK;
+    return status;
+}
+
+void cut_aggregate_state_merge(cut_aggregate_state *into, const cut_aggregate_state *from) {
+    if (into->count > 0 && from->count > 0) {
+        int64_t count = into->count + from->count;
+        type_of(into)->merge(into, from);
+        into->count = count;
+    } else if (into->count == 0 || from->count == CUT_UNKNOWN_COUNT) {
+        cut_aggregate_state_copy(into, from);
+    }
+}
+
+/* A result may point into the state's own bytes, which do not last, so it is then copied. */
+static inline cut_status finish(const cut_aggregate_state *state, cut_column *out, size_t row,
+                                cut_arena *arena, cut_error *err) {
+    const cut_aggregate *aggregate = state->aggregate;
+    cut_aggregate_result result = state->count > 0 ? aggregate->function->mergeable.finish(state)
+                                                   : cut_aggregate_of_nothing(aggregate);
+    if (state->room.bytes) result.value = cut_cell_copy(aggregate->type, result.value, arena);
+    return cut_aggregate_set_result(aggregate, &result, out, row, arena, err);
+}
+
+cut_status cut_aggregate_state_finish(const cut_aggregate_state *state, cut_column *out, size_t row,
+                                      cut_arena *arena, cut_error *err) {
+    return finish(state, out, row, arena, err);
+}
+
+void cut_aggregate_state_clear(cut_aggregate_state *state, int64_t count) {
+    free(state->room.bytes);
+    *state = (cut_aggregate_state){state->aggregate, state->stream_ranks, .count = count};
+}
+
+void cut_aggregate_state_encode(const cut_aggregate_state *state, cut_buffer *out,
+                                cut_buffer *heap) {
+    cut_cell encoded[1 + CUT_STATE_FIELDS] = {{.integer = state->count}};
+    _Static_assert(sizeof encoded == CUT_ENCODED_STATE_BYTES, "this is stored");
+    memcpy(encoded + 1, state->fields, sizeof state->fields);
+    CUT_ASSERT(type_of(state)->encode || !state->bytes);
+    if (state->count > 0 && type_of(state)->encode)
+        type_of(state)->encode(state, encoded + 1, heap);
+    cut_buffer_add(out, encoded, sizeof encoded);
+}
+
+bool cut_aggregate_state_decode(const char *encoded, cut_bytes heap, cut_aggregate_state *out) {
+    memcpy(&out->count, encoded, sizeof out->count);
+    memcpy(out->fields, encoded + sizeof out->count, sizeof out->fields);
+    out->bytes = NULL;
+    if (out->count <= 0) return out->count == 0;
+    return !type_of(out)->decode || type_of(out)->decode(out, heap);
+}
+
+cut_status cut_ranges_by_states(const cut_aggregate *aggregate, const cut_column *values,
+                                const cut_ranges *ranges, cut_column *out, cut_arena *arena,
+                                cut_error *err) {
+    cut_aggregate_state state = {.aggregate = aggregate};
+    cut_value_range range = {.values = values};
+    cut_status status = CUT_OK;
+    for (size_t i = 0; status == CUT_OK && i < ranges->count; i++) {
+        range.first = ranges->first[i];
+        range.end = ranges->end[i];
+        set(&state, &range);
+        status = finish(&state, out, i, arena, err);
+    }
+    free(state.room.bytes);
+    return status;
+}
+
+void cut_aggregate_state_copy(cut_aggregate_state *to, const cut_aggregate_state *from) {
+    to->count = from->count;
+    memcpy(to->fields, from->fields, sizeof to->fields);
+    to->bytes = NULL;
+    const cut_string *bytes = from->bytes;
+    if (bytes) memcpy(cut_aggregate_state_resize(to, bytes->size), bytes->bytes, bytes->size);
+}
+
+char *cut_aggregate_state_resize(cut_aggregate_state *state, size_t size) {
+    CUT_ASSERT(size <= UINT32_MAX);
+    cut_string *bytes = (cut_string *)cut_buffer_room(&state->room, sizeof *bytes + size);
+    bytes->size = (uint32_t)size;
+    state->bytes = bytes;
+    return bytes->bytes;
+}
+
+void cut_encode_state_bytes(const cut_aggregate_state *state, cut_cell *fields, cut_buffer *heap) {
+    fields[0].integer = (int64_t)heap->size;
+    cut_buffer_add(heap, state->bytes, sizeof *state->bytes + state->bytes->size);
+}
+
+bool cut_decode_state_bytes(cut_aggregate_state *state, cut_bytes heap) {
+    uint64_t offset = (uint64_t)state->fields[0].integer;
+    if (offset > heap.size || heap.size - offset < sizeof(cut_string)) return false;
+    state->fields[0].integer = 0;
+    state->bytes = (const cut_string *)(heap.bytes + offset);
+    return state->bytes->size <= heap.size - offset - sizeof(cut_string);
 }

@@ -1,64 +1,50 @@
-/* graph/aggregates/state.h: the aggregates whose state is small and merges: count, sum, avg, min,
- * max, first, last and the moments. Merging two states equals adding their rows, which is what
- * lets the store keep them for long stretches of an entity's history. */
+/* graph/aggregates/state.h: adds to, merges, finishes and stores the state of any mergeable
+ * aggregate. A state belongs to one thread, and copies what it keeps of rows and of other states.
+ */
 #ifndef CUT_GRAPH_AGGREGATES_STATE_H
 #define CUT_GRAPH_AGGREGATES_STATE_H
 
-#include "base/buffer.h"
-#include "base/order.h"
-#include "graph/aggregate.h"
-#include "graph/aggregates/moments.h"
+#include "graph/aggregates/function.h"
 
-#include <math.h>
+/* As a count: the state says nothing, and its rows must be read. Merging keeps it so. */
+enum { CUT_UNKNOWN_COUNT = -1 };
+enum { CUT_ENCODED_STATE_BYTES = 48 }; /* The count and the fields. */
 
-/* Zeroed, it has no rows. These bytes are stored, so a change to them is a new store format. */
-typedef struct {
-    int64_t count; /* Of the values that are not NULL. */
-    union {
-        struct {
-            uint64_t low;
-            int64_t high;
-        } whole_sum;
-        double real_sum;
-        cut_moments moments;
-        struct {
-            cut_cell value;
-            int64_t time_us, stream, position; /* Of its row; for first and last only. */
-        } chosen;
-    };
-} cut_aggregate_state;
-
-static inline bool cut_aggregate_merges(const cut_aggregate *aggregate) {
-    return aggregate->kind <= CUT_AGGREGATE_KURTOSIS;
-}
-/* Whether its state holds a pointer to a string. */
-bool cut_aggregate_state_has_bytes(const cut_aggregate *aggregate);
 /* Bytes that are equal for aggregates whose states are interchangeable, in every release. */
 cut_bytes cut_aggregate_state_define(const cut_aggregate *aggregate, cut_arena *arena);
 
-/* The state of values[first..end), whose rows are in order; values is NULL for count(*).
- * It points to values' strings. */
-cut_aggregate_state cut_aggregate_state_of(const cut_aggregate *aggregate, const cut_column *values,
-                                           size_t first, size_t end);
-/* The same for all of rows, which are stored rows: it evaluates the argument, and notes where the
- * first or the last row stands, so that states of overlapping stretches merge in any order. */
-cut_status cut_aggregate_state_of_rows(const cut_aggregate *aggregate, const cut_batch *rows,
-                                       cut_column_id time, cut_arena *arena,
-                                       cut_aggregate_state *out, cut_error *err);
-/* With no stream_ranks, from's rows are the later ones. A string that it takes from `from` is
- * copied to *kept, which the caller frees. */
-void cut_aggregate_state_merge(const cut_aggregate *aggregate, cut_aggregate_state *into,
-                               const cut_aggregate_state *from, const cut_ranks *stream_ranks,
-                               cut_buffer *kept);
-/* Sets one row of out, which has a nulls array. */
-cut_status cut_aggregate_state_finish(const cut_aggregate *aggregate,
-                                      const cut_aggregate_state *state, cut_column *out, size_t row,
-                                      cut_error *err);
+void cut_aggregate_state_add(cut_aggregate_state *state, const cut_value_range *range);
+/* Adds the argument's value for each of some stored rows. If one fails, the state is unknown. */
+cut_status cut_aggregate_state_add_rows(cut_aggregate_state *state, const cut_batch *rows,
+                                        cut_column_id time, cut_arena *arena, cut_error *err);
+void cut_aggregate_state_merge(cut_aggregate_state *into, const cut_aggregate_state *from);
+/* Sets one row of out, which has a nulls array. The state is known. A string is in arena, unless
+ * the state had only borrowed it. */
+cut_status cut_aggregate_state_finish(const cut_aggregate_state *state, cut_column *out, size_t row,
+                                      cut_arena *arena, cut_error *err);
+/* Frees its bytes and leaves it empty; or, with CUT_UNKNOWN_COUNT, unknown. */
+void cut_aggregate_state_clear(cut_aggregate_state *state, int64_t count);
 
-/* Sets one row of out, which has a nulls array, to a float: NULL if it is NaN. */
-static inline void cut_result_set_real(cut_column *out, size_t row, double value) {
-    out->nulls[row] = isnan(value) != 0;
-    out->cells[row] = isnan(value) ? (cut_cell){0} : (cut_cell){.real = value};
-}
+/* Appends CUT_ENCODED_STATE_BYTES to out, and whatever else the state has to heap. */
+void cut_aggregate_state_encode(const cut_aggregate_state *state, cut_buffer *out,
+                                cut_buffer *heap);
+/* False if it is unknown or damaged. out, whose aggregate is set, may then borrow from heap, so it
+ * is only to be finished or merged into another. */
+bool cut_aggregate_state_decode(const char *encoded, cut_bytes heap, cut_aggregate_state *out);
+
+/* cut_aggregate_ranges, by making a state for each range. */
+cut_status cut_ranges_by_states(const cut_aggregate *aggregate, const cut_column *values,
+                                const cut_ranges *ranges, cut_column *out, cut_arena *arena,
+                                cut_error *err);
+
+/* For the families. */
+
+void cut_aggregate_state_copy(cut_aggregate_state *to, const cut_aggregate_state *from);
+/* Gives the state `size` bytes of its own to write. Those that it already owned are kept. */
+char *cut_aggregate_state_resize(cut_aggregate_state *state, size_t size);
+/* An encode and a decode that put a state's bytes on the heap, and their offset in its first field,
+ * which the family then leaves unused. */
+void cut_encode_state_bytes(const cut_aggregate_state *state, cut_cell *fields, cut_buffer *heap);
+bool cut_decode_state_bytes(cut_aggregate_state *state, cut_bytes heap);
 
 #endif

@@ -1,4 +1,5 @@
 /* Binds each fragment of SQL, and makes a column of it. */
+#include "graph/aggregates/function.h"
 #include "graph/explain/formula.h"
 #include "graph/planning/planner.h"
 #include "graph/quoted_time.h"
@@ -41,18 +42,18 @@ static cut_status find_column(void *context, const cut_syntax *column, bool in_a
 }
 
 static bool are_alike(const cut_aggregate *a, const cut_aggregate *b) {
-    return a->kind == b->kind && a->parameter == b->parameter && a->window_us == b->window_us &&
-           cut_expression_equal(a->argument, b->argument);
+    return a->function == b->function && a->parameter == b->parameter &&
+           a->window_us == b->window_us && cut_expression_equal(a->argument, b->argument);
 }
 
 static const char *spell_aggregate(cut_planner *planner, const char *function,
                                    const cut_aggregate *aggregate) {
+    cut_aggregate_form form = aggregate->function->form;
     cut_buffer text = {0};
-    cut_buffer_printf(&text, "%s(%s", function,
-                      aggregate->kind == CUT_AGGREGATE_COUNT_DISTINCT ? "distinct " : "");
+    cut_buffer_printf(&text, "%s(%s", function, form == CUT_WITH_DISTINCT ? "distinct " : "");
     if (aggregate->argument) cut_expression_describe(planner->plan, aggregate->argument, &text);
     if (!aggregate->argument) cut_buffer_add_byte(&text, '*');
-    if (aggregate->parameter > 0 && strcmp(function, "median") != 0)
+    if (aggregate->parameter > 0 && strcmp(function, aggregate->function->name) == 0)
         cut_buffer_printf(&text, ", %g", aggregate->parameter);
     const char *spelled = cut_arena_printf(planner->arena, "%s)", cut_buffer_text(&text));
     cut_buffer_free(&text);

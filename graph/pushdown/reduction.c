@@ -4,33 +4,12 @@
  *   $2 its parameter    $4 the rows' order        $6 and $7 its helpers
  *
  * The helpers are the phrases "name.1" and "name.2", if it has them: window functions, which are
- * computed in turn before it. */
+ * computed in turn before it. An aggregate that has no phrase is refused by its name. */
+#include "graph/aggregates/function.h"
 #include "graph/pushdown/writer.h"
 #include "graph/sql/function.h"
 
 enum { VALUES, PARAMETER, GROUP, OLDEST_FIRST, NEWEST_FIRST, FIRST_HELPER, HELPERS = 2 };
-
-static const char *const aggregate_names[] = {
-    [CUT_AGGREGATE_COUNT] = "count",
-    [CUT_AGGREGATE_COUNT_DISTINCT] = "count_distinct",
-    [CUT_AGGREGATE_SUM] = "sum",
-    [CUT_AGGREGATE_AVG] = "avg",
-    [CUT_AGGREGATE_MIN] = "min",
-    [CUT_AGGREGATE_MAX] = "max",
-    [CUT_AGGREGATE_FIRST] = "first",
-    [CUT_AGGREGATE_LAST] = "last",
-    [CUT_AGGREGATE_VARIANCE] = "variance",
-    [CUT_AGGREGATE_STDDEV] = "stddev",
-    [CUT_AGGREGATE_SKEWNESS] = "skewness",
-    [CUT_AGGREGATE_KURTOSIS] = "kurtosis",
-    [CUT_AGGREGATE_LAST_K] = "last_k",
-    [CUT_AGGREGATE_TOP_K] = "top_k",
-    [CUT_AGGREGATE_QUANTILE] = "quantile",
-    [CUT_AGGREGATE_MODE] = "mode",
-    [CUT_AGGREGATE_MIN_GAP] = "min_gap",
-    [CUT_AGGREGATE_MAX_GAP] = "max_gap",
-    [CUT_AGGREGATE_STDDEV_GAP] = "stddev_gap",
-};
 
 typedef struct {
     cut_sql_writer *at;
@@ -71,8 +50,8 @@ static const char *name_of(cut_sql_writer *at, const cut_reductions *reductions,
     CUT_EACH(output, reductions->outputs) {
         if (output->expression->id == aggregate->id) return cut_sql_name(at, output->id);
     }
-    return cut_sql_new_name(
-        at, CUT_SQL_TEXT(at, "%s_%s", aggregate->where, aggregate_names[aggregate->kind]));
+    return cut_sql_new_name(at,
+                            CUT_SQL_TEXT(at, "%s_%s", aggregate->where, aggregate->function->name));
 }
 
 static void blame_reader(cut_sql_writer *at, const cut_reductions *reductions,
@@ -88,23 +67,33 @@ static void blame_reader(cut_sql_writer *at, const cut_reductions *reductions,
 
 /* A bare number, since some dialects take nothing else there. */
 static const char *parameter_of(cut_sql_writer *at, const cut_aggregate *aggregate) {
-    if (cut_type_is_list(aggregate->type)) return CUT_SQL_TEXT(at, "%d", (int)aggregate->parameter);
+    if (aggregate->function->form == CUT_WITH_K)
+        return CUT_SQL_TEXT(at, "%d", (int)aggregate->parameter);
     char room[CUT_VALUE_TEXT_BYTES];
     return cut_arena_copy(
         at->arena, room,
         cut_value_format(CUT_FLOAT, (cut_cell){.real = aggregate->parameter}, room));
 }
 
+/* The other phrases may repeat their values, which therefore get a column of their own. */
+static bool has_short_phrase(const char *name) {
+    static const char *const names[] = {"count", "sum", "avg", "min", "max"};
+    for (size_t i = 0; i < CUT_COUNT_OF(names); i++) {
+        if (strcmp(name, names[i]) == 0) return true;
+    }
+    return false;
+}
+
 static void add_aggregate(reducer *self, const cut_aggregate *aggregate) {
     cut_sql_writer *at = self->at;
-    const char *name = aggregate_names[aggregate->kind];
+    const char *name = aggregate->function->name;
     cut_type type = aggregate->argument ? aggregate->argument->type : CUT_INT;
     const char **arguments = self->arguments;
 
     arguments[VALUES] = values_of(self, aggregate);
     bool is_column = aggregate->window_us == 0 &&
                      (!aggregate->argument || aggregate->argument->id != CUT_NO_COLUMN);
-    if (!is_column && aggregate->kind > CUT_AGGREGATE_MAX)
+    if (!is_column && !has_short_phrase(name))
         arguments[VALUES] = add_input(self, &self->values, arguments[VALUES], aggregate, "value");
     arguments[PARAMETER] = parameter_of(at, aggregate);
     at->construct = name;
@@ -155,8 +144,7 @@ void cut_sql_add_reductions(cut_sql_writer *at, const cut_reductions *reductions
     const bool *wanted = at->request->wanted_columns;
     CUT_EACH(aggregate, reductions->aggregates) {
         if (!wanted[aggregate->id]) continue;
-        bool counts = aggregate->kind == CUT_AGGREGATE_COUNT ||
-                      aggregate->kind == CUT_AGGREGATE_COUNT_DISTINCT;
+        bool counts = aggregate->function->output == CUT_TO_COUNT;
         at->stand_ins[aggregate->id] = CUT_SQL_TEXT(at, counts ? "coalesce(%s.%s, 0)" : "%s.%s",
                                                     step, at->names[aggregate->id]);
     }

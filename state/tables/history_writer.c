@@ -4,15 +4,13 @@
 #include "state/tables/packing.h"
 #include "state/tables/summary.h"
 
-/* A summary stays small: in the place of a longer string, a reader scans the chunk. */
-enum { LONGEST_SUMMARIZED_STRING_BYTES = 1024 };
-static const cut_aggregate_state unknown_state = {.count = CUT_UNKNOWN_COUNT,
-                                                  .moments = {{0}, 0, 0, 0, 0}};
+/* A summary stays small. A longer state is stored as unknown, and readers scan its rows. */
+enum { LONGEST_STATE_BYTES = 1024 };
 
+/* The summary that is being filled at one level of the tree. */
 typedef struct {
     CUT_LIST(cut_summary_entry) entries;
-    CUT_LIST(cut_aggregate_state) states;
-    cut_arena strings;
+    CUT_LIST(cut_aggregate_state) states; /* By entry, and then by aggregate. */
 } level;
 
 struct cut_history_writer {
@@ -59,37 +57,26 @@ cut_history_writer *cut_history_writer_new(cut_run_target *target) {
 
 void cut_history_writer_begin(cut_history_writer *writer, cut_cell key) { writer->key = key; }
 
-static void add_state(level *level, const cut_aggregate *aggregate, cut_aggregate_state state) {
-    bool has_string = state.count > 0 && cut_aggregate_state_has_bytes(aggregate);
-    if (has_string && state.chosen.value.string->size > LONGEST_SUMMARIZED_STRING_BYTES) {
-        state = unknown_state;
-    } else if (has_string) {
-        state.chosen.value = cut_cell_copy(CUT_STRING, state.chosen.value, &level->strings);
-    }
+/* Takes the state. */
+static void add_state(level *level, cut_aggregate_state state) {
+    if (state.bytes && state.bytes->size > LONGEST_STATE_BYTES)
+        cut_aggregate_state_clear(&state, CUT_UNKNOWN_COUNT);
     CUT_PUSH(level->states, state);
 }
 
 static void merge_upwards(const cut_layout *layout, const level *below, level *above) {
-    cut_buffer kept = {0};
-    for (size_t i = 0; i < layout->summarized_count; i++) {
-        cut_aggregate_state merged = {.moments = {{0}, 0, 0, 0, 0}};
-        for (size_t entry = 0; merged.count >= 0 && entry < below->entries.count; entry++) {
-            const cut_aggregate_state *state =
-                &below->states.items[entry * layout->summarized_count + i];
-            if (state->count == CUT_UNKNOWN_COUNT) {
-                merged.count = CUT_UNKNOWN_COUNT;
-            } else {
-                cut_aggregate_state_merge(layout->summarized[i], &merged, state, NULL, &kept);
-            }
-        }
-        add_state(above, layout->summarized[i], merged);
+    size_t width = layout->summarized_count;
+    for (size_t i = 0; i < width; i++) {
+        cut_aggregate_state merged = {.aggregate = layout->summarized[i]};
+        for (size_t entry = 0; entry < below->entries.count; entry++)
+            cut_aggregate_state_merge(&merged, &below->states.items[entry * width + i]);
+        add_state(above, merged);
     }
-    cut_buffer_free(&kept);
 }
 
 static void clear_level(level *level) {
+    CUT_EACH(state, level->states) cut_aggregate_state_clear(state, 0);
     level->entries.count = level->states.count = 0;
-    cut_arena_reset(&level->strings);
 }
 
 /* Writes a level's open summary, which becomes an entry of the level above. */
@@ -126,14 +113,10 @@ static void summarize_chunk(cut_history_writer *writer, cut_batch chunk) {
     }
     CUT_PUSH(writer->levels[0].entries, entry);
     for (size_t i = 0; i < layout->summarized_count; i++) {
-        const cut_aggregate *aggregate = layout->summarized[i];
-        cut_aggregate_state state;
+        cut_aggregate_state state = {.aggregate = layout->summarized[i]};
         cut_error ignored; /* It is met again, and reported, by a window that holds that row. */
-        if (cut_aggregate_state_of_rows(aggregate, rows, layout->time, &writer->work, &state,
-                                        &ignored) != CUT_OK) {
-            state = unknown_state;
-        }
-        add_state(&writer->levels[0], aggregate, state);
+        (void)cut_aggregate_state_add_rows(&state, rows, layout->time, &writer->work, &ignored);
+        add_state(&writer->levels[0], state);
     }
 }
 
@@ -195,9 +178,9 @@ cut_status cut_history_writer_finish(cut_history_writer *writer, cut_history *ou
 void cut_history_writer_free(cut_history_writer *writer) {
     if (!writer) return;
     for (size_t i = 0; i < CUT_MOST_SUMMARY_LEVELS; i++) {
+        clear_level(&writer->levels[i]);
         free(writer->levels[i].entries.items);
         free(writer->levels[i].states.items);
-        cut_arena_free(&writer->levels[i].strings);
     }
     cut_builder_free(&writer->chunk);
     cut_buffer_free(&writer->blob);

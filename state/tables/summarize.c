@@ -15,20 +15,11 @@ typedef struct {
     cut_arena arena;
 } walk;
 
-static void merge(const walk *walk, cut_running_aggregate *running,
-                  const cut_aggregate_state *state) {
-    cut_aggregate_state_merge(running->aggregate, &running->state, state,
-                              &walk->layout->stream_ranks, &running->kept);
-}
-
 static cut_status add_rows(walk *walk, const cut_batch *rows, cut_error *err) {
     cut_status status = CUT_OK;
-    for (size_t i = 0; status == CUT_OK && i < walk->count; i++) {
-        cut_aggregate_state state;
-        status = cut_aggregate_state_of_rows(walk->running[i].aggregate, rows, walk->layout->time,
-                                             &walk->arena, &state, err);
-        if (status == CUT_OK) merge(walk, &walk->running[i], &state);
-    }
+    for (size_t i = 0; status == CUT_OK && i < walk->count; i++)
+        status = cut_aggregate_state_add_rows(&walk->running[i].state, rows, walk->layout->time,
+                                              &walk->arena, err);
     return status;
 }
 
@@ -60,10 +51,10 @@ static cut_status scan_chunk(walk *walk, const cut_run *run, uint64_t blob, cut_
 static bool merge_entry(walk *walk, const cut_summary *summary, const size_t *places,
                         size_t entry) {
     for (size_t i = 0; i < walk->count; i++) {
-        bool has_bytes = cut_aggregate_state_has_bytes(walk->running[i].aggregate);
-        if (!cut_summary_state(summary, places[i], entry, has_bytes, &walk->found[i])) return false;
+        if (!cut_summary_state(summary, places[i], entry, &walk->found[i])) return false;
     }
-    for (size_t i = 0; i < walk->count; i++) merge(walk, &walk->running[i], &walk->found[i]);
+    for (size_t i = 0; i < walk->count; i++)
+        cut_aggregate_state_merge(&walk->running[i].state, &walk->found[i]);
     return true;
 }
 
@@ -100,7 +91,7 @@ static cut_status walk_pieces(walk *walk, cut_error *err) {
     return status;
 }
 
-/* Reads the walk's stretch of all the pieces together, which leaves out the repeats. */
+/* Reads the walk's span of time from all the runs together, which leaves out repeated rows. */
 static cut_status scan_merged(walk *walk, cut_error *err) {
     cut_key_stream *stream = NULL;
     cut_status status = cut_key_stream_open(walk->key, walk->first_us, walk->last_us, &stream, err);
@@ -119,8 +110,8 @@ static cut_status scan_merged(walk *walk, cut_error *err) {
     return status;
 }
 
-/* Equal rows have the same time, so the runs' own states hold but for the times that they share.
- */
+/* For a table where equal rows count once. Equal rows have the same time, so each run's states are
+ * right except at the times that it shares with another run, where the rows are read instead. */
 static cut_status walk_without_repeats(walk *walk, cut_error *err) {
     int64_t last_us = walk->last_us = CUT_MIN(walk->last_us, CUT_LATEST_US);
     walk->first_us = CUT_MAX(walk->first_us, CUT_EARLIEST_US);
@@ -155,8 +146,13 @@ cut_status cut_summarize(const cut_long_key *key, int64_t first_us, int64_t last
         .count = count,
         .found = cut_resize(NULL, count, sizeof(cut_aggregate_state)),
     };
+    for (size_t i = 0; i < count; i++) {
+        walk.found[i] = (cut_aggregate_state){.aggregate = running[i].state.aggregate};
+        running[i].state.stream_ranks = &walk.layout->stream_ranks;
+    }
     cut_status status =
         cut_long_key_may_repeat(key) ? walk_without_repeats(&walk, err) : walk_pieces(&walk, err);
+    for (size_t i = 0; i < count; i++) free(walk.found[i].room.bytes);
     free(walk.found);
     cut_arena_free(&walk.arena);
     return status;

@@ -7,12 +7,10 @@
 #include "graph/aggregates/state.h"
 #include "state/tables/reader.h"
 
-/* An aggregate that merges and does not read the cut, and its state so far. */
+/* An aggregate that merges and does not read the cut. */
 typedef struct {
-    const cut_aggregate *aggregate;
-    cut_bytes definition; /* From cut_aggregate_state_define. */
-    cut_aggregate_state state;
-    cut_buffer kept; /* The state's string; the caller frees it. */
+    cut_bytes definition;      /* From cut_aggregate_state_define. */
+    cut_aggregate_state state; /* So far. The caller clears it. */
 } cut_running_aggregate;
 
 /* Adds the rows whose time is from first_us to last_us to each state. */

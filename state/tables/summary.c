@@ -1,9 +1,6 @@
 #include "state/tables/summary.h"
 
-#include "state/tables/packing.h"
-
-_Static_assert(sizeof(cut_aggregate_state) == 48 && sizeof(cut_summary_entry) == 24,
-               "these are stored");
+_Static_assert(sizeof(cut_summary_entry) == 24, "this is stored");
 
 typedef struct {
     uint32_t start, size;
@@ -22,22 +19,15 @@ void cut_summary_encode(const cut_layout *layout, uint64_t level, const cut_summ
                        sizeof(extent));
     cut_buffer_add(out, entries, entry_count * sizeof *entries);
 
-    cut_buffer strings = {0};
+    cut_buffer heap = {0};
     for (size_t i = 0; i < width; i++) {
-        for (size_t entry = 0; entry < entry_count; entry++) {
-            cut_aggregate_state state = states[entry * width + i];
-            if (state.count > 0 && cut_aggregate_state_has_bytes(layout->summarized[i])) {
-                const cut_string *string = state.chosen.value.string;
-                state.chosen.value.integer = (int64_t)strings.size;
-                cut_buffer_add(&strings, string, sizeof *string + string->size);
-            }
-            cut_buffer_add(out, &state, sizeof state);
-        }
+        for (size_t entry = 0; entry < entry_count; entry++)
+            cut_aggregate_state_encode(&states[entry * width + i], out, &heap);
     }
     for (size_t i = 0; i < width; i++)
         cut_buffer_add(out, layout->definitions[i].bytes, layout->definitions[i].size);
-    cut_buffer_add(out, strings.bytes, strings.size);
-    cut_buffer_free(&strings);
+    cut_buffer_add(out, heap.bytes, heap.size);
+    cut_buffer_free(&heap);
 }
 
 cut_status cut_summary_open(const cut_bucket *bucket, const cut_run *run, uint64_t blob,
@@ -54,9 +44,9 @@ cut_status cut_summary_open(const cut_bucket *bucket, const cut_run *run, uint64
     out->extents = cut_wire_take(&wire, out->aggregate_count * sizeof(extent)).bytes;
     out->entries = cut_wire_take(&wire, out->entry_count * sizeof(cut_summary_entry)).bytes;
     size_t states = out->aggregate_count * out->entry_count;
-    out->states = cut_wire_take(&wire, states * sizeof(cut_aggregate_state)).bytes;
+    out->states = cut_wire_take(&wire, states * CUT_ENCODED_STATE_BYTES).bytes;
     out->definitions = cut_wire_take(&wire, sizes >> 32);
-    out->strings = wire.rest;
+    out->heap = wire.rest;
     if (!wire.damaged && out->level < above) return CUT_OK;
     cut_blob_release(&out->blob);
     return CUT_DAMAGED(err, "a history's summary");
@@ -80,14 +70,9 @@ size_t cut_summary_find(const cut_summary *summary, cut_bytes definition) {
     return summary->aggregate_count;
 }
 
-bool cut_summary_state(const cut_summary *summary, size_t aggregate, size_t entry, bool has_bytes,
+bool cut_summary_state(const cut_summary *summary, size_t aggregate, size_t entry,
                        cut_aggregate_state *out) {
     if (aggregate >= summary->aggregate_count) return false;
-    size_t index = aggregate * summary->entry_count + entry;
-    memcpy(out, summary->states + index * sizeof *out, sizeof *out);
-    if (out->count <= 0 || !has_bytes) return out->count >= 0;
-    uint64_t offset = (uint64_t)out->chosen.value.integer;
-    if (!cut_heap_holds(summary->strings, offset)) return false;
-    out->chosen.value.string = (const cut_string *)(summary->strings.bytes + offset);
-    return true;
+    size_t offset = (aggregate * summary->entry_count + entry) * CUT_ENCODED_STATE_BYTES;
+    return cut_aggregate_state_decode(summary->states + offset, summary->heap, out);
 }

@@ -137,19 +137,18 @@ static bool scan(cut_bucket bucket, const cut_keys *keys, cut_arena *arena) {
     return cut_scan_bucket(&all, bucket, keys, &err) == CUT_OK;
 }
 
-static cut_status summarize_key(const cut_long_key *key, cut_error *err) {
+static cut_status summarize_key(const cut_long_key *key, cut_arena *arena, cut_error *err) {
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < the.layout.summarized_count; i++) {
         const cut_aggregate *aggregate = the.layout.summarized[i];
-        cut_running_aggregate running = {.aggregate = aggregate,
-                                         .definition = the.layout.definitions[i]};
+        cut_running_aggregate running = {the.layout.definitions[i], {.aggregate = aggregate}};
         cut_column result = {
             .type = aggregate->type, .cells = &(cut_cell){0}, .nulls = &(uint8_t){0}};
         status = cut_summarize(key, 2500, 26500, &running, 1, err);
         if (status == CUT_OK)
-            status = cut_aggregate_state_finish(aggregate, &running.state, &result, 0, err);
+            status = cut_aggregate_state_finish(&running.state, &result, 0, arena, err);
         if (status == CUT_OK) touch_strings(&result, 1);
-        cut_buffer_free(&running.kept);
+        cut_aggregate_state_clear(&running.state, 0);
     }
     return status;
 }
@@ -162,7 +161,7 @@ static bool summarize(cut_bucket bucket, cut_arena *arena) {
     cut_error err;
     cut_status status = cut_reader_fetch(reader, the.keys, &block, &err);
     if (status == CUT_OK && cut_block_long_key(&block, 0))
-        status = summarize_key(block.long_keys[0], &err);
+        status = summarize_key(block.long_keys[0], arena, &err);
     cut_reader_free(reader);
     return status == CUT_OK;
 }

@@ -1,0 +1,204 @@
+/* The aggregates that choose one value: the least, the greatest, the first or the last. */
+#include "graph/aggregates/ranges.h"
+#include "graph/aggregates/state.h"
+#include "graph/plan.h"
+
+#include <math.h>
+
+/* A state's fields. A string is in its bytes instead of VALUE. The others say where the value's row
+ * stands, so that first and last can merge overlapping stretches; min and max do not read them. */
+enum { VALUE, TIME, STREAM, POSITION };
+
+static cut_cell value_of(const cut_aggregate_state *state) {
+    return state->bytes ? (cut_cell){.string = state->bytes} : state->fields[VALUE];
+}
+
+static void set_value(cut_aggregate_state *state, cut_cell value) {
+    if (cut_type_has_bytes(state->aggregate->type)) {
+        state->bytes = value.string;
+    } else {
+        state->fields[VALUE] = value;
+    }
+}
+
+static size_t first_with_value(const cut_value_range *range) {
+    size_t row = range->first;
+    while (cut_is_null(range->values, row)) row++;
+    return row;
+}
+
+/* direction is 1 for the greatest value, and -1 for the least. */
+static inline void add_extreme(cut_aggregate_state *state, const cut_value_range *range,
+                               int direction) {
+    cut_column values = *range->values;
+    size_t first = first_with_value(range);
+    cut_cell best = values.cells[first];
+    for (size_t row = first + 1, end = range->end; row < end; row++) {
+        if (cut_is_null(&values, row)) continue;
+        if (cut_cell_compare(values.type, values.cells[row], best) * direction > 0)
+            best = values.cells[row];
+    }
+    set_value(state, best);
+    state->fields[POSITION].integer = (int64_t)first;
+}
+
+static void add_min(cut_aggregate_state *state, const cut_value_range *range) {
+    add_extreme(state, range, -1);
+}
+
+static void add_max(cut_aggregate_state *state, const cut_value_range *range) {
+    add_extreme(state, range, 1);
+}
+
+static void merge_min(cut_aggregate_state *into, const cut_aggregate_state *from) {
+    if (cut_cell_compare(into->aggregate->type, value_of(from), value_of(into)) < 0)
+        cut_aggregate_state_copy(into, from);
+}
+
+static void merge_max(cut_aggregate_state *into, const cut_aggregate_state *from) {
+    if (cut_cell_compare(into->aggregate->type, value_of(from), value_of(into)) > 0)
+        cut_aggregate_state_copy(into, from);
+}
+
+static void choose_row(cut_aggregate_state *state, const cut_value_range *range, size_t row) {
+    set_value(state, range->values->cells[row]);
+    if (!range->rows) return;
+    if (range->time != CUT_NO_COLUMN)
+        state->fields[TIME] = cut_batch_column(range->rows, range->time)->cells[row];
+    state->fields[STREAM] = cut_batch_column(range->rows, CUT_COLUMN_STREAM)->cells[row];
+    state->fields[POSITION] = cut_batch_column(range->rows, CUT_COLUMN_POSITION)->cells[row];
+}
+
+static void add_first(cut_aggregate_state *state, const cut_value_range *range) {
+    choose_row(state, range, first_with_value(range));
+}
+
+static void add_last(cut_aggregate_state *state, const cut_value_range *range) {
+    size_t row = range->end - 1;
+    while (cut_is_null(range->values, row)) row--;
+    choose_row(state, range, row);
+}
+
+static bool is_later(const cut_aggregate_state *from, const cut_aggregate_state *into) {
+    const cut_ranks *ranks = into->stream_ranks;
+    const cut_cell *a = from->fields;
+    const cut_cell *b = into->fields;
+    if (!ranks) return true;
+    if (a[TIME].integer != b[TIME].integer) return a[TIME].integer > b[TIME].integer;
+    if (a[STREAM].integer == b[STREAM].integer) return a[POSITION].integer > b[POSITION].integer;
+    return cut_rank(ranks, a[STREAM].integer) > cut_rank(ranks, b[STREAM].integer);
+}
+
+static void merge_first(cut_aggregate_state *into, const cut_aggregate_state *from) {
+    if (!is_later(from, into)) cut_aggregate_state_copy(into, from);
+}
+
+static void merge_last(cut_aggregate_state *into, const cut_aggregate_state *from) {
+    if (is_later(from, into)) cut_aggregate_state_copy(into, from);
+}
+
+static cut_aggregate_result finish(const cut_aggregate_state *state) {
+    return (cut_aggregate_result){.value = value_of(state)};
+}
+
+static void encode(const cut_aggregate_state *state, cut_cell *fields, cut_buffer *heap) {
+    if (cut_type_has_bytes(state->aggregate->type)) cut_encode_state_bytes(state, fields, heap);
+}
+
+static bool decode(cut_aggregate_state *state, cut_bytes heap) {
+    return !cut_type_has_bytes(state->aggregate->type) || cut_decode_state_bytes(state, heap);
+}
+
+/* The rest is the shortcut for min and max. It may leave anything for a range with no values. */
+
+/* For the column that the ranges are sorted by. */
+static void take_ends(const cut_cell *cells, const cut_ranges *ranges, bool greatest,
+                      cut_cell *out) {
+    static const cut_cell none = {0};
+    for (size_t i = 0; i < ranges->count; i++) {
+        uint32_t row = greatest ? ranges->end[i] - 1 : ranges->first[i];
+        out[i] = *(ranges->first[i] < ranges->end[i] ? cells + row : &none);
+    }
+}
+
+static cut_cell find_extreme(const cut_column *values, size_t row, size_t end, bool greatest) {
+    while (row < end && cut_is_null(values, row)) row++;
+    cut_cell best = row < end ? values->cells[row] : (cut_cell){0};
+    for (row++; row < end; row++) {
+        cut_cell cell = cut_is_null(values, row) ? best : values->cells[row];
+        if (values->type == CUT_FLOAT) {
+            best.real = greatest ? CUT_MAX(cell.real, best.real) : CUT_MIN(cell.real, best.real);
+        } else {
+            best.integer = greatest ? CUT_MAX(cell.integer, best.integer)
+                                    : CUT_MIN(cell.integer, best.integer);
+        }
+    }
+    return best;
+}
+
+/* Its flags are constants wherever it is inlined, so that each loop is only the one comparison. */
+__attribute__((always_inline)) static inline void keep_best(const cut_ranges *ranges,
+                                                            const cut_column *values, bool is_real,
+                                                            bool greatest, cut_cell *out) {
+    struct cut_members members = ranges->members;
+    cut_column column = *values;
+    cut_cell worst = is_real ? (cut_cell){.real = greatest ? -INFINITY : INFINITY}
+                             : (cut_cell){.integer = greatest ? INT64_MIN : INT64_MAX};
+    for (size_t i = 0, count = ranges->count; i < count; i++) out[i] = worst;
+    for (size_t i = 0; i < members.count; i++) {
+        cut_cell cell = column.cells[members.rows[i]];
+        if (column.nulls) cell.integer |= worst.integer & -(int64_t)column.nulls[members.rows[i]];
+        cut_cell *best = &out[members.owners[i]];
+        if (is_real) {
+            best->real = greatest ? CUT_MAX(cell.real, best->real) : CUT_MIN(cell.real, best->real);
+        } else {
+            best->integer = greatest ? CUT_MAX(cell.integer, best->integer)
+                                     : CUT_MIN(cell.integer, best->integer);
+        }
+    }
+}
+
+static bool find_extremes(const cut_column *values, cut_ranges *ranges, bool greatest,
+                          cut_column *out, cut_arena *arena) {
+    if (cut_type_has_bytes(values->type)) return false;
+    cut_cell *cells = out->cells;
+    if (values->cells == ranges->dates && !values->nulls) {
+        take_ends(values->cells, ranges, greatest, cells);
+    } else if (!cut_ranges_list_members(ranges, arena)) {
+        for (size_t i = 0; i < ranges->count; i++)
+            cells[i] = find_extreme(values, ranges->first[i], ranges->end[i], greatest);
+    } else if (values->type == CUT_FLOAT) {
+        greatest ? keep_best(ranges, values, true, true, cells)
+                 : keep_best(ranges, values, true, false, cells);
+    } else {
+        greatest ? keep_best(ranges, values, false, true, cells)
+                 : keep_best(ranges, values, false, false, cells);
+    }
+    cut_ranges_mark_nulls(ranges, cut_ranges_count(values, ranges, arena), out);
+    return true;
+}
+
+static bool min_ranges(const cut_column *values, cut_ranges *ranges, cut_column *out,
+                       cut_arena *arena) {
+    return find_extremes(values, ranges, false, out, arena);
+}
+
+static bool max_ranges(const cut_column *values, cut_ranges *ranges, cut_column *out,
+                       cut_arena *arena) {
+    return find_extremes(values, ranges, true, out, arena);
+}
+
+static const cut_state_type min = {2, add_min, merge_min, NULL, encode, decode};
+static const cut_state_type max = {3, add_max, merge_max, NULL, encode, decode};
+static const cut_state_type earliest = {4, add_first, merge_first, NULL, encode, decode};
+static const cut_state_type latest = {5, add_last, merge_last, NULL, encode, decode};
+
+const cut_aggregate_function cut_extreme_aggregates[] = {
+    {"min", CUT_OF_ANYTHING, CUT_TO_SAME, CUT_PLAIN, CUT_MERGEABLE(&min, finish, min_ranges)},
+    {"max", CUT_OF_ANYTHING, CUT_TO_SAME, CUT_PLAIN, CUT_MERGEABLE(&max, finish, max_ranges)},
+    {"bool_and", CUT_OF_BOOLS, CUT_TO_SAME, CUT_PLAIN, CUT_SAME_AS("min", 0)},
+    {"bool_or", CUT_OF_BOOLS, CUT_TO_SAME, CUT_PLAIN, CUT_SAME_AS("max", 0)},
+    {"first", CUT_OF_ANYTHING, CUT_TO_SAME, CUT_PLAIN, CUT_MERGEABLE(&earliest, finish, NULL)},
+    {"last", CUT_OF_ANYTHING, CUT_TO_SAME, CUT_PLAIN, CUT_MERGEABLE(&latest, finish, NULL)},
+    {0},
+};

@@ -1,0 +1,160 @@
+/* graph/aggregates/function.h: what an aggregate function provides. Each is a row in the table of
+ * its family, which is a file in this folder; docs/contributing.md adds one as an example.
+ *
+ * There are two kinds. A mergeable aggregate has a state that stands for some rows, and merging two
+ * states equals adding their rows, so the store can keep states for stretches of a long history.
+ * An exact aggregate needs every value of its window, in some order.
+ *
+ * Write rows and state types without field names, so that one which lacks a part does not compile.
+ * Tables never change, so any thread may read them. */
+#ifndef CUT_GRAPH_AGGREGATES_FUNCTION_H
+#define CUT_GRAPH_AGGREGATES_FUNCTION_H
+
+#include "base/order.h"
+#include "graph/aggregate.h"
+
+/* A state has this many cells, which start as zeros. Each family gives them its own meaning. */
+enum { CUT_STATE_FIELDS = 5 };
+
+/* values[first..end), which are in order of time and then of source. Some may be NULL. */
+typedef struct {
+    const cut_column *values; /* NULL for count(*). */
+    size_t first, end;
+    const cut_batch *rows; /* The stored rows that they were computed from; or NULL. */
+    cut_column_id time;    /* The time column of those rows, or CUT_NO_COLUMN. */
+} cut_value_range;
+
+/* The state of a mergeable aggregate. With only `aggregate` set, it stands for no rows. */
+typedef struct {
+    const cut_aggregate *aggregate;
+    /* Set where states of stored rows are merged into it in any order: how their streams sort. */
+    const cut_ranks *stream_ranks;
+    int64_t count; /* Of the values that are not NULL; or CUT_UNKNOWN_COUNT. */
+    cut_cell fields[CUT_STATE_FIELDS];
+    const cut_string *bytes; /* NULL, or a part of any length. It is borrowed, or lies in room. */
+    cut_buffer room;
+} cut_aggregate_state;
+
+/* What aggregates with the same state share, such as sum and avg. The callers keep `count`, and
+ * pass no state that is empty or unknown. */
+typedef struct {
+    int stored_id; /* Names it in stores. It changes if the meaning of its stored bytes does. */
+    /* Adds values to a new state, whose count is already theirs. bytes may point to one of them. */
+    void (*add)(cut_aggregate_state *state, const cut_value_range *range);
+    /* from's rows come after into's, unless into has stream_ranks. into owns its bytes. */
+    void (*merge)(cut_aggregate_state *into, const cut_aggregate_state *from);
+    /* Undoes a merge, or returns false if that would not be exact. NULL if it never is. */
+    bool (*remove)(cut_aggregate_state *from, const cut_aggregate_state *part);
+    /* Both are NULL for a state with no bytes, whose fields are stored as they are. encode edits a
+     * copy of the fields and appends to the heap. decode undoes that, and is false for damage. */
+    void (*encode)(const cut_aggregate_state *state, cut_cell *fields, cut_buffer *heap);
+    bool (*decode)(cut_aggregate_state *state, cut_bytes heap);
+} cut_state_type;
+
+/* The state of an exact aggregate, which gets a window's values a piece at a time. */
+typedef struct {
+    const cut_aggregate *aggregate;
+    cut_type type;       /* Of the values. */
+    int64_t total, seen; /* How many values there are, and how many came in earlier pieces. */
+    cut_cell fields[CUT_STATE_FIELDS];
+    /* A value that must outlast its piece goes in `previous` or among the first `kept` of `values`.
+     * The two arrays have room for k items: the aggregate's own k, or else 1. */
+    cut_cell previous;
+    size_t k, kept;
+    cut_cell *values;
+    int64_t *counts;
+} cut_exact_aggregate;
+
+typedef enum {
+    CUT_ASCENDING,
+    CUT_NEWEST_FIRST, /* Values after the first k may be left out. */
+} cut_value_order;
+
+/* Many ranges of one column: the windows of a batch of entities and cuts. Range i is the rows from
+ * first[i] up to end[i]. */
+typedef struct {
+    const uint32_t *first, *end;
+    size_t count;
+    const cut_cell *dates; /* The column that each range is sorted by; or NULL. */
+    /* Every row of every range, with the range that it is in. See cut_ranges_list_members. */
+    struct cut_members {
+        bool was_tried;
+        uint32_t *owners, *rows;
+        size_t count;
+    } members;
+} cut_ranges;
+
+/* What finishing gives. A float that is NaN becomes NULL. */
+typedef struct {
+    cut_cell value;
+    const cut_cell *items; /* In the place of value, for a list. */
+    size_t item_count;
+    bool is_null;
+    const char *failure; /* Or NULL. Why there is no result, and what the user can do. */
+} cut_aggregate_result;
+
+typedef enum { CUT_OF_ANYTHING, CUT_OF_NUMBERS, CUT_OF_BOOLS, CUT_OF_TIMES } cut_aggregate_input;
+/* Over no values, a count is 0 and the others are NULL; finish is not called. */
+typedef enum { CUT_TO_COUNT, CUT_TO_FLOAT, CUT_TO_SAME, CUT_TO_LIST } cut_aggregate_output;
+typedef enum {
+    CUT_PLAIN,          /* f(x) */
+    CUT_WITH_DISTINCT,  /* f(distinct x), whose row is named f_distinct */
+    CUT_WITH_FRACTION,  /* f(x, 0.9) */
+    CUT_WITH_K,         /* f(x, 3) */
+    CUT_WITH_HALF_LIFE, /* f(x, interval '7 days'), which decays x before it is aggregated */
+} cut_aggregate_form;
+
+struct cut_aggregate_function {
+    const char *name; /* As users write it, and as SQL dialects name its phrase. */
+    cut_aggregate_input input;
+    cut_aggregate_output output;
+    cut_aggregate_form form;
+    /* One of the three macros below fills this in. */
+    struct {
+        struct {
+            const cut_state_type *state;
+            cut_aggregate_result (*finish)(const cut_aggregate_state *state);
+            /* Or NULL. Sets all of out more quickly than states would, or returns false. */
+            bool (*shortcut)(const cut_column *values, cut_ranges *ranges, cut_column *out,
+                             cut_arena *arena);
+        } mergeable;
+        struct {
+            cut_value_order order;
+            void (*add)(cut_exact_aggregate *exact, const cut_cell *values, size_t count);
+            cut_aggregate_result (*finish)(cut_exact_aggregate *exact);
+        } exact;
+        struct {
+            const char *name;
+            double parameter;
+        } same_as; /* Binding puts that function in this one's place. */
+    };
+};
+
+// clang-format off
+#define CUT_MERGEABLE(state, finish, shortcut) {.mergeable = {state, finish, shortcut}}
+#define CUT_EXACT(order, add, finish) {.exact = {order, add, finish}}
+#define CUT_SAME_AS(name, parameter) {.same_as = {name, parameter}}
+// clang-format on
+
+/* The families' tables, and then NULL. Each table ends with a row that has no name. */
+extern const cut_aggregate_function *const cut_aggregate_families[];
+extern const cut_aggregate cut_row_count; /* count(*), with no column for its result yet. */
+
+const cut_aggregate_function *cut_aggregate_find(const char *name); /* NULL if there is none. */
+bool cut_aggregate_accepts(const cut_aggregate_function *function, cut_type input);
+cut_type cut_aggregate_result_type(const cut_aggregate_function *function, cut_type input);
+
+static inline bool cut_aggregate_merges(const cut_aggregate *aggregate) {
+    return aggregate->function->mergeable.state != NULL;
+}
+
+static inline cut_aggregate_result cut_aggregate_of_nothing(const cut_aggregate *aggregate) {
+    return (cut_aggregate_result){.is_null = aggregate->function->output != CUT_TO_COUNT};
+}
+
+/* Sets one row of out, which has a nulls array, or reports the failure. A list is made in arena. */
+cut_status cut_aggregate_set_result(const cut_aggregate *aggregate,
+                                    const cut_aggregate_result *result, cut_column *out, size_t row,
+                                    cut_arena *arena, cut_error *err);
+
+#endif

@@ -1,0 +1,171 @@
+/* Counts, sums and averages. Ints add up in 128 bits, so that only a result can overflow. */
+#include "base/processor.h"
+#include "graph/aggregates/ranges.h"
+
+/* A count needs no more than the count that every state has. */
+static void add_nothing(cut_aggregate_state *state, const cut_value_range *range) {
+    (void)state, (void)range;
+}
+
+static void merge_nothing(cut_aggregate_state *into, const cut_aggregate_state *from) {
+    (void)into, (void)from;
+}
+
+static bool remove_nothing(cut_aggregate_state *from, const cut_aggregate_state *part) {
+    (void)from, (void)part;
+    return true;
+}
+
+static cut_aggregate_result finish_count(const cut_aggregate_state *state) {
+    return (cut_aggregate_result){.value.integer = state->count};
+}
+
+static bool count_ranges(const cut_column *values, cut_ranges *ranges, cut_column *out,
+                         cut_arena *arena) {
+    const uint32_t *counts = cut_ranges_count(values, ranges, arena);
+    cut_cell *cells = out->cells;
+    for (size_t i = 0, count = ranges->count; i < count; i++) cells[i].integer = counts[i];
+    memset(out->nulls, 0, ranges->count);
+    return true;
+}
+
+/* A sum of floats is a state's first field, and a sum of ints fills its first two. */
+__extension__ typedef __int128 wide_int;
+
+static bool is_real(const cut_aggregate_state *state) {
+    return cut_expression_type(state->aggregate->argument) == CUT_FLOAT;
+}
+
+static wide_int int_sum(const cut_aggregate_state *state) {
+    wide_int sum;
+    memcpy(&sum, state->fields, sizeof sum);
+    return sum;
+}
+
+static void set_int_sum(cut_aggregate_state *state, wide_int sum) {
+    memcpy(state->fields, &sum, sizeof sum);
+}
+
+/* A NULL's cell is zero, so no sum looks for NULLs. */
+static inline double add_reals(const cut_cell *cells, size_t first, size_t end) {
+    double sum = 0;
+    for (size_t row = first; row < end; row++) sum += cells[row].real;
+    return sum;
+}
+
+static void add_sum(cut_aggregate_state *state, const cut_value_range *range) {
+    const cut_cell *cells = range->values->cells;
+    if (range->values->type == CUT_FLOAT) {
+        state->fields[0].real = add_reals(cells, range->first, range->end);
+        return;
+    }
+    wide_int sum = 0;
+    for (size_t row = range->first; row < range->end; row++) sum += cells[row].integer;
+    set_int_sum(state, sum);
+}
+
+static void merge_sums(cut_aggregate_state *into, const cut_aggregate_state *from) {
+    if (is_real(into)) {
+        into->fields[0].real += from->fields[0].real;
+    } else {
+        set_int_sum(into, int_sum(into) + int_sum(from));
+    }
+}
+
+/* Subtracting a float would not bring back the digits that adding it rounded away. */
+static bool remove_sum(cut_aggregate_state *from, const cut_aggregate_state *part) {
+    if (is_real(from)) return false;
+    set_int_sum(from, int_sum(from) - int_sum(part));
+    return true;
+}
+
+static cut_aggregate_result finish_sum(const cut_aggregate_state *state) {
+    if (is_real(state)) return (cut_aggregate_result){.value = state->fields[0]};
+    wide_int sum = int_sum(state);
+    if (sum >= INT64_MIN && sum <= INT64_MAX)
+        return (cut_aggregate_result){.value.integer = (int64_t)sum};
+    return (cut_aggregate_result){
+        .failure = "the sum overflows a 64-bit int; sum the values as float instead"};
+}
+
+static cut_aggregate_result finish_avg(const cut_aggregate_state *state) {
+    double sum = is_real(state) ? state->fields[0].real : (double)int_sum(state);
+    return (cut_aggregate_result){.value.real = sum / (double)state->count};
+}
+
+/* Both ways add a range's values in the order of their rows, and so round alike. */
+static void sum_reals(const cut_cell *cells, cut_ranges *ranges, cut_cell *out, cut_arena *arena) {
+    if (!cut_ranges_list_members(ranges, arena)) {
+        for (size_t i = 0; i < ranges->count; i++)
+            out[i].real = add_reals(cells, ranges->first[i], ranges->end[i]);
+        return;
+    }
+    struct cut_members members = ranges->members;
+    memset(out, 0, ranges->count * sizeof *out);
+    for (size_t i = 0; i < members.count; i++)
+        out[members.owners[i]].real += cells[members.rows[i]].real;
+}
+
+/* False if a sum left 64 bits on its way. States, which have 128, then decide. */
+static bool sum_ints(const cut_cell *cells, cut_ranges *ranges, cut_cell *out, cut_arena *arena) {
+    bool overflowed = false;
+    if (!cut_ranges_list_members(ranges, arena)) {
+        for (size_t i = 0; i < ranges->count; i++) {
+            int64_t sum = 0;
+            for (size_t row = ranges->first[i]; row < ranges->end[i]; row++)
+                overflowed |= __builtin_add_overflow(sum, cells[row].integer, &sum);
+            out[i].integer = sum;
+        }
+        return !overflowed;
+    }
+    struct cut_members members = ranges->members;
+    memset(out, 0, ranges->count * sizeof *out);
+    for (size_t i = 0; i < members.count; i++) {
+        int64_t *sum = &out[members.owners[i]].integer;
+        overflowed |= __builtin_add_overflow(*sum, cells[members.rows[i]].integer, sum);
+    }
+    return !overflowed;
+}
+
+CUT_FOR_EACH_PROCESSOR static void divide_by_counts(cut_cell *restrict sums, bool are_real,
+                                                    const uint32_t *counts, size_t count) {
+    for (size_t i = 0; !are_real && i < count; i++) sums[i].real = (double)sums[i].integer;
+    for (size_t i = 0; i < count; i++) sums[i].real /= (int32_t)counts[i];
+}
+
+static bool add_up_ranges(const cut_column *values, cut_ranges *ranges, bool averages,
+                          cut_column *out, cut_arena *arena) {
+    bool are_real = values->type == CUT_FLOAT;
+    if (are_real) sum_reals(values->cells, ranges, out->cells, arena);
+    if (!are_real && !sum_ints(values->cells, ranges, out->cells, arena)) return false;
+    const uint32_t *counts = cut_ranges_count(values, ranges, arena);
+    if (averages) divide_by_counts(out->cells, are_real, counts, ranges->count);
+    cut_ranges_mark_nulls(ranges, counts, out);
+    return true;
+}
+
+static bool sum_ranges(const cut_column *values, cut_ranges *ranges, cut_column *out,
+                       cut_arena *arena) {
+    return add_up_ranges(values, ranges, false, out, arena);
+}
+
+static bool avg_ranges(const cut_column *values, cut_ranges *ranges, cut_column *out,
+                       cut_arena *arena) {
+    return add_up_ranges(values, ranges, true, out, arena);
+}
+
+static const cut_state_type counted = {0, add_nothing, merge_nothing, remove_nothing, NULL, NULL};
+static const cut_state_type summed = {1, add_sum, merge_sums, remove_sum, NULL, NULL};
+
+const cut_aggregate_function cut_sum_aggregates[] = {
+    {"count", CUT_OF_ANYTHING, CUT_TO_COUNT, CUT_PLAIN,
+     CUT_MERGEABLE(&counted, finish_count, count_ranges)},
+    {"sum", CUT_OF_NUMBERS, CUT_TO_SAME, CUT_PLAIN, CUT_MERGEABLE(&summed, finish_sum, sum_ranges)},
+    {"avg", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN,
+     CUT_MERGEABLE(&summed, finish_avg, avg_ranges)},
+    {"decayed_sum", CUT_OF_NUMBERS, CUT_TO_SAME, CUT_WITH_HALF_LIFE, CUT_SAME_AS("sum", 0)},
+    {0},
+};
+
+const cut_aggregate cut_row_count = {
+    .function = &cut_sum_aggregates[0], .type = CUT_INT, .where = "count(*)"};
