@@ -47,6 +47,7 @@ function(cutline_folder folder)
   endif()
 endfunction()
 
+include_directories(.)
 foreach(folder base slices graph ingest state engine)
   add_subdirectory(${folder})
 endforeach()

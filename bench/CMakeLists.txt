@@ -2,7 +2,7 @@ add_executable(bare_consumer bare_consumer.c)
 target_link_libraries(bare_consumer rdkafka)
 
 add_executable(session_timer session_timer.c)
-target_include_directories(session_timer PRIVATE .. ../engine)
+target_include_directories(session_timer PRIVATE .. ../api)
 target_link_libraries(session_timer libcutline cut_base)
 
 add_executable(live_load live_load.c)
@@ -12,7 +12,7 @@ add_executable(lookup_client lookup_client.c)
 target_link_libraries(lookup_client cut_base)
 
 add_executable(plan_timer plan_timer.c)
-target_include_directories(plan_timer PRIVATE ../engine)
+target_include_directories(plan_timer PRIVATE ../api)
 target_link_libraries(plan_timer libcutline cut_base)
 
 add_executable(rocksdb_get peers/rocksdb_get.c)

@@ -1,6 +1,6 @@
 #include "state/slice_bytes.h"
 
-#include "state/wire.h"
+#include "base/wire.h"
 
 void cut_slice_encode(const cut_slice *slice, cut_buffer *out) {
     cut_wire_add(out, (uint64_t)slice->millionths);

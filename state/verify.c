@@ -1,9 +1,9 @@
 #include "state/verify.h"
 
+#include "base/wire.h"
 #include "state/store_parts.h"
 #include "state/tables/key_stream.h"
 #include "state/tables/summary.h"
-#include "state/wire.h"
 
 #include <math.h>
 

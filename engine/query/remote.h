@@ -2,7 +2,7 @@
 #ifndef CUT_ENGINE_QUERY_REMOTE_H
 #define CUT_ENGINE_QUERY_REMOTE_H
 
-#include "engine/writers/result.h"
+#include "engine/output/result.h"
 
 /* address is as a graph writes it. The SQL is sent when the result is run; its columns are taken by
  * position, and converted to the headings' types as a source's are. It copies its arguments. */

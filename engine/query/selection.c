@@ -1,7 +1,7 @@
 #include "engine/query/selection.h"
 
 #include "base/suggest.h"
-#include "engine/evaluator/failure.h"
+#include "engine/eval/failure.h"
 #include "engine/query/ordering.h"
 #include "graph/finality.h"
 #include "graph/quoted_time.h"

@@ -1,8 +1,8 @@
 #include "engine/query/snapshot.h"
 
 #include "base/timestamp.h"
-#include "engine/evaluator/wanted.h"
-#include "engine/group/gather.h"
+#include "cluster/gather.h"
+#include "engine/eval/wanted.h"
 #include "graph/finality.h"
 
 typedef struct {

@@ -2,10 +2,10 @@
 #ifndef CUT_ENGINE_QUERY_SNAPSHOT_H
 #define CUT_ENGINE_QUERY_SNAPSHOT_H
 
+#include "engine/output/result.h"
 #include "engine/query/freshness.h"
-#include "engine/query/view.h"
-#include "engine/writers/result.h"
 #include "ingest/spine.h"
+#include "state/view.h"
 
 typedef CUT_LIST(int64_t) cut_times;
 

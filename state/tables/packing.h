@@ -10,7 +10,7 @@
 #define CUT_STATE_TABLES_PACKING_H
 
 #include "base/batch.h"
-#include "state/wire.h"
+#include "base/wire.h"
 
 /* A view of a packed column; or, with codes of 64 bits, of a plain one. */
 typedef struct {

@@ -3,8 +3,8 @@
 #ifndef CUT_STATE_TABLES_RUN_H
 #define CUT_STATE_TABLES_RUN_H
 
+#include "base/wire.h"
 #include "state/tables/layout.h"
-#include "state/wire.h"
 
 /* Bytes on loan from a shelf. Zeroed, it is none. */
 typedef struct {

@@ -16,5 +16,5 @@ def test_the_library_exports_these_symbols_and_no_others():
 
 
 def test_the_header_declares_the_same():
-    header = (ROOT / "engine/cutline.h").read_text()
+    header = (ROOT / "api/cutline.h").read_text()
     assert sorted(re.findall(r"^CUTLINE_API [^(]*?(\w+)\(", header, re.MULTILINE)) == SYMBOLS

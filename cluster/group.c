@@ -1,0 +1,100 @@
+#include "cluster/group.h"
+
+#include "engine/output/folder.h"
+
+#include <unistd.h>
+#include <xxhash.h>
+
+#define TOPIC_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+enum { LONGEST_NAME = 100 };
+
+static cut_status parse_address(cut_group *group, cut_error *err) {
+    cut_status status = cut_uri_parse(group->plan->group.uri, &group->arena, &group->uri, err);
+    if (status != CUT_OK) return status;
+    const char *name = group->uri.path;
+    size_t size = strlen(name);
+    if (strcmp(group->uri.scheme, "kafka") != 0 || size == 0 || size > LONGEST_NAME ||
+        strspn(name, TOPIC_LETTERS) != size || name[0] == '.')
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "`group` must be kafka://HOST:PORT/NAME, with a name of at most %d letters, "
+            "digits, dots, dashes and underscores",
+            LONGEST_NAME);
+    return cut_uri_allow(&group->uri, (const char *const[]){NULL}, err);
+}
+
+static cut_status find_checkpoints(cut_group *group, cut_error *err) {
+    const cut_plan *plan = group->plan;
+    cut_address folder;
+    cut_status status =
+        cut_folder_address(plan->group.checkpoints, plan->folder, &group->arena, &folder, err);
+    if (status != CUT_OK) return status;
+    group->checkpoints = cut_address_within(&folder, group->uri.path, &group->arena);
+    return folder.kind ? cut_connector_find(&folder, &(cut_connector){0}, err) : CUT_OK;
+}
+
+cut_status cut_group_open(const cut_plan *plan, const char *store, cut_group *out, cut_error *err) {
+    *out = (cut_group){.plan = plan, .shards = plan->group.shards};
+    cut_status status = parse_address(out, err);
+    if (status == CUT_OK) status = find_checkpoints(out, err);
+    if (status != CUT_OK) {
+        cut_error_prefix(err, "%s:%d: workers", plan->path, plan->group.line);
+        return status;
+    }
+    if (access(cut_arena_printf(&out->arena, "%s/CUTLINE", store), F_OK) == 0)
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "%s is a single store, and a worker keeps one for each shard; name another folder",
+            store);
+    out->topic = cut_arena_printf(&out->arena, "%s.shards", out->uri.path);
+    out->folder = cut_arena_printf(&out->arena, "%s/%s", store, out->uri.path);
+    return CUT_OK;
+}
+
+cut_connection cut_group_connection(const cut_group *group, const cut_observer *observer) {
+    return (cut_connection){&group->uri, &group->plan->group.clients, group->plan->folder,
+                            observer};
+}
+
+const char *cut_group_store_name(const cut_group *group, uint32_t store, cut_arena *arena) {
+    return store < group->shards ? cut_arena_printf(arena, "shard-%u", store) : "copied";
+}
+
+const char *cut_group_store_folder(const cut_group *group, uint32_t store, cut_arena *arena) {
+    return cut_arena_printf(arena, "%s/%s", group->folder,
+                            cut_group_store_name(group, store, arena));
+}
+
+bool cut_group_has_copied_nodes(const cut_group *group) {
+    CUT_EACH(node, group->plan->nodes) {
+        if (cut_node_why_whole(*node)) return true;
+    }
+    return false;
+}
+
+/* The hash keeps apart nodes whose names differ only in other letters, and rows of other shapes. */
+const char *cut_group_relay_topic(const cut_group *group, const cut_node *node, cut_arena *arena) {
+    size_t sources = node->source.addresses.count;
+    if (sources == 0 || cut_source_route(group->plan, node, sources - 1) != CUT_ROUTE_RELAYED)
+        return NULL;
+    uint64_t hash = XXH3_64bits_withSeed(node->name, strlen(node->name), node->stored_signature);
+    char *topic = cut_arena_printf(arena, "%s.%.*s.%08x", group->uri.path, LONGEST_NAME, node->name,
+                                   (unsigned)hash);
+    for (char *letter = topic; *(letter += strspn(letter, TOPIC_LETTERS));) *letter = '_';
+    return topic;
+}
+
+cut_status cut_group_read(const cut_group *group, const char *topic, size_t memory_bytes,
+                          const cut_observer *observer, cut_group_reader *out, cut_error *err) {
+    *out = (cut_group_reader){.setup = {.uri = group->uri,
+                                        .connection = cut_group_connection(group, observer),
+                                        .options = {
+                                            .memory_bytes = memory_bytes,
+                                            .observer = observer,
+                                        }}};
+    out->setup.uri.path = topic;
+    /* A relay is read as a shard's source is. The directory has one reader, and should be prompt.
+     */
+    if (topic != group->topic) out->setup.options.partitions.count = group->shards;
+    return cut_kafka_client_open(&out->setup, &out->client, err);
+}

@@ -1,0 +1,37 @@
+/* cluster/peers.h: asks workers over HTTP, with a token, and keeps the connections. For any
+ * thread. */
+#ifndef CUT_CLUSTER_PEERS_H
+#define CUT_CLUSTER_PEERS_H
+
+#include "base/buffer.h"
+#include "base/observer.h"
+
+#define CUT_ROSTER_PATH "/group/roster"
+#define CUT_LOOKUP_PATH "/group/lookup"
+#define CUT_ROWS_PATH "/group/rows"
+
+typedef struct cut_peers cut_peers;
+
+/* It sends the file's first token that has no role. ca_file may be NULL. With needs_tls, that token
+ * goes to no http:// address. The caller frees *out even after a failure. */
+cut_status cut_peers_open(const char *token_file, const char *ca_file, bool needs_tls,
+                          cut_peers **out, cut_error *err);
+void cut_peers_free(cut_peers *peers);
+
+/* Before the first question: has lookups for this address answered by a call. It borrows url. */
+typedef void (*cut_own_answerer)(void *context, cut_bytes question, cut_buffer *answer);
+void cut_peers_add_self(cut_peers *peers, const char *url, cut_own_answerer answer, void *context);
+
+typedef struct {
+    const char *url, *path;
+    cut_bytes body; /* Empty for a GET. */
+    const cut_observer *observer;
+    /* The answer is added to this buffer or, if that is NULL, written to the file. */
+    cut_buffer *answer;
+    int file;
+} cut_question;
+
+/* Every failure to get an answer is CUT_IO. */
+cut_status cut_peers_ask(cut_peers *peers, const cut_question *question, cut_error *err);
+
+#endif

@@ -1,0 +1,255 @@
+#include "cluster/report.h"
+
+#include "base/timestamp.h"
+#include "engine/query/store_report.h"
+
+static json_t *trouble_of(const cut_board *board, const cut_health *health) {
+    cut_error text;
+    cut_error_set(&text, "%s%s", board->label, health->trouble ? health->trouble : "");
+    return health->trouble ? cut_json_text(text.message) : NULL;
+}
+
+json_t *cut_report_new(const cut_plan *plan, const char *url, const char *state) {
+    return json_pack("{s:s*,s:s,s:s,s:s}", "worker", url, "state", state, "plan_digest",
+                     plan->digest.text, "partitioner",
+                     cut_partitioner_names[plan->group.partitioner]);
+}
+
+static json_t *describe_dates(const cut_latest_dates *dates) {
+    json_t *times = json_array();
+    for (size_t i = 0; i < dates->count; i++)
+        json_array_append_new(times, json_integer(dates->times_us[i]));
+    return times;
+}
+
+static json_t *describe_node(cut_board *board, const cut_store *store, const cut_node *node) {
+    const cut_node_state *state = cut_store_node_state(store, node);
+    if (cut_node_why_whole(node)) board = board->copied;
+    const cut_node_board *shown = &board->nodes[node->index];
+    json_int_t lag = 0;
+    pthread_mutex_lock(&board->lock);
+    CUT_EACH(track, shown->tracks) lag += track->partition < 0 ? 0 : track->lag;
+    json_t *described = json_pack("{s:I,s:f,s:o*}", "lag", lag, "rate", shown->rate, "trouble",
+                                  trouble_of(board, &shown->health));
+    pthread_mutex_unlock(&board->lock);
+    json_object_set_new(described, "signature", json_integer((json_int_t)node->stored_signature));
+    json_object_set_new(described, "keyless", json_integer(state->keyless));
+    json_object_set_new(described, "dates", describe_dates(&state->dates));
+    json_object_update_new(
+        described,
+        json_pack("{s:I,s:I,s:I,s:I,s:I,s:I,s:I}", "records", (json_int_t)state->records, "rows",
+                  (json_int_t)(state->rows - state->upkeep.removed_rows), "rejects",
+                  (json_int_t)state->rejects, "late", (json_int_t)state->late, "newest",
+                  (json_int_t)state->newest_us, "watermark", (json_int_t)state->watermark_us,
+                  "dropped", (json_int_t)state->upkeep.dropped_us));
+    return described;
+}
+
+json_t *cut_report_of_board(cut_board *board, const char *url) {
+    cut_edition edition = cut_board_edition(board);
+    const cut_store *store = edition.view->store;
+    json_t *report =
+        cut_report_new(board->plan, url, edition.is_ready ? CUT_READY : CUT_CATCHING_UP);
+    json_t *nodes = json_object();
+    CUT_EACH(node, board->plan->nodes)
+        json_object_set_new(nodes, (*node)->name, describe_node(board, store, *node));
+    cut_store_shape shape = cut_store_measure(store);
+    json_object_update_new(
+        report, json_pack("{s:o,s:I,s:I,s:I,s:I,s:I}", "nodes", nodes, "watermark",
+                          (json_int_t)edition.watermark_us, "commit", (json_int_t)shape.commit_us,
+                          "bytes", (json_int_t)cut_store_disk_bytes(store), "tail_rows",
+                          (json_int_t)shape.tail_rows, "generations", (json_int_t)shape.most_runs));
+    cut_view_release(edition.view);
+    json_object_set_new(report, "age", json_integer(edition.age_us));
+    json_object_set_new(report, "sink_skipped", json_integer(board->sink_skipped));
+    json_object_set_new(report, "snapshot_skipped", json_integer(board->snapshot_skipped));
+    pthread_mutex_lock(&board->lock);
+    json_object_update_new(report, json_pack("{s:I,s:I,s:I,s:o*,s:o*,s:o*}", "sink_rows",
+                                             (json_int_t)board->sink_rows, "sink_cut",
+                                             (json_int_t)board->sink_cut_us, "snapshot_count",
+                                             (json_int_t)board->snapshot_count, "sink",
+                                             trouble_of(board, &board->sink), "snapshots",
+                                             trouble_of(board, &board->snapshots), "checkpoints",
+                                             trouble_of(board, &board->checkpoints)));
+    pthread_mutex_unlock(&board->lock);
+    return report;
+}
+
+const char *cut_report_text(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+int64_t cut_report_time(const json_t *object, const char *key) {
+    const json_t *time = json_object_get(object, key);
+    return json_is_integer(time) ? json_integer_value(time) : INT64_MIN;
+}
+
+bool cut_report_is_ready(const json_t *report) {
+    return strcmp(cut_report_text(report, "state"), CUT_READY) == 0;
+}
+
+int64_t cut_report_age(const json_t *report) {
+    int64_t age_us = cut_report_time(report, "age");
+    return cut_report_is_ready(report) && age_us >= 0 ? age_us : CUT_NOT_CAUGHT_UP;
+}
+
+static int64_t count_in(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+static const json_t *node_in(const json_t *reports, size_t shard, const cut_node *node) {
+    return json_object_get(json_object_get(json_array_get(reports, shard), "nodes"), node->name);
+}
+
+static cut_status check_shard(const json_t *reports, size_t shard, const cut_plan *plan,
+                              cut_error *err) {
+    const char *used = cut_report_text(json_array_get(reports, shard), "partitioner");
+    if (*used && strcmp(used, cut_partitioner_names[plan->group.partitioner]) != 0)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "%s:%d: the group's shards were made by %s; undo the change of "
+                        "`partitioner`, or give the group a new name",
+                        plan->path, plan->group.line, used);
+    CUT_EACH(node, plan->nodes) {
+        const json_t *part = node_in(reports, shard, *node);
+        if (count_in(part, "records") > 0 &&
+            (uint64_t)count_in(part, "signature") != (*node)->stored_signature)
+            return CUT_FAIL(
+                err, CUT_BAD_REQUEST,
+                "%s:%d: the group has other rows for the node %s than this graph would store; give "
+                "the group a new name, or undo the change",
+                plan->path, (*node)->line, (*node)->name);
+    }
+    return CUT_OK;
+}
+
+cut_status cut_reports_check_plan(const json_t *reports, const cut_plan *plan, cut_error *err) {
+    cut_status status = CUT_OK;
+    for (size_t shard = 0; status == CUT_OK && shard < json_array_size(reports); shard++)
+        status = check_shard(reports, shard, plan, err);
+    return status;
+}
+
+int64_t cut_reports_earliest(const json_t *reports, const char *key) {
+    int64_t earliest_us = INT64_MAX;
+    for (size_t i = 0; i < json_array_size(reports); i++)
+        earliest_us = CUT_MIN(earliest_us, cut_report_time(json_array_get(reports, i), key));
+    return earliest_us;
+}
+
+static int64_t total_of(const json_t *reports, const char *key) {
+    int64_t total = 0;
+    for (size_t i = 0; i < json_array_size(reports); i++)
+        total += count_in(json_array_get(reports, i), key);
+    return total;
+}
+
+static bool are_all_ready(const json_t *reports) {
+    bool is_ready = true;
+    for (size_t i = 0; i < json_array_size(reports); i++)
+        is_ready &= cut_report_is_ready(json_array_get(reports, i));
+    return is_ready;
+}
+
+static int64_t greatest_age(const json_t *reports) {
+    int64_t age_us = 0;
+    for (size_t i = 0; i < json_array_size(reports); i++)
+        age_us = CUT_MAX(age_us, cut_report_age(json_array_get(reports, i)));
+    return age_us;
+}
+
+/* Every shard tells of all of a copied node. */
+static void add_count(const cut_node *node, int64_t *total, int64_t count) {
+    *total = cut_node_why_whole(node) ? CUT_MAX(*total, count) : *total + count;
+}
+
+/* A worker of an earlier release tells only its newest. */
+static void add_dates(const json_t *part, cut_latest_dates *dates) {
+    const json_t *times = json_object_get(part, "dates");
+    for (size_t i = 0; i < json_array_size(times); i++)
+        cut_latest_dates_add(dates, json_integer_value(json_array_get(times, i)));
+    cut_latest_dates_add(dates, cut_report_time(part, "newest"));
+}
+
+static cut_node_state add_up_node(const json_t *reports, const cut_node *node) {
+    cut_node_state state = CUT_EMPTY_NODE_STATE;
+    state.watermark_us = INT64_MAX;
+    for (size_t shard = 0; shard < json_array_size(reports); shard++) {
+        const json_t *part = node_in(reports, shard, node);
+        add_count(node, &state.records, count_in(part, "records"));
+        add_count(node, &state.rows, count_in(part, "rows"));
+        add_count(node, &state.rejects, count_in(part, "rejects"));
+        add_count(node, &state.late, count_in(part, "late"));
+        add_count(node, &state.keyless, count_in(part, "keyless"));
+        add_dates(part, &state.dates);
+        state.watermark_us = CUT_MIN(state.watermark_us, cut_report_time(part, "watermark"));
+        state.upkeep.dropped_us =
+            CUT_MAX(state.upkeep.dropped_us, cut_report_time(part, "dropped"));
+    }
+    state.newest_us = cut_latest_dates_newest(&state.dates);
+    return state;
+}
+
+cut_store *cut_reports_outline(const json_t *reports, const cut_plan *plan,
+                               const cut_limits *limits) {
+    cut_store_shape shape = {.tail_rows = total_of(reports, "tail_rows"),
+                             .commit_us = INT64_MIN,
+                             .is_finished = are_all_ready(reports),
+                             .writer = CUT_SERVICE_WRITES};
+    for (size_t i = 0; i < json_array_size(reports); i++) {
+        shape.most_runs =
+            CUT_MAX(shape.most_runs, count_in(json_array_get(reports, i), "generations"));
+        shape.commit_us =
+            CUT_MAX(shape.commit_us, cut_report_time(json_array_get(reports, i), "commit"));
+    }
+    cut_node_state *states = cut_alloc(plan->nodes.count, sizeof *states);
+    CUT_EACH(node, plan->nodes) states[(*node)->index] = add_up_node(reports, *node);
+    cut_store *outline = cut_store_outline(plan, limits, states, shape, total_of(reports, "bytes"));
+    free(states);
+    return outline;
+}
+
+/* A node gets a track for each shard; a copied one has only that of the worker furthest behind. */
+static void show_node(const json_t *reports, const cut_node *node, cut_node_board *shown) {
+    const char *trouble = NULL;
+    bool is_copied = cut_node_why_whole(node);
+    shown->tracks.count = 0;
+    shown->rate = 0;
+    for (size_t shard = 0; cut_node_has_source(node) && shard < json_array_size(reports); shard++) {
+        const json_t *part = node_in(reports, shard, node);
+        cut_track track = {.partition = (int64_t)shard,
+                           .lag = count_in(part, "lag"),
+                           .watermark_us = cut_report_time(part, "watermark")};
+        double rate = json_number_value(json_object_get(part, "rate"));
+        shown->rate = is_copied ? CUT_MAX(shown->rate, rate) : shown->rate + rate;
+        if (!trouble) trouble = json_string_value(json_object_get(part, "trouble"));
+        if (!is_copied || shard == 0) CUT_PUSH(shown->tracks, track);
+        if (is_copied && track.lag > shown->tracks.items->lag) *shown->tracks.items = track;
+    }
+    cut_health_show(&shown->health, trouble);
+}
+
+static void show_trouble(const json_t *reports, cut_health *health) {
+    const char *trouble = NULL;
+    for (size_t i = 0; !trouble && i < json_array_size(reports); i++)
+        trouble = json_string_value(json_object_get(json_array_get(reports, i), health->event));
+    cut_health_show(health, trouble);
+}
+
+/* Unlike a store's, this watermark goes back while a shard is restored, since that lacks rows. */
+void cut_reports_show(const json_t *reports, cut_board *front) {
+    pthread_mutex_lock(&front->lock);
+    front->watermark_us = cut_reports_earliest(reports, "watermark");
+    front->is_ready = greatest_age(reports) != CUT_NOT_CAUGHT_UP;
+    if (front->is_ready) front->caught_up_us = cut_steady_us() - greatest_age(reports);
+    CUT_EACH(node, front->plan->nodes) show_node(reports, *node, &front->nodes[(*node)->index]);
+    show_trouble(reports, &front->sink);
+    show_trouble(reports, &front->snapshots);
+    show_trouble(reports, &front->checkpoints);
+    pthread_mutex_unlock(&front->lock);
+    front->sink_skipped = total_of(reports, "sink_skipped");
+    front->sink_rows = total_of(reports, "sink_rows");
+    front->sink_cut_us = cut_reports_earliest(reports, "sink_cut");
+    front->snapshot_skipped = total_of(reports, "snapshot_skipped");
+    front->snapshot_count = total_of(reports, "snapshot_count");
+}

@@ -1,0 +1,231 @@
+#include "cluster/routes.h"
+
+#include "base/timestamp.h"
+#include "cluster/frame_stream.h"
+#include "cluster/frames.h"
+#include "cluster/packed_rows.h"
+#include "cluster/part.h"
+#include "cluster/roster.h"
+#include "service/served_lookup.h"
+
+#include <unistd.h>
+
+#define FRAMES "application/octet-stream"
+enum { WAIT_US = 10000 };
+
+typedef struct {
+    cut_host *host;
+    cut_freshness_need need;
+    cutline_options *options;
+    int64_t deadline_us;
+    cut_tenure *tenure; /* Of the shard at hand. */
+    cut_buffer *answer;
+} looking;
+
+static cut_status add_lines(void *context, const char *bytes, size_t size, cut_error *err) {
+    cut_buffer *answer = context;
+    cut_frame_add(answer, CUT_FRAME_ROWS, (cut_bytes){bytes, size});
+    return cut_check_answer_size(answer->size, err);
+}
+
+static bool may_go_on(void *context, const char *activity, int64_t rows, double fraction) {
+    (void)activity, (void)rows, (void)fraction;
+    const looking *at = context;
+    return at->tenure->is_open && cut_steady_us() < at->deadline_us;
+}
+
+static cut_status refuse_moved(uint32_t shard, cut_error *err) {
+    return CUT_FAIL(err, CUT_IO, "shard %u moved while it was read; try again shortly", shard);
+}
+
+static cut_status look_up_keys(looking *at, cut_names keys, cut_error *err) {
+    cut_served_lookup lookup = {.board = at->tenure->board,
+                                .keys = keys,
+                                .options = at->options,
+                                .need = at->need,
+                                .caller = &(cut_observer){at, NULL, may_go_on},
+                                .answer = at->answer,
+                                .lines = {at->answer, NULL, add_lines}};
+    cut_status status = cut_serve_lookup(&lookup, err);
+    if (status == CUT_OK) cut_frame_add_freshness(at->answer, lookup.outcome.freshness);
+    if (lookup.outcome.is_busy) cut_frame_add(at->answer, CUT_FRAME_BUSY, (cut_bytes){0});
+    if (lookup.outcome.is_unavailable) cut_error_prefix(err, "shard %u", at->tenure->shard);
+    if (status != CUT_CANCELLED) return status;
+    return at->tenure->is_open ? CUT_FAIL(err, CUT_IO, CUT_TOOK_TOO_LONG)
+                               : refuse_moved(at->tenure->shard, err);
+}
+
+static cut_status look_up_in_shard(looking *at, cut_wire *wire, cut_error *err) {
+    uint32_t shard = (uint32_t)cut_wire_number(wire);
+    cut_names keys = {0};
+    for (uint64_t left = cut_wire_number(wire); left > 0 && !wire->damaged; left--) {
+        const char *key = cut_wire_text_in(wire, &at->options->arena);
+        CUT_ARENA_PUSH(&at->options->arena, keys, key);
+    }
+    if (wire->damaged) return CUT_OK;
+    cut_status status = cut_holdings_enter(at->host->holdings, shard, &at->tenure, err);
+    if (status != CUT_OK) return status;
+    status = look_up_keys(at, keys, err);
+    cut_tenure_leave(at->tenure);
+    return status;
+}
+
+static cutline_options *read_lookup_options(cut_wire *wire) {
+    static const char *const names[] = {"columns", "role"};
+    cutline_options *options = cutline_options_new();
+    int64_t cut_us = (int64_t)cut_wire_number(wire);
+    wire->damaged |= !cut_timestamp_fits(cut_us);
+    CUT_ARENA_PUSH(&options->arena, options->times, (cut_given_time){CUT_OPTION_CUT, NULL, cut_us});
+    for (size_t i = 0; i < CUT_COUNT_OF(names); i++) {
+        bool is_given = cut_wire_number(wire);
+        const char *value = cut_wire_text_in(wire, &options->arena);
+        if (is_given) cutline_options_set(options, names[i], value);
+    }
+    return options;
+}
+
+void cut_host_answer_lookup(void *context, cut_bytes question, cut_buffer *answer) {
+    cut_error err;
+    cut_wire wire = {.rest = question};
+    cut_status status = cut_check_protocol(&wire, &err);
+    looking at = {.host = context, .need = cut_wire_need(&wire), .answer = answer};
+    at.options = read_lookup_options(&wire);
+    at.deadline_us = cut_steady_us() + at.host->request_us;
+    while (status == CUT_OK && wire.rest.size > 0 && !wire.damaged)
+        status = look_up_in_shard(&at, &wire, &err);
+    if (status == CUT_OK && wire.damaged)
+        status = CUT_FAIL(&err, CUT_IO, "a worker was asked a question that is not whole");
+    cut_frame_add_end(answer, status, &err);
+    cutline_options_free(at.options);
+}
+
+static void answer_lookup(cut_exchange *exchange) {
+    exchange->content_type = FRAMES;
+    cut_bytes question = exchange->raw_body;
+    cut_host_answer_lookup(exchange->context, question.size > 0 ? question : cut_bytes_of_text(""),
+                           &exchange->body);
+}
+
+typedef struct {
+    cut_tenure *tenure;
+    cut_frame_stream *stream;
+    size_t width;
+} computing;
+
+static bool is_wanted(void *context, const char *activity, int64_t rows, double fraction) {
+    (void)activity, (void)rows, (void)fraction;
+    const computing *at = context;
+    return at->tenure->is_open && cut_frame_stream_is_wanted(at->stream);
+}
+
+static void pass_warning_on(void *context, const char *message) {
+    cut_buffer frame = {0};
+    cut_frame_add(&frame, CUT_FRAME_WARNING, cut_bytes_of_text(message));
+    cut_frame_stream_add(((computing *)context)->stream, cut_bytes_of(&frame));
+    cut_buffer_free(&frame);
+}
+
+static cut_status encode_rows(void *context, const cut_batch *rows, cut_buffer *out,
+                              cut_error *err) {
+    (void)err;
+    cut_buffer packed = {0};
+    cut_wire_add_rows(&packed,
+                      &(cut_batch){rows->rows, ((const computing *)context)->width, rows->columns});
+    if (rows->rows > 0) cut_frame_add(out, CUT_FRAME_ROWS, cut_bytes_of(&packed));
+    cut_buffer_free(&packed);
+    return CUT_OK;
+}
+
+static cut_status send_rows(void *context, const char *bytes, size_t size, cut_error *err) {
+    computing *at = context;
+    cut_frame_stream_add(at->stream, (cut_bytes){bytes, size});
+    while (cut_frame_stream_is_full(at->stream)) {
+        if (!is_wanted(at, "", 0, 0)) return CUT_FAIL(err, CUT_CANCELLED, "cancelled");
+    }
+    return CUT_OK;
+}
+
+/* The caller owns *out. */
+static cut_status take_fresh_view(const computing *at, cut_freshness_need need,
+                                  cut_store_view **out, cut_error *err) {
+    cut_edition edition = cut_board_edition(at->tenure->board);
+    if (cut_freshness_check(cut_edition_freshness(edition), need, err) != CUT_OK) {
+        cut_error_prefix(err, "shard %u", at->tenure->shard);
+        cut_view_release(edition.view);
+        return CUT_IO;
+    }
+    cut_buffer frame = {0};
+    cut_frame_add_freshness(&frame, cut_edition_freshness(edition));
+    cut_frame_stream_add(at->stream, cut_bytes_of(&frame));
+    cut_buffer_free(&frame);
+    *out = edition.view;
+    return CUT_OK;
+}
+
+static cut_status compute(computing *at, cut_bytes question, cut_freshness_need need,
+                          cut_error *err) {
+    cut_vocabulary_set_for_thread(cut_name_in_http);
+    cut_store_view *view = NULL;
+    cut_result *result = NULL;
+    cut_status status = take_fresh_view(at, need, &view, err);
+    if (status == CUT_OK) status = cut_part_open(question, view, &result, err);
+    if (status == CUT_OK) {
+        at->width = result->headings.count;
+        status = result->run(result, &(cut_sink){at, encode_rows, send_rows},
+                             &(cut_observer){at, pass_warning_on, is_wanted}, err);
+    }
+    if (result) result->free(result);
+    return status;
+}
+
+static bool take_place(cut_host *host, computing *at) {
+    while (is_wanted(at, "", 0, 0)) {
+        if (++host->parts <= host->most_parts) return true;
+        host->parts--;
+        usleep(WAIT_US);
+    }
+    return false;
+}
+
+static cut_status make_part(void *context, cut_bytes question, cut_frame_stream *stream,
+                            cut_error *err) {
+    cut_host *host = context;
+    computing at = {.stream = stream};
+    cut_part_head head;
+    cut_status status = cut_part_read_head(question, host->plan, &head, err);
+    if (status == CUT_OK) status = cut_holdings_enter(host->holdings, head.shard, &at.tenure, err);
+    if (status != CUT_OK) return status;
+    bool has_place = take_place(host, &at);
+    status = has_place ? compute(&at, question, head.need, err) : CUT_CANCELLED;
+    host->parts -= has_place;
+    cut_tenure_leave(at.tenure);
+    return status == CUT_CANCELLED ? refuse_moved(head.shard, err) : status;
+}
+
+static void answer_rows(cut_exchange *exchange) {
+    exchange->content_type = FRAMES;
+    exchange->stream = cut_frame_stream_start(make_part, exchange->context, exchange->raw_body);
+}
+
+static void answer_roster(cut_exchange *exchange) {
+    cut_store_view *view = cut_board_edition(exchange->board).view;
+    view ? cut_exchange_answer(exchange, cut_roster_json(view))
+         : cut_exchange_refuse(exchange, 503, CUT_NOT_OPEN_YET);
+    cut_view_release(view);
+}
+
+/* It can forward any lookup by then. Were it to wait for every shard, one that moves would take all
+ * of the workers out of a load balancer. */
+static void answer_readiness(cut_exchange *exchange) {
+    ((cut_host *)exchange->context)->has_joined
+        ? cut_exchange_answer(exchange, json_pack("{s:b}", "ok", true))
+        : cut_exchange_refuse(exchange, 503, "the worker has not joined its group yet");
+}
+
+const cut_route cut_group_routes[] = {
+    {CUT_LOOKUP_PATH, "POST", CUT_FOR_WORKERS, answer_lookup},
+    {CUT_ROWS_PATH, "POST", CUT_FOR_WORKERS, answer_rows},
+    {CUT_ROSTER_PATH, "GET", CUT_FOR_WORKERS, answer_roster},
+    {"/readyz", "GET", CUT_FOR_ANYONE, answer_readiness},
+    {0},
+};

@@ -1,0 +1,188 @@
+/* discover/column_types.c: each column gets the narrowest type that reads all its values. */
+#include "discover/fields.h"
+#include "discover/profile.h"
+#include "discover/words.h"
+
+/* Numbers this large are identifiers, and their sums would overflow. */
+#define LARGEST_QUANTITY 1e15
+
+static const char *quoted(cut_arena *arena, const char *text) {
+    return cut_arena_printf(arena, "%s", cut_quote(cut_bytes_of_text(text)).text);
+}
+
+static bool has_comma_numbers(const cut_profile *profile) {
+    return profile->comma_numbers > 0 && profile->with_point == 0 &&
+           profile->comma_numbers + profile->numbers == profile->values;
+}
+
+static bool has_grouped_numbers(const cut_profile *profile) {
+    return profile->grouped_numbers > 0 &&
+           profile->grouped_numbers + profile->numbers == profile->values;
+}
+
+/* The setting holds for a whole source, so no column may speak against it. */
+static bool shows_decimal_comma(const cut_found_table *table, const cut_profile *profiles) {
+    bool is_shown = false;
+    for (const cut_profile *profile = profiles; profile < profiles + table->columns.count;
+         profile++) {
+        if (profile->with_point > 0 && profile->numbers == profile->values) return false;
+        if (has_grouped_numbers(profile)) return false;
+        is_shown |= has_comma_numbers(profile) && profile->comma_numbers > profile->thousands;
+    }
+    return is_shown && table->is_csv;
+}
+
+static void choose_number(const cut_found_table *table, cut_found_column *column,
+                          const cut_profile *profile, cut_arena *arena) {
+    column->is_whole = profile->whole_numbers == profile->values;
+    if (profile->codes > 0) {
+        column->type = CUT_STRING;
+        CUT_NOTE(arena, column->remarks, "text, since a number would not keep all of its digits");
+    } else if (table->has_decimal_comma && profile->with_point > 0) {
+        column->type = CUT_STRING;
+        CUT_DOUBT(arena, column->remarks,
+                  "is read as text, since it has points and its source says decimal=comma");
+    } else if (table->has_unclear_points && profile->with_point > 0) {
+        column->type = CUT_STRING;
+        CUT_DOUBT(
+            arena, column->remarks,
+            "is read as text, since its points may mark decimals or thousands; make it a "
+            "float, and add ?decimal=point to the source for decimals, or else ?decimal=comma");
+    } else if (column->is_whole &&
+               (profile->with_point == 0 || cut_name_is_identifier(column->name))) {
+        column->type = CUT_INT;
+    } else {
+        column->type = CUT_FLOAT;
+    }
+}
+
+static void doubt_text(cut_found_column *column, const cut_profile *profile, cut_arena *arena) {
+    size_t dressed = profile->comma_numbers + profile->grouped_numbers + profile->marked_numbers;
+    if (cut_name_is_identifier(column->name) && profile->numbers * 10 < profile->values * 9) return;
+    if (has_comma_numbers(profile)) {
+        CUT_DOUBT(
+            arena, column->remarks,
+            "is read as text, since its commas may mark decimals or thousands; make it "
+            "a float, and add ?decimal=comma to the source for decimals, or else ?decimal=point");
+    } else if (dressed > 0 && dressed + profile->numbers == profile->values) {
+        CUT_DOUBT(arena, column->remarks,
+                  "is read as text, since %s is not a plain number; an annotation can `replace` "
+                  "its marks and cast it",
+                  quoted(arena, profile->first_text.text));
+    } else if (profile->first_text.hash && profile->numbers * 3 >= profile->values * 2) {
+        CUT_DOUBT(
+            arena, column->remarks,
+            "is read as text, since %s is not a number, though most of its values are; if that "
+            "means none, list it in null_values and change the type",
+            quoted(arena, profile->first_text.text));
+    }
+}
+
+/* A column of nothing but "F" or "N" is more likely a code. */
+static bool has_bools(const cut_profile *profile) {
+    return profile->bools == profile->values && profile->numbers < profile->values &&
+           (profile->bool_words > 0 || (profile->trues > 0 && profile->trues < profile->values));
+}
+
+static void choose_type(cut_found_table *table, cut_found_column *column,
+                        const cut_profile *profile, cut_arena *arena) {
+    if (!column->has_schema) column->type = CUT_STRING;
+    if (profile->values == 0) {
+        column->is_optional |= !table->is_csv;
+        if (!column->has_schema && table->rows > 0)
+            CUT_DOUBT(
+                arena, column->remarks,
+                "has no value in the sample, so it is read as text, or as the key that it joins");
+        return;
+    }
+    column->example = quoted(arena, profile->first.text);
+    column->is_prose = profile->with_space * 2 > profile->values;
+    if (cut_choose_time_reading(table, column, profile, arena)) {
+        column->type = CUT_TIMESTAMP;
+        return;
+    }
+    column->range.least = (int64_t)CUT_MAX(CUT_MIN(profile->least, 0x1p61), -0x1p61);
+    column->range.greatest = (int64_t)CUT_MAX(CUT_MIN(profile->greatest, 0x1p61), -0x1p61);
+    /* Decimals are often sent as strings, so that they lose no digit. */
+    bool is_decimal_text = column->type == CUT_STRING && profile->with_point == profile->values;
+    if (column->has_schema && !is_decimal_text) return;
+    if (profile->numbers == profile->values) {
+        choose_number(table, column, profile, arena);
+    } else if (table->has_decimal_comma ? has_comma_numbers(profile)
+                                        : table->is_csv && has_grouped_numbers(profile)) {
+        column->type = CUT_FLOAT;
+    } else if (has_bools(profile)) {
+        column->type = CUT_BOOL;
+    } else {
+        doubt_text(column, profile, arena);
+    }
+    if (column->type == CUT_INT && profile->greatest > LARGEST_QUANTITY &&
+        !cut_name_is_identifier(column->name)) {
+        column->type = CUT_STRING;
+        CUT_NOTE(arena, column->remarks, "text, since its numbers are too large to add up");
+    }
+}
+
+static bool is_known_to_ingest(const cut_found_table *table, const cut_found_column *column,
+                               size_t word) {
+    return table->is_csv && word < CUT_KNOWN_NULL_WORDS && column->type != CUT_STRING;
+}
+
+bool cut_reads_as_null(const cut_found_table *table, const cut_found_column *column, size_t word) {
+    CUT_EACH(listed, table->null_values) {
+        if (*listed == cut_null_words[word]) return true;
+    }
+    return is_known_to_ingest(table, column, word);
+}
+
+/* A word among numbers or times means NULL. Among text, "NA" may be Namibia and "None" a choice. */
+static void settle_null_word(cut_found_table *table, const cut_profile *profiles, size_t word,
+                             cut_arena *arena) {
+    const char *text = cut_null_words[word];
+    bool is_plain = table->is_csv && (strcmp(text, "NULL") == 0 || strcmp(text, "\\N") == 0);
+    bool is_null = is_plain;
+    bool needs_listing = false;
+    CUT_EACH(column, table->columns) {
+        if (profiles[column - table->columns.items].null_words[word] == 0) continue;
+        is_null |= column->type != CUT_STRING;
+        needs_listing |= !is_known_to_ingest(table, column, word);
+    }
+    if (is_null && needs_listing) CUT_ARENA_PUSH(arena, table->null_values, text);
+    CUT_EACH(column, table->columns) {
+        if (profiles[column - table->columns.items].null_words[word] == 0 || is_plain ||
+            column->type != CUT_STRING)
+            continue;
+        if (is_null) {
+            CUT_DOUBT(
+                arena, column->remarks,
+                "has \"%s\", which is read as NULL as it is in other columns; if it is a value "
+                "here, take it out of null_values",
+                text);
+        } else if (word < CUT_KNOWN_NULL_WORDS || strcmp(text, "null") == 0) {
+            CUT_DOUBT(arena, column->remarks,
+                      "has \"%s\", which is kept as text; if it means none, list it in null_values",
+                      text);
+        }
+    }
+}
+
+/* Among semicolons, 1.250 is a thousand and more as often as it is one and a quarter. */
+static bool has_unclear_points(const cut_found_table *table, const cut_profile *profiles) {
+    if (!table->has_semicolons || strstr(table->source, "decimal=")) return false;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (profiles[i].numbers == profiles[i].values &&
+            profiles[i].with_point > profiles[i].unclear_points)
+            return false;
+    }
+    return true;
+}
+
+void cut_choose_types(cut_found_table *table, const cut_profile *profiles, cut_arena *arena) {
+    if (shows_decimal_comma(table, profiles))
+        table->has_decimal_comma |= cut_table_add_option(table, "decimal", "comma", arena);
+    table->has_unclear_points = has_unclear_points(table, profiles);
+    for (size_t i = 0; i < table->columns.count; i++)
+        choose_type(table, &table->columns.items[i], &profiles[i], arena);
+    for (size_t word = 0; word < CUT_NULL_WORDS; word++)
+        settle_null_word(table, profiles, word, arena);
+}

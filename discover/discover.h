@@ -1,0 +1,21 @@
+/* discover/discover.h: samples some sources, and writes a graph for them. It holds one
+ * table's sample at a time, of at most 128 MB, and up to 12 MB of keys for each table. */
+#ifndef CUT_DISCOVER_DISCOVER_H
+#define CUT_DISCOVER_DISCOVER_H
+
+#include "base/buffer.h"
+#include "base/observer.h"
+
+typedef struct {
+    const char *const *uris;
+    size_t uri_count;
+    const char *parent, *label, *connection; /* As their flags give them; or NULL. */
+    int hops;
+    const char *graph_folder; /* Absolute, with no links in it; NULL for the working folder. */
+    const cut_observer *observer;
+} cut_discover_request;
+
+/* Appends a graph that plans, and tells the observer of each doubt in it. */
+cut_status cut_discover(const cut_discover_request *request, cut_buffer *out, cut_error *err);
+
+#endif

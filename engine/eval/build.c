@@ -1,0 +1,414 @@
+#include "engine/eval/build.h"
+
+#include "engine/eval/broadcast.h"
+#include "engine/eval/reduction.h"
+
+typedef struct {
+    cut_program *program;
+    const cut_plan *plan;
+    const cut_wanted *wanted;
+    /* Nodes are read only under the keys that the rows above lead to, and not scanned. */
+    bool is_selective;
+    bool is_spine;
+    size_t most_broadcast_rows, broadcast_bytes_left;
+    cut_column_ids presence; /* With no source for the parent: counts that say an entity exists. */
+    cut_status status;
+    cut_error *err;
+} builder;
+
+static const cut_axis event_time = {0};
+
+static void join_below(builder *at, cut_flow *flow, const cut_node *node);
+
+static cut_timing feature_timing(const cut_plan *plan, const cut_node *node) {
+    bool has_period = node->role == CUT_REDUCED || node->role == CUT_EXPANDED;
+    cut_window date = cut_window_before(plan, has_period ? plan->compute_period.us : 0);
+    return (cut_timing){date, date.high, true};
+}
+
+/* Of one of the nodes from the parent down to one with labels. */
+static cut_timing label_timing(const cut_plan *plan, const cut_node *node, const cut_node *labelled,
+                               int64_t window_us) {
+    int64_t end = cut_window_after(plan, plan->label_period.us).high;
+    bool is_clock = node == cut_node_label_clock(labelled);
+    return (cut_timing){is_clock
+                            ? cut_window_after(plan, window_us ? window_us : plan->label_period.us)
+                            : (cut_window){-CUT_FAR_US, end},
+                        end, false};
+}
+
+static bool is_under_its_key(const cut_node *node) {
+    return cut_node_stored_key(node)->id == node->key.id;
+}
+
+static bool has_work_after_joins(const builder *at, const cut_node *node) {
+    CUT_EACH(child, node->below) {
+        if (at->wanted->nodes[(*child)->index]) return true;
+    }
+    return node->post_join_filters.count > 0 ||
+           cut_wants_any(at->wanted, &node->post_join_annotations);
+}
+
+static cut_post_join *add_post_join(builder *at, cut_flow *flow, const cut_node *node,
+                                    cut_verdict verdict) {
+    cut_post_join post_join = {.verdict = verdict};
+    bool reads_cut = false;
+    CUT_EACH(annotation, node->post_join_annotations) {
+        if (!at->wanted->columns[annotation->id]) continue;
+        CUT_ARENA_PUSH(&at->program->arena, post_join.annotations, *annotation);
+        reads_cut |= cut_expression_reads(annotation->expression, CUT_COLUMN_CUT);
+    }
+    CUT_EACH(filter, node->post_join_filters) {
+        if (!cut_wants_filter(at->wanted, at->plan, *filter)) continue;
+        CUT_ARENA_PUSH(&at->program->arena, post_join.filters, *filter);
+        reads_cut |= cut_expression_reads(*filter, CUT_COLUMN_CUT);
+    }
+    if (reads_cut) cut_flow_explode(flow);
+    cut_step *step = cut_flow_add(flow, CUT_STEP_POST_JOIN);
+    step->node = node;
+    step->post_join = post_join;
+    return &step->post_join;
+}
+
+/* Gives the flow the key that leads to a node. */
+static cut_column_id key_to(cut_flow *flow, const cut_node *node) {
+    const cut_key *key = &node->above_key;
+    if (flow->key != key->id && !cut_ids_hold(&node->above->stored, key->id))
+        cut_flow_add(flow, CUT_STEP_ADD_KEY)->composite = key;
+    return key->id;
+}
+
+/* with_order also brings what puts the node's rows in source order. */
+static cut_join *add_join(builder *at, cut_flow *flow, cut_column_id key, cut_side *side,
+                          bool with_order) {
+    cut_join *join = &cut_flow_add_match(flow, CUT_STEP_JOIN, key, side)->join;
+    for (cut_column_id id = 0; (size_t)id < at->plan->columns.count; id++) {
+        bool is_own = (cut_ids_hold(&side->node->stored, id) || id == side->node->effective_time) &&
+                      (id >= CUT_FIRST_PLAN_COLUMN || with_order);
+        bool is_from_below = side->scratch && !with_order && side->node->role != CUT_REDUCED &&
+                             cut_column_is_under(at->plan, id, side->node) &&
+                             side->scratch->is_joined;
+        if (side->is_index ? id == side->node->primary_key.id : is_own || is_from_below)
+            CUT_ARENA_PUSH(&at->program->arena, join->offered, id);
+    }
+    return join;
+}
+
+/* Brings the flow into the order of the key that leads to a node, and starts a flow of that node's
+ * own rows: all of them, or those that the first flow asks for. */
+static cut_flow rows_below(builder *at, cut_flow *above, const cut_node *node, cut_timing timing) {
+    cut_program *program = at->program;
+    cut_column_id key = key_to(above, node);
+    cut_side *rows = cut_side_of_table(program, node, CUT_TABLE_ROWS, timing);
+    if (!at->is_selective) {
+        cut_flow_order_by(above, key);
+        return cut_flow_of_rows(program, rows);
+    }
+    cut_scratch *asking =
+        above->stage->side && above->key == key ? above->stage->side->scratch : NULL;
+    if (!asking || asking->layout.key != key) asking = cut_flow_shuffle(above, key);
+    cut_flow flow = cut_flow_of_keys(program, cut_side_of_scratch(program, asking), key);
+    if (!is_under_its_key(node)) {
+        add_join(at, &flow, key, cut_side_of_table(program, node, CUT_TABLE_INDEX, timing), false);
+        cut_flow_shuffle(&flow, node->primary_key.id);
+    }
+    add_join(at, &flow, flow.key, rows, true);
+    flow.key = rows->table.layout.key;
+    if (!is_under_its_key(node)) cut_flow_add(&flow, CUT_STEP_SAME_KEY)->node = node;
+    return flow;
+}
+
+/* Ends a flow of a node's rows as a side, under `key` and in the node's order. */
+static cut_side *end_as_side(builder *at, cut_flow *flow, cut_column_id key, const cut_node *node,
+                             cut_timing timing) {
+    cut_program *program = at->program;
+    cut_scratch *scratch = cut_program_add_scratch(program, key, flow->form);
+    cut_layout *layout = &scratch->layout;
+    scratch->drops_null_keys = true;
+    layout->time = program->axis.cuts ? node->date_key : program->from;
+    if (!program->axis.cuts) cut_layout_order_by(layout, program->from);
+    cut_layout_order_by(layout, node->date_key);
+    cut_layout_order_by(layout, CUT_COLUMN_STREAM);
+    cut_layout_order_by(layout, CUT_COLUMN_POSITION);
+    layout->stream_ranks =
+        cut_stream_ranks(&cut_store_node_state(program->store, node)->streams, &program->arena);
+    flow->stage->is_local =
+        !flow->was_shuffled && flow->key == key && key == node->key.id && !cut_node_replaces(node);
+    if (flow->stage->is_local) scratch->local = flow->stage;
+    cut_flow_end(flow, scratch);
+    cut_side *side = cut_side_of_scratch(program, scratch);
+    side->node = node;
+    side->timing = timing;
+    return side;
+}
+
+/* A node's rows under its edge's key, with the flow above made ready for them.
+ * Unless it is bare, they have all that is joined to them. */
+static cut_side *side_below(builder *at, cut_flow *above, const cut_node *node, cut_timing timing,
+                            bool is_bare) {
+    is_bare = is_bare || !has_work_after_joins(at, node);
+    if (is_bare && !cut_node_replaces(node)) {
+        cut_flow_order_by(above, key_to(above, node));
+        return cut_side_of_table(at->program, node, CUT_TABLE_ROWS, timing);
+    }
+    cut_flow flow = rows_below(at, above, node, timing);
+    if (!is_bare) {
+        join_below(at, &flow, node);
+        add_post_join(at, &flow, node, CUT_DROP_ROW);
+    }
+    /* Where only its date says when a row counts, the reduction's windows say the same for less. */
+    bool is_windowed = node->role == CUT_REDUCED && !cut_node_replaces(node) &&
+                       node->known_key == CUT_NO_COLUMN && flow.form == CUT_INTERVALS &&
+                       !flow.was_split;
+    if (is_windowed) flow.form = CUT_TIMELESS;
+    cut_side *side = end_as_side(at, &flow, node->key.id, node, timing);
+    side->scratch->is_joined = !is_bare;
+    side->scratch->is_windowed = is_windowed;
+    return side;
+}
+
+static void hold_whole_if_small(builder *at, cut_side *side) {
+    if (at->status != CUT_OK || side->table.rows > at->most_broadcast_rows) return;
+    at->status = cut_broadcast_load(at->program, side, at->wanted->columns,
+                                    &at->broadcast_bytes_left, at->err);
+}
+
+/* A lookup joins its own columns, then what is below it, and is blanked at the end where it had no
+ * row or failed a filter. So its rows never have to be gathered first. */
+static void add_lookup(builder *at, cut_flow *flow, const cut_node *node) {
+    cut_program *program = at->program;
+    cut_timing timing = node->as_of_event ? (cut_timing){{-CUT_FAR_US, 0}, 0, true}
+                                          : feature_timing(at->plan, node);
+    cut_side *side = cut_side_of_table(program, node, CUT_TABLE_ROWS, timing);
+    if (node->as_of_event) side->axis = &event_time;
+    cut_column_id key = key_to(flow, node);
+    if (flow->key != key) hold_whole_if_small(at, side);
+    if (!side->broadcast) cut_flow_order_by(flow, key);
+    cut_join *join = add_join(at, flow, key, side, false);
+    join->keeps_unmatched = true;
+    if (node->as_of_event) join->at = node->above->date_key;
+    if (!has_work_after_joins(at, node)) return;
+    join->marker = cut_program_add_column(program, CUT_BOOL);
+    join_below(at, flow, node);
+    cut_ids_add(&add_post_join(at, flow, node, CUT_BLANK_LOOKUP)->markers, join->marker,
+                &program->arena);
+    if (flow->key != CUT_NO_COLUMN && cut_column_is_under(at->plan, flow->key, node))
+        flow->key = CUT_NO_COLUMN;
+}
+
+static void add_expansion(builder *at, cut_flow *flow, const cut_node *node) {
+    cut_side *side = side_below(at, flow, node, feature_timing(at->plan, node), false);
+    /* Where matches overlap in time, only a single cut tells simply whether there is none. */
+    cut_flow_explode(flow);
+    cut_join *join = add_join(at, flow, node->above_key.id, side, false);
+    join->keeps_unmatched = join->counts_ties = flow->has_ties = true;
+}
+
+/* An expansion below a lookup makes several rows of it. Those that fail the lookup's filters must
+ * be dropped rather than blanked, with one row of NULLs only if none is left, as in any expansion.
+ */
+static bool is_joined_as_expansion(const cut_node *node) {
+    return node->role == CUT_EXPANDED ||
+           (cut_node_multiplies(node) && node->post_join_filters.count > 0);
+}
+
+static bool names_entities(const builder *at, const cut_node *node) {
+    return !cut_node_has_source(cut_plan_parent(at->plan)) && node->above &&
+           cut_node_names_entities(node) && cut_sees_node(at->wanted->audience, node);
+}
+
+static size_t count_naming_nodes(const builder *at) {
+    size_t count = 0;
+    CUT_EACH(child, cut_plan_parent(at->plan)->below) count += names_entities(at, *child);
+    return count;
+}
+
+/* Whether one pass over a node's stored rows gives its features, its labels and its presence. */
+static bool is_reduced_in_one_pass(const builder *at, const cut_node *node) {
+    return node->role == CUT_REDUCED && !node->above->above && at->wanted->nodes[node->index] &&
+           !cut_node_replaces(node) && node->known_key == CUT_NO_COLUMN &&
+           !has_work_after_joins(at, node);
+}
+
+/* What the parent needs of a node directly below it, beside features. */
+static void add_labels_and_presence(builder *at, cut_reduction *reduction, const cut_node *node) {
+    if (!cut_node_replaces(node))
+        cut_reduction_add_labels(reduction, at->program, at->wanted, node, CUT_EVERY_WINDOW);
+    if (!names_entities(at, node)) return;
+    cut_ids_add(
+        &at->presence,
+        cut_reduction_add_count(reduction, at->program, cut_window_of_presence(at->plan, node)),
+        &at->program->arena);
+}
+
+static void add_features(builder *at, cut_flow *flow, const cut_node *node) {
+    cut_reduction reduction = cut_reduction_by(node->date_key);
+    cut_reduction_add_features(&reduction, at->program, at->wanted, node);
+    if (is_reduced_in_one_pass(at, node)) {
+        add_labels_and_presence(at, &reduction, node);
+        reduction.starts_at_first_row =
+            !at->is_spine && names_entities(at, node) && count_naming_nodes(at) == 1;
+    }
+    cut_flow_reduce(flow, node->above_key.id,
+                    side_below(at, flow, node, feature_timing(at->plan, node), false), reduction);
+}
+
+static void join_below(builder *at, cut_flow *flow, const cut_node *node) {
+    size_t count = at->plan->nodes.count;
+    bool *is_left = memcpy(CUT_ARRAY(&at->program->arena, bool, count), at->wanted->nodes, count);
+    for (const cut_node *child = NULL; (child = cut_node_next_join(node, flow->key, is_left));) {
+        is_left[child->index] = false;
+        if (child->role == CUT_REDUCED) {
+            add_features(at, flow, child);
+        } else if (is_joined_as_expansion(child)) {
+            add_expansion(at, flow, child);
+        } else {
+            add_lookup(at, flow, child);
+        }
+    }
+}
+
+/* The rows of `node`, which lies on the way to `labelled`, each with the key of the topmost node.
+ */
+static cut_flow label_rows(builder *at, cut_flow *entities, const cut_node *node,
+                           const cut_node *labelled, int64_t window_us) {
+    cut_timing timing = label_timing(at->plan, node, labelled, window_us);
+    if (!node->above->above) return rows_below(at, entities, node, timing);
+    cut_flow flow = label_rows(at, entities, node->above, labelled, window_us);
+    add_join(at, &flow, node->above_key.id, side_below(at, &flow, node, timing, true), true);
+    return flow;
+}
+
+static void add_deep_labels(builder *at, cut_flow *flow, const cut_node *node, int64_t window_us) {
+    const cut_node *top = node;
+    while (top->above->above) top = top->above;
+    cut_reduction reduction = cut_reduction_by(CUT_NO_COLUMN);
+    cut_reduction_add_labels(&reduction, at->program, at->wanted, node, window_us);
+    if (reduction.outputs.count == 0) return;
+    cut_flow rows = label_rows(at, flow, node, node, window_us);
+    cut_flow_reduce(
+        flow, top->above_key.id,
+        end_as_side(at, &rows, top->key.id, node, label_timing(at->plan, node, node, window_us)),
+        reduction);
+}
+
+static void add_labels(builder *at, cut_flow *flow, const cut_node *node) {
+    if (!node->above->above && !is_reduced_in_one_pass(at, node)) {
+        cut_reduction reduction = cut_reduction_by(node->date_key);
+        add_labels_and_presence(at, &reduction, node);
+        cut_window before = cut_window_before(at->plan, 0);
+        if (reduction.measures.count > 0)
+            cut_flow_reduce(
+                flow, node->above_key.id,
+                side_below(at, flow, node, (cut_timing){before, before.high, false}, true),
+                reduction);
+    }
+    if (!node->above->above && !cut_node_replaces(node)) return;
+    CUT_EACH(aggregate, node->labels.aggregates) {
+        const cut_aggregate *first = node->labels.aggregates.items;
+        while (first->window_us != aggregate->window_us) first++;
+        if (first == aggregate) add_deep_labels(at, flow, node, aggregate->window_us);
+    }
+}
+
+/* Every key that might be an entity of a parent with no source. */
+static cut_flow named_keys(builder *at, const cut_node *parent) {
+    cut_program *program = at->program;
+    cut_scratch *all = count_naming_nodes(at) > 1
+                           ? cut_program_add_scratch(program, parent->key.id, CUT_TIMELESS)
+                           : NULL;
+    CUT_EACH(child, parent->below) {
+        if (!names_entities(at, *child)) continue;
+        cut_table_kind kind = is_under_its_key(*child) ? CUT_TABLE_ROWS : CUT_TABLE_INDEX;
+        cut_flow flow = cut_flow_of_keys(
+            program, cut_side_of_table(program, *child, kind, (cut_timing){.date = CUT_ALL_TIME}),
+            parent->key.id);
+        flow.stage->is_sliced = true;
+        if (!all) return flow;
+        cut_flow_end(&flow, all);
+    }
+    return cut_flow_of_keys(program, cut_side_of_scratch(program, all), parent->key.id);
+}
+
+/* The pairs of entity and cut, with the parent's own columns. */
+static cut_flow start_entities(builder *at) {
+    bool is_spine = at->is_spine;
+    cut_program *program = at->program;
+    const cut_node *parent = cut_plan_parent(at->plan);
+    cut_side *rows =
+        cut_node_has_source(parent)
+            ? cut_side_of_table(program, parent, CUT_TABLE_ROWS, feature_timing(at->plan, parent))
+            : NULL;
+    bool is_given = is_spine || cut_slice_is_list(program->slice);
+    if (rows && !is_given) {
+        cut_flow flow = cut_flow_of_rows(program, rows);
+        flow.stage->is_sliced = true;
+        return flow;
+    }
+    cut_flow flow = program->spine
+                        ? cut_flow_of_rows(program, cut_side_of_scratch(program, program->spine))
+                    : is_given ? cut_flow_of_given(program, parent->key.id)
+                               : named_keys(at, parent);
+    if (parent->key.parts.count > 1)
+        cut_flow_add(&flow, CUT_STEP_ADD_PARTS)->composite = &parent->key;
+    if (!rows) return flow;
+    cut_join *join = add_join(at, &flow, parent->key.id, rows, false);
+    cut_column_ids own = join->offered;
+    join->offered = (cut_column_ids){0};
+    CUT_EACH(id, own) {
+        if (*id != parent->key.id && !cut_ids_hold(&parent->key.parts, *id))
+            cut_ids_add(&join->offered, *id, &program->arena);
+    }
+    join->keeps_unmatched = is_spine;
+    if (is_spine) join->marker = cut_program_add_column(program, CUT_BOOL);
+    cut_ids_add(&at->presence, join->marker, &program->arena);
+    return flow;
+}
+
+/* Scanning a node whole costs less than chasing keys into it, unless few entities are asked for. */
+static void choose_methods(builder *at) {
+    enum { LOOKUP_ROWS_PER_ENTITY = 8 };
+    bool is_spine = at->is_spine;
+    const cut_program *program = at->program;
+    const cut_slice *slice = program->slice;
+    at->is_selective = is_spine || cut_slice_share(slice) < 0.25;
+    at->broadcast_bytes_left = program->limits.lookup_bytes;
+    size_t entities = is_spine                   ? (program->spine ? program->spine_rows : 0)
+                      : cut_slice_is_list(slice) ? slice->key_count
+                                                 : SIZE_MAX;
+    if (!is_spine && at->is_selective && !cut_slice_is_list(slice)) {
+        size_t most_rows = 0;
+        CUT_EACH(node, at->plan->nodes)
+            most_rows =
+                CUT_MAX(most_rows, (size_t)cut_store_node_state(program->store, *node)->rows);
+        entities = (size_t)((double)most_rows * cut_slice_share(slice)) / LOOKUP_ROWS_PER_ENTITY;
+    }
+    at->most_broadcast_rows =
+        CUT_MIN(entities, at->broadcast_bytes_left / 256) * LOOKUP_ROWS_PER_ENTITY;
+}
+
+cut_status cut_program_build(cut_program *program, const cut_wanted *wanted, bool is_spine,
+                             cut_error *err) {
+    builder at = {.program = program,
+                  .plan = program->plan,
+                  .wanted = wanted,
+                  .is_spine = is_spine,
+                  .err = err};
+    const cut_node *parent = cut_plan_parent(at.plan);
+    choose_methods(&at);
+    cut_flow flow = start_entities(&at);
+    cut_flow_explode(&flow);
+    for (size_t i = 1; i < at.plan->nodes.count; i++)
+        add_labels(&at, &flow, at.plan->nodes.items[i]);
+    join_below(&at, &flow, parent);
+    add_post_join(&at, &flow, parent, is_spine ? CUT_MARK_UNKNOWN : CUT_DROP_ROW)->markers =
+        at.presence;
+    if (program->spine) {
+        cut_flow_shuffle(&flow, program->row)->is_by_row = true;
+    } else {
+        cut_flow_order_by(&flow, parent->key.id);
+    }
+    cut_flow_end(&flow, NULL);
+    cut_program_prune(program);
+    return at.status;
+}

@@ -1,0 +1,13 @@
+/* engine/eval/build.h: turns a plan's tree into a program's stages. */
+#ifndef CUT_ENGINE_EVAL_BUILD_H
+#define CUT_ENGINE_EVAL_BUILD_H
+
+#include "engine/eval/program.h"
+#include "engine/eval/wanted.h"
+
+/* For a spine, the rows are in program->spine or, if there is just one, will be given. It reads the
+ * small lookups that it decides to hold whole. */
+cut_status cut_program_build(cut_program *program, const cut_wanted *wanted, bool is_spine,
+                             cut_error *err);
+
+#endif

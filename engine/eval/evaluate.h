@@ -1,0 +1,74 @@
+/* engine/eval/evaluate.h: the one evaluator. An export, a spine and a lookup differ only in the
+ * (entity, cut) pairs that they ask it for, which is why they cannot disagree. */
+#ifndef CUT_ENGINE_EVAL_EVALUATE_H
+#define CUT_ENGINE_EVAL_EVALUATE_H
+
+#include "base/observer.h"
+#include "graph/audience.h"
+#include "state/store.h"
+
+enum { CUT_MOST_CUTS = 100000 };
+
+/* Pairs in an order of the caller's. None is dropped, and the rows come out in that order. */
+typedef struct {
+    void *context;
+    /* Lends the next pairs until the next call; no rows at the end. The columns are the parent's
+     * key (its id; key text if composite; may be NULL), the cut (never NULL), and then the passed
+     * columns. Their ids are ignored. */
+    cut_status (*read)(void *context, cut_batch *out, cut_error *err);
+    const cut_type *passed_types;
+    size_t passed_count;
+} cut_spine;
+
+/* Where rows go. Their columns are those of cut_evaluator_columns; then, for a spine, a bool that
+ * says whether an export at that cut would hold the entity, and the passed columns. */
+typedef struct {
+    void *context;
+    /* Appends some rows to out. Called from several threads at once. */
+    cut_status (*encode)(void *context, const cut_batch *rows, cut_buffer *out, cut_error *err);
+    /* Takes the bytes of one or more whole encodes, in the rows' order, one call at a time. */
+    cut_status (*write)(void *context, const char *bytes, size_t size, cut_error *err);
+} cut_sink;
+
+/* It belongs to one thread at a time. Keep it between calls: it holds the steps and the memory
+ * that make a lookup cheap. */
+typedef struct cut_evaluator cut_evaluator;
+
+/* Borrows store and plan. plan is the store's, or one whose nodes store the same rows (the same
+ * definitions) but compute other things from them. Only `columns`, which are some of the
+ * plan's outputs, and what they and the filters need, are computed; NULL stands for all of them.
+ * It leaves out what the audience may not see; the audience must see the parent. */
+cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,
+                                 const cut_column_ids *columns, cut_audience audience);
+/* One that gives only the cut and the key, and applies no post-join filter. No value can fail it.
+ */
+cut_evaluator *cut_evaluator_of_keys(const cut_store *store);
+void cut_evaluator_free(cut_evaluator *evaluator);
+/* Has it read a later view from the same writer. It need not still have the one before. */
+void cut_evaluator_move(cut_evaluator *evaluator, const cut_store *store);
+/* An audience that sees labels needs this first. It borrows the last cut at which each column is
+ * final (graph/finality.h). At later cuts the column is NULL, and no filter that reads it applies.
+ */
+void cut_evaluator_set_final_cuts(cut_evaluator *evaluator, const int64_t *last_final_us);
+const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator);
+
+/* Here and below, slice is NULL for the store's own, and one that reaches outside the store's is
+ * CUT_BAD_REQUEST. */
+cut_status cut_check_slice(const cut_store *store, const cut_slice *slice, cut_error *err);
+
+/* A cut that needs rows which retention has dropped is CUT_BAD_REQUEST, here and below. */
+cut_status cut_evaluator_check_cut(const cut_evaluator *evaluator, int64_t cut_us, cut_error *err);
+
+/* Every entity at each of the cuts, which ascend with none twice. An entity's rows are together. */
+cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, size_t cut_count,
+                             const cut_slice *slice, const cut_sink *sink,
+                             const cut_observer *observer, cut_error *err);
+/* Pairs outside slice are left out. With no slice, one outside the store's is CUT_BAD_REQUEST. */
+cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
+                              const cut_slice *slice, const cut_sink *sink,
+                              const cut_observer *observer, cut_error *err);
+/* A spine of one row, with nothing passed. The rows that the observer is told of are those read. */
+cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us,
+                             const cut_sink *sink, const cut_observer *observer, cut_error *err);
+
+#endif

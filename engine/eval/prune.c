@@ -1,0 +1,121 @@
+/* engine/eval/prune.c: walks a program backwards, from its outputs, to find the columns that
+ * each place in it needs. */
+#include "engine/eval/side.h"
+
+typedef struct {
+    cut_program *program;
+    const cut_stage_plan
+        *running; /* The stage at hand or, if that is local, the one that runs it. */
+} pruner;
+
+static bool *copy_of(cut_program *program, const bool *live) {
+    bool *copy = CUT_ZEROED(&program->arena, bool, program->types.count);
+    return live ? memcpy(copy, live, program->types.count) : copy;
+}
+
+static void set_all(bool *live, const cut_column_ids *ids, bool value) {
+    CUT_EACH(id, *ids) live[*id] = value;
+}
+
+static void set_if_any(bool *live, cut_column_id id, bool value) {
+    if (id != CUT_NO_COLUMN) live[id] = value;
+}
+
+/* Changes `needed`. */
+static void read_side(const pruner *at, cut_side *side, bool *needed) {
+    cut_program *program = at->program;
+    cut_scratch *scratch = side->scratch;
+    needed[CUT_COLUMN_CUT] = false;
+    cut_side_mark_inputs(program, side, needed);
+    for (cut_column_id id = 0; (size_t)id < program->types.count; id++) {
+        if (needed[id]) CUT_ARENA_PUSH(&program->arena, side->columns, id);
+    }
+    if (!scratch) return;
+    if (!scratch->live) {
+        scratch->live = copy_of(program, NULL);
+        scratch->last_reader = at->running;
+    }
+    set_all(scratch->live, &side->columns, true);
+}
+
+static void prune_join(const pruner *at, cut_step *step, bool *live) {
+    cut_join *join = &step->join;
+    CUT_EACH(id, join->offered) {
+        if (live[*id]) CUT_ARENA_PUSH(&at->program->arena, join->brought, *id);
+        live[*id] = false;
+    }
+    bool *needed = copy_of(at->program, NULL);
+    set_all(needed, &join->brought, true);
+    read_side(at, step->side, needed);
+    set_if_any(live, join->marker, false);
+    set_if_any(live, join->at, true);
+    live[step->key] = true;
+}
+
+static void prune_reduction(const pruner *at, cut_step *step, bool *live) {
+    const cut_reduction *reduction = &step->reduction;
+    CUT_EACH(output, reduction->outputs) live[output->id] = false;
+    CUT_EACH(measure, reduction->measures) live[measure->aggregate->id] = false;
+    bool *needed = copy_of(at->program, NULL);
+    CUT_EACH(argument, reduction->arguments) cut_expression_mark_inputs(*argument, needed);
+    set_if_any(needed, reduction->date, true);
+    read_side(at, step->side, needed);
+    live[step->key] = true;
+}
+
+static void prune_post_join(const pruner *at, const cut_step *step, bool *live) {
+    const cut_post_join *post_join = &step->post_join;
+    live[cut_post_join_key(step)] = true; /* For a failure to name. */
+    if (post_join->verdict == CUT_MARK_UNKNOWN) live[at->program->known] = false;
+    CUT_EACH(filter, post_join->filters) cut_expression_mark_inputs(*filter, live);
+    for (size_t i = post_join->annotations.count; i-- > 0;) {
+        live[post_join->annotations.items[i].id] = false;
+        cut_expression_mark_inputs(post_join->annotations.items[i].expression, live);
+    }
+    set_all(live, &post_join->markers, true);
+}
+
+/* Turns what is live after a step into what is live before it. */
+static void prune_step(const pruner *at, cut_step *step, bool *live) {
+    switch (step->kind) {
+    case CUT_STEP_ADD_KEY:
+    case CUT_STEP_ADD_PARTS:
+        live[step->composite->id] = step->kind == CUT_STEP_ADD_PARTS;
+        set_all(live, &step->composite->parts, step->kind == CUT_STEP_ADD_KEY);
+        break;
+    case CUT_STEP_EXPLODE: break;
+    case CUT_STEP_SAME_KEY: live[step->node->key.id] = live[step->node->above_key.id] = true; break;
+    case CUT_STEP_JOIN: prune_join(at, step, live); break;
+    case CUT_STEP_REDUCE: prune_reduction(at, step, live); break;
+    case CUT_STEP_POST_JOIN: prune_post_join(at, step, live); break;
+    case CUT_STEP_TO_SCRATCH:
+        cut_program_set_shape(at->program, step->scratch);
+        memcpy(live, step->scratch->live, at->program->types.count);
+        live[step->scratch->layout.key] = true;
+        break;
+    case CUT_STEP_TO_OUTPUT: set_all(live, &at->program->outputs, true); break;
+    }
+    /* Whoever reads the cut makes it, from the position. */
+    live[CUT_COLUMN_CUT] = false;
+}
+
+static void prune_stage(cut_program *program, cut_stage_plan *stage) {
+    pruner at = {program, stage->is_local ? stage->last->scratch->last_reader : stage};
+    bool *live = copy_of(program, NULL);
+    for (cut_step *step = stage->last; step; step = step->previous) {
+        live[program->from] = live[program->to] = true;
+        step->live = copy_of(program, live);
+        prune_step(&at, step, live);
+    }
+    if (!stage->side) return;
+    stage->live = copy_of(program, live);
+    live[program->from] = live[program->to] = live[stage->key] = false;
+    /* Rows have no ties to tell apart until their first expansion. */
+    const cut_scratch *scratch = stage->side->scratch;
+    live[program->tie] &= scratch && scratch->has_ties && stage->origin == CUT_ORIGIN_ROWS;
+    read_side(&at, stage->side, live);
+}
+
+void cut_program_prune(cut_program *program) {
+    for (size_t i = program->stages.count; i-- > 0;) prune_stage(program, program->stages.items[i]);
+}

@@ -1,0 +1,50 @@
+/* engine/eval/side.h: says at which cuts each of a side's rows holds. This is the one place
+ * where dates, versions and known keys meet a cut, outside a reduction's windows. */
+#ifndef CUT_ENGINE_EVAL_SIDE_H
+#define CUT_ENGINE_EVAL_SIDE_H
+
+#include "engine/eval/program.h"
+#include "state/tables/key_stream.h"
+
+/* Row i holds at the positions from from[i] up to to[i], which may be none. */
+typedef struct {
+    cut_batch rows;
+    const cut_cell *from, *to; /* Both NULL if every row always holds. */
+    /* Or NULL. Bounds on those two that never descend within a key, so they can be searched. */
+    const cut_cell *since, *until;
+} cut_view;
+
+static inline bool cut_view_holds(const cut_view *view, size_t row, int64_t position) {
+    return !view->from || (view->from[row].integer <= position && position < view->to[row].integer);
+}
+
+cut_form cut_side_form(const cut_side *side);
+/* Sets what must be read to make a view. */
+void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool *read);
+cut_view cut_side_view(const cut_program *program, const cut_side *side, const cut_block *block,
+                       cut_arena *arena);
+/* Fails if one of those rows of a change stream lacks a value that is read. CUT_NO_ROW is none. */
+cut_status cut_side_check_values(const cut_side *side, const cut_view *view, const uint32_t *rows,
+                                 size_t count, cut_error *err);
+
+/* A long key's rows, a view at a time. */
+typedef struct {
+    const cut_program *program;
+    const cut_side *side;
+    cut_key_stream *stream;
+    /* A version's end is known only from the next one, so the last row waits in one of these. */
+    cut_builder carried[2];
+    int current;
+    cut_arena arena;
+} cut_side_stream;
+
+/* It gives at least the rows that hold at some position from `from` up to `to`. Close it whether
+ * this fails or not. */
+cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *program,
+                                const cut_side *side, const cut_long_key *key, int64_t from,
+                                int64_t to, cut_error *err);
+/* Lends a view until the next call; it has no rows at the end. */
+cut_status cut_side_stream_next(cut_side_stream *stream, cut_view *out, cut_error *err);
+void cut_side_stream_close(cut_side_stream *stream);
+
+#endif

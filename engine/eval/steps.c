@@ -1,0 +1,147 @@
+/* engine/eval/steps.c: passes rows to a step, and runs the simple ones. */
+#include "engine/eval/rows.h"
+#include "engine/eval/worker.h"
+
+enum { OUTPUT_BYTES = 256 << 10 };
+
+static cut_status explode(cut_worker *worker, const cut_step *step, cut_batch rows,
+                          cut_error *err) {
+    const cut_program *program = worker->program;
+    cut_arena *arena = &worker->states[step->index].arena;
+    cut_extents extents = cut_extents_of(program, &rows);
+    size_t room = program->limits.batch_rows;
+    size_t row = 0;
+    int64_t position = cut_extent_from(&extents, 0);
+    cut_status status = CUT_OK;
+    while (status == CUT_OK && row < rows.rows) {
+        cut_arena_reset(arena);
+        uint32_t *listed = CUT_ARRAY(arena, uint32_t, room);
+        cut_cell *positions = CUT_ARRAY(arena, cut_cell, room);
+        size_t count = 0;
+        for (; count < room && row < rows.rows; count++) {
+            listed[count] = (uint32_t)row;
+            positions[count].integer = position++;
+            if (position == cut_extent_to(&extents, row) && ++row < rows.rows)
+                position = cut_extent_from(&extents, row);
+        }
+        cut_batch points = cut_take_live(&rows, step->live, listed, count, 1, arena);
+        cut_column *to = cut_batch_find(&points, program->to);
+        if (to) *to = points.columns[--points.width];
+        cut_append_column(&points, cut_int_column(program->from, positions));
+        status = cut_push(worker, step->next, points, err);
+    }
+    return status;
+}
+
+static cut_batch keep_same_key(const cut_step *step, const cut_batch *rows, cut_arena *arena) {
+    const cut_column *own = cut_batch_column(rows, step->node->key.id);
+    const cut_column *asked = cut_batch_column(rows, step->node->above_key.id);
+    uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows->rows);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows->rows; row++) {
+        if (!cut_is_null(own, row) &&
+            cut_cell_compare(own->type, own->cells[row], asked->cells[row]) == 0)
+            kept[count++] = row;
+    }
+    return cut_take_live(rows, step->live, kept, count, 0, arena);
+}
+
+static void place_by_row(const cut_program *program, cut_batch *rows, cut_arena *arena) {
+    const cut_cell *numbers = cut_batch_column(rows, program->row)->cells;
+    cut_column places = cut_column_new(arena, CUT_COLUMN_PLACE, CUT_INT, rows->rows);
+    double scale = UINT32_MAX / (double)program->spine_rows;
+    for (size_t row = 0; row < rows->rows; row++)
+        places.cells[row].integer = (int64_t)((double)numbers[row].integer * scale);
+    cut_batch_put(rows, places, arena);
+}
+
+void cut_place_rows(const cut_scratch *scratch, bool is_placed, cut_batch *rows, cut_arena *arena) {
+    cut_column keys = *cut_batch_column(rows, scratch->layout.key);
+    if (!is_placed)
+        cut_batch_put(rows, cut_key_places(&keys, rows->rows, CUT_COLUMN_PLACE, arena), arena);
+    if (!keys.nulls || !memchr(keys.nulls, 1, rows->rows)) return;
+    cut_batch_put(rows, cut_without_null_keys(&keys, rows->rows, arena), arena);
+    cut_cell *places = cut_batch_column(rows, CUT_COLUMN_PLACE)->cells;
+    int64_t null_place = cut_null_place(keys.type);
+    uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows->rows);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows->rows; row++) {
+        if (!keys.nulls[row]) kept[count++] = row;
+        if (keys.nulls[row] && !is_placed) places[row].integer = null_place;
+    }
+    if (scratch->drops_null_keys) *rows = cut_batch_gather(rows, kept, count, arena);
+}
+
+static cut_status to_scratch(cut_worker *worker, const cut_step *step, cut_batch rows,
+                             cut_error *err) {
+    cut_step_state *state = &worker->states[step->index];
+    cut_scratch *scratch = step->scratch;
+    if (scratch->is_by_row) {
+        place_by_row(worker->program, &rows, &state->arena);
+    } else {
+        cut_place_rows(scratch, step->is_placed, &rows, &state->arena);
+    }
+    cut_status status = cut_output_report(worker->output, err);
+    if (status != CUT_OK) return status;
+    if (scratch->local) return cut_sorter_add(state->sorter, &rows, err);
+    return cut_feeder_add(&state->feeder, &scratch->layout, &rows,
+                          worker->program->limits.segment_bytes, &scratch->pile, err);
+}
+
+/* Many rows may point to one long string, which each of them then has in its encoding. */
+static size_t rows_to_encode(const cut_batch *texts, size_t first) {
+    enum { MOST_TEXT_BYTES = 1 << 20 };
+    size_t end = texts->width > 0 ? first : texts->rows;
+    for (size_t bytes = 0; end < texts->rows && bytes < MOST_TEXT_BYTES; end++) {
+        for (size_t i = 0; i < texts->width; i++) {
+            const cut_column *column = &texts->columns[i];
+            if (!cut_is_null(column, end)) bytes += column->cells[end].string->size;
+        }
+    }
+    return end - first;
+}
+
+static cut_batch texts_of(const cut_batch *rows, cut_arena *arena) {
+    cut_batch texts = {rows->rows, 0, CUT_ARRAY(arena, cut_column, rows->width)};
+    for (size_t i = 0; i < rows->width; i++) {
+        if (cut_type_has_bytes(rows->columns[i].type))
+            texts.columns[texts.width++] = rows->columns[i];
+    }
+    return texts;
+}
+
+static cut_status to_output(cut_worker *worker, cut_batch rows, cut_arena *arena, cut_error *err) {
+    const cut_program *program = worker->program;
+    cut_add_cut(program, &rows, arena);
+    rows = cut_batch_project(&rows, program->outputs.items, program->outputs.count, arena);
+    cut_batch texts = texts_of(&rows, arena);
+    cut_status status = CUT_OK;
+    for (size_t first = 0, count = 0; status == CUT_OK && first < rows.rows; first += count) {
+        count = rows_to_encode(&texts, first);
+        cut_batch piece = count == rows.rows ? rows : cut_batch_slice(&rows, first, count, arena);
+        status = cut_output_encode(worker->output, &piece, &worker->encoded, err);
+        if (status == CUT_OK && worker->encoded.size >= OUTPUT_BYTES)
+            status = cut_output_give(worker->output, worker->task, &worker->encoded, false, err);
+    }
+    return status;
+}
+
+cut_status cut_push(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err) {
+    if (rows.rows == 0) return CUT_OK;
+    cut_arena *arena = &worker->states[step->index].arena;
+    cut_arena_reset(arena);
+    switch (step->kind) {
+    case CUT_STEP_ADD_KEY: cut_key_add_column(step->composite, &rows, arena); break;
+    case CUT_STEP_ADD_PARTS:
+        cut_key_add_parts(worker->program->plan, step->composite, &rows, arena);
+        break;
+    case CUT_STEP_SAME_KEY: rows = keep_same_key(step, &rows, arena); break;
+    case CUT_STEP_EXPLODE: return explode(worker, step, rows, err);
+    case CUT_STEP_JOIN: return cut_run_join(worker, step, rows, err);
+    case CUT_STEP_REDUCE: return cut_run_reduce(worker, step, rows, err);
+    case CUT_STEP_POST_JOIN: return cut_run_post_join(worker, step, rows, err);
+    case CUT_STEP_TO_SCRATCH: return to_scratch(worker, step, rows, err);
+    case CUT_STEP_TO_OUTPUT: return to_output(worker, rows, arena, err);
+    }
+    return cut_push(worker, step->next, rows, err);
+}

@@ -1,0 +1,17 @@
+/* engine/load/forget.h: erases entities or quarantined records from a store, whether or not a
+ * service is running on it. What to erase travels to a service as an order. */
+#ifndef CUT_ENGINE_LOAD_FORGET_H
+#define CUT_ENGINE_LOAD_FORGET_H
+
+#include "state/writer.h"
+
+/* Any other order is a list of keys, each as its text with a NUL after it. */
+#define CUT_CLEAR_REJECTS_ORDER cut_bytes_of_text("clear rejects")
+
+cut_status cut_forget(const char *folder, const cut_limits *limits, cut_bytes order,
+                      cut_buffer *report, cut_error *err);
+/* The caller frees out->entities. */
+cut_status cut_forget_read_order(const cut_plan *plan, cut_bytes order, cut_erasure *out,
+                                 cut_error *err);
+
+#endif

@@ -1,0 +1,17 @@
+/* engine/load/store_batch.h: what a stored batch changes beside its rows. engine/load/pipeline.h
+ * declares the calls that add one. */
+#ifndef CUT_ENGINE_LOAD_STORE_BATCH_H
+#define CUT_ENGINE_LOAD_STORE_BATCH_H
+
+#include "ingest/source.h"
+#include "state/writer.h"
+
+/* Adds a batch whose records are already counted as read, as retried ones are. */
+cut_status cut_store_decoded_batch(cut_writer *writer, const cut_node *node,
+                                   const cut_source_batch *batch, cut_error *err);
+/* Takes in more of a node's dates. If they show that the watermark followed an outlier, the node
+ * has none until the caller sets it again. */
+cut_status cut_store_note_dates(cut_writer *writer, const cut_node *node,
+                                const cut_latest_dates *dates, cut_error *err);
+
+#endif

@@ -1,0 +1,185 @@
+#include "engine/output/arrow_batch.h"
+
+#include "base/list.h"
+#include "base/processor.h"
+
+#include <stdatomic.h>
+
+static void release_schema(cut_arrow_schema *schema) {
+    for (int64_t i = 0; i < schema->n_children; i++) {
+        if (schema->children[i]->release) schema->children[i]->release(schema->children[i]);
+        free(schema->children[i]);
+    }
+    free((void *)schema->children);
+    free((char *)schema->name);
+    schema->release = NULL;
+}
+
+static void start_schema(cut_arrow_schema *out, const char *format, const char *name,
+                         size_t children) {
+    *out = (cut_arrow_schema){
+        .format = format,
+        .name = cut_copy_text(name),
+        .flags = CUT_ARROW_NULLABLE,
+        .n_children = (int64_t)children,
+        .children = (cut_arrow_schema **)cut_alloc(children, sizeof(cut_arrow_schema *)),
+        .release = release_schema};
+    for (size_t i = 0; i < children; i++) out->children[i] = cut_alloc(1, sizeof(cut_arrow_schema));
+}
+
+static void make_field(const char *name, cut_type type, cut_arrow_schema *out) {
+    static const char *const formats[] = {[CUT_BOOL] = "b",
+                                          [CUT_INT] = "l",
+                                          [CUT_FLOAT] = "g",
+                                          [CUT_STRING] = "u",
+                                          [CUT_TIMESTAMP] = "tsu:UTC"};
+    bool is_list = cut_type_is_list(type);
+    start_schema(out, is_list ? "+l" : formats[type], name, is_list);
+    if (is_list) make_field("item", cut_type_item_of(type), out->children[0]);
+}
+
+void cut_arrow_make_schema(const cut_headings *headings, cut_arrow_schema *out) {
+    start_schema(out, "+s", "", headings->count);
+    for (size_t i = 0; i < headings->count; i++)
+        make_field(headings->items[i].name, headings->items[i].type, out->children[i]);
+}
+
+/* A buffer is its size, rounded up so that the next stays aligned, and then its bytes. */
+static void *add_buffer(cut_buffer *out, size_t size) {
+    size_t padded = (size + 7) / 8 * 8;
+    cut_wire_add(out, padded);
+    char *bytes = cut_buffer_room(out, padded);
+    if (padded > 0) memset(bytes + padded - 8, 0, 8);
+    out->size += padded;
+    return bytes;
+}
+
+CUT_FOR_EACH_PROCESSOR static uint32_t count_flags(const uint8_t *flags, size_t rows) {
+    uint32_t count = 0;
+    for (size_t row = 0; row < rows; row++) count += flags[row];
+    return count;
+}
+
+static void add_validity(cut_buffer *out, const cut_column *column, size_t rows) {
+    size_t nulls = column->nulls ? count_flags(column->nulls, rows) : 0;
+    cut_wire_add(out, nulls);
+    uint8_t *bits = add_buffer(out, nulls > 0 ? (rows + 7) / 8 : 0);
+    for (size_t row = 0; nulls > 0 && row < rows; row += 8) {
+        uint64_t flags = 0;
+        /* A copy of a constant size is one load. */
+        rows - row >= 8 ? memcpy(&flags, column->nulls + row, 8)
+                        : memcpy(&flags, column->nulls + row, rows - row);
+        /* The multiply gathers the eight bytes' low bits into the top byte. */
+        bits[row / 8] = (uint8_t) ~(flags * UINT64_C(0x0102040810204080) >> 56);
+    }
+}
+
+static void add_column(cut_buffer *out, const cut_column *column, size_t rows);
+
+static void add_strings(cut_buffer *out, const cut_column *column, size_t rows) {
+    int32_t *offsets = add_buffer(out, (rows + 1) * sizeof(int32_t));
+    offsets[0] = 0;
+    for (size_t row = 0; row < rows; row++)
+        offsets[row + 1] =
+            offsets[row] +
+            (cut_is_null(column, row) ? 0 : (int32_t)column->cells[row].string->size);
+    char *at = add_buffer(out, (size_t)offsets[rows]);
+    for (size_t row = 0; row < rows; row++) {
+        if (!cut_is_null(column, row))
+            at = mempcpy(at, column->cells[row].string->bytes, column->cells[row].string->size);
+    }
+}
+
+static void add_lists(cut_buffer *out, const cut_column *column, size_t rows) {
+    int32_t *offsets = add_buffer(out, (rows + 1) * sizeof(int32_t));
+    CUT_LIST(cut_cell) items = {0};
+    CUT_RESERVE(items, 1);
+    offsets[0] = 0;
+    for (size_t row = 0; row < rows; row++) {
+        cut_cell item;
+        for (size_t offset = 0; !cut_is_null(column, row) &&
+                                cut_list_next(column->cells[row].string,
+                                              cut_type_item_of(column->type), &offset, &item);)
+            CUT_PUSH(items, item);
+        offsets[row + 1] = (int32_t)items.count;
+    }
+    add_column(out, &(cut_column){.type = cut_type_item_of(column->type), .cells = items.items},
+               items.count);
+    free(items.items);
+}
+
+static void add_column(cut_buffer *out, const cut_column *column, size_t rows) {
+    cut_wire_add(out, rows);
+    add_validity(out, column, rows);
+    if (column->type == CUT_STRING) {
+        add_strings(out, column, rows);
+    } else if (cut_type_is_list(column->type)) {
+        add_lists(out, column, rows);
+    } else if (column->type == CUT_BOOL) {
+        uint8_t *bits = memset(add_buffer(out, (rows + 7) / 8), 0, (rows + 7) / 8);
+        for (size_t row = 0; row < rows; row++)
+            bits[row / 8] |= (uint8_t)(column->cells[row].integer << (row % 8));
+    } else {
+        memcpy(add_buffer(out, rows * sizeof(cut_cell)), column->cells, rows * sizeof(cut_cell));
+    }
+}
+
+void cut_arrow_encode(const cut_headings *headings, const cut_batch *rows, cut_buffer *out) {
+    cut_wire_add(out, 0);
+    size_t start = out->size;
+    for (size_t i = 0; i < headings->count; i++) add_column(out, &rows->columns[i], rows->rows);
+    uint64_t size = out->size - start;
+    memcpy(out->bytes + start - sizeof size, &size, sizeof size);
+}
+
+/* A consumer may keep one column and release the rest, so each array holds the piece. */
+typedef struct {
+    atomic_size_t holders;
+    cut_arena arrays;
+    char bytes[];
+} piece;
+
+static void release_array(cut_arrow_array *array) {
+    for (int64_t i = 0; i < array->n_children; i++) {
+        if (array->children[i]->release) array->children[i]->release(array->children[i]);
+    }
+    piece *held = array->private_data;
+    array->release = NULL;
+    if (--held->holders > 0) return;
+    cut_arena_free(&held->arrays);
+    free(held);
+}
+
+static void start_array(cut_arrow_array *out, piece *held, size_t buffers, size_t children) {
+    held->holders++;
+    *out = (cut_arrow_array){.n_buffers = (int64_t)buffers,
+                             .n_children = (int64_t)children,
+                             .buffers = CUT_ZEROED(&held->arrays, const void *, buffers),
+                             .children = CUT_ARRAY(&held->arrays, cut_arrow_array *, children),
+                             .release = release_array,
+                             .private_data = held};
+    for (size_t i = 0; i < children; i++)
+        out->children[i] = CUT_ARRAY(&held->arrays, cut_arrow_array, 1);
+}
+
+static void make_array(cut_type type, piece *held, cut_wire *wire, cut_arrow_array *out) {
+    start_array(out, held, type == CUT_STRING ? 3 : 2, cut_type_is_list(type));
+    out->length = (int64_t)cut_wire_number(wire);
+    out->null_count = (int64_t)cut_wire_number(wire);
+    for (int64_t i = 0; i < out->n_buffers; i++) out->buffers[i] = cut_wire_bytes(wire).bytes;
+    if (out->null_count == 0) out->buffers[0] = NULL;
+    if (cut_type_is_list(type)) make_array(cut_type_item_of(type), held, wire, out->children[0]);
+}
+
+void cut_arrow_make_batch(const cut_headings *headings, cut_wire *pieces, cut_arrow_array *out) {
+    cut_bytes bytes = cut_wire_bytes(pieces);
+    piece *held = cut_resize(NULL, 1, sizeof *held + bytes.size);
+    atomic_init(&held->holders, 0);
+    held->arrays = (cut_arena){0};
+    cut_wire wire = {.rest = {memcpy(held->bytes, bytes.bytes, bytes.size), bytes.size}};
+    start_array(out, held, 1, headings->count);
+    for (size_t i = 0; i < headings->count; i++) {
+        make_array(headings->items[i].type, held, &wire, out->children[i]);
+        out->length = out->children[i]->length;
+    }
+}

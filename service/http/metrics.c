@@ -1,0 +1,163 @@
+/* service/http/metrics.c: the board, in Prometheus's text format. */
+#include "service/http/routes.h"
+
+#include <math.h>
+
+typedef struct {
+    cut_buffer *out;
+    const char *name; /* Of the metric that is being written. */
+} exposition;
+
+static void begin(exposition *at, const char *name, const char *type, const char *help) {
+    at->name = name;
+    cut_buffer_printf(at->out, "# HELP cutline_%s %s\n# TYPE cutline_%s %s\n", name, help, name,
+                      type);
+}
+
+/* node may be NULL, and partition negative. A value of NAN is left out. */
+static void add(exposition *at, const cut_node *node, int64_t partition, double value) {
+    if (isnan(value)) return;
+    cut_buffer_printf(at->out, "cutline_%s%s", at->name, node ? "{node=\"" : "");
+    for (const char *letter = node ? node->name : ""; *letter; letter++) {
+        if (strchr("\"\\\n", *letter)) cut_buffer_add_byte(at->out, '\\');
+        cut_buffer_add_byte(at->out, (char)(*letter == '\n' ? 'n' : *letter));
+    }
+    if (partition >= 0) cut_buffer_printf(at->out, "\",partition=\"%ld", (long)partition);
+    cut_buffer_printf(at->out, "%s %.16g\n", node ? "\"}" : "", value);
+}
+
+static void add_one(exposition *at, const char *name, const char *type, const char *help,
+                    double value) {
+    begin(at, name, type, help);
+    add(at, NULL, -1, value);
+}
+
+static double in_seconds(int64_t time_us) {
+    return time_us == INT64_MIN ? NAN : (double)time_us / 1e6;
+}
+
+static void add_latencies(exposition *at, const char *name, const char *help,
+                          const cut_latencies *latencies) {
+    begin(at, name, "histogram", help);
+    long count = 0;
+    for (size_t i = 0; i < CUT_LATENCY_BOUNDS; i++) {
+        count += latencies->counts[i];
+        cut_buffer_printf(at->out, "cutline_%s_bucket{le=\"%g\"} %ld\n", name,
+                          in_seconds(cut_latency_bounds_us[i]), count);
+    }
+    count += latencies->counts[CUT_LATENCY_BOUNDS];
+    cut_buffer_printf(
+        at->out, "cutline_%s_bucket{le=\"+Inf\"} %ld\ncutline_%s_sum %.6f\ncutline_%s_count %ld\n",
+        name, count, name, in_seconds(latencies->total_us), name, count);
+}
+
+static void add_store(exposition *at, const cut_store *store) {
+    static const char *const metrics[][3] = {
+        {"records_total", "counter", "Records read from the source."},
+        {"late_records_total", "counter", "Rows that came after the watermark had passed them."},
+        {"keyless_records_total", "counter", "Records with no value for their edge's key."},
+        {"rejected_records", "gauge", "Records in quarantine."},
+        {"rows", "gauge", "Rows in the store."},
+        {"node_watermark_seconds", "gauge", "The node's watermark, as a Unix time."}};
+    for (size_t i = 0; i < CUT_COUNT_OF(metrics); i++) {
+        begin(at, metrics[i][0], metrics[i][1], metrics[i][2]);
+        CUT_EACH(node, cut_store_plan(store)->nodes) {
+            const cut_node_state *state = cut_store_node_state(store, *node);
+            const double values[] = {(double)state->records,
+                                     (double)state->late,
+                                     (double)state->keyless,
+                                     (double)state->rejects,
+                                     (double)(state->rows - state->upkeep.removed_rows),
+                                     in_seconds(state->watermark_us)};
+            if (cut_node_has_source(*node)) add(at, *node, -1, values[i]);
+        }
+    }
+    cut_store_shape shape = cut_store_measure(store);
+    add_one(at, "store_bytes", "gauge", "The store's size on disk.",
+            (double)cut_store_disk_bytes(store));
+    add_one(at, "store_generations", "gauge", "The most generations that a table has.",
+            (double)shape.most_runs);
+}
+
+/* The board's lock is held. */
+static void add_sources(exposition *at, const cut_board *board) {
+    static const char *const metrics[][2] = {
+        {"lag_offsets", "Offsets of a partition that are waiting to be read."},
+        {"lag_bytes", "Bytes of files that are waiting to be read."},
+        {"partition_watermark_seconds", "The partition's watermark, as a Unix time."}};
+    for (size_t i = 0; i < CUT_COUNT_OF(metrics); i++) {
+        begin(at, metrics[i][0], "gauge", metrics[i][1]);
+        CUT_EACH(node, board->plan->nodes) {
+            CUT_EACH(track, board->nodes[(*node)->index].tracks) {
+                bool is_files = track->partition < 0;
+                const double values[] = {is_files ? NAN : (double)track->lag,
+                                         is_files ? (double)track->lag : NAN,
+                                         is_files ? NAN : in_seconds(track->watermark_us)};
+                add(at, *node, track->partition, values[i]);
+            }
+        }
+    }
+    begin(at, "source_stalled", "gauge", "1 while the node's source cannot be read.");
+    CUT_EACH(node, board->plan->nodes) {
+        if (cut_node_has_source(*node))
+            add(at, *node, -1, board->nodes[(*node)->index].health.trouble != NULL);
+    }
+}
+
+/* The same. */
+static void add_outputs(exposition *at, const cut_board *board) {
+    if (board->plan->sink.uri) {
+        add_one(at, "sink_messages_total", "counter", "Rows and tombstones that the brokers took.",
+                (double)board->sink_rows);
+        add_one(at, "sink_skipped_total", "counter",
+                "Rows that could not be computed, or were too large to send.",
+                (double)board->sink_skipped);
+        add_one(at, "sink_cut_seconds", "gauge",
+                "The cut that the topic is right up to, as a Unix time.",
+                in_seconds(board->sink_cut_us));
+        add_one(at, "sink_stalled", "gauge", "1 while the sink cannot write.",
+                board->sink.trouble != NULL);
+    }
+    if (board->plan->snapshots.folder) {
+        add_one(at, "snapshots_total", "counter", "Scheduled snapshots written.",
+                (double)board->snapshot_count);
+        add_one(at, "snapshot_skipped_entities_total", "counter",
+                "Entities left out of a scheduled snapshot, since they could not be computed.",
+                (double)board->snapshot_skipped);
+        add_one(at, "snapshots_stalled", "gauge", "1 while a snapshot cannot be written.",
+                board->snapshots.trouble != NULL);
+    }
+    if (board->plan->group.uri)
+        add_one(at, "checkpoints_stalled", "gauge",
+                "1 while a shard's checkpoint cannot be written.",
+                board->checkpoints.trouble != NULL);
+}
+
+void cut_answer_metrics(cut_exchange *exchange) {
+    cut_board *board = exchange->board;
+    exposition at = {&exchange->body, NULL};
+    exchange->content_type = "text/plain; version=0.0.4; charset=utf-8";
+    cut_edition edition = cut_board_edition(board);
+    add_one(&at, "ready", "gauge", "1 once the service has caught up with its sources.",
+            edition.is_ready);
+    add_one(&at, "watermark_seconds", "gauge", "The graph's watermark, as a Unix time.",
+            in_seconds(edition.watermark_us));
+    add_one(&at, "age_seconds", "gauge",
+            "How long ago the service last had all its sources' records.",
+            edition.age_us == CUT_NOT_CAUGHT_UP ? NAN : in_seconds(edition.age_us));
+    if (edition.view) add_store(&at, edition.view->store);
+    cut_view_release(edition.view);
+    pthread_mutex_lock(&board->lock);
+    add_sources(&at, board);
+    add_outputs(&at, board);
+    pthread_mutex_unlock(&board->lock);
+    add_latencies(&at, "commit_seconds", "The time to make a commit durable and visible.",
+                  &board->commits);
+    add_latencies(&at, "lookup_seconds", "The time to answer a request for features.",
+                  &board->lookups);
+    add_latencies(&at, "query_seconds", "The time to answer a query.", &board->queries);
+    begin(&at, "http_responses_total", "counter", "Responses, by the class of their status.");
+    for (const char *class = "245"; *class; class ++)
+        cut_buffer_printf(at.out, "cutline_%s{code=\"%cxx\"} %ld\n", at.name, *class,
+                          (long)board->responses[*class - '0']);
+}

@@ -1,0 +1,141 @@
+#include "service/http/routes.h"
+
+#include "engine/query/store_report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Makes a file of this folder's assets/ a string in the program. */
+#define EMBED(name, file)                                                                          \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" CUTLINE_ASSETS "/" file                  \
+            "\"\n.byte 0\n.popsection");                                                           \
+    extern const char(name)[] __attribute__((visibility("hidden")))
+
+EMBED(cut_page_html, "page.html");
+EMBED(cut_page_css, "page.css");
+EMBED(cut_page_js, "page.js");
+EMBED(cut_openapi_json, "openapi.json");
+
+void cut_exchange_answer(cut_exchange *exchange, json_t *value) {
+    char *text = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    exchange->body.size = 0;
+    cut_buffer_printf(&exchange->body, "%s\n", text);
+    free(text);
+    json_decref(value);
+}
+
+void cut_exchange_refuse(cut_exchange *exchange, unsigned status, const char *format, ...) {
+    cut_error text;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text.message, sizeof text.message, format, arguments);
+    va_end(arguments);
+    exchange->status = status;
+    cut_exchange_answer(exchange, json_pack("{s:o}", "error", cut_json_text(text.message)));
+}
+
+static void answer_asset(cut_exchange *exchange, const char *type, const char *text) {
+    exchange->content_type = type;
+    cut_buffer_add_text(&exchange->body, text);
+}
+
+static void answer_page(cut_exchange *exchange) {
+    answer_asset(exchange, "text/html; charset=utf-8", cut_page_html);
+}
+static void answer_style(cut_exchange *exchange) {
+    answer_asset(exchange, "text/css; charset=utf-8", cut_page_css);
+}
+static void answer_script(cut_exchange *exchange) {
+    answer_asset(exchange, "text/javascript; charset=utf-8", cut_page_js);
+}
+static void answer_openapi(cut_exchange *exchange) {
+    answer_asset(exchange, "application/json", cut_openapi_json);
+}
+static void answer_health(cut_exchange *exchange) {
+    cut_exchange_answer(exchange, json_pack("{s:b}", "ok", true));
+}
+
+static void answer_readiness(cut_exchange *exchange) {
+    cut_edition edition = cut_board_edition(exchange->board);
+    cut_view_release(edition.view);
+    edition.is_ready
+        ? answer_health(exchange)
+        : cut_exchange_refuse(exchange, 503, "the service is still catching up with its sources");
+}
+
+static json_t *trouble_of(const cut_health *health) {
+    return health->trouble ? cut_json_text(health->trouble) : json_null();
+}
+
+/* Adds what only a running service knows. The board's lock is held. */
+static void add_to_node(json_t *described, const cut_node *node, const cut_node_board *shown) {
+    json_t *partitions = json_array();
+    int64_t lag = 0;
+    CUT_EACH(track, shown->tracks) {
+        lag += track->lag;
+        if (track->partition < 0) continue;
+        json_array_append_new(partitions,
+                              json_pack("{s:I,s:I,s:o}", "number", (json_int_t)track->partition,
+                                        "lag", (json_int_t)track->lag, "watermark",
+                                        cut_json_time(track->watermark_us)));
+    }
+    json_object_del(described, "streams");
+    json_object_update_new(described, json_pack("{s:s?,s:s,s:b,s:f,s:I,s:o,s:o}", "above",
+                                                node->above ? node->above->name : NULL, "role",
+                                                cut_role_name(node->role), "has_source",
+                                                cut_node_has_source(node), "rate", shown->rate,
+                                                "lag", (json_int_t)lag, "partitions", partitions,
+                                                "trouble", trouble_of(&shown->health)));
+}
+
+static void answer_status(cut_exchange *exchange) {
+    cut_board *board = exchange->board;
+    cut_edition edition = cut_board_edition(board);
+    if (!edition.view) {
+        cut_exchange_refuse(exchange, 503, CUT_NOT_OPEN_YET);
+        return;
+    }
+    json_t *report = cut_view_report(edition.view);
+    cut_view_release(edition.view);
+    json_object_set_new(report, "ready", json_boolean(edition.is_ready));
+    json_object_set_new(report, "watermark", cut_json_time(edition.watermark_us));
+    json_object_set_new(report, "age", cut_json_age(edition.age_us));
+    pthread_mutex_lock(&board->lock);
+    CUT_EACH(node, board->plan->nodes)
+        add_to_node(json_array_get(json_object_get(report, "nodes"), (*node)->index), *node,
+                    &board->nodes[(*node)->index]);
+    json_object_set_new(
+        report, "sink",
+        !board->plan->sink.uri
+            ? json_null()
+            : json_pack("{s:I,s:I,s:o,s:o}", "messages", (json_int_t)board->sink_rows, "skipped",
+                        (json_int_t)board->sink_skipped, "cut", cut_json_time(board->sink_cut_us),
+                        "trouble", trouble_of(&board->sink)));
+    json_object_set_new(report, "snapshots",
+                        !board->plan->snapshots.folder
+                            ? json_null()
+                            : json_pack("{s:I,s:I,s:o}", "written",
+                                        (json_int_t)board->snapshot_count, "skipped",
+                                        (json_int_t)board->snapshot_skipped, "trouble",
+                                        trouble_of(&board->snapshots)));
+    if (board->plan->group.uri)
+        json_object_set_new(report, "checkpoints",
+                            json_pack("{s:o}", "trouble", trouble_of(&board->checkpoints)));
+    pthread_mutex_unlock(&board->lock);
+    cut_exchange_answer(exchange, report);
+}
+
+const cut_route cut_routes[] = {
+    {"/v1/features", "GET", CUT_FOR_ANY_TOKEN, cut_answer_lookup},
+    {"/v1/features", "POST", CUT_FOR_ANY_TOKEN, cut_answer_batch},
+    {"/v1/query", "POST", CUT_FOR_ANY_TOKEN, cut_answer_query},
+    {"/v1/status", "GET", CUT_FOR_FULL_TOKEN, answer_status},
+    {"/metrics", "GET", CUT_FOR_FULL_TOKEN, cut_answer_metrics},
+    {"/healthz", "GET", CUT_FOR_ANYONE, answer_health},
+    {"/readyz", "GET", CUT_FOR_ANYONE, answer_readiness},
+    {"/openapi.json", "GET", CUT_FOR_ANYONE, answer_openapi},
+    {"/", "GET", CUT_FOR_ANYONE, answer_page},
+    {"/page.css", "GET", CUT_FOR_ANYONE, answer_style},
+    {"/page.js", "GET", CUT_FOR_ANYONE, answer_script},
+    {0},
+};

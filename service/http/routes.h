@@ -1,0 +1,69 @@
+/* service/http/routes.h: what each path answers. openapi.json describes them to callers. */
+#ifndef CUT_SERVICE_HTTP_ROUTES_H
+#define CUT_SERVICE_HTTP_ROUTES_H
+
+#include "base/vocabulary.h"
+#include "service/board.h"
+#include "service/http/reservation.h"
+
+#include <jansson.h>
+
+#define CUT_TOOK_TOO_LONG "the request took too long; ask for fewer entities, columns or cuts"
+
+/* A body that is made as it is sent. */
+typedef struct cut_body_stream cut_body_stream;
+struct cut_body_stream {
+    /* Waits a second or so at most, and gives at least one byte; or none, at the end. */
+    size_t (*read)(cut_body_stream *stream, char *into, size_t most);
+    void (*free)(cut_body_stream *stream);
+};
+
+typedef struct {
+    cut_board *board;
+    void *context;       /* That of the server's further routes. */
+    cut_bytes raw_body;  /* For a route between workers. */
+    json_t *arguments;   /* A GET's query, as an object of arrays of strings; or a POST's body. */
+    int64_t deadline_us; /* By cut_steady_us. */
+    const atomic_bool *is_closing;
+    const char *role;             /* Of the caller's token; or NULL. */
+    cut_reservation *reservation; /* It covers the request, and must grow for a large answer. */
+
+    unsigned status;
+    const char *allowed; /* The path's methods, if another was used; else NULL. */
+    const char *content_type;
+    cut_buffer body;
+    cut_body_stream *stream; /* In the place of the body; or NULL. */
+} cut_exchange;
+
+typedef enum {
+    CUT_FOR_ANYONE,     /* It shows nothing of the store, so it needs no token. */
+    CUT_FOR_ANY_TOKEN,  /* It shows a role only what that may read. */
+    CUT_FOR_FULL_TOKEN, /* It tells of every node, so it needs a token with no role. */
+    CUT_FOR_WORKERS,    /* The same, and its body is bytes, of which there may be many. */
+} cut_access;
+
+typedef struct {
+    const char *path, *method;
+    cut_access access;
+    void (*answer)(cut_exchange *exchange);
+} cut_route;
+
+extern const cut_route cut_routes[];
+
+/* Makes the answer {"error": ...}. */
+void cut_exchange_refuse(cut_exchange *exchange, unsigned status, const char *format, ...)
+    CUT_PRINTF(3, 4);
+
+/* Releases the value. */
+void cut_exchange_answer(cut_exchange *exchange, json_t *value);
+
+/* features.c */
+void cut_answer_lookup(cut_exchange *exchange);
+void cut_answer_batch(cut_exchange *exchange);
+void cut_answer_query(cut_exchange *exchange);
+/* vocabulary.c */
+cut_vocabulary cut_name_in_http;
+/* metrics.c */
+void cut_answer_metrics(cut_exchange *exchange);
+
+#endif

@@ -1,0 +1,28 @@
+/* service/http/server.h: listens, and keeps what does not belong out: strangers, and requests
+ * that are too large, too slow or too many. */
+#ifndef CUT_SERVICE_HTTP_SERVER_H
+#define CUT_SERVICE_HTTP_SERVER_H
+
+#include "service/http/routes.h"
+
+typedef struct {
+    const cut_service_limits *limits;
+    /* Any of these may be NULL. */
+    const char *address; /* HOST:PORT */
+    const char *token_file, *certificate_file, *key_file;
+    const cut_route *more_routes; /* They come before the usual ones. */
+    void *context;                /* For those. */
+} cut_http_settings;
+
+typedef struct cut_http_server cut_http_server;
+
+/* Borrows board. The caller frees *out even after a failure. */
+cut_status cut_http_start(const cut_http_settings *settings, cut_board *board,
+                          cut_http_server **out, cut_error *err);
+/* HOST:PORT, as it was bound. */
+const char *cut_http_address(const cut_http_server *server);
+/* Call it now and then: it hangs up on the callers that are taking too long. */
+void cut_http_tend(cut_http_server *server);
+void cut_http_free(cut_http_server *server);
+
+#endif

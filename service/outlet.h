@@ -1,0 +1,36 @@
+/* service/outlet.h: writes messages to one topic, in order. It belongs to one thread at a
+ * time, and after a failure it can only be freed. */
+#ifndef CUT_SERVICE_OUTLET_H
+#define CUT_SERVICE_OUTLET_H
+
+#include "ingest/kafka/connection.h"
+#include "service/fence.h"
+
+enum { CUT_PARTITION_OF_KEY = -1 };
+
+/* It borrows all of these; `usual` only while it opens. */
+typedef struct {
+    cut_connection connection; /* Its observer may cancel any wait. */
+    const char *topic;
+    const cut_setting *usual; /* Which the graph's settings override. They end with no name. */
+    const cut_fence *fence;   /* Or NULL. */
+    const char *purpose;      /* With a fence: a word for this one among the shard's outlets. */
+} cut_outlet_setup;
+
+typedef struct cut_outlet cut_outlet;
+
+/* The caller frees *out even after a failure. */
+cut_status cut_outlet_open(const cut_outlet_setup *setup, cut_outlet **out, cut_error *err);
+/* A value with NULL bytes is a tombstone. */
+cut_status cut_outlet_send(cut_outlet *outlet, int32_t partition, cut_bytes key, cut_bytes value,
+                           cut_error *err);
+/* Returns once the brokers have acknowledged all that was sent and, with a fence, committed it. */
+cut_status cut_outlet_flush(cut_outlet *outlet, cut_error *err);
+/* After a failure: whether the cause was the size of a message, or of a batch of them. */
+bool cut_outlet_sent_too_much(const cut_outlet *outlet);
+/* Replaces *out by the end offset of each of the topic's partitions. */
+typedef CUT_LIST(int64_t) cut_offsets;
+cut_status cut_outlet_find_ends(cut_outlet *outlet, cut_offsets *out, cut_error *err);
+void cut_outlet_free(cut_outlet *outlet);
+
+#endif

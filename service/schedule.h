@@ -1,0 +1,11 @@
+/* service/schedule.h: writes a snapshot for each scheduled cut once the watermark has passed
+ * it, and another, with labels, once it has passed their window. */
+#ifndef CUT_SERVICE_SCHEDULE_H
+#define CUT_SERVICE_SCHEDULE_H
+
+#include "service/duty.h"
+
+/* duty is zeroed. Stop it through its thread. */
+cut_status cut_schedule_start(cut_duty *duty, cut_desk *desk, cut_error *err);
+
+#endif

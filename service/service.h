@@ -1,0 +1,15 @@
+/* service/service.h: `cutline run`, by itself. A thread for each node reads its source into
+ * the one writer (desk.h). Each commit is put on a board (board.h) as a view, which lookups, the
+ * sink and the scheduled snapshots read without ever waiting for the writer. */
+#ifndef CUT_SERVICE_SERVICE_H
+#define CUT_SERVICE_SERVICE_H
+
+#include "engine/load/pipeline.h"
+#include "service/http/server.h"
+
+/* It runs until the request's observer cancels it, and that is a success. memory_bytes is 0 for the
+ * default, and takes the place of the request's limits. */
+cut_status cut_service_run(cut_ingest_request request, cut_http_settings http, size_t memory_bytes,
+                           cut_error *err);
+
+#endif

@@ -1,0 +1,115 @@
+#include "engine/eval/axis.h"
+#include "service/sink/touched.h"
+
+/* A row starts or stops counting at the cut that is this far after one of its times. */
+typedef struct {
+    cut_column_id column;
+    int64_t shift_us;
+} crossing;
+
+typedef struct {
+    const cut_search *search;
+    const cut_node *node;
+    bool is_whole;
+    CUT_LIST(crossing) crossings;
+    cut_arena arena, scratch;
+} scanning;
+
+static void add_crossing(scanning *at, cut_column_id column, int64_t shift_us) {
+    CUT_EACH(known, at->crossings) {
+        if (known->column == column && known->shift_us == shift_us) return;
+    }
+    if (column != CUT_NO_COLUMN)
+        CUT_ARENA_PUSH(&at->arena, at->crossings, (crossing){column, shift_us});
+}
+
+static void add_window_end(scanning *at, const cut_plan *plan, int64_t length_us) {
+    if (length_us > 0)
+        add_crossing(at, at->node->date_key, 1 - cut_window_before(plan, length_us).low);
+}
+
+static void list_crossings(scanning *at, const cut_plan *plan) {
+    const cut_node *node = at->node;
+    const cut_column_id times[] = {node->date_key, node->version_key, node->known_key};
+    for (size_t i = 0; i < CUT_COUNT_OF(times); i++)
+        add_crossing(at, times[i], -cut_window_before(plan, 0).high);
+    if (node->role == CUT_REDUCED || node->role == CUT_EXPANDED)
+        add_window_end(at, plan, plan->compute_period.us);
+    if (node->source.retention.us > 0 && cut_node_names_entities(node) &&
+        !cut_node_has_source(node->above))
+        add_crossing(at, node->date_key, 1 - cut_window_of_presence(plan, node).low);
+    CUT_EACH(aggregate, node->features.aggregates) add_window_end(at, plan, aggregate->window_us);
+}
+
+/* Marks the rows that have crossed since the mark, and puts those that soon will on the agenda. */
+static cut_status note_crossings(scanning *at, const crossing *edge, const cut_batch *rows,
+                                 const uint8_t *is_new, uint8_t *is_touched, cut_error *err) {
+    const cut_search *search = at->search;
+    const cut_column *times = cut_batch_column(rows, edge->column);
+    const cut_column *keys = cut_batch_column(rows, cut_node_stored_key(at->node)->id);
+    cut_status status = CUT_OK;
+    for (size_t row = 0; status == CUT_OK && row < rows->rows; row++) {
+        int64_t moment_us = times->cells[row].integer + edge->shift_us;
+        if (moment_us <= search->mark->cut_us || !(at->is_whole || is_new[row]) ||
+            cut_is_null(times, row))
+            continue;
+        if (moment_us <= search->cut_us) {
+            is_touched[row] = 1;
+        } else if (cut_agenda_reaches(search->agenda, moment_us)) {
+            status = cut_agenda_add(search->agenda, moment_us, at->node->index, keys->type,
+                                    keys->cells[row], err);
+        }
+    }
+    return status;
+}
+
+static cut_status note_rows(void *context, const cut_batch *rows, const uint8_t *is_first,
+                            cut_error *err) {
+    scanning *at = context;
+    const cut_search *search = at->search;
+    cut_arena_reset(&at->scratch);
+    const cut_cell *streams = cut_batch_column(rows, CUT_COLUMN_STREAM)->cells;
+    const cut_cell *positions = cut_batch_column(rows, CUT_COLUMN_POSITION)->cells;
+    uint8_t *is_new = cut_arena_alloc(&at->scratch, rows->rows);
+    for (size_t row = 0; row < rows->rows; row++)
+        is_new[row] = !cut_mark_covers(&search->mark->nodes[at->node->index], streams[row].integer,
+                                       positions[row].integer);
+    uint8_t *is_touched = memcpy(cut_arena_alloc(&at->scratch, rows->rows), is_new, rows->rows);
+    cut_status status = cut_progress(search->observer, "scanning", 0, -1, err);
+    CUT_EACH(edge, at->crossings) {
+        if (status == CUT_OK) status = note_crossings(at, edge, rows, is_new, is_touched, err);
+    }
+    uint32_t *listed = CUT_ARRAY(&at->scratch, uint32_t, rows->rows);
+    size_t count = 0;
+    bool has_key = false;
+    for (uint32_t row = 0; row < rows->rows; row++) {
+        has_key &= !is_first[row];
+        if (is_touched[row] && !has_key) listed[count++] = row;
+        has_key |= is_touched[row];
+    }
+    const cut_column *keys = cut_batch_column(rows, cut_node_stored_key(at->node)->id);
+    return status == CUT_OK
+               ? cut_key_bag_add(&search->bags[at->node->index], keys, listed, count, err)
+               : status;
+}
+
+cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, bool is_whole,
+                               cut_error *err) {
+    const cut_plan *plan = cut_store_plan(search->view);
+    scanning at = {.search = search, .node = node, .is_whole = is_whole};
+    list_crossings(&at, plan);
+    cut_table table = is_whole
+                          ? cut_store_table(search->view, plan, node, CUT_TABLE_ROWS, &at.arena)
+                          : cut_store_newer_rows(search->view, search->earlier, node, &at.arena);
+    table = cut_table_as_stored(table); /* They name the entities that are gone. */
+    cut_scan scan = {cut_store_limits(search->view), {0}, &at, note_rows};
+    const cut_column_id read[] = {table.layout.key, CUT_COLUMN_STREAM, CUT_COLUMN_POSITION};
+    for (size_t i = 0; i < CUT_COUNT_OF(read); i++) cut_ids_add(&scan.columns, read[i], &at.arena);
+    CUT_EACH(edge, at.crossings) cut_ids_add(&scan.columns, edge->column, &at.arena);
+    cut_status status = cut_table_scan(&table, NULL, &scan, err);
+    if (status == CUT_OK && node->source.debezium)
+        status = cut_search_change_stream(search, node, is_whole, err);
+    cut_arena_free(&at.arena);
+    cut_arena_free(&at.scratch);
+    return status;
+}

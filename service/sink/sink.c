@@ -1,0 +1,299 @@
+#include "service/sink/sink.h"
+
+#include "base/calendar.h"
+#include "base/log.h"
+#include "base/timestamp.h"
+#include "engine/query/entity_lists.h"
+#include "service/sink/touched.h"
+#include "service/sink/updates.h"
+
+#define LONGEST_NAP_US (CUT_SECOND_US / 10)
+/* With nothing to send, the mark is still saved this often, lest a restart look too far back. */
+#define SAVE_EVERY_US (60 * CUT_SECOND_US)
+
+/* The clock of a shard's last owner may have been ahead, and its cuts with it. */
+#define TAKEOVER_US (30 * CUT_SECOND_US)
+
+typedef struct {
+    cut_duty *duty;
+    const cut_plan *plan;
+    cut_producer *producer;
+    cut_mark mark;
+    int64_t saved_cut_us;
+    /* Up to this cut, the topic may have rows that the store does not list. */
+    int64_t stale_until_us;
+    /* When a shard's earlier owners were shut out, by cut_steady_us. It is 0 once a round has had
+     * every record that they can have sent a row for. */
+    int64_t takeover_us;
+    cut_time_steps steps;
+    cut_agenda agenda;
+    cut_store_view *earlier; /* The last round's view; NULL before the first. */
+    cut_arena arena;
+} sink;
+
+typedef struct {
+    const cut_plan *plan;
+    cut_key_bag *entities;
+    cut_outbox *outbox;
+    bool takes_all; /* Of the listed keys, and not just the withdrawn ones. */
+    cut_arena arena;
+} key_listing;
+
+/* The key that has exactly this text, if the graph's kind of key can have it. */
+static bool parse_key(key_listing *at, cut_bytes text, cut_column *out) {
+    cut_arena_reset(&at->arena);
+    *out = cut_column_new(&at->arena, CUT_NO_COLUMN, at->entities->layout.key_type, 1);
+    cut_error ignored;
+    if (cut_plan_parse_key(at->plan, text, &at->arena, out->cells, &ignored) != CUT_OK)
+        return false;
+    return cut_bytes_equal(text, cut_text_of_key(out->type, out->cells[0], &at->arena));
+}
+
+static cut_status delete_key(cut_outbox *outbox, cut_bytes text, cut_error *err) {
+    return cut_outbox_add(outbox, (cut_sent_row){.key = text}, (cut_bytes){0}, (cut_row_digest){0},
+                          err);
+}
+
+static cut_status add_listed_key(void *context, const cut_sent_row *row, cut_error *err) {
+    key_listing *at = context;
+    if (!at->takes_all && !cut_digests_equal(row->digest, CUT_WITHDRAWN_DIGEST)) return CUT_OK;
+    cut_column key;
+    return parse_key(at, row->key, &key) ? cut_key_bag_add(at->entities, &key, NULL, 1, err)
+                                         : delete_key(at->outbox, row->key, err);
+}
+
+/* The store no longer lists a forgotten key. It may be back by now, and then its row follows. */
+static cut_status add_forgotten(key_listing *at, const cut_notes *forgotten, cut_error *err) {
+    cut_status status = CUT_OK;
+    CUT_EACH(note, *forgotten) {
+        cut_bytes text = {note->bytes.bytes, note->bytes.size - 1};
+        cut_column key;
+        if (status == CUT_OK) status = delete_key(at->outbox, text, err);
+        if (status == CUT_OK && parse_key(at, text, &key))
+            status = cut_key_bag_add(at->entities, &key, NULL, 1, err);
+    }
+    return status == CUT_OK ? cut_outbox_flush(at->outbox, err) : status;
+}
+
+/* Leaves the entities in the parent's bag. Children come after their parents in a plan. */
+static cut_status find_touched(sink *self, const cut_search *search, bool is_whole,
+                               cut_error *err) {
+    cut_status status = CUT_OK;
+    if (is_whole) {
+        cut_agenda_restart(search->agenda, search->cut_us, self->plan->sink.every_us,
+                           cut_store_limits(search->view));
+    } else {
+        status = cut_agenda_hand_over(search->agenda, search->cut_us, search->bags, err);
+    }
+    for (size_t i = self->plan->nodes.count; status == CUT_OK && i-- > 0;) {
+        const cut_node *node = self->plan->nodes.items[i];
+        status = cut_search_own_keys(search, node, is_whole, err);
+        if (status != CUT_OK || !node->above) break;
+        /* When every row is new, the nodes that name the entities have named them all. */
+        bool adds_nothing = search->mark->kind != CUT_MARK_KNOWN && !cut_node_names_entities(node);
+        if (adds_nothing) cut_key_bag_clear(&search->bags[i]);
+        status = cut_search_lift(search, node, err);
+    }
+    return status;
+}
+
+static cut_status send_touched(sink *self, cut_store_view *view, cut_updates *updates,
+                               const cut_notes *forgotten, cut_error *err) {
+    const cut_limits *limits = cut_store_limits(updates->view);
+    size_t count = self->plan->nodes.count;
+    cut_spill *spill = cut_spill_new(limits->lookup_bytes);
+    cut_search search = {updates->view,     self->earlier ? self->earlier->store : NULL,
+                         &self->mark,       updates->cut_us,
+                         &self->agenda,     cut_alloc(count, sizeof(cut_key_bag)),
+                         updates->observer, &self->steps};
+    CUT_EACH(node, self->plan->nodes)
+        search.bags[(*node)->index] = cut_key_bag_empty(
+            cut_plan_type(self->plan, cut_node_stored_key(*node)->id), spill, limits);
+    bool is_known = self->mark.kind == CUT_MARK_KNOWN;
+    bool is_whole = cut_mark_reset_if_replaced(&self->mark, search.view) || !search.earlier ||
+                    !cut_agenda_reaches(search.agenda, search.cut_us) || !is_known;
+    updates->outbox->reports_again = is_whole;
+    /* After a rebuild, the store's rows no longer name every key that the topic has. */
+    key_listing listing = {self->plan, search.bags, updates->outbox, .takes_all = !is_known};
+    cut_status status = add_forgotten(&listing, forgotten, err);
+    if (status == CUT_OK && is_known) status = cut_search_time_steps(&search, view, err);
+    if (status == CUT_OK) status = find_touched(self, &search, is_whole, err);
+    /* The topic's limit may have been raised, so withdrawn rows are tried again now and then. */
+    if (status == CUT_OK && is_whole)
+        status = cut_sent_rows_visit(updates->outbox->writer, add_listed_key, &listing, err);
+    if (status == CUT_OK)
+        status =
+            cut_key_bag_drain(search.bags, limits->sort_bytes / 4, cut_updates_send, updates, err);
+    cut_arena_free(&listing.arena);
+    for (size_t i = 0; i < count; i++) cut_key_bag_clear(&search.bags[i]);
+    free(search.bags);
+    cut_spill_free(spill);
+    return status == CUT_OK ? cut_outbox_flush(updates->outbox, err) : status;
+}
+
+static cut_status save_mark(sink *self, const cut_store *view, cut_error *err) {
+    self->saved_cut_us = self->mark.cut_us;
+    cut_desk *desk = self->duty->desk;
+    cut_status status =
+        cut_mark_save(&self->mark, desk->writer, view, cut_producer_target(self->producer), err);
+    if (status == CUT_OK && self->mark.kind == CUT_MARK_KNOWN)
+        cut_desk_keep_cuts_from(desk, CUT_NOTE_SINK, self->mark.cut_us);
+    return status;
+}
+
+/* Offsets only rise, unless the topic was made again. A new partition moves the keys too. */
+static bool has_lost_messages(const cut_offsets *before, const cut_offsets *now) {
+    bool has_lost = before->count != now->count;
+    for (size_t i = 0; !has_lost && i < now->count; i++)
+        has_lost = now->items[i] < before->items[i];
+    return has_lost;
+}
+
+/* Rows that were sent after the saved mark are among those that the first round finds touched,
+ * unless time alone changed them, and has changed them back. */
+static void doubt_the_list(sink *self, int64_t cut_us) {
+    self->stale_until_us = cut_us + (((cut_sink_duty *)self->duty)->fence ? TAKEOVER_US : 0);
+    if (self->steps.of_steps != CUT_INDEPENDENT) cut_mark_reset(&self->mark, self->plan);
+}
+
+static void start_refill(sink *self) {
+    cut_log(CUT_LOG_WARNING, "sink_refilling", NULL,
+            "the topic has lost messages, or has other partitions, so every row is sent again");
+    self->mark.kind = CUT_MARK_UNKNOWN;
+    cut_mark_reset(&self->mark, self->plan);
+}
+
+/* Gives the mark the topic's present ends. If it has lost messages, the mark becomes unknown. */
+static cut_status find_ends(sink *self, const cut_store *view, bool *has_grown, cut_error *err) {
+    cut_mark *mark = &self->mark;
+    cut_offsets ends = {0};
+    cut_status status = cut_producer_find_ends(self->producer, &ends, err);
+    if (status != CUT_OK) {
+        free(ends.items);
+        return status;
+    }
+    bool is_lost = mark->kind == CUT_MARK_KNOWN && has_lost_messages(&mark->ends, &ends);
+    *has_grown = false;
+    for (size_t i = 0; i < ends.count; i++)
+        *has_grown |= ends.items[i] > (i < mark->ends.count ? mark->ends.items[i] : 0);
+    free(mark->ends.items);
+    mark->ends = ends;
+    if (is_lost) start_refill(self);
+    return is_lost ? save_mark(self, view, err) : CUT_OK;
+}
+
+/* Sets the topic against the mark, and saves the mark if that is no longer true. */
+static cut_status look_at_topic(sink *self, const cut_store *view, int64_t cut_us, cut_error *err) {
+    cut_mark *mark = &self->mark;
+    bool has_grown = false;
+    cut_status status = find_ends(self, view, &has_grown, err);
+    if (status != CUT_OK) return status;
+    /* In a group, another shard's open transaction may hide that the topic has grown. */
+    bool is_shared = ((cut_sink_duty *)self->duty)->fence != NULL;
+    if (!self->earlier && (mark->kind == CUT_MARK_UNKNOWN || has_grown || is_shared))
+        doubt_the_list(self, cut_us);
+    /* From its first message on, the topic is no longer empty. */
+    return mark->kind == CUT_MARK_NOTHING_SENT ? save_mark(self, view, err) : CUT_OK;
+}
+
+static cut_status run_round(sink *self, cut_store_view *held, int64_t cut_us,
+                            const cut_notes *forgotten, cut_error *err) {
+    cut_desk *desk = self->duty->desk;
+    const cut_store *view = held->store;
+    cut_status status = look_at_topic(self, view, cut_us, err);
+    cut_outbox outbox = {.writer = desk->writer,
+                         .producer = self->producer,
+                         .most_bytes = cut_store_limits(view)->sort_bytes,
+                         .is_list_stale =
+                             self->mark.kind == CUT_MARK_UNKNOWN || cut_us <= self->stale_until_us};
+    cut_updates updates = {view, cut_us, &outbox, &self->duty->observer};
+    if (status == CUT_OK) status = send_touched(self, held, &updates, forgotten, err);
+    cut_outbox_free(&outbox);
+    desk->board->sink_rows += outbox.sent;
+    desk->board->sink_skipped += outbox.skipped;
+    if (status != CUT_OK) return status;
+    bool has_moved = cut_mark_advance(&self->mark, view, cut_us);
+    /* The topic may have been made again during the round. The next one then refills it. */
+    if (outbox.sent > 0) status = find_ends(self, view, &(bool){false}, err);
+    if (status != CUT_OK || self->mark.kind != CUT_MARK_KNOWN) return status;
+    if (has_moved || outbox.sent > 0 || cut_us - SAVE_EVERY_US >= self->saved_cut_us)
+        status = save_mark(self, view, err);
+    if (status == CUT_OK)
+        status = cut_writer_erase_notes(desk->writer, CUT_NOTE_FORGOTTEN, forgotten, err);
+    desk->board->sink_cut_us = cut_us;
+    return status;
+}
+
+static cut_status run_round_on_latest(sink *self, int64_t cut_us, cut_error *err) {
+    cut_desk *desk = self->duty->desk;
+    cut_arena arena = {0};
+    cut_notes forgotten;
+    cut_status status =
+        cut_writer_read_notes(desk->writer, CUT_NOTE_FORGOTTEN, &arena, &forgotten, err);
+    if (forgotten.count > 0) cut_desk_wait_for_board(desk);
+    int64_t since_takeover_us = cut_steady_us() - self->takeover_us;
+    cut_edition edition = cut_board_edition(desk->board);
+    cut_store_view *view = edition.view;
+    if (self->takeover_us > 0) self->stale_until_us = CUT_MAX(self->stale_until_us, cut_us);
+    if (edition.age_us < since_takeover_us) self->takeover_us = 0;
+    if (status == CUT_OK) status = run_round(self, view, cut_us, &forgotten, err);
+    cut_view_release(self->earlier);
+    self->earlier = view;
+    cut_arena_free(&arena);
+    return status;
+}
+
+/* Rows that were sent while a backlog was read would be wrong, if only for a while. */
+static cut_status load_mark_when_ready(sink *self, cut_error *err) {
+    cut_duty *duty = self->duty;
+    for (;;) {
+        cut_edition edition = cut_board_edition(duty->board);
+        cut_status status =
+            edition.is_ready ? cut_mark_load(duty->desk->writer, edition.view->store,
+                                             cut_producer_target(self->producer), &self->mark, err)
+                             : cut_progress(&duty->observer, "catching up", 0, -1, err);
+        cut_view_release(edition.view);
+        if (edition.is_ready || status != CUT_OK) return status;
+        cut_thread_nap(&duty->thread, LONGEST_NAP_US / 5);
+    }
+}
+
+static cut_status attempt(cut_duty *duty, cut_error *err) {
+    sink self = {.duty = duty, .plan = duty->board->plan};
+    self.steps = cut_find_time_steps(self.plan, &self.arena);
+    int64_t every_us = self.plan->sink.every_us;
+    cut_status status = cut_producer_open(self.plan, ((cut_sink_duty *)duty)->fence,
+                                          &duty->observer, &self.producer, err);
+    if (((cut_sink_duty *)duty)->fence) self.takeover_us = cut_steady_us();
+    if (status == CUT_OK) status = load_mark_when_ready(&self, err);
+    if (status == CUT_OK) status = cut_sent_rows_prepare(duty->desk->writer, err);
+    while (status == CUT_OK && !duty->thread.must_stop) {
+        int64_t now_us = cut_now_us();
+        /* The clock may be set back, but the topic's cuts never are. */
+        int64_t cut_us = CUT_MAX(cut_floor_divide(now_us, every_us) * every_us, self.mark.cut_us);
+        if (self.earlier && cut_us == self.mark.cut_us) {
+            cut_thread_nap(&duty->thread, CUT_MIN(cut_us + every_us - now_us, LONGEST_NAP_US));
+            continue;
+        }
+        status = run_round_on_latest(&self, cut_us, err);
+        if (status == CUT_OK) cut_duty_succeeds(duty);
+    }
+    cut_view_release(self.earlier);
+    cut_agenda_free(&self.agenda);
+    cut_mark_free(&self.mark);
+    cut_producer_free(self.producer);
+    cut_arena_free(&self.arena);
+    return status;
+}
+
+cut_status cut_sink_start(cut_sink_duty *out, cut_desk *desk, const cut_fence *fence,
+                          cut_error *err) {
+    cut_board *board = desk->board;
+    *out = (cut_sink_duty){{.attempt = attempt,
+                            .can_wait = true,
+                            .board = board,
+                            .desk = desk,
+                            .health = &board->sink},
+                           fence};
+    return cut_duty_start(&out->duty, err);
+}
