@@ -112,7 +112,7 @@ static cut_status prepare_lookups(cutline_session *session, const cutline_option
 }
 
 static cut_status look_up_here(cutline_session *session, const char *key, int64_t cut_us,
-                               const cut_sink *lines, const cut_observer *observer,
+                               const cut_row_consumer *lines, const cut_observer *observer,
                                cut_error *err) {
     cut_arena_reset(&session->scratch);
     session->json.size = 0;
@@ -120,15 +120,17 @@ static cut_status look_up_here(cutline_session *session, const char *key, int64_
     cut_status status = cut_plan_parse_key(cut_session_plan(session), cut_bytes_of_text(key),
                                            &session->scratch, &entity, err);
     if (status == CUT_OK)
-        status = cut_evaluate_pair(session->evaluator, entity, cut_us,
-                                   &(cut_sink){session, encode_json, keep_json}, observer, err);
+        status =
+            cut_evaluate_pair(session->evaluator, entity, cut_us,
+                              &(cut_row_consumer){session, encode_json, keep_json}, observer, err);
     return status == CUT_OK && lines
                ? lines->write(lines->context, session->json.bytes, session->json.size, err)
                : status;
 }
 
 cut_status cut_session_get_all(cutline_session *session, const cut_names *keys,
-                               cutline_options *options, const cut_sink *lines, cut_error *err) {
+                               cutline_options *options, const cut_row_consumer *lines,
+                               cut_error *err) {
     cut_status status = cut_options_check_one_cut(&options, CUT_GET_OPTIONS, "get", err);
     if (status == CUT_OK) status = cut_view_check_has_all_nodes(session->view, err);
     if (status == CUT_OK) status = prepare_lookups(session, options, err);
@@ -142,10 +144,10 @@ cut_status cut_session_get_all(cutline_session *session, const cut_names *keys,
                          .role = options->values[CUT_OPTION_ROLE],
                          .need = session->need,
                          .outcome = session->outcome};
-    if (session->view->roster) {
+    if (session->view->shard_map) {
         session->json.size = 0;
         return cut_forward_lookup(session->view, &lookup,
-                                  lines ? lines : &(cut_sink){session, NULL, keep_json},
+                                  lines ? lines : &(cut_row_consumer){session, NULL, keep_json},
                                   &options->observer, err);
     }
     pacing pace = {&options->observer, cut_steady_us() + REPORT_EVERY_US};
@@ -160,7 +162,7 @@ cutline_status cutline_get(cutline_session *session, const char *key, cutline_op
                            const char **json) {
     cut_names keys = {&key, 1, 1};
     cut_status status = cut_session_get_all(session, &keys, options, NULL, cut_thread_error());
-    if (status == CUT_IO && session->view->roster) {
+    if (status == CUT_IO && session->view->shard_map) {
         status = cut_session_keep_up(session);
         if (status == CUT_OK)
             status = cut_session_get_all(session, &keys, options, NULL, cut_thread_error());

@@ -11,9 +11,9 @@ static cut_heading headings[WIDTH] = {{"node", CUT_STRING},   {"where", CUT_STRI
 
 typedef struct {
     cut_result result;
-    cut_store_view *view;
+    cut_view *view;
     const cut_node *node;
-    const cut_sink *sink;
+    const cut_row_consumer *consumer;
     const cut_observer *observer;
     cut_builder rows;
     cut_buffer encoded;
@@ -43,11 +43,11 @@ static cut_status flush(listing *self, cut_error *err) {
     if (self->rows.batch.rows == 0) return CUT_OK;
     self->encoded.size = 0;
     cut_status status =
-        self->sink->encode(self->sink->context, &self->rows.batch, &self->encoded, err);
+        self->consumer->encode(self->consumer->context, &self->rows.batch, &self->encoded, err);
     cut_builder_clear(&self->rows);
     if (status == CUT_OK)
-        status =
-            self->sink->write(self->sink->context, self->encoded.bytes, self->encoded.size, err);
+        status = self->consumer->write(self->consumer->context, self->encoded.bytes,
+                                       self->encoded.size, err);
     return status == CUT_OK ? cut_progress(self->observer, "listing", 0, -1, err) : status;
 }
 
@@ -78,10 +78,10 @@ static cut_status add_reject(void *context, const cut_reject *reject, cut_error 
     return cut_builder_bytes(&self->rows) > (1 << 20) ? flush(self, err) : CUT_OK;
 }
 
-static cut_status run(cut_result *result, const cut_sink *sink, const cut_observer *observer,
-                      cut_error *err) {
+static cut_status run(cut_result *result, const cut_row_consumer *consumer,
+                      const cut_observer *observer, cut_error *err) {
     listing *self = (listing *)result;
-    self->sink = sink;
+    self->consumer = consumer;
     self->observer = observer;
     cut_status status = CUT_OK;
     CUT_EACH(node, cut_store_plan(self->view->store)->nodes) {
@@ -123,7 +123,7 @@ cutline_status cutline_rejects(cutline_session *session, cutline_options *option
     if (status == CUT_OK)
         status = check_reads_all(cut_session_plan(session), options->values[CUT_OPTION_ROLE],
                                  cut_thread_error());
-    if (status == CUT_OK && session->view->roster)
+    if (status == CUT_OK && session->view->shard_map)
         status = CUT_FAIL(
             cut_thread_error(), CUT_BAD_REQUEST,
             "each of a group's stores has its own rejects; give its folder, on its worker");

@@ -32,7 +32,7 @@ cut_status cut_options_slice(const cutline_options *options, const cut_plan *pla
     return read_slice(options, plan, limits, out, &(bool){false}, err);
 }
 
-cut_status cut_options_slice_of_view(const cutline_options *options, const cut_store_view *view,
+cut_status cut_options_slice_of_view(const cutline_options *options, const cut_view *view,
                                      cut_slice **out, cut_error *err) {
     bool has_float_keys = false;
     cut_status status = read_slice(options, cut_store_plan(view->store),

@@ -10,7 +10,7 @@
 cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan,
                              const cut_limits *limits, cut_slice **out, cut_error *err);
 /* The same, and it refuses a list that spells its keys otherwise than the view does. */
-cut_status cut_options_slice_of_view(const cutline_options *options, const cut_store_view *view,
+cut_status cut_options_slice_of_view(const cutline_options *options, const cut_view *view,
                                      cut_slice **out, cut_error *err);
 /* If a shard is given, it replaces *slice with that part of it or, if it is NULL, of usual. */
 void cut_options_narrow(const cutline_options *options, const cut_slice *usual, cut_slice **slice);

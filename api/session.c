@@ -4,8 +4,8 @@
 #include "api/output.h"
 #include "api/requests.h"
 #include "base/timestamp.h"
-#include "cluster/roster.h"
 #include "cluster/shard_files.h"
+#include "cluster/shard_map.h"
 #include "engine/load/float_keys.h"
 #include "engine/query/manifest.h"
 #include "engine/query/query.h"
@@ -16,7 +16,7 @@ static void drop_view(cutline_session *session) {
     cut_view_release(session->view);
 }
 
-cutline_session *cut_session_switch(cutline_session *session, cut_store_view *view) {
+cutline_session *cut_session_switch(cutline_session *session, cut_view *view) {
     if (!session) session = cut_alloc(1, sizeof *session);
     cut_view_release(session->view);
     session->view = view;
@@ -39,10 +39,10 @@ static cut_status check_is_finished(const cut_store *store, const char *folder, 
                     folder);
 }
 
-static cut_status open_view(const cutline_session *session, cut_store_view **out, cut_error *err) {
+static cut_status open_view(const cutline_session *session, cut_view **out, cut_error *err) {
     if (cut_names_worker(session->folder))
-        return cut_roster_fetch(session->folder, session->token_file, session->ca_file,
-                                &session->limits, out, err);
+        return cut_shard_map_fetch(session->folder, session->token_file, session->ca_file,
+                                   &session->limits, out, err);
     if (session->token_file || session->ca_file)
         return CUT_FAIL(
             err, CUT_BAD_REQUEST,
@@ -64,7 +64,7 @@ static cut_status open_view(const cutline_session *session, cut_store_view **out
 }
 
 cutline_status cutline_session_refresh(cutline_session *session) {
-    cut_store_view *view = NULL;
+    cut_view *view = NULL;
     cut_error *err = cut_thread_error();
     cut_status status = open_view(session, &view, err);
     if (status != CUT_OK) return (cutline_status)status;
@@ -82,8 +82,9 @@ cutline_status cutline_session_refresh(cutline_session *session) {
 }
 
 cut_status cut_session_keep_up(cutline_session *session) {
-    return session->folder && session->view->roster ? (cut_status)cutline_session_refresh(session)
-                                                    : CUT_OK;
+    return session->folder && session->view->shard_map
+               ? (cut_status)cutline_session_refresh(session)
+               : CUT_OK;
 }
 
 static char *copy_option(const cutline_options *options, cut_option option) {
@@ -204,7 +205,7 @@ static cut_status write_per_shard(cut_snapshot_request *request, const cutline_o
     cut_shard_files files = {options->values[CUT_OPTION_OUTPUT], format ? format : "csv",
                              is_for_spreadsheet};
     cut_status status =
-        !request->view->roster || request->spine || !files.folder || is_stream
+        !request->view->shard_map || request->spine || !files.folder || is_stream
             ? CUT_FAIL(
                   err, CUT_BAD_REQUEST,
                   "--per-shard needs a worker's address as the store, a folder as -o, and no spine")

@@ -14,7 +14,7 @@ struct cutline_session {
     cut_freshness_need need;     /* A store is stale while its ingest has not finished. */
     cut_answer_outcome *outcome; /* In a service, where to note what owners say; else NULL. */
     cut_limits limits;
-    cut_store_view *view;
+    cut_view *view;
     cut_slice *slice; /* The default, or NULL. */
     bool has_cut;
     int64_t cut_us;
@@ -34,14 +34,15 @@ static inline const cut_plan *cut_session_plan(const cutline_session *session) {
 void cut_session_drop_evaluator(cutline_session *session);
 /* For a service, whose sessions have a view only while they are in use. It takes the caller's hold
  * on a view, or with NULL lets go of the one that it has. session is NULL for a new one. */
-cutline_session *cut_session_switch(cutline_session *session, cut_store_view *view);
+cutline_session *cut_session_switch(cutline_session *session, cut_view *view);
 
 /* Refreshes one that was opened on a worker's address, since shards move. */
 cut_status cut_session_keep_up(cutline_session *session);
 /* As cutline_get. It gives each key's lines in turn to the write of `lines`; or, if that is NULL,
  * leaves those of its one key in the session's json. */
 cut_status cut_session_get_all(cutline_session *session, const cut_names *keys,
-                               cutline_options *options, const cut_sink *lines, cut_error *err);
+                               cutline_options *options, const cut_row_consumer *lines,
+                               cut_error *err);
 /* The caller frees *out, which may be set even when this fails. */
 cut_status cut_session_open_query(cutline_session *session, const char *sql,
                                   cutline_options *options, cut_result **out, cut_error *err);

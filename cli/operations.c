@@ -2,7 +2,7 @@
 #include "api/requests.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "cluster/member.h"
+#include "cluster/run_worker.h"
 #include "engine/load/forget.h"
 #include "engine/output/guard.h"
 #include "service/service.h"
@@ -13,8 +13,8 @@ static cut_status run_service(cut_ingest_request request, cut_http_settings http
     cut_option_set for_groups = CUT_ONLY(ADVERTISE) | CUT_ONLY(TLS_CA);
     size_t memory_bytes = (size_t)options->memory_bytes;
     if (request.store.plan->group.uri)
-        return cut_member_run(&request, http,
-                              &(cut_member_settings){options->values[CUT_OPTION_ADVERTISE],
+        return cut_run_worker(&request, http,
+                              &(cut_worker_settings){options->values[CUT_OPTION_ADVERTISE],
                                                      options->values[CUT_OPTION_TLS_CA],
                                                      memory_bytes},
                               err);

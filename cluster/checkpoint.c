@@ -90,19 +90,19 @@ static cut_status save_file(checkpointing *at, const char *folder, const char *p
 }
 
 static cut_status save_files(checkpointing *at, cut_error *err) {
-    cut_loan loan;
-    cut_status status = cut_loan_take(at->places->store, &loan, err);
+    cut_read_lease lease;
+    cut_status status = cut_read_lease_take(at->places->store, &lease, err);
     if (status != CUT_OK) return status;
-    DIR *entries = opendir(within(at, loan.folder, "db"));
+    DIR *entries = opendir(within(at, lease.folder, "db"));
     status = entries ? save_file(at, at->places->store, MARKER, err)
-                     : cut_fail_with_errno(err, "read", loan.folder);
+                     : cut_fail_with_errno(err, "read", lease.folder);
     for (const struct dirent *entry = NULL;
          status == CUT_OK && entries && (entry = readdir(entries));) {
         if (entry->d_name[0] != '.')
-            status = save_file(at, loan.folder, within(at, "db", entry->d_name), err);
+            status = save_file(at, lease.folder, within(at, "db", entry->d_name), err);
     }
     if (entries) closedir(entries);
-    cut_loan_return(&loan);
+    cut_read_lease_return(&lease);
     return status;
 }
 

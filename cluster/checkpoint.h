@@ -1,9 +1,9 @@
 /* cluster/checkpoint.h: a store's files in an archive, for its next owner.
  *
- * A checkpoint counts once its manifest is in the directory. The manifest has an `id`, a `time`,
- * and under `files` each path's `name` in the archive and `hash`. No name is ever used twice, so a
- * worker that was put out can add files but spoil none. Table files never change, and are sent
- * once. */
+ * A checkpoint counts once its manifest is in the shard registry. The manifest has an `id`, a
+ * `time`, and under `files` each path's `name` in the archive and `hash`. No name is ever used
+ * twice, so a worker that was put out can add files but spoil none. Table files never change, and
+ * are sent once. */
 #ifndef CUT_CLUSTER_CHECKPOINT_H
 #define CUT_CLUSTER_CHECKPOINT_H
 
@@ -17,7 +17,7 @@ typedef struct {
     bool drops_earlier;      /* Saving keeps no earlier checkpoint, since rows were erased. */
 } cut_checkpoint_places;
 
-/* Adds to the manifest if it likes, and puts it in the directory. */
+/* Adds to the manifest if it likes, and puts it in the shard registry. */
 typedef cut_status (*cut_manifest_publisher)(void *context, json_t *manifest, cut_error *err);
 
 /* The store may be running. Files that only older checkpoints need are then deleted. */

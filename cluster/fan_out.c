@@ -38,12 +38,12 @@ void cut_shared_observer_open(cut_shared_observer *shared, const cut_observer *i
 
 void cut_shared_observer_close(cut_shared_observer *shared) { json_decref(shared->warned); }
 
-size_t cut_fan_threads(const cut_roster *roster) {
+size_t cut_fan_threads(const cut_shard_map *shard_map) {
     json_t *workers = json_object();
-    size_t shards = json_array_size(roster->reports);
+    size_t shards = json_array_size(shard_map->reports);
     for (size_t i = 0; i < shards; i++)
-        json_object_set_new(workers, cut_report_text(json_array_get(roster->reports, i), "worker"),
-                            json_true());
+        json_object_set_new(
+            workers, cut_report_text(json_array_get(shard_map->reports, i), "worker"), json_true());
     size_t threads = CUT_MIN(THREADS_PER_WORKER * json_object_size(workers), MOST_THREADS);
     json_decref(workers);
     return CUT_MIN(threads, shards);
@@ -135,7 +135,7 @@ static cut_status ask_shard(void *context, size_t thread, size_t task, cut_error
                              cut_bytes_of(&at->fan->questions[needed.shard]), &at->shared.observer,
                              .file = -1};
     cut_status status = cut_file_open_temporary(&question.file, err);
-    if (status == CUT_OK) status = cut_peers_ask(at->fan->roster->peers, &question, err);
+    if (status == CUT_OK) status = cut_peers_ask(at->fan->shard_map->peers, &question, err);
     if (status == CUT_IO) cut_error_prefix(err, "shard %u is missing", needed.shard);
     if (status == CUT_OK) status = wait_for_turn(at, task);
     if (status == CUT_OK) status = take_answer(at, question.file, needed.owner, err);
@@ -148,17 +148,17 @@ cut_status cut_fan_out(const cut_fan *fan, cut_error *err) {
     fanning at = {
         .fan = fan, .lock = PTHREAD_MUTEX_INITIALIZER, .has_turned = PTHREAD_COND_INITIALIZER};
     cut_status status = CUT_OK;
-    for (uint32_t shard = 0; status == CUT_OK && shard < json_array_size(fan->roster->reports);
+    for (uint32_t shard = 0; status == CUT_OK && shard < json_array_size(fan->shard_map->reports);
          shard++) {
         if (fan->questions[shard].size == 0) continue;
         const char *owner = NULL;
-        status = cut_roster_owner(fan->roster, shard, fan->need, &owner, err);
+        status = cut_shard_map_owner(fan->shard_map, shard, fan->need, &owner, err);
         CUT_PUSH(at.needed, (needed_shard){shard, owner});
     }
     cut_shared_observer_open(&at.shared, fan->observer);
     if (status == CUT_OK)
         status =
-            cut_parallel_run(cut_fan_threads(fan->roster), at.needed.count, ask_shard, &at, err);
+            cut_parallel_run(cut_fan_threads(fan->shard_map), at.needed.count, ask_shard, &at, err);
     if (at.failure != CUT_OK) *err = at.message;
     cut_shared_observer_close(&at.shared);
     free(at.needed.items);

@@ -3,14 +3,14 @@
 #ifndef CUT_CLUSTER_FAN_OUT_H
 #define CUT_CLUSTER_FAN_OUT_H
 
-#include "cluster/roster.h"
+#include "cluster/shard_map.h"
 
 #include <pthread.h>
 
 typedef cut_status (*cut_rows_visitor)(void *context, const cut_batch *rows, cut_error *err);
 
 typedef struct {
-    const cut_roster *roster;
+    const cut_shard_map *shard_map;
     const cut_buffer *questions; /* For each shard; empty for one that is not needed. */
     cut_batch shape;             /* Of the rows. */
     cut_rows_visitor visit;      /* One call at a time, on any thread. */
@@ -23,7 +23,7 @@ typedef struct {
 /* It asks nobody unless every shard that is needed is ready. */
 cut_status cut_fan_out(const cut_fan *fan, cut_error *err);
 /* How many shards are worth asking at once. */
-size_t cut_fan_threads(const cut_roster *roster);
+size_t cut_fan_threads(const cut_shard_map *shard_map);
 
 /* Lets several threads use one observer. It gives each warning once, and once it has cancelled, or
  * is_stopped is set, it cancels all of them. It must not move. */

@@ -1,12 +1,12 @@
 #include "cluster/forward.h"
 
 #include "cluster/frames.h"
-#include "cluster/roster.h"
+#include "cluster/shard_map.h"
 
 typedef CUT_LIST(size_t) key_indexes;
 
 typedef struct {
-    const cut_roster *roster;
+    const cut_shard_map *shard_map;
     const cut_lookup *lookup;
     uint32_t shards;
     key_indexes *keys;   /* For each shard, those that are yet to be asked for. */
@@ -24,7 +24,8 @@ static cut_status sort_keys(forwarding *at, const cut_plan *plan, cut_error *err
         if (status != CUT_OK) return status;
         uint32_t shard = cut_key_partition(plan->group.partitioner, at->shards, type, key);
         if (at->keys[shard].count == 0)
-            status = cut_roster_owner(at->roster, shard, at->lookup->need, &at->owners[shard], err);
+            status = cut_shard_map_owner(at->shard_map, shard, at->lookup->need, &at->owners[shard],
+                                         err);
         if (status != CUT_OK) return status;
         CUT_ARENA_PUSH(&at->arena, at->keys[shard], i);
     }
@@ -78,7 +79,7 @@ static cut_status ask_owner(forwarding *at, const char *owner, const cut_observe
     cut_buffer answer = {0};
     key_indexes asked = write_question(at, owner, &question);
     cut_status status =
-        cut_peers_ask(at->roster->peers,
+        cut_peers_ask(at->shard_map->peers,
                       &(cut_question){owner, CUT_LOOKUP_PATH, cut_bytes_of(&question), observer,
                                       .answer = &answer},
                       err);
@@ -90,10 +91,11 @@ static cut_status ask_owner(forwarding *at, const char *owner, const cut_observe
     return status;
 }
 
-cut_status cut_forward_lookup(const cut_store_view *view, const cut_lookup *lookup,
-                              const cut_sink *lines, const cut_observer *observer, cut_error *err) {
+cut_status cut_forward_lookup(const cut_view *view, const cut_lookup *lookup,
+                              const cut_row_consumer *lines, const cut_observer *observer,
+                              cut_error *err) {
     const cut_plan *plan = cut_store_plan(view->store);
-    forwarding at = {.roster = view->roster, .lookup = lookup, .shards = plan->group.shards};
+    forwarding at = {.shard_map = view->shard_map, .lookup = lookup, .shards = plan->group.shards};
     at.keys = CUT_ZEROED(&at.arena, key_indexes, at.shards);
     at.owners = CUT_ZEROED(&at.arena, const char *, at.shards);
     at.answers = CUT_ZEROED(&at.arena, cut_bytes, lookup->keys.count);

@@ -18,8 +18,9 @@ typedef struct {
     cut_answer_outcome *outcome; /* Where to note what the owners say; or NULL. */
 } cut_lookup;
 
-/* view has a roster. It gives each key's lines in turn to the write of `lines`. */
-cut_status cut_forward_lookup(const cut_store_view *view, const cut_lookup *lookup,
-                              const cut_sink *lines, const cut_observer *observer, cut_error *err);
+/* view has a shard map. It gives each key's lines in turn to the write of `lines`. */
+cut_status cut_forward_lookup(const cut_view *view, const cut_lookup *lookup,
+                              const cut_row_consumer *lines, const cut_observer *observer,
+                              cut_error *err);
 
 #endif

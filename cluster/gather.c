@@ -4,7 +4,7 @@
 #include "base/order.h"
 #include "cluster/fan_out.h"
 #include "cluster/packed_rows.h"
-#include "cluster/part.h"
+#include "cluster/shard_request.h"
 
 /* A spine is asked for in stretches whose answers take about this much of the memory for spills. */
 enum { STRETCH_SHARE = 4, FEWEST_STRETCH_ROWS = 256, MOST_STRETCH_ROWS = 1 << 20 };
@@ -34,26 +34,28 @@ static cut_slice *slice_of(const gathering *at, uint32_t shard) {
 static void write_question(gathering *at, uint32_t shard, const cut_batch *spine) {
     at->questions[shard].size = 0;
     if (at->slices[shard] && (!spine || spine->rows > 0))
-        cut_part_encode(at->what->request,
-                        &(cut_part){shard, at->what->last_final_us, at->slices[shard], spine},
-                        &at->questions[shard]);
+        cut_shard_request_encode(
+            at->what->request,
+            &(cut_shard_request){shard, at->what->last_final_us, at->slices[shard], spine},
+            &at->questions[shard]);
 }
 
 static cut_status ask(gathering *at, cut_batch shape, cut_rows_visitor visit, cut_error *err) {
     const cut_snapshot_request *request = at->what->request;
-    return cut_fan_out(&(cut_fan){request->view->roster, at->questions, shape, visit, at,
+    return cut_fan_out(&(cut_fan){request->view->shard_map, at->questions, shape, visit, at,
                                   &at->shared.observer, request->need, request->outcome},
                        err);
 }
 
 static cut_status deliver(void *context, const cut_batch *rows, cut_error *err) {
     gathering *at = context;
-    const cut_sink *sink = at->what->sink;
+    const cut_row_consumer *consumer = at->what->consumer;
     at->encoded.size = 0;
     at->shared.rows += (int64_t)rows->rows;
-    cut_status status = sink->encode(sink->context, rows, &at->encoded, err);
-    return status == CUT_OK ? sink->write(sink->context, at->encoded.bytes, at->encoded.size, err)
-                            : status;
+    cut_status status = consumer->encode(consumer->context, rows, &at->encoded, err);
+    return status == CUT_OK
+               ? consumer->write(consumer->context, at->encoded.bytes, at->encoded.size, err)
+               : status;
 }
 
 static cut_status gather_cuts(gathering *at, cut_error *err) {
@@ -165,10 +167,10 @@ static cut_status gather_spine(gathering *at, cut_error *err) {
 }
 
 cut_status cut_gather(const cut_gathering *what, cut_error *err) {
-    const cut_store *outline = what->request->view->store;
+    const cut_store *metadata = what->request->view->store;
     gathering at = {.what = what,
-                    .group = &cut_store_plan(outline)->group,
-                    .limits = cut_store_limits(outline)};
+                    .group = &cut_store_plan(metadata)->group,
+                    .limits = cut_store_limits(metadata)};
     cut_shared_observer_open(&at.shared, what->observer);
     at.slices = CUT_ARRAY(&at.arena, cut_slice *, at.group->shards);
     at.questions = CUT_ZEROED(&at.arena, cut_buffer, at.group->shards);

@@ -6,11 +6,11 @@
 #include "engine/query/snapshot.h"
 
 typedef struct {
-    const cut_snapshot_request *request; /* Its view has a roster. */
+    const cut_snapshot_request *request; /* Its view has a shard map. */
     int64_t last_final_us;               /* Later cuts are left out. */
     const cut_headings *headings;
     const cut_spine *spine; /* Or NULL. */
-    const cut_sink *sink;
+    const cut_row_consumer *consumer;
     const cut_observer *observer;
 } cut_gathering;
 

@@ -73,9 +73,10 @@ bool cut_group_has_copied_nodes(const cut_group *group) {
 }
 
 /* The hash keeps apart nodes whose names differ only in other letters, and rows of other shapes. */
-const char *cut_group_relay_topic(const cut_group *group, const cut_node *node, cut_arena *arena) {
+const char *cut_group_repartition_topic(const cut_group *group, const cut_node *node,
+                                        cut_arena *arena) {
     size_t sources = node->source.addresses.count;
-    if (sources == 0 || cut_source_route(group->plan, node, sources - 1) != CUT_ROUTE_RELAYED)
+    if (sources == 0 || cut_source_route(group->plan, node, sources - 1) != CUT_ROUTE_REPARTITIONED)
         return NULL;
     uint64_t hash = XXH3_64bits_withSeed(node->name, strlen(node->name), node->stored_signature);
     char *topic = cut_arena_printf(arena, "%s.%.*s.%08x", group->uri.path, LONGEST_NAME, node->name,
@@ -93,7 +94,8 @@ cut_status cut_group_read(const cut_group *group, const char *topic, size_t memo
                                             .observer = observer,
                                         }}};
     out->setup.uri.path = topic;
-    /* A relay is read as a shard's source is. The directory has one reader, and should be prompt.
+    /* A repartitioner is read as a shard's source is. The shard registry has one reader, and should
+     * be prompt.
      */
     if (topic != group->topic) out->setup.options.partitions.count = group->shards;
     return cut_kafka_client_open(&out->setup, &out->client, err);

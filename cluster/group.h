@@ -9,7 +9,7 @@ typedef struct {
     const cut_plan *plan;
     uint32_t shards;
     cut_uri uri;        /* Its path is the group's name. */
-    const char *topic;  /* It has a partition for each shard: see directory.h. */
+    const char *topic;  /* It has a partition for each shard: see shard_registry.h. */
     const char *folder; /* This worker's stores. */
     cut_address checkpoints;
     cut_arena arena;
@@ -24,7 +24,8 @@ const char *cut_group_store_name(const cut_group *group, uint32_t store, cut_are
 const char *cut_group_store_folder(const cut_group *group, uint32_t store, cut_arena *arena);
 bool cut_group_has_copied_nodes(const cut_group *group);
 /* NULL unless the node is repartitioned. */
-const char *cut_group_relay_topic(const cut_group *group, const cut_node *node, cut_arena *arena);
+const char *cut_group_repartition_topic(const cut_group *group, const cut_node *node,
+                                        cut_arena *arena);
 
 /* A consumer of one of the group's topics. It must not move once it is open. */
 typedef struct {

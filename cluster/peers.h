@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/observer.h"
 
-#define CUT_ROSTER_PATH "/group/roster"
+#define CUT_SHARD_MAP_PATH "/group/roster"
 #define CUT_LOOKUP_PATH "/group/lookup"
 #define CUT_ROWS_PATH "/group/rows"
 

@@ -3,9 +3,9 @@
 #include "base/timestamp.h"
 #include "engine/query/store_report.h"
 
-static json_t *trouble_of(const cut_board *board, const cut_health *health) {
+static json_t *trouble_of(const cut_service_status *service_status, const cut_health *health) {
     cut_error text;
-    cut_error_set(&text, "%s%s", board->label, health->trouble ? health->trouble : "");
+    cut_error_set(&text, "%s%s", service_status->label, health->trouble ? health->trouble : "");
     return health->trouble ? cut_json_text(text.message) : NULL;
 }
 
@@ -22,16 +22,18 @@ static json_t *describe_dates(const cut_latest_dates *dates) {
     return times;
 }
 
-static json_t *describe_node(cut_board *board, const cut_store *store, const cut_node *node) {
+static json_t *describe_node(cut_service_status *service_status, const cut_store *store,
+                             const cut_node *node) {
     const cut_node_state *state = cut_store_node_state(store, node);
-    if (cut_node_why_whole(node)) board = board->copied;
-    const cut_node_board *shown = &board->nodes[node->index];
+    if (cut_node_why_whole(node)) service_status = service_status->copied;
+    const cut_node_status *shown = &service_status->nodes[node->index];
     json_int_t lag = 0;
-    pthread_mutex_lock(&board->lock);
-    CUT_EACH(track, shown->tracks) lag += track->partition < 0 ? 0 : track->lag;
+    pthread_mutex_lock(&service_status->lock);
+    CUT_EACH(split_state, shown->split_states)
+        lag += split_state->partition < 0 ? 0 : split_state->lag;
     json_t *described = json_pack("{s:I,s:f,s:o*}", "lag", lag, "rate", shown->rate, "trouble",
-                                  trouble_of(board, &shown->health));
-    pthread_mutex_unlock(&board->lock);
+                                  trouble_of(service_status, &shown->health));
+    pthread_mutex_unlock(&service_status->lock);
     json_object_set_new(described, "signature", json_integer((json_int_t)node->stored_signature));
     json_object_set_new(described, "keyless", json_integer(state->keyless));
     json_object_set_new(described, "dates", describe_dates(&state->dates));
@@ -45,33 +47,34 @@ static json_t *describe_node(cut_board *board, const cut_store *store, const cut
     return described;
 }
 
-json_t *cut_report_of_board(cut_board *board, const char *url) {
-    cut_edition edition = cut_board_edition(board);
-    const cut_store *store = edition.view->store;
+json_t *cut_report_of_service_status(cut_service_status *service_status, const char *url) {
+    cut_current_view current = cut_take_current_view(service_status);
+    const cut_store *store = current.view->store;
     json_t *report =
-        cut_report_new(board->plan, url, edition.is_ready ? CUT_READY : CUT_CATCHING_UP);
+        cut_report_new(service_status->plan, url, current.is_ready ? CUT_READY : CUT_CATCHING_UP);
     json_t *nodes = json_object();
-    CUT_EACH(node, board->plan->nodes)
-        json_object_set_new(nodes, (*node)->name, describe_node(board, store, *node));
+    CUT_EACH(node, service_status->plan->nodes)
+        json_object_set_new(nodes, (*node)->name, describe_node(service_status, store, *node));
     cut_store_shape shape = cut_store_measure(store);
     json_object_update_new(
         report, json_pack("{s:o,s:I,s:I,s:I,s:I,s:I}", "nodes", nodes, "watermark",
-                          (json_int_t)edition.watermark_us, "commit", (json_int_t)shape.commit_us,
+                          (json_int_t)current.watermark_us, "commit", (json_int_t)shape.commit_us,
                           "bytes", (json_int_t)cut_store_disk_bytes(store), "tail_rows",
                           (json_int_t)shape.tail_rows, "generations", (json_int_t)shape.most_runs));
-    cut_view_release(edition.view);
-    json_object_set_new(report, "age", json_integer(edition.age_us));
-    json_object_set_new(report, "sink_skipped", json_integer(board->sink_skipped));
-    json_object_set_new(report, "snapshot_skipped", json_integer(board->snapshot_skipped));
-    pthread_mutex_lock(&board->lock);
-    json_object_update_new(report, json_pack("{s:I,s:I,s:I,s:o*,s:o*,s:o*}", "sink_rows",
-                                             (json_int_t)board->sink_rows, "sink_cut",
-                                             (json_int_t)board->sink_cut_us, "snapshot_count",
-                                             (json_int_t)board->snapshot_count, "sink",
-                                             trouble_of(board, &board->sink), "snapshots",
-                                             trouble_of(board, &board->snapshots), "checkpoints",
-                                             trouble_of(board, &board->checkpoints)));
-    pthread_mutex_unlock(&board->lock);
+    cut_view_release(current.view);
+    json_object_set_new(report, "age", json_integer(current.age_us));
+    json_object_set_new(report, "sink_skipped", json_integer(service_status->sink_skipped));
+    json_object_set_new(report, "snapshot_skipped", json_integer(service_status->snapshot_skipped));
+    pthread_mutex_lock(&service_status->lock);
+    json_object_update_new(
+        report, json_pack("{s:I,s:I,s:I,s:o*,s:o*,s:o*}", "sink_rows",
+                          (json_int_t)service_status->sink_rows, "sink_cut",
+                          (json_int_t)service_status->sink_cut_us, "snapshot_count",
+                          (json_int_t)service_status->snapshot_count, "sink",
+                          trouble_of(service_status, &service_status->sink), "snapshots",
+                          trouble_of(service_status, &service_status->snapshots), "checkpoints",
+                          trouble_of(service_status, &service_status->checkpoints)));
+    pthread_mutex_unlock(&service_status->lock);
     return report;
 }
 
@@ -190,8 +193,8 @@ static cut_node_state add_up_node(const json_t *reports, const cut_node *node) {
     return state;
 }
 
-cut_store *cut_reports_outline(const json_t *reports, const cut_plan *plan,
-                               const cut_limits *limits) {
+cut_store *cut_reports_metadata(const json_t *reports, const cut_plan *plan,
+                                const cut_limits *limits) {
     cut_store_shape shape = {.tail_rows = total_of(reports, "tail_rows"),
                              .commit_us = INT64_MIN,
                              .is_finished = are_all_ready(reports),
@@ -204,27 +207,30 @@ cut_store *cut_reports_outline(const json_t *reports, const cut_plan *plan,
     }
     cut_node_state *states = cut_alloc(plan->nodes.count, sizeof *states);
     CUT_EACH(node, plan->nodes) states[(*node)->index] = add_up_node(reports, *node);
-    cut_store *outline = cut_store_outline(plan, limits, states, shape, total_of(reports, "bytes"));
+    cut_store *metadata =
+        cut_store_of_metadata(plan, limits, states, shape, total_of(reports, "bytes"));
     free(states);
-    return outline;
+    return metadata;
 }
 
-/* A node gets a track for each shard; a copied one has only that of the worker furthest behind. */
-static void show_node(const json_t *reports, const cut_node *node, cut_node_board *shown) {
+/* A node gets a split state for each shard; a copied one has only that of the worker furthest
+ * behind. */
+static void show_node(const json_t *reports, const cut_node *node, cut_node_status *shown) {
     const char *trouble = NULL;
     bool is_copied = cut_node_why_whole(node);
-    shown->tracks.count = 0;
+    shown->split_states.count = 0;
     shown->rate = 0;
     for (size_t shard = 0; cut_node_has_source(node) && shard < json_array_size(reports); shard++) {
         const json_t *part = node_in(reports, shard, node);
-        cut_track track = {.partition = (int64_t)shard,
-                           .lag = count_in(part, "lag"),
-                           .watermark_us = cut_report_time(part, "watermark")};
+        cut_split_state split_state = {.partition = (int64_t)shard,
+                                       .lag = count_in(part, "lag"),
+                                       .watermark_us = cut_report_time(part, "watermark")};
         double rate = json_number_value(json_object_get(part, "rate"));
         shown->rate = is_copied ? CUT_MAX(shown->rate, rate) : shown->rate + rate;
         if (!trouble) trouble = json_string_value(json_object_get(part, "trouble"));
-        if (!is_copied || shard == 0) CUT_PUSH(shown->tracks, track);
-        if (is_copied && track.lag > shown->tracks.items->lag) *shown->tracks.items = track;
+        if (!is_copied || shard == 0) CUT_PUSH(shown->split_states, split_state);
+        if (is_copied && split_state.lag > shown->split_states.items->lag)
+            *shown->split_states.items = split_state;
     }
     cut_health_show(&shown->health, trouble);
 }
@@ -237,19 +243,20 @@ static void show_trouble(const json_t *reports, cut_health *health) {
 }
 
 /* Unlike a store's, this watermark goes back while a shard is restored, since that lacks rows. */
-void cut_reports_show(const json_t *reports, cut_board *front) {
-    pthread_mutex_lock(&front->lock);
-    front->watermark_us = cut_reports_earliest(reports, "watermark");
-    front->is_ready = greatest_age(reports) != CUT_NOT_CAUGHT_UP;
-    if (front->is_ready) front->caught_up_us = cut_steady_us() - greatest_age(reports);
-    CUT_EACH(node, front->plan->nodes) show_node(reports, *node, &front->nodes[(*node)->index]);
-    show_trouble(reports, &front->sink);
-    show_trouble(reports, &front->snapshots);
-    show_trouble(reports, &front->checkpoints);
-    pthread_mutex_unlock(&front->lock);
-    front->sink_skipped = total_of(reports, "sink_skipped");
-    front->sink_rows = total_of(reports, "sink_rows");
-    front->sink_cut_us = cut_reports_earliest(reports, "sink_cut");
-    front->snapshot_skipped = total_of(reports, "snapshot_skipped");
-    front->snapshot_count = total_of(reports, "snapshot_count");
+void cut_reports_show(const json_t *reports, cut_service_status *frontend) {
+    pthread_mutex_lock(&frontend->lock);
+    frontend->watermark_us = cut_reports_earliest(reports, "watermark");
+    frontend->is_ready = greatest_age(reports) != CUT_NOT_CAUGHT_UP;
+    if (frontend->is_ready) frontend->caught_up_us = cut_steady_us() - greatest_age(reports);
+    CUT_EACH(node, frontend->plan->nodes)
+        show_node(reports, *node, &frontend->nodes[(*node)->index]);
+    show_trouble(reports, &frontend->sink);
+    show_trouble(reports, &frontend->snapshots);
+    show_trouble(reports, &frontend->checkpoints);
+    pthread_mutex_unlock(&frontend->lock);
+    frontend->sink_skipped = total_of(reports, "sink_skipped");
+    frontend->sink_rows = total_of(reports, "sink_rows");
+    frontend->sink_cut_us = cut_reports_earliest(reports, "sink_cut");
+    frontend->snapshot_skipped = total_of(reports, "snapshot_skipped");
+    frontend->snapshot_count = total_of(reports, "snapshot_count");
 }

@@ -3,7 +3,7 @@
 #ifndef CUT_CLUSTER_REPORT_H
 #define CUT_CLUSTER_REPORT_H
 
-#include "service/board.h"
+#include "service/service_status.h"
 
 #include <jansson.h>
 
@@ -16,8 +16,8 @@
 
 /* url is NULL for a shard that is given up. */
 json_t *cut_report_new(const cut_plan *plan, const char *url, const char *state);
-/* With all that the shard's board shows. */
-json_t *cut_report_of_board(cut_board *board, const char *url);
+/* With all that the shard's service status shows. */
+json_t *cut_report_of_service_status(cut_service_status *service_status, const char *url);
 
 const char *cut_report_text(const json_t *object, const char *key); /* Or "". */
 int64_t cut_report_time(const json_t *object, const char *key);     /* Or INT64_MIN. */
@@ -30,9 +30,9 @@ cut_status cut_reports_check_plan(const json_t *reports, const cut_plan *plan, c
 int64_t cut_reports_earliest(const json_t *reports, const char *key);
 
 /* The whole group as one store, which has no rows. */
-cut_store *cut_reports_outline(const json_t *reports, const cut_plan *plan,
-                               const cut_limits *limits);
-/* Puts all but the view on a front board. */
-void cut_reports_show(const json_t *reports, cut_board *front);
+cut_store *cut_reports_metadata(const json_t *reports, const cut_plan *plan,
+                                const cut_limits *limits);
+/* Puts all but the view on a frontend service status. */
+void cut_reports_show(const json_t *reports, cut_service_status *frontend);
 
 #endif

@@ -4,8 +4,8 @@
 #include "cluster/frame_stream.h"
 #include "cluster/frames.h"
 #include "cluster/packed_rows.h"
-#include "cluster/part.h"
-#include "cluster/roster.h"
+#include "cluster/shard_map.h"
+#include "cluster/shard_request.h"
 #include "service/served_lookup.h"
 
 #include <unistd.h>
@@ -18,7 +18,7 @@ typedef struct {
     cut_freshness_need need;
     cutline_options *options;
     int64_t deadline_us;
-    cut_tenure *tenure; /* Of the shard at hand. */
+    cut_owned_shard *owned_shard; /* Of the shard at hand. */
     cut_buffer *answer;
 } looking;
 
@@ -31,7 +31,7 @@ static cut_status add_lines(void *context, const char *bytes, size_t size, cut_e
 static bool may_go_on(void *context, const char *activity, int64_t rows, double fraction) {
     (void)activity, (void)rows, (void)fraction;
     const looking *at = context;
-    return at->tenure->is_open && cut_steady_us() < at->deadline_us;
+    return at->owned_shard->is_open && cut_steady_us() < at->deadline_us;
 }
 
 static cut_status refuse_moved(uint32_t shard, cut_error *err) {
@@ -39,7 +39,7 @@ static cut_status refuse_moved(uint32_t shard, cut_error *err) {
 }
 
 static cut_status look_up_keys(looking *at, cut_names keys, cut_error *err) {
-    cut_served_lookup lookup = {.board = at->tenure->board,
+    cut_served_lookup lookup = {.service_status = at->owned_shard->service_status,
                                 .keys = keys,
                                 .options = at->options,
                                 .need = at->need,
@@ -49,10 +49,10 @@ static cut_status look_up_keys(looking *at, cut_names keys, cut_error *err) {
     cut_status status = cut_serve_lookup(&lookup, err);
     if (status == CUT_OK) cut_frame_add_freshness(at->answer, lookup.outcome.freshness);
     if (lookup.outcome.is_busy) cut_frame_add(at->answer, CUT_FRAME_BUSY, (cut_bytes){0});
-    if (lookup.outcome.is_unavailable) cut_error_prefix(err, "shard %u", at->tenure->shard);
+    if (lookup.outcome.is_unavailable) cut_error_prefix(err, "shard %u", at->owned_shard->shard);
     if (status != CUT_CANCELLED) return status;
-    return at->tenure->is_open ? CUT_FAIL(err, CUT_IO, CUT_TOOK_TOO_LONG)
-                               : refuse_moved(at->tenure->shard, err);
+    return at->owned_shard->is_open ? CUT_FAIL(err, CUT_IO, CUT_TOOK_TOO_LONG)
+                                    : refuse_moved(at->owned_shard->shard, err);
 }
 
 static cut_status look_up_in_shard(looking *at, cut_wire *wire, cut_error *err) {
@@ -63,10 +63,10 @@ static cut_status look_up_in_shard(looking *at, cut_wire *wire, cut_error *err) 
         CUT_ARENA_PUSH(&at->options->arena, keys, key);
     }
     if (wire->damaged) return CUT_OK;
-    cut_status status = cut_holdings_enter(at->host->holdings, shard, &at->tenure, err);
+    cut_status status = cut_shard_table_enter(at->host->shard_table, shard, &at->owned_shard, err);
     if (status != CUT_OK) return status;
     status = look_up_keys(at, keys, err);
-    cut_tenure_leave(at->tenure);
+    cut_owned_shard_leave(at->owned_shard);
     return status;
 }
 
@@ -107,7 +107,7 @@ static void answer_lookup(cut_exchange *exchange) {
 }
 
 typedef struct {
-    cut_tenure *tenure;
+    cut_owned_shard *owned_shard;
     cut_frame_stream *stream;
     size_t width;
 } computing;
@@ -115,7 +115,7 @@ typedef struct {
 static bool is_wanted(void *context, const char *activity, int64_t rows, double fraction) {
     (void)activity, (void)rows, (void)fraction;
     const computing *at = context;
-    return at->tenure->is_open && cut_frame_stream_is_wanted(at->stream);
+    return at->owned_shard->is_open && cut_frame_stream_is_wanted(at->stream);
 }
 
 static void pass_warning_on(void *context, const char *message) {
@@ -146,32 +146,32 @@ static cut_status send_rows(void *context, const char *bytes, size_t size, cut_e
 }
 
 /* The caller owns *out. */
-static cut_status take_fresh_view(const computing *at, cut_freshness_need need,
-                                  cut_store_view **out, cut_error *err) {
-    cut_edition edition = cut_board_edition(at->tenure->board);
-    if (cut_freshness_check(cut_edition_freshness(edition), need, err) != CUT_OK) {
-        cut_error_prefix(err, "shard %u", at->tenure->shard);
-        cut_view_release(edition.view);
+static cut_status take_fresh_view(const computing *at, cut_freshness_need need, cut_view **out,
+                                  cut_error *err) {
+    cut_current_view current = cut_take_current_view(at->owned_shard->service_status);
+    if (cut_freshness_check(cut_current_view_freshness(current), need, err) != CUT_OK) {
+        cut_error_prefix(err, "shard %u", at->owned_shard->shard);
+        cut_view_release(current.view);
         return CUT_IO;
     }
     cut_buffer frame = {0};
-    cut_frame_add_freshness(&frame, cut_edition_freshness(edition));
+    cut_frame_add_freshness(&frame, cut_current_view_freshness(current));
     cut_frame_stream_add(at->stream, cut_bytes_of(&frame));
     cut_buffer_free(&frame);
-    *out = edition.view;
+    *out = current.view;
     return CUT_OK;
 }
 
 static cut_status compute(computing *at, cut_bytes question, cut_freshness_need need,
                           cut_error *err) {
     cut_vocabulary_set_for_thread(cut_name_in_http);
-    cut_store_view *view = NULL;
+    cut_view *view = NULL;
     cut_result *result = NULL;
     cut_status status = take_fresh_view(at, need, &view, err);
-    if (status == CUT_OK) status = cut_part_open(question, view, &result, err);
+    if (status == CUT_OK) status = cut_shard_request_open(question, view, &result, err);
     if (status == CUT_OK) {
         at->width = result->headings.count;
-        status = result->run(result, &(cut_sink){at, encode_rows, send_rows},
+        status = result->run(result, &(cut_row_consumer){at, encode_rows, send_rows},
                              &(cut_observer){at, pass_warning_on, is_wanted}, err);
     }
     if (result) result->free(result);
@@ -191,14 +191,15 @@ static cut_status make_part(void *context, cut_bytes question, cut_frame_stream 
                             cut_error *err) {
     cut_host *host = context;
     computing at = {.stream = stream};
-    cut_part_head head;
-    cut_status status = cut_part_read_head(question, host->plan, &head, err);
-    if (status == CUT_OK) status = cut_holdings_enter(host->holdings, head.shard, &at.tenure, err);
+    cut_shard_request_head head;
+    cut_status status = cut_shard_request_read_head(question, host->plan, &head, err);
+    if (status == CUT_OK)
+        status = cut_shard_table_enter(host->shard_table, head.shard, &at.owned_shard, err);
     if (status != CUT_OK) return status;
     bool has_place = take_place(host, &at);
     status = has_place ? compute(&at, question, head.need, err) : CUT_CANCELLED;
     host->parts -= has_place;
-    cut_tenure_leave(at.tenure);
+    cut_owned_shard_leave(at.owned_shard);
     return status == CUT_CANCELLED ? refuse_moved(head.shard, err) : status;
 }
 
@@ -207,9 +208,9 @@ static void answer_rows(cut_exchange *exchange) {
     exchange->stream = cut_frame_stream_start(make_part, exchange->context, exchange->raw_body);
 }
 
-static void answer_roster(cut_exchange *exchange) {
-    cut_store_view *view = cut_board_edition(exchange->board).view;
-    view ? cut_exchange_answer(exchange, cut_roster_json(view))
+static void answer_shard_map(cut_exchange *exchange) {
+    cut_view *view = cut_take_current_view(exchange->service_status).view;
+    view ? cut_exchange_answer(exchange, cut_shard_map_json(view))
          : cut_exchange_refuse(exchange, 503, CUT_NOT_OPEN_YET);
     cut_view_release(view);
 }
@@ -225,7 +226,7 @@ static void answer_readiness(cut_exchange *exchange) {
 const cut_route cut_group_routes[] = {
     {CUT_LOOKUP_PATH, "POST", CUT_FOR_WORKERS, answer_lookup},
     {CUT_ROWS_PATH, "POST", CUT_FOR_WORKERS, answer_rows},
-    {CUT_ROSTER_PATH, "GET", CUT_FOR_WORKERS, answer_roster},
+    {CUT_SHARD_MAP_PATH, "GET", CUT_FOR_WORKERS, answer_shard_map},
     {"/readyz", "GET", CUT_FOR_ANYONE, answer_readiness},
     {0},
 };

@@ -3,13 +3,13 @@
 #ifndef CUT_CLUSTER_ROUTES_H
 #define CUT_CLUSTER_ROUTES_H
 
-#include "cluster/holdings.h"
+#include "cluster/shard_table.h"
 #include "service/http/routes.h"
 
 /* The context of the routes. */
 typedef struct {
     const cut_plan *plan;
-    cut_holdings *holdings;
+    cut_shard_table *shard_table;
     size_t most_parts; /* That are computed at once. More wait. */
     int64_t request_us;
     atomic_size_t parts;

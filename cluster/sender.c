@@ -2,10 +2,10 @@
 
 #include "base/timestamp.h"
 #include "base/wire.h"
-#include "cluster/parcel_reader.h"
+#include "cluster/batch_splitter.h"
 #include "cluster/topics.h"
 #include "ingest/kafka/partition.h"
-#include "service/outlet.h"
+#include "service/kafka_producer.h"
 
 #include <xxhash.h>
 
@@ -14,9 +14,9 @@
 #define SAVE_EVERY_US (2 * CUT_SECOND_US)
 
 struct cut_sender {
-    cut_follower *follower;
-    cut_parcel_reader reader;
-    cut_outlet *outlet;
+    cut_source_reader *source_reader;
+    cut_batch_splitter reader;
+    cut_kafka_producer *kafka_producer;
     int64_t tell_due_us, save_due_us;
     bool is_unsaved;
 };
@@ -49,11 +49,12 @@ static void read_streams(cut_wire *wire, cut_streams *streams) {
 
 static cut_status load_place(cut_sender *self, cut_error *err) {
     cut_notes notes;
-    cut_status status = cut_writer_read_notes(self->follower->duty.desk->writer, CUT_NOTE_RELAY,
-                                              &self->reader.scratch, &notes, err);
+    cut_status status =
+        cut_writer_read_notes(self->source_reader->task.committer->writer, CUT_NOTE_REPARTITIONER,
+                              &self->reader.scratch, &notes, err);
     CUT_EACH(note, notes) {
         cut_wire wire = {.rest = note->bytes};
-        if (note->number == note_number(self->follower->node))
+        if (note->number == note_number(self->source_reader->node))
             read_streams(&wire, &self->reader.streams);
         if (wire.damaged) status = CUT_DAMAGED(err, "its note of a repartitioned node");
     }
@@ -63,7 +64,7 @@ static cut_status load_place(cut_sender *self, cut_error *err) {
 /* A partition that was read in place goes on from there, so that a gap after it is noticed. */
 static void take_over_place(cut_sender *self, const cut_streams *stored) {
     CUT_EACH(stream, *stored) {
-        if ((size_t)stream->source != self->follower->options.address || !stream->resume ||
+        if ((size_t)stream->source != self->source_reader->options.address || !stream->resume ||
             strcmp(stream->resume, CUT_NO_LAST_MESSAGE) == 0)
             continue;
         cut_stream own = *stream;
@@ -75,7 +76,7 @@ static void take_over_place(cut_sender *self, const cut_streams *stored) {
 }
 
 static cut_status save_place(cut_sender *self, cut_error *err) {
-    cut_status status = cut_outlet_flush(self->outlet, err);
+    cut_status status = cut_kafka_producer_flush(self->kafka_producer, err);
     if (status != CUT_OK) return status;
     cut_buffer *note = &self->reader.message;
     note->size = 0;
@@ -91,45 +92,49 @@ static cut_status save_place(cut_sender *self, cut_error *err) {
     }
     self->is_unsaved = false;
     cut_source_committed(self->reader.source);
-    return cut_writer_put_note(self->follower->duty.desk->writer, CUT_NOTE_RELAY,
-                               note_number(self->follower->node), cut_bytes_of(note), err);
+    return cut_writer_put_note(self->source_reader->task.committer->writer, CUT_NOTE_REPARTITIONER,
+                               note_number(self->source_reader->node), cut_bytes_of(note), err);
 }
 
-cut_status cut_sender_open(const cut_group *group, const char *relay_topic, cut_follower *follower,
-                           const cut_streams *stored, cut_sender **out, cut_error *err) {
+cut_status cut_sender_open(const cut_group *group, const char *repartition_topic,
+                           cut_source_reader *source_reader, const cut_streams *stored,
+                           cut_sender **out, cut_error *err) {
     static const cut_setting usual[] = {{"compression.type", "lz4", 0},
                                         {"enable.gapless.guarantee", "true", 0},
                                         {"message.timeout.ms", "30000", 0},
-                                        {"message.max.bytes", CUT_LARGEST_PARCEL_BYTES, 0},
+                                        {"message.max.bytes", CUT_LARGEST_SHARD_BATCH_BYTES, 0},
                                         {"queue.buffering.max.kbytes", "32768", 0},
                                         {0}};
     cut_sender *self = *out = cut_alloc(1, sizeof *self);
     *self = (cut_sender){
-        .follower = follower,
-        .reader = {.group = group, .node = follower->node, .options = follower->options}};
-    cut_outlet_setup setup = {.connection = cut_group_connection(group, &follower->duty.observer),
-                              .topic = relay_topic,
-                              .usual = usual};
+        .source_reader = source_reader,
+        .reader = {.group = group, .node = source_reader->node, .options = source_reader->options}};
+    cut_kafka_producer_setup setup = {
+        .connection = cut_group_connection(group, &source_reader->task.observer),
+        .topic = repartition_topic,
+        .usual = usual};
     cut_status status = load_place(self, err);
     size_t resumed =
         self->reader.streams.count; /* Of the others, no shard has been told anything. */
     if (resumed == 0) take_over_place(self, stored);
-    if (status == CUT_OK) status = cut_outlet_open(&setup, &self->outlet, err);
-    return status == CUT_OK ? cut_parcel_reader_open(&self->reader, resumed, err) : status;
+    if (status == CUT_OK) status = cut_kafka_producer_open(&setup, &self->kafka_producer, err);
+    return status == CUT_OK ? cut_batch_splitter_open(&self->reader, resumed, err) : status;
 }
 
-static cut_status send_parcel(void *context, uint32_t shard, cut_bytes parcel, cut_error *err) {
+static cut_status send_shard_batch(void *context, uint32_t shard, cut_bytes shard_batch,
+                                   cut_error *err) {
     cut_sender *self = context;
     self->is_unsaved = true;
-    return cut_outlet_send(self->outlet, (int32_t)shard, (cut_bytes){0}, parcel, err);
+    return cut_kafka_producer_send(self->kafka_producer, (int32_t)shard, (cut_bytes){0},
+                                   shard_batch, err);
 }
 
 cut_status cut_sender_step(cut_sender *sender, cut_source_batch *out, cut_error *err) {
     int64_t now_us = cut_steady_us();
     bool tells_all = now_us >= sender->tell_due_us;
     if (tells_all) sender->tell_due_us = now_us + TELL_EVERY_US;
-    cut_status status = cut_parcel_reader_step(&sender->reader, tells_all,
-                                               (cut_parcel_taker){sender, send_parcel}, out, err);
+    cut_status status = cut_batch_splitter_step(
+        &sender->reader, tells_all, (cut_shard_batch_taker){sender, send_shard_batch}, out, err);
     if (status != CUT_OK || !tells_all || !sender->is_unsaved || now_us < sender->save_due_us)
         return status;
     sender->save_due_us = now_us + SAVE_EVERY_US;
@@ -143,7 +148,7 @@ const char *cut_sender_fields(const cut_sender *sender) {
 
 void cut_sender_free(cut_sender *sender) {
     if (!sender) return;
-    cut_parcel_reader_close(&sender->reader);
-    cut_outlet_free(sender->outlet);
+    cut_batch_splitter_close(&sender->reader);
+    cut_kafka_producer_free(sender->kafka_producer);
     free(sender);
 }

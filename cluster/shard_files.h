@@ -10,7 +10,7 @@ typedef struct {
     bool is_for_spreadsheet;
 } cut_shard_files;
 
-/* The request's view has a roster, and it has no spine. The folder must not be there yet. */
+/* The request's view has a shard map, and it has no spine. The folder must not be there yet. */
 cut_status cut_shard_files_write(const cut_snapshot_request *request, const cut_shard_files *files,
                                  const cut_observer *observer, cut_error *err);
 

@@ -3,14 +3,14 @@
 enum { WAIT_MS = 3000, BROKERS_CHOICE = -1 };
 
 /* Each worker reads it through as it starts, so it is compacted soon. */
-static const cut_setting directory_settings[] = {{"cleanup.policy", "compact", 0},
-                                                 {"segment.ms", "600000", 0},
-                                                 {"min.compaction.lag.ms", "0", 0},
-                                                 {0}};
+static const cut_setting registry_settings[] = {{"cleanup.policy", "compact", 0},
+                                                {"segment.ms", "600000", 0},
+                                                {"min.compaction.lag.ms", "0", 0},
+                                                {0}};
 /* Managed clusters cap the size of a message, so these are tried in turn. Only a large record needs
  * more than the last, which leaves it to the brokers. */
-static const cut_setting relay_settings[][3] = {
-    {{"cleanup.policy", "delete", 0}, {"max.message.bytes", CUT_LARGEST_PARCEL_BYTES, 0}},
+static const cut_setting repartitioner_settings[][3] = {
+    {{"cleanup.policy", "delete", 0}, {"max.message.bytes", CUT_LARGEST_SHARD_BATCH_BYTES, 0}},
     {{"cleanup.policy", "delete", 0}, {"max.message.bytes", "8388608", 0}},
     {{"cleanup.policy", "delete", 0}},
 };
@@ -82,23 +82,24 @@ static cut_status make_topic(const cut_group *group, rd_kafka_t *consumer, const
     return CUT_OK;
 }
 
-cut_status cut_group_make_relay_topic(const cut_group *group, rd_kafka_t *consumer,
-                                      const char *name, cut_error *err) {
+cut_status cut_group_make_repartition_topic(const cut_group *group, rd_kafka_t *consumer,
+                                            const char *name, cut_error *err) {
     cut_status status = CUT_OK;
     bool refuses_settings = true;
-    for (size_t i = 0; refuses_settings && i < CUT_COUNT_OF(relay_settings); i++)
-        status = make_topic(group, consumer, name, relay_settings[i], &refuses_settings, err);
+    for (size_t i = 0; refuses_settings && i < CUT_COUNT_OF(repartitioner_settings); i++)
+        status =
+            make_topic(group, consumer, name, repartitioner_settings[i], &refuses_settings, err);
     return status;
 }
 
 cut_status cut_group_make_topics(const cut_group *group, rd_kafka_t *consumer, cut_error *err) {
     cut_arena arena = {0};
     cut_status status =
-        make_topic(group, consumer, group->topic, directory_settings, &(bool){false}, err);
+        make_topic(group, consumer, group->topic, registry_settings, &(bool){false}, err);
     CUT_EACH(node, group->plan->nodes) {
-        const char *relay = cut_group_relay_topic(group, *node, &arena);
-        if (status == CUT_OK && relay)
-            status = cut_group_make_relay_topic(group, consumer, relay, err);
+        const char *repartitioner = cut_group_repartition_topic(group, *node, &arena);
+        if (status == CUT_OK && repartitioner)
+            status = cut_group_make_repartition_topic(group, consumer, repartitioner, err);
     }
     cut_arena_free(&arena);
     return status;

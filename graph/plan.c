@@ -52,7 +52,7 @@ cut_route_kind cut_source_route(const cut_plan *plan, const cut_node *node, size
     CUT_EACH(keyed, plan->group.keyed_nodes) {
         if (strcmp(keyed->name, node->name) == 0) return CUT_ROUTE_IN_PLACE;
     }
-    return CUT_ROUTE_RELAYED;
+    return CUT_ROUTE_REPARTITIONED;
 }
 
 void cut_key_add_column(const cut_key *key, cut_batch *rows, cut_arena *arena) {

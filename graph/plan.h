@@ -306,10 +306,10 @@ const char *cut_node_why_whole(const cut_node *node);
 
 /* How the records of one of a node's sources reach their shard, in a group of workers. */
 typedef enum {
-    CUT_ROUTE_COPIED,   /* Each worker keeps them all. */
-    CUT_ROUTE_IN_PLACE, /* Each shard reads the partition of its number. */
-    CUT_ROUTE_RELAYED,  /* Each shard reads some partitions, and passes their rows on. */
-    CUT_ROUTE_SIFTED,   /* Each shard reads them all, and keeps its own. */
+    CUT_ROUTE_COPIED,        /* Each worker keeps them all. */
+    CUT_ROUTE_IN_PLACE,      /* Each shard reads the partition of its number. */
+    CUT_ROUTE_REPARTITIONED, /* Each shard reads some partitions, and passes their rows on. */
+    CUT_ROUTE_SIFTED,        /* Each shard reads them all, and keeps its own. */
 } cut_route_kind;
 cut_route_kind cut_source_route(const cut_plan *plan, const cut_node *node, size_t address);
 

@@ -28,7 +28,7 @@ struct cut_feed {
     void (*describe)(cut_feed *feed, cut_reject *reject);
     void (*free)(cut_feed *feed);
     double fraction;
-    cut_lanes lanes;
+    cut_source_splits splits;
     cut_partition_end *ends;
     size_t partition_count;
     bool at_end;

@@ -207,8 +207,8 @@ static void note_times(cut_source *source, const cut_admitted *admitted) {
 /* A source with no end is judged by what it has given when it first has nothing more. */
 static bool has_read_all(const cut_source *source) {
     if (source->setup.options.follow_ms == 0) return source->feed->at_end;
-    CUT_EACH(lane, source->feed->lanes) {
-        if (lane->caught_up_us == 0) return false;
+    CUT_EACH(split, source->feed->splits) {
+        if (split->caught_up_us == 0) return false;
     }
     return true;
 }
@@ -268,7 +268,7 @@ cut_status cut_source_read(cut_source *source, cut_source_batch *out, cut_error 
         .records = records->read_count,
         .dates = source->times.latest,
         .lateness_us = lateness_of(source),
-        .lanes = source->feed->lanes,
+        .splits = source->feed->splits,
         .ends = source->feed->ends,
         .partition_count = source->feed->partition_count,
         .fraction = source->feed->fraction,

@@ -74,8 +74,8 @@ typedef struct {
     int64_t stream;       /* -1 for files. */
     int64_t caught_up_us; /* All that was there at this cut_steady_us has been given; or 0. */
     int64_t lag;          /* Offsets, or bytes of files, that are known to be waiting. */
-} cut_lane;
-typedef CUT_LIST(cut_lane) cut_lanes;
+} cut_source_split;
+typedef CUT_LIST(cut_source_split) cut_source_splits;
 
 typedef struct {
     int64_t offset;
@@ -83,11 +83,11 @@ typedef struct {
 } cut_partition_end;
 
 /* A busy partition is never at its newest end, so an older goal stands until it is met. */
-static inline void cut_lane_measure(cut_lane *lane, int64_t next, cut_partition_end end,
-                                    cut_partition_end *goal) {
-    lane->lag = CUT_MAX(end.offset - next, 0);
+static inline void cut_source_split_measure(cut_source_split *split, int64_t next,
+                                            cut_partition_end end, cut_partition_end *goal) {
+    split->lag = CUT_MAX(end.offset - next, 0);
     if (next < goal->offset) return;
-    lane->caught_up_us = (lane->lag == 0 ? end : *goal).asked_us;
+    split->caught_up_us = (split->lag == 0 ? end : *goal).asked_us;
     *goal = end;
 }
 
@@ -101,7 +101,7 @@ typedef struct {
     int64_t keyless;          /* Of those, how many pass but have no value for their edge's key. */
     cut_latest_dates dates;   /* Of all that the source has read. */
     int64_t lateness_us;      /* The node's, or else what suits this kind of source. */
-    cut_lanes lanes;          /* Of a source that is followed. */
+    cut_source_splits splits; /* Of a source that is followed. */
     const cut_partition_end *ends; /* Of a topic that is followed: those of all its partitions. */
     size_t partition_count;
     const char *stall; /* Or NULL. Why a followed source waits for records that are missing. */

@@ -1,8 +1,8 @@
 #include "ingest/trial.h"
 
 static bool has_caught_up(const cut_source_batch *batch) {
-    bool is_caught_up = batch->lanes.count > 0;
-    CUT_EACH(lane, batch->lanes) is_caught_up &= lane->caught_up_us > 0;
+    bool is_caught_up = batch->splits.count > 0;
+    CUT_EACH(split, batch->splits) is_caught_up &= split->caught_up_us > 0;
     return batch->at_end || is_caught_up;
 }
 

@@ -3,15 +3,15 @@
 #include "base/log.h"
 #include "engine/load/forget.h"
 
-void cut_take_order(cut_desk *desk, cut_forgetter forget, void *context) {
+void cut_take_order(cut_committer *committer, cut_forgetter forget, void *context) {
     cut_buffer order = {0};
     cut_buffer report = {0};
-    int connection = cut_sharing_take_order(cut_writer_sharing(desk->writer), &order);
+    int connection = cut_sharing_take_order(cut_writer_sharing(committer->writer), &order);
     if (connection >= 0) {
         cut_error err;
         cut_erasure erasure = {0};
-        cut_status status =
-            cut_forget_read_order(desk->board->plan, cut_bytes_of(&order), &erasure, &err);
+        cut_status status = cut_forget_read_order(committer->service_status->plan,
+                                                  cut_bytes_of(&order), &erasure, &err);
         if (status == CUT_OK) status = forget(context, &erasure, &report, &err);
         if (status == CUT_OK && erasure.kind == CUT_ERASE_ENTITIES)
             cut_log(CUT_LOG_INFO, "forgotten", NULL, "%zu erased", erasure.entities->key_count);

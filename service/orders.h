@@ -3,12 +3,12 @@
 #ifndef CUT_SERVICE_ORDERS_H
 #define CUT_SERVICE_ORDERS_H
 
-#include "service/desk.h"
+#include "service/committer.h"
 
 typedef cut_status (*cut_forgetter)(void *context, const cut_erasure *what, cut_buffer *report,
                                     cut_error *err);
 
 /* Carries out and answers one order, if one is waiting. Call it a few times a second. */
-void cut_take_order(cut_desk *desk, cut_forgetter forget, void *context);
+void cut_take_order(cut_committer *committer, cut_forgetter forget, void *context);
 
 #endif

@@ -5,8 +5,8 @@
 #include "engine/output/connector.h"
 #include "engine/output/folder.h"
 #include "engine/output/guard.h"
-#include "service/bookmark.h"
 #include "service/snapshot_folder.h"
+#include "state/snapshot_progress.h"
 
 #define LOOK_EVERY_US (CUT_SECOND_US / 5)
 
@@ -22,7 +22,8 @@ static bool is_beyond_retention(const cut_snapshot_order *order) {
     return is_beyond;
 }
 
-static void report_snapshot(cut_board *board, const cut_snapshot_written *written) {
+static void report_snapshot(cut_service_status *service_status,
+                            const cut_snapshot_written *written) {
     const cut_skipped_entities *skipped = &written->skipped;
     for (size_t i = 0; i < json_array_size(skipped->named); i++) {
         const json_t *entity = json_array_get(skipped->named, i);
@@ -32,53 +33,56 @@ static void report_snapshot(cut_board *board, const cut_snapshot_written *writte
                 cut_quote((cut_bytes){json_string_value(key), json_string_length(key)}).text,
                 json_string_value(json_object_get(entity, "reason")));
     }
-    board->snapshot_skipped += skipped->count;
-    board->snapshot_count++;
+    service_status->snapshot_skipped += skipped->count;
+    service_status->snapshot_count++;
     cut_error lack = {0};
     if (skipped->count > 0) cut_error_set(&lack, "; entities left out: %ld", (long)skipped->count);
     cut_log(CUT_LOG_INFO, "snapshot_written", NULL, "%s has %ld rows%s", written->path.message,
             (long)written->rows, lack.message);
 }
 
-static cut_status write_snapshot(cut_duty *duty, const cut_snapshot_order *order, cut_error *err) {
+static cut_status write_snapshot(cut_retrying_task *task, const cut_snapshot_order *order,
+                                 cut_error *err) {
     if (is_beyond_retention(order)) return CUT_OK;
     cut_snapshot_written written;
     cut_status status = cut_snapshot_folder_write(order, &written, err);
-    if (status == CUT_OK && written.is_new) report_snapshot(duty->board, &written);
+    if (status == CUT_OK && written.is_new) report_snapshot(task->service_status, &written);
     json_decref(written.skipped.named);
     return status;
 }
 
 /* Writes the next snapshot of each kind that is due. */
-static cut_status write_due(cut_duty *duty, const cut_address *folder, const cut_edition *edition,
-                            cut_bookmark *mark, bool *has_written, cut_error *err) {
-    const cut_plan *plan = duty->board->plan;
+static cut_status write_due(cut_retrying_task *task, const cut_address *folder,
+                            const cut_current_view *current, cut_snapshot_progress *progress,
+                            bool *has_written, cut_error *err) {
+    const cut_plan *plan = task->service_status->plan;
     /* A group computes nothing while one of its shards is moving. */
-    if (edition->view->roster && !edition->is_ready) return CUT_OK;
-    if (mark->done_us[CUT_FEATURES] == INT64_MIN) {
-        if (!edition->is_ready || edition->watermark_us == INT64_MIN) return CUT_OK;
-        mark->done_us[CUT_FEATURES] = mark->done_us[CUT_LABELLED] = edition->watermark_us - 1;
-        cut_status status = cut_bookmark_save(duty->desk, mark, err);
+    if (current->view->shard_map && !current->is_ready) return CUT_OK;
+    if (progress->done_us[CUT_FEATURES] == INT64_MIN) {
+        if (!current->is_ready || current->watermark_us == INT64_MIN) return CUT_OK;
+        progress->done_us[CUT_FEATURES] = progress->done_us[CUT_LABELLED] =
+            current->watermark_us - 1;
+        cut_status status = cut_snapshot_progress_save(task->committer, progress, err);
         if (status == CUT_OK)
             cut_log(CUT_LOG_INFO, "snapshots_scheduled", NULL, "the first cut is %s",
-                    cut_time_text_of(cut_bookmark_oldest_cut(plan, mark)).text);
+                    cut_time_text_of(cut_snapshot_progress_oldest_cut(plan, progress)).text);
         return status;
     }
-    cut_observer quiet = {duty->observer.context, NULL, duty->observer.progress};
+    cut_observer quiet = {task->observer.context, NULL, task->observer.progress};
     cut_status status = CUT_OK;
     for (int kind = 0; status == CUT_OK && kind < cut_schedule_kinds(plan); kind++) {
         cut_snapshot_order order = {
             .folder = folder,
-            .view = edition->view,
-            .cut_us = cut_schedule_next_cut(&plan->snapshots, mark->done_us[kind]),
+            .view = current->view,
+            .cut_us = cut_schedule_next_cut(&plan->snapshots, progress->done_us[kind]),
             .labels = kind == CUT_LABELLED,
-            .watermark_us = edition->watermark_us,
+            .watermark_us = current->watermark_us,
             .observer = &quiet};
-        if (edition->watermark_us <= order.cut_us + (order.labels ? plan->label_period.us : 0))
+        if (current->watermark_us <= order.cut_us + (order.labels ? plan->label_period.us : 0))
             continue;
-        status = write_snapshot(duty, &order, err);
-        mark->done_us[kind] = order.cut_us;
-        if (status == CUT_OK) status = cut_bookmark_save(duty->desk, mark, err);
+        status = write_snapshot(task, &order, err);
+        progress->done_us[kind] = order.cut_us;
+        if (status == CUT_OK) status = cut_snapshot_progress_save(task->committer, progress, err);
         *has_written = true;
     }
     return status;
@@ -116,29 +120,30 @@ static cut_status find_folder(const cut_plan *plan, cut_arena *arena, cut_addres
     return out->kind ? CUT_OK : cut_make_folders(out->uri.path, err);
 }
 
-static cut_status attempt(cut_duty *duty, cut_error *err) {
+static cut_status attempt(cut_retrying_task *task, cut_error *err) {
     cut_arena arena = {0};
     cut_address folder;
-    cut_bookmark mark;
-    cut_status status = find_folder(duty->board->plan, &arena, &folder, err);
-    if (status == CUT_OK) status = cut_bookmark_read(duty->desk->writer, &mark, err);
+    cut_snapshot_progress progress;
+    cut_status status = find_folder(task->service_status->plan, &arena, &folder, err);
+    if (status == CUT_OK)
+        status = cut_snapshot_progress_read(task->committer->writer, &progress, err);
     for (bool has_written = true;
-         status == CUT_OK && cut_thread_nap(&duty->thread, has_written ? 0 : LOOK_EVERY_US);) {
-        cut_edition edition = cut_board_edition(duty->board->front);
+         status == CUT_OK && cut_thread_nap(&task->thread, has_written ? 0 : LOOK_EVERY_US);) {
+        cut_current_view current = cut_take_current_view(task->service_status->frontend);
         has_written = false;
-        status = write_due(duty, &folder, &edition, &mark, &has_written, err);
-        cut_view_release(edition.view);
-        if (status == CUT_OK) cut_duty_succeeds(duty);
+        status = write_due(task, &folder, &current, &progress, &has_written, err);
+        cut_view_release(current.view);
+        if (status == CUT_OK) cut_retrying_task_succeeds(task);
     }
     cut_arena_free(&arena);
     return status;
 }
 
-cut_status cut_schedule_start(cut_duty *duty, cut_desk *desk, cut_error *err) {
-    *duty = (cut_duty){.attempt = attempt,
-                       .can_wait = true,
-                       .board = desk->board,
-                       .desk = desk,
-                       .health = &desk->board->snapshots};
-    return cut_duty_start(duty, err);
+cut_status cut_schedule_start(cut_retrying_task *task, cut_committer *committer, cut_error *err) {
+    *task = (cut_retrying_task){.attempt = attempt,
+                                .can_wait = true,
+                                .service_status = committer->service_status,
+                                .committer = committer,
+                                .health = &committer->service_status->snapshots};
+    return cut_retrying_task_start(task, err);
 }

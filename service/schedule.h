@@ -3,9 +3,9 @@
 #ifndef CUT_SERVICE_SCHEDULE_H
 #define CUT_SERVICE_SCHEDULE_H
 
-#include "service/duty.h"
+#include "service/retrying_task.h"
 
-/* duty is zeroed. Stop it through its thread. */
-cut_status cut_schedule_start(cut_duty *duty, cut_desk *desk, cut_error *err);
+/* task is zeroed. Stop it through its thread. */
+cut_status cut_schedule_start(cut_retrying_task *task, cut_committer *committer, cut_error *err);
 
 #endif

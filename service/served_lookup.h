@@ -2,10 +2,10 @@
 #ifndef CUT_SERVICE_SERVED_LOOKUP_H
 #define CUT_SERVICE_SERVED_LOOKUP_H
 
-#include "service/board.h"
+#include "service/service_status.h"
 
 typedef struct {
-    cut_board *board; /* It has a view. */
+    cut_service_status *service_status; /* It has a view. */
     cut_names keys;
     cutline_options *options;
     cut_freshness_need need;
@@ -13,7 +13,7 @@ typedef struct {
     /* The write of `lines` adds each key's lines to this. It may be emptied again, back to the size
      * that it had. */
     cut_buffer *answer;
-    cut_sink lines;
+    cut_row_consumer lines;
 
     cut_answer_outcome outcome;
 } cut_served_lookup;

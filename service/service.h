@@ -1,6 +1,7 @@
 /* service/service.h: `cutline run`, by itself. A thread for each node reads its source into
- * the one writer (desk.h). Each commit is put on a board (board.h) as a view, which lookups, the
- * sink and the scheduled snapshots read without ever waiting for the writer. */
+ * the one writer (committer.h). Each commit is put on a service status (service_status.h) as a
+ * view, which lookups, the sink and the scheduled snapshots read without ever waiting for the
+ * writer. */
 #ifndef CUT_SERVICE_SERVICE_H
 #define CUT_SERVICE_SERVICE_H
 

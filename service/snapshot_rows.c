@@ -10,7 +10,7 @@ typedef struct {
     cut_skipped_entities *skipped;
     cut_spill *spill;
     cut_key_bag computable;
-    const cut_sink *sink;
+    const cut_row_consumer *consumer;
     cut_arena arena;
 } computable_rows;
 
@@ -31,7 +31,7 @@ static cut_status compute(void *context, const cut_slice *keys, cut_error *err) 
     request->slice = cut_slice_copy(keys);
     cut_result *result = NULL;
     cut_status status = cut_snapshot_open(request, NULL, &result, err);
-    if (status == CUT_OK) status = result->run(result, self->sink, self->order->observer, err);
+    if (status == CUT_OK) status = result->run(result, self->consumer, self->order->observer, err);
     result->free(result);
     return status;
 }
@@ -60,11 +60,11 @@ static cut_status encode_nothing(void *context, const cut_batch *rows, cut_buffe
     return CUT_OK;
 }
 
-static cut_status run(cut_result *result, const cut_sink *sink, const cut_observer *observer,
-                      cut_error *err) {
+static cut_status run(cut_result *result, const cut_row_consumer *consumer,
+                      const cut_observer *observer, cut_error *err) {
     (void)observer;
     computable_rows *self = (computable_rows *)result;
-    self->sink = sink;
+    self->consumer = consumer;
     return cut_drain_entities(&self->computable, compute, self, err);
 }
 
@@ -79,14 +79,14 @@ static void free_result(cut_result *result) {
 
 cut_status cut_open_computable_rows(const cut_snapshot_order *order, cut_skipped_entities *skipped,
                                     cut_result **out, cut_error *err) {
-    static const cut_sink nowhere = {NULL, encode_nothing, cut_write_nothing};
+    static const cut_row_consumer nowhere = {NULL, encode_nothing, cut_write_nothing};
     const cut_plan *plan = cut_store_plan(order->view->store);
     const cut_limits *limits = cut_store_limits(order->view->store);
     computable_rows *self = cut_alloc(1, sizeof *self);
     *self = (computable_rows){.order = order,
                               .skipped = skipped,
                               .spill = cut_spill_new(limits->lookup_bytes),
-                              .sink = &nowhere};
+                              .consumer = &nowhere};
     self->computable =
         cut_key_bag_empty(cut_plan_type(plan, cut_plan_parent(plan)->key.id), self->spill, limits);
     cut_snapshot_request *request = cut_request_of_order(order);

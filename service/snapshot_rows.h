@@ -12,7 +12,7 @@ enum { CUT_MOST_NAMED_ENTITIES = 100 };
 
 typedef struct {
     const cut_address *folder; /* The schedule's. It has a kind unless it is a local path. */
-    cut_store_view *view;
+    cut_view *view;
     int64_t cut_us, watermark_us;
     bool labels;
     const cut_observer *observer;

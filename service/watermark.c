@@ -14,14 +14,15 @@ static cut_clocks no_later_than(cut_clocks clocks, cut_clocks now) {
                         CUT_MIN(clocks.graph_us, now.graph_us)};
 }
 
-static void advance_track(cut_track *track, const cut_lane *lane, cut_clocks now) {
-    track->lag = lane->lag;
-    track->noted = no_later_than(track->noted, now);
-    track->reached = no_later_than(track->reached, now);
-    if (track->noted_us > 0 && lane->caught_up_us < track->noted_us) return;
-    if (track->noted_us > 0) track->reached = track->noted;
-    track->noted_us = cut_steady_us();
-    track->noted = now;
+static void advance_split_state(cut_split_state *split_state, const cut_source_split *split,
+                                cut_clocks now) {
+    split_state->lag = split->lag;
+    split_state->noted = no_later_than(split_state->noted, now);
+    split_state->reached = no_later_than(split_state->reached, now);
+    if (split_state->noted_us > 0 && split->caught_up_us < split_state->noted_us) return;
+    if (split_state->noted_us > 0) split_state->reached = split_state->noted;
+    split_state->noted_us = cut_steady_us();
+    split_state->noted = now;
 }
 
 void cut_watermark_advance(cut_watermark *watermark, cut_node_state *state,
@@ -29,21 +30,22 @@ void cut_watermark_advance(cut_watermark *watermark, cut_node_state *state,
     cut_clocks now = {newest_of(state), CUT_MAX(newest_of(state), graph_clock_us)};
     cut_clocks least = {CUT_LATEST_US, CUT_LATEST_US};
     int64_t caught_up_us = cut_steady_us();
-    for (size_t i = 0; i < batch->lanes.count; i++) {
-        const cut_lane *lane = &batch->lanes.items[i];
-        const cut_stream *stream = lane->stream < 0 ? NULL : &state->streams.items[lane->stream];
-        if (i == watermark->tracks.count)
-            CUT_PUSH(watermark->tracks, (cut_track){.partition = stream ? stream->number : -1,
-                                                    .reached = {INT64_MIN, INT64_MIN}});
-        cut_track *track = &watermark->tracks.items[i];
-        advance_track(track, lane, now);
+    for (size_t i = 0; i < batch->splits.count; i++) {
+        const cut_source_split *split = &batch->splits.items[i];
+        const cut_stream *stream = split->stream < 0 ? NULL : &state->streams.items[split->stream];
+        if (i == watermark->split_states.count)
+            CUT_PUSH(watermark->split_states,
+                     (cut_split_state){.partition = stream ? stream->number : -1,
+                                       .reached = {INT64_MIN, INT64_MIN}});
+        cut_split_state *split_state = &watermark->split_states.items[i];
+        advance_split_state(split_state, split, now);
         /* Files are read one after another, so no row of one says how far the next is. */
         int64_t own_us = stream ? CUT_MIN(stream->newest_us, now.node_us) : INT64_MIN;
-        int64_t node_us = CUT_MAX(own_us, track->reached.node_us);
-        track->watermark_us = cut_time_before(node_us, batch->lateness_us);
+        int64_t node_us = CUT_MAX(own_us, split_state->reached.node_us);
+        split_state->watermark_us = cut_time_before(node_us, batch->lateness_us);
         least.node_us = CUT_MIN(least.node_us, node_us);
-        least.graph_us = CUT_MIN(least.graph_us, CUT_MAX(own_us, track->reached.graph_us));
-        caught_up_us = CUT_MIN(caught_up_us, lane->caught_up_us);
+        least.graph_us = CUT_MIN(least.graph_us, CUT_MAX(own_us, split_state->reached.graph_us));
+        caught_up_us = CUT_MIN(caught_up_us, split->caught_up_us);
     }
     state->watermark_us =
         CUT_MAX(state->watermark_us, cut_time_before(least.node_us, batch->lateness_us));

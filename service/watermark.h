@@ -1,8 +1,8 @@
 /* service/watermark.h: how far a followed node has got in event time.
  *
- * A lane with a backlog is only as far as its own records. One that is caught up has nothing older
+ * A split with a backlog is only as far as its own records. One that is caught up has nothing older
  * on its way, so it is as far as the others were when it was last seen to be caught up. Its node's
- * watermark counts that node's lanes as the others; the graph's counts every node's. */
+ * watermark counts that node's splits as the others; the graph's counts every node's. */
 #ifndef CUT_SERVICE_WATERMARK_H
 #define CUT_SERVICE_WATERMARK_H
 
@@ -21,11 +21,11 @@ typedef struct {
      * then. */
     int64_t noted_us;
     cut_clocks noted, reached;
-} cut_track;
+} cut_split_state;
 
 typedef struct {
-    CUT_LIST(cut_track) tracks; /* One for each lane. */
-    int64_t graph_watermark_us; /* As far as this node is concerned. */
+    CUT_LIST(cut_split_state) split_states; /* One for each split. */
+    int64_t graph_watermark_us;             /* As far as this node is concerned. */
     int64_t caught_up_us; /* The store has all that the source had at this cut_steady_us; or 0. */
 } cut_watermark;
 

@@ -348,7 +348,7 @@ void cut_catalog_delete_segment(cut_table_name table, size_t number, cut_changes
 typedef struct {
     const cut_layout *layout;
     const cut_limits *limits;
-    cut_pile *pile;
+    cut_unsorted_buffer *unsorted;
     cut_feeder feeder;
     cut_segment_numbers numbers;
 } tail_loading;
@@ -360,17 +360,18 @@ static cut_status load_segment(void *context, cut_bytes rest, cut_bytes value, c
     if (load->numbers.end == 0) load->numbers = (cut_segment_numbers){key.number, key.number};
     if (!is_sound || key.number != load->numbers.end++) return CUT_DAMAGED(err, "a batch of rows");
     return cut_feeder_add_segment(&load->feeder, load->layout, value, load->limits->segment_bytes,
-                                  load->pile, err);
+                                  load->unsorted, err);
 }
 
 cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table,
-                                 const cut_layout *layout, const cut_limits *limits, cut_pile *pile,
-                                 cut_segment_numbers *out, cut_error *err) {
+                                 const cut_layout *layout, const cut_limits *limits,
+                                 cut_unsorted_buffer *unsorted, cut_segment_numbers *out,
+                                 cut_error *err) {
     entry_key key = key_of(TAIL, table.node->number, table.kind, 0);
-    tail_loading load = {.layout = layout, .limits = limits, .pile = pile};
+    tail_loading load = {.layout = layout, .limits = limits, .unsorted = unsorted};
     cut_status status = cut_database_scan(database, bytes_of(&key, offsetof(entry_key, number)),
                                           load_segment, &load, err);
-    if (status == CUT_OK) status = cut_feeder_flush(&load.feeder, pile, err);
+    if (status == CUT_OK) status = cut_feeder_flush(&load.feeder, unsorted, err);
     cut_feeder_free(&load.feeder);
     *out = load.numbers;
     return status;

@@ -67,8 +67,9 @@ typedef struct {
     size_t first, end;
 } cut_segment_numbers;
 cut_status cut_catalog_load_tail(const cut_database *database, cut_table_name table,
-                                 const cut_layout *layout, const cut_limits *limits, cut_pile *pile,
-                                 cut_segment_numbers *out, cut_error *err);
+                                 const cut_layout *layout, const cut_limits *limits,
+                                 cut_unsorted_buffer *unsorted, cut_segment_numbers *out,
+                                 cut_error *err);
 
 void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *reject,
                             cut_changes *changes);

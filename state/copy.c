@@ -30,12 +30,12 @@ static cut_status copy_database(copying *at, const char *from, const char *to, c
 }
 
 static cut_status copy_files(copying *at, const char *source, const char *target, cut_error *err) {
-    cut_loan loan;
-    cut_status status = cut_loan_take(source, &loan, err);
+    cut_read_lease lease;
+    cut_status status = cut_read_lease_take(source, &lease, err);
     if (status != CUT_OK) return status;
-    status = copy_database(at, cut_arena_printf(&at->arena, "%s/db", loan.folder),
+    status = copy_database(at, cut_arena_printf(&at->arena, "%s/db", lease.folder),
                            cut_arena_printf(&at->arena, "%s/db", target), err);
-    cut_loan_return(&loan);
+    cut_read_lease_return(&lease);
     return status == CUT_OK ? copy_file(at, source, target, "CUTLINE", err) : status;
 }
 

@@ -47,7 +47,7 @@ static rocksdb_options_t *make_options(int family, rocksdb_cache_t *cache) {
     rocksdb_options_set_create_missing_column_families(options, 1);
     cut_environment_apply(options);
     if (family == ENTRIES) rocksdb_options_set_uint64add_merge_operator(options);
-    /* It grows with every fold, and each checkpoint copies it. */
+    /* It grows with every flush, and each checkpoint copies it. */
     rocksdb_options_set_max_manifest_file_size(options, (size_t)1 << 20);
     rocksdb_options_set_stats_dump_period_sec(options, 0);
     rocksdb_options_set_stats_persist_period_sec(options, 0);
@@ -428,8 +428,8 @@ static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_byt
     return check(file->database, "write to", message, err);
 }
 
-cut_shelf cut_blob_file_shelf(cut_blob_file *file) {
-    return (cut_shelf){.context = file, .put = put_blob};
+cut_page_store cut_blob_file_page_store(cut_blob_file *file) {
+    return (cut_page_store){.context = file, .put = put_blob};
 }
 
 cut_status cut_blob_file_finish(cut_blob_file *file, cut_error *err) {

@@ -58,7 +58,7 @@ cut_status cut_database_drop_runs(cut_database *database, uint64_t first, uint64
 /* A file of blobs, put in ascending order by one thread. first_run makes its name unique. */
 typedef struct cut_blob_file cut_blob_file;
 cut_blob_file *cut_blob_file_new(cut_database *database, uint64_t first_run, bool compresses);
-cut_shelf cut_blob_file_shelf(cut_blob_file *file);
+cut_page_store cut_blob_file_page_store(cut_blob_file *file);
 /* Makes its blobs durable and readable. */
 cut_status cut_blob_file_finish(cut_blob_file *file, cut_error *err);
 void cut_blob_file_free(cut_blob_file *file);

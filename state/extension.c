@@ -13,17 +13,17 @@ cut_store *cut_store_extend(const cut_store *base) {
 }
 
 cut_status cut_store_add_table(cut_store *store, const char *node, cut_layout layout,
-                               const cut_pile *pile, cut_error *err) {
+                               const cut_unsorted_buffer *unsorted, cut_error *err) {
     static const uint32_t only_stream = 0;
     layout.stream_ranks = (cut_ranks){&only_stream, 1};
     cut_added_node added = {cut_arena_printf(&store->arena, "%s", node),
                             {.state = CUT_EMPTY_NODE_STATE, .stream_ranks = layout.stream_ranks}};
-    added.node.state.rows = (int64_t)pile->rows;
-    cut_generations folded = {0};
-    CUT_PUSH(folded, cut_generation_new(0));
-    cut_status status = cut_store_fold_pile(store, pile, &layout, folded.items[0], err);
-    added.node.tables[CUT_TABLE_ROWS] = cut_table_version_new(&(cut_generations){0}, &folded);
-    cut_generations_release(&folded);
+    added.node.state.rows = (int64_t)unsorted->rows;
+    cut_generations flushed = {0};
+    CUT_PUSH(flushed, cut_generation_new(0));
+    cut_status status = cut_store_flush_unsorted(store, unsorted, &layout, flushed.items[0], err);
+    added.node.tables[CUT_TABLE_ROWS] = cut_table_version_new(&(cut_generations){0}, &flushed);
+    cut_generations_release(&flushed);
     CUT_ARENA_PUSH(&store->arena, store->added, added);
     return status;
 }

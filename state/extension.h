@@ -4,12 +4,12 @@
 #define CUT_STATE_EXTENSION_H
 
 #include "state/store.h"
-#include "state/tables/pile.h"
+#include "state/tables/unsorted_buffer.h"
 
 /* Borrows base. Free it with cut_store_free. */
 cut_store *cut_store_extend(const cut_store *base);
-/* Only before the view is read for that node. The pile's rows are all from stream 0. */
+/* Only before the view is read for that node. The unsorted buffer's rows are all from stream 0. */
 cut_status cut_store_add_table(cut_store *store, const char *node, cut_layout layout,
-                               const cut_pile *pile, cut_error *err);
+                               const cut_unsorted_buffer *unsorted, cut_error *err);
 
 #endif

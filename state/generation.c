@@ -29,7 +29,7 @@ void cut_generation_release(cut_generation *generation) {
     for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++)
         free(generation->runs[bucket].pages.items);
     cut_builder_free(&generation->keys);
-    cut_builder_free(&generation->resident_rows);
+    cut_builder_free(&generation->memtable_rows);
     cut_arena_free(&generation->arena);
     free(generation);
 }
@@ -142,9 +142,10 @@ static cut_status sift_bucket(const cut_generation_input *input, cut_bucket stor
 }
 
 /* room is for a run of each generation. */
-static cut_bucket runs_with_histories(const cut_generation_input *input, const cut_shelf *shelf,
-                                      size_t bucket, cut_run *room) {
-    cut_bucket busy = {&input->layout, shelf, room, 0};
+static cut_bucket runs_with_histories(const cut_generation_input *input,
+                                      const cut_page_store *page_store, size_t bucket,
+                                      cut_run *room) {
+    cut_bucket busy = {&input->layout, page_store, room, 0};
     CUT_EACH(generation, input->stored) {
         if (has_histories(&(*generation)->runs[bucket]))
             room[busy.run_count++] = (*generation)->runs[bucket];
@@ -160,9 +161,9 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
     size_t end = (part + 1) * CUT_BUCKETS / work->parts;
     cut_blob_file *file =
         cut_blob_file_new(input->database, work->generation->runs[first].id, work->compresses);
-    cut_shelf target = cut_blob_file_shelf(file);
+    cut_page_store target = cut_blob_file_page_store(file);
     target.filter = work->filter;
-    cut_shelf stored = {.context = input->database, .get = get_blob};
+    cut_page_store stored = {.context = input->database, .get = get_blob};
     cut_sorter *sorter = cut_sorter_new(&input->layout, false, input->spill, input->limits);
     cut_sorter *sifted = cut_sorter_new(&input->layout, true, input->spill, input->limits);
     cut_run *runs = cut_alloc(input->merged_count + input->stored.count, sizeof(cut_run));
@@ -177,7 +178,8 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
             status = CUT_FAIL(err, CUT_CANCELLED, "cancelled");
             break;
         }
-        if (input->pile) status = cut_pile_sort(input->pile, bucket, sorter, &source, err);
+        if (input->unsorted)
+            status = cut_unsorted_buffer_sort(input->unsorted, bucket, sorter, &source, err);
         cut_bucket busy = runs_with_histories(input, &stored, bucket, runs + input->merged_count);
         if (status == CUT_OK && (input->sieve.sift || busy.run_count > 0))
             status = sift_bucket(input, busy, sifted, &source, err);
@@ -194,7 +196,7 @@ static cut_status write_part(void *context, size_t worker, size_t part, cut_erro
 }
 
 uint64_t cut_generation_input_rows(const cut_generation_input *input) {
-    uint64_t rows = input->pile ? input->pile->rows : 0;
+    uint64_t rows = input->unsorted ? input->unsorted->rows : 0;
     for (size_t i = 0; i < input->merged_count; i++)
         rows += input->merged[i]->rows + input->merged[i]->repeats;
     return rows;

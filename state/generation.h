@@ -1,10 +1,10 @@
 /* state/generation.h: a stored table is a few generations. Each is one run for every bucket, all
- * written together by a fold or by a merge, and never changed. */
+ * written together by a flush or by a merge, and never changed. */
 #ifndef CUT_STATE_GENERATION_H
 #define CUT_STATE_GENERATION_H
 
 #include "state/database.h"
-#include "state/tables/pile.h"
+#include "state/tables/unsorted_buffer.h"
 
 #include <stdatomic.h>
 
@@ -16,8 +16,8 @@ typedef struct {
     atomic_size_t holders;
     cut_run runs[CUT_BUCKETS];
 
-    /* Instead of pages: rows of the tail, sorted in memory. See resident.h. */
-    cut_builder keys, resident_rows;
+    /* Instead of pages: rows of the tail, sorted in memory. See memtable.h. */
+    cut_builder keys, memtable_rows;
     uint64_t repeats; /* Rows of the tail that were left out of those. */
     cut_arena arena;
 } cut_generation;
@@ -44,16 +44,16 @@ typedef struct {
                  cut_arena *arena);
 } cut_sieve;
 
-/* What a generation is made from: a pile, or else older generations. */
+/* What a generation is made from: an unsorted buffer, or else older generations. */
 typedef struct {
     cut_database *database;
     const cut_limits *limits;
     cut_layout layout;
-    const cut_pile *pile;
+    const cut_unsorted_buffer *unsorted;
     cut_generation *const *merged;
     size_t merged_count;
     cut_sieve sieve;
-    /* For a fold with no sieve: generations whose busy keys' rows are not to be stored again. */
+    /* For a flush with no sieve: generations whose busy keys' rows are not to be stored again. */
     cut_generations stored;
     cut_spill *spill;
     const atomic_bool *must_stop;

@@ -12,11 +12,11 @@ static const struct {
     const char *name;
     size_t offset;
 } fields[] = {
-    NAMED(threads),       NAMED(source_rows), NAMED(commit_ms),   NAMED(fold_bytes),
+    NAMED(threads),       NAMED(source_rows), NAMED(commit_ms),   NAMED(flush_bytes),
     NAMED(tail_rows),     NAMED(merge_runs),  NAMED(page_rows),   NAMED(history_rows),
     NAMED(chunk_rows),    NAMED(fanout),      NAMED(batch_rows),  NAMED(block_rows),
     NAMED(segment_bytes), NAMED(sort_bytes),  NAMED(spill_bytes), NAMED(lookup_bytes),
-    NAMED(follow_ms),     NAMED(request_ms),  NAMED(agenda_cuts), NAMED(light_rows),
+    NAMED(follow_ms),     NAMED(request_ms),  NAMED(timer_cuts),  NAMED(light_rows),
     NAMED(heavy_lookups),
 };
 
@@ -68,7 +68,7 @@ cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_erro
         .source_rows = 4096,
         .commit_ms = 5000,
         .follow_ms = 500,
-        .fold_bytes = usable / 8,
+        .flush_bytes = usable / 8,
         .tail_rows = 20000,
         /* A merge holds a few copies of a page from each of up to twice this many runs. */
         .merge_runs = CUT_MIN(usable / threads / ((size_t)8 << 20), 12),
@@ -84,7 +84,7 @@ cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_erro
         .sort_bytes = sort_bytes,
         .spill_bytes = usable / 3,
         .lookup_bytes = usable / 12,
-        .agenda_cuts = 1024,
+        .timer_cuts = 1024,
         .request_ms = 10000,
         .light_rows = CUT_MIN(sort_bytes / 64, 65536),
         .heavy_lookups = 2 * threads,
@@ -108,7 +108,7 @@ cut_status cut_service_limits_from_budget(size_t memory_bytes, size_t stores, si
     if (status == CUT_OK) status = cut_limits_from_budget(reading_bytes, &out->reading, err);
     out->writing.source_bytes =
         CUT_MAX(out->writing.source_bytes / CUT_MAX(sources, 1) / stores, SMALLEST_SOURCE_BYTES);
-    out->writing.fold_bytes /= stores;
+    out->writing.flush_bytes /= stores;
     out->writing.spill_bytes /= stores;
     /* A lookup reads a page of each generation. */
     out->writing.page_rows = CUT_MIN(out->writing.page_rows, MOST_PAGE_ROWS);

@@ -18,8 +18,8 @@ typedef struct {
     size_t source_rows;  /* Records in one read from a source. */
     size_t commit_ms;    /* The longest time between commits. */
     size_t follow_ms;    /* How often a service looks for new files and partitions. */
-    size_t fold_bytes;   /* The tail is folded into pages at this size. */
-    size_t tail_rows;    /* A longer tail is folded when an ingest ends. */
+    size_t flush_bytes;  /* The tail is flushed into pages at this size. */
+    size_t tail_rows;    /* A longer tail is flushed when an ingest ends. */
     size_t merge_runs;   /* A table's generations are merged when it has this many. */
 
     size_t page_rows;
@@ -36,7 +36,7 @@ typedef struct {
     size_t spill_bytes;   /* What all scratch tables together keep in memory. */
     size_t lookup_bytes;  /* The lookups that an export holds whole, all together. */
 
-    size_t agenda_cuts;   /* The most cuts that a sink looks ahead. */
+    size_t timer_cuts;    /* The most cuts that a sink looks ahead. */
     size_t request_ms;    /* How long a service works on one request. */
     size_t light_rows;    /* A lookup of a key that reads more is a heavy one. */
     size_t heavy_lookups; /* How many of those run at once. */

@@ -2,29 +2,29 @@
 #include "state/store_parts.h"
 #include "state/tables/merge.h"
 
-cut_status cut_store_fold_pile(cut_store *store, const cut_pile *pile, const cut_layout *layout,
-                               cut_generation *out, cut_error *err) {
+cut_status cut_store_flush_unsorted(cut_store *store, const cut_unsorted_buffer *unsorted,
+                                    const cut_layout *layout, cut_generation *out, cut_error *err) {
     cut_sorter *sorter = cut_sorter_new(layout, false, store->tail.spill, &store->limits);
-    cut_shelf shelf = cut_spill_shelf_view(&store->tail);
+    cut_page_store page_store = cut_spill_page_store_interface(&store->tail);
     cut_status status = CUT_OK;
     for (size_t bucket = 0; status == CUT_OK && bucket < CUT_BUCKETS; bucket++) {
-        if (!pile->has_rows[bucket]) continue;
+        if (!unsorted->has_rows[bucket]) continue;
         cut_bucket sorted;
         cut_run *run = &out->runs[bucket];
-        status = cut_pile_sort(pile, bucket, sorter, &sorted, err);
+        status = cut_unsorted_buffer_sort(unsorted, bucket, sorter, &sorted, err);
         if (status == CUT_OK)
-            status =
-                cut_merge_runs(sorted, &shelf, &store->limits, store->tail.runs.count, run, err);
+            status = cut_merge_runs(sorted, &page_store, &store->limits, store->tail.runs.count,
+                                    run, err);
         run->id |= CUT_TAIL_RUN;
     }
-    out->rows = pile->rows;
+    out->rows = unsorted->rows;
     cut_sorter_free(sorter);
     return status;
 }
 
 static cut_status load_table(cut_store *store, const cut_node *node, cut_table_name name,
                              cut_error *err) {
-    cut_pile pile = cut_pile_empty(store->tail.spill);
+    cut_unsorted_buffer unsorted = cut_unsorted_buffer_empty(store->tail.spill);
     cut_generations tail = {0};
     cut_layout layout;
     cut_segment_numbers numbers;
@@ -32,17 +32,17 @@ static cut_status load_table(cut_store *store, const cut_node *node, cut_table_n
     if (cut_node_has_table(node, name.kind)) {
         layout = cut_table_layout(store->plan, node, name.kind, &store->arena);
         layout.stream_ranks = store->nodes[node->index].stream_ranks;
-        status = cut_catalog_load_tail(store->database, name, &layout, &store->limits, &pile,
+        status = cut_catalog_load_tail(store->database, name, &layout, &store->limits, &unsorted,
                                        &numbers, err);
     }
-    if (status == CUT_OK && pile.rows > 0) {
+    if (status == CUT_OK && unsorted.rows > 0) {
         CUT_PUSH(tail, cut_generation_new(0));
-        status = cut_store_fold_pile(store, &pile, &layout, tail.items[0], err);
+        status = cut_store_flush_unsorted(store, &unsorted, &layout, tail.items[0], err);
     }
     store->nodes[node->index].tables[name.kind] =
         cut_table_version_new(&name.node->generations[name.kind], &tail);
     cut_generations_release(&tail);
-    cut_pile_clear(&pile);
+    cut_unsorted_buffer_clear(&unsorted);
     return status;
 }
 
@@ -83,15 +83,15 @@ static cut_status load(cut_store *store, cut_error *err) {
 cut_status cut_store_open(const char *folder, const cut_limits *limits, cut_store **out,
                           cut_error *err) {
     *out = NULL;
-    cut_loan loan;
-    cut_status status = cut_loan_take(folder, &loan, err);
+    cut_read_lease lease;
+    cut_status status = cut_read_lease_take(folder, &lease, err);
     if (status != CUT_OK) return status;
     cut_store *store = cut_store_new(folder, limits);
     store->tail.spill = cut_spill_new(limits->cache_bytes);
-    store->shape.writer = loan.writer;
-    status = cut_database_open(loan.folder, false, limits->cache_bytes, &store->own_database, err);
+    store->shape.writer = lease.writer;
+    status = cut_database_open(lease.folder, false, limits->cache_bytes, &store->own_database, err);
     store->database = store->own_database;
-    cut_loan_return(&loan);
+    cut_read_lease_return(&lease);
     if (status == CUT_OK) status = load(store, err);
     if (status != CUT_OK) cut_store_free(store);
     *out = status == CUT_OK ? store : NULL;

@@ -207,7 +207,7 @@ void cut_sharing_free(cut_sharing *sharing) {
     for (int waiting = -1; read(sharing->orders[0], &waiting, sizeof waiting) == sizeof waiting;)
         close(waiting);
     for (size_t i = 0; i < CUT_COUNT_OF(sharing->orders); i++) close(sharing->orders[i]);
-    /* A checkpoint that is still on loan is left for the next writer to remove. */
+    /* A checkpoint that is still on lease is left for the next writer to remove. */
     if (sharing->count <= 1) remove_leftovers(sharing);
     free(sharing->folder);
     free(sharing);
@@ -231,22 +231,22 @@ static cut_status status_of(cut_buffer *reply, cut_error *err) {
 }
 
 /* Leaves no folder if the writer ended before it answered. */
-static cut_status ask_for_view(const char *store, cut_loan *loan, cut_error *err) {
+static cut_status ask_for_view(const char *store, cut_read_lease *lease, cut_error *err) {
     cut_buffer reply = {0};
-    send_all(loan->holder, (cut_bytes){&(char){VIEW}, 1});
-    bool has_answered = receive(loan->holder, VIEW_WAIT_S, true, &reply);
+    send_all(lease->holder, (cut_bytes){&(char){VIEW}, 1});
+    bool has_answered = receive(lease->holder, VIEW_WAIT_S, true, &reply);
     cut_status status = has_answered ? status_of(&reply, err) : CUT_OK;
     if (has_answered && status == CUT_OK) {
         char *rest = reply.bytes + 1;
-        loan->writer = (cut_writer_kind)strtol(rest, &rest, 10);
-        loan->folder = view_folder(store, strtol(rest, NULL, 10));
+        lease->writer = (cut_writer_kind)strtol(rest, &rest, 10);
+        lease->folder = view_folder(store, strtol(rest, NULL, 10));
     }
     cut_buffer_free(&reply);
     return status;
 }
 
-cut_status cut_loan_take(const char *store, cut_loan *out, cut_error *err) {
-    *out = (cut_loan){.holder = -1};
+cut_status cut_read_lease_take(const char *store, cut_read_lease *out, cut_error *err) {
+    *out = (cut_read_lease){.holder = -1};
     int64_t deadline_us = cut_steady_us() + LISTENER_WAIT_US;
     cut_status status = CUT_OK;
     while (status == CUT_OK && !out->folder) {
@@ -254,15 +254,15 @@ cut_status cut_loan_take(const char *store, cut_loan *out, cut_error *err) {
         status = lock_or_call(store, deadline_us, &out->holder, &has_writer, err);
         if (status == CUT_OK && has_writer) status = ask_for_view(store, out, err);
         if (status == CUT_OK && !has_writer) out->folder = cut_copy_text(store);
-        if (!out->folder) cut_loan_return(out);
+        if (!out->folder) cut_read_lease_return(out);
     }
     return status;
 }
 
-void cut_loan_return(cut_loan *loan) {
-    if (loan->holder >= 0) close(loan->holder);
-    free(loan->folder);
-    *loan = (cut_loan){.holder = -1};
+void cut_read_lease_return(cut_read_lease *lease) {
+    if (lease->holder >= 0) close(lease->holder);
+    free(lease->folder);
+    *lease = (cut_read_lease){.holder = -1};
 }
 
 cut_status cut_sharing_order(const char *store, cut_bytes order, bool *is_served,

@@ -20,15 +20,15 @@ void cut_sharing_free(cut_sharing *sharing);
 
 typedef enum { CUT_NO_WRITER, CUT_INGEST_WRITES, CUT_SERVICE_WRITES } cut_writer_kind;
 
-/* A folder whose db does not change until the loan is returned. */
+/* A folder whose db does not change until the lease is returned. */
 typedef struct {
     char *folder;
     cut_writer_kind writer;
     int holder; /* The lock, or the connection. */
-} cut_loan;
+} cut_read_lease;
 
-cut_status cut_loan_take(const char *store, cut_loan *out, cut_error *err);
-void cut_loan_return(cut_loan *loan);
+cut_status cut_read_lease_take(const char *store, cut_read_lease *out, cut_error *err);
+void cut_read_lease_return(cut_read_lease *lease);
 
 /* Has the store's service carry out an order, and waits for its answer. If no process is writing to
  * the store, it only clears *is_served. */

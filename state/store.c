@@ -7,7 +7,7 @@ static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blo
     cut_store *store = context;
     if (!(run & CUT_TAIL_RUN))
         return cut_database_get_blob(store->database, run, number, true, out, err);
-    return cut_spill_shelf_view(&store->tail)
+    return cut_spill_page_store_interface(&store->tail)
         .get(&store->tail, run & ~CUT_TAIL_RUN, number, out, err);
 }
 
@@ -15,7 +15,7 @@ cut_store *cut_store_new(const char *folder, const cut_limits *limits) {
     cut_store *store = cut_alloc(1, sizeof *store);
     store->limits = *limits;
     store->folder = cut_arena_copy(&store->arena, folder, strlen(folder));
-    store->shelf = (cut_shelf){.context = store, .get = get_blob};
+    store->page_store = (cut_page_store){.context = store, .get = get_blob};
     return store;
 }
 
@@ -38,9 +38,9 @@ cut_status cut_check_is_alone(const cut_slice *slice, cut_error *err) {
         "compute from; for results, give a worker's http:// address as the store");
 }
 
-cut_store *cut_store_outline(const cut_plan *plan, const cut_limits *limits,
-                             const cut_node_state *states, cut_store_shape shape,
-                             int64_t disk_bytes) {
+cut_store *cut_store_of_metadata(const cut_plan *plan, const cut_limits *limits,
+                                 const cut_node_state *states, cut_store_shape shape,
+                                 int64_t disk_bytes) {
     cut_store *store = cut_alloc(1, sizeof *store);
     *store = (cut_store){.limits = *limits, .plan = plan, .shape = shape, .disk_bytes = disk_bytes};
     store->nodes = CUT_ZEROED(&store->arena, cut_store_node, plan->nodes.count);
@@ -55,7 +55,7 @@ void cut_store_free(cut_store *store) {
             cut_table_version_release(store->nodes[i].tables[kind]);
     }
     CUT_EACH(added, store->added) cut_table_version_release(added->node.tables[CUT_TABLE_ROWS]);
-    cut_spill_shelf_clear(&store->tail);
+    cut_spill_page_store_clear(&store->tail);
     cut_spill_free(store->tail.spill);
     cut_plan_free(store->own_plan);
     cut_catalog_free(&store->catalog);
@@ -92,7 +92,7 @@ void cut_store_point_table(const cut_store *store, const cut_node *node, cut_tab
     static const cut_table_version empty;
     const cut_store_node *opened = find_node(&store, node);
     const cut_table_version *held = opened && opened->tables[kind] ? opened->tables[kind] : &empty;
-    table->shelf = &store->shelf;
+    table->page_store = &store->page_store;
     table->buckets = held->buckets;
     table->rows = held->rows;
     table->layout.changes.table = held;

@@ -68,7 +68,7 @@ cut_table cut_store_newer_rows(const cut_store *store, const cut_store *earlier,
                                const cut_node *node, cut_arena *arena);
 
 typedef struct {
-    int64_t tail_rows; /* Committed, and not yet folded into pages. */
+    int64_t tail_rows; /* Committed, and not yet flushed into pages. */
     int64_t most_runs; /* In any one bucket. */
     int64_t commit_us; /* When it was last written. */
     bool is_finished;  /* Whether the last writer reached the end of every source. */
@@ -82,9 +82,9 @@ cut_store_shape cut_store_measure(const cut_store *store);
 int64_t cut_store_disk_bytes(const cut_store *store);
 /* A view that describes rows which lie elsewhere, and has none. It borrows plan, and copies the
  * states, which are as in the plan and have no streams. */
-cut_store *cut_store_outline(const cut_plan *plan, const cut_limits *limits,
-                             const cut_node_state *states, cut_store_shape shape,
-                             int64_t disk_bytes);
+cut_store *cut_store_of_metadata(const cut_plan *plan, const cut_limits *limits,
+                                 const cut_node_state *states, cut_store_shape shape,
+                                 int64_t disk_bytes);
 
 /* Visits a node's quarantined records by stream and position, lending each for the call. Not for
  * a view that a writer published. */

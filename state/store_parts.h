@@ -33,7 +33,7 @@ struct cut_store {
     cut_store_shape shape;
     uint64_t sequence;     /* Of the writer's commit. */
     cut_store_node *nodes; /* As in the plan. */
-    cut_shelf shelf;
+    cut_page_store page_store;
     cut_arena arena;
 
     /* Of one that is joined, which has no nodes of its own. */
@@ -41,18 +41,19 @@ struct cut_store {
     /* Of one that is extended, which has only the nodes that were added. */
     const cut_store *base;
     CUT_LIST(cut_added_node) added;
-    int64_t disk_bytes; /* Of an outline, which has no folder and no tables. */
+    int64_t disk_bytes; /* Of a metadata, which has no folder and no tables. */
 
     /* What those point to, if it was opened from a folder. */
     cut_database *own_database;
     cut_catalog catalog;
     cut_plan *own_plan;
-    cut_spill_shelf tail;
+    cut_spill_page_store tail;
 };
 
 cut_store *cut_store_new(const char *folder, const cut_limits *limits);
-/* Folds a pile as a writer would, but into scratch space, so that readers meet only runs. */
-cut_status cut_store_fold_pile(cut_store *store, const cut_pile *pile, const cut_layout *layout,
-                               cut_generation *out, cut_error *err);
+/* Flushes an unsorted buffer as a writer would, but into scratch space, so that readers meet only
+ * runs. */
+cut_status cut_store_flush_unsorted(cut_store *store, const cut_unsorted_buffer *unsorted,
+                                    const cut_layout *layout, cut_generation *out, cut_error *err);
 
 #endif

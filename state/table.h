@@ -35,13 +35,13 @@ bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
 /* A table, to be read. */
 typedef struct {
     cut_layout layout;
-    const cut_shelf *shelf;
+    const cut_page_store *page_store;
     const cut_runs *buckets;
     uint64_t rows;
 } cut_table;
 
 static inline cut_bucket cut_table_bucket(const cut_table *table, size_t bucket) {
-    return (cut_bucket){&table->layout, table->shelf, table->buckets[bucket].items,
+    return (cut_bucket){&table->layout, table->page_store, table->buckets[bucket].items,
                         table->buckets[bucket].count};
 }
 

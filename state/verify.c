@@ -156,7 +156,7 @@ static cut_status add_summary(check *at, const cut_long_key *key, const cut_run 
 }
 
 static cut_status check_history(check *at, const cut_long_key *key, cut_error *err) {
-    const cut_piece *piece = key->pieces;
+    const cut_key_piece *piece = key->pieces;
     if (piece->history_rows == 0) return CUT_OK;
     expected_entry expected = new_expected(at->bucket.layout);
     cut_status status = add_summary(at, key, piece->run, piece->history_blob,
@@ -207,7 +207,7 @@ static cut_status check_table(const cut_store *store, const cut_node *node, cut_
     cut_status status = is_whole ? CUT_OK : found("some rows are missing", err);
     for (; status == CUT_OK && at.bucket_number < CUT_BUCKETS; at.bucket_number++) {
         CUT_EACH(run, table.buckets[at.bucket_number]) {
-            at.bucket = (cut_bucket){&table.layout, table.shelf, run, 1};
+            at.bucket = (cut_bucket){&table.layout, table.page_store, run, 1};
             if (status == CUT_OK) status = check_run(&at, err);
             totals->rows += kind == CUT_TABLE_ROWS ? (int64_t)run->rows : 0;
         }

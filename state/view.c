@@ -1,26 +1,26 @@
 #include "state/view.h"
 
-#include "cluster/roster.h"
+#include "cluster/shard_map.h"
 
-cut_store_view *cut_view_new(cut_store *store) {
-    cut_store_view *view = cut_alloc(1, sizeof *view);
+cut_view *cut_view_new(cut_store *store) {
+    cut_view *view = cut_alloc(1, sizeof *view);
     view->store = store;
     return cut_view_hold(view);
 }
 
-cut_store_view *cut_view_join(cut_store_view *shard, cut_store_view *copied) {
-    cut_store_view *view = cut_view_new(cut_store_join(shard->store, copied->store));
+cut_view *cut_view_join(cut_view *shard, cut_view *copied) {
+    cut_view *view = cut_view_new(cut_store_join(shard->store, copied->store));
     view->shard = shard;
     view->copied = copied;
     return view;
 }
 
-void cut_view_release(cut_store_view *view) {
+void cut_view_release(cut_view *view) {
     if (!view || --view->holders > 0) return;
     cut_store_free(view->store);
     cut_view_release(view->shard);
     cut_view_release(view->copied);
     cut_view_release(view->base);
-    cut_roster_free(view->roster);
+    cut_shard_map_free(view->shard_map);
     free(view);
 }

@@ -6,29 +6,29 @@
 
 #include <stdatomic.h>
 
-typedef struct cut_store_view cut_store_view;
-struct cut_store_view {
+typedef struct cut_view cut_view;
+struct cut_view {
     cut_store *store;
     atomic_size_t holders;
-    cut_store_view *shard, *copied; /* What the store is joined from; or NULL. */
-    cut_store_view *base;           /* What it extends; or NULL. */
-    /* For a whole group: who has its rows, since the store is only their outline. Else NULL. */
-    struct cut_roster *roster;
+    cut_view *shard, *copied; /* What the store is joined from; or NULL. */
+    cut_view *base;           /* What it extends; or NULL. */
+    /* For a whole group: who has its rows, since the store is only their metadata. Else NULL. */
+    struct cut_shard_map *shard_map;
 };
 
 /* Takes the store. The caller is the view's one holder. */
-cut_store_view *cut_view_new(cut_store *store);
+cut_view *cut_view_new(cut_store *store);
 /* Takes the caller's holds on both. */
-cut_store_view *cut_view_join(cut_store_view *shard, cut_store_view *copied);
-void cut_view_release(cut_store_view *view);
+cut_view *cut_view_join(cut_view *shard, cut_view *copied);
+void cut_view_release(cut_view *view);
 
-static inline cut_store_view *cut_view_hold(cut_store_view *view) {
+static inline cut_view *cut_view_hold(cut_view *view) {
     view->holders++;
     return view;
 }
 
 /* Refuses one of a group's stores that was opened by itself. */
-static inline cut_status cut_view_check_has_all_nodes(const cut_store_view *view, cut_error *err) {
+static inline cut_status cut_view_check_has_all_nodes(const cut_view *view, cut_error *err) {
     return view->copied ? CUT_OK : cut_check_is_alone(cut_store_slice(view->store), err);
 }
 

@@ -53,7 +53,7 @@ void cut_writer_withdraw_watermark(cut_writer *writer, const cut_node *node);
 void cut_writer_raise_epoch(cut_writer *writer); /* With the next commit. */
 
 bool cut_writer_wants_commit(cut_writer *writer);
-/* A small commit is durable on return. A large one is folded into pages in the background, and is
+/* A small commit is durable on return. A large one is flushed into pages in the background, and is
  * durable before any later one. */
 cut_status cut_writer_commit(cut_writer *writer, bool *is_durable, cut_error *err);
 /* Commits, and leaves the store in good shape for reading. */
@@ -81,7 +81,7 @@ cut_status cut_writer_go_live(cut_writer *writer, const cut_limits *limits, cut_
 cut_status cut_writer_publish(cut_writer *writer, bool is_caught_up, cut_store **out,
                               cut_error *err);
 /* Changes the memory that a live writer's tail and its cache of pages may take. */
-void cut_writer_resize(cut_writer *writer, size_t fold_bytes, size_t cache_bytes);
+void cut_writer_resize(cut_writer *writer, size_t flush_bytes, size_t cache_bytes);
 /* Whether background work is waiting for the next publication. */
 bool cut_writer_needs_tending(const cut_writer *writer);
 /* Deletes the pages that were replaced, and that no view reads any more. Only after a commit. */

@@ -10,7 +10,7 @@ typedef struct {
 struct cut_broadcast {
     cut_builder rows;
     CUT_LIST(uint32_t) starts;
-    cut_view view;
+    cut_side_rows view;
     cut_type key_type;
     slot *slots;
     int slot_bits;
@@ -81,7 +81,7 @@ static void share_strings(cut_broadcast *broadcast) {
 }
 
 /* Leaves out the versions at either end that hold at no position. */
-static slot slot_of(const cut_view *view, cut_cell key, uint32_t first, uint32_t end) {
+static slot slot_of(const cut_side_rows *view, cut_cell key, uint32_t first, uint32_t end) {
     while (first < end && view->from[first].integer >= view->to[first].integer) first++;
     while (first < end && view->from[end - 1].integer >= view->to[end - 1].integer) end--;
     return (slot){key, first, end};
@@ -92,13 +92,13 @@ static void index_rows(cut_broadcast *broadcast, const cut_program *program, con
     cut_block block = {.keys.count = count,
                        .starts = broadcast->starts.items,
                        .rows = cut_builder_view(&broadcast->rows, &broadcast->arena)};
-    broadcast->view = cut_side_view(program, side, &block, &broadcast->arena);
+    broadcast->view = cut_side_rows_of_block(program, side, &block, &broadcast->arena);
     broadcast->key_type = side->table.layout.key_type;
     for (broadcast->slot_bits = 1; (size_t)1 << broadcast->slot_bits < 2 * count;)
         broadcast->slot_bits++;
     broadcast->slots = CUT_ZEROED(&broadcast->arena, slot, (size_t)1 << broadcast->slot_bits);
     const cut_column *keys = cut_batch_find(&block.rows, side->table.layout.key);
-    const cut_view *view = &broadcast->view;
+    const cut_side_rows *view = &broadcast->view;
     broadcast->is_constant = true;
     for (size_t i = 0; i < count; i++) {
         if (block.starts[i] == block.starts[i + 1]) continue;
@@ -136,7 +136,7 @@ cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *
     return CUT_OK;
 }
 
-const cut_view *cut_broadcast_view(const cut_broadcast *broadcast) { return &broadcast->view; }
+const cut_side_rows *cut_broadcast_rows(const cut_broadcast *broadcast) { return &broadcast->view; }
 
 bool cut_broadcast_is_constant(const cut_broadcast *broadcast) { return broadcast->is_constant; }
 

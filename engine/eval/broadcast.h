@@ -8,7 +8,7 @@
 /* If the wanted columns fit in *bytes_left, sets side->broadcast and lists it in the program. */
 cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *wanted,
                               size_t *bytes_left, cut_error *err);
-const cut_view *cut_broadcast_view(const cut_broadcast *broadcast);
+const cut_side_rows *cut_broadcast_rows(const cut_broadcast *broadcast);
 /* Whether each key has at most one row, which holds at every position. */
 bool cut_broadcast_is_constant(const cut_broadcast *broadcast);
 /* Finds the view's rows for each of the keys: those from first[i] up to end[i]. Both are CUT_NO_ROW

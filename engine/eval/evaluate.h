@@ -28,7 +28,7 @@ typedef struct {
     cut_status (*encode)(void *context, const cut_batch *rows, cut_buffer *out, cut_error *err);
     /* Takes the bytes of one or more whole encodes, in the rows' order, one call at a time. */
     cut_status (*write)(void *context, const char *bytes, size_t size, cut_error *err);
-} cut_sink;
+} cut_row_consumer;
 
 /* It belongs to one thread at a time. Keep it between calls: it holds the steps and the memory
  * that make a lookup cheap. */
@@ -61,14 +61,15 @@ cut_status cut_evaluator_check_cut(const cut_evaluator *evaluator, int64_t cut_u
 
 /* Every entity at each of the cuts, which ascend with none twice. An entity's rows are together. */
 cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, size_t cut_count,
-                             const cut_slice *slice, const cut_sink *sink,
+                             const cut_slice *slice, const cut_row_consumer *consumer,
                              const cut_observer *observer, cut_error *err);
 /* Pairs outside slice are left out. With no slice, one outside the store's is CUT_BAD_REQUEST. */
 cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
-                              const cut_slice *slice, const cut_sink *sink,
+                              const cut_slice *slice, const cut_row_consumer *consumer,
                               const cut_observer *observer, cut_error *err);
 /* A spine of one row, with nothing passed. The rows that the observer is told of are those read. */
 cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us,
-                             const cut_sink *sink, const cut_observer *observer, cut_error *err);
+                             const cut_row_consumer *consumer, const cut_observer *observer,
+                             cut_error *err);
 
 #endif

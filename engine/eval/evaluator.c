@@ -139,12 +139,12 @@ static cut_program *new_program(const cut_evaluator *evaluator, const cut_observ
 
 /* Frees the program. */
 static cut_status build_and_run(const cut_evaluator *evaluator, cut_program *program,
-                                const cut_sink *sink, const cut_observer *observer,
+                                const cut_row_consumer *consumer, const cut_observer *observer,
                                 cut_error *err) {
     cut_status status = cut_program_build(program, &evaluator->wanted, program->spine != NULL, err);
     if (status == CUT_OK) {
         cut_execution *execution = cut_execution_new(program, false);
-        status = cut_execution_run(execution, sink, observer, err);
+        status = cut_execution_run(execution, consumer, observer, err);
         cut_execution_free(execution);
     }
     free_program(program);
@@ -173,7 +173,7 @@ cut_status cut_check_slice(const cut_store *store, const cut_slice *slice, cut_e
 }
 
 cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, size_t cut_count,
-                             const cut_slice *slice, const cut_sink *sink,
+                             const cut_slice *slice, const cut_row_consumer *consumer,
                              const cut_observer *observer, cut_error *err) {
     cut_status status = cut_check_slice(evaluator->store, slice, err);
     if (status == CUT_OK && cut_count > 0)
@@ -194,7 +194,7 @@ cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, s
         cut_batch_put(&program->given, cut_int_column(CUT_COLUMN_PLACE, slice->places),
                       &program->arena);
     }
-    return build_and_run(evaluator, program, sink, observer, err);
+    return build_and_run(evaluator, program, consumer, observer, err);
 }
 
 static cut_status check_key(const cut_evaluator *evaluator, cut_type type, cut_cell key,
@@ -209,7 +209,8 @@ static cut_status check_key(const cut_evaluator *evaluator, cut_type type, cut_c
 }
 
 cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us,
-                             const cut_sink *sink, const cut_observer *observer, cut_error *err) {
+                             const cut_row_consumer *consumer, const cut_observer *observer,
+                             cut_error *err) {
     cut_type type = cut_plan_type(evaluator->plan, entity_key(evaluator));
     cut_status status = check_key(evaluator, type, key, err);
     if (status == CUT_OK) status = cut_evaluator_check_cut(evaluator, cut_us, err);
@@ -228,7 +229,7 @@ cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut
                           cut_int_column(CUT_COLUMN_PLACE, &place)};
     evaluator->single->given = (cut_batch){1, CUT_COUNT_OF(given), given};
     evaluator->single_cut.integer = cut_us;
-    return cut_execution_run(evaluator->single_execution, sink, observer, err);
+    return cut_execution_run(evaluator->single_execution, consumer, observer, err);
 }
 
 /* Its shape is the cut, the row's number, and the passed columns. */
@@ -292,24 +293,24 @@ static cut_status read_spine(cut_evaluator *evaluator, cut_program *program, con
         status = adopt_rows(evaluator, program, slice, &rows, err);
         if (status == CUT_OK)
             status = cut_feeder_add(&feeder, &program->spine->layout, &rows,
-                                    program->limits.segment_bytes, &program->spine->pile, err);
+                                    program->limits.segment_bytes, &program->spine->unsorted, err);
         if (status == CUT_OK)
             status =
                 cut_progress(observer, "reading the spine", (int64_t)program->spine_rows, -1, err);
     }
-    if (status == CUT_OK) status = cut_feeder_flush(&feeder, &program->spine->pile, err);
+    if (status == CUT_OK) status = cut_feeder_flush(&feeder, &program->spine->unsorted, err);
     cut_feeder_free(&feeder);
     return status;
 }
 
 cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
-                              const cut_slice *slice, const cut_sink *sink,
+                              const cut_slice *slice, const cut_row_consumer *consumer,
                               const cut_observer *observer, cut_error *err) {
     cut_program *program = new_program(evaluator, observer);
     add_spine_table(evaluator, program, spine);
     cut_status status = cut_check_slice(evaluator->store, slice, err);
     if (status == CUT_OK) status = read_spine(evaluator, program, spine, slice, observer, err);
-    if (status == CUT_OK) return build_and_run(evaluator, program, sink, observer, err);
+    if (status == CUT_OK) return build_and_run(evaluator, program, consumer, observer, err);
     free_program(program);
     return status;
 }

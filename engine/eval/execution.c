@@ -7,7 +7,7 @@ struct cut_execution {
     cut_program *program;
     bool is_repeated;
     size_t threads;
-    cut_worker *workers;
+    cut_eval_thread *eval_threads;
     cut_output output;
     const cut_stage_plan *stage;
     uint16_t buckets[CUT_BUCKETS]; /* Of the stage's tasks. */
@@ -28,12 +28,12 @@ cut_execution *cut_execution_new(cut_program *program, bool is_repeated) {
     *execution = (cut_execution){.program = program,
                                  .is_repeated = is_repeated,
                                  .threads = is_repeated ? 1 : program->limits.threads};
-    execution->workers = cut_alloc(execution->threads, sizeof(cut_worker));
+    execution->eval_threads = cut_alloc(execution->threads, sizeof(cut_eval_thread));
     for (size_t i = 0; i < execution->threads; i++) {
-        execution->workers[i] =
-            (cut_worker){.program = program,
-                         .states = cut_alloc(program->state_count, sizeof(cut_step_state)),
-                         .output = &execution->output};
+        execution->eval_threads[i] =
+            (cut_eval_thread){.program = program,
+                              .states = cut_alloc(program->state_count, sizeof(cut_step_state)),
+                              .output = &execution->output};
     }
     size_t most_sorters = 2;
     CUT_EACH(stage, program->stages) most_sorters = CUT_MAX(most_sorters, sorters_in(*stage));
@@ -42,10 +42,10 @@ cut_execution *cut_execution_new(cut_program *program, bool is_repeated) {
 }
 
 static void free_states(cut_execution *execution) {
-    for (cut_worker *worker = execution->workers; worker < execution->workers + execution->threads;
-         worker++) {
-        for (cut_step_state *state = worker->states;
-             state < worker->states + execution->program->state_count; state++) {
+    for (cut_eval_thread *eval_thread = execution->eval_threads;
+         eval_thread < execution->eval_threads + execution->threads; eval_thread++) {
+        for (cut_step_state *state = eval_thread->states;
+             state < eval_thread->states + execution->program->state_count; state++) {
             cut_reader_free(state->reader);
             cut_sorter_free(state->sorter);
             cut_feeder_free(&state->feeder);
@@ -54,15 +54,15 @@ static void free_states(cut_execution *execution) {
             cut_arena_free(&state->arena);
             *state = (cut_step_state){0};
         }
-        cut_buffer_free(&worker->encoded);
+        cut_buffer_free(&eval_thread->encoded);
     }
 }
 
 void cut_execution_free(cut_execution *execution) {
     if (!execution) return;
     free_states(execution);
-    for (size_t i = 0; i < execution->threads; i++) free(execution->workers[i].states);
-    free(execution->workers);
+    for (size_t i = 0; i < execution->threads; i++) free(execution->eval_threads[i].states);
+    free(execution->eval_threads);
     free(execution);
 }
 
@@ -82,7 +82,7 @@ static size_t list_buckets(cut_execution *execution, const cut_stage_plan *stage
     const cut_slice *slice = stage->is_sliced ? program->slice : NULL;
     size_t last = cut_bucket_of(cut_slice_last_place(slice));
     for (size_t bucket = cut_bucket_of(cut_slice_first_place(slice)); bucket <= last; bucket++) {
-        if (side->scratch ? side->scratch->pile.has_rows[bucket]
+        if (side->scratch ? side->scratch->unsorted.has_rows[bucket]
                           : side->table.buckets[bucket].count > 0)
             execution->buckets[count++] = (uint16_t)bucket;
     }
@@ -93,17 +93,18 @@ static cut_status report(void *output, cut_error *err) { return cut_output_repor
 
 static cut_status run_task(void *context, size_t thread, size_t task, cut_error *err) {
     cut_execution *execution = context;
-    cut_worker *worker = &execution->workers[thread];
-    worker->task = task;
-    worker->bucket = execution->buckets[task];
-    worker->turn++;
+    cut_eval_thread *eval_thread = &execution->eval_threads[thread];
+    eval_thread->task = task;
+    eval_thread->bucket = execution->buckets[task];
+    eval_thread->turn++;
     cut_interruption interruption;
     cut_interruption_begin(&interruption, execution->program->limits.budget_bytes, report,
                            &execution->output);
-    cut_status status = cut_run_stage(worker, execution->stage, err);
+    cut_status status = cut_run_stage(eval_thread, execution->stage, err);
     status = cut_interruption_end(&interruption, status, err);
-    return status == CUT_OK ? cut_output_give(&execution->output, task, &worker->encoded, true, err)
-                            : status;
+    return status == CUT_OK
+               ? cut_output_give(&execution->output, task, &eval_thread->encoded, true, err)
+               : status;
 }
 
 static cut_status run_stage(cut_execution *execution, const cut_stage_plan *stage, double share,
@@ -114,19 +115,20 @@ static cut_status run_stage(cut_execution *execution, const cut_stage_plan *stag
     cut_status status = cut_parallel_run(execution->threads, tasks, run_task, execution, err);
     cut_output_end(&execution->output);
     for (size_t i = 0; status == CUT_OK && stage->last->scratch && i < execution->threads; i++) {
-        status = cut_feeder_flush(&execution->workers[i].states[stage->last->index].feeder,
-                                  &stage->last->scratch->pile, err);
+        status = cut_feeder_flush(&execution->eval_threads[i].states[stage->last->index].feeder,
+                                  &stage->last->scratch->unsorted, err);
     }
     if (!execution->is_repeated || status != CUT_OK) free_states(execution);
     CUT_EACH(scratch, execution->program->scratches) {
-        if ((*scratch)->last_reader == stage || status != CUT_OK) cut_pile_clear(&(*scratch)->pile);
+        if ((*scratch)->last_reader == stage || status != CUT_OK)
+            cut_unsorted_buffer_clear(&(*scratch)->unsorted);
     }
     return status;
 }
 
 static void warn_of_rows_on_cuts(const cut_execution *execution, const cut_observer *observer) {
     for (size_t i = 0; i < execution->threads; i++) {
-        const cut_node *node = execution->workers[i].on_cut;
+        const cut_node *node = execution->eval_threads[i].on_cut;
         if (!node) continue;
         cut_warn(observer,
                  "some rows of %s fall exactly on a cut, so they count towards neither features "
@@ -136,10 +138,10 @@ static void warn_of_rows_on_cuts(const cut_execution *execution, const cut_obser
     }
 }
 
-cut_status cut_execution_run(cut_execution *execution, const cut_sink *sink,
+cut_status cut_execution_run(cut_execution *execution, const cut_row_consumer *consumer,
                              const cut_observer *observer, cut_error *err) {
     cut_program *program = execution->program;
-    execution->output = (cut_output){.sink = sink,
+    execution->output = (cut_output){.consumer = consumer,
                                      .observer = observer,
                                      .spill = program->spill,
                                      .is_lookup = execution->is_repeated,

@@ -1,19 +1,19 @@
 /* engine/eval/join.c: pairs each row with its side's rows, at the cuts where both hold. */
 #include "engine/eval/broadcast.h"
+#include "engine/eval/eval_thread.h"
 #include "engine/eval/rows.h"
-#include "engine/eval/worker.h"
 
 /* A row's matches are numbered, so that sorting it again keeps them in order. */
 enum { TIE_BITS = 21 };
 
 typedef struct {
-    cut_worker *worker;
+    cut_eval_thread *eval_thread;
     const cut_step *step;
     cut_step_state *state;
     cut_batch left;
     cut_extents extents;
     const cut_column *event_times; /* For `as_of: event`. */
-    const cut_view *right;
+    const cut_side_rows *right;
     cut_status status;
     cut_error *err;
 
@@ -32,7 +32,7 @@ typedef struct {
 } seeker;
 
 static void add_ties(const joining *at, cut_batch *rows) {
-    cut_column_id id = at->worker->program->tie;
+    cut_column_id id = at->eval_thread->program->tie;
     const cut_column *earlier = cut_batch_find(rows, id);
     for (size_t i = 0; earlier && i < at->count; i++)
         at->ties[i].integer = (int64_t)(((uint64_t)earlier->cells[i].integer << TIE_BITS) +
@@ -41,7 +41,7 @@ static void add_ties(const joining *at, cut_batch *rows) {
 }
 
 static void flush(joining *at) {
-    const cut_program *program = at->worker->program;
+    const cut_program *program = at->eval_thread->program;
     const cut_join *join = &at->step->join;
     cut_arena *arena = &at->state->arena;
     size_t count = at->count;
@@ -74,7 +74,7 @@ static void flush(joining *at) {
     }
     if (join->counts_ties) add_ties(at, &rows);
     at->count = 0;
-    at->status = cut_push(at->worker, at->step->next, rows, at->err);
+    at->status = cut_push(at->eval_thread, at->step->next, rows, at->err);
 }
 
 static inline void add_pair(joining *at, seeker *left, uint32_t right_row, int64_t from,
@@ -111,16 +111,16 @@ static void watch_cut(const joining *at, const seeker *left, size_t row) {
         return;
     if (cut_batch_column(&at->right->rows, side->node->date_key)->cells[row].integer ==
         cut_axis_time(side->axis, left->to - 1))
-        at->worker->on_cut = side->node;
+        at->eval_thread->on_cut = side->node;
 }
 
 static inline void match_row(joining *at, seeker *left, size_t first, size_t end) {
-    const cut_view *right = at->right;
+    const cut_side_rows *right = at->right;
     if (right->until && end - first > 1)
         first = cut_lower_bound(right->until, first, end, left->from + 1);
     for (size_t row = first; row < end; row++) {
         if (right->since && right->since[row].integer >= left->to) {
-            if (at->worker->program->watches_cuts) watch_cut(at, left, row);
+            if (at->eval_thread->program->watches_cuts) watch_cut(at, left, row);
             return;
         }
         int64_t from = right->from ? CUT_MAX(left->from, right->from[row].integer) : left->from;
@@ -140,17 +140,17 @@ static inline void join_row(joining *at, uint32_t row, size_t first, size_t end)
 static void join_long_key(joining *at, uint32_t row, const cut_long_key *key) {
     flush(at);
     if (at->status != CUT_OK) return;
-    const cut_view *block_view = at->right;
+    const cut_side_rows *block_view = at->right;
     seeker left = begin_row(at, row);
     cut_side_stream stream;
-    cut_view view;
+    cut_side_rows view;
     at->right = &view;
-    at->status = cut_side_stream_open(&stream, at->worker->program, at->step->side, key, left.from,
-                                      left.to, at->err);
+    at->status = cut_side_stream_open(&stream, at->eval_thread->program, at->step->side, key,
+                                      left.from, left.to, at->err);
     while (at->status == CUT_OK &&
            (at->status = cut_side_stream_next(&stream, &view, at->err)) == CUT_OK &&
            view.rows.rows > 0) {
-        at->status = cut_output_count_read(at->worker->output, view.rows.rows, at->err);
+        at->status = cut_output_count_read(at->eval_thread->output, view.rows.rows, at->err);
         match_row(at, &left, 0, view.rows.rows);
         flush(at);
     }
@@ -163,8 +163,8 @@ static cut_status join_block(void *context, const cut_block *block, const uint32
                              cut_error *err) {
     (void)err;
     joining *at = context;
-    cut_view view =
-        cut_side_view(at->worker->program, at->step->side, block, &at->state->block_arena);
+    cut_side_rows view = cut_side_rows_of_block(at->eval_thread->program, at->step->side, block,
+                                                &at->state->block_arena);
     at->right = &view;
     for (size_t key = 0; key < block->keys.count; key++) {
         const cut_long_key *long_key = cut_block_long_key(block, key);
@@ -184,7 +184,7 @@ static cut_status join_broadcast(joining *at) {
     uint32_t *first = CUT_ARRAY(&at->state->input_arena, uint32_t, 2 * rows);
     cut_broadcast_find(broadcast, cut_batch_column(&at->left, at->step->key), rows, first,
                        first + rows);
-    at->right = cut_broadcast_view(broadcast);
+    at->right = cut_broadcast_rows(broadcast);
     if (cut_broadcast_is_constant(broadcast) && !at->step->splits) {
         at->left_rows = first + rows;
         at->right_rows = first;
@@ -197,19 +197,20 @@ static cut_status join_broadcast(joining *at) {
     return at->status;
 }
 
-cut_status cut_run_join(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err) {
-    cut_step_state *state = &worker->states[step->index];
+cut_status cut_run_join(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
+                        cut_error *err) {
+    cut_step_state *state = &eval_thread->states[step->index];
     cut_arena *arena = &state->input_arena;
     cut_arena_reset(arena);
-    size_t room = 2 * worker->program->limits.batch_rows;
+    size_t room = 2 * eval_thread->program->limits.batch_rows;
     joining at = {
-        .worker = worker,
+        .eval_thread = eval_thread,
         .step = step,
         .state = state,
         .left = rows,
         .err = err,
         .room = room,
-        .extents = cut_extents_of(worker->program, &rows),
+        .extents = cut_extents_of(eval_thread->program, &rows),
         .event_times = cut_batch_find(&rows, step->join.at),
         .left_rows = CUT_ARRAY(arena, uint32_t, room),
         .right_rows = CUT_ARRAY(arena, uint32_t, room),
@@ -218,5 +219,5 @@ cut_status cut_run_join(cut_worker *worker, const cut_step *step, cut_batch rows
         .ties = CUT_ARRAY(arena, cut_cell, room),
     };
     return step->side->broadcast ? join_broadcast(&at)
-                                 : cut_match_blocks(worker, step, &rows, join_block, &at, err);
+                                 : cut_match_blocks(eval_thread, step, &rows, join_block, &at, err);
 }

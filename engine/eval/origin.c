@@ -1,50 +1,53 @@
 /* engine/eval/origin.c: where a stage's rows come from, and how a step reaches its side. */
+#include "engine/eval/eval_thread.h"
 #include "engine/eval/rows.h"
-#include "engine/eval/worker.h"
 #include "state/tables/sort.h"
 
-static cut_status sort_scratch(cut_worker *worker, cut_step_state *state,
+static cut_status sort_scratch(cut_eval_thread *eval_thread, cut_step_state *state,
                                const cut_scratch *scratch, cut_bucket *out, cut_error *err) {
-    cut_program *program = worker->program;
-    if (scratch->local) state = &worker->states[scratch->local->last->index];
+    cut_program *program = eval_thread->program;
+    if (scratch->local) state = &eval_thread->states[scratch->local->last->index];
     if (!state->sorter)
         state->sorter = cut_sorter_new(&scratch->layout, scratch->local != NULL, program->spill,
                                        &program->limits);
     if (!scratch->local)
-        return cut_pile_sort(&scratch->pile, worker->bucket, state->sorter, out, err);
+        return cut_unsorted_buffer_sort(&scratch->unsorted, eval_thread->bucket, state->sorter, out,
+                                        err);
     cut_sorter_clear(state->sorter);
-    cut_status status = cut_run_stage(worker, scratch->local, err);
+    cut_status status = cut_run_stage(eval_thread, scratch->local, err);
     return status == CUT_OK ? cut_sorter_finish(state->sorter, out, err) : status;
 }
 
 /* Turns the state's reader to the worker's bucket of a side, unless it is there already. */
-static cut_status open_side(cut_worker *worker, cut_step_state *state, const cut_side *side,
-                            cut_error *err) {
-    if (state->turn == worker->turn) return CUT_OK;
-    state->turn = worker->turn;
-    if (!state->reader) state->reader = cut_reader_new(&worker->program->limits);
+static cut_status open_side(cut_eval_thread *eval_thread, cut_step_state *state,
+                            const cut_side *side, cut_error *err) {
+    if (state->turn == eval_thread->turn) return CUT_OK;
+    state->turn = eval_thread->turn;
+    if (!state->reader) state->reader = cut_reader_new(&eval_thread->program->limits);
     cut_bucket bucket =
-        side->scratch ? (cut_bucket){0} : cut_table_bucket(&side->table, worker->bucket);
+        side->scratch ? (cut_bucket){0} : cut_table_bucket(&side->table, eval_thread->bucket);
     cut_status status =
-        side->scratch ? sort_scratch(worker, state, side->scratch, &bucket, err) : CUT_OK;
+        side->scratch ? sort_scratch(eval_thread, state, side->scratch, &bucket, err) : CUT_OK;
     if (status == CUT_OK)
         cut_reader_start(state->reader, bucket, &side->columns, side->most_key_rows);
     return status;
 }
 
-cut_status cut_match_blocks(cut_worker *worker, const cut_step *step, const cut_batch *rows,
-                            cut_block_visitor visit, void *context, cut_error *err) {
-    cut_step_state *state = &worker->states[step->index];
+cut_status cut_match_blocks(cut_eval_thread *eval_thread, const cut_step *step,
+                            const cut_batch *rows, cut_block_visitor visit, void *context,
+                            cut_error *err) {
+    cut_step_state *state = &eval_thread->states[step->index];
     cut_column keys =
         cut_without_null_keys(cut_batch_column(rows, step->key), rows->rows, &state->input_arena);
     cut_block groups = cut_group_keys(cut_batch_column(rows, CUT_COLUMN_PLACE), &keys, rows->rows,
                                       &state->input_arena);
-    cut_status status = open_side(worker, state, step->side, err);
+    cut_status status = open_side(eval_thread, state, step->side, err);
     for (size_t done = 0; status == CUT_OK && done < groups.keys.count;) {
         cut_block block;
         cut_arena_reset(&state->block_arena);
         status = cut_reader_fetch(state->reader, cut_keys_from(groups.keys, done), &block, err);
-        if (status == CUT_OK) status = cut_output_count_read(worker->output, block.rows.rows, err);
+        if (status == CUT_OK)
+            status = cut_output_count_read(eval_thread->output, block.rows.rows, err);
         if (status == CUT_OK) status = visit(context, &block, groups.starts + done, err);
         done += block.keys.count;
     }
@@ -52,7 +55,7 @@ cut_status cut_match_blocks(cut_worker *worker, const cut_step *step, const cut_
 }
 
 typedef struct {
-    cut_worker *worker;
+    cut_eval_thread *eval_thread;
     const cut_stage_plan *stage;
     cut_step_state *state;
     bool has_key; /* Of a long key: whether a row was given yet, and its position. */
@@ -61,7 +64,7 @@ typedef struct {
     int64_t first_place, last_place;
 } scan;
 
-static bool is_chosen(scan *at, const cut_view *view, size_t row) {
+static bool is_chosen(scan *at, const cut_side_rows *view, size_t row) {
     if (at->stage->origin == CUT_ORIGIN_ROWS)
         return !view->from || view->from[row].integer < view->to[row].integer;
     int64_t position = at->stage->form == CUT_POINTS ? view->from[row].integer : 0;
@@ -71,10 +74,10 @@ static bool is_chosen(scan *at, const cut_view *view, size_t row) {
     return is_new;
 }
 
-static void watch_cuts(const scan *at, const cut_view *view) {
-    const cut_program *program = at->worker->program;
+static void watch_cuts(const scan *at, const cut_side_rows *view) {
+    const cut_program *program = at->eval_thread->program;
     const cut_node *node = at->stage->side->node;
-    if (!program->watches_cuts || at->worker->on_cut || !node || !node->above ||
+    if (!program->watches_cuts || at->eval_thread->on_cut || !node || !node->above ||
         node->date_key == CUT_NO_COLUMN || view->rows.rows == 0)
         return;
     const cut_column *dates = cut_batch_column(&view->rows, node->date_key);
@@ -83,7 +86,7 @@ static void watch_cuts(const scan *at, const cut_view *view) {
         if (position < program->axis.count &&
             program->axis.cuts[position].integer == dates->cells[row].integer &&
             !cut_is_null(dates, row))
-            at->worker->on_cut = node;
+            at->eval_thread->on_cut = node;
     }
 }
 
@@ -108,9 +111,9 @@ static void restore_null_keys(cut_column *keys, const cut_cell *places, size_t r
 
 /* Pushes the rows of the keys from first up to end, which starts finds in the view. */
 static cut_status push_keys(scan *at, const cut_keys *keys, size_t first, size_t end,
-                            const uint32_t *starts, const cut_view *view, cut_error *err) {
+                            const uint32_t *starts, const cut_side_rows *view, cut_error *err) {
     const cut_stage_plan *stage = at->stage;
-    const cut_program *program = at->worker->program;
+    const cut_program *program = at->eval_thread->program;
     cut_arena *arena = &at->state->arena;
     cut_arena_reset(arena);
     size_t most = starts[end] - starts[first];
@@ -142,24 +145,24 @@ static cut_status push_keys(scan *at, const cut_keys *keys, size_t first, size_t
         if (stage->form == CUT_INTERVALS)
             cut_append_column(&rows, gather_ints(program->to, view->to, chosen, count, arena));
     }
-    return cut_push(at->worker, stage->first, rows, err);
+    return cut_push(at->eval_thread, stage->first, rows, err);
 }
 
 static cut_status push_long_key(scan *at, const cut_block *block, size_t key, cut_error *err) {
-    const cut_program *program = at->worker->program;
+    const cut_program *program = at->eval_thread->program;
     cut_keys keys = cut_keys_from(block->keys, key);
     at->has_key = false;
     if (at->stage->origin == CUT_ORIGIN_KEYS && at->stage->form == CUT_TIMELESS)
-        return push_keys(at, &keys, 0, 1, (const uint32_t[]){0, 1}, &(cut_view){0}, err);
+        return push_keys(at, &keys, 0, 1, (const uint32_t[]){0, 1}, &(cut_side_rows){0}, err);
     cut_side_stream stream;
-    cut_view view;
+    cut_side_rows view;
     cut_status status =
         cut_side_stream_open(&stream, program, at->stage->side, block->long_keys[key],
                              cut_axis_begin(&program->axis), cut_axis_end(&program->axis), err);
     while (status == CUT_OK && (status = cut_side_stream_next(&stream, &view, err)) == CUT_OK &&
            view.rows.rows > 0) {
         watch_cuts(at, &view);
-        status = cut_output_count_read(at->worker->output, view.rows.rows, err);
+        status = cut_output_count_read(at->eval_thread->output, view.rows.rows, err);
         if (status == CUT_OK)
             status = push_keys(at, &keys, 0, 1, (const uint32_t[]){0, (uint32_t)view.rows.rows},
                                &view, err);
@@ -173,14 +176,14 @@ static bool is_in_slice(const scan *at, const cut_block *block, size_t key) {
     int64_t place = block->keys.places[key].integer;
     if (place < at->first_place || place > at->last_place) return false;
     return (place < at->last_place && !cut_slice_is_partition(at->slice)) ||
-           cut_slice_holds(at->slice, cut_program_type(at->worker->program, at->stage->key),
+           cut_slice_holds(at->slice, cut_program_type(at->eval_thread->program, at->stage->key),
                            block->keys.cells[key]);
 }
 
 static cut_status push_block(scan *at, const cut_block *block, cut_error *err) {
     cut_arena_reset(&at->state->block_arena);
-    cut_view view =
-        cut_side_view(at->worker->program, at->stage->side, block, &at->state->block_arena);
+    cut_side_rows view = cut_side_rows_of_block(at->eval_thread->program, at->stage->side, block,
+                                                &at->state->block_arena);
     watch_cuts(at, &view);
     cut_status status = CUT_OK;
     for (size_t first = 0, end = 0; status == CUT_OK && first < block->keys.count; first = ++end) {
@@ -196,31 +199,34 @@ static cut_status push_block(scan *at, const cut_block *block, cut_error *err) {
     return status;
 }
 
-static cut_status push_given(cut_worker *worker, const cut_stage_plan *stage, cut_error *err) {
-    const cut_batch *given = &worker->program->given;
+static cut_status push_given(cut_eval_thread *eval_thread, const cut_stage_plan *stage,
+                             cut_error *err) {
+    const cut_batch *given = &eval_thread->program->given;
     const cut_cell *places = cut_batch_column(given, CUT_COLUMN_PLACE)->cells;
-    size_t first =
-        cut_lower_bound(places, 0, given->rows, (int64_t)worker->bucket << (32 - CUT_BUCKET_BITS));
+    size_t first = cut_lower_bound(places, 0, given->rows,
+                                   (int64_t)eval_thread->bucket << (32 - CUT_BUCKET_BITS));
     size_t end = cut_lower_bound(places, first, given->rows,
-                                 (int64_t)(worker->bucket + 1) << (32 - CUT_BUCKET_BITS));
-    cut_arena *arena = &worker->states[stage->index].arena;
+                                 (int64_t)(eval_thread->bucket + 1) << (32 - CUT_BUCKET_BITS));
+    cut_arena *arena = &eval_thread->states[stage->index].arena;
     cut_status status = CUT_OK;
-    for (size_t step = worker->program->limits.batch_rows; status == CUT_OK && first < end;
+    for (size_t step = eval_thread->program->limits.batch_rows; status == CUT_OK && first < end;
          first += step) {
         cut_arena_reset(arena);
-        status = cut_push(worker, stage->first,
+        status = cut_push(eval_thread, stage->first,
                           cut_batch_slice(given, first, CUT_MIN(step, end - first), arena), err);
     }
     return status;
 }
 
-cut_status cut_run_stage(cut_worker *worker, const cut_stage_plan *stage, cut_error *err) {
-    if (stage->origin == CUT_ORIGIN_GIVEN) return push_given(worker, stage, err);
-    scan at = {.worker = worker, .stage = stage, .state = &worker->states[stage->index]};
-    at.slice = stage->is_sliced ? worker->program->slice : NULL;
+cut_status cut_run_stage(cut_eval_thread *eval_thread, const cut_stage_plan *stage,
+                         cut_error *err) {
+    if (stage->origin == CUT_ORIGIN_GIVEN) return push_given(eval_thread, stage, err);
+    scan at = {
+        .eval_thread = eval_thread, .stage = stage, .state = &eval_thread->states[stage->index]};
+    at.slice = stage->is_sliced ? eval_thread->program->slice : NULL;
     at.first_place = cut_slice_first_place(at.slice);
     at.last_place = cut_slice_last_place(at.slice);
-    cut_status status = open_side(worker, at.state, stage->side, err);
+    cut_status status = open_side(eval_thread, at.state, stage->side, err);
     cut_block block;
     while (status == CUT_OK &&
            (status = cut_reader_next(at.state->reader, &block, err)) == CUT_OK &&

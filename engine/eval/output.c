@@ -10,12 +10,13 @@ void cut_output_begin(cut_output *output, size_t task_count, double share) {
 cut_status cut_output_encode(cut_output *output, const cut_batch *rows, cut_buffer *out,
                              cut_error *err) {
     output->rows += (int64_t)rows->rows;
-    return output->sink->encode(output->sink->context, rows, out, err);
+    return output->consumer->encode(output->consumer->context, rows, out, err);
 }
 
 static cut_status write_bytes(const cut_output *output, cut_bytes bytes, cut_error *err) {
-    return bytes.size > 0 ? output->sink->write(output->sink->context, bytes.bytes, bytes.size, err)
-                          : CUT_OK;
+    return bytes.size > 0
+               ? output->consumer->write(output->consumer->context, bytes.bytes, bytes.size, err)
+               : CUT_OK;
 }
 
 static void drop_parked(cut_output *output, cut_output_task *task) {

@@ -15,7 +15,7 @@ typedef struct {
 } cut_output_task;
 
 typedef struct {
-    const cut_sink *sink;
+    const cut_row_consumer *consumer;
     const cut_observer *observer;
     cut_spill *spill;
     pthread_mutex_t lock; /* Also keeps the observer to one call at a time. */

@@ -1,7 +1,7 @@
 /* engine/eval/post_join.c: a node's post-join annotations and filters. */
+#include "engine/eval/eval_thread.h"
 #include "engine/eval/failure.h"
 #include "engine/eval/rows.h"
-#include "engine/eval/worker.h"
 #include "graph/finality.h"
 
 typedef struct {
@@ -108,11 +108,11 @@ static cut_batch mark_known(judging *at, cut_column_id id) {
     return at->rows;
 }
 
-cut_status cut_run_post_join(cut_worker *worker, const cut_step *step, cut_batch rows,
+cut_status cut_run_post_join(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                              cut_error *err) {
-    const cut_program *program = worker->program;
+    const cut_program *program = eval_thread->program;
     const cut_post_join *post_join = &step->post_join;
-    cut_arena *arena = &worker->states[step->index].arena;
+    cut_arena *arena = &eval_thread->states[step->index].arena;
     judging at = {.program = program,
                   .step = step,
                   .last_final_us = step->node->above ? NULL : program->last_final_us,
@@ -135,9 +135,9 @@ cut_status cut_run_post_join(cut_worker *worker, const cut_step *step, cut_batch
     }
     if (at.last_final_us) blank_unfinished_labels(&at);
     if (post_join->verdict == CUT_MARK_UNKNOWN)
-        return cut_push(worker, step->next, mark_known(&at, program->known), err);
-    if (!memchr(at.is_out, 1, rows.rows)) return cut_push(worker, step->next, at.rows, err);
-    return cut_push(worker, step->next,
+        return cut_push(eval_thread, step->next, mark_known(&at, program->known), err);
+    if (!memchr(at.is_out, 1, rows.rows)) return cut_push(eval_thread, step->next, at.rows, err);
+    return cut_push(eval_thread, step->next,
                     post_join->verdict == CUT_DROP_ROW ? drop_rows(&at)
                                                        : blank_lookup(&at, program->plan),
                     err);

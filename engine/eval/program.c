@@ -20,7 +20,7 @@ cut_program *cut_program_new(const cut_store *store, const cut_plan *plan) {
 
 void cut_program_free(cut_program *program) {
     if (!program) return;
-    CUT_EACH(scratch, program->scratches) cut_pile_clear(&(*scratch)->pile);
+    CUT_EACH(scratch, program->scratches) cut_unsorted_buffer_clear(&(*scratch)->unsorted);
     cut_spill_free(program->spill);
     cut_arena_free(&program->arena);
     free(program);
@@ -31,7 +31,7 @@ cut_scratch *cut_program_add_scratch(cut_program *program, cut_column_id key, cu
     *scratch = (cut_scratch){
         .layout = {.key = key, .key_type = cut_program_type(program, key), .time = CUT_NO_COLUMN},
         .form = form,
-        .pile = cut_pile_empty(program->spill)};
+        .unsorted = cut_unsorted_buffer_empty(program->spill)};
     CUT_ARENA_PUSH(&program->arena, program->scratches, scratch);
     return scratch;
 }

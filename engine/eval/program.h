@@ -6,7 +6,7 @@
 
 #include "engine/eval/axis.h"
 #include "state/store.h"
-#include "state/tables/pile.h"
+#include "state/tables/unsorted_buffer.h"
 
 typedef struct cut_stage_plan cut_stage_plan;
 typedef struct cut_broadcast cut_broadcast;
@@ -27,9 +27,9 @@ typedef struct {
     bool is_windowed; /* Its rows have no positions, yet count only within a reduction's windows. */
     bool has_ties;    /* Its rows came through an expansion, and have the `tie` column. */
     /* Or NULL. A stage whose rows stay in their bucket and order is run by the one that reads them,
-     * a bucket at a time, and needs no pile. */
+     * a bucket at a time, and needs no unsorted buffer. */
     cut_stage_plan *local;
-    cut_pile pile;
+    cut_unsorted_buffer unsorted;
     bool *live;
     const cut_stage_plan *last_reader;
 } cut_scratch;

@@ -1,9 +1,9 @@
 /* engine/eval/reduce.c: gives each row the reductions of its side's rows. A row that holds at
  * many cuts asks a question only at those where the answer can change, and is split there. */
-#include "engine/eval/answer.h"
+#include "engine/eval/aggregate_keys.h"
+#include "engine/eval/eval_thread.h"
 #include "engine/eval/failure.h"
 #include "engine/eval/rows.h"
-#include "engine/eval/worker.h"
 
 /* So that the work between two chances to cancel stays short. */
 enum { MOST_WORK = 1 << 20 };
@@ -16,7 +16,7 @@ typedef struct {
 } long_question;
 
 typedef struct {
-    cut_worker *worker;
+    cut_eval_thread *eval_thread;
     const cut_step *step;
     cut_step_state *state;
     const cut_axis *axis;
@@ -25,7 +25,7 @@ typedef struct {
     cut_status status;
     cut_error *err;
 
-    cut_view view;
+    cut_side_rows view;
     const cut_cell *dates;
     /* Each question's rows are picked out, when they are not simply a stretch of the view. */
     bool picks;
@@ -60,7 +60,7 @@ static cut_status compute_outputs(const reducing *at, cut_cell *cuts, cut_batch 
     const cut_reduction *reduction = &at->step->reduction;
     const cut_column *on_cut = cut_batch_find(answers, reduction->on_cut);
     for (size_t i = 0; on_cut && i < answers->rows; i++) {
-        if (on_cut->cells[i].integer > 0) at->worker->on_cut = at->step->side->node;
+        if (on_cut->cells[i].integer > 0) at->eval_thread->on_cut = at->step->side->node;
     }
     answers->columns[answers->width++] =
         (cut_column){.id = CUT_COLUMN_CUT, .type = CUT_TIMESTAMP, .cells = cuts};
@@ -69,7 +69,7 @@ static cut_status compute_outputs(const reducing *at, cut_cell *cuts, cut_batch 
         if (cut_expression_evaluate(output->expression, answers, arena, &column, at->err) !=
             CUT_OK) {
             cut_error_prefix(at->err, "cannot compute %s",
-                             cut_plan_name(at->worker->program->plan, output->id));
+                             cut_plan_name(at->eval_thread->program->plan, output->id));
             return CUT_BAD_DATA;
         }
         column.id = output->id;
@@ -84,12 +84,12 @@ static cut_status answer(const reducing *at, const cut_batch *right, size_t firs
     const cut_reduction *reduction = &at->step->reduction;
     const cut_questions *all = &at->questions;
     cut_questions some = {end - first, all->cuts + first, all->first + first, all->end + first};
-    cut_status status =
-        cut_answer(reduction, right, &some, reduction->outputs.count + 1, arena, answers, at->err);
+    cut_status status = cut_aggregate_keys(reduction, right, &some, reduction->outputs.count + 1,
+                                           arena, answers, at->err);
     CUT_EACH(asked, at->long_questions) {
         if (status == CUT_OK && asked->question >= first && asked->question < end)
-            status = cut_answer_long_key(at->worker, at->step, asked->key, asked->position, answers,
-                                         asked->question - first, arena, at->err);
+            status = cut_aggregate_long_key(at->eval_thread, at->step, asked->key, asked->position,
+                                            answers, asked->question - first, arena, at->err);
     }
     return status == CUT_OK ? compute_outputs(at, some.cuts, answers, arena) : status;
 }
@@ -112,13 +112,13 @@ static cut_status name_failed_row(const reducing *at, const cut_batch *right) {
     cut_status status = try_questions(at, right, first, first + 1);
     size_t row = 0;
     while (at->asked[row] != first) row++;
-    cut_error_name_row(at->worker->program->plan, &at->left, at->left_rows[row], at->step->key,
+    cut_error_name_row(at->eval_thread->program->plan, &at->left, at->left_rows[row], at->step->key,
                        at->questions.cuts[first].integer, at->err);
     return status == CUT_OK ? CUT_BAD_DATA : status;
 }
 
 static cut_status push_answers(reducing *at) {
-    const cut_program *program = at->worker->program;
+    const cut_program *program = at->eval_thread->program;
     const cut_step *step = at->step;
     cut_arena *arena = &at->state->arena;
     cut_arena_reset(arena);
@@ -127,7 +127,7 @@ static cut_status push_answers(reducing *at) {
     cut_status status = answer(at, &right, 0, at->questions.count, arena, &answers);
     if (status == CUT_BAD_DATA) return name_failed_row(at, &right);
     if (status == CUT_OK && at->work >= MOST_WORK)
-        status = cut_output_report(at->worker->output, at->err);
+        status = cut_output_report(at->eval_thread->output, at->err);
     if (status != CUT_OK) return status;
 
     cut_batch rows =
@@ -144,7 +144,7 @@ static cut_status push_answers(reducing *at) {
         cut_append_column(&rows, cut_int_column(program->from, at->from));
         cut_append_column(&rows, cut_int_column(program->to, at->to));
     }
-    return cut_push(at->worker, step->next, rows, at->err);
+    return cut_push(at->eval_thread, step->next, rows, at->err);
 }
 
 static void flush(reducing *at) {
@@ -178,7 +178,7 @@ static int64_t next_window_change(const reducing *at, size_t first, size_t end, 
 
 /* Picks the rows that hold at a position, and returns the first later one at which that changes. */
 static int64_t pick(reducing *at, size_t first, size_t end, int64_t position, int64_t to) {
-    const cut_view *view = &at->view;
+    const cut_side_rows *view = &at->view;
     if (view->since) {
         first = cut_lower_bound(view->until, first, end, position + 1);
         size_t later = cut_lower_bound(view->since, first, end, position + 1);
@@ -190,7 +190,7 @@ static int64_t pick(reducing *at, size_t first, size_t end, int64_t position, in
     size_t count = at->picked.count;
     for (size_t row = first; row < end; row++) {
         picked[count] = (uint32_t)row;
-        count += cut_view_holds(view, row, position);
+        count += cut_side_rows_hold(view, row, position);
     }
     at->picked.count = count;
     for (size_t row = first; view->from && to > position + 1 && row < end; row++) {
@@ -232,7 +232,7 @@ static inline void reduce_row(reducing *at, const cut_block *block, size_t key, 
     int64_t to = cut_extent_to(&at->extents, row);
     for (int64_t position = cut_extent_from(&at->extents, row); position < to;) {
         if (at->count == at->room || at->work >= MOST_WORK || at->list_bytes >= MOST_LIST_BYTES ||
-            at->picked.count > at->worker->program->limits.block_rows)
+            at->picked.count > at->eval_thread->program->limits.block_rows)
             flush(at);
         int64_t next = ask(at, block, key, position, to);
         add_row(at, row, at->questions.count - 1, position, next);
@@ -294,8 +294,9 @@ static cut_status reduce_block(void *context, const cut_block *block, const uint
     const cut_reduction *reduction = &at->step->reduction;
     /* The windows alone say which of a plain node's stored rows count. */
     bool needs_view = side->scratch || side->timing.heeds_known || reduction->arguments_read_cut;
-    at->view = needs_view ? cut_side_view(at->worker->program, side, block, &at->state->block_arena)
-                          : (cut_view){.rows = block->rows};
+    at->view = needs_view ? cut_side_rows_of_block(at->eval_thread->program, side, block,
+                                                   &at->state->block_arena)
+                          : (cut_side_rows){.rows = block->rows};
     at->picks = at->view.from || reduction->arguments_read_cut;
     const cut_column *dates = cut_batch_find(&block->rows, reduction->date);
     at->list_item_bytes = list_item_bytes(reduction, &block->rows);
@@ -306,22 +307,22 @@ static cut_status reduce_block(void *context, const cut_block *block, const uint
     return at->status;
 }
 
-cut_status cut_run_reduce(cut_worker *worker, const cut_step *step, cut_batch rows,
+cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                           cut_error *err) {
-    cut_step_state *state = &worker->states[step->index];
+    cut_step_state *state = &eval_thread->states[step->index];
     cut_arena *arena = &state->input_arena;
     cut_arena_reset(arena);
-    size_t room = step->splits ? 2 * worker->program->limits.batch_rows
-                               : CUT_MIN(rows.rows, 2 * worker->program->limits.batch_rows);
+    size_t room = step->splits ? 2 * eval_thread->program->limits.batch_rows
+                               : CUT_MIN(rows.rows, 2 * eval_thread->program->limits.batch_rows);
     reducing at = {
-        .worker = worker,
+        .eval_thread = eval_thread,
         .step = step,
         .state = state,
-        .axis = &worker->program->axis,
+        .axis = &eval_thread->program->axis,
         .left = rows,
         .err = err,
         .room = room,
-        .extents = cut_extents_of(worker->program, &rows),
+        .extents = cut_extents_of(eval_thread->program, &rows),
         .questions = {0, CUT_ARRAY(arena, cut_cell, room), CUT_ARRAY(arena, uint32_t, room),
                       CUT_ARRAY(arena, uint32_t, room)},
         .left_rows = CUT_ARRAY(arena, uint32_t, room),
@@ -329,7 +330,7 @@ cut_status cut_run_reduce(cut_worker *worker, const cut_step *step, cut_batch ro
         .from = CUT_ARRAY(arena, cut_cell, room),
         .to = CUT_ARRAY(arena, cut_cell, room),
     };
-    cut_status status = cut_match_blocks(worker, step, &rows, reduce_block, &at, err);
+    cut_status status = cut_match_blocks(eval_thread, step, &rows, reduce_block, &at, err);
     free(at.picked.items);
     free(at.long_questions.items);
     return status;

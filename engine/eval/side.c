@@ -55,8 +55,8 @@ static cut_status refuse_lack(const cut_node *node, const cut_batch *rows, size_
                     cut_quote(key).text);
 }
 
-cut_status cut_side_check_values(const cut_side *side, const cut_view *view, const uint32_t *rows,
-                                 size_t count, cut_error *err) {
+cut_status cut_side_check_values(const cut_side *side, const cut_side_rows *view,
+                                 const uint32_t *rows, size_t count, cut_error *err) {
     if (!has_placeholders(side) || view->rows.rows == 0) return CUT_OK;
     const cut_cell *lacks = cut_batch_column(&view->rows, CUT_COLUMN_CHANGE)->cells;
     for (size_t i = 0; i < count; i++) {
@@ -82,7 +82,7 @@ static cut_cell *repeated(int64_t position, size_t rows, cut_arena *arena) {
         .cells;
 }
 
-static void bound_by_date(const cut_side *side, cut_view *view, const cut_cell **since,
+static void bound_by_date(const cut_side *side, cut_side_rows *view, const cut_cell **since,
                           const cut_cell **until, cut_arena *arena) {
     cut_column_id date = side->node->date_key;
     cut_window window = side->timing.date;
@@ -146,7 +146,7 @@ static void take_over_when_known(const cut_side *side, const cut_block *block,
 }
 
 /* The latest version is chosen first and judged second, so an older one never comes back. */
-static void bound_by_versions(const cut_side *side, const cut_block *block, cut_view *view,
+static void bound_by_versions(const cut_side *side, const cut_block *block, cut_side_rows *view,
                               cut_arena *arena) {
     size_t count = view->rows.rows;
     cut_column_id clock = cut_node_effective_clock(side->node);
@@ -173,7 +173,7 @@ static void bound_by_versions(const cut_side *side, const cut_block *block, cut_
     view->until = until;
 }
 
-static void delay_until_known(const cut_side *side, cut_view *view, cut_arena *arena) {
+static void delay_until_known(const cut_side *side, cut_side_rows *view, cut_arena *arena) {
     cut_cell *from = known_positions(side, &view->rows, arena);
     for (size_t row = 0; row < view->rows.rows; row++)
         from[row].integer = CUT_MAX(from[row].integer, view->from[row].integer);
@@ -181,7 +181,7 @@ static void delay_until_known(const cut_side *side, cut_view *view, cut_arena *a
 }
 
 /* An index lists a primary key once for each of its versions; only the last of those holds. */
-static void hide_repeats(const cut_side *side, const cut_block *block, cut_view *view,
+static void hide_repeats(const cut_side *side, const cut_block *block, cut_side_rows *view,
                          cut_arena *arena) {
     const cut_column *keys = cut_batch_column(&view->rows, side->node->primary_key.id);
     int64_t end = cut_axis_end(side->axis);
@@ -196,8 +196,8 @@ static void hide_repeats(const cut_side *side, const cut_block *block, cut_view 
     view->to = repeated(end, view->rows.rows, arena);
 }
 
-static void read_positions(const cut_program *program, const cut_scratch *scratch, cut_view *view,
-                           cut_arena *arena) {
+static void read_positions(const cut_program *program, const cut_scratch *scratch,
+                           cut_side_rows *view, cut_arena *arena) {
     if (scratch->form == CUT_TIMELESS) return;
     view->from = cut_batch_column(&view->rows, program->from)->cells;
     if (scratch->form == CUT_INTERVALS) {
@@ -209,12 +209,12 @@ static void read_positions(const cut_program *program, const cut_scratch *scratc
         to[row].integer = view->from[row].integer + 1;
     view->to = to;
     if (scratch->layout.time == program->from)
-        *view = (cut_view){view->rows, view->from, to, view->from, to};
+        *view = (cut_side_rows){view->rows, view->from, to, view->from, to};
 }
 
-cut_view cut_side_view(const cut_program *program, const cut_side *side, const cut_block *block,
-                       cut_arena *arena) {
-    cut_view view = {.rows = block->rows};
+cut_side_rows cut_side_rows_of_block(const cut_program *program, const cut_side *side,
+                                     const cut_block *block, cut_arena *arena) {
+    cut_side_rows view = {.rows = block->rows};
     if (view.rows.rows == 0) return view;
     if (side->scratch) {
         read_positions(program, side->scratch, &view, arena);
@@ -246,11 +246,11 @@ static cut_window times_to_read(const cut_program *program, const cut_side *side
                         cut_axis_time(side->axis, to - 1) + offsets.high};
 }
 
-static cut_view view_of_one_key(cut_side_stream *stream, cut_batch rows) {
+static cut_side_rows view_of_one_key(cut_side_stream *stream, cut_batch rows) {
     uint32_t starts[] = {0, (uint32_t)rows.rows};
-    return cut_side_view(stream->program, stream->side,
-                         &(cut_block){.keys.count = 1, .starts = starts, .rows = rows},
-                         &stream->arena);
+    return cut_side_rows_of_block(stream->program, stream->side,
+                                  &(cut_block){.keys.count = 1, .starts = starts, .rows = rows},
+                                  &stream->arena);
 }
 
 /* Adds rows to those that are carried, and carries on with the ones that are the latest known at
@@ -263,7 +263,7 @@ static int64_t carry_latest_known(cut_side_stream *stream, const cut_batch *more
     cut_builder *later = &stream->carried[stream->current ^= 1];
     cut_builder_append(now, more);
     cut_batch rows = cut_builder_view(now, arena);
-    cut_view view = view_of_one_key(stream, rows);
+    cut_side_rows view = view_of_one_key(stream, rows);
     size_t first = cut_lower_bound(view.until, 0, rows.rows, from + 1);
     uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows.rows);
     size_t count = 0;
@@ -311,13 +311,13 @@ cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *prog
 }
 
 /* Gives all that was found at once, and then turns to a builder with no rows. */
-static cut_view take_latest_known(cut_side_stream *stream) {
+static cut_side_rows take_latest_known(cut_side_stream *stream) {
     cut_builder *found = &stream->carried[stream->current];
     cut_builder_clear(&stream->carried[stream->current ^= 1]);
     return view_of_one_key(stream, cut_builder_view(found, &stream->arena));
 }
 
-cut_status cut_side_stream_next(cut_side_stream *stream, cut_view *out, cut_error *err) {
+cut_status cut_side_stream_next(cut_side_stream *stream, cut_side_rows *out, cut_error *err) {
     if (ranks_by_known(stream->side)) {
         *out = take_latest_known(stream);
         return CUT_OK;

@@ -12,20 +12,20 @@ typedef struct {
     const cut_cell *from, *to; /* Both NULL if every row always holds. */
     /* Or NULL. Bounds on those two that never descend within a key, so they can be searched. */
     const cut_cell *since, *until;
-} cut_view;
+} cut_side_rows;
 
-static inline bool cut_view_holds(const cut_view *view, size_t row, int64_t position) {
+static inline bool cut_side_rows_hold(const cut_side_rows *view, size_t row, int64_t position) {
     return !view->from || (view->from[row].integer <= position && position < view->to[row].integer);
 }
 
 cut_form cut_side_form(const cut_side *side);
 /* Sets what must be read to make a view. */
 void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool *read);
-cut_view cut_side_view(const cut_program *program, const cut_side *side, const cut_block *block,
-                       cut_arena *arena);
+cut_side_rows cut_side_rows_of_block(const cut_program *program, const cut_side *side,
+                                     const cut_block *block, cut_arena *arena);
 /* Fails if one of those rows of a change stream lacks a value that is read. CUT_NO_ROW is none. */
-cut_status cut_side_check_values(const cut_side *side, const cut_view *view, const uint32_t *rows,
-                                 size_t count, cut_error *err);
+cut_status cut_side_check_values(const cut_side *side, const cut_side_rows *view,
+                                 const uint32_t *rows, size_t count, cut_error *err);
 
 /* A long key's rows, a view at a time. */
 typedef struct {
@@ -44,7 +44,7 @@ cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *prog
                                 const cut_side *side, const cut_long_key *key, int64_t from,
                                 int64_t to, cut_error *err);
 /* Lends a view until the next call; it has no rows at the end. */
-cut_status cut_side_stream_next(cut_side_stream *stream, cut_view *out, cut_error *err);
+cut_status cut_side_stream_next(cut_side_stream *stream, cut_side_rows *out, cut_error *err);
 void cut_side_stream_close(cut_side_stream *stream);
 
 #endif

@@ -1,13 +1,13 @@
 /* engine/eval/steps.c: passes rows to a step, and runs the simple ones. */
+#include "engine/eval/eval_thread.h"
 #include "engine/eval/rows.h"
-#include "engine/eval/worker.h"
 
 enum { OUTPUT_BYTES = 256 << 10 };
 
-static cut_status explode(cut_worker *worker, const cut_step *step, cut_batch rows,
+static cut_status explode(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                           cut_error *err) {
-    const cut_program *program = worker->program;
-    cut_arena *arena = &worker->states[step->index].arena;
+    const cut_program *program = eval_thread->program;
+    cut_arena *arena = &eval_thread->states[step->index].arena;
     cut_extents extents = cut_extents_of(program, &rows);
     size_t room = program->limits.batch_rows;
     size_t row = 0;
@@ -28,7 +28,7 @@ static cut_status explode(cut_worker *worker, const cut_step *step, cut_batch ro
         cut_column *to = cut_batch_find(&points, program->to);
         if (to) *to = points.columns[--points.width];
         cut_append_column(&points, cut_int_column(program->from, positions));
-        status = cut_push(worker, step->next, points, err);
+        status = cut_push(eval_thread, step->next, points, err);
     }
     return status;
 }
@@ -72,20 +72,20 @@ void cut_place_rows(const cut_scratch *scratch, bool is_placed, cut_batch *rows,
     if (scratch->drops_null_keys) *rows = cut_batch_gather(rows, kept, count, arena);
 }
 
-static cut_status to_scratch(cut_worker *worker, const cut_step *step, cut_batch rows,
+static cut_status to_scratch(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                              cut_error *err) {
-    cut_step_state *state = &worker->states[step->index];
+    cut_step_state *state = &eval_thread->states[step->index];
     cut_scratch *scratch = step->scratch;
     if (scratch->is_by_row) {
-        place_by_row(worker->program, &rows, &state->arena);
+        place_by_row(eval_thread->program, &rows, &state->arena);
     } else {
         cut_place_rows(scratch, step->is_placed, &rows, &state->arena);
     }
-    cut_status status = cut_output_report(worker->output, err);
+    cut_status status = cut_output_report(eval_thread->output, err);
     if (status != CUT_OK) return status;
     if (scratch->local) return cut_sorter_add(state->sorter, &rows, err);
     return cut_feeder_add(&state->feeder, &scratch->layout, &rows,
-                          worker->program->limits.segment_bytes, &scratch->pile, err);
+                          eval_thread->program->limits.segment_bytes, &scratch->unsorted, err);
 }
 
 /* Many rows may point to one long string, which each of them then has in its encoding. */
@@ -110,8 +110,9 @@ static cut_batch texts_of(const cut_batch *rows, cut_arena *arena) {
     return texts;
 }
 
-static cut_status to_output(cut_worker *worker, cut_batch rows, cut_arena *arena, cut_error *err) {
-    const cut_program *program = worker->program;
+static cut_status to_output(cut_eval_thread *eval_thread, cut_batch rows, cut_arena *arena,
+                            cut_error *err) {
+    const cut_program *program = eval_thread->program;
     cut_add_cut(program, &rows, arena);
     rows = cut_batch_project(&rows, program->outputs.items, program->outputs.count, arena);
     cut_batch texts = texts_of(&rows, arena);
@@ -119,29 +120,31 @@ static cut_status to_output(cut_worker *worker, cut_batch rows, cut_arena *arena
     for (size_t first = 0, count = 0; status == CUT_OK && first < rows.rows; first += count) {
         count = rows_to_encode(&texts, first);
         cut_batch piece = count == rows.rows ? rows : cut_batch_slice(&rows, first, count, arena);
-        status = cut_output_encode(worker->output, &piece, &worker->encoded, err);
-        if (status == CUT_OK && worker->encoded.size >= OUTPUT_BYTES)
-            status = cut_output_give(worker->output, worker->task, &worker->encoded, false, err);
+        status = cut_output_encode(eval_thread->output, &piece, &eval_thread->encoded, err);
+        if (status == CUT_OK && eval_thread->encoded.size >= OUTPUT_BYTES)
+            status = cut_output_give(eval_thread->output, eval_thread->task, &eval_thread->encoded,
+                                     false, err);
     }
     return status;
 }
 
-cut_status cut_push(cut_worker *worker, const cut_step *step, cut_batch rows, cut_error *err) {
+cut_status cut_push(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
+                    cut_error *err) {
     if (rows.rows == 0) return CUT_OK;
-    cut_arena *arena = &worker->states[step->index].arena;
+    cut_arena *arena = &eval_thread->states[step->index].arena;
     cut_arena_reset(arena);
     switch (step->kind) {
     case CUT_STEP_ADD_KEY: cut_key_add_column(step->composite, &rows, arena); break;
     case CUT_STEP_ADD_PARTS:
-        cut_key_add_parts(worker->program->plan, step->composite, &rows, arena);
+        cut_key_add_parts(eval_thread->program->plan, step->composite, &rows, arena);
         break;
     case CUT_STEP_SAME_KEY: rows = keep_same_key(step, &rows, arena); break;
-    case CUT_STEP_EXPLODE: return explode(worker, step, rows, err);
-    case CUT_STEP_JOIN: return cut_run_join(worker, step, rows, err);
-    case CUT_STEP_REDUCE: return cut_run_reduce(worker, step, rows, err);
-    case CUT_STEP_POST_JOIN: return cut_run_post_join(worker, step, rows, err);
-    case CUT_STEP_TO_SCRATCH: return to_scratch(worker, step, rows, err);
-    case CUT_STEP_TO_OUTPUT: return to_output(worker, rows, arena, err);
+    case CUT_STEP_EXPLODE: return explode(eval_thread, step, rows, err);
+    case CUT_STEP_JOIN: return cut_run_join(eval_thread, step, rows, err);
+    case CUT_STEP_REDUCE: return cut_run_reduce(eval_thread, step, rows, err);
+    case CUT_STEP_POST_JOIN: return cut_run_post_join(eval_thread, step, rows, err);
+    case CUT_STEP_TO_SCRATCH: return to_scratch(eval_thread, step, rows, err);
+    case CUT_STEP_TO_OUTPUT: return to_output(eval_thread, rows, arena, err);
     }
-    return cut_push(worker, step->next, rows, err);
+    return cut_push(eval_thread, step->next, rows, err);
 }

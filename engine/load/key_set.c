@@ -11,8 +11,8 @@ struct cut_key_set {
     cut_limits limits;
     cut_spill *spill;
     cut_key_bag unsorted;
-    cut_spill_shelf pages;
-    cut_shelf shelf;
+    cut_spill_page_store pages;
+    cut_page_store page_store;
     cut_runs buckets[CUT_BUCKETS];
 };
 
@@ -22,7 +22,7 @@ cut_key_set *cut_key_set_new(const cut_limits *limits) {
     set->limits.page_rows = CUT_MIN(limits->page_rows, PAGE_ROWS);
     set->spill = set->pages.spill = cut_spill_new(limits->sort_bytes);
     set->unsorted = cut_key_bag_empty(CUT_STRING, set->spill, &set->limits);
-    set->shelf = cut_spill_shelf_view(&set->pages);
+    set->page_store = cut_spill_page_store_interface(&set->pages);
     return set;
 }
 
@@ -33,10 +33,11 @@ cut_status cut_key_set_add(cut_key_set *set, const cut_column *keys, size_t coun
 static cut_status sort_bucket(cut_key_set *set, size_t bucket, cut_sorter *sorter, cut_error *err) {
     cut_bucket sorted;
     cut_run run;
-    cut_status status = cut_pile_sort(&set->unsorted.pile, bucket, sorter, &sorted, err);
+    cut_status status =
+        cut_unsorted_buffer_sort(&set->unsorted.unsorted, bucket, sorter, &sorted, err);
     if (status == CUT_OK)
-        status =
-            cut_merge_runs(sorted, &set->shelf, &set->limits, set->pages.runs.count, &run, err);
+        status = cut_merge_runs(sorted, &set->page_store, &set->limits, set->pages.runs.count, &run,
+                                err);
     if (status == CUT_OK) CUT_PUSH(set->buckets[bucket], run);
     return status;
 }
@@ -44,9 +45,9 @@ static cut_status sort_bucket(cut_key_set *set, size_t bucket, cut_sorter *sorte
 cut_status cut_key_set_sort(cut_key_set *set, cut_error *err) {
     cut_key_bag *bag = &set->unsorted;
     cut_sorter *sorter = cut_sorter_new(&bag->layout, false, set->spill, &set->limits);
-    cut_status status = cut_feeder_flush(&bag->feeder, &bag->pile, err);
+    cut_status status = cut_feeder_flush(&bag->feeder, &bag->unsorted, err);
     for (size_t bucket = 0; status == CUT_OK && bucket < CUT_BUCKETS; bucket++) {
-        if (bag->pile.has_rows[bucket]) status = sort_bucket(set, bucket, sorter, err);
+        if (bag->unsorted.has_rows[bucket]) status = sort_bucket(set, bucket, sorter, err);
     }
     cut_sorter_free(sorter);
     cut_key_bag_clear(bag);
@@ -64,7 +65,7 @@ static cut_status collect(void *context, const cut_batch *rows, const uint8_t *i
 static cut_status list_held(cut_key_set *set, const cut_slice *keys, cut_slice **out,
                             cut_error *err) {
     cut_table table = {
-        .layout = set->unsorted.layout, .shelf = &set->shelf, .buckets = set->buckets};
+        .layout = set->unsorted.layout, .page_store = &set->page_store, .buckets = set->buckets};
     cut_builder found = {0};
     cut_builder_add_column(&found, table.layout.key, CUT_STRING);
     cut_scan scan = {&set->limits, {&table.layout.key, 1, 1}, &found, collect};
@@ -93,7 +94,7 @@ void cut_key_set_free(cut_key_set *set) {
     if (!set) return;
     cut_key_bag_clear(&set->unsorted);
     for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++) cut_runs_free(&set->buckets[bucket]);
-    cut_spill_shelf_clear(&set->pages);
+    cut_spill_page_store_clear(&set->pages);
     cut_spill_free(set->spill);
     free(set);
 }

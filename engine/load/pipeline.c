@@ -5,8 +5,8 @@
 #include "engine/load/reading_checks.h"
 #include "engine/load/source_checks.h"
 #include "engine/load/stored_history.h"
-#include "service/bookmark.h"
-#include "service/sink/mark.h"
+#include "service/sink/progress.h"
+#include "state/snapshot_progress.h"
 
 typedef struct {
     const cut_plan *plan;
@@ -191,8 +191,8 @@ static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_e
     if (status == CUT_OK && !cut_slice_is_partition(request->store.slice))
         status = cut_check_is_alone(cut_writer_slice(at->writer), err);
     if (status == CUT_OK) status = cut_check_readings(at->writer, request->keeps_both, err);
-    if (status == CUT_OK) status = cut_bookmark_guard_rows(at->writer, err);
-    if (status == CUT_OK) status = cut_mark_guard_rows(at->writer, err);
+    if (status == CUT_OK) status = cut_snapshot_progress_guard_rows(at->writer, err);
+    if (status == CUT_OK) status = cut_sink_progress_guard_rows(at->writer, err);
     if (status != CUT_OK) return status;
     at->history = cut_history_of_writer(at->writer, request->observer);
     at->options.history = &at->history.history;

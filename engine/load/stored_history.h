@@ -6,19 +6,19 @@
 
 #include "engine/load/key_set.h"
 #include "ingest/history.h"
-#include "service/desk.h"
+#include "service/committer.h"
 
 /* Between sources it owns nothing. */
 typedef struct {
     cut_history history;
     cut_writer *writer;
-    cut_desk *desk; /* In a service, which shares its writer; else NULL. */
+    cut_committer *committer; /* In a service, which shares its writer; else NULL. */
     const cut_observer *observer;
     cut_key_set *sets[CUT_HISTORY_SIDES];
 } cut_stored_history;
 
 /* Each borrows its arguments. */
 cut_stored_history cut_history_of_writer(cut_writer *writer, const cut_observer *observer);
-cut_stored_history cut_history_of_desk(cut_desk *desk, const cut_observer *observer);
+cut_stored_history cut_history_of_committer(cut_committer *committer, const cut_observer *observer);
 
 #endif

@@ -75,8 +75,8 @@ static void *produce(void *context) {
     streaming *self = context;
     cut_observer noting = {self, self->observer.warn ? note_warning : NULL, note_progress};
     cut_error error;
-    cut_status status =
-        self->result->run(self->result, &(cut_sink){self, encode, enqueue}, &noting, &error);
+    cut_status status = self->result->run(self->result, &(cut_row_consumer){self, encode, enqueue},
+                                          &noting, &error);
     pthread_mutex_lock(&self->lock);
     self->status = status;
     if (status != CUT_OK) self->error = error;

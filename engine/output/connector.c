@@ -20,12 +20,12 @@ typedef struct {
     int64_t rows;
     double fraction;
     bool is_cancelled;
-} loan;
+} lease;
 
-static cut_status run(cut_result *result, const cut_sink *sink, const cut_observer *observer,
-                      cut_error *err) {
-    loan *self = (loan *)result;
-    self->status = self->inner->run(self->inner, sink, observer, err);
+static cut_status run(cut_result *result, const cut_row_consumer *consumer,
+                      const cut_observer *observer, cut_error *err) {
+    lease *self = (lease *)result;
+    self->status = self->inner->run(self->inner, consumer, observer, err);
     if (self->status != CUT_OK) self->error = *err;
     return self->status;
 }
@@ -33,7 +33,7 @@ static cut_status run(cut_result *result, const cut_sink *sink, const cut_observ
 static void keep(cut_result *result) { (void)result; }
 
 static void warn(void *context, const char *message) {
-    loan *self = context;
+    lease *self = context;
     pthread_mutex_lock(&self->lock);
     cut_warn(self->observer, "%s", message);
     pthread_mutex_unlock(&self->lock);
@@ -41,7 +41,7 @@ static void warn(void *context, const char *message) {
 
 static bool progress(void *context, const char *activity, int64_t rows, double fraction) {
     (void)activity;
-    loan *self = context;
+    lease *self = context;
     cut_error ignored;
     pthread_mutex_lock(&self->lock);
     self->rows = CUT_MAX(self->rows, rows);
@@ -57,11 +57,11 @@ static void give_back(cut_arrow_stream *stream) { stream->release = NULL; }
 
 static cut_status send_rows(cut_result *result, const cut_address *address, const char *format,
                             const cut_observer *observer, cut_error *err) {
-    loan self = {.result = {.headings = result->headings, .run = run, .free = keep},
-                 .inner = result,
-                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                 .observer = observer,
-                 .fraction = -1};
+    lease self = {.result = {.headings = result->headings, .run = run, .free = keep},
+                  .inner = result,
+                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                  .observer = observer,
+                  .fraction = -1};
     cut_observer shared = {&self, warn, progress};
     cut_arrow_stream stream;
     cut_result_stream(&self.result, shared, &stream);

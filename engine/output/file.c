@@ -110,7 +110,7 @@ static cut_status write_all(cut_result *result, destination *to, const cut_obser
     cut_status status =
         to->format->begin ? to->format->begin(to->headings, &to->header, err) : CUT_OK;
     if (status == CUT_OK)
-        status = result->run(result, &(cut_sink){to, encode, write_bytes}, observer, err);
+        status = result->run(result, &(cut_row_consumer){to, encode, write_bytes}, observer, err);
     if (status == CUT_OK) status = write_bytes(to, "", 0, err);
     if (status != CUT_OK || to->format != &cut_table_format) return status;
     status = cut_progress(observer, "", 0, 1, err);

@@ -30,26 +30,27 @@ cut_status cut_folder_address(const char *written, const char *base, cut_arena *
 typedef struct {
     cut_result result;
     cut_result *inner;
-    const cut_sink *sink;
+    const cut_row_consumer *consumer;
     _Atomic int64_t rows;
 } counted;
 
 static cut_status encode(void *context, const cut_batch *rows, cut_buffer *out, cut_error *err) {
     counted *self = context;
     self->rows += (int64_t)rows->rows;
-    return self->sink->encode(self->sink->context, rows, out, err);
+    return self->consumer->encode(self->consumer->context, rows, out, err);
 }
 
 static cut_status write_bytes(void *context, const char *bytes, size_t size, cut_error *err) {
-    const cut_sink *sink = ((const counted *)context)->sink;
-    return sink->write(sink->context, bytes, size, err);
+    const cut_row_consumer *consumer = ((const counted *)context)->consumer;
+    return consumer->write(consumer->context, bytes, size, err);
 }
 
-static cut_status run(cut_result *result, const cut_sink *sink, const cut_observer *observer,
-                      cut_error *err) {
+static cut_status run(cut_result *result, const cut_row_consumer *consumer,
+                      const cut_observer *observer, cut_error *err) {
     counted *self = (counted *)result;
-    self->sink = sink;
-    return self->inner->run(self->inner, &(cut_sink){self, encode, write_bytes}, observer, err);
+    self->consumer = consumer;
+    return self->inner->run(self->inner, &(cut_row_consumer){self, encode, write_bytes}, observer,
+                            err);
 }
 
 cut_status cut_folder_add(const cut_address *folder, const char *name, cut_result *result,

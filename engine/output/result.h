@@ -10,8 +10,8 @@ typedef struct cut_result cut_result;
 struct cut_result {
     cut_headings headings;
     /* Once only. The sink's rows start with the headings' columns, and may have more. */
-    cut_status (*run)(cut_result *result, const cut_sink *sink, const cut_observer *observer,
-                      cut_error *err);
+    cut_status (*run)(cut_result *result, const cut_row_consumer *consumer,
+                      const cut_observer *observer, cut_error *err);
     void (*free)(cut_result *result);
     char *manifest; /* For a file's metadata, or NULL. Whoever delivers the result frees it. */
     bool is_for_spreadsheet; /* It may then be written only as CSV, with no text as a formula. */

@@ -54,7 +54,7 @@ cut_draft_node *cut_draft_find_departures(cut_draft *draft, const cut_node *node
 }
 
 void cut_departures_prepare(cut_snapshot_request *request) {
-    cut_store_view *base = request->view;
+    cut_view *base = request->view;
     request->view = cut_view_new(cut_store_extend(base->store));
     request->view->base = base;
 }
@@ -65,7 +65,7 @@ typedef struct {
     const cut_node *versioned, *departures;
     const cut_observer *observer;
     cut_layout layout;
-    cut_pile pile;
+    cut_unsorted_buffer unsorted;
     cut_feeder feeder;
     cut_cell last_key; /* Of the last version of the batch before, if that held a row. */
     bool has_last_key;
@@ -86,7 +86,7 @@ static cut_status add_departures(finding *at, cut_column keys, cut_column moment
     cut_batch_put(
         &rows, cut_column_repeat(arena, CUT_COLUMN_POSITION, CUT_INT, (cut_cell){0}, count), arena);
     return cut_feeder_add(&at->feeder, &at->layout, &rows,
-                          cut_store_limits(at->request->view->store)->segment_bytes, &at->pile,
+                          cut_store_limits(at->request->view->store)->segment_bytes, &at->unsorted,
                           err);
 }
 
@@ -150,14 +150,14 @@ static cut_status scan_versions(finding *at, cut_error *err) {
 static cut_status fill_table(finding at, cut_error *err) {
     cut_store *store = at.request->view->store;
     cut_spill *spill = cut_spill_new(cut_store_limits(store)->sort_bytes);
-    at.pile = cut_pile_empty(spill);
+    at.unsorted = cut_unsorted_buffer_empty(spill);
     at.layout = cut_table_layout(at.request->plan, at.departures, CUT_TABLE_ROWS, &at.arena);
     cut_status status = scan_versions(&at, err);
-    if (status == CUT_OK) status = cut_feeder_flush(&at.feeder, &at.pile, err);
+    if (status == CUT_OK) status = cut_feeder_flush(&at.feeder, &at.unsorted, err);
     if (status == CUT_OK)
-        status = cut_store_add_table(store, at.departures->name, at.layout, &at.pile, err);
+        status = cut_store_add_table(store, at.departures->name, at.layout, &at.unsorted, err);
     cut_feeder_free(&at.feeder);
-    cut_pile_clear(&at.pile);
+    cut_unsorted_buffer_clear(&at.unsorted);
     cut_spill_free(spill);
     cut_arena_free(&at.arena);
     cut_arena_free(&at.scratch);
@@ -171,8 +171,8 @@ typedef struct {
     const cut_snapshot_request *request;
 } with_departures;
 
-static cut_status run(cut_result *result, const cut_sink *sink, const cut_observer *observer,
-                      cut_error *err) {
+static cut_status run(cut_result *result, const cut_row_consumer *consumer,
+                      const cut_observer *observer, cut_error *err) {
     const with_departures *self = (with_departures *)result;
     const cut_plan *plan = self->request->plan;
     cut_arena names = {0};
@@ -187,7 +187,7 @@ static cut_status run(cut_result *result, const cut_sink *sink, const cut_observ
                                 err);
     }
     cut_arena_free(&names);
-    return status == CUT_OK ? self->inner->run(self->inner, sink, observer, err) : status;
+    return status == CUT_OK ? self->inner->run(self->inner, consumer, observer, err) : status;
 }
 
 static void free_result(cut_result *result) {

@@ -43,9 +43,8 @@ static cut_status collect_keys(void *context, const cut_batch *rows, cut_buffer 
     return status;
 }
 
-cut_status cut_visit_entities(cut_store_view *view, const cut_times *cuts,
-                              const cut_observer *observer, cut_keys_visitor visit, void *context,
-                              cut_error *err) {
+cut_status cut_visit_entities(cut_view *view, const cut_times *cuts, const cut_observer *observer,
+                              cut_keys_visitor visit, void *context, cut_error *err) {
     const cut_plan *plan = cut_store_plan(view->store);
     const cut_limits *limits = cut_store_limits(view->store);
     cut_spill *spill = cut_spill_new(limits->lookup_bytes);
@@ -58,8 +57,8 @@ cut_status cut_visit_entities(cut_store_view *view, const cut_times *cuts,
     cut_result *result = NULL;
     cut_status status = cut_snapshot_open(request, NULL, &result, err);
     if (status == CUT_OK)
-        status =
-            result->run(result, &(cut_sink){&at, collect_keys, cut_write_nothing}, observer, err);
+        status = result->run(result, &(cut_row_consumer){&at, collect_keys, cut_write_nothing},
+                             observer, err);
     result->free(result);
     if (status == CUT_OK) status = cut_drain_entities(&at.bag, visit, context, err);
     cut_key_bag_clear(&at.bag);

@@ -15,11 +15,10 @@ cut_bytes cut_text_of_key(cut_type type, cut_cell key, cut_arena *arena);
 cut_status cut_drain_entities(cut_key_bag *bag, cut_keys_visitor visit, void *context,
                               cut_error *err);
 /* Lends the key of each entity that there is at any of the cuts, before any post-join filter. */
-cut_status cut_visit_entities(cut_store_view *view, const cut_times *cuts,
-                              const cut_observer *observer, cut_keys_visitor visit, void *context,
-                              cut_error *err);
+cut_status cut_visit_entities(cut_view *view, const cut_times *cuts, const cut_observer *observer,
+                              cut_keys_visitor visit, void *context, cut_error *err);
 
-/* The write of a cut_sink whose encode adds no bytes. */
+/* The write of a cut_row_consumer whose encode adds no bytes. */
 cut_status cut_write_nothing(void *context, const char *bytes, size_t size, cut_error *err);
 
 typedef struct {

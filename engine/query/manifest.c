@@ -34,7 +34,7 @@ json_t *cut_manifest(const cut_plan *plan, const cut_store *store, const cut_tim
 json_t *cut_manifest_of_request(const cut_snapshot_request *request) {
     const cut_store *store = request->view->store;
     /* A group's shards each answer from their own moment, so it has no one set of positions. */
-    json_t *manifest = cut_manifest(cut_store_plan(store), request->view->roster ? NULL : store,
+    json_t *manifest = cut_manifest(cut_store_plan(store), request->view->shard_map ? NULL : store,
                                     request->spine ? NULL : &request->cuts,
                                     request->audience.labels, request->slice);
     if (request->has_complete_until)

@@ -15,7 +15,7 @@ typedef struct {
     cut_sorter *sorter;
     size_t most_rows, rows;
     bool has_enough;
-    const cut_sink *sink;
+    const cut_row_consumer *consumer;
     const cut_observer *observer;
     cut_buffer encoded;
     cut_arena arena;
@@ -115,10 +115,10 @@ static cut_status give(sorting *self, const cut_batch *rows, cut_error *err) {
         cut_arena arena = {0};
         cut_batch piece = cut_batch_slice(rows, first, count, &arena);
         self->encoded.size = 0;
-        status = self->sink->encode(self->sink->context, &piece, &self->encoded, err);
+        status = self->consumer->encode(self->consumer->context, &piece, &self->encoded, err);
         if (status == CUT_OK)
-            status = self->sink->write(self->sink->context, self->encoded.bytes, self->encoded.size,
-                                       err);
+            status = self->consumer->write(self->consumer->context, self->encoded.bytes,
+                                           self->encoded.size, err);
         if (status == CUT_OK)
             status = cut_progress(self->observer, "sorting", (int64_t)self->rows, -1, err);
         cut_arena_free(&arena);
@@ -148,12 +148,13 @@ static cut_status give_sorted(sorting *self, cut_bucket sorted, cut_error *err) 
 }
 
 cut_status cut_run_ordered(const cut_ordering *ordering, cut_producer produce, void *context,
-                           const cut_sink *sink, const cut_observer *observer, cut_error *err) {
+                           const cut_row_consumer *consumer, const cut_observer *observer,
+                           cut_error *err) {
     if (ordering->limit == 0) return CUT_OK;
     sorting self = {.ordering = ordering,
                     .layout = {.key = ONLY_KEY, .key_type = CUT_INT, .time = CUT_NO_COLUMN},
                     .most_rows = (size_t)ordering->limit,
-                    .sink = sink,
+                    .consumer = consumer,
                     .observer = observer};
     CUT_EACH(heading, *ordering->headings)
         cut_batch_put(&self.layout.shape,
@@ -165,7 +166,7 @@ cut_status cut_run_ordered(const cut_ordering *ordering, cut_producer produce, v
     cut_layout_order_by(&self.layout, SORT_TEXT);
     cut_spill *spill = cut_spill_new(ordering->limits->sort_bytes);
     self.sorter = cut_sorter_new(&self.layout, false, spill, ordering->limits);
-    cut_status status = produce(context, &(cut_sink){&self, pack, gather}, observer, err);
+    cut_status status = produce(context, &(cut_row_consumer){&self, pack, gather}, observer, err);
     cut_bucket sorted;
     if (status == CUT_OK || (status == CUT_CANCELLED && self.has_enough))
         status = cut_sorter_finish(self.sorter, &sorted, err);

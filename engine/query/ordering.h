@@ -13,11 +13,12 @@ typedef struct {
 } cut_ordering;
 
 /* Its rows have the headings' columns, and then one for each term of the order. */
-typedef cut_status (*cut_producer)(void *context, const cut_sink *sink,
+typedef cut_status (*cut_producer)(void *context, const cut_row_consumer *consumer,
                                    const cut_observer *observer, cut_error *err);
 
 /* Rows that tie keep the producer's order. */
 cut_status cut_run_ordered(const cut_ordering *ordering, cut_producer produce, void *context,
-                           const cut_sink *sink, const cut_observer *observer, cut_error *err);
+                           const cut_row_consumer *consumer, const cut_observer *observer,
+                           cut_error *err);
 
 #endif

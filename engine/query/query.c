@@ -299,7 +299,7 @@ static cut_status prepare(asking *at, cut_snapshot_request *request, cut_error *
 /* A group's shards each find their own departures. */
 static cut_status open_selection(asking *at, cut_snapshot_request *request, cut_result **out,
                                  cut_error *err) {
-    bool finds_departures = keeps_only_changed(at->query) && !request->view->roster;
+    bool finds_departures = keeps_only_changed(at->query) && !request->view->shard_map;
     if (finds_departures) cut_departures_prepare(request);
     cut_status status = cut_selection_open(request, &at->statement, at->arena, out, err);
     if (finds_departures) *out = cut_departures_wrap(*out, request);

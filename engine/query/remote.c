@@ -71,7 +71,7 @@ static cut_status take_row(remote_query *self, const cut_arrow_table *table, cut
     return CUT_OK;
 }
 
-static cut_status flush(remote_query *self, const cut_sink *sink, cut_error *err) {
+static cut_status flush(remote_query *self, const cut_row_consumer *consumer, cut_error *err) {
     cut_arena_reset(&self->scratch);
     cut_batch rows = cut_builder_view(&self->records.rows, &self->scratch);
     if (rows.rows == 0) return CUT_OK;
@@ -79,15 +79,15 @@ static cut_status flush(remote_query *self, const cut_sink *sink, cut_error *err
     for (size_t i = 0; i < rows.width; i++)
         rows.columns[i].type = self->result.headings.items[i].type;
     self->encoded.size = 0;
-    cut_status status = sink->encode(sink->context, &rows, &self->encoded, err);
+    cut_status status = consumer->encode(consumer->context, &rows, &self->encoded, err);
     cut_records_clear(&self->records);
     return status == CUT_OK
-               ? sink->write(sink->context, self->encoded.bytes, self->encoded.size, err)
+               ? consumer->write(consumer->context, self->encoded.bytes, self->encoded.size, err)
                : status;
 }
 
-static cut_status take_answer(remote_query *self, cut_arrow_stream *rows, const cut_sink *sink,
-                              cut_error *err) {
+static cut_status take_answer(remote_query *self, cut_arrow_stream *rows,
+                              const cut_row_consumer *consumer, cut_error *err) {
     cut_arrow_table table;
     cut_status status = cut_arrow_table_open(rows, &table, err);
     if (status == CUT_OK) status = find_columns(self, &table, err);
@@ -95,7 +95,7 @@ static cut_status take_answer(remote_query *self, cut_arrow_stream *rows, const 
         status = cut_arrow_table_next(&table, &has_row, err);
         if (status == CUT_OK && has_row) status = take_row(self, &table, err);
         if (status == CUT_OK && (!has_row || cut_records_are_full(&self->records)))
-            status = flush(self, sink, err);
+            status = flush(self, consumer, err);
     }
     cut_arrow_table_close(&table);
     return status;
@@ -122,19 +122,19 @@ static cut_status unwrap_bad_record(cut_status status, cut_error *err) {
     return CUT_FAIL(err, CUT_BAD_DATA, "%.*s%s", (int)(end - start), start, CUT_SQL_BAD_END);
 }
 
-static cut_status run(cut_result *result, const cut_sink *sink, const cut_observer *observer,
-                      cut_error *err) {
+static cut_status run(cut_result *result, const cut_row_consumer *consumer,
+                      const cut_observer *observer, cut_error *err) {
     remote_query *self = (remote_query *)result;
     cut_connector_job *job = NULL;
-    cut_answer answer = {0};
+    cut_connector_answer answer = {0};
     cut_status status = start(self, &job, err);
     while (status == CUT_OK) {
         status = cut_connector_job_next(job, observer, &answer, err);
         if (!answer.note) break;
-        if (answer.rows.release) status = take_answer(self, &answer.rows, sink, err);
+        if (answer.rows.release) status = take_answer(self, &answer.rows, consumer, err);
         if (status == CUT_OK) status = cut_progress(observer, "fetching", self->row_count, -1, err);
     }
-    cut_answer_free(&answer);
+    cut_connector_answer_free(&answer);
     cut_connector_job_free(job);
     return status == CUT_OK ? CUT_OK : unwrap_bad_record(status, err);
 }

@@ -18,7 +18,7 @@ typedef struct {
     const cut_expression *where;
     cut_ordering ordering;
     const cut_string *unclear_time; /* A quoted one that may not be meant in UTC; or NULL. */
-    const cut_sink *sink;
+    const cut_row_consumer *consumer;
     cut_arena arena;
 } selection;
 
@@ -201,32 +201,32 @@ static cut_status encode(void *context, const cut_batch *given, cut_buffer *out,
                           &arena, &selected.columns[i], err);
     }
     if (status == CUT_OK && selected.rows > 0)
-        status = self->sink->encode(self->sink->context, &selected, out, err);
+        status = self->consumer->encode(self->consumer->context, &selected, out, err);
     cut_arena_free(&arena);
     return status;
 }
 
 static cut_status pass_on(void *context, const char *bytes, size_t size, cut_error *err) {
-    const cut_sink *sink = ((const selection *)context)->sink;
-    return sink->write(sink->context, bytes, size, err);
+    const cut_row_consumer *consumer = ((const selection *)context)->consumer;
+    return consumer->write(consumer->context, bytes, size, err);
 }
 
-static cut_status run_unordered(void *context, const cut_sink *sink, const cut_observer *observer,
-                                cut_error *err) {
+static cut_status run_unordered(void *context, const cut_row_consumer *consumer,
+                                const cut_observer *observer, cut_error *err) {
     selection *self = context;
-    self->sink = sink;
+    self->consumer = consumer;
     /* A group's shards have selected already. */
-    cut_sink selecting = {self, encode, pass_on};
-    return self->snapshot->run(self->snapshot, self->request->view->roster ? sink : &selecting,
-                               observer, err);
+    cut_row_consumer selecting = {self, encode, pass_on};
+    return self->snapshot->run(
+        self->snapshot, self->request->view->shard_map ? consumer : &selecting, observer, err);
 }
 
-static cut_status run(cut_result *result, const cut_sink *sink, const cut_observer *observer,
-                      cut_error *err) {
+static cut_status run(cut_result *result, const cut_row_consumer *consumer,
+                      const cut_observer *observer, cut_error *err) {
     selection *self = (selection *)result;
     if (self->ordering.by.count == 0 && self->ordering.limit < 0)
-        return run_unordered(self, sink, observer, err);
-    return cut_run_ordered(&self->ordering, run_unordered, self, sink, observer, err);
+        return run_unordered(self, consumer, observer, err);
+    return cut_run_ordered(&self->ordering, run_unordered, self, consumer, observer, err);
 }
 
 static void free_result(cut_result *result) {
@@ -270,7 +270,7 @@ cut_status cut_selection_open(cut_snapshot_request *request, const cut_statement
     cut_status status = bind_statement(self, statement, err);
     if (status == CUT_OK) status = cut_snapshot_open(request, &self->read, &self->snapshot, err);
     if (status != CUT_OK || !self->snapshot) return status;
-    if (request->view->roster) self->snapshot->headings = headings_of_terms(self);
+    if (request->view->shard_map) self->snapshot->headings = headings_of_terms(self);
     if (request->is_part) make_part(self);
     return CUT_OK;
 }

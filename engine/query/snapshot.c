@@ -9,7 +9,7 @@ typedef struct {
     cut_result result;
     cut_snapshot_request *request;
     cut_evaluator *evaluator;
-    const cut_sink *sink;
+    const cut_row_consumer *consumer;
     const int64_t *final_cuts_us; /* By column of the request's plan. */
     /* Labels are final up to this cut, and this node's are the first that are not. */
     int64_t last_final_us;
@@ -128,21 +128,21 @@ static cut_status encode_without_known(void *context, const cut_batch *rows, cut
     cut_batch shown = {rows->rows, rows->width - 1,
                        cut_resize(NULL, rows->width, sizeof(cut_column))};
     for (size_t i = 0; i < shown.width; i++) shown.columns[i] = rows->columns[i + (i >= known)];
-    cut_status status = self->sink->encode(self->sink->context, &shown, out, err);
+    cut_status status = self->consumer->encode(self->consumer->context, &shown, out, err);
     free(shown.columns);
     return status;
 }
 
 static cut_status pass_on(void *context, const char *bytes, size_t size, cut_error *err) {
-    const cut_sink *sink = ((const snapshot *)context)->sink;
-    return sink->write(sink->context, bytes, size, err);
+    const cut_row_consumer *consumer = ((const snapshot *)context)->consumer;
+    return consumer->write(consumer->context, bytes, size, err);
 }
 
 static cut_status gather(const snapshot *self, const cut_spine *spine, const cut_observer *observer,
                          cut_error *err) {
     return cut_gather(&(cut_gathering){self->request,
                                        self->request->final_only ? self->last_final_us : INT64_MAX,
-                                       &self->result.headings, spine, self->sink, observer},
+                                       &self->result.headings, spine, self->consumer, observer},
                       err);
 }
 
@@ -152,19 +152,20 @@ static cut_status run_spine(snapshot *self, const cut_observer *observer, cut_er
     for (size_t i = 0; i < passed->count; i++) types[i] = passed->items[i].type;
     cut_spine spine = {self, read_spine, types, passed->count};
     /* Each shard makes its own spine of a history. */
-    if (self->request->view->roster)
+    if (self->request->view->shard_map)
         return gather(self, self->request->query.history ? NULL : &spine, observer, err);
     return cut_evaluate_spine(self->evaluator, &spine, self->request->slice,
-                              &(cut_sink){self, encode_without_known, pass_on}, observer, err);
+                              &(cut_row_consumer){self, encode_without_known, pass_on}, observer,
+                              err);
 }
 
 static cut_status run_cuts(snapshot *self, const cut_observer *observer, cut_error *err) {
     const cut_times *cuts = &self->request->cuts;
     CUT_EACH(cut, *cuts) self->early_count += *cut > self->last_final_us;
-    if (self->request->view->roster) return gather(self, NULL, observer, err);
+    if (self->request->view->shard_map) return gather(self, NULL, observer, err);
     size_t count = cuts->count - (self->request->final_only ? (size_t)self->early_count : 0);
-    return cut_evaluate_cuts(self->evaluator, cuts->items, count, self->request->slice, self->sink,
-                             observer, err);
+    return cut_evaluate_cuts(self->evaluator, cuts->items, count, self->request->slice,
+                             self->consumer, observer, err);
 }
 
 void cut_warn_if_role_changes_rows(cut_audience audience, const cut_plan *plan,
@@ -174,10 +175,10 @@ void cut_warn_if_role_changes_rows(cut_audience audience, const cut_plan *plan,
                            "not read, so the rows here are not those that others get");
 }
 
-static cut_status run(cut_result *result, const cut_sink *sink, const cut_observer *observer,
-                      cut_error *err) {
+static cut_status run(cut_result *result, const cut_row_consumer *consumer,
+                      const cut_observer *observer, cut_error *err) {
     snapshot *self = (snapshot *)result;
-    self->sink = sink;
+    self->consumer = consumer;
     if (self->request->is_part)
         return (self->request->spine ? run_spine : run_cuts)(self, observer, err);
     cut_warn_if_role_changes_rows(self->request->audience, cut_request_plan(self->request),

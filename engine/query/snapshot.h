@@ -18,7 +18,7 @@ typedef struct {
 
 /* It owns all that it points to. */
 typedef struct {
-    cut_store_view *view;
+    cut_view *view;
     cut_plan *plan; /* NULL for the store's. */
     cut_slice *slice;
     cut_times cuts;               /* Ascending, with none twice. */

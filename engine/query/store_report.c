@@ -1,7 +1,7 @@
 #include "engine/query/store_report.h"
 
 #include "base/timestamp.h"
-#include "cluster/roster.h"
+#include "cluster/shard_map.h"
 #include "state/folder.h"
 
 json_t *cut_json_time(int64_t time_us) {
@@ -33,7 +33,7 @@ static json_t *describe_node(const cut_store *store, const cut_node *node) {
                      cut_streams_report(store, node));
 }
 
-json_t *cut_view_report(const cut_store_view *view) {
+json_t *cut_view_report(const cut_view *view) {
     const cut_store *store = view->store;
     static const char *const writers[] = {
         [CUT_NO_WRITER] = NULL, [CUT_INGEST_WRITES] = "ingest", [CUT_SERVICE_WRITES] = "run"};
@@ -51,6 +51,7 @@ json_t *cut_view_report(const cut_store_view *view) {
         shape.is_finished, "bytes", (json_int_t)cut_store_disk_bytes(store), "tail_rows",
         (json_int_t)shape.tail_rows, "generations", (json_int_t)shape.most_runs, "nodes", nodes);
     cut_buffer_free(&slice);
-    if (view->roster) json_object_set_new(described, "shards", cut_roster_describe(view->roster));
+    if (view->shard_map)
+        json_object_set_new(described, "shards", cut_shard_map_describe(view->shard_map));
     return described;
 }

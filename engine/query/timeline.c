@@ -1,7 +1,7 @@
 #include "engine/query/timeline.h"
 
 #include "state/tables/key_stream.h"
-#include "state/tables/pile.h"
+#include "state/tables/unsorted_buffer.h"
 
 enum { ENTITY = CUT_FIRST_PLAN_COLUMN, MOMENT };
 
@@ -18,7 +18,7 @@ typedef struct {
     cut_column shape;
     cut_layout layout;
     cut_spill *spill;
-    cut_pile pile;
+    cut_unsorted_buffer unsorted;
     cut_feeder feeder;
     cut_buffer previous_key; /* The entity of the version before, if it had one. */
     bool has_previous_key, is_piled;
@@ -89,8 +89,8 @@ static void add_row(timeline *self, moment_list *list, const cut_batch *rows, si
 }
 
 /* starts is NULL for more rows of the key at hand. */
-static cut_status pile_rows(timeline *self, const cut_batch *rows, const uint32_t *starts,
-                            cut_error *err) {
+static cut_status unsorted_rows(timeline *self, const cut_batch *rows, const uint32_t *starts,
+                                cut_error *err) {
     moment_list list = new_list(self, 2 * rows->rows);
     for (size_t row = 0; row < rows->rows; row++) {
         for (; starts && *starts == row; starts++) self->has_previous_key = false;
@@ -101,11 +101,11 @@ static cut_status pile_rows(timeline *self, const cut_batch *rows, const uint32_
                   cut_key_places(&list.entities, list.count, CUT_COLUMN_PLACE, &self->scratch),
                   &self->scratch);
     return cut_feeder_add(&self->feeder, &self->layout, &moments, self->limits->segment_bytes,
-                          &self->pile, err);
+                          &self->unsorted, err);
 }
 
-static cut_status pile_block(timeline *self, const cut_block *block, cut_error *err) {
-    cut_status status = pile_rows(self, &block->rows, block->starts, err);
+static cut_status unsorted_block(timeline *self, const cut_block *block, cut_error *err) {
+    cut_status status = unsorted_rows(self, &block->rows, block->starts, err);
     for (size_t key = 0; status == CUT_OK && block->long_keys && key < block->keys.count; key++) {
         cut_key_stream *stream = NULL;
         if (block->long_keys[key])
@@ -115,14 +115,14 @@ static cut_status pile_block(timeline *self, const cut_block *block, cut_error *
         cut_batch rows;
         while (stream && status == CUT_OK &&
                (status = cut_key_stream_next(stream, &rows, err)) == CUT_OK && rows.rows > 0)
-            status = pile_rows(self, &rows, NULL, err);
+            status = unsorted_rows(self, &rows, NULL, err);
         cut_key_stream_free(stream);
     }
     return status;
 }
 
-static cut_status pile_bucket(timeline *self, size_t bucket, const cut_slice *slice,
-                              cut_error *err) {
+static cut_status unsorted_bucket(timeline *self, size_t bucket, const cut_slice *slice,
+                                  cut_error *err) {
     cut_reader_start(self->rows, cut_table_bucket(&self->table, bucket), &self->columns,
                      self->limits->block_rows);
     cut_keys listed = {0};
@@ -133,23 +133,23 @@ static cut_status pile_bucket(timeline *self, size_t bucket, const cut_slice *sl
     for (cut_block block = {.keys.count = 1}; status == CUT_OK && block.keys.count > 0;) {
         status = cut_slice_is_list(slice) ? cut_reader_fetch(self->rows, listed, &block, err)
                                           : cut_reader_next(self->rows, &block, err);
-        if (status == CUT_OK) status = pile_block(self, &block, err);
+        if (status == CUT_OK) status = unsorted_block(self, &block, err);
         if (cut_slice_is_list(slice)) listed = cut_keys_from(listed, block.keys.count);
     }
     return status;
 }
 
 /* The evaluator leaves out any other entities, so the slice only saves reading here. */
-static cut_status pile_all(timeline *self, cut_error *err) {
+static cut_status unsorted_all(timeline *self, cut_error *err) {
     const cut_slice *slice = self->table.layout.key == self->node->key.id ? self->slice : NULL;
     cut_status status = CUT_OK;
     for (size_t bucket = cut_bucket_of(cut_slice_first_place(slice));
          status == CUT_OK && bucket <= cut_bucket_of(cut_slice_last_place(slice)); bucket++)
-        status = pile_bucket(self, bucket, slice, err);
+        status = unsorted_bucket(self, bucket, slice, err);
     self->is_piled = true;
     self->block = (cut_block){0};
     cut_reader_start(self->rows, (cut_bucket){.layout = &self->layout}, &(cut_column_ids){0}, 0);
-    return status == CUT_OK ? cut_feeder_flush(&self->feeder, &self->pile, err) : status;
+    return status == CUT_OK ? cut_feeder_flush(&self->feeder, &self->unsorted, err) : status;
 }
 
 static cut_status next_block(timeline *self, cut_error *err) {
@@ -157,7 +157,8 @@ static cut_status next_block(timeline *self, cut_error *err) {
     cut_status status = cut_reader_next(self->rows, &self->block, err);
     while (status == CUT_OK && self->block.keys.count == 0 && self->next_bucket < CUT_BUCKETS) {
         cut_bucket sorted;
-        status = cut_pile_sort(&self->pile, self->next_bucket++, self->sorter, &sorted, err);
+        status = cut_unsorted_buffer_sort(&self->unsorted, self->next_bucket++, self->sorter,
+                                          &sorted, err);
         if (status != CUT_OK) break;
         cut_reader_start(self->rows, sorted,
                          &(cut_column_ids){.items = (cut_column_id[]){MOMENT}, .count = 1},
@@ -205,7 +206,7 @@ static cut_status list_long_key(timeline *self, moment_list *list, cut_error *er
 
 static cut_status read_moments(cut_spine_reader *reader, cut_batch *out, cut_error *err) {
     timeline *self = (timeline *)reader;
-    cut_status status = self->is_piled ? CUT_OK : pile_all(self, err);
+    cut_status status = self->is_piled ? CUT_OK : unsorted_all(self, err);
     moment_list list = {0};
     while (status == CUT_OK && list.count == 0) {
         if (!self->stream && self->next_key == self->block.keys.count)
@@ -223,7 +224,7 @@ static void free_reader(cut_spine_reader *reader) {
     cut_reader_free(self->rows);
     cut_sorter_free(self->sorter);
     cut_feeder_free(&self->feeder);
-    cut_pile_clear(&self->pile);
+    cut_unsorted_buffer_clear(&self->unsorted);
     cut_spill_free(self->spill);
     cut_buffer_free(&self->previous_key);
     cut_arena_free(&self->arena);
@@ -253,7 +254,7 @@ cut_spine_reader *cut_timeline_open(const cut_store *store, const cut_plan *plan
                                 .time = CUT_NO_COLUMN};
     cut_layout_order_by(&self->layout, MOMENT);
     self->spill = cut_spill_new(self->limits->sort_bytes);
-    self->pile = cut_pile_empty(self->spill);
+    self->unsorted = cut_unsorted_buffer_empty(self->spill);
     self->rows = cut_reader_new(self->limits);
     self->sorter = cut_sorter_new(&self->layout, false, self->spill, self->limits);
     return &self->reader;

@@ -87,7 +87,7 @@ static void add_route(step_writer *writer, const cut_node *node, size_t address)
         cut_buffer_printf(text, "read in place from %u partitions, by %s, at no further cost",
                           group->shards, cut_partitioner_names[group->partitioner]);
         break;
-    case CUT_ROUTE_RELAYED:
+    case CUT_ROUTE_REPARTITIONED:
         cut_buffer_add_text(text, "repartitioned through a topic of the group's, so each row that "
                                   "is kept passes through Kafka once more");
         break;

@@ -1,8 +1,8 @@
 /* ingest/connectors/feed.c: the feed of a node that a connector reads. Each answer moves one
  * stream, and its rows are one batch, so they are committed with its mark or not at all. An answer
  * may instead be a copy of a file, which is decoded as a local one is. */
+#include "ingest/connectors/answer_rows.h"
 #include "ingest/connectors/overwrite.h"
-#include "ingest/connectors/piece.h"
 #include "ingest/connectors/reading.h"
 #include "ingest/files/open_file.h"
 #include "ingest/source_change.h"
@@ -19,13 +19,13 @@ typedef struct {
     const cut_feed_setup *setup;
     const cut_address *address;
     int64_t every_us, started_us, due_us, looks;
-    cut_lane lane;
+    cut_source_split split;
 
     cut_connector_job *job; /* NULL between looks. */
-    cut_answer answer;
+    cut_connector_answer answer;
     bool is_answer_new;
     size_t stream; /* The answer's. */
-    cut_piece piece;
+    cut_answer_rows piece;
     cut_open_file file;
     bool is_file_read;
     cut_decoder decoder;
@@ -37,8 +37,8 @@ static bool reads_again(const cut_feed_setup *setup) {
 
 /* It starts at the last answer's, since most answers go on with that one or the next. */
 static cut_status find_stream(connector_feed *self, cut_error *err) {
-    const char *name = cut_answer_text(&self->answer, "name");
-    int64_t number = cut_answer_number(&self->answer, "number");
+    const char *name = cut_connector_answer_text(&self->answer, "name");
+    int64_t number = cut_connector_answer_number(&self->answer, "number");
     const cut_streams *streams = self->setup->streams;
     for (size_t i = 0; i < streams->count; i++, self->stream++) {
         if (self->stream == streams->count) self->stream = 0;
@@ -58,7 +58,7 @@ static void move_stream(const connector_feed *self, int64_t next, const char *re
     if (reads_again(self->setup)) return;
     cut_buffer resume = {0};
     cut_buffer_printf(&resume, CUT_CONNECTOR_RESUME "%s",
-                      cut_answer_text(&self->answer, resume_name));
+                      cut_connector_answer_text(&self->answer, resume_name));
     cut_stream *stream = &self->setup->streams->items[self->stream];
     cut_stream_advance(stream, next, cut_buffer_text(&resume));
     stream->is_retired |= cut_node_is_snapshot(self->setup->node) &&
@@ -70,15 +70,15 @@ static cut_status read_file(connector_feed *self, cut_error *err) {
     const cut_feed_setup *setup = self->setup;
     const cut_stream *stream = &setup->streams->items[self->stream];
     cut_file_task task = {
-        .file = {.name = stream->name, .path = cut_answer_text(&self->answer, "file")},
+        .file = {.name = stream->name, .path = cut_connector_answer_text(&self->answer, "file")},
         .stream = self->stream,
-        .first = reads_again(setup) ? 0 : cut_answer_number(&self->answer, "next"),
+        .first = reads_again(setup) ? 0 : cut_connector_answer_number(&self->answer, "next"),
         .end = reads_again(setup) ? stream->next : INT64_MAX};
     cut_status status = CUT_OK;
     if (!self->file.input) {
         task.file.is_copy = true;
-        status =
-            cut_file_format_named(cut_answer_text(&self->answer, "format"), &task.file.format, err);
+        status = cut_file_format_named(cut_connector_answer_text(&self->answer, "format"),
+                                       &task.file.format, err);
         if (status == CUT_OK) status = cut_apply_decimal_option(setup, err);
         if (status == CUT_OK)
             status = cut_open_file_start(setup, &task, &self->decoder, NULL, &self->file, err);
@@ -96,19 +96,19 @@ static cut_status check_rivals(const connector_feed *self, cut_error *err) {
 }
 
 static cut_status take_answer(connector_feed *self, cut_error *err) {
-    cut_answer *answer = &self->answer;
+    cut_connector_answer *answer = &self->answer;
     if (json_object_size(answer->note) == 0 && !answer->rows.release) return CUT_OK;
     if (json_object_get(answer->note, "rivals")) return check_rivals(self, err);
     const json_t *fraction = json_object_get(answer->note, "fraction");
     if (json_is_number(fraction)) self->feed.fraction = json_number_value(fraction);
     cut_status status = find_stream(self, err);
     if (status != CUT_OK) return status;
-    if (*cut_answer_text(answer, "file")) return read_file(self, err);
-    int64_t next = cut_answer_number(answer, "next");
+    if (*cut_connector_answer_text(answer, "file")) return read_file(self, err);
+    int64_t next = cut_connector_answer_number(answer, "next");
     if (answer->rows.release)
-        status = cut_piece_decode(&self->piece, self->setup, answer, self->stream, err);
+        status = cut_answer_rows_decode(&self->piece, self->setup, answer, self->stream, err);
     if (status == CUT_OK) move_stream(self, next, "resume");
-    if (status != CUT_OK) cut_error_prefix(err, "%s", cut_answer_text(answer, "name"));
+    if (status != CUT_OK) cut_error_prefix(err, "%s", cut_connector_answer_text(answer, "name"));
     return status;
 }
 
@@ -122,7 +122,7 @@ static cut_status start_look(connector_feed *self, cut_error *err) {
 static void end_look(connector_feed *self) {
     cut_connector_job_free(self->job);
     self->job = NULL;
-    self->lane.caught_up_us = self->started_us;
+    self->split.caught_up_us = self->started_us;
     self->feed.at_end = self->setup->options.follow_ms == 0;
     int64_t quick_us = (int64_t)self->setup->options.follow_ms * 1000;
     self->due_us = cut_steady_us() + (self->looks < QUICK_LOOKS ? quick_us : self->every_us);
@@ -132,7 +132,7 @@ static cut_status read_batch(cut_feed *feed, cut_error *err) {
     connector_feed *self = (connector_feed *)feed;
     if (self->file.input && !self->is_file_read) return read_file(self, err);
     cut_open_file_free(&self->file);
-    cut_piece_close(&self->piece);
+    cut_answer_rows_close(&self->piece);
     if (!self->job) {
         usleep(IDLE_US);
         return cut_steady_us() >= self->due_us ? start_look(self, err) : CUT_OK;
@@ -154,7 +154,7 @@ static cut_status read_batch(cut_feed *feed, cut_error *err) {
 static void describe(cut_feed *feed, cut_reject *reject) {
     connector_feed *self = (connector_feed *)feed;
     if (!self->piece.records) return;
-    cut_bytes text = cut_piece_describe(&self->piece, reject->position);
+    cut_bytes text = cut_answer_rows_describe(&self->piece, reject->position);
     reject->record = text.bytes;
     reject->record_size = text.size;
 }
@@ -162,8 +162,8 @@ static void describe(cut_feed *feed, cut_reject *reject) {
 static void free_feed(cut_feed *feed) {
     connector_feed *self = (connector_feed *)feed;
     cut_open_file_free(&self->file);
-    cut_piece_close(&self->piece);
-    cut_answer_free(&self->answer);
+    cut_answer_rows_close(&self->piece);
+    cut_connector_answer_free(&self->answer);
     cut_connector_job_free(self->job);
     cut_decoder_free(&self->decoder);
     free(self);
@@ -202,10 +202,10 @@ cut_status cut_connector_open(const cut_feed_setup *setup, const cut_address *ad
                                       .describe = describe,
                                       .free = free_feed,
                                       .fraction = -1,
-                                      .lanes = {&self->lane, 1, 1}},
+                                      .splits = {&self->split, 1, 1}},
                              .setup = setup,
                              .address = address,
-                             .lane.stream = -1};
+                             .split.stream = -1};
     *out = &self->feed;
     cut_decoder_init(&self->decoder, setup->records);
     cut_status status = check_node(setup, err);

@@ -20,25 +20,25 @@ struct cutline_job {
 
     pthread_mutex_t lock; /* For all that follows. */
     pthread_cond_t changed;
-    cut_answer offered;
+    cut_connector_answer offered;
     bool is_over, is_unwanted;
     bool is_abandoned; /* Its own thread is to free it. */
     cut_status status;
     cut_error error;
 };
 
-void cut_answer_free(cut_answer *answer) {
+void cut_connector_answer_free(cut_connector_answer *answer) {
     json_decref(answer->note);
     if (answer->rows.release) answer->rows.release(&answer->rows);
-    *answer = (cut_answer){0};
+    *answer = (cut_connector_answer){0};
 }
 
-const char *cut_answer_text(const cut_answer *answer, const char *name) {
+const char *cut_connector_answer_text(const cut_connector_answer *answer, const char *name) {
     const char *text = json_string_value(json_object_get(answer->note, name));
     return text ? text : "";
 }
 
-int64_t cut_answer_number(const cut_answer *answer, const char *name) {
+int64_t cut_connector_answer_number(const cut_connector_answer *answer, const char *name) {
     return json_integer_value(json_object_get(answer->note, name));
 }
 
@@ -70,7 +70,7 @@ void cut_connector_job_fail(cut_connector_job *job, cut_status status, const cha
 }
 
 bool cut_connector_job_answer(cut_connector_job *job, const char *json, cut_arrow_stream *rows) {
-    cut_answer answer = {.note = json_loads(json, 0, NULL)};
+    cut_connector_answer answer = {.note = json_loads(json, 0, NULL)};
     if (rows) {
         answer.rows = *rows;
         rows->release = NULL;
@@ -83,11 +83,11 @@ bool cut_connector_job_answer(cut_connector_job *job, const char *json, cut_arro
         pthread_cond_broadcast(&job->changed);
         while (job->offered.note && !job->is_unwanted) pthread_cond_wait(&job->changed, &job->lock);
         answer = job->offered;
-        job->offered = (cut_answer){0};
+        job->offered = (cut_connector_answer){0};
     }
     bool goes_on = job->status == CUT_OK && !job->is_unwanted;
     pthread_mutex_unlock(&job->lock);
-    cut_answer_free(&answer);
+    cut_connector_answer_free(&answer);
     return goes_on;
 }
 
@@ -141,28 +141,28 @@ static void wait_for_news(cut_connector_job *job, int64_t duration_us) {
 }
 
 cut_status cut_connector_job_poll(cut_connector_job *job, const cut_observer *observer,
-                                  cut_answer *answer, bool *is_over, cut_error *err) {
-    cut_answer_free(answer);
+                                  cut_connector_answer *answer, bool *is_over, cut_error *err) {
+    cut_connector_answer_free(answer);
     pthread_mutex_lock(&job->lock);
     wait_for_news(job, MOMENT_US);
     *answer = job->offered;
-    job->offered = (cut_answer){0};
+    job->offered = (cut_connector_answer){0};
     *is_over = job->is_over;
     cut_status status = job->is_over ? job->status : CUT_OK;
     if (status != CUT_OK) *err = job->error;
     pthread_cond_broadcast(&job->changed);
     pthread_mutex_unlock(&job->lock);
-    if (*cut_answer_text(answer, "warning")) {
+    if (*cut_connector_answer_text(answer, "warning")) {
         cut_error warning;
-        cut_scrub(&job->secrets, cut_answer_text(answer, "warning"), &warning);
+        cut_scrub(&job->secrets, cut_connector_answer_text(answer, "warning"), &warning);
         cut_warn(observer, "%s", warning.message);
-        cut_answer_free(answer);
+        cut_connector_answer_free(answer);
     }
     return status;
 }
 
 cut_status cut_connector_job_next(cut_connector_job *job, const cut_observer *observer,
-                                  cut_answer *answer, cut_error *err) {
+                                  cut_connector_answer *answer, cut_error *err) {
     for (;;) {
         bool is_over = false;
         cut_status status = cut_connector_job_poll(job, observer, answer, &is_over, err);
@@ -190,7 +190,7 @@ void cut_connector_job_free(cut_connector_job *job) {
 cut_status cut_connector_ask(const cut_address *address, json_t *request, cut_arrow_stream *rows,
                              const cut_observer *observer, json_t **out, cut_error *err) {
     cut_connector_job *job = NULL;
-    cut_answer answer = {0};
+    cut_connector_answer answer = {0};
     json_t *last = NULL;
     cut_status status = cut_connector_job_start(address, request, rows, &job, err);
     while (status == CUT_OK) {

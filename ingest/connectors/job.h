@@ -12,11 +12,13 @@
 typedef struct {
     json_t *note;
     cut_arrow_stream rows; /* Its release is NULL if there are none. */
-} cut_answer;
+} cut_connector_answer;
 
-void cut_answer_free(cut_answer *answer);
-const char *cut_answer_text(const cut_answer *answer, const char *name); /* Or "". */
-int64_t cut_answer_number(const cut_answer *answer, const char *name);   /* Or 0. */
+void cut_connector_answer_free(cut_connector_answer *answer);
+const char *cut_connector_answer_text(const cut_connector_answer *answer,
+                                      const char *name); /* Or "". */
+int64_t cut_connector_answer_number(const cut_connector_answer *answer,
+                                    const char *name); /* Or 0. */
 
 /* Takes the request, to which it adds the address. rows, which may be NULL, is lent to the
  * connector until the job is freed. */
@@ -24,10 +26,10 @@ cut_status cut_connector_job_start(const cut_address *address, json_t *request,
                                    cut_arrow_stream *rows, cut_connector_job **out, cut_error *err);
 /* Frees *answer, and waits a moment for the next. If it gives none, *is_over says why. */
 cut_status cut_connector_job_poll(cut_connector_job *job, const cut_observer *observer,
-                                  cut_answer *answer, bool *is_over, cut_error *err);
+                                  cut_connector_answer *answer, bool *is_over, cut_error *err);
 /* The same, but it waits until there is an answer, the job is over, or the observer cancels. */
 cut_status cut_connector_job_next(cut_connector_job *job, const cut_observer *observer,
-                                  cut_answer *answer, cut_error *err);
+                                  cut_connector_answer *answer, cut_error *err);
 /* A connector that was lent no rows or file, and does not stop soon, is left to end by itself. */
 void cut_connector_job_free(cut_connector_job *job);
 

@@ -11,7 +11,7 @@ typedef struct {
     cut_address address;
     cut_settings options; /* As given. The address keeps those that are the connector's. */
     cut_connector_job *job;
-    cut_answer answer;
+    cut_connector_answer answer;
     cut_spine_reader *part; /* The answer's; NULL at the end. */
     int64_t row_count;
     cut_arena arena;
@@ -23,7 +23,7 @@ static void close_part(connector_spine *self) {
 }
 
 static cut_status open_part(connector_spine *self, const cut_observer *observer, cut_error *err) {
-    cut_answer *answer = &self->answer;
+    cut_connector_answer *answer = &self->answer;
     close_part(self);
     for (;;) {
         cut_status status = cut_connector_job_next(self->job, observer, answer, err);
@@ -35,10 +35,10 @@ static cut_status open_part(connector_spine *self, const cut_observer *observer,
         if (answer->rows.release)
             return cut_spine_open_table(self->plan, &answer->rows, self->row_count, &self->part,
                                         err);
-        if (*cut_answer_text(answer, "file"))
-            return cut_spine_open_copy(self->plan, cut_answer_text(answer, "file"),
-                                       cut_answer_text(answer, "name"), &self->options, &self->part,
-                                       err);
+        if (*cut_connector_answer_text(answer, "file"))
+            return cut_spine_open_copy(self->plan, cut_connector_answer_text(answer, "file"),
+                                       cut_connector_answer_text(answer, "name"), &self->options,
+                                       &self->part, err);
     }
 }
 
@@ -52,7 +52,7 @@ static cut_status check_part(const connector_spine *self, cut_error *err) {
     if (agrees) return CUT_OK;
     return CUT_FAIL(err, CUT_BAD_DATA,
                     "%s has other columns than the spine's first file; give them all the same",
-                    cut_answer_text(&self->answer, "name"));
+                    cut_connector_answer_text(&self->answer, "name"));
 }
 
 static cut_status read_rows(cut_spine_reader *reader, cut_batch *out, cut_error *err) {
@@ -74,7 +74,7 @@ static cut_status read_rows(cut_spine_reader *reader, cut_batch *out, cut_error 
 static void free_reader(cut_spine_reader *reader) {
     connector_spine *self = (connector_spine *)reader;
     close_part(self);
-    cut_answer_free(&self->answer);
+    cut_connector_answer_free(&self->answer);
     cut_connector_job_free(self->job);
     cut_arena_free(&self->arena);
     free(self);

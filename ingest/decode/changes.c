@@ -125,7 +125,7 @@ static void mark_delete(const cut_decoder *decoder) {
     cut_records_add_change(decoder->records, CUT_CHANGE_DELETES | (moves ? CUT_CHANGE_MOVES : 0));
 }
 
-static void decode_delete(cut_decoder *decoder, cut_part part, cut_avro_reader *avro,
+static void decode_delete(cut_decoder *decoder, cut_record_part part, cut_avro_reader *avro,
                           cut_bytes bytes) {
     cut_records *records = decoder->records;
     cut_decode_part(decoder, part, avro, bytes);
@@ -141,8 +141,8 @@ static void decode_delete(cut_decoder *decoder, cut_part part, cut_avro_reader *
     if (key) cut_buffer_add(&last->key, key->bytes, key->size);
 }
 
-static void decode_row(cut_decoder *decoder, cut_part part, bool creates, cut_avro_reader *avro,
-                       cut_bytes bytes) {
+static void decode_row(cut_decoder *decoder, cut_record_part part, bool creates,
+                       cut_avro_reader *avro, cut_bytes bytes) {
     cut_decode_part(decoder, part, avro, bytes);
     note_placeholders(decoder, creates);
     decoder->last_delete.is_last_change = false;

@@ -41,7 +41,7 @@ typedef struct {
     const char *path;
 } placing;
 
-static bool is_whole_row(cut_part part) {
+static bool is_whole_row(cut_record_part part) {
     return part == CUT_PART_ROW || part == CUT_PART_FLAT_ROW;
 }
 
@@ -55,7 +55,7 @@ static void add_placeholder_path(const placing *at, cut_path *row) {
 }
 
 /* The first pass also notes the fields of the row that no column reads. */
-static void add_to_row(const placing *at, cut_part part, cut_path *row) {
+static void add_to_row(const placing *at, cut_record_part part, cut_path *row) {
     if (is_whole_row(part) && at->pass == at->decoder->passes) row->prefix = "";
     add_path(row, at->path, at->field, &at->decoder->arena);
     if (is_whole_row(part) && at->decoder->records->node->source.debezium)
@@ -63,7 +63,7 @@ static void add_to_row(const placing *at, cut_part part, cut_path *row) {
 }
 
 /* Kafka Connect's wrapper is taken off if it starts with its schema. This reads it otherwise. */
-static void add_connect_path(const placing *at, cut_part part, const char *within) {
+static void add_connect_path(const placing *at, cut_record_part part, const char *within) {
     cut_arena *arena = &at->decoder->arena;
     cut_path *root = &at->pass->parts[part];
     cut_path *roots[] = {root, child_of(root, "payload", strlen("payload"), arena)};
@@ -95,7 +95,7 @@ static void place_field(const placing *at) {
     } else if (origin == CUT_FROM_KEY && has_envelope && *at->path) {
         add_connect_path(at, CUT_PART_KEY, NULL);
     } else if (origin == CUT_FROM_VALUE || origin == CUT_FROM_KEY) {
-        cut_part part = origin == CUT_FROM_KEY ? CUT_PART_KEY : CUT_PART_ROW;
+        cut_record_part part = origin == CUT_FROM_KEY ? CUT_PART_KEY : CUT_PART_ROW;
         add_to_row(at, part, &at->pass->parts[part]);
     }
 }
@@ -137,14 +137,15 @@ void cut_decoder_free(cut_decoder *decoder) {
     cut_arena_free(&decoder->arena);
 }
 
-static bool needs_pass(const cut_decoder *decoder, const cut_decoder_pass *pass, cut_part part) {
+static bool needs_pass(const cut_decoder *decoder, const cut_decoder_pass *pass,
+                       cut_record_part part) {
     cut_cell value;
     return pass->parts[part].first_child && !decoder->records->is_dropped &&
            !cut_records_get(decoder->records, pass->field, &value);
 }
 
 /* Whether a column's path goes through the wrapper itself, as `payload.id` does. */
-static bool reads_wrapper(const cut_decoder *decoder, cut_part part, const json_t *schema) {
+static bool reads_wrapper(const cut_decoder *decoder, cut_record_part part, const json_t *schema) {
     static const char *const names[] = {"payload", "schema"};
     const cut_path *root = cut_decoder_root(decoder, part);
     if (part == CUT_PART_TOMBSTONE_KEY) return false;
@@ -158,7 +159,7 @@ static bool reads_wrapper(const cut_decoder *decoder, cut_part part, const json_
 }
 
 /* Returns NULL, and leaves the text as it is, unless it is wrapped. */
-static cut_connect_schema *unwrap(cut_decoder *decoder, cut_part part, cut_bytes *text) {
+static cut_connect_schema *unwrap(cut_decoder *decoder, cut_record_part part, cut_bytes *text) {
     if (!cut_may_have_connect_schema(*text)) return NULL;
     cut_bytes payload;
     cut_connect_schema *schema = cut_connect_unwrap(&decoder->connect_schemas, *text, &payload);
@@ -173,7 +174,7 @@ bool cut_is_wrapped_null(cut_decoder *decoder, cut_bytes text) {
            cut_bytes_equal(text, cut_bytes_of_text("null"));
 }
 
-static bool run_json_pass(cut_decoder *decoder, const cut_decoder_pass *pass, cut_part part,
+static bool run_json_pass(cut_decoder *decoder, const cut_decoder_pass *pass, cut_record_part part,
                           cut_connect_schema *schema, cut_bytes text) {
     const cut_connect_type *types =
         schema
@@ -182,7 +183,7 @@ static bool run_json_pass(cut_decoder *decoder, const cut_decoder_pass *pass, cu
     return cut_json_decode(decoder->json, text, pass->json_roots[part], types);
 }
 
-static bool decode_json(cut_decoder *decoder, cut_part part, cut_bytes text) {
+static bool decode_json(cut_decoder *decoder, cut_record_part part, cut_bytes text) {
     cut_field_set present = decoder->records->source_fields.present;
     cut_connect_schema *schema = unwrap(decoder, part, &text);
     bool is_json = run_json_pass(decoder, decoder->passes, part, schema, text);
@@ -198,7 +199,7 @@ static bool decode_json(cut_decoder *decoder, cut_part part, cut_bytes text) {
     return is_json;
 }
 
-static void compile_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro) {
+static void compile_part(cut_decoder *decoder, cut_record_part part, cut_avro_reader *avro) {
     cut_arena *arena = &avro->schema.arena;
     cut_record_layout *layout = &avro->layouts[part];
     layout->present = cut_source_fields_new_set(&decoder->records->source_fields, arena);
@@ -209,7 +210,7 @@ static void compile_part(cut_decoder *decoder, cut_part part, cut_avro_reader *a
                              &decoder->passes[i].parts[part], decoder->records, layout, arena);
 }
 
-static bool decode_avro(cut_decoder *decoder, cut_part part, cut_avro_reader *avro,
+static bool decode_avro(cut_decoder *decoder, cut_record_part part, cut_avro_reader *avro,
                         cut_bytes bytes) {
     cut_records *records = decoder->records;
     if (!avro->programs[part]) compile_part(decoder, part, avro);
@@ -230,7 +231,8 @@ static bool decode_avro(cut_decoder *decoder, cut_part part, cut_avro_reader *av
     return true;
 }
 
-void cut_decode_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro, cut_bytes bytes) {
+void cut_decode_part(cut_decoder *decoder, cut_record_part part, cut_avro_reader *avro,
+                     cut_bytes bytes) {
     cut_source_fields *fields = &decoder->records->source_fields;
     bool is_sound =
         avro ? decode_avro(decoder, part, avro, bytes) : decode_json(decoder, part, bytes);

@@ -15,7 +15,7 @@ typedef enum {
     CUT_PART_KEY,
     CUT_PART_TOMBSTONE_KEY, /* A key, read as the primary key. */
     CUT_PARTS,
-} cut_part;
+} cut_record_part;
 
 /* What one pass over each part of a record reads. */
 typedef struct {
@@ -61,16 +61,17 @@ typedef struct {
 
 void cut_decoder_init(cut_decoder *decoder, cut_records *records);
 void cut_decoder_free(cut_decoder *decoder);
-static inline const cut_path *cut_decoder_root(const cut_decoder *decoder, cut_part part) {
+static inline const cut_path *cut_decoder_root(const cut_decoder *decoder, cut_record_part part) {
     return &decoder->passes[0].parts[part];
 }
-static inline bool cut_decoder_reads(const cut_decoder *decoder, cut_part part) {
+static inline bool cut_decoder_reads(const cut_decoder *decoder, cut_record_part part) {
     const cut_path *root = cut_decoder_root(decoder, part);
     return root->first_child || root->field_count > 0;
 }
 
 /* avro is NULL for JSON. */
-void cut_decode_part(cut_decoder *decoder, cut_part part, cut_avro_reader *avro, cut_bytes bytes);
+void cut_decode_part(cut_decoder *decoder, cut_record_part part, cut_avro_reader *avro,
+                     cut_bytes bytes);
 void cut_decode_value(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes);
 /* Whether it is Kafka Connect's wrapper around null, which is how a flattened delete may come. */
 bool cut_is_wrapped_null(cut_decoder *decoder, cut_bytes text);

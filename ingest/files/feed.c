@@ -35,7 +35,7 @@ typedef struct {
 
     cut_open_file file;
     cut_kept_files kept;
-    cut_lane lane;
+    cut_source_split split;
 } file_feed;
 
 static bool reads_again(const cut_feed_setup *setup) {
@@ -162,7 +162,7 @@ static cut_status read_task(file_feed *self, cut_file_task *task, cut_error *err
     if (!reads_again(setup)) save_progress(self, task, is_done);
     int64_t read_bytes = self->done_bytes + cut_input_offset(file->input);
     self->feed.fraction = (double)read_bytes / (double)(self->total_bytes + 1);
-    self->lane.lag = CUT_MAX(self->total_bytes - read_bytes, 0);
+    self->split.lag = CUT_MAX(self->total_bytes - read_bytes, 0);
     if (is_done) end_task(self, task);
     return CUT_OK;
 }
@@ -230,8 +230,8 @@ static cut_status read_batch(cut_feed *feed, cut_error *err) {
     retire_replaced(self);
     feed->at_end = look_us(self) == 0;
     if (feed->at_end) return CUT_OK;
-    bool was_caught_up = self->lane.caught_up_us == self->listed_us;
-    self->lane = (cut_lane){.stream = -1, .caught_up_us = self->listed_us};
+    bool was_caught_up = self->split.caught_up_us == self->listed_us;
+    self->split = (cut_source_split){.stream = -1, .caught_up_us = self->listed_us};
     if (cut_steady_us() - self->listed_us >= look_us(self)) {
         feed->at_end = has_become_columnar(self);
         return feed->at_end ? CUT_OK : look(self, err);
@@ -268,9 +268,9 @@ static cut_status check_options(const cut_feed_setup *setup, cut_error *err) {
 cut_status cut_files_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err) {
     file_feed *self = cut_alloc(1, sizeof *self);
     *self =
-        (file_feed){.feed = {.read = read_batch, .free = free_feed, .lanes = {&self->lane, 1, 1}},
+        (file_feed){.feed = {.read = read_batch, .free = free_feed, .splits = {&self->split, 1, 1}},
                     .setup = setup,
-                    .lane.stream = -1};
+                    .split.stream = -1};
     *out = &self->feed;
     cut_decoder_init(&self->decoder, setup->records);
     cut_status status = check_options(setup, err);

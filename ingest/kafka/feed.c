@@ -83,8 +83,8 @@ static void wake_fetchers(kafka_feed *self) {
 }
 
 static bool expects_messages(const kafka_feed *self) {
-    CUT_EACH(lane, self->feed.lanes) {
-        if (lane->lag > 0) return true;
+    CUT_EACH(split, self->feed.splits) {
+        if (split->lag > 0) return true;
     }
     return !self->prober;
 }
@@ -124,14 +124,14 @@ static cut_status settle(kafka_feed *self, cut_error *err) {
     return CUT_OK;
 }
 
-static cut_status measure_lanes(kafka_feed *self, cut_error *err) {
+static cut_status measure_splits(kafka_feed *self, cut_error *err) {
     cut_partition_end *ends = self->feed.ends;
     cut_status status = cut_prober_read(self->prober, ends, &self->feed.at_end, err);
-    cut_lane *lane = self->feed.lanes.items;
+    cut_source_split *split = self->feed.splits.items;
     for (size_t i = 0; i < self->client.partition_count; i++) {
         cut_partition_reading *partition = &self->partitions[i];
         if (partition->is_chosen)
-            cut_lane_measure(lane++, partition->next, ends[i], &partition->goal);
+            cut_source_split_measure(split++, partition->next, ends[i], &partition->goal);
     }
     return status;
 }
@@ -146,7 +146,7 @@ static cut_status read_batch(cut_feed *feed, cut_error *err) {
     }
     if (self->setup->records->read_count > 0) self->last_message_us = cut_steady_us();
     if (status == CUT_OK) status = settle(self, err);
-    return status == CUT_OK && self->prober ? measure_lanes(self, err) : status;
+    return status == CUT_OK && self->prober ? measure_splits(self, err) : status;
 }
 
 static void tell_group(cut_feed *feed) {
@@ -184,7 +184,7 @@ static void free_feed(cut_feed *feed) {
     free(self->identity.stream_name);
     free(self->partitions);
     free(feed->ends);
-    free(feed->lanes.items);
+    free(feed->splits.items);
     free((void *)self->messages);
     free(self);
 }
@@ -275,7 +275,8 @@ static cut_status start_following(kafka_feed *self, cut_error *err) {
     self->feed.ends = cut_alloc(self->client.partition_count, sizeof(cut_partition_end));
     for (size_t i = 0; i < self->client.partition_count; i++) {
         if (self->partitions[i].is_chosen)
-            CUT_PUSH(self->feed.lanes, (cut_lane){.stream = (int64_t)self->partitions[i].stream});
+            CUT_PUSH(self->feed.splits,
+                     (cut_source_split){.stream = (int64_t)self->partitions[i].stream});
     }
     return cut_prober_start(&self->client, self->setup->options.follow_ms, &self->prober, err);
 }

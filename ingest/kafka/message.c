@@ -105,7 +105,7 @@ static uint32_t schema_id(cut_bytes framed) {
     return be32toh(id);
 }
 
-static cut_status decode_framed(cut_message_decoder *self, cut_part part, cut_bytes bytes,
+static cut_status decode_framed(cut_message_decoder *self, cut_record_part part, cut_bytes bytes,
                                 cut_error *err) {
     bool is_value = part == CUT_PART_ROW;
     if (!is_framed(bytes)) {
@@ -149,7 +149,7 @@ static void put_scalar_key(cut_message_decoder *self, const cut_path *root, int 
     }
 }
 
-static cut_status decode_key(cut_message_decoder *self, cut_part part, cut_bytes key,
+static cut_status decode_key(cut_message_decoder *self, cut_record_part part, cut_bytes key,
                              cut_error *err) {
     if (!key.bytes || !cut_decoder_reads(&self->decoder, part)) return CUT_OK;
     const cut_path *root = cut_decoder_root(&self->decoder, part);

@@ -148,7 +148,7 @@ static cut_status look_up(asking *at, const char *const *names) {
         status = key ? CUT_OK : CUT_BAD_REQUEST;
     }
     if (status != CUT_OK) return status;
-    cut_served_lookup lookup = {.board = at->exchange->board,
+    cut_served_lookup lookup = {.service_status = at->exchange->service_status,
                                 .keys = texts,
                                 .options = at->options,
                                 .need = at->need,
@@ -203,19 +203,20 @@ static cut_status run_query(asking *at) {
     cut_status status = set_query_options(at);
     const char *sql = status == CUT_OK ? text_of(at, "sql", argument(at, "sql")) : NULL;
     if (!sql) return CUT_BAD_REQUEST;
-    cut_board *board = at->exchange->board;
+    cut_service_status *service_status = at->exchange->service_status;
     cutline_session *session = NULL;
-    status = cut_board_borrow_session(board, at->need, &at->outcome, &session, at->err);
+    status = cut_service_status_borrow_session(service_status, at->need, &at->outcome, &session,
+                                               at->err);
     if (status != CUT_OK) return status;
     cut_result *result = NULL;
     status = cut_session_open_query(session, sql, at->options, &result, at->err);
     if (status == CUT_OK) {
         at->headings = &result->headings;
-        status = result->run(result, &(cut_sink){at, encode_rows, add_rows},
+        status = result->run(result, &(cut_row_consumer){at, encode_rows, add_rows},
                              &(cut_observer){at, keep_warning, has_time}, at->err);
     }
     if (result) result->free(result);
-    cut_board_return_session(board, session);
+    cut_service_status_return_session(service_status, session);
     return status;
 }
 
@@ -240,7 +241,10 @@ static unsigned http_status_of(const asking *at, cut_status failure) {
         [CUT_BAD_REQUEST] = 400, [CUT_BAD_DATA] = 422, [CUT_IO] = 500, [CUT_CORRUPT] = 500};
     if (failure != CUT_IO) return statuses[failure];
     if (at->outcome.is_busy || at->has_no_room) return 429;
-    return at->outcome.is_unavailable || cut_board_is_of_group(at->exchange->board) ? 503 : 500;
+    return at->outcome.is_unavailable ||
+                   cut_service_status_is_of_group(at->exchange->service_status)
+               ? 503
+               : 500;
 }
 
 static void answer(cut_exchange *exchange, cut_status (*add_all_rows)(asking *at),
@@ -267,20 +271,20 @@ static void answer(cut_exchange *exchange, cut_status (*add_all_rows)(asking *at
 }
 
 void cut_answer_lookup(cut_exchange *exchange) {
-    answer(exchange, look_up_from_query, &exchange->board->lookups);
+    answer(exchange, look_up_from_query, &exchange->service_status->lookups);
 }
 void cut_answer_batch(cut_exchange *exchange) {
-    answer(exchange, look_up_from_body, &exchange->board->lookups);
+    answer(exchange, look_up_from_body, &exchange->service_status->lookups);
 }
 
 /* Each query may use every core and a share of the memory budget. */
 void cut_answer_query(cut_exchange *exchange) {
-    cut_board *board = exchange->board;
-    if (++board->running_queries > MOST_QUERIES) {
+    cut_service_status *service_status = exchange->service_status;
+    if (++service_status->running_queries > MOST_QUERIES) {
         cut_exchange_refuse(exchange, 429, "%d queries are running, which is the limit; try again",
                             MOST_QUERIES);
     } else {
-        answer(exchange, run_query, &board->queries);
+        answer(exchange, run_query, &service_status->queries);
     }
-    board->running_queries--;
+    service_status->running_queries--;
 }

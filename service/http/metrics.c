@@ -1,4 +1,4 @@
-/* service/http/metrics.c: the board, in Prometheus's text format. */
+/* service/http/metrics.c: the service status, in Prometheus's text format. */
 #include "service/http/routes.h"
 
 #include <math.h>
@@ -79,85 +79,85 @@ static void add_store(exposition *at, const cut_store *store) {
             (double)shape.most_runs);
 }
 
-/* The board's lock is held. */
-static void add_sources(exposition *at, const cut_board *board) {
+/* The service status's lock is held. */
+static void add_sources(exposition *at, const cut_service_status *service_status) {
     static const char *const metrics[][2] = {
         {"lag_offsets", "Offsets of a partition that are waiting to be read."},
         {"lag_bytes", "Bytes of files that are waiting to be read."},
         {"partition_watermark_seconds", "The partition's watermark, as a Unix time."}};
     for (size_t i = 0; i < CUT_COUNT_OF(metrics); i++) {
         begin(at, metrics[i][0], "gauge", metrics[i][1]);
-        CUT_EACH(node, board->plan->nodes) {
-            CUT_EACH(track, board->nodes[(*node)->index].tracks) {
-                bool is_files = track->partition < 0;
-                const double values[] = {is_files ? NAN : (double)track->lag,
-                                         is_files ? (double)track->lag : NAN,
-                                         is_files ? NAN : in_seconds(track->watermark_us)};
-                add(at, *node, track->partition, values[i]);
+        CUT_EACH(node, service_status->plan->nodes) {
+            CUT_EACH(split_state, service_status->nodes[(*node)->index].split_states) {
+                bool is_files = split_state->partition < 0;
+                const double values[] = {is_files ? NAN : (double)split_state->lag,
+                                         is_files ? (double)split_state->lag : NAN,
+                                         is_files ? NAN : in_seconds(split_state->watermark_us)};
+                add(at, *node, split_state->partition, values[i]);
             }
         }
     }
     begin(at, "source_stalled", "gauge", "1 while the node's source cannot be read.");
-    CUT_EACH(node, board->plan->nodes) {
+    CUT_EACH(node, service_status->plan->nodes) {
         if (cut_node_has_source(*node))
-            add(at, *node, -1, board->nodes[(*node)->index].health.trouble != NULL);
+            add(at, *node, -1, service_status->nodes[(*node)->index].health.trouble != NULL);
     }
 }
 
 /* The same. */
-static void add_outputs(exposition *at, const cut_board *board) {
-    if (board->plan->sink.uri) {
+static void add_outputs(exposition *at, const cut_service_status *service_status) {
+    if (service_status->plan->sink.uri) {
         add_one(at, "sink_messages_total", "counter", "Rows and tombstones that the brokers took.",
-                (double)board->sink_rows);
+                (double)service_status->sink_rows);
         add_one(at, "sink_skipped_total", "counter",
                 "Rows that could not be computed, or were too large to send.",
-                (double)board->sink_skipped);
+                (double)service_status->sink_skipped);
         add_one(at, "sink_cut_seconds", "gauge",
                 "The cut that the topic is right up to, as a Unix time.",
-                in_seconds(board->sink_cut_us));
+                in_seconds(service_status->sink_cut_us));
         add_one(at, "sink_stalled", "gauge", "1 while the sink cannot write.",
-                board->sink.trouble != NULL);
+                service_status->sink.trouble != NULL);
     }
-    if (board->plan->snapshots.folder) {
+    if (service_status->plan->snapshots.folder) {
         add_one(at, "snapshots_total", "counter", "Scheduled snapshots written.",
-                (double)board->snapshot_count);
+                (double)service_status->snapshot_count);
         add_one(at, "snapshot_skipped_entities_total", "counter",
                 "Entities left out of a scheduled snapshot, since they could not be computed.",
-                (double)board->snapshot_skipped);
+                (double)service_status->snapshot_skipped);
         add_one(at, "snapshots_stalled", "gauge", "1 while a snapshot cannot be written.",
-                board->snapshots.trouble != NULL);
+                service_status->snapshots.trouble != NULL);
     }
-    if (board->plan->group.uri)
+    if (service_status->plan->group.uri)
         add_one(at, "checkpoints_stalled", "gauge",
                 "1 while a shard's checkpoint cannot be written.",
-                board->checkpoints.trouble != NULL);
+                service_status->checkpoints.trouble != NULL);
 }
 
 void cut_answer_metrics(cut_exchange *exchange) {
-    cut_board *board = exchange->board;
+    cut_service_status *service_status = exchange->service_status;
     exposition at = {&exchange->body, NULL};
     exchange->content_type = "text/plain; version=0.0.4; charset=utf-8";
-    cut_edition edition = cut_board_edition(board);
+    cut_current_view current = cut_take_current_view(service_status);
     add_one(&at, "ready", "gauge", "1 once the service has caught up with its sources.",
-            edition.is_ready);
+            current.is_ready);
     add_one(&at, "watermark_seconds", "gauge", "The graph's watermark, as a Unix time.",
-            in_seconds(edition.watermark_us));
+            in_seconds(current.watermark_us));
     add_one(&at, "age_seconds", "gauge",
             "How long ago the service last had all its sources' records.",
-            edition.age_us == CUT_NOT_CAUGHT_UP ? NAN : in_seconds(edition.age_us));
-    if (edition.view) add_store(&at, edition.view->store);
-    cut_view_release(edition.view);
-    pthread_mutex_lock(&board->lock);
-    add_sources(&at, board);
-    add_outputs(&at, board);
-    pthread_mutex_unlock(&board->lock);
+            current.age_us == CUT_NOT_CAUGHT_UP ? NAN : in_seconds(current.age_us));
+    if (current.view) add_store(&at, current.view->store);
+    cut_view_release(current.view);
+    pthread_mutex_lock(&service_status->lock);
+    add_sources(&at, service_status);
+    add_outputs(&at, service_status);
+    pthread_mutex_unlock(&service_status->lock);
     add_latencies(&at, "commit_seconds", "The time to make a commit durable and visible.",
-                  &board->commits);
+                  &service_status->commits);
     add_latencies(&at, "lookup_seconds", "The time to answer a request for features.",
-                  &board->lookups);
-    add_latencies(&at, "query_seconds", "The time to answer a query.", &board->queries);
+                  &service_status->lookups);
+    add_latencies(&at, "query_seconds", "The time to answer a query.", &service_status->queries);
     begin(&at, "http_responses_total", "counter", "Responses, by the class of their status.");
     for (const char *class = "245"; *class; class ++)
         cut_buffer_printf(at.out, "cutline_%s{code=\"%cxx\"} %ld\n", at.name, *class,
-                          (long)board->responses[*class - '0']);
+                          (long)service_status->responses[*class - '0']);
 }

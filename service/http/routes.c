@@ -56,9 +56,9 @@ static void answer_health(cut_exchange *exchange) {
 }
 
 static void answer_readiness(cut_exchange *exchange) {
-    cut_edition edition = cut_board_edition(exchange->board);
-    cut_view_release(edition.view);
-    edition.is_ready
+    cut_current_view current = cut_take_current_view(exchange->service_status);
+    cut_view_release(current.view);
+    current.is_ready
         ? answer_health(exchange)
         : cut_exchange_refuse(exchange, 503, "the service is still catching up with its sources");
 }
@@ -67,17 +67,17 @@ static json_t *trouble_of(const cut_health *health) {
     return health->trouble ? cut_json_text(health->trouble) : json_null();
 }
 
-/* Adds what only a running service knows. The board's lock is held. */
-static void add_to_node(json_t *described, const cut_node *node, const cut_node_board *shown) {
+/* Adds what only a running service knows. The service status's lock is held. */
+static void add_to_node(json_t *described, const cut_node *node, const cut_node_status *shown) {
     json_t *partitions = json_array();
     int64_t lag = 0;
-    CUT_EACH(track, shown->tracks) {
-        lag += track->lag;
-        if (track->partition < 0) continue;
-        json_array_append_new(partitions,
-                              json_pack("{s:I,s:I,s:o}", "number", (json_int_t)track->partition,
-                                        "lag", (json_int_t)track->lag, "watermark",
-                                        cut_json_time(track->watermark_us)));
+    CUT_EACH(split_state, shown->split_states) {
+        lag += split_state->lag;
+        if (split_state->partition < 0) continue;
+        json_array_append_new(partitions, json_pack("{s:I,s:I,s:o}", "number",
+                                                    (json_int_t)split_state->partition, "lag",
+                                                    (json_int_t)split_state->lag, "watermark",
+                                                    cut_json_time(split_state->watermark_us)));
     }
     json_object_del(described, "streams");
     json_object_update_new(described, json_pack("{s:s?,s:s,s:b,s:f,s:I,s:o,s:o}", "above",
@@ -89,39 +89,41 @@ static void add_to_node(json_t *described, const cut_node *node, const cut_node_
 }
 
 static void answer_status(cut_exchange *exchange) {
-    cut_board *board = exchange->board;
-    cut_edition edition = cut_board_edition(board);
-    if (!edition.view) {
+    cut_service_status *service_status = exchange->service_status;
+    cut_current_view current = cut_take_current_view(service_status);
+    if (!current.view) {
         cut_exchange_refuse(exchange, 503, CUT_NOT_OPEN_YET);
         return;
     }
-    json_t *report = cut_view_report(edition.view);
-    cut_view_release(edition.view);
-    json_object_set_new(report, "ready", json_boolean(edition.is_ready));
-    json_object_set_new(report, "watermark", cut_json_time(edition.watermark_us));
-    json_object_set_new(report, "age", cut_json_age(edition.age_us));
-    pthread_mutex_lock(&board->lock);
-    CUT_EACH(node, board->plan->nodes)
+    json_t *report = cut_view_report(current.view);
+    cut_view_release(current.view);
+    json_object_set_new(report, "ready", json_boolean(current.is_ready));
+    json_object_set_new(report, "watermark", cut_json_time(current.watermark_us));
+    json_object_set_new(report, "age", cut_json_age(current.age_us));
+    pthread_mutex_lock(&service_status->lock);
+    CUT_EACH(node, service_status->plan->nodes)
         add_to_node(json_array_get(json_object_get(report, "nodes"), (*node)->index), *node,
-                    &board->nodes[(*node)->index]);
-    json_object_set_new(
-        report, "sink",
-        !board->plan->sink.uri
-            ? json_null()
-            : json_pack("{s:I,s:I,s:o,s:o}", "messages", (json_int_t)board->sink_rows, "skipped",
-                        (json_int_t)board->sink_skipped, "cut", cut_json_time(board->sink_cut_us),
-                        "trouble", trouble_of(&board->sink)));
+                    &service_status->nodes[(*node)->index]);
+    json_object_set_new(report, "sink",
+                        !service_status->plan->sink.uri
+                            ? json_null()
+                            : json_pack("{s:I,s:I,s:o,s:o}", "messages",
+                                        (json_int_t)service_status->sink_rows, "skipped",
+                                        (json_int_t)service_status->sink_skipped, "cut",
+                                        cut_json_time(service_status->sink_cut_us), "trouble",
+                                        trouble_of(&service_status->sink)));
     json_object_set_new(report, "snapshots",
-                        !board->plan->snapshots.folder
+                        !service_status->plan->snapshots.folder
                             ? json_null()
                             : json_pack("{s:I,s:I,s:o}", "written",
-                                        (json_int_t)board->snapshot_count, "skipped",
-                                        (json_int_t)board->snapshot_skipped, "trouble",
-                                        trouble_of(&board->snapshots)));
-    if (board->plan->group.uri)
-        json_object_set_new(report, "checkpoints",
-                            json_pack("{s:o}", "trouble", trouble_of(&board->checkpoints)));
-    pthread_mutex_unlock(&board->lock);
+                                        (json_int_t)service_status->snapshot_count, "skipped",
+                                        (json_int_t)service_status->snapshot_skipped, "trouble",
+                                        trouble_of(&service_status->snapshots)));
+    if (service_status->plan->group.uri)
+        json_object_set_new(
+            report, "checkpoints",
+            json_pack("{s:o}", "trouble", trouble_of(&service_status->checkpoints)));
+    pthread_mutex_unlock(&service_status->lock);
     cut_exchange_answer(exchange, report);
 }
 

@@ -3,8 +3,8 @@
 #define CUT_SERVICE_HTTP_ROUTES_H
 
 #include "base/vocabulary.h"
-#include "service/board.h"
 #include "service/http/reservation.h"
+#include "service/service_status.h"
 
 #include <jansson.h>
 
@@ -19,7 +19,7 @@ struct cut_body_stream {
 };
 
 typedef struct {
-    cut_board *board;
+    cut_service_status *service_status;
     void *context;       /* That of the server's further routes. */
     cut_bytes raw_body;  /* For a route between workers. */
     json_t *arguments;   /* A GET's query, as an object of arrays of strings; or a POST's body. */

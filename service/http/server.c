@@ -19,7 +19,7 @@ enum { LARGEST_SECRET_BYTES = 1 << 20, LARGEST_WORKER_BODY_BYTES = 1 << 30 };
 enum { WAIT_FACTOR = 6 };
 
 struct cut_http_server {
-    cut_board *board;
+    cut_service_status *service_status;
     const cut_route *more_routes;
     void *context;
     cut_listener listener;
@@ -272,7 +272,7 @@ static enum MHD_Result respond(const cut_http_server *server, struct MHD_Connect
     if (exchange->allowed) MHD_add_response_header(response, "Allow", exchange->allowed);
     if (exchange->status == 429 || exchange->status == 503)
         MHD_add_response_header(response, "Retry-After", "1");
-    server->board->responses[exchange->status / 100]++;
+    server->service_status->responses[exchange->status / 100]++;
     enum MHD_Result result = MHD_queue_response(connection, exchange->status, response);
     MHD_destroy_response(response);
     return result;
@@ -285,7 +285,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     (void)version;
     cut_http_server *server = context;
     request *asked = *own;
-    cut_exchange exchange = {.board = server->board,
+    cut_exchange exchange = {.service_status = server->service_status,
                              .context = server->context,
                              .deadline_us = cut_steady_us() + server->request_us,
                              .is_closing = &server->is_closing,
@@ -356,10 +356,10 @@ static struct MHD_Daemon *start_daemon(cut_http_server *server, int listener, bo
                             has_tls ? tls : &tls[CUT_COUNT_OF(tls) - 1], MHD_OPTION_END);
 }
 
-cut_status cut_http_start(const cut_http_settings *settings, cut_board *board,
+cut_status cut_http_start(const cut_http_settings *settings, cut_service_status *service_status,
                           cut_http_server **out, cut_error *err) {
     cut_http_server *server = *out = cut_alloc(1, sizeof *server);
-    *server = (cut_http_server){.board = board,
+    *server = (cut_http_server){.service_status = service_status,
                                 .more_routes = settings->more_routes,
                                 .context = settings->context,
                                 .request_us = (int64_t)settings->limits->reading.request_ms * 1000,

@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct cut_http_server cut_http_server;
 
-/* Borrows board. The caller frees *out even after a failure. */
-cut_status cut_http_start(const cut_http_settings *settings, cut_board *board,
+/* Borrows service status. The caller frees *out even after a failure. */
+cut_status cut_http_start(const cut_http_settings *settings, cut_service_status *service_status,
                           cut_http_server **out, cut_error *err);
 /* HOST:PORT, as it was bound. */
 const char *cut_http_address(const cut_http_server *server);

@@ -2,7 +2,7 @@
  * truncate, and the delete that ends a row's life under its former primary key. */
 #include "engine/eval/axis.h"
 #include "graph/change.h"
-#include "service/sink/touched.h"
+#include "service/sink/affected_entities.h"
 
 typedef struct {
     const cut_search *search;
@@ -15,9 +15,9 @@ static bool has_truncated(const cut_search *search, const cut_node *node) {
     int64_t shift_us = -cut_window_before(cut_store_plan(search->view), 0).high;
     CUT_EACH(truncate, cut_store_node_state(search->view, node)->truncates) {
         int64_t moment_us = cut_version_at(truncate->time_us) + shift_us;
-        bool is_new = !cut_mark_covers(&search->mark->nodes[node->index], truncate->stream,
-                                       truncate->position);
-        if (moment_us <= search->cut_us && (is_new || moment_us > search->mark->cut_us))
+        bool is_new = !cut_sink_progress_covers(&search->progress->nodes[node->index],
+                                                truncate->stream, truncate->position);
+        if (moment_us <= search->cut_us && (is_new || moment_us > search->progress->cut_us))
             return true;
     }
     return false;
@@ -33,8 +33,8 @@ static cut_status find_new_move(void *context, const cut_batch *rows, const uint
     for (size_t row = 0; row < rows->rows; row++)
         at->has_new_move |= changes[row].integer & CUT_CHANGE_MOVES &&
                             changes[row].integer & CUT_CHANGE_DELETES &&
-                            !cut_mark_covers(&at->search->mark->nodes[at->node->index],
-                                             streams[row].integer, positions[row].integer);
+                            !cut_sink_progress_covers(&at->search->progress->nodes[at->node->index],
+                                                      streams[row].integer, positions[row].integer);
     return cut_progress(at->search->observer, "scanning", 0, -1, err);
 }
 

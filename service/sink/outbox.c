@@ -12,7 +12,7 @@ cut_status cut_outbox_add(cut_outbox *outbox, cut_sent_row listed, cut_bytes val
     cut_arena *arena = &outbox->arena;
     listed.key = copy_bytes(listed.key, arena);
     CUT_ARENA_PUSH(arena, outbox->messages,
-                   (cut_message){listed.key, copy_bytes(value, arena), false});
+                   (cut_sink_message){listed.key, copy_bytes(value, arena), false});
     CUT_ARENA_PUSH(arena, outbox->before, listed);
     CUT_ARENA_PUSH(arena, outbox->after, (cut_sent_row){listed.key, digest.low != 0, digest});
     return arena->used_bytes >= outbox->most_bytes ? cut_outbox_flush(outbox, err) : CUT_OK;
@@ -49,9 +49,9 @@ static cut_status list_new_keys(cut_outbox *outbox, cut_error *err) {
 }
 
 static cut_status withdraw_large_rows(cut_outbox *outbox, cut_error *err) {
-    CUT_LIST(cut_message) tombstones = {0};
+    CUT_LIST(cut_sink_message) tombstones = {0};
     for (size_t i = 0; i < outbox->messages.count; i++) {
-        const cut_message *message = &outbox->messages.items[i];
+        const cut_sink_message *message = &outbox->messages.items[i];
         if (!message->is_too_large) continue;
         report_withdrawal(
             outbox, &outbox->before.items[i],
@@ -60,10 +60,10 @@ static cut_status withdraw_large_rows(cut_outbox *outbox, cut_error *err) {
                              "raise that and restart the service, or leave out the long columns",
                              message->key.size + message->value.size));
         outbox->after.items[i].digest = CUT_WITHDRAWN_DIGEST;
-        CUT_ARENA_PUSH(&outbox->arena, tombstones, (cut_message){.key = message->key});
+        CUT_ARENA_PUSH(&outbox->arena, tombstones, (cut_sink_message){.key = message->key});
     }
     if (tombstones.count == 0) return CUT_OK;
-    return cut_producer_deliver(outbox->producer, tombstones.items, tombstones.count, err);
+    return cut_sink_producer_deliver(outbox->producer, tombstones.items, tombstones.count, err);
 }
 
 cut_status cut_outbox_flush(cut_outbox *outbox, cut_error *err) {
@@ -71,7 +71,7 @@ cut_status cut_outbox_flush(cut_outbox *outbox, cut_error *err) {
     if (count == 0) return CUT_OK;
     cut_status status = list_new_keys(outbox, err);
     if (status == CUT_OK)
-        status = cut_producer_deliver(outbox->producer, outbox->messages.items, count, err);
+        status = cut_sink_producer_deliver(outbox->producer, outbox->messages.items, count, err);
     if (status == CUT_OK) status = withdraw_large_rows(outbox, err);
     if (status == CUT_OK) outbox->sent += (int64_t)count;
     if (status == CUT_OK)

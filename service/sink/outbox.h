@@ -9,12 +9,12 @@
 /* Set the first five, and zero the rest. */
 typedef struct {
     cut_writer *writer;
-    cut_producer *producer;
+    cut_sink_producer *producer;
     size_t most_bytes;
     bool is_list_stale;    /* The topic may not hold what the store lists, so all are sent. */
     bool reports_again;    /* An entity that was withdrawn before is logged and counted again. */
     int64_t sent, skipped; /* Counts of messages, and of rows that could not be sent. */
-    CUT_LIST(cut_message) messages;
+    CUT_LIST(cut_sink_message) messages;
     CUT_LIST(cut_sent_row) before, after; /* For each message. */
     cut_arena arena;
 } cut_outbox;

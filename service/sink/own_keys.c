@@ -1,5 +1,5 @@
 #include "engine/eval/axis.h"
-#include "service/sink/touched.h"
+#include "service/sink/affected_entities.h"
 
 /* A row starts or stops counting at the cut that is this far after one of its times. */
 typedef struct {
@@ -41,7 +41,8 @@ static void list_crossings(scanning *at, const cut_plan *plan) {
     CUT_EACH(aggregate, node->features.aggregates) add_window_end(at, plan, aggregate->window_us);
 }
 
-/* Marks the rows that have crossed since the mark, and puts those that soon will on the agenda. */
+/* Marks the rows that have crossed since the saved progress, and puts those that soon will on the
+ * timers. */
 static cut_status note_crossings(scanning *at, const crossing *edge, const cut_batch *rows,
                                  const uint8_t *is_new, uint8_t *is_touched, cut_error *err) {
     const cut_search *search = at->search;
@@ -50,13 +51,13 @@ static cut_status note_crossings(scanning *at, const crossing *edge, const cut_b
     cut_status status = CUT_OK;
     for (size_t row = 0; status == CUT_OK && row < rows->rows; row++) {
         int64_t moment_us = times->cells[row].integer + edge->shift_us;
-        if (moment_us <= search->mark->cut_us || !(at->is_whole || is_new[row]) ||
+        if (moment_us <= search->progress->cut_us || !(at->is_whole || is_new[row]) ||
             cut_is_null(times, row))
             continue;
         if (moment_us <= search->cut_us) {
             is_touched[row] = 1;
-        } else if (cut_agenda_reaches(search->agenda, moment_us)) {
-            status = cut_agenda_add(search->agenda, moment_us, at->node->index, keys->type,
+        } else if (cut_timers_reaches(search->timers, moment_us)) {
+            status = cut_timers_add(search->timers, moment_us, at->node->index, keys->type,
                                     keys->cells[row], err);
         }
     }
@@ -72,8 +73,8 @@ static cut_status note_rows(void *context, const cut_batch *rows, const uint8_t 
     const cut_cell *positions = cut_batch_column(rows, CUT_COLUMN_POSITION)->cells;
     uint8_t *is_new = cut_arena_alloc(&at->scratch, rows->rows);
     for (size_t row = 0; row < rows->rows; row++)
-        is_new[row] = !cut_mark_covers(&search->mark->nodes[at->node->index], streams[row].integer,
-                                       positions[row].integer);
+        is_new[row] = !cut_sink_progress_covers(&search->progress->nodes[at->node->index],
+                                                streams[row].integer, positions[row].integer);
     uint8_t *is_touched = memcpy(cut_arena_alloc(&at->scratch, rows->rows), is_new, rows->rows);
     cut_status status = cut_progress(search->observer, "scanning", 0, -1, err);
     CUT_EACH(edge, at->crossings) {

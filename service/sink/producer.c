@@ -7,7 +7,7 @@
 
 enum { FIRST_BATCH_BYTES = 1000000 };
 
-struct cut_producer {
+struct cut_sink_producer {
     cut_uri uri;
     cut_connection connection;
     cut_headings headings;
@@ -15,12 +15,12 @@ struct cut_producer {
     uint32_t schema_id;
     const char *target;
     const cut_fence *fence;
-    cut_outlet *outlet;
+    cut_kafka_producer *kafka_producer;
     size_t batch_bytes; /* A larger message is sent by itself. */
     cut_arena arena;
 };
 
-static cut_status open_outlet(cut_producer *producer, cut_error *err) {
+static cut_status open_kafka_producer(cut_sink_producer *producer, cut_error *err) {
     cut_error batch_size;
     cut_error_set(&batch_size, "%zu", producer->batch_bytes);
     /* Java's partitioner, so that the topic can be joined with those that other tools write. */
@@ -33,13 +33,13 @@ static cut_status open_outlet(cut_producer *producer, cut_error *err) {
                                  {"queue.buffering.max.kbytes", "8192", 0},
                                  {"queue.buffering.max.messages", "20000", 0},
                                  {0}};
-    cut_outlet_setup setup = {producer->connection, producer->uri.path, usual, producer->fence,
-                              "sink"};
-    cut_outlet_free(producer->outlet);
-    return cut_outlet_open(&setup, &producer->outlet, err);
+    cut_kafka_producer_setup setup = {producer->connection, producer->uri.path, usual,
+                                      producer->fence, "sink"};
+    cut_kafka_producer_free(producer->kafka_producer);
+    return cut_kafka_producer_open(&setup, &producer->kafka_producer, err);
 }
 
-static cut_status choose_format(cut_producer *producer, cut_error *err) {
+static cut_status choose_format(cut_sink_producer *producer, cut_error *err) {
     static const char *const formats[] = {"json", "avro", NULL};
     cut_registry *registry = NULL;
     char *schema = NULL;
@@ -58,19 +58,20 @@ static cut_status choose_format(cut_producer *producer, cut_error *err) {
     return status;
 }
 
-static cut_status connect_to_topic(cut_producer *producer, const char *uri, cut_error *err) {
+static cut_status connect_to_topic(cut_sink_producer *producer, const char *uri, cut_error *err) {
     static const char *const options[] = {"format", "registry", "subject", NULL};
     cut_status status = cut_uri_parse(uri, &producer->arena, &producer->uri, err);
     if (status == CUT_OK && strcmp(producer->uri.scheme, "kafka") != 0)
         status = CUT_FAIL(err, CUT_BAD_REQUEST, "`to` must be kafka://HOST:PORT/TOPIC");
     if (status == CUT_OK) status = cut_uri_allow(&producer->uri, options, err);
     if (status == CUT_OK) status = choose_format(producer, err);
-    return status == CUT_OK ? open_outlet(producer, err) : status;
+    return status == CUT_OK ? open_kafka_producer(producer, err) : status;
 }
 
-cut_status cut_producer_open(const cut_plan *plan, const cut_fence *fence,
-                             const cut_observer *observer, cut_producer **out, cut_error *err) {
-    cut_producer *producer = *out = cut_alloc(1, sizeof *producer);
+cut_status cut_sink_producer_open(const cut_plan *plan, const cut_fence *fence,
+                                  const cut_observer *observer, cut_sink_producer **out,
+                                  cut_error *err) {
+    cut_sink_producer *producer = *out = cut_alloc(1, sizeof *producer);
     producer->fence = fence;
     producer->batch_bytes = FIRST_BATCH_BYTES;
     producer->connection =
@@ -91,17 +92,17 @@ cut_status cut_producer_open(const cut_plan *plan, const cut_fence *fence,
     return CUT_OK;
 }
 
-void cut_producer_free(cut_producer *producer) {
+void cut_sink_producer_free(cut_sink_producer *producer) {
     if (!producer) return;
-    cut_outlet_free(producer->outlet);
+    cut_kafka_producer_free(producer->kafka_producer);
     cut_arena_free(&producer->arena);
     free(producer);
 }
 
-const char *cut_producer_target(const cut_producer *producer) { return producer->target; }
+const char *cut_sink_producer_target(const cut_sink_producer *producer) { return producer->target; }
 
-void cut_producer_encode(const cut_producer *producer, const cut_batch *rows, size_t row,
-                         cut_buffer *out) {
+void cut_sink_producer_encode(const cut_sink_producer *producer, const cut_batch *rows, size_t row,
+                              cut_buffer *out) {
     if (!producer->is_avro) {
         cut_json_add_record(out, &producer->headings, rows, row);
         return;
@@ -112,38 +113,42 @@ void cut_producer_encode(const cut_producer *producer, const cut_batch *rows, si
     cut_avro_add_record(out, &producer->headings, rows, row);
 }
 
-static bool goes_alone(const cut_producer *producer, const cut_message *message) {
+static bool goes_alone(const cut_sink_producer *producer, const cut_sink_message *message) {
     return message->key.size + message->value.size + 1 >= producer->batch_bytes;
 }
 
-static cut_status send_message(cut_producer *producer, const cut_message *message, cut_error *err) {
-    return cut_outlet_send(producer->outlet, CUT_PARTITION_OF_KEY, message->key, message->value,
-                           err);
+static cut_status send_message(cut_sink_producer *producer, const cut_sink_message *message,
+                               cut_error *err) {
+    return cut_kafka_producer_send(producer->kafka_producer, CUT_PARTITION_OF_KEY, message->key,
+                                   message->value, err);
 }
 
 /* A broker refuses a batch whole, and does not tell its limit. So batches shrink until they fit. */
-static cut_status deliver_together(cut_producer *producer, const cut_message *messages,
+static cut_status deliver_together(cut_sink_producer *producer, const cut_sink_message *messages,
                                    size_t count, cut_error *err) {
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < count; i++) {
         if (!goes_alone(producer, &messages[i])) status = send_message(producer, &messages[i], err);
     }
-    if (status == CUT_OK) status = cut_outlet_flush(producer->outlet, err);
-    if (status == CUT_OK || !cut_outlet_sent_too_much(producer->outlet)) return status;
+    if (status == CUT_OK) status = cut_kafka_producer_flush(producer->kafka_producer, err);
+    if (status == CUT_OK || !cut_kafka_producer_sent_too_much(producer->kafka_producer))
+        return status;
     producer->batch_bytes = CUT_MAX(producer->batch_bytes / 4, 1);
-    status = open_outlet(producer, err);
+    status = open_kafka_producer(producer, err);
     return status == CUT_OK ? deliver_together(producer, messages, count, err) : status;
 }
 
-static cut_status deliver_alone(cut_producer *producer, cut_message *message, cut_error *err) {
+static cut_status deliver_alone(cut_sink_producer *producer, cut_sink_message *message,
+                                cut_error *err) {
     cut_status status = send_message(producer, message, err);
-    if (status == CUT_OK) status = cut_outlet_flush(producer->outlet, err);
-    message->is_too_large = status != CUT_OK && cut_outlet_sent_too_much(producer->outlet);
-    return message->is_too_large ? open_outlet(producer, err) : status;
+    if (status == CUT_OK) status = cut_kafka_producer_flush(producer->kafka_producer, err);
+    message->is_too_large =
+        status != CUT_OK && cut_kafka_producer_sent_too_much(producer->kafka_producer);
+    return message->is_too_large ? open_kafka_producer(producer, err) : status;
 }
 
-cut_status cut_producer_deliver(cut_producer *producer, cut_message *messages, size_t count,
-                                cut_error *err) {
+cut_status cut_sink_producer_deliver(cut_sink_producer *producer, cut_sink_message *messages,
+                                     size_t count, cut_error *err) {
     cut_status status = deliver_together(producer, messages, count, err);
     for (size_t i = 0; status == CUT_OK && i < count; i++) {
         if (goes_alone(producer, &messages[i])) status = deliver_alone(producer, &messages[i], err);
@@ -151,6 +156,7 @@ cut_status cut_producer_deliver(cut_producer *producer, cut_message *messages, s
     return status;
 }
 
-cut_status cut_producer_find_ends(cut_producer *producer, cut_offsets *out, cut_error *err) {
-    return cut_outlet_find_ends(producer->outlet, out, err);
+cut_status cut_sink_producer_find_ends(cut_sink_producer *producer, cut_offsets *out,
+                                       cut_error *err) {
+    return cut_kafka_producer_find_ends(producer->kafka_producer, out, err);
 }

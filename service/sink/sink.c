@@ -4,21 +4,22 @@
 #include "base/log.h"
 #include "base/timestamp.h"
 #include "engine/query/entity_lists.h"
-#include "service/sink/touched.h"
+#include "service/sink/affected_entities.h"
 #include "service/sink/updates.h"
 
 #define LONGEST_NAP_US (CUT_SECOND_US / 10)
-/* With nothing to send, the mark is still saved this often, lest a restart look too far back. */
+/* With nothing to send, the saved progress is still saved this often, lest a restart look too far
+ * back. */
 #define SAVE_EVERY_US (60 * CUT_SECOND_US)
 
 /* The clock of a shard's last owner may have been ahead, and its cuts with it. */
 #define TAKEOVER_US (30 * CUT_SECOND_US)
 
 typedef struct {
-    cut_duty *duty;
+    cut_retrying_task *task;
     const cut_plan *plan;
-    cut_producer *producer;
-    cut_mark mark;
+    cut_sink_producer *producer;
+    cut_sink_progress progress;
     int64_t saved_cut_us;
     /* Up to this cut, the topic may have rows that the store does not list. */
     int64_t stale_until_us;
@@ -26,8 +27,8 @@ typedef struct {
      * every record that they can have sent a row for. */
     int64_t takeover_us;
     cut_time_steps steps;
-    cut_agenda agenda;
-    cut_store_view *earlier; /* The last round's view; NULL before the first. */
+    cut_timers timers;
+    cut_view *earlier; /* The last round's view; NULL before the first. */
     cut_arena arena;
 } sink;
 
@@ -76,48 +77,50 @@ static cut_status add_forgotten(key_listing *at, const cut_notes *forgotten, cut
 }
 
 /* Leaves the entities in the parent's bag. Children come after their parents in a plan. */
-static cut_status find_touched(sink *self, const cut_search *search, bool is_whole,
-                               cut_error *err) {
+static cut_status find_affected(sink *self, const cut_search *search, bool is_whole,
+                                cut_error *err) {
     cut_status status = CUT_OK;
     if (is_whole) {
-        cut_agenda_restart(search->agenda, search->cut_us, self->plan->sink.every_us,
+        cut_timers_restart(search->timers, search->cut_us, self->plan->sink.every_us,
                            cut_store_limits(search->view));
     } else {
-        status = cut_agenda_hand_over(search->agenda, search->cut_us, search->bags, err);
+        status = cut_timers_fire(search->timers, search->cut_us, search->bags, err);
     }
     for (size_t i = self->plan->nodes.count; status == CUT_OK && i-- > 0;) {
         const cut_node *node = self->plan->nodes.items[i];
         status = cut_search_own_keys(search, node, is_whole, err);
         if (status != CUT_OK || !node->above) break;
         /* When every row is new, the nodes that name the entities have named them all. */
-        bool adds_nothing = search->mark->kind != CUT_MARK_KNOWN && !cut_node_names_entities(node);
+        bool adds_nothing =
+            search->progress->kind != CUT_MARK_KNOWN && !cut_node_names_entities(node);
         if (adds_nothing) cut_key_bag_clear(&search->bags[i]);
-        status = cut_search_lift(search, node, err);
+        status = cut_search_follow_edge(search, node, err);
     }
     return status;
 }
 
-static cut_status send_touched(sink *self, cut_store_view *view, cut_updates *updates,
-                               const cut_notes *forgotten, cut_error *err) {
+static cut_status send_affected(sink *self, cut_view *view, cut_updates *updates,
+                                const cut_notes *forgotten, cut_error *err) {
     const cut_limits *limits = cut_store_limits(updates->view);
     size_t count = self->plan->nodes.count;
     cut_spill *spill = cut_spill_new(limits->lookup_bytes);
     cut_search search = {updates->view,     self->earlier ? self->earlier->store : NULL,
-                         &self->mark,       updates->cut_us,
-                         &self->agenda,     cut_alloc(count, sizeof(cut_key_bag)),
+                         &self->progress,   updates->cut_us,
+                         &self->timers,     cut_alloc(count, sizeof(cut_key_bag)),
                          updates->observer, &self->steps};
     CUT_EACH(node, self->plan->nodes)
         search.bags[(*node)->index] = cut_key_bag_empty(
             cut_plan_type(self->plan, cut_node_stored_key(*node)->id), spill, limits);
-    bool is_known = self->mark.kind == CUT_MARK_KNOWN;
-    bool is_whole = cut_mark_reset_if_replaced(&self->mark, search.view) || !search.earlier ||
-                    !cut_agenda_reaches(search.agenda, search.cut_us) || !is_known;
+    bool is_known = self->progress.kind == CUT_MARK_KNOWN;
+    bool is_whole = cut_sink_progress_reset_if_replaced(&self->progress, search.view) ||
+                    !search.earlier || !cut_timers_reaches(search.timers, search.cut_us) ||
+                    !is_known;
     updates->outbox->reports_again = is_whole;
     /* After a rebuild, the store's rows no longer name every key that the topic has. */
     key_listing listing = {self->plan, search.bags, updates->outbox, .takes_all = !is_known};
     cut_status status = add_forgotten(&listing, forgotten, err);
     if (status == CUT_OK && is_known) status = cut_search_time_steps(&search, view, err);
-    if (status == CUT_OK) status = find_touched(self, &search, is_whole, err);
+    if (status == CUT_OK) status = find_affected(self, &search, is_whole, err);
     /* The topic's limit may have been raised, so withdrawn rows are tried again now and then. */
     if (status == CUT_OK && is_whole)
         status = cut_sent_rows_visit(updates->outbox->writer, add_listed_key, &listing, err);
@@ -131,13 +134,13 @@ static cut_status send_touched(sink *self, cut_store_view *view, cut_updates *up
     return status == CUT_OK ? cut_outbox_flush(updates->outbox, err) : status;
 }
 
-static cut_status save_mark(sink *self, const cut_store *view, cut_error *err) {
-    self->saved_cut_us = self->mark.cut_us;
-    cut_desk *desk = self->duty->desk;
-    cut_status status =
-        cut_mark_save(&self->mark, desk->writer, view, cut_producer_target(self->producer), err);
-    if (status == CUT_OK && self->mark.kind == CUT_MARK_KNOWN)
-        cut_desk_keep_cuts_from(desk, CUT_NOTE_SINK, self->mark.cut_us);
+static cut_status save_progress(sink *self, const cut_store *view, cut_error *err) {
+    self->saved_cut_us = self->progress.cut_us;
+    cut_committer *committer = self->task->committer;
+    cut_status status = cut_sink_progress_save(&self->progress, committer->writer, view,
+                                               cut_sink_producer_target(self->producer), err);
+    if (status == CUT_OK && self->progress.kind == CUT_MARK_KNOWN)
+        cut_committer_keep_cuts_from(committer, CUT_NOTE_SINK, self->progress.cut_us);
     return status;
 }
 
@@ -149,93 +152,96 @@ static bool has_lost_messages(const cut_offsets *before, const cut_offsets *now)
     return has_lost;
 }
 
-/* Rows that were sent after the saved mark are among those that the first round finds touched,
- * unless time alone changed them, and has changed them back. */
+/* Rows that were sent after the saved saved progress are among those that the first round finds
+ * touched, unless time alone changed them, and has changed them back. */
 static void doubt_the_list(sink *self, int64_t cut_us) {
-    self->stale_until_us = cut_us + (((cut_sink_duty *)self->duty)->fence ? TAKEOVER_US : 0);
-    if (self->steps.of_steps != CUT_INDEPENDENT) cut_mark_reset(&self->mark, self->plan);
+    self->stale_until_us = cut_us + (((cut_sink_task *)self->task)->fence ? TAKEOVER_US : 0);
+    if (self->steps.of_steps != CUT_INDEPENDENT)
+        cut_sink_progress_reset(&self->progress, self->plan);
 }
 
 static void start_refill(sink *self) {
     cut_log(CUT_LOG_WARNING, "sink_refilling", NULL,
             "the topic has lost messages, or has other partitions, so every row is sent again");
-    self->mark.kind = CUT_MARK_UNKNOWN;
-    cut_mark_reset(&self->mark, self->plan);
+    self->progress.kind = CUT_MARK_UNKNOWN;
+    cut_sink_progress_reset(&self->progress, self->plan);
 }
 
-/* Gives the mark the topic's present ends. If it has lost messages, the mark becomes unknown. */
+/* Gives the saved progress the topic's present ends. If it has lost messages, the saved progress
+ * becomes unknown. */
 static cut_status find_ends(sink *self, const cut_store *view, bool *has_grown, cut_error *err) {
-    cut_mark *mark = &self->mark;
+    cut_sink_progress *progress = &self->progress;
     cut_offsets ends = {0};
-    cut_status status = cut_producer_find_ends(self->producer, &ends, err);
+    cut_status status = cut_sink_producer_find_ends(self->producer, &ends, err);
     if (status != CUT_OK) {
         free(ends.items);
         return status;
     }
-    bool is_lost = mark->kind == CUT_MARK_KNOWN && has_lost_messages(&mark->ends, &ends);
+    bool is_lost = progress->kind == CUT_MARK_KNOWN && has_lost_messages(&progress->ends, &ends);
     *has_grown = false;
     for (size_t i = 0; i < ends.count; i++)
-        *has_grown |= ends.items[i] > (i < mark->ends.count ? mark->ends.items[i] : 0);
-    free(mark->ends.items);
-    mark->ends = ends;
+        *has_grown |= ends.items[i] > (i < progress->ends.count ? progress->ends.items[i] : 0);
+    free(progress->ends.items);
+    progress->ends = ends;
     if (is_lost) start_refill(self);
-    return is_lost ? save_mark(self, view, err) : CUT_OK;
+    return is_lost ? save_progress(self, view, err) : CUT_OK;
 }
 
-/* Sets the topic against the mark, and saves the mark if that is no longer true. */
+/* Sets the topic against the saved progress, and saves the saved progress if that is no longer
+ * true. */
 static cut_status look_at_topic(sink *self, const cut_store *view, int64_t cut_us, cut_error *err) {
-    cut_mark *mark = &self->mark;
+    cut_sink_progress *progress = &self->progress;
     bool has_grown = false;
     cut_status status = find_ends(self, view, &has_grown, err);
     if (status != CUT_OK) return status;
     /* In a group, another shard's open transaction may hide that the topic has grown. */
-    bool is_shared = ((cut_sink_duty *)self->duty)->fence != NULL;
-    if (!self->earlier && (mark->kind == CUT_MARK_UNKNOWN || has_grown || is_shared))
+    bool is_shared = ((cut_sink_task *)self->task)->fence != NULL;
+    if (!self->earlier && (progress->kind == CUT_MARK_UNKNOWN || has_grown || is_shared))
         doubt_the_list(self, cut_us);
     /* From its first message on, the topic is no longer empty. */
-    return mark->kind == CUT_MARK_NOTHING_SENT ? save_mark(self, view, err) : CUT_OK;
+    return progress->kind == CUT_MARK_NOTHING_SENT ? save_progress(self, view, err) : CUT_OK;
 }
 
-static cut_status run_round(sink *self, cut_store_view *held, int64_t cut_us,
-                            const cut_notes *forgotten, cut_error *err) {
-    cut_desk *desk = self->duty->desk;
+static cut_status run_round(sink *self, cut_view *held, int64_t cut_us, const cut_notes *forgotten,
+                            cut_error *err) {
+    cut_committer *committer = self->task->committer;
     const cut_store *view = held->store;
     cut_status status = look_at_topic(self, view, cut_us, err);
-    cut_outbox outbox = {.writer = desk->writer,
+    cut_outbox outbox = {.writer = committer->writer,
                          .producer = self->producer,
                          .most_bytes = cut_store_limits(view)->sort_bytes,
-                         .is_list_stale =
-                             self->mark.kind == CUT_MARK_UNKNOWN || cut_us <= self->stale_until_us};
-    cut_updates updates = {view, cut_us, &outbox, &self->duty->observer};
-    if (status == CUT_OK) status = send_touched(self, held, &updates, forgotten, err);
+                         .is_list_stale = self->progress.kind == CUT_MARK_UNKNOWN ||
+                                          cut_us <= self->stale_until_us};
+    cut_updates updates = {view, cut_us, &outbox, &self->task->observer};
+    if (status == CUT_OK) status = send_affected(self, held, &updates, forgotten, err);
     cut_outbox_free(&outbox);
-    desk->board->sink_rows += outbox.sent;
-    desk->board->sink_skipped += outbox.skipped;
+    committer->service_status->sink_rows += outbox.sent;
+    committer->service_status->sink_skipped += outbox.skipped;
     if (status != CUT_OK) return status;
-    bool has_moved = cut_mark_advance(&self->mark, view, cut_us);
+    bool has_moved = cut_sink_progress_advance(&self->progress, view, cut_us);
     /* The topic may have been made again during the round. The next one then refills it. */
     if (outbox.sent > 0) status = find_ends(self, view, &(bool){false}, err);
-    if (status != CUT_OK || self->mark.kind != CUT_MARK_KNOWN) return status;
+    if (status != CUT_OK || self->progress.kind != CUT_MARK_KNOWN) return status;
     if (has_moved || outbox.sent > 0 || cut_us - SAVE_EVERY_US >= self->saved_cut_us)
-        status = save_mark(self, view, err);
+        status = save_progress(self, view, err);
     if (status == CUT_OK)
-        status = cut_writer_erase_notes(desk->writer, CUT_NOTE_FORGOTTEN, forgotten, err);
-    desk->board->sink_cut_us = cut_us;
+        status = cut_writer_erase_notes(committer->writer, CUT_NOTE_FORGOTTEN, forgotten, err);
+    committer->service_status->sink_cut_us = cut_us;
     return status;
 }
 
 static cut_status run_round_on_latest(sink *self, int64_t cut_us, cut_error *err) {
-    cut_desk *desk = self->duty->desk;
+    cut_committer *committer = self->task->committer;
     cut_arena arena = {0};
     cut_notes forgotten;
     cut_status status =
-        cut_writer_read_notes(desk->writer, CUT_NOTE_FORGOTTEN, &arena, &forgotten, err);
-    if (forgotten.count > 0) cut_desk_wait_for_board(desk);
+        cut_writer_read_notes(committer->writer, CUT_NOTE_FORGOTTEN, &arena, &forgotten, err);
+    if (forgotten.count > 0) cut_committer_wait_until_published(committer);
     int64_t since_takeover_us = cut_steady_us() - self->takeover_us;
-    cut_edition edition = cut_board_edition(desk->board);
-    cut_store_view *view = edition.view;
+    cut_current_view current = cut_take_current_view(committer->service_status);
+    cut_view *view = current.view;
     if (self->takeover_us > 0) self->stale_until_us = CUT_MAX(self->stale_until_us, cut_us);
-    if (edition.age_us < since_takeover_us) self->takeover_us = 0;
+    if (current.age_us < since_takeover_us) self->takeover_us = 0;
     if (status == CUT_OK) status = run_round(self, view, cut_us, &forgotten, err);
     cut_view_release(self->earlier);
     self->earlier = view;
@@ -244,56 +250,58 @@ static cut_status run_round_on_latest(sink *self, int64_t cut_us, cut_error *err
 }
 
 /* Rows that were sent while a backlog was read would be wrong, if only for a while. */
-static cut_status load_mark_when_ready(sink *self, cut_error *err) {
-    cut_duty *duty = self->duty;
+static cut_status load_progress_when_ready(sink *self, cut_error *err) {
+    cut_retrying_task *task = self->task;
     for (;;) {
-        cut_edition edition = cut_board_edition(duty->board);
+        cut_current_view current = cut_take_current_view(task->service_status);
         cut_status status =
-            edition.is_ready ? cut_mark_load(duty->desk->writer, edition.view->store,
-                                             cut_producer_target(self->producer), &self->mark, err)
-                             : cut_progress(&duty->observer, "catching up", 0, -1, err);
-        cut_view_release(edition.view);
-        if (edition.is_ready || status != CUT_OK) return status;
-        cut_thread_nap(&duty->thread, LONGEST_NAP_US / 5);
+            current.is_ready ? cut_sink_progress_load(task->committer->writer, current.view->store,
+                                                      cut_sink_producer_target(self->producer),
+                                                      &self->progress, err)
+                             : cut_progress(&task->observer, "catching up", 0, -1, err);
+        cut_view_release(current.view);
+        if (current.is_ready || status != CUT_OK) return status;
+        cut_thread_nap(&task->thread, LONGEST_NAP_US / 5);
     }
 }
 
-static cut_status attempt(cut_duty *duty, cut_error *err) {
-    sink self = {.duty = duty, .plan = duty->board->plan};
+static cut_status attempt(cut_retrying_task *task, cut_error *err) {
+    sink self = {.task = task, .plan = task->service_status->plan};
     self.steps = cut_find_time_steps(self.plan, &self.arena);
     int64_t every_us = self.plan->sink.every_us;
-    cut_status status = cut_producer_open(self.plan, ((cut_sink_duty *)duty)->fence,
-                                          &duty->observer, &self.producer, err);
-    if (((cut_sink_duty *)duty)->fence) self.takeover_us = cut_steady_us();
-    if (status == CUT_OK) status = load_mark_when_ready(&self, err);
-    if (status == CUT_OK) status = cut_sent_rows_prepare(duty->desk->writer, err);
-    while (status == CUT_OK && !duty->thread.must_stop) {
+    cut_status status = cut_sink_producer_open(self.plan, ((cut_sink_task *)task)->fence,
+                                               &task->observer, &self.producer, err);
+    if (((cut_sink_task *)task)->fence) self.takeover_us = cut_steady_us();
+    if (status == CUT_OK) status = load_progress_when_ready(&self, err);
+    if (status == CUT_OK) status = cut_sent_rows_prepare(task->committer->writer, err);
+    while (status == CUT_OK && !task->thread.must_stop) {
         int64_t now_us = cut_now_us();
         /* The clock may be set back, but the topic's cuts never are. */
-        int64_t cut_us = CUT_MAX(cut_floor_divide(now_us, every_us) * every_us, self.mark.cut_us);
-        if (self.earlier && cut_us == self.mark.cut_us) {
-            cut_thread_nap(&duty->thread, CUT_MIN(cut_us + every_us - now_us, LONGEST_NAP_US));
+        int64_t cut_us =
+            CUT_MAX(cut_floor_divide(now_us, every_us) * every_us, self.progress.cut_us);
+        if (self.earlier && cut_us == self.progress.cut_us) {
+            cut_thread_nap(&task->thread, CUT_MIN(cut_us + every_us - now_us, LONGEST_NAP_US));
             continue;
         }
         status = run_round_on_latest(&self, cut_us, err);
-        if (status == CUT_OK) cut_duty_succeeds(duty);
+        if (status == CUT_OK) cut_retrying_task_succeeds(task);
     }
     cut_view_release(self.earlier);
-    cut_agenda_free(&self.agenda);
-    cut_mark_free(&self.mark);
-    cut_producer_free(self.producer);
+    cut_timers_free(&self.timers);
+    cut_sink_progress_free(&self.progress);
+    cut_sink_producer_free(self.producer);
     cut_arena_free(&self.arena);
     return status;
 }
 
-cut_status cut_sink_start(cut_sink_duty *out, cut_desk *desk, const cut_fence *fence,
+cut_status cut_sink_start(cut_sink_task *out, cut_committer *committer, const cut_fence *fence,
                           cut_error *err) {
-    cut_board *board = desk->board;
-    *out = (cut_sink_duty){{.attempt = attempt,
+    cut_service_status *service_status = committer->service_status;
+    *out = (cut_sink_task){{.attempt = attempt,
                             .can_wait = true,
-                            .board = board,
-                            .desk = desk,
-                            .health = &board->sink},
+                            .service_status = service_status,
+                            .committer = committer,
+                            .health = &service_status->sink},
                            fence};
-    return cut_duty_start(&out->duty, err);
+    return cut_retrying_task_start(&out->task, err);
 }

@@ -1,9 +1,9 @@
 /* A filter such as `expires_at > cut_date`, or a count of days, changes though no row crosses the
  * edge of a window. The entities that it changes are found by evaluating it, for all of them, at
- * the mark's cut and at the new one. */
+ * the saved progress's cut and at the new one. */
 #include "base/wire.h"
 #include "engine/query/entity_lists.h"
-#include "service/sink/touched.h"
+#include "service/sink/affected_entities.h"
 #include "service/sink/updates.h"
 
 typedef struct {
@@ -71,8 +71,9 @@ static cut_status compare_cuts(void *context, const cut_slice *entities, cut_err
     cut_evaluator *evaluator = cut_evaluator_new(view, cut_store_plan(view),
                                                  &at->search->steps->stepping, (cut_audience){0});
     at->unpaired.size = 0;
-    cut_status status = cut_evaluate_cuts(evaluator, at->cuts.items, at->cuts.count, entities,
-                                          &(cut_sink){at, encode_rows, pair_rows}, &at->quiet, err);
+    cut_status status =
+        cut_evaluate_cuts(evaluator, at->cuts.items, at->cuts.count, entities,
+                          &(cut_row_consumer){at, encode_rows, pair_rows}, &at->quiet, err);
     cut_evaluator_free(evaluator);
     return status == CUT_OK ? add_unpaired(at, err) : status;
 }
@@ -84,9 +85,10 @@ static cut_status take_as_changed(void *context, const cut_slice *entities, cut_
                            entities->key_count, err);
 }
 
-cut_status cut_search_time_steps(const cut_search *search, cut_store_view *view, cut_error *err) {
-    if (!cut_time_steps_between(search->steps, search->mark->cut_us, search->cut_us)) return CUT_OK;
-    int64_t cuts_us[] = {search->mark->cut_us, search->cut_us};
+cut_status cut_search_time_steps(const cut_search *search, cut_view *view, cut_error *err) {
+    if (!cut_time_steps_between(search->steps, search->progress->cut_us, search->cut_us))
+        return CUT_OK;
+    int64_t cuts_us[] = {search->progress->cut_us, search->cut_us};
     pairing at = {.search = search,
                   .cuts = {.items = cuts_us, .count = CUT_COUNT_OF(cuts_us)},
                   .quiet = {search->observer->context, NULL, search->observer->progress}};

@@ -57,7 +57,7 @@ static cut_status encode_changes(void *context, const cut_batch *rows, cut_buffe
             cut_digests_equal(digest, at->listed[index].digest))
             continue;
         room.size = 0;
-        cut_producer_encode(at->updates->outbox->producer, rows, row, &room);
+        cut_sink_producer_encode(at->updates->outbox->producer, rows, row, &room);
         cut_wire_add(out, index);
         cut_buffer_add(out, &digest, sizeof digest);
         cut_wire_add_bytes(out, room.bytes, room.size);
@@ -88,7 +88,8 @@ static cut_status compare_and_send(void *context, const cut_slice *entities, cut
     cut_evaluator *evaluator =
         cut_evaluator_new(updates->view, cut_store_plan(updates->view), NULL, (cut_audience){0});
     cut_status status = cut_evaluate_cuts(
-        evaluator, &updates->cut_us, 1, entities, &(cut_sink){&at, encode_changes, send_changes},
+        evaluator, &updates->cut_us, 1, entities,
+        &(cut_row_consumer){&at, encode_changes, send_changes},
         &(cut_observer){updates->observer->context, NULL, updates->observer->progress}, err);
     cut_evaluator_free(evaluator);
     for (size_t i = 0; status == CUT_OK && i < entities->key_count; i++) {

@@ -71,7 +71,7 @@ static cut_status search_key(const cut_block_reading *reading, cut_bytes key_tex
         return CUT_OK;
     cut_cell place = {.integer = cut_key_place(stored.key_type, key)};
     const cut_runs *runs = &buckets[cut_bucket_of(place.integer)];
-    cut_bucket bucket = {&stored, reading->bucket->shelf, runs->items, runs->count};
+    cut_bucket bucket = {&stored, reading->bucket->page_store, runs->items, runs->count};
     cut_keys keys = {1, &place, &key};
     cut_scan scan = {.limits = reading->limits, .context = search, .visit = find_tying_delete};
     cut_log_columns_list(search->node, &scan.columns, reading->arena);

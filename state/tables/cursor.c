@@ -43,8 +43,8 @@ static cut_status turn_page(cut_cursor *cursor, int64_t place, cut_error *err) {
     cut_held_pages_add(cursor->held, cursor->page);
     cursor->page = NULL;
     cursor->key = 0;
-    if (run->resident) {
-        if (cursor->next_page++ == 0) cursor->page = cut_page_of_block(run->resident);
+    if (run->memtable) {
+        if (cursor->next_page++ == 0) cursor->page = cut_page_of_block(run->memtable);
         return CUT_OK;
     }
     size_t found = find_page(cursor, place);

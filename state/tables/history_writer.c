@@ -16,7 +16,7 @@ typedef struct {
 struct cut_history_writer {
     cut_run_target *target;
     cut_cell key;
-    cut_history history;
+    cut_key_history history;
     cut_builder chunk;
     cut_buffer blob;
     cut_arena work;
@@ -25,8 +25,9 @@ struct cut_history_writer {
 };
 
 cut_status cut_run_target_put(cut_run_target *target, const cut_buffer *blob, cut_error *err) {
-    const cut_shelf *shelf = target->shelf;
-    return shelf->put(shelf->context, target->run.id, target->run.blobs++, cut_bytes_of(blob), err);
+    const cut_page_store *page_store = target->page_store;
+    return page_store->put(page_store->context, target->run.id, target->run.blobs++,
+                           cut_bytes_of(blob), err);
 }
 
 /* How many of the rows from `first` fit in the given room; at least one. */
@@ -156,7 +157,8 @@ cut_status cut_history_writer_add(cut_history_writer *writer, const cut_batch *r
     return status;
 }
 
-cut_status cut_history_writer_finish(cut_history_writer *writer, cut_history *out, cut_error *err) {
+cut_status cut_history_writer_finish(cut_history_writer *writer, cut_key_history *out,
+                                     cut_error *err) {
     cut_status status = writer->chunk.batch.rows > 0 ? close_chunk(writer, err) : CUT_OK;
     /* Close levels until the top one holds a single summary, the root. */
     size_t top = 0;
@@ -170,7 +172,7 @@ cut_status cut_history_writer_finish(cut_history_writer *writer, cut_history *ou
     *out = writer->history;
     out->blob = writer->levels[top].entries.items[0].blob;
     clear_level(&writer->levels[top]);
-    writer->history = (cut_history){0};
+    writer->history = (cut_key_history){0};
     writer->depth = 0;
     return CUT_OK;
 }

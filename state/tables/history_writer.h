@@ -9,7 +9,7 @@
 /* The run that is being written, and where to. */
 typedef struct {
     const cut_layout *layout;
-    const cut_shelf *shelf;
+    const cut_page_store *page_store;
     const cut_limits *limits;
     cut_run run;
 } cut_run_target;
@@ -22,7 +22,7 @@ typedef struct cut_history_writer cut_history_writer;
 typedef struct {
     int64_t rows, bytes;
     uint64_t blob;
-} cut_history;
+} cut_key_history;
 
 cut_history_writer *cut_history_writer_new(cut_run_target *target);
 /* Borrows the key until the history is finished. */
@@ -31,7 +31,8 @@ void cut_history_writer_begin(cut_history_writer *writer, cut_cell key);
 cut_status cut_history_writer_add(cut_history_writer *writer, const cut_batch *rows,
                                   cut_error *err);
 /* Ends a history of at least one row. The writer is then ready for another key. */
-cut_status cut_history_writer_finish(cut_history_writer *writer, cut_history *out, cut_error *err);
+cut_status cut_history_writer_finish(cut_history_writer *writer, cut_key_history *out,
+                                     cut_error *err);
 void cut_history_writer_free(cut_history_writer *writer);
 
 #endif

@@ -7,7 +7,7 @@ enum { KEY = CUT_FIRST_PLAN_COLUMN };
 cut_key_bag cut_key_bag_empty(cut_type type, cut_spill *spill, const cut_limits *limits) {
     return (cut_key_bag){.limits = limits,
                          .layout = {.key = KEY, .key_type = type, .time = CUT_NO_COLUMN},
-                         .pile = cut_pile_empty(spill)};
+                         .unsorted = cut_unsorted_buffer_empty(spill)};
 }
 
 cut_status cut_key_bag_add(cut_key_bag *bag, const cut_column *keys, const uint32_t *rows,
@@ -22,7 +22,7 @@ cut_status cut_key_bag_add(cut_key_bag *bag, const cut_column *keys, const uint3
     if (kept == 0) return CUT_OK;
     cut_column columns[] = {listed, cut_key_places(&listed, kept, CUT_COLUMN_PLACE, &bag->arena)};
     return cut_feeder_add(&bag->feeder, &bag->layout, &(cut_batch){kept, 2, columns},
-                          bag->limits->segment_bytes / 4, &bag->pile, err);
+                          bag->limits->segment_bytes / 4, &bag->unsorted, err);
 }
 
 typedef struct {
@@ -61,13 +61,13 @@ static cut_status list_keys(draining *at, cut_reader *reader, cut_error *err) {
 cut_status cut_key_bag_drain(cut_key_bag *bag, size_t most_bytes, cut_keys_visitor visit,
                              void *context, cut_error *err) {
     draining at = {.bag = bag, .visit = visit, .context = context, .most_bytes = most_bytes};
-    cut_sorter *sorter = cut_sorter_new(&bag->layout, false, bag->pile.spill, bag->limits);
+    cut_sorter *sorter = cut_sorter_new(&bag->layout, false, bag->unsorted.spill, bag->limits);
     cut_reader *reader = cut_reader_new(bag->limits);
-    cut_status status = cut_feeder_flush(&bag->feeder, &bag->pile, err);
+    cut_status status = cut_feeder_flush(&bag->feeder, &bag->unsorted, err);
     for (size_t bucket = 0; status == CUT_OK && bucket < CUT_BUCKETS; bucket++) {
-        if (!bag->pile.has_rows[bucket]) continue;
+        if (!bag->unsorted.has_rows[bucket]) continue;
         cut_bucket sorted;
-        status = cut_pile_sort(&bag->pile, bucket, sorter, &sorted, err);
+        status = cut_unsorted_buffer_sort(&bag->unsorted, bucket, sorter, &sorted, err);
         if (status != CUT_OK) break;
         cut_reader_start(reader, sorted, &(cut_column_ids){0}, bag->limits->history_rows);
         status = list_keys(&at, reader, err);
@@ -82,6 +82,6 @@ cut_status cut_key_bag_drain(cut_key_bag *bag, size_t most_bytes, cut_keys_visit
 
 void cut_key_bag_clear(cut_key_bag *bag) {
     cut_feeder_free(&bag->feeder);
-    cut_pile_clear(&bag->pile);
+    cut_unsorted_buffer_clear(&bag->unsorted);
     cut_arena_free(&bag->arena);
 }

@@ -4,12 +4,12 @@
 #define CUT_STATE_TABLES_KEY_BAG_H
 
 #include "slices/slice.h"
-#include "state/tables/pile.h"
+#include "state/tables/unsorted_buffer.h"
 
 typedef struct {
     const cut_limits *limits;
     cut_layout layout;
-    cut_pile pile;
+    cut_unsorted_buffer unsorted;
     cut_feeder feeder;
     cut_arena arena;
 } cut_key_bag;

@@ -8,7 +8,7 @@
 
 /* One run's part in the stream. */
 typedef struct {
-    const cut_piece *piece;
+    const cut_key_piece *piece;
     cut_span unread; /* Of rows on a page. */
     cut_chunk_list chunks;
     size_t next_chunk;
@@ -59,8 +59,9 @@ static cut_status find_chunks(const chunk_search *search, uint64_t blob, uint64_
     return status;
 }
 
-cut_status cut_history_chunks(const cut_bucket *bucket, const cut_piece *piece, int64_t first_us,
-                              int64_t last_us, cut_chunk_list *out, cut_error *err) {
+cut_status cut_history_chunks(const cut_bucket *bucket, const cut_key_piece *piece,
+                              int64_t first_us, int64_t last_us, cut_chunk_list *out,
+                              cut_error *err) {
     chunk_search search = {bucket, piece->run, first_us, last_us, out};
     return find_chunks(&search, piece->history_blob, CUT_MOST_SUMMARY_LEVELS, err);
 }
@@ -111,7 +112,7 @@ cut_status cut_key_stream_open(const cut_long_key *key, int64_t first_us, int64_
     cut_status status = maker ? maker->open(key, &stream->versions, err) : CUT_OK;
     for (size_t i = 0; status == CUT_OK && !maker && i < key->piece_count; i++) {
         feed *feed = &stream->feeds[i];
-        const cut_piece *piece = feed->piece = &key->pieces[i];
+        const cut_key_piece *piece = feed->piece = &key->pieces[i];
         if (piece->history_rows > 0) {
             status = cut_history_chunks(key->bucket, piece, first_us, last_us, &feed->chunks, err);
         } else {

@@ -24,7 +24,8 @@ cut_span cut_span_between(const cut_layout *layout, cut_span span, int64_t first
 
 /* Adds the blobs of a history's chunks that hold the rows that such a stream gives. */
 typedef CUT_LIST(uint32_t) cut_chunk_list;
-cut_status cut_history_chunks(const cut_bucket *bucket, const cut_piece *piece, int64_t first_us,
-                              int64_t last_us, cut_chunk_list *out, cut_error *err);
+cut_status cut_history_chunks(const cut_bucket *bucket, const cut_key_piece *piece,
+                              int64_t first_us, int64_t last_us, cut_chunk_list *out,
+                              cut_error *err);
 
 #endif

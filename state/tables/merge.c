@@ -29,8 +29,8 @@ static cut_status copy_block(const cut_layout *layout, cut_block block, cut_run_
 
 static cut_status copy_runs(cut_bucket bucket, const cut_limits *limits, cut_run_writer *writer,
                             cut_error *err) {
-    if (bucket.run_count == 1 && bucket.runs[0].resident)
-        return copy_block(bucket.layout, *bucket.runs[0].resident, writer, err);
+    if (bucket.run_count == 1 && bucket.runs[0].memtable)
+        return copy_block(bucket.layout, *bucket.runs[0].memtable, writer, err);
     cut_arena arena = {0};
     cut_column_ids columns = cut_layout_columns(bucket.layout, &arena);
     cut_reader *reader = cut_reader_new(limits);
@@ -46,9 +46,9 @@ static cut_status copy_runs(cut_bucket bucket, const cut_limits *limits, cut_run
     return status;
 }
 
-cut_status cut_merge_runs(cut_bucket bucket, const cut_shelf *shelf, const cut_limits *limits,
-                          uint64_t id, cut_run *out, cut_error *err) {
-    cut_run_writer *writer = cut_run_writer_new(bucket.layout, shelf, limits);
+cut_status cut_merge_runs(cut_bucket bucket, const cut_page_store *page_store,
+                          const cut_limits *limits, uint64_t id, cut_run *out, cut_error *err) {
+    cut_run_writer *writer = cut_run_writer_new(bucket.layout, page_store, limits);
     cut_run_writer_begin(writer, id);
     cut_status status = copy_runs(bucket, limits, writer, err);
     if (status == CUT_OK) status = cut_run_writer_finish(writer, out, err);

@@ -13,8 +13,8 @@ enum { CUT_SETTLED_RATIO = 4 };
  * most_runs of them; once that has settled, any merge that is worth its cost is done. */
 size_t cut_runs_to_merge(const cut_runs *runs, size_t most_runs, bool settled);
 
-/* Writes all of bucket to a shelf, as one run with the given id. The caller owns *out. */
-cut_status cut_merge_runs(cut_bucket bucket, const cut_shelf *shelf, const cut_limits *limits,
-                          uint64_t id, cut_run *out, cut_error *err);
+/* Writes all of bucket to a page store, as one run with the given id. The caller owns *out. */
+cut_status cut_merge_runs(cut_bucket bucket, const cut_page_store *page_store,
+                          const cut_limits *limits, uint64_t id, cut_run *out, cut_error *err);
 
 #endif

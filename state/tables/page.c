@@ -25,7 +25,8 @@ static cut_status open_blob(const cut_bucket *bucket, const cut_run *run, uint32
                             bool has_directory, cut_page **out, cut_error *err) {
     const cut_layout *layout = bucket->layout;
     cut_page *page = page_new(layout->shape.width);
-    cut_status status = bucket->shelf->get(bucket->shelf->context, run->id, blob, &page->blob, err);
+    cut_status status =
+        bucket->page_store->get(bucket->page_store->context, run->id, blob, &page->blob, err);
     if (status == CUT_OK) {
         cut_wire wire = {.rest = page->blob.bytes};
         if (has_directory) open_directory(page, &wire, layout->key_type);

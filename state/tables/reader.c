@@ -27,7 +27,7 @@ struct cut_reader {
     size_t most_key_rows;
     CUT_LIST(lane) lanes; /* One for each run, in use. */
     size_t lanes_made;
-    CUT_LIST(cut_piece) pieces; /* Of the key at hand. */
+    CUT_LIST(cut_key_piece) pieces; /* Of the key at hand. */
     CUT_LIST(share) shares;
     cut_held_pages held;
     cut_arena arena;
@@ -97,8 +97,8 @@ static inline cut_status note_piece(cut_reader *reader, const cut_cursor *cursor
     uint64_t end = (uint64_t)cut_page_entry_at(page, CUT_PAGE_END, key);
     if (first > end || end > page->rows || cursor->place < 0)
         return CUT_DAMAGED(err, "a page's directory");
-    cut_piece *piece = &reader->pieces.items[reader->pieces.count++];
-    *piece = (cut_piece){.run = cursor->run, .span = {page, (uint32_t)first, (uint32_t)end}};
+    cut_key_piece *piece = &reader->pieces.items[reader->pieces.count++];
+    *piece = (cut_key_piece){.run = cursor->run, .span = {page, (uint32_t)first, (uint32_t)end}};
     if (first == end) {
         piece->history_rows = (uint64_t)cut_page_entry_at(page, CUT_PAGE_HISTORY_ROWS, key);
         piece->history_bytes = (uint64_t)cut_page_entry_at(page, CUT_PAGE_HISTORY_BYTES, key);
@@ -129,7 +129,7 @@ static inline bool pieces_are_long(const cut_reader *reader) {
     uint64_t rows = 0;
     uint64_t bytes = 0;
     for (size_t i = 0; i < reader->pieces.count; i++) {
-        const cut_piece *piece = &reader->pieces.items[i];
+        const cut_key_piece *piece = &reader->pieces.items[i];
         rows += piece->history_rows + piece->span.end - piece->span.first;
         bytes += piece->history_bytes;
     }
@@ -144,8 +144,8 @@ static const cut_long_key *make_long_key(cut_reader *reader, cut_cell key) {
         .limits = reader->limits,
         .columns = &reader->columns,
         .key = key,
-        .pieces = memcpy(CUT_ARRAY(&reader->arena, cut_piece, count), reader->pieces.items,
-                         count * sizeof(cut_piece)),
+        .pieces = memcpy(CUT_ARRAY(&reader->arena, cut_key_piece, count), reader->pieces.items,
+                         count * sizeof(cut_key_piece)),
         .piece_count = count,
     };
     return long_key;
@@ -165,7 +165,7 @@ static inline void add_span(cut_reader *reader, size_t lane_index, cut_span span
     if (reader->lanes.count > 1) CUT_PUSH(reader->shares, (share){(uint32_t)lane_index, count});
 }
 
-static cut_status add_history(cut_reader *reader, const cut_piece *piece, size_t lane_index,
+static cut_status add_history(cut_reader *reader, const cut_key_piece *piece, size_t lane_index,
                               uint32_t *rows, cut_error *err) {
     cut_chunk_list chunks = {0};
     cut_status status =
@@ -195,7 +195,7 @@ static inline cut_status add_key(cut_reader *reader, cut_block *block, size_t mo
     }
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < reader->pieces.count; i++) {
-        const cut_piece *piece = &reader->pieces.items[i];
+        const cut_key_piece *piece = &reader->pieces.items[i];
         size_t lane_index = (size_t)(piece->run - reader->bucket.runs);
         if (piece->history_rows > 0) {
             status = add_history(reader, piece, lane_index, rows, err);

@@ -13,7 +13,7 @@ typedef struct {
     const cut_run *run;
     cut_span span;
     uint64_t history_rows, history_bytes, history_blob;
-} cut_piece;
+} cut_key_piece;
 
 /* It is lent with the block that lists it. */
 struct cut_long_key {
@@ -21,7 +21,7 @@ struct cut_long_key {
     const cut_limits *limits;
     const cut_column_ids *columns; /* Those asked of the reader, and the order columns. */
     cut_cell key;
-    const cut_piece *pieces;
+    const cut_key_piece *pieces;
     size_t piece_count;
 };
 
@@ -34,8 +34,8 @@ static inline bool cut_long_key_may_repeat(const cut_long_key *key) {
 typedef struct cut_reader cut_reader;
 
 cut_reader *cut_reader_new(const cut_limits *limits);
-/* Turns to a bucket, whose layout, shelf and runs it borrows. Blocks will have at least the given
- * columns, which it copies. A key is long if it has more than most_key_rows rows. */
+/* Turns to a bucket, whose layout, page store and runs it borrows. Blocks will have at least the
+ * given columns, which it copies. A key is long if it has more than most_key_rows rows. */
 void cut_reader_start(cut_reader *reader, cut_bucket bucket, const cut_column_ids *columns,
                       size_t most_key_rows);
 /* Each lends a block until the next call. */

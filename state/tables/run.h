@@ -1,12 +1,12 @@
 /* state/tables/run.h: a run is some of a bucket's rows, sorted, that never change once written.
- * It is a set of numbered blobs on a shelf: pages and, for keys with many rows, histories. */
+ * It is a set of numbered blobs on a page store: pages and, for keys with many rows, histories. */
 #ifndef CUT_STATE_TABLES_RUN_H
 #define CUT_STATE_TABLES_RUN_H
 
 #include "base/wire.h"
 #include "state/tables/layout.h"
 
-/* Bytes on loan from a shelf. Zeroed, it is none. */
+/* Bytes on lease from a page store. Zeroed, it is none. */
 typedef struct {
     cut_bytes bytes;
     void *handle;
@@ -49,7 +49,7 @@ typedef struct {
                       cut_error *err);
     cut_status (*get)(void *context, uint64_t run, uint32_t number, cut_blob *out, cut_error *err);
     cut_place_filter filter; /* The runs that are put here fill it in, and borrow it. */
-} cut_shelf;
+} cut_page_store;
 
 typedef struct {
     cut_place last_place; /* Keys with one place are on one page. */
@@ -62,7 +62,7 @@ typedef struct {
     uint32_t blobs;
     bool is_distinct;               /* It is known to have no two equal rows. */
     CUT_LIST(cut_page_entry) pages; /* The run's owner frees its items. */
-    const cut_block *resident;      /* Instead of pages: rows that are in memory. */
+    const cut_block *memtable;      /* Instead of pages: rows that are in memory. */
     cut_place_filter filter;
 } cut_run;
 
@@ -77,7 +77,7 @@ static inline void cut_runs_free(cut_runs *runs) {
 /* All of one bucket of a table, to be read. Rows that tie come in the order of their runs. */
 typedef struct {
     const cut_layout *layout;
-    const cut_shelf *shelf;
+    const cut_page_store *page_store;
     const cut_run *runs;
     size_t run_count;
 } cut_bucket;

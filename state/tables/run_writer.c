@@ -16,10 +16,10 @@ struct cut_run_writer {
     cut_arena work;
 };
 
-cut_run_writer *cut_run_writer_new(const cut_layout *layout, const cut_shelf *shelf,
+cut_run_writer *cut_run_writer_new(const cut_layout *layout, const cut_page_store *page_store,
                                    const cut_limits *limits) {
     cut_run_writer *writer = cut_alloc(1, sizeof *writer);
-    writer->target = (cut_run_target){.layout = layout, .shelf = shelf, .limits = limits};
+    writer->target = (cut_run_target){.layout = layout, .page_store = page_store, .limits = limits};
     writer->history = cut_history_writer_new(&writer->target);
     for (cut_column_id id = 0; id < CUT_PAGE_DIRECTORY_WIDTH; id++) {
         cut_builder_add_column(&writer->directory, id,
@@ -34,7 +34,7 @@ cut_run_writer *cut_run_writer_new(const cut_layout *layout, const cut_shelf *sh
 
 void cut_run_writer_begin(cut_run_writer *writer, uint64_t id) {
     writer->target.run.id = id;
-    writer->target.run.filter = writer->target.shelf->filter;
+    writer->target.run.filter = writer->target.page_store->filter;
 }
 
 static cut_status close_page(cut_run_writer *writer, cut_error *err) {
@@ -52,7 +52,7 @@ static cut_status close_page(cut_run_writer *writer, cut_error *err) {
 }
 
 static void add_to_directory(cut_run_writer *writer, const cut_keys *keys, size_t key,
-                             cut_history history) {
+                             cut_key_history history) {
     cut_builder *directory = &writer->directory;
     const cut_cell entry[CUT_PAGE_DIRECTORY_WIDTH] = {
         [CUT_PAGE_PLACE] = keys->places[key],
@@ -88,7 +88,7 @@ static cut_status copy_stream(cut_history_writer *history, const cut_long_key *k
 }
 
 static cut_status write_history(cut_run_writer *writer, const cut_block *block, size_t key,
-                                cut_history *out, cut_error *err) {
+                                cut_key_history *out, cut_error *err) {
     cut_history_writer_begin(writer->history, block->keys.cells[key]);
     size_t first = block->starts[key];
     cut_batch rows =
@@ -130,7 +130,7 @@ cut_status cut_run_writer_add(cut_run_writer *writer, const cut_block *block, cu
         size_t first = block->starts[key];
         size_t rows = block->starts[key + 1] - first;
         size_t bytes = string_bytes(&block->rows, first, first + rows);
-        cut_history history = {0};
+        cut_key_history history = {0};
         if (cut_block_long_key(block, key) || rows > writer->target.limits->history_rows ||
             (rows > 1 && bytes > writer->target.limits->page_bytes)) {
             copy_rows(writer, &block->rows, &copied, first);

@@ -8,7 +8,7 @@
 typedef struct cut_run_writer cut_run_writer;
 
 /* Borrows its arguments. One writer makes any number of runs, one after another. */
-cut_run_writer *cut_run_writer_new(const cut_layout *layout, const cut_shelf *shelf,
+cut_run_writer *cut_run_writer_new(const cut_layout *layout, const cut_page_store *page_store,
                                    const cut_limits *limits);
 void cut_run_writer_begin(cut_run_writer *writer, uint64_t id);
 /* block has the layout's shape, and its keys follow those added before. Long keys are streamed. */

@@ -6,7 +6,7 @@
 
 /* Where the search stands in one run. */
 typedef struct {
-    const cut_piece *piece;
+    const cut_key_piece *piece;
     int64_t next_us; /* The time of its next row; INT64_MAX if it has none. */
     cut_span ahead;  /* The rows from that one on, of the page or the chunk that is open. */
     cut_page *chunk;

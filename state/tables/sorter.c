@@ -15,9 +15,9 @@ struct cut_sorter {
     cut_packed *packed; /* Room for one blob's columns. */
     cut_arena arena;
     cut_block block;
-    cut_run resident;
-    cut_spill_shelf spilled;
-    cut_shelf shelf;
+    cut_run memtable;
+    cut_spill_page_store spilled;
+    cut_page_store page_store;
     cut_runs runs;
 };
 
@@ -26,7 +26,7 @@ cut_sorter *cut_sorter_new(const cut_layout *layout, bool in_order, cut_spill *s
     cut_sorter *sorter = cut_alloc(1, sizeof *sorter);
     *sorter = (cut_sorter){
         .layout = layout, .limits = limits, .in_order = in_order, .spilled.spill = spill};
-    sorter->shelf = cut_spill_shelf_view(&sorter->spilled);
+    sorter->page_store = cut_spill_page_store_interface(&sorter->spilled);
     cut_layout_add_loose_columns(layout, &sorter->rows);
     sorter->packed = cut_alloc(sorter->rows.batch.width, sizeof(cut_packed));
     return sorter;
@@ -42,7 +42,7 @@ static void forget_rows(cut_sorter *sorter) {
 void cut_sorter_clear(cut_sorter *sorter) {
     forget_rows(sorter);
     cut_runs_free(&sorter->runs);
-    cut_spill_shelf_clear(&sorter->spilled);
+    cut_spill_page_store_clear(&sorter->spilled);
 }
 
 static cut_bucket sort_in_memory(cut_sorter *sorter) {
@@ -55,8 +55,8 @@ static cut_bucket sort_in_memory(cut_sorter *sorter) {
     } else {
         sorter->block = cut_sort_rows(sorter->layout, &rows, &sorter->arena);
     }
-    sorter->resident = (cut_run){.rows = rows.rows, .resident = &sorter->block};
-    return (cut_bucket){sorter->layout, &sorter->shelf, &sorter->resident, rows.rows > 0};
+    sorter->memtable = (cut_run){.rows = rows.rows, .memtable = &sorter->block};
+    return (cut_bucket){sorter->layout, &sorter->page_store, &sorter->memtable, rows.rows > 0};
 }
 
 /* A reader holds a page of each run, so their number is kept small. */
@@ -64,14 +64,15 @@ static cut_status merge_if_crowded(cut_sorter *sorter, cut_error *err) {
     cut_runs *runs = &sorter->runs;
     size_t count = cut_runs_to_merge(runs, sorter->limits->merge_runs, false);
     if (count == 0) return CUT_OK;
-    cut_bucket newest = {sorter->layout, &sorter->shelf, runs->items + runs->count - count, count};
+    cut_bucket newest = {sorter->layout, &sorter->page_store, runs->items + runs->count - count,
+                         count};
     cut_run merged;
-    cut_status status = cut_merge_runs(newest, &sorter->shelf, sorter->limits,
+    cut_status status = cut_merge_runs(newest, &sorter->page_store, sorter->limits,
                                        sorter->spilled.runs.count, &merged, err);
     if (status != CUT_OK) return status;
     for (; count > 0; count--) {
         cut_run *run = &runs->items[--runs->count];
-        cut_spill_shelf_drop(&sorter->spilled, run->id);
+        cut_spill_page_store_drop(&sorter->spilled, run->id);
         free(run->pages.items);
     }
     CUT_PUSH(*runs, merged);
@@ -81,7 +82,7 @@ static cut_status merge_if_crowded(cut_sorter *sorter, cut_error *err) {
 static cut_status write_run(cut_sorter *sorter, cut_error *err) {
     if (sorter->rows.batch.rows == 0) return CUT_OK;
     cut_run run;
-    cut_status status = cut_merge_runs(sort_in_memory(sorter), &sorter->shelf, sorter->limits,
+    cut_status status = cut_merge_runs(sort_in_memory(sorter), &sorter->page_store, sorter->limits,
                                        sorter->spilled.runs.count, &run, err);
     forget_rows(sorter);
     if (status != CUT_OK) return status;
@@ -125,7 +126,8 @@ cut_status cut_sorter_finish(cut_sorter *sorter, cut_bucket *out, cut_error *err
         return CUT_OK;
     }
     cut_status status = write_run(sorter, err);
-    *out = (cut_bucket){sorter->layout, &sorter->shelf, sorter->runs.items, sorter->runs.count};
+    *out =
+        (cut_bucket){sorter->layout, &sorter->page_store, sorter->runs.items, sorter->runs.count};
     return status;
 }
 

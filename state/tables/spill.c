@@ -76,34 +76,35 @@ void cut_spill_free(cut_spill *spill) {
 
 static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_bytes bytes,
                            cut_error *err) {
-    cut_spill_shelf *shelf = context;
-    while (shelf->runs.count <= run) CUT_PUSH(shelf->runs, (cut_spilled_list){0});
-    CUT_ASSERT(shelf->runs.items[run].count == number);
+    cut_spill_page_store *page_store = context;
+    while (page_store->runs.count <= run) CUT_PUSH(page_store->runs, (cut_spilled_list){0});
+    CUT_ASSERT(page_store->runs.items[run].count == number);
     cut_spilled spilled;
-    cut_status status = cut_spill_put(shelf->spill, bytes, &spilled, err);
-    if (status == CUT_OK) CUT_PUSH(shelf->runs.items[run], spilled);
+    cut_status status = cut_spill_put(page_store->spill, bytes, &spilled, err);
+    if (status == CUT_OK) CUT_PUSH(page_store->runs.items[run], spilled);
     return status;
 }
 
 static cut_status get_blob(void *context, uint64_t run, uint32_t number, cut_blob *out,
                            cut_error *err) {
-    const cut_spill_shelf *shelf = context;
-    const cut_spilled *spilled = &shelf->runs.items[run].items[number];
-    return cut_spill_get(shelf->spill, spilled, 0, spilled->size, out, err);
+    const cut_spill_page_store *page_store = context;
+    const cut_spilled *spilled = &page_store->runs.items[run].items[number];
+    return cut_spill_get(page_store->spill, spilled, 0, spilled->size, out, err);
 }
 
-cut_shelf cut_spill_shelf_view(cut_spill_shelf *shelf) {
-    return (cut_shelf){.context = shelf, .put = put_blob, .get = get_blob};
+cut_page_store cut_spill_page_store_interface(cut_spill_page_store *page_store) {
+    return (cut_page_store){.context = page_store, .put = put_blob, .get = get_blob};
 }
 
-void cut_spill_shelf_drop(cut_spill_shelf *shelf, uint64_t run) {
-    CUT_EACH(spilled, shelf->runs.items[run]) cut_spill_drop(shelf->spill, spilled);
-    free(shelf->runs.items[run].items);
-    shelf->runs.items[run] = (cut_spilled_list){0};
+void cut_spill_page_store_drop(cut_spill_page_store *page_store, uint64_t run) {
+    CUT_EACH(spilled, page_store->runs.items[run]) cut_spill_drop(page_store->spill, spilled);
+    free(page_store->runs.items[run].items);
+    page_store->runs.items[run] = (cut_spilled_list){0};
 }
 
-void cut_spill_shelf_clear(cut_spill_shelf *shelf) {
-    for (size_t run = 0; run < shelf->runs.count; run++) cut_spill_shelf_drop(shelf, run);
-    free(shelf->runs.items);
-    *shelf = (cut_spill_shelf){.spill = shelf->spill};
+void cut_spill_page_store_clear(cut_spill_page_store *page_store) {
+    for (size_t run = 0; run < page_store->runs.count; run++)
+        cut_spill_page_store_drop(page_store, run);
+    free(page_store->runs.items);
+    *page_store = (cut_spill_page_store){.spill = page_store->spill};
 }

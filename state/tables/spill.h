@@ -20,15 +20,16 @@ cut_status cut_spill_get(const cut_spill *spill, const cut_spilled *spilled, siz
 void cut_spill_drop(cut_spill *spill, cut_spilled *spilled);
 void cut_spill_free(cut_spill *spill); /* After all that it holds is dropped. */
 
-/* A shelf in a spill. Its runs' ids count from 0. One thread fills it; then any number may read. */
+/* A page store in a spill. Its runs' ids count from 0. One thread fills it; then any number may
+ * read. */
 typedef CUT_LIST(cut_spilled) cut_spilled_list;
 typedef struct {
     cut_spill *spill;
     CUT_LIST(cut_spilled_list) runs;
-} cut_spill_shelf;
+} cut_spill_page_store;
 
-cut_shelf cut_spill_shelf_view(cut_spill_shelf *shelf);
-void cut_spill_shelf_drop(cut_spill_shelf *shelf, uint64_t run);
-void cut_spill_shelf_clear(cut_spill_shelf *shelf);
+cut_page_store cut_spill_page_store_interface(cut_spill_page_store *page_store);
+void cut_spill_page_store_drop(cut_spill_page_store *page_store, uint64_t run);
+void cut_spill_page_store_clear(cut_spill_page_store *page_store);
 
 #endif

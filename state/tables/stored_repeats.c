@@ -49,9 +49,10 @@ static cut_status check_key(cut_long_key key, const cut_block *block, size_t ind
                             cut_arena *arena, cut_error *err) {
     cut_page *page = cut_page_of_block(block);
     cut_span span = {page, block->starts[index], block->starts[index + 1]};
-    cut_piece *pieces = CUT_ARRAY(arena, cut_piece, key.piece_count + 1);
+    cut_key_piece *pieces = CUT_ARRAY(arena, cut_key_piece, key.piece_count + 1);
     memcpy(pieces, key.pieces, key.piece_count * sizeof *pieces);
-    pieces[key.piece_count++] = (cut_piece){.run = &(cut_run){.is_distinct = true}, .span = span};
+    pieces[key.piece_count++] =
+        (cut_key_piece){.run = &(cut_run){.is_distinct = true}, .span = span};
     key.pieces = pieces;
     const cut_cell *times = cut_batch_column(&block->rows, key.bucket->layout->time)->cells;
     cut_shared_times *search = cut_shared_times_new(
@@ -77,7 +78,8 @@ cut_status cut_find_stored_repeats(cut_bucket stored, const cut_limits *limits,
     cut_column_ids shape = cut_layout_columns(&layout, arena);
     block.rows = cut_batch_project(rows, shape.items, shape.count, arena);
     cut_reader *reader = cut_reader_new(limits);
-    cut_reader_start(reader, (cut_bucket){&layout, stored.shelf, stored.runs, stored.run_count},
+    cut_reader_start(reader,
+                     (cut_bucket){&layout, stored.page_store, stored.runs, stored.run_count},
                      &(cut_column_ids){0}, 0);
     cut_status status = CUT_OK;
     for (size_t key = 0; status == CUT_OK && key < block.keys.count; key++) {

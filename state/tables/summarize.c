@@ -83,7 +83,7 @@ static cut_status walk_summary(walk *walk, const cut_run *run, uint64_t blob, ui
 static cut_status walk_pieces(walk *walk, cut_error *err) {
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < walk->key->piece_count; i++) {
-        const cut_piece *piece = &walk->key->pieces[i];
+        const cut_key_piece *piece = &walk->key->pieces[i];
         status = piece->history_rows > 0 ? walk_summary(walk, piece->run, piece->history_blob,
                                                         CUT_MOST_SUMMARY_LEVELS, err)
                                          : scan_span(walk, piece->span, err);

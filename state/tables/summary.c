@@ -33,8 +33,9 @@ void cut_summary_encode(const cut_layout *layout, uint64_t level, const cut_summ
 cut_status cut_summary_open(const cut_bucket *bucket, const cut_run *run, uint64_t blob,
                             uint64_t above, cut_summary *out, cut_error *err) {
     *out = (cut_summary){0};
-    const cut_shelf *shelf = bucket->shelf;
-    cut_status status = shelf->get(shelf->context, run->id, (uint32_t)blob, &out->blob, err);
+    const cut_page_store *page_store = bucket->page_store;
+    cut_status status =
+        page_store->get(page_store->context, run->id, (uint32_t)blob, &out->blob, err);
     if (status != CUT_OK) return status;
     cut_wire wire = {.rest = out->blob.bytes};
     out->level = cut_wire_number(&wire);

@@ -242,7 +242,7 @@ static void describe(const erasure *work, cut_buffer *report) {
 }
 
 static cut_status flush_all(cut_writer *writer, cut_error *err) {
-    return (writer->is_live ? cut_writer_fold_residents : cut_writer_fold_all)(writer, err);
+    return (writer->is_live ? cut_writer_flush_memtables : cut_writer_flush_all)(writer, err);
 }
 
 static cut_status erase_entities(cut_writer *writer, const cut_slice *entities, cut_buffer *report,

@@ -159,7 +159,7 @@ const cut_node_state *cut_writer_replaced_state(const cut_writer *writer, const 
 
 cut_status cut_writer_end_rebuild(cut_writer *writer, cut_error *err) {
     if (!has_rebuilds(writer)) return CUT_OK;
-    cut_status status = cut_writer_fold_all(writer, err);
+    cut_status status = cut_writer_flush_all(writer, err);
     if (status != CUT_OK) return status;
     for (size_t i = 0; i < writer->plan->nodes.count; i++) {
         cut_open_node *opened = &writer->nodes[i];

@@ -11,7 +11,7 @@ static void *run(void *context) {
         if (job->status == CUT_OK)
             job->status =
                 cut_generation_write(part->generation, &part->input, job->threads, &job->error);
-        if (part->pile) cut_pile_clear(part->pile);
+        if (part->unsorted) cut_unsorted_buffer_clear(part->unsorted);
     }
     /* Else each thread's heap keeps its own peak, and the peaks add up past the budget. A
      * service does this on its own schedule. */
@@ -40,7 +40,7 @@ void cut_job_clear(cut_job *job) {
     cut_error ignored;
     cut_job_wait(job, &ignored);
     CUT_EACH(part, job->parts) {
-        if (part->pile) cut_pile_clear(part->pile);
+        if (part->unsorted) cut_unsorted_buffer_clear(part->unsorted);
         cut_generation_release(part->generation);
         cut_generations_release(&part->input.stored);
     }

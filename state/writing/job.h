@@ -11,9 +11,9 @@
 typedef struct {
     cut_table_name table;
     cut_generation_input input;
-    cut_pile *pile;             /* input's, or NULL; the job owns it. */
-    uint64_t given_rows;        /* In its input. */
-    cut_generation *generation; /* The job owns it, unless the writer has taken it. */
+    cut_unsorted_buffer *unsorted; /* input's, or NULL; the job owns it. */
+    uint64_t given_rows;           /* In its input. */
+    cut_generation *generation;    /* The job owns it, unless the writer has taken it. */
 } cut_job_part;
 
 /* Zeroed, it is idle. */

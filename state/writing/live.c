@@ -1,20 +1,20 @@
 #include "base/timestamp.h"
-#include "state/resident.h"
+#include "state/memtable.h"
 #include "state/store_parts.h"
 #include "state/writing/parts.h"
 
-/* Even a short tail is folded this often, so that retention reaches it. */
-#define FOLD_EVERY_US (3600 * CUT_SECOND_US)
+/* Even a short tail is flushed this often, so that retention reaches it. */
+#define FLUSH_EVERY_US (3600 * CUT_SECOND_US)
 /* Sorting more than this again would hold up a publication. */
-enum { LARGEST_RESIDENT_ROWS = 50000 };
+enum { LARGEST_MEMTABLE_ROWS = 50000 };
 /* However few rows it has, each segment slows another process that opens the store. */
 enum { SEGMENT_COST_BYTES = 1024 };
 
 cut_status cut_writer_go_live(cut_writer *writer, const cut_limits *limits, cut_error *err) {
-    cut_status status = cut_writer_fold_all(writer, err);
+    cut_status status = cut_writer_flush_all(writer, err);
     writer->is_live = true;
     writer->view_limits = *limits;
-    writer->fold_due_us = cut_steady_us() + FOLD_EVERY_US;
+    writer->flush_due_us = cut_steady_us() + FLUSH_EVERY_US;
     CUT_EACH(table, writer->tables) {
         if (cut_node_has_table(table->node, table->name.kind))
             cut_layout_add_loose_columns(&table->layout, &table->fresh);
@@ -23,8 +23,8 @@ cut_status cut_writer_go_live(cut_writer *writer, const cut_limits *limits, cut_
     return status;
 }
 
-void cut_writer_resize(cut_writer *writer, size_t fold_bytes, size_t cache_bytes) {
-    writer->limits.fold_bytes = fold_bytes;
+void cut_writer_resize(cut_writer *writer, size_t flush_bytes, size_t cache_bytes) {
+    writer->limits.flush_bytes = flush_bytes;
     cut_database_resize_cache(writer->database, cache_bytes);
 }
 
@@ -41,25 +41,25 @@ static cut_ranks stream_ranks(cut_writer *writer, const cut_node *node) {
     return *ranks = (cut_ranks){of, streams->count};
 }
 
-/* The new rows take in the residents of like size, so that a lookup has few to search. */
+/* The new rows take in the memtables of like size, so that a lookup has few to search. */
 static void sort_fresh_rows(cut_writer *writer, cut_open_table *table) {
-    cut_generations *residents = &table->residents;
+    cut_generations *memtables = &table->memtables;
     cut_arena_reset(&writer->scratch);
     uint64_t repeats = 0;
-    while (residents->count > table->folding_residents) {
-        cut_generation *newest = residents->items[residents->count - 1];
+    while (memtables->count > table->flushing_memtables) {
+        cut_generation *newest = memtables->items[memtables->count - 1];
         size_t rows = table->fresh.batch.rows;
-        if (newest->rows > 3 * rows / 2 || newest->rows + rows > LARGEST_RESIDENT_ROWS) break;
-        cut_resident_loosen(newest, &table->fresh, &writer->scratch);
+        if (newest->rows > 3 * rows / 2 || newest->rows + rows > LARGEST_MEMTABLE_ROWS) break;
+        cut_memtable_loosen(newest, &table->fresh, &writer->scratch);
         repeats += newest->repeats;
         cut_generation_release(newest);
-        residents->count--;
+        memtables->count--;
     }
     table->layout.stream_ranks = stream_ranks(writer, table->node);
     cut_batch rows = cut_builder_view(&table->fresh, &writer->scratch);
-    CUT_PUSH(*residents, cut_resident_new(&table->layout, &rows, &writer->scratch));
-    residents->items[residents->count - 1]->sequence = writer->sequence;
-    residents->items[residents->count - 1]->repeats += repeats;
+    CUT_PUSH(*memtables, cut_memtable_new(&table->layout, &rows, &writer->scratch));
+    memtables->items[memtables->count - 1]->sequence = writer->sequence;
+    memtables->items[memtables->count - 1]->repeats += repeats;
     cut_builder_clear(&table->fresh);
     cut_open_table_changed(table);
 }
@@ -74,56 +74,57 @@ static void save_fresh_rows(cut_writer *writer, cut_open_table *table) {
     cut_buffer_free(&segment);
 }
 
-static bool is_fold_due(const cut_writer *writer) {
+static bool is_flush_due(const cut_writer *writer) {
     size_t bytes = 0;
     CUT_EACH(table, writer->tables) {
         bytes += (table->saved.end - table->saved.first) * SEGMENT_COST_BYTES;
-        for (size_t i = table->folding_residents; i < table->residents.count; i++)
-            bytes += cut_resident_bytes(table->residents.items[i]);
+        for (size_t i = table->flushing_memtables; i < table->memtables.count; i++)
+            bytes += cut_memtable_bytes(table->memtables.items[i]);
     }
-    return bytes >= writer->limits.fold_bytes ||
-           (bytes > 0 && cut_steady_us() >= writer->fold_due_us);
+    return bytes >= writer->limits.flush_bytes ||
+           (bytes > 0 && cut_steady_us() >= writer->flush_due_us);
 }
 
-/* The tail is saved already, so this fold only swaps it for pages, and commits need not wait for
+/* The tail is saved already, so this flush only swaps it for pages, and commits need not wait for
  * it. */
-static void start_fold(cut_writer *writer) {
-    cut_job *fold = &writer->fold;
+static void start_flush(cut_writer *writer) {
+    cut_job *flush = &writer->flush;
     CUT_EACH(table, writer->tables) {
-        size_t count = table->folding_residents = table->residents.count;
+        size_t count = table->flushing_memtables = table->memtables.count;
         if (count == 0) continue;
-        cut_job_part *part = cut_writer_add_part(writer, fold, table);
+        cut_job_part *part = cut_writer_add_part(writer, flush, table);
         part->generation->sequence = writer->sequence;
-        part->input.merged = copy_items(&fold->arena, (void *)table->residents.items, count,
+        part->input.merged = copy_items(&flush->arena, (void *)table->memtables.items, count,
                                         sizeof(cut_generation *));
         part->input.merged_count = count;
         cut_writer_check_against_stored(writer, part);
-        cut_writer_delete_tail(table, writer->folding);
+        cut_writer_delete_tail(table, writer->flushing);
     }
-    writer->fold_due_us = cut_steady_us() + FOLD_EVERY_US;
-    fold->is_background = true;
-    if (fold->parts.count > 0) cut_job_start(fold, 1);
+    writer->flush_due_us = cut_steady_us() + FLUSH_EVERY_US;
+    flush->is_background = true;
+    if (flush->parts.count > 0) cut_job_start(flush, 1);
 }
 
-static cut_status tend_folds(cut_writer *writer, cut_error *err) {
-    bool is_due = is_fold_due(writer);
+static cut_status tend_flushes(cut_writer *writer, cut_error *err) {
+    bool is_due = is_flush_due(writer);
     cut_status status =
-        is_due || cut_job_is_done(&writer->fold) ? cut_writer_finish_fold(writer, err) : CUT_OK;
-    if (status == CUT_OK && is_due) start_fold(writer);
+        is_due || cut_job_is_done(&writer->flush) ? cut_writer_finish_flush(writer, err) : CUT_OK;
+    if (status == CUT_OK && is_due) start_flush(writer);
     return status;
 }
 
-cut_status cut_writer_fold_residents(cut_writer *writer, cut_error *err) {
-    cut_status status = cut_writer_finish_fold(writer, err);
-    if (status == CUT_OK) start_fold(writer);
-    return status == CUT_OK ? cut_writer_finish_fold(writer, err) : status;
+cut_status cut_writer_flush_memtables(cut_writer *writer, cut_error *err) {
+    cut_status status = cut_writer_finish_flush(writer, err);
+    if (status == CUT_OK) start_flush(writer);
+    return status == CUT_OK ? cut_writer_finish_flush(writer, err) : status;
 }
 
 bool cut_writer_needs_tending(const cut_writer *writer) {
     CUT_EACH(old, writer->retired) {
         if ((*old)->holders == 1) return true;
     }
-    return cut_job_is_done(&writer->fold) || cut_job_is_done(&writer->merge) || is_fold_due(writer);
+    return cut_job_is_done(&writer->flush) || cut_job_is_done(&writer->merge) ||
+           is_flush_due(writer);
 }
 
 static void view_node(cut_writer *writer, const cut_node *node, cut_store *store) {
@@ -145,7 +146,7 @@ static void view_node(cut_writer *writer, const cut_node *node, cut_store *store
     for (int kind = 0; kind < CUT_TABLE_KINDS; kind++) {
         cut_open_table *table = cut_writer_table(writer, node, kind);
         if (!table->version)
-            table->version = cut_table_version_new(&record->generations[kind], &table->residents);
+            table->version = cut_table_version_new(&record->generations[kind], &table->memtables);
         viewed->tables[kind] = cut_table_version_hold(table->version);
     }
 }
@@ -179,7 +180,7 @@ cut_status cut_writer_publish(cut_writer *writer, bool is_caught_up, cut_store *
     CUT_EACH(table, writer->tables) {
         if (table->fresh.batch.rows > 0) sort_fresh_rows(writer, table);
     }
-    status = tend_folds(writer, err);
+    status = tend_flushes(writer, err);
     if (status == CUT_OK) status = cut_writer_tend_merges(writer, err);
     if (status == CUT_OK) status = cut_writer_drop_retired(writer, err);
     if (status == CUT_OK) *out = cut_writer_view(writer);

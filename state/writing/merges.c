@@ -222,8 +222,9 @@ cut_status cut_writer_drop_retired(cut_writer *writer, cut_error *err) {
     return status;
 }
 
-/* An ingest waits for a merge when generations pile up faster than they are merged. A service lets
- * them pile far higher, since a long merge would otherwise leave its features stale. */
+/* An ingest waits for a merge when generations unsorted buffer up faster than they are merged. A
+ * service lets them unsorted buffer far higher, since a long merge would otherwise leave its
+ * features stale. */
 cut_status cut_writer_tend_merges(cut_writer *writer, cut_error *err) {
     size_t most = (writer->is_live ? 16 : 2) * writer->limits.merge_runs;
     bool is_behind = false;

@@ -2,7 +2,7 @@
  *
  *     writer.c   opening, and its small calls
  *     graph.c    matches the graph's nodes to the store's, and rebuilds
- *     tail.c     new rows: saved as they are, and then folded into pages
+ *     tail.c     new rows: saved as they are, and then flushed into pages
  *     merges.c   pages: merged, swept of old rows, and dropped
  *     retired.c  the rejects and rows of streams that were replaced
  *     live.c     the tail in memory, and views of it
@@ -23,14 +23,14 @@ typedef struct {
     cut_table_name name;
     cut_layout layout;
     cut_feeder feeder;
-    cut_pile pile;
+    cut_unsorted_buffer unsorted;
     cut_segment_numbers saved; /* The tail in the store. */
-    size_t saved_segments;     /* The pile's first so many are in that. */
+    size_t saved_segments;     /* The unsorted buffer's first so many are in that. */
 
-    /* In a service, instead of the pile. */
+    /* In a service, instead of the unsorted buffer. */
     cut_builder fresh;          /* Loose rows, since the last publication. */
-    cut_generations residents;  /* The rest of the tail. */
-    size_t folding_residents;   /* The first so many are being folded. */
+    cut_generations memtables;  /* The rest of the tail. */
+    size_t flushing_memtables;  /* The first so many are being flushed. */
     cut_table_version *version; /* The last that was published; NULL once the table changes. */
 } cut_open_table;
 
@@ -60,11 +60,11 @@ struct cut_writer {
     cut_spill *spill;
     uint64_t next_generation;
     uint64_t sequence; /* Counts publications. */
-    int64_t commit_due_us, fold_due_us;
+    int64_t commit_due_us, flush_due_us;
     int64_t kept_cuts_us[CUT_NOTE_KINDS];
     cut_changes *pending;
-    cut_changes *folding; /* What is to be committed with the fold's generations. */
-    cut_job fold, merge;
+    cut_changes *flushing; /* What is to be committed with the flush's generations. */
+    cut_job flush, merge;
     cut_generations retired; /* No manifest names them, but a view may still read their pages. */
     cut_arena arena, scratch;
 };
@@ -91,17 +91,17 @@ void cut_writer_clear_record(cut_writer *writer, cut_node_record *record);
 
 /* tail.c */
 cut_job_part *cut_writer_add_part(cut_writer *writer, cut_job *job, const cut_open_table *table);
-/* Lets a fold, whose input is set, leave out those that busy keys have already. */
-void cut_writer_check_against_stored(const cut_writer *writer, cut_job_part *fold);
+/* Lets a flush, whose input is set, leave out those that busy keys have already. */
+void cut_writer_check_against_stored(const cut_writer *writer, cut_job_part *flush);
 cut_open_table *cut_writer_table_of_part(const cut_writer *writer, const cut_job_part *part);
 /* Takes a part's generation into its table, and counts the rows that it left out. */
 void cut_writer_adopt(cut_writer *writer, cut_job_part *part, cut_changes *changes);
 void cut_writer_delete_tail(cut_open_table *table, cut_changes *changes);
 cut_status cut_writer_save_tail(cut_writer *writer, cut_error *err);
 
-cut_status cut_writer_finish_fold(cut_writer *writer, cut_error *err);
+cut_status cut_writer_finish_flush(cut_writer *writer, cut_error *err);
 /* Commits, and leaves no tail. Not in a service. */
-cut_status cut_writer_fold_all(cut_writer *writer, cut_error *err);
+cut_status cut_writer_flush_all(cut_writer *writer, cut_error *err);
 
 /* merges.c */
 /* Notes, at opening, that a table with no histories has none that lack an aggregate. */
@@ -125,7 +125,7 @@ void cut_sent_rows_change(cut_writer *writer, const cut_sent_row *row, cut_chang
 
 /* live.c */
 /* Leaves no tail. All that was added has been published. */
-cut_status cut_writer_fold_residents(cut_writer *writer, cut_error *err);
+cut_status cut_writer_flush_memtables(cut_writer *writer, cut_error *err);
 /* The store as it is. Unless the writer is live, it must have no tail. */
 cut_store *cut_writer_view(cut_writer *writer);
 

@@ -23,7 +23,7 @@ static cut_status feed(cut_writer *writer, cut_open_table *table, cut_batch rows
         return CUT_OK;
     }
     return cut_feeder_add(&table->feeder, &table->layout, &rows, writer->limits.segment_bytes,
-                          &table->pile, err);
+                          &table->unsorted, err);
 }
 
 cut_status cut_writer_add(cut_writer *writer, const cut_node *node, const cut_batch *rows,
@@ -89,14 +89,14 @@ static bool has_busy_distinct_keys(const cut_writer *writer, const cut_open_tabl
     return false;
 }
 
-/* A fold that is large beside a generation is soon merged with it, which does the same. */
-void cut_writer_check_against_stored(const cut_writer *writer, cut_job_part *fold) {
-    const cut_open_table *table = cut_writer_table_of_part(writer, fold);
+/* A flush that is large beside a generation is soon merged with it, which does the same. */
+void cut_writer_check_against_stored(const cut_writer *writer, cut_job_part *flush) {
+    const cut_open_table *table = cut_writer_table_of_part(writer, flush);
     if (!has_busy_distinct_keys(writer, table)) return;
-    uint64_t rows = cut_generation_input_rows(&fold->input);
+    uint64_t rows = cut_generation_input_rows(&flush->input);
     CUT_EACH(generation, *cut_writer_generations(writer, table)) {
         if ((*generation)->rows > CUT_SETTLED_RATIO * rows)
-            CUT_PUSH(fold->input.stored, cut_generation_hold(*generation));
+            CUT_PUSH(flush->input.stored, cut_generation_hold(*generation));
     }
 }
 
@@ -120,26 +120,26 @@ void cut_writer_adopt(cut_writer *writer, cut_job_part *part, cut_changes *chang
     part->generation = NULL;
 }
 
-static void release_folded_residents(cut_open_table *table) {
-    cut_generations *residents = &table->residents;
-    size_t folded = table->folding_residents;
-    for (size_t i = 0; i < folded; i++) cut_generation_release(residents->items[i]);
-    for (size_t i = folded; i < residents->count; i++)
-        residents->items[i - folded] = residents->items[i];
-    residents->count -= folded;
-    table->folding_residents = 0;
+static void release_flushed_memtables(cut_open_table *table) {
+    cut_generations *memtables = &table->memtables;
+    size_t flushed = table->flushing_memtables;
+    for (size_t i = 0; i < flushed; i++) cut_generation_release(memtables->items[i]);
+    for (size_t i = flushed; i < memtables->count; i++)
+        memtables->items[i - flushed] = memtables->items[i];
+    memtables->count -= flushed;
+    table->flushing_memtables = 0;
 }
 
-cut_status cut_writer_finish_fold(cut_writer *writer, cut_error *err) {
-    if (writer->fold.parts.count == 0) return CUT_OK;
-    cut_status status = cut_job_wait(&writer->fold, err);
+cut_status cut_writer_finish_flush(cut_writer *writer, cut_error *err) {
+    if (writer->flush.parts.count == 0) return CUT_OK;
+    cut_status status = cut_job_wait(&writer->flush, err);
     if (status != CUT_OK) return status;
-    CUT_EACH(part, writer->fold.parts) {
-        cut_writer_adopt(writer, part, writer->is_widening ? writer->pending : writer->folding);
-        release_folded_residents(cut_writer_table_of_part(writer, part));
+    CUT_EACH(part, writer->flush.parts) {
+        cut_writer_adopt(writer, part, writer->is_widening ? writer->pending : writer->flushing);
+        release_flushed_memtables(cut_writer_table_of_part(writer, part));
     }
-    cut_job_clear(&writer->fold);
-    return writer->is_widening ? CUT_OK : write_changes(writer, writer->folding, err);
+    cut_job_clear(&writer->flush);
+    return writer->is_widening ? CUT_OK : write_changes(writer, writer->flushing, err);
 }
 
 void cut_writer_delete_tail(cut_open_table *table, cut_changes *changes) {
@@ -148,38 +148,39 @@ void cut_writer_delete_tail(cut_open_table *table, cut_changes *changes) {
     table->saved_segments = 0;
 }
 
-/* The fold is itself the commit. */
-static void start_fold(cut_writer *writer, size_t threads) {
+/* The flush is itself the commit. */
+static void start_flush(cut_writer *writer, size_t threads) {
     CUT_EACH(table, writer->tables) {
-        if (table->pile.rows == 0) continue;
-        cut_job_part *part = cut_writer_add_part(writer, &writer->fold, table);
-        part->input.pile = part->pile = CUT_ARRAY(&writer->fold.arena, cut_pile, 1);
-        *part->pile = table->pile;
-        table->pile = cut_pile_empty(writer->spill);
+        if (table->unsorted.rows == 0) continue;
+        cut_job_part *part = cut_writer_add_part(writer, &writer->flush, table);
+        part->input.unsorted = part->unsorted =
+            CUT_ARRAY(&writer->flush.arena, cut_unsorted_buffer, 1);
+        *part->unsorted = table->unsorted;
+        table->unsorted = cut_unsorted_buffer_empty(writer->spill);
         cut_writer_check_against_stored(writer, part);
         cut_writer_delete_tail(table, writer->pending);
     }
     if (!writer->is_widening) {
         cut_catalog_put_progress(&writer->catalog, writer->pending);
-        cut_changes *empty = writer->folding;
-        writer->folding = writer->pending;
+        cut_changes *empty = writer->flushing;
+        writer->flushing = writer->pending;
         writer->pending = empty;
     }
-    cut_job_start(&writer->fold, threads);
+    cut_job_start(&writer->flush, threads);
 }
 
 static cut_status flush_feeders(cut_writer *writer, cut_error *err) {
     cut_status status = CUT_OK;
     CUT_EACH(table, writer->tables) {
-        if (status == CUT_OK) status = cut_feeder_flush(&table->feeder, &table->pile, err);
+        if (status == CUT_OK) status = cut_feeder_flush(&table->feeder, &table->unsorted, err);
         cut_feeder_free(&table->feeder);
     }
     return status;
 }
 
 static cut_status put_segments(cut_writer *writer, cut_open_table *table, cut_error *err) {
-    for (; table->saved_segments < table->pile.segments.count; table->saved_segments++) {
-        const cut_spilled *spilled = &table->pile.segments.items[table->saved_segments].bytes;
+    for (; table->saved_segments < table->unsorted.segments.count; table->saved_segments++) {
+        const cut_spilled *spilled = &table->unsorted.segments.items[table->saved_segments].bytes;
         cut_blob segment;
         cut_status status = cut_spill_get(writer->spill, spilled, 0, spilled->size, &segment, err);
         if (status != CUT_OK) return status;
@@ -207,34 +208,34 @@ typedef struct {
 static tail_size measure_tail(const cut_writer *writer) {
     tail_size size = {0};
     CUT_EACH(table, writer->tables) {
-        size.rows += table->pile.rows;
-        size.bytes += table->pile.bytes;
-        for (size_t i = table->saved_segments; i < table->pile.segments.count; i++)
-            size.unsaved_bytes += table->pile.segments.items[i].bytes.size;
+        size.rows += table->unsorted.rows;
+        size.bytes += table->unsorted.bytes;
+        for (size_t i = table->saved_segments; i < table->unsorted.segments.count; i++)
+            size.unsaved_bytes += table->unsorted.segments.items[i].bytes.size;
     }
     return size;
 }
 
 bool cut_writer_wants_commit(cut_writer *writer) {
-    if (measure_tail(writer).bytes >= writer->limits.fold_bytes) return true;
+    if (measure_tail(writer).bytes >= writer->limits.flush_bytes) return true;
     return !writer->is_widening &&
            (cut_steady_us() >= writer->commit_due_us ||
-            cut_changes_bytes(writer->pending) >= writer->limits.fold_bytes / 8);
+            cut_changes_bytes(writer->pending) >= writer->limits.flush_bytes / 8);
 }
 
-/* Folds the tail if it is large or has more than most_tail_rows, and else saves it as it is. */
+/* Flushes the tail if it is large or has more than most_tail_rows, and else saves it as it is. */
 static cut_status commit(cut_writer *writer, size_t most_tail_rows, size_t threads,
                          cut_error *err) {
-    cut_status status = cut_writer_finish_fold(writer, err);
+    cut_status status = cut_writer_finish_flush(writer, err);
     if (status == CUT_OK) status = cut_writer_note_retired(writer, err);
     if (status == CUT_OK) status = flush_feeders(writer, err);
     if (status != CUT_OK) return status;
     writer->commit_due_us = cut_steady_us() + (int64_t)writer->limits.commit_ms * 1000;
     tail_size tail = measure_tail(writer);
-    /* Many rows are cheaper to fold now than to write twice. */
-    if (tail.bytes >= writer->limits.fold_bytes ||
-        tail.unsaved_bytes > writer->limits.fold_bytes / 8 || tail.rows > most_tail_rows) {
-        start_fold(writer, threads);
+    /* Many rows are cheaper to flush now than to write twice. */
+    if (tail.bytes >= writer->limits.flush_bytes ||
+        tail.unsaved_bytes > writer->limits.flush_bytes / 8 || tail.rows > most_tail_rows) {
+        start_flush(writer, threads);
         return CUT_OK;
     }
     return writer->is_widening ? CUT_OK : cut_writer_save_tail(writer, err);
@@ -242,16 +243,16 @@ static cut_status commit(cut_writer *writer, size_t most_tail_rows, size_t threa
 
 cut_status cut_writer_commit(cut_writer *writer, bool *is_durable, cut_error *err) {
     cut_status status = commit(writer, SIZE_MAX, CUT_MAX(writer->limits.threads / 2, 1), err);
-    *is_durable = !writer->is_widening && writer->fold.parts.count == 0;
+    *is_durable = !writer->is_widening && writer->flush.parts.count == 0;
     return status == CUT_OK && !writer->is_widening ? cut_writer_tend_merges(writer, err) : status;
 }
 
 static cut_status commit_and_wait(cut_writer *writer, size_t most_tail_rows, cut_error *err) {
     cut_status status = commit(writer, most_tail_rows, writer->limits.threads, err);
-    return status == CUT_OK ? cut_writer_finish_fold(writer, err) : status;
+    return status == CUT_OK ? cut_writer_finish_flush(writer, err) : status;
 }
 
-cut_status cut_writer_fold_all(cut_writer *writer, cut_error *err) {
+cut_status cut_writer_flush_all(cut_writer *writer, cut_error *err) {
     return commit_and_wait(writer, 0, err);
 }
 
@@ -263,7 +264,7 @@ cut_status cut_writer_finish(cut_writer *writer, cut_error *err) {
     }
     CUT_EACH(table, writer->tables) {
         if (has_busy_distinct_keys(writer, table))
-            most_tail_rows = 0; /* Only folds drop repeats. */
+            most_tail_rows = 0; /* Only flushes drop repeats. */
     }
     cut_status status = commit_and_wait(writer, most_tail_rows, err);
     if (status == CUT_OK) status = cut_writer_settle_merges(writer, err);
@@ -276,13 +277,13 @@ cut_status cut_writer_mark_unfinished(cut_writer *writer, cut_error *err) {
 
 cut_status cut_writer_begin_widening(cut_writer *writer, cut_error *err) {
     writer->catalog.is_finished = writer->was_finished; /* A widening that fails changes nothing. */
-    cut_status status = cut_writer_fold_all(writer, err);
+    cut_status status = cut_writer_flush_all(writer, err);
     writer->is_widening = true;
     return status;
 }
 
 cut_status cut_writer_end_widening(cut_writer *writer, const cut_slice *slice, cut_error *err) {
-    cut_status status = cut_writer_fold_all(writer, err);
+    cut_status status = cut_writer_flush_all(writer, err);
     if (status != CUT_OK) return status;
     writer->is_widening = writer->catalog.is_finished = false;
     cut_slice_free(writer->catalog.slice);

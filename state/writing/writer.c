@@ -6,18 +6,20 @@
 
 static cut_status open_table(cut_writer *writer, const cut_node *node, cut_table_kind kind,
                              cut_error *err) {
-    CUT_PUSH(writer->tables, (cut_open_table){.node = node,
-                                              .name = {writer->nodes[node->index].record, kind},
-                                              .pile = cut_pile_empty(writer->spill)});
+    CUT_PUSH(writer->tables,
+             (cut_open_table){.node = node,
+                              .name = {writer->nodes[node->index].record, kind},
+                              .unsorted = cut_unsorted_buffer_empty(writer->spill)});
     if (!cut_node_has_table(node, kind)) return CUT_OK;
     cut_open_table *table = cut_writer_table(writer, node, kind);
     table->layout = cut_table_layout(writer->plan, node, kind, &writer->arena);
     cut_writer_check_summaries(writer, table);
     /* A record that was just cleared still has its old tail, until the first commit. */
     if (table->name.node->state.rows == 0 && table->name.node->state.records == 0) return CUT_OK;
-    cut_status status = cut_catalog_load_tail(writer->database, table->name, &table->layout,
-                                              &writer->limits, &table->pile, &table->saved, err);
-    table->saved_segments = table->pile.segments.count;
+    cut_status status =
+        cut_catalog_load_tail(writer->database, table->name, &table->layout, &writer->limits,
+                              &table->unsorted, &table->saved, err);
+    table->saved_segments = table->unsorted.segments.count;
     return status;
 }
 
@@ -62,7 +64,7 @@ cut_status cut_writer_open(const cut_writer_request *request, cut_writer **out, 
         .lock = -1,
         .kept_cuts_us = {[CUT_NOTE_SINK] = CUT_LATEST_US, [CUT_NOTE_SNAPSHOTS] = CUT_LATEST_US},
         .pending = cut_changes_new(),
-        .folding = cut_changes_new(),
+        .flushing = cut_changes_new(),
         .spill = cut_spill_new(request->limits.spill_bytes)};
     writer->folder = cut_arena_copy(&writer->arena, request->folder, strlen(request->folder));
     cut_status status = load(writer, request, err);
@@ -73,17 +75,17 @@ cut_status cut_writer_open(const cut_writer_request *request, cut_writer **out, 
 
 static void close_table(cut_open_table *table) {
     cut_feeder_free(&table->feeder);
-    cut_pile_clear(&table->pile);
+    cut_unsorted_buffer_clear(&table->unsorted);
     cut_builder_free(&table->fresh);
-    cut_generations_release(&table->residents);
+    cut_generations_release(&table->memtables);
     cut_table_version_release(table->version);
 }
 
 void cut_writer_free(cut_writer *writer) {
     if (!writer) return;
     cut_sharing_free(writer->sharing);
-    writer->fold.must_stop = writer->merge.must_stop = true;
-    cut_job_clear(&writer->fold);
+    writer->flush.must_stop = writer->merge.must_stop = true;
+    cut_job_clear(&writer->flush);
     cut_job_clear(&writer->merge);
     CUT_EACH(table, writer->tables) close_table(table);
     free(writer->tables.items);
@@ -92,7 +94,7 @@ void cut_writer_free(cut_writer *writer) {
     cut_generations_release(&writer->retired);
     cut_spill_free(writer->spill);
     cut_changes_free(writer->pending);
-    cut_changes_free(writer->folding);
+    cut_changes_free(writer->flushing);
     cut_catalog_free(&writer->catalog);
     cut_plan_free(writer->stored_plan);
     cut_database_free(writer->database);

@@ -23,7 +23,7 @@ LIMITS = {
     "threads": [1, 3],
     "source_rows": [1, 7, 50],
     "commit_ms": [0, 0, 5000],
-    "fold_bytes": [1, 30000],
+    "flush_bytes": [1, 30000],
     "tail_rows": [0, 10**6],
     "merge_runs": [2, 3, 12],
     "page_rows": [1, 5, 100],
@@ -44,7 +44,7 @@ TOLERANCE = 1e-7
 def draw_limits(rng):
     limits = {name: rng.choice(values) for name, values in LIMITS.items() if rng.random() < 0.7}
     # A fold after every record takes ten times as long as anything else, so it is seldom drawn.
-    if limits.get("source_rows") == limits.get("fold_bytes") == 1 and rng.random() < 0.85:
+    if limits.get("source_rows") == limits.get("flush_bytes") == 1 and rng.random() < 0.85:
         limits["source_rows"] = 20
     return limits
 

@@ -17,7 +17,7 @@ REDUCE = "count(*) as n, sum(x) as x, last(s) as s, median(x) as middle"
 LIMITS = {
     "source_rows": 20,
     "commit_ms": 0,
-    "fold_bytes": 4000,
+    "flush_bytes": 4000,
     "merge_runs": 2,
     "history_rows": 8,
     "chunk_rows": 4,

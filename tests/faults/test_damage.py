@@ -15,7 +15,7 @@ def killed(rig):
     """A service that is killed leaves commits in RocksDB's log, beside its table files."""
     rig.write_events(0, HALF)
     rig.run("ingest")
-    rig.limits["fold_bytes"] = 1 << 20
+    rig.limits["flush_bytes"] = 1 << 20
     service = rig.serve()
     for first in range(HALF, len(EVENTS), 40):
         rig.write_events(first, first + 40)

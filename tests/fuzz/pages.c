@@ -4,8 +4,8 @@
 
 #include "state/table.h"
 #include "state/tables/merge.h"
-#include "state/tables/pile.h"
 #include "state/tables/summarize.h"
+#include "state/tables/unsorted_buffer.h"
 
 enum { ROWS = 30, RUNS = 2 };
 
@@ -91,20 +91,20 @@ static cut_batch make_loose_rows(void) {
 }
 
 static void make_blobs(const cut_batch *rows, cut_error *err) {
-    cut_pile pile = cut_pile_empty(the.spill);
+    cut_unsorted_buffer unsorted = cut_unsorted_buffer_empty(the.spill);
     cut_feeder feeder = {0};
     cut_sorter *sorter = cut_sorter_new(&the.layout, false, the.spill, &the.limits);
     cut_bucket sorted;
-    CUT_ASSERT(cut_feeder_add(&feeder, &the.layout, rows, 0, &pile, err) == CUT_OK);
-    CUT_ASSERT(cut_pile_sort(&pile, 0, sorter, &sorted, err) == CUT_OK);
-    CUT_ASSERT(cut_merge_runs(sorted, &(cut_shelf){.put = keep_blob}, &the.limits, 0, &the.run,
+    CUT_ASSERT(cut_feeder_add(&feeder, &the.layout, rows, 0, &unsorted, err) == CUT_OK);
+    CUT_ASSERT(cut_unsorted_buffer_sort(&unsorted, 0, sorter, &sorted, err) == CUT_OK);
+    CUT_ASSERT(cut_merge_runs(sorted, &(cut_page_store){.put = keep_blob}, &the.limits, 0, &the.run,
                               err) == CUT_OK);
     keep_blob(NULL, 0, 0, cut_bytes_of(&feeder.segment), err);
     CUT_PUSH(the.blobs, (cut_buffer){0});
     cut_segment_of_unsplit(rows, &the.blobs.items[the.blobs.count - 1], &the.arena);
     cut_sorter_free(sorter);
     cut_feeder_free(&feeder);
-    cut_pile_clear(&pile);
+    cut_unsorted_buffer_clear(&unsorted);
 }
 
 static void set_up(void) {
@@ -167,34 +167,34 @@ static bool summarize(cut_bucket bucket, cut_arena *arena) {
 }
 
 static bool merge(cut_bucket bucket) {
-    cut_spill_shelf target = {.spill = the.spill};
-    cut_shelf shelf = cut_spill_shelf_view(&target);
+    cut_spill_page_store target = {.spill = the.spill};
+    cut_page_store page_store = cut_spill_page_store_interface(&target);
     cut_run merged = {0};
     cut_error err;
-    cut_status status = cut_merge_runs(bucket, &shelf, &the.limits, 0, &merged, &err);
+    cut_status status = cut_merge_runs(bucket, &page_store, &the.limits, 0, &merged, &err);
     free(merged.pages.items);
-    cut_spill_shelf_clear(&target);
+    cut_spill_page_store_clear(&target);
     return status == CUT_OK;
 }
 
 static bool read_segment(uint32_t number, cut_arena *arena) {
-    cut_pile pile = cut_pile_empty(the.spill);
+    cut_unsorted_buffer unsorted = cut_unsorted_buffer_empty(the.spill);
     cut_feeder feeder = {0};
     cut_sorter *sorter = cut_sorter_new(&the.layout, false, the.spill, &the.limits);
     cut_blob segment = {0};
     cut_error err;
     bool is_read =
         get_blob(NULL, 0, number, &segment, &err) == CUT_OK &&
-        cut_feeder_add_segment(&feeder, &the.layout, segment.bytes, 0, &pile, &err) == CUT_OK;
+        cut_feeder_add_segment(&feeder, &the.layout, segment.bytes, 0, &unsorted, &err) == CUT_OK;
     for (size_t bucket = 0; is_read && bucket < CUT_BUCKETS; bucket++) {
         cut_bucket sorted;
-        is_read = !pile.has_rows[bucket] ||
-                  (cut_pile_sort(&pile, bucket, sorter, &sorted, &err) == CUT_OK &&
+        is_read = !unsorted.has_rows[bucket] ||
+                  (cut_unsorted_buffer_sort(&unsorted, bucket, sorter, &sorted, &err) == CUT_OK &&
                    scan(sorted, NULL, arena) && merge(sorted));
     }
     cut_sorter_free(sorter);
     cut_feeder_free(&feeder);
-    cut_pile_clear(&pile);
+    cut_unsorted_buffer_clear(&unsorted);
     cut_blob_release(&segment);
     return is_read;
 }
@@ -204,7 +204,7 @@ bool fuzz_pages(cut_bytes input) {
     the.changes = input;
     cut_run runs[RUNS] = {the.run, the.run};
     runs[1].id = 1;
-    cut_bucket bucket = {&the.layout, &(cut_shelf){.get = get_blob}, runs, RUNS};
+    cut_bucket bucket = {&the.layout, &(cut_page_store){.get = get_blob}, runs, RUNS};
     cut_arena arena = {0};
     bool is_read = scan(bucket, NULL, &arena);
     is_read &= scan(bucket, &the.keys, &arena);

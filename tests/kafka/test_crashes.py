@@ -173,7 +173,7 @@ def kill_again_and_again(project, shop, broker, registry):
     for kill in range(KILLS):
         shop.hours_due = (kill + 1) * HOURS // KILLS
         project.limits = {
-            "fold_bytes": rng.choice([50000, 10**6]),
+            "flush_bytes": rng.choice([50000, 10**6]),
             "merge_runs": 3,
             "history_rows": 30,
         }

@@ -128,7 +128,7 @@ def test_killing_an_ingest_loses_and_repeats_nothing(project, new_topic):
     topic, rng = new_topic(3), random.Random(1)
     topic.send(*({"k": x % 7, "x": x} for x in range(30000)))
     count_events(project, topic.source)
-    project.limits = {"source_rows": 20, "commit_ms": 0, "fold_bytes": 200000, "merge_runs": 3}
+    project.limits = {"source_rows": 20, "commit_ms": 0, "flush_bytes": 200000, "merge_runs": 3}
     kills = 0
     for _ in range(8):
         ingest = project.start("ingest")

@@ -177,7 +177,7 @@ def run_trial(project, topic, seed):
     trial = Trial(project, topic, rng)
     while repeats_entities(trial.model) or not trial.has_something_to_send():
         trial = Trial(project, topic, rng)
-    project.limits = {**draw_limits(rng), "agenda_cuts": rng.choice([2, 100])}
+    project.limits = {**draw_limits(rng), "timer_cuts": rng.choice([2, 100])}
     trial.begin()
     service = project.serve()
     states = [trial.check(service)]

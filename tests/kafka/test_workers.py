@@ -130,7 +130,7 @@ def test_retention_drops_a_shard_s_old_rows_and_a_changed_node_is_refused_before
     project.graph(graph)
     workers.variables = {
         **project.environment(),
-        "CUTLINE_TEST_LIMITS": "follow_ms=200,fold_bytes=100",
+        "CUTLINE_TEST_LIMITS": "follow_ms=200,flush_bytes=100",
     }
     worker = workers.start("a")
     workers.settle()

@@ -160,7 +160,7 @@ def test_every_reader_gets_one_consistent_view_of_a_busy_store(project):
     """Line i is of entity i % 7, so a view is sound only if it holds the first so many lines."""
     project.graph(events_graph("a.csv", {"x": "int"}, ["count(*) as n", "sum(x) as x"]))
     project.write("a.csv", "k,x\n" + "".join(f"{i},{i}\n" for i in range(7)))
-    project.limits = {"follow_ms": 1, "fold_bytes": 200000, "merge_runs": 2, "history_rows": 50}
+    project.limits = {"follow_ms": 1, "flush_bytes": 200000, "merge_runs": 2, "history_rows": 50}
     service = project.serve()
     is_done = threading.Event()
 

@@ -55,7 +55,7 @@ def test_a_late_record_counts_unless_the_history_has_its_key(project, primary_ke
 
 def test_a_history_larger_than_memory_is_searched_on_disk(project):
     project.limits = {"sort_bytes": 2048, "segment_bytes": 512, "page_rows": 3, "source_rows": 300}
-    project.limits |= {"fold_bytes": 20000, "history_rows": 4, "chunk_rows": 2}
+    project.limits |= {"flush_bytes": 20000, "history_rows": 4, "chunk_rows": 2}
     summing(project, primary_key="id", filters="id % 7 > 0")
     write(project, "dump/a", *(f"{n % 3},{n},2025-05-10,1" for n in range(0, 6000, 2)))
     write(project, "stream/a", *(f"{n % 3},{n},2025-05-11,10000" for n in range(6000)))

@@ -44,7 +44,7 @@ def test_a_rerun_after_any_kill_gives_the_undisturbed_result(project, seed):
     project.limits = {
         "source_rows": 60,
         "commit_ms": 0,
-        "fold_bytes": rng.choice([1, 60000]),
+        "flush_bytes": rng.choice([1, 60000]),
         "merge_runs": 3,
         "history_rows": 100,
         "chunk_rows": 32,
@@ -64,7 +64,7 @@ def test_a_rerun_after_any_kill_gives_the_undisturbed_result(project, seed):
 def test_a_killed_widening_leaves_the_store_as_it_was(project):
     expected = generate(project, 200000, "i % 500")
     narrow = project.snapshot("--slice-percent", 10)
-    project.limits = {"source_rows": 50, "fold_bytes": 1, "segment_bytes": 1}
+    project.limits = {"source_rows": 50, "flush_bytes": 1, "segment_bytes": 1}
     ingest = project.start("ingest", "--slice-percent", 100)
     while len(list((project.folder / "store/db").glob("*.sst"))) < 10:
         time.sleep(0.01)

@@ -54,7 +54,7 @@ def test_damage_is_found_by_verify_and_never_copied(project):
 
 def test_verify_finds_a_wrong_aggregate_under_a_good_checksum(project):
     """A service leaves a small file uncompressed, as one block that ends with its hash."""
-    project.limits = {**SMALL, "fold_bytes": 1}
+    project.limits = {**SMALL, "flush_bytes": 1}
     counting(project)
     project.write("a.csv", "k,x\n" + "1,1000001\n" * 8)
     service = project.serve()
@@ -127,7 +127,7 @@ def test_until_a_rebuild_ends_readers_see_the_old_store(project):
     project.write("a.csv", "k,x\n" + "".join(f"{i % 2},{i % 10}\n" for i in range(100000)))
     old = project.snapshot()
     counting(project, "count(*) as n", filters="x > 7")
-    project.limits = {"source_rows": 5, "commit_ms": 0, "fold_bytes": 100000}
+    project.limits = {"source_rows": 5, "commit_ms": 0, "flush_bytes": 100000}
     rebuild = project.start("ingest", "--rebuild", "events")
     time.sleep(1)
     project.limits = {}

@@ -17,7 +17,7 @@ static struct {
     cut_layout layout;
     cut_limits limits;
     cut_batch rows; /* Of one key, in order. */
-    cut_spill_shelf blobs;
+    cut_spill_page_store blobs;
     cut_run runs[RUNS];
     size_t blobs_read;
     cut_error err;
@@ -91,7 +91,7 @@ static void write_run(size_t run) {
     for (size_t i = 0; i < ROWS / RUNS; i++) chosen[i] = (uint32_t)(i * RUNS + run);
     cut_batch rows = cut_batch_gather(&the.rows, chosen, ROWS / RUNS, &the.arena);
     cut_sorter *sorter = cut_sorter_new(&the.layout, false, the.blobs.spill, &the.limits);
-    cut_shelf target = cut_spill_shelf_view(&the.blobs);
+    cut_page_store target = cut_spill_page_store_interface(&the.blobs);
     cut_bucket sorted;
     OK(cut_sorter_add(sorter, &rows, &the.err));
     OK(cut_sorter_finish(sorter, &sorted, &the.err));
@@ -121,7 +121,7 @@ static int set_up(__attribute__((unused)) void **state) {
 
 static int tear_down(__attribute__((unused)) void **state) {
     for (size_t run = 0; run < RUNS; run++) free(the.runs[run].pages.items);
-    cut_spill_shelf_clear(&the.blobs);
+    cut_spill_page_store_clear(&the.blobs);
     cut_spill_free(the.blobs.spill);
     cut_plan_free(the.plan);
     cut_arena_free(&the.arena);
@@ -131,13 +131,13 @@ static int tear_down(__attribute__((unused)) void **state) {
 static cut_status get_and_count(void *context, uint64_t run, uint32_t number, cut_blob *out,
                                 cut_error *err) {
     the.blobs_read++;
-    return cut_spill_shelf_view(&the.blobs).get(context, run, number, out, err);
+    return cut_spill_page_store_interface(&the.blobs).get(context, run, number, out, err);
 }
 
 /* Sets the first row of out, and counts the blobs that were read for it. */
 static void summarize(cut_running_aggregate running, int64_t first_us, int64_t last_us,
                       cut_column *out) {
-    cut_shelf source = cut_spill_shelf_view(&the.blobs);
+    cut_page_store source = cut_spill_page_store_interface(&the.blobs);
     source.get = get_and_count;
     cut_column_ids columns = cut_layout_columns(&the.layout, &the.arena);
     cut_reader *reader = cut_reader_new(&the.limits);

@@ -1,0 +1,86 @@
+#include "engine/eval/aggregate_keys.h"
+
+#include "graph/aggregates/ranges.h"
+
+/* For each question, the first row before its end that is dated at or after its cut plus offset.
+ * From one cut of a key to the next, that mostly stays where it was. */
+static const uint32_t *find_bounds(const cut_cell *dates, const cut_questions *questions,
+                                   const uint32_t *ends, int64_t offset_us, cut_arena *arena) {
+    uint32_t *bounds = CUT_ARRAY(arena, uint32_t, questions->count);
+    const uint32_t *first = questions->first;
+    const cut_cell *cuts = questions->cuts;
+    for (size_t i = 0, bound = 0, count = questions->count; i < count; i++) {
+        int64_t time_us = cuts[i].integer + offset_us;
+        bool slides = i > 0 && first[i] == first[i - 1] && cuts[i].integer >= cuts[i - 1].integer;
+        if (!slides) bound = first[i];
+        if (!slides || (bound < ends[i] && dates[bound].integer < time_us))
+            bound = cut_lower_bound(dates, bound, ends[i], time_us);
+        bounds[i] = (uint32_t)bound;
+    }
+    return bounds;
+}
+
+/* Each question's rows within a window. Most windows end at the cut, so known_ends, unless it is
+ * NULL, gives the ends that were found for the window before. */
+static cut_ranges narrow(const cut_cell *dates, cut_window window, const cut_questions *questions,
+                         const uint32_t *known_ends, cut_arena *arena) {
+    cut_ranges ranges = {questions->first, questions->end, questions->count, dates, {0}};
+    if (!dates) return ranges;
+    ranges.end =
+        known_ends ? known_ends : find_bounds(dates, questions, ranges.end, window.high + 1, arena);
+    if (window.low != -CUT_FAR_US)
+        ranges.first = find_bounds(dates, questions, ranges.end, window.low, arena);
+    return ranges;
+}
+
+typedef struct {
+    cut_column values;
+    const char *const *failures;
+} argument;
+
+/* An argument is evaluated for all rows at once, but only a row in a window can make it fail. */
+static cut_status check_failures(const cut_aggregate *aggregate, const char *const *failures,
+                                 cut_ranges ranges, cut_error *err) {
+    for (size_t i = 0; failures && i < ranges.count; i++) {
+        for (size_t row = ranges.first[i]; row < ranges.end[i]; row++) {
+            if (failures[row])
+                return CUT_FAIL(err, CUT_BAD_DATA, "cannot compute %s: %s", aggregate->where,
+                                failures[row]);
+        }
+    }
+    return CUT_OK;
+}
+
+cut_status cut_aggregate_keys(const cut_reduction *reduction, const cut_batch *rows,
+                              const cut_questions *questions, size_t extra, cut_arena *arena,
+                              cut_batch *out, cut_error *err) {
+    size_t count = questions->count;
+    const cut_column *dates = cut_batch_find(rows, reduction->date);
+    cut_ranges *ranges = CUT_ARRAY(arena, cut_ranges, reduction->windows.count);
+    const cut_window *windows = reduction->windows.items;
+    for (size_t i = 0; i < reduction->windows.count; i++) {
+        bool has_same_end = i > 0 && windows[i].high == windows[i - 1].high;
+        ranges[i] = narrow(dates ? dates->cells : NULL, windows[i], questions,
+                           has_same_end ? ranges[i - 1].end : NULL, arena);
+    }
+    argument *arguments = CUT_ARRAY(arena, argument, reduction->arguments.count);
+    for (size_t i = 0; i < reduction->arguments.count; i++)
+        arguments[i].failures =
+            cut_expression_try(reduction->arguments.items[i], rows, arena, &arguments[i].values);
+
+    *out = (cut_batch){count, 0, CUT_ARRAY(arena, cut_column, reduction->measures.count + extra)};
+    CUT_EACH(measure, reduction->measures) {
+        const cut_aggregate *aggregate = measure->aggregate;
+        const argument *given = aggregate->argument ? &arguments[measure->argument] : NULL;
+        cut_column *column = &out->columns[out->width++];
+        *column = cut_column_new(arena, aggregate->id, aggregate->type, count);
+        column->nulls = cut_arena_alloc(arena, count);
+        cut_status status =
+            check_failures(aggregate, given ? given->failures : NULL, ranges[measure->window], err);
+        if (status == CUT_OK)
+            status = cut_aggregate_ranges(aggregate, given ? &given->values : NULL,
+                                          &ranges[measure->window], column, arena, err);
+        if (status != CUT_OK) return status;
+    }
+    return CUT_OK;
+}

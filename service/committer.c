@@ -1,0 +1,222 @@
+#include "service/committer.h"
+
+#include "base/timestamp.h"
+#include "engine/load/pipeline.h"
+#include "engine/load/store_batch.h"
+
+#include <time.h>
+#include <unistd.h>
+
+/* Commits come this far apart: soon enough to be fresh or, behind a backlog, few enough to be
+ * cheap. A service with several stores makes about as many between them, up to a point. */
+enum { PACE_US = 15000, BACKLOG_PACE_US = 100000, BACKLOG_LAG = 100000, MOST_SLOWING = 8 };
+enum { IDLE_NS = 100000000, SLOWED_ROWS = 60000 };
+
+static int64_t slowing(const cut_committer *committer) {
+    return (int64_t)CUT_MIN(committer->stores, MOST_SLOWING);
+}
+
+static const cut_plan *plan_of(const cut_committer *committer) {
+    return committer->service_status->plan;
+}
+
+static cut_status check(cut_committer *committer, cut_status status, cut_error *err) {
+    if (status != CUT_OK) cut_service_status_fail(committer->service_status, status, err);
+    committer->is_broken |= status != CUT_OK;
+    return status;
+}
+
+static cut_status publish(cut_committer *committer, cut_error *err) {
+    committer->commit_us = cut_steady_us();
+    cut_store *store = NULL;
+    cut_status status = cut_writer_publish(committer->writer, committer->is_ready, &store, err);
+    if (status != CUT_OK) return check(committer, status, err);
+    cut_service_status_publish(committer->service_status, cut_view_new(store));
+    cut_latencies_add(&committer->service_status->frontend->commits,
+                      cut_steady_us() - committer->commit_us);
+    committer->is_dirty = false;
+    committer->waiting_rows = 0;
+    return CUT_OK;
+}
+
+/* The lock is held. */
+static cut_status commit(cut_committer *committer, cut_error *err) {
+    if (committer->is_broken) return cut_service_status_failure(committer->service_status, err);
+    int64_t watermark_us = INT64_MAX;
+    int64_t caught_up_us = INT64_MAX;
+    CUT_EACH(node, plan_of(committer)->nodes) {
+        const cut_watermark *watermark = &committer->watermarks[(*node)->index];
+        watermark_us = CUT_MIN(watermark_us, watermark->graph_watermark_us);
+        caught_up_us = CUT_MIN(caught_up_us, watermark->caught_up_us);
+        cut_service_status_set_node(committer->service_status, *node, watermark,
+                                    cut_writer_node_state(committer->writer, *node)->records);
+    }
+    if (watermark_us == INT64_MAX) watermark_us = cut_graph_clock(committer->writer);
+    bool is_ready = caught_up_us > 0;
+    committer->is_dirty |=
+        is_ready != committer->is_ready || cut_writer_needs_tending(committer->writer);
+    committer->is_ready = is_ready;
+    cut_status status = committer->is_dirty ? publish(committer, err) : CUT_OK;
+    if (status == CUT_OK)
+        cut_service_status_set_progress(committer->service_status, watermark_us, is_ready,
+                                        caught_up_us);
+    return status;
+}
+
+cut_status cut_committer_open(cut_committer *committer, cut_service_status *service_status,
+                              cut_writer *writer, cut_error *err) {
+    size_t count = service_status->plan->nodes.count;
+    *committer = (cut_committer){.service_status = service_status,
+                                 .writer = writer,
+                                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .has_news = PTHREAD_COND_INITIALIZER,
+                                 .watermarks = cut_alloc(count, sizeof(cut_watermark)),
+                                 .stores = 1,
+                                 .is_dirty = true};
+    for (size_t i = 0; i < count; i++) committer->watermarks[i].graph_watermark_us = INT64_MIN;
+    return cut_committer_commit(committer, err);
+}
+
+void cut_committer_close(cut_committer *committer) {
+    if (!committer->writer) return;
+    cut_service_status_publish(committer->service_status, NULL);
+    for (size_t i = 0; i < plan_of(committer)->nodes.count; i++)
+        free(committer->watermarks[i].split_states.items);
+    free(committer->watermarks);
+    /* Pages that the last views held may be those of an entity that was erased. */
+    cut_error ignored;
+    if (!committer->is_broken) cut_writer_drop_retired(committer->writer, &ignored);
+    cut_writer_free(committer->writer);
+}
+
+void cut_committer_copy_streams(cut_committer *committer, const cut_node *node,
+                                cut_streams *streams) {
+    cut_streams_free(streams);
+    pthread_mutex_lock(&committer->lock);
+    cut_streams_update(streams, &cut_writer_node_state(committer->writer, node)->streams);
+    pthread_mutex_unlock(&committer->lock);
+}
+
+static cut_status add(cut_committer *committer, const cut_node *node, const cut_source_batch *batch,
+                      cut_streams *streams, bool is_followed, cut_error *err) {
+    cut_node_state *state = cut_writer_node_state(committer->writer, node);
+    int64_t watermark_us = state->watermark_us;
+    cut_status status =
+        check(committer, cut_pipeline_store(committer->writer, node, batch, err), err);
+    if (status != CUT_OK) return status;
+    cut_streams_update(&state->streams, streams);
+    if (is_followed)
+        cut_watermark_advance(&committer->watermarks[node->index], state, batch,
+                              cut_graph_clock(committer->writer));
+    bool has_news = batch->records > 0 || state->watermark_us != watermark_us;
+    CUT_EACH(stream, *streams) {
+        has_news |= stream->changed;
+        stream->changed = false;
+    }
+    if (has_news && !committer->is_dirty) pthread_cond_signal(&committer->has_news);
+    committer->is_dirty |= has_news;
+    return CUT_OK;
+}
+
+/* A reader that never pauses could keep the lock from the thread that commits. And with several
+ * stores, each would hold as many rows as one of them alone. */
+static bool is_overdue(const cut_committer *committer) {
+    return cut_steady_us() - committer->commit_us > 2 * slowing(committer) * BACKLOG_PACE_US ||
+           (committer->stores > 1 && committer->waiting_rows > SLOWED_ROWS);
+}
+
+cut_status cut_committer_add(cut_committer *committer, const cut_node *node,
+                             const cut_source_batch *batch, cut_streams *streams, bool is_followed,
+                             cut_error *err) {
+    pthread_mutex_lock(&committer->lock);
+    cut_status status = committer->is_broken
+                            ? cut_service_status_failure(committer->service_status, err)
+                            : add(committer, node, batch, streams, is_followed, err);
+    committer->waiting_rows += batch->rows.rows;
+    if (status == CUT_OK && batch->records > 0 && is_overdue(committer))
+        status = commit(committer, err);
+    pthread_mutex_unlock(&committer->lock);
+    return status;
+}
+
+void cut_committer_skip_node(cut_committer *committer, const cut_node *node) {
+    pthread_mutex_lock(&committer->lock);
+    committer->watermarks[node->index] =
+        (cut_watermark){.graph_watermark_us = INT64_MAX, .caught_up_us = INT64_MAX};
+    pthread_mutex_unlock(&committer->lock);
+}
+
+cut_status cut_committer_commit(cut_committer *committer, cut_error *err) {
+    pthread_mutex_lock(&committer->lock);
+    cut_status status = commit(committer, err);
+    pthread_mutex_unlock(&committer->lock);
+    return status;
+}
+
+static bool has_backlog(const cut_committer *committer) {
+    int64_t lag = 0;
+    for (size_t i = 0; i < plan_of(committer)->nodes.count; i++) {
+        CUT_EACH(split_state, committer->watermarks[i].split_states)
+            lag += split_state->partition < 0 ? 0 : split_state->lag;
+    }
+    return lag * slowing(committer) > BACKLOG_LAG;
+}
+
+cut_status cut_committer_commit_when_due(cut_committer *committer, cut_error *err) {
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec += (until.tv_nsec + IDLE_NS) / 1000000000;
+    until.tv_nsec = (until.tv_nsec + IDLE_NS) % 1000000000;
+    pthread_mutex_lock(&committer->lock);
+    while (!committer->is_dirty && pthread_cond_clockwait(&committer->has_news, &committer->lock,
+                                                          CLOCK_MONOTONIC, &until) == 0) {
+    }
+    int64_t pace_us = slowing(committer) * (has_backlog(committer) ? BACKLOG_PACE_US : PACE_US);
+    int64_t wait_us = committer->commit_us + pace_us - cut_steady_us();
+    pthread_mutex_unlock(&committer->lock);
+    if (wait_us > 0) usleep((useconds_t)wait_us);
+    return cut_committer_commit(committer, err);
+}
+
+cut_status cut_committer_erase(cut_committer *committer, const cut_erasure *what,
+                               cut_buffer *report, cut_error *err) {
+    pthread_mutex_lock(&committer->lock);
+    cut_status status = commit(committer, err);
+    if (status == CUT_OK)
+        status = check(committer, cut_writer_erase(committer->writer, what, report, err), err);
+    if (status == CUT_OK) status = publish(committer, err);
+    if (status == CUT_OK)
+        status = check(committer, cut_writer_drop_retired(committer->writer, err), err);
+    pthread_mutex_unlock(&committer->lock);
+    return status;
+}
+
+void cut_committer_merge_watermarks(cut_committer *committer, const cut_store *group) {
+    pthread_mutex_lock(&committer->lock);
+    CUT_EACH(node, plan_of(committer)->nodes) {
+        const cut_latest_dates *heard = &cut_store_node_state(group, *node)->dates;
+        cut_error err; /* The service status keeps it. */
+        if (!committer->is_broken)
+            check(committer, cut_store_note_dates(committer->writer, *node, heard, &err), &err);
+    }
+    pthread_mutex_unlock(&committer->lock);
+}
+
+void cut_committer_resize(cut_committer *committer, size_t stores,
+                          const cut_service_limits *limits) {
+    pthread_mutex_lock(&committer->lock);
+    committer->stores = stores;
+    cut_writer_resize(committer->writer, limits->writing.flush_bytes, limits->cache_bytes);
+    pthread_mutex_unlock(&committer->lock);
+}
+
+void cut_committer_wait_until_published(cut_committer *committer) {
+    pthread_mutex_lock(&committer->lock);
+    pthread_mutex_unlock(&committer->lock);
+}
+
+void cut_committer_keep_cuts_from(cut_committer *committer, cut_note_kind keeper, int64_t cut_us) {
+    pthread_mutex_lock(&committer->lock);
+    cut_writer_keep_cuts_from(committer->writer, keeper, cut_us);
+    pthread_mutex_unlock(&committer->lock);
+}

@@ -1,0 +1,51 @@
+/* service/committer.h: the one writer of a service, which its threads take turns at. A commit makes
+ * what they have added durable, and only then puts it on the service status. */
+#ifndef CUT_SERVICE_COMMITTER_H
+#define CUT_SERVICE_COMMITTER_H
+
+#include "service/service_status.h"
+
+typedef struct {
+    cut_service_status *service_status;
+    cut_writer *writer;
+    pthread_mutex_t lock; /* For the writer, but for its notes, and for all below. */
+    pthread_cond_t has_news;
+    cut_watermark *watermarks; /* As in the plan. */
+    const bool *keeps_both; /* As in cut_ingest_request. Set it before any source reader starts. */
+    bool is_dirty, is_ready, is_broken;
+    size_t waiting_rows; /* For the next commit. */
+    size_t stores;       /* How many its service has. They commit less often for it. */
+    int64_t commit_us;   /* When the last began, by cut_steady_us. */
+} cut_committer;
+
+/* Takes a writer that has gone live, and publishes its first view. Close it even after a failure.
+ */
+cut_status cut_committer_open(cut_committer *committer, cut_service_status *service_status,
+                              cut_writer *writer, cut_error *err);
+void cut_committer_close(cut_committer *committer);
+
+/* The caller keeps streams for its source to change, and they are copied from the store here. */
+void cut_committer_copy_streams(cut_committer *committer, const cut_node *node,
+                                cut_streams *streams);
+/* A failure of any of these ends the service. */
+cut_status cut_committer_add(cut_committer *committer, const cut_node *node,
+                             const cut_source_batch *batch, cut_streams *streams, bool is_followed,
+                             cut_error *err);
+/* Says that a node has no source to follow. */
+void cut_committer_skip_node(cut_committer *committer, const cut_node *node);
+cut_status cut_committer_commit(cut_committer *committer, cut_error *err);
+/* Waits, for less than a second, until a commit is worth making, and makes it. */
+cut_status cut_committer_commit_when_due(cut_committer *committer, cut_error *err);
+cut_status cut_committer_erase(cut_committer *committer, const cut_erasure *what,
+                               cut_buffer *report, cut_error *err);
+/* For a group: takes in the latest event times of all its stores, so that one with no news of its
+ * own does not hold the watermark back. */
+void cut_committer_merge_watermarks(cut_committer *committer, const cut_store *group);
+/* For a group: gives it its share among so many stores. */
+void cut_committer_resize(cut_committer *committer, size_t stores,
+                          const cut_service_limits *limits);
+/* Returns once the service status shows every change that has left a note. */
+void cut_committer_wait_until_published(cut_committer *committer);
+void cut_committer_keep_cuts_from(cut_committer *committer, cut_note_kind keeper, int64_t cut_us);
+
+#endif

@@ -1,0 +1,178 @@
+#include "service/service_status.h"
+
+#include "base/log.h"
+#include "base/timestamp.h"
+
+#define RATE_EVERY_US (2 * CUT_SECOND_US)
+
+enum { MOST_IDLE_SESSIONS = 32 };
+
+const int64_t cut_latency_bounds_us[CUT_LATENCY_BOUNDS] = {
+    50,    100,   250,    500,    1000,   2500,    5000,    10000,
+    25000, 50000, 100000, 250000, 500000, 1000000, 2500000, 10000000};
+
+void cut_latencies_add(cut_latencies *latencies, int64_t duration_us) {
+    size_t bucket = 0;
+    while (bucket < CUT_LATENCY_BOUNDS && duration_us > cut_latency_bounds_us[bucket]) bucket++;
+    latencies->counts[bucket]++;
+    latencies->total_us += duration_us;
+}
+
+cut_service_status *cut_service_status_new(const cut_plan *plan) {
+    cut_service_status *service_status = cut_alloc(1, sizeof *service_status);
+    *service_status =
+        (cut_service_status){.plan = plan,
+                             .frontend = service_status,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .watermark_us = INT64_MIN,
+                             .nodes = cut_alloc(plan->nodes.count, sizeof(cut_node_status)),
+                             .sink.event = "sink",
+                             .snapshots.event = "snapshots",
+                             .checkpoints.event = "checkpoints",
+                             .sink_cut_us = INT64_MIN};
+    CUT_EACH(node, plan->nodes)
+        service_status->nodes[(*node)->index].health = (cut_health){"source", (*node)->name, NULL};
+    return service_status;
+}
+
+void cut_service_status_free(cut_service_status *service_status) {
+    for (size_t i = 0; i < service_status->plan->nodes.count; i++) {
+        free(service_status->nodes[i].health.trouble);
+        free(service_status->nodes[i].split_states.items);
+    }
+    free(service_status->nodes);
+    free((void *)service_status->idle_sessions.items);
+    free(service_status->sink.trouble);
+    free(service_status->snapshots.trouble);
+    free(service_status->checkpoints.trouble);
+    free(service_status);
+}
+
+void cut_service_status_publish(cut_service_status *service_status, cut_view *view) {
+    /* The last view is withdrawn once no request is left, and its database is about to close. */
+    while (!view && service_status->idle_sessions.count > 0)
+        cutline_session_free(
+            service_status->idle_sessions.items[--service_status->idle_sessions.count]);
+    pthread_mutex_lock(&service_status->lock);
+    cut_view *old_view = service_status->view;
+    service_status->view = view;
+    pthread_mutex_unlock(&service_status->lock);
+    cut_view_release(old_view);
+}
+
+void cut_service_status_set_progress(cut_service_status *service_status, int64_t watermark_us,
+                                     bool is_ready, int64_t caught_up_us) {
+    pthread_mutex_lock(&service_status->lock);
+    service_status->watermark_us = CUT_MAX(service_status->watermark_us, watermark_us);
+    service_status->is_ready = is_ready;
+    service_status->caught_up_us = caught_up_us;
+    pthread_mutex_unlock(&service_status->lock);
+}
+
+void cut_service_status_set_node(cut_service_status *service_status, const cut_node *node,
+                                 const cut_watermark *watermark, int64_t records) {
+    cut_node_status *shown = &service_status->nodes[node->index];
+    int64_t now_us = cut_steady_us();
+    pthread_mutex_lock(&service_status->lock);
+    shown->split_states.count = 0;
+    CUT_EACH(split_state, watermark->split_states) CUT_PUSH(shown->split_states, *split_state);
+    if (now_us - shown->counted_us >= RATE_EVERY_US) {
+        if (shown->counted_us > 0)
+            shown->rate = (double)(records - shown->counted_records) * 1e6 /
+                          (double)(now_us - shown->counted_us);
+        shown->counted_records = records;
+        shown->counted_us = now_us;
+    }
+    pthread_mutex_unlock(&service_status->lock);
+}
+
+cut_current_view cut_take_current_view(cut_service_status *service_status) {
+    pthread_mutex_lock(&service_status->lock);
+    cut_current_view current = {service_status->view ? cut_view_hold(service_status->view) : NULL,
+                                service_status->watermark_us, service_status->is_ready,
+                                CUT_NOT_CAUGHT_UP};
+    if (service_status->is_ready)
+        current.age_us = CUT_MAX(cut_steady_us() - service_status->caught_up_us, 0);
+    pthread_mutex_unlock(&service_status->lock);
+    if (!service_status->copied || !current.view) return current;
+    cut_current_view copied = cut_take_current_view(service_status->copied);
+    return (cut_current_view){cut_view_join(current.view, copied.view),
+                              CUT_MIN(current.watermark_us, copied.watermark_us), current.is_ready,
+                              CUT_MAX(current.age_us, copied.age_us)};
+}
+
+static cutline_session *take_idle_session(cut_service_status *service_status) {
+    pthread_mutex_lock(&service_status->lock);
+    size_t *idle = &service_status->idle_sessions.count;
+    cutline_session *session = *idle > 0 ? service_status->idle_sessions.items[--*idle] : NULL;
+    pthread_mutex_unlock(&service_status->lock);
+    return session;
+}
+
+cut_status cut_service_status_borrow_session(cut_service_status *service_status,
+                                             cut_freshness_need need, cut_answer_outcome *outcome,
+                                             cutline_session **out, cut_error *err) {
+    cut_current_view current = cut_take_current_view(service_status);
+    /* In a group, each owner judges its own shard, and tells how fresh that is. */
+    bool asks_owners = cut_service_status_is_of_group(service_status);
+    outcome->freshness =
+        asks_owners ? CUT_FRESHNESS_OF_NOTHING : cut_current_view_freshness(current);
+    cut_status status = current.view ? cut_freshness_check(outcome->freshness, need, err)
+                                     : CUT_FAIL(err, CUT_IO, CUT_NOT_OPEN_YET);
+    outcome->is_unavailable = status != CUT_OK;
+    if (status != CUT_OK) {
+        cut_view_release(current.view);
+        return status;
+    }
+    *out = cut_session_switch(take_idle_session(service_status), current.view);
+    (*out)->need = need;
+    (*out)->outcome = outcome;
+    return CUT_OK;
+}
+
+void cut_service_status_return_session(cut_service_status *service_status,
+                                       cutline_session *session) {
+    cut_session_switch(session, NULL);
+    pthread_mutex_lock(&service_status->lock);
+    bool is_kept = service_status->idle_sessions.count < MOST_IDLE_SESSIONS;
+    if (is_kept) CUT_PUSH(service_status->idle_sessions, session);
+    pthread_mutex_unlock(&service_status->lock);
+    if (!is_kept) cutline_session_free(session);
+}
+
+void cut_health_show(cut_health *health, const char *trouble) {
+    free(health->trouble);
+    health->trouble = trouble ? cut_copy_text(trouble) : NULL;
+}
+
+void cut_service_status_set_trouble(cut_service_status *service_status, cut_health *health,
+                                    const char *trouble) {
+    if (!trouble && !health->trouble) return;
+    cut_error event;
+    cut_error_set(&event, "%s_%s", health->event, trouble ? "stalled" : "recovered");
+    cut_log(trouble ? CUT_LOG_ERROR : CUT_LOG_INFO, event.message, health->node, "%s%s",
+            service_status->label, trouble ? trouble : "it works again");
+    pthread_mutex_lock(&service_status->lock);
+    cut_health_show(health, trouble);
+    pthread_mutex_unlock(&service_status->lock);
+}
+
+void cut_service_status_fail(cut_service_status *service_status, cut_status status,
+                             const cut_error *err) {
+    if (service_status->frontend != service_status)
+        cut_service_status_fail(service_status->frontend, status, err);
+    pthread_mutex_lock(&service_status->lock);
+    if (service_status->failure == CUT_OK) {
+        service_status->failure = status;
+        service_status->failure_message = *err;
+    }
+    pthread_mutex_unlock(&service_status->lock);
+}
+
+cut_status cut_service_status_failure(cut_service_status *service_status, cut_error *err) {
+    pthread_mutex_lock(&service_status->lock);
+    cut_status status = service_status->failure;
+    if (status != CUT_OK) *err = service_status->failure_message;
+    pthread_mutex_unlock(&service_status->lock);
+    return status;
+}

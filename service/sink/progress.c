@@ -1,0 +1,146 @@
+/* A saved saved progress is: 1 if it is known; its cut; the store's epoch; the topic; a count of
+ * retired streams; the topic's end offsets; and for each node its positions and a digest of their
+ * streams' names. Format 1 began with a hash, so its marks are unknown, and every row is sent
+ * again. */
+#include "service/sink/progress.h"
+
+#include "base/timestamp.h"
+#include "base/wire.h"
+
+#include <xxhash.h>
+
+/* In a group, the saved progress may be from another worker, which listed a copied node's files in
+ * another order. The digest is 0 if the view lacks some of the streams. */
+static uint64_t digest_streams(const cut_store *view, size_t node, size_t count) {
+    const cut_streams *streams =
+        &cut_store_node_state(view, cut_store_plan(view)->nodes.items[node])->streams;
+    if (count > streams->count) return 0;
+    cut_buffer names = {0};
+    for (size_t i = 0; i < count; i++) {
+        cut_wire_add_text(&names, streams->items[i].name);
+        cut_wire_add(&names, (uint64_t)streams->items[i].number);
+    }
+    uint64_t digest = XXH3_64bits(names.bytes, names.size);
+    cut_buffer_free(&names);
+    return digest;
+}
+
+cut_status cut_sink_progress_load(const cut_writer *writer, const cut_store *view,
+                                  const char *target, cut_sink_progress *out, cut_error *err) {
+    size_t count = cut_store_plan(view)->nodes.count;
+    *out = (cut_sink_progress){.cut_us = INT64_MIN};
+    out->nodes = CUT_ZEROED(&out->arena, cut_node_progress, count);
+    cut_notes notes;
+    cut_status status = cut_writer_read_notes(writer, CUT_NOTE_SINK, &out->arena, &notes, err);
+    /* A shard's earlier owner may have sent rows since its last checkpoint. */
+    if (cut_slice_is_partition(cut_store_slice(view))) out->kind = CUT_MARK_UNKNOWN;
+    if (status != CUT_OK || notes.count == 0) return status;
+    cut_wire wire = {.rest = notes.items->bytes};
+    bool is_known = cut_wire_number(&wire) == 1;
+    int64_t cut_us = (int64_t)cut_wire_number(&wire);
+    is_known = is_known && cut_wire_number(&wire) == cut_store_measure(view).epoch &&
+               cut_bytes_equal(cut_wire_bytes(&wire), cut_bytes_of_text(target));
+    out->kind = is_known ? CUT_MARK_KNOWN : CUT_MARK_UNKNOWN;
+    if (!is_known) return CUT_OK;
+    out->cut_us = cut_us;
+    out->retired_streams = cut_wire_number(&wire);
+    for (uint64_t left = cut_wire_number(&wire); left > 0 && !wire.damaged; left--)
+        CUT_PUSH(out->ends, (int64_t)cut_wire_number(&wire));
+    for (size_t i = 0; i < count; i++) {
+        cut_bytes next = cut_wire_bytes(&wire);
+        out->nodes[i] =
+            (cut_node_progress){(const int64_t *)cut_arena_copy(&out->arena, next.bytes, next.size),
+                                next.size / sizeof(int64_t)};
+        if (cut_wire_number(&wire) != digest_streams(view, i, out->nodes[i].count))
+            out->nodes[i].count = 0;
+    }
+    return wire.damaged ? CUT_DAMAGED(err, "its note of the sink") : CUT_OK;
+}
+
+void cut_sink_progress_free(cut_sink_progress *progress) {
+    free(progress->ends.items);
+    cut_arena_free(&progress->arena);
+}
+
+void cut_sink_progress_reset(cut_sink_progress *progress, const cut_plan *plan) {
+    for (size_t i = 0; i < plan->nodes.count; i++) progress->nodes[i].count = 0;
+}
+
+static size_t count_retired(const cut_store *view) {
+    size_t count = 0;
+    CUT_EACH(node, cut_store_plan(view)->nodes)
+        count += cut_count_retired(&cut_store_node_state(view, *node)->streams);
+    return count;
+}
+
+bool cut_sink_progress_reset_if_replaced(cut_sink_progress *progress, const cut_store *view) {
+    if (count_retired(view) == progress->retired_streams) return false;
+    cut_sink_progress_reset(progress, cut_store_plan(view));
+    return true;
+}
+
+bool cut_sink_progress_advance(cut_sink_progress *progress, const cut_store *view, int64_t cut_us) {
+    const cut_plan *plan = cut_store_plan(view);
+    cut_sink_progress advanced = {.kind = CUT_MARK_KNOWN,
+                                  .cut_us = cut_us,
+                                  .ends = progress->ends,
+                                  .retired_streams = count_retired(view)};
+    advanced.nodes = CUT_ARRAY(&advanced.arena, cut_node_progress, plan->nodes.count);
+    bool has_moved = progress->kind != CUT_MARK_KNOWN;
+    for (size_t i = 0; i < plan->nodes.count; i++) {
+        const cut_streams *streams = &cut_store_node_state(view, plan->nodes.items[i])->streams;
+        int64_t *next = CUT_ARRAY(&advanced.arena, int64_t, streams->count);
+        for (size_t stream = 0; stream < streams->count; stream++) {
+            next[stream] = streams->items[stream].next;
+            has_moved |=
+                !cut_sink_progress_covers(&progress->nodes[i], (int64_t)stream, next[stream] - 1);
+        }
+        advanced.nodes[i] = (cut_node_progress){next, streams->count};
+    }
+    cut_arena_free(&progress->arena);
+    *progress = advanced;
+    return has_moved;
+}
+
+cut_status cut_sink_progress_save(const cut_sink_progress *progress, cut_writer *writer,
+                                  const cut_store *view, const char *target, cut_error *err) {
+    cut_buffer bytes = {0};
+    cut_wire_add(&bytes, progress->kind == CUT_MARK_KNOWN);
+    cut_wire_add(&bytes, (uint64_t)progress->cut_us);
+    cut_wire_add(&bytes, cut_store_measure(view).epoch);
+    cut_wire_add_text(&bytes, target);
+    cut_wire_add(&bytes, progress->retired_streams);
+    cut_wire_add(&bytes, progress->ends.count);
+    cut_buffer_add(&bytes, progress->ends.items, progress->ends.count * sizeof(int64_t));
+    for (size_t i = 0; i < cut_store_plan(view)->nodes.count; i++) {
+        cut_wire_add_bytes(&bytes, (const char *)progress->nodes[i].next,
+                           progress->nodes[i].count * sizeof(int64_t));
+        cut_wire_add(&bytes, digest_streams(view, i, progress->nodes[i].count));
+    }
+    cut_status status = cut_writer_put_note(writer, CUT_NOTE_SINK, 0, cut_bytes_of(&bytes), err);
+    cut_buffer_free(&bytes);
+    return status;
+}
+
+cut_status cut_sink_progress_read_cut(const cut_writer *writer, int64_t *cut_us, cut_error *err) {
+    cut_arena arena = {0};
+    cut_notes notes;
+    cut_status status = cut_writer_read_notes(writer, CUT_NOTE_SINK, &arena, &notes, err);
+    *cut_us = cut_now_us() - cut_writer_plan(writer)->sink.every_us;
+    CUT_EACH(note, notes) {
+        cut_wire wire = {.rest = note->bytes};
+        bool is_known = cut_wire_number(&wire) != 0;
+        int64_t saved_us = (int64_t)cut_wire_number(&wire);
+        if (is_known) *cut_us = CUT_MIN(*cut_us, saved_us);
+    }
+    cut_arena_free(&arena);
+    return status;
+}
+
+cut_status cut_sink_progress_guard_rows(cut_writer *writer, cut_error *err) {
+    if (!cut_writer_plan(writer)->sink.uri) return CUT_OK;
+    int64_t cut_us = 0;
+    cut_status status = cut_sink_progress_read_cut(writer, &cut_us, err);
+    cut_writer_keep_cuts_from(writer, CUT_NOTE_SINK, cut_us);
+    return status;
+}

@@ -1,0 +1,81 @@
+#include "state/snapshot_progress.h"
+
+#include "base/calendar.h"
+#include "base/timestamp.h"
+
+#include <xxhash.h>
+
+static uint64_t signature_of(const cut_schedule_spec *spec) {
+    const int64_t times[] = {spec->every_us, spec->has_first_cut, spec->first_cut_us};
+    return XXH3_64bits_withSeed(spec->folder, strlen(spec->folder),
+                                XXH3_64bits(times, sizeof times));
+}
+
+cut_status cut_snapshot_progress_read(const cut_writer *writer, cut_snapshot_progress *out,
+                                      cut_error *err) {
+    const cut_schedule_spec *spec = &cut_writer_plan(writer)->snapshots;
+    cut_arena arena = {0};
+    cut_notes notes;
+    cut_status status = cut_writer_read_notes(writer, CUT_NOTE_SNAPSHOTS, &arena, &notes, err);
+    *out = (cut_snapshot_progress){0, {INT64_MIN, INT64_MIN}};
+    if (notes.count == 1 && notes.items->bytes.size == sizeof *out)
+        memcpy(out, notes.items->bytes.bytes, sizeof *out);
+    cut_arena_free(&arena);
+    if (out->signature != signature_of(spec) && spec->has_first_cut)
+        out->done_us[CUT_FEATURES] = out->done_us[CUT_LABELLED] = spec->first_cut_us - 1;
+    out->signature = signature_of(spec);
+    return status;
+}
+
+int64_t cut_schedule_next_cut(const cut_schedule_spec *spec, int64_t after_us) {
+    int64_t origin_us = spec->has_first_cut ? spec->first_cut_us : 0;
+    return origin_us +
+           (cut_floor_divide(after_us - origin_us, spec->every_us) + 1) * spec->every_us;
+}
+
+int cut_schedule_kinds(const cut_plan *plan) {
+    CUT_EACH(id, plan->outputs) {
+        if (plan->columns.items[*id].is_label) return CUT_SNAPSHOT_KINDS;
+    }
+    return 1;
+}
+
+int64_t cut_snapshot_progress_oldest_cut(const cut_plan *plan,
+                                         const cut_snapshot_progress *progress) {
+    int64_t done_us =
+        CUT_MIN(progress->done_us[CUT_FEATURES], progress->done_us[cut_schedule_kinds(plan) - 1]);
+    return done_us == INT64_MIN ? CUT_LATEST_US : cut_schedule_next_cut(&plan->snapshots, done_us);
+}
+
+cut_status cut_snapshot_progress_guard_rows(cut_writer *writer, cut_error *err) {
+    const cut_plan *plan = cut_writer_plan(writer);
+    if (!plan->snapshots.folder) return CUT_OK;
+    cut_snapshot_progress progress;
+    cut_status status = cut_snapshot_progress_read(writer, &progress, err);
+    cut_writer_keep_cuts_from(writer, CUT_NOTE_SNAPSHOTS,
+                              cut_snapshot_progress_oldest_cut(plan, &progress));
+    return status;
+}
+
+cut_status cut_snapshot_progress_save(cut_committer *committer,
+                                      const cut_snapshot_progress *progress, cut_error *err) {
+    cut_status status =
+        cut_writer_put_note(committer->writer, CUT_NOTE_SNAPSHOTS, 0,
+                            (cut_bytes){(const char *)progress, sizeof *progress}, err);
+    if (status == CUT_OK)
+        cut_committer_keep_cuts_from(
+            committer, CUT_NOTE_SNAPSHOTS,
+            cut_snapshot_progress_oldest_cut(committer->service_status->plan, progress));
+    return status;
+}
+
+cut_status cut_snapshot_progress_follow(cut_committer *committer,
+                                        const cut_snapshot_progress *other, cut_error *err) {
+    cut_snapshot_progress own;
+    cut_status status = cut_snapshot_progress_read(committer->writer, &own, err);
+    bool is_behind = own.done_us[CUT_FEATURES] < other->done_us[CUT_FEATURES] ||
+                     own.done_us[CUT_LABELLED] < other->done_us[CUT_LABELLED];
+    return status == CUT_OK && own.signature == other->signature && is_behind
+               ? cut_snapshot_progress_save(committer, other, err)
+               : status;
+}
