@@ -3,13 +3,13 @@
 #include "api/cuts.h"
 #include "api/output.h"
 #include "api/requests.h"
+#include "base/json.h"
 #include "base/timestamp.h"
 #include "cluster/shard_files.h"
 #include "cluster/shard_map.h"
 #include "engine/load/float_keys.h"
 #include "engine/query/manifest.h"
 #include "engine/query/query.h"
-#include "engine/query/store_report.h"
 
 static void drop_view(cutline_session *session) {
     cut_session_drop_evaluator(session);

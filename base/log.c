@@ -1,11 +1,13 @@
 #include "base/log.h"
 
 #include "base/timestamp.h"
-#include "engine/query/store_report.h"
 
+#include "base/json.h"
+#include "base/status.h"
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <xxhash.h>
 
 #define QUIET_US (60 * CUT_SECOND_US)

@@ -4,12 +4,10 @@
 #ifndef CUT_BASE_MEMORY_H
 #define CUT_BASE_MEMORY_H
 
+#include "base/macros.h"
+
 #include <stddef.h>
 #include <stdlib.h>
-
-#define CUT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define CUT_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define CUT_MAX(a, b) ((a) > (b) ? (a) : (b))
 
 /* For a library that was refused memory. */
 __attribute__((noreturn)) void cut_out_of_memory(void);

@@ -1,6 +1,5 @@
 #include "base/number_text.h"
 
-#include "base/number_text_charconv.h"
 #include "base/number_text_digits.h"
 
 #include <math.h>

@@ -33,6 +33,10 @@ bool cut_float_parse(const char *text, size_t size, double *out); /* May give Na
 /* true, t, yes, y and 1, or their opposites, in any case. */
 bool cut_bool_parse(const char *text, size_t size, bool *out);
 
+/* The slower, general cases of cut_float_format and cut_float_parse. */
+size_t cut_charconv_format(double value, bool with_exponent, char *out);
+bool cut_charconv_parse(const char *text, size_t size, double *out);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,4 +1,5 @@
-#include "base/number_text_charconv.h"
+/* The general case of float text, which only C++'s library does both quickly and in any locale. */
+#include "base/number_text.h"
 
 #include <charconv>
 

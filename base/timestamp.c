@@ -1,6 +1,5 @@
 #include "base/timestamp.h"
 
-#include "base/buffer.h"
 #include "base/calendar.h"
 #include "base/memory.h"
 #include "base/number_text_digits.h"
@@ -249,11 +248,12 @@ static const char *apply_format(const char *text, const char *format, struct tm 
     if (!digits) return NULL;
     scanner rest = {digits, digits + strlen(digits)};
     if (!read_fraction(&rest, fraction_us)) return NULL;
-    cut_buffer whole = {0};
-    cut_buffer_printf(&whole, "%.*s%.*s%s", (int)(fraction - format), format,
-                      (int)(rest.at - digits), digits, fraction + 2);
-    const char *end = strptime(text, cut_buffer_text(&whole), parts);
-    cut_buffer_free(&whole);
+    size_t size = strlen(format) + (size_t)(rest.at - digits);
+    char *whole = cut_alloc(size, 1);
+    (void)snprintf(whole, size, "%.*s%.*s%s", (int)(fraction - format), format,
+                   (int)(rest.at - digits), digits, fraction + 2);
+    const char *end = strptime(text, whole, parts);
+    free(whole);
     return end;
 }
 

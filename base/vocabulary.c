@@ -1,6 +1,6 @@
 #include "base/vocabulary.h"
 
-#include "base/memory.h"
+#include "base/macros.h"
 
 #include <ctype.h>
 #include <stdatomic.h>

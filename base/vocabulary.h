@@ -7,7 +7,7 @@
 #ifndef CUT_BASE_VOCABULARY_H
 #define CUT_BASE_VOCABULARY_H
 
-#include "base/error.h"
+#include "base/status.h"
 
 #include <stdarg.h>
 

@@ -6,7 +6,7 @@
 #ifndef CUT_CLUSTER_FORWARD_H
 #define CUT_CLUSTER_FORWARD_H
 
-#include "engine/eval/evaluate.h"
+#include "engine/eval/evaluator.h"
 #include "engine/query/freshness.h"
 #include "state/view.h"
 

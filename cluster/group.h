@@ -2,6 +2,7 @@
 #ifndef CUT_CLUSTER_GROUP_H
 #define CUT_CLUSTER_GROUP_H
 
+#include "ingest/connectors/address.h"
 #include "ingest/kafka/client.h"
 
 /* It never changes once it is open, and must not move. */

@@ -6,8 +6,8 @@
 #include "cluster/report.h"
 #include "service/orders.h"
 #include "service/schedule.h"
-#include "service/sink/progress.h"
 
+#include "state/holds.h"
 #include <stdio.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -89,7 +89,7 @@ static cut_status checkpoint(cut_owned_shard *self, uint32_t store, const cut_ob
         cut_worker_checkpoint_places(self->worker, store, observer, &arena);
     places.drops_earlier = store == self->shard && self->has_erased;
     cut_status status =
-        cut_sink_progress_read_cut(self->runner.committer.writer, &publication.sink_cut_us, err);
+        cut_sink_oldest_cut(self->runner.committer.writer, &publication.sink_cut_us, err);
     if (status == CUT_OK)
         status = cut_checkpoint_save(&places, publish_manifest, &publication, err);
     if (status == CUT_OK && places.drops_earlier) self->has_erased = false;

@@ -1,7 +1,7 @@
 #include "cluster/report.h"
 
+#include "base/json.h"
 #include "base/timestamp.h"
-#include "engine/query/store_report.h"
 
 static json_t *trouble_of(const cut_service_status *service_status, const cut_health *health) {
     cut_error text;

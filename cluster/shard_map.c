@@ -2,8 +2,8 @@
 
 #include "cluster/frames.h"
 #include "cluster/report.h"
-#include "engine/query/store_report.h"
 
+#include "base/json.h"
 #include <stdio.h>
 
 cut_view *cut_shard_map_view(const cut_plan *plan, json_t *reports, cut_peers *peers,

@@ -4,6 +4,7 @@
 #include "cluster/repartitioner.h"
 #include "cluster/report.h"
 
+#include "service/schedule.h"
 #include <unistd.h>
 
 cut_checkpoint_places cut_worker_checkpoint_places(const cut_worker *worker, uint32_t store,
@@ -77,7 +78,7 @@ static cut_status follow_snapshot_progress(const cut_worker *worker, cut_committ
                    json_unpack(heard, "[III]", &numbers[0], &numbers[1], &numbers[2]) == 0;
     json_decref(heard);
     return has_one
-               ? cut_snapshot_progress_follow(
+               ? cut_schedule_follow(
                      committer,
                      &(cut_snapshot_progress){(uint64_t)numbers[0], {numbers[1], numbers[2]}}, err)
                : CUT_OK;

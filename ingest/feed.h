@@ -2,10 +2,9 @@
 #ifndef CUT_INGEST_FEED_H
 #define CUT_INGEST_FEED_H
 
-#include "ingest/connectors/address.h"
 #include "ingest/decode/records.h"
 #include "ingest/kafka/connection.h"
-#include "ingest/source.h"
+#include "ingest/source_options.h"
 #include "ingest/uri.h"
 
 /* All of it outlives the feed. */
@@ -19,6 +18,7 @@ typedef struct {
     cut_records *records;
 } cut_feed_setup;
 
+typedef struct cut_address cut_address;
 typedef struct cut_feed cut_feed;
 struct cut_feed {
     /* Adds to the setup's records, and lends their raw bytes until the next call. */

@@ -3,6 +3,7 @@
 #include "base/interruption.h"
 #include "base/timestamp.h"
 #include "graph/handover.h"
+#include "ingest/connectors/address.h"
 #include "ingest/decode/field_checks.h"
 #include "ingest/decode/float_key.h"
 #include "ingest/event_time.h"
@@ -23,20 +24,6 @@ struct cut_source {
     bool has_stopped_at_record;
     cut_arena arena, scratch;
 };
-
-static int by_place(const void *left, const void *right) {
-    const cut_reject *a = left;
-    const cut_reject *b = right;
-    if (a->stream != b->stream) return a->stream < b->stream ? -1 : 1;
-    return (a->position > b->position) - (a->position < b->position);
-}
-
-bool cut_feed_wants(const cut_feed_setup *setup, size_t stream, int64_t position) {
-    const cut_rejects *retries = setup->options.retries;
-    if (!retries) return true;
-    cut_reject place = {.stream = (int64_t)stream, .position = position};
-    return bsearch(&place, retries->items, retries->count, sizeof place, by_place) != NULL;
-}
 
 /* A decoder drops a record outside the slice as soon as it has its key and its date field. That is
  * too soon if more of it bears on the watermark or on the handover. */

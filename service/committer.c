@@ -1,7 +1,6 @@
 #include "service/committer.h"
 
 #include "base/timestamp.h"
-#include "engine/load/pipeline.h"
 #include "engine/load/store_batch.h"
 
 #include <time.h>
@@ -102,7 +101,7 @@ static cut_status add(cut_committer *committer, const cut_node *node, const cut_
     cut_node_state *state = cut_writer_node_state(committer->writer, node);
     int64_t watermark_us = state->watermark_us;
     cut_status status =
-        check(committer, cut_pipeline_store(committer->writer, node, batch, err), err);
+        check(committer, cut_store_new_batch(committer->writer, node, batch, err), err);
     if (status != CUT_OK) return status;
     cut_streams_update(&state->streams, streams);
     if (is_followed)

@@ -6,9 +6,29 @@
 #include "engine/output/folder.h"
 #include "engine/output/guard.h"
 #include "service/snapshot_folder.h"
-#include "state/snapshot_progress.h"
 
 #define LOOK_EVERY_US (CUT_SECOND_US / 5)
+
+static cut_status save_progress(cut_committer *committer, const cut_snapshot_progress *progress,
+                                cut_error *err) {
+    cut_status status = cut_snapshot_progress_write(committer->writer, progress, err);
+    if (status == CUT_OK)
+        cut_committer_keep_cuts_from(
+            committer, CUT_NOTE_SNAPSHOTS,
+            cut_snapshot_progress_oldest_cut(committer->service_status->plan, progress));
+    return status;
+}
+
+cut_status cut_schedule_follow(cut_committer *committer, const cut_snapshot_progress *other,
+                               cut_error *err) {
+    cut_snapshot_progress own;
+    cut_status status = cut_snapshot_progress_read(committer->writer, &own, err);
+    bool is_behind = own.done_us[CUT_FEATURES] < other->done_us[CUT_FEATURES] ||
+                     own.done_us[CUT_LABELLED] < other->done_us[CUT_LABELLED];
+    return status == CUT_OK && own.signature == other->signature && is_behind
+               ? save_progress(committer, other, err)
+               : status;
+}
 
 /* If its rows are gone for good, the later snapshots should not wait for it. */
 static bool is_beyond_retention(const cut_snapshot_order *order) {
@@ -62,7 +82,7 @@ static cut_status write_due(cut_retrying_task *task, const cut_address *folder,
         if (!current->is_ready || current->watermark_us == INT64_MIN) return CUT_OK;
         progress->done_us[CUT_FEATURES] = progress->done_us[CUT_LABELLED] =
             current->watermark_us - 1;
-        cut_status status = cut_snapshot_progress_save(task->committer, progress, err);
+        cut_status status = save_progress(task->committer, progress, err);
         if (status == CUT_OK)
             cut_log(CUT_LOG_INFO, "snapshots_scheduled", NULL, "the first cut is %s",
                     cut_time_text_of(cut_snapshot_progress_oldest_cut(plan, progress)).text);
@@ -82,7 +102,7 @@ static cut_status write_due(cut_retrying_task *task, const cut_address *folder,
             continue;
         status = write_snapshot(task, &order, err);
         progress->done_us[kind] = order.cut_us;
-        if (status == CUT_OK) status = cut_snapshot_progress_save(task->committer, progress, err);
+        if (status == CUT_OK) status = save_progress(task->committer, progress, err);
         *has_written = true;
     }
     return status;

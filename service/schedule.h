@@ -4,8 +4,13 @@
 #define CUT_SERVICE_SCHEDULE_H
 
 #include "service/retrying_task.h"
+#include "state/snapshot_progress.h"
 
 /* task is zeroed. Stop it through its thread. */
 cut_status cut_schedule_start(cut_retrying_task *task, cut_committer *committer, cut_error *err);
+
+/* Moves a store's progress up to another store's, if that is for the same schedule. */
+cut_status cut_schedule_follow(cut_committer *committer, const cut_snapshot_progress *other,
+                               cut_error *err);
 
 #endif

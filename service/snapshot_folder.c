@@ -1,9 +1,9 @@
 #include "service/snapshot_folder.h"
 
+#include "base/json.h"
 #include "base/timestamp.h"
 #include "engine/output/folder.h"
 #include "engine/query/manifest.h"
-#include "engine/query/store_report.h"
 
 typedef struct {
     const cut_snapshot_order *order;

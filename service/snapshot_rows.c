@@ -1,7 +1,7 @@
 #include "service/snapshot_rows.h"
 
+#include "base/json.h"
 #include "engine/query/entity_lists.h"
-#include "engine/query/store_report.h"
 
 typedef struct {
     cut_result result;

@@ -2,9 +2,11 @@
 #ifndef CUT_STATE_CATALOG_H
 #define CUT_STATE_CATALOG_H
 
+#include "slices/slice.h"
 #include "state/generation.h"
+#include "state/node_state.h"
 #include "state/note.h"
-#include "state/store.h"
+#include "state/table.h"
 
 /* A node keeps its entries under its name, whatever else changes in the graph. */
 typedef struct {

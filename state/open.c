@@ -1,4 +1,5 @@
 /* state/open.c: makes a view from a store's folder. */
+#include "state/store.h"
 #include "state/store_parts.h"
 #include "state/tables/merge.h"
 

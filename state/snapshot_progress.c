@@ -47,35 +47,8 @@ int64_t cut_snapshot_progress_oldest_cut(const cut_plan *plan,
     return done_us == INT64_MIN ? CUT_LATEST_US : cut_schedule_next_cut(&plan->snapshots, done_us);
 }
 
-cut_status cut_snapshot_progress_guard_rows(cut_writer *writer, cut_error *err) {
-    const cut_plan *plan = cut_writer_plan(writer);
-    if (!plan->snapshots.folder) return CUT_OK;
-    cut_snapshot_progress progress;
-    cut_status status = cut_snapshot_progress_read(writer, &progress, err);
-    cut_writer_keep_cuts_from(writer, CUT_NOTE_SNAPSHOTS,
-                              cut_snapshot_progress_oldest_cut(plan, &progress));
-    return status;
-}
-
-cut_status cut_snapshot_progress_save(cut_committer *committer,
-                                      const cut_snapshot_progress *progress, cut_error *err) {
-    cut_status status =
-        cut_writer_put_note(committer->writer, CUT_NOTE_SNAPSHOTS, 0,
-                            (cut_bytes){(const char *)progress, sizeof *progress}, err);
-    if (status == CUT_OK)
-        cut_committer_keep_cuts_from(
-            committer, CUT_NOTE_SNAPSHOTS,
-            cut_snapshot_progress_oldest_cut(committer->service_status->plan, progress));
-    return status;
-}
-
-cut_status cut_snapshot_progress_follow(cut_committer *committer,
-                                        const cut_snapshot_progress *other, cut_error *err) {
-    cut_snapshot_progress own;
-    cut_status status = cut_snapshot_progress_read(committer->writer, &own, err);
-    bool is_behind = own.done_us[CUT_FEATURES] < other->done_us[CUT_FEATURES] ||
-                     own.done_us[CUT_LABELLED] < other->done_us[CUT_LABELLED];
-    return status == CUT_OK && own.signature == other->signature && is_behind
-               ? cut_snapshot_progress_save(committer, other, err)
-               : status;
+cut_status cut_snapshot_progress_write(cut_writer *writer, const cut_snapshot_progress *progress,
+                                       cut_error *err) {
+    return cut_writer_put_note(writer, CUT_NOTE_SNAPSHOTS, 0,
+                               (cut_bytes){(const char *)progress, sizeof *progress}, err);
 }

@@ -3,7 +3,7 @@
 #ifndef CUT_STATE_SNAPSHOT_PROGRESS_H
 #define CUT_STATE_SNAPSHOT_PROGRESS_H
 
-#include "service/committer.h"
+#include "state/writer.h"
 
 enum { CUT_FEATURES, CUT_LABELLED, CUT_SNAPSHOT_KINDS };
 
@@ -13,19 +13,16 @@ typedef struct {
     int64_t done_us[CUT_SNAPSHOT_KINDS];
 } cut_snapshot_progress;
 
+/* For any thread. */
 cut_status cut_snapshot_progress_read(const cut_writer *writer, cut_snapshot_progress *out,
                                       cut_error *err);
-cut_status cut_snapshot_progress_save(cut_committer *committer,
-                                      const cut_snapshot_progress *progress, cut_error *err);
-/* Moves a store's snapshot progress up to another store's, if that is for the same schedule. */
-cut_status cut_snapshot_progress_follow(cut_committer *committer,
-                                        const cut_snapshot_progress *other, cut_error *err);
-/* Keeps retention away from the rows of the snapshots that are still to be written. */
-cut_status cut_snapshot_progress_guard_rows(cut_writer *writer, cut_error *err);
-
-int64_t cut_schedule_next_cut(const cut_schedule_spec *spec, int64_t after_us);
-int cut_schedule_kinds(const cut_plan *plan); /* How many of them the graph has. */
+cut_status cut_snapshot_progress_write(cut_writer *writer, const cut_snapshot_progress *progress,
+                                       cut_error *err);
+/* The earliest cut that is still to be written. */
 int64_t cut_snapshot_progress_oldest_cut(const cut_plan *plan,
                                          const cut_snapshot_progress *progress);
+
+int64_t cut_schedule_next_cut(const cut_schedule_spec *spec, int64_t after_us);
+int cut_schedule_kinds(const cut_plan *plan); /* How many kinds of snapshot the graph has. */
 
 #endif

@@ -24,6 +24,7 @@ typedef struct {
     cut_store_node node;
 } cut_added_node;
 
+typedef struct cut_store cut_store;
 struct cut_store {
     cut_limits limits;
     const char *folder;

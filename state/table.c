@@ -1,6 +1,7 @@
 #include "state/table.h"
 
 #include "graph/aggregates/state.h"
+#include "state/tables/distinct_stream.h"
 
 bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
                              const cut_aggregate *aggregate) {
@@ -44,6 +45,7 @@ static void add_column(cut_layout *layout, const cut_plan *plan, cut_column_id i
 
 static void list_compared(cut_layout *layout, const cut_node *node, cut_arena *arena) {
     layout->is_distinct = true;
+    layout->repeat_filter = &cut_distinct_filter;
     CUT_EACH(id, node->primary_key.parts) {
         if (*id != layout->key && *id != layout->time) cut_ids_add(&layout->compared, *id, arena);
     }

@@ -1,8 +1,8 @@
-/* engine/eval/evaluator.c: engine/eval/evaluate.h, as programs that are built and run. */
+/* engine/eval/evaluator.c: engine/eval/evaluator.h, as programs that are built and run. */
+#include "engine/eval/evaluator.h"
 #include "base/timestamp.h"
 #include "engine/eval/broadcast.h"
 #include "engine/eval/build.h"
-#include "engine/eval/evaluate.h"
 #include "engine/eval/execution.h"
 #include "engine/eval/rows.h"
 

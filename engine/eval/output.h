@@ -3,9 +3,10 @@
 #ifndef CUT_ENGINE_EVAL_OUTPUT_H
 #define CUT_ENGINE_EVAL_OUTPUT_H
 
-#include "engine/eval/evaluate.h"
 #include "state/tables/spill.h"
 
+#include "base/observer.h"
+#include "engine/eval/row_consumer.h"
 #include <pthread.h>
 #include <stdatomic.h>
 

@@ -4,9 +4,9 @@
 #include "engine/load/quarantine.h"
 #include "engine/load/reading_checks.h"
 #include "engine/load/source_checks.h"
+#include "engine/load/store_batch.h"
 #include "engine/load/stored_history.h"
-#include "service/sink/progress.h"
-#include "state/snapshot_progress.h"
+#include "state/holds.h"
 
 typedef struct {
     const cut_plan *plan;
@@ -60,8 +60,8 @@ static cut_status store_batch(pipeline *at, const cut_node *node, const cut_sour
     at->totals->rows += (int64_t)batch->rows.rows;
     at->totals->rejects += (int64_t)batch->reject_count;
     if (!at->options.replays) at->totals->keyless += batch->keyless;
-    return (at->options.replays ? cut_pipeline_add : cut_pipeline_store)(at->writer, node, batch,
-                                                                         err);
+    return (at->options.replays ? cut_store_replayed_batch : cut_store_new_batch)(at->writer, node,
+                                                                                  batch, err);
 }
 
 static cut_status commit_if_due(pipeline *at, cut_source *source, bool is_at_end, cut_error *err) {
@@ -191,10 +191,9 @@ static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_e
     if (status == CUT_OK && !cut_slice_is_partition(request->store.slice))
         status = cut_check_is_alone(cut_writer_slice(at->writer), err);
     if (status == CUT_OK) status = cut_check_readings(at->writer, request->keeps_both, err);
-    if (status == CUT_OK) status = cut_snapshot_progress_guard_rows(at->writer, err);
-    if (status == CUT_OK) status = cut_sink_progress_guard_rows(at->writer, err);
+    if (status == CUT_OK) status = cut_writer_place_holds(at->writer, err);
     if (status != CUT_OK) return status;
-    at->history = cut_history_of_writer(at->writer, request->observer);
+    at->history = cut_stored_history_of(at->writer, (cut_view_source){0}, request->observer);
     at->options.history = &at->history.history;
     at->options.keep = cut_writer_slice(at->writer);
     if (commits_first(at, request)) status = check_other_nodes(at, err);

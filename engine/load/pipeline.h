@@ -28,12 +28,6 @@ cut_status cut_pipeline_ingest(const cut_ingest_request *request, cut_ingest_tot
 /* For a service: opens the store, and does what the request asks before reading on. */
 cut_status cut_pipeline_prepare(const cut_ingest_request *request, cut_writer **out,
                                 cut_error *err);
-/* Adds a batch of records that were counted before. */
-cut_status cut_pipeline_add(cut_writer *writer, const cut_node *node, const cut_source_batch *batch,
-                            cut_error *err);
-/* Adds a batch of new records, and counts them. */
-cut_status cut_pipeline_store(cut_writer *writer, const cut_node *node,
-                              const cut_source_batch *batch, cut_error *err);
 /* Opens one of a node's sources. History that has been handed over from may be gone by now; then it
  * only warns, and *out is NULL. */
 cut_status cut_pipeline_open_source(const cut_plan *plan, const cut_node *node,

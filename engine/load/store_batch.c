@@ -2,7 +2,6 @@
 #include "engine/load/store_batch.h"
 
 #include "base/timestamp.h"
-#include "engine/load/pipeline.h"
 #include "ingest/event_time.h"
 
 typedef struct {
@@ -47,8 +46,8 @@ cut_status cut_store_note_dates(cut_writer *writer, const cut_node *node,
     return CUT_OK;
 }
 
-cut_status cut_pipeline_add(cut_writer *writer, const cut_node *node, const cut_source_batch *batch,
-                            cut_error *err) {
+cut_status cut_store_replayed_batch(cut_writer *writer, const cut_node *node,
+                                    const cut_source_batch *batch, cut_error *err) {
     for (size_t i = 0; i < batch->reject_count; i++)
         cut_writer_reject(writer, node, &batch->rejects[i]);
     CUT_EACH(truncate, batch->truncates) cut_writer_add_truncate(writer, node, *truncate);
@@ -60,11 +59,11 @@ cut_status cut_store_decoded_batch(cut_writer *writer, const cut_node *node,
                                    const cut_source_batch *batch, cut_error *err) {
     cut_writer_node_state(writer, node)->keyless += batch->keyless;
     cut_status status = cut_store_note_dates(writer, node, &batch->dates, err);
-    return status == CUT_OK ? cut_pipeline_add(writer, node, batch, err) : status;
+    return status == CUT_OK ? cut_store_replayed_batch(writer, node, batch, err) : status;
 }
 
-cut_status cut_pipeline_store(cut_writer *writer, const cut_node *node,
-                              const cut_source_batch *batch, cut_error *err) {
+cut_status cut_store_new_batch(cut_writer *writer, const cut_node *node,
+                               const cut_source_batch *batch, cut_error *err) {
     cut_status status = cut_store_decoded_batch(writer, node, batch, err);
     cut_node_state *state = cut_writer_node_state(writer, node);
     state->records += batch->records;

@@ -140,11 +140,10 @@ static cut_status fill_from_writer(filling *at, cut_key_set **out, cut_error *er
 }
 
 /* It reads a view, so that the other nodes go on meanwhile. */
-static cut_status fill_from_committer(filling *at, cut_key_set **out, cut_error *err) {
-    cut_committer *committer = at->self->committer;
-    cut_status status = cut_committer_commit(committer, err);
+static cut_status fill_from_view(filling *at, cut_key_set **out, cut_error *err) {
+    cut_view *view = NULL;
+    cut_status status = at->self->views.take(at->self->views.context, &view, err);
     if (status != CUT_OK) return status;
-    cut_view *view = cut_take_current_view(committer->service_status).view;
     at->view = view->store;
     at->streams = &cut_store_node_state(at->view, at->question->node)->streams;
     at->set = *out = cut_key_set_new(cut_store_limits(at->view));
@@ -156,7 +155,7 @@ static cut_status fill_from_committer(filling *at, cut_key_set **out, cut_error 
 static cut_status fill(cut_stored_history *self, const cut_history_question *question,
                        cut_key_set **out, cut_error *err) {
     filling at = {.self = self, .question = question, .plan = cut_writer_plan(self->writer)};
-    cut_status status = (self->committer ? fill_from_committer : fill_from_writer)(&at, out, err);
+    cut_status status = (self->views.take ? fill_from_view : fill_from_writer)(&at, out, err);
     return status == CUT_OK ? cut_key_set_sort(*out, err) : status;
 }
 
@@ -181,12 +180,7 @@ static void end_source(cut_history *history) {
     }
 }
 
-cut_stored_history cut_history_of_writer(cut_writer *writer, const cut_observer *observer) {
-    return (cut_stored_history){{find, end_source}, writer, .observer = observer};
-}
-
-cut_stored_history cut_history_of_committer(cut_committer *committer,
-                                            const cut_observer *observer) {
-    return (cut_stored_history){
-        {find, end_source}, committer->writer, committer, .observer = observer};
+cut_stored_history cut_stored_history_of(cut_writer *writer, cut_view_source views,
+                                         const cut_observer *observer) {
+    return (cut_stored_history){{find, end_source}, writer, views, .observer = observer};
 }

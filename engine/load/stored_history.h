@@ -4,21 +4,29 @@
 #ifndef CUT_ENGINE_LOAD_STORED_HISTORY_H
 #define CUT_ENGINE_LOAD_STORED_HISTORY_H
 
+#include "base/observer.h"
 #include "engine/load/key_set.h"
 #include "ingest/history.h"
-#include "service/committer.h"
+#include "state/view.h"
+#include "state/writer.h"
+
+/* For a writer that other threads share: commits, and gives a view that the caller releases. */
+typedef struct {
+    void *context;
+    cut_status (*take)(void *context, cut_view **out, cut_error *err);
+} cut_view_source;
 
 /* Between sources it owns nothing. */
 typedef struct {
     cut_history history;
     cut_writer *writer;
-    cut_committer *committer; /* In a service, which shares its writer; else NULL. */
+    cut_view_source views; /* Zeroed if the writer itself may be read. */
     const cut_observer *observer;
     cut_key_set *sets[CUT_HISTORY_SIDES];
 } cut_stored_history;
 
-/* Each borrows its arguments. */
-cut_stored_history cut_history_of_writer(cut_writer *writer, const cut_observer *observer);
-cut_stored_history cut_history_of_committer(cut_committer *committer, const cut_observer *observer);
+/* Borrows its arguments. */
+cut_stored_history cut_stored_history_of(cut_writer *writer, cut_view_source views,
+                                         const cut_observer *observer);
 
 #endif

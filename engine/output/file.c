@@ -5,6 +5,7 @@
 #include "engine/output/connector.h"
 #include "engine/output/format.h"
 
+#include "ingest/files/file_names.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <strings.h>

@@ -4,6 +4,7 @@
 #define CUT_ENGINE_OUTPUT_GUARD_H
 
 #include "engine/output/result.h"
+#include "state/store.h"
 
 /* Where an output goes. It is a file if `within` is NULL. Else it is a folder, and that is the path
  * within it of a file such as it will hold. */

@@ -3,7 +3,8 @@
 #define CUT_ENGINE_OUTPUT_RESULT_H
 
 #include "base/arrow.h"
-#include "engine/eval/evaluate.h"
+#include "base/observer.h"
+#include "engine/eval/row_consumer.h"
 #include "ingest/connectors/address.h"
 
 typedef struct cut_result cut_result;

@@ -1,5 +1,6 @@
 #include "engine/query/manifest.h"
 
+#include "base/json.h"
 #include "base/timestamp.h"
 #include "engine/query/store_report.h"
 

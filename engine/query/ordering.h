@@ -2,7 +2,7 @@
 #ifndef CUT_ENGINE_QUERY_ORDERING_H
 #define CUT_ENGINE_QUERY_ORDERING_H
 
-#include "engine/eval/evaluate.h"
+#include "engine/eval/evaluator.h"
 #include "graph/sql/syntax.h"
 
 typedef struct {

@@ -2,6 +2,7 @@
 #ifndef CUT_ENGINE_QUERY_SNAPSHOT_H
 #define CUT_ENGINE_QUERY_SNAPSHOT_H
 
+#include "engine/eval/evaluator.h"
 #include "engine/output/result.h"
 #include "engine/query/freshness.h"
 #include "ingest/spine.h"

@@ -3,6 +3,7 @@
 #include "graph/rules/violations.h"
 #include "ingest/connectors/address.h"
 
+#include "ingest/files/file_names.h"
 #include <fnmatch.h>
 #include <sys/stat.h>
 

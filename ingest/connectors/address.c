@@ -3,6 +3,7 @@
 #include "graph/secrets.h"
 #include "ingest/files/listing.h"
 
+#include "ingest/files/file_names.h"
 #include <pthread.h>
 #include <strings.h>
 
@@ -58,17 +59,6 @@ cut_status cut_connector_find(const cut_address *address, cut_connector *out, cu
                     "%s:// is not a kind of address; give a path, kafka://HOST:PORT/TOPIC, or one "
                     "in s3, iceberg, postgresql, redshift, snowflake or databricks",
                     address->uri.scheme);
-}
-
-const char *cut_columnar_format_of(const char *name) {
-    static const char *const extensions[][2] = {
-        {".parquet", "parquet"}, {".parq", "parquet"},  {".pq", "parquet"}, {".arrow", "arrow"},
-        {".arrows", "arrow"},    {".feather", "arrow"}, {".ipc", "arrow"}};
-    const char *extension = strrchr(name, '.');
-    for (size_t i = 0; extension && i < CUT_COUNT_OF(extensions); i++) {
-        if (strcasecmp(extension, extensions[i][0]) == 0) return extensions[i][1];
-    }
-    return NULL;
 }
 
 static const char *kind_of(const cut_uri *uri, const char *folder) {

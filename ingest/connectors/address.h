@@ -16,7 +16,7 @@ typedef struct {
 /* From any thread. It takes the place of an earlier one of that name. */
 void cut_connector_register(const char *name, cut_connector connector);
 
-typedef struct {
+typedef struct cut_address {
     cut_uri uri;
     const char *folder; /* What a path is relative to. */
     const char *shown;  /* With no secret. */
@@ -29,8 +29,6 @@ cut_status cut_address_parse(const char *written, const char *folder, cut_arena 
                              cut_address *out, cut_error *err);
 /* A file or a folder within it. */
 cut_address cut_address_within(const cut_address *folder, const char *name, cut_arena *arena);
-/* "parquet" or "arrow" if a file's name says so, and else NULL. */
-const char *cut_columnar_format_of(const char *name);
 /* Where there is none, the message names the install that has it. */
 cut_status cut_connector_find(const cut_address *address, cut_connector *out, cut_error *err);
 

@@ -8,7 +8,7 @@
 #include "base/timestamp.h"
 #include "ingest/decode/source_fields.h"
 #include "ingest/decode/text_options.h"
-#include "ingest/source.h"
+#include "ingest/source_options.h"
 
 enum { CUT_LARGEST_RECORD_BYTES = 16 << 20 };
 

@@ -2,7 +2,7 @@
 #ifndef CUT_INGEST_FILES_COPIES_H
 #define CUT_INGEST_FILES_COPIES_H
 
-#include "ingest/files/matching.h"
+#include "ingest/files/match.h"
 
 /* Files of one partition that have the same head. */
 typedef struct {

@@ -1,7 +1,5 @@
 #include "ingest/files/csv.h"
 
-#include "ingest/files/csv_rows.h"
-
 #include <ctype.h>
 
 enum { MOST_TITLE_ROWS = 20, SHAPE_ROWS = 100, SHAPE_BYTES = 1 << 20 };

@@ -3,19 +3,9 @@
 #ifndef CUT_INGEST_FILES_CSV_H
 #define CUT_INGEST_FILES_CSV_H
 
-#include "ingest/decode/text_options.h"
-#include "ingest/files/input.h"
+#include "ingest/files/csv_rows.h"
 
 typedef struct cut_csv cut_csv;
-
-/* It is lent until the next call. */
-typedef struct {
-    const cut_bytes *fields; /* An empty one with no quotes has NULL bytes. */
-    size_t count;            /* 0 at the end of the file. */
-    int64_t line;
-    cut_bytes raw;
-    const char *fault; /* Or NULL. */
-} cut_csv_row;
 
 /* A column to find by either name. One that is there as written wins; else case, and spaces for
  * underscores, do not matter. */
@@ -26,15 +16,6 @@ typedef struct {
     size_t index;        /* Or CUT_CSV_ABSENT. */
 } cut_csv_column;
 #define CUT_CSV_ABSENT SIZE_MAX
-
-typedef struct {
-    cut_quoting quoting;
-    bool is_source; /* It is a node's, so advice may name a node's settings. */
-    /* How many of a line's fields are the numbers, times or bools that their columns hold;
-     * -1 if it could not be a record. It tells rows from lines of text. */
-    int (*count_values)(void *context, const cut_csv_row *row);
-    void *context;
-} cut_csv_reading;
 
 /* Borrows input. */
 cut_csv *cut_csv_new(cut_input *input, cut_csv_reading reading);

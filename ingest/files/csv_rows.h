@@ -4,9 +4,29 @@
 #ifndef CUT_INGEST_FILES_CSV_ROWS_H
 #define CUT_INGEST_FILES_CSV_ROWS_H
 
-#include "ingest/files/csv.h"
+#include "base/arena.h"
+#include "ingest/decode/text_options.h"
+#include "ingest/files/input.h"
 
 #include <csv.h>
+
+/* It is lent until the next call. */
+typedef struct {
+    const cut_bytes *fields; /* An empty one with no quotes has NULL bytes. */
+    size_t count;            /* 0 at the end of the file. */
+    int64_t line;
+    cut_bytes raw;
+    const char *fault; /* Or NULL. */
+} cut_csv_row;
+
+typedef struct {
+    cut_quoting quoting;
+    bool is_source; /* It is a node's, so advice may name a node's settings. */
+    /* How many of a line's fields are the numbers, times or bools that their columns hold;
+     * -1 if it could not be a record. It tells rows from lines of text. */
+    int (*count_values)(void *context, const cut_csv_row *row);
+    void *context;
+} cut_csv_reading;
 
 typedef struct {
     struct csv_parser parser;

@@ -5,6 +5,7 @@
 #include "ingest/files/open_file.h"
 #include "ingest/source_change.h"
 
+#include "ingest/files/resume.h"
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -50,3 +50,14 @@ bool cut_name_shows_no_data(const char *name) {
            fnmatch("@(@(readme|licen[sc]e)?(.txt)|thumbs.db|*~)", name,
                    FNM_CASEFOLD | FNM_EXTMATCH) == 0;
 }
+
+const char *cut_columnar_format_of(const char *name) {
+    static const char *const extensions[][2] = {
+        {".parquet", "parquet"}, {".parq", "parquet"},  {".pq", "parquet"}, {".arrow", "arrow"},
+        {".arrows", "arrow"},    {".feather", "arrow"}, {".ipc", "arrow"}};
+    const char *extension = strrchr(name, '.');
+    for (size_t i = 0; extension && i < CUT_COUNT_OF(extensions); i++) {
+        if (strcasecmp(extension, extensions[i][0]) == 0) return extensions[i][1];
+    }
+    return NULL;
+}

@@ -15,4 +15,7 @@ bool cut_path_is_hidden(const char *path);
 /* Whether it is that of a note, a script, a checksum, or a file that is still being written. */
 bool cut_name_shows_no_data(const char *name);
 
+/* "parquet" or "arrow" if a file's name says so, and else NULL. */
+const char *cut_columnar_format_of(const char *name);
+
 #endif

@@ -3,11 +3,6 @@
 #include "ingest/files/copies.h"
 #include "ingest/source_change.h"
 
-cut_file_match *cut_match_named(const cut_matching *matching, const char *name) {
-    const cut_listed_file *file = cut_listing_find(matching->listing, name);
-    return file ? &matching->files.items[file - matching->listing->items] : NULL;
-}
-
 static void list_streams(cut_matching *matching) {
     const cut_streams *streams = matching->setup->streams;
     for (size_t i = 0; i < streams->count; i++) {

@@ -4,7 +4,17 @@
 #define CUT_INGEST_FILES_OPEN_FILE_H
 
 #include "ingest/files/format.h"
-#include "ingest/files/resume.h"
+#include "ingest/files/listing.h"
+#include "ingest/files/progress.h"
+
+/* The records of a file to read: those whose positions are from first up to end. */
+typedef struct {
+    cut_listed_file file;
+    size_t stream;
+    int64_t first, end;
+    cut_file_progress progress;
+    bool is_unfinished; /* It was read to its end, which was within a record. */
+} cut_file_task;
 
 /* A value from the name of one of a file's folders. */
 typedef struct {

@@ -3,17 +3,7 @@
 #ifndef CUT_INGEST_FILES_RESUME_H
 #define CUT_INGEST_FILES_RESUME_H
 
-#include "ingest/files/listing.h"
-#include "ingest/files/progress.h"
-
-/* The records of a file to read: those whose positions are from first up to end. */
-typedef struct {
-    cut_listed_file file;
-    size_t stream;
-    int64_t first, end;
-    cut_file_progress progress;
-    bool is_unfinished; /* It was read to its end, which was within a record. */
-} cut_file_task;
+#include "ingest/files/open_file.h"
 
 typedef struct {
     CUT_LIST(cut_file_task) tasks;

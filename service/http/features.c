@@ -1,9 +1,9 @@
 /* service/http/features.c: lookups and queries, as the calls of cutline.h that the command
  * line makes too. */
+#include "base/json.h"
 #include "base/suggest.h"
 #include "base/timestamp.h"
 #include "engine/output/format.h"
-#include "engine/query/store_report.h"
 #include "service/http/routes.h"
 #include "service/served_lookup.h"
 

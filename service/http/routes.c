@@ -2,6 +2,7 @@
 
 #include "engine/query/store_report.h"
 
+#include "base/json.h"
 #include <stdarg.h>
 #include <stdio.h>
 

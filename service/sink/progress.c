@@ -121,26 +121,3 @@ cut_status cut_sink_progress_save(const cut_sink_progress *progress, cut_writer 
     cut_buffer_free(&bytes);
     return status;
 }
-
-cut_status cut_sink_progress_read_cut(const cut_writer *writer, int64_t *cut_us, cut_error *err) {
-    cut_arena arena = {0};
-    cut_notes notes;
-    cut_status status = cut_writer_read_notes(writer, CUT_NOTE_SINK, &arena, &notes, err);
-    *cut_us = cut_now_us() - cut_writer_plan(writer)->sink.every_us;
-    CUT_EACH(note, notes) {
-        cut_wire wire = {.rest = note->bytes};
-        bool is_known = cut_wire_number(&wire) != 0;
-        int64_t saved_us = (int64_t)cut_wire_number(&wire);
-        if (is_known) *cut_us = CUT_MIN(*cut_us, saved_us);
-    }
-    cut_arena_free(&arena);
-    return status;
-}
-
-cut_status cut_sink_progress_guard_rows(cut_writer *writer, cut_error *err) {
-    if (!cut_writer_plan(writer)->sink.uri) return CUT_OK;
-    int64_t cut_us = 0;
-    cut_status status = cut_sink_progress_read_cut(writer, &cut_us, err);
-    cut_writer_keep_cuts_from(writer, CUT_NOTE_SINK, cut_us);
-    return status;
-}

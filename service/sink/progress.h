@@ -39,11 +39,6 @@ bool cut_sink_progress_advance(cut_sink_progress *progress, const cut_store *vie
 cut_status cut_sink_progress_save(const cut_sink_progress *progress, cut_writer *writer,
                                   const cut_store *view, const char *target, cut_error *err);
 
-/* The earliest cut that the sink would look back to, were it started now. */
-cut_status cut_sink_progress_read_cut(const cut_writer *writer, int64_t *cut_us, cut_error *err);
-/* Keeps retention away from the rows that the sink has yet to see leave their windows. */
-cut_status cut_sink_progress_guard_rows(cut_writer *writer, cut_error *err);
-
 static inline bool cut_sink_progress_covers(const cut_node_progress *progress, int64_t stream,
                                             int64_t position) {
     return (size_t)stream < progress->count && position < progress->next[stream];

@@ -3,7 +3,7 @@
 #ifndef CUT_SERVICE_SINK_UPDATES_H
 #define CUT_SERVICE_SINK_UPDATES_H
 
-#include "engine/eval/evaluate.h"
+#include "engine/eval/evaluator.h"
 #include "service/sink/outbox.h"
 
 typedef struct {

@@ -1,6 +1,5 @@
 #include "state/tables/distinct_stream.h"
 
-#include "state/tables/key_stream.h"
 #include "state/tables/repeats.h"
 #include "state/tables/scan.h"
 #include "state/tables/sorter.h"
@@ -32,8 +31,8 @@ struct cut_distinct_stream {
     cut_arena arena, unread_arena;
 };
 
-cut_distinct_stream *cut_distinct_stream_new(const cut_layout *layout, const cut_limits *limits,
-                                             cut_row_reader read, void *context) {
+static cut_distinct_stream *open_stream(const cut_layout *layout, const cut_limits *limits,
+                                        cut_row_reader read, void *context) {
     cut_distinct_stream *stream = cut_alloc(1, sizeof *stream);
     *stream =
         (cut_distinct_stream){.layout = layout, .limits = limits, .read = read, .context = context};
@@ -204,7 +203,7 @@ static cut_status read_whole_ties(cut_distinct_stream *stream, cut_error *err) {
     }
 }
 
-cut_status cut_distinct_stream_next(cut_distinct_stream *stream, cut_batch *out, cut_error *err) {
+static cut_status next_rows(cut_distinct_stream *stream, cut_batch *out, cut_error *err) {
     cut_arena_reset(&stream->arena);
     cut_builder_clear(&stream->held);
     cut_status status = stream->large ? CUT_OK : read_whole_ties(stream, err);
@@ -220,10 +219,10 @@ cut_status cut_distinct_stream_next(cut_distinct_stream *stream, cut_batch *out,
     if (status != CUT_OK || out->rows > 0) return status;
     large_tie_free(stream->large);
     stream->large = NULL;
-    return cut_distinct_stream_next(stream, out, err);
+    return next_rows(stream, out, err);
 }
 
-void cut_distinct_stream_free(cut_distinct_stream *stream) {
+static void free_stream(cut_distinct_stream *stream) {
     if (!stream) return;
     large_tie_free(stream->large);
     cut_builder_free(&stream->held);
@@ -231,3 +230,5 @@ void cut_distinct_stream_free(cut_distinct_stream *stream) {
     cut_arena_free(&stream->unread_arena);
     free(stream);
 }
+
+const cut_repeat_filter cut_distinct_filter = {open_stream, next_rows, free_stream};

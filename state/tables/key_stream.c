@@ -1,7 +1,6 @@
 #include "state/tables/key_stream.h"
 
 #include "base/builder.h"
-#include "state/tables/distinct_stream.h"
 #include "state/tables/repeats.h"
 #include "state/tables/summary.h"
 #include "state/tables/version_maker.h"
@@ -30,41 +29,6 @@ struct cut_key_stream {
     cut_version_stream *versions; /* Of a change stream; it then does all of the reading. */
     feed feeds[];
 };
-
-typedef struct {
-    const cut_bucket *bucket;
-    const cut_run *run;
-    int64_t first_us, last_us;
-    cut_chunk_list *out;
-} chunk_search;
-
-static cut_status find_chunks(const chunk_search *search, uint64_t blob, uint64_t above,
-                              cut_error *err) {
-    cut_summary summary;
-    cut_status status = cut_summary_open(search->bucket, search->run, blob, above, &summary, err);
-    if (status != CUT_OK) return status;
-    for (size_t i = 0; status == CUT_OK && i < summary.entry_count; i++) {
-        cut_summary_entry entry = cut_summary_entry_at(&summary, i);
-        if (entry.first_us > search->last_us) break;
-        bool next_starts_early = i + 1 < summary.entry_count &&
-                                 cut_summary_entry_at(&summary, i + 1).first_us < search->first_us;
-        if (next_starts_early) continue;
-        if (summary.level == 0) {
-            CUT_PUSH(*search->out, (uint32_t)entry.blob);
-        } else {
-            status = find_chunks(search, entry.blob, summary.level, err);
-        }
-    }
-    cut_blob_release(&summary.blob);
-    return status;
-}
-
-cut_status cut_history_chunks(const cut_bucket *bucket, const cut_key_piece *piece,
-                              int64_t first_us, int64_t last_us, cut_chunk_list *out,
-                              cut_error *err) {
-    chunk_search search = {bucket, piece->run, first_us, last_us, out};
-    return find_chunks(&search, piece->history_blob, CUT_MOST_SUMMARY_LEVELS, err);
-}
 
 cut_span cut_span_between(const cut_layout *layout, cut_span span, int64_t first_us,
                           int64_t last_us) {
@@ -100,7 +64,7 @@ static void start_dropping_repeats(cut_key_stream *stream) {
     stream->whole_key = *stream->key;
     stream->whole_key.columns = &stream->all_columns;
     stream->key = &stream->whole_key;
-    stream->distinct = cut_distinct_stream_new(layout, stream->key->limits, merge_next, stream);
+    stream->distinct = layout->repeat_filter->open(layout, stream->key->limits, merge_next, stream);
 }
 
 cut_status cut_key_stream_open(const cut_long_key *key, int64_t first_us, int64_t last_us,
@@ -114,7 +78,8 @@ cut_status cut_key_stream_open(const cut_long_key *key, int64_t first_us, int64_
         feed *feed = &stream->feeds[i];
         const cut_key_piece *piece = feed->piece = &key->pieces[i];
         if (piece->history_rows > 0) {
-            status = cut_history_chunks(key->bucket, piece, first_us, last_us, &feed->chunks, err);
+            status = cut_history_chunks(key->bucket, piece->run, piece->history_blob, first_us,
+                                        last_us, &feed->chunks, err);
         } else {
             feed->unread = cut_span_between(key->bucket->layout, piece->span, first_us, last_us);
             feed->unread.first -= feed->unread.first > piece->span.first;
@@ -225,7 +190,7 @@ static cut_status next_distinct(cut_key_stream *stream, cut_batch *out, cut_erro
     const cut_layout *layout = stream->key->bucket->layout;
     cut_arena *arena = &stream->given;
     cut_arena_reset(arena);
-    cut_status status = cut_distinct_stream_next(stream->distinct, out, err);
+    cut_status status = layout->repeat_filter->next(stream->distinct, out, err);
     if (status != CUT_OK || out->rows == 0) return status;
     if (cut_ids_hold(stream->asked, layout->key))
         cut_batch_put(
@@ -258,7 +223,7 @@ void cut_key_stream_free(cut_key_stream *stream) {
         cut_arena_free(&feed->arena);
     }
     if (stream->versions) stream->key->bucket->layout->changes.maker->free(stream->versions);
-    cut_distinct_stream_free(stream->distinct);
+    if (stream->distinct) stream->key->bucket->layout->repeat_filter->free(stream->distinct);
     free(stream->all_columns.items);
     cut_arena_free(&stream->given);
     cut_builder_free(&stream->merged);

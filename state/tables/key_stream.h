@@ -22,10 +22,18 @@ cut_status cut_long_key_decode(const cut_long_key *key, cut_span span, cut_arena
 cut_span cut_span_between(const cut_layout *layout, cut_span span, int64_t first_us,
                           int64_t last_us);
 
-/* Adds the blobs of a history's chunks that hold the rows that such a stream gives. */
-typedef CUT_LIST(uint32_t) cut_chunk_list;
-cut_status cut_history_chunks(const cut_bucket *bucket, const cut_key_piece *piece,
-                              int64_t first_us, int64_t last_us, cut_chunk_list *out,
-                              cut_error *err);
+/* Lends rows that have all of the layout's shape, until the next call; none at the end. */
+typedef cut_status (*cut_row_reader)(void *context, cut_batch *out, cut_error *err);
+typedef struct cut_distinct_stream cut_distinct_stream;
+
+/* How a stream drops repeated rows. A layout supplies it, since it sorts through key streams
+ * itself. */
+struct cut_repeat_filter {
+    /* Borrows its arguments. */
+    cut_distinct_stream *(*open)(const cut_layout *layout, const cut_limits *limits,
+                                 cut_row_reader read, void *context);
+    cut_status (*next)(cut_distinct_stream *stream, cut_batch *out, cut_error *err);
+    void (*free)(cut_distinct_stream *stream);
+};
 
 #endif

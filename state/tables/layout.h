@@ -22,6 +22,7 @@ static inline size_t cut_bucket_of(int64_t place) {
 enum { CUT_COLUMN_PLACE = CUT_NO_COLUMN - 1 }; /* int: the place of the row's key */
 
 typedef struct cut_version_maker cut_version_maker;
+typedef struct cut_repeat_filter cut_repeat_filter;
 
 /* What makes versions of a change stream's rows. Zeroed, rows are read as they are stored. */
 typedef struct {
@@ -46,11 +47,12 @@ typedef struct {
     size_t summarized_count;
 
     /* Readers leave out some rows: see repeats.h. */
-    bool is_distinct;                   /* Equal rows count once. */
-    cut_column_ids compared;            /* What tells rows of one key and time apart. */
-    size_t identifying_count;           /* The first so many of those are of the primary key. */
-    atomic_size_t *dropped_repeats;     /* Or NULL. Counts them. */
-    const cut_streams *streams_to_heed; /* NULL unless some are retired. */
+    bool is_distinct;                       /* Equal rows count once. */
+    const cut_repeat_filter *repeat_filter; /* Set where is_distinct is. */
+    cut_column_ids compared;                /* What tells rows of one key and time apart. */
+    size_t identifying_count;               /* The first so many of those are of the primary key. */
+    atomic_size_t *dropped_repeats;         /* Or NULL. Counts them. */
+    const cut_streams *streams_to_heed;     /* NULL unless some are retired. */
 
     cut_change_log changes;
 } cut_layout;

@@ -4,8 +4,8 @@
 #include "state/tables/reader.h"
 
 #include "state/tables/cursor.h"
-#include "state/tables/key_stream.h"
 #include "state/tables/repeats.h"
+#include "state/tables/summary.h"
 #include "state/tables/version_maker.h"
 
 typedef struct {
@@ -168,8 +168,8 @@ static inline void add_span(cut_reader *reader, size_t lane_index, cut_span span
 static cut_status add_history(cut_reader *reader, const cut_key_piece *piece, size_t lane_index,
                               uint32_t *rows, cut_error *err) {
     cut_chunk_list chunks = {0};
-    cut_status status =
-        cut_history_chunks(&reader->bucket, piece, INT64_MIN, INT64_MAX, &chunks, err);
+    cut_status status = cut_history_chunks(&reader->bucket, piece->run, piece->history_blob,
+                                           INT64_MIN, INT64_MAX, &chunks, err);
     for (size_t i = 0; status == CUT_OK && i < chunks.count; i++) {
         cut_page *chunk = NULL;
         status = cut_chunk_open(&reader->bucket, piece->run, chunks.items[i], &chunk, err);

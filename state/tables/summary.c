@@ -77,3 +77,38 @@ bool cut_summary_state(const cut_summary *summary, size_t aggregate, size_t entr
     size_t offset = (aggregate * summary->entry_count + entry) * CUT_ENCODED_STATE_BYTES;
     return cut_aggregate_state_decode(summary->states + offset, summary->heap, out);
 }
+
+typedef struct {
+    const cut_bucket *bucket;
+    const cut_run *run;
+    int64_t first_us, last_us;
+    cut_chunk_list *out;
+} chunk_search;
+
+static cut_status find_chunks(const chunk_search *search, uint64_t blob, uint64_t above,
+                              cut_error *err) {
+    cut_summary summary;
+    cut_status status = cut_summary_open(search->bucket, search->run, blob, above, &summary, err);
+    if (status != CUT_OK) return status;
+    for (size_t i = 0; status == CUT_OK && i < summary.entry_count; i++) {
+        cut_summary_entry entry = cut_summary_entry_at(&summary, i);
+        if (entry.first_us > search->last_us) break;
+        bool next_starts_early = i + 1 < summary.entry_count &&
+                                 cut_summary_entry_at(&summary, i + 1).first_us < search->first_us;
+        if (next_starts_early) continue;
+        if (summary.level == 0) {
+            CUT_PUSH(*search->out, (uint32_t)entry.blob);
+        } else {
+            status = find_chunks(search, entry.blob, summary.level, err);
+        }
+    }
+    cut_blob_release(&summary.blob);
+    return status;
+}
+
+cut_status cut_history_chunks(const cut_bucket *bucket, const cut_run *run, uint64_t blob,
+                              int64_t first_us, int64_t last_us, cut_chunk_list *out,
+                              cut_error *err) {
+    chunk_search search = {bucket, run, first_us, last_us, out};
+    return find_chunks(&search, blob, CUT_MOST_SUMMARY_LEVELS, err);
+}

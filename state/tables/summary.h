@@ -45,4 +45,11 @@ size_t cut_summary_find(const cut_summary *summary, cut_bytes definition);
 bool cut_summary_state(const cut_summary *summary, size_t aggregate, size_t entry,
                        cut_aggregate_state *out);
 
+/* Adds the blobs of the chunks, under a history's top summary, that hold its rows from first_us to
+ * last_us and the last row before those. */
+typedef CUT_LIST(uint32_t) cut_chunk_list;
+cut_status cut_history_chunks(const cut_bucket *bucket, const cut_run *run, uint64_t blob,
+                              int64_t first_us, int64_t last_us, cut_chunk_list *out,
+                              cut_error *err);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/vocabulary.h"
 
+#include "base/error.h"
 #include <string.h>
 
 static cut_term_name name_of(const char *term) {

@@ -1,34 +1,12 @@
-/* engine/eval/evaluate.h: the one evaluator. An export, a spine and a lookup differ only in the
+/* engine/eval/evaluator.h: the one evaluator. An export, a spine and a lookup differ only in the
  * (entity, cut) pairs that they ask it for, which is why they cannot disagree. */
-#ifndef CUT_ENGINE_EVAL_EVALUATE_H
-#define CUT_ENGINE_EVAL_EVALUATE_H
+#ifndef CUT_ENGINE_EVAL_EVALUATOR_H
+#define CUT_ENGINE_EVAL_EVALUATOR_H
 
 #include "base/observer.h"
+#include "engine/eval/row_consumer.h"
 #include "graph/audience.h"
 #include "state/store.h"
-
-enum { CUT_MOST_CUTS = 100000 };
-
-/* Pairs in an order of the caller's. None is dropped, and the rows come out in that order. */
-typedef struct {
-    void *context;
-    /* Lends the next pairs until the next call; no rows at the end. The columns are the parent's
-     * key (its id; key text if composite; may be NULL), the cut (never NULL), and then the passed
-     * columns. Their ids are ignored. */
-    cut_status (*read)(void *context, cut_batch *out, cut_error *err);
-    const cut_type *passed_types;
-    size_t passed_count;
-} cut_spine;
-
-/* Where rows go. Their columns are those of cut_evaluator_columns; then, for a spine, a bool that
- * says whether an export at that cut would hold the entity, and the passed columns. */
-typedef struct {
-    void *context;
-    /* Appends some rows to out. Called from several threads at once. */
-    cut_status (*encode)(void *context, const cut_batch *rows, cut_buffer *out, cut_error *err);
-    /* Takes the bytes of one or more whole encodes, in the rows' order, one call at a time. */
-    cut_status (*write)(void *context, const char *bytes, size_t size, cut_error *err);
-} cut_row_consumer;
 
 /* It belongs to one thread at a time. Keep it between calls: it holds the steps and the memory
  * that make a lookup cheap. */

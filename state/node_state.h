@@ -1,0 +1,55 @@
+/* state/node_state.h: what a store knows of each node and of itself, beside its rows. */
+#ifndef CUT_STATE_NODE_STATE_H
+#define CUT_STATE_NODE_STATE_H
+
+#include "base/error.h"
+#include "base/latest_dates.h"
+#include "base/log_place.h"
+#include "base/stream.h"
+#include "state/sharing.h"
+
+/* What has been done to a node's pages since they were written. */
+typedef struct {
+    int64_t removed_rows;
+    int64_t swept_us;           /* Retention was last applied up to here; or INT64_MIN. */
+    int64_t dropped_us;         /* The latest date of a row that it dropped; or INT64_MIN. */
+    int64_t has_lost_keys;      /* 1 if it may have dropped every row of a key. */
+    uint64_t summary_signature; /* Of the aggregates that its histories have; to time a sweep. */
+    int64_t repeats;            /* Of the removed rows, those that were equal to another. */
+    int64_t swept_streams;      /* How many had been retired when their rows were last removed. */
+} cut_upkeep;
+
+/* What the store holds for one node, as of its last commit. */
+typedef struct {
+    int64_t records;      /* Read from the source. */
+    int64_t rows;         /* Stored. */
+    int64_t rejects;      /* Quarantined. */
+    int64_t late;         /* Of the rows, those that came after the watermark had passed them. */
+    int64_t keyless;      /* Records with no value for their edge's key, which join nothing. */
+    int64_t newest_us;    /* The latest event time that is believed, or INT64_MIN. */
+    int64_t watermark_us; /* No more records are expected from before it; or INT64_MIN. */
+    cut_latest_dates dates;
+    cut_upkeep upkeep;
+    cut_streams streams;
+    cut_log_places truncates; /* The events by which a change stream has emptied its table. */
+} cut_node_state;
+
+#define CUT_EMPTY_NODE_STATE                                                                       \
+    ((cut_node_state){.newest_us = INT64_MIN,                                                      \
+                      .watermark_us = INT64_MIN,                                                   \
+                      .upkeep = {.swept_us = INT64_MIN, .dropped_us = INT64_MIN}})
+
+typedef struct {
+    int64_t tail_rows; /* Committed, and not yet flushed into pages. */
+    int64_t most_runs; /* In any one bucket. */
+    int64_t commit_us; /* When it was last written. */
+    bool is_finished;  /* Whether the last writer reached the end of every source. */
+    cut_writer_kind writer;
+    /* It rises when results change by other means than reading on: widening, a rebuild, a retry,
+     * another graph. */
+    uint64_t epoch;
+} cut_store_shape;
+
+typedef cut_status (*cut_reject_visitor)(void *context, const cut_reject *reject, cut_error *err);
+
+#endif
