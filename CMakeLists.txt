@@ -33,6 +33,7 @@ function(cutline_folder folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.c$")
   add_library(cut_${folder} STATIC ${sources})
+  target_compile_definitions(cut_${folder} PRIVATE CUTLINE_VERSION="${PROJECT_VERSION}")
 
   set(headers ${PROJECT_BINARY_DIR}/include/${folder})
   file(MAKE_DIRECTORY ${headers})
@@ -47,8 +48,7 @@ function(cutline_folder folder)
   endif()
 endfunction()
 
-include_directories(.)
-foreach(folder base slices graph ingest state engine)
+foreach(folder base slices graph ingest state engine discover service cluster api cli)
   add_subdirectory(${folder})
 endforeach()
 

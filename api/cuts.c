@@ -3,30 +3,12 @@
 #include "base/vocabulary.h"
 #include "ingest/local_cuts.h"
 
-/* A time that is given, and whether that took the zone. */
-typedef struct {
-    int64_t us;
-    bool is_local;
-} instant;
-
-static cut_status read_in_zone(const cut_given_time *given, const cut_plan *plan, cut_zone *zone,
-                               int64_t *out_us, cut_error *err) {
-    if (zone && given->text && !cut_timestamp_parse(given->text, strlen(given->text), zone, out_us))
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "%s is outside the years 1 to 9999 in UTC",
-                        given->text);
-    return cut_local_cuts_check(plan, zone, err);
-}
-
-static cut_status resolve(const cut_given_time *given, const cut_plan *plan, instant *out,
+static cut_status resolve(const cut_given_time *given, const cut_plan *plan, cut_instant *out,
                           cut_error *err) {
-    cut_zone *zone = NULL;
-    out->us = given->as_utc_us;
-    cut_status status = given->text ? cut_local_cuts_open(plan, &zone, err) : CUT_OK;
-    if (status == CUT_OK) status = read_in_zone(given, plan, zone, &out->us, err);
+    *out = (cut_instant){given->as_utc_us, false};
+    cut_status status = given->text ? cut_instant_parse(given->text, plan, out, err) : CUT_OK;
     if (status != CUT_OK)
         cut_error_prefix(err, "%s", cut_vocabulary_name_flag(cut_option_names[given->option]).text);
-    out->is_local = cut_zone_was_used(zone);
-    cut_zone_free(zone);
     return status;
 }
 
@@ -40,7 +22,7 @@ static const cut_given_time *find_time(const cutline_options *options, cut_optio
 cut_status cut_options_time(const cutline_options *options, cut_option option, const cut_plan *plan,
                             int64_t *out_us, cut_error *err) {
     const cut_given_time *given = find_time(options, option);
-    instant time = {*out_us, false};
+    cut_instant time = {*out_us, false};
     cut_status status = given ? resolve(given, plan, &time, err) : CUT_OK;
     if (status == CUT_OK) *out_us = time.us;
     return status;
@@ -59,7 +41,7 @@ static cut_status add_range(const cutline_options *options, const cut_plan *plan
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "a range of cuts needs all of --from, --to and --every, and no --cut");
     const cut_given_time *first = find_time(options, CUT_OPTION_FROM);
-    instant from;
+    cut_instant from;
     int64_t to_us = 0;
     cut_status status = resolve(first, plan, &from, err);
     if (status == CUT_OK) status = cut_options_time(options, CUT_OPTION_TO, plan, &to_us, err);
@@ -80,7 +62,7 @@ static cut_status add_listed(const cutline_options *options, const cut_plan *pla
                              cut_error *err) {
     CUT_EACH(given, options->times) {
         if (given->option != CUT_OPTION_CUT) continue;
-        instant cut;
+        cut_instant cut;
         cut_status status = resolve(given, plan, &cut, err);
         if (status != CUT_OK) return status;
         CUT_PUSH(*out, cut.us);
@@ -88,31 +70,12 @@ static cut_status add_listed(const cutline_options *options, const cut_plan *pla
     return CUT_OK;
 }
 
-static int compare_times(const void *left, const void *right) {
-    return cut_cell_compare(CUT_TIMESTAMP, *(const cut_cell *)left, *(const cut_cell *)right);
-}
-
-static void sort_without_repeats(cut_times *cuts) {
-    if (cuts->count == 0) return;
-    qsort(cuts->items, cuts->count, sizeof(int64_t), compare_times);
-    size_t count = 1;
-    CUT_EACH(cut, *cuts) {
-        if (*cut != cuts->items[count - 1]) cuts->items[count++] = *cut;
-    }
-    cuts->count = count;
-}
-
 cut_status cut_options_times(const cutline_options *options, const cut_plan *plan,
                              cut_snapshot_request *request, cut_error *err) {
     cut_status status = (options->given & CUT_RANGE_OPTIONS ? add_range : add_listed)(
         options, plan, &request->cuts, err);
+    if (status == CUT_OK) status = cut_cuts_sort(&request->cuts, err);
     if (status != CUT_OK) return status;
-    if (request->cuts.count > CUT_MOST_CUTS)
-        return CUT_FAIL(
-            err, CUT_BAD_REQUEST,
-            "that is more than %d cuts, the limit; space them further apart, or use --spine",
-            CUT_MOST_CUTS);
-    sort_without_repeats(&request->cuts);
     request->has_complete_until = cut_has_option(options, CUT_OPTION_COMPLETE_UNTIL);
     return cut_options_time(options, CUT_OPTION_COMPLETE_UNTIL, plan, &request->complete_until_us,
                             err);

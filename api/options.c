@@ -38,13 +38,11 @@ void cutline_options_free(cutline_options *options) {
 
 static cut_status add_time(cutline_options *options, cut_option option, const char *text,
                            cut_error *err) {
-    cut_given_time time = {option, strcmp(text, "now") == 0 ? NULL : text, cut_now_us()};
-    if (time.text && !cut_timestamp_parse(text, strlen(text), NULL, &time.as_utc_us))
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "%s is not a time; write 2025-01-31, 2025-01-31T12:00:00Z or now",
-                        cut_quote(cut_bytes_of_text(text)).text);
-    CUT_ARENA_PUSH(&options->arena, options->times, time);
-    return CUT_OK;
+    cut_instant in_utc;
+    cut_status status = cut_instant_parse(text, NULL, &in_utc, err);
+    cut_given_time time = {option, strcmp(text, "now") == 0 ? NULL : text, in_utc.us};
+    if (status == CUT_OK) CUT_ARENA_PUSH(&options->arena, options->times, time);
+    return status;
 }
 
 static cut_status parse_size(const char *text, int64_t *out, cut_error *err) {
@@ -89,6 +87,9 @@ static cut_status parse_value(cutline_options *options, cut_option option, char 
     case CUT_OPTION_MAX_AGE: return cut_max_age_parse(value, &options->max_age_us, err);
     case CUT_OPTION_SHARD: return parse_shard(value, &options->shard, err);
     case CUT_OPTION_SLICE_KEY: CUT_ARENA_PUSH(&options->arena, options->keys, value); return CUT_OK;
+    case CUT_OPTION_COLUMNS:
+        cut_names_split(value, &options->columns, &options->arena);
+        return CUT_OK;
     case CUT_OPTION_REBUILD:
         CUT_ARENA_PUSH(&options->arena, options->rebuilds, value);
         return CUT_OK;

@@ -114,7 +114,7 @@ struct cutline_options {
     cut_duration every;
     int64_t memory_bytes, max_age_us;
     cut_shard shard;
-    cut_names keys, rebuilds, keeps_both;
+    cut_names keys, columns, rebuilds, keeps_both;
     CUT_LIST(cut_given_table) tables;
     cut_observer observer;
     cut_arena arena;

@@ -84,7 +84,7 @@ static cut_status read_spine(sql_export *self, const cut_slice *slice, cut_error
 static cut_status list_cuts_and_keys(sql_export *self, const cut_slice *slice, cut_error *err) {
     const cut_plan *plan = self->request.plan;
     cut_times *cuts = &self->asked->cuts;
-    if (cuts->count == 0) CUT_PUSH(*cuts, plan->has_cut_date ? plan->cut_date_us : cut_now_us());
+    if (cuts->count == 0) CUT_PUSH(*cuts, cut_default_cut(plan));
     cut_column *columns = CUT_ARRAY(&self->arena, cut_column, 2);
     columns[0] = (cut_column){CUT_COLUMN_CUT, CUT_TIMESTAMP, (cut_cell *)cuts->items, NULL};
     self->request.cuts = (cut_batch){cuts->count, 1, columns};

@@ -1,105 +1,7 @@
-/* api/rejects.c: the quarantined records, as a table. */
+/* api/rejects.c: cutline_rejects, and who may call it. */
 #include "api/output.h"
 #include "api/session.h"
-#include "graph/audience.h"
-
-enum { NODE, WHERE, REASON, ENCODING, RECORD, KEY, WIDTH };
-
-static cut_heading headings[WIDTH] = {{"node", CUT_STRING},   {"where", CUT_STRING},
-                                      {"reason", CUT_STRING}, {"encoding", CUT_STRING},
-                                      {"record", CUT_STRING}, {"key", CUT_STRING}};
-
-typedef struct {
-    cut_result result;
-    cut_view *view;
-    const cut_node *node;
-    const cut_row_consumer *consumer;
-    const cut_observer *observer;
-    cut_builder rows;
-    cut_buffer encoded;
-    cut_arena arena;
-} listing;
-
-static bool is_text(cut_bytes bytes) {
-    return bytes.size == 0 || (!memchr(bytes.bytes, 0, bytes.size) && cut_bytes_are_utf8(bytes));
-}
-
-static cut_bytes in_hex(cut_bytes bytes, cut_arena *arena) {
-    char *text = cut_arena_alloc(arena, 2 * bytes.size + 1);
-    for (size_t i = 0; i < 2 * bytes.size; i++)
-        text[i] = "0123456789abcdef"[(uint8_t)bytes.bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
-    return (cut_bytes){bytes.bytes ? text : NULL, 2 * bytes.size};
-}
-
-/* A message may have been cut in the middle of a character, and a path may be any bytes. */
-static cut_bytes as_text(const char *text, cut_arena *arena) {
-    return cut_bytes_of_text(
-        is_text(cut_bytes_of_text(text))
-            ? text
-            : cut_arena_printf(arena, "%s", cut_quote(cut_bytes_of_text(text)).text));
-}
-
-static cut_status flush(listing *self, cut_error *err) {
-    if (self->rows.batch.rows == 0) return CUT_OK;
-    self->encoded.size = 0;
-    cut_status status =
-        self->consumer->encode(self->consumer->context, &self->rows.batch, &self->encoded, err);
-    cut_builder_clear(&self->rows);
-    if (status == CUT_OK)
-        status = self->consumer->write(self->consumer->context, self->encoded.bytes,
-                                       self->encoded.size, err);
-    return status == CUT_OK ? cut_progress(self->observer, "listing", 0, -1, err) : status;
-}
-
-static cut_status add_reject(void *context, const cut_reject *reject, cut_error *err) {
-    listing *self = context;
-    cut_arena *arena = &self->arena;
-    cut_arena_reset(arena);
-    cut_bytes record = {reject->record, reject->record_size};
-    cut_bytes key = {reject->key, reject->key_size};
-    bool is_plain = is_text(record) && is_text(key);
-    const cut_bytes values[WIDTH] = {cut_bytes_of_text(self->node->name),
-                                     as_text(reject->where, arena),
-                                     as_text(reject->reason, arena),
-                                     cut_bytes_of_text(is_plain ? "text" : "hex"),
-                                     is_plain ? record : in_hex(record, arena),
-                                     is_plain ? key : in_hex(key, arena)};
-    cut_column columns[WIDTH];
-    for (cut_column_id i = 0; i < WIDTH; i++) {
-        columns[i] =
-            values[i].bytes
-                ? cut_column_repeat(
-                      arena, i, CUT_STRING,
-                      (cut_cell){.string = cut_string_new(arena, values[i].bytes, values[i].size)},
-                      1)
-                : cut_column_of_nulls(arena, i, CUT_STRING, 1);
-    }
-    cut_builder_append(&self->rows, &(cut_batch){1, WIDTH, columns});
-    return cut_builder_bytes(&self->rows) > (1 << 20) ? flush(self, err) : CUT_OK;
-}
-
-static cut_status run(cut_result *result, const cut_row_consumer *consumer,
-                      const cut_observer *observer, cut_error *err) {
-    listing *self = (listing *)result;
-    self->consumer = consumer;
-    self->observer = observer;
-    cut_status status = CUT_OK;
-    CUT_EACH(node, cut_store_plan(self->view->store)->nodes) {
-        self->node = *node;
-        if (status == CUT_OK)
-            status = cut_store_rejects(self->view->store, *node, add_reject, self, err);
-    }
-    return status == CUT_OK ? flush(self, err) : status;
-}
-
-static void free_result(cut_result *result) {
-    listing *self = (listing *)result;
-    cut_view_release(self->view);
-    cut_builder_free(&self->rows);
-    cut_buffer_free(&self->encoded);
-    cut_arena_free(&self->arena);
-    free(self);
-}
+#include "engine/query/backend.h"
 
 /* A bad record is kept whole, with fields that the graph has given to no role. */
 static cut_status check_reads_all(const cut_plan *plan, const char *role, cut_error *err) {
@@ -114,21 +16,15 @@ static cut_status check_reads_all(const cut_plan *plan, const char *role, cut_er
 
 cutline_status cutline_rejects(cutline_session *session, cutline_options *options,
                                struct ArrowArrayStream *out) {
-    listing *self = cut_alloc(1, sizeof *self);
-    *self =
-        (listing){.result = {.headings = {headings, WIDTH, WIDTH}, .run = run, .free = free_result},
-                  .view = cut_view_hold(session->view)};
-    cut_status status = cut_options_check(&options, CUT_OUTPUT_OPTIONS | CUT_ONLY(ROLE), "rejects",
-                                          cut_thread_error());
+    cut_error *err = cut_thread_error();
+    const cut_plan *plan = cut_session_plan(session);
+    cut_result *result = NULL;
+    cut_status status =
+        cut_options_check(&options, CUT_OUTPUT_OPTIONS | CUT_ONLY(ROLE), "rejects", err);
+    if (status == CUT_OK) status = check_reads_all(plan, options->values[CUT_OPTION_ROLE], err);
     if (status == CUT_OK)
-        status = check_reads_all(cut_session_plan(session), options->values[CUT_OPTION_ROLE],
-                                 cut_thread_error());
-    if (status == CUT_OK && session->view->shard_map)
-        status = CUT_FAIL(
-            cut_thread_error(), CUT_BAD_REQUEST,
-            "each of a group's stores has its own rejects; give its folder, on its worker");
+        status = cut_backend_of(session->view)->open_rejects(session->view, &result, err);
     if (status == CUT_OK)
-        status = cut_options_check_output(options, cut_session_plan(session), session->view->store,
-                                          cut_thread_error());
-    return cut_deliver(status, &self->result, options, "jsonl", out);
+        status = cut_options_check_output(options, plan, session->view->store, err);
+    return cut_deliver(status, result, options, "jsonl", out);
 }

@@ -49,9 +49,8 @@ void cut_options_narrow(const cutline_options *options, const cut_slice *usual, 
 
 cut_status cut_options_audience(const cutline_options *options, const cut_plan *plan,
                                 cut_audience *out, cut_error *err) {
-    *out = (cut_audience){!cut_has_option(options, CUT_OPTION_NO_LABELS),
-                          cut_plan_role(plan, options->values[CUT_OPTION_ROLE])};
-    return cut_check_node_role(*out, cut_plan_parent(plan), err);
+    return cut_audience_of(plan, !cut_has_option(options, CUT_OPTION_NO_LABELS),
+                           options->values[CUT_OPTION_ROLE], out, err);
 }
 
 cut_status cut_options_spine(cutline_options *options, const cut_plan *plan,

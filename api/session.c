@@ -4,24 +4,14 @@
 #include "api/output.h"
 #include "api/requests.h"
 #include "base/json.h"
-#include "base/timestamp.h"
-#include "cluster/shard_files.h"
-#include "cluster/shard_map.h"
+#include "cluster/backend.h"
 #include "engine/load/float_keys.h"
 #include "engine/query/manifest.h"
 #include "engine/query/query.h"
 
 static void drop_view(cutline_session *session) {
-    cut_session_drop_evaluator(session);
+    cut_lookup_cache_clear(&session->lookups);
     cut_view_release(session->view);
-}
-
-cutline_session *cut_session_switch(cutline_session *session, cut_view *view) {
-    if (!session) session = cut_alloc(1, sizeof *session);
-    cut_view_release(session->view);
-    session->view = view;
-    if (view && session->evaluator) cut_evaluator_move(session->evaluator, view->store);
-    return session;
 }
 
 /* One of a group's stores is refused later, with better advice. */
@@ -41,7 +31,7 @@ static cut_status check_is_finished(const cut_store *store, const char *folder, 
 
 static cut_status open_view(const cutline_session *session, cut_view **out, cut_error *err) {
     if (cut_names_worker(session->folder))
-        return cut_shard_map_fetch(session->folder, session->token_file, session->ca_file,
+        return cut_cluster_connect(session->folder, session->token_file, session->ca_file,
                                    &session->limits, out, err);
     if (session->token_file || session->ca_file)
         return CUT_FAIL(
@@ -63,28 +53,33 @@ static cut_status open_view(const cutline_session *session, cut_view **out, cut_
     return status;
 }
 
-cutline_status cutline_session_refresh(cutline_session *session) {
-    cut_view *view = NULL;
-    cut_error *err = cut_thread_error();
-    cut_status status = open_view(session, &view, err);
-    if (status != CUT_OK) return (cutline_status)status;
+/* Takes the caller's hold on the view. */
+static cut_status switch_view(cutline_session *session, cut_view *view, cut_error *err) {
     const cut_plan *plan = cut_store_plan(view->store);
     if (cut_slice_is_list(session->slice) &&
         session->slice->key_type != cut_plan_type(plan, cut_plan_parent(plan)->key.id)) {
         cut_view_release(view);
-        return CUT_FAIL(err, CUTLINE_BAD_REQUEST,
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "the store's key now has another type than the session's slice; turn the "
                         "slice off first");
     }
     drop_view(session);
     session->view = view;
-    return CUTLINE_OK;
+    return CUT_OK;
 }
 
-cut_status cut_session_keep_up(cutline_session *session) {
-    return session->folder && session->view->shard_map
-               ? (cut_status)cutline_session_refresh(session)
-               : CUT_OK;
+cutline_status cutline_session_refresh(cutline_session *session) {
+    cut_view *view = NULL;
+    cut_error *err = cut_thread_error();
+    cut_status status = open_view(session, &view, err);
+    return (cutline_status)(status == CUT_OK ? switch_view(session, view, err) : status);
+}
+
+cut_status cut_session_keep_up(cutline_session *session, bool *has_changed, cut_error *err) {
+    cut_view *newer = NULL;
+    cut_status status = cut_backend_of(session->view)->refresh(session->view, &newer, err);
+    *has_changed = newer != NULL;
+    return newer ? switch_view(session, newer, err) : status;
 }
 
 static char *copy_option(const cutline_options *options, cut_option option) {
@@ -113,8 +108,7 @@ void cutline_session_free(cutline_session *session) {
     drop_view(session);
     cut_slice_free(session->slice);
     cut_buffer_free(&session->json);
-    cut_arena_free(&session->scratch);
-    free(session->headings.items);
+
     free(session->folder);
     free(session->token_file);
     free(session->ca_file);
@@ -142,14 +136,12 @@ cutline_status cutline_session_set_defaults(cutline_session *session, cutline_op
 static cut_status make_request(cutline_session *session, cutline_options *options,
                                cut_snapshot_request **out, cut_error *err) {
     *out = NULL;
-    cut_status status = cut_session_keep_up(session);
+    cut_status status = cut_session_keep_up(session, &(bool){false}, err);
     if (status != CUT_OK) return status;
     const cut_plan *plan = cut_session_plan(session);
-    cut_snapshot_request *request = cut_alloc(1, sizeof *request);
-    *request = (cut_snapshot_request){.view = cut_view_hold(session->view),
-                                      .need = session->need,
-                                      .outcome = session->outcome,
-                                      .final_only = cut_has_option(options, CUT_OPTION_FINAL_ONLY)};
+    cut_snapshot_request *request = cut_snapshot_request_new(session->view);
+    request->need = session->need;
+    request->final_only = cut_has_option(options, CUT_OPTION_FINAL_ONLY);
     status = cut_view_check_has_all_nodes(session->view, err);
     if (status == CUT_OK)
         status = cut_options_check_output(options, plan, session->view->store, err);
@@ -164,9 +156,7 @@ static cut_status make_request(cutline_session *session, cutline_options *option
     if (status == CUT_OK && request->spine)
         request->spine = cut_spine_checking_keys(request->spine, request->view->store);
     if (request->cuts.count == 0)
-        CUT_PUSH(request->cuts, session->has_cut     ? session->cut_us
-                                : plan->has_cut_date ? plan->cut_date_us
-                                                     : cut_now_us());
+        CUT_PUSH(request->cuts, session->has_cut ? session->cut_us : cut_default_cut(plan));
     if (status != CUT_OK) cut_snapshot_request_free(request);
     *out = status == CUT_OK ? request : NULL;
     return status;
@@ -204,12 +194,10 @@ static cut_status write_per_shard(cut_snapshot_request *request, const cutline_o
     const char *format = options->values[CUT_OPTION_FORMAT];
     cut_shard_files files = {options->values[CUT_OPTION_OUTPUT], format ? format : "csv",
                              is_for_spreadsheet};
-    cut_status status =
-        !request->view->shard_map || request->spine || !files.folder || is_stream
-            ? CUT_FAIL(
-                  err, CUT_BAD_REQUEST,
-                  "--per-shard needs a worker's address as the store, a folder as -o, and no spine")
-            : cut_shard_files_write(request, &files, &options->observer, err);
+    cut_status status = request->spine || !files.folder || is_stream
+                            ? CUT_FAIL(err, CUT_BAD_REQUEST, CUT_PER_SHARD_NEEDS)
+                            : cut_backend_of(request->view)
+                                  ->write_per_shard(request, &files, &options->observer, err);
     cut_snapshot_request_free(request);
     return status;
 }
@@ -230,8 +218,9 @@ cutline_status cutline_export(cutline_session *session, cutline_options *options
     return cut_deliver(status, result, options, "csv", out);
 }
 
-cut_status cut_session_open_query(cutline_session *session, const char *sql,
-                                  cutline_options *options, cut_result **out, cut_error *err) {
+/* The caller frees *out, which may be set even when this fails. */
+static cut_status open_query(cutline_session *session, const char *sql, cutline_options *options,
+                             cut_result **out, cut_error *err) {
     cut_query query = {sql, cut_has_option(options, CUT_OPTION_HISTORY),
                        cut_has_option(options, CUT_OPTION_CHANGED_SINCE), 0};
     cut_snapshot_request *request = NULL;
@@ -255,6 +244,6 @@ cutline_status cutline_query(cutline_session *session, const char *sql, cutline_
     cut_error *err = cut_thread_error();
     cut_result *result = NULL;
     cut_status status = cut_options_check(&options, CUT_QUERY_OPTIONS, "query", err);
-    if (status == CUT_OK) status = cut_session_open_query(session, sql, options, &result, err);
+    if (status == CUT_OK) status = open_query(session, sql, options, &result, err);
     return cut_deliver(status, result, options, "csv", out);
 }

@@ -60,7 +60,7 @@ cutline_status cutline_session_status(cutline_session *session, cutline_options 
     bool wants_json = false;
     cut_status status = cut_options_check(&options, CUT_ONLY(FORMAT), "status", err);
     if (status == CUT_OK) status = cut_options_want_json(options, &wants_json, err);
-    if (status == CUT_OK) status = cut_session_keep_up(session);
+    if (status == CUT_OK) status = cut_session_keep_up(session, &(bool){false}, err);
     if (status != CUT_OK) return (cutline_status)status;
     json_t *store = cut_view_report(session->view);
     char *json = json_dumps(store, JSON_INDENT(2));

@@ -1,1 +1,1 @@
-cutline_folder(base PACKAGES icu-i18n icu-uc LIBRARIES m Threads::Threads)
+cutline_folder(base PACKAGES icu-i18n icu-uc jansson libxxhash LIBRARIES m Threads::Threads)

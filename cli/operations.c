@@ -1,5 +1,6 @@
 /* cli/operations.c: the commands that run and look after a store, which cutline.h lacks. */
 #include "api/requests.h"
+#include "api/session.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "cluster/run_worker.h"

@@ -1,9 +1,19 @@
 #include "cluster/forward.h"
 
 #include "cluster/frames.h"
-#include "cluster/shard_map.h"
+#include "cluster/packed_rows.h"
 
 typedef CUT_LIST(size_t) key_indexes;
+
+typedef struct {
+    cut_batch rows;
+    size_t first, count;
+} row_span;
+
+typedef struct {
+    cut_headings headings;
+    CUT_LIST(row_span) spans;
+} key_answer;
 
 typedef struct {
     const cut_shard_map *shard_map;
@@ -11,7 +21,7 @@ typedef struct {
     uint32_t shards;
     key_indexes *keys;   /* For each shard, those that are yet to be asked for. */
     const char **owners; /* Of the shards that have any. */
-    cut_bytes *answers;  /* For each key. */
+    key_answer *answers; /* For each key. */
     cut_arena arena;
 } forwarding;
 
@@ -39,11 +49,10 @@ static key_indexes write_question(forwarding *at, const char *owner, cut_buffer 
     cut_wire_add(out, CUT_PROTOCOL);
     cut_wire_add_need(out, lookup->need);
     cut_wire_add(out, (uint64_t)lookup->cut_us);
-    const char *options[] = {lookup->columns, lookup->role};
-    for (size_t i = 0; i < CUT_COUNT_OF(options); i++) {
-        cut_wire_add(out, options[i] != NULL);
-        cut_wire_add_text(out, options[i]);
-    }
+    cut_wire_add(out, lookup->role != NULL);
+    cut_wire_add_text(out, lookup->role);
+    cut_wire_add(out, lookup->columns.count);
+    CUT_EACH(name, lookup->columns) cut_wire_add_text(out, *name);
     for (uint32_t shard = 0; shard < at->shards; shard++) {
         if (at->keys[shard].count == 0 || strcmp(at->owners[shard], owner) != 0) continue;
         cut_wire_add(out, shard);
@@ -57,18 +66,36 @@ static key_indexes write_question(forwarding *at, const char *owner, cut_buffer 
     return asked;
 }
 
+static void keep_rows(forwarding *at, const key_indexes *asked, cut_headings headings,
+                      cut_wire *frame) {
+    cut_batch shape = cut_shape_of(headings.items, headings.count, &at->arena);
+    cut_batch_put(&shape, (cut_column){.id = (cut_column_id)shape.width, .type = CUT_INT},
+                  &at->arena);
+    cut_batch rows = cut_wire_rows(frame, &shape, &at->arena);
+    const cut_cell *places = rows.columns[headings.count].cells;
+    for (size_t first = 0, end = 0; first < rows.rows; first = end) {
+        uint64_t place = (uint64_t)places[first].integer;
+        frame->damaged |= place >= asked->count || headings.count == 0;
+        if (frame->damaged) return;
+        while (end < rows.rows && places[end].integer == places[first].integer) end++;
+        key_answer *answer = &at->answers[asked->items[place]];
+        answer->headings = headings;
+        CUT_ARENA_PUSH(&at->arena, answer->spans, (row_span){rows, first, end - first});
+    }
+}
+
 static cut_status read_answer(forwarding *at, const char *owner, const key_indexes *asked,
                               cut_bytes answer, cut_error *err) {
     cut_wire wire = {.rest = {cut_arena_copy(&at->arena, answer.bytes, answer.size), answer.size}};
-    for (size_t count = 0;;) {
+    for (cut_headings headings = {0}; !wire.damaged;) {
         uint64_t kind = cut_wire_number(&wire);
-        cut_bytes bytes = cut_wire_bytes(&wire);
+        cut_wire frame = {.rest = cut_wire_bytes(&wire)};
         if (wire.damaged) break;
-        cut_status status = kind == CUT_FRAME_END ? cut_frame_outcome(bytes, err) : CUT_OK;
-        if (status != CUT_OK || (kind == CUT_FRAME_END && count == asked->count)) return status;
-        if (kind == CUT_FRAME_END || (kind == CUT_FRAME_ROWS && count == asked->count)) break;
-        if (kind == CUT_FRAME_ROWS) at->answers[asked->items[count++]] = bytes;
-        cut_frame_note(kind, bytes, at->lookup->outcome);
+        if (kind == CUT_FRAME_END) return cut_frame_outcome(frame.rest, err);
+        cut_frame_note(kind, frame.rest, at->lookup->outcome);
+        if (kind == CUT_FRAME_HEADINGS) headings = cut_wire_headings(&frame, &at->arena);
+        if (kind == CUT_FRAME_ROWS) keep_rows(at, asked, headings, &frame);
+        wire.damaged = frame.damaged;
     }
     return cut_frames_are_cut_short(owner, err);
 }
@@ -91,20 +118,35 @@ static cut_status ask_owner(forwarding *at, const char *owner, const cut_observe
     return status;
 }
 
-cut_status cut_forward_lookup(const cut_view *view, const cut_lookup *lookup,
-                              const cut_row_consumer *lines, const cut_observer *observer,
+static cut_status deliver(const forwarding *at, const cut_lookup_consumer *consumer,
+                          cut_error *err) {
+    cut_arena arena = {0};
+    cut_status status = CUT_OK;
+    for (size_t key = 0; key < at->lookup->keys.count; key++) {
+        CUT_EACH(span, at->answers[key].spans) {
+            cut_arena_reset(&arena);
+            cut_batch rows = cut_batch_slice(&span->rows, span->first, span->count, &arena);
+            if (status == CUT_OK)
+                status =
+                    consumer->take(consumer->context, key, &at->answers[key].headings, &rows, err);
+        }
+    }
+    cut_arena_free(&arena);
+    return status;
+}
+
+cut_status cut_forward_lookup(const cut_shard_map *map, const cut_lookup *lookup,
+                              const cut_lookup_consumer *consumer, const cut_observer *observer,
                               cut_error *err) {
-    const cut_plan *plan = cut_store_plan(view->store);
-    forwarding at = {.shard_map = view->shard_map, .lookup = lookup, .shards = plan->group.shards};
+    forwarding at = {.shard_map = map, .lookup = lookup, .shards = map->plan->group.shards};
     at.keys = CUT_ZEROED(&at.arena, key_indexes, at.shards);
     at.owners = CUT_ZEROED(&at.arena, const char *, at.shards);
-    at.answers = CUT_ZEROED(&at.arena, cut_bytes, lookup->keys.count);
-    cut_status status = sort_keys(&at, plan, err);
+    at.answers = CUT_ZEROED(&at.arena, key_answer, lookup->keys.count);
+    cut_status status = sort_keys(&at, map->plan, err);
     for (uint32_t shard = 0; status == CUT_OK && shard < at.shards; shard++) {
         if (at.keys[shard].count > 0) status = ask_owner(&at, at.owners[shard], observer, err);
     }
-    for (size_t i = 0; status == CUT_OK && i < lookup->keys.count; i++)
-        status = lines->write(lines->context, at.answers[i].bytes, at.answers[i].size, err);
+    if (status == CUT_OK) status = deliver(&at, consumer, err);
     cut_arena_free(&at.arena);
     return status;
 }

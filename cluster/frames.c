@@ -58,3 +58,7 @@ cut_status cut_check_protocol(cut_wire *wire, cut_error *err) {
                           "a worker runs cutline " CUTLINE_VERSION
                           ", and cannot read this question; use one release throughout");
 }
+
+cut_status cut_refuse_moved_shard(uint32_t shard, cut_error *err) {
+    return CUT_FAIL(err, CUT_IO, "shard %u moved while it was read; try again shortly", shard);
+}

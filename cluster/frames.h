@@ -16,6 +16,7 @@ typedef enum {
     CUT_FRAME_WARNING,
     CUT_FRAME_FRESHNESS, /* Of a shard that has answered. */
     CUT_FRAME_BUSY,      /* The failure that follows is for want of memory. */
+    CUT_FRAME_HEADINGS,  /* Of the rows of a lookup that follow. */
 } cut_frame_kind;
 
 /* The bytes follow it. */
@@ -35,5 +36,7 @@ void cut_wire_add_need(cut_buffer *out, cut_freshness_need need);
 cut_freshness_need cut_wire_need(cut_wire *wire);
 /* Reads the start of a question. */
 cut_status cut_check_protocol(cut_wire *wire, cut_error *err);
+
+cut_status cut_refuse_moved_shard(uint32_t shard, cut_error *err);
 
 #endif

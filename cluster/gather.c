@@ -10,7 +10,7 @@
 enum { STRETCH_SHARE = 4, FEWEST_STRETCH_ROWS = 256, MOST_STRETCH_ROWS = 1 << 20 };
 
 typedef struct {
-    const cut_gathering *what;
+    const cut_snapshot_run *what;
     const cut_group_spec *group;
     const cut_limits *limits;
     cut_slice **slices; /* For each shard; NULL for one that has none of the entities. */
@@ -36,13 +36,13 @@ static void write_question(gathering *at, uint32_t shard, const cut_batch *spine
     if (at->slices[shard] && (!spine || spine->rows > 0))
         cut_shard_request_encode(
             at->what->request,
-            &(cut_shard_request){shard, at->what->last_final_us, at->slices[shard], spine},
+            &(cut_shard_request){shard, at->what->last_cut_us, at->slices[shard], spine},
             &at->questions[shard]);
 }
 
 static cut_status ask(gathering *at, cut_batch shape, cut_rows_visitor visit, cut_error *err) {
     const cut_snapshot_request *request = at->what->request;
-    return cut_fan_out(&(cut_fan){request->view->shard_map, at->questions, shape, visit, at,
+    return cut_fan_out(&(cut_fan){cut_shard_map_of(request->view), at->questions, shape, visit, at,
                                   &at->shared.observer, request->need, request->outcome},
                        err);
 }
@@ -53,7 +53,7 @@ static cut_status deliver(void *context, const cut_batch *rows, cut_error *err) 
     at->encoded.size = 0;
     at->shared.rows += (int64_t)rows->rows;
     cut_status status = consumer->encode(consumer->context, rows, &at->encoded, err);
-    return status == CUT_OK
+    return status == CUT_OK && at->encoded.size > 0
                ? consumer->write(consumer->context, at->encoded.bytes, at->encoded.size, err)
                : status;
 }
@@ -166,7 +166,7 @@ static cut_status gather_spine(gathering *at, cut_error *err) {
     return status;
 }
 
-cut_status cut_gather(const cut_gathering *what, cut_error *err) {
+cut_status cut_gather(const cut_snapshot_run *what, cut_error *err) {
     const cut_store *metadata = what->request->view->store;
     gathering at = {.what = what,
                     .group = &cut_store_plan(metadata)->group,
@@ -176,7 +176,9 @@ cut_status cut_gather(const cut_gathering *what, cut_error *err) {
     at.questions = CUT_ZEROED(&at.arena, cut_buffer, at.group->shards);
     for (uint32_t shard = 0; shard < at.group->shards; shard++)
         at.slices[shard] = slice_of(&at, shard);
-    cut_status status = (what->spine ? gather_spine : gather_cuts)(&at, err);
+    /* Each shard makes its own spine of a history. */
+    bool sends_spine = what->spine && !what->request->query.history;
+    cut_status status = (sends_spine ? gather_spine : gather_cuts)(&at, err);
     for (uint32_t shard = 0; shard < at.group->shards; shard++) {
         cut_slice_free(at.slices[shard]);
         cut_buffer_free(&at.questions[shard]);

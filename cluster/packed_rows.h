@@ -12,4 +12,7 @@ cut_batch cut_wire_rows(cut_wire *wire, const cut_batch *shape, cut_arena *arena
 /* The ids are the columns' positions. */
 cut_batch cut_shape_of(const cut_heading *headings, size_t count, cut_arena *arena);
 
+void cut_wire_add_headings(cut_buffer *out, const cut_headings *headings);
+cut_headings cut_wire_headings(cut_wire *wire, cut_arena *arena);
+
 #endif

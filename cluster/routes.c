@@ -1,103 +1,15 @@
 #include "cluster/routes.h"
 
-#include "base/timestamp.h"
 #include "cluster/frame_stream.h"
 #include "cluster/frames.h"
 #include "cluster/packed_rows.h"
 #include "cluster/shard_map.h"
 #include "cluster/shard_request.h"
-#include "service/served_lookup.h"
 
 #include <unistd.h>
 
 #define FRAMES "application/octet-stream"
 enum { WAIT_US = 10000 };
-
-typedef struct {
-    cut_host *host;
-    cut_freshness_need need;
-    cutline_options *options;
-    int64_t deadline_us;
-    cut_owned_shard *owned_shard; /* Of the shard at hand. */
-    cut_buffer *answer;
-} looking;
-
-static cut_status add_lines(void *context, const char *bytes, size_t size, cut_error *err) {
-    cut_buffer *answer = context;
-    cut_frame_add(answer, CUT_FRAME_ROWS, (cut_bytes){bytes, size});
-    return cut_check_answer_size(answer->size, err);
-}
-
-static bool may_go_on(void *context, const char *activity, int64_t rows, double fraction) {
-    (void)activity, (void)rows, (void)fraction;
-    const looking *at = context;
-    return at->owned_shard->is_open && cut_steady_us() < at->deadline_us;
-}
-
-static cut_status refuse_moved(uint32_t shard, cut_error *err) {
-    return CUT_FAIL(err, CUT_IO, "shard %u moved while it was read; try again shortly", shard);
-}
-
-static cut_status look_up_keys(looking *at, cut_names keys, cut_error *err) {
-    cut_served_lookup lookup = {.service_status = at->owned_shard->service_status,
-                                .keys = keys,
-                                .options = at->options,
-                                .need = at->need,
-                                .caller = &(cut_observer){at, NULL, may_go_on},
-                                .answer = at->answer,
-                                .lines = {at->answer, NULL, add_lines}};
-    cut_status status = cut_serve_lookup(&lookup, err);
-    if (status == CUT_OK) cut_frame_add_freshness(at->answer, lookup.outcome.freshness);
-    if (lookup.outcome.is_busy) cut_frame_add(at->answer, CUT_FRAME_BUSY, (cut_bytes){0});
-    if (lookup.outcome.is_unavailable) cut_error_prefix(err, "shard %u", at->owned_shard->shard);
-    if (status != CUT_CANCELLED) return status;
-    return at->owned_shard->is_open ? CUT_FAIL(err, CUT_IO, CUT_TOOK_TOO_LONG)
-                                    : refuse_moved(at->owned_shard->shard, err);
-}
-
-static cut_status look_up_in_shard(looking *at, cut_wire *wire, cut_error *err) {
-    uint32_t shard = (uint32_t)cut_wire_number(wire);
-    cut_names keys = {0};
-    for (uint64_t left = cut_wire_number(wire); left > 0 && !wire->damaged; left--) {
-        const char *key = cut_wire_text_in(wire, &at->options->arena);
-        CUT_ARENA_PUSH(&at->options->arena, keys, key);
-    }
-    if (wire->damaged) return CUT_OK;
-    cut_status status = cut_shard_table_enter(at->host->shard_table, shard, &at->owned_shard, err);
-    if (status != CUT_OK) return status;
-    status = look_up_keys(at, keys, err);
-    cut_owned_shard_leave(at->owned_shard);
-    return status;
-}
-
-static cutline_options *read_lookup_options(cut_wire *wire) {
-    static const char *const names[] = {"columns", "role"};
-    cutline_options *options = cutline_options_new();
-    int64_t cut_us = (int64_t)cut_wire_number(wire);
-    wire->damaged |= !cut_timestamp_fits(cut_us);
-    CUT_ARENA_PUSH(&options->arena, options->times, (cut_given_time){CUT_OPTION_CUT, NULL, cut_us});
-    for (size_t i = 0; i < CUT_COUNT_OF(names); i++) {
-        bool is_given = cut_wire_number(wire);
-        const char *value = cut_wire_text_in(wire, &options->arena);
-        if (is_given) cutline_options_set(options, names[i], value);
-    }
-    return options;
-}
-
-void cut_host_answer_lookup(void *context, cut_bytes question, cut_buffer *answer) {
-    cut_error err;
-    cut_wire wire = {.rest = question};
-    cut_status status = cut_check_protocol(&wire, &err);
-    looking at = {.host = context, .need = cut_wire_need(&wire), .answer = answer};
-    at.options = read_lookup_options(&wire);
-    at.deadline_us = cut_steady_us() + at.host->request_us;
-    while (status == CUT_OK && wire.rest.size > 0 && !wire.damaged)
-        status = look_up_in_shard(&at, &wire, &err);
-    if (status == CUT_OK && wire.damaged)
-        status = CUT_FAIL(&err, CUT_IO, "a worker was asked a question that is not whole");
-    cut_frame_add_end(answer, status, &err);
-    cutline_options_free(at.options);
-}
 
 static void answer_lookup(cut_exchange *exchange) {
     exchange->content_type = FRAMES;
@@ -200,7 +112,7 @@ static cut_status make_part(void *context, cut_bytes question, cut_frame_stream 
     status = has_place ? compute(&at, question, head.need, err) : CUT_CANCELLED;
     host->parts -= has_place;
     cut_owned_shard_leave(at.owned_shard);
-    return status == CUT_CANCELLED ? refuse_moved(head.shard, err) : status;
+    return status == CUT_CANCELLED ? cut_refuse_moved_shard(head.shard, err) : status;
 }
 
 static void answer_rows(cut_exchange *exchange) {
@@ -210,7 +122,7 @@ static void answer_rows(cut_exchange *exchange) {
 
 static void answer_shard_map(cut_exchange *exchange) {
     cut_view *view = cut_take_current_view(exchange->service_status).view;
-    view ? cut_exchange_answer(exchange, cut_shard_map_json(view))
+    view ? cut_exchange_answer(exchange, cut_shard_map_json(cut_shard_map_of(view)))
          : cut_exchange_refuse(exchange, 503, CUT_NOT_OPEN_YET);
     cut_view_release(view);
 }

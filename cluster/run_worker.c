@@ -2,10 +2,10 @@
 
 #include "base/log.h"
 #include "base/timestamp.h"
+#include "cluster/backend.h"
 #include "cluster/erasure.h"
 #include "cluster/report.h"
 #include "cluster/routes.h"
-#include "cluster/shard_map.h"
 #include "cluster/topics.h"
 #include "service/frontend.h"
 #include "service/http/listener.h"
@@ -109,9 +109,9 @@ static cut_status open_copied(worker_process *self, cut_error *err) {
 static void show_group(worker_process *self) {
     const cut_plan *plan = self->worker.group.plan;
     json_t *reports = cut_shard_registry_reports(self->worker.registry);
-    cut_service_status_publish(
-        self->frontend.service_status,
-        cut_shard_map_view(plan, reports, self->peers, &self->worker.limits.reading));
+    cut_service_status_publish(self->frontend.service_status,
+                               cut_cluster_view(cut_shard_map_new(plan, reports, self->peers),
+                                                &self->worker.limits.reading));
     cut_reports_show(reports, self->frontend.service_status);
     /* A shard that is restored looks back as far as the sink had got in its checkpoint. */
     int64_t sink_cut_us = cut_reports_earliest(reports, "checkpoint_sink_cut");

@@ -55,7 +55,7 @@ static cut_status fill_folder(void *context, const cut_address *folder, json_t *
     json_object_update_new(manifest, cut_manifest_of_request(at->request));
     at->folder = folder;
     at->manifest = cut_manifest_text(json_incref(manifest));
-    size_t threads = CUT_MIN(cut_fan_threads(at->request->view->shard_map),
+    size_t threads = CUT_MIN(cut_fan_threads(cut_shard_map_of(at->request->view)),
                              2 * cut_store_limits(at->request->view->store)->threads);
     cut_status status = cut_parallel_run(threads, at->group->shards, write_shard, at, err);
     json_t *files = json_array();

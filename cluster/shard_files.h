@@ -3,12 +3,7 @@
 #ifndef CUT_CLUSTER_SHARD_FILES_H
 #define CUT_CLUSTER_SHARD_FILES_H
 
-#include "engine/query/snapshot.h"
-
-typedef struct {
-    const char *folder, *format;
-    bool is_for_spreadsheet;
-} cut_shard_files;
+#include "engine/query/backend.h"
 
 /* The request's view has a shard map, and it has no spine. The folder must not be there yet. */
 cut_status cut_shard_files_write(const cut_snapshot_request *request, const cut_shard_files *files,

@@ -6,19 +6,31 @@
 #include "base/json.h"
 #include <stdio.h>
 
-cut_view *cut_shard_map_view(const cut_plan *plan, json_t *reports, cut_peers *peers,
-                             const cut_limits *limits) {
-    cut_view *view = cut_view_new(cut_reports_metadata(reports, plan, limits));
-    view->shard_map = cut_alloc(1, sizeof *view->shard_map);
-    *view->shard_map = (cut_shard_map){json_incref(reports), peers, NULL};
-    return view;
+static void free_map(cut_remote_rows *remote) {
+    cut_shard_map *map = (cut_shard_map *)remote;
+    if (map->url) {
+        cut_peers_free(map->peers);
+        cut_plan_free((cut_plan *)map->plan);
+    }
+    json_decref(map->reports);
+    free(map->url);
+    free(map->token_file);
+    free(map->ca_file);
+    free(map);
 }
 
-json_t *cut_shard_map_json(const cut_view *view) {
-    const cut_plan *plan = cut_store_plan(view->store);
+cut_shard_map *cut_shard_map_new(const cut_plan *plan, json_t *reports, cut_peers *peers) {
+    cut_shard_map *map = cut_alloc(1, sizeof *map);
+    *map = (cut_shard_map){
+        .remote.free = free_map, .plan = plan, .reports = json_incref(reports), .peers = peers};
+    return map;
+}
+
+json_t *cut_shard_map_json(const cut_shard_map *map) {
+    const cut_plan *plan = map->plan;
     return json_pack("{s:i,s:o,s:s,s:s,s:O}", "protocol", CUT_PROTOCOL, "graph",
                      cut_json_text(plan->path), "text", plan->text, "plan_digest",
-                     plan->digest.text, "reports", view->shard_map->reports);
+                     plan->digest.text, "reports", map->reports);
 }
 
 static cut_status recall_plan(const char *url, const json_t *answer, cut_plan **out,
@@ -55,7 +67,7 @@ static cut_status ask_for_shard_map(cut_peers *peers, const char *url, json_t **
 }
 
 cut_status cut_shard_map_fetch(const char *url, const char *token_file, const char *ca_file,
-                               const cut_limits *limits, cut_view **out, cut_error *err) {
+                               cut_shard_map **out, cut_error *err) {
     if (!token_file)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "a worker answers only to its token; add --token-file FILE or, where "
@@ -68,22 +80,16 @@ cut_status cut_shard_map_fetch(const char *url, const char *token_file, const ch
     if (status == CUT_OK) status = ask_for_shard_map(peers, url, &answer, err);
     if (status == CUT_OK) status = recall_plan(url, answer, &plan, err);
     if (status == CUT_OK) {
-        *out = cut_shard_map_view(plan, json_object_get(answer, "reports"), peers, limits);
-        (*out)->shard_map->own_plan = plan;
+        *out = cut_shard_map_new(plan, json_object_get(answer, "reports"), peers);
+        (*out)->url = cut_copy_text(url);
+        (*out)->token_file = cut_copy_text(token_file);
+        (*out)->ca_file = ca_file ? cut_copy_text(ca_file) : NULL;
     } else {
         cut_plan_free(plan);
         cut_peers_free(peers);
     }
     json_decref(answer);
     return status;
-}
-
-void cut_shard_map_free(cut_shard_map *shard_map) {
-    if (!shard_map) return;
-    if (shard_map->own_plan) cut_peers_free(shard_map->peers);
-    cut_plan_free(shard_map->own_plan);
-    json_decref(shard_map->reports);
-    free(shard_map);
 }
 
 cut_status cut_shard_map_owner(const cut_shard_map *shard_map, uint32_t shard,

@@ -1,7 +1,6 @@
 cutline_folder(graph USES base
   PACKAGES yaml-0.1 jansson libxxhash libprotobuf-c libpcre2-8 libutf8proc sqlite3
   LIBRARIES pg_query m)
-target_compile_definitions(cut_graph PRIVATE CUTLINE_VERSION="${PROJECT_VERSION}")
 
 # The table of facts/sql_files.h. A new rule is a new file, and nothing more.
 file(GLOB_RECURSE sql_files CONFIGURE_DEPENDS *.sql)

@@ -77,7 +77,7 @@ static cut_status write_due(cut_retrying_task *task, const cut_address *folder,
                             bool *has_written, cut_error *err) {
     const cut_plan *plan = task->service_status->plan;
     /* A group computes nothing while one of its shards is moving. */
-    if (current->view->shard_map && !current->is_ready) return CUT_OK;
+    if (plan->group.uri && !current->is_ready) return CUT_OK;
     if (progress->done_us[CUT_FEATURES] == INT64_MIN) {
         if (!current->is_ready || current->watermark_us == INT64_MIN) return CUT_OK;
         progress->done_us[CUT_FEATURES] = progress->done_us[CUT_LABELLED] =

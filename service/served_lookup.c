@@ -1,37 +1,33 @@
 #include "service/served_lookup.h"
 
-typedef struct {
-    cut_served_lookup *lookup;
-    size_t first_size; /* Of its answer. */
-} attempt;
+#include "engine/query/backend.h"
 
 static cut_status look_up(void *context, bool is_heavy, const cut_observer *observer,
                           cut_error *err) {
-    const attempt *at = context;
-    cut_served_lookup *lookup = at->lookup;
-    lookup->options->observer = *observer;
-    cutline_session *session = NULL;
-    cut_status status = cut_service_status_borrow_session(lookup->service_status, lookup->need,
-                                                          &lookup->outcome, &session, err);
+    const cut_served_lookup *served = context;
+    const cut_lookup *lookup = served->lookup;
+    cut_view *view = NULL;
+    cut_status status =
+        cut_take_fresh_view(served->service_status, lookup->need, lookup->outcome, &view, err);
     if (status != CUT_OK) return status;
-    status = cut_session_get_all(session, &lookup->keys, lookup->options, &lookup->lines, err);
-    if (is_heavy || status == CUT_CANCELLED) cut_session_drop_evaluator(session);
-    cut_service_status_return_session(lookup->service_status, session);
-    if (status != CUT_OK) lookup->answer->size = at->first_size;
+    size_t first_size = served->answer->size;
+    cut_lookup_cache cache = cut_service_status_take_cache(served->service_status, view);
+    status = cut_look_up(view, lookup, &cache, &served->consumer, observer, err);
+    /* A heavy lookup leaves large buffers in its evaluator. */
+    if (is_heavy || status == CUT_CANCELLED) cut_lookup_cache_clear(&cache);
+    cut_service_status_return_cache(served->service_status, cache);
+    cut_view_release(view);
+    if (status != CUT_OK) served->answer->size = first_size;
     return status;
 }
 
-cut_status cut_serve_lookup(cut_served_lookup *lookup, cut_error *err) {
-    attempt at = {lookup, lookup->answer->size};
+cut_status cut_serve_lookup(cut_served_lookup *served, cut_error *err) {
     /* A lookup that is forwarded takes no place here, or two workers could wait for each other. */
-    if (cut_service_status_is_of_group(lookup->service_status))
-        return look_up(&at, false, lookup->caller, err);
-    bool is_busy = false;
-    cut_status status = cut_lookup_pool_run(
-        lookup->service_status->frontend->lookup_pool,
-        &(cut_lookup_task){&at, look_up, lookup->keys.count, lookup->caller}, &is_busy, err);
-    lookup->outcome.is_busy = is_busy;
-    return status;
+    if (cut_service_status_is_of_group(served->service_status))
+        return look_up(served, false, served->caller, err);
+    cut_lookup_task task = {served, look_up, served->lookup->keys.count, served->caller};
+    return cut_lookup_pool_run(served->service_status->frontend->lookup_pool, &task,
+                               &served->lookup->outcome->is_busy, err);
 }
 
 cut_status cut_check_answer_size(size_t bytes, cut_error *err) {

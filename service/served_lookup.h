@@ -1,24 +1,23 @@
-/* service/served_lookup.h: a service's lookup of some keys, for a client or another worker. */
+/* service/served_lookup.h: runs a lookup for a client or another worker, on the current view and
+ * within the service's share of memory for lookups. */
 #ifndef CUT_SERVICE_SERVED_LOOKUP_H
 #define CUT_SERVICE_SERVED_LOOKUP_H
 
 #include "service/service_status.h"
 
-typedef struct {
-    cut_service_status *service_status; /* It has a view. */
-    cut_names keys;
-    cutline_options *options;
-    cut_freshness_need need;
-    const cut_observer *caller; /* It may cancel. */
-    /* The write of `lines` adds each key's lines to this. It may be emptied again, back to the size
-     * that it had. */
-    cut_buffer *answer;
-    cut_row_consumer lines;
+enum { CUT_LARGEST_ANSWER_BYTES = 16 << 20 };
 
-    cut_answer_outcome outcome;
+typedef struct {
+    cut_service_status *service_status;
+    const cut_lookup *lookup; /* It has an outcome. */
+    cut_lookup_consumer consumer;
+    /* What the consumer adds to. It is cut back to its first size if the lookup fails or starts
+     * again. */
+    cut_buffer *answer;
+    const cut_observer *caller; /* It may cancel. */
 } cut_served_lookup;
 
-cut_status cut_serve_lookup(cut_served_lookup *lookup, cut_error *err);
+cut_status cut_serve_lookup(cut_served_lookup *served, cut_error *err);
 cut_status cut_check_answer_size(size_t bytes, cut_error *err);
 
 #endif

@@ -5,7 +5,7 @@
 
 #define RATE_EVERY_US (2 * CUT_SECOND_US)
 
-enum { MOST_IDLE_SESSIONS = 32 };
+enum { MOST_IDLE_CACHES = 32 };
 
 const int64_t cut_latency_bounds_us[CUT_LATENCY_BOUNDS] = {
     50,    100,   250,    500,    1000,   2500,    5000,    10000,
@@ -41,7 +41,7 @@ void cut_service_status_free(cut_service_status *service_status) {
         free(service_status->nodes[i].split_states.items);
     }
     free(service_status->nodes);
-    free((void *)service_status->idle_sessions.items);
+    free(service_status->idle_caches.items);
     free(service_status->sink.trouble);
     free(service_status->snapshots.trouble);
     free(service_status->checkpoints.trouble);
@@ -50,9 +50,9 @@ void cut_service_status_free(cut_service_status *service_status) {
 
 void cut_service_status_publish(cut_service_status *service_status, cut_view *view) {
     /* The last view is withdrawn once no request is left, and its database is about to close. */
-    while (!view && service_status->idle_sessions.count > 0)
-        cutline_session_free(
-            service_status->idle_sessions.items[--service_status->idle_sessions.count]);
+    while (!view && service_status->idle_caches.count > 0)
+        cut_lookup_cache_clear(
+            &service_status->idle_caches.items[--service_status->idle_caches.count]);
     pthread_mutex_lock(&service_status->lock);
     cut_view *old_view = service_status->view;
     service_status->view = view;
@@ -101,17 +101,8 @@ cut_current_view cut_take_current_view(cut_service_status *service_status) {
                               CUT_MAX(current.age_us, copied.age_us)};
 }
 
-static cutline_session *take_idle_session(cut_service_status *service_status) {
-    pthread_mutex_lock(&service_status->lock);
-    size_t *idle = &service_status->idle_sessions.count;
-    cutline_session *session = *idle > 0 ? service_status->idle_sessions.items[--*idle] : NULL;
-    pthread_mutex_unlock(&service_status->lock);
-    return session;
-}
-
-cut_status cut_service_status_borrow_session(cut_service_status *service_status,
-                                             cut_freshness_need need, cut_answer_outcome *outcome,
-                                             cutline_session **out, cut_error *err) {
+cut_status cut_take_fresh_view(cut_service_status *service_status, cut_freshness_need need,
+                               cut_answer_outcome *outcome, cut_view **out, cut_error *err) {
     cut_current_view current = cut_take_current_view(service_status);
     /* In a group, each owner judges its own shard, and tells how fresh that is. */
     bool asks_owners = cut_service_status_is_of_group(service_status);
@@ -120,24 +111,28 @@ cut_status cut_service_status_borrow_session(cut_service_status *service_status,
     cut_status status = current.view ? cut_freshness_check(outcome->freshness, need, err)
                                      : CUT_FAIL(err, CUT_IO, CUT_NOT_OPEN_YET);
     outcome->is_unavailable = status != CUT_OK;
-    if (status != CUT_OK) {
-        cut_view_release(current.view);
-        return status;
-    }
-    *out = cut_session_switch(take_idle_session(service_status), current.view);
-    (*out)->need = need;
-    (*out)->outcome = outcome;
-    return CUT_OK;
+    if (status != CUT_OK) cut_view_release(current.view);
+    *out = status == CUT_OK ? current.view : NULL;
+    return status;
 }
 
-void cut_service_status_return_session(cut_service_status *service_status,
-                                       cutline_session *session) {
-    cut_session_switch(session, NULL);
+cut_lookup_cache cut_service_status_take_cache(cut_service_status *service_status,
+                                               const cut_view *view) {
+    cut_lookup_cache cache = {0};
     pthread_mutex_lock(&service_status->lock);
-    bool is_kept = service_status->idle_sessions.count < MOST_IDLE_SESSIONS;
-    if (is_kept) CUT_PUSH(service_status->idle_sessions, session);
+    size_t *idle = &service_status->idle_caches.count;
+    if (*idle > 0) cache = service_status->idle_caches.items[--*idle];
     pthread_mutex_unlock(&service_status->lock);
-    if (!is_kept) cutline_session_free(session);
+    cut_lookup_cache_move(&cache, view->store);
+    return cache;
+}
+
+void cut_service_status_return_cache(cut_service_status *service_status, cut_lookup_cache cache) {
+    pthread_mutex_lock(&service_status->lock);
+    bool is_kept = service_status->idle_caches.count < MOST_IDLE_CACHES;
+    if (is_kept) CUT_PUSH(service_status->idle_caches, cache);
+    pthread_mutex_unlock(&service_status->lock);
+    if (!is_kept) cut_lookup_cache_clear(&cache);
 }
 
 void cut_health_show(cut_health *health, const char *trouble) {

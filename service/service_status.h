@@ -4,7 +4,7 @@
 #ifndef CUT_SERVICE_SERVICE_STATUS_H
 #define CUT_SERVICE_SERVICE_STATUS_H
 
-#include "api/session.h"
+#include "engine/query/lookup.h"
 #include "service/lookup_pool.h"
 #include "service/watermark.h"
 
@@ -53,7 +53,7 @@ struct cut_service_status {
     bool is_ready;        /* The view has all that the sources had when the service started. */
     int64_t
         caught_up_us; /* It has all that they had at this cut_steady_us; INT64_MAX for always. */
-    CUT_LIST(cutline_session *) idle_sessions;
+    CUT_LIST(cut_lookup_cache) idle_caches;
     cut_node_status *nodes; /* As in the plan. */
     cut_health sink, snapshots, checkpoints;
     cut_status failure; /* One that ends the service. */
@@ -88,17 +88,18 @@ cut_current_view cut_take_current_view(cut_service_status *service_status);
 static inline cut_freshness cut_current_view_freshness(cut_current_view current) {
     return (cut_freshness){current.watermark_us, current.age_us};
 }
-/* Its view then has no rows, and sessions ask the shards' owners. */
+/* Its view then has no rows, and requests go to the shards' owners. */
 static inline bool cut_service_status_is_of_group(const cut_service_status *service_status) {
     return service_status->plan->group.uri && service_status->frontend == service_status;
 }
-/* Lends a session of the latest view, which keeps what makes a lookup cheap. It is CUT_IO if there
- * is no view that is fresh enough. The session's answers are described in *outcome. */
-cut_status cut_service_status_borrow_session(cut_service_status *service_status,
-                                             cut_freshness_need need, cut_answer_outcome *outcome,
-                                             cutline_session **out, cut_error *err);
-void cut_service_status_return_session(cut_service_status *service_status,
-                                       cutline_session *session);
+/* The current view, which the caller releases; or CUT_IO if it is not fresh enough. Either way it
+ * fills in *outcome. */
+cut_status cut_take_fresh_view(cut_service_status *service_status, cut_freshness_need need,
+                               cut_answer_outcome *outcome, cut_view **out, cut_error *err);
+/* Lends a cache for lookups in one of its views. Return it before releasing the view. */
+cut_lookup_cache cut_service_status_take_cache(cut_service_status *service_status,
+                                               const cut_view *view);
+void cut_service_status_return_cache(cut_service_status *service_status, cut_lookup_cache cache);
 
 /* Logs and shows what holds a thread up or, with NULL, that nothing does. Only that thread calls
  * it. */

@@ -79,7 +79,7 @@ static void free_result(cut_result *result) {
 
 cut_status cut_open_computable_rows(const cut_snapshot_order *order, cut_skipped_entities *skipped,
                                     cut_result **out, cut_error *err) {
-    static const cut_row_consumer nowhere = {NULL, encode_nothing, cut_write_nothing};
+    static const cut_row_consumer nowhere = {NULL, encode_nothing, NULL};
     const cut_plan *plan = cut_store_plan(order->view->store);
     const cut_limits *limits = cut_store_limits(order->view->store);
     computable_rows *self = cut_alloc(1, sizeof *self);

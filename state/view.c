@@ -1,7 +1,5 @@
 #include "state/view.h"
 
-#include "cluster/shard_map.h"
-
 cut_view *cut_view_new(cut_store *store) {
     cut_view *view = cut_alloc(1, sizeof *view);
     view->store = store;
@@ -21,6 +19,6 @@ void cut_view_release(cut_view *view) {
     cut_view_release(view->shard);
     cut_view_release(view->copied);
     cut_view_release(view->base);
-    cut_shard_map_free(view->shard_map);
+    if (view->remote) view->remote->free(view->remote);
     free(view);
 }

@@ -1,4 +1,5 @@
-/* state/view.h: an open store, shared by a session and the results that outlive it. */
+/* state/view.h: an open store that several holders share, such as a session and the results that
+ * outlive it. For any thread. */
 #ifndef CUT_STATE_VIEW_H
 #define CUT_STATE_VIEW_H
 
@@ -6,14 +7,21 @@
 
 #include <stdatomic.h>
 
+/* What a view needs if its rows are in other processes. It is the first member of a larger struct.
+ */
+typedef struct cut_remote_rows cut_remote_rows;
+struct cut_remote_rows {
+    const struct cut_backend *backend; /* See engine/query/backend.h. */
+    void (*free)(cut_remote_rows *remote);
+};
+
 typedef struct cut_view cut_view;
 struct cut_view {
     cut_store *store;
     atomic_size_t holders;
     cut_view *shard, *copied; /* What the store is joined from; or NULL. */
     cut_view *base;           /* What it extends; or NULL. */
-    /* For a whole group: who has its rows, since the store is only their metadata. Else NULL. */
-    struct cut_shard_map *shard_map;
+    cut_remote_rows *remote;  /* Or NULL. If it is set, the store has only a plan and counts. */
 };
 
 /* Takes the store. The caller is the view's one holder. */

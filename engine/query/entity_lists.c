@@ -57,18 +57,12 @@ cut_status cut_visit_entities(cut_view *view, const cut_times *cuts, const cut_o
     cut_result *result = NULL;
     cut_status status = cut_snapshot_open(request, NULL, &result, err);
     if (status == CUT_OK)
-        status = result->run(result, &(cut_row_consumer){&at, collect_keys, cut_write_nothing},
-                             observer, err);
+        status = result->run(result, &(cut_row_consumer){&at, collect_keys, NULL}, observer, err);
     result->free(result);
     if (status == CUT_OK) status = cut_drain_entities(&at.bag, visit, context, err);
     cut_key_bag_clear(&at.bag);
     cut_spill_free(spill);
     return status;
-}
-
-cut_status cut_write_nothing(void *context, const char *bytes, size_t size, cut_error *err) {
-    (void)context, (void)bytes, (void)size, (void)err;
-    return CUT_OK;
 }
 
 static cut_slice part_of(const cut_slice *keys, size_t first, size_t end) {

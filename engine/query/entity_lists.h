@@ -18,9 +18,6 @@ cut_status cut_drain_entities(cut_key_bag *bag, cut_keys_visitor visit, void *co
 cut_status cut_visit_entities(cut_view *view, const cut_times *cuts, const cut_observer *observer,
                               cut_keys_visitor visit, void *context, cut_error *err);
 
-/* The write of a cut_row_consumer whose encode adds no bytes. */
-cut_status cut_write_nothing(void *context, const char *bytes, size_t size, cut_error *err);
-
 typedef struct {
     void *context;
     cut_keys_visitor attempt; /* The keys that it gets lie within the array of the whole list. */

@@ -7,6 +7,7 @@
 #include "engine/query/timeline.h"
 #include "graph/sql/bind.h"
 
+#include "engine/query/backend.h"
 #include <strings.h>
 
 #define DEPARTURES "(departures)"
@@ -299,7 +300,8 @@ static cut_status prepare(asking *at, cut_snapshot_request *request, cut_error *
 /* A group's shards each find their own departures. */
 static cut_status open_selection(asking *at, cut_snapshot_request *request, cut_result **out,
                                  cut_error *err) {
-    bool finds_departures = keeps_only_changed(at->query) && !request->view->shard_map;
+    bool finds_departures =
+        keeps_only_changed(at->query) && !cut_backend_of(request->view)->applies_queries;
     if (finds_departures) cut_departures_prepare(request);
     cut_status status = cut_selection_open(request, &at->statement, at->arena, out, err);
     if (finds_departures) *out = cut_departures_wrap(*out, request);

@@ -7,6 +7,7 @@
 #include "graph/quoted_time.h"
 #include "graph/sql/bind.h"
 
+#include "engine/query/backend.h"
 #include <strings.h>
 
 typedef struct {
@@ -215,10 +216,9 @@ static cut_status run_unordered(void *context, const cut_row_consumer *consumer,
                                 const cut_observer *observer, cut_error *err) {
     selection *self = context;
     self->consumer = consumer;
-    /* A group's shards have selected already. */
+    bool is_selected = cut_backend_of(self->request->view)->applies_queries;
     cut_row_consumer selecting = {self, encode, pass_on};
-    return self->snapshot->run(
-        self->snapshot, self->request->view->shard_map ? consumer : &selecting, observer, err);
+    return self->snapshot->run(self->snapshot, is_selected ? consumer : &selecting, observer, err);
 }
 
 static cut_status run(cut_result *result, const cut_row_consumer *consumer,
@@ -270,7 +270,8 @@ cut_status cut_selection_open(cut_snapshot_request *request, const cut_statement
     cut_status status = bind_statement(self, statement, err);
     if (status == CUT_OK) status = cut_snapshot_open(request, &self->read, &self->snapshot, err);
     if (status != CUT_OK || !self->snapshot) return status;
-    if (request->view->shard_map) self->snapshot->headings = headings_of_terms(self);
+    if (cut_backend_of(request->view)->applies_queries)
+        self->snapshot->headings = headings_of_terms(self);
     if (request->is_part) make_part(self);
     return CUT_OK;
 }

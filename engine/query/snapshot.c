@@ -1,35 +1,22 @@
 #include "engine/query/snapshot.h"
 
 #include "base/timestamp.h"
-#include "cluster/gather.h"
 #include "engine/eval/wanted.h"
+#include "engine/query/backend.h"
 #include "graph/finality.h"
 
 typedef struct {
     cut_result result;
     cut_snapshot_request *request;
     cut_evaluator *evaluator;
-    const cut_row_consumer *consumer;
     const int64_t *final_cuts_us; /* By column of the request's plan. */
     /* Labels are final up to this cut, and this node's are the first that are not. */
     int64_t last_final_us;
     const cut_node *lagging;
-    int64_t early_count;                  /* Of the cuts after that. */
-    atomic_bool has_rows, has_known_rows; /* Of a spine. */
+    int64_t early_count; /* Of the cuts after that. */
+
     cut_arena arena, scratch;
 } snapshot;
-
-void cut_snapshot_request_free(cut_snapshot_request *request) {
-    if (request->spine) request->spine->free(request->spine);
-    if (request->spine_table.release) request->spine_table.release(&request->spine_table);
-    cut_plan_free(request->plan);
-    cut_slice_free(request->slice);
-    cut_view_release(request->view);
-    free(request->cuts.items);
-    free(request->watermarks.items);
-    free((void *)request->query.sql);
-    free(request);
-}
 
 static void find_watermarks(cut_snapshot_request *request) {
     const cut_store *store = request->view->store;
@@ -116,56 +103,28 @@ static cut_status read_spine(void *context, cut_batch *out, cut_error *err) {
     }
 }
 
-/* Only `get` shows whether an entity is known. */
-static cut_status encode_without_known(void *context, const cut_batch *rows, cut_buffer *out,
-                                       cut_error *err) {
-    snapshot *self = context;
-    size_t known = cut_evaluator_columns(self->evaluator)->count;
-    for (size_t row = 0; !self->has_known_rows && row < rows->rows; row++) {
-        if (rows->columns[known].cells[row].integer) self->has_known_rows = true;
+static cut_status run_on_backend(snapshot *self, const cut_row_consumer *consumer,
+                                 const cut_observer *observer, cut_error *err) {
+    const cut_snapshot_request *request = self->request;
+    cut_snapshot_run run = {request,
+                            self->evaluator,
+                            &self->result.headings,
+                            NULL,
+                            request->final_only ? self->last_final_us : INT64_MAX,
+                            consumer,
+                            observer};
+    cut_spine spine = {self, read_spine, NULL, 0};
+    if (request->spine) {
+        const cut_headings *passed = &request->spine->passed;
+        cut_type *types = CUT_ARRAY(&self->arena, cut_type, passed->count);
+        for (size_t i = 0; i < passed->count; i++) types[i] = passed->items[i].type;
+        spine.passed_types = types;
+        spine.passed_count = passed->count;
+        run.spine = &spine;
+    } else {
+        CUT_EACH(cut, request->cuts) self->early_count += *cut > self->last_final_us;
     }
-    if (rows->rows > 0) self->has_rows = true;
-    cut_batch shown = {rows->rows, rows->width - 1,
-                       cut_resize(NULL, rows->width, sizeof(cut_column))};
-    for (size_t i = 0; i < shown.width; i++) shown.columns[i] = rows->columns[i + (i >= known)];
-    cut_status status = self->consumer->encode(self->consumer->context, &shown, out, err);
-    free(shown.columns);
-    return status;
-}
-
-static cut_status pass_on(void *context, const char *bytes, size_t size, cut_error *err) {
-    const cut_row_consumer *consumer = ((const snapshot *)context)->consumer;
-    return consumer->write(consumer->context, bytes, size, err);
-}
-
-static cut_status gather(const snapshot *self, const cut_spine *spine, const cut_observer *observer,
-                         cut_error *err) {
-    return cut_gather(&(cut_gathering){self->request,
-                                       self->request->final_only ? self->last_final_us : INT64_MAX,
-                                       &self->result.headings, spine, self->consumer, observer},
-                      err);
-}
-
-static cut_status run_spine(snapshot *self, const cut_observer *observer, cut_error *err) {
-    const cut_headings *passed = &self->request->spine->passed;
-    cut_type *types = CUT_ARRAY(&self->arena, cut_type, passed->count);
-    for (size_t i = 0; i < passed->count; i++) types[i] = passed->items[i].type;
-    cut_spine spine = {self, read_spine, types, passed->count};
-    /* Each shard makes its own spine of a history. */
-    if (self->request->view->shard_map)
-        return gather(self, self->request->query.history ? NULL : &spine, observer, err);
-    return cut_evaluate_spine(self->evaluator, &spine, self->request->slice,
-                              &(cut_row_consumer){self, encode_without_known, pass_on}, observer,
-                              err);
-}
-
-static cut_status run_cuts(snapshot *self, const cut_observer *observer, cut_error *err) {
-    const cut_times *cuts = &self->request->cuts;
-    CUT_EACH(cut, *cuts) self->early_count += *cut > self->last_final_us;
-    if (self->request->view->shard_map) return gather(self, NULL, observer, err);
-    size_t count = cuts->count - (self->request->final_only ? (size_t)self->early_count : 0);
-    return cut_evaluate_cuts(self->evaluator, cuts->items, count, self->request->slice,
-                             self->consumer, observer, err);
+    return cut_backend_of(request->view)->run(&run, err);
 }
 
 void cut_warn_if_role_changes_rows(cut_audience audience, const cut_plan *plan,
@@ -178,18 +137,11 @@ void cut_warn_if_role_changes_rows(cut_audience audience, const cut_plan *plan,
 static cut_status run(cut_result *result, const cut_row_consumer *consumer,
                       const cut_observer *observer, cut_error *err) {
     snapshot *self = (snapshot *)result;
-    self->consumer = consumer;
-    if (self->request->is_part)
-        return (self->request->spine ? run_spine : run_cuts)(self, observer, err);
-    cut_warn_if_role_changes_rows(self->request->audience, cut_request_plan(self->request),
-                                  observer);
-    cut_status status = (self->request->spine ? run_spine : run_cuts)(self, observer, err);
-    /* A query that reaches its limit stops it too. */
-    if (status == CUT_OK && self->has_rows && !self->has_known_rows && !self->request->query.sql)
-        cut_warn(
-            observer,
-            "no row of the spine names an entity that is known at its cut; check that its keys are "
-            "written as the sources write them, with any spaces and leading zeros");
+    const cut_snapshot_request *request = self->request;
+    if (request->is_part) return run_on_backend(self, consumer, observer, err);
+    cut_warn_if_role_changes_rows(request->audience, cut_request_plan(request), observer);
+    cut_status status = run_on_backend(self, consumer, observer, err);
+    /* A query that reaches its limit is cancelled too. */
     if (status == CUT_OK || status == CUT_CANCELLED) warn_of_early_labels(self, observer);
     return status;
 }

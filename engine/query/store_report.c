@@ -1,18 +1,9 @@
 #include "engine/query/store_report.h"
 
 #include "base/json.h"
-#include "base/timestamp.h"
-#include "cluster/shard_map.h"
+#include "engine/query/backend.h"
+#include "engine/query/positions.h"
 #include "state/folder.h"
-
-json_t *cut_streams_report(const cut_store *store, const cut_node *node) {
-    json_t *streams = json_array();
-    CUT_EACH(stream, cut_store_node_state(store, node)->streams)
-        json_array_append_new(
-            streams, json_pack("{s:o,s:I,s:I}", "name", cut_json_text(stream->name), "number",
-                               (json_int_t)stream->number, "next", (json_int_t)stream->next));
-    return streams;
-}
 
 static json_t *describe_node(const cut_store *store, const cut_node *node) {
     const cut_node_state *state = cut_store_node_state(store, node);
@@ -43,7 +34,7 @@ json_t *cut_view_report(const cut_view *view) {
         shape.is_finished, "bytes", (json_int_t)cut_store_disk_bytes(store), "tail_rows",
         (json_int_t)shape.tail_rows, "generations", (json_int_t)shape.most_runs, "nodes", nodes);
     cut_buffer_free(&slice);
-    if (view->shard_map)
-        json_object_set_new(described, "shards", cut_shard_map_describe(view->shard_map));
+    json_t *shards = cut_backend_of(view)->describe_shards(view);
+    if (shards) json_object_set_new(described, "shards", shards);
     return described;
 }

@@ -1,7 +1,6 @@
 # Each <folder>/<name>_test.c is a cmocka program that sees only what that folder sees.
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*_test.c)
-add_library(cut_api ALIAS cut_engine)
 foreach(test ${tests})
   get_filename_component(folder ${test} DIRECTORY)
   get_filename_component(name ${test} NAME_WE)

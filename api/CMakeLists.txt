@@ -1,0 +1,1 @@
+cutline_folder(api USES cluster)

@@ -1,0 +1,1 @@
+cutline_folder(cluster USES service PACKAGES rdkafka libcurl libxxhash)

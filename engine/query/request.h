@@ -1,0 +1,78 @@
+/* engine/query/request.h: what a caller asks of a view. The command line, the C library, HTTP and
+ * workers each read their own syntax into these structs, with the help of the functions below. */
+#ifndef CUT_ENGINE_QUERY_REQUEST_H
+#define CUT_ENGINE_QUERY_REQUEST_H
+
+#include "engine/query/freshness.h"
+#include "graph/audience.h"
+#include "ingest/spine.h"
+#include "state/view.h"
+
+/* Some entities' features at one cut. It borrows all that it points to. */
+typedef struct {
+    cut_names keys; /* As users write them. */
+    int64_t cut_us;
+    cut_names columns;       /* None stands for all. The cut and the key come first either way. */
+    const char *role;        /* Or NULL. */
+    cut_freshness_need need; /* For a group's shards to meet. */
+    cut_answer_outcome *outcome; /* Where to note what they say; or NULL. */
+} cut_lookup;
+
+typedef CUT_LIST(int64_t) cut_times;
+
+typedef struct {
+    const char *sql;
+    bool history;
+    bool has_changed_since;
+    int64_t changed_since_us;
+} cut_query;
+
+/* An export or a query. It owns all that it points to. */
+typedef struct {
+    cut_view *view;
+    cut_plan *plan; /* NULL for the store's. */
+    cut_slice *slice;
+    cut_times cuts;               /* Ascending, with none twice. */
+    cut_spine_reader *spine;      /* Instead of cuts; or NULL. */
+    cut_arrow_stream spine_table; /* What the spine reads, if it is not a file. */
+    cut_audience audience;        /* Both plans are from one text, so they number roles alike. */
+    bool final_only;
+    bool lists_keys; /* It then has the rows of cut_evaluator_of_keys. */
+    /* If it is given, this time takes the place of every node's watermark for labels. */
+    bool has_complete_until;
+    int64_t complete_until_us;
+    cut_query query; /* That it answers, for a group's shards to answer too. sql may be NULL. */
+    cut_freshness_need need;     /* For a group's shards to meet. */
+    cut_answer_outcome *outcome; /* Borrowed: where to note what they say; or NULL. */
+    /* For a shard's part of a group's result. Only the whole group knows which labels are final. */
+    bool is_part;
+    int64_t last_final_us;
+    cut_times watermarks; /* For labels, by node. A part is given them, and any other finds them. */
+} cut_snapshot_request;
+
+/* It holds the view, and has no cut yet. */
+cut_snapshot_request *cut_snapshot_request_new(cut_view *view);
+void cut_snapshot_request_free(cut_snapshot_request *request);
+static inline const cut_plan *cut_request_plan(const cut_snapshot_request *request) {
+    return request->plan ? request->plan : cut_store_plan(request->view->store);
+}
+
+typedef struct {
+    int64_t us;
+    bool is_local; /* It had no offset, and was read in the graph's zone. */
+} cut_instant;
+
+/* text is a time, or "now". With no plan, one that has no offset is in UTC. */
+cut_status cut_instant_parse(const char *text, const cut_plan *plan, cut_instant *out,
+                             cut_error *err);
+/* Sorts cuts, drops those that are there twice, and refuses too many. */
+cut_status cut_cuts_sort(cut_times *cuts, cut_error *err);
+/* The cut of an export or a query that names none. */
+int64_t cut_default_cut(const cut_plan *plan);
+/* role may be NULL. Refuses one that may not see even the plan's parent. */
+cut_status cut_audience_of(const cut_plan *plan, bool labels, const char *role, cut_audience *out,
+                           cut_error *err);
+/* Adds the names in a list that commas separate. */
+void cut_names_split(const char *list, cut_names *out, cut_arena *arena);
+
+#endif

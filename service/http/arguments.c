@@ -1,0 +1,187 @@
+#include "service/http/arguments.h"
+
+#include "base/suggest.h"
+#include "base/timestamp.h"
+#include "engine/query/written_slice.h"
+
+enum { MOST_KEYS = 10000 };
+
+static const json_t *find(const cut_arguments *arguments, const char *name) {
+    const json_t *value = json_object_get(arguments->values, name);
+    return json_is_null(value) ? NULL : value;
+}
+
+static size_t count_of(const json_t *values) {
+    return json_is_array(values) ? json_array_size(values) : values != NULL;
+}
+
+/* Numbers are taken too, since a key may be either. NULL if it is neither. */
+static const char *text_of(const char *name, const json_t *value, cut_arena *arena) {
+    const char *text = json_string_value(value);
+    if (json_is_integer(value)) return cut_arena_printf(arena, "%lld", json_integer_value(value));
+    if (json_is_real(value) && (strcmp(name, "slice_percent") == 0 || strcmp(name, "max_age") == 0))
+        return cut_arena_printf(arena, "%.9g", json_real_value(value));
+    return text && strlen(text) == json_string_length(value) ? text : NULL;
+}
+
+static cut_status read_list(cut_arguments *arguments, const char *name, cut_names *out,
+                            cut_error *err) {
+    const json_t *values = find(arguments, name);
+    for (size_t i = 0; i < count_of(values); i++) {
+        const char *text = text_of(name, json_is_array(values) ? json_array_get(values, i) : values,
+                                   &arguments->arena);
+        if (!text)
+            return CUT_FAIL(err, CUT_BAD_REQUEST, "%s must be text or a whole number, with no NUL",
+                            name);
+        CUT_ARENA_PUSH(&arguments->arena, *out, text);
+    }
+    return CUT_OK;
+}
+
+/* *out is NULL if it is not given. */
+static cut_status read_one(cut_arguments *arguments, const char *name, const char **out,
+                           cut_error *err) {
+    cut_names texts = {0};
+    cut_status status = read_list(arguments, name, &texts, err);
+    *out = texts.count > 0 ? texts.items[0] : NULL;
+    return texts.count > 1 ? CUT_FAIL(err, CUT_BAD_REQUEST, "%s is given twice; give it once", name)
+                           : status;
+}
+
+static cut_status read_flag(const cut_arguments *arguments, const char *name, bool *out,
+                            cut_error *err) {
+    const json_t *value = find(arguments, name);
+    *out = json_is_true(value);
+    return !value || json_is_boolean(value)
+               ? CUT_OK
+               : CUT_FAIL(err, CUT_BAD_REQUEST, "%s must be true or false", name);
+}
+
+static cut_status parse_time(const cut_arguments *arguments, const char *name, const char *text,
+                             int64_t *out_us, cut_error *err) {
+    cut_instant time;
+    cut_status status = cut_instant_parse(text, arguments->plan, &time, err);
+    if (status != CUT_OK) cut_error_prefix(err, "%s", name);
+    *out_us = time.us;
+    return status;
+}
+
+static cut_status read_time(cut_arguments *arguments, const char *name, bool *is_given,
+                            int64_t *out_us, cut_error *err) {
+    const char *text = NULL;
+    cut_status status = read_one(arguments, name, &text, err);
+    *is_given = text != NULL;
+    return status == CUT_OK && text ? parse_time(arguments, name, text, out_us, err) : status;
+}
+
+static cut_status read_need(cut_arguments *arguments, cut_freshness_need *out, cut_error *err) {
+    const char *stale = NULL;
+    const char *max_age = NULL;
+    out->takes_stale = find(arguments, "stale") != NULL;
+    if (out->takes_stale &&
+        (read_one(arguments, "stale", &stale, err) != CUT_OK || !stale || strcmp(stale, "ok") != 0))
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "stale must be \"ok\", or be left out");
+    cut_status status = read_one(arguments, "max_age", &max_age, err);
+    if (status != CUT_OK || !max_age) return status;
+    status = cut_max_age_parse(max_age, &out->max_age_us, err);
+    if (status != CUT_OK) cut_error_prefix(err, "max_age");
+    return status;
+}
+
+/* The first of the names is required. */
+static cut_status check_names(const cut_arguments *arguments, const char *const *names,
+                              cut_error *err) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(arguments->values, name, value) {
+        if (cut_choose("parameter", name, names, err) < 0) return CUT_BAD_REQUEST;
+    }
+    if (find(arguments, names[0])) return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_REQUEST, "the request needs `%s`; see /openapi.json", names[0]);
+}
+
+static cut_status read_columns(cut_arguments *arguments, cut_names *out, cut_error *err) {
+    cut_names lists = {0};
+    cut_status status = read_list(arguments, "columns", &lists, err);
+    if (lists.count == 1 && !*lists.items[0]) return status;
+    CUT_EACH(list, lists) cut_names_split(*list, out, &arguments->arena);
+    return status;
+}
+
+cut_status cut_arguments_read_lookup(cut_arguments *arguments, const char *keys_name,
+                                     cut_lookup *out, cut_error *err) {
+    *out = (cut_lookup){.cut_us = cut_now_us(), .role = arguments->role};
+    const char *const names[] = {keys_name, "cut", "columns", "stale", "max_age", NULL};
+    cut_status status = check_names(arguments, names, err);
+    if (status != CUT_OK) return status;
+    if (count_of(find(arguments, keys_name)) > MOST_KEYS)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "a request may have %d keys; split it into several",
+                        MOST_KEYS);
+    if (count_of(find(arguments, "cut")) > 1)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "a lookup takes one cut; give only one");
+    status = read_need(arguments, &out->need, err);
+    if (status == CUT_OK) status = read_time(arguments, "cut", &(bool){false}, &out->cut_us, err);
+    if (status == CUT_OK) status = read_columns(arguments, &out->columns, err);
+    return status == CUT_OK ? read_list(arguments, keys_name, &out->keys, err) : status;
+}
+
+static cut_status read_cuts(cut_arguments *arguments, cut_times *out, cut_error *err) {
+    cut_names texts = {0};
+    cut_status status = read_list(arguments, "cut", &texts, err);
+    for (size_t i = 0; status == CUT_OK && i < texts.count; i++) {
+        CUT_PUSH(*out, 0);
+        status = parse_time(arguments, "cut", texts.items[i], &out->items[i], err);
+    }
+    if (out->count == 0) CUT_PUSH(*out, cut_default_cut(arguments->plan));
+    return status == CUT_OK ? cut_cuts_sort(out, err) : status;
+}
+
+static cut_status read_slice(cut_arguments *arguments, cut_slice **out, cut_error *err) {
+    bool has_keys =
+        find(arguments, "slice_keys") != NULL; /* An empty list is a slice of no entity. */
+    cut_written_slice given = {0};
+    cut_status status = read_one(arguments, "slice_percent", &given.percent, err);
+    if (status == CUT_OK) status = read_list(arguments, "slice_keys", &given.keys, err);
+    if (status != CUT_OK) return status;
+    if (given.percent && has_keys)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "there can be only one slice; give a percent, or keys");
+    given.is_given = given.percent || has_keys;
+    return cut_slice_read(given.is_given ? &given : &arguments->plan->replay.slice, arguments->plan,
+                          out, err);
+}
+
+cut_status cut_arguments_read_query(cut_arguments *arguments, cut_query *query,
+                                    cut_snapshot_request *request, cut_error *err) {
+    static const char *const names[] = {"sql",
+                                        "cut",
+                                        "slice_percent",
+                                        "slice_keys",
+                                        "changed_since",
+                                        "complete_until",
+                                        "history",
+                                        "no_labels",
+                                        "stale",
+                                        "max_age",
+                                        NULL};
+    *query = (cut_query){0};
+    bool has_no_labels = false;
+    cut_status status = check_names(arguments, names, err);
+    if (status != CUT_OK) return status;
+    query->sql = text_of("sql", find(arguments, "sql"), &arguments->arena);
+    if (!query->sql) return CUT_FAIL(err, CUT_BAD_REQUEST, "sql must be text, with no NUL");
+    status = read_need(arguments, &request->need, err);
+    if (status == CUT_OK) status = read_cuts(arguments, &request->cuts, err);
+    if (status == CUT_OK) status = read_slice(arguments, &request->slice, err);
+    if (status == CUT_OK)
+        status = read_time(arguments, "changed_since", &query->has_changed_since,
+                           &query->changed_since_us, err);
+    if (status == CUT_OK)
+        status = read_time(arguments, "complete_until", &request->has_complete_until,
+                           &request->complete_until_us, err);
+    if (status == CUT_OK) status = read_flag(arguments, "history", &query->history, err);
+    if (status == CUT_OK) status = read_flag(arguments, "no_labels", &has_no_labels, err);
+    return status == CUT_OK ? cut_audience_of(arguments->plan, !has_no_labels, arguments->role,
+                                              &request->audience, err)
+                            : status;
+}

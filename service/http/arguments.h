@@ -1,0 +1,25 @@
+/* service/http/arguments.h: reads the parameters of a lookup or a query, from a query string or a
+ * JSON body, into the engine's requests. Each failure is CUT_BAD_REQUEST. */
+#ifndef CUT_SERVICE_HTTP_ARGUMENTS_H
+#define CUT_SERVICE_HTTP_ARGUMENTS_H
+
+#include "engine/query/request.h"
+
+#include <jansson.h>
+
+typedef struct {
+    json_t *values; /* An object. A value stands for a list of one. */
+    const cut_plan *plan;
+    const char *role; /* Of the caller's token; or NULL. */
+    cut_arena arena;  /* For the texts of the requests. The caller frees it. */
+} cut_arguments;
+
+/* keys_name is the parameter that has the keys. */
+cut_status cut_arguments_read_lookup(cut_arguments *arguments, const char *keys_name,
+                                     cut_lookup *out, cut_error *err);
+/* request is zeroed. It gets all but its view, and is the caller's to free whether this fails or
+ * not. */
+cut_status cut_arguments_read_query(cut_arguments *arguments, cut_query *query,
+                                    cut_snapshot_request *request, cut_error *err);
+
+#endif
