@@ -310,12 +310,3 @@ size_t cut_timestamp_format(int64_t time_us, char *out) {
     out[size] = '\0';
     return size;
 }
-
-static int64_t read_clock_us(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * CUT_SECOND_US + now.tv_nsec / 1000;
-}
-
-int64_t cut_now_us(void) { return read_clock_us(CLOCK_REALTIME); }
-int64_t cut_steady_us(void) { return read_clock_us(CLOCK_MONOTONIC); }

@@ -2,6 +2,7 @@
 #ifndef CUT_BASE_TIMESTAMP_H
 #define CUT_BASE_TIMESTAMP_H
 
+#include "base/clock.h"
 #include "base/error.h"
 
 #include <stdbool.h>
@@ -58,8 +59,5 @@ static inline cut_time_text cut_time_text_of(int64_t time_us) {
     cut_timestamp_format(time_us, out.text);
     return out;
 }
-
-int64_t cut_now_us(void);
-int64_t cut_steady_us(void); /* For measuring intervals. */
 
 #endif

@@ -4,8 +4,6 @@
 #include "base/timestamp.h"
 #include "cluster/erasure.h"
 #include "cluster/report.h"
-#include "service/orders.h"
-#include "service/schedule.h"
 
 #include "state/holds.h"
 #include <stdio.h>
@@ -13,7 +11,6 @@
 #include <unistd.h>
 
 #define LOOK_EVERY_US (CUT_SECOND_US / 50)
-#define TEND_EVERY_US (CUT_SECOND_US / 5)
 
 static cut_owned_shard *owned_shard_of(cut_retrying_task *task) {
     return ((cut_shard_task *)task)->owned_shard;
@@ -85,6 +82,7 @@ static cut_status checkpoint(cut_owned_shard *self, uint32_t store, const cut_ob
     publication publication = {&self->registry_writer, self->worker->url,
                                store == self->shard ? CUT_CHECKPOINT : CUT_COPIED_CHECKPOINT, 0};
     cut_arena arena = {0};
+    pthread_mutex_lock(&self->checkpoint_lock);
     cut_checkpoint_places places =
         cut_worker_checkpoint_places(self->worker, store, observer, &arena);
     places.drops_earlier = store == self->shard && self->has_erased;
@@ -93,21 +91,24 @@ static cut_status checkpoint(cut_owned_shard *self, uint32_t store, const cut_ob
     if (status == CUT_OK)
         status = cut_checkpoint_save(&places, publish_manifest, &publication, err);
     if (status == CUT_OK && places.drops_earlier) self->has_erased = false;
+    pthread_mutex_unlock(&self->checkpoint_lock);
     json_decref((json_t *)places.published);
     cut_arena_free(&arena);
     return status;
 }
 
 /* It is done only once a checkpoint has it, or the shard's next owner would bring the rows back. */
-static cut_status forget(void *context, const cut_erasure *what, cut_buffer *report,
-                         cut_error *err) {
+static cut_status erase(void *context, const cut_erasure *what, cut_buffer *report,
+                        cut_error *err) {
     cut_owned_shard *self = context;
     const cut_group *group = &self->worker->group;
     cut_status status = cut_erasure_check_store(group, self->shard, what, err);
     if (status == CUT_OK) status = cut_committer_erase(&self->runner.committer, what, report, err);
     if (status != CUT_OK) return status;
+    pthread_mutex_lock(&self->checkpoint_lock);
     self->has_erased = true;
-    if (checkpoint(self, self->shard, &self->checkpointer.task.observer, err) == CUT_OK)
+    pthread_mutex_unlock(&self->checkpoint_lock);
+    if (checkpoint(self, self->shard, &self->keeper.task.observer, err) == CUT_OK)
         return cut_erasure_check_whole(group, what, err);
     cut_error reason = *err;
     return CUT_FAIL(err, CUT_IO,
@@ -115,23 +116,13 @@ static cut_status forget(void *context, const cut_erasure *what, cut_buffer *rep
                     reason.message);
 }
 
-/* Orders are taken on this thread, so that no older checkpoint is published after theirs. Returns
- * false when it is to stop. */
-static bool take_orders_for(cut_owned_shard *self, int64_t duration_us) {
-    int64_t due_us = cut_steady_us() + duration_us;
-    cut_thread *thread = &self->checkpointer.task.thread;
-    do {
-        cut_take_order(&self->runner.committer, forget, self);
-    } while (cut_steady_us() < due_us && cut_thread_nap(thread, TEND_EVERY_US));
-    return !thread->must_stop;
-}
-
 static cut_status keep_checkpointing(cut_retrying_task *task, cut_error *err) {
     cut_owned_shard *self = owned_shard_of(task);
     const cut_group *group = &self->worker->group;
     int64_t every_us = group->plan->group.checkpoint_every_us;
     cut_status status = CUT_OK;
-    while (status == CUT_OK && take_orders_for(self, task->health->trouble ? 0 : every_us)) {
+    while (status == CUT_OK &&
+           cut_thread_nap(&task->thread, task->health->trouble ? 0 : every_us)) {
         status = checkpoint(self, self->shard, &task->observer, err);
         if (status == CUT_OK && self->shard == 0 && cut_group_has_copied_nodes(group))
             status = checkpoint(self, group->shards, &task->observer, err);
@@ -162,28 +153,19 @@ static cut_status claim(cut_owned_shard *self, cut_error *err) {
 }
 
 static cut_status start_tasks(cut_owned_shard *self, cut_error *err) {
-    const cut_plan *plan = self->service_status->plan;
-    cut_store_runner *runner = &self->runner;
+
     cut_status status = start_task(self, &self->reporter, &self->reporting, keep_reporting, err);
     if (status == CUT_OK)
         status = start_task(self, &self->checkpointer, &self->service_status->checkpoints,
                             keep_checkpointing, err);
-    if (status == CUT_OK && plan->sink.uri)
-        status = cut_sink_start(&runner->sink, &runner->committer, &self->fence, err);
-    if (status == CUT_OK && plan->snapshots.folder && self->shard == 0)
-        status = cut_schedule_start(&runner->schedule, &runner->committer, err);
-    return status;
+    return status == CUT_OK ? cut_store_runner_start_outputs(&self->runner, &self->fence, err)
+                            : status;
 }
 
-static cut_status serve(cut_owned_shard *self, cut_error *err) {
-    cut_status status = CUT_OK;
-    for (int64_t tend_us = 0; status == CUT_OK && !self->keeper.task.thread.must_stop;) {
-        status = cut_committer_commit_when_due(&self->runner.committer, err);
-        if (status != CUT_OK || cut_steady_us() < tend_us) continue;
-        tend_us = cut_steady_us() + TEND_EVERY_US;
-        status = cut_worker_tend_store(self->worker, &self->runner, err);
-    }
-    return status;
+static cut_status tend(void *context, cut_error *err) {
+    cut_owned_shard *self = context;
+    if (self->keeper.task.thread.must_stop) return CUT_FAIL(err, CUT_CANCELLED, "cancelled");
+    return cut_worker_tend_store(self->worker, &self->runner, err);
 }
 
 static bool is_still_owned(void *context, const char *activity, int64_t rows, double fraction) {
@@ -228,7 +210,9 @@ static cut_status keep(cut_retrying_task *task, cut_error *err) {
         cut_retrying_task_succeeds(task);
         self->is_open = true;
         status = start_tasks(self, err);
-        if (status == CUT_OK) status = serve(self, err);
+        if (status == CUT_OK)
+            status =
+                cut_store_runner_run(&self->runner, (cut_runner_hooks){self, tend, erase}, err);
         if (status != CUT_OK) cut_service_status_fail(self->service_status, status, err);
     }
     return end_work(self, status, err);
@@ -241,7 +225,8 @@ cut_owned_shard *cut_owned_shard_start(const cut_worker *worker, uint32_t shard)
         .shard = shard,
         .fence = {worker->consumer, worker->group.topic, (int32_t)shard, false},
         .registry_writer = {&worker->group, &self->fence, .lock = PTHREAD_MUTEX_INITIALIZER},
-        .service_status = cut_service_status_new(worker->group.plan),
+        .service_status = cut_service_status_new(worker->group.plan, worker->frontend->clock),
+        .checkpoint_lock = PTHREAD_MUTEX_INITIALIZER,
         .keeping.event = "shard",
         .reporting.event = "reports"};
     self->service_status->frontend = worker->frontend;

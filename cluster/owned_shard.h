@@ -24,7 +24,9 @@ struct cut_owned_shard {
     cut_service_status *service_status;
     cut_health keeping, reporting;
     cut_store_runner runner;
-    bool has_erased;     /* Since its last checkpoint. For the thread that checkpoints. */
+    /* Held for a whole checkpoint, so that none is published after a newer one. */
+    pthread_mutex_t checkpoint_lock;
+    bool has_erased;     /* Since its last checkpoint. Under that lock. */
     atomic_bool is_open; /* To requests. Those that have it stop soon once this is cleared. */
     atomic_size_t request_count; /* The requests that have it. */
 };

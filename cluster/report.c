@@ -247,7 +247,8 @@ void cut_reports_show(const json_t *reports, cut_service_status *frontend) {
     pthread_mutex_lock(&frontend->lock);
     frontend->watermark_us = cut_reports_earliest(reports, "watermark");
     frontend->is_ready = greatest_age(reports) != CUT_NOT_CAUGHT_UP;
-    if (frontend->is_ready) frontend->caught_up_us = cut_steady_us() - greatest_age(reports);
+    if (frontend->is_ready)
+        frontend->caught_up_us = cut_clock_steady(frontend->clock) - greatest_age(reports);
     CUT_EACH(node, frontend->plan->nodes)
         show_node(reports, *node, &frontend->nodes[(*node)->index]);
     show_trouble(reports, &frontend->sink);

@@ -1,7 +1,6 @@
 #include "cluster/run_worker.h"
 
 #include "base/log.h"
-#include "base/timestamp.h"
 #include "cluster/backend.h"
 #include "cluster/erasure.h"
 #include "cluster/report.h"
@@ -9,13 +8,10 @@
 #include "cluster/topics.h"
 #include "service/frontend.h"
 #include "service/http/listener.h"
-#include "service/orders.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
-
-#define CHORES_EVERY_US (CUT_SECOND_US / 10)
 
 typedef struct {
     cut_worker worker;
@@ -141,20 +137,13 @@ static cut_status erase_copied(void *context, const cut_erasure *what, cut_buffe
                             : status;
 }
 
-static cut_status serve(worker_process *self, cut_error *err) {
-    cut_status status = CUT_OK;
-    for (int64_t chores_due_us = 0; status == CUT_OK;) {
-        status = cut_committer_commit_when_due(&self->copied.committer, err);
-        if (status != CUT_OK || cut_steady_us() < chores_due_us) continue;
-        chores_due_us = cut_steady_us() + CHORES_EVERY_US;
-        show_group(self);
-        cut_take_order(&self->copied.committer, erase_copied, self);
-        status = cut_worker_tend_store(&self->worker, &self->copied, err);
-        if (status == CUT_OK) status = join_if_caught_up(self, err);
-        if (status == CUT_OK) status = cut_membership_check(self->membership, err);
-        if (status == CUT_OK) status = cut_frontend_tend(&self->frontend, err);
-    }
-    return status == CUT_CANCELLED ? CUT_OK : status;
+static cut_status tend(void *context, cut_error *err) {
+    worker_process *self = context;
+    show_group(self);
+    cut_status status = cut_worker_tend_store(&self->worker, &self->copied, err);
+    if (status == CUT_OK) status = join_if_caught_up(self, err);
+    if (status == CUT_OK) status = cut_membership_check(self->membership, err);
+    return status == CUT_OK ? cut_frontend_tend(&self->frontend, err) : status;
 }
 
 static cut_status take_part(worker_process *self, cut_error *err) {
@@ -171,7 +160,7 @@ static cut_status take_part(worker_process *self, cut_error *err) {
     status = keep_trying(self, open_copied, err);
     if (status != CUT_OK) return status;
     cut_frontend_log_start(&self->frontend, worker->group.folder);
-    return serve(self, err);
+    return cut_store_runner_run(&self->copied, (cut_runner_hooks){self, tend, erase_copied}, err);
 }
 
 static cut_status run(worker_process *self, const cut_observer *caller, cut_http_settings http,
@@ -180,7 +169,7 @@ static cut_status run(worker_process *self, const cut_observer *caller, cut_http
     const cut_plan *plan = worker->group.plan;
     cut_status status = cut_frontend_open(&self->frontend, plan, &http, caller, err);
     worker->frontend = self->frontend.service_status;
-    worker->copied = cut_service_status_new(plan);
+    worker->copied = cut_service_status_new(plan, worker->frontend->clock);
     worker->copied->frontend = worker->frontend;
     if (status == CUT_OK) status = find_url(self, settings->advertised, http.key_file != NULL, err);
     if (status == CUT_OK) {

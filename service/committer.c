@@ -11,6 +11,10 @@
 enum { PACE_US = 15000, BACKLOG_PACE_US = 100000, BACKLOG_LAG = 100000, MOST_SLOWING = 8 };
 enum { IDLE_NS = 100000000, SLOWED_ROWS = 60000 };
 
+static int64_t steady_us(const cut_committer *committer) {
+    return cut_clock_steady(cut_writer_clock(committer->writer));
+}
+
 static int64_t slowing(const cut_committer *committer) {
     return (int64_t)CUT_MIN(committer->stores, MOST_SLOWING);
 }
@@ -26,13 +30,13 @@ static cut_status check(cut_committer *committer, cut_status status, cut_error *
 }
 
 static cut_status publish(cut_committer *committer, cut_error *err) {
-    committer->commit_us = cut_steady_us();
+    committer->commit_us = steady_us(committer);
     cut_store *store = NULL;
     cut_status status = cut_writer_publish(committer->writer, committer->is_ready, &store, err);
     if (status != CUT_OK) return check(committer, status, err);
     cut_service_status_publish(committer->service_status, cut_view_new(store));
     cut_latencies_add(&committer->service_status->frontend->commits,
-                      cut_steady_us() - committer->commit_us);
+                      steady_us(committer) - committer->commit_us);
     committer->is_dirty = false;
     committer->waiting_rows = 0;
     return CUT_OK;
@@ -50,7 +54,7 @@ static cut_status commit(cut_committer *committer, cut_error *err) {
         cut_service_status_set_node(committer->service_status, *node, watermark,
                                     cut_writer_node_state(committer->writer, *node)->records);
     }
-    if (watermark_us == INT64_MAX) watermark_us = cut_graph_clock(committer->writer);
+    if (watermark_us == INT64_MAX) watermark_us = cut_graph_event_time(committer->writer);
     bool is_ready = caught_up_us > 0;
     committer->is_dirty |=
         is_ready != committer->is_ready || cut_writer_needs_tending(committer->writer);
@@ -106,7 +110,7 @@ static cut_status add(cut_committer *committer, const cut_node *node, const cut_
     cut_streams_update(&state->streams, streams);
     if (is_followed)
         cut_watermark_advance(&committer->watermarks[node->index], state, batch,
-                              cut_graph_clock(committer->writer));
+                              cut_graph_event_time(committer->writer), steady_us(committer));
     bool has_news = batch->records > 0 || state->watermark_us != watermark_us;
     CUT_EACH(stream, *streams) {
         has_news |= stream->changed;
@@ -120,7 +124,7 @@ static cut_status add(cut_committer *committer, const cut_node *node, const cut_
 /* A reader that never pauses could keep the lock from the thread that commits. And with several
  * stores, each would hold as many rows as one of them alone. */
 static bool is_overdue(const cut_committer *committer) {
-    return cut_steady_us() - committer->commit_us > 2 * slowing(committer) * BACKLOG_PACE_US ||
+    return steady_us(committer) - committer->commit_us > 2 * slowing(committer) * BACKLOG_PACE_US ||
            (committer->stores > 1 && committer->waiting_rows > SLOWED_ROWS);
 }
 
@@ -171,7 +175,7 @@ cut_status cut_committer_commit_when_due(cut_committer *committer, cut_error *er
                                                           CLOCK_MONOTONIC, &until) == 0) {
     }
     int64_t pace_us = slowing(committer) * (has_backlog(committer) ? BACKLOG_PACE_US : PACE_US);
-    int64_t wait_us = committer->commit_us + pace_us - cut_steady_us();
+    int64_t wait_us = committer->commit_us + pace_us - steady_us(committer);
     pthread_mutex_unlock(&committer->lock);
     if (wait_us > 0) usleep((useconds_t)wait_us);
     return cut_committer_commit(committer, err);

@@ -23,7 +23,7 @@ cut_status cut_frontend_open(cut_frontend *frontend, const cut_plan *plan,
                              cut_error *err) {
     *frontend = (cut_frontend){.caller = caller,
                                .observer = {frontend, log_warning, goes_on},
-                               .service_status = cut_service_status_new(plan)};
+                               .service_status = cut_service_status_new(plan, &cut_system_clock)};
     /* Each heap keeps what was freed in it, so their number must follow the budget, not the cores.
      */
     mallopt(M_ARENA_MAX, (int)(2 * http->limits->light_lookups));

@@ -1,41 +1,9 @@
 #include "service/service.h"
 
-#include "base/log.h"
-#include "base/timestamp.h"
 #include "service/frontend.h"
-#include "service/orders.h"
-#include "service/schedule.h"
 #include "service/store_runner.h"
 
-#define CHORES_EVERY_US (CUT_SECOND_US / 10)
-
-static cut_status start_tasks(cut_store_runner *runner, cut_error *err) {
-    const cut_plan *plan = runner->committer.service_status->plan;
-    cut_status status =
-        cut_store_runner_follow(runner, (cut_way_to_read){NULL, cut_source_reader_read}, err);
-    if (status == CUT_OK && plan->sink.uri)
-        status = cut_sink_start(&runner->sink, &runner->committer, NULL, err);
-    if (status == CUT_OK && plan->snapshots.folder)
-        status = cut_schedule_start(&runner->schedule, &runner->committer, err);
-    return status;
-}
-
-static cut_status forget(void *committer, const cut_erasure *what, cut_buffer *report,
-                         cut_error *err) {
-    return cut_committer_erase(committer, what, report, err);
-}
-
-static cut_status serve(cut_frontend *frontend, cut_committer *committer, cut_error *err) {
-    cut_status status = CUT_OK;
-    for (int64_t chores_due_us = 0; status == CUT_OK;) {
-        status = cut_committer_commit_when_due(committer, err);
-        if (status != CUT_OK || cut_steady_us() < chores_due_us) continue;
-        chores_due_us = cut_steady_us() + CHORES_EVERY_US;
-        cut_take_order(committer, forget, committer);
-        status = cut_frontend_tend(frontend, err);
-    }
-    return status == CUT_CANCELLED ? CUT_OK : status;
-}
+static cut_status tend(void *frontend, cut_error *err) { return cut_frontend_tend(frontend, err); }
 
 static cut_status run_on_store(cut_frontend *frontend, cut_store_runner *runner,
                                cut_ingest_request request, cut_error *err) {
@@ -43,8 +11,10 @@ static cut_status run_on_store(cut_frontend *frontend, cut_store_runner *runner,
     cut_status status = cut_store_runner_open(runner, frontend->service_status, request, err);
     if (status != CUT_OK) return status;
     cut_frontend_log_start(frontend, request.store.folder);
-    status = start_tasks(runner, err);
-    if (status == CUT_OK) status = serve(frontend, &runner->committer, err);
+    status = cut_store_runner_follow(runner, (cut_way_to_read){NULL, cut_source_reader_read}, err);
+    if (status == CUT_OK) status = cut_store_runner_start_outputs(runner, NULL, err);
+    if (status == CUT_OK)
+        status = cut_store_runner_run(runner, (cut_runner_hooks){frontend, tend, NULL}, err);
     return cut_store_runner_stop(runner, status, err);
 }
 

@@ -18,10 +18,11 @@ void cut_latencies_add(cut_latencies *latencies, int64_t duration_us) {
     latencies->total_us += duration_us;
 }
 
-cut_service_status *cut_service_status_new(const cut_plan *plan) {
+cut_service_status *cut_service_status_new(const cut_plan *plan, const cut_clock *clock) {
     cut_service_status *service_status = cut_alloc(1, sizeof *service_status);
     *service_status =
         (cut_service_status){.plan = plan,
+                             .clock = clock,
                              .frontend = service_status,
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .watermark_us = INT64_MIN,
@@ -72,7 +73,7 @@ void cut_service_status_set_progress(cut_service_status *service_status, int64_t
 void cut_service_status_set_node(cut_service_status *service_status, const cut_node *node,
                                  const cut_watermark *watermark, int64_t records) {
     cut_node_status *shown = &service_status->nodes[node->index];
-    int64_t now_us = cut_steady_us();
+    int64_t now_us = cut_clock_steady(service_status->clock);
     pthread_mutex_lock(&service_status->lock);
     shown->split_states.count = 0;
     CUT_EACH(split_state, watermark->split_states) CUT_PUSH(shown->split_states, *split_state);
@@ -92,7 +93,8 @@ cut_current_view cut_take_current_view(cut_service_status *service_status) {
                                 service_status->watermark_us, service_status->is_ready,
                                 CUT_NOT_CAUGHT_UP};
     if (service_status->is_ready)
-        current.age_us = CUT_MAX(cut_steady_us() - service_status->caught_up_us, 0);
+        current.age_us =
+            CUT_MAX(cut_clock_steady(service_status->clock) - service_status->caught_up_us, 0);
     pthread_mutex_unlock(&service_status->lock);
     if (!service_status->copied || !current.view) return current;
     cut_current_view copied = cut_take_current_view(service_status->copied);

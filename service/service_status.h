@@ -39,6 +39,7 @@ typedef struct {
 typedef struct cut_service_status cut_service_status;
 struct cut_service_status {
     const cut_plan *plan;
+    const cut_clock *clock;
     /* A worker in a group has a service status for each of its stores, and a frontend one for the
      * whole group. In a service by itself, a service status is its own frontend. */
     cut_service_status *frontend;
@@ -66,8 +67,8 @@ struct cut_service_status {
         running_queries;
 };
 
-/* Borrows plan. */
-cut_service_status *cut_service_status_new(const cut_plan *plan);
+/* Borrows its arguments. The store that it shows is opened with the same clock. */
+cut_service_status *cut_service_status_new(const cut_plan *plan, const cut_clock *clock);
 void cut_service_status_free(cut_service_status *service_status);
 
 /* Takes the caller's hold on the view, which is NULL to withdraw it. */

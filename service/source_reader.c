@@ -9,16 +9,20 @@
 
 /* The reason is left out, since it may quote a value. */
 static void log_rejects(cut_source_reader *self, const cut_source_batch *batch) {
-    if (batch->reject_count == 0 || cut_steady_us() < self->log_due_us) return;
-    self->log_due_us = cut_steady_us() + LOG_EVERY_US;
+    if (batch->reject_count == 0 ||
+        cut_clock_steady(self->task.service_status->clock) < self->log_due_us)
+        return;
+    self->log_due_us = cut_clock_steady(self->task.service_status->clock) + LOG_EVERY_US;
     cut_log(CUT_LOG_WARNING, "quarantined", self->node->name,
             "bad records are being quarantined, such as %s; `cutline rejects` shows why",
             batch->rejects[0].where);
 }
 
 static cut_status tell_lag_monitors(cut_source_reader *self, cut_source *source, cut_error *err) {
-    if (!cut_source_tells_of_commits(source) || cut_steady_us() < self->tell_due_us) return CUT_OK;
-    self->tell_due_us = cut_steady_us() + TELL_EVERY_US;
+    if (!cut_source_tells_of_commits(source) ||
+        cut_clock_steady(self->task.service_status->clock) < self->tell_due_us)
+        return CUT_OK;
+    self->tell_due_us = cut_clock_steady(self->task.service_status->clock) + TELL_EVERY_US;
     cut_status status = cut_committer_commit(self->task.committer, err);
     if (status == CUT_OK) cut_source_committed(source);
     return status;

@@ -1,5 +1,12 @@
 #include "service/store_runner.h"
 
+#include "base/log.h"
+#include "base/timestamp.h"
+#include "engine/load/forget.h"
+#include "service/schedule.h"
+
+#define TEND_EVERY_US (CUT_SECOND_US / 10)
+
 size_t cut_count_sources(const cut_plan *plan) {
     size_t sources = 0;
     CUT_EACH(node, plan->nodes) sources += cut_node_has_source(*node);
@@ -10,6 +17,7 @@ cut_status cut_store_runner_open(cut_store_runner *runner, cut_service_status *s
                                  cut_ingest_request request, cut_error *err) {
     request.store.limits = runner->limits.writing;
     request.store.cache_bytes = runner->limits.cache_bytes;
+    request.store.clock = service_status->clock;
     cut_writer *writer = NULL;
     cut_status status = cut_pipeline_prepare(&request, &writer, err);
     if (status == CUT_OK) status = cut_writer_go_live(writer, &runner->limits.reading, err);
@@ -43,6 +51,60 @@ cut_status cut_store_runner_follow(cut_store_runner *runner, cut_way_to_read way
         }
     }
     return status;
+}
+
+cut_status cut_store_runner_start_outputs(cut_store_runner *runner, const cut_fence *fence,
+                                          cut_error *err) {
+    cut_committer *committer = &runner->committer;
+    const cut_plan *plan = committer->service_status->plan;
+    cut_status status =
+        plan->sink.uri ? cut_sink_start(&runner->sink, committer, fence, err) : CUT_OK;
+    if (status == CUT_OK && plan->snapshots.folder && (!fence || fence->shard == 0))
+        status = cut_schedule_start(&runner->schedule, committer, err);
+    return status;
+}
+
+static cut_status carry_out(cut_committer *committer, const cut_runner_hooks *hooks,
+                            cut_bytes order, cut_buffer *report, cut_error *err) {
+    cut_erasure what;
+    cut_status status = cut_forget_read_order(committer->service_status->plan, order, &what, err);
+    if (status == CUT_OK)
+        status = hooks->erase ? hooks->erase(hooks->context, &what, report, err)
+                              : cut_committer_erase(committer, &what, report, err);
+    if (status == CUT_OK && what.kind == CUT_ERASE_ENTITIES)
+        cut_log(CUT_LOG_INFO, "forgotten", NULL, "%zu erased", what.entities->key_count);
+    if (status == CUT_OK && what.kind == CUT_ERASE_REJECTS)
+        cut_log(CUT_LOG_INFO, "rejects_cleared", NULL, "the quarantine is empty");
+    cut_slice_free(what.entities);
+    return status;
+}
+
+static void take_order(cut_committer *committer, const cut_runner_hooks *hooks) {
+    cut_buffer order = {0};
+    cut_buffer report = {0};
+    int connection = cut_sharing_take_order(cut_writer_sharing(committer->writer), &order);
+    if (connection >= 0) {
+        cut_error err;
+        cut_status status = carry_out(committer, hooks, cut_bytes_of(&order), &report, &err);
+        cut_sharing_answer(connection, status,
+                           status == CUT_OK ? cut_buffer_text(&report) : err.message);
+    }
+    cut_buffer_free(&order);
+    cut_buffer_free(&report);
+}
+
+cut_status cut_store_runner_run(cut_store_runner *runner, cut_runner_hooks hooks, cut_error *err) {
+    cut_committer *committer = &runner->committer;
+    const cut_clock *clock = cut_writer_clock(committer->writer);
+    cut_status status = CUT_OK;
+    for (int64_t tend_due_us = 0; status == CUT_OK;) {
+        status = cut_committer_commit_when_due(committer, err);
+        if (status != CUT_OK || cut_clock_steady(clock) < tend_due_us) continue;
+        tend_due_us = cut_clock_steady(clock) + TEND_EVERY_US;
+        take_order(committer, &hooks);
+        status = hooks.tend(hooks.context, err);
+    }
+    return status == CUT_CANCELLED ? CUT_OK : status;
 }
 
 cut_status cut_store_runner_stop(cut_store_runner *runner, cut_status status, cut_error *err) {

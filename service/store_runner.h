@@ -1,4 +1,6 @@
-/* service/store_runner.h: one store of a service, and the threads that work on it. */
+/* service/store_runner.h: runs one store: a thread that reads each node's source, the sink, the
+ * scheduled snapshots, and the loop that commits. A service has one runner. A worker has one for
+ * each of its shards, and one for the copied nodes. */
 #ifndef CUT_SERVICE_STORE_RUNNER_H
 #define CUT_SERVICE_STORE_RUNNER_H
 
@@ -6,7 +8,8 @@
 #include "service/sink/sink.h"
 #include "service/source_reader.h"
 
-/* Zeroed, it is not open. It must not move once it is. */
+/* Zeroed, it is not open. It must not move once it is. Its calls are for one thread, in the order
+ * below. */
 typedef struct {
     cut_service_limits limits;
     cut_committer committer;
@@ -17,14 +20,31 @@ typedef struct {
 
 size_t cut_count_sources(const cut_plan *plan);
 
-/* Its limits are set, and take the place of the request's. Close it even after a failure. */
+/* Set its limits first; they take the place of the request's. Close it even after a failure. */
 cut_status cut_store_runner_open(cut_store_runner *runner, cut_service_status *service_status,
                                  cut_ingest_request request, cut_error *err);
 /* Starts a source reader for each node that its store keeps. */
 cut_status cut_store_runner_follow(cut_store_runner *runner, cut_way_to_read way, cut_error *err);
+/* Starts the graph's sink and snapshots. fence is NULL but for a shard, and only shard 0 writes the
+ * snapshots. */
+cut_status cut_store_runner_start_outputs(cut_store_runner *runner, const cut_fence *fence,
+                                          cut_error *err);
+
+/* What differs between a service's store and a worker's. Both are called on the runner's thread. */
+typedef struct {
+    void *context;
+    /* About ten times a second. CUT_CANCELLED ends the run, as a success. */
+    cut_status (*tend)(void *context, cut_error *err);
+    /* For `forget` or `rejects --clear` from another process. NULL stands for cut_committer_erase.
+     */
+    cut_status (*erase)(void *context, const cut_erasure *what, cut_buffer *report, cut_error *err);
+} cut_runner_hooks;
+
+/* Commits, and takes other processes' orders, until it fails or is told to stop. */
+cut_status cut_store_runner_run(cut_store_runner *runner, cut_runner_hooks hooks, cut_error *err);
 /* Stops its threads, and commits what they have read. status is how its work has ended. */
 cut_status cut_store_runner_stop(cut_store_runner *runner, cut_status status, cut_error *err);
-/* Once no view of its service status is held any more. */
+/* Once none of its views is held any more. */
 void cut_store_runner_close(cut_store_runner *runner);
 
 #endif

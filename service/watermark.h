@@ -11,7 +11,7 @@
 
 typedef struct {
     int64_t node_us, graph_us;
-} cut_clocks;
+} cut_newest_times;
 
 typedef struct {
     int64_t partition; /* -1 for files. */
@@ -20,7 +20,7 @@ typedef struct {
     /* The newest event times at a moment, which it will have reached once it is caught up as of
      * then. */
     int64_t noted_us;
-    cut_clocks noted, reached;
+    cut_newest_times noted, reached;
 } cut_split_state;
 
 typedef struct {
@@ -29,10 +29,10 @@ typedef struct {
     int64_t caught_up_us; /* The store has all that the source had at this cut_steady_us; or 0. */
 } cut_watermark;
 
-/* Call it once the batch is stored. graph_clock_us is from cut_graph_clock. */
+/* Call it once the batch is stored. graph_time_us is from cut_graph_event_time. */
 void cut_watermark_advance(cut_watermark *watermark, cut_node_state *state,
-                           const cut_source_batch *batch, int64_t graph_clock_us);
+                           const cut_source_batch *batch, int64_t graph_time_us, int64_t steady_us);
 /* The newest event time of the nodes that hold events. */
-int64_t cut_graph_clock(cut_writer *writer);
+int64_t cut_graph_event_time(cut_writer *writer);
 
 #endif

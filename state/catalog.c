@@ -152,8 +152,8 @@ static void put_node(cut_node_record *node, cut_changes *changes) {
     }
 }
 
-void cut_catalog_put_progress(cut_catalog *catalog, cut_changes *changes) {
-    catalog->commit_us = cut_now_us();
+void cut_catalog_put_progress(cut_catalog *catalog, int64_t now_us, cut_changes *changes) {
+    catalog->commit_us = now_us;
     cut_buffer value = {0};
     cut_wire_add(&value, (uint64_t)catalog->commit_us);
     cut_wire_add(&value, catalog->is_finished);

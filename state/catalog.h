@@ -42,7 +42,7 @@ void cut_catalog_clear_rejects(cut_node_record *node, cut_changes *changes);
 void cut_catalog_put_graph(const cut_plan *plan, cut_changes *changes);
 void cut_catalog_put_slice(const cut_slice *slice, cut_changes *changes);
 /* The time, each node's counts, and the streams that changed. */
-void cut_catalog_put_progress(cut_catalog *catalog, cut_changes *changes);
+void cut_catalog_put_progress(cut_catalog *catalog, int64_t now_us, cut_changes *changes);
 /* Changes that one fact of the last commit, at once. */
 cut_status cut_catalog_mark_unfinished(cut_database *database, cut_error *err);
 /* Says that the record's rows are those of this node. */

@@ -9,7 +9,7 @@ cut_status cut_sink_oldest_cut(const cut_writer *writer, int64_t *cut_us, cut_er
     cut_arena arena = {0};
     cut_notes notes;
     cut_status status = cut_writer_read_notes(writer, CUT_NOTE_SINK, &arena, &notes, err);
-    *cut_us = cut_now_us() - cut_writer_plan(writer)->sink.every_us;
+    *cut_us = cut_clock_now(cut_writer_clock(writer)) - cut_writer_plan(writer)->sink.every_us;
     CUT_EACH(note, notes) {
         cut_wire wire = {.rest = note->bytes};
         bool is_known = cut_wire_number(&wire) != 0;

@@ -3,6 +3,7 @@
 #ifndef CUT_STATE_WRITER_H
 #define CUT_STATE_WRITER_H
 
+#include "base/clock.h"
 #include "state/note.h"
 #include "state/store.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     const cut_slice *slice; /* For a new store; an old one keeps its own. */
     cut_limits limits;
     size_t cache_bytes;
+    const cut_clock *clock; /* Borrowed. NULL for the system's. */
     /* Or NULL. For each node, whether it starts empty, beside its old rows. Until the rebuild ends,
      * readers see those and the old graph. */
     const bool *rebuilds;
@@ -29,6 +31,7 @@ const cut_plan *cut_writer_plan(const cut_writer *writer);
 const cut_plan *cut_writer_stored_plan(const cut_writer *writer);
 const cut_slice *cut_writer_slice(const cut_writer *writer);
 const cut_limits *cut_writer_limits(const cut_writer *writer);
+const cut_clock *cut_writer_clock(const cut_writer *writer);
 /* The caller keeps its streams, records and times up to date, and a commit saves them. */
 cut_node_state *cut_writer_node_state(cut_writer *writer, const cut_node *node);
 

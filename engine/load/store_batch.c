@@ -7,6 +7,7 @@
 typedef struct {
     cut_column_id id;
     cut_latest_dates *dates;
+    int64_t now_us;
 } date_search;
 
 static cut_status note_stored_dates(void *context, const cut_batch *rows, const uint8_t *is_first,
@@ -14,11 +15,11 @@ static cut_status note_stored_dates(void *context, const cut_batch *rows, const 
     (void)is_first, (void)err;
     date_search *search = context;
     const cut_column *dates = cut_batch_column(rows, search->id);
-    int64_t now_us = cut_now_us();
+
     for (size_t row = 0; row < rows->rows; row++) {
         if (!cut_is_null(dates, row))
             cut_latest_dates_add(search->dates,
-                                 cut_time_by_clock(dates->cells[row].integer, now_us));
+                                 cut_time_by_clock(dates->cells[row].integer, search->now_us));
     }
     return CUT_OK;
 }
@@ -29,7 +30,8 @@ static cut_status recover_dates(cut_writer *writer, const cut_node *node, cut_er
     if (state->dates.count > 0 || state->newest_us == INT64_MIN) return CUT_OK;
     cut_latest_dates_add(&state->dates, state->newest_us);
     CUT_EACH(stream, state->streams) cut_latest_dates_add(&state->dates, stream->newest_us);
-    date_search search = {cut_node_event_time(node), &state->dates};
+    date_search search = {cut_node_event_time(node), &state->dates,
+                          cut_clock_now(cut_writer_clock(writer))};
     cut_scan scan = {cut_writer_limits(writer), {&search.id, 1, 1}, &search, note_stored_dates};
     return cut_writer_scan(writer, node, CUT_TABLE_ROWS, &scan, err);
 }

@@ -18,6 +18,7 @@
 typedef struct {
     cut_retrying_task *task;
     const cut_plan *plan;
+    const cut_clock *clock;
     cut_sink_producer *producer;
     cut_sink_progress progress;
     int64_t saved_cut_us;
@@ -237,7 +238,7 @@ static cut_status run_round_on_latest(sink *self, int64_t cut_us, cut_error *err
     cut_status status =
         cut_writer_read_notes(committer->writer, CUT_NOTE_FORGOTTEN, &arena, &forgotten, err);
     if (forgotten.count > 0) cut_committer_wait_until_published(committer);
-    int64_t since_takeover_us = cut_steady_us() - self->takeover_us;
+    int64_t since_takeover_us = cut_clock_steady(self->clock) - self->takeover_us;
     cut_current_view current = cut_take_current_view(committer->service_status);
     cut_view *view = current.view;
     if (self->takeover_us > 0) self->stale_until_us = CUT_MAX(self->stale_until_us, cut_us);
@@ -266,16 +267,17 @@ static cut_status load_progress_when_ready(sink *self, cut_error *err) {
 }
 
 static cut_status attempt(cut_retrying_task *task, cut_error *err) {
-    sink self = {.task = task, .plan = task->service_status->plan};
+    sink self = {
+        .task = task, .clock = task->service_status->clock, .plan = task->service_status->plan};
     self.steps = cut_find_time_steps(self.plan, &self.arena);
     int64_t every_us = self.plan->sink.every_us;
     cut_status status = cut_sink_producer_open(self.plan, ((cut_sink_task *)task)->fence,
                                                &task->observer, &self.producer, err);
-    if (((cut_sink_task *)task)->fence) self.takeover_us = cut_steady_us();
+    if (((cut_sink_task *)task)->fence) self.takeover_us = cut_clock_steady(self.clock);
     if (status == CUT_OK) status = load_progress_when_ready(&self, err);
     if (status == CUT_OK) status = cut_sent_rows_prepare(task->committer->writer, err);
     while (status == CUT_OK && !task->thread.must_stop) {
-        int64_t now_us = cut_now_us();
+        int64_t now_us = cut_clock_now(self.clock);
         /* The clock may be set back, but the topic's cuts never are. */
         int64_t cut_us =
             CUT_MAX(cut_floor_divide(now_us, every_us) * every_us, self.progress.cut_us);

@@ -201,7 +201,7 @@ static void clear_former_nodes(cut_writer *writer, cut_buffer *report) {
 }
 
 static void leave_word_for_sink(cut_writer *writer, const cut_slice *entities) {
-    uint64_t number = (uint64_t)cut_now_us() << 12;
+    uint64_t number = (uint64_t)cut_clock_now(writer->clock) << 12;
     cut_buffer text = {0};
     for (size_t i = 0; i < entities->key_count; i++) {
         cut_cell key = entities->keys[i];

@@ -14,7 +14,7 @@ cut_status cut_writer_go_live(cut_writer *writer, const cut_limits *limits, cut_
     cut_status status = cut_writer_flush_all(writer, err);
     writer->is_live = true;
     writer->view_limits = *limits;
-    writer->flush_due_us = cut_steady_us() + FLUSH_EVERY_US;
+    writer->flush_due_us = cut_clock_steady(writer->clock) + FLUSH_EVERY_US;
     CUT_EACH(table, writer->tables) {
         if (cut_node_has_table(table->node, table->name.kind))
             cut_layout_add_loose_columns(&table->layout, &table->fresh);
@@ -82,7 +82,7 @@ static bool is_flush_due(const cut_writer *writer) {
             bytes += cut_memtable_bytes(table->memtables.items[i]);
     }
     return bytes >= writer->limits.flush_bytes ||
-           (bytes > 0 && cut_steady_us() >= writer->flush_due_us);
+           (bytes > 0 && cut_clock_steady(writer->clock) >= writer->flush_due_us);
 }
 
 /* The tail is saved already, so this flush only swaps it for pages, and commits need not wait for
@@ -100,7 +100,7 @@ static void start_flush(cut_writer *writer) {
         cut_writer_check_against_stored(writer, part);
         cut_writer_delete_tail(table, writer->flushing);
     }
-    writer->flush_due_us = cut_steady_us() + FLUSH_EVERY_US;
+    writer->flush_due_us = cut_clock_steady(writer->clock) + FLUSH_EVERY_US;
     flush->is_background = true;
     if (flush->parts.count > 0) cut_job_start(flush, 1);
 }

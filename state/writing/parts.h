@@ -48,6 +48,7 @@ struct cut_writer {
     const cut_plan *plan;
     cut_plan *stored_plan; /* The one that the store had; or NULL. */
     cut_limits limits, view_limits;
+    const cut_clock *clock;
     const char *folder;
     int lock;
     bool is_marked, is_widening, is_live;

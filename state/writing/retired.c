@@ -29,7 +29,7 @@ cut_status cut_writer_note_retired(cut_writer *writer, cut_error *err) {
         size_t count = cut_count_retired(&opened->record->state.streams);
         if (count == opened->retired_streams) continue;
         opened->retired_streams = count;
-        opened->retired_us = cut_now_us();
+        opened->retired_us = cut_clock_now(writer->clock);
         status = cut_writer_rejects(writer, *node, release_if_retired,
                                     &(reject_search){writer, *node}, err);
     }

@@ -161,7 +161,7 @@ static void start_flush(cut_writer *writer, size_t threads) {
         cut_writer_delete_tail(table, writer->pending);
     }
     if (!writer->is_widening) {
-        cut_catalog_put_progress(&writer->catalog, writer->pending);
+        cut_catalog_put_progress(&writer->catalog, cut_clock_now(writer->clock), writer->pending);
         cut_changes *empty = writer->flushing;
         writer->flushing = writer->pending;
         writer->pending = empty;
@@ -197,7 +197,7 @@ cut_status cut_writer_save_tail(cut_writer *writer, cut_error *err) {
         if (status == CUT_OK) status = put_segments(writer, table, err);
     }
     if (status != CUT_OK) return status;
-    cut_catalog_put_progress(&writer->catalog, writer->pending);
+    cut_catalog_put_progress(&writer->catalog, cut_clock_now(writer->clock), writer->pending);
     return write_changes(writer, writer->pending, err);
 }
 
@@ -219,7 +219,7 @@ static tail_size measure_tail(const cut_writer *writer) {
 bool cut_writer_wants_commit(cut_writer *writer) {
     if (measure_tail(writer).bytes >= writer->limits.flush_bytes) return true;
     return !writer->is_widening &&
-           (cut_steady_us() >= writer->commit_due_us ||
+           (cut_clock_steady(writer->clock) >= writer->commit_due_us ||
             cut_changes_bytes(writer->pending) >= writer->limits.flush_bytes / 8);
 }
 
@@ -230,7 +230,8 @@ static cut_status commit(cut_writer *writer, size_t most_tail_rows, size_t threa
     if (status == CUT_OK) status = cut_writer_note_retired(writer, err);
     if (status == CUT_OK) status = flush_feeders(writer, err);
     if (status != CUT_OK) return status;
-    writer->commit_due_us = cut_steady_us() + (int64_t)writer->limits.commit_ms * 1000;
+    writer->commit_due_us =
+        cut_clock_steady(writer->clock) + (int64_t)writer->limits.commit_ms * 1000;
     tail_size tail = measure_tail(writer);
     /* Many rows are cheaper to flush now than to write twice. */
     if (tail.bytes >= writer->limits.flush_bytes ||

@@ -49,7 +49,8 @@ static cut_status load(cut_writer *writer, const cut_writer_request *request, cu
         for (int kind = 0; status == CUT_OK && kind < CUT_TABLE_KINDS; kind++)
             status = open_table(writer, *node, kind, err);
     }
-    writer->commit_due_us = cut_steady_us() + (int64_t)writer->limits.commit_ms * 1000;
+    writer->commit_due_us =
+        cut_clock_steady(writer->clock) + (int64_t)writer->limits.commit_ms * 1000;
     return status == CUT_OK
                ? cut_sharing_start(writer->folder, writer->database, &writer->sharing, err)
                : status;
@@ -61,6 +62,7 @@ cut_status cut_writer_open(const cut_writer_request *request, cut_writer **out, 
         .plan = request->plan,
         .limits = request->limits,
         .view_limits = request->limits,
+        .clock = request->clock ? request->clock : &cut_system_clock,
         .lock = -1,
         .kept_cuts_us = {[CUT_NOTE_SINK] = CUT_LATEST_US, [CUT_NOTE_SNAPSHOTS] = CUT_LATEST_US},
         .pending = cut_changes_new(),
@@ -106,6 +108,7 @@ void cut_writer_free(cut_writer *writer) {
 
 const cut_plan *cut_writer_plan(const cut_writer *writer) { return writer->plan; }
 const cut_slice *cut_writer_slice(const cut_writer *writer) { return writer->catalog.slice; }
+const cut_clock *cut_writer_clock(const cut_writer *writer) { return writer->clock; }
 const cut_limits *cut_writer_limits(const cut_writer *writer) { return &writer->limits; }
 cut_sharing *cut_writer_sharing(cut_writer *writer) { return writer->sharing; }
 void cut_writer_raise_epoch(cut_writer *writer) { writer->catalog.epoch++; }
