@@ -124,7 +124,7 @@ static bool reads_just(cut_arena *arena, const file_group *group) {
         list_files(&uri, &(cut_node){0}, &(cut_observer){0}, arena, &listing, &ignored))
         return false;
     size_t count = 0;
-    CUT_EACH(file, listing) count += file->bytes > 0 || file->format == CUT_FILE_AVRO;
+    CUT_EACH(file, listing) count += file->bytes > 0 || file->format->read_schema;
     return count == group->files.count;
 }
 

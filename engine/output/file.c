@@ -12,10 +12,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const format_names[] = {"csv",     "jsonl", "avro", "table",
-                                           "parquet", "arrow", NULL};
-static const cut_format *const formats[] = {&cut_csv_format, &cut_json_lines_format,
-                                            &cut_avro_format, &cut_table_format};
+/* One with no encoder is written by a connector. */
+static const struct {
+    const char *name;
+    const cut_format *encoder;
+} formats[] = {
+    {"csv", &cut_csv_format},   {"jsonl", &cut_json_lines_format},
+    {"avro", &cut_avro_format}, {"table", &cut_table_format},
+    {"parquet", NULL},          {"arrow", NULL},
+};
+
+static int find_format(const char *name, cut_error *err) {
+    const char *names[CUT_COUNT_OF(formats) + 1] = {0};
+    for (size_t i = 0; i < CUT_COUNT_OF(formats); i++) names[i] = formats[i].name;
+    return cut_choose("format", name, names, err);
+}
 
 typedef struct {
     const cut_headings *headings;
@@ -32,8 +43,8 @@ static cut_status choose_format(const cut_address *address, const char **format,
     const char *extension = strrchr(path, '.') ? strrchr(path, '.') + 1 : "";
     if (!*format) *format = cut_settings_find(&address->uri.options, "format");
     if (!*format) *format = cut_columnar_format_of(path);
-    for (int i = 0; !*format && format_names[i]; i++) {
-        if (strcasecmp(extension, format_names[i]) == 0) *format = format_names[i];
+    for (size_t i = 0; !*format && i < CUT_COUNT_OF(formats); i++) {
+        if (strcasecmp(extension, formats[i].name) == 0) *format = formats[i].name;
     }
     if (!*format)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
@@ -44,7 +55,7 @@ static cut_status choose_format(const cut_address *address, const char **format,
 }
 
 static cut_status check_format(const cut_result *result, const char *format, cut_error *err) {
-    if (cut_choose("format", format, format_names, err) < 0) return CUT_BAD_REQUEST;
+    if (find_format(format, err) < 0) return CUT_BAD_REQUEST;
     if (result->is_for_spreadsheet && strcmp(format, "csv") != 0)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "--spreadsheet applies to csv, and not to %s; remove it, or write csv",
@@ -123,9 +134,8 @@ static cut_status write_all(cut_result *result, destination *to, const cut_obser
 static cut_status write_text(cut_result *result, destination to, const char *format,
                              const cut_observer *observer, cut_error *err) {
     to.headings = &result->headings;
-    to.format = result->is_for_spreadsheet
-                    ? &cut_spreadsheet_format
-                    : formats[cut_choose("format", format, format_names, err)];
+    to.format = result->is_for_spreadsheet ? &cut_spreadsheet_format
+                                           : formats[find_format(format, err)].encoder;
     bool opens = to.file < 0;
     cut_status status = opens ? open_destination(&to, to.name, err) : CUT_OK;
     if (status == CUT_OK) status = write_all(result, &to, observer, err);

@@ -4,6 +4,7 @@
 #include "graph/change.h"
 #include "graph/placeholder.h"
 #include "ingest/decode/decoder.h"
+#include "ingest/decode/json_format.h"
 
 #define FLATTENING "the transform that flattens Debezium's events"
 
@@ -67,7 +68,7 @@ static const cut_string *key_text(cut_records *records) {
 static const cut_string *read_old_key_header(cut_decoder *decoder) {
     cut_records *records = decoder->records;
     cut_record_copy saved = cut_records_set_aside(records);
-    cut_decode_part(decoder, CUT_PART_TOMBSTONE_KEY, NULL, decoder->message->old_key);
+    cut_decode_part(decoder, CUT_PART_TOMBSTONE_KEY, &cut_json_reader, decoder->message->old_key);
     const cut_string *key = records->fault ? NULL : key_text(records);
     cut_records_take_back(records, saved);
     return key;
@@ -125,10 +126,10 @@ static void mark_delete(const cut_decoder *decoder) {
     cut_records_add_change(decoder->records, CUT_CHANGE_DELETES | (moves ? CUT_CHANGE_MOVES : 0));
 }
 
-static void decode_delete(cut_decoder *decoder, cut_record_part part, cut_avro_reader *avro,
+static void decode_delete(cut_decoder *decoder, cut_record_part part, cut_wire_reader *reader,
                           cut_bytes bytes) {
     cut_records *records = decoder->records;
-    cut_decode_part(decoder, part, avro, bytes);
+    cut_decode_part(decoder, part, reader, bytes);
     mark_delete(decoder);
     const cut_string *key =
         cut_node_may_have_placeholders(records->node) ? key_text(records) : NULL;
@@ -142,22 +143,22 @@ static void decode_delete(cut_decoder *decoder, cut_record_part part, cut_avro_r
 }
 
 static void decode_row(cut_decoder *decoder, cut_record_part part, bool creates,
-                       cut_avro_reader *avro, cut_bytes bytes) {
-    cut_decode_part(decoder, part, avro, bytes);
+                       cut_wire_reader *reader, cut_bytes bytes) {
+    cut_decode_part(decoder, part, reader, bytes);
     note_placeholders(decoder, creates);
     decoder->last_delete.is_last_change = false;
 }
 
-static void decode_envelope(cut_decoder *decoder, cut_bytes operation, cut_avro_reader *avro,
+static void decode_envelope(cut_decoder *decoder, cut_bytes operation, cut_wire_reader *reader,
                             cut_bytes bytes) {
     cut_records *records = decoder->records;
     bool has_time =
         put_time_in(records, CUT_SLOT_SENT_MS) || put_time_in(records, CUT_SLOT_SOURCE_MS);
     switch (operation.size == 1 ? operation.bytes[0] : '?') {
-    case 'c': decode_row(decoder, CUT_PART_ROW, true, avro, bytes); break;
+    case 'c': decode_row(decoder, CUT_PART_ROW, true, reader, bytes); break;
     case 'r':
-    case 'u': decode_row(decoder, CUT_PART_ROW, false, avro, bytes); break;
-    case 'd': decode_delete(decoder, CUT_PART_DELETED_ROW, avro, bytes); break;
+    case 'u': decode_row(decoder, CUT_PART_ROW, false, reader, bytes); break;
+    case 'd': decode_delete(decoder, CUT_PART_DELETED_ROW, reader, bytes); break;
     case 'm': records->is_dropped = true; break; /* A message, which changes no row. */
     case 't':
         if (!has_time) cut_records_fault(records, "the truncate event has no ts_ms");
@@ -171,7 +172,7 @@ static void decode_envelope(cut_decoder *decoder, cut_bytes operation, cut_avro_
     }
 }
 
-static void decode_flattened(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes) {
+static void decode_flattened(cut_decoder *decoder, cut_wire_reader *reader, cut_bytes bytes) {
     cut_records *records = decoder->records;
     bool deletes = has_deleted_mark(records);
     bool has_time = put_time_in(records, CUT_SLOT_FLAT_SENT_MS) || put_message_time(decoder) ||
@@ -181,8 +182,8 @@ static void decode_flattened(cut_decoder *decoder, cut_avro_reader *avro, cut_by
                           "the record has no \"op\" and \"ts_ms\", so it is not a Debezium "
                           "envelope, and no \"__ts_ms\" to date it; if it comes from " FLATTENING
                           ", give that add.fields=ts_ms");
-    deletes ? decode_delete(decoder, CUT_PART_FLAT_DELETED_ROW, avro, bytes)
-            : decode_row(decoder, CUT_PART_FLAT_ROW, true, avro, bytes);
+    deletes ? decode_delete(decoder, CUT_PART_FLAT_DELETED_ROW, reader, bytes)
+            : decode_row(decoder, CUT_PART_FLAT_ROW, true, reader, bytes);
 }
 
 /* A flattened row may have a column called op, but hardly an envelope's times beside it. */
@@ -193,16 +194,16 @@ static bool is_envelope(const cut_decoder *decoder) {
            (has_slot(records, CUT_SLOT_SOURCE_MS) || !cut_path_child(row, "op", strlen("op")));
 }
 
-void cut_decode_change(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes) {
+void cut_decode_change(cut_decoder *decoder, cut_wire_reader *reader, cut_bytes bytes) {
     cut_records *records = decoder->records;
     const char *fault = records->fault;
-    cut_decode_part(decoder, CUT_PART_ENVELOPE, avro, bytes);
+    cut_decode_part(decoder, CUT_PART_ENVELOPE, reader, bytes);
     cut_cell operation;
     if (is_envelope(decoder) && get_slot(records, CUT_SLOT_OPERATION, &operation)) {
-        decode_envelope(decoder, cut_bytes_of_string(operation.string), avro, bytes);
+        decode_envelope(decoder, cut_bytes_of_string(operation.string), reader, bytes);
     } else {
         records->fault = fault; /* What was read as the envelope's were the row's own columns. */
-        decode_flattened(decoder, avro, bytes);
+        decode_flattened(decoder, reader, bytes);
     }
 }
 

@@ -137,106 +137,18 @@ void cut_decoder_free(cut_decoder *decoder) {
     cut_arena_free(&decoder->arena);
 }
 
-static bool needs_pass(const cut_decoder *decoder, const cut_decoder_pass *pass,
-                       cut_record_part part) {
+bool cut_decoder_needs_pass(const cut_decoder *decoder, const cut_decoder_pass *pass,
+                            cut_record_part part) {
     cut_cell value;
     return pass->parts[part].first_child && !decoder->records->is_dropped &&
            !cut_records_get(decoder->records, pass->field, &value);
 }
 
-/* Whether a column's path goes through the wrapper itself, as `payload.id` does. */
-static bool reads_wrapper(const cut_decoder *decoder, cut_record_part part, const json_t *schema) {
-    static const char *const names[] = {"payload", "schema"};
-    const cut_path *root = cut_decoder_root(decoder, part);
-    if (part == CUT_PART_TOMBSTONE_KEY) return false;
-    if (root->field_count > 0) return true;
-    for (size_t i = 0; !decoder->records->node->source.debezium && i < CUT_COUNT_OF(names); i++) {
-        if (cut_path_child(root, names[i], strlen(names[i])) &&
-            !cut_connect_member(schema, names[i]))
-            return true;
-    }
-    return false;
-}
-
-/* Returns NULL, and leaves the text as it is, unless it is wrapped. */
-static cut_connect_schema *unwrap(cut_decoder *decoder, cut_record_part part, cut_bytes *text) {
-    if (!cut_may_have_connect_schema(*text)) return NULL;
-    cut_bytes payload;
-    cut_connect_schema *schema = cut_connect_unwrap(&decoder->connect_schemas, *text, &payload);
-    if (!schema || reads_wrapper(decoder, part, schema->schema)) return NULL;
-    *text = payload;
-    return schema;
-}
-
-bool cut_is_wrapped_null(cut_decoder *decoder, cut_bytes text) {
-    return cut_may_have_connect_schema(text) &&
-           cut_connect_unwrap(&decoder->connect_schemas, text, &text) &&
-           cut_bytes_equal(text, cut_bytes_of_text("null"));
-}
-
-static bool run_json_pass(cut_decoder *decoder, const cut_decoder_pass *pass, cut_record_part part,
-                          cut_connect_schema *schema, cut_bytes text) {
-    const cut_connect_type *types =
-        schema
-            ? cut_connect_types_at(schema, &pass->parts[part], decoder->records->fields_and_slots)
-            : NULL;
-    return cut_json_decode(decoder->json, text, pass->json_roots[part], types);
-}
-
-static bool decode_json(cut_decoder *decoder, cut_record_part part, cut_bytes text) {
-    cut_field_set present = decoder->records->source_fields.present;
-    cut_connect_schema *schema = unwrap(decoder, part, &text);
-    bool is_json = run_json_pass(decoder, decoder->passes, part, schema, text);
-    for (size_t i = 1; is_json && i < decoder->pass_count; i++) {
-        const cut_decoder_pass *pass = &decoder->passes[i];
-        if (!needs_pass(decoder, pass, part)) continue;
-        /* A null at an earlier path must not hide this one in another case. */
-        bool was_present = cut_field_set_has(present, pass->field);
-        cut_field_set_remove(present, pass->field);
-        is_json = run_json_pass(decoder, pass, part, schema, text);
-        if (was_present) cut_field_set_add(present, pass->field);
-    }
-    return is_json;
-}
-
-static void compile_part(cut_decoder *decoder, cut_record_part part, cut_avro_reader *avro) {
-    cut_arena *arena = &avro->schema.arena;
-    cut_record_layout *layout = &avro->layouts[part];
-    layout->present = cut_source_fields_new_set(&decoder->records->source_fields, arena);
-    avro->programs[part] = CUT_ARRAY(arena, cut_avro_program, decoder->pass_count);
-    for (size_t i = 0; i < decoder->pass_count; i++)
-        avro->programs[part][i] =
-            cut_avro_compile(avro->writer, part < CUT_PART_KEY ? avro->newest : NULL,
-                             &decoder->passes[i].parts[part], decoder->records, layout, arena);
-}
-
-static bool decode_avro(cut_decoder *decoder, cut_record_part part, cut_avro_reader *avro,
-                        cut_bytes bytes) {
-    cut_records *records = decoder->records;
-    if (!avro->programs[part]) compile_part(decoder, part, avro);
-    cut_avro_input input = cut_avro_input_of(bytes);
-    cut_avro_run(&avro->programs[part][0], &input, records);
-    if (!records->is_dropped && (input.is_broken || input.at != input.end)) {
-        records->fault = NULL; /* Any value that it gave is beside the point. */
-        cut_records_fault(records, "the Avro data does not fit its schema: %s",
-                          input.is_broken ? "it is cut off, or a length or an index is out of range"
-                                          : "bytes are left over");
-        return false;
-    }
-    for (size_t i = 1; i < decoder->pass_count; i++) {
-        if (!needs_pass(decoder, &decoder->passes[i], part)) continue;
-        input = cut_avro_input_of(bytes);
-        cut_avro_run(&avro->programs[part][i], &input, records);
-    }
-    return true;
-}
-
-void cut_decode_part(cut_decoder *decoder, cut_record_part part, cut_avro_reader *avro,
+void cut_decode_part(cut_decoder *decoder, cut_record_part part, cut_wire_reader *reader,
                      cut_bytes bytes) {
     cut_source_fields *fields = &decoder->records->source_fields;
-    bool is_sound =
-        avro ? decode_avro(decoder, part, avro, bytes) : decode_json(decoder, part, bytes);
-    cut_record_layout *layout = avro ? &avro->layouts[part] : NULL;
+    cut_record_layout *layout = NULL;
+    bool is_sound = reader->format->decode(decoder, reader, part, bytes, &layout);
     if (layout && cut_source_fields_know(fields, layout)) return;
     if (layout) cut_source_fields_note_layout(fields, layout);
     if (is_sound && is_whole_row(part)) {
@@ -246,40 +158,28 @@ void cut_decode_part(cut_decoder *decoder, cut_record_part part, cut_avro_reader
     }
 }
 
-/* Returns NULL, or what is wrong with the JSON. */
-static const char *add_to_survey(cut_decoder *decoder, cut_survey *survey,
-                                 const cut_avro_reader *avro, cut_bytes bytes) {
-    if (avro) {
-        cut_survey_add_avro(survey, avro->newest ? avro->newest : avro->writer);
-        return NULL;
-    }
-    const cut_connect_schema *wrapper =
-        cut_connect_unwrap(&decoder->connect_schemas, bytes, &bytes);
-    if (wrapper && cut_survey_add_connect(survey, wrapper->schema)) return NULL;
-    return cut_survey_add_json(survey, cut_json_decoder_walker(decoder->json), bytes);
-}
-
-void cut_survey_key(cut_decoder *decoder, const cut_avro_type *avro, cut_bytes bytes) {
+void cut_survey_key(cut_decoder *decoder, const cut_wire_reader *reader, cut_bytes bytes) {
     cut_survey *survey = decoder->records->options->survey;
     if (!survey->keys) survey->keys = CUT_ZEROED(survey->arena, cut_survey, 1);
     survey->keys->arena = survey->arena;
-    add_to_survey(decoder, survey->keys, avro ? &(cut_avro_reader){.writer = avro} : NULL, bytes);
+    reader->format->survey(decoder, reader, CUT_PART_KEY, bytes, survey->keys);
 }
 
-static void survey_value(cut_decoder *decoder, const cut_avro_reader *avro, cut_bytes bytes) {
+static void survey_value(cut_decoder *decoder, const cut_wire_reader *reader, cut_bytes bytes) {
     cut_records *records = decoder->records;
-    const char *fault = add_to_survey(decoder, records->options->survey, avro, bytes);
-    if (fault) cut_records_fault(records, "the record is not one JSON object: %s", fault);
+    const char *fault =
+        reader->format->survey(decoder, reader, CUT_PART_ROW, bytes, records->options->survey);
+    if (fault) cut_records_fault(records, "%s", fault);
     records->is_dropped = !fault;
 }
 
-void cut_decode_value(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes) {
+void cut_decode_value(cut_decoder *decoder, cut_wire_reader *reader, cut_bytes bytes) {
     if (decoder->records->options->survey) {
-        survey_value(decoder, avro, bytes);
+        survey_value(decoder, reader, bytes);
     } else if (decoder->records->node->source.debezium) {
-        cut_decode_change(decoder, avro, bytes);
+        cut_decode_change(decoder, reader, bytes);
     } else {
-        cut_decode_part(decoder, CUT_PART_ROW, avro, bytes);
+        cut_decode_part(decoder, CUT_PART_ROW, reader, bytes);
         size_t mark = decoder->records->field_count + CUT_SLOT_DELETED;
         if (cut_records_get(decoder->records, mark, &(cut_cell){0})) cut_heed_deleted_mark(decoder);
     }

@@ -1,10 +1,10 @@
-/* ingest/decode/decoder.h: decodes a JSON or Avro value or key into the current record, looking
- * inside Kafka Connect's wrapper, and inside a Debezium envelope where the node has one. */
+/* ingest/decode/decoder.h: decodes a value or a key, in any wire format, into the current record.
+ * It looks inside a Debezium envelope where the node has one. */
 #ifndef CUT_INGEST_DECODE_DECODER_H
 #define CUT_INGEST_DECODE_DECODER_H
 
-#include "ingest/decode/avro_program.h"
 #include "ingest/decode/json.h"
+#include "ingest/decode/path.h"
 
 typedef enum {
     CUT_PART_ROW,         /* The value; in an envelope, the row after the change. */
@@ -50,14 +50,32 @@ typedef struct {
     cut_arena arena;
 } cut_decoder;
 
-/* One writer's schema, and its programs, which are compiled when first needed. */
+typedef struct cut_wire_format cut_wire_format;
+
+/* Decodes the records of one schema. It is the first member of its format's own struct. */
 typedef struct {
-    cut_avro_schema schema;
-    const cut_avro_type *writer;
-    const cut_avro_type *newest;           /* Borrowed, or NULL. */
-    cut_avro_program *programs[CUT_PARTS]; /* For each pass; or NULL. */
-    cut_record_layout layouts[CUT_PARTS];
-} cut_avro_reader;
+    const cut_wire_format *format;
+} cut_wire_reader;
+
+/* A way to encode one record. Each is a file of this folder, and a row in wire_formats.c. */
+struct cut_wire_format {
+    const char *name;          /* As in ?format= on a topic. */
+    const char *registry_type; /* As a schema registry calls it. */
+    /* newest is NULL, or the reader of the subject's latest schema, which may be of any format. */
+    cut_wire_reader *(*new_reader)(const cut_wire_reader *newest);
+    /* Adds the reader's schema, after each that it refers to. NULL if records need no schema. */
+    cut_status (*add_schema)(cut_wire_reader *reader, cut_bytes text, cut_error *err);
+    /* Runs the decoder's passes. False, with a fault in the record, if the bytes are not sound. It
+     * sets *layout if the schema says which fields the record has, and else notes them itself. */
+    bool (*decode)(cut_decoder *decoder, cut_wire_reader *reader, cut_record_part part,
+                   cut_bytes bytes, cut_record_layout **layout);
+    /* Notes a record's fields, or with no bytes its schema's. Returns NULL, or what is wrong. */
+    const char *(*survey)(cut_decoder *decoder, const cut_wire_reader *reader, cut_record_part part,
+                          cut_bytes bytes, cut_survey *survey);
+    /* Whether a value that is there stands for none. NULL if none does. */
+    bool (*is_null)(cut_decoder *decoder, cut_bytes bytes);
+    void (*free_reader)(cut_wire_reader *reader);
+};
 
 void cut_decoder_init(cut_decoder *decoder, cut_records *records);
 void cut_decoder_free(cut_decoder *decoder);
@@ -69,18 +87,20 @@ static inline bool cut_decoder_reads(const cut_decoder *decoder, cut_record_part
     return root->first_child || root->field_count > 0;
 }
 
-/* avro is NULL for JSON. */
-void cut_decode_part(cut_decoder *decoder, cut_record_part part, cut_avro_reader *avro,
+/* Whether a later pass has anything to add to the record. */
+bool cut_decoder_needs_pass(const cut_decoder *decoder, const cut_decoder_pass *pass,
+                            cut_record_part part);
+
+void cut_decode_part(cut_decoder *decoder, cut_record_part part, cut_wire_reader *reader,
                      cut_bytes bytes);
-void cut_decode_value(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes);
-/* Whether it is Kafka Connect's wrapper around null, which is how a flattened delete may come. */
-bool cut_is_wrapped_null(cut_decoder *decoder, cut_bytes text);
-/* Notes the fields of a message's key in the survey. avro is NULL for JSON. */
-void cut_survey_key(cut_decoder *decoder, const cut_avro_type *avro, cut_bytes bytes);
+void cut_decode_value(cut_decoder *decoder, cut_wire_reader *reader, cut_bytes bytes);
+
+/* Notes the fields of a message's key in the survey.  */
+void cut_survey_key(cut_decoder *decoder, const cut_wire_reader *reader, cut_bytes bytes);
 
 /* From changes.c. The first is cut_decode_value for a node with an envelope, and the second marks
  * such a node's record as a message with no value, whose key is yet to be decoded. */
-void cut_decode_change(cut_decoder *decoder, cut_avro_reader *avro, cut_bytes bytes);
+void cut_decode_change(cut_decoder *decoder, cut_wire_reader *reader, cut_bytes bytes);
 void cut_decode_tombstone(cut_decoder *decoder);
 /* For a node with no envelope, after a row that has "__deleted". */
 void cut_heed_deleted_mark(cut_decoder *decoder);

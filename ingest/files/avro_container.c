@@ -1,4 +1,6 @@
 /* Reads the records of an Avro container file, a block at a time. */
+#include "ingest/decode/avro_format.h"
+#include "ingest/decode/avro_values.h"
 #include "ingest/files/avro_codec.h"
 #include "ingest/files/format.h"
 
@@ -133,7 +135,7 @@ static cut_status next(cut_file_reader *reader, int64_t *position, cut_bytes *ra
 
 static void decode(cut_file_reader *reader) {
     container *self = (container *)reader;
-    cut_decode_value(self->decoder, &self->avro, self->record);
+    cut_decode_value(self->decoder, &self->avro.reader, self->record);
 }
 
 static void free_reader(cut_file_reader *reader) {
@@ -150,7 +152,7 @@ cut_status cut_avro_container_open(cut_input *input, cut_decoder *decoder,
     *self = (container){.reader = {next, decode, free_reader},
                         .input = input,
                         .decoder = decoder,
-                        .avro.newest = newest};
+                        .avro = {{&cut_avro_wire_format}, .newest = newest}};
     *out = &self->reader;
     header found;
     cut_status status = read_header(input, &found, &self->avro.schema, &self->avro.writer, err);

@@ -4,34 +4,11 @@
 
 #include <xxhash.h>
 
-static bool ends_line(char byte) { return byte == '\n' || byte == '\r'; }
-
-/* Without the last one's ending, which a file may lack. Blank lines do not count. */
-static size_t bytes_of_lines(cut_bytes text, int lines) {
-    size_t end = 0;
-    for (; lines > 0; lines--) {
-        while (end < text.size && ends_line(text.bytes[end])) end++;
-        while (end < text.size && !ends_line(text.bytes[end])) end++;
-    }
-    return end;
-}
-
-static size_t bytes_of_head(const cut_feed_setup *setup, cut_file_format format, cut_bytes start) {
-    if (start.size == 0) return 0;
-    if (format == CUT_FILE_CSV)
-        return bytes_of_lines(start, setup->records->text.has_no_header ? 1 : 2);
-    if (format == CUT_FILE_AVRO) { /* Its header ends with random bytes. */
-        size_t size = cut_avro_header_bytes(start);
-        return size > 0 ? size : start.size;
-    }
-    const char *brace = memchr(start.bytes, '}', start.size);
-    return brace ? (size_t)(brace - start.bytes) : start.size;
-}
-
 uint64_t cut_hash_head(const cut_feed_setup *setup, const cut_listed_file *file,
                        const cut_input *input) {
     cut_bytes start = cut_input_start(input);
-    return XXH3_64bits(start.bytes, bytes_of_head(setup, file->format, start)) | 1;
+    size_t size = start.size > 0 ? file->format->head_bytes(&setup->records->text, start) : 0;
+    return XXH3_64bits(start.bytes, size) | 1;
 }
 
 static cut_status open_content(const cut_feed_setup *setup, const cut_listed_file *file,
@@ -81,9 +58,9 @@ static cut_status walk_to(walk *at, uint64_t bytes, cut_error *err) {
 }
 
 /* A last line that had no ending may have grown. */
-static bool is_between_records(const walk *at, cut_file_format format) {
-    return format == CUT_FILE_AVRO || at->rest.size == 0 || ends_line(at->last) ||
-           ends_line(at->rest.bytes[0]) || (format != CUT_FILE_CSV && strchr("}],", at->last));
+static bool is_between_records(const walk *at, const cut_file_format *format) {
+    return !format->record_ends || at->rest.size == 0 || cut_ends_line(at->last) ||
+           cut_ends_line(at->rest.bytes[0]) || (at->last && strchr(format->record_ends, at->last));
 }
 
 /* The index of the first start that does not come before the mark. */

@@ -56,8 +56,8 @@ static cut_status find_newest_schema(file_feed *self, cut_error *err) {
             &self->schema, cut_path_within(self->setup->plan->folder, given, &self->arena),
             &self->newest, err);
     const cut_listed_file *last = self->work.last_file;
-    return last && last->format == CUT_FILE_AVRO
-               ? cut_avro_container_schema(last->path, &self->schema, &self->newest, err)
+    return last && last->format->read_schema
+               ? last->format->read_schema(last->path, &self->schema, &self->newest, err)
                : CUT_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef CUT_INGEST_FILES_FORMAT_H
 #define CUT_INGEST_FILES_FORMAT_H
 
+#include "ingest/decode/avro_schema.h"
 #include "ingest/decode/decoder.h"
 #include "ingest/files/input.h"
 
@@ -32,5 +33,27 @@ cut_status cut_avro_container_open(cut_input *input, cut_decoder *decoder,
 size_t cut_avro_header_bytes(cut_bytes start);
 cut_status cut_avro_container_schema(const char *path, cut_avro_schema *schema,
                                      const cut_avro_type **out, cut_error *err);
+
+/* A kind of file. Each is a reader in this folder, and a row in format.c. */
+typedef struct {
+    const char *name; /* As an extension, and in ?format=. */
+    cut_status (*open)(cut_input *input, cut_decoder *decoder, const cut_avro_type *newest,
+                       cut_file_reader **out, cut_error *err);
+    /* How much of a file's start, which is not empty, stays the same while the file grows. Files
+     * that differ there are no copies of each other. */
+    size_t (*head_bytes)(const cut_text_options *options, cut_bytes start);
+    /* The bytes, beside line ends, that a record may end with. NULL if records are not text. */
+    const char *record_ends;
+    /* Reads the schema that a file holds. NULL if it holds none. */
+    cut_status (*read_schema)(const char *path, cut_avro_schema *schema, const cut_avro_type **out,
+                              cut_error *err);
+} cut_file_format;
+
+/* They end with one that has no name. */
+extern const cut_file_format cut_file_formats[];
+
+cut_status cut_file_format_named(const char *name, const cut_file_format **out, cut_error *err);
+
+static inline bool cut_ends_line(char byte) { return byte == '\n' || byte == '\r'; }
 
 #endif

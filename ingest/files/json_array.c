@@ -1,5 +1,6 @@
 /* Reads a file that is a JSON array of records, or several such arrays, an element at a time. It
  * only finds where each element ends; the decoder checks what is in it. */
+#include "ingest/decode/json_format.h"
 #include "ingest/files/format.h"
 
 typedef enum { OUTSIDE, BEFORE_ELEMENT, IN_ELEMENT, IN_STRING, IN_ESCAPE, AFTER_ELEMENT } place;
@@ -122,7 +123,7 @@ static cut_status next(cut_file_reader *reader, int64_t *position, cut_bytes *ra
 
 static void decode(cut_file_reader *reader) {
     array_reader *self = (array_reader *)reader;
-    cut_decode_value(self->decoder, NULL, self->text);
+    cut_decode_value(self->decoder, &cut_json_reader, self->text);
 }
 
 static void free_reader(cut_file_reader *reader) { free(reader); }

@@ -1,4 +1,5 @@
 /* Reads a file that has a JSON record on each line. */
+#include "ingest/decode/json_format.h"
 #include "ingest/files/format.h"
 
 enum { MOST_LEADING_SPACES = 4096 };
@@ -33,7 +34,7 @@ static cut_status next(cut_file_reader *reader, int64_t *position, cut_bytes *ra
 
 static void decode(cut_file_reader *reader) {
     json_lines *self = (json_lines *)reader;
-    cut_decode_value(self->decoder, NULL, self->text);
+    cut_decode_value(self->decoder, &cut_json_reader, self->text);
 }
 
 static void free_reader(cut_file_reader *reader) { free(reader); }

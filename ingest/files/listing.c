@@ -1,7 +1,6 @@
 #include "ingest/files/listing.h"
 
 #include "base/file.h"
-#include "base/suggest.h"
 #include "ingest/files/file_names.h"
 #include "ingest/files/packed.h"
 #include "ingest/files/spark_sink.h"
@@ -17,31 +16,27 @@
 
 enum { MOST_FOLDER_DEPTH = 32 };
 
-static const char *const format_names[] = {"csv", "tsv", "jsonl", "ndjson", "json", "avro", NULL};
-static const cut_file_format formats[] = {CUT_FILE_CSV,        CUT_FILE_CSV,
-                                          CUT_FILE_JSON_LINES, CUT_FILE_JSON_LINES,
-                                          CUT_FILE_JSON_LINES, CUT_FILE_AVRO};
-
 typedef struct {
     const cut_feed_setup *setup;
     cut_arena *arena;
-    int given_format; /* In format_names, or -1. */
+    const cut_file_format *given_format; /* Or NULL. */
     cut_listing files;
     cut_spark_log spark_log;
     const char *columnar; /* The format of a Parquet or Arrow file that was passed over. */
 } lister;
 
-static int format_named_in(const char *name) {
-    for (int i = 0; format_names[i]; i++) {
-        if (cut_name_has_extension(name, format_names[i])) return i;
+static const cut_file_format *format_named_in(const char *name) {
+    for (const cut_file_format *format = cut_file_formats; format->name; format++) {
+        if (cut_name_has_extension(name, format->name)) return format;
     }
-    return -1;
+    return NULL;
 }
 
 /* orders.zip has the format of the file within. */
-static cut_status find_format(const lister *at, const char *path, int *out, cut_error *err) {
-    *out = at->given_format >= 0 ? at->given_format : format_named_in(path);
-    if (*out >= 0 || strcasecmp(path + cut_without_packing(path), ".zip") != 0) return CUT_OK;
+static cut_status find_format(const lister *at, const char *path, const cut_file_format **out,
+                              cut_error *err) {
+    *out = at->given_format ? at->given_format : format_named_in(path);
+    if (*out || strcasecmp(path + cut_without_packing(path), ".zip") != 0) return CUT_OK;
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) return cut_fail_with_errno(err, "open", path);
     cut_packed *zip = NULL;
@@ -125,10 +120,10 @@ static cut_status add(lister *at, const char *name, int depth, cut_error *err) {
         return CUT_FAIL(
             err, CUT_IO,
             "%s is not a regular file, so a rerun could not read it again; save it to one", path);
-    int format = -1;
+    const cut_file_format *format = NULL;
     cut_status status = find_format(at, path, &format, err);
     if (status != CUT_OK) return status;
-    if (format < 0) return pass_over(at, path, depth, err);
+    if (!format) return pass_over(at, path, depth, err);
     bool is_committed = true;
     if (depth > 0 && at->setup->node)
         status = cut_spark_log_allows(&at->spark_log, path, &is_committed, err);
@@ -137,7 +132,7 @@ static cut_status add(lister *at, const char *name, int depth, cut_error *err) {
         at->arena, at->files,
         (cut_listed_file){.name = name,
                           .path = path,
-                          .format = formats[format],
+                          .format = format,
                           .bytes = about.st_size,
                           .changed_ns = about.st_ctim.tv_sec * 1000000000 + about.st_ctim.tv_nsec,
                           .written_us = about.st_mtim.tv_sec * 1000000});
@@ -225,23 +220,18 @@ const char *cut_columnar_format_within(const char *name, const char *folder) {
     cut_arena arena = {0};
     cut_feed_setup setup = {.plan = &(cut_plan){.folder = folder},
                             .options.observer = &(cut_observer){0}};
-    lister at = {.setup = &setup, .arena = &arena, .given_format = -1};
+    lister at = {.setup = &setup, .arena = &arena};
     cut_error ignored;
     (void)(is_pattern(&at, name) ? add_matches(&at, name, &ignored) : add(&at, name, 0, &ignored));
     cut_arena_free(&arena);
     return at.files.count == 0 ? at.columnar : NULL;
 }
 
-cut_status cut_file_format_named(const char *name, cut_file_format *out, cut_error *err) {
-    int index = cut_choose("format", name, format_names, err);
-    *out = formats[CUT_MAX(index, 0)];
-    return index < 0 ? CUT_BAD_REQUEST : CUT_OK;
-}
-
 cut_status cut_list_files(const cut_feed_setup *setup, cut_arena *arena, cut_listing *out,
                           cut_error *err) {
-    lister at = {.setup = setup, .arena = arena, .given_format = -1};
-    cut_status status = cut_uri_choose(&setup->uri, "format", format_names, &at.given_format, err);
+    lister at = {.setup = setup, .arena = arena};
+    const char *given = cut_settings_find(&setup->uri.options, "format");
+    cut_status status = given ? cut_file_format_named(given, &at.given_format, err) : CUT_OK;
     if (status != CUT_OK) return status;
     const char *name = setup->uri.path;
     if (!*name) return CUT_FAIL(err, CUT_BAD_REQUEST, "it is empty; give a path");

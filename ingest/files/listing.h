@@ -3,13 +3,12 @@
 #define CUT_INGEST_FILES_LISTING_H
 
 #include "ingest/feed.h"
-
-typedef enum { CUT_FILE_CSV, CUT_FILE_JSON_LINES, CUT_FILE_AVRO } cut_file_format;
+#include "ingest/files/format.h"
 
 typedef struct {
     const char *name; /* From the graph's folder. */
     const char *path;
-    cut_file_format format;
+    const cut_file_format *format;
     int64_t bytes, changed_ns;
     int64_t written_us;  /* Unlike changed_ns, it stays when the file is renamed. */
     bool has_only_grown; /* It is known to start with what was read under its name. */
@@ -30,6 +29,5 @@ bool cut_listings_are_equal(const cut_listing *a, const cut_listing *b);
 bool cut_source_would_list(const cut_feed_setup *setup, const char *name, cut_arena *arena);
 /* "parquet" or "arrow" if a folder or a glob has such files, and no other data; else NULL. */
 const char *cut_columnar_format_within(const char *name, const char *folder);
-cut_status cut_file_format_named(const char *name, cut_file_format *out, cut_error *err);
 
 #endif

@@ -70,11 +70,7 @@ cut_status cut_open_file_start(const cut_feed_setup *setup, const cut_file_task 
     if (task->file.is_copy) cut_input_rename(out->input, task->file.name);
     if (setup->options.follow_ms > 0 && !task->file.is_copy && !task->file.is_finished)
         cut_input_follow(out->input);
-    switch (task->file.format) {
-    case CUT_FILE_CSV: return cut_csv_reader_open(out->input, setup->records, &out->reader, err);
-    case CUT_FILE_JSON_LINES: return cut_json_lines_open(out->input, decoder, &out->reader, err);
-    default: return cut_avro_container_open(out->input, decoder, newest, &out->reader, err);
-    }
+    return task->file.format->open(out->input, decoder, newest, &out->reader, err);
 }
 
 uint64_t cut_hash_record(cut_bytes raw) {

@@ -4,11 +4,14 @@
 #include "ingest/kafka/registry.h"
 #include "ingest/survey.h"
 
+#include "ingest/decode/avro_format.h"
+#include "ingest/decode/json_format.h"
+#include "ingest/decode/wire_formats.h"
 #include <endian.h>
 
 /* Confluent's framing: a zero byte, and then the schema's id. */
 enum { FRAME_BYTES = 5 };
-enum { FORMAT_JSON, FORMAT_AVRO, FORMAT_TEXT, FORMAT_INT, FORMAT_UNSTATED };
+typedef enum { KEY_UNSTATED, KEY_TEXT, KEY_INT, KEY_JSON, KEY_FRAMED } key_encoding;
 
 static const char value_advice[] = "; for plain JSON, add &format=json to the source";
 /* A small number from Java's LongSerializer starts with zeros, and so looks framed. */
@@ -26,44 +29,65 @@ struct cut_message_decoder {
     cut_records *records;
     cut_decoder decoder;
     cut_registry *registry;
-    cut_avro_reader from_file; /* Its writer is NULL unless messages are bare Avro. */
-    int format, key_format;
+    const cut_wire_format *format; /* Of values. */
+    cut_wire_reader *reader;       /* Of every value; NULL if each names its schema. */
+    key_encoding key_format;
     bool reads_place, reads_headers;
     cut_message_facts facts;
     CUT_LIST(partition_delete) deletes; /* By stream. */
 };
 
+/* Leaves *out as it is if the option is not given. A key may also be plain text or a number. */
+static cut_status choose_format(const cut_uri *uri, const char *option, bool is_key,
+                                const cut_wire_format **out, cut_error *err) {
+    CUT_LIST(const char *) names = {0};
+    while (cut_wire_formats[names.count]) CUT_PUSH(names, cut_wire_formats[names.count]->name);
+    int formats = (int)names.count;
+    if (is_key) CUT_PUSH(names, "text");
+    if (is_key) CUT_PUSH(names, "int");
+    CUT_PUSH(names, NULL);
+    int chosen = formats;
+    cut_status status = cut_uri_choose(uri, option, names.items, &chosen, err);
+    if (status == CUT_OK && chosen < formats) *out = cut_wire_formats[chosen];
+    free((void *)names.items);
+    return status;
+}
+
+static cut_status choose_key_encoding(const cut_uri *uri, key_encoding *out, cut_error *err) {
+    const char *given = cut_settings_find(&uri->options, "key_format");
+    const cut_wire_format *format = NULL;
+    cut_status status = choose_format(uri, "key_format", true, &format, err);
+    *out = KEY_UNSTATED;
+    if (given) *out = strcmp(given, "int") == 0 ? KEY_INT : KEY_TEXT;
+    if (format) *out = format->add_schema ? KEY_FRAMED : KEY_JSON;
+    return status;
+}
+
 static cut_status open_formats(cut_message_decoder *self, const cut_feed_setup *setup,
                                cut_error *err) {
-    static const char *const formats[] = {"json", "avro", NULL};
-    static const char *const key_formats[] = {"json", "avro", "text", "int", NULL};
     const char *schema = cut_settings_find(&setup->uri.options, "schema");
     cut_status status = cut_registry_open(&setup->connection, &self->registry, err);
-    self->format = schema || self->registry ? FORMAT_AVRO : FORMAT_JSON;
-    self->key_format = FORMAT_UNSTATED;
-    if (status == CUT_OK)
-        status = cut_uri_choose(&setup->uri, "format", formats, &self->format, err);
-    if (status == CUT_OK)
-        status = cut_uri_choose(&setup->uri, "key_format", key_formats, &self->key_format, err);
+    self->format = schema || self->registry ? &cut_avro_wire_format : &cut_json_wire_format;
+    if (status == CUT_OK) status = choose_format(&setup->uri, "format", false, &self->format, err);
+    if (status == CUT_OK) status = choose_key_encoding(&setup->uri, &self->key_format, err);
     if (status != CUT_OK) return status;
-    if (!self->registry &&
-        ((self->format == FORMAT_AVRO && !schema) || self->key_format == FORMAT_AVRO)) {
+    bool needs_schema = self->format->add_schema != NULL;
+    if (!self->registry && ((needs_schema && !schema) || self->key_format == KEY_FRAMED))
         return CUT_FAIL(
             err, CUT_BAD_REQUEST,
             "Avro needs a schema; add &registry=URL or, for values, &schema=FILE to the source");
-    }
-    cut_avro_schema *types = &self->from_file.schema;
-    return schema ? cut_avro_schema_add_file(
-                        types, cut_path_within(setup->plan->folder, schema, &types->arena),
-                        &self->from_file.writer, err)
-                  : CUT_OK;
+    if (!needs_schema) self->reader = self->format->new_reader(NULL);
+    if (!needs_schema || !schema) return CUT_OK;
+    const char *path = cut_path_within(setup->plan->folder, schema, &self->decoder.arena);
+    return cut_wire_reader_of_file(self->format, path, &self->reader, err);
 }
 
 /* A topic's schema tells its fields even before it has a message. */
 static cut_status survey_schema(cut_message_decoder *self, cut_survey *survey, cut_error *err) {
-    const cut_avro_type *type = self->from_file.writer;
-    cut_status status = type ? CUT_OK : cut_registry_newest(self->registry, &type, err);
-    if (type) cut_survey_add_avro(survey, type);
+    const cut_wire_reader *reader = self->reader;
+    cut_status status = reader ? CUT_OK : cut_registry_newest(self->registry, &reader, err);
+    if (reader && reader->format->add_schema)
+        reader->format->survey(&self->decoder, reader, CUT_PART_ROW, (cut_bytes){0}, survey);
     return status;
 }
 
@@ -79,7 +103,7 @@ cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_dec
         self->reads_place |=
             field->origin >= CUT_FROM_TIMESTAMP && field->origin <= CUT_FROM_OFFSET;
     cut_status status = open_formats(self, setup, err);
-    return status == CUT_OK && setup->options.survey && self->format == FORMAT_AVRO
+    return status == CUT_OK && setup->options.survey && self->format->add_schema
                ? survey_schema(self, setup->options.survey, err)
                : status;
 }
@@ -87,7 +111,7 @@ cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_dec
 void cut_message_decoder_free(cut_message_decoder *decoder) {
     if (!decoder) return;
     cut_registry_free(decoder->registry);
-    cut_avro_schema_free(&decoder->from_file.schema);
+    cut_wire_reader_free(decoder->reader);
     cut_decoder_free(&decoder->decoder);
     CUT_EACH(last, decoder->deletes) cut_buffer_free(&last->key);
     free(decoder->deletes.items);
@@ -116,23 +140,23 @@ static cut_status decode_framed(cut_message_decoder *self, cut_record_part part,
         return CUT_OK;
     }
     uint32_t id = schema_id(bytes);
-    cut_avro_reader *reader = NULL;
+    cut_wire_reader *reader = NULL;
     const char *fault = NULL;
     cut_status status = cut_registry_find(self->registry, id, &reader, &fault, err);
     if (fault)
         cut_records_fault(self->records, "schema id %u: %s%s", id, fault,
                           is_value ? "" : key_advice);
     if (!reader) return status;
-    cut_avro_reader *avro = reader->writer ? reader : NULL;
-    is_value ? cut_decode_value(&self->decoder, avro, unframed(bytes))
-             : cut_decode_part(&self->decoder, part, avro, unframed(bytes));
+
+    is_value ? cut_decode_value(&self->decoder, reader, unframed(bytes))
+             : cut_decode_part(&self->decoder, part, reader, unframed(bytes));
     return CUT_OK;
 }
 
-static void put_scalar_key(cut_message_decoder *self, const cut_path *root, int format,
+static void put_scalar_key(cut_message_decoder *self, const cut_path *root, key_encoding format,
                            cut_bytes key) {
     bool is_sound =
-        format == FORMAT_INT ? key.size == 4 || key.size == 8 : !memchr(key.bytes, 0, key.size);
+        format == KEY_INT ? key.size == 4 || key.size == 8 : !memchr(key.bytes, 0, key.size);
     if (!is_sound || root->field_count == 0) {
         cut_records_fault(self->records,
                           "the key %s cannot be read; add &key_format= with text, json, avro or "
@@ -140,12 +164,12 @@ static void put_scalar_key(cut_message_decoder *self, const cut_path *root, int 
                           cut_quote(key).text);
         return;
     }
-    uint64_t whole = format == FORMAT_INT && (int8_t)key.bytes[0] < 0 ? UINT64_MAX : 0;
-    for (size_t i = 0; format == FORMAT_INT && i < key.size; i++)
+    uint64_t whole = format == KEY_INT && (int8_t)key.bytes[0] < 0 ? UINT64_MAX : 0;
+    for (size_t i = 0; format == KEY_INT && i < key.size; i++)
         whole = whole << 8 | (uint8_t)key.bytes[i];
     for (size_t i = 0; i < root->field_count; i++) {
-        format == FORMAT_INT ? cut_put_int(self->records, root->fields[i], (int64_t)whole)
-                             : cut_put_text(self->records, root->fields[i], key);
+        format == KEY_INT ? cut_put_int(self->records, root->fields[i], (int64_t)whole)
+                          : cut_put_text(self->records, root->fields[i], key);
     }
 }
 
@@ -153,45 +177,41 @@ static cut_status decode_key(cut_message_decoder *self, cut_record_part part, cu
                              cut_error *err) {
     if (!key.bytes || !cut_decoder_reads(&self->decoder, part)) return CUT_OK;
     const cut_path *root = cut_decoder_root(&self->decoder, part);
-    int format = self->key_format;
-    if (format == FORMAT_UNSTATED) {
-        format = self->registry && is_framed(key)                           ? FORMAT_AVRO
-                 : root->first_child && key.size > 0 && key.bytes[0] == '{' ? FORMAT_JSON
-                                                                            : FORMAT_TEXT;
+    key_encoding format = self->key_format;
+    if (format == KEY_UNSTATED) {
+        format = self->registry && is_framed(key)                           ? KEY_FRAMED
+                 : root->first_child && key.size > 0 && key.bytes[0] == '{' ? KEY_JSON
+                                                                            : KEY_TEXT;
     }
-    if (format == FORMAT_AVRO) return decode_framed(self, part, key, err);
-    format == FORMAT_JSON
-        ? cut_decode_part(&self->decoder, part, NULL, is_framed(key) ? unframed(key) : key)
-        : put_scalar_key(self, root, format, key);
+    if (format == KEY_FRAMED) return decode_framed(self, part, key, err);
+    format == KEY_JSON ? cut_decode_part(&self->decoder, part, &cut_json_reader,
+                                         is_framed(key) ? unframed(key) : key)
+                       : put_scalar_key(self, root, format, key);
     return CUT_OK;
 }
 
 static cut_status decode_value(cut_message_decoder *self, cut_bytes value, cut_error *err) {
-    if (self->format == FORMAT_JSON) {
-        cut_decode_value(&self->decoder, NULL, is_framed(value) ? unframed(value) : value);
-        return CUT_OK;
-    }
-    if (self->from_file.writer) {
-        cut_decode_value(&self->decoder, &self->from_file, value);
-        return CUT_OK;
-    }
-    return decode_framed(self, CUT_PART_ROW, value, err);
+    if (!self->reader) return decode_framed(self, CUT_PART_ROW, value, err);
+    /* A format that needs no schema may still name one, as JSON Schema's serializer does. */
+    bool has_frame = !self->format->add_schema && is_framed(value);
+    cut_decode_value(&self->decoder, self->reader, has_frame ? unframed(value) : value);
+    return CUT_OK;
 }
 
 static bool is_tombstone(cut_message_decoder *self, cut_bytes value) {
-    return !value.bytes ||
-           (self->format == FORMAT_JSON && cut_is_wrapped_null(&self->decoder, value));
+    return !value.bytes || (self->format->is_null && self->format->is_null(&self->decoder, value));
 }
 
 /* A key that cannot be read tells nothing, and is no fault. */
 static cut_status survey_key(cut_message_decoder *self, cut_raw_record raw, cut_error *err) {
     self->records->options->survey->has_tombstones |= is_tombstone(self, raw.value);
-    if (raw.key.size > 0 && raw.key.bytes[0] == '{') cut_survey_key(&self->decoder, NULL, raw.key);
+    if (raw.key.size > 0 && raw.key.bytes[0] == '{')
+        cut_survey_key(&self->decoder, &cut_json_reader, raw.key);
     if (!self->registry || !is_framed(raw.key)) return CUT_OK;
-    cut_avro_reader *reader = NULL;
+    cut_wire_reader *reader = NULL;
     const char *fault = NULL;
     cut_status status = cut_registry_find(self->registry, schema_id(raw.key), &reader, &fault, err);
-    if (reader) cut_survey_key(&self->decoder, reader->writer, unframed(raw.key));
+    if (reader) cut_survey_key(&self->decoder, reader, unframed(raw.key));
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "ingest/kafka/registry.h"
 
+#include "ingest/decode/wire_formats.h"
 #include <curl/curl.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@ enum { MOST_REFERENCES = 1000, MOST_CACHED_FAULTS = 10000 };
 
 typedef struct {
     uint32_t id;
-    cut_avro_reader *reader;
+    cut_wire_reader *reader;
     const char *fault;
     int64_t asked_us;
 } known_schema;
@@ -31,8 +32,7 @@ struct cut_registry {
     CUT_LIST(known_schema) known;
     size_t last_found;
     bool has_asked_for_newest;
-    cut_avro_schema newest_schema;
-    const cut_avro_type *newest;
+    cut_wire_reader *newest;
     cut_error last_fault;
     cut_arena arena;
 };
@@ -201,34 +201,52 @@ static const char *id_path(cut_registry *registry, uint32_t id, cut_arena *arena
 
 typedef CUT_LIST(const char *) path_list;
 
-/* Adds the schema at a path after those that it refers to, each of which it adds once. A JSON
- * Schema leaves *out as it is, since JSON is read without one. */
-static cut_status load(cut_registry *registry, const char *path, cut_avro_schema *schema,
-                       path_list *loaded, const cut_avro_type **out, cut_error *err) {
-    CUT_EACH(earlier, *loaded) {
+typedef struct {
+    path_list loaded;
+    cut_wire_reader *reader; /* NULL until the first answer gives its format. */
+    cut_arena arena;
+} loading;
+
+/* Adds the schema at a path after those that it refers to, each of which it adds once. */
+static cut_status add_schema(cut_registry *registry, const char *path, loading *at,
+                             cut_error *err) {
+    CUT_EACH(earlier, at->loaded) {
         if (strcmp(*earlier, path) == 0) return CUT_OK;
     }
-    if (loaded->count > MOST_REFERENCES)
+    if (at->loaded.count > MOST_REFERENCES)
         return CUT_FAIL(err, CUT_BAD_DATA, "the schema refers to more than %d others",
                         MOST_REFERENCES);
-    CUT_ARENA_PUSH(&schema->arena, *loaded, path);
+    CUT_ARENA_PUSH(&at->arena, at->loaded, path);
     json_t *reply = NULL;
     cut_status status = get(registry, path, &reply, err);
-    const char *kind = json_string_value(json_object_get(reply, "schemaType"));
-    bool is_avro = !kind || strcmp(kind, "AVRO") == 0;
-    if (!is_avro && strcmp(kind, "JSON") != 0)
+    if (status != CUT_OK) return status;
+    const char *type = json_string_value(json_object_get(reply, "schemaType"));
+    const cut_wire_format *format = cut_wire_format_of_registry_type(type);
+    if (!format)
         status =
-            CUT_FAIL(err, CUT_BAD_DATA, "the registry's %s is %s, not Avro or JSON", path, kind);
-    const json_t *references = is_avro ? json_object_get(reply, "references") : NULL;
-    for (size_t i = 0; status == CUT_OK && i < json_array_size(references); i++) {
-        const char *other = reference_path(registry, json_array_get(references, i), &schema->arena);
-        status = load(registry, other, schema, loaded, out, err);
-    }
-    if (status == CUT_OK && is_avro)
-        status = cut_avro_schema_add(
-            schema, cut_bytes_of_text(json_string_value(json_object_get(reply, "schema"))), out,
+            CUT_FAIL(err, CUT_BAD_DATA, "the registry's %s is %s, not Avro or JSON", path, type);
+    if (format && !at->reader) at->reader = format->new_reader(registry->newest);
+    bool is_needed = format && format->add_schema && format == at->reader->format;
+    const json_t *references = is_needed ? json_object_get(reply, "references") : NULL;
+    for (size_t i = 0; status == CUT_OK && i < json_array_size(references); i++)
+        status = add_schema(
+            registry, reference_path(registry, json_array_get(references, i), &at->arena), at, err);
+    if (status == CUT_OK && is_needed)
+        status = format->add_schema(
+            at->reader, cut_bytes_of_text(json_string_value(json_object_get(reply, "schema"))),
             err);
     json_decref(reply);
+    return status;
+}
+
+/* *out is NULL after a failure. */
+static cut_status load(cut_registry *registry, const char *path, cut_wire_reader **out,
+                       cut_error *err) {
+    loading at = {0};
+    cut_status status = add_schema(registry, path, &at, err);
+    if (status != CUT_OK) cut_wire_reader_free(at.reader);
+    *out = status == CUT_OK ? at.reader : NULL;
+    cut_arena_free(&at.arena);
     return status;
 }
 
@@ -239,12 +257,12 @@ static cut_status find_newest(cut_registry *registry, cut_error *err) {
     const char *given = cut_settings_find(&registry->connection.uri->options, "subject");
     const char *versions = versions_path(registry, subject_of(registry), &registry->arena);
     cut_status status = load(registry, cut_arena_printf(&registry->arena, "%s/latest", versions),
-                             &registry->newest_schema, &(path_list){0}, &registry->newest, err);
-    if (status != CUT_OK) registry->newest = NULL;
+                             &registry->newest, err);
     return status == CUT_BAD_DATA && !given ? CUT_OK : status;
 }
 
-cut_status cut_registry_newest(cut_registry *registry, const cut_avro_type **out, cut_error *err) {
+cut_status cut_registry_newest(cut_registry *registry, const cut_wire_reader **out,
+                               cut_error *err) {
     cut_status status = find_newest(registry, err);
     *out = registry->newest;
     return status;
@@ -254,17 +272,16 @@ cut_status cut_registry_newest(cut_registry *registry, const cut_avro_type **out
 static cut_status fetch(cut_registry *registry, known_schema *known, cut_error *err) {
     cut_status status = find_newest(registry, err);
     if (status != CUT_OK) return status;
-    cut_avro_reader *reader = cut_alloc(1, sizeof *reader);
-    reader->newest = registry->newest;
-    status = load(registry, id_path(registry, known->id, &reader->schema.arena), &reader->schema,
-                  &(path_list){0}, &reader->writer, err);
+    cut_arena arena = {0};
+    cut_wire_reader *reader = NULL;
+    status = load(registry, id_path(registry, known->id, &arena), &reader, err);
+    cut_arena_free(&arena);
     known->asked_us = cut_steady_us();
     if (status == CUT_OK) {
         *known = (known_schema){.id = known->id, .reader = reader};
         return CUT_OK;
     }
-    cut_avro_schema_free(&reader->schema);
-    free(reader);
+
     registry->last_fault = *err;
     return status == CUT_BAD_DATA ? CUT_OK : status;
 }
@@ -286,7 +303,7 @@ static cut_status fetch_new(cut_registry *registry, known_schema *known, cut_err
     return CUT_OK;
 }
 
-cut_status cut_registry_find(cut_registry *registry, uint32_t id, cut_avro_reader **out,
+cut_status cut_registry_find(cut_registry *registry, uint32_t id, cut_wire_reader **out,
                              const char **fault, cut_error *err) {
     size_t at = registry->last_found;
     if (at >= registry->known.count || registry->known.items[at].id != id) {
@@ -347,12 +364,9 @@ cut_status cut_registry_register(cut_registry *registry, const char *schema, uin
 
 void cut_registry_free(cut_registry *registry) {
     if (!registry) return;
-    CUT_EACH(known, registry->known) {
-        if (known->reader) cut_avro_schema_free(&known->reader->schema);
-        free(known->reader);
-    }
+    CUT_EACH(known, registry->known) cut_wire_reader_free(known->reader);
     free(registry->known.items);
-    cut_avro_schema_free(&registry->newest_schema);
+    cut_wire_reader_free(registry->newest);
     curl_easy_cleanup(registry->curl);
     cut_buffer_free(&registry->reply);
     cut_arena_free(&registry->arena);

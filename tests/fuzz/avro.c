@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "ingest/files/format.h"
 
+#include "ingest/decode/avro_format.h"
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -65,13 +66,13 @@ static void end(decoding *at) {
 
 static bool decode_record(const cut_node *node, cut_bytes schema, const cut_avro_type *newest,
                           cut_bytes record) {
-    cut_avro_reader reader = {.newest = newest};
+    cut_avro_reader reader = {{&cut_avro_wire_format}, .newest = newest};
     cut_error err;
     bool is_kept = false;
     if (cut_avro_schema_add(&reader.schema, schema, &reader.writer, &err) == CUT_OK) {
         decoding at;
         begin(&at, node);
-        cut_decode_value(&at.decoder, &reader, record);
+        cut_decode_value(&at.decoder, &reader.reader, record);
         is_kept = end_record(&at, record);
         end(&at);
     }

@@ -3,6 +3,7 @@
 
 #include "ingest/decode/decoder.h"
 
+#include "ingest/decode/avro_format.h"
 #include <avro.h>
 
 static const char graph[] =
@@ -115,7 +116,8 @@ static bool decodes(size_t size) {
     char *copy = memcpy(cut_alloc(size, 1), the.bytes, size);
     cut_records_clear(&the.records);
     the.records.fault = NULL;
-    cut_decode_value(&the.decoder, &the.reader, (cut_bytes){copy, size});
+    the.reader.reader.format = &cut_avro_wire_format;
+    cut_decode_value(&the.decoder, &the.reader.reader, (cut_bytes){copy, size});
     free(copy);
     return !the.records.fault;
 }
