@@ -88,7 +88,7 @@ static void choose_type(cut_found_table *table, cut_found_column *column,
                         const cut_profile *profile, cut_arena *arena) {
     if (!column->has_schema) column->type = CUT_STRING;
     if (profile->values == 0) {
-        column->is_optional |= !table->is_csv;
+        column->is_optional |= !table->is_csv && !column->has_schema;
         if (!column->has_schema && table->rows > 0)
             CUT_DOUBT(
                 arena, column->remarks,

@@ -4,6 +4,7 @@
 #include "ingest/files/hive.h"
 #include "ingest/survey.h"
 
+#include "graph/handover.h"
 #include <fcntl.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -105,7 +106,8 @@ cut_status cut_open_file_read(const cut_feed_setup *setup, const cut_file_task *
             file->last_record = cut_hash_record(raw.value);
         file->reader->decode(file->reader);
         put_given_values(records, file);
-        if (records->quarantines)
+        /* A handover may quarantine a good record, after its file is closed. */
+        if (records->quarantines || cut_node_hands_over(setup->node))
             raw.value.bytes =
                 cut_arena_copy(&records->rows.strings, raw.value.bytes, raw.value.size);
         cut_records_end(records, task->stream, position, raw);

@@ -1,6 +1,7 @@
 /* ingest/kafka/feed.c: the feed of a node whose source is a topic. It reads each partition up to
  * the end that it had when the feed was opened, or follows it. */
 #include "ingest/kafka/client.h"
+#include "ingest/kafka/compaction.h"
 #include "ingest/kafka/message.h"
 #include "ingest/kafka/partition.h"
 
@@ -19,6 +20,8 @@ typedef struct {
     size_t message_count, next_message;
     bool was_full; /* The local queue, since the fetchers were last woken. */
     int64_t last_message_us;
+    int64_t opened_ms; /* Since 1970, from before the partitions' ends were asked for. */
+    cut_compaction compaction;
     cut_prober *prober; /* Only in following. */
 } kafka_feed;
 
@@ -48,6 +51,13 @@ static cut_status take_message(kafka_feed *self, const rd_kafka_message_t *messa
                         rd_kafka_message_errstr(message));
     cut_partition_reading *partition = &self->partitions[message->partition];
     if (partition->is_done) return CUT_OK;
+    bool has_offset = !message->err || message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+    if (has_offset && message->offset > partition->next) {
+        cut_status status =
+            cut_compaction_check_gap(&self->compaction, self->setup, &self->client, partition,
+                                     CUT_MIN(message->offset, partition->end), err);
+        if (status != CUT_OK) return status;
+    }
     if (message->err) return take_event(self, partition, message, err);
     if (message->offset < partition->next || message->offset >= partition->end)
         return cut_partition_pass(partition, self->setup, message, err);
@@ -114,6 +124,8 @@ static cut_status settle(kafka_feed *self, cut_error *err) {
     self->feed.at_end = true;
     for (cut_partition_reading *partition = self->partitions;
          partition < self->partitions + self->client.partition_count; partition++) {
+        if (partition->is_chosen && partition->is_done && cut_heeds_tombstones(self->setup))
+            cut_partition_note_caught_up(partition, self->opened_ms);
         cut_status status = cut_partition_settle(partition, self->setup, err);
         if (status != CUT_OK) return status;
         self->feed.at_end &= partition->is_done;
@@ -130,8 +142,12 @@ static cut_status measure_splits(kafka_feed *self, cut_error *err) {
     cut_source_split *split = self->feed.splits.items;
     for (size_t i = 0; i < self->client.partition_count; i++) {
         cut_partition_reading *partition = &self->partitions[i];
-        if (partition->is_chosen)
-            cut_source_split_measure(split++, partition->next, ends[i], &partition->goal);
+        if (!partition->is_chosen) continue;
+        cut_source_split_measure(split, partition->next, ends[i], &partition->goal);
+        if (split->caught_up_us > 0 && cut_heeds_tombstones(self->setup))
+            cut_partition_note_caught_up(
+                partition, (cut_now_us() - (cut_steady_us() - split->caught_up_us)) / 1000);
+        split++;
     }
     return status;
 }
@@ -285,7 +301,9 @@ cut_status cut_kafka_open(const cut_feed_setup *setup, cut_feed **out, cut_error
     static const char *const names[] = {"format",     "registry", "subject", "schema",
                                         "key_format", "on_gap",   NULL};
     kafka_feed *self = cut_alloc(1, sizeof *self);
-    *self = (kafka_feed){.feed = {.read = read_batch, .free = free_feed}, .setup = setup};
+    *self = (kafka_feed){.feed = {.read = read_batch, .free = free_feed},
+                         .setup = setup,
+                         .opened_ms = cut_now_us() / 1000};
     self->messages =
         (rd_kafka_message_t **)cut_alloc(setup->options.batch_rows, sizeof(rd_kafka_message_t *));
     *out = &self->feed;

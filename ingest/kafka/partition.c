@@ -95,6 +95,8 @@ cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_
     partition->next = stream ? stream->next : first_offset(partition, setup, identity, low);
     partition->place = cut_partition_place_of(&setup->streams->items[partition->stream]);
     if (!stream) partition->place.first = low;
+    /* Any delete of a row that it is about to read has yet to grow old. */
+    if (partition->place.count == 0) partition->place.caught_up_ms = cut_now_us() / 1000;
     partition->has_moved = !stream;
     note_address(partition, setup, identity);
     if (high < partition->next) return replaced(partition, setup, "it now ends before that", err);
@@ -114,9 +116,20 @@ cut_status cut_partition_pass(cut_partition_reading *partition, const cut_feed_s
         partition->has_moved = true;
     } else if (!cut_partition_place_has_last(&partition->place, message)) {
         return replaced(partition, setup, "the last message read has changed", err);
+    } else if (partition->place.caught_up_ms == 0) { /* Format 1 did not note it. */
+        partition->place.caught_up_ms = rd_kafka_message_timestamp(message, NULL);
     }
     partition->is_done = partition->next == partition->end;
     return CUT_OK;
+}
+
+void cut_partition_note_caught_up(cut_partition_reading *partition, int64_t time_ms) {
+    enum { SAVE_EVERY_MS = 60000 };
+    int64_t *noted_ms = &partition->place.caught_up_ms;
+    if (time_ms <= *noted_ms) return;
+    partition->has_moved |=
+        partition->is_done || time_ms / SAVE_EVERY_MS > *noted_ms / SAVE_EVERY_MS;
+    *noted_ms = time_ms;
 }
 
 static cut_status settle_replay(const cut_partition_reading *partition, const cut_feed_setup *setup,

@@ -33,6 +33,9 @@ cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_
 /* Checks a message that is not in the stretch left to read. */
 cut_status cut_partition_pass(cut_partition_reading *partition, const cut_feed_setup *setup,
                               const rd_kafka_message_t *message, cut_error *err);
+/* Notes that it has read all that there was at a time. A quiet partition saves that now and then.
+ */
+void cut_partition_note_caught_up(cut_partition_reading *partition, int64_t time_ms);
 /* Brings its stream up to date, after a batch. */
 cut_status cut_partition_settle(cut_partition_reading *partition, const cut_feed_setup *setup,
                                 cut_error *err);

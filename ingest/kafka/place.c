@@ -25,15 +25,15 @@ cut_partition_place cut_partition_place_of(const cut_stream *stream) {
     place.count = strtoll(at, &at, 10);
     place.last_offset = strtoll(at, &at, 10);
     place.cluster = strtoull(take_word(at, place.last_digest, sizeof place.last_digest), &at, 10);
-    take_word(at, place.topic, sizeof place.topic);
+    place.caught_up_ms = strtoll(take_word(at, place.topic, sizeof place.topic), NULL, 10);
     return place;
 }
 
 void cut_partition_place_save(const cut_partition_place *place, int64_t next, cut_stream *stream) {
     char resume[2 * sizeof *place];
-    (void)snprintf(resume, sizeof resume, "%ld %ld %ld %s %lu %s", (long)place->first,
+    (void)snprintf(resume, sizeof resume, "%ld %ld %ld %s %lu %s %ld", (long)place->first,
                    (long)place->count, (long)place->last_offset, place->last_digest,
-                   (unsigned long)place->cluster, place->topic);
+                   (unsigned long)place->cluster, place->topic, (long)place->caught_up_ms);
     cut_stream_advance(stream, next, resume);
 }
 

@@ -16,6 +16,8 @@ typedef struct {
     char last_digest[CUT_MESSAGE_DIGEST_BYTES];
     uint64_t cluster;                 /* A hash of its id, or 0 if that is not known. */
     char topic[CUT_TOPIC_NAME_BYTES]; /* Not the stream's name if the records have moved. */
+    /* It has read all that the partition had at this time since 1970; or 0. */
+    int64_t caught_up_ms;
 } cut_partition_place;
 
 cut_partition_place cut_partition_place_of(const cut_stream *stream);

@@ -166,8 +166,8 @@ def test_families_agree_with_duckdb(project):
     got = sorted(project.rows("export", "--cut", "2024-03-01"), key=lambda row: row["t_id"])
 
     trends = [
-        f"""{function}(x) filter (ts > '2024-02-23') as e_x_{function}_7d,
-        {function}(x) filter (ts > '2024-01-31') as e_x_{function}_30d,
+        f"""{function}(x) filter (ts >= '2024-02-23') as e_x_{function}_7d,
+        {function}(x) filter (ts >= '2024-01-31') as e_x_{function}_30d,
         e_x_{function}_7d / nullif(e_x_{function}_30d, 0) as e_x_{function}_7d_over_30d"""
         for function in ("sum", "avg")
     ]

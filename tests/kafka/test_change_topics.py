@@ -45,8 +45,7 @@ def test_a_tombstone_deletes_when_compaction_has_left_nothing_else(project, new_
     assert keys_in(project) == [2]
 
 
-def test_a_reader_that_may_have_missed_a_tombstone_stops(project, new_topic):
-    topic = read_two_rows(project, new_topic)
+def lose_a_delete(topic):
     topic.broker.alter_topic(topic.name, {"delete.retention.ms": "1", "segment.ms": "1"})
     delete(topic, 1)
 
@@ -55,6 +54,11 @@ def test_a_reader_that_may_have_missed_a_tombstone_stops(project, new_topic):
         return '{"id": 1}' not in dict(topic.messages())
 
     wait_until(has_lost_the_delete, "the tombstone to go")
+
+
+def test_a_reader_that_may_have_missed_a_tombstone_stops(project, new_topic):
+    topic = read_two_rows(project, new_topic)
+    lose_a_delete(topic)
     refusal = project.refusal("ingest")
     assert f"{topic.name}[0]: the offsets from 2 to" in refusal
     assert "delete.retention.ms (1)" in refusal and "--rebuild things" in refusal
@@ -62,7 +66,16 @@ def test_a_reader_that_may_have_missed_a_tombstone_stops(project, new_topic):
     assert "may have dropped deletes" in project.run("ingest").stderr
     assert keys_in(project) == [1, 2]
     project.graph(table_graph(topic.source, {}, envelope="debezium"))
+    topic.broker.alter_topic(topic.name, {"delete.retention.ms": "86400000"})
     assert keys_in(project, "--rebuild", "things") == [2]
+
+
+def test_a_service_stalls_where_it_may_have_missed_a_tombstone(project, new_topic):
+    topic = read_two_rows(project, new_topic)
+    lose_a_delete(topic)
+    service = project.serve(until="source_stalled")
+    assert "may have dropped deletes" in eventually(lambda: service.node("things")["trouble"])
+    assert service.http.get("/v1/features?key=1").status_code == 503
 
 
 @pytest.mark.parametrize("deleted", [None, {"id": 1, "__deleted": "true"}])

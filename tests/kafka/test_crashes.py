@@ -249,7 +249,8 @@ def test_the_store_the_sink_and_the_snapshots_end_up_as_the_oracle_s(
         check_snapshot(path, shop.records)
     for day in (3, 11, 19):
         cut = shop.start + day * DAY
-        assert by_key(project.rows("export", "--cut", iso(cut))) == oracle(shop.records, cut, True)
+        rows = project.rows("export", "--cut", iso(cut), "--complete-until", iso(cut + 2 * DAY))
+        assert by_key(rows) == oracle(shop.records, cut, True)
     counts = {node["name"]: (node["rows"], node["rejects"]) for node in project.status()["nodes"]}
     assert counts == {name: (len(records), 0) for name, records in shop.records.items()}
     project.run("verify")

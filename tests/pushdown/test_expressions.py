@@ -7,6 +7,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
+import pyarrow.compute
 import pytest
 
 import cutline
@@ -161,6 +162,9 @@ def test_aggregates_agree_with_a_store(database):
 
 def test_redshift_s_aggregates_agree_with_a_store_in_translation(duck):
     types, table = draw_events()
+    # Redshift ignores the spaces that end a string, so its SQL refuses them.
+    trimmed = pyarrow.compute.utf8_rtrim(table["s"], " ")
+    table = table.set_column(table.column_names.index("s"), "s", trimmed)
     fragments = [each for each in REDUCTIONS if "_k(" not in each]
     graph, names = reductions_graph(duck.put("events", table), types, fragments)
     [wanted] = duck.from_store(graph, {"cut": "2024-01-09T00:01:00Z"})

@@ -43,8 +43,8 @@ FILES = {
 }
 
 
-def totals(service):
-    row = service.features(1)
+def totals(service, **query):
+    row = service.features(1, **query)
     return row["e_n"], row["e_x"], row["e_s"]
 
 
@@ -63,7 +63,7 @@ def test_a_file_written_in_any_pieces_counts_each_record_once_and_whole(project,
     for step, (start, end) in enumerate(zip([0, *ends], [*ends, None], strict=True)):
         project.write(name, content[start:end], "a")
         time.sleep(0.03)
-        assert totals(service) in prefixes
+        assert totals(service, stale="ok") in prefixes
         if step == 30:
             service.kill()
             service = project.serve(until="started")

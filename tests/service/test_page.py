@@ -37,7 +37,7 @@ def test_it_shows_the_graph_and_an_entity_with_markup_as_text(project, browser):
     graph["nodes"]["<i>log"] = graph["nodes"].pop("events")
     graph["edges"][0]["to"] = "<i>log.k"
     project.graph(graph)
-    project.write("a.csv", f"k,note,x,ts\n{MARKUP},{MARKUP},{2**53 + 1},2024-01-02\n")
+    project.write("a.csv", f"k,note,x,ts\nb,,,2024-01-01\n{MARKUP},{MARKUP},{2**53 + 1},2024-01-02\n")
     project.write("token", TOKEN)
     service = project.serve("--token-file", "token")
 
@@ -53,7 +53,7 @@ def test_it_shows_the_graph_and_an_entity_with_markup_as_text(project, browser):
     browser.get(service.url)
     eventually(lambda: text("#state") == "needs a token")
     enter("token", TOKEN)
-    eventually(lambda: "└─ <i>log\treduced\t0\t0\t2024-01-02T00:00:00Z\t1" in text("#nodes"))
+    eventually(lambda: "└─ <i>log\treduced\t0\t0\t2024-01-02T00:00:00Z\t2" in text("#nodes"))
     assert text("#state") == "ready"
     assert re.search(r"Age\s+\d+\.\d s", text("#summary"), re.IGNORECASE)
 

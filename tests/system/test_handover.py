@@ -141,7 +141,7 @@ def test_a_retried_record_is_looked_up_in_the_history(project):
     write(project, "stream/a", '1,1,2025-05-10,"64,5"', '1,2,2025-05-11,"2,5"')
     assert project.snapshot() == {1: [1.0]}
     graph("stream?decimal=comma")
-    assert project.snapshot("--retry-rejects") == {1: [3.5]}
+    assert project.snapshot("--retry-rejects", "--keep-both", "events") == {1: [3.5]}
 
 
 def test_a_service_looks_up_late_records(project):
