@@ -54,7 +54,7 @@ void cut_records_check_row(cut_records *records, cut_record_layout *layout) {
         cut_source_fields_end_partial(fields);
         return;
     }
-    cut_renaming renaming = cut_source_fields_end_row(fields, layout ? NULL : records->is_given);
+    cut_renaming renaming = cut_source_fields_end_row(fields, records->is_given);
     if (renaming.field) refuse_renaming(records, renaming);
     if (layout) layout->is_accepted = !renaming.field && !layout->has_map;
 }

@@ -130,7 +130,7 @@ static bool lacks_a_field(const cut_source_fields *self) {
 }
 
 static cut_renaming judge_missing_fields(cut_source_fields *self, const bool *is_given) {
-    for (size_t i = 0; is_given && i < self->field_count; i++) {
+    for (size_t i = 0; i < self->field_count; i++) {
         if (is_given[i]) cut_field_set_add(self->present, i);
     }
     cut_renaming renaming = {0};

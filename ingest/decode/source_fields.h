@@ -101,7 +101,7 @@ typedef struct {
     cut_bytes new_name;
 } cut_renaming;
 
-/* Ends a row that is otherwise good. It is bad after all if this returns a renaming. is_given is NULL or has
+/* Ends a row that is otherwise good. It is bad after all if this returns a renaming. is_given has
  * a flag for each field, which counts as present where that is set. */
 cut_renaming cut_source_fields_end_row(cut_source_fields *self, const bool *is_given);
 

@@ -56,7 +56,7 @@ cut_status cut_compaction_check_gap(cut_compaction *compaction, const cut_feed_s
                   (long)compaction->delete_retention_ms);
     const char *on_gap = cut_settings_find(&setup->uri.options, "on_gap");
     if (!on_gap || strcmp(on_gap, "skip") != 0)
-        return CUT_FAIL(err, CUT_IO,
+        return CUT_FAIL(err, CUT_BAD_DATA,
                         "%s; read the topic afresh with --rebuild %s, or to go on with any such "
                         "rows, add on_gap=skip to the source's options",
                         gap.message, setup->node->name);

@@ -95,7 +95,7 @@ cut_status cut_partition_start(cut_partition_reading *partition, const cut_feed_
     partition->next = stream ? stream->next : first_offset(partition, setup, identity, low);
     partition->place = cut_partition_place_of(&setup->streams->items[partition->stream]);
     if (!stream) partition->place.first = low;
-    /* Any delete of a row that it is about to read has yet to grow old. */
+    /* A delete of a row that it is about to read has yet to grow old. */
     if (partition->place.count == 0) partition->place.caught_up_ms = cut_now_us() / 1000;
     partition->has_moved = !stream;
     note_address(partition, setup, identity);

@@ -46,7 +46,7 @@ def test_a_tombstone_deletes_when_compaction_has_left_nothing_else(project, new_
 
 
 def lose_a_delete(topic):
-    topic.broker.alter_topic(topic.name, {"delete.retention.ms": "1", "segment.ms": "1"})
+    topic.broker.alter_topic(topic.name, {"delete.retention.ms": "5000", "segment.ms": "1"})
     delete(topic, 1)
 
     def has_lost_the_delete():
@@ -61,12 +61,13 @@ def test_a_reader_that_may_have_missed_a_tombstone_stops(project, new_topic):
     lose_a_delete(topic)
     refusal = project.refusal("ingest")
     assert f"{topic.name}[0]: the offsets from 2 to" in refusal
-    assert "delete.retention.ms (1)" in refusal and "--rebuild things" in refusal
+    assert "delete.retention.ms (5000)" in refusal and "--rebuild things" in refusal
+    project.run("backup", "behind")
     project.graph(table_graph(topic.source + "?on_gap=skip", {}, envelope="debezium"))
     assert "may have dropped deletes" in project.run("ingest").stderr
     assert keys_in(project) == [1, 2]
     project.graph(table_graph(topic.source, {}, envelope="debezium"))
-    topic.broker.alter_topic(topic.name, {"delete.retention.ms": "86400000"})
+    project.store = "behind"
     assert keys_in(project, "--rebuild", "things") == [2]
 
 
