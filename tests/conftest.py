@@ -19,3 +19,12 @@ def project(tmp_path):
 @pytest.fixture
 def shop(project):
     return open_shop(project)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A test that cannot run proves nothing, so it fails."""
+    report = yield
+    if report.skipped:
+        report.outcome = "failed"
+    return report

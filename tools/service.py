@@ -64,6 +64,11 @@ class Service:
     def features(self, key: object, **query: Any) -> Any:
         return self.get("/v1/features", key=key, **query)["rows"][0]
 
+    def wait_for_a_look(self) -> None:
+        """Returns once it has found that its sources have nothing more than they had by now."""
+        asked = time.monotonic()
+        eventually(lambda: time.monotonic() - asked > self.get("/v1/status")["age"])
+
     def node(self, name: str) -> Any:
         return next(node for node in self.get("/v1/status")["nodes"] if node["name"] == name)
 

@@ -132,7 +132,6 @@ def test_snapshots_are_scheduled_in_parquet(installed):
     assert beside == {**inside, "file": "rows.parquet", "rows": 2}
 
 
-@pytest.mark.skipif(not object_store.PROGRAM.exists(), reason="there is no S3 server")
 def test_snapshots_and_spines_on_s3(installed, monkeypatch):
     def read(name):
         with server.files.open_input_file(f"lake/out/features/{name}") as file:

@@ -35,8 +35,9 @@ def test_a_rerun_reads_only_new_offsets_and_new_partitions(project, new_topic):
     topic.send(*events(0, 10), partition=0)
     assert project.snapshot() == project.snapshot() == {1: [10, 45]}
     topic.broker.admin.create_partitions([NewPartitions(topic.name, 3)])[topic.name].result()
-    while len(topic.producer.list_topics(topic.name).topics[topic.name].partitions) < 3:
-        time.sleep(0.05)
+    eventually(
+        lambda: len(topic.producer.list_topics(topic.name).topics[topic.name].partitions) == 3
+    )
     for partition in range(3):
         topic.send({"k": 1, "x": 100}, partition=partition)
     assert project.snapshot() == {1: [13, 345]}
@@ -61,8 +62,7 @@ def test_only_committed_transactions_count(project, topic):
     assert project.snapshot() == {1: [5, 10]}
     topic.producer.commit_transaction()
     # The marker reaches the partition just after the commit returns.
-    while topic.end_offset() < 20:
-        time.sleep(0.05)
+    eventually(lambda: topic.end_offset() >= 20)
     assert project.snapshot() == project.snapshot() == {1: [6, 110]}
 
 
@@ -71,21 +71,19 @@ def test_gaps_in_a_compacted_topic_are_passed(project, new_topic):
         1, {"cleanup.policy": "compact", "segment.ms": "1", "min.cleanable.dirty.ratio": "0"}
     )
     topic.send(*events(0, 50), key="same")
-    time.sleep(0.01)
-    topic.send({"k": 2, "x": 0}, key="other")
     count_events(project, topic.source)
-    for attempt in range(100):
-        project.store = f"store-{attempt}"
-        if (snapshot := project.snapshot())[1] != [50, 1225]:
-            break
-        time.sleep(0.2)
-    assert snapshot == {1: [1, 49], 2: [1, 0]}
+
+    def is_compacted():
+        topic.send({"k": 2, "x": 0}, key="other")
+        return [key for key, _ in topic.messages()].count("same") == 1
+
+    eventually(is_compacted)
+    assert project.snapshot()[1] == [1, 49]
 
 
 def refill(topic, records):
     topic.broker.admin.delete_topics([topic.name])[topic.name].result()
-    while topic.name in topic.broker.admin.list_topics(timeout=10).topics:
-        time.sleep(0.05)
+    eventually(lambda: topic.name not in topic.broker.admin.list_topics(timeout=10).topics)
     topic.create().send(*records)
 
 

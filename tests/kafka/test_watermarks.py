@@ -1,7 +1,6 @@
 """A service that follows a real broker: event time, and topics that change under it."""
 
 import json
-import time
 
 from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import NewPartitions
@@ -72,7 +71,7 @@ def test_one_record_from_years_ahead_closes_no_cut(project, topic):
         before = count(service), watermark(service)
         topic.send(*at(wild))
         eventually(lambda before=before: count(service) == before[0] + 1)
-        time.sleep(0.3)
+        service.wait_for_a_look()
         assert watermark(service) == before[1]
         topic.send(*at(*(f"{day}T{hour:02}" for hour in range(2, 12))))
         eventually(lambda day=day: watermark(service) == f"{day}T10")

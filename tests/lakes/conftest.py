@@ -13,8 +13,6 @@ def lake(tmp_path):
 
 @pytest.fixture(scope="session")
 def server():
-    if not object_store.PROGRAM.exists():
-        pytest.skip("there is no S3 server; ./dev test says how to get one")
     with object_store.ObjectStore() as running:
         running.start_catalog()
         yield running

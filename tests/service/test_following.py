@@ -135,8 +135,8 @@ def test_an_added_line_that_leaps_ahead_moves_the_watermark_once_others_bear_it_
     ):
         project.write("a.csv", f"1,{day}\n", "a")
         eventually(lambda rows=rows: service.node("events")["rows"] == rows)
-        time.sleep(0.5)
-        eventually(lambda day=watermark: service.node("events")["watermark"][:10] == day, 5)
+        service.wait_for_a_look()
+        assert service.node("events")["watermark"][:10] == watermark
 
 
 def test_a_start_that_fails_says_so_in_the_log(project):

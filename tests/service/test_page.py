@@ -37,7 +37,9 @@ def test_it_shows_the_graph_and_an_entity_with_markup_as_text(project, browser):
     graph["nodes"]["<i>log"] = graph["nodes"].pop("events")
     graph["edges"][0]["to"] = "<i>log.k"
     project.graph(graph)
-    project.write("a.csv", f"k,note,x,ts\nb,,,2024-01-01\n{MARKUP},{MARKUP},{2**53 + 1},2024-01-02\n")
+    project.write(
+        "a.csv", f"k,note,x,ts\nb,,,2024-01-01\n{MARKUP},{MARKUP},{2**53 + 1},2024-01-02\n"
+    )
     project.write("token", TOKEN)
     service = project.serve("--token-file", "token")
 

@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.program import RELEASE_PROGRAM, events_graph, is_same, table_graph
 from tools import cost
+from tools.service import eventually
 
 COLUMNS = {"x": "int", "s": "string", "ts": "timestamp"}
 REDUCE = [
@@ -66,8 +67,7 @@ def test_a_killed_widening_leaves_the_store_as_it_was(project):
     narrow = project.snapshot("--slice-percent", 10)
     project.limits = {"source_rows": 50, "flush_bytes": 1, "segment_bytes": 1}
     ingest = project.start("ingest", "--slice-percent", 100)
-    while len(list((project.folder / "store/db").glob("*.sst"))) < 10:
-        time.sleep(0.01)
+    eventually(lambda: len(list((project.folder / "store/db").glob("*.sst"))) >= 10)
     ingest.kill()
     assert ingest.wait() == -signal.SIGKILL
     project.limits = {}
@@ -80,8 +80,7 @@ def test_an_ingest_may_be_read_but_not_joined_by_another(project):
     project.limits = {"source_rows": 1, "commit_ms": 0}
     first = project.start("ingest")
     marker = project.folder / "store/CUTLINE"
-    while not (marker.exists() and marker.read_text()):
-        time.sleep(0.01)
+    eventually(lambda: marker.exists() and marker.read_text())
     assert "another process is writing" in project.refusal("ingest")
     assert "another process is writing" in project.refusal("forget", 1)
     refused, stale = project.attempt("export"), project.attempt("export", "--stale")

@@ -3,7 +3,6 @@
 import os
 import random
 import signal
-import time
 
 import pytest
 import xxhash
@@ -128,8 +127,9 @@ def test_until_a_rebuild_ends_readers_see_the_old_store(project):
     old = project.snapshot()
     counting(project, "count(*) as n", filters="x > 7")
     project.limits = {"source_rows": 5, "commit_ms": 0, "flush_bytes": 100000}
+    old_files = set(project.folder.glob("store/db/*.sst"))
     rebuild = project.start("ingest", "--rebuild", "events")
-    time.sleep(1)
+    eventually(lambda: len(set(project.folder.glob("store/db/*.sst")) - old_files) > 2)
     project.limits = {}
     assert project.rows("get", 1)[0]["e_x"] == old[1][0]
     rebuild.kill()
