@@ -1,4 +1,4 @@
-/* cluster/owned_shard.h: one shard's time on this worker.
+/* cluster/owned_shard.h: a shard that this worker owns.
  *
  * Its thread claims the shard, restores it, and then commits for it, while other threads follow its
  * sources, report on it and checkpoint it. When it is told to stop, it leaves a last checkpoint. */

@@ -85,7 +85,7 @@ cut_status cut_shard_registry_open(const cut_group *group, int64_t patience_us,
                                  .news = cut_alloc(group->shards, sizeof(shard_news))};
     for (uint32_t i = 0; i < group->shards; i++) self->news[i].messages = json_object();
     cut_status status = read_to_end(self, observer, err);
-    if (status == CUT_OK) status = cut_thread_start(&self->thread, "directory", follow, self, err);
+    if (status == CUT_OK) status = cut_thread_start(&self->thread, "registry", follow, self, err);
     if (status != CUT_OK) cut_shard_registry_free(self);
     *out = status == CUT_OK ? self : NULL;
     return status;

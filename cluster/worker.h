@@ -1,4 +1,4 @@
-/* cluster/worker.h: what all of one worker's stores share, and how each is opened and tended. */
+/* cluster/worker.h: what all of one worker's stores share, and how each is opened and run. */
 #ifndef CUT_CLUSTER_WORKER_H
 #define CUT_CLUSTER_WORKER_H
 

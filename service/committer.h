@@ -1,5 +1,5 @@
-/* service/committer.h: the one writer of a service, which its threads take turns at. A commit makes
- * what they have added durable, and only then puts it on the service status. */
+/* service/committer.h: the one writer of a service, which its threads take turns at. It commits
+ * the added batches, then publishes the new view to readers. */
 #ifndef CUT_SERVICE_COMMITTER_H
 #define CUT_SERVICE_COMMITTER_H
 

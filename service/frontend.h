@@ -1,5 +1,5 @@
 /* service/frontend.h: what any service shows to the outside, whether it runs by itself or as a
- * worker in a group: a service status, an HTTP server, and the log's first and last lines. */
+ * worker in a group: its status, an HTTP server, and the log's first and last lines. */
 #ifndef CUT_SERVICE_FRONTEND_H
 #define CUT_SERVICE_FRONTEND_H
 

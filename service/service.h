@@ -1,7 +1,6 @@
-/* service/service.h: `cutline run`, by itself. A thread for each node reads its source into
- * the one writer (committer.h). Each commit is put on a service status (service_status.h) as a
- * view, which lookups, the sink and the scheduled snapshots read without ever waiting for the
- * writer. */
+/* service/service.h: `cutline run` outside a group. A thread for each node reads its source into
+ * the one writer (committer.h). Each commit publishes a view (service_status.h), which lookups, the
+ * sink and the scheduled snapshots read without ever waiting for the writer. */
 #ifndef CUT_SERVICE_SERVICE_H
 #define CUT_SERVICE_SERVICE_H
 

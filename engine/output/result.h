@@ -10,7 +10,7 @@
 typedef struct cut_result cut_result;
 struct cut_result {
     cut_headings headings;
-    /* Once only. The sink's rows start with the headings' columns, and may have more. */
+    /* Once only. The consumer's rows start with the headings' columns, and may have more. */
     cut_status (*run)(cut_result *result, const cut_row_consumer *consumer,
                       const cut_observer *observer, cut_error *err);
     void (*free)(cut_result *result);

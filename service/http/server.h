@@ -1,5 +1,5 @@
-/* service/http/server.h: listens, and keeps what does not belong out: strangers, and requests
- * that are too large, too slow or too many. */
+/* service/http/server.h: the HTTP server. It refuses callers with no valid token, and requests that
+ * are too large, too slow or too many. */
 #ifndef CUT_SERVICE_HTTP_SERVER_H
 #define CUT_SERVICE_HTTP_SERVER_H
 

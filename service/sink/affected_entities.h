@@ -1,6 +1,6 @@
-/* service/sink/affected_entities.h: finds the entities whose row may have changed since a saved
- * progress. First it finds, in each node, the keys that have a new row, or one that has crossed the
- * edge of a window (own_keys.c). Then it follows those keys up the edges to the parent
+/* service/sink/affected_entities.h: finds the entities whose row may have changed since the sink's
+ * saved progress. First it finds, in each node, the keys that have a new row, or one that has
+ * crossed the edge of a window (own_keys.c). Then it follows those keys up the edges to the parent
  * (follow_edge.c). Conditions on the cut and counts of days have no such edges, and are evaluated
  * instead (time_steps.c). */
 #ifndef CUT_SERVICE_SINK_AFFECTED_ENTITIES_H
@@ -14,8 +14,7 @@
 
 typedef struct {
     const cut_store *view;
-    const cut_store
-        *earlier; /* The view that the saved progress was made from, if that is still held. */
+    const cut_store *earlier; /* The view that progress was made from, if it is still held. */
     const cut_sink_progress *progress;
     int64_t cut_us;
     cut_timers *timers; /* Kept from one search to the next. */
@@ -24,7 +23,7 @@ typedef struct {
     const cut_time_steps *steps;
 } cut_search;
 
-/* With is_whole it reads all of the node's rows, to fill a new timers; else only the new ones. */
+/* With is_whole it reads all of the node's rows, to set all timers; else only the new ones. */
 cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, bool is_whole,
                                cut_error *err);
 /* A part of that, for the events of a change stream that alter other rows than their own. */
@@ -33,8 +32,8 @@ cut_status cut_search_change_stream(const cut_search *search, const cut_node *no
 /* Empties a node's bag into that of the node above. */
 cut_status cut_search_follow_edge(const cut_search *search, const cut_node *node, cut_error *err);
 
-/* Puts the entities that time alone has changed since the saved progress, which is known, in the
- * parent's bag. view holds the search's store. */
+/* Puts the entities that time alone has changed since progress in the parent's bag. The progress
+ * must be known, and view holds the search's store. */
 cut_status cut_search_time_steps(const cut_search *search, cut_view *view, cut_error *err);
 
 #endif

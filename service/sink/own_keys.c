@@ -41,8 +41,8 @@ static void list_crossings(scanning *at, const cut_plan *plan) {
     CUT_EACH(aggregate, node->features.aggregates) add_window_end(at, plan, aggregate->window_us);
 }
 
-/* Marks the rows that have crossed since the saved progress, and puts those that soon will on the
- * timers. */
+/* Marks the rows that have crossed the edge since the last round, and sets timers for those that
+ * soon will. */
 static cut_status note_crossings(scanning *at, const crossing *edge, const cut_batch *rows,
                                  const uint8_t *is_new, uint8_t *is_touched, cut_error *err) {
     const cut_search *search = at->search;

@@ -1,6 +1,6 @@
-/* A saved saved progress is: 1 if it is known; its cut; the store's epoch; the topic; a count of
+/* The stored form is: 1 if it is known; its cut; the store's epoch; the topic; a count of
  * retired streams; the topic's end offsets; and for each node its positions and a digest of their
- * streams' names. Format 1 began with a hash, so its marks are unknown, and every row is sent
+ * streams' names. Format 1 began with a hash, so it counts as unknown, and every row is sent
  * again. */
 #include "service/sink/progress.h"
 
@@ -33,14 +33,14 @@ cut_status cut_sink_progress_load(const cut_writer *writer, const cut_store *vie
     cut_notes notes;
     cut_status status = cut_writer_read_notes(writer, CUT_NOTE_SINK, &out->arena, &notes, err);
     /* A shard's earlier owner may have sent rows since its last checkpoint. */
-    if (cut_slice_is_partition(cut_store_slice(view))) out->kind = CUT_MARK_UNKNOWN;
+    if (cut_slice_is_partition(cut_store_slice(view))) out->kind = CUT_PROGRESS_UNKNOWN;
     if (status != CUT_OK || notes.count == 0) return status;
     cut_wire wire = {.rest = notes.items->bytes};
     bool is_known = cut_wire_number(&wire) == 1;
     int64_t cut_us = (int64_t)cut_wire_number(&wire);
     is_known = is_known && cut_wire_number(&wire) == cut_store_measure(view).epoch &&
                cut_bytes_equal(cut_wire_bytes(&wire), cut_bytes_of_text(target));
-    out->kind = is_known ? CUT_MARK_KNOWN : CUT_MARK_UNKNOWN;
+    out->kind = is_known ? CUT_PROGRESS_KNOWN : CUT_PROGRESS_UNKNOWN;
     if (!is_known) return CUT_OK;
     out->cut_us = cut_us;
     out->retired_streams = cut_wire_number(&wire);
@@ -81,12 +81,12 @@ bool cut_sink_progress_reset_if_replaced(cut_sink_progress *progress, const cut_
 
 bool cut_sink_progress_advance(cut_sink_progress *progress, const cut_store *view, int64_t cut_us) {
     const cut_plan *plan = cut_store_plan(view);
-    cut_sink_progress advanced = {.kind = CUT_MARK_KNOWN,
+    cut_sink_progress advanced = {.kind = CUT_PROGRESS_KNOWN,
                                   .cut_us = cut_us,
                                   .ends = progress->ends,
                                   .retired_streams = count_retired(view)};
     advanced.nodes = CUT_ARRAY(&advanced.arena, cut_node_progress, plan->nodes.count);
-    bool has_moved = progress->kind != CUT_MARK_KNOWN;
+    bool has_moved = progress->kind != CUT_PROGRESS_KNOWN;
     for (size_t i = 0; i < plan->nodes.count; i++) {
         const cut_streams *streams = &cut_store_node_state(view, plan->nodes.items[i])->streams;
         int64_t *next = CUT_ARRAY(&advanced.arena, int64_t, streams->count);
@@ -105,7 +105,7 @@ bool cut_sink_progress_advance(cut_sink_progress *progress, const cut_store *vie
 cut_status cut_sink_progress_save(const cut_sink_progress *progress, cut_writer *writer,
                                   const cut_store *view, const char *target, cut_error *err) {
     cut_buffer bytes = {0};
-    cut_wire_add(&bytes, progress->kind == CUT_MARK_KNOWN);
+    cut_wire_add(&bytes, progress->kind == CUT_PROGRESS_KNOWN);
     cut_wire_add(&bytes, (uint64_t)progress->cut_us);
     cut_wire_add(&bytes, cut_store_measure(view).epoch);
     cut_wire_add_text(&bytes, target);

@@ -1,5 +1,5 @@
 /* service/sink/progress.h: how far the sink's topic is right: up to a cut, and a position in each
- * stream. Rows carry their positions, so a saved progress is all that it takes to find what has
+ * stream. Rows carry their positions, so this is all that it takes to find what has
  * changed since. */
 #ifndef CUT_SERVICE_SINK_PROGRESS_H
 #define CUT_SERVICE_SINK_PROGRESS_H
@@ -14,9 +14,10 @@ typedef struct {
 
 typedef struct {
     enum {
-        CUT_MARK_NOTHING_SENT,
-        CUT_MARK_UNKNOWN, /* The topic may have rows of another graph, or of rows since replaced. */
-        CUT_MARK_KNOWN,
+        CUT_PROGRESS_NOTHING_SENT,
+        CUT_PROGRESS_UNKNOWN, /* The topic may have rows of another graph, or of rows since
+                                 replaced. */
+        CUT_PROGRESS_KNOWN,
     } kind;
     int64_t cut_us;
     cut_offsets ends;         /* Of the topic's partitions, when it was last seen. From malloc. */

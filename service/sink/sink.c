@@ -8,7 +8,7 @@
 #include "service/sink/updates.h"
 
 #define LONGEST_NAP_US (CUT_SECOND_US / 10)
-/* With nothing to send, the saved progress is still saved this often, lest a restart look too far
+/* With nothing to send, progress is still saved this often, lest a restart look too far
  * back. */
 #define SAVE_EVERY_US (60 * CUT_SECOND_US)
 
@@ -93,7 +93,7 @@ static cut_status find_affected(sink *self, const cut_search *search, bool is_wh
         if (status != CUT_OK || !node->above) break;
         /* When every row is new, the nodes that name the entities have named them all. */
         bool adds_nothing =
-            search->progress->kind != CUT_MARK_KNOWN && !cut_node_names_entities(node);
+            search->progress->kind != CUT_PROGRESS_KNOWN && !cut_node_names_entities(node);
         if (adds_nothing) cut_key_bag_clear(&search->bags[i]);
         status = cut_search_follow_edge(search, node, err);
     }
@@ -112,7 +112,7 @@ static cut_status send_affected(sink *self, cut_view *view, cut_updates *updates
     CUT_EACH(node, self->plan->nodes)
         search.bags[(*node)->index] = cut_key_bag_empty(
             cut_plan_type(self->plan, cut_node_stored_key(*node)->id), spill, limits);
-    bool is_known = self->progress.kind == CUT_MARK_KNOWN;
+    bool is_known = self->progress.kind == CUT_PROGRESS_KNOWN;
     bool is_whole = cut_sink_progress_reset_if_replaced(&self->progress, search.view) ||
                     !search.earlier || !cut_timers_reaches(search.timers, search.cut_us) ||
                     !is_known;
@@ -140,7 +140,7 @@ static cut_status save_progress(sink *self, const cut_store *view, cut_error *er
     cut_committer *committer = self->task->committer;
     cut_status status = cut_sink_progress_save(&self->progress, committer->writer, view,
                                                cut_sink_producer_target(self->producer), err);
-    if (status == CUT_OK && self->progress.kind == CUT_MARK_KNOWN)
+    if (status == CUT_OK && self->progress.kind == CUT_PROGRESS_KNOWN)
         cut_committer_keep_cuts_from(committer, CUT_NOTE_SINK, self->progress.cut_us);
     return status;
 }
@@ -153,7 +153,7 @@ static bool has_lost_messages(const cut_offsets *before, const cut_offsets *now)
     return has_lost;
 }
 
-/* Rows that were sent after the saved saved progress are among those that the first round finds
+/* Rows that were sent after progress was last saved are among those that the first round finds
  * touched, unless time alone changed them, and has changed them back. */
 static void doubt_the_list(sink *self, int64_t cut_us) {
     self->stale_until_us = cut_us + (((cut_sink_task *)self->task)->fence ? TAKEOVER_US : 0);
@@ -164,12 +164,11 @@ static void doubt_the_list(sink *self, int64_t cut_us) {
 static void start_refill(sink *self) {
     cut_log(CUT_LOG_WARNING, "sink_refilling", NULL,
             "the topic has lost messages, or has other partitions, so every row is sent again");
-    self->progress.kind = CUT_MARK_UNKNOWN;
+    self->progress.kind = CUT_PROGRESS_UNKNOWN;
     cut_sink_progress_reset(&self->progress, self->plan);
 }
 
-/* Gives the saved progress the topic's present ends. If it has lost messages, the saved progress
- * becomes unknown. */
+/* Records the topic's end offsets. If it has lost messages, the progress becomes unknown. */
 static cut_status find_ends(sink *self, const cut_store *view, bool *has_grown, cut_error *err) {
     cut_sink_progress *progress = &self->progress;
     cut_offsets ends = {0};
@@ -178,7 +177,8 @@ static cut_status find_ends(sink *self, const cut_store *view, bool *has_grown, 
         free(ends.items);
         return status;
     }
-    bool is_lost = progress->kind == CUT_MARK_KNOWN && has_lost_messages(&progress->ends, &ends);
+    bool is_lost =
+        progress->kind == CUT_PROGRESS_KNOWN && has_lost_messages(&progress->ends, &ends);
     *has_grown = false;
     for (size_t i = 0; i < ends.count; i++)
         *has_grown |= ends.items[i] > (i < progress->ends.count ? progress->ends.items[i] : 0);
@@ -188,8 +188,7 @@ static cut_status find_ends(sink *self, const cut_store *view, bool *has_grown, 
     return is_lost ? save_progress(self, view, err) : CUT_OK;
 }
 
-/* Sets the topic against the saved progress, and saves the saved progress if that is no longer
- * true. */
+/* Compares the topic with the progress, and saves the progress if it had to be corrected. */
 static cut_status look_at_topic(sink *self, const cut_store *view, int64_t cut_us, cut_error *err) {
     cut_sink_progress *progress = &self->progress;
     bool has_grown = false;
@@ -197,10 +196,10 @@ static cut_status look_at_topic(sink *self, const cut_store *view, int64_t cut_u
     if (status != CUT_OK) return status;
     /* In a group, another shard's open transaction may hide that the topic has grown. */
     bool is_shared = ((cut_sink_task *)self->task)->fence != NULL;
-    if (!self->earlier && (progress->kind == CUT_MARK_UNKNOWN || has_grown || is_shared))
+    if (!self->earlier && (progress->kind == CUT_PROGRESS_UNKNOWN || has_grown || is_shared))
         doubt_the_list(self, cut_us);
     /* From its first message on, the topic is no longer empty. */
-    return progress->kind == CUT_MARK_NOTHING_SENT ? save_progress(self, view, err) : CUT_OK;
+    return progress->kind == CUT_PROGRESS_NOTHING_SENT ? save_progress(self, view, err) : CUT_OK;
 }
 
 static cut_status run_round(sink *self, cut_view *held, int64_t cut_us, const cut_notes *forgotten,
@@ -211,7 +210,7 @@ static cut_status run_round(sink *self, cut_view *held, int64_t cut_us, const cu
     cut_outbox outbox = {.writer = committer->writer,
                          .producer = self->producer,
                          .most_bytes = cut_store_limits(view)->sort_bytes,
-                         .is_list_stale = self->progress.kind == CUT_MARK_UNKNOWN ||
+                         .is_list_stale = self->progress.kind == CUT_PROGRESS_UNKNOWN ||
                                           cut_us <= self->stale_until_us};
     cut_updates updates = {view, cut_us, &outbox, &self->task->observer};
     if (status == CUT_OK) status = send_affected(self, held, &updates, forgotten, err);
@@ -222,7 +221,7 @@ static cut_status run_round(sink *self, cut_view *held, int64_t cut_us, const cu
     bool has_moved = cut_sink_progress_advance(&self->progress, view, cut_us);
     /* The topic may have been made again during the round. The next one then refills it. */
     if (outbox.sent > 0) status = find_ends(self, view, &(bool){false}, err);
-    if (status != CUT_OK || self->progress.kind != CUT_MARK_KNOWN) return status;
+    if (status != CUT_OK || self->progress.kind != CUT_PROGRESS_KNOWN) return status;
     if (has_moved || outbox.sent > 0 || cut_us - SAVE_EVERY_US >= self->saved_cut_us)
         status = save_progress(self, view, err);
     if (status == CUT_OK)

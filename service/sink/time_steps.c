@@ -1,6 +1,6 @@
 /* A filter such as `expires_at > cut_date`, or a count of days, changes though no row crosses the
  * edge of a window. The entities that it changes are found by evaluating it, for all of them, at
- * the saved progress's cut and at the new one. */
+ * the last round's cut and at the new one. */
 #include "base/wire.h"
 #include "engine/query/entity_lists.h"
 #include "service/sink/affected_entities.h"

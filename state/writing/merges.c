@@ -52,7 +52,7 @@ static void sift_retired(void *context, cut_batch *rows, const uint8_t *is_first
         keeps[row] = !cut_stream_is_retired(&at->streams, streams[row].integer);
 }
 
-/* No value rests on it: a reader finds each partial by its definition, or else reads the rows. */
+/* No value rests on it: a reader finds each state by its definition, or else reads the rows. */
 static uint64_t summary_signature(const cut_layout *layout) {
     uint64_t signature = 0;
     for (size_t i = 0; i < layout->summarized_count; i++)
@@ -222,9 +222,8 @@ cut_status cut_writer_drop_retired(cut_writer *writer, cut_error *err) {
     return status;
 }
 
-/* An ingest waits for a merge when generations unsorted buffer up faster than they are merged. A
- * service lets them unsorted buffer far higher, since a long merge would otherwise leave its
- * features stale. */
+/* An ingest waits for a merge when generations are made faster than they are merged. A service
+ * allows far more of them, since a long merge would otherwise leave its features stale. */
 cut_status cut_writer_tend_merges(cut_writer *writer, cut_error *err) {
     size_t most = (writer->is_live ? 16 : 2) * writer->limits.merge_runs;
     bool is_behind = false;

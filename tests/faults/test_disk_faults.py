@@ -61,7 +61,7 @@ def test_a_finished_ingest_outlasts_a_power_cut(rig):
 
 
 @pytest.mark.parametrize("kind", ["write", "sync", "read"])
-def test_no_failure_in_a_fold_loses_the_store(rig, kind):
+def test_no_failure_in_a_flush_loses_the_store(rig, kind):
     """Every call is tried, since RocksDB by itself mishandles only one or two of each kind."""
     rig.write_events(0, 20)
     rig.limits = {"tail_rows": 0}
