@@ -92,6 +92,7 @@ typedef struct {
     const char *key; /* A Kafka message's key, or NULL. */
     size_t key_size;
     int64_t timestamp_ms; /* The message's; -1 if it has none. */
+    bool may_replace_row; /* Its row would keep an older version in its place. It is not stored. */
 } cut_reject;
 typedef CUT_LIST(cut_reject) cut_rejects;
 

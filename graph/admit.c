@@ -2,6 +2,7 @@
 
 #include "graph/change.h"
 #include "graph/handover.h"
+#include "graph/placeholder.h"
 
 typedef struct {
     const cut_plan *plan;
@@ -21,11 +22,47 @@ static void note_failures(admission *at, const char *const *reasons, const char 
     }
 }
 
+static bool has_change(const admission *at, size_t row, int64_t flag) {
+    return at->node->source.debezium &&
+           cut_batch_column(&at->rows, CUT_COLUMN_CHANGE)->cells[row].integer & flag;
+}
+
+static bool holds_placeholder(const admission *at, cut_column_id id, size_t row) {
+    cut_cell text = cut_batch_column(&at->rows, id)->cells[row];
+    return has_change(at, row, CUT_CHANGE_HAS_PLACEHOLDER) &&
+           (cut_is_placeholder(text) || cut_placeholder_find_old_key(text, &(cut_bytes){0}));
+}
+
+/* An expression that reads a placeholder says nothing until readers have filled the value in. */
+static const char *const *forgive_placeholders(const admission *at,
+                                               const cut_expression *expression,
+                                               const char *const *reasons) {
+    if (!reasons || !cut_node_may_have_placeholders(at->node)) return reasons;
+    bool *is_read = CUT_ZEROED(at->arena, bool, at->plan->columns.count);
+    cut_expression_mark_inputs(expression, is_read);
+    cut_plan_mark_inputs(at->plan, is_read);
+    const char **kept = CUT_ARRAY(at->arena, const char *, at->rows.rows);
+    for (size_t row = 0; row < at->rows.rows; row++) {
+        kept[row] = reasons[row];
+        CUT_EACH(field, at->node->source.fields) {
+            if (kept[row] && is_read[field->id] && field->type == CUT_STRING &&
+                holds_placeholder(at, field->id, row))
+                kept[row] = NULL;
+        }
+    }
+    return kept;
+}
+
+static const char *const *evaluate(admission *at, const cut_expression *expression,
+                                   cut_column *out) {
+    return forgive_placeholders(at, expression,
+                                cut_expression_try(expression, &at->rows, at->arena, out));
+}
+
 static void annotate(admission *at) {
     CUT_EACH(annotation, at->node->annotations) {
         cut_column column;
-        const char *const *reasons =
-            cut_expression_try(annotation->expression, &at->rows, at->arena, &column);
+        const char *const *reasons = evaluate(at, annotation->expression, &column);
         note_failures(at, reasons, cut_plan_name(at->plan, annotation->id), NULL);
         column.id = annotation->id;
         cut_batch_put(&at->rows, column, at->arena);
@@ -38,7 +75,7 @@ static void annotate(admission *at) {
 static void mark_where(admission *at, const cut_expression *condition, bool truth, const char *what,
                        uint8_t *marks) {
     cut_column column;
-    note_failures(at, cut_expression_try(condition, &at->rows, at->arena, &column), what, marks);
+    note_failures(at, evaluate(at, condition, &column), what, marks);
     for (size_t row = 0, rows = at->rows.rows; row < rows; row++)
         marks[row] |= column.cells[row].integer == truth;
 }
@@ -50,11 +87,6 @@ static uint8_t *find_deleting(admission *at) {
         deleting[row] = (uint8_t)(given->cells[row].integer & CUT_CHANGE_DELETES);
     if (at->node->deleted) mark_where(at, at->node->deleted, true, "deleted", deleting);
     return deleting;
-}
-
-static bool has_change(const admission *at, size_t row, int64_t flag) {
-    return at->node->source.debezium &&
-           cut_batch_column(&at->rows, CUT_COLUMN_CHANGE)->cells[row].integer & flag;
 }
 
 /* Puts the connector's time in a column: in every record, or else in the deletes. */
@@ -88,10 +120,9 @@ static void date_changes(admission *at) {
         put_sent_times(at, node->known_key, false);
 }
 
-static void forgive(admission *at, const uint8_t *deleting) {
+static void forgive_deletes(admission *at, const uint8_t *deleting) {
     for (size_t row = 0; at->failures && row < at->rows.rows; row++) {
-        if (at->failures[row] && (deleting[row] || has_change(at, row, CUT_CHANGE_HAS_PLACEHOLDER)))
-            at->failures[row] = NULL;
+        if (deleting[row]) at->failures[row] = NULL;
     }
 }
 
@@ -109,7 +140,14 @@ static cut_column as_column(const uint8_t *marks, cut_column_id id, size_t rows,
     return column;
 }
 
-/* Returns the rows that count at no cut: the deleting ones, and those that fail a filter. */
+/* A table's row may well have no date yet, as an order that is not shipped, or lose it again. */
+static void mark_undated(const admission *at, uint8_t *gone) {
+    const cut_column *dates = cut_batch_find(&at->rows, at->node->date_key);
+    for (size_t row = 0; dates && row < at->rows.rows; row++) gone[row] |= cut_is_null(dates, row);
+}
+
+/* Returns the rows that count at no cut: the deleting ones, those that fail a filter, and a change
+ * stream's with no date. */
 static uint8_t *judge(admission *at) {
     const cut_node *node = at->node;
     size_t rows = at->rows.rows;
@@ -118,10 +156,14 @@ static uint8_t *judge(admission *at) {
     const uint8_t *deleting = find_deleting(at);
     uint8_t *gone = memcpy(cut_arena_alloc(at->arena, rows), deleting, rows);
     CUT_EACH(filter, node->filters) mark_where(at, *filter, false, "a filter", gone);
-    forgive(at, deleting);
+    forgive_deletes(at, deleting);
     require(at, node->version_key, "the version key is NULL", NULL);
-    require(at, node->date_key, "the date key is NULL",
-            node->version_key == CUT_NO_COLUMN ? NULL : deleting);
+    if (node->source.debezium) {
+        mark_undated(at, gone);
+    } else {
+        require(at, node->date_key, "the date key is NULL",
+                node->version_key == CUT_NO_COLUMN ? NULL : deleting);
+    }
     if (cut_node_replaces(node)) {
         require(at, node->primary_key.id, "the primary key is NULL", NULL);
         cut_batch_put(&at->rows, as_column(gone, CUT_COLUMN_GONE, rows, at->arena), at->arena);
@@ -188,8 +230,8 @@ void cut_admit(const cut_plan *plan, const cut_node *node, const cut_source_addr
     out->times_us = list_times(&at, fates);
 }
 
-void cut_admit_again(const cut_plan *plan, const cut_node *node, cut_batch *rows,
-                     cut_arena *arena) {
+const char *const *cut_admit_again(const cut_plan *plan, const cut_node *node, cut_batch *rows,
+                                   cut_arena *arena) {
     admission at = {plan, node, *rows, arena, NULL};
     /* A composite key is made anew only when it is absent, and one of its parts may have changed.
      */
@@ -201,4 +243,5 @@ void cut_admit_again(const cut_plan *plan, const cut_node *node, cut_batch *rows
     }
     judge(&at);
     *rows = at.rows;
+    return at.failures;
 }

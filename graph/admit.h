@@ -40,14 +40,16 @@ typedef struct {
  * ignored. A record is bad when an annotation or a filter fails on it, or when its date key, its
  * version key or a primary key that the node needs is NULL. A deleting record needs only its
  * primary key and the key that orders it, and is never bad otherwise. In an envelope's node, a
- * record that holds a placeholder is not bad for a failed expression: readers fill the value
- * in from the version before, and admit the row again. All of *out lives in arena, or in records.
+ * record with no date counts at no cut, and an expression cannot fail on a placeholder: readers
+ * fill the value in from the version before, and admit the row again. All of *out lives in arena,
+ * or in records.
  */
 void cut_admit(const cut_plan *plan, const cut_node *node, const cut_source_address *address,
                const cut_batch *records, cut_arena *arena, cut_admitted *out);
 
 /* Works out annotations and GONE anew, for stored rows whose unchanged values were filled in.
- * An annotation that now fails is NULL. */
-void cut_admit_again(const cut_plan *plan, const cut_node *node, cut_batch *rows, cut_arena *arena);
+ * Returns NULL, or for each row why it is bad after all; or NULL. */
+const char *const *cut_admit_again(const cut_plan *plan, const cut_node *node, cut_batch *rows,
+                                   cut_arena *arena);
 
 #endif

@@ -38,7 +38,10 @@ static inline bool cut_change_may_have_placeholder(int64_t change) {
 }
 
 /* In the versions that readers see, the column is 0, unless a placeholder stands for a value that
- * they need and that is not stored. It then has the number of that value's field. */
+ * they need and that is not stored. It then has the number of that value's field. It is
+ * CUT_CHANGE_IS_BAD if an expression fails on a value that was filled in. */
+enum { CUT_CHANGE_IS_BAD = 1 };
+
 static inline int64_t cut_change_lacking(size_t field) {
     return (int64_t)field << CUT_CHANGE_FLAG_BITS | CUT_CHANGE_HAS_PLACEHOLDER;
 }

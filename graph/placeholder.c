@@ -28,8 +28,11 @@ static bool is_same_json(cut_bytes text, const char *compact) {
 }
 
 bool cut_is_placeholder(cut_cell text) {
-    if (!text.string || text.string->size < strlen(CUT_PLACEHOLDER)) return false;
-    cut_bytes bytes = cut_bytes_of_string(text.string);
+    return text.string && cut_is_placeholder_text(cut_bytes_of_string(text.string));
+}
+
+bool cut_is_placeholder_text(cut_bytes bytes) {
+    if (bytes.size < strlen(CUT_PLACEHOLDER)) return false;
     for (size_t i = 0; i < CUT_COUNT_OF(texts); i++) {
         if (cut_bytes_equal(bytes, cut_bytes_of_text(texts[i]))) return true;
     }

@@ -9,6 +9,7 @@
 
 /* In any of its forms. text is a string's cell, or a NULL's. */
 bool cut_is_placeholder(cut_cell text);
+bool cut_is_placeholder_text(cut_bytes bytes);
 cut_cell cut_placeholder_new(cut_arena *arena);
 
 /* After a change of primary key, the value is under the old key. These are for the placeholders of

@@ -150,3 +150,10 @@ const cut_node *cut_node_next_join(const cut_node *node, cut_column_id order, co
     }
     return best;
 }
+
+void cut_plan_mark_inputs(const cut_plan *plan, bool *is_marked) {
+    for (size_t id = plan->columns.count; id-- > 0;) {
+        if (!is_marked[id]) continue;
+        CUT_EACH(input, plan->columns.items[id].inputs) is_marked[*input] = true;
+    }
+}

@@ -317,4 +317,7 @@ cut_route_kind cut_source_route(const cut_plan *plan, const cut_node *node, size
 cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *arena, cut_cell *out,
                               cut_error *err);
 
+/* is_marked has a flag for each column. Marks all those that the marked ones are computed from. */
+void cut_plan_mark_inputs(const cut_plan *plan, bool *is_marked);
+
 #endif

@@ -141,20 +141,39 @@ static void locate_rejects(cut_source *source) {
     }
 }
 
-static cut_status fail_at_first_reject(const cut_source *source, cut_error *err) {
-    const cut_reject *first = source->records.rejects.items;
-    CUT_EACH(reject, source->records.rejects) {
-        if (reject->stream == first->stream && reject->position < first->position) first = reject;
-    }
+static cut_status fail_at(const cut_source *source, const cut_reject *reject, cut_error *err) {
+    const char *name = source->setup.node->name;
+    const char *cost =
+        reject->may_replace_row ? ", under which such a row keeps its earlier version" : "";
     if (source->setup.options.replays)
         return CUT_FAIL(err, CUT_BAD_DATA,
-                        "%s: %s. Set `on_error: quarantine` on the node %s, or fix that and ingest "
-                        "into a new store",
-                        first->where, first->reason, source->setup.node->name);
+                        "%s: %s. Set `on_error: quarantine` on the node %s%s, or fix that and "
+                        "ingest into a new store",
+                        reject->where, reject->reason, name, cost);
     return CUT_FAIL(err, CUT_BAD_DATA,
-                    "%s: %s. %s and run again, or set `on_error: quarantine` on the node %s",
-                    first->where, first->reason, source->is_kafka ? "Fix the graph" : "Fix that",
-                    source->setup.node->name);
+                    "%s: %s. %s and run again, or set `on_error: quarantine` on the node %s%s",
+                    reject->where, reject->reason, source->is_kafka ? "Fix the graph" : "Fix that",
+                    name, cost);
+}
+
+/* Of the first stream that has any; NULL if there are none. */
+static const cut_reject *find_first_reject(const cut_records *records, bool takes_all) {
+    const cut_reject *first = NULL;
+    CUT_EACH(reject, records->rejects) {
+        if (!takes_all && !reject->may_replace_row) continue;
+        if (!first || (reject->stream == first->stream && reject->position < first->position))
+            first = reject;
+    }
+    return first;
+}
+
+/* The bad record at which the source stops; or NULL. Even a topic's default is to stop at a bad
+ * change to a row, since the version before it would pass for the present one. */
+static const cut_reject *find_stopping_reject(const cut_source *source) {
+    const cut_records *records = &source->records;
+    bool is_asked_to_go_on = source->setup.options.retries ||
+                             source->setup.node->source.on_error == CUT_ON_ERROR_QUARANTINE;
+    return is_asked_to_go_on ? NULL : find_first_reject(records, !records->quarantines);
 }
 
 static void warn_of_future(cut_source *source) {
@@ -221,17 +240,15 @@ static cut_status admit(cut_source *source, cut_admitted *admitted, cut_error *e
     }
     for (size_t i = 0; i < admitted->bad_count; i++)
         cut_records_reject_row(records, admitted->bad[i].record, admitted->bad[i].reason);
-    bool has_bad = records->rejects.count > 0;
     cut_mark_outside_slice(setup, admitted);
-    cut_status status = has_bad && !records->quarantines
-                            ? CUT_OK
-                            : cut_handover_settle(setup, admitted, &source->scratch, err);
+    const cut_reject *stop = find_stopping_reject(source);
+    cut_status status = stop ? CUT_OK : cut_handover_settle(setup, admitted, &source->scratch, err);
+    if (!stop && setup->node->source.on_error == CUT_ON_ERROR_FAIL)
+        stop = find_stopping_reject(source);
     locate_rejects(source);
-    bool stops = has_bad || setup->node->source.on_error == CUT_ON_ERROR_FAIL;
-    if (status != CUT_OK || records->rejects.count == 0 || records->quarantines || !stops)
-        return status;
+    if (status != CUT_OK || !stop) return status;
     source->has_stopped_at_record = true;
-    status = fail_at_first_reject(source, err);
+    status = fail_at(source, stop, err);
     cut_records_mention_absent_field(records, err);
     return status;
 }

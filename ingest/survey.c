@@ -106,7 +106,7 @@ void cut_survey_add_avro(cut_survey *survey, const cut_avro_type *type) {
 static cut_type connect_type_of(const json_t *schema, const char *kind) {
     cut_connect_type type = cut_connect_type_of(schema);
     if (type.meaning == CUT_CONNECT_TIME) return CUT_TIMESTAMP;
-    if (type.meaning != CUT_CONNECT_PLAIN || strncmp(kind, "float", strlen("float")) == 0 ||
+    if (cut_connect_is_scalar(type) || strncmp(kind, "float", strlen("float")) == 0 ||
         strcmp(kind, "double") == 0)
         return CUT_FLOAT;
     if (strncmp(kind, "int", strlen("int")) == 0) return CUT_INT;
@@ -116,7 +116,7 @@ static cut_type connect_type_of(const json_t *schema, const char *kind) {
 static void add_connect(cut_survey *survey, cut_surveyed_field *field, const json_t *schema) {
     const char *kind = json_string_value(json_object_get(schema, "type"));
     if (!kind) return;
-    bool is_plain = cut_connect_type_of(schema).meaning == CUT_CONNECT_PLAIN;
+    bool is_plain = !cut_connect_is_scalar(cut_connect_type_of(schema));
     const json_t *members = json_object_get(schema, "fields");
     if (!members || !is_plain || field->depth == DEEPEST_RECORD) {
         field->is_unreadable |=

@@ -46,6 +46,12 @@ static cut_status refuse_lack(const cut_node *node, const cut_batch *rows, size_
     cut_bytes key = keys->type == CUT_STRING
                         ? cut_bytes_of_string(keys->cells[row].string)
                         : (cut_bytes){room, cut_value_format(keys->type, keys->cells[row], room)};
+    if (change == CUT_CHANGE_IS_BAD)
+        return CUT_FAIL(err, CUT_BAD_DATA,
+                        "%s: an annotation or a filter fails on a change to the row %s, with the "
+                        "large value that Debezium left out as unchanged. Correct the expression, "
+                        "and ingest with --rebuild %s",
+                        node->name, cut_quote(key).text, node->name);
     return CUT_FAIL(err, CUT_BAD_DATA,
                     "%s: Debezium left the column %s out of a change to the row %s, as unchanged, "
                     "and this store has no earlier value of it. Give the table REPLICA IDENTITY "

@@ -75,15 +75,35 @@ void cut_avro_read_decimal(const cut_avro_type *type, cut_avro_input *input, cut
     if (!input->is_broken) cut_put_unscaled_decimal(records, field, value.unscaled, value.scale);
 }
 
+static bool fits(cut_records *records, size_t field, decimal value) {
+    if (value.unscaled.size <= MOST_BYTES && value.scale <= CUT_LARGEST_DECIMAL_SCALE &&
+        value.scale >= -CUT_LARGEST_DECIMAL_SCALE)
+        return true;
+    cut_records_fault(records, "column %s: the decimal has over %d digits, the limit",
+                      records->fields[field].name, MOST_DIGITS);
+    return false;
+}
+
 void cut_put_unscaled_decimal(cut_records *records, size_t field, cut_bytes unscaled,
                               int64_t scale) {
     decimal value = {unscaled, scale};
-    if (value.unscaled.size > MOST_BYTES || value.scale > CUT_LARGEST_DECIMAL_SCALE ||
-        value.scale < -CUT_LARGEST_DECIMAL_SCALE) {
-        cut_records_fault(records, "column %s: the decimal has over %d digits, the limit",
-                          records->fields[field].name, MOST_DIGITS);
-        return;
-    }
     char room[TEXT_BYTES];
-    cut_put_decimal(records, field, format(value, room + sizeof room));
+    if (fits(records, field, value))
+        cut_put_decimal(records, field, format(value, room + sizeof room));
+}
+
+void cut_add_unscaled_decimal(cut_records *records, size_t field, cut_bytes unscaled, int64_t scale,
+                              cut_buffer *json) {
+    decimal value = {unscaled, scale};
+    char room[TEXT_BYTES];
+    if (!fits(records, field, value)) return;
+    cut_bytes digits = format(value, room + sizeof room);
+    cut_buffer_add(json, digits.bytes, digits.size);
+}
+
+void cut_avro_add_decimal(const cut_avro_type *type, cut_avro_input *input, cut_records *records,
+                          size_t field, cut_buffer *json) {
+    decimal value = read_parts(type, input);
+    if (!input->is_broken)
+        cut_add_unscaled_decimal(records, field, value.unscaled, value.scale, json);
 }

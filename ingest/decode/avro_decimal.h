@@ -13,4 +13,10 @@ void cut_avro_read_decimal(const cut_avro_type *type, cut_avro_input *input, cut
 void cut_put_unscaled_decimal(cut_records *records, size_t field, cut_bytes unscaled,
                               int64_t scale);
 
+/* The same two for a decimal within a field's JSON text, to which they append it as a number. */
+void cut_avro_add_decimal(const cut_avro_type *type, cut_avro_input *input, cut_records *records,
+                          size_t field, cut_buffer *json);
+void cut_add_unscaled_decimal(cut_records *records, size_t field, cut_bytes unscaled, int64_t scale,
+                              cut_buffer *json);
+
 #endif

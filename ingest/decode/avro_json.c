@@ -1,11 +1,16 @@
 #include "ingest/decode/avro_json.h"
 
 #include "base/number_text.h"
+#include "graph/placeholder.h"
+#include "ingest/decode/avro_decimal.h"
 #include "ingest/decode/avro_values.h"
 #include "ingest/decode/base64.h"
 
 typedef struct {
     cut_avro_input *input;
+    cut_records *records;
+    size_t field;
+    bool heeds_meanings, has_meanings; /* Those of decimals and times. */
     cut_buffer text;
 } writing;
 
@@ -73,11 +78,21 @@ static void add_choice(writing *at, const cut_avro_type *type, int depth) {
                                 : add_value(at, chosen->type, depth + 1);
 }
 
+static bool add_by_meaning(writing *at, const cut_avro_type *type) {
+    bool is_time = type->meaning == CUT_AVRO_TIME;
+    if (!is_time && type->meaning != CUT_AVRO_DECIMAL) return false;
+    at->has_meanings = true;
+    if (!at->heeds_meanings) return false;
+    is_time ? cut_add_time(at->records, at->field, cut_avro_long(at->input), type->time, &at->text)
+            : cut_avro_add_decimal(type, at->input, at->records, at->field, &at->text);
+    return true;
+}
+
 static void add_value(writing *at, const cut_avro_type *type, int depth) {
     cut_avro_input *input = at->input;
     input->is_broken |=
         depth > CUT_AVRO_DEPTH || at->text.size > 4 * (size_t)CUT_LARGEST_RECORD_BYTES;
-    if (input->is_broken) return;
+    if (input->is_broken || add_by_meaning(at, type)) return;
     switch (type->kind) {
     case CUT_AVRO_NULL: cut_buffer_add_text(&at->text, "null"); break;
     case CUT_AVRO_BOOLEAN:
@@ -100,9 +115,17 @@ static void add_value(writing *at, const cut_avro_type *type, int depth) {
 
 void cut_avro_read_as_json(const cut_avro_type *type, cut_avro_input *input, cut_records *records,
                            size_t field) {
-    writing at = {input, {0}};
+    writing at = {.input = input, .records = records, .field = field};
+    cut_avro_input start = *input;
     type->kind == CUT_AVRO_BYTES ? cut_base64_add(&at.text, cut_avro_bytes(input))
                                  : add_value(&at, type, 0);
+    /* A placeholder is known only by the plain numbers that it has in the place of times. */
+    if (at.has_meanings && !input->is_broken && !cut_is_placeholder_text(cut_bytes_of(&at.text))) {
+        *input = start;
+        at.heeds_meanings = true;
+        at.text.size = 0;
+        add_value(&at, type, 0);
+    }
     if (!input->is_broken)
         cut_put_text(records, field, (cut_bytes){cut_buffer_text(&at.text), at.text.size});
     cut_buffer_free(&at.text);

@@ -182,6 +182,12 @@ static void decode_flattened(cut_decoder *decoder, cut_wire_reader *reader, cut_
                           "the record has no \"op\" and \"ts_ms\", so it is not a Debezium "
                           "envelope, and no \"__ts_ms\" to date it; if it comes from " FLATTENING
                           ", give that add.fields=ts_ms");
+    /* Any JSON could pass for a flattened row, but Debezium's have a key or its own fields. */
+    if (decoder->message && !decoder->message->has_key && !has_slot(records, CUT_SLOT_DELETED) &&
+        !has_slot(records, CUT_SLOT_FLAT_SENT_MS) && !has_slot(records, CUT_SLOT_FLAT_SOURCE_MS))
+        cut_records_fault(
+            records, "the message has no key, no \"op\" and no \"__ts_ms\", so it is not one of "
+                     "Debezium's; if it comes from " FLATTENING ", give that add.fields=ts_ms");
     deletes ? decode_delete(decoder, CUT_PART_FLAT_DELETED_ROW, reader, bytes)
             : decode_row(decoder, CUT_PART_FLAT_ROW, true, reader, bytes);
 }

@@ -1,9 +1,8 @@
 #include "ingest/decode/connect_json.h"
 
 #include "base/number_text.h"
-#include "ingest/decode/avro_decimal.h"
-#include "ingest/decode/base64.h"
 
+#include "ingest/decode/avro_schema.h"
 #include <strings.h>
 
 static void free_schema(cut_connect_schema *schema) {
@@ -98,10 +97,23 @@ const json_t *cut_connect_member(const json_t *schema, const char *name) {
     return in_other_case;
 }
 
+static bool has_meaning(const json_t *schema) {
+    return schema && cut_connect_type_of(schema).meaning != CUT_CONNECT_PLAIN;
+}
+
+static bool holds_meaning(const json_t *schema) {
+    const json_t *members = json_object_get(schema, "fields");
+    for (size_t i = 0; i < json_array_size(members); i++) {
+        if (has_meaning(json_array_get(members, i))) return true;
+    }
+    return has_meaning(json_object_get(schema, "items")) ||
+           has_meaning(json_object_get(schema, "values"));
+}
+
 cut_connect_type cut_connect_type_of(const json_t *schema) {
     const char *name = text_of(schema, "name");
     const char *scale = text_of(json_object_get(schema, "parameters"), "scale");
-    cut_connect_type type = {0};
+    cut_connect_type type = {.schema = schema};
     if (cut_time_scale_named(name, &type.time)) {
         type.meaning = CUT_CONNECT_TIME;
     } else if (strcmp(name, "io.debezium.data.VariableScaleDecimal") == 0) {
@@ -109,6 +121,8 @@ cut_connect_type cut_connect_type_of(const json_t *schema) {
     } else if (strcmp(name, "org.apache.kafka.connect.data.Decimal") == 0 &&
                cut_int_parse(scale, strlen(scale), &type.decimal_scale)) {
         type.meaning = CUT_CONNECT_DECIMAL;
+    } else if (holds_meaning(schema)) {
+        type.meaning = CUT_CONNECT_NESTED;
     }
     return type;
 }
@@ -132,38 +146,4 @@ const cut_connect_type *cut_connect_types_at(cut_connect_schema *schema, const c
     find_types(schema->schema, root, types);
     CUT_ARENA_PUSH(&schema->arena, schema->known_types, (cut_connect_types){root, types});
     return types;
-}
-
-static bool put_decimal(cut_records *records, size_t field, cut_bytes base64, int64_t scale) {
-    cut_bytes unscaled;
-    if (!cut_base64_decode(base64, &records->rows.strings, &unscaled) || unscaled.size == 0)
-        return false;
-    cut_put_unscaled_decimal(records, field, unscaled, scale);
-    return true;
-}
-
-static bool put_decimal_with_scale(cut_records *records, size_t field, cut_bytes text) {
-    json_t *parts = json_loadb(text.bytes, text.size, 0, NULL);
-    const json_t *scale = json_object_get(parts, "scale");
-    bool is_put = json_is_integer(scale) &&
-                  put_decimal(records, field, cut_bytes_of_text(text_of(parts, "value")),
-                              json_integer_value(scale));
-    json_decref(parts);
-    return is_put;
-}
-
-bool cut_put_connect_value(cut_records *records, size_t field, const cut_connect_type *type,
-                           cut_json_kind kind, cut_bytes text) {
-    int64_t count = 0;
-    switch (type->meaning) {
-    case CUT_CONNECT_TIME:
-        if (kind != CUT_JSON_WORD || !cut_int_parse(text.bytes, text.size, &count)) return false;
-        cut_put_time(records, field, count, type->time);
-        return true;
-    case CUT_CONNECT_DECIMAL:
-        return kind == CUT_JSON_STRING && put_decimal(records, field, text, type->decimal_scale);
-    case CUT_CONNECT_DECIMAL_WITH_SCALE:
-        return kind == CUT_JSON_NESTED && put_decimal_with_scale(records, field, text);
-    default: return false;
-    }
 }

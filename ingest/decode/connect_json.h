@@ -15,10 +15,17 @@ typedef struct {
         CUT_CONNECT_TIME,
         CUT_CONNECT_DECIMAL,
         CUT_CONNECT_DECIMAL_WITH_SCALE, /* An object of its scale and its value. */
+        CUT_CONNECT_NESTED,             /* An array, a map or a struct that holds any of those. */
     } meaning;
     cut_time_scale time;
     int64_t decimal_scale;
+    const json_t *schema; /* NULL for a field that the message's schema lacks. */
 } cut_connect_type;
+
+/* Whether it is a time or a decimal, whatever JSON it is written as. */
+static inline bool cut_connect_is_scalar(cut_connect_type type) {
+    return type.meaning != CUT_CONNECT_PLAIN && type.meaning != CUT_CONNECT_NESTED;
+}
 
 /* The types of a node's fields, where one tree of paths finds them. */
 typedef struct {
@@ -55,9 +62,5 @@ cut_connect_type cut_connect_type_of(const json_t *schema);
 /* One for each of `count` fields. They live as long as the schema. */
 const cut_connect_type *cut_connect_types_at(cut_connect_schema *schema, const cut_path *root,
                                              size_t count);
-
-/* False, and it puts nothing, if the value is to be read as in any other JSON. */
-bool cut_put_connect_value(cut_records *records, size_t field, const cut_connect_type *type,
-                           cut_json_kind kind, cut_bytes text);
 
 #endif

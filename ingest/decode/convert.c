@@ -265,10 +265,22 @@ void cut_put_float32(cut_records *records, size_t field, float value) {
     put_real(records, field, value, 0x1p24);
 }
 
-/* DuckDB and PostgreSQL write an infinite time as the greatest or the least count that fits. */
+/* DuckDB and PostgreSQL write an infinite time as the greatest or the least count that fits, and
+ * Debezium an infinite date as a count near to that. */
 static const char *infinity_of(int64_t value, cut_time_scale scale) {
-    int64_t greatest = scale.unit_us == CUT_DAY_US ? INT32_MAX : INT64_MAX;
-    return value == greatest ? "infinity" : value <= -greatest ? "-infinity" : NULL;
+    int64_t greatest = scale.unit_us == CUT_DAY_US ? 2000000000 : INT64_MAX;
+    return value >= greatest ? "infinity" : value <= -greatest ? "-infinity" : NULL;
+}
+
+void cut_add_time(cut_records *records, size_t field, int64_t value, cut_time_scale scale,
+                  cut_buffer *json) {
+    const char *infinity = infinity_of(value, scale);
+    int64_t time_us = 0;
+    if (!infinity && !cut_scale_time(value, scale.unit_us, &time_us))
+        cut_records_fault(records, "column %s: %ld is not a time of the years 1 to 9999",
+                          records->fields[field].name, (long)value);
+    if (scale.is_local) time_us = cut_zone_to_utc(records->zone, time_us);
+    cut_buffer_printf(json, "\"%s\"", infinity ? infinity : cut_time_text_of(time_us).text);
 }
 
 void cut_put_time(cut_records *records, size_t field, int64_t value, cut_time_scale scale) {

@@ -45,4 +45,8 @@ typedef struct {
 bool cut_scale_time(int64_t value, int64_t unit, int64_t *out_us);
 void cut_put_time(cut_records *records, size_t field, int64_t value, cut_time_scale scale);
 
+/* For a time within a field's JSON text, to which it appends it as a string. */
+void cut_add_time(cut_records *records, size_t field, int64_t value, cut_time_scale scale,
+                  cut_buffer *json);
+
 #endif

@@ -158,13 +158,6 @@ void cut_decode_part(cut_decoder *decoder, cut_record_part part, cut_wire_reader
     }
 }
 
-void cut_survey_key(cut_decoder *decoder, const cut_wire_reader *reader, cut_bytes bytes) {
-    cut_survey *survey = decoder->records->options->survey;
-    if (!survey->keys) survey->keys = CUT_ZEROED(survey->arena, cut_survey, 1);
-    survey->keys->arena = survey->arena;
-    reader->format->survey(decoder, reader, CUT_PART_KEY, bytes, survey->keys);
-}
-
 static void survey_value(cut_decoder *decoder, const cut_wire_reader *reader, cut_bytes bytes) {
     cut_records *records = decoder->records;
     const char *fault =

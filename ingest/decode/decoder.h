@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     int64_t timestamp_ms; /* Or -1. */
     cut_bytes old_key;    /* Debezium's headers for a change of primary key. */
-    bool has_new_key;
+    bool has_key, has_new_key;
 } cut_message_facts;
 
 typedef struct {
@@ -94,9 +94,6 @@ bool cut_decoder_needs_pass(const cut_decoder *decoder, const cut_decoder_pass *
 void cut_decode_part(cut_decoder *decoder, cut_record_part part, cut_wire_reader *reader,
                      cut_bytes bytes);
 void cut_decode_value(cut_decoder *decoder, cut_wire_reader *reader, cut_bytes bytes);
-
-/* Notes the fields of a message's key in the survey.  */
-void cut_survey_key(cut_decoder *decoder, const cut_wire_reader *reader, cut_bytes bytes);
 
 /* From changes.c. The first is cut_decode_value for a node with an envelope, and the second marks
  * such a node's record as a message with no value, whose key is yet to be decoded. */

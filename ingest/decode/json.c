@@ -2,6 +2,7 @@
 
 #include "ingest/decode/convert.h"
 
+#include "ingest/decode/connect_values.h"
 #include <strings.h>
 #include <xxhash.h>
 

@@ -168,6 +168,17 @@ void cut_records_fault(cut_records *records, const char *format, ...) {
     records->fault = cut_arena_copy(&records->rows.strings, reason, strlen(reason));
 }
 
+/* A record with no key, and none of whose values could be read, is no change to any row. */
+static bool may_replace_row(const cut_records *records, size_t row) {
+    if (!cut_node_replaces(records->node)) return false;
+    for (size_t i = 0; i < records->field_count; i++) {
+        if (records->fields[i].origin == CUT_FROM_VALUE &&
+            !records->rows.batch.columns[i].nulls[row])
+            return true;
+    }
+    return records->raw[row].key.bytes != NULL;
+}
+
 void cut_records_reject_row(cut_records *records, size_t row, const char *reason) {
     bool has_key =
         records->slice_field >= 0 && !records->rows.batch.columns[records->slice_field].nulls[row];
@@ -180,7 +191,8 @@ void cut_records_reject_row(cut_records *records, size_t row, const char *reason
                                             .record_size = raw.value.size,
                                             .key = raw.key.bytes,
                                             .key_size = raw.key.size,
-                                            .timestamp_ms = raw.timestamp_ms});
+                                            .timestamp_ms = raw.timestamp_ms,
+                                            .may_replace_row = may_replace_row(records, row)});
 }
 
 void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_raw_record raw) {

@@ -1,12 +1,12 @@
 #include "ingest/kafka/message.h"
 
 #include "graph/change.h"
-#include "ingest/kafka/registry.h"
-#include "ingest/survey.h"
-
 #include "ingest/decode/avro_format.h"
 #include "ingest/decode/json_format.h"
 #include "ingest/decode/wire_formats.h"
+#include "ingest/kafka/change_key.h"
+#include "ingest/kafka/registry.h"
+
 #include <endian.h>
 
 /* Confluent's framing: a zero byte, and then the schema's id. */
@@ -32,7 +32,7 @@ struct cut_message_decoder {
     const cut_wire_format *format; /* Of values. */
     cut_wire_reader *reader;       /* Of every value; NULL if each names its schema. */
     key_encoding key_format;
-    bool reads_place, reads_headers;
+    bool reads_place, reads_headers, checks_key;
     cut_message_facts facts;
     CUT_LIST(partition_delete) deletes; /* By stream. */
 };
@@ -102,7 +102,11 @@ cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_dec
     CUT_EACH(field, setup->node->source.fields)
         self->reads_place |=
             field->origin >= CUT_FROM_TIMESTAMP && field->origin <= CUT_FROM_OFFSET;
-    cut_status status = open_formats(self, setup, err);
+    int check = 0;
+    cut_status status = cut_uri_choose(&setup->uri, "key_check",
+                                       (const char *const[]){"on", "off", NULL}, &check, err);
+    self->checks_key = check == 0 && setup->node->source.debezium && !setup->options.survey;
+    if (status == CUT_OK) status = open_formats(self, setup, err);
     return status == CUT_OK && setup->options.survey && self->format->add_schema
                ? survey_schema(self, setup->options.survey, err)
                : status;
@@ -202,16 +206,40 @@ static bool is_tombstone(cut_message_decoder *self, cut_bytes value) {
     return !value.bytes || (self->format->is_null && self->format->is_null(&self->decoder, value));
 }
 
-/* A key that cannot be read tells nothing, and is no fault. */
-static cut_status survey_key(cut_message_decoder *self, cut_raw_record raw, cut_error *err) {
-    self->records->options->survey->has_tombstones |= is_tombstone(self, raw.value);
-    if (raw.key.size > 0 && raw.key.bytes[0] == '{')
-        cut_survey_key(&self->decoder, &cut_json_reader, raw.key);
-    if (!self->registry || !is_framed(raw.key)) return CUT_OK;
-    cut_wire_reader *reader = NULL;
+static bool has_fields(const cut_message_decoder *self, cut_bytes key) {
+    return (key.size > 0 && key.bytes[0] == '{') || (self->registry && is_framed(key));
+}
+
+/* Notes the fields of a key that has some. One that cannot be read tells nothing, and is no fault.
+ */
+static cut_status survey_key(cut_message_decoder *self, cut_bytes key, cut_survey *out,
+                             cut_error *err) {
+    cut_wire_reader *reader = is_framed(key) ? NULL : &cut_json_reader;
     const char *fault = NULL;
-    cut_status status = cut_registry_find(self->registry, schema_id(raw.key), &reader, &fault, err);
-    if (reader) cut_survey_key(&self->decoder, reader, unframed(raw.key));
+    cut_status status = CUT_OK;
+    if (!reader) {
+        status = cut_registry_find(self->registry, schema_id(key), &reader, &fault, err);
+        key = unframed(key);
+    }
+    if (reader) reader->format->survey(&self->decoder, reader, CUT_PART_KEY, key, out);
+    return status;
+}
+
+static cut_status survey_message(cut_message_decoder *self, cut_raw_record raw, cut_error *err) {
+    cut_survey *survey = self->records->options->survey;
+    survey->has_tombstones |= is_tombstone(self, raw.value);
+    if (!has_fields(self, raw.key)) return CUT_OK;
+    if (!survey->keys) survey->keys = CUT_ZEROED(survey->arena, cut_survey, 1);
+    survey->keys->arena = survey->arena;
+    return survey_key(self, raw.key, survey->keys, err);
+}
+
+/* All of a topic's keys have the same fields, so the first one will do. */
+static cut_status check_key(cut_message_decoder *self, cut_bytes key, cut_error *err) {
+    cut_survey fields = {.arena = &self->records->rows.strings};
+    cut_status status = survey_key(self, key, &fields, err);
+    self->checks_key = false;
+    if (status == CUT_OK) cut_check_change_key(self->records, &fields);
     return status;
 }
 
@@ -281,11 +309,14 @@ cut_status cut_message_decode(cut_message_decoder *decoder, const cut_message *m
                               cut_error *err) {
     cut_records *records = decoder->records;
     cut_raw_record raw = message->raw;
-    decoder->facts = (cut_message_facts){.timestamp_ms = raw.timestamp_ms};
+    decoder->facts =
+        (cut_message_facts){.timestamp_ms = raw.timestamp_ms, .has_key = raw.key.bytes != NULL};
     if (decoder->reads_headers && message->whole) read_headers(&decoder->facts, message->whole);
     if (decoder->reads_place) put_place(records, message);
-    cut_status status = records->options->survey ? survey_key(decoder, raw, err)
+    cut_status status = records->options->survey ? survey_message(decoder, raw, err)
                                                  : decode_key(decoder, CUT_PART_KEY, raw.key, err);
+    if (status == CUT_OK && decoder->checks_key && has_fields(decoder, raw.key))
+        status = check_key(decoder, raw.key, err);
     if (raw.value.size > CUT_LARGEST_RECORD_BYTES) {
         cut_records_fault(records, "the message is over %d MiB, the limit",
                           CUT_LARGEST_RECORD_BYTES >> 20);

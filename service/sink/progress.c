@@ -25,6 +25,12 @@ static uint64_t digest_streams(const cut_store *view, size_t node, size_t count)
     return digest;
 }
 
+/* A target ends with a slash and its schema's id. */
+static bool is_same_topic(cut_bytes last_target, const char *target) {
+    size_t size = (size_t)(strrchr(target, '/') - target) + 1;
+    return last_target.size >= size && memcmp(last_target.bytes, target, size) == 0;
+}
+
 cut_status cut_sink_progress_load(const cut_writer *writer, const cut_store *view,
                                   const char *target, cut_sink_progress *out, cut_error *err) {
     size_t count = cut_store_plan(view)->nodes.count;
@@ -36,16 +42,22 @@ cut_status cut_sink_progress_load(const cut_writer *writer, const cut_store *vie
     if (cut_slice_is_partition(cut_store_slice(view))) out->kind = CUT_PROGRESS_UNKNOWN;
     if (status != CUT_OK || notes.count == 0) return status;
     cut_wire wire = {.rest = notes.items->bytes};
-    bool is_known = cut_wire_number(&wire) == 1;
+    out->kind = CUT_PROGRESS_UNKNOWN;
+    uint64_t was_known = cut_wire_number(&wire);
+    if (was_known > 1) return CUT_OK;
     int64_t cut_us = (int64_t)cut_wire_number(&wire);
-    is_known = is_known && cut_wire_number(&wire) == cut_store_measure(view).epoch &&
-               cut_bytes_equal(cut_wire_bytes(&wire), cut_bytes_of_text(target));
-    out->kind = is_known ? CUT_PROGRESS_KNOWN : CUT_PROGRESS_UNKNOWN;
-    if (!is_known) return CUT_OK;
-    out->cut_us = cut_us;
-    out->retired_streams = cut_wire_number(&wire);
+    uint64_t epoch = cut_wire_number(&wire);
+    cut_bytes last_target = cut_wire_bytes(&wire);
+    if (!is_same_topic(last_target, target)) return CUT_OK;
+    size_t retired_streams = cut_wire_number(&wire);
     for (uint64_t left = cut_wire_number(&wire); left > 0 && !wire.damaged; left--)
         CUT_PUSH(out->ends, (int64_t)cut_wire_number(&wire));
+    if (!was_known || epoch != cut_store_measure(view).epoch ||
+        !cut_bytes_equal(last_target, cut_bytes_of_text(target)))
+        return CUT_OK;
+    out->kind = CUT_PROGRESS_KNOWN;
+    out->cut_us = cut_us;
+    out->retired_streams = retired_streams;
     for (size_t i = 0; i < count; i++) {
         cut_bytes next = cut_wire_bytes(&wire);
         out->nodes[i] =

@@ -26,7 +26,7 @@ typedef struct {
     cut_arena arena;
 } cut_sink_progress;
 
-/* target names the topic and its format. Free *out whether this fails or not. */
+/* target is cut_sink_producer_target. Free *out whether this fails or not. */
 cut_status cut_sink_progress_load(const cut_writer *writer, const cut_store *view,
                                   const char *target, cut_sink_progress *out, cut_error *err);
 void cut_sink_progress_free(cut_sink_progress *progress);

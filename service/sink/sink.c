@@ -145,12 +145,28 @@ static cut_status save_progress(sink *self, const cut_store *view, cut_error *er
     return status;
 }
 
-/* Offsets only rise, unless the topic was made again. A new partition moves the keys too. */
+/* Offsets only rise, unless the topic was made again. */
 static bool has_lost_messages(const cut_offsets *before, const cut_offsets *now) {
-    bool has_lost = before->count != now->count;
-    for (size_t i = 0; !has_lost && i < now->count; i++)
+    bool has_lost = now->count < before->count;
+    for (size_t i = 0; !has_lost && i < before->count; i++)
         has_lost = now->items[i] < before->items[i];
     return has_lost;
+}
+
+/* A new partition moves keys away from their last rows. Neither those rows nor tombstones for them
+ * can be left behind, since a reader may take either for the key's latest message. */
+static cut_status check_partitions(const sink *self, const cut_offsets *now, cut_error *err) {
+    const cut_offsets *before = &self->progress.ends;
+    bool had_messages = false;
+    CUT_EACH(end, *before) had_messages |= *end > 0;
+    if (!had_messages || now->count == before->count || has_lost_messages(before, now))
+        return CUT_OK;
+    return CUT_FAIL(
+        err, CUT_IO,
+        "the sink's topic has grown from %zu to %zu partitions, so keys would move and "
+        "leave stale rows behind; delete the topic and create it again, or name a new one, "
+        "and every row will be sent",
+        before->count, now->count);
 }
 
 /* Rows that were sent after progress was last saved are among those that the first round finds
@@ -163,7 +179,7 @@ static void doubt_the_list(sink *self, int64_t cut_us) {
 
 static void start_refill(sink *self) {
     cut_log(CUT_LOG_WARNING, "sink_refilling", NULL,
-            "the topic has lost messages, or has other partitions, so every row is sent again");
+            "the topic has lost messages, so every row is sent again");
     self->progress.kind = CUT_PROGRESS_UNKNOWN;
     cut_sink_progress_reset(&self->progress, self->plan);
 }
@@ -173,6 +189,7 @@ static cut_status find_ends(sink *self, const cut_store *view, bool *has_grown, 
     cut_sink_progress *progress = &self->progress;
     cut_offsets ends = {0};
     cut_status status = cut_sink_producer_find_ends(self->producer, &ends, err);
+    if (status == CUT_OK) status = check_partitions(self, &ends, err);
     if (status != CUT_OK) {
         free(ends.items);
         return status;

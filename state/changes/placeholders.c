@@ -74,10 +74,7 @@ static bool *find_needed(const cut_block_reading *reading) {
         CUT_EACH(filter, log->node->filters) cut_expression_mark_inputs(*filter, is_needed);
         if (log->node->deleted) cut_expression_mark_inputs(log->node->deleted, is_needed);
     }
-    for (size_t id = log->plan->columns.count; id-- > 0;) {
-        if (!is_needed[id]) continue;
-        CUT_EACH(input, log->plan->columns.items[id].inputs) is_needed[*input] = true;
-    }
+    cut_plan_mark_inputs(log->plan, is_needed);
     return is_needed;
 }
 
@@ -108,7 +105,11 @@ void cut_finish_filled_rows(const cut_block_reading *reading, cut_batch *rows, c
             blank_placeholders(reading, (size_t)(field - log->node->source.fields.items), rows,
                                is_needed[field->id] && !field->is_optional ? lacks : NULL);
     }
-    cut_admit_again(log->plan, log->node, rows, reading->arena);
+    const char *const *failures = cut_admit_again(log->plan, log->node, rows, reading->arena);
     cut_cell *gone = cut_batch_column(rows, CUT_COLUMN_GONE)->cells;
-    for (size_t row = 0; row < rows->rows; row++) gone[row].integer &= !lacks[row].integer;
+    for (size_t row = 0; row < rows->rows; row++) {
+        if (failures && failures[row] && !lacks[row].integer)
+            lacks[row].integer = CUT_CHANGE_IS_BAD;
+        gone[row].integer &= !lacks[row].integer;
+    }
 }

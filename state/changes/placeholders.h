@@ -15,7 +15,8 @@ cut_status cut_fill_placeholders(const cut_block_reading *reading, cut_block *bl
 
 /* After that: makes those that stayed NULL, and works out annotations and filters anew. Where the
  * asked columns depend on such a value, and its field is not optional, the row's entry in `lacks`
- * is set by cut_change_lacking. That row fails no filter, so that whoever needs it notices. */
+ * is set by cut_change_lacking; where an expression fails, to CUT_CHANGE_IS_BAD. That row fails no
+ * filter, so that whoever needs it notices. */
 void cut_finish_filled_rows(const cut_block_reading *reading, cut_batch *rows, cut_cell *lacks);
 
 #endif

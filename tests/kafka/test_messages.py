@@ -98,7 +98,8 @@ def test_a_long_key_that_looks_framed_is_told_of_key_format(project, topic, regi
     for number in range(30):
         topic.send(value, key=struct.pack(">q", (100 + number) << 24))
     columns = {"id": {"type": "int", "path": "$key"}}
-    project.graph(table_graph(f"{topic.source}?registry={registry.url}", columns))
+    source = f"{topic.source}?registry={registry.url}"
+    project.graph(table_graph(source, columns, on_error="quarantine"))
     start = time.monotonic()
     project.run("ingest")
     assert time.monotonic() - start < 20, "each unknown id was waited for"

@@ -5,7 +5,13 @@ import shutil
 import time
 
 import pytest
-from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewPartitions,
+)
 
 from tests.kafka.test_sink import ago, wait_for_round
 from tests.support.program import events_graph, table_graph
@@ -202,3 +208,29 @@ def test_a_forgotten_key_leaves_the_list_of_sent_rows(project, topic):
     service.stop()
     files = [path for path in (project.folder / "store").rglob("*") if path.is_file()]
     assert not [path for path in files if b"a-key-to-erase" in path.read_bytes()]
+
+
+@pytest.mark.parametrize("changes_graph", [False, True])
+def test_a_topic_that_gains_partitions_stalls_until_it_is_made_again(
+    project, broker, new_topic, changes_graph
+):
+    topic = new_topic(1)
+    write_keys(project, range(20))
+    project.graph(counts(topic))
+    service = project.serve()
+    eventually(lambda: topic.last_rows() == rows_of(*range(20)))
+    wait_for_round(service)
+    service.stop()
+    admin = AdminClient({"bootstrap.servers": broker.address})
+    admin.create_partitions([NewPartitions(topic.name, 3)])[topic.name].result()
+    eventually(lambda: len(admin.list_topics(timeout=30).topics[topic.name].partitions) == 3)
+    graph = counts(topic)
+    if changes_graph:
+        graph = {**events_graph("a.csv", {}, "count(k) as n", "int"), "sink": graph["sink"]}
+    project.graph(graph)
+    service = project.serve()
+    eventually(lambda: "grown from 1 to 3 partitions" in str(service.get("/v1/status")))
+    admin.delete_topics([topic.name])[topic.name].result()
+    eventually(lambda: topic.name not in admin.list_topics(timeout=30).topics)
+    topic.create(3)
+    eventually(lambda: topic.last_rows() == rows_of(*range(20)))

@@ -321,3 +321,30 @@ def test_a_forgotten_value_does_not_come_back_through_a_placeholder(project):
     assert project.snapshot()[2] == [1, "secret"]
     project.run("forget", "1")
     assert project.snapshot()[2] == [1, None]
+
+
+def test_a_row_counts_only_while_it_has_a_date(project):
+    dates = {1: None, 3: at(0), 5: None}
+    write(project, *(event("u", s, {"id": 1, "k": 7, "day": day}) for s, day in dates.items()))
+    columns = {"id": "int", "day": "timestamp"}
+    more = {"envelope": "debezium", "primary_key": "id", "date_key": "day"}
+    project.graph(events_graph("t.jsonl", columns, "count(*) as n", "int", **more))
+    counts = [sum(row[0] for row in project.snapshot(cut=at(s)).values()) for s in (2, 4, 6)]
+    assert counts == [0, 1, 0]
+
+
+def test_a_placeholder_excuses_only_the_expressions_that_read_it(project):
+    first = event("c", 1, {"id": 1, "code": "4", "note": "12"})
+    write(project, first, event("u", 2, {"id": 1, "code": "R", "note": UNCHANGED}))
+    annotations = ["cast(note as int) as n", "cast(code as int) as c"]
+    project.graph(changes_graph({"code": "string", "note": "string"}, annotations=annotations))
+    assert "t.jsonl:2: t_c: " in project.refusal("ingest")
+
+
+def test_an_expression_that_fails_on_a_filled_in_value_names_its_row(project):
+    first = event("c", 1, {"id": 1, "code": "4", "note": "12"})
+    write(project, first, event("u", 3, {"id": 1, "code": "R", "note": UNCHANGED}))
+    annotations = ["cast(note || code as int) as n"]
+    project.graph(changes_graph({"code": "string", "note": "string"}, annotations=annotations))
+    assert project.snapshot(cut=at(2)) == {1: ["4", "12", 124]}
+    assert 'fails on a change to the row "1"' in project.refusal("get", "1", "--cut", at(4))

@@ -1,6 +1,10 @@
 """What Debezium's connectors write in JSON, and the manual's remedies for it."""
 
 import json
+from datetime import date
+from decimal import Decimal
+
+import fastavro
 
 from tests.support.program import table_graph
 
@@ -37,3 +41,41 @@ def test_the_connectors_time_puts_a_change_after_a_snapshot_that_is_dated_later(
     columns = {"x": "int", "seen": seen}
     project.graph(table_graph("a.jsonl", columns, envelope="debezium", version_key="seen"))
     assert project.snapshot() == {1: [2, "1970-01-01T00:00:09Z"]}
+
+
+DECIMAL = "org.apache.kafka.connect.data.Decimal"
+NESTED = {1: ["[1.50,null,-2.25]", '["2009-01-01T00:00:00Z"]']}
+
+
+def test_decimals_and_dates_in_connects_arrays_are_read_by_their_schema(project):
+    items = {
+        "prices": {"type": "bytes", "name": DECIMAL, "parameters": {"scale": "2"}},
+        "days": {"type": "int32", "name": "io.debezium.time.Date"},
+    }
+    fields = [{"field": name, "type": "array", "items": item} for name, item in items.items()]
+    payload = {"id": 1, "prices": ["AJY=", None, "/x8="], "days": [14245]}
+    schema = {"type": "struct", "fields": [{"field": "id", "type": "int32"}, *fields]}
+    project.write("a.jsonl", json.dumps({"schema": schema, "payload": payload}))
+    project.graph(table_graph("a.jsonl", {"prices": "string", "days": "string"}))
+    assert project.snapshot() == NESTED
+
+
+def test_decimals_and_dates_in_avros_arrays_are_read_alike(project):
+    items = {
+        "prices": ["null", {"type": "bytes", "logicalType": "decimal", "precision": 5, "scale": 2}],
+        "days": {"type": "int", "logicalType": "date"},
+    }
+    fields = [{"name": name, "type": {"type": "array", "items": i}} for name, i in items.items()]
+    schema = {"type": "record", "name": "r", "fields": [{"name": "id", "type": "int"}, *fields]}
+    row = {"id": 1, "prices": [Decimal("1.50"), None, Decimal("-2.25")], "days": [date(2009, 1, 1)]}
+    parts = {"op": "string", "ts_ms": "long", "after": schema}
+    envelope = {
+        "type": "record",
+        "name": "e",
+        "fields": [{"name": n, "type": t} for n, t in parts.items()],
+    }
+    with (project.folder / "a.avro").open("wb") as file:
+        fastavro.writer(file, envelope, [{"op": "c", "ts_ms": 1, "after": row}])
+    columns = {"prices": "string", "days": "string"}
+    project.graph(table_graph("a.avro", columns, envelope="debezium"))
+    assert project.snapshot() == NESTED
