@@ -6,13 +6,26 @@ import re
 import pytest
 import yaml
 
+from tests.support.manual import blocks
 from tests.support.program import ROOT, events_graph
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*.md")]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")])
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def links(page):
+    """The file and the anchor, which may be empty, of each relative link."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def anchors(page):
+    """As GitHub makes them: in lower case, with no punctuation, and with dashes for spaces."""
+    headings = re.findall(r"^#+ (.*)", prose(page).lower(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
 def columns(project):
@@ -22,14 +35,16 @@ def columns(project):
     ]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / path if path else page
+    for target, anchor in links(page):
         assert target.exists()
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
-            assert anchor in [heading.replace(" ", "-") for heading in headings]
+        assert not anchor or anchor in anchors(target), target
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    assert set(ROOT.glob("docs/*.md")) - {target for target, _ in links(index)} == {index}
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/graph-file.md"])
@@ -62,7 +77,7 @@ def test_the_workers_graph_is_read_in_place(project):
 def test_the_families_have_the_columns_listed(project):
     page = "docs/automatic-features.md"
     fields = {"amount": "float", "status": "string", "note": "string", "ts": "timestamp"}
-    reduce = yaml.safe_load(blocks(page, "yaml")[0])["reduce"]
+    reduce = yaml.safe_load(blocks(page, "yaml")[-1])["reduce"]
     project.graph(events_graph("a.csv", fields, reduce, date_key="ts", prefix="ord"))
-    listed = re.findall(r"`(ord_\w+)`", (ROOT / page).read_text())
+    listed = re.findall(r"`(ord_\w+)`", (ROOT / page).read_text().split("## Families")[1])
     assert len(listed) > 5 and set(listed) <= set(columns(project))
