@@ -29,23 +29,31 @@ cut_status cut_records_resume(cut_records *records, const cut_streams *streams, 
     return CUT_OK;
 }
 
+/* The field's paths and one more, as the graph would list them. */
+static const char *paths_with(const cut_field *field, cut_bytes name, cut_arena *arena) {
+    const char *paths = "";
+    for (size_t i = 0; i < cut_field_path_count(field); i++)
+        paths = cut_arena_printf(arena, "%s%s, ", paths, cut_field_path_at(field, i));
+    cut_quoted quoted = cut_quote(name);
+    return cut_arena_printf(arena, "[%s%.*s]", paths, (int)strlen(quoted.text) - 2,
+                            quoted.text + 1);
+}
+
 static void refuse_renaming(cut_records *records, cut_renaming renaming) {
     const cut_field *field = renaming.field;
-    cut_buffer paths = {0};
-    for (size_t i = 0; i < cut_field_path_count(field); i++)
-        cut_buffer_printf(&paths, "%s, ", cut_field_path_at(field, i));
-    cut_quoted new_name = cut_quote(renaming.new_name);
     cut_records_fault(records,
                       "column %s: the record lacks the field \"%s\", which earlier records always "
                       "had, and has the new field %s. If it was renamed, give the column `path: "
-                      "[%s%.*s]`; if it may be absent, `optional: true`",
-                      field->name, field->path, new_name.text, cut_buffer_text(&paths),
-                      (int)strlen(new_name.text) - 2, new_name.text + 1);
-    cut_buffer_free(&paths);
+                      "%s`; if it may be absent, `optional: true`",
+                      field->name, field->path, cut_quote(renaming.new_name).text,
+                      paths_with(field, renaming.new_name, &records->rows.strings));
 }
 
 void cut_records_check_row(cut_records *records, cut_record_layout *layout) {
     cut_source_fields *fields = &records->source_fields;
+    /* JSON outside a slice is read to its end only until every field has been seen. */
+    bool is_whole = layout || !records->is_dropped || !cut_source_fields_has_seen_all(fields);
+    if (is_whole && !records->fault) cut_source_fields_note_arrivals(fields, records->is_given);
     /* A layout is whole even where the record was dropped before its end. */
     if (records->fault || (records->is_dropped && !layout)) {
         for (size_t i = 0; i < records->field_count; i++) {
@@ -71,10 +79,25 @@ static void describe_absence(const cut_records *records, const cut_field *field,
     cut_arena_free(&arena);
 }
 
+/* The records at fault are the earlier ones, which may be stored already. To quarantine the later
+ * one would mend nothing, so the whole source is refused. */
+static cut_status refuse_late_field(cut_records *records, cut_error *err) {
+    cut_late_field late = records->source_fields.late;
+    const char *node = records->node->name;
+    return CUT_FAIL(
+        err, CUT_BAD_DATA,
+        "column %s of %s: the first records lack the field \"%s\", and all have %s, which stops "
+        "just where \"%s\" begins. If it was renamed, give the column `path: %s`, and read the "
+        "node afresh with --rebuild %s; if it may be absent, give it `optional: true`",
+        late.field->name, node, late.field->path, cut_quote(late.earlier_name).text,
+        late.field->path, paths_with(late.field, late.earlier_name, &records->rows.strings), node);
+}
+
 cut_status cut_records_end_batch(cut_records *records, cut_streams *streams, bool has_read_all,
                                  cut_error *err) {
     const cut_source_options *options = records->options;
     if (records->refusal) return CUT_FAIL(err, CUT_BAD_DATA, "%s", records->refusal);
+    if (records->source_fields.late.field) return refuse_late_field(records, err);
     if (options->replays || options->survey) return CUT_OK;
     cut_source_fields_save(&records->source_fields, streams, options->address);
     const cut_field *absent = has_read_all && !options->retries && !options->table

@@ -9,8 +9,9 @@
  * needed it. */
 cut_status cut_records_resume(cut_records *records, const cut_streams *streams, cut_error *err);
 
-/* Ends the noting of a row's fields, and makes the record bad if one was renamed. layout is the
- * one that was noted, or NULL. */
+/* Ends the noting of a row's fields, and makes the record bad if one was renamed. If it is the
+ * earlier records that had the undeclared name, the source is refused. layout is the one that was
+ * noted, or NULL. */
 void cut_records_check_row(cut_records *records, cut_record_layout *layout);
 
 /* Saves what the batch has shown in streams, and fails if its decoder refused the source. Once all

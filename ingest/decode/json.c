@@ -133,7 +133,8 @@ static bool take_value(void *context, cut_json_member *walked, cut_json_kind kin
     cut_records *records = decoder->records;
     const member *from = (const member *)walked;
     if (kind == CUT_JSON_UNREAD) {
-        if (!from->unread->is_known) from->unread->look = look_of((cut_bytes){text, size});
+        cut_source_fields_note_look(&records->source_fields, from->unread,
+                                    look_of((cut_bytes){text, size}));
         CUT_PUSH(records->source_fields.present_unread, from->unread);
         return true;
     }

@@ -11,8 +11,8 @@ cut_field_set cut_source_fields_new_set(const cut_source_fields *self, cut_arena
 void cut_source_fields_init(cut_source_fields *self, const cut_field *fields, size_t count,
                             size_t room) {
     *self = (cut_source_fields){.fields = fields, .field_count = count, .words = (room + 63) / 64};
-    cut_field_set *sets[] = {&self->of_row, &self->required,     &self->seen,
-                             &self->lacked, &self->has_new_path, &self->present};
+    cut_field_set *sets[] = {&self->of_row,       &self->required, &self->seen,   &self->lacked,
+                             &self->has_new_path, &self->present,  &self->arrived};
     for (size_t i = 0; i < CUT_COUNT_OF(sets); i++)
         *sets[i] = cut_source_fields_new_set(self, &self->arena);
     for (size_t i = 0; i < count; i++) {
@@ -155,6 +155,72 @@ cut_renaming cut_source_fields_end_row(cut_source_fields *self, const bool *is_g
     }
     cut_source_fields_end_partial(self);
     return renaming;
+}
+
+static bool awaits_a_field(const cut_source_fields *self) {
+    uint64_t awaited = 0;
+    for (size_t i = 0; i < self->words; i++) awaited |= self->required[i] & ~self->arrived[i];
+    return awaited != 0;
+}
+
+/* Fields mostly come in one order, so the search starts where the last one ended, at *place. */
+static bool is_in_record(const cut_source_fields *self, const cut_unread_field *unread,
+                         size_t *place) {
+    for (size_t tries = self->present_unread.count; tries > 0; tries--) {
+        if (*place == self->present_unread.count) *place = 0;
+        if (self->present_unread.items[(*place)++] == unread) return true;
+    }
+    return false;
+}
+
+/* The fields that every whole record had, and that this one lacks. The caller frees the items. */
+static cut_unread_fields take_stopped_fields(cut_source_fields *self) {
+    cut_unread_fields stopped = {0};
+    size_t place = 0;
+    CUT_EACH(each, self->unread) {
+        cut_unread_field *unread = *each;
+        if (self->has_whole_record && !unread->is_in_all) continue;
+        bool is_there = is_in_record(self, unread, &place);
+        if (unread->is_in_all && !is_there) CUT_PUSH(stopped, unread);
+        self->is_unsaved |= unread->is_in_all != is_there;
+        unread->is_in_all = is_there;
+    }
+    self->is_unsaved |= !self->has_whole_record;
+    self->has_whole_record = true;
+    return stopped;
+}
+
+/* Several fields may be renamed at once, and a new name mostly starts as the old one did. */
+static const cut_unread_field *likeliest_earlier(const cut_field *field,
+                                                 cut_unread_fields stopped) {
+    const cut_unread_field *best = NULL;
+    size_t most_letters = 0;
+    CUT_EACH(each, stopped) {
+        cut_bytes name = (*each)->name;
+        size_t letters = 0;
+        while (letters < name.size && strncasecmp(name.bytes, field->path, letters + 1) == 0)
+            letters++;
+        if (!could_be_value_of(field, (*each)->look) || (best && letters <= most_letters)) continue;
+        best = *each;
+        most_letters = letters;
+    }
+    return best;
+}
+
+void cut_source_fields_note_arrivals(cut_source_fields *self, const bool *is_given) {
+    if (!awaits_a_field(self)) return;
+    cut_unread_fields stopped = take_stopped_fields(self);
+    for (size_t i = 0; i < self->field_count; i++) {
+        if (cut_field_set_has(self->arrived, i) ||
+            !(is_given[i] || cut_field_set_has(self->present, i)))
+            continue;
+        cut_field_set_add(self->arrived, i);
+        self->is_unsaved = true;
+        const cut_unread_field *earlier = likeliest_earlier(&self->fields[i], stopped);
+        if (earlier && cut_field_set_has(self->required, i))
+            self->late = (cut_late_field){&self->fields[i], earlier->name};
+    }
+    free(stopped.items);
 }
 
 static bool is_named_in_records(const cut_field *field) {

@@ -31,12 +31,20 @@ typedef enum { CUT_LOOKS_OTHER, CUT_LOOKS_DIGITS, CUT_LOOKS_TEXT, CUT_LOOKS_BOOL
 /* A field that the source has, and that no column reads. */
 typedef struct {
     cut_bytes name;         /* Dotted, as a path is. */
-    cut_value_look look;    /* Of its latest value. */
+    cut_value_look look;    /* Of one of its values; of one that is not NULL, if any. */
     bool is_known;          /* A good record has had it. */
+    bool is_in_all;         /* Every whole record has had it. Kept only while a field is awaited. */
     cut_field_set lacked;   /* The declared fields that a good record lacked while it had this. */
     cut_field_set replaced; /* Those that stopped coming when this appeared. */
 } cut_unread_field;
 typedef CUT_LIST(cut_unread_field *) cut_unread_fields;
+
+/* A renaming seen from the other side: the first records had another name for a field, and the
+ * declared one came later. Their rows hold NULL where they had a value. */
+typedef struct {
+    const cut_field *field; /* NULL if there is none. */
+    cut_bytes earlier_name;
+} cut_late_field;
 
 typedef struct {
     const cut_field *fields;
@@ -47,6 +55,9 @@ typedef struct {
     int64_t records, good_records; /* Each stops at CUT_ENOUGH_RECORDS. */
     cut_field_set seen;            /* In any record. */
     cut_field_set lacked;          /* By a good record. */
+    cut_field_set arrived;         /* In a whole record: one that is sound, and read to its end. */
+    bool has_whole_record;
+    cut_late_field late; /* Not saved, since the batch that shows it is never stored. */
     cut_unread_fields unread;
     cut_field_set has_new_path; /* Since this was last saved. */
     bool is_inherited;          /* The node has records from a release that saved none of this. */
@@ -72,6 +83,13 @@ cut_unread_field *cut_source_fields_named(cut_source_fields *self, cut_bytes nam
  * of a column's other paths reads it. */
 cut_unread_field *cut_source_fields_member(cut_source_fields *self, const char *prefix,
                                            cut_bytes name);
+/* A known field keeps its look, unless it has had only values that tell nothing, such as NULL. */
+static inline void cut_source_fields_note_look(cut_source_fields *self, cut_unread_field *unread,
+                                               cut_value_look look) {
+    if (unread->is_known && unread->look != CUT_LOOKS_OTHER) return;
+    self->is_unsaved |= unread->is_known && look != unread->look;
+    unread->look = look;
+}
 /* Whether path is that field, or leads into it. */
 bool cut_path_starts_at(const char *path, cut_bytes name);
 
@@ -100,6 +118,10 @@ typedef struct {
     const cut_field *field; /* NULL if nothing was renamed. */
     cut_bytes new_name;
 } cut_renaming;
+
+/* Call it for each whole record, before that is ended. It may set `late`. is_given has a flag for
+ * each field. */
+void cut_source_fields_note_arrivals(cut_source_fields *self, const bool *is_given);
 
 /* Ends a row that is otherwise good. It is bad after all if this returns a renaming. is_given has
  * a flag for each field, which counts as present where that is set. */

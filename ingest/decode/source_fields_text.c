@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-enum { NAME, IS_KNOWN, LACKED, REPLACED };
+enum { NAME, IS_KNOWN, LACKED, REPLACED, IS_IN_ALL, LOOK };
 
 static void load_set(const cut_source_fields *self, const json_t *words, cut_field_set set) {
     for (size_t i = 0; i < self->words; i++)
@@ -21,6 +21,8 @@ static void load_unread(cut_source_fields *self, const json_t *entry) {
         self, (cut_bytes){json_string_value(name), json_string_length(name)});
     if (!unread) return;
     unread->is_known |= json_is_true(json_array_get(entry, IS_KNOWN));
+    unread->is_in_all = json_is_true(json_array_get(entry, IS_IN_ALL));
+    unread->look = (cut_value_look)json_integer_value(json_array_get(entry, LOOK));
     load_set(self, json_array_get(entry, LACKED), unread->lacked);
     load_set(self, json_array_get(entry, REPLACED), unread->replaced);
     /* Several fields may have appeared at once. A path that was added says which is the one. */
@@ -33,6 +35,8 @@ static void load_saved(cut_source_fields *self, const json_t *saved) {
     self->has_three_decimals |= json_is_true(json_object_get(saved, "three_decimals"));
     load_set(self, json_object_get(saved, "seen"), self->seen);
     load_set(self, json_object_get(saved, "lacked"), self->lacked);
+    load_set(self, json_object_get(saved, "arrived"), self->arrived);
+    self->has_whole_record |= json_is_true(json_object_get(saved, "whole_record"));
     for (size_t i = 0; i < self->field_count; i++) {
         const json_t *count = json_array_get(json_object_get(saved, "path_counts"), i);
         if ((size_t)json_integer_value(count) >= cut_field_path_count(&self->fields[i])) continue;
@@ -87,9 +91,11 @@ static char *text_of(const cut_source_fields *self) {
     json_t *unread = json_array();
     CUT_EACH(each, self->unread) {
         const cut_unread_field *field = *each;
-        json_array_append_new(unread, json_pack("[s%,b,o,o]", field->name.bytes, field->name.size,
-                                                field->is_known, json_of_set(self, field->lacked),
-                                                json_of_set(self, field->replaced)));
+        json_array_append_new(unread,
+                              json_pack("[s%,b,o,o,b,i]", field->name.bytes, field->name.size,
+                                        field->is_known, json_of_set(self, field->lacked),
+                                        json_of_set(self, field->replaced), field->is_in_all,
+                                        (int)field->look));
     }
     json_t *saved =
         json_pack("{s:I,s:I,s:b,s:o,s:o,s:o,s:o}", "records", (json_int_t)self->records,
@@ -97,6 +103,8 @@ static char *text_of(const cut_source_fields *self) {
                   "seen", json_of_set(self, self->seen), "lacked", json_of_set(self, self->lacked),
                   "path_counts", path_counts, "unread", unread);
     json_object_set_new(saved, "three_decimals", json_boolean(self->has_three_decimals));
+    json_object_set_new(saved, "arrived", json_of_set(self, self->arrived));
+    json_object_set_new(saved, "whole_record", json_boolean(self->has_whole_record));
     char *text = json_dumps(saved, JSON_COMPACT);
     json_decref(saved);
     return text;

@@ -2,8 +2,8 @@
  * streams, so that it is committed with the records that showed it. The text is JSON:
  *
  *   {"records": 100, "good_records": 100, "inherited": false, "seen": SET, "lacked": SET,
- *    "path_counts": [1, 2, ...], "unread": [[NAME, IS_KNOWN, LACKED_SET, REPLACED_SET], ...],
- *    "three_decimals": false}
+ *    "path_counts": [1, 2, ...], "three_decimals": false, "arrived": SET, "whole_record": true,
+ *    "unread": [[NAME, IS_KNOWN, LACKED_SET, REPLACED_SET, IS_IN_ALL, LOOK], ...]}
  *
  * A set is a list of 64-bit words, with a bit for each field in the order of `columns`. */
 #ifndef CUT_INGEST_DECODE_SOURCE_FIELDS_TEXT_H

@@ -28,3 +28,13 @@ def test_a_field_renamed_in_another_partition_is_noticed_after_a_restart(project
     service.stop()
     declare(project, topic, {"type": "int", "path": ["amount", "amt"]})
     assert project.snapshot("--retry-rejects") == {1: [3]}
+
+
+def test_a_topic_whose_first_messages_have_another_name_stops_though_it_quarantines(project, topic):
+    topic.send({"k": 1, "amt": 5})
+    declare(project, topic, "int")
+    project.serve(until="source_stalled").stop()
+    topic.send({"k": 1, "amount": 1})
+    assert "`path: [amount, amt]`" in project.refusal("ingest")
+    declare(project, topic, {"type": "int", "path": ["amount", "amt"]})
+    assert project.snapshot("--rebuild", "events") == {1: [6]}

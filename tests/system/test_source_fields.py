@@ -142,6 +142,44 @@ def test_a_field_that_is_left_out_is_told_from_one_that_is_renamed(
     assert project.snapshot()[1][0] == len(before) + 1
 
 
+@pytest.mark.parametrize("kind", ["jsonl", "avro"])
+@pytest.mark.parametrize("on_error", ["fail", "quarantine"])
+def test_a_renaming_is_noticed_when_the_undeclared_name_comes_first(project, kind, on_error):
+    write_records(project, f"in/a.{kind}", [{"channel": 0, "amt": 10}] * 150)
+    write_records(project, f"in/b.{kind}", [{"amount": 1}])
+    declare(project, "int", on_error=on_error)
+    for flags in ([], [], ["--rebuild", "events"]):
+        message = project.refusal("ingest", *flags)
+        assert "`path: [amount, amt]`" in message and "--rebuild events" in message
+    declare(project, BOTH_PATHS, on_error=on_error)
+    assert project.snapshot("--rebuild", "events") == {1: [151, 1501]}
+
+
+def test_the_earlier_name_is_remembered_from_one_run_to_the_next(project):
+    project.write("in/a.jsonl", lines({"amt": None}, {"amt": 10}))
+    declare(project, "int")
+    project.serve(until="source_stalled").stop()
+    project.write("in/b.jsonl", lines({"amount": 1}))
+    assert "`path: [amount, amt]`" in project.refusal("ingest")
+    declare(project, OPTIONAL)
+    assert project.snapshot() == {1: [3, 1]}
+
+
+def test_a_slice_notices_an_earlier_name_by_the_records_of_other_entities(project):
+    project.write("in/a.jsonl", lines({"amt": 10}, {"k": 2, "amount": 1}))
+    declare(project, "int")
+    assert "`path: [amount, amt]`" in project.refusal("ingest", "--slice-keys", 1)
+
+
+@pytest.mark.parametrize(
+    "earlier", [[{"note": "text"}], [{"tax": 1}, {}], [{}, {"tax": 1}], [{"tax": 1, "amount": 0}]]
+)
+def test_a_field_that_comes_late_is_not_always_a_renamed_one(project, earlier):
+    project.write("in/a.jsonl", lines(*earlier, {"amount": 5}))
+    declare(project, "int")
+    assert project.snapshot() == {1: [len(earlier) + 1, 5]}
+
+
 def test_a_field_renamed_within_an_envelope_is_noticed(project):
     changes = [
         {"op": "c", "source": {"ts_ms": 1}, "after": {"id": 1, "amount": 1}},
