@@ -1,5 +1,7 @@
 #include "ingest/files/csv.h"
 
+#include "ingest/files/format.h"
+
 #include <ctype.h>
 
 enum { MOST_TITLE_ROWS = 20, SHAPE_ROWS = 100, SHAPE_BYTES = 1 << 20 };
@@ -8,8 +10,12 @@ static const char delimiters[] = ",\t;|";
 
 struct cut_csv {
     cut_csv_rows rows;
-    bool has_header, has_title, is_at_first_row;
+    bool has_header, is_at_first_row;
+    CUT_LIST(cut_csv_row) titles; /* The rows above the header. */
+    int64_t header_line;
+    cut_bytes header_text;
     bool has_even_rows; /* Some row has just as many fields as the header. */
+    cut_arena arena;
 };
 
 static void rewind_with(cut_csv *csv, unsigned char delimiter) {
@@ -25,7 +31,9 @@ cut_csv *cut_csv_new(cut_input *input, cut_csv_reading reading) {
 }
 
 void cut_csv_free(cut_csv *csv) {
-    if (csv) cut_csv_rows_free(&csv->rows);
+    if (!csv) return;
+    cut_csv_rows_free(&csv->rows);
+    cut_arena_free(&csv->arena);
     free(csv);
 }
 
@@ -74,6 +82,19 @@ static const char *describe_wide_row(cut_csv *csv, const cut_csv_row *row) {
                             row->count, csv->rows.width);
 }
 
+/* Without its ending, and without the byte order mark that a file may have started with. */
+static cut_bytes bare_line(cut_bytes line) {
+    while (line.size > 0 && cut_ends_line(line.bytes[line.size - 1])) line.size--;
+    bool has_mark = line.size >= 3 && memcmp(line.bytes, "\xEF\xBB\xBF", 3) == 0;
+    return has_mark ? (cut_bytes){line.bytes + 3, line.size - 3} : line;
+}
+
+/* In a file of one column, its name may just as well be a value. */
+static bool repeats_header(const cut_csv *csv, const cut_csv_row *row) {
+    return csv->has_header && row->count > 1 &&
+           cut_bytes_equal(bare_line(row->raw), csv->header_text);
+}
+
 cut_status cut_csv_next(cut_csv *csv, cut_csv_row *out, cut_error *err) {
     /* So that the first row is judged as the later ones will be. */
     if (csv->is_at_first_row)
@@ -83,6 +104,9 @@ cut_status cut_csv_next(cut_csv *csv, cut_csv_row *out, cut_error *err) {
     cut_csv_rows_use(&csv->rows);
     if (status == CUT_OK && !out->fault && csv->rows.width > 0 && is_too_wide(csv, out))
         out->fault = describe_wide_row(csv, out);
+    if (status == CUT_OK && repeats_header(csv, out))
+        out->fault = "the row repeats the header, as when files are joined with cat; remove that "
+                     "line, or keep the files apart";
     return status;
 }
 
@@ -202,10 +226,11 @@ static bool has_space_after_each_delimiter(const cut_csv_row *row) {
 
 static cut_status read_header(cut_csv *csv, candidate chosen, cut_csv_row *header, cut_error *err) {
     rewind_with(csv, chosen.delimiter);
-    csv->has_title = chosen.row > 0;
     cut_status status = CUT_OK;
-    for (size_t i = 0; status == CUT_OK && i <= chosen.row; i++)
+    for (size_t i = 0; status == CUT_OK && i <= chosen.row; i++) {
+        if (i > 0) CUT_ARENA_PUSH(&csv->arena, csv->titles, cut_csv_row_copy(header, &csv->arena));
         status = cut_csv_rows_next(&csv->rows, header, err);
+    }
     return status;
 }
 
@@ -218,11 +243,38 @@ cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t cou
     if (status != CUT_OK || header->count == 0) return status;
     status = check_header(csv, header, columns, count, err);
     if (status != CUT_OK) return status;
+    csv->header_line = header->line;
+    csv->header_text = bare_line(cut_csv_row_copy(header, &csv->arena).raw);
     csv->rows.width = header->count;
     csv->rows.is_padded = has_space_after_each_delimiter(header);
     cut_csv_rows_use(&csv->rows);
     cut_csv_rows_go_back(&csv->rows, csv->rows.next_line);
     csv->has_header = csv->is_at_first_row = true;
+    return CUT_OK;
+}
+
+/* A title fills few fields, or is prose. Over a single column of strings nothing tells it from a
+ * record, and only a list of keys may have one there. */
+static bool is_a_record(const cut_csv *csv, const cut_csv_row *row) {
+    const cut_csv_rows *rows = &csv->rows;
+    if (row->fault || cut_csv_filled_width(row) > rows->width) return false;
+    int values = rows->reading.count_values(rows->reading.context, row);
+    if (values < 0 || values >= 2) return values >= 2;
+    size_t filled = 0;
+    for (size_t i = 0; i < row->count; i++) filled += row->fields[i].size > 0;
+    if (rows->width == 1) return values > 0 || rows->reading.is_source;
+    return 2 * filled > rows->width && (rows->is_padded || !has_space_after_each_delimiter(row));
+}
+
+cut_status cut_csv_check_titles(const cut_csv *csv, cut_error *err) {
+    CUT_EACH(title, csv->titles) {
+        if (!is_a_record(csv, title)) continue;
+        return CUT_FAIL(err, CUT_BAD_DATA,
+                        "%s:%ld: the row reads as a record, but is above the header on line %ld, "
+                        "as in a file that was sorted with its header; move the header to the top "
+                        "or, if the row is a title, remove it",
+                        cut_input_path(csv->rows.input), (long)title->line, (long)csv->header_line);
+    }
     return CUT_OK;
 }
 
@@ -334,5 +386,5 @@ void cut_csv_rewind(cut_csv *csv) {
     rewind_with(csv, ',');
 }
 
-bool cut_csv_has_title(const cut_csv *csv) { return csv->has_title; }
+bool cut_csv_has_title(const cut_csv *csv) { return csv->titles.count > 0; }
 char cut_csv_delimiter(const cut_csv *csv) { return (char)csv->rows.delimiter; }

@@ -22,7 +22,11 @@ cut_csv *cut_csv_new(cut_input *input, cut_csv_reading reading);
 /* Passes over any title, and reads the header. A file with no rows has a header of no fields. */
 cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count,
                                cut_csv_row *header, cut_error *err);
-/* The same for a caller that expects no columns, so it goes by the shape of the first rows. */
+/* Refuses a row above the header that could be a record. It is a step of its own, since the
+ * reading's count_values needs the columns that were found. */
+cut_status cut_csv_check_titles(const cut_csv *csv, cut_error *err);
+/* Finds the header for a caller that expects no columns, so it goes by the shape of the first rows.
+ */
 cut_status cut_csv_guess_header(cut_csv *csv, cut_csv_row *header, cut_error *err);
 /* In the place of a header, for a file whose rows have just these columns, in this order. */
 cut_status cut_csv_start_without_header(cut_csv *csv, cut_csv_column *columns, size_t count,
@@ -36,7 +40,7 @@ void cut_csv_rewind(cut_csv *csv);
 char cut_csv_delimiter(const cut_csv *csv);
 bool cut_csv_has_title(const cut_csv *csv);
 /* Passes over blank rows. A row with more fields than the header has a fault, unless the extra
- * ones are empty and the other rows have them too. */
+ * ones are empty and the other rows have them too. So has one that repeats the header. */
 cut_status cut_csv_next(cut_csv *csv, cut_csv_row *out, cut_error *err);
 /* Shows the rows to come, until look returns false or they are over most_bytes. The row that was
  * lent before does not last. */

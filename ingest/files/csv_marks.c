@@ -23,19 +23,11 @@ static bool look_for_a_mark(void *context, const cut_csv_row *row) {
     return !marks->has_point && !marks->has_comma;
 }
 
-static cut_bytes copy_bytes(cut_bytes bytes, cut_arena *arena) {
-    return (cut_bytes){bytes.bytes ? cut_arena_copy(arena, bytes.bytes, bytes.size) : NULL,
-                       bytes.size};
-}
-
 void cut_csv_marks_note(cut_csv_marks *marks, cut_csv *csv, cut_csv_row *row) {
     if (!note_row(marks, row) || marks->has_point || marks->has_comma || marks->has_looked_ahead)
         return;
     marks->has_looked_ahead = true;
-    cut_bytes *fields = CUT_ARRAY(&marks->arena, cut_bytes, row->count);
-    for (size_t i = 0; i < row->count; i++) fields[i] = copy_bytes(row->fields[i], &marks->arena);
-    row->fields = fields;
-    row->raw = copy_bytes(row->raw, &marks->arena);
+    *row = cut_csv_row_copy(row, &marks->arena);
     cut_csv_look_ahead(csv, LOOK_AHEAD_BYTES, look_for_a_mark, marks);
 }
 

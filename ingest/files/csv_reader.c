@@ -173,7 +173,7 @@ static cut_status find_columns_by_name(csv_reader *self, cut_error *err) {
         if (column->index != CUT_CSV_ABSENT) use_column(self, fields - 1, column->index);
     }
     note_unread_columns(self);
-    return CUT_OK;
+    return cut_csv_check_titles(self->csv, err);
 }
 
 /* Fields with the same path share a column. */

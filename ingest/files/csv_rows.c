@@ -107,6 +107,21 @@ size_t cut_csv_filled_width(const cut_csv_row *row) {
     return width;
 }
 
+static cut_bytes copy_bytes(cut_bytes bytes, cut_arena *arena) {
+    return (cut_bytes){bytes.bytes ? cut_arena_copy(arena, bytes.bytes, bytes.size) : NULL,
+                       bytes.size};
+}
+
+cut_csv_row cut_csv_row_copy(const cut_csv_row *row, cut_arena *arena) {
+    cut_bytes *fields = CUT_ARRAY(arena, cut_bytes, row->count);
+    for (size_t i = 0; i < row->count; i++) fields[i] = copy_bytes(row->fields[i], arena);
+    return (cut_csv_row){.fields = fields,
+                         .count = row->count,
+                         .line = row->line,
+                         .raw = copy_bytes(row->raw, arena),
+                         .fault = row->fault ? cut_arena_printf(arena, "%s", row->fault) : NULL};
+}
+
 /* Splits a line by itself, without the byte at `left_out` if that is not NULL. */
 static cut_csv_row split_alone(cut_csv_rows *rows, cut_bytes line, const char *left_out) {
     cut_csv_splitter *splitter = &rows->line;

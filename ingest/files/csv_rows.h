@@ -56,6 +56,8 @@ cut_status cut_csv_rows_next(cut_csv_rows *rows, cut_csv_row *out, cut_error *er
 void cut_csv_rows_use(cut_csv_rows *rows);
 void cut_csv_rows_free(cut_csv_rows *rows);
 
+/* A row that lasts as long as arena. */
+cut_csv_row cut_csv_row_copy(const cut_csv_row *row, cut_arena *arena);
 /* How many of its fields there are, up to the last that holds anything. */
 size_t cut_csv_filled_width(const cut_csv_row *row);
 

@@ -109,7 +109,8 @@ static cut_status read_keys(cut_entity_file *file, key_list *keys, cut_error *er
                         "%s on the first line, and if not, write it as %s",
                         cut_input_path(file->input), (long)header->line,
                         cut_quote(header->fields[0]).text, name, name);
-    return read_key_table(file, keys, err);
+    cut_status status = cut_csv_check_titles(file->csv, err);
+    return status == CUT_OK ? read_key_table(file, keys, err) : status;
 }
 
 cut_status cut_key_list_read(const cut_plan *plan, const char *path, size_t budget_bytes,

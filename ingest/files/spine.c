@@ -41,6 +41,7 @@ static cut_status start_spine(cut_entity_file *file, cut_status status, cut_spin
     if (status == CUT_OK)
         status = cut_csv_find_header(file->csv, file->columns, file->key->parts.count + 1,
                                      &file->row, err);
+    if (status == CUT_OK) status = cut_csv_check_titles(file->csv, err);
     if (status != CUT_OK) return status;
     if (file->row.count > 0) return list_passed(file, err);
     return CUT_FAIL(err, CUT_BAD_DATA, "%s is empty; a spine needs a header with %s and cut_date",

@@ -152,3 +152,41 @@ def test_short_rows_are_filled_only_when_asked(project):
     assert "a.csv:3" in message and "?short_rows=null" in message
     project.graph(table_graph("a.csv?short_rows=null", {"x": "int", "y": "int"}))
     assert project.snapshot() == {1: [2, 3], 2: [4, None], 3: [None, None]}
+
+
+@pytest.mark.parametrize(
+    ("columns", "header", "rows"),
+    [
+        ({"x": "int"}, "k,x", ["1,10", "1,20"]),
+        ({"x": "int"}, "k;x;a;b;c", ["1;10;;;", "1;20;;;"]),
+        ({"x": "string"}, "k, x", ["1, a", "1, b"]),
+        ({}, "k", ["1", "1"]),
+    ],
+)
+def test_records_above_the_header_are_not_taken_for_titles(project, columns, header, rows):
+    project.graph(events_graph("a.csv", columns, "count(*) as n", on_error="quarantine"))
+    project.write("a.csv", f"{rows[0]}\n{header}\n{rows[1]}\n")
+    assert "a.csv:1: the row reads as a record, but is above the header on line 2" in (
+        project.refusal("ingest")
+    )
+    project.write("a.csv", "\n".join(["Sales, by day", header, *rows, ""]))
+    assert project.snapshot() == {1: [2]}
+
+
+def test_a_sorted_spine_or_list_of_keys_loses_no_row(project):
+    project.write("a.csv", "id\n1\n2\n")
+    project.graph(table_graph("a.csv", {}))
+    project.run("ingest")
+    project.write("s.csv", "1,2025-01-01\n2,2025-01-01\nid,cut_date\n")
+    assert "above the header on line 3" in project.refusal("export", "--spine", "s.csv")
+    project.write("keys.csv", "1\nid\n2\n")
+    assert "above the header" in project.attempt("export", "--slice-keys-file", "keys.csv").stderr
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("kind", ["int", "string"])
+def test_a_repeated_header_is_a_bad_record_that_says_so(project, kind, mark):
+    project.write("a.csv", f"{mark}k,x\n1,1\n" * 2)
+    project.graph(events_graph("a.csv", {"x": kind}, "count(*) as n", key=kind))
+    message = project.refusal("ingest")
+    assert "a.csv:3: the row repeats the header" in message and "null_values" not in message
