@@ -2,6 +2,7 @@
 
 #include "ingest/files/format.h"
 
+#include <ctype.h>
 #include <xxhash.h>
 
 uint64_t cut_hash_head(const cut_feed_setup *setup, const cut_listed_file *file,
@@ -19,6 +20,13 @@ static cut_status open_content(const cut_feed_setup *setup, const cut_listed_fil
     return status;
 }
 
+static bool is_blank(cut_bytes text) {
+    for (size_t i = 0; i < text.size; i++) {
+        if (!isspace((unsigned char)text.bytes[i])) return false;
+    }
+    return text.size < CUT_INPUT_START_BYTES;
+}
+
 cut_status cut_read_head(const cut_feed_setup *setup, const cut_listed_file *file,
                          cut_file_content *out, cut_error *err) {
     cut_input *input = NULL;
@@ -26,9 +34,11 @@ cut_status cut_read_head(const cut_feed_setup *setup, const cut_listed_file *fil
     cut_status status = open_content(setup, file, &input, err);
     if (status == CUT_OK) status = cut_input_peek(input, CUT_INPUT_START_BYTES, &start, err);
     if (status == CUT_OK) {
+        bool has_no_text = is_blank(start);
         cut_input_use(input, start.size);
         *out = (cut_file_content){.head = cut_hash_head(setup, file, input),
                                   .is_cut_off = cut_input_is_cut_off(input),
+                                  .is_blank = has_no_text,
                                   .is_measured = start.size < CUT_INPUT_START_BYTES,
                                   .whole = cut_input_used(input)};
     }

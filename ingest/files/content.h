@@ -14,6 +14,7 @@ uint64_t cut_hash_head(const cut_feed_setup *setup, const cut_listed_file *file,
 typedef struct {
     uint64_t head;
     bool is_cut_off;
+    bool is_blank;    /* It has nothing but white space, if that. */
     bool is_measured; /* Its end has been reached, and so `whole` is known. */
     cut_input_mark whole;
 } cut_file_content;

@@ -51,10 +51,17 @@ static bool has_later_version(const cut_matching *matching, const cut_known_stre
     return false;
 }
 
+static bool is_emptied(const cut_matching *matching, const cut_known_stream *known) {
+    const cut_file_match *match = cut_match_named(matching, known->progress.name);
+    return cut_node_is_snapshot(matching->setup->node) && match && match->content.is_blank &&
+           !match->content.is_cut_off;
+}
+
 static cut_loss judge_by_name(const cut_matching *matching, const cut_known_stream *known,
                               bool is_any_continued) {
     if (!is_just_lost(known)) return CUT_LOSS_NONE;
     if (is_of_other_source(matching, known, is_any_continued)) return CUT_LOSS_OTHER_SOURCE;
+    if (is_emptied(matching, known)) return CUT_LOSS_EMPTIED;
     if (cut_node_replaces(matching->setup->node))
         return has_later_version(matching, known) ? CUT_LOSS_REPLACED : CUT_LOSS_NONE;
     return is_rewritten(matching, known) ? CUT_LOSS_REWRITTEN : CUT_LOSS_NONE;
@@ -130,6 +137,14 @@ static cut_some_names names_with(const cut_matching *matching, const cut_losses 
     return names;
 }
 
+static cut_status refuse_emptied(const cut_feed_setup *setup, const char *name, cut_error *err) {
+    return CUT_FAIL(err, CUT_BAD_DATA,
+                    "%s had rows and is now empty, as after a dump that failed; write it again. If "
+                    "the table truly has no rows, leave the header in a CSV file or [] in a JSON "
+                    "one, or drop the old rows with --rebuild %s",
+                    name, setup->node->name);
+}
+
 cut_status cut_refuse_losses(const cut_matching *matching, const cut_losses *losses,
                              cut_error *err) {
     const cut_feed_setup *setup = matching->setup;
@@ -139,6 +154,8 @@ cut_status cut_refuse_losses(const cut_matching *matching, const cut_losses *los
     if (names.count > 0) return cut_refuse_overwrite(setup, &names, &losses->overwriters, err);
     names = names_with(matching, losses, CUT_LOSS_REMOVED);
     if (names.count > 0) return cut_refuse_removal(setup, &names, err);
+    names = names_with(matching, losses, CUT_LOSS_EMPTIED);
+    if (names.count > 0) return refuse_emptied(setup, names.first[0], err);
     names = names_with(matching, losses, CUT_LOSS_REWRITTEN);
     if (names.count == 0) return CUT_OK;
     return CUT_FAIL(

@@ -14,6 +14,7 @@ typedef enum {
     CUT_LOSS_REWRITTEN,   /* Its name has other records, which would be added to its own. */
     CUT_LOSS_OVERWRITTEN, /* Other files may hold its records. */
     CUT_LOSS_REMOVED,     /* From a table, and nothing has plainly taken its place. */
+    CUT_LOSS_EMPTIED, /* A table's file has not even a header now, as after a dump that failed. */
 } cut_loss;
 
 typedef struct {

@@ -310,3 +310,11 @@ def test_text_on_s3_has_partitions_arrays_and_the_options_of_local_text(lake, bu
     source = f"{bucket.url}/bare.tsv?header=no&quote=none&short_rows=null"
     graph = events_graph(source, {"note": "string", "v": "int"}, "min(note) as a, sum(v) as b")
     assert lake.values(graph) == {1: ['"a', 3]}
+
+
+def test_an_empty_file_does_not_erase_a_table(lake):
+    lake.put("people.parquet", people(1, 2))
+    lake.latest("people.parquet")
+    lake.write("people.parquet", "")
+    with pytest.raises(cutline.DataError, match="had rows and is now empty"):
+        lake.latest("people.parquet")

@@ -1,5 +1,6 @@
 """Files that are copied, rotated, overwritten and removed between ingests."""
 
+import gzip
 import os
 import shutil
 from datetime import datetime, timedelta
@@ -7,6 +8,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from tests.support.program import events_graph, table_graph
+from tools.service import eventually
 
 TOTALS = ["count(*) as n", "sum(x) as x"]
 DATED = {"columns": {"ts": "timestamp", "x": "int"}, "reduce": TOTALS, "date_key": "ts"}
@@ -262,6 +264,36 @@ def test_a_rewritten_table_replaces_the_old_one(table):
         table.write("data/a.csv", "id,x\n" + "".join(f"{k},{x}\n" for k, x in version.items()))
         assert table.snapshot() == {key: [x] for key, x in version.items()}
     assert table.snapshot("--rebuild", "things") == {4: [4]}
+
+
+@pytest.mark.parametrize("nothing", [b"", b"\n", gzip.compress(b"", mtime=0)], ids=len)
+@pytest.mark.parametrize(
+    ("name", "rows", "no_rows"),
+    [("a.csv", "id,x\n1,1\n", "id,x\n"), ("a.jsonl", '{"id":1,"x":1}\n', "[]")],
+)
+def test_an_empty_file_does_not_erase_a_table(table, nothing, name, rows, no_rows):
+    table.write(f"data/{name}", rows)
+    table.run("ingest")
+    table.write(f"data/{name}", nothing)
+    assert f"data/{name} had rows and is now empty" in table.refusal("ingest")
+    assert exported(table) == [[1]]
+    table.write(f"data/{name}", no_rows)
+    assert table.snapshot() == {}
+    table.write(f"data/{name}", rows)
+    assert table.snapshot() == {1: [1]}
+    table.write(f"data/{name}", nothing)
+    assert table.snapshot("--rebuild", "things") == {}
+
+
+def test_a_service_keeps_a_table_while_its_file_is_empty(table):
+    table.write("data/a.csv", "id,x\n1,1\n")
+    service = table.serve()
+    table.write("data/a.csv", "")
+    service.wait_for("source_stalled")
+    assert [row["t_x"] for row in table.rows("get", "--stale", 1)] == [1]
+    table.write("data/a.csv", "id,x\n1,2\n")
+    service.wait_for("ready")
+    eventually(lambda: service.features(1)["t_x"] == 2)
 
 
 def test_a_rewritten_table_may_be_widened_and_forgotten_from(table):

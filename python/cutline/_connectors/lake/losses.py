@@ -91,6 +91,8 @@ class Losses:
             yield from _change(gone if keeps_versions else lost, "kept")
             return
         self._check_source(gone)
+        if reading.is_snapshot and not self.keeps_removed:
+            self._check_emptied(rewritten)
         if rewritten and not reading.replaces:
             raise DataError(
                 f"{rewritten[0].bookmark.file} was rewritten since it was read, and reading it "
@@ -107,6 +109,15 @@ class Losses:
             yield from _change(gone, "gone")
         if reading.rebuilds:
             self._check_history(rewritten)
+
+    def _check_emptied(self, rewritten: list[Stream]) -> None:
+        empty = {file.name for file in self.matching.new if not file.bytes}
+        if emptied := sorted(empty.intersection(_files_of(rewritten))):
+            raise DataError(
+                f"{emptied[0]} had rows and is now empty, as after a dump that failed; write it "
+                "again. If the table truly has no rows, leave the header in a CSV file or [] in a "
+                f"JSON one, or drop the old rows with {option('--rebuild', self.reading.node)}"
+            )
 
     def _check_history(self, rewritten: list[Stream]) -> None:
         """Nothing has taken the place of these files, so a rebuild would only lose their rows."""
