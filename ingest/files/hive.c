@@ -1,6 +1,7 @@
 #include "ingest/files/hive.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 static const char *unescaped(const char *text, size_t size, cut_arena *arena) {
     char *plain = cut_arena_copy(arena, text, size);
@@ -30,9 +31,8 @@ cut_settings cut_hive_values(const char *path, cut_arena *arena) {
     return values;
 }
 
-cut_hive_partition cut_hive_partition_of(const char *path, cut_arena *arena) {
+static cut_hive_partition partition_with(cut_settings values, cut_arena *arena) {
     cut_hive_partition partition = {"", ""};
-    cut_settings values = cut_hive_values(path, arena);
     CUT_EACH(each, values) {
         const char *value = each->value ? each->value : "";
         partition.keys = cut_arena_printf(arena, "%s%s/", partition.keys, each->name);
@@ -41,6 +41,29 @@ cut_hive_partition cut_hive_partition_of(const char *path, cut_arena *arena) {
             cut_arena_printf(arena, "%s%zu:%s", partition.values, strlen(value), value);
     }
     return partition;
+}
+
+cut_hive_partition cut_hive_partition_of(const char *path, cut_arena *arena) {
+    return partition_with(cut_hive_values(path, arena), arena);
+}
+
+static bool reads_key(const cut_source_spec *source, const char *key) {
+    CUT_EACH(field, source->fields) {
+        for (size_t i = 0; i < cut_field_path_count(field); i++) {
+            if (strcasecmp(key, cut_field_path_at(field, i)) == 0) return true;
+        }
+    }
+    return false;
+}
+
+cut_hive_partition cut_hive_read_partition_of(const char *path, const cut_source_spec *source,
+                                              cut_arena *arena) {
+    cut_settings all = cut_hive_values(path, arena);
+    cut_settings read = {0};
+    CUT_EACH(each, all) {
+        if (reads_key(source, each->name)) CUT_ARENA_PUSH(arena, read, *each);
+    }
+    return partition_with(read, arena);
 }
 
 int cut_hive_compare(cut_hive_partition a, cut_hive_partition b) {

@@ -13,6 +13,7 @@ typedef struct {
     size_t index;
     cut_file_progress progress;
     cut_hive_partition partition;
+    cut_hive_partition read_partition; /* By the keys that the node reads. */
     bool has_records;
     bool has_copy;         /* Some file is a shorter copy of it. */
     cut_file_match *match; /* The file that goes on from it, or NULL. */
@@ -29,6 +30,7 @@ typedef enum {
 struct cut_file_match {
     const cut_listed_file *file;
     cut_hive_partition partition;
+    cut_hive_partition read_partition; /* By the keys that the node reads. */
     cut_file_content content;
     cut_known_stream *namesake; /* The stream that was last seen under this name, or NULL. */
 

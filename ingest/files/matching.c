@@ -14,6 +14,8 @@ static void list_streams(cut_matching *matching) {
                                   .progress = cut_file_progress_of(streams, i, matching->arena),
                                   .has_records = stream->next > 0};
         known.partition = cut_hive_partition_of(known.progress.name, matching->arena);
+        known.read_partition = cut_hive_read_partition_of(
+            known.progress.name, &matching->setup->node->source, matching->arena);
         CUT_ARENA_PUSH(matching->arena, matching->streams, known);
     }
 }
@@ -315,9 +317,11 @@ cut_status cut_match_files(const cut_feed_setup *setup, const cut_listing *listi
                            cut_arena *arena, cut_matching *out, cut_error *err) {
     *out = (cut_matching){.setup = setup, .listing = listing, .arena = arena};
     CUT_EACH(file, *listing) {
-        CUT_ARENA_PUSH(
-            arena, out->files,
-            (cut_file_match){.file = file, .partition = cut_hive_partition_of(file->name, arena)});
+        CUT_ARENA_PUSH(arena, out->files,
+                       (cut_file_match){.file = file,
+                                        .partition = cut_hive_partition_of(file->name, arena),
+                                        .read_partition = cut_hive_read_partition_of(
+                                            file->name, &setup->node->source, arena)});
     }
     list_streams(out);
     match_names(out);

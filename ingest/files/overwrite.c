@@ -54,7 +54,7 @@ static cut_status compare(search *at, const cut_file_match *match, cut_error *er
         if ((*each)->is_covered) continue;
         bool is_in_stored = has_stored && may_have_replaced(at, match->stream, *each);
         if ((!is_in_stored && !may_hold_in_unread(at, match, *each)) ||
-            cut_hive_are_apart(match->partition, (*each)->stream->partition))
+            cut_hive_are_apart(match->read_partition, (*each)->stream->read_partition))
             continue;
         reads_stored |= is_in_stored;
         CUT_PUSH(at->suspects, *each);
@@ -76,7 +76,7 @@ static void find_whole_overwrite(const search *at, cut_gone_file *gone) {
     const cut_file_match *first_new = NULL;
     CUT_EACH(match, at->matching->files) {
         if (!cut_match_is_read(match) ||
-            cut_hive_are_apart(match->partition, gone->stream->partition))
+            cut_hive_are_apart(match->read_partition, gone->stream->read_partition))
             continue;
         if (!is_new(match)) return;
         if (!first_new) first_new = match;

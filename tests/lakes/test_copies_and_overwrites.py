@@ -318,3 +318,13 @@ def test_an_empty_file_does_not_erase_a_table(lake):
     lake.write("people.parquet", "")
     with pytest.raises(cutline.DataError, match="had rows and is now empty"):
         lake.latest("people.parquet")
+
+
+def test_an_export_is_overwritten_from_a_partition_that_no_column_reads(lake):
+    old = lake.put("all/export=1/a.parquet", on_days(1, 5))
+    dated_totals(lake, "all")
+    old.unlink()
+    lake.put("all/export=2/a.parquet", on_days(1, 5, 9))
+    with pytest.raises(cutline.DataError, match=r"export=1.*export=2.* same dates"):
+        dated_totals(lake, "all")
+    assert dated_totals(lake, "all", rebuild="events") == [3, 3]

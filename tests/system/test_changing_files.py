@@ -181,7 +181,23 @@ def test_the_logs_of_two_hosts_may_be_deleted_apart(dated):
     assert dated.snapshot() == {1: [4, 6]}
 
 
+@pytest.mark.parametrize("are_both_seen", [False, True])
+def test_an_export_is_overwritten_from_a_partition_that_no_column_reads(dated, are_both_seen):
+    dated.write("data/export=1/a.csv", log([1, 2]))
+    dated.run("ingest")
+    dated.write("data/export=2/a.csv", log([1, 2, 3]))
+    if are_both_seen:
+        assert dated.snapshot() == {1: [5, 5]}
+    shutil.rmtree(dated.folder / "data/export=1")
+    assert_asks(dated, "export=1/a.csv", "export=2/a.csv")
+    assert dated.snapshot("--rebuild", "events") == {1: [3, 3]}
+    shutil.rmtree(dated.folder / "data/export=2")
+    dated.write("data/export=3/a.csv", log([4, 5]))
+    assert dated.snapshot() == {1: [5, 5]}
+
+
 def test_only_the_same_partition_can_overwrite_a_file(dated):
+    dated.graph(events_graph("data", **DATED | {"columns": {**DATED["columns"], "shop": "int"}}))
     dated.write("data/shop=1/a.csv", log([1, 2]))
     dated.run("ingest")
     remove(dated, "data/shop=1/a.csv")

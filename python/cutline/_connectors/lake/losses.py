@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from cutline._connectors.connector import Piece, Reading, Rivals, StoredFile, Succession
+from cutline._connectors.lake.columns import find_name
 from cutline._connectors.lake.content import Likeness
 from cutline._connectors.lake.listing import DataFile, is_within, partitions_of
 from cutline._connectors.lake.matching import Matching
@@ -22,8 +23,14 @@ from cutline.errors import DataError, SurroundingsError
 Partitions = frozenset[tuple[str, str | None]]
 
 
-def _partitions(name: str) -> Partitions:
-    return frozenset(partitions_of(name).items())
+def _partitions(name: str, columns: Sequence[str] | None) -> Partitions:
+    """With `columns`, only the keys that those read. Others, such as an export's number, say
+    nothing of which records are in a file."""
+    values = partitions_of(name)
+    if not values:
+        return frozenset()
+    keys = values if columns is None else {find_name(values, path, name) for path in columns}
+    return frozenset((key, value) for key, value in values.items() if key in keys)
 
 
 def _may_share_rows(first: Partitions, second: Partitions) -> bool:
@@ -47,10 +54,10 @@ def _change(streams: Iterable[Stream], state: State) -> Iterator[Piece]:
 
 
 class _ByPartition:
-    def __init__(self, files: Iterable[DataFile]) -> None:
+    def __init__(self, files: Iterable[DataFile], columns: Sequence[str] | None = None) -> None:
         self._files: dict[Partitions, list[DataFile]] = defaultdict(list)
         for file in files:
-            self._files[_partitions(file.name)].append(file)
+            self._files[_partitions(file.name, columns)].append(file)
         self._layouts = {frozenset(dict(partitions)) for partitions in self._files}
 
     def rivals(self, partitions: Partitions) -> list[DataFile]:
@@ -61,10 +68,12 @@ class _ByPartition:
         return [file for own, files in groups if _may_share_rows(own, partitions) for file in files]
 
 
-def _by_partition(streams: Iterable[Stream]) -> dict[Partitions, list[Stream]]:
+def _by_partition(
+    streams: Iterable[Stream], columns: Sequence[str] | None = None
+) -> dict[Partitions, list[Stream]]:
     groups = defaultdict(list)
     for stream in streams:
-        groups[_partitions(stream.bookmark.file)].append(stream)
+        groups[_partitions(stream.bookmark.file, columns)].append(stream)
     return groups
 
 
@@ -163,9 +172,10 @@ class Losses:
         matching = self.matching
         longer = [file for file, each in matching.likeness.items() if each is Likeness.LONGER]
         moved_and_longer = [file for file in longer if matching.stream_of[file] in matching.moved]
-        new = _ByPartition(matching.new + moved_and_longer)
-        read = _ByPartition(self._stored_files())
-        for partitions, streams in _by_partition(gone).items():
+        columns = self.reading.columns
+        new = _ByPartition(matching.new + moved_and_longer, columns)
+        read = _ByPartition(self._stored_files(), columns)
+        for partitions, streams in _by_partition(gone, columns).items():
             if rivals := new.rivals(partitions) or self._successors(
                 streams, read.rivals(partitions)
             ):
@@ -203,9 +213,10 @@ class Losses:
                 names[file] = matching.stream_of[file].mark.name
         stored = self._stored_files()
         latest = max(map(self._came_at, stored), default=0)
-        unread, read = _ByPartition(names), _ByPartition(stored)
+        columns = self.reading.columns
+        unread, read = _ByPartition(names, columns), _ByPartition(stored, columns)
         groups = []
-        for partitions, streams in _by_partition(gone).items():
+        for partitions, streams in _by_partition(gone, columns).items():
             if new := [names[file] for file in unread.rivals(partitions)]:
                 groups.append(Rivals([each.mark for each in streams], new, []))
             if later := self._came_after(streams, read.rivals(partitions)):
