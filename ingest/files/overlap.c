@@ -79,7 +79,7 @@ static void compare_batch(trial *at, const cut_file_match *match, const cut_gone
         cut_date_overlap_add(&file->overlap, batch.times_us, batch.time_count);
         int64_t last_record = (int64_t)file->stream->progress.last_record;
         if (bsearch(&last_record, batch.hashes, batch.hash_count, sizeof(int64_t), ascending))
-            file->overlap.has_last_record = true;
+            file->overlap.has_last_record = file->has_repeated_last_record = true;
     }
 }
 
@@ -137,5 +137,18 @@ cut_status cut_compare_with_gone(const cut_matching *matching, const cut_file_ma
         file->is_covered |= is_dated ? cut_date_overlap_end_file(&file->overlap, *dates)
                                      : file->overlap.has_last_record;
     }
+    return status;
+}
+
+cut_status cut_hash_first_record(const cut_matching *matching, const cut_file_match *match,
+                                 uint64_t *out, cut_error *err) {
+    cut_file_task task = {.file = *match->file, .end = INT64_MAX};
+    trial at = {0};
+    bool is_done = false;
+    cut_status status = start_trial(&at, matching->setup, &task, err);
+    if (status == CUT_OK) status = cut_open_file_read(&at.setup, &task, &at.file, &is_done, err);
+    bool has_record = status == CUT_OK && at.records.rows.batch.rows > 0;
+    *out = has_record ? cut_hash_record(at.records.raw[0].value) : 0;
+    end_trial(&at);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "ingest/files/resume.h"
 
+#include "ingest/files/backups.h"
 #include "ingest/files/lost_files.h"
 
 #include <sys/stat.h>
@@ -42,6 +43,7 @@ static cut_status check_rebuild(cut_matching *matching, cut_error *err) {
     cut_status status = cut_match_files(&setup, matching->listing, matching->arena, &before, err);
     if (status == CUT_OK) status = cut_judge_losses(&before, &losses, err);
     if (status == CUT_OK) status = cut_refuse_lost_history(&before, &losses, err);
+    if (status == CUT_OK) status = cut_refuse_backups(&before, err);
     for (size_t i = 0; status == CUT_OK && i < before.files.count; i++) {
         const cut_file_match *match = &before.files.items[i];
         if (!cut_match_is_read(match)) continue;
@@ -190,6 +192,7 @@ static cut_status check_losses(cut_matching *matching, cut_losses *losses, cut_e
     const cut_source_options *options = &matching->setup->options;
     cut_status status = cut_judge_losses(matching, losses, err);
     if (status == CUT_OK && !options->keeps_both) status = cut_refuse_losses(matching, losses, err);
+    if (status == CUT_OK && !options->keeps_both) status = cut_refuse_backups(matching, err);
     return status == CUT_OK && options->replaced ? check_rebuild(matching, err) : status;
 }
 

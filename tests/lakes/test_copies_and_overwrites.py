@@ -328,3 +328,14 @@ def test_an_export_is_overwritten_from_a_partition_that_no_column_reads(lake):
     with pytest.raises(cutline.DataError, match=r"export=1.*export=2.* same dates"):
         dated_totals(lake, "all")
     assert dated_totals(lake, "all", rebuild="events") == [3, 3]
+
+
+def test_a_file_that_is_edited_beside_its_backup_stops_ingest(lake):
+    original = lake.put("all/a.parquet", on_days(1, 5))
+    dated_totals(lake, "all")
+    backup = shutil.copy(original, lake.folder / "all/a_old.parquet")
+    lake.put("all/a.parquet", on_days(1, 6))
+    with pytest.raises(cutline.DataError, match=r"a\.parquet repeats records of .*a_old"):
+        dated_totals(lake, "all")
+    backup.unlink()
+    assert dated_totals(lake, "all", rebuild="events") == [2, 2]

@@ -173,6 +173,53 @@ def test_rotation_goes_on_unasked_and_its_history_is_not_rebuilt_away(dated, old
     assert "a.csv, which was read before, is gone" in dated.refusal("ingest", "--rebuild", "events")
 
 
+EDITS = {
+    "a later row": log([1, 2]) + lines([3], 8),
+    "the first row": log([1], 8) + lines([2, 3]),
+}
+
+
+@pytest.mark.parametrize("edited", EDITS.values(), ids=EDITS)
+@pytest.mark.parametrize("is_copy_seen_first", [False, True])
+def test_a_file_that_is_edited_beside_its_backup_stops_ingest(dated, edited, is_copy_seen_first):
+    original = dated.write("data/a.csv", log([1, 2, 3]))
+    dated.run("ingest")
+    shutil.copy(original, dated.folder / "data/a_old.csv")
+    if is_copy_seen_first:
+        dated.run("ingest")
+    dated.write("data/a.csv", edited)
+    assert_asks(dated, "data/a.csv repeats records of data/a_old.csv")
+    assert "move it out of the source" in dated.refusal("ingest", "--rebuild", "events")
+    remove(dated, "data/a_old.csv")
+    assert dated.snapshot("--rebuild", "events") == {1: [3, 10]}
+
+
+def test_a_rotated_log_that_starts_with_the_same_record_may_be_kept(undated):
+    undated.write("data/a.csv", "k,x\n1,1\n1,2\n")
+    undated.run("ingest")
+    (undated.folder / "data/a.csv").rename(undated.folder / "data/a.csv.1")
+    undated.write("data/a.csv", "k,x\n1,1\n1,4\n")
+    assert_asks(undated, "a.csv.1")
+    assert undated.snapshot("--keep-both", "events") == undated.snapshot() == {1: [4, 8]}
+
+
+def test_logs_that_start_with_the_same_title_rotate_unasked(dated):
+    dated.write("data/a.csv", "Sales\n" + log([1, 3]))
+    dated.run("ingest")
+    (dated.folder / "data/a.csv").rename(dated.folder / "data/a.csv.1")
+    dated.write("data/a.csv", "Sales\n" + log([2, 4]))
+    assert dated.snapshot() == {1: [4, 4]}
+
+
+def test_under_a_primary_key_the_rows_of_a_backup_count_once(project):
+    project.graph(events_graph("data", **DATED, primary_key="x"))
+    original = project.write("data/a.csv", log([1]) + lines([2], 2))
+    project.run("ingest")
+    shutil.copy(original, project.folder / "data/a_old.csv")
+    project.write("data/a.csv", log([1]) + lines([3], 4))
+    assert project.snapshot() == {1: [3, 7]}
+
+
 def test_the_logs_of_two_hosts_may_be_deleted_apart(dated):
     dated.write("data/a.csv", log([1, 2]))
     dated.write("data/b.csv", log([1, 2], 2))

@@ -16,6 +16,7 @@ from cutline._connectors.lake.storage import Storage
 from cutline._connectors.lake.streams import Stream, Streams
 from cutline._connectors.lake.text_content import TextContent
 from cutline._connectors.marks import advise_rebuild, has_rows, retire
+from cutline._vocabulary import option
 from cutline.errors import DataError, SurroundingsError
 
 
@@ -44,6 +45,7 @@ class FolderReading:
 
     def new_rows(self, keeps_removed: bool) -> Iterator[Piece | Download | Succession]:
         matching, reading = self._matching, self._reading
+        self._check_backups()
         yield from Losses(
             self._storage.root, self._streams, matching, reading, keeps_removed
         ).settle()
@@ -64,6 +66,25 @@ class FolderReading:
             done_bytes, is_all_read = done_bytes + file.bytes, is_all_read and is_read
         if reading.is_snapshot and not keeps_removed and is_all_read:
             yield from self._retire_replaced()
+
+    def _check_backups(self) -> None:
+        """A file that was copied aside and then edited looks rotated, but starts as it did."""
+        reading = self._reading
+        if reading.replaces or reading.keeps_both:
+            return
+        for file in self._matching.new:
+            earlier = self._matching.namesakes.get(file.name)
+            if not file.bytes or not earlier or earlier not in self._matching.moved:
+                continue
+            with waiting_for(file, reading), self._open(file) as content:
+                if content.start_hash == earlier.bookmark.start_hash:
+                    raise DataError(
+                        f"{file.name} repeats records of {self._file_of[earlier].name}, which "
+                        "holds what was read under its name. If that is a backup, move it out of "
+                        "the source, and then read the node afresh with "
+                        f"{option('--rebuild', reading.node)}; if both files count in full, add "
+                        f"{option('--keep-both', reading.node)}"
+                    )
 
     def _record_moves(self) -> Iterator[Piece]:
         """This comes first, since a new file may have taken a moved one's name."""
