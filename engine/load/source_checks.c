@@ -58,15 +58,15 @@ static int64_t positions_in_files(const cut_streams *streams) {
     return positions;
 }
 
-/* Files are checked one by one as they are opened. A table given again under its name, or a source
- * of another kind, is meant to take the place of what was read. */
+/* Files are checked one by one as they are opened, and tables by their batch names. A source
+ * of another kind is meant to take the place of what was read. */
 static bool only_count_can_tell(const cut_streams *before, const cut_streams *after) {
     if (positions_in_files(after) < positions_in_files(before)) return false;
     CUT_EACH(stream, *before) {
         cut_source_kind kind = cut_stream_kind(stream);
         if (kind == CUT_SOURCE_FILES || stream->is_retired) continue;
         if (after->count == 0) return true;
-        if (kind == CUT_SOURCE_TABLE && strcmp(stream->name, after->items[0].name) == 0) continue;
+        if (kind == CUT_SOURCE_TABLE) continue;
         return has_kind(after, kind);
     }
     return false;

@@ -1,6 +1,7 @@
 /* ingest/arrow/feed.c: the feed of a node whose records the caller gives as a table. A table has a
  * name, as a file has, and one that is given again is checked against a hash of what was read. */
 #include "ingest/feed.h"
+#include "ingest/arrow/batches.h"
 #include "ingest/arrow/fields.h"
 #include "ingest/source_change.h"
 
@@ -130,12 +131,7 @@ static cut_status pass_rows_read_before(arrow_feed *self, const cut_stream *stre
     }
     bool is_same = stream->next == 0 || has_reached(self, stream);
     self->needs_format_1_hash = false;
-    if (is_same) return CUT_OK;
-    return CUT_FAIL(
-        err, CUT_BAD_DATA,
-        "the table does not start with the %ld rows that were read before under its name; to add "
-        "other rows give it another batch name, and to replace them use --rebuild %s",
-        (long)stream->next - 1, self->setup->node->name);
+    return is_same ? CUT_OK : cut_refuse_changed_batch(self->setup, stream->next - 1, err);
 }
 
 /* A stream cannot be read twice, so where records replace each other it is simply read anew. */
@@ -187,9 +183,9 @@ cut_status cut_arrow_open(const cut_feed_setup *setup, cut_feed **out, cut_error
     }
     if (status == CUT_OK) status = cut_arrow_fields_find(&self->table, records, &self->fields, err);
     if (status == CUT_OK) status = cut_check_source_kind(setup, CUT_SOURCE_TABLE, err);
-    cut_buffer name = {0};
-    cut_buffer_printf(&name, CUT_TABLE_SCHEME "%s", setup->options.table_name);
-    if (status == CUT_OK) status = find_stream(self, cut_buffer_text(&name), err);
-    cut_buffer_free(&name);
+    if (status == CUT_OK) status = cut_check_rebuilt_batches(setup, err);
+    cut_arena arena = {0};
+    if (status == CUT_OK) status = find_stream(self, cut_batch_stream_name(setup, &arena), err);
+    cut_arena_free(&arena);
     return status;
 }

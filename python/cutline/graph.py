@@ -145,7 +145,8 @@ class Graph:
         """Reads every source up to its present end.
 
         `tables` gives some nodes a data frame or an Arrow stream to read instead. The store
-        remembers them under `batch`, so giving the same rows again adds nothing.
+        remembers them under `batch`, so giving the same rows again adds nothing. To rebuild a node
+        that has other batches, give all of its rows with `batch="*"`.
         `rebuild` names nodes to read afresh first, and `keep_both` those whose old records stay
         beside the files or the source that replaced them. `shard` is "I/N": the Ith of N ranges.
         """
