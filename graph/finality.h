@@ -21,5 +21,10 @@ int64_t cut_expression_last_final_cut(const cut_expression *expression,
 /* A column, with NULL in the rows whose cut is after last_final_us. */
 cut_column cut_column_while_final(cut_column column, const cut_batch *rows, int64_t last_final_us,
                                   cut_arena *arena);
+/* A condition in which each test that reads an unfinished label is NULL, whatever its formula. Only
+ * `is null` on a column itself still has an answer. The result lives in arena, and borrows the
+ * condition; its rows need the cut. */
+const cut_expression *cut_condition_while_final(const cut_expression *condition,
+                                                const int64_t *last_final_us, cut_arena *arena);
 
 #endif

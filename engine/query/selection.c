@@ -174,11 +174,12 @@ static cut_status evaluate(const selection *self, const cut_expression *expressi
     return CUT_OK;
 }
 
-/* `where` sees an unfinished label as the NULL that it is, so `is null` finds those rows. */
 static cut_status keep_where(const selection *self, cut_batch *rows, cut_arena *arena,
                              cut_error *err) {
+    const cut_expression *where =
+        cut_condition_while_final(self->where, cut_snapshot_final_cuts(self->snapshot), arena);
     cut_column truth;
-    cut_status status = evaluate(self, self->where, INT64_MAX, rows, arena, &truth, err);
+    cut_status status = evaluate(self, where, INT64_MAX, rows, arena, &truth, err);
     uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows->rows);
     size_t count = 0;
     for (uint32_t row = 0; row < rows->rows; row++) {

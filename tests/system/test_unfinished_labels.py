@@ -106,3 +106,26 @@ def test_a_query_cannot_turn_an_unfinished_label_into_a_value(project):
     assert [row["n"] for row in project.rows("query", *EVERY_CUT, sql)] == [1, None, None]
     finished = project.rows("query", *EVERY_CUT, sql + " and buy_next is not null")
     assert finished == [{"n": 1}]
+
+
+@pytest.mark.parametrize(
+    ("condition", "cuts"),
+    [
+        ("coalesce(buy_next, 0) = 0", []),
+        ("coalesce(buy_next, 0) = 1", [0]),
+        ("not coalesce(buy_next, 0) = 1", []),
+        ("buy_next is distinct from 1", []),
+        ("case when buy_next > 0 then false else true end", []),
+        ("(case when buy_next > 0 then '1' else 'x' end)::int = 1", [0]),
+        ("coalesce(buy_spend_2d, 0) >= 0", [0, 1]),
+        ("buy_next is null", [1, 2]),
+        ("buy_next is null and coalesce(buy_spend_2d, 0) >= 0", [1]),
+        ("buy_next is null or buy_next = 1", [0, 1, 2]),
+        ("buy_n = 2 or coalesce(buy_next, 0) = 0", [2]),
+    ],
+)
+def test_a_condition_cannot_turn_an_unfinished_label_into_a_value(project, condition, cuts):
+    stock(project)
+    sql = f"select buy_next, buy_spend_2d from features where p_id = 1 and ({condition})"
+    rows = [list(row.values()) for row in project.rows("query", *EVERY_CUT, sql)]
+    assert rows == [[[1, 5], [None, 5], [None, None]][cut] for cut in cuts]
