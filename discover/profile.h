@@ -5,7 +5,7 @@
 
 #include "base/latest_dates.h"
 #include "discover/schema.h"
-#include "discover/time_spelling.h"
+#include "ingest/decode/time_spelling.h"
 
 /* Words that may stand for NULL. Ingest knows the first few, in CSV and outside string columns. */
 enum { CUT_KNOWN_NULL_WORDS = 4, CUT_NULL_WORDS = 21, CUT_SKETCH_SLOTS = 256 };

@@ -40,13 +40,17 @@ static void add_column(cut_buffer *facet, char kind, const cut_node *node, cut_c
     }
 }
 
-static void define_fields(cut_buffer *facet, const cut_source_spec *source) {
+static void define_columns(cut_buffer *facet, const cut_source_spec *source) {
     cut_buffer_printf(facet, "%d,", source->debezium);
     CUT_EACH(field, source->fields) {
         cut_buffer_printf(facet, "f%d.%d.%d,", field->type, field->origin, field->unit);
         add_text(facet, field->name);
         add_text(facet, field->format);
     }
+}
+
+static void define_fields(cut_buffer *facet, const cut_source_spec *source) {
+    define_columns(facet, source);
     add_text(facet, source->timezone);
     CUT_EACH(word, source->null_values) add_text(facet, *word);
 }
@@ -116,13 +120,28 @@ static bool only_adds(cut_bytes earlier, cut_bytes list) {
     return true;
 }
 
+/* That facet also holds two settings, after the columns. Each column starts with an f. */
+static const char *difference_in_columns(const cut_source_spec *source, cut_bytes earlier) {
+    cut_buffer columns = {0};
+    define_columns(&columns, source);
+    size_t size = columns.size;
+    bool are_same = earlier.size > size && earlier.bytes[size] != 'f' &&
+                    memcmp(earlier.bytes, columns.bytes, size) == 0;
+    cut_buffer_free(&columns);
+    if (!are_same) return facet_names[COLUMNS];
+    cut_bytes zone = take_item(&(cut_bytes){earlier.bytes + size, earlier.size - size});
+    return cut_bytes_equal(zone, cut_bytes_of_text(source->timezone ? source->timezone : ""))
+               ? "null_values"
+               : "timezone";
+}
+
 const char *cut_node_difference(const cut_node *node, cut_bytes earlier) {
     cut_bytes definition = node->definition;
     for (int facet = 0; facet < FACETS; facet++) {
         cut_bytes before = take_item(&earlier);
         cut_bytes now = take_item(&definition);
-        if (!(facet == PATHS ? only_adds(before, now) : cut_bytes_equal(before, now)))
-            return facet_names[facet];
+        if (facet == PATHS ? only_adds(before, now) : cut_bytes_equal(before, now)) continue;
+        return facet == COLUMNS ? difference_in_columns(&node->source, before) : facet_names[facet];
     }
     return NULL;
 }

@@ -4,24 +4,47 @@
 #include "graph/placeholder.h"
 #include "ingest/decode/float_key.h"
 #include "ingest/decode/local_number.h"
+#include "ingest/decode/time_spelling.h"
 
-static const char *advice_on_time(const cut_field *field, cut_bytes text) {
+#include <strings.h>
+
+static const char *advice_on_spelling(cut_bytes text, cut_arena *arena) {
+    int spelling = cut_spelling_find(text);
+    if (spelling < 0)
+        return "; a spelling other than 2025-01-31T12:00:00Z or 31 Jan 2025 needs a `format` on "
+               "the column, which is a strptime pattern";
+    int swapped = cut_spelling_swapped(spelling);
+    int64_t time_us = 0;
+    if (swapped < 0 || !cut_spelling_parse(swapped, text, &time_us))
+        return cut_arena_printf(arena, "; give the column the `format` \"%s\"",
+                                cut_spelling_format(spelling).text);
+    return cut_arena_printf(
+        arena,
+        "; give the column the `format` \"%s\" or \"%s\", by whether the day or the month is first",
+        cut_spelling_format(spelling).text, cut_spelling_format(swapped).text);
+}
+
+static const char *advice_on_time(const cut_field *field, cut_bytes text, cut_arena *arena) {
     if (field->format) return " in the column's `format`, where %Y is four digits and %y two";
     if (field->unit) return " of the years 1 to 9999 in the column's `unit`";
     double number = 0;
-    return cut_float_parse(text.bytes, text.size, &number)
-               ? "; a count from 1970 needs a `unit` (s, ms, us, ns or d) on the column, 20250131 "
-                 "a "
-                 "`format`, and a spreadsheet's day number must be saved as a date"
-               : "; a spelling other than 2025-01-31T12:00:00Z or 31 Jan 2025 needs a `format` on "
-                 "the column, such as \"%d/%m/%Y\"";
+    if (!cut_float_parse(text.bytes, text.size, &number))
+        return advice_on_spelling(cut_bytes_trim(text), arena);
+    return "; a count from 1970 needs a `unit` (s, ms, us, ns or d) on the column, 20250131 a "
+           "`format`, and a spreadsheet's day number must be saved as a date";
+}
+
+/* Zeros alone, as in 0000-00-00, mostly stand for no value, but not where they are a number. */
+static bool is_meant_as_number(cut_bytes text) {
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.bytes[i] >= '1' && text.bytes[i] <= '9') return true;
+    }
+    return cut_decimal_mark_of(text) != CUT_MARK_NONE;
 }
 
 static const char *advice_on_number(char decimal_mark, cut_bytes text) {
-    bool has_digits = false;
-    for (size_t i = 0; i < text.size; i++)
-        has_digits |= text.bytes[i] >= '1' && text.bytes[i] <= '9';
-    if (!has_digits) return "; if it stands for no value, list it in the node's `null_values`";
+    if (!is_meant_as_number(text))
+        return "; if it stands for no value, list it in the node's `null_values`";
     if (decimal_mark == ',') return " as ?decimal=comma reads one, such as 1234,5 or 1.234,5";
     if (decimal_mark == '.') return " as ?decimal=point reads one, such as 1234.5 or 1,234.5";
     double number = 0;
@@ -32,14 +55,27 @@ static const char *advice_on_number(char decimal_mark, cut_bytes text) {
            "?decimal=point; read any other spelling as a string, and cast it in an annotation";
 }
 
-static const char *advice_for(const cut_records *records, const cut_field *field, cut_bytes text) {
+static bool names_a_field(const cut_records *records, cut_bytes text) {
+    for (size_t i = 0; i < records->field_count; i++) {
+        const char *path = records->fields[i].path;
+        if (text.size > 0 && strlen(path) == text.size &&
+            strncasecmp(path, text.bytes, text.size) == 0)
+            return true;
+    }
+    return false;
+}
+
+static const char *advice_for(cut_records *records, const cut_field *field, cut_bytes text) {
     if (!cut_bytes_are_utf8(text))
         return "; it is not UTF-8, so for a file add ?encoding=NAME, such as windows-1252, to the "
                "source, or for a binary column of Parquet or Arrow ?binary=hex";
     if (cut_bytes_equal(text, cut_bytes_of_text(CUT_PLACEHOLDER)))
         return "; Debezium has left out a value that did not change, so read it as a string and "
                "cast it in an annotation, or give the table REPLICA IDENTITY FULL";
-    if (field->type == CUT_TIMESTAMP) return advice_on_time(field, text);
+    if (names_a_field(records, cut_bytes_trim(text)))
+        return "; it is the name of a column, so the row may be a header that is out of place, as "
+               "in files that were joined or sorted";
+    if (field->type == CUT_TIMESTAMP) return advice_on_time(field, text, &records->rows.strings);
     if (field->type != CUT_BOOL && records->node->source.debezium)
         return "; JSON with no schema has a decimal in base64, so give Debezium's connector "
                "decimal.handling.mode=string, or its converter schemas.enable=true";
@@ -49,6 +85,7 @@ static const char *advice_for(const cut_records *records, const cut_field *field
 }
 
 void cut_refuse_value(cut_records *records, size_t index, cut_bytes text) {
+    if (records->fault) return; /* Only the first is told, and advice takes time to find. */
     const cut_field *field = &records->fields[index];
     cut_records_fault(records, "column %s: %s is not %s %s%s", field->name, cut_quote(text).text,
                       field->type == CUT_INT ? "an" : "a", cut_type_name(field->type),

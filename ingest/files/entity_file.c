@@ -5,6 +5,7 @@
 #include "base/timestamp.h"
 #include "ingest/connectors/address.h"
 #include "ingest/decode/float_key.h"
+#include "ingest/decode/time_spelling.h"
 
 enum { BATCH_ROWS = 2048, BATCH_BYTES = 4 << 20 };
 
@@ -99,11 +100,18 @@ static cut_status read_cut(const cut_entity_file *file, cut_bytes text, int64_t 
             ? cut_timestamp_parse_as(text.bytes, text.size, file->date_format, file->zone, out_us)
             : cut_timestamp_parse_written(text.bytes, text.size, file->zone, out_us))
         return CUT_OK;
-    return CUT_FAIL(
-        err, CUT_BAD_DATA, "column cut_date: %s is not a timestamp %s", cut_quote(text).text,
-        file->date_format ? "in the date_format, where %Y is four digits and %y two"
-                          : "such as 2025-01-31 or 2025-01-31T12:00:00Z; for another spelling "
-                            "add one such as ?date_format=%d/%m/%Y to the file's name");
+    if (file->date_format)
+        return CUT_FAIL(err, CUT_BAD_DATA,
+                        "column cut_date: %s is not a timestamp in the date_format, where %%Y is "
+                        "four digits and %%y two",
+                        cut_quote(text).text);
+    int spelling = cut_spelling_find(text);
+    return CUT_FAIL(err, CUT_BAD_DATA,
+                    "column cut_date: %s is not a timestamp such as 2025-01-31 or "
+                    "2025-01-31T12:00:00Z; for another spelling "
+                    "add a strptime pattern to the file's name, such as ?date_format=%s",
+                    cut_quote(text).text,
+                    spelling < 0 ? "%d/%m/%Y" : cut_spelling_format(spelling).text);
 }
 
 cut_status cut_entity_file_read_key(cut_entity_file *file, cut_type type, cut_bytes text,

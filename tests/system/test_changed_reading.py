@@ -119,3 +119,22 @@ def test_any_source_may_keep_its_floats_as_they_are(project):
     frame = pyarrow.table({"k": [7.0]})
     cutline.Graph.load(path).ingest(project.folder / project.store, {"events": frame})
     assert [row["t_id"] for row in project.rows("export")] == ["7.0"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "more", "changed"),
+    [
+        ({}, {"timezone": "Asia/Tokyo"}, "timezone"),
+        ({}, {"null_values": ["?"]}, "null_values"),
+        ({"x": "int"}, {"timezone": "Asia/Tokyo"}, "columns"),
+    ],
+)
+def test_a_change_that_needs_a_rebuild_is_named(project, columns, more, changed):
+    project.write("a.csv", "k,at,x\n1,2025-01-01,1\n")
+    count = "count(*) as n"
+    project.graph(events_graph("a.csv", {"at": "timestamp"}, count, date_key="at"))
+    project.run("ingest")
+    project.graph(
+        events_graph("a.csv", {"at": "timestamp", **columns}, count, date_key="at", **more)
+    )
+    assert f"its {changed} changed" in project.refusal("ingest", status=2)

@@ -247,3 +247,21 @@ def test_a_spine_whose_keys_lost_their_zeros_is_warned_of(project):
         assert (
             "leading zeros" in project.run("export", "--spine", "spine.csv").stderr
         ) == is_warned_of
+
+
+@pytest.mark.parametrize(
+    ("options", "kind", "value", "advice"),
+    [
+        ("?decimal=comma", "float", "0.000", "as ?decimal=comma reads one"),
+        ("", "float", '"0,00"', "add ?decimal=comma"),
+        ("", "float", "-", "`null_values`"),
+        ("", "timestamp", "09.03.2003 00:00", '"%d.%m.%Y %H:%M" or "%m.%d.%Y %H:%M"'),
+        ("", "timestamp", "31/01/2003", '`format` "%d/%m/%Y".'),
+        ("", "timestamp", "week 3", "a strptime pattern"),
+        ("", "int", "ID", "may be a header"),
+    ],
+)
+def test_the_advice_on_a_bad_value_fits_it(project, options, kind, value, advice):
+    project.write("a.csv", f"id,x\n1,{value}\n")
+    project.graph(table_graph("a.csv" + options, {"x": kind}))
+    assert advice in project.refusal("ingest")

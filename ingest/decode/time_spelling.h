@@ -1,4 +1,4 @@
-/* discover/time_spelling.h: the ways of writing a time that are tried, by number. */
+/* ingest/decode/time_spelling.h: the ways of writing a time that are tried, by number. */
 #ifndef CUT_DISCOVER_TIME_SPELLING_H
 #define CUT_DISCOVER_TIME_SPELLING_H
 
@@ -15,5 +15,7 @@ cut_time_format cut_spelling_format(int spelling); /* For strptime; empty for IS
 /* The one with the day and the month swapped, or -1. */
 int cut_spelling_swapped(int spelling);
 bool cut_spelling_parse(int spelling, cut_bytes text, int64_t *out_us);
+/* The first one with a format that reads the text, or -1. */
+int cut_spelling_find(cut_bytes text);
 
 #endif

@@ -1,4 +1,4 @@
-#include "discover/time_spelling.h"
+#include "ingest/decode/time_spelling.h"
 
 #include "base/memory.h"
 #include "base/timestamp.h"
@@ -36,4 +36,12 @@ bool cut_spelling_parse(int spelling, cut_bytes text, int64_t *out_us) {
     return cut_timestamp_parse_as(text.bytes, text.size, cut_spelling_format(spelling).text, NULL,
                                   out_us) &&
            *out_us >= YEAR_1000_US;
+}
+
+int cut_spelling_find(cut_bytes text) {
+    int64_t time_us = 0;
+    for (int spelling = CUT_ISO_SPELLING + 1; spelling < CUT_TIME_SPELLINGS; spelling++) {
+        if (cut_spelling_parse(spelling, text, &time_us)) return spelling;
+    }
+    return -1;
 }
