@@ -5,6 +5,7 @@
 #include "ingest/arrow/table.h"
 #include "ingest/local_cuts.h"
 
+#include <fnmatch.h>
 #include <strings.h>
 
 typedef struct {
@@ -78,12 +79,18 @@ static cut_status add_column(arrow_spine *self, cut_arrow_column column, const c
     return cut_arrow_check(&self->table, &column, name, err);
 }
 
+/* pandas adds such a column for the row numbers of a frame that was filtered or sorted. */
+static bool is_unnamed_index(const char *name) {
+    return fnmatch("__index_level_[0-9]*__", name, 0) == 0;
+}
+
 static cut_status add_passed(arrow_spine *self, int64_t index, cut_error *err) {
     for (size_t i = 0; i <= self->parts; i++) {
         if (self->columns.items[i].steps[0] == index) return CUT_OK;
     }
-    cut_arrow_column column = cut_arrow_column_at(&self->table, index);
     const char *name = self->table.schema.children[index]->name;
+    if (name && is_unnamed_index(name)) return CUT_OK;
+    cut_arrow_column column = cut_arrow_column_at(&self->table, index);
     CUT_ARENA_PUSH(&self->arena, self->reader.passed, (cut_heading){name ? name : "", column.type});
     return add_column(self, column, name ? name : "", column.type, err);
 }

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 import warnings
 from collections.abc import Callable, Generator
 from datetime import date, timedelta
@@ -24,6 +25,16 @@ def _text_of(value: object) -> str:
             return f"{value.days}d"
         return f"{value.total_seconds():f}".removesuffix(".000000") + "s"
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def _with_named_index(table: Any) -> Any:
+    """pandas leaves an index of evenly spaced ints out of its Arrow stream, even a named one."""
+    import pyarrow
+
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(table, pandas.DataFrame) and table.index.name is not None:
+        return pyarrow.Table.from_pandas(table, preserve_index=True)
+    return table
 
 
 def _watch(interrupts: list[BaseException]) -> Generator[bool, None, None]:
@@ -97,7 +108,8 @@ class Options:
                 f"a {type(table).__name__} is not a table; give a data frame or an Arrow stream"
             )
         stream = ArrowStream()
-        pyarrow.RecordBatchReader.from_stream(table)._export_to_c(ctypes.addressof(stream))
+        reader = pyarrow.RecordBatchReader.from_stream(_with_named_index(table))
+        reader._export_to_c(ctypes.addressof(stream))
         library.cutline_options_table(self.handle, node and c_text(node), ctypes.byref(stream))
 
     def set_spine(self, spine: Any) -> None:
