@@ -3,7 +3,8 @@
 #include "discover/fields.h"
 #include "discover/file_names.h"
 #include "discover/steps.h"
-#include "ingest/files/listing.h"
+#include "ingest/files/content.h"
+#include "ingest/files/hive.h"
 
 #include <sys/stat.h>
 
@@ -14,6 +15,8 @@ struct cut_data_file {
     const char *name;
     cut_file_set given;  /* The argument that led to it. */
     cut_file_set series; /* With wildcards for the numbers in its name. */
+    cut_listed_file listed;
+    const char *table_name; /* If it were alone. */
     cut_survey survey;
     bool is_taken;
 };
@@ -93,7 +96,10 @@ cut_status cut_add_files(cut_found_schema *schema, const cut_uri *uri, cut_data_
     size_t records = CUT_MAX(CUT_SURVEYED_RECORDS / listing.count, FEWEST_SURVEYED_RECORDS);
     size_t failures = 0;
     CUT_EACH(listed, listing) {
-        cut_data_file file = {.name = listed->name, .given = place_of(uri, schema->arena)};
+        cut_data_file file = {.name = listed->name,
+                              .given = place_of(uri, schema->arena),
+                              .listed = *listed,
+                              .table_name = cut_name_in_path(schema->arena, listed->name, false)};
         if (is_listed(files, file.name)) continue;
         status = survey_file(schema, &file, records, err);
         if (status == CUT_OK) {
@@ -228,11 +234,40 @@ static cut_status add_group(cut_found_schema *schema, const file_group *group, c
     return cut_add_table(schema, table, name_group(arena, group), err);
 }
 
+/* Of equal files the one with the shortest name is the original, since a copy's name adds to it:
+ * "results (1).csv", or results.csv.gz. */
+static bool may_be_named_after(const cut_data_file *copy, const cut_data_file *original) {
+    return strlen(original->name) < strlen(copy->name) &&
+           strstr(copy->table_name, original->table_name);
+}
+
+static const cut_data_file *find_original(cut_arena *arena, const cut_data_files *files,
+                                          const cut_data_file *copy) {
+    const cut_data_file *original = NULL;
+    cut_hive_partition partition = cut_hive_partition_of(copy->name, arena);
+    CUT_EACH(file, *files) {
+        if (may_be_named_after(original ? original : copy, file) &&
+            cut_hive_compare(partition, cut_hive_partition_of(file->name, arena)) == 0 &&
+            cut_have_same_bytes(&file->listed, &copy->listed))
+            original = file;
+    }
+    return original;
+}
+
+/* A copy starts no table. It may still be in the folder or the series of one, where ingest counts
+ * its records once. */
 cut_status cut_add_file_groups(cut_found_schema *schema, const cut_data_files *files,
                                cut_error *err) {
     cut_status status = CUT_OK;
     CUT_EACH(file, *files) {
         if (status != CUT_OK || file->is_taken) continue;
+        const cut_data_file *original = find_original(schema->arena, files, file);
+        if (original) {
+            CUT_NOTE(schema->arena, schema->remarks,
+                     "%s is a copy of %s, so it is no table of its own", file->name,
+                     original->name);
+            continue;
+        }
         file_group group = group_with(schema->arena, files, file);
         status = add_group(schema, &group, err);
     }

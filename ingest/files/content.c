@@ -121,21 +121,41 @@ static size_t common_size(cut_bytes a, cut_bytes b) {
     return common;
 }
 
-cut_status cut_count_common_bytes(const cut_feed_setup *setup, const cut_listed_file *first,
-                                  const cut_listed_file *second, uint64_t *out, cut_error *err) {
+typedef struct {
+    uint64_t common_bytes;
+    bool are_equal;
+} comparison;
+
+static cut_status compare_files(const cut_feed_setup *setup, const cut_listed_file *first,
+                                const cut_listed_file *second, comparison *out, cut_error *err) {
     cut_input *inputs[2] = {0};
     cut_status status = open_content(setup, first, &inputs[0], err);
     if (status == CUT_OK) status = open_content(setup, second, &inputs[1], err);
-    *out = 0;
-    for (size_t size = 1; status == CUT_OK && size > 0; *out += size) {
+    *out = (comparison){0};
+    for (size_t size = 1; status == CUT_OK && size > 0; out->common_bytes += size) {
         cut_bytes bytes[2] = {0};
         status = cut_input_peek(inputs[0], 1, &bytes[0], err);
         if (status == CUT_OK) status = cut_input_peek(inputs[1], 1, &bytes[1], err);
         size = status == CUT_OK ? common_size(bytes[0], bytes[1]) : 0;
+        out->are_equal = status == CUT_OK && bytes[0].size == 0 && bytes[1].size == 0;
         cut_input_use(inputs[0], size);
         cut_input_use(inputs[1], size);
     }
     cut_input_free(inputs[0]);
     cut_input_free(inputs[1]);
     return status;
+}
+
+cut_status cut_count_common_bytes(const cut_feed_setup *setup, const cut_listed_file *first,
+                                  const cut_listed_file *second, uint64_t *out, cut_error *err) {
+    comparison found;
+    cut_status status = compare_files(setup, first, second, &found, err);
+    *out = found.common_bytes;
+    return status;
+}
+
+bool cut_have_same_bytes(const cut_listed_file *first, const cut_listed_file *second) {
+    comparison found;
+    return compare_files(&(cut_feed_setup){0}, first, second, &found, &(cut_error){0}) == CUT_OK &&
+           found.are_equal;
 }

@@ -45,5 +45,7 @@ cut_status cut_find_starts(const cut_feed_setup *setup, const cut_listed_file *f
 /* How many bytes both files start with. */
 cut_status cut_count_common_bytes(const cut_feed_setup *setup, const cut_listed_file *first,
                                   const cut_listed_file *second, uint64_t *out, cut_error *err);
+/* False too if either cannot be read. */
+bool cut_have_same_bytes(const cut_listed_file *first, const cut_listed_file *second);
 
 #endif

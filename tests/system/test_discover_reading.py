@@ -263,3 +263,16 @@ def test_an_encoding_is_asked_for_and_then_kept(project):
 def test_a_file_that_gives_no_graph_is_refused_with_the_cause(project, name, content, words):
     project.write(name, content)
     assert words in project.refusal("discover", name)
+
+
+def test_copies_of_a_file_are_one_table(project):
+    calls = b"user_id,length\n2,7\n2,7\n1,1\n"
+    project.write("data/users.csv", "id\n1\n2\n")
+    for name in ("calls.csv", "calls (1).csv", "calls (2).csv", "Copy of calls.csv"):
+        project.write(f"data/{name}", calls)
+    project.write("data/calls.csv.xz", lzma.compress(calls))
+    project.write("data/calls_abroad.csv", calls + b"1,5\n")
+    found = discover(project, "data")
+    assert set(found.nodes) == {"users", "calls", "calls_abroad"}
+    assert found.nodes["calls"]["source"] == "data/calls.csv"
+    assert "data/calls (1).csv is a copy of data/calls.csv" in found.comments
