@@ -158,6 +158,19 @@ static bool is_excluded(const writer *at, const cut_tree_node *node,
            strcmp(cut_last_word(column->name), "id") != 0 && !is_in_a_key(at, node, column);
 }
 
+/* A lookup brings NULLs until its row is dated before the cut. */
+static const char *list_date_filters(const writer *at, const cut_tree_node *node) {
+    const char *filters = "";
+    CUT_EACH(each, at->tree->nodes) {
+        const cut_tree_node *below = *each;
+        if (below->above != node || !cut_tree_node_dates_above(below)) continue;
+        filters = join(at, filters,
+                       cut_arena_printf(at->arena, "%s_%s is not null", below->prefix,
+                                        below->table->date->name));
+    }
+    return filters;
+}
+
 static void add_fragments(const writer *at, const cut_tree_node *node) {
     const char *annotations = "";
     const char *excluded = "";
@@ -174,6 +187,7 @@ static void add_fragments(const writer *at, const cut_tree_node *node) {
         cut_yaml_add_comment(at->out, at->arena, 4,
                              "these times may tell of what came after the cut");
     add_list(at, "exclude", excluded);
+    add_list(at, "post_join_filters", list_date_filters(at, node));
     if (!node->above && at->tree->fixed_label)
         add_list(at, "labels", cut_yaml_scalar(at->arena, at->tree->fixed_label->name));
     /* It has no ": " or " #", and starts with a letter. */
@@ -208,6 +222,10 @@ static cut_remarks remark_on_role(const writer *at, const cut_tree_node *node) {
     } else if (cut_tree_node_is_reduced(node) && table->is_dated_late) {
         CUT_DOUBT(at->arena, remarks, "rows are dated by %s, which may be long after they began",
                   table->date->name);
+    } else if (*list_date_filters(at, node)) {
+        CUT_DOUBT(at->arena, remarks,
+                  "has no date key, so its post_join_filters count a row from the date of the row "
+                  "that it looks up; if rows come later than that, they leak the future");
     } else if (cut_tree_node_is_reduced(node) && !table->date &&
                (!is_dated_above || cut_tree_node_is_static(node))) {
         CUT_DOUBT(

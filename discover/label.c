@@ -191,10 +191,19 @@ static void cut_after_data(const cut_found_schema *schema, cut_tree *tree) {
     if (end_us > INT64_MIN) set_cut(tree, end_us + CUT_DAY_US, CUT_DAY_US, schema->arena);
 }
 
+static const char *why_absent(const cut_tree *tree, const cut_found_table *table) {
+    CUT_EACH(each, tree->leaking) {
+        if (*each == table)
+            return "it, or a table on the way to it, has no date and is left out; choose another "
+                   "--parent";
+    }
+    return "no keys lead to it within the --hops; give more, or another --parent";
+}
+
 static cut_status refuse_target(const cut_tree *tree, cut_target target, cut_error *err) {
     const cut_tree_node *node = cut_tree_find(tree, target.table);
     const char *why =
-        !node          ? "no keys lead to it within the --hops; give more, or another --parent"
+        !node          ? why_absent(tree, target.table)
         : !node->above ? "it is the parent; name one of its columns, or a table of its events"
         : node->follows_lookup
             ? "it is looked up, or is below a lookup; choose a --parent that it refers to"

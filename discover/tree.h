@@ -23,6 +23,7 @@ typedef struct {
     CUT_LIST(cut_tree_node *) nodes;     /* The parent, and then the nearest first. */
     const char *cut_date, *label_period; /* Or NULL. */
     int64_t cut_us;
+    CUT_LIST(const cut_found_table *) leaking; /* Left out by cut_leave_out_undated. */
     const cut_found_column *fixed_label; /* A column of the parent that stands as the label. */
 } cut_tree;
 
@@ -39,6 +40,9 @@ cut_status cut_choose_parent(cut_found_schema *schema, const char *typed, cut_ta
                              const cut_found_table **out, cut_error *err);
 cut_tree cut_grow_tree(cut_found_schema *schema, const cut_found_table *parent, int most_hops,
                        cut_target target);
+/* Where the tree has dates, a reduced table with none would show the future at every cut. This
+ * takes out each that no lookup dates, and all below it. */
+void cut_leave_out_undated(cut_found_schema *schema, cut_tree *tree);
 void cut_name_nodes(const cut_found_schema *schema, cut_tree *tree);
 /* Also chooses the cut and the label period. */
 cut_status cut_choose_label(cut_found_schema *schema, cut_tree *tree, cut_target target,
@@ -68,6 +72,11 @@ static inline bool cut_tree_node_is_static(const cut_tree_node *node) {
             return false;
     }
     return cut_tree_node_is_reduced(node);
+}
+
+/* Whether the static node above it can go by its date: a result is no older than its race. */
+static inline bool cut_tree_node_dates_above(const cut_tree_node *node) {
+    return node->is_looked_up && cut_tree_node_date(node) && cut_tree_node_is_static(node->above);
 }
 
 static inline const cut_key_parts *cut_link_end(const cut_found_link *link, bool is_key) {

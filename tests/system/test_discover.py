@@ -30,6 +30,38 @@ def pick(rows, *columns):
     )
 
 
+@pytest.fixture
+def season(project):
+    """Results and sponsors have no dates, and only results lead to a table that has."""
+    races = [{"race_id": race, "date": f"2024-{race:02}-01"} for race in range(1, 7)]
+    results = [
+        {"race_id": race, "driver_id": driver, "points": 10 * race + driver}
+        for race in range(1, 7)
+        for driver in (1, 2)
+    ]
+    sponsors = [{"driver_id": driver, "fee": 5.5} for driver in (1, 1, 2)]
+    drivers = [{"driver_id": 1, "name": "Ann"}, {"driver_id": 2, "name": "Bo"}]
+    tables = {"drivers": drivers, "races": races, "results": results, "sponsors": sponsors}
+    write_tables(project, tables)
+    return project
+
+
+def test_an_undated_table_counts_from_the_date_that_it_looks_up(season):
+    found = discover(season, "data", "--parent", "drivers")
+    assert found.nodes["results"]["post_join_filters"] == ["race_date is not null"]
+    season.run("ingest")
+    rows = season.rows("export", "--cut", "2024-02-15")
+    assert pick(rows, "driv_driver_id", "res_count", "res_points_sum") == [(1, 2, 32), (2, 2, 34)]
+
+
+def test_an_undated_table_that_nothing_dates_is_left_out(season):
+    found = discover(season, "data", "--parent", "drivers")
+    assert set(found.nodes) == {"drivers", "results", "races"}
+    assert found.has_doubt("sponsors is left out") and found.has_doubt("`static: true`")
+    flags = ("--parent", "drivers", "--label", "sponsors")
+    assert "has no date and is left out" in season.refusal("discover", "data", *flags, status=2)
+
+
 def test_a_folder_becomes_the_training_set_that_duckdb_computes(files):
     found = discover(files, "data")
     assert found.edges == {
