@@ -140,7 +140,7 @@ def test_an_overwrite_is_noticed_after_a_run_that_saw_only_the_deletion(lake):
     lake.put("all/day=2/a.parquet", on_days(2))
     dated_totals(lake, "all")
     old.unlink()
-    lake.put("all/day=3/a.parquet", on_days(1))
+    lake.put("all/day=3/a.parquet", on_days(3))
     assert dated_totals(lake, "all") == [4, 4]
     lake.put("all/day=1/b.parquet", on_days(1, 1, v=2))
     with pytest.raises(cutline.DataError, match="covers the same dates"):
@@ -312,22 +312,27 @@ def test_text_on_s3_has_partitions_arrays_and_the_options_of_local_text(lake, bu
     assert lake.values(graph) == {1: ['"a', 3]}
 
 
-def test_an_empty_file_does_not_erase_a_table(lake):
-    lake.put("people.parquet", people(1, 2))
-    lake.latest("people.parquet")
-    lake.write("people.parquet", "")
+@ON_S3
+def test_an_empty_object_does_not_erase_a_table(lake, bucket):
+    bucket.put("people.csv", b"id,v\n1,1\n")
+    lake.latest(f"{bucket.url}/people.csv")
+    bucket.put("people.csv", b"")
     with pytest.raises(cutline.DataError, match="had rows and is now empty"):
-        lake.latest("people.parquet")
+        lake.latest(f"{bucket.url}/people.csv")
 
 
-def test_an_export_is_overwritten_from_a_partition_that_no_column_reads(lake):
+@pytest.mark.parametrize("is_dated", [True, False])
+def test_an_export_is_overwritten_from_a_partition_that_no_column_reads(lake, is_dated):
+    def count(**how):
+        return (dated_totals(lake, "all", **how) if is_dated else lake.totals("all", **how))[0]
+
     old = lake.put("all/export=1/a.parquet", on_days(1, 5))
-    dated_totals(lake, "all")
+    count()
     old.unlink()
     lake.put("all/export=2/a.parquet", on_days(1, 5, 9))
-    with pytest.raises(cutline.DataError, match=r"export=1.*export=2.* same dates"):
-        dated_totals(lake, "all")
-    assert dated_totals(lake, "all", rebuild="events") == [3, 3]
+    with pytest.raises(cutline.DataError, match=r"export=1.*export=2.* same"):
+        count()
+    assert count(rebuild="events") == 3
 
 
 def test_a_file_that_is_edited_beside_its_backup_stops_ingest(lake):

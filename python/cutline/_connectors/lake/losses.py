@@ -172,19 +172,28 @@ class Losses:
         matching = self.matching
         longer = [file for file, each in matching.likeness.items() if each is Likeness.LONGER]
         moved_and_longer = [file for file in longer if matching.stream_of[file] in matching.moved]
-        columns = self.reading.columns
-        new = _ByPartition(matching.new + moved_and_longer, columns)
-        read = _ByPartition(self._stored_files(), columns)
-        for partitions, streams in _by_partition(gone, columns).items():
-            if rivals := new.rivals(partitions) or self._successors(
-                streams, read.rivals(partitions)
-            ):
+        new = matching.new + moved_and_longer
+        for streams, rivals in self._undated_rivals(gone, new):
+            if rivals:
                 raise DataError(
                     f"{_gone(streams)}, and {listed([file.name for file in rivals])} may hold the "
                     f"same records; {advise_rebuild_or_both(self.reading)}. If old files are only "
                     "ever deleted, add on_removal=keep to the source's options"
                 )
         return ()
+
+    def _undated_rivals(
+        self, gone: list[Stream], new_files: list[DataFile]
+    ) -> Iterator[tuple[list[Stream], list[DataFile]]]:
+        """Any new file in a gone one's own partition is suspect. One in a partition that differs
+        only by unread keys is not while earlier files are left, as in a folder for each day."""
+        for columns in (None, self.reading.columns):
+            new = _ByPartition(new_files, columns)
+            read = _ByPartition(self._stored_files(), columns)
+            for partitions, streams in _by_partition(gone, columns).items():
+                left = read.rivals(partitions)
+                unread = new.rivals(partitions) if columns is None or not left else []
+                yield streams, unread or self._successors(streams, left)
 
     def _stored_files(self) -> list[DataFile]:
         """Where records replace each other, it does no harm that a stored file repeats some."""
