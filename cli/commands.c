@@ -37,9 +37,10 @@ static cutline_status run_plan(const cut_invocation *call) {
 static void report_ingest(const char *summary, int64_t start_us) {
     json_t *totals = json_loads(summary, 0, NULL);
     cut_terminal_finish(CUTLINE_OK);
-    (void)fprintf(stderr, "read %lld new records and stored %lld rows in %.1f s\n",
-                  json_integer_value(json_object_get(totals, "records")),
-                  json_integer_value(json_object_get(totals, "rows")),
+    json_int_t records = json_integer_value(json_object_get(totals, "records"));
+    json_int_t rows = json_integer_value(json_object_get(totals, "rows"));
+    (void)fprintf(stderr, "read %lld new record%s and stored %lld row%s in %.1f s\n", records,
+                  records == 1 ? "" : "s", rows, rows == 1 ? "" : "s",
                   (double)(cut_steady_us() - start_us) / 1e6);
     json_int_t keyless = json_integer_value(json_object_get(totals, "keyless"));
     if (keyless > 0)

@@ -50,6 +50,7 @@ static cut_status choose_tree(cut_found_schema *schema, const cut_discover_reque
     cut_match_link_types(schema);
     turn_codes_to_text(schema);
     *out = cut_grow_tree(schema, parent, request->hops, target);
+    out->label_table = target.table;
     cut_leave_out_undated(schema, out);
     cut_name_nodes(schema, out);
     return cut_choose_label(schema, out, target, err);

@@ -149,7 +149,7 @@ static const char *name_column(const cut_found_table *table, const char *path, c
 
 static const char *why_unread(const cut_surveyed_field *field, const cut_survey *const *surveys,
                               size_t count) {
-    if (field->is_unreadable) return "a column cannot hold a list, a map or raw bytes";
+    if (field->is_unreadable) return "it is a list, a map or raw bytes";
     if (field->path[0] == '$') return "a path that starts with $ means a part of a Kafka message";
     for (size_t i = 0; surveys[0]->is_csv && i < count; i++) {
         if (count_fields(surveys[i], field->path, false) > 1) return "the header has it twice";

@@ -163,6 +163,20 @@ static void fit_period(cut_found_schema *schema, cut_tree *tree, const cut_found
                   table->name, table->date->name);
 }
 
+/* A change stream has no rows before its first event, however old their own dates are. */
+static void drop_cut_before_changes(cut_found_schema *schema, cut_tree *tree) {
+    CUT_EACH(node, tree->nodes) {
+        const cut_found_table *table = (*node)->table;
+        if (!tree->cut_date || !table->first_change_us || table->first_change_us < tree->cut_us)
+            continue;
+        tree->cut_date = NULL;
+        CUT_DOUBT(schema->arena, schema->remarks,
+                  "there is no cut_date, since the changes of %s start at %.10s, and no later cut "
+                  "has a finished label yet",
+                  table->name, cut_time_text_of(table->first_change_us).text);
+    }
+}
+
 static void doubt_cut(cut_found_schema *schema, const cut_tree *tree) {
     CUT_EACH(each, tree->nodes) {
         const cut_tree_node *node = *each;
@@ -193,9 +207,7 @@ static void cut_after_data(const cut_found_schema *schema, cut_tree *tree) {
 
 static const char *why_absent(const cut_tree *tree, const cut_found_table *table) {
     CUT_EACH(each, tree->leaking) {
-        if (*each == table)
-            return "it, or a table on the way to it, has no date and is left out; choose another "
-                   "--parent";
+        if (*each == table) return "it has no date and is left out; choose another --parent";
     }
     return "no keys lead to it within the --hops; give more, or another --parent";
 }
@@ -231,6 +243,7 @@ cut_status cut_choose_label(cut_found_schema *schema, cut_tree *tree, cut_target
     if (node) {
         node->label = write_label(arena, node, target.column);
         fit_period(schema, tree, clock_of(node)->table);
+        drop_cut_before_changes(schema, tree);
         doubt_cut(schema, tree);
         if (!target.column && node->hops == 1 && is_one_for_each(node))
             CUT_DOUBT(arena, schema->remarks,

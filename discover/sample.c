@@ -1,9 +1,12 @@
 /* discover/sample.c: reads the start of a table. A hash of each value is held only while the
  * table's own keys are sought; links are found later from sketches and from the keys' hashes. */
+#include "base/number_text.h"
+#include "base/timestamp.h"
 #include "discover/primary_key.h"
 #include "discover/probe.h"
 #include "discover/profile.h"
 #include "discover/steps.h"
+#include "ingest/decode/convert.h"
 
 enum { MOST_ROWS = 1000000, MOST_VALUES = 16000000, KEPT_ROWS = 500 };
 
@@ -27,8 +30,29 @@ static char operation_of(const table_sample *sample, const cut_column *columns, 
     return operations->cells[row].string->bytes[0];
 }
 
+/* Each is a count of milliseconds from an envelope, or a message's timestamp. */
+static void note_first_change(cut_found_table *table, const cut_column *times, size_t rows) {
+    for (size_t row = 0; row < rows; row++) {
+        const cut_string *text = times->cells[row].string;
+        int64_t time_ms = 0;
+        int64_t time_us = 0;
+        bool is_time = text && (cut_int_parse(text->bytes, text->size, &time_ms)
+                                    ? cut_scale_time(time_ms, 1000, &time_us)
+                                    : cut_timestamp_parse(text->bytes, text->size, NULL, &time_us));
+        if (is_time && (table->first_change_us == 0 || time_us < table->first_change_us))
+            table->first_change_us = time_us;
+    }
+}
+
+static const char *change_time_path(const cut_found_table *table, cut_arena *arena) {
+    if (!table->is_flattened) return cut_arena_printf(arena, "%sts_ms", table->envelope);
+    return table->is_topic ? "$timestamp" : "__ts_ms";
+}
+
 static void take_rows(void *context, const cut_column *columns, size_t rows) {
     table_sample *sample = context;
+    if (sample->table->envelope)
+        note_first_change(sample->table, &columns[sample->table->columns.count + 1], rows);
     for (size_t i = 0; i < sample->table->columns.count; i++) {
         for (size_t row = 0; row < rows; row++) {
             char operation = operation_of(sample, columns, row);
@@ -56,6 +80,9 @@ static cut_status read_sample(cut_found_schema *schema, table_sample *sample, cu
                                    ? "__deleted"
                                    : cut_arena_printf(schema->arena, "%sop", table->envelope),
                                true});
+    if (table->envelope)
+        CUT_ARENA_PUSH(schema->arena, fields,
+                       (cut_probed_field){change_time_path(table, schema->arena), true});
     cut_probe probe = {.source = table->source,
                        .most_records = CUT_MIN(MOST_ROWS, MOST_VALUES / CUT_MAX(fields.count, 1)),
                        .fields = fields.items,

@@ -69,6 +69,8 @@ typedef struct {
     bool has_unclear_points; /* Nothing says whether they part thousands or start fractions. */
     const char *envelope;    /* The path that leads to a Debezium envelope's members; or NULL. */
     bool is_flattened;       /* It has that too, though each change is only its row. */
+    int64_t first_change_us; /* With an envelope: the earliest time of a change; 0 if that is not
+                                known. */
     CUT_LIST(cut_found_column) columns;
     CUT_LIST(const char *) null_values;
     cut_key_parts declared_key; /* The primary key, if its source says. */

@@ -23,6 +23,7 @@ typedef struct {
     CUT_LIST(cut_tree_node *) nodes;     /* The parent, and then the nearest first. */
     const char *cut_date, *label_period; /* Or NULL. */
     int64_t cut_us;
+    const cut_found_table *label_table;        /* As --label names it; or NULL. */
     CUT_LIST(const cut_found_table *) leaking; /* Left out by cut_leave_out_undated. */
     const cut_found_column *fixed_label; /* A column of the parent that stands as the label. */
 } cut_tree;

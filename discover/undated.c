@@ -10,7 +10,15 @@ static bool has_dates(const cut_tree *tree) {
     return false;
 }
 
+/* The user who asks for a label vouches for the way to it, and is told of the doubt. */
+static bool leads_to_label(const cut_tree *tree, const cut_tree_node *node) {
+    const cut_tree_node *step = tree->label_table ? cut_tree_find(tree, tree->label_table) : NULL;
+    while (step && step->above != node) step = step->above;
+    return step != NULL;
+}
+
 static bool would_leak(const cut_tree *tree, const cut_tree_node *node) {
+    if (leads_to_label(tree, node)) return false;
     CUT_EACH(below, tree->nodes) {
         if ((*below)->above == node && cut_tree_node_dates_above(*below)) return false;
     }
@@ -32,7 +40,10 @@ static void doubt_leak(cut_found_schema *schema, const cut_tree *tree, const cut
         if (*node != leak && find_leak(tree, *node) == leak)
             below = cut_arena_printf(
                 schema->arena, "%s%s%s", below,
-                *below ? ", " : ". What it leads to is left out with it: ", (*node)->table->name);
+                *below
+                    ? ", "
+                    : ". What it leads to is left out with it, unless --label names one of those: ",
+                (*node)->table->name);
     }
     CUT_DOUBT(schema->arena, schema->remarks,
               "%s is left out from below %s, since it has no date, and every cut would see its "

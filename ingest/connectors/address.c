@@ -50,10 +50,11 @@ cut_status cut_connector_find(const cut_address *address, cut_connector *out, cu
     if (out->run) return CUT_OK;
     for (size_t i = 0; i < CUT_COUNT_OF(packaged); i++) {
         if (strcmp(address->kind, packaged[i][0]) != 0) continue;
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "%s needs the %s connector, which this program lacks; use the `cutline` "
-                        "command of the Python package. In Cutline's checkout, run: pip install %s",
-                        address->shown, address->kind, packaged[i][1]);
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "%s needs the %s connector, which this program lacks; run `python -m "
+            "cutline` in its place. To install that, in Cutline's checkout run: pip install %s",
+            address->shown, address->kind, packaged[i][1]);
     }
     return CUT_FAIL(err, CUT_BAD_REQUEST,
                     "%s:// is not a kind of address; give a path, kafka://HOST:PORT/TOPIC, or one "

@@ -113,7 +113,8 @@ static bool holds_meaning(const json_t *schema) {
 cut_connect_type cut_connect_type_of(const json_t *schema) {
     const char *name = text_of(schema, "name");
     const char *scale = text_of(json_object_get(schema, "parameters"), "scale");
-    cut_connect_type type = {.schema = schema};
+    cut_connect_type type = {.schema = schema,
+                             .has_default = json_object_get(schema, "default") != NULL};
     if (cut_time_scale_named(name, &type.time)) {
         type.meaning = CUT_CONNECT_TIME;
     } else if (strcmp(name, "io.debezium.data.VariableScaleDecimal") == 0) {

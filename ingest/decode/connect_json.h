@@ -19,6 +19,7 @@ typedef struct {
     } meaning;
     cut_time_scale time;
     int64_t decimal_scale;
+    bool has_default;
     const json_t *schema; /* NULL for a field that the message's schema lacks. */
 } cut_connect_type;
 

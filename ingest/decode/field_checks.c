@@ -67,14 +67,21 @@ void cut_records_check_row(cut_records *records, cut_record_layout *layout) {
     if (layout) layout->is_accepted = !renaming.field && !layout->has_map;
 }
 
+static bool looks_enveloped(const char *names) {
+    return strstr(names, "\"after\"") && strstr(names, "\"op\"");
+}
+
 static void describe_absence(const cut_records *records, const cut_field *field, cut_error *err) {
     cut_arena arena = {0};
     cut_buffer names = {0};
     cut_source_fields_list(&records->source_fields, &names);
     cut_error_set(err,
                   "%s has the field \"%s\"; the source has %s. Fix the column's name, or give it a "
-                  "`path`; if no record need have it, give it `optional: true`",
-                  records->node->name, cut_field_path(field, &arena), cut_buffer_text(&names));
+                  "`path`; if no record need have it, give it `optional: true`%s",
+                  records->node->name, cut_field_path(field, &arena), cut_buffer_text(&names),
+                  looks_enveloped(cut_buffer_text(&names))
+                      ? ". These are Debezium's fields, so give the node `envelope: debezium`"
+                      : "");
     cut_buffer_free(&names);
     cut_arena_free(&arena);
 }
@@ -93,12 +100,29 @@ static cut_status refuse_late_field(cut_records *records, cut_error *err) {
         late.field->path, paths_with(late.field, late.earlier_name, &records->rows.strings), node);
 }
 
+/* The database gave the default to the rows that it had, and Debezium sent no event for that. */
+static cut_status check_added_defaults(const cut_records *records, cut_error *err) {
+    const cut_source_fields *fields = &records->source_fields;
+    for (size_t i = 0; fields->has_whole_rows && i < records->field_count; i++) {
+        if (cut_field_set_has(fields->has_default, i) && cut_field_set_has(fields->lacked, i) &&
+            cut_field_set_has(fields->required, i))
+            return CUT_FAIL(
+                err, CUT_BAD_DATA,
+                "column %s of %s was added to the table with a default, which the rows "
+                "that have not changed since would lack here. Give it `optional: true`, "
+                "and put the default in an annotation with coalesce",
+                records->fields[i].name, records->node->name);
+    }
+    return CUT_OK;
+}
+
 cut_status cut_records_end_batch(cut_records *records, cut_streams *streams, bool has_read_all,
                                  cut_error *err) {
     const cut_source_options *options = records->options;
     if (records->refusal) return CUT_FAIL(err, CUT_BAD_DATA, "%s", records->refusal);
     if (records->source_fields.late.field) return refuse_late_field(records, err);
-    if (options->replays || options->survey) return CUT_OK;
+    cut_status status = check_added_defaults(records, err);
+    if (status != CUT_OK || options->replays || options->survey) return status;
     cut_source_fields_save(&records->source_fields, streams, options->address);
     const cut_field *absent = has_read_all && !options->retries && !options->table
                                   ? cut_source_fields_find_absent(&records->source_fields)

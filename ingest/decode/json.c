@@ -108,6 +108,8 @@ static cut_json_member *find_member(void *context, cut_json_member *object, cons
 static void put(const cut_json_decoder *decoder, size_t field, cut_json_kind kind, cut_bytes text) {
     cut_records *records = decoder->records;
     cut_field_set_add(records->source_fields.present, field);
+    if (decoder->types && decoder->types[field].has_default)
+        cut_field_set_add(records->source_fields.has_default, field);
     if (decoder->types && cut_put_connect_value(records, field, &decoder->types[field], kind, text))
         return;
     if (kind == CUT_JSON_WORD) {

@@ -57,6 +57,7 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
     blank_rows(records, options->batch_rows);
     records->raw = cut_alloc(options->batch_rows, sizeof(cut_raw_record));
     cut_source_fields_init(&records->source_fields, records->fields, count, all);
+    records->source_fields.has_whole_rows = node->source.debezium;
     records->is_given = cut_alloc(all, sizeof(bool));
     records->is_key = cut_alloc(all, sizeof(bool));
     for (size_t i = 0; i < count; i++)

@@ -11,8 +11,9 @@ cut_field_set cut_source_fields_new_set(const cut_source_fields *self, cut_arena
 void cut_source_fields_init(cut_source_fields *self, const cut_field *fields, size_t count,
                             size_t room) {
     *self = (cut_source_fields){.fields = fields, .field_count = count, .words = (room + 63) / 64};
-    cut_field_set *sets[] = {&self->of_row,       &self->required, &self->seen,   &self->lacked,
-                             &self->has_new_path, &self->present,  &self->arrived};
+    cut_field_set *sets[] = {&self->of_row,  &self->required,     &self->seen,
+                             &self->lacked,  &self->has_new_path, &self->has_default,
+                             &self->present, &self->arrived};
     for (size_t i = 0; i < CUT_COUNT_OF(sets); i++)
         *sets[i] = cut_source_fields_new_set(self, &self->arena);
     for (size_t i = 0; i < count; i++) {
@@ -103,8 +104,9 @@ static bool could_be_value_of(const cut_field *field, cut_value_look look) {
 static bool takes_place_of(const cut_source_fields *self, const cut_unread_field *unread,
                            size_t field) {
     if (cut_field_set_has(unread->replaced, field)) return true;
-    if (unread->is_known || self->good_records == 0 || cut_field_set_has(self->lacked, field))
-        return false;
+    bool may_be_left_out = cut_field_set_has(self->lacked, field) &&
+                           !(self->has_whole_rows && cut_field_set_has(self->seen, field));
+    if (unread->is_known || self->good_records == 0 || may_be_left_out) return false;
     return self->good_records == CUT_ENOUGH_RECORDS ||
            could_be_value_of(&self->fields[field], unread->look);
 }

@@ -51,6 +51,9 @@ typedef struct {
     size_t field_count, words;
     cut_field_set of_row;   /* The fields that are read from the record itself. */
     cut_field_set required; /* Those of them that are not optional. */
+    /* The records are a table's rows, and lack a field only while the table lacks the column. */
+    bool has_whole_rows;
+    cut_field_set has_default; /* In a schema of such a row that came with its JSON. */
 
     int64_t records, good_records; /* Each stops at CUT_ENOUGH_RECORDS. */
     cut_field_set seen;            /* In any record. */

@@ -197,6 +197,8 @@ cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_
     csv_reader *self = cut_alloc(1, sizeof *self);
     cut_csv_reading reading = {.quoting = records->text.quoting,
                                .is_source = true,
+                               .keeps_empty_rows =
+                                   memchr(records->is_given, true, records->field_count) != NULL,
                                .count_values = count_values,
                                .context = self};
     *self = (csv_reader){.reader = {next, decode, free_reader},

@@ -273,10 +273,20 @@ static cut_status parse_row(cut_csv_rows *rows, cut_csv_row *out, bool *is_at_en
     return status;
 }
 
+/* With one column, a row of NULLs is an empty line. */
+static bool keep_empty_row(cut_csv_rows *rows, cut_csv_row *row) {
+    if (!rows->reading.keeps_empty_rows || CUT_MAX(row->count, 1) != rows->width) return false;
+    if (row->count == 0) add_field(NULL, 0, &rows->row);
+    row->fields = rows->row.fields.items;
+    row->count = rows->width;
+    return true;
+}
+
 cut_status cut_csv_rows_next(cut_csv_rows *rows, cut_csv_row *out, cut_error *err) {
     for (bool is_at_end = false; !is_at_end;) {
         cut_status status = parse_row(rows, out, &is_at_end, err);
         if (status != CUT_OK || out->fault || cut_csv_filled_width(out) > 0) return status;
+        if (!is_at_end && keep_empty_row(rows, out)) return CUT_OK;
     }
     out->count = 0;
     return CUT_OK;

@@ -190,3 +190,10 @@ def test_a_repeated_header_is_a_bad_record_that_says_so(project, kind, mark):
     project.graph(events_graph("a.csv", {"x": kind}, "count(*) as n", key=kind))
     message = project.refusal("ingest")
     assert "a.csv:3: the row repeats the header" in message and "null_values" not in message
+
+
+@pytest.mark.parametrize("text", ["x\n1\n\n2\n", "x\r\n1\r\n2\r\n\r\n", "x,y\n1,1\n,\n2,2\n\n"])
+def test_a_row_of_nulls_counts_where_its_folder_gives_it_a_key(project, text):
+    project.write("events/k=7/part.csv", text)
+    project.graph(events_graph("events", {"x": "int"}, "count(*) as n, count(x) as xs", "int"))
+    assert project.snapshot() == {7: [3, 2]}

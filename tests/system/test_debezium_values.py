@@ -79,3 +79,38 @@ def test_decimals_and_dates_in_avros_arrays_are_read_alike(project):
     columns = {"prices": "string", "days": "string"}
     project.graph(table_graph("a.avro", columns, envelope="debezium"))
     assert project.snapshot() == NESTED
+
+
+def write_altered_table(project, *versions):
+    """Each is a row and the schemas of its columns after `id`."""
+    lines = []
+    for row, columns in versions:
+        fields = [{"field": name, "type": "int32", **more} for name, more in columns.items()]
+        after = {"field": "after", "type": "struct", "fields": fields}
+        payload = {"op": "c", "ts_ms": 1, "after": row}
+        lines.append(
+            json.dumps({"schema": {"type": "struct", "fields": [after]}, "payload": payload})
+        )
+    project.write("a.jsonl", "\n".join(lines))
+    project.graph(table_graph("a.jsonl", {"k": "int"}, envelope="debezium"))
+
+
+def test_a_column_that_is_added_with_a_default_is_not_null_in_silence(project):
+    write_altered_table(project, ({"id": 1}, {}), ({"id": 2, "k": 8}, {"k": {"default": 7}}))
+    assert "added to the table with a default" in project.refusal("ingest")
+    columns = {"k": {"type": "int", "optional": True}}
+    more = {"envelope": "debezium", "annotations": "coalesce(k, 7) as whole"}
+    project.graph(table_graph("a.jsonl", columns, **more))
+    assert project.snapshot() == {1: [None, 7], 2: [8, 8]}
+
+
+def test_a_column_that_was_added_and_then_renamed_is_noticed(project):
+    rows = [{"id": 1}, {"id": 2, "k": 8}, {"id": 3, "k2": 9}]
+    write_altered_table(project, *((row, {}) for row in rows))
+    assert "path: [k, k2]" in project.refusal("ingest")
+
+
+def test_a_missing_envelope_is_named(project):
+    write_changes(project, ("c", {"id": 1}, 1, 1))
+    project.graph(table_graph("a.jsonl", {}))
+    assert "`envelope: debezium`" in project.refusal("ingest")

@@ -1,5 +1,6 @@
 """`cutline discover`: the keys, the tree and the label."""
 
+import json
 import subprocess
 
 import duckdb
@@ -358,3 +359,32 @@ def test_sources_are_relative_to_the_graph_and_no_file_is_overwritten(files):
 def test_a_flag_that_cannot_be_followed_is_refused(files, flags, words):
     assert words in files.refusal("discover", "data", "-o", "graph.yaml", *flags, status=2)
     assert not (files.folder / "graph.yaml").exists()
+
+
+def test_an_undated_table_stays_on_the_way_to_the_label_that_is_asked_for(project):
+    users = [{"user_id": user, "name": f"n{user}"} for user in (1, 2)]
+    accounts = [{"account_id": 10 + i, "user_id": 1 + i % 2} for i in range(4)]
+    payments = [{"account_id": 10 + i % 4, "paid_at": f"2024-{1 + i:02}-01"} for i in range(12)]
+    write_tables(project, {"users": users, "accounts": accounts, "payments": payments})
+    assert set(discover(project, "data", "--parent", "users").nodes) == {"users"}
+    (project.folder / "graph.yaml").unlink()
+    found = discover(project, "data", "--parent", "users", "--label", "payments")
+    assert found.nodes["accounts"]["static"] and "labels" in found.nodes["payments"]
+
+
+def test_no_cut_is_chosen_before_the_first_change_of_a_change_stream(project):
+    rows = [{"id": i, "user_id": i % 3, "placed_at": f"2009-{1 + i:02}-01"} for i in range(12)]
+    events = [
+        {
+            "op": "r",
+            "ts_ms": 1_700_000_000_000,
+            "before": None,
+            "after": row,
+            "source": {"ts_ms": 1},
+        }
+        for row in rows
+    ]
+    project.write("data/orders.jsonl", "\n".join(map(json.dumps, events)))
+    found = discover(project, "data", "--parent", "user_id")
+    assert found.has_doubt("the changes of orders start at 2023-11-14")
+    assert "cut_date:" not in (project.folder / "graph.yaml").read_text()

@@ -31,7 +31,7 @@ def test_a_restored_backup_has_the_rows_and_reads_on(project, shop, is_running):
     project.run("restore", "backups/one")
     assert project.rows("export") == wanted
     project.write("customers.csv", "777,New\n", "a")
-    assert "read 1 new records" in project.run("ingest").stderr
+    assert "read 1 new record " in project.run("ingest").stderr
 
 
 def test_damage_is_found_by_verify_and_never_copied(project):
