@@ -199,6 +199,7 @@ cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_
                                .is_source = true,
                                .keeps_empty_rows =
                                    memchr(records->is_given, true, records->field_count) != NULL,
+                               .allows_short_rows = records->text.fills_short_rows,
                                .count_values = count_values,
                                .context = self};
     *self = (csv_reader){.reader = {next, decode, free_reader},

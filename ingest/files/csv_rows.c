@@ -275,10 +275,12 @@ static cut_status parse_row(cut_csv_rows *rows, cut_csv_row *out, bool *is_at_en
 
 /* With one column, a row of NULLs is an empty line. */
 static bool keep_empty_row(cut_csv_rows *rows, cut_csv_row *row) {
-    if (!rows->reading.keeps_empty_rows || CUT_MAX(row->count, 1) != rows->width) return false;
+    size_t count = CUT_MAX(row->count, 1);
+    bool fits = count == rows->width || (count < rows->width && rows->reading.allows_short_rows);
+    if (!rows->reading.keeps_empty_rows || !fits) return false;
     if (row->count == 0) add_field(NULL, 0, &rows->row);
     row->fields = rows->row.fields.items;
-    row->count = rows->width;
+    row->count = count;
     return true;
 }
 

@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     cut_quoting quoting;
     bool is_source;        /* It is a node's, so advice may name a node's settings. */
-    bool keeps_empty_rows; /* Those as wide as the header, since they have values from elsewhere. */
+    bool keeps_empty_rows; /* Those that fit the header, since they have values from elsewhere. */
+    bool allows_short_rows;
     /* How many of a line's fields are the numbers, times or bools that their columns hold;
      * -1 if it could not be a record. It tells rows from lines of text. */
     int (*count_values)(void *context, const cut_csv_row *row);

@@ -119,7 +119,10 @@ class Csv(Layout):
     def draw_dialect(self):
         rng, options = self.rng, self.reading.options
         self.delimiter = "\t" if "quote" in options else rng.choice(",,,;\t|")
-        self.extension = "tsv" if self.delimiter == "\t" and self.chance(0.5) else "csv"
+        # With one column and no quotes, only the name can tell that a comma is no delimiter.
+        must_say = "quote" in options and len(self.labels) == 1
+        is_tsv = self.delimiter == "\t" and (self.chance(0.5) or must_say)
+        self.extension = "tsv" if is_tsv else "csv"
         self.newline = rng.choice(["\n", "\n", "\r\n"])
         self.quotes_all_text = self.chance(0.3)
         may_choose = self.delimiter == ";" and len(self.labels) > 1 and "decimal" not in options
@@ -174,7 +177,8 @@ class Csv(Layout):
         cells = [self.cell(record, name) for name in self.labels]
         while "short_rows" in self.reading.options and cells and not cells[-1]:
             cells.pop()
-        self.record_count -= not any(cells)  # A blank row is no record.
+        # A blank row is no record, unless its folder gives it values.
+        self.record_count -= not any(cells) and len(self.fields) == len(self.reading.fields)
         return self.delimiter.join(cells) + self.newline
 
     def add_stray_quote(self, lines):

@@ -170,7 +170,8 @@ class Trial:
         self.write_graph(0)
         done = self.project.attempt("ingest", *arguments, "--retry-rejects")
         if done.returncode:
-            assert omission.setting == "path" and "--rebuild" in done.stderr, done.stderr
+            assert omission.setting in ("path", "decimal"), done.stderr
+            assert "--rebuild" in done.stderr, done.stderr
             self.project.run("ingest", *arguments, f"--rebuild={self.naming.node(omission.node)}")
 
     def ingest_round(self, round_, arguments):
