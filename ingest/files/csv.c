@@ -6,8 +6,6 @@
 
 enum { MOST_TITLE_ROWS = 20, SHAPE_ROWS = 100, SHAPE_BYTES = 1 << 20 };
 
-static const char delimiters[] = ",\t;|";
-
 struct cut_csv {
     cut_csv_rows rows;
     bool has_header, is_at_first_row;
@@ -17,6 +15,11 @@ struct cut_csv {
     bool has_even_rows; /* Some row has just as many fields as the header. */
     cut_arena arena;
 };
+
+/* The first wins a tie, as when a file has one column. */
+static const char *delimiters_of(const cut_csv *csv) {
+    return csv->rows.reading.is_tsv ? "\t,;|" : ",\t;|";
+}
 
 static void rewind_with(cut_csv *csv, unsigned char delimiter) {
     csv->rows.delimiter = delimiter;
@@ -236,8 +239,8 @@ static cut_status read_header(cut_csv *csv, candidate chosen, cut_csv_row *heade
 
 cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count,
                                cut_csv_row *header, cut_error *err) {
-    candidate best = {.delimiter = ','};
-    for (const char *delimiter = delimiters; *delimiter; delimiter++)
+    candidate best = {.delimiter = (unsigned char)*delimiters_of(csv)};
+    for (const char *delimiter = delimiters_of(csv); *delimiter; delimiter++)
         consider(csv, (unsigned char)*delimiter, columns, count, &best);
     cut_status status = read_header(csv, best, header, err);
     if (status != CUT_OK || header->count == 0) return status;
@@ -299,7 +302,7 @@ static bool add_to_fit(void *context, const cut_csv_row *row) {
 static unsigned char find_fitting_delimiter(cut_csv *csv) {
     unsigned char chosen = ',';
     fit best = {0};
-    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+    for (const char *delimiter = delimiters_of(csv); *delimiter; delimiter++) {
         fit this = {.rows = &csv->rows};
         rewind_with(csv, (unsigned char)*delimiter);
         cut_csv_look_ahead(csv, SHAPE_BYTES, add_to_fit, &this);
@@ -315,7 +318,7 @@ static unsigned char find_fitting_delimiter(cut_csv *csv) {
 cut_status cut_csv_start_without_header(cut_csv *csv, cut_csv_column *columns, size_t count,
                                         cut_error *err) {
     csv->rows.width = count;
-    rewind_with(csv, count > 1 ? find_fitting_delimiter(csv) : ',');
+    rewind_with(csv, count > 1 ? find_fitting_delimiter(csv) : (unsigned char)*delimiters_of(csv));
     cut_csv_row row;
     if (peek_row(csv, &row) && count > 0 && count_found(&row, columns, count) == count)
         return CUT_FAIL(err, CUT_BAD_DATA,
@@ -353,8 +356,8 @@ static size_t count_support(const row_shape *shapes, size_t count) {
 }
 
 static candidate guess_by_shape(cut_csv *csv) {
-    candidate best = {.delimiter = ','};
-    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+    candidate best = {.delimiter = (unsigned char)*delimiters_of(csv)};
+    for (const char *delimiter = delimiters_of(csv); *delimiter; delimiter++) {
         row_shape shapes[SHAPE_ROWS];
         size_t count = read_shapes(csv, (unsigned char)*delimiter, shapes);
         candidate this = {.delimiter = (unsigned char)*delimiter};

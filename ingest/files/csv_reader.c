@@ -192,11 +192,12 @@ static cut_status take_columns_in_order(csv_reader *self, cut_error *err) {
     return cut_csv_start_without_header(self->csv, wanted.items, wanted.count, err);
 }
 
-cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_reader **out,
-                               cut_error *err) {
+cut_status cut_csv_reader_open(cut_input *input, cut_records *records, bool is_tsv,
+                               cut_file_reader **out, cut_error *err) {
     csv_reader *self = cut_alloc(1, sizeof *self);
     cut_csv_reading reading = {.quoting = records->text.quoting,
                                .is_source = true,
+                               .is_tsv = is_tsv,
                                .keeps_empty_rows =
                                    memchr(records->is_given, true, records->field_count) != NULL,
                                .allows_short_rows = records->text.fills_short_rows,

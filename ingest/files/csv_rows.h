@@ -24,6 +24,7 @@ typedef struct {
     bool is_source;        /* It is a node's, so advice may name a node's settings. */
     bool keeps_empty_rows; /* Those that fit the header, since they have values from elsewhere. */
     bool allows_short_rows;
+    bool is_tsv; /* By its name or its format. It may have another delimiter all the same. */
     /* How many of a line's fields are the numbers, times or bools that their columns hold;
      * -1 if it could not be a record. It tells rows from lines of text. */
     int (*count_values)(void *context, const cut_csv_row *row);

@@ -32,7 +32,13 @@ static size_t avro_head_bytes(const cut_text_options *options, cut_bytes start) 
 static cut_status open_csv(cut_input *input, cut_decoder *decoder, const cut_avro_type *newest,
                            cut_file_reader **out, cut_error *err) {
     (void)newest;
-    return cut_csv_reader_open(input, decoder->records, out, err);
+    return cut_csv_reader_open(input, decoder->records, false, out, err);
+}
+
+static cut_status open_tsv(cut_input *input, cut_decoder *decoder, const cut_avro_type *newest,
+                           cut_file_reader **out, cut_error *err) {
+    (void)newest;
+    return cut_csv_reader_open(input, decoder->records, true, out, err);
 }
 
 static cut_status open_json(cut_input *input, cut_decoder *decoder, const cut_avro_type *newest,
@@ -43,7 +49,7 @@ static cut_status open_json(cut_input *input, cut_decoder *decoder, const cut_av
 
 const cut_file_format cut_file_formats[] = {
     {"csv", open_csv, csv_head_bytes, "", NULL},
-    {"tsv", open_csv, csv_head_bytes, "", NULL},
+    {"tsv", open_tsv, csv_head_bytes, "", NULL},
     {"jsonl", open_json, json_head_bytes, "}],", NULL},
     {"ndjson", open_json, json_head_bytes, "}],", NULL},
     {"json", open_json, json_head_bytes, "}],", NULL},

@@ -17,8 +17,8 @@ struct cut_file_reader {
 };
 
 /* Each borrows its arguments, and sets *out even when it fails, for the caller to free. */
-cut_status cut_csv_reader_open(cut_input *input, cut_records *records, cut_file_reader **out,
-                               cut_error *err);
+cut_status cut_csv_reader_open(cut_input *input, cut_records *records, bool is_tsv,
+                               cut_file_reader **out, cut_error *err);
 /* It also reads a file that is a JSON array. */
 cut_status cut_json_lines_open(cut_input *input, cut_decoder *decoder, cut_file_reader **out,
                                cut_error *err);

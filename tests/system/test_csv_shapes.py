@@ -197,3 +197,9 @@ def test_a_row_of_nulls_counts_where_its_folder_gives_it_a_key(project, text):
     project.write("events/k=7/part.csv", text)
     project.graph(events_graph("events", {"x": "int"}, "count(*) as n, count(x) as xs", "int"))
     assert project.snapshot() == {7: [3, 2]}
+
+
+def test_a_comma_is_text_in_a_tsv_file_of_one_column(project):
+    project.write("a.tsv", "k\nLeeds, UK\nLeeds, UK\n")
+    project.graph(events_graph("a.tsv", {}, "count(*) as n", "string"))
+    assert project.snapshot() == {"Leeds, UK": [2]}
