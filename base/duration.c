@@ -37,8 +37,8 @@ cut_status cut_duration_parse(const char *text, cut_duration *out, cut_error *er
     const time_unit *unit = find_unit(text + digits + strspn(text + digits, " "));
     if (digits == 0 || !unit) {
         return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "\"%.100s\" is not a duration; write a whole number and s, m, h, d or w, "
-                        "such as 36h or 90 days",
+                        "\"%.100s\" is not a duration; write a whole number and s, m (minutes), h, "
+                        "d or w, such as 36h, or 90 days for three months",
                         text);
     }
     int64_t count = strtoll(text, NULL, 10);

@@ -182,6 +182,9 @@ static void add_fragments(const writer *at, const cut_tree_node *node) {
                                             column->name, key_name(at, column));
         annotations = join(at, annotations, cut_yaml_scalar(at->arena, cast));
     }
+    if (*annotations)
+        cut_yaml_add_comment(at->out, at->arena, 4,
+                             "a key cannot be a timestamp, so its text is used");
     add_list(at, "annotations", annotations);
     if (*excluded && node->reductions == 0)
         cut_yaml_add_comment(at->out, at->arena, 4,
