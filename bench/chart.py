@@ -10,24 +10,21 @@ from bench.measure import HERE
 
 PAGE = HERE.parent / "docs" / "performance.md"
 ROW = re.compile(
-    r"^\| (?P<work>[^|]+) \|[^|]+\| (?P<peer>[^|:]+):[^|]+\| \**(?P<ratio>[\d.]+)\** "
-    r"\| (?P<target>[\d.]+) \|$",
-    re.MULTILINE,
+    r"^\| (?P<work>[^|]+) \|[^|]+\| (?P<peer>[^|:]+):[^|]+\| (?P<ratio>[\d.]+) \|$", re.MULTILINE
 )
-MET, MISSED = "#2a7f62", "#d9822b"
+COLOUR = "#2a7f62"
 
 
 @dataclass(frozen=True)
 class Row:
     label: str
     ratio: float
-    target: float
 
 
 def read_rows(page: str) -> list[Row]:
-    """Those with a bare ratio and a target, which only the table of speeds has."""
+    """Those with a bare ratio, which only the table of speeds has."""
     return [
-        Row(f"{found['work']} / {found['peer']}", float(found["ratio"]), float(found["target"]))
+        Row(f"{found['work']} / {found['peer']}", float(found["ratio"]))
         for found in ROW.finditer(page)
     ]
 
@@ -41,11 +38,10 @@ def draw(rows: list[Row]) -> Figure:
         places,
         [row.ratio - 1 for row in rows],
         left=1,
-        color=[MET if row.ratio >= row.target else MISSED for row in rows],
+        color=COLOUR,
     )
-    targets = axes.scatter([row.target for row in rows], places, marker="|", s=160, color="black")
     for place, row in enumerate(rows):
-        axes.text(max(row.ratio, row.target, 1) * 1.1, place, f"{row.ratio:g}", va="center")
+        axes.text(max(row.ratio, 1) * 1.1, place, f"{row.ratio:g}", va="center")
     axes.set_yticks(places, [row.label for row in rows])
     axes.set_ylim(len(bars) - 0.4, -0.6)
     axes.set_xscale("log")
@@ -53,7 +49,6 @@ def draw(rows: list[Row]) -> Figure:
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_xlabel("Cutline's speed, as a multiple of the peer's")
     axes.axvline(1, color="gray", linewidth=0.8)
-    axes.legend([targets], ["target"], frameon=False, loc="upper right")
     axes.spines[["top", "right"]].set_visible(False)
     return figure
 

@@ -15,7 +15,7 @@ from tests.differential.omissions import list_omissions
 from tests.differential.oracle import FACTS, Oracle, exported, names, without
 from tests.differential.reading import ZONES, Reading
 from tests.differential.records import csv_line, draw_key_part, draw_time
-from tests.differential.sources import Handover, draw_source
+from tests.differential.sources import Handover, Log, draw_source
 from tests.support.program import is_same
 
 # Sizes so small that a hundred records reach every path that a billion would.
@@ -189,7 +189,18 @@ class Trial:
         if remedies:
             refusal = self.project.refusal("ingest", *arguments)
             assert "--rebuild" in refusal, refusal
-        self.project.run("ingest", *arguments, *remedies)
+        self.ingest_vouching_for_logs(*arguments, *remedies)
+
+    def ingest_vouching_for_logs(self, *arguments):
+        """A rotated log whose records repeat by chance looks like a backup, so ingest asks."""
+        logs = [node for node, source in self.sources.items() if isinstance(source, Log)]
+        done = self.project.attempt("ingest", *arguments)
+        if done.returncode == 0:
+            return
+        names = map(self.naming.node, logs)
+        asked = [name for name in names if done.stderr.endswith(f"--keep-both {name}\n")]
+        assert asked and "If that is a backup" in done.stderr, done.stderr
+        self.ingest_vouching_for_logs(*arguments, f"--keep-both={asked[0]}")
 
     def ingest(self):
         """Sometimes into a slice, which is widened on the way."""
