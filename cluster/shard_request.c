@@ -73,7 +73,7 @@ static void free_given(cut_spine_reader *reader) {
 
 static cut_spine_reader *read_spine(cut_wire *wire, cut_type key_type) {
     given_spine *self = cut_alloc(1, sizeof *self);
-    *self = (given_spine){.reader = {read_given, free_given, {&self->number, 1, 1}},
+    *self = (given_spine){.reader = {read_given, free_given, .passed = {&self->number, 1, 1}},
                           .number = {"", CUT_INT}};
     const cut_heading columns[] = {{"", key_type}, {"", CUT_TIMESTAMP}, self->number};
     cut_batch shape = cut_shape_of(columns, CUT_COUNT_OF(columns), &self->arena);

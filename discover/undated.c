@@ -20,6 +20,7 @@ static bool leads_to_label(const cut_tree *tree, const cut_tree_node *node) {
 static bool would_leak(const cut_tree *tree, const cut_tree_node *node) {
     if (leads_to_label(tree, node)) return false;
     CUT_EACH(below, tree->nodes) {
+        CUT_ASSERT(*below);
         if ((*below)->above == node && cut_tree_node_dates_above(*below)) return false;
     }
     return cut_tree_node_is_static(node);

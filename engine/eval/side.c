@@ -270,6 +270,7 @@ static int64_t carry_latest_known(cut_side_stream *stream, const cut_batch *more
     cut_builder_append(now, more);
     cut_batch rows = cut_builder_view(now, arena);
     cut_side_rows view = view_of_one_key(stream, rows);
+    CUT_ASSERT(view.since && view.until);
     size_t first = cut_lower_bound(view.until, 0, rows.rows, from + 1);
     uint32_t *kept = CUT_ARRAY(arena, uint32_t, rows.rows);
     size_t count = 0;

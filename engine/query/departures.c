@@ -119,6 +119,7 @@ static cut_status visit_versions(void *context, const cut_batch *rows, const uin
     cut_arena_reset(&at->scratch);
     cut_column before = keys_before(at, rows, is_first);
     const cut_column *versions = cut_batch_column(rows, at->versioned->effective_time);
+    CUT_ASSERT(versions);
     const cut_column *times[] = {versions, cut_batch_find(rows, at->versioned->known_key)};
     cut_column keys = cut_column_new(&at->scratch, before.id, before.type, 2 * rows->rows);
     cut_column moments =

@@ -158,7 +158,7 @@ static cut_fragments read_section(section into, const cut_yaml_map *node) {
         cut_word sql =
             cut_yaml_as_word(document, *item, "SQL (put it in double quotes if it holds \": \")");
         if (!sql.text) break;
-        if (kind == CUT_LABELS && declares_column(document, node, sql.text)) {
+        if (into.columns && declares_column(document, node, sql.text)) {
             CUT_ARENA_PUSH(document->arena, *into.columns, sql);
         } else if (kind == CUT_REDUCTIONS && strcmp(sql.text, "auto") == 0) {
             add_family(&into, (cut_family){.kind = CUT_FAMILY_AUTO}, (cut_windows){0}, sql.line);

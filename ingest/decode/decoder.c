@@ -140,8 +140,12 @@ void cut_decoder_free(cut_decoder *decoder) {
 bool cut_decoder_needs_pass(const cut_decoder *decoder, const cut_decoder_pass *pass,
                             cut_record_part part) {
     cut_cell value;
-    return pass->parts[part].first_child && !decoder->records->is_dropped &&
-           !cut_records_get(decoder->records, pass->field, &value);
+    const cut_records *records = decoder->records;
+    /* A record outside a slice may be the only one to have the field. */
+    bool is_needed =
+        !records->is_dropped || !cut_source_fields_has_seen_all(&records->source_fields);
+    return pass->parts[part].first_child && is_needed &&
+           !cut_records_get(records, pass->field, &value);
 }
 
 void cut_decode_part(cut_decoder *decoder, cut_record_part part, cut_wire_reader *reader,

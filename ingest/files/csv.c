@@ -162,7 +162,9 @@ static const char *advice_on_header(const cut_csv *csv, const cut_csv_row *row,
                          : "Fix the name in the file";
     return is_source
                ? "The file needs a header that names the columns, under at most 20 rows of titles; "
-                 "if it has none, add ?header=no to the source, and declare its columns in order"
+                 "if it has other names, give each column a `path`; if it has none, add ?header=no "
+                 "to "
+                 "the source, and declare its columns in order"
                : "The file needs a header that names the columns, under at most 20 rows of titles";
 }
 

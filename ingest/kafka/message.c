@@ -207,7 +207,7 @@ static bool is_tombstone(cut_message_decoder *self, cut_bytes value) {
 }
 
 static bool has_fields(const cut_message_decoder *self, cut_bytes key) {
-    return (key.size > 0 && key.bytes[0] == '{') || (self->registry && is_framed(key));
+    return key.bytes && key.size > 0 && (key.bytes[0] == '{' || (self->registry && is_framed(key)));
 }
 
 /* Notes the fields of a key that has some. One that cannot be read tells nothing, and is no fault.
@@ -273,12 +273,13 @@ static void remember_delete(cut_message_decoder *self, const cut_message *messag
     partition_delete *last = &self->deletes.items[message->stream];
     last->next_offset = message->offset + 1;
     last->key.size = 0;
-    cut_buffer_add(&last->key, message->raw.key.bytes, message->raw.key.size);
+    if (message->raw.key.bytes)
+        cut_buffer_add(&last->key, message->raw.key.bytes, message->raw.key.size);
 }
 
 /* Readers would pass over such a tombstone, so it need not be stored, nor its key be understood. */
 static bool follows_own_delete(const cut_message_decoder *self, const cut_message *message) {
-    if (message->stream >= self->deletes.count) return false;
+    if (message->stream >= self->deletes.count || !message->raw.key.bytes) return false;
     const partition_delete *last = &self->deletes.items[message->stream];
     return last->next_offset == message->offset &&
            cut_bytes_equal(cut_bytes_of(&last->key), message->raw.key);

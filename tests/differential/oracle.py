@@ -73,8 +73,10 @@ def label_clock(node):
 
 
 class Oracle:
-    def __init__(self, model, records, complete_until=None):
-        """`records` has each node's, in source order."""
+    def __init__(self, model, records, complete_until=None, repeats=None):
+        """`records` has each node's, in source order. `repeats` has those that a handover leaves
+        to its history, whose dates still bear on the watermark."""
+        self.repeats = repeats or {}
         self.model, self.records, self.complete_until = model, records, complete_until
         self.parent = model.parent
         self.key = names(self.parent, self.parent.key)
@@ -201,7 +203,8 @@ class Oracle:
     def is_final(self, name):
         """Whether the data reaches the end of a label's window."""
         node, label = self.labels[name]
-        dates = [record["ts"] for record in self.records[label_clock(node).name]]
+        clock = label_clock(node).name
+        dates = [record["ts"] for record in [*self.records[clock], *self.repeats.get(clock, [])]]
         watermark = dates and newest_date(dates) - timedelta(self.model.lateness_days or 0)
         reached = self.complete_until or watermark
         end = shifted(label.days or self.model.label_days)

@@ -56,6 +56,7 @@ class Source:
         self.counts = [0] * rounds  # The records that each round adds, bad ones included.
         self.refused_round = None  # The one in which an ingest must stop, without the remedy.
         self.remedy = "--rebuild"
+        self.repeats = []
         self.records = self.draw_records()
         self.draw_changes()
 
@@ -405,6 +406,8 @@ class Handover(Source):
             )
             if is_missed or not self.is_early(record):
                 self.records.append(record)
+            elif not record.get("kn"):
+                self.repeats.append(record)
 
 
 KINDS = [*[Parts] * 5, Moved, Log, Log, Rewritten, Overwritten, Removed, Replaced, Hive, Handover]

@@ -112,7 +112,8 @@ class Trial:
         self.no_key = (None,) * len(self.parent.key)
         self.key_names = list(map(self.naming.output, names(self.parent, self.parent.key)))
         records = {node.name: source.records for node, source in self.sources.items()}
-        oracle = Oracle(self.model, records, self.complete_until)
+        repeats = {node.name: source.repeats for node, source in self.sources.items()}
+        oracle = Oracle(self.model, records, self.complete_until, repeats)
         self.unfiltered = self.naming.renamed(oracle.rows(self.cuts, [*self.keys, self.no_key]))
         self.wanted = exported(self.unfiltered)
 

@@ -240,3 +240,10 @@ def test_an_avro_field_is_known_by_its_earlier_name(project):
 def test_the_paths_of_a_list_are_in_one_part_of_a_message(project):
     declare(project, {"type": "int", "path": ["amount", "$key.amount"]})
     assert "the paths in a list" in project.refusal("plan", status=2)
+
+
+def test_a_record_outside_the_slice_shows_a_field_at_its_second_path(project):
+    project.write("a.jsonl", '{"id": 2, "amt": 5}\n')
+    project.graph(table_graph("a.jsonl", {"x": {"type": "int", "path": ["amount", "amt"]}}))
+    project.run("ingest", "--slice-keys", "1")
+    assert project.snapshot("--slice-percent", "100") == {2: [5]}

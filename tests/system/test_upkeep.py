@@ -101,7 +101,7 @@ def test_a_new_node_is_read_alone(project, shop):
     [
         ({"filters": "x > 1"}, "filters"),
         ({"annotations": "x + 1 as y"}, "annotations"),
-        ({"null_values": ["1"]}, "columns"),
+        ({"null_values": ["1"]}, "null_values"),
     ],
 )
 def test_a_change_that_needs_the_source_names_the_reason(project, change, reason):
