@@ -2,11 +2,14 @@
 
 #include "ingest/decode/source_fields_text.h"
 
-static cut_status check_added_path(const cut_records *records, size_t field, const char *path,
+static cut_status check_added_path(cut_records *records, size_t field, const char *path,
                                    cut_error *err) {
     CUT_EACH(unread, records->source_fields.unread) {
-        if (cut_field_set_has((*unread)->lacked, field) &&
-            cut_path_starts_at(path, (*unread)->name))
+        if (!cut_path_starts_at(path, (*unread)->name)) continue;
+        /* The records that had it may be outside the slice, and so are never read again. */
+        cut_field_set_add(records->source_fields.seen, field);
+        cut_field_set_add(records->source_fields.arrived, field);
+        if (cut_field_set_has((*unread)->lacked, field))
             return CUT_FAIL(err, CUT_BAD_DATA,
                             "records with the field %s were stored before the column %s had that "
                             "path, so it is NULL in them; read them afresh with --rebuild %s",

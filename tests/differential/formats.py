@@ -146,7 +146,8 @@ class Csv(Layout):
         if self.chance(0.3):
             labels = [label[0] + label[1:].replace("_", " ") for label in labels]
         mark = "\ufeff" * (self.chance(0.1) and "encoding" not in self.reading.options)
-        title = f"Monthly report{self.newline * 2}" * self.chance(0.05)
+        # Above one column, a title could be a record, and such a file is refused.
+        title = f"Monthly report{self.newline * 2}" * (self.chance(0.05) and len(labels) > 1)
         return mark + title + self.delimiter.join(map(self.quoted, labels)) + self.newline
 
     def quoted(self, text):

@@ -16,8 +16,10 @@ class Omission:
     must_stop: bool = False
 
     def is_named_in(self, message):
-        """A record that lacks a key is a bad one, whatever other fields it has."""
-        return self.setting in message or (self.setting == "path" and "key is NULL" in message)
+        """A record that lacks a key is a bad one, whatever other fields it has. And a first row
+        with a stray quote is a broken header, where one is expected."""
+        other = {"path": "key is NULL", "header": ":1: a quote is"}.get(self.setting, self.setting)
+        return self.setting in message or other in message
 
 
 def without_option(name, source):

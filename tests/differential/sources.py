@@ -9,7 +9,7 @@ from datetime import timedelta
 from itertools import pairwise
 from urllib.parse import quote
 
-from tests.differential.formats import PACKERS, draw_layout, draw_packing
+from tests.differential.formats import PACKERS, JsonArray, JsonLines, draw_layout, draw_packing
 from tests.differential.records import changed, draw_record, draw_records, draw_time
 
 
@@ -246,6 +246,13 @@ class Rewritten(Source):
         kept = [changed(rng, node, each) if self.chance(0.2) else each for each in records]
         return self.reading.fit(more + kept)
 
+    def looks_rotated(self, earlier, table):
+        """A file that is emptied or has only later dates is a log, whose history no rebuild may
+        lose."""
+        if not table or not self.node.is_dated:
+            return not table
+        return min(each["ts"] for each in table) > max(each["ts"] for each in earlier)
+
     def draw_changes(self):
         table, *others = self.split(self.first_seen(), self.rng.randint(0, 1))
         for records in others:
@@ -257,11 +264,12 @@ class Rewritten(Source):
         self.write(when, name, layout, table, action=overwrite)
         if not self.node.replaces():
             self.refused_round = when
-            # A file that was emptied looks like a rotated log, whose history no rebuild may lose.
-            if not table or self.chance(0.3):
+            if self.looks_rotated(earlier, table) or self.chance(0.3):
                 self.remedy, self.records = "--keep-both", earlier + self.records
         elif not self.node.is_table():
             self.records = earlier + self.records
+        elif not table and isinstance(layout, JsonLines) and not isinstance(layout, JsonArray):
+            self.refused_round = when  # It has no bytes, as after a dump that failed.
 
 
 class Overwritten(Source):

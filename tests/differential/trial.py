@@ -287,7 +287,10 @@ class Trial:
         for node, source in self.sources.items():
             if not (node.replaces() or node.filters or isinstance(source, Handover)):
                 keyless = sum(None in map(record.get, node.key) for record in source.records)
-                assert counts[self.naming.node(node)] == keyless, (counts, node.name, keyless)
+                # In CSV such a record may be a blank row, which is skipped.
+                blank = sum(all(each is None for each in r.values()) for r in source.records)
+                name = self.naming.node(node)
+                assert keyless - blank <= counts[name] <= keyless, (counts, name, keyless)
 
     def check_percent_slice(self):
         percent = self.rng.choice([15, 24, 70])

@@ -247,3 +247,12 @@ def test_a_record_outside_the_slice_shows_a_field_at_its_second_path(project):
     project.graph(table_graph("a.jsonl", {"x": {"type": "int", "path": ["amount", "amt"]}}))
     project.run("ingest", "--slice-keys", "1")
     assert project.snapshot("--slice-percent", "100") == {2: [5]}
+
+
+def test_a_path_that_is_added_counts_the_records_outside_the_slice_that_had_it(project):
+    project.write("a.jsonl", '{"id": 2, "amount": 5}\n')
+    project.graph(table_graph("a.jsonl", {"x": {"type": "int", "path": "amt"}}))
+    assert "no record of" in project.refusal("ingest", "--slice-keys", "1")
+    project.graph(table_graph("a.jsonl", {"x": {"type": "int", "path": ["amount", "amt"]}}))
+    project.run("ingest", "--slice-keys", "1")
+    assert project.snapshot("--slice-percent", "100") == {2: [5]}
