@@ -27,15 +27,34 @@ static size_t first_with_value(const cut_value_range *range) {
     return row;
 }
 
+/* For any type but a string. */
+static inline cut_cell find_extreme(const cut_column *values, size_t row, size_t end,
+                                    bool greatest) {
+    while (row < end && cut_is_null(values, row)) row++;
+    cut_cell best = row < end ? values->cells[row] : (cut_cell){0};
+    for (row++; row < end; row++) {
+        cut_cell cell = cut_is_null(values, row) ? best : values->cells[row];
+        if (values->type == CUT_FLOAT) {
+            best.real = greatest ? CUT_MAX(cell.real, best.real) : CUT_MIN(cell.real, best.real);
+        } else {
+            best.integer = greatest ? CUT_MAX(cell.integer, best.integer)
+                                    : CUT_MIN(cell.integer, best.integer);
+        }
+    }
+    return best;
+}
+
 /* direction is 1 for the greatest value, and -1 for the least. */
 static inline void add_extreme(cut_aggregate_state *state, const cut_value_range *range,
                                int direction) {
     cut_column values = *range->values;
     size_t first = first_with_value(range);
-    cut_cell best = values.cells[first];
-    for (size_t row = first + 1, end = range->end; row < end; row++) {
-        if (cut_is_null(&values, row)) continue;
-        if (cut_cell_compare(values.type, values.cells[row], best) * direction > 0)
+    bool is_text = cut_type_has_bytes(values.type);
+    cut_cell best =
+        is_text ? values.cells[first] : find_extreme(&values, first, range->end, direction > 0);
+    for (size_t row = first + 1; is_text && row < range->end; row++) {
+        if (!cut_is_null(&values, row) &&
+            cut_string_compare(values.cells[row].string, best.string) * direction > 0)
             best = values.cells[row];
     }
     set_value(state, best);
@@ -119,21 +138,6 @@ static void take_ends(const cut_cell *cells, const cut_ranges *ranges, bool grea
         uint32_t row = greatest ? ranges->end[i] - 1 : ranges->first[i];
         out[i] = *(ranges->first[i] < ranges->end[i] ? cells + row : &none);
     }
-}
-
-static cut_cell find_extreme(const cut_column *values, size_t row, size_t end, bool greatest) {
-    while (row < end && cut_is_null(values, row)) row++;
-    cut_cell best = row < end ? values->cells[row] : (cut_cell){0};
-    for (row++; row < end; row++) {
-        cut_cell cell = cut_is_null(values, row) ? best : values->cells[row];
-        if (values->type == CUT_FLOAT) {
-            best.real = greatest ? CUT_MAX(cell.real, best.real) : CUT_MIN(cell.real, best.real);
-        } else {
-            best.integer = greatest ? CUT_MAX(cell.integer, best.integer)
-                                    : CUT_MIN(cell.integer, best.integer);
-        }
-    }
-    return best;
 }
 
 /* Its flags are constants wherever it is inlined, so that each loop is only the one comparison. */
