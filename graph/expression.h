@@ -31,4 +31,8 @@ cut_status cut_expression_evaluate(const cut_expression *expression, const cut_b
 const char *const *cut_expression_try(const cut_expression *expression, const cut_batch *rows,
                                       cut_arena *arena, cut_column *out);
 
+/* Appends a number's digits and one more byte to a definition. Every plan and query writes
+ * thousands of these, which printf would be slow at. */
+void cut_define_number(cut_buffer *out, int64_t number, char after);
+
 #endif

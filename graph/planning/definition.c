@@ -10,7 +10,7 @@ static const char *const facet_names[FACETS] = {
     "columns", "columns", "annotations", "filters", "keys", "handover times", "keys"};
 
 static void add_item(cut_buffer *list, cut_bytes item) {
-    cut_buffer_printf(list, "%zu:", item.size);
+    cut_define_number(list, (int64_t)item.size, ':');
     cut_buffer_add(list, item.bytes, item.size);
 }
 
@@ -40,10 +40,17 @@ static void add_column(cut_buffer *facet, char kind, const cut_node *node, cut_c
     }
 }
 
+void cut_define_field_type(cut_buffer *facet, const cut_field *field) {
+    cut_buffer_add_byte(facet, 'f');
+    cut_define_number(facet, field->type, '.');
+    cut_define_number(facet, field->origin, '.');
+    cut_define_number(facet, field->unit, ',');
+}
+
 static void define_columns(cut_buffer *facet, const cut_source_spec *source) {
     cut_buffer_printf(facet, "%d,", source->debezium);
     CUT_EACH(field, source->fields) {
-        cut_buffer_printf(facet, "f%d.%d.%d,", field->type, field->origin, field->unit);
+        cut_define_field_type(facet, field);
         add_text(facet, field->name);
         add_text(facet, field->format);
     }
@@ -56,13 +63,17 @@ static void define_fields(cut_buffer *facet, const cut_source_spec *source) {
 }
 
 /* Each path is an item, which starts with the number of its field. */
-static void define_paths(cut_buffer *facet, const cut_source_spec *source, cut_arena *arena) {
+static void define_paths(cut_buffer *facet, const cut_source_spec *source) {
+    cut_buffer item = {0};
     CUT_EACH(field, source->fields) {
-        ptrdiff_t number = field - source->fields.items;
-        add_text(facet, cut_arena_printf(arena, "%td %s", number, field->path));
-        CUT_EACH(path, field->other_paths)
-            add_text(facet, cut_arena_printf(arena, "%td %s", number, *path));
+        for (size_t i = 0; i < cut_field_path_count(field); i++) {
+            item.size = 0;
+            cut_define_number(&item, field - source->fields.items, ' ');
+            cut_buffer_add_text(&item, cut_field_path_at(field, i));
+            add_item(facet, cut_bytes_of(&item));
+        }
     }
+    cut_buffer_free(&item);
 }
 
 void cut_define_keys(cut_buffer *facet, const cut_node *node) {
@@ -92,7 +103,7 @@ static void define_handover_keys(cut_buffer *facet, const cut_node *node) {
 void cut_define_node(cut_node *node, cut_arena *arena) {
     cut_buffer facets[FACETS] = {0};
     define_fields(&facets[COLUMNS], &node->source);
-    define_paths(&facets[PATHS], &node->source, arena);
+    define_paths(&facets[PATHS], &node->source);
     CUT_EACH(annotation, node->annotations)
         add_expression(&facets[ANNOTATIONS], 'a', annotation->expression);
     CUT_EACH(filter, node->filters) add_expression(&facets[FILTERS], 'w', *filter);

@@ -64,6 +64,7 @@ void cut_plan_steps(cut_plan *plan);
 
 /* definition.c and signature.c, for a node whose rows are planned. */
 void cut_define_node(cut_node *node, cut_arena *arena);
+void cut_define_field_type(cut_buffer *facet, const cut_field *field);
 void cut_define_keys(cut_buffer *facet, const cut_node *node);
 void cut_define_handover_times(cut_buffer *facet, const cut_node *node);
 uint64_t cut_node_signature(const cut_node *node);

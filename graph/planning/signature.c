@@ -22,17 +22,21 @@ static void sign_expression(cut_buffer *facts, char kind, const cut_expression *
         cut_buffer_printf(facts, "%c%llx,", kind, (unsigned long long)hash_expression(expression));
 }
 
+static void sign_text(cut_buffer *facts, const char *text) {
+    cut_define_number(facts, (int64_t)strlen(text), ':');
+    cut_buffer_add_text(facts, text);
+    cut_buffer_add_byte(facts, ',');
+}
+
 static void sign_fields(cut_buffer *facts, const cut_source_spec *source) {
     cut_buffer_printf(facts, "%d,", source->debezium);
     CUT_EACH(field, source->fields) {
-        cut_buffer_printf(facts, "f%d.%d.%d,", field->type, field->origin, field->unit);
+        cut_define_field_type(facts, field);
         const char *texts[] = {field->name, field->path, field->format ? field->format : ""};
-        for (size_t i = 0; i < CUT_COUNT_OF(texts); i++)
-            cut_buffer_printf(facts, "%zu:%s,", strlen(texts[i]), texts[i]);
+        for (size_t i = 0; i < CUT_COUNT_OF(texts); i++) sign_text(facts, texts[i]);
     }
-    const char *zone = source->timezone ? source->timezone : "";
-    cut_buffer_printf(facts, "%zu:%s,", strlen(zone), zone);
-    CUT_EACH(word, source->null_values) cut_buffer_printf(facts, "%zu:%s,", strlen(*word), *word);
+    sign_text(facts, source->timezone ? source->timezone : "");
+    CUT_EACH(word, source->null_values) sign_text(facts, *word);
 }
 
 uint64_t cut_node_signature(const cut_node *node) {

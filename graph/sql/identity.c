@@ -30,8 +30,7 @@ cut_expression_root cut_expression_root_of(const cut_expression *expression) {
     return (cut_expression_root){expression->is_null ? 'n' : 'v', bytes_of_constant(expression)};
 }
 
-/* Every query defines its aggregates, and printf would take a part of a small one's time. */
-static void add_number(cut_buffer *out, int64_t number, char after) {
+void cut_define_number(cut_buffer *out, int64_t number, char after) {
     char room[CUT_NUMBER_TEXT_BYTES];
     cut_buffer_add(out, room, cut_int_format(number, room));
     cut_buffer_add_byte(out, after);
@@ -40,8 +39,8 @@ static void add_number(cut_buffer *out, int64_t number, char after) {
 void cut_expression_define(const cut_expression *expression, cut_buffer *out) {
     cut_expression_root root = cut_expression_root_of(expression);
     cut_buffer_add_byte(out, root.kind);
-    add_number(out, expression->type, '.');
-    add_number(out, (int64_t)root.name.size, ':');
+    cut_define_number(out, expression->type, '.');
+    cut_define_number(out, (int64_t)root.name.size, ':');
     cut_buffer_add(out, root.name.bytes, root.name.size);
     for (size_t i = 0; i < expression->count; i++)
         cut_expression_define(expression->arguments[i], out);
