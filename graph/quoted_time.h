@@ -5,7 +5,8 @@
 
 #include "graph/plan.h"
 
-/* Refuses a time that would be another instant in the graph's zone than in UTC. */
+/* Refuses a time that would be another instant in the zone of the graph, or of one of its nodes,
+ * than in UTC. */
 cut_status cut_check_quoted_time(const cut_plan *plan, const cut_string *quoted, cut_error *err);
 
 #endif

@@ -80,8 +80,11 @@ static cut_column_id add_aggregate(void *context, const char *function, cut_aggr
     return aggregate.id;
 }
 
+/* A store's own graph must still open, so of a trusted draft only what a query has added, which
+ * has no line, is checked. */
 static void check_quoted_time(void *context, const cut_string *quoted) {
     const binding *at = context;
+    if (at->planner->trust == CUT_TRUST && at->fragment->line > 0) return;
     cut_error doubt;
     if (cut_check_quoted_time(at->planner->plan, quoted, &doubt) != CUT_OK)
         cut_planner_object(at->planner, at->fragment->line, "%s", doubt.message);

@@ -57,8 +57,11 @@ cut_status cut_plan_make(cut_draft *draft, cut_trust trust, cut_plan **out, cut_
     cut_plan *plan = cut_alloc(1, sizeof *plan);
     *plan = draft->settings;
     draft->settings.arena = (cut_arena){0};
-    cut_planner planner = {
-        .draft = draft, .plan = plan, .arena = &plan->arena, .violations.arena = &plan->arena};
+    cut_planner planner = {.draft = draft,
+                           .trust = trust,
+                           .plan = plan,
+                           .arena = &plan->arena,
+                           .violations.arena = &plan->arena};
     if (trust == CUT_TRUST) {
         build_logical(&planner);
         if (planner.has_doubts) explain_doubts(&planner);

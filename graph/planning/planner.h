@@ -45,7 +45,8 @@ typedef struct {
     const cut_draft *draft;
     cut_plan *plan;
     cut_arena *arena;
-    cut_planned *nodes;              /* As in the plan. */
+    cut_planned *nodes; /* As in the plan. */
+    cut_trust trust;
     cut_column_ids labels;           /* Of every node. */
     CUT_LIST(cut_column_note) notes; /* By column. */
     struct json_t *latest_by_name;

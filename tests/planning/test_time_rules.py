@@ -99,6 +99,12 @@ def test_a_quoted_time_in_a_graph_with_a_zone_needs_its_offset(project):
     project.run("plan")
 
 
+def test_a_node_s_zone_alone_asks_for_the_offset_too(project):
+    project.graph(counted(date_key="ts", filters="ts >= '2024-03-01'", timezone=TOKYO))
+    refusal = project.refusal("plan", status=2)
+    assert f"events is in {TOKYO}" in refusal and "'2024-02-29T15:00:00Z' for the local" in refusal
+
+
 def test_an_event_s_date_does_not_reach_past_a_lookup_to_rows_that_have_times(project):
     graph = counted({**TIMED, "product": "int"}, date_key="ts")
     graph["nodes"]["products"] = {
@@ -127,10 +133,12 @@ def test_an_event_s_date_does_not_reach_past_a_lookup_to_rows_that_have_times(pr
         "select k, count(*) from events where ts >= '{}' group by k",
     ],
 )
-def test_a_quoted_time_in_a_query_needs_its_offset_too(project, sql):
+@pytest.mark.parametrize("is_the_node_s", [False, True])
+def test_a_quoted_time_in_a_query_needs_its_offset_too(project, sql, is_the_node_s):
     project.write("a.csv", "k,ts\n1,2024-03-01 00:30\n2,2024-02-29 23:30\n")
     graph = events_graph("a.csv", TIMED, "max(ts) as last", date_key="ts")
-    project.graph({**graph, "timezone": TOKYO})
+    (graph["nodes"]["events"] if is_the_node_s else graph)["timezone"] = TOKYO
+    project.graph(graph)
     project.run("ingest")
     refusal = project.refusal("query", sql.format("2024-03-01"), status=2)
     assert "'2024-02-29T15:00:00Z' for the local one" in refusal
