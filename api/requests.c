@@ -27,17 +27,24 @@ static cut_status read_slice(const cutline_options *options, const cut_plan *pla
     return cut_slice_read(given.is_given ? &given : &plan->replay.slice, plan, out, err);
 }
 
+/* view may be NULL. */
+static cut_status read_checked_slice(const cutline_options *options, const cut_plan *plan,
+                                     const cut_limits *limits, const cut_view *view,
+                                     cut_slice **out, cut_error *err) {
+    bool has_float_keys = false;
+    cut_status status = read_slice(options, plan, limits, out, &has_float_keys, err);
+    return status == CUT_OK && has_float_keys ? cut_check_entity_keys(plan, view, err) : status;
+}
+
 cut_status cut_options_slice(const cutline_options *options, const cut_plan *plan,
                              const cut_limits *limits, cut_slice **out, cut_error *err) {
-    return read_slice(options, plan, limits, out, &(bool){false}, err);
+    return read_checked_slice(options, plan, limits, NULL, out, err);
 }
 
 cut_status cut_options_slice_of_view(const cutline_options *options, const cut_view *view,
                                      cut_slice **out, cut_error *err) {
-    bool has_float_keys = false;
-    cut_status status = read_slice(options, cut_store_plan(view->store),
-                                   cut_store_limits(view->store), out, &has_float_keys, err);
-    return status == CUT_OK && has_float_keys ? cut_check_entity_keys(view->store, err) : status;
+    return read_checked_slice(options, cut_store_plan(view->store), cut_store_limits(view->store),
+                              view, out, err);
 }
 
 void cut_options_narrow(const cutline_options *options, const cut_slice *usual, cut_slice **slice) {
@@ -53,7 +60,7 @@ cut_status cut_options_audience(const cutline_options *options, const cut_plan *
                            options->values[CUT_OPTION_ROLE], out, err);
 }
 
-cut_status cut_options_spine(cutline_options *options, const cut_plan *plan,
+static cut_status open_spine(cutline_options *options, const cut_plan *plan,
                              cut_snapshot_request *request, cut_error *err) {
     const char *path = options->values[CUT_OPTION_SPINE];
     if (!path && options->tables.count == 0) return CUT_OK;
@@ -64,6 +71,14 @@ cut_status cut_options_spine(cutline_options *options, const cut_plan *plan,
     request->spine_table = options->tables.items[0].stream;
     options->tables.items[0].stream.release = NULL;
     return cut_spine_open_table(plan, &request->spine_table, 0, &request->spine, err);
+}
+
+cut_status cut_options_spine(cutline_options *options, const cut_plan *plan,
+                             cut_snapshot_request *request, cut_error *err) {
+    cut_status status = open_spine(options, plan, request, err);
+    if (status == CUT_OK && request->spine)
+        request->spine = cut_spine_checking_keys(request->spine, plan, request->view);
+    return status;
 }
 
 cut_status cut_options_limits(const cutline_options *options, cut_limits *out, cut_error *err) {

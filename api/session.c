@@ -5,7 +5,6 @@
 #include "api/requests.h"
 #include "base/json.h"
 #include "cluster/backend.h"
-#include "engine/load/float_keys.h"
 #include "engine/query/manifest.h"
 #include "engine/query/query.h"
 
@@ -153,8 +152,7 @@ static cut_status make_request(cutline_session *session, cutline_options *option
         cut_options_narrow(options, cut_store_slice(session->view->store), &request->slice);
     if (status == CUT_OK) status = cut_options_times(options, plan, request, err);
     if (status == CUT_OK) status = cut_options_spine(options, plan, request, err);
-    if (status == CUT_OK && request->spine)
-        request->spine = cut_spine_checking_keys(request->spine, request->view->store);
+
     if (request->cuts.count == 0)
         CUT_PUSH(request->cuts, session->has_cut ? session->cut_us : cut_default_cut(plan));
     if (status != CUT_OK) cut_snapshot_request_free(request);

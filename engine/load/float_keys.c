@@ -72,28 +72,51 @@ static cut_status search_node(const cut_store *store, const cut_node *node, key_
     return cut_table_scan(&table, NULL, &scan, err);
 }
 
-cut_status cut_check_entity_keys(const cut_store *store, cut_error *err) {
-    const cut_node *parent = cut_plan_parent(cut_store_plan(store));
-    key_search search = {0};
-    cut_status status =
-        cut_node_has_source(parent) ? search_node(store, parent, &search, err) : CUT_OK;
-    CUT_EACH(node, parent->below) {
-        if (status == CUT_OK && !cut_node_has_source(parent) && cut_node_names_entities(*node))
-            status = search_node(store, *node, &search, err);
-    }
-    cut_arena_free(&search.arena);
-    if (!search.is_found) return status;
+static bool holds_entities(const cut_plan *plan, const cut_node *node) {
+    const cut_node *parent = cut_plan_parent(plan);
+    return cut_node_has_source(parent) ? node == parent : cut_node_names_entities(node);
+}
+
+static cut_status refuse_given_keys(const char *why, const char *subject, cut_error *err) {
     return CUT_FAIL(err, CUT_BAD_REQUEST,
                     "the keys that were given include whole floats, which are read as their "
-                    "digits, but the store has keys such as %s; to take them as they are written, "
+                    "digits, but %s %s; to take them as they are written, "
                     "add ?keys=text to a CSV file's name, or give a table's keys as strings",
-                    search.key.text);
+                    why, subject);
+}
+
+static cut_status check_stored_entities(const cut_store *store, const cut_node *node,
+                                        cut_error *err) {
+    key_search search = {0};
+    cut_status status = search_node(store, node, &search, err);
+    cut_arena_free(&search.arena);
+    return search.is_found ? refuse_given_keys("the store has keys such as", search.key.text, err)
+                           : status;
+}
+
+static cut_status check_source_options(const cut_node *node, cut_error *err) {
+    CUT_EACH(address, node->source.addresses) {
+        if (cut_source_keeps_key_text(address))
+            return refuse_given_keys("keys=text keeps such keys in", node->name, err);
+    }
+    return CUT_OK;
+}
+
+cut_status cut_check_entity_keys(const cut_plan *plan, const cut_view *view, cut_error *err) {
+    cut_status status = CUT_OK;
+    CUT_EACH(node, plan->nodes) {
+        if (status != CUT_OK || !holds_entities(plan, *node)) continue;
+        status = view && !view->remote ? check_stored_entities(view->store, *node, err)
+                                       : check_source_options(*node, err);
+    }
+    return status;
 }
 
 typedef struct {
     cut_spine_reader reader;
     cut_spine_reader *inner;
-    const cut_store *store;
+    const cut_plan *plan;
+    const cut_view *view;
 } checking_spine;
 
 static cut_status read_checked(cut_spine_reader *reader, cut_batch *out, cut_error *err) {
@@ -101,7 +124,7 @@ static cut_status read_checked(cut_spine_reader *reader, cut_batch *out, cut_err
     cut_status status = self->inner->read(self->inner, out, err);
     if (status != CUT_OK || reader->has_float_keys || !self->inner->has_float_keys) return status;
     reader->has_float_keys = true;
-    return cut_check_entity_keys(self->store, err);
+    return cut_check_entity_keys(self->plan, self->view, err);
 }
 
 static void free_checked(cut_spine_reader *reader) {
@@ -110,9 +133,10 @@ static void free_checked(cut_spine_reader *reader) {
     free(self);
 }
 
-cut_spine_reader *cut_spine_checking_keys(cut_spine_reader *spine, const cut_store *store) {
+cut_spine_reader *cut_spine_checking_keys(cut_spine_reader *spine, const cut_plan *plan,
+                                          const cut_view *view) {
     checking_spine *self = cut_alloc(1, sizeof *self);
     *self = (checking_spine){
-        {.read = read_checked, .free = free_checked, .passed = spine->passed}, spine, store};
+        {.read = read_checked, .free = free_checked, .passed = spine->passed}, spine, plan, view};
     return &self->reader;
 }

@@ -5,6 +5,7 @@
 #define CUT_ENGINE_LOAD_FLOAT_KEYS_H
 
 #include "ingest/spine.h"
+#include "state/view.h"
 #include "state/writer.h"
 
 /* Whether the node's floats become digits in this field, for at least one of its sources. */
@@ -15,10 +16,12 @@ bool cut_field_takes_digits(const cut_node *node, const cut_field *field);
 cut_status cut_check_stored_keys(cut_writer *writer, const cut_node *node, const cut_node *earlier,
                                  cut_error *err);
 
-/* For a list of keys in which a float has become its digits. It scans the entities' keys. */
-cut_status cut_check_entity_keys(const cut_store *store, cut_error *err);
+/* For a list of keys in which a float has become its digits. It scans the entities' keys. Where
+ * those are not at hand, as with no view or with a group's, it goes by the graph's `keys=text`. */
+cut_status cut_check_entity_keys(const cut_plan *plan, const cut_view *view, cut_error *err);
 /* Takes spine, and gives one that makes that check once, when it meets such a float. It borrows
- * store. */
-cut_spine_reader *cut_spine_checking_keys(cut_spine_reader *spine, const cut_store *store);
+ * plan and view. */
+cut_spine_reader *cut_spine_checking_keys(cut_spine_reader *spine, const cut_plan *plan,
+                                          const cut_view *view);
 
 #endif

@@ -63,3 +63,19 @@ def test_a_rewritten_table_replaces_the_old_one_in_every_shard(project, topic, g
     eventually(lambda: known() == list(range(8)))
     project.write("things.csv", "id\n9\n")
     eventually(lambda: known() == [9])
+
+
+def test_a_spine_is_not_respelled_away_from_the_shards_keys(project, topic, group, workers):
+    project.write("events.csv", "k\n7.0\n")
+    graph = counting_graph(topic, group)
+    graph["nodes"] = events_graph("events.csv?keys=text", {}, "count(*) as n", "string")["nodes"]
+    project.graph(graph)
+    worker = workers.start("a")
+    workers.settle()
+    eventually(lambda: worker.node("events")["rows"] == 1)
+
+    project.store = worker.url
+    project.write("spine.csv", "id,cut_date\n7.0,2030-01-01\n")
+    asked = ("export", "--token-file", "token", "--spine")
+    assert "?keys=text" in project.refusal(*asked, "spine.csv", status=2)
+    assert [row["e_n"] for row in project.rows(*asked, "spine.csv?keys=text")] == [1]

@@ -94,3 +94,16 @@ def test_spines_and_key_lists_refuse_a_rounded_id(project, key):
     for flag, name in [("--spine", "spine.csv"), ("--slice-keys-file", "list.txt")]:
         done = project.attempt("export", flag, name)
         assert done.returncode != 0 and "float" in done.stderr, done.stderr
+
+
+def test_with_no_store_to_ask_the_graph_says_whether_floats_are_respelled(project):
+    project.write("a.csv", "k\n7\n7.0\n")
+    project.write("list.txt", "7.0\n")
+    declare(project, "a.csv?keys=text", "string")
+    assert "?keys=text" in project.refusal("ingest", "--slice-keys-file", "list.txt", status=2)
+    assert project.snapshot("--slice-keys-file", "list.txt?keys=text") == {"7.0": [1]}
+
+    project.write("spine.csv", "id,cut_date\n7.0,2030-01-01\n")
+    sql = ("--format", "sql", "--dialect", "duckdb")
+    for flag, name in [("--spine", "spine.csv"), ("--slice-keys-file", "list.txt")]:
+        assert "keys=text keeps such keys" in project.refusal("plan", *sql, flag, name, status=2)
