@@ -15,6 +15,7 @@ typedef struct {
     const cut_expression *argument;
     double parameter;  /* A quantile's fraction, or k. */
     int64_t window_us; /* One of `windows`; 0 for the whole compute or label period. */
+    int64_t offset_us; /* A feature's window ends this long before the cut. */
     cut_column_id id;  /* Of its result. */
     cut_type type;     /* Of its result. */
     const char *where; /* A column that it feeds, to name when its result overflows. */

@@ -58,6 +58,7 @@ typedef struct {
     int line;
     const cut_expression *expression; /* NULL for a field, a key or an aggregate. */
     int64_t window_us;                /* The one that all its aggregates have; or 0. */
+    int64_t offset_us;                /* By which a feature's windows are moved back. */
     cut_column_ids inputs;            /* Earlier columns, with aggregates seen through. */
     cut_name_set tags, readers;
 } cut_plan_column;

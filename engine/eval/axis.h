@@ -43,6 +43,16 @@ static inline cut_window cut_window_before(const cut_plan *plan, int64_t length_
                         plan->closed == CUT_CLOSED_RIGHT ? 0 : -1};
 }
 
+/* With no window of its own, a feature starts where the compute period does, whatever its offset.
+ */
+static inline cut_window cut_window_of_feature(const cut_plan *plan, const cut_aggregate *feature) {
+    cut_window window =
+        cut_window_before(plan, feature->window_us ? feature->window_us + feature->offset_us
+                                                   : plan->compute_period.us);
+    window.high -= feature->offset_us;
+    return window;
+}
+
 /* The dates of a node's rows that make their key an entity of a parent with no source. */
 static inline cut_window cut_window_of_presence(const cut_plan *plan, const cut_node *node) {
     cut_window window = cut_window_before(plan, 0);

@@ -43,9 +43,7 @@ void cut_reduction_add_features(cut_reduction *reduction, cut_program *program,
     const cut_plan *plan = program->plan;
     CUT_EACH(aggregate, node->features.aggregates) {
         if (wanted->columns[aggregate->id])
-            add_measure(reduction, program, aggregate,
-                        cut_window_before(plan, aggregate->window_us ? aggregate->window_us
-                                                                     : plan->compute_period.us));
+            add_measure(reduction, program, aggregate, cut_window_of_feature(plan, aggregate));
     }
     add_outputs(reduction, program, wanted, &node->features, CUT_EVERY_WINDOW);
 }

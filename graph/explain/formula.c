@@ -100,4 +100,7 @@ void cut_column_describe(const cut_plan *plan, const cut_plan_column *column, cu
     if (column->expression) cut_expression_describe(plan, column->expression, out);
     if (column->window_us > 0)
         cut_buffer_printf(out, ", within %s", cut_duration_of(column->window_us).spelling);
+    if (column->offset_us > 0)
+        cut_buffer_printf(out, ", up to %s before the cut",
+                          cut_duration_of(column->offset_us).spelling);
 }

@@ -12,11 +12,20 @@ static void add_words(cut_facts *facts, const cut_draft_node *node, const char *
     CUT_EACH(word, *words) add_word(facts, node, key, word - words->items + 1, *word);
 }
 
+static void add_offset(cut_facts *facts, const cut_draft_node *node, const cut_fragment *fragment) {
+    cut_duration longest = {0};
+    CUT_EACH(window, fragment->windows) longest = window->us > longest.us ? *window : longest;
+    CUT_ADD_FACT(facts, "offsets", cut_text(node->name.text), cut_text(fragment->offset.spelling),
+                 cut_seconds(fragment->offset.us), cut_text(longest.us ? longest.spelling : NULL),
+                 cut_seconds(longest.us), cut_number(fragment->line));
+}
+
 static void add_fragments(cut_facts *facts, const cut_draft_node *node, const char *key,
                           const cut_fragments *fragments) {
     CUT_EACH(fragment, *fragments) {
         add_word(facts, node, key, fragment - fragments->items + 1,
                  (cut_word){fragment->name, fragment->line});
+        if (fragment->offset.us > 0) add_offset(facts, node, fragment);
         CUT_EACH(window, fragment->windows)
             CUT_ADD_FACT(facts, "windows", cut_text(node->name.text), cut_text(key),
                          cut_text(window->spelling), cut_seconds(window->us),

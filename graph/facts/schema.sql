@@ -15,6 +15,10 @@ create table edges (
 );
 create table edge_columns (edge integer, side text, position integer, name text);
 create table windows (node text, key text, spelling text, seconds integer, line integer);
+create table offsets (
+    node text, spelling text, seconds integer, longest_window text, window_seconds integer,
+    line integer
+);
 -- The owner is "graph", "sink", "workers" or "node NAME". The client is "kafka" or "registry".
 create table settings (owner text, client text, name text, value text, line integer);
 -- A time that is written with no offset, and would be another instant in that node's zone.

@@ -40,6 +40,7 @@ typedef struct {
     const cut_syntax *where; /* Or NULL: a filter on each of its aggregates. */
     cut_terms group_by;
     cut_windows windows;
+    cut_duration offset; /* us is 0 when not given. */
     int line;
 } cut_fragment;
 typedef CUT_LIST(cut_fragment) cut_fragments;

@@ -100,13 +100,20 @@ static void add_family(section *into, cut_family family, cut_windows windows, in
     add(into, (cut_fragment){.family = kept, .windows = windows, .line = line});
 }
 
+/* Gives the entry's offset to the fragments from `first` on, which were made of it. */
+static void read_offset(section *into, const cut_yaml_map *entry, size_t first) {
+    cut_duration offset =
+        cut_yaml_as_duration(into->document, cut_yaml_get(entry, "offset"), "offset");
+    for (size_t i = first; i < into->fragments.count; i++) into->fragments.items[i].offset = offset;
+}
+
 static void read_family(section *into, cut_yaml item, cut_yaml name) {
     static const char *const names[] = {"trends", "gaps", "categories", "text", NULL};
-    static const char *const keys[][5] = {
-        [CUT_FAMILY_TRENDS] = {"family", "windows", "columns"},
-        [CUT_FAMILY_GAPS] = {"family", "windows"},
-        [CUT_FAMILY_CATEGORIES] = {"family", "windows", "columns", "values"},
-        [CUT_FAMILY_TEXT] = {"family", "windows", "columns"},
+    static const char *const keys[][6] = {
+        [CUT_FAMILY_TRENDS] = {"family", "offset", "windows", "columns"},
+        [CUT_FAMILY_GAPS] = {"family", "offset", "windows"},
+        [CUT_FAMILY_CATEGORIES] = {"family", "offset", "windows", "columns", "values"},
+        [CUT_FAMILY_TEXT] = {"family", "offset", "windows", "columns"},
     };
     cut_document *document = into->document;
     int line = cut_yaml_line(item);
@@ -114,16 +121,18 @@ static void read_family(section *into, cut_yaml item, cut_yaml name) {
     if (kind < 0) return;
     const char *what = cut_arena_printf(document->arena, "the family %s", names[kind]);
     cut_yaml_map map = cut_yaml_as_map(document, item, what, keys[kind]);
-    for (size_t i = kind == CUT_FAMILY_TRENDS ? 1 : 2; keys[kind][i]; i++)
+    for (size_t i = kind == CUT_FAMILY_TRENDS ? 2 : 3; keys[kind][i]; i++)
         cut_yaml_need(document, &map, keys[kind][i], what, line);
     cut_family family = {(cut_family_kind)kind,
                          cut_yaml_as_words(document, cut_yaml_get(&map, "columns"), "columns"),
                          cut_yaml_as_words(document, cut_yaml_get(&map, "values"), "values")};
     add_family(into, family, read_windows(document, cut_yaml_get(&map, "windows")), line);
+    read_offset(into, &map, into->fragments.count - 1);
 }
 
 static void read_long_form(section *into, cut_yaml item) {
-    static const char *const keys[] = {"select", "windows", NULL};
+    static const char *const feature_keys[] = {"select", "windows", "offset", NULL};
+    static const char *const label_keys[] = {"select", "windows", NULL};
     cut_document *document = into->document;
     cut_yaml_map map = cut_yaml_as_map(document, item, into->key, NULL);
     cut_yaml family = cut_yaml_get(&map, "family");
@@ -131,12 +140,15 @@ static void read_long_form(section *into, cut_yaml item) {
         read_family(into, item, family);
         return;
     }
-    map = cut_yaml_as_map(document, item, into->key, keys);
+    map = cut_yaml_as_map(document, item, into->key,
+                          into->kind == CUT_REDUCTIONS ? feature_keys : label_keys);
     cut_words selects = cut_yaml_as_words(
         document, cut_yaml_need(document, &map, "select", into->key, cut_yaml_line(item)),
         "select");
     cut_windows windows = read_windows(document, cut_yaml_get(&map, "windows"));
+    size_t first = into->fragments.count;
     CUT_EACH(sql, selects) read_sql(into, *sql, windows);
+    read_offset(into, &map, first);
 }
 
 /* Such a name need not be valid SQL, as with `default` or `Loan Status`. */

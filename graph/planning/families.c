@@ -21,6 +21,7 @@ static void add(writer *out, const char *stem, const char *suffix, const cut_syn
                            .name = cut_arena_printf(out->arena, "%s_%s", stem, suffix),
                            .is_prefixed = true,
                            .windows = out->windows,
+                           .offset = out->fragment->offset,
                            .line = out->fragment->line};
     CUT_ARENA_PUSH(out->arena, *out->members, member);
 }

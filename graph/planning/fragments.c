@@ -43,7 +43,8 @@ static cut_status find_column(void *context, const cut_syntax *column, bool in_a
 
 static bool are_alike(const cut_aggregate *a, const cut_aggregate *b) {
     return a->function == b->function && a->parameter == b->parameter &&
-           a->window_us == b->window_us && cut_expression_equal(a->argument, b->argument);
+           a->window_us == b->window_us && a->offset_us == b->offset_us &&
+           cut_expression_equal(a->argument, b->argument);
 }
 
 static const char *spell_aggregate(cut_planner *planner, const char *function,
@@ -66,6 +67,7 @@ static cut_column_id add_aggregate(void *context, const char *function, cut_aggr
     cut_node *node = at->planned->node;
     cut_reductions *into = at->kind == CUT_KIND_LABEL ? &node->labels : &node->features;
     if (at->window) aggregate.window_us = at->window->us;
+    aggregate.offset_us = at->fragment->offset.us;
     CUT_EACH(known, into->aggregates) {
         if (are_alike(known, &aggregate)) return known->id;
     }
@@ -134,7 +136,8 @@ cut_computed cut_planner_compute(cut_planner *planner, const cut_planned *planne
                               .type = cut_expression_type(expression),
                               .kind = kind,
                               .line = fragment->line,
-                              .expression = expression};
+                              .expression = expression,
+                              .offset_us = fragment->offset.us};
     cut_planner_trace(planner, expression, &column);
     return (cut_computed){cut_planner_add_column(planner, node, column), expression};
 }

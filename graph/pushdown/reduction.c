@@ -18,19 +18,33 @@ typedef struct {
     cut_sql_select values, helpers[HELPERS], result;
 } reducer;
 
+static bool has_own_window(const cut_aggregate *aggregate) {
+    return aggregate->window_us > 0 || aggregate->offset_us > 0;
+}
+
 /* A window narrows the rows, which already lie within the compute or label period. */
+static const char *is_in_window(const reducer *self, const cut_aggregate *aggregate) {
+    cut_sql_writer *at = self->at;
+    const cut_node *node = self->reduction->node;
+    const char *cut = cut_sql_name(at, CUT_COLUMN_CUT);
+    if (self->reduction->is_labels)
+        return cut_sql_before(at, cut_sql_name(at, cut_node_label_clock(node)->date_key), cut,
+                              aggregate->window_us);
+    const char *date = cut_sql_name(at, node->date_key);
+    cut_texts ends = {0};
+    if (aggregate->window_us > 0)
+        CUT_ARENA_PUSH(at->arena, ends,
+                       cut_sql_after(at, date, cut, -aggregate->window_us - aggregate->offset_us));
+    if (aggregate->offset_us > 0)
+        CUT_ARENA_PUSH(at->arena, ends, cut_sql_before(at, date, cut, -aggregate->offset_us));
+    return cut_sql_join(at, &ends, " and ");
+}
+
 static const char *values_of(const reducer *self, const cut_aggregate *aggregate) {
     cut_sql_writer *at = self->at;
     const char *value = aggregate->argument ? cut_sql_column_value(at, aggregate->argument) : NULL;
-    if (aggregate->window_us == 0) return value ? value : "*";
-    const cut_node *node = self->reduction->node;
-    const char *cut = cut_sql_name(at, CUT_COLUMN_CUT);
-    const char *within =
-        self->reduction->is_labels
-            ? cut_sql_before(at, cut_sql_name(at, cut_node_label_clock(node)->date_key), cut,
-                             aggregate->window_us)
-            : cut_sql_after(at, cut_sql_name(at, node->date_key), cut, -aggregate->window_us);
-    return CUT_SQL_TEXT(at, "case when %s then %s end", within,
+    if (!has_own_window(aggregate)) return value ? value : "*";
+    return CUT_SQL_TEXT(at, "case when %s then %s end", is_in_window(self, aggregate),
                         value ? cut_sql_bare(at, value) : "1");
 }
 
@@ -91,7 +105,7 @@ static void add_aggregate(reducer *self, const cut_aggregate *aggregate) {
     const char **arguments = self->arguments;
 
     arguments[VALUES] = values_of(self, aggregate);
-    bool is_column = aggregate->window_us == 0 &&
+    bool is_column = !has_own_window(aggregate) &&
                      (!aggregate->argument || aggregate->argument->id != CUT_NO_COLUMN);
     if (!is_column && !has_short_phrase(name))
         arguments[VALUES] = add_input(self, &self->values, arguments[VALUES], aggregate, "value");

@@ -23,9 +23,9 @@ static void add_crossing(scanning *at, cut_column_id column, int64_t shift_us) {
         CUT_ARENA_PUSH(&at->arena, at->crossings, (crossing){column, shift_us});
 }
 
-static void add_window_end(scanning *at, const cut_plan *plan, int64_t length_us) {
-    if (length_us > 0)
-        add_crossing(at, at->node->date_key, 1 - cut_window_before(plan, length_us).low);
+static void add_window(scanning *at, cut_window window) {
+    add_crossing(at, at->node->date_key, -window.high);
+    if (window.low != -CUT_FAR_US) add_crossing(at, at->node->date_key, 1 - window.low);
 }
 
 static void list_crossings(scanning *at, const cut_plan *plan) {
@@ -34,11 +34,12 @@ static void list_crossings(scanning *at, const cut_plan *plan) {
     for (size_t i = 0; i < CUT_COUNT_OF(times); i++)
         add_crossing(at, times[i], -cut_window_before(plan, 0).high);
     if (node->role == CUT_REDUCED || node->role == CUT_EXPANDED)
-        add_window_end(at, plan, plan->compute_period.us);
+        add_window(at, cut_window_before(plan, plan->compute_period.us));
     if (node->source.retention.us > 0 && cut_node_names_entities(node) &&
         !cut_node_has_source(node->above))
         add_crossing(at, node->date_key, 1 - cut_window_of_presence(plan, node).low);
-    CUT_EACH(aggregate, node->features.aggregates) add_window_end(at, plan, aggregate->window_us);
+    CUT_EACH(aggregate, node->features.aggregates)
+        add_window(at, cut_window_of_feature(plan, aggregate));
 }
 
 /* Marks the rows that have crossed the edge since the last round, and sets timers for those that

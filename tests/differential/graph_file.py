@@ -36,8 +36,9 @@ def reductions(node, drawn, naming):
     for each in drawn:
         if each.ours:
             select = f"{naming.sql(node, each.ours)} as {naming.alias(node, each.name)}"
-            windowed = {"select": select, "windows": [days_text(each.days)]}
-            entries.append(windowed if each.days else select)
+            windows = each.days and [days_text(each.days)]
+            times = without_empty({"windows": windows, "offset": days_text(each.offset_days)})
+            entries.append({"select": select, **times} if times else select)
     return entries
 
 

@@ -28,6 +28,7 @@ class Reduction:
     theirs: str  # {where} stands for the window's condition.
     column: Column
     days: int | None = None
+    offset_days: int = 0
 
 
 @dataclass(eq=False)
@@ -289,12 +290,18 @@ class Model:
             choices += [[column] for column in visible[:8]]  # A feature of each column in turn.
         for i, columns in enumerate(choices):
             node.features.append(self.draw_reduction(node, f"f{i}", columns, most_days, date))
+            self.draw_offset(node.features[-1], most_days)
         node.passed = [feature.column for feature in node.features]
         for name, theirs, days in self.automatic_features(node) if node.is_automatic else []:
             column = Column(node.full(name), "other")
             node.features.append(
                 Reduction(name, None, theirs + " filter (where {where})", column, days)
             )
+
+    def draw_offset(self, feature, most_days):
+        room = most_days and most_days - (feature.days or 1)
+        if room and self.chance(0.25):
+            feature.offset_days = self.rng.randint(1, room)
 
     def automatic_features(self, node):
         """Yields the name, DuckDB's SQL and the window of each."""

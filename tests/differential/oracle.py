@@ -173,6 +173,11 @@ class Oracle:
         rows = self.after_joins(f"(from {rows} where {all_of(self.stands(node) + dated)})", node)
         return join("left", above, rows, f"{joined_on(node)} and {event} = {mine}")
 
+    def window(self, node, feature):
+        date, offset = node.full("ts"), feature.offset_days
+        ends = [self.after(date, shifted(-feature.days - offset))] if feature.days else []
+        return all_of(ends + [self.before(date, shifted(-offset))] * bool(offset))
+
     def join_below(self, rows, node):
         for child in node.below:
             if child.as_of_event:
@@ -180,10 +185,7 @@ class Oracle:
                 continue
             below = self.after_joins(self.join_below(self.feature_rows(child), child), child)
             if child.role == "reduced":
-                windows = [
-                    self.after(child.full("ts"), shifted(-each.days)) if each.days else "true"
-                    for each in child.features
-                ]
+                windows = [self.window(child, each) for each in child.features]
                 rows = self.with_reductions(rows, child, below, child.features, windows)
             else:
                 rows = join("left", rows, below, joined_on(child))

@@ -8,3 +8,16 @@ select windows.line, printf('the window %s is longer than the %s, %s; change one
                             iif(key = 'labels', label_period, compute_period))
 from windows, graph
 where seconds > iif(key = 'labels', label_seconds, compute_seconds)
+union all
+select line, printf('an offset needs a date_key on %s', node)
+from offsets
+where node not in (select node from keys where use = 'date_key')
+union all
+select offsets.line, iif(longest_window is null,
+    printf('the offset %s leaves nothing of the compute_period, %s; change one of them', spelling,
+           compute_period),
+    printf('the offset %s and the window %s together are longer than the compute_period, %s; '
+           || 'change one of them', spelling, longest_window, compute_period))
+from offsets, graph
+where iif(longest_window is null, seconds >= compute_seconds,
+          seconds + window_seconds > compute_seconds)
