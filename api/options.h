@@ -69,13 +69,16 @@ typedef uint64_t cut_option_set;
 #define CUT_SNAPSHOT_OPTIONS                                                                       \
     (CUT_SLICE_OPTIONS | CUT_ROW_OPTIONS | CUT_OUTPUT_OPTIONS | CUT_ONLY(FINAL_ONLY))
 #define CUT_EXPORT_OPTIONS                                                                         \
-    (CUT_SNAPSHOT_OPTIONS | CUT_ONLY(SPINE) | CUT_ONLY(SHARD) | CUT_ONLY(PER_SHARD))
+    (CUT_SNAPSHOT_OPTIONS | CUT_ONLY(SPINE) | CUT_ONLY(COLUMNS) | CUT_ONLY(SHARD) |                \
+     CUT_ONLY(PER_SHARD))
 #define CUT_PUSHDOWN_OPTIONS                                                                       \
-    ((CUT_SNAPSHOT_OPTIONS & ~CUT_ONLY(FINAL_ONLY)) | CUT_ONLY(SPINE) | CUT_ONLY(PUSHDOWN))
+    ((CUT_SNAPSHOT_OPTIONS & ~CUT_ONLY(FINAL_ONLY)) | CUT_ONLY(SPINE) | CUT_ONLY(COLUMNS) |        \
+     CUT_ONLY(PUSHDOWN))
 #define CUT_QUERY_OPTIONS (CUT_SNAPSHOT_OPTIONS | CUT_ONLY(HISTORY) | CUT_ONLY(CHANGED_SINCE))
 #define CUT_PLAN_OPTIONS (CUT_SLICE_OPTIONS | CUT_ONLY(FORMAT) | CUT_ONLY(SAVE) | CUT_ONLY(LINEAGE))
 /* What the format sql adds to those. */
-#define CUT_SQL_PLAN_OPTIONS (CUT_ROW_OPTIONS | CUT_ONLY(SPINE) | CUT_ONLY(DIALECT))
+#define CUT_SQL_PLAN_OPTIONS                                                                       \
+    (CUT_ROW_OPTIONS | CUT_ONLY(SPINE) | CUT_ONLY(COLUMNS) | CUT_ONLY(DIALECT))
 #define CUT_GET_OPTIONS (CUT_ONLY(CUT) | CUT_ONLY(COLUMNS) | CUT_ONLY(ROLE))
 #define CUT_CALLER_OPTIONS (CUT_ONLY(TOKEN_FILE) | CUT_ONLY(TLS_CA))
 #define CUT_SESSION_OPTIONS                                                                        \

@@ -8,6 +8,7 @@
 #include "base/suggest.h"
 #include "base/timestamp.h"
 #include "engine/eval/wanted.h"
+#include "engine/query/chosen_columns.h"
 #include "engine/query/manifest.h"
 #include "engine/query/remote.h"
 #include "engine/query/sql_sources.h"
@@ -97,10 +98,15 @@ static cut_status list_cuts_and_keys(sql_export *self, const cut_slice *slice, c
     return status;
 }
 
-static cut_status list_columns(sql_export *self, cut_headings *headings, cut_error *err) {
+static cut_status list_columns(sql_export *self, const cut_names *names, cut_headings *headings,
+                               cut_error *err) {
     cut_sql_request *request = &self->request;
     const cut_plan *plan = request->plan;
-    CUT_EACH(id, plan->outputs) {
+    cut_column_ids chosen = {0};
+    if (cut_choose_columns(plan, request->audience, names, &chosen, &self->arena, err) != CUT_OK)
+        return CUT_BAD_REQUEST;
+    if (names->count == 0) chosen = plan->outputs;
+    CUT_EACH(id, chosen) {
         if (!cut_sees_column(request->audience, &plan->columns.items[*id])) continue;
         CUT_ARENA_PUSH(&self->arena, request->outputs, *id);
         CUT_ARENA_PUSH(&self->arena, *headings,
@@ -130,7 +136,7 @@ static cut_status write_sql(sql_export *self, cutline_options *options, const cu
     if (status == CUT_OK) status = cut_options_spine(options, plan, self->asked, err);
     if (status == CUT_OK)
         status = (self->asked->spine ? read_spine : list_cuts_and_keys)(self, slice, err);
-    if (status == CUT_OK) status = list_columns(self, headings, err);
+    if (status == CUT_OK) status = list_columns(self, &options->columns, headings, err);
     if (status == CUT_OK)
         status = cut_sql_sources_find(plan, request->dialect, &self->arena, &request->sources, err);
     if (status == CUT_OK)

@@ -5,6 +5,7 @@
 #include "api/requests.h"
 #include "base/json.h"
 #include "cluster/backend.h"
+#include "engine/query/chosen_columns.h"
 #include "engine/query/manifest.h"
 #include "engine/query/query.h"
 
@@ -145,6 +146,9 @@ static cut_status make_request(cutline_session *session, cutline_options *option
     if (status == CUT_OK)
         status = cut_options_check_output(options, plan, session->view->store, err);
     if (status == CUT_OK) status = cut_options_audience(options, plan, &request->audience, err);
+    if (status == CUT_OK && options->columns.count > 0)
+        status = cut_choose_columns(plan, request->audience, &options->columns, &request->columns,
+                                    &request->arena, err);
     if (status == CUT_OK)
         status = cut_options_slice_of_view(options, session->view, &request->slice, err);
     if (status == CUT_OK && !request->slice) request->slice = cut_slice_copy(session->slice);

@@ -30,6 +30,7 @@ static cut_snapshot_request *request_for(const writing *at, uint32_t shard) {
         .final_only = whole->final_only,
         .has_complete_until = whole->has_complete_until,
         .complete_until_us = whole->complete_until_us};
+    CUT_EACH(id, whole->columns) CUT_ARENA_PUSH(&request->arena, request->columns, *id);
     CUT_EACH(cut, whole->cuts) CUT_PUSH(request->cuts, *cut);
     return request;
 }

@@ -26,6 +26,8 @@ void cut_shard_request_encode(const cut_snapshot_request *request, const cut_sha
     cut_wire_add_text(out, query->sql);
     cut_wire_add_bytes(out, (const char *)request->cuts.items,
                        request->cuts.count * sizeof(int64_t));
+    cut_wire_add(out, request->columns.count);
+    CUT_EACH(id, request->columns) cut_wire_add(out, (uint64_t)*id);
     cut_buffer slice = {0};
     cut_slice_encode(part->slice, &slice);
     cut_wire_add_bytes(out, slice.bytes, slice.size);
@@ -92,6 +94,14 @@ static void read_cuts(cut_wire *wire, cut_times *out) {
     wire->damaged |= cuts.damaged || out->count == 0 || out->count > CUT_MOST_CUTS;
 }
 
+static void read_columns(cut_wire *wire, const cut_plan *plan, cut_snapshot_request *request) {
+    for (uint64_t left = cut_wire_number(wire); left > 0 && !wire->damaged; left--) {
+        cut_column_id id = (cut_column_id)cut_wire_number(wire);
+        wire->damaged |= !cut_ids_hold(&plan->outputs, id);
+        cut_ids_add(&request->columns, id, &request->arena);
+    }
+}
+
 /* The query's text is from malloc, or NULL. */
 static cut_query read_request(cut_wire *wire, cut_snapshot_request *request) {
     const cut_plan *plan = cut_store_plan(request->view->store);
@@ -105,6 +115,7 @@ static cut_query read_request(cut_wire *wire, cut_snapshot_request *request) {
         CUT_PUSH(request->watermarks, (int64_t)cut_wire_number(wire));
     char *sql = cut_wire_text(wire);
     read_cuts(wire, &request->cuts);
+    read_columns(wire, plan, request);
     request->slice = cut_slice_decode(cut_wire_bytes(wire));
     wire->damaged |= !request->slice ||
                      (cut_slice_is_list(request->slice) && request->slice->key_type != key_type);

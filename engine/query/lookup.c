@@ -1,38 +1,5 @@
 #include "engine/query/lookup.h"
-
-#include "base/suggest.h"
-
-#include <strings.h>
-
-static cut_status choose_column(const cut_plan *plan, cut_audience audience, const char *name,
-                                cut_column_ids *ids, cut_arena *arena, cut_error *err) {
-    cut_suggestion suggestion = {.typed = name};
-    CUT_EACH(id, plan->outputs) {
-        const cut_plan_column *column = &plan->columns.items[*id];
-        if (cut_sees_column(audience, column)) cut_suggestion_consider(&suggestion, column->name);
-        if (strcasecmp(column->name, name) != 0) continue;
-        if (column->is_label)
-            return CUT_FAIL(err, CUT_BAD_REQUEST,
-                            "%s is a label, which a lookup never gives; export it instead",
-                            column->name);
-        cut_ids_add(ids, *id, arena);
-        return cut_check_column_role(audience, column, err);
-    }
-    cut_error_set(err, "there is no column %s", cut_quote(cut_bytes_of_text(name)).text);
-    cut_suggestion_append(&suggestion, err);
-    return CUT_BAD_REQUEST;
-}
-
-static cut_status choose_columns(const cut_plan *plan, cut_audience audience,
-                                 const cut_names *names, cut_column_ids *ids, cut_arena *arena,
-                                 cut_error *err) {
-    for (size_t i = 0; i <= cut_plan_parent(plan)->key.parts.count; i++)
-        cut_ids_add(ids, plan->outputs.items[i], arena);
-    cut_status status = CUT_OK;
-    for (size_t i = 0; status == CUT_OK && i < names->count; i++)
-        status = choose_column(plan, audience, names->items[i], ids, arena, err);
-    return status;
-}
+#include "engine/query/chosen_columns.h"
 
 static bool are_same_names(const cut_names *a, const cut_names *b) {
     bool are_same = a->count == b->count;
@@ -54,7 +21,7 @@ cut_status cut_lookup_cache_prepare(cut_lookup_cache *cache, const cut_store *st
     cut_lookup_cache_clear(cache);
     cut_arena *arena = &cache->arena;
     cut_column_ids ids = {0};
-    status = choose_columns(plan, audience, names, &ids, arena, err);
+    status = cut_choose_columns(plan, audience, names, &ids, arena, err);
     if (status != CUT_OK) return status;
     cache->role = audience.role;
     CUT_EACH(name, *names)

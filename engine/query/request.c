@@ -15,6 +15,7 @@ void cut_snapshot_request_free(cut_snapshot_request *request) {
     cut_plan_free(request->plan);
     cut_slice_free(request->slice);
     cut_view_release(request->view);
+    cut_arena_free(&request->arena);
     free(request->cuts.items);
     free(request->watermarks.items);
     free((void *)request->query.sql);

@@ -36,6 +36,7 @@ typedef struct {
     cut_spine_reader *spine;      /* Instead of cuts; or NULL. */
     cut_arrow_stream spine_table; /* What the spine reads, if it is not a file. */
     cut_audience audience;        /* Both plans are from one text, so they number roles alike. */
+    cut_column_ids columns;       /* Of an export; none stands for all. */
     bool final_only;
     bool lists_keys; /* It then has the rows of cut_evaluator_of_keys. */
     /* If it is given, this time takes the place of every node's watermark for labels. */
@@ -48,6 +49,8 @@ typedef struct {
     bool is_part;
     int64_t last_final_us;
     cut_times watermarks; /* For labels, by node. A part is given them, and any other finds them. */
+
+    cut_arena arena; /* Holds the columns. */
 } cut_snapshot_request;
 
 /* It holds the view, and has no cut yet. */

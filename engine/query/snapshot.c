@@ -173,6 +173,7 @@ cut_status cut_add_passed_headings(const cut_headings *passed, cut_headings *hea
 cut_status cut_snapshot_open(cut_snapshot_request *request, const cut_column_ids *columns,
                              cut_result **out, cut_error *err) {
     const cut_plan *plan = cut_request_plan(request);
+    if (!columns && request->columns.count > 0) columns = &request->columns;
     snapshot *self = cut_alloc(1, sizeof *self);
     *self = (snapshot){.result = {.run = run, .free = free_result},
                        .request = request,

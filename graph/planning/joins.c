@@ -22,6 +22,7 @@ static void add_reduction(cut_planner *planner, cut_planned *planned, cut_column
     cut_node *node = planned->node;
     bool is_label = kind == CUT_KIND_LABEL;
     cut_computed output = cut_planner_compute(planner, planned, kind, fragment, window);
+    planner->notes.items[output.id].stem = cut_planner_full_name(planner, node, fragment);
     cut_reductions *into = is_label ? &node->labels : &node->features;
     if (output.expression) CUT_ARENA_PUSH(planner->arena, into->outputs, output);
     cut_planner_list(planner, is_label ? &planner->labels : &planned->passed, output.id);
@@ -58,10 +59,7 @@ static void plan_post_join(cut_planner *planner, cut_planned *planned) {
                          &draft->post_join_annotations, &node->post_join_annotations);
     cut_planner_filter(planner, planned, CUT_KIND_POST_JOIN_FILTER, &draft->post_join_filters,
                        &node->post_join_filters);
-    CUT_EACH(name, draft->exclude) {
-        cut_ids_add(&planned->excluded,
-                    cut_planner_find(planner, planned, &planned->visible, *name), planner->arena);
-    }
+    cut_exclude_columns(planner, planned);
 }
 
 static void plan_passed(cut_planner *planner, cut_planned *planned) {
@@ -100,6 +98,7 @@ static void plan_subtree(cut_planner *planner, cut_planned *planned) {
     CUT_EACH(child, planned->node->below) plan_subtree(planner, &planner->nodes[(*child)->index]);
     plan_post_join(planner, planned);
     plan_passed(planner, planned);
+    cut_exclude_reductions(planner, planned);
 }
 
 void cut_plan_joins(cut_planner *planner) {

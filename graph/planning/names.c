@@ -83,6 +83,11 @@ cut_column_id cut_planner_find(cut_planner *planner, const cut_planned *planned,
                   match(planner->plan, planned->node, columns, name.text));
 }
 
+bool cut_planner_has(const cut_planner *planner, const cut_planned *planned,
+                     const cut_column_ids *columns, const char *name) {
+    return match(planner->plan, planned->node, columns, name).first != CUT_NO_COLUMN;
+}
+
 /* A label that is out of reach is bound all the same, so that the leak shows in the lineage. */
 static cut_column_id find_label(cut_planner *planner, const cut_node *node, const char *name) {
     cut_column_id id = match(planner->plan, node, &planner->labels, name).first;

@@ -30,6 +30,7 @@ typedef struct {
 /* What the planner knows of a column beside what the plan keeps. */
 typedef struct {
     bool is_stand_in;       /* Its type means nothing, and neither would a fault in reading it. */
+    const char *stem;       /* A reduction's name without its window; else NULL. */
     cut_column_id namesake; /* The latest earlier column with its name, or CUT_NO_COLUMN. */
 } cut_column_note;
 
@@ -95,6 +96,9 @@ const char *cut_bare_name(const cut_plan *plan, const cut_node *node, cut_column
 /* A name from the graph file, among a node's `columns`. */
 cut_column_id cut_planner_find(cut_planner *planner, const cut_planned *planned,
                                const cut_column_ids *columns, cut_word name);
+/* Whether that would find any. */
+bool cut_planner_has(const cut_planner *planner, const cut_planned *planned,
+                     const cut_column_ids *columns, const char *name);
 /* A name in the SQL of a column of some kind, which settles what it may read. */
 cut_column_id cut_planner_find_in_sql(cut_planner *planner, const cut_planned *planned,
                                       cut_column_kind reader, cut_word name);
@@ -111,6 +115,11 @@ void cut_planner_annotate(cut_planner *planner, cut_planned *planned, cut_column
                           const cut_fragments *fragments, cut_computed_list *out);
 void cut_planner_filter(cut_planner *planner, const cut_planned *planned, cut_column_kind kind,
                         const cut_fragments *fragments, cut_filter_list *out);
+
+/* exclusions.c: a node's `exclude`. Its reductions are made after its columns have left, since an
+ * excluded column gets no automatic feature. */
+void cut_exclude_columns(cut_planner *planner, cut_planned *planned);
+void cut_exclude_reductions(cut_planner *planner, const cut_planned *planned);
 
 /* families.c: adds the reductions that a family stands for. */
 void cut_expand_family(cut_planner *planner, const cut_planned *planned,

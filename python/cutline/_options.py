@@ -4,7 +4,7 @@ import ctypes
 import os
 import sys
 import warnings
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from datetime import date, timedelta
 from typing import Any
 
@@ -25,6 +25,10 @@ def _text_of(value: object) -> str:
             return f"{value.days}d"
         return f"{value.total_seconds():f}".removesuffix(".000000") + "s"
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def column_list(columns: Sequence[str] | None) -> str | None:
+    return columns if columns is None or isinstance(columns, str) else ",".join(columns)
 
 
 def _with_named_index(table: Any) -> Any:

@@ -10,7 +10,7 @@ from datetime import timedelta
 from typing import Any
 
 from cutline._library import ArrowStream, c_text, check, library, take_text
-from cutline._options import Options, PathLike, Time
+from cutline._options import Options, PathLike, Time, column_list
 from cutline.errors import RequestError
 from cutline.result import Result
 from cutline.slices import Slice
@@ -65,6 +65,7 @@ class Graph:
         end: Time | None = None,
         every: str | timedelta | None = None,
         spine: Any = None,
+        columns: Sequence[str] | None = None,
         labels: bool = True,
         complete_until: Time | None = None,
         role: str | None = None,
@@ -87,6 +88,7 @@ class Graph:
             from_=start,
             to=end,
             every=every,
+            columns=column_list(columns),
             no_labels=not labels,
             complete_until=complete_until,
             role=role,
@@ -103,6 +105,7 @@ class Graph:
         end: Time | None = None,
         every: str | timedelta | None = None,
         spine: Any = None,
+        columns: Sequence[str] | None = None,
         slice: Slice | None = None,
         labels: bool = True,
         complete_until: Time | None = None,
@@ -116,6 +119,7 @@ class Graph:
             from_=start,
             to=end,
             every=every,
+            columns=column_list(columns),
             no_labels=not labels,
             complete_until=complete_until,
             role=role,

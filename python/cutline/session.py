@@ -11,7 +11,7 @@ from datetime import timedelta
 from typing import Any
 
 from cutline._library import ArrowStream, c_text, check, library, take_text
-from cutline._options import Options, PathLike, Time
+from cutline._options import Options, PathLike, Time, column_list
 from cutline.errors import RequestError
 from cutline.result import Result
 from cutline.slices import Key, Slice, key_text
@@ -89,6 +89,7 @@ class Session:
         end: Time | None = None,
         every: str | timedelta | None = None,
         spine: Any = None,
+        columns: Sequence[str] | None = None,
         slice: Slice | None = None,
         shard: str | None = None,
         labels: bool = True,
@@ -107,6 +108,7 @@ class Session:
             from_=start,
             to=end,
             every=every,
+            columns=column_list(columns),
             shard=shard,
             no_labels=not labels,
             complete_until=complete_until,
@@ -129,6 +131,7 @@ class Session:
         end: Time | None = None,
         every: str | timedelta | None = None,
         spine: Any = None,
+        columns: Sequence[str] | None = None,
         slice: Slice | None = None,
         shard: str | None = None,
         labels: bool = True,
@@ -147,6 +150,7 @@ class Session:
             from_=start,
             to=end,
             every=every,
+            columns=column_list(columns),
             shard=shard,
             no_labels=not labels,
             complete_until=complete_until,
@@ -195,8 +199,7 @@ class Session:
     ) -> dict[str, Any]:
         """One entity's features, with "known": whether an export would hold it."""
         text = ctypes.c_char_p()
-        chosen = columns if columns is None or isinstance(columns, str) else ",".join(columns)
-        with self._use(cut=cut, columns=chosen, role=role) as options:
+        with self._use(cut=cut, columns=column_list(columns), role=role) as options:
             options.call(
                 library.cutline_get,
                 self._handle,

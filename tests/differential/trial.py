@@ -313,6 +313,15 @@ class Trial:
             [{name: row[name] for name in chosen} for row in self.wanted],
         )
 
+    def check_chosen_columns(self):
+        first = ["cut_date", *self.key_names]
+        others = sorted(without(self.unfiltered[0], [*FACTS, *first]))
+        others = [name for name in others if "," not in name and name == name.strip()]
+        chosen = self.rng.sample(others, min(len(others), self.rng.randint(1, 4))) or first[:1]
+        got = self.export("--columns=" + ",".join(chosen))
+        assert all(list(row) == list(dict.fromkeys(first + chosen)) for row in got)
+        assert_same_rows(got, [{name: row[name] for name in first + chosen} for row in self.wanted])
+
     def check_spine(self):
         pairs = [(key, self.rng.choice(self.cuts)) for key in self.draw_keys(len(self.keys) * 2)]
         pairs.append((self.no_key, self.cuts[0]))
@@ -356,6 +365,7 @@ class Trial:
             self.check_percent_slice,
             self.check_key_slice,
             self.check_query,
+            self.check_chosen_columns,
             self.check_spine,
             self.check_lookups,
         ]

@@ -47,6 +47,8 @@ def test_equal_records_keyless_ones_and_unfinished_labels(project, new_topic, gr
     for cut, wanted in [("2025-01-02", (1, 1)), ("2025-01-03", (2, None))]:
         rows = project.rows("export", "--token-file", "token", "--cut", cut)
         assert [(row["e_n"], row["e_next"]) for row in rows] == [wanted] * len(KEYS)
+    rows = project.rows("export", "--token-file=token", "--cut=2025-01-02", "--columns=e_next")
+    assert [list(row.items())[2:] for row in rows] == [[("e_next", 1)]] * len(KEYS)
 
 
 def test_a_rewritten_table_replaces_the_old_one_in_every_shard(project, topic, group, workers):

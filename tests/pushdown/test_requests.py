@@ -10,6 +10,7 @@ import pyarrow.parquet
 import pytest
 
 import cutline
+from tests.support import cases
 from tests.support.program import ROOT, events_graph, table_graph
 
 pytestmark = pytest.mark.xdist_group("pushdown")
@@ -49,6 +50,14 @@ def test_the_command_writes_what_an_export_from_a_store_would(postgres, project)
     assert written.schema.types == wanted.schema.types
     [manifest] = [value for key, value in written.schema.metadata.items() if b"cutline" in key]
     assert json.loads(manifest)["cut"] == "2025-01-05T00:00:00Z"
+
+
+def test_chosen_columns_are_those_of_a_store(database):
+    graph = labelled_graph(database)
+    asked = {"columns": ["e_many", "e_total"]}
+    got, [wanted] = database.run(graph, **asked), database.from_store(graph, asked)
+    assert got.column_names == ["cut_date", "t_id", "e_many", "e_total"]
+    cases.assert_rows(got.to_pylist(), wanted.to_pylist())
 
 
 def test_ranges_empty_slices_and_sliced_spines(database):
