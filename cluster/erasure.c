@@ -1,6 +1,5 @@
 #include "cluster/erasure.h"
 
-#include "engine/query/entity_lists.h"
 #include "graph/ownership.h"
 
 cut_status cut_erasure_check_store(const cut_group *group, uint32_t store, const cut_erasure *what,

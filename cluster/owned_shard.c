@@ -98,8 +98,7 @@ static cut_status checkpoint(cut_owned_shard *self, uint32_t store, const cut_ob
 }
 
 /* It is done only once a checkpoint has it, or the shard's next owner would bring the rows back. */
-static cut_status erase(void *context, const cut_erasure *what, cut_buffer *report,
-                        cut_error *err) {
+static cut_status erase(void *context, cut_erasure *what, cut_buffer *report, cut_error *err) {
     cut_owned_shard *self = context;
     const cut_group *group = &self->worker->group;
     cut_status status = cut_erasure_check_store(group, self->shard, what, err);

@@ -128,7 +128,7 @@ static cut_status join_if_caught_up(worker_process *self, cut_error *err) {
 
 /* The store of the copied nodes is no entity's, so an order to forget one is told the right store.
  */
-static cut_status erase_copied(void *context, const cut_erasure *what, cut_buffer *report,
+static cut_status erase_copied(void *context, cut_erasure *what, cut_buffer *report,
                                cut_error *err) {
     worker_process *self = context;
     const cut_group *group = &self->worker.group;

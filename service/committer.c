@@ -181,8 +181,8 @@ cut_status cut_committer_commit_when_due(cut_committer *committer, cut_error *er
     return cut_committer_commit(committer, err);
 }
 
-cut_status cut_committer_erase(cut_committer *committer, const cut_erasure *what,
-                               cut_buffer *report, cut_error *err) {
+cut_status cut_committer_erase(cut_committer *committer, cut_erasure *what, cut_buffer *report,
+                               cut_error *err) {
     pthread_mutex_lock(&committer->lock);
     cut_status status = commit(committer, err);
     if (status == CUT_OK)

@@ -36,8 +36,8 @@ void cut_committer_skip_node(cut_committer *committer, const cut_node *node);
 cut_status cut_committer_commit(cut_committer *committer, cut_error *err);
 /* Waits, for less than a second, until a commit is worth making, and makes it. */
 cut_status cut_committer_commit_when_due(cut_committer *committer, cut_error *err);
-cut_status cut_committer_erase(cut_committer *committer, const cut_erasure *what,
-                               cut_buffer *report, cut_error *err);
+cut_status cut_committer_erase(cut_committer *committer, cut_erasure *what, cut_buffer *report,
+                               cut_error *err);
 /* For a group: takes in the latest event times of all its stores, so that one with no news of its
  * own does not hold the watermark back. */
 void cut_committer_merge_watermarks(cut_committer *committer, const cut_store *group);

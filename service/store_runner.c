@@ -71,6 +71,7 @@ static cut_status carry_out(cut_committer *committer, const cut_runner_hooks *ho
     if (status == CUT_OK)
         status = hooks->erase ? hooks->erase(hooks->context, &what, report, err)
                               : cut_committer_erase(committer, &what, report, err);
+    if (status == CUT_OK) status = cut_forget_check_outcome(&what, err);
     if (status == CUT_OK && what.kind == CUT_ERASE_ENTITIES)
         cut_log(CUT_LOG_INFO, "forgotten", NULL, "%zu erased", what.entities->key_count);
     if (status == CUT_OK && what.kind == CUT_ERASE_REJECTS)

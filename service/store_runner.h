@@ -37,7 +37,7 @@ typedef struct {
     cut_status (*tend)(void *context, cut_error *err);
     /* For `forget` or `rejects --clear` from another process. NULL stands for cut_committer_erase.
      */
-    cut_status (*erase)(void *context, const cut_erasure *what, cut_buffer *report, cut_error *err);
+    cut_status (*erase)(void *context, cut_erasure *what, cut_buffer *report, cut_error *err);
 } cut_runner_hooks;
 
 /* Commits, and takes other processes' orders, until it fails or is told to stop. */

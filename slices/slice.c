@@ -213,3 +213,9 @@ void cut_slice_describe(const cut_slice *slice, cut_buffer *out) {
         describe_percent(slice, out);
     }
 }
+
+cut_bytes cut_text_of_key(cut_type type, cut_cell key, cut_arena *arena) {
+    return type == CUT_STRING
+               ? cut_bytes_of_string(key.string)
+               : cut_bytes_of_text(cut_arena_printf(arena, "%ld", (long)key.integer));
+}

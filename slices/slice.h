@@ -66,4 +66,7 @@ cut_place cut_slice_last_place(const cut_slice *slice);
 /* "12.34%", "3 keys", "shard 0/4" or "all entities". */
 void cut_slice_describe(const cut_slice *slice, cut_buffer *out);
 
+/* A key as a user writes it. It may point into the cell's own string. */
+cut_bytes cut_text_of_key(cut_type type, cut_cell key, cut_arena *arena);
+
 #endif

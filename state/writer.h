@@ -106,11 +106,12 @@ cut_status cut_writer_erase_notes(cut_writer *writer, cut_note_kind kind, const 
 typedef struct {
     enum { CUT_ERASE_ENTITIES, CUT_ERASE_REJECTS } kind;
     cut_slice *entities;
+    bool has_erased; /* Set if the store had anything of those entities. */
 } cut_erasure;
 
 /* Erases in one commit, and describes that in report. A service must have published all that it
  * added. */
-cut_status cut_writer_erase(cut_writer *writer, const cut_erasure *what, cut_buffer *report,
+cut_status cut_writer_erase(cut_writer *writer, cut_erasure *what, cut_buffer *report,
                             cut_error *err);
 
 #endif

@@ -23,6 +23,19 @@ cut_status cut_forget_read_order(const cut_plan *plan, cut_bytes order, cut_eras
     return status;
 }
 
+cut_status cut_forget_check_outcome(const cut_erasure *done, cut_error *err) {
+    if (done->kind != CUT_ERASE_ENTITIES || done->has_erased) return CUT_OK;
+    const cut_slice *entities = done->entities;
+    cut_arena arena = {0};
+    cut_error_set(err,
+                  "nothing was erased, since the store has no row of %s%s; check the store and "
+                  "how the key is written, unless it was erased before",
+                  cut_quote(cut_text_of_key(entities->key_type, entities->keys[0], &arena)).text,
+                  entities->key_count > 1 ? " or of the other keys" : "");
+    cut_arena_free(&arena);
+    return CUT_BAD_DATA;
+}
+
 cut_status cut_forget(const char *folder, const cut_limits *limits, cut_bytes order,
                       cut_buffer *report, cut_error *err) {
     bool is_served = false;
@@ -37,6 +50,7 @@ cut_status cut_forget(const char *folder, const cut_limits *limits, cut_bytes or
     if (status == CUT_OK)
         status = cut_forget_read_order(cut_writer_plan(writer), order, &erasure, err);
     if (status == CUT_OK) status = cut_writer_erase(writer, &erasure, report, err);
+    if (status == CUT_OK) status = cut_forget_check_outcome(&erasure, err);
     cut_slice_free(erasure.entities);
     cut_writer_free(writer);
     return status;

@@ -14,4 +14,7 @@ cut_status cut_forget(const char *folder, const cut_limits *limits, cut_bytes or
 cut_status cut_forget_read_order(const cut_plan *plan, cut_bytes order, cut_erasure *out,
                                  cut_error *err);
 
+/* Fails if an erasure of entities found nothing, since a mistyped key must not pass for erased. */
+cut_status cut_forget_check_outcome(const cut_erasure *done, cut_error *err);
+
 #endif

@@ -11,12 +11,6 @@ cut_column cut_keys_of_rows(const cut_plan *plan, const cut_batch *rows, cut_are
     return parts.width == 1 ? parts.columns[0] : cut_key_text_join(&parts, CUT_NO_COLUMN, arena);
 }
 
-cut_bytes cut_text_of_key(cut_type type, cut_cell key, cut_arena *arena) {
-    return type == CUT_STRING
-               ? cut_bytes_of_string(key.string)
-               : cut_bytes_of_text(cut_arena_printf(arena, "%ld", (long)key.integer));
-}
-
 cut_status cut_drain_entities(cut_key_bag *bag, cut_keys_visitor visit, void *context,
                               cut_error *err) {
     return cut_key_bag_drain(bag, CUT_MIN(bag->limits->sort_bytes / 4, LONGEST_LIST_BYTES), visit,

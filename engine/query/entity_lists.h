@@ -8,8 +8,6 @@
 
 /* The keys of rows that start with the plan's first outputs: the cut, and the parts of the key. */
 cut_column cut_keys_of_rows(const cut_plan *plan, const cut_batch *rows, cut_arena *arena);
-/* A key as a user writes it. It may point into the cell's own string. */
-cut_bytes cut_text_of_key(cut_type type, cut_cell key, cut_arena *arena);
 
 /* As cut_key_bag_drain, in lists that are short enough to send to a group's shards. */
 cut_status cut_drain_entities(cut_key_bag *bag, cut_keys_visitor visit, void *context,

@@ -172,9 +172,9 @@ static cut_status erase_if_keyed(void *context, const cut_reject *reject, cut_er
 }
 
 /* A bad record cannot be read, so only its message's key can say whose it is. */
-static cut_status erase_rejects(cut_writer *writer, const cut_slice *entities, cut_buffer *report,
+static cut_status erase_rejects(cut_writer *writer, cut_erasure *what, cut_buffer *report,
                                 cut_error *err) {
-    reject_search at = {.writer = writer, .entities = entities};
+    reject_search at = {.writer = writer, .entities = what->entities};
     int64_t left = 0;
     cut_status status = CUT_OK;
     CUT_EACH(node, writer->plan->nodes) {
@@ -183,6 +183,7 @@ static cut_status erase_rejects(cut_writer *writer, const cut_slice *entities, c
             status = cut_writer_rejects(writer, *node, erase_if_keyed, &at, err);
         left += cut_writer_node_state(writer, *node)->rejects;
     }
+    what->has_erased |= at.count > 0;
     if (at.count + left > 0)
         cut_buffer_printf(report, "quarantine: erased %ld, and kept %ld whose owner is not known\n",
                           (long)at.count, (long)left);
@@ -191,12 +192,13 @@ static cut_status erase_rejects(cut_writer *writer, const cut_slice *entities, c
 }
 
 /* Without its place in a graph, nothing says whose a node's rows are. */
-static void clear_former_nodes(cut_writer *writer, cut_buffer *report) {
+static void clear_former_nodes(cut_writer *writer, cut_erasure *what, cut_buffer *report) {
     CUT_EACH(record, writer->catalog.nodes) {
         if (!*(*record)->name || cut_plan_find(writer->plan, (*record)->name)) continue;
         cut_buffer_printf(report, "%s: erased whole, since it is no longer in the graph\n",
                           (*record)->name);
         cut_writer_clear_record(writer, *record);
+        what->has_erased = true;
     }
 }
 
@@ -245,7 +247,7 @@ static cut_status flush_all(cut_writer *writer, cut_error *err) {
     return (writer->is_live ? cut_writer_flush_memtables : cut_writer_flush_all)(writer, err);
 }
 
-static cut_status erase_entities(cut_writer *writer, const cut_slice *entities, cut_buffer *report,
+static cut_status erase_entities(cut_writer *writer, cut_erasure *what, cut_buffer *report,
                                  cut_error *err) {
     size_t count = writer->plan->nodes.count;
     erasure *works = cut_alloc(count, sizeof *works);
@@ -255,19 +257,20 @@ static cut_status erase_entities(cut_writer *writer, const cut_slice *entities, 
         CUT_PUSH(writer->retired, cut_generation_hold(part->generation));
     cut_job_clear(&writer->merge);
     cut_status status = flush_all(writer, err);
-    if (status == CUT_OK) status = plan_erasures(writer, entities, works, err);
+    if (status == CUT_OK) status = plan_erasures(writer, what->entities, works, err);
     if (status == CUT_OK) status = rewrite_tables(writer, err);
     cut_job_clear(&writer->merge);
     for (size_t i = 0; i < count; i++) {
         if (status == CUT_OK) describe(&works[i], report);
+        what->has_erased |= works[i].row_count > 0;
         cut_slice_free(works[i].own_rows);
         cut_slice_free(works[i].shared_rows);
     }
     free(works);
-    if (status == CUT_OK) status = erase_rejects(writer, entities, report, err);
+    if (status == CUT_OK) status = erase_rejects(writer, what, report, err);
     if (status != CUT_OK) return status;
-    clear_former_nodes(writer, report);
-    leave_word_for_sink(writer, entities);
+    clear_former_nodes(writer, what, report);
+    leave_word_for_sink(writer, what->entities);
     return CUT_OK;
 }
 
@@ -286,11 +289,10 @@ static cut_status erase_all_rejects(cut_writer *writer, cut_buffer *report, cut_
     return CUT_OK;
 }
 
-cut_status cut_writer_erase(cut_writer *writer, const cut_erasure *what, cut_buffer *report,
+cut_status cut_writer_erase(cut_writer *writer, cut_erasure *what, cut_buffer *report,
                             cut_error *err) {
-    cut_status status = what->kind == CUT_ERASE_REJECTS
-                            ? erase_all_rejects(writer, report, err)
-                            : erase_entities(writer, what->entities, report, err);
+    cut_status status = what->kind == CUT_ERASE_REJECTS ? erase_all_rejects(writer, report, err)
+                                                        : erase_entities(writer, what, report, err);
     if (status == CUT_OK) status = cut_writer_save_tail(writer, err);
     if (status == CUT_OK) status = cut_writer_drop_retired(writer, err);
     return status == CUT_OK ? cut_database_purge(writer->database, err) : status;

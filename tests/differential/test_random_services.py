@@ -49,7 +49,10 @@ def test_what_is_served_agrees_with_duckdb(project, seed):
     trial.check_lookups(lambda cut, keys: service.get("/v1/features", key=keys, cut=cut)["rows"])
 
     forgotten = trial.draw_keys(2)
-    project.run("forget", "--", *map(key_text, set(forgotten)))
+    done = project.attempt("forget", "--", *map(key_text, set(forgotten)))
+    if done.returncode:
+        assert "nothing was erased" in done.stderr
+        assert not any(trial.key_of(row) in forgotten for row in trial.wanted)
     others = [row for row in trial.wanted if trial.key_of(row) not in forgotten]
     assert_same_rows(query(trial, service), others)
     service.stop()

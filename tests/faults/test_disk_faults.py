@@ -114,6 +114,6 @@ def test_an_entity_is_forgotten_wholly_or_not_at_all(rig, trials, kind):
             rig.run("ingest")
         else:
             assert rig.features() in (before, features_after(len(EVENTS)))
-            rig.run("forget", 99)
+            rig.run("forget", 99, status=int(rig.features() != before))
         assert rig.features() == features_after(len(EVENTS))
         assert not files_holding(rig, secret)

@@ -249,6 +249,7 @@ def test_forget_leaves_no_byte_of_an_entity_and_changes_no_other(project, shop, 
         from orders left join returns on id = order_id where customer_id in (3, 4)""").fetchall()
 
     assert "is not an int" in project.refusal("forget", "x", status=2)
+    assert 'no row of "12345"' in project.refusal("forget", 12345)
     report = project.run("forget", 3, 4, 12345).stdout
     assert report.splitlines() == [
         "customers: erased 3 rows",
