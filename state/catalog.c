@@ -187,7 +187,7 @@ cut_status cut_catalog_mark_unfinished(cut_database *database, cut_error *err) {
 }
 
 void cut_catalog_put_upkeep(const cut_node_record *node, cut_changes *changes) {
-    _Static_assert(sizeof(cut_upkeep) == 7 * sizeof(int64_t), "it is stored as it is");
+    _Static_assert(sizeof(cut_upkeep) == 8 * sizeof(int64_t), "it is stored as it is");
     cut_buffer value = {0};
     cut_buffer_add(&value, &node->state.upkeep, sizeof(cut_upkeep));
     put(changes, key_of(UPKEEP, node->number, 0, 0), &value);

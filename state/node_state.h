@@ -8,6 +8,14 @@
 #include "base/stream.h"
 #include "state/sharing.h"
 
+/* Which entities' rows a node has. It stays with a node that leaves the graph. */
+enum {
+    CUT_HOLDS_UNKNOWN, /* In format 1. */
+    CUT_HOLDS_ALL,
+    CUT_HOLDS_SLICE, /* At least those of the store's slice. */
+    CUT_HOLDS_LESS,  /* The slice was widened without it. */
+};
+
 /* What has been done to a node's pages since they were written. */
 typedef struct {
     int64_t removed_rows;
@@ -17,6 +25,7 @@ typedef struct {
     uint64_t summary_signature; /* Of the aggregates that its histories have; to time a sweep. */
     int64_t repeats;            /* Of the removed rows, those that were equal to another. */
     int64_t swept_streams;      /* How many had been retired when their rows were last removed. */
+    int64_t holds;              /* One of CUT_HOLDS_. */
 } cut_upkeep;
 
 /* What the store holds for one node, as of its last commit. */

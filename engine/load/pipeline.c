@@ -6,6 +6,7 @@
 #include "engine/load/source_checks.h"
 #include "engine/load/store_batch.h"
 #include "engine/load/stored_history.h"
+#include "engine/load/widening_check.h"
 #include "state/holds.h"
 
 typedef struct {
@@ -143,7 +144,8 @@ static cut_status widen(pipeline at, const cut_slice *slice, cut_error *err) {
     at.options.replays = true;
     at.options.skip = cut_writer_slice(at.writer);
     at.options.keep = slice;
-    cut_status status = cut_writer_begin_widening(at.writer, err);
+    cut_status status = cut_check_rows_are_within_slice(at.writer, err);
+    if (status == CUT_OK) status = cut_writer_begin_widening(at.writer, err);
     if (status == CUT_OK) status = read_nodes(&at, err);
     if (status == CUT_OK) return cut_writer_end_widening(at.writer, slice, err);
     cut_error reason = *err;

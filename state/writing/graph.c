@@ -12,6 +12,16 @@ static const cut_node *earlier_node(const cut_writer *writer, const cut_node *no
     return writer->stored_plan ? cut_plan_find(writer->stored_plan, node->name) : NULL;
 }
 
+void cut_writer_note_holdings(cut_writer *writer, const cut_plan *plan) {
+    bool is_sliced = !cut_slice_within(NULL, writer->catalog.slice);
+    CUT_EACH(node, plan->nodes) {
+        cut_node_record *record = cut_catalog_find(&writer->catalog, (*node)->name);
+        record->state.upkeep.holds =
+            is_sliced && !cut_node_why_whole(*node) ? CUT_HOLDS_SLICE : CUT_HOLDS_ALL;
+        cut_catalog_put_upkeep(record, writer->pending);
+    }
+}
+
 /* Format 1 kept no definitions. The store's own graph gives them, and a node that has left that has
  * only its signature to go by. */
 static void define_older_records(cut_writer *writer) {
@@ -30,10 +40,11 @@ static void define_older_records(cut_writer *writer) {
 /* NULL if the record's rows will do for the node. */
 static const char *why_read_again(cut_writer *writer, const cut_node *node,
                                   const cut_node_record *record) {
-    const cut_node *earlier = earlier_node(writer, node);
     const char *changed = cut_node_difference(node, cut_bytes_of(&record->definition));
     if (changed) return cut_arena_printf(&writer->arena, "its %s changed", changed);
-    if (earlier && !cut_node_why_whole(earlier) && cut_node_why_whole(node) &&
+    if (record->state.upkeep.holds == CUT_HOLDS_LESS)
+        return "the store's slice was widened while it was out of the graph";
+    if (record->state.upkeep.holds != CUT_HOLDS_ALL && cut_node_why_whole(node) &&
         !cut_slice_within(NULL, writer->catalog.slice))
         return "the store has only a slice of its rows, and its new place in the graph needs all";
     if (record->state.upkeep.repeats > 0 && !cut_node_drops_repeats(node))
@@ -105,6 +116,7 @@ static void take_on_graph(cut_writer *writer) {
     if (writer->stored_plan && strcmp(writer->stored_plan->text, writer->plan->text) != 0)
         cut_writer_raise_epoch(writer);
     cut_catalog_put_graph(writer->plan, writer->pending);
+    cut_writer_note_holdings(writer, writer->plan);
 }
 
 static bool has_rebuilds(const cut_writer *writer) {
@@ -133,7 +145,10 @@ cut_status cut_writer_match_nodes(cut_writer *writer, const bool *rebuilds, cut_
         keep_graph(writer);
         return CUT_OK;
     }
-    if (writer->stored_plan) define_older_records(writer);
+    if (writer->stored_plan) {
+        define_older_records(writer);
+        cut_writer_note_holdings(writer, writer->stored_plan);
+    }
     cut_status status = CUT_OK;
     CUT_EACH(node, writer->plan->nodes) {
         if (status == CUT_OK) status = match_node(writer, *node, rebuilds, err);

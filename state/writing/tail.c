@@ -292,6 +292,13 @@ cut_status cut_writer_end_widening(cut_writer *writer, const cut_slice *slice, c
     cut_catalog_put_slice(slice, writer->pending);
     cut_writer_raise_epoch(writer);
     /* The rows that were read again include those that retention had dropped. */
-    CUT_EACH(record, writer->catalog.nodes) (*record)->state.upkeep.swept_us = INT64_MIN;
+    CUT_EACH(record, writer->catalog.nodes) {
+        cut_upkeep *upkeep = &(*record)->state.upkeep;
+        upkeep->swept_us = INT64_MIN;
+        if (!*(*record)->name || upkeep->holds == CUT_HOLDS_ALL) continue;
+        upkeep->holds = CUT_HOLDS_LESS; /* Unless it is in the graph. */
+        cut_catalog_put_upkeep(*record, writer->pending);
+    }
+    cut_writer_note_holdings(writer, writer->plan);
     return cut_writer_save_tail(writer, err);
 }

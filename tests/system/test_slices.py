@@ -6,7 +6,7 @@ import math
 import pytest
 import xxhash
 
-from tests.support.program import events_graph
+from tests.support.program import events_graph, table_graph
 
 KEYS = {"int": [*range(-10000, 30000)], "string": [f"user-{i:07}" for i in range(40000)]}
 PERCENTS = [0.1, 1, 12.34, 50, 99.9, 100]
@@ -121,3 +121,38 @@ def test_a_bad_record_met_in_widening_leaves_a_way_on(project):
     assert project.status()["finished"]
     project.graph(events_graph("a.csv", {"x": "int"}, ["sum(x) as x"], on_error="quarantine"))
     assert project.snapshot("--slice-percent", 100) == {1: [5], 3: [7]}
+
+
+def declare_joined_on(project, column):
+    """Each of 20 things has one event. By `ref` the events are kept whole, and by `id` sliced."""
+    project.write("things.csv", "id,ref\n" + "".join(f"{key},{key}\n" for key in range(20)))
+    project.write("events.csv", "k\n" + "".join(f"{key}\n" for key in range(20)))
+    graph = table_graph("things.csv", {"ref": "int"})
+    if column:
+        graph["nodes"]["events"] = events_graph("events.csv", {}, "count(*) as n")["nodes"][
+            "events"
+        ]
+        graph["edges"] = [{"from": f"things.{column}", "to": "events.k"}]
+    project.graph(graph)
+
+
+@pytest.mark.parametrize(
+    ("steps", "reason"),
+    [
+        ([("ref", 30), ("id", 30), ("id", 100)], "would count twice"),
+        ([("id", 30), (None, 100), ("id", 100)], "widened while it was out of the graph"),
+        ([("id", 30), (None, 30), ("ref", 30)], "only a slice of its rows"),
+        ([("ref", 30), (None, 100), ("id", 100)], None),
+        ([("id", 30), ("id", 100), (None, 100), ("ref", 100)], None),
+    ],
+)
+def test_a_node_keeps_each_row_once_as_the_graph_and_the_slice_change(project, steps, reason):
+    for step, (column, percent) in enumerate(steps, 1):
+        declare_joined_on(project, column)
+        flags = [f"--slice-percent={percent}"]
+        if reason and step == len(steps):
+            refusal = project.refusal("ingest", *flags, status=2)
+            assert reason in refusal and "--rebuild events" in refusal
+            flags.append("--rebuild=events")
+        project.run("ingest", *flags)
+    assert {row["e_n"] for row in project.rows("export")} == {1}
