@@ -19,5 +19,5 @@ def test_forget_fails_while_the_bytes_cannot_be_removed(project):
 
     message = project.run("forget", 1, status=1, preexec_fn=allow_only_small_files).stderr
     assert files_holding(project, "SECRETWORD") and "still in them" in message
-    project.run("forget", 1)
+    assert "unless it was erased before" in project.run("forget", 1, status=1).stderr
     assert not files_holding(project, "SECRETWORD")
