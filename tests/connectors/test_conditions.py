@@ -135,7 +135,7 @@ def test_only_a_known_time_lets_a_later_source_skip_old_records(tmp_path, plug):
     ]
 
 
-AFTER = "at > '2025-01-02'"
+AFTER = "at > '2025-01-02T00:00:00Z'"
 UNSAFE = {
     "a later record may fail it": table_graph(SOURCE, COLUMNS, filters="n > 1"),
     "labels": {**dated(filters="n > 1", labels="count(*) as next"), "label_period": "1d"},
