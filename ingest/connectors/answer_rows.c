@@ -44,6 +44,7 @@ cut_bytes cut_answer_rows_describe(cut_answer_rows *piece, int64_t position) {
 static void take_row(const cut_answer_rows *piece, size_t stream, int64_t position,
                      const char *fault) {
     cut_records *records = piece->records;
+    records->has_typed_columns = true;
     records->is_dropped = records->options->survey != NULL;
     if (*fault) cut_records_fault(records, "%s", fault);
     for (size_t field = 0; field < records->field_count && !records->is_dropped; field++)

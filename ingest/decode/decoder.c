@@ -141,10 +141,7 @@ bool cut_decoder_needs_pass(const cut_decoder *decoder, const cut_decoder_pass *
                             cut_record_part part) {
     cut_cell value;
     const cut_records *records = decoder->records;
-    /* A record outside a slice may be the only one to have the field. */
-    bool is_needed =
-        !records->is_dropped || !cut_source_fields_has_seen_all(&records->source_fields);
-    return pass->parts[part].first_child && is_needed &&
+    return pass->parts[part].first_child && !records->is_dropped &&
            !cut_records_get(records, pass->field, &value);
 }
 

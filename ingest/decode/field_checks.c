@@ -54,17 +54,16 @@ static void refuse_renaming(cut_records *records, cut_renaming renaming) {
 
 void cut_records_check_row(cut_records *records, cut_record_layout *layout) {
     cut_source_fields *fields = &records->source_fields;
-    /* JSON outside a slice is read to its end only until every field has been seen. */
-    bool is_whole = layout || !records->is_dropped || !cut_source_fields_has_seen_all(fields);
-    if (is_whole && !records->fault) cut_source_fields_note_arrivals(fields, records->is_given);
-    /* A layout is whole even where the record was dropped before its end. */
-    if (records->fault || (records->is_dropped && !layout)) {
+    /* A layout is whole even where the record was dropped before its end, but for a map's keys. */
+    bool is_whole = !records->is_dropped || (layout && !layout->has_map);
+    if (records->fault || !is_whole) {
         for (size_t i = 0; i < records->field_count; i++) {
             if (records->is_given[i]) cut_field_set_add(fields->present, i);
         }
         cut_source_fields_end_partial(fields);
         return;
     }
+    cut_source_fields_note_arrivals(fields, records->is_given);
     cut_renaming renaming = cut_source_fields_end_row(fields, records->is_given);
     if (renaming.field) refuse_renaming(records, renaming);
     if (layout) layout->is_accepted = !renaming.field && !layout->has_map;

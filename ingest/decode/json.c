@@ -149,8 +149,7 @@ static bool take_value(void *context, cut_json_member *walked, cut_json_kind kin
             put(decoder, field, kind, (cut_bytes){text, size});
         }
     }
-    /* A record outside a slice may be the only one to have a field. */
-    return !records->is_dropped || !cut_source_fields_has_seen_all(&records->source_fields);
+    return !records->is_dropped;
 }
 
 static const waiting_value *find_rival(const cut_json_decoder *decoder,

@@ -113,7 +113,9 @@ void cut_records_check_slice(cut_records *records) {
     }
     if (records->date_field >= 0 && !cut_records_get(records, (size_t)records->date_field, &value))
         return;
-    records->is_dropped = true;
+    /* It may be the only record to have a field, or the old name of one. */
+    if (records->has_typed_columns || cut_source_fields_are_settled(&records->source_fields))
+        records->is_dropped = true;
 }
 
 static cut_cell *cell_of(cut_records *records, size_t column, size_t row) {

@@ -57,6 +57,8 @@ typedef struct {
 
     int slice_field; /* The field that decides a slice, or -1. */
     int date_field;  /* The date key, or -1. */
+    /* A table's schema gives the fields, so source_fields learns nothing. */
+    bool has_typed_columns;
     const char *fault;
     bool is_outside;      /* Of the slice. */
     bool is_dropped;      /* Nothing more of this record is needed. */

@@ -130,10 +130,12 @@ void cut_source_fields_note_arrivals(cut_source_fields *self, const bool *is_giv
  * a flag for each field, which counts as present where that is set. */
 cut_renaming cut_source_fields_end_row(cut_source_fields *self, const bool *is_given);
 
-static inline bool cut_source_fields_has_seen_all(const cut_source_fields *self) {
+/* Whether enough records have been good, and each field that is not optional has been seen. Until
+ * then, a record outside a slice is read to its end too. */
+static inline bool cut_source_fields_are_settled(const cut_source_fields *self) {
     uint64_t unseen = 0;
     for (size_t i = 0; i < self->words; i++) unseen |= self->required[i] & ~self->seen[i];
-    return unseen == 0;
+    return unseen == 0 && self->good_records == CUT_ENOUGH_RECORDS;
 }
 /* A field that is not optional and that no record has had; or NULL. */
 const cut_field *cut_source_fields_find_absent(const cut_source_fields *self);

@@ -22,7 +22,7 @@ def lines(*records):
 def write_records(project, name, records):
     """Each has the same fields, which hold ints."""
     if name.endswith(".avro"):
-        schema = record_of(k="int", **dict.fromkeys(records[0], "int"))
+        schema = record_of(**dict.fromkeys(["k", *records[0]], "int"))
         project.write(name, container(schema, [{"k": 1, **record} for record in records]))
     else:
         project.write(name, lines(*records))
@@ -256,3 +256,27 @@ def test_a_path_that_is_added_counts_the_records_outside_the_slice_that_had_it(p
     project.graph(table_graph("a.jsonl", {"x": {"type": "int", "path": ["amount", "amt"]}}))
     project.run("ingest", "--slice-keys", "1")
     assert project.snapshot("--slice-percent", "100") == {2: [5]}
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "avro"])
+def test_a_renaming_is_noticed_though_only_other_slices_had_the_old_name(project, kind):
+    write_records(project, f"in/a.{kind}", [{"k": 2, "amount": 5}] * 150)
+    write_records(project, f"in/b.{kind}", [{"amt": 7}])
+    declare(project, "int")
+    assert "[amount, amt]" in project.refusal("ingest", "--slice-keys", "1")
+    declare(project, BOTH_PATHS)
+    assert project.snapshot("--slice-keys", "1") == {1: [1, 7]}
+
+
+def test_a_record_outside_the_slice_shows_a_key_of_an_avro_map(project):
+    schema = record_of(k="int", sums={"type": "map", "values": "int"})
+    records = [{"k": 1, "sums": {}}, {"k": 2, "sums": {"net": 5}}]
+    project.write("in/a.avro", container(schema, records))
+    declare(project, {"type": "int", "path": "sums.net"})
+    assert project.snapshot("--slice-keys", "1") == {1: [1, None]}
+
+
+def test_a_field_is_not_new_if_a_record_outside_the_slice_had_it(project):
+    project.write("in/a.jsonl", lines({"amount": 5}, {"k": 2, "amount": 1, "tip": 1}, {"tip": 2}))
+    declare(project, "int")
+    assert project.snapshot("--slice-keys", "1") == {1: [2, 5]}
