@@ -79,8 +79,8 @@ void cut_source_fields_init(cut_source_fields *self, const cut_field *fields, si
 void cut_source_fields_free(cut_source_fields *self);
 cut_field_set cut_source_fields_new_set(const cut_source_fields *self, cut_arena *arena);
 
-/* The unread field of a name, which is added if it is new. NULL if there are too many to follow,
- * as where the names are themselves data. */
+/* The unread field of a name in any case, which is added if it is new. NULL if there are too many
+ * to follow, as where the names are themselves data. */
 cut_unread_field *cut_source_fields_named(cut_source_fields *self, cut_bytes name);
 /* The same for a member of the record that prefix leads to ("" or "outer."); but NULL too if one
  * of a column's other paths reads it. */

@@ -280,3 +280,9 @@ def test_a_field_is_not_new_if_a_record_outside_the_slice_had_it(project):
     project.write("in/a.jsonl", lines({"amount": 5}, {"k": 2, "amount": 1, "tip": 1}, {"tip": 2}))
     declare(project, "int")
     assert project.snapshot("--slice-keys", "1") == {1: [2, 5]}
+
+
+def test_a_field_is_not_new_if_only_its_case_is(project):
+    project.write("in/a.jsonl", lines({"amount": 5, "tip": 1}, {"TIP": 2}))
+    declare(project, "int")
+    assert project.snapshot() == {1: [2, 5]}
