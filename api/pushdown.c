@@ -103,9 +103,13 @@ static cut_status list_columns(sql_export *self, const cut_names *names, cut_hea
     cut_sql_request *request = &self->request;
     const cut_plan *plan = request->plan;
     cut_column_ids chosen = {0};
-    if (cut_choose_columns(plan, request->audience, names, &chosen, &self->arena, err) != CUT_OK)
-        return CUT_BAD_REQUEST;
-    if (names->count == 0) chosen = plan->outputs;
+    if (names->count == 0) {
+        chosen = plan->outputs;
+    } else {
+        cut_status status =
+            cut_choose_columns(plan, request->audience, names, &chosen, &self->arena, err);
+        if (status != CUT_OK) return status;
+    }
     CUT_EACH(id, chosen) {
         if (!cut_sees_column(request->audience, &plan->columns.items[*id])) continue;
         CUT_ARENA_PUSH(&self->arena, request->outputs, *id);

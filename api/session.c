@@ -156,7 +156,6 @@ static cut_status make_request(cutline_session *session, cutline_options *option
         cut_options_narrow(options, cut_store_slice(session->view->store), &request->slice);
     if (status == CUT_OK) status = cut_options_times(options, plan, request, err);
     if (status == CUT_OK) status = cut_options_spine(options, plan, request, err);
-
     if (request->cuts.count == 0)
         CUT_PUSH(request->cuts, session->has_cut ? session->cut_us : cut_default_cut(plan));
     if (status != CUT_OK) cut_snapshot_request_free(request);

@@ -5,6 +5,7 @@
 #include "base/value.h"
 
 #include <string.h>
+#include <strings.h>
 
 typedef struct {
     const char *bytes; /* No NUL need follow them. */
@@ -19,6 +20,9 @@ static inline cut_bytes cut_bytes_of_string(const cut_string *string) {
 }
 static inline bool cut_bytes_equal(cut_bytes a, cut_bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.bytes, b.bytes, a.size) == 0);
+}
+static inline bool cut_bytes_equal_in_any_case(cut_bytes a, cut_bytes b) {
+    return a.size == b.size && (a.size == 0 || strncasecmp(a.bytes, b.bytes, a.size) == 0);
 }
 cut_bytes cut_bytes_trim(cut_bytes text); /* Without the spaces and tabs at its ends. */
 static inline cut_bytes cut_without_bom(cut_bytes text) {

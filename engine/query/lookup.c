@@ -1,4 +1,5 @@
 #include "engine/query/lookup.h"
+
 #include "engine/query/chosen_columns.h"
 
 static bool are_same_names(const cut_names *a, const cut_names *b) {

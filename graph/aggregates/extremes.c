@@ -44,19 +44,26 @@ static inline cut_cell find_extreme(const cut_column *values, size_t row, size_t
     return best;
 }
 
+/* The row `first` has a value. */
+static cut_cell find_extreme_text(const cut_column *values, size_t first, size_t end,
+                                  int direction) {
+    cut_cell best = values->cells[first];
+    for (size_t row = first + 1; row < end; row++) {
+        if (cut_is_null(values, row)) continue;
+        if (cut_string_compare(values->cells[row].string, best.string) * direction > 0)
+            best = values->cells[row];
+    }
+    return best;
+}
+
 /* direction is 1 for the greatest value, and -1 for the least. */
 static inline void add_extreme(cut_aggregate_state *state, const cut_value_range *range,
                                int direction) {
     cut_column values = *range->values;
     size_t first = first_with_value(range);
-    bool is_text = cut_type_has_bytes(values.type);
-    cut_cell best =
-        is_text ? values.cells[first] : find_extreme(&values, first, range->end, direction > 0);
-    for (size_t row = first + 1; is_text && row < range->end; row++) {
-        if (!cut_is_null(&values, row) &&
-            cut_string_compare(values.cells[row].string, best.string) * direction > 0)
-            best = values.cells[row];
-    }
+    cut_cell best = cut_type_has_bytes(values.type)
+                        ? find_extreme_text(&values, first, range->end, direction)
+                        : find_extreme(&values, first, range->end, direction > 0);
     set_value(state, best);
     state->fields[POSITION].integer = (int64_t)first;
 }

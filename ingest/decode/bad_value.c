@@ -6,8 +6,6 @@
 #include "ingest/decode/local_number.h"
 #include "ingest/decode/time_spelling.h"
 
-#include <strings.h>
-
 static const char *advice_on_spelling(cut_bytes text, cut_arena *arena) {
     int spelling = cut_spelling_find(text);
     if (spelling < 0)
@@ -58,8 +56,7 @@ static const char *advice_on_number(char decimal_mark, cut_bytes text) {
 static bool names_a_field(const cut_records *records, cut_bytes text) {
     for (size_t i = 0; i < records->field_count; i++) {
         const char *path = records->fields[i].path;
-        if (text.size > 0 && strlen(path) == text.size &&
-            strncasecmp(path, text.bytes, text.size) == 0)
+        if (text.size > 0 && cut_bytes_equal_in_any_case(cut_bytes_of_text(path), text))
             return true;
     }
     return false;

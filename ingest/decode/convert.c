@@ -7,7 +7,6 @@
 #include "ingest/decode/local_number.h"
 
 #include <math.h>
-#include <strings.h>
 
 static const int64_t unit_us[] = {[CUT_UNIT_S] = CUT_SECOND_US,
                                   [CUT_UNIT_MS] = 1000,
@@ -48,7 +47,7 @@ static bool parse_time(const cut_records *records, const cut_field *field, cut_b
 }
 
 static bool is_word_in_any_case(cut_bytes text, const char *word) {
-    return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
+    return cut_bytes_equal_in_any_case(text, cut_bytes_of_text(word));
 }
 
 /* Outside strings, these can mean nothing else. */

@@ -3,7 +3,6 @@
 #include "ingest/decode/convert.h"
 
 #include "ingest/decode/connect_values.h"
-#include <strings.h>
 #include <xxhash.h>
 
 enum { MEMBER_SLOTS = 512 };
@@ -67,7 +66,7 @@ static cut_bytes name_of(const member *of) {
 static const cut_path *child_in_other_case(const cut_path *path, cut_bytes name) {
     const cut_path *found = NULL;
     for (const cut_path *child = path->first_child; child; child = child->sibling) {
-        if (child->name_size != name.size || strncasecmp(child->name, name.bytes, name.size) != 0)
+        if (!cut_bytes_equal_in_any_case((cut_bytes){child->name, child->name_size}, name))
             continue;
         if (found) return NULL;
         found = child;

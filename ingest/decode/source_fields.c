@@ -30,9 +30,7 @@ void cut_source_fields_free(cut_source_fields *self) {
 
 cut_unread_field *cut_source_fields_named(cut_source_fields *self, cut_bytes name) {
     CUT_EACH(unread, self->unread) {
-        cut_bytes known = (*unread)->name;
-        if (known.size == name.size && strncasecmp(known.bytes, name.bytes, name.size) == 0)
-            return *unread;
+        if (cut_bytes_equal_in_any_case((*unread)->name, name)) return *unread;
     }
     if (self->unread.count == MOST_UNREAD_FIELDS) return NULL;
     cut_unread_field *unread = CUT_ZEROED(&self->arena, cut_unread_field, 1);
