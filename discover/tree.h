@@ -61,13 +61,10 @@ static inline const cut_found_column *cut_tree_node_date(const cut_tree_node *no
     return node->table->is_dated_late && !cut_tree_node_is_reduced(node) ? NULL : node->table->date;
 }
 
-/* Whether it is reduced, and neither it nor a reduced node above it says when its rows came. For a
- * table that has a time, one beyond a lookup cannot say so. */
+/* Whether it is reduced, and neither it nor a reduced node above it says when its rows came. One
+ * beyond a lookup cannot say so: an order does not date the promotions of its product. */
 static inline bool cut_tree_node_is_static(const cut_tree_node *node) {
-    bool has_time = false;
-    CUT_EACH(column, node->table->columns) has_time |= column->type == CUT_TIMESTAMP;
-    for (const cut_tree_node *step = node; step && !(has_time && step->is_looked_up);
-         step = step->above) {
+    for (const cut_tree_node *step = node; step && !step->is_looked_up; step = step->above) {
         const cut_found_table *table = step->table;
         if (cut_tree_node_is_reduced(step) && (table->date || table->version || table->envelope))
             return false;

@@ -63,6 +63,23 @@ def test_an_undated_table_that_nothing_dates_is_left_out(season):
     assert "has no date and is left out" in season.refusal("discover", "data", *flags, status=2)
 
 
+def test_an_order_does_not_date_the_promotions_of_its_product(project):
+    orders = [
+        {"customer_id": n % 3, "product_id": n % 4, "placed_at": f"2024-{n % 12 + 1:02}-01"}
+        for n in range(36)
+    ]
+    tables = {
+        "customers": [{"customer_id": n, "name": f"name {n}"} for n in range(3)],
+        "orders": orders,
+        "products": [{"product_id": n, "title": f"title {n}"} for n in range(4)],
+        "promotions": [{"product_id": n % 4, "week": n % 7} for n in range(40)],
+    }
+    write_tables(project, tables)
+    found = discover(project, "data", "--parent", "customers")
+    assert set(found.nodes) == {"customers", "orders", "products"}
+    assert found.has_doubt("promotions is left out from below products")
+
+
 def test_a_folder_becomes_the_training_set_that_duckdb_computes(files):
     found = discover(files, "data")
     assert found.edges == {
