@@ -1,4 +1,4 @@
-add_library(c11_threads OBJECT EXCLUDE_FROM_ALL c11_threads.c)
+add_library(watched_calls OBJECT EXCLUDE_FROM_ALL c11_threads.c open_folder.c)
 if(CUTLINE_SANITIZE STREQUAL "thread")
-  target_sources(cutline PRIVATE $<TARGET_OBJECTS:c11_threads>)
+  target_sources(cutline PRIVATE $<TARGET_OBJECTS:watched_calls>)
 endif()
