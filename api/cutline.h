@@ -89,6 +89,10 @@ CUTLINE_API void cutline_session_free(cutline_session *session);
 /* Lends a line of JSON until the session's next call; a line for each row, if the graph expands. */
 CUTLINE_API cutline_status cutline_get(cutline_session *session, const char *key,
                                        cutline_options *options, const char **json);
+/* The same for a request to a graph with `grain: event`. row is a JSON object of the parent's
+ * columns, and is not stored. */
+CUTLINE_API cutline_status cutline_get_row(cutline_session *session, const char *row,
+                                           cutline_options *options, const char **json);
 
 /* These fill *out with a stream, which may outlive the session and the options. If out is NULL they
  * write to the "output" file, or else to standard output. A stream's get_next fails with EINVAL,

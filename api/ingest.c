@@ -7,7 +7,7 @@ static cut_status assign_table(const cut_plan *plan, cut_given_table *table,
                                cut_arrow_stream **tables, cut_error *err) {
     cut_suggestion suggestion = {.typed = table->node};
     CUT_EACH(node, plan->nodes) {
-        if (!cut_node_has_source(*node)) continue;
+        if (!cut_node_has_source(*node) || cut_node_is_pushed(*node)) continue;
         cut_suggestion_consider(&suggestion, (*node)->name);
         if (strcmp((*node)->name, table->node) != 0) continue;
         tables[(*node)->index] = &table->stream;

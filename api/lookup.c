@@ -1,9 +1,10 @@
-/* api/lookup.c: cutline_get, which gives one entity at one cut as JSON. */
+/* api/lookup.c: cutline_get and cutline_get_row, which give one entity or one request as JSON. */
 #include "api/cuts.h"
 #include "api/session.h"
 #include "base/timestamp.h"
 #include "engine/output/format.h"
 #include "engine/query/backend.h"
+#include "ingest/requests/json.h"
 
 enum { REPORT_EVERY_US = 50000, LEAST_ROOM_BYTES = 16 << 20 };
 
@@ -36,9 +37,13 @@ static bool report_if_due(void *context, const char *activity, int64_t rows, dou
     return caller->progress(caller->context, activity, rows, fraction);
 }
 
-static cut_status look_up(cutline_session *session, const char *key, const cutline_options *options,
-                          cut_error *err) {
-    cut_lookup lookup = {.keys = {&key, 1, 1},
+/* One of key and request is NULL. */
+static cut_status look_up(cutline_session *session, const char *key, const cut_batch *request,
+                          const cutline_options *options, cut_error *err) {
+    cut_lookup lookup = {.keys = {&key, key != NULL, 1},
+                         .requests = request,
+                         .has_given_cut =
+                             session->has_cut || cut_has_option(options, CUT_OPTION_CUT),
                          .cut_us = session->has_cut ? session->cut_us : cut_now_us(),
                          .columns = options->columns,
                          .role = options->values[CUT_OPTION_ROLE],
@@ -57,13 +62,54 @@ cutline_status cutline_get(cutline_session *session, const char *key, cutline_op
                            const char **json) {
     cut_error *err = cut_thread_error();
     cut_status status = cut_options_check_one_cut(&options, CUT_GET_OPTIONS, "get", err);
-    if (status == CUT_OK) status = look_up(session, key, options, err);
+    if (status == CUT_OK) status = look_up(session, key, NULL, options, err);
     /* The key's shard may have moved. */
     if (status == CUT_IO) {
         bool has_changed = false;
         if (cut_session_keep_up(session, &has_changed, err) == CUT_OK && has_changed)
-            status = look_up(session, key, options, err);
+            status = look_up(session, key, NULL, options, err);
     }
+    *json = status == CUT_OK ? cut_buffer_text(&session->json) : NULL;
+    return (cutline_status)status;
+}
+
+static cut_status look_up_objects(cutline_session *session, const json_t *objects,
+                                  const cutline_options *options, cut_error *err) {
+    const cut_plan *plan = cut_session_plan(session);
+    cut_request_rows rows;
+    cut_admitted admitted;
+    cut_arena arena = {0};
+    cut_status status =
+        cut_requests_read_json(plan, cut_plan_parent(plan), objects, false, &rows, err);
+    if (status == CUT_OK)
+        status = cut_requests_admit(&rows, (cut_given_rows){.now_us = rows.now_us}, &arena,
+                                    &admitted, err);
+    if (status == CUT_OK) status = look_up(session, NULL, &admitted.records, options, err);
+    cut_request_rows_close(&rows);
+    cut_arena_free(&arena);
+    return status;
+}
+
+static cut_status look_up_row(cutline_session *session, const char *text,
+                              const cutline_options *options, cut_error *err) {
+    json_error_t problem;
+    json_t *row = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
+    if (!row)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the row is not JSON: %s; write an object such as {\"id\": 1}",
+                        problem.text);
+    json_t *objects = json_pack("[o]", row);
+    cut_status status = look_up_objects(session, objects, options, err);
+    json_decref(objects);
+    return status;
+}
+
+cutline_status cutline_get_row(cutline_session *session, const char *row, cutline_options *options,
+                               const char **json) {
+    cut_error *err = cut_thread_error();
+    cut_status status = cut_options_check_one_cut(&options, CUT_GET_OPTIONS, "get", err);
+    if (status == CUT_OK) status = cut_check_takes_requests(cut_session_plan(session), err);
+    if (status == CUT_OK) status = look_up_row(session, row, options, err);
     *json = status == CUT_OK ? cut_buffer_text(&session->json) : NULL;
     return (cutline_status)status;
 }

@@ -8,18 +8,52 @@
 
 #include <strings.h>
 
-const char *const cut_option_names[] = {
-    "slice-percent", "slice-keys",     "slice-key", "slice-keys-file",
-    "cut",           "from",           "to",        "every",
-    "spine",         "output",         "format",    "memory",
-    "changed-since", "complete-until", "batch",     "columns",
-    "rebuild",       "keep-both",      "listen",    "token-file",
-    "tls-cert",      "tls-key",        "role",      "save",
-    "lineage",       "parent",         "label",     "hops",
-    "connection",    "dialect",        "shard",     "advertise",
-    "tls-ca",        "max-age",        "no-labels", "final-only",
-    "history",       "retry-rejects",  "pushdown",  "spreadsheet",
-    "per-shard",     "stale",          "clear",     NULL};
+const char *const cut_option_names[] = {"slice-percent",
+                                        "slice-keys",
+                                        "slice-key",
+                                        "slice-keys-file",
+                                        "cut",
+                                        "from",
+                                        "to",
+                                        "every",
+                                        "spine",
+                                        "output",
+                                        "format",
+                                        "memory",
+                                        "changed-since",
+                                        "complete-until",
+                                        "batch",
+                                        "columns",
+                                        "rebuild",
+                                        "keep-both",
+                                        "listen",
+                                        "token-file",
+                                        "tls-cert",
+                                        "tls-key",
+                                        "role",
+                                        "save",
+                                        "lineage",
+                                        "parent",
+                                        "label",
+                                        "hops",
+                                        "connection",
+                                        "dialect",
+                                        "shard",
+                                        "advertise",
+                                        "tls-ca",
+                                        "max-age",
+                                        "row",
+                                        "by",
+                                        "no-labels",
+                                        "final-only",
+                                        "history",
+                                        "retry-rejects",
+                                        "pushdown",
+                                        "spreadsheet",
+                                        "per-shard",
+                                        "stale",
+                                        "clear",
+                                        NULL};
 
 cutline_options *cutline_options_new(void) { return cut_alloc(1, sizeof(cutline_options)); }
 
@@ -90,6 +124,7 @@ static cut_status parse_value(cutline_options *options, cut_option option, char 
     case CUT_OPTION_COLUMNS:
         cut_names_split(value, &options->columns, &options->arena);
         return CUT_OK;
+    case CUT_OPTION_ROW: CUT_ARENA_PUSH(&options->arena, options->rows, value); return CUT_OK;
     case CUT_OPTION_REBUILD:
         CUT_ARENA_PUSH(&options->arena, options->rebuilds, value);
         return CUT_OK;
@@ -113,7 +148,7 @@ cutline_status cutline_options_set(cutline_options *options, const char *name, c
         return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "%s %s", cut_vocabulary_name_flag(name).text,
                         value ? "takes no value" : "needs a value");
     cut_option_set may_repeat = CUT_ONLY(CUT) | CUT_ONLY(SLICE_KEY) | CUT_ONLY(SLICE_KEYS) |
-                                CUT_ONLY(REBUILD) | CUT_ONLY(KEEP_BOTH);
+                                CUT_ONLY(REBUILD) | CUT_ONLY(KEEP_BOTH) | CUT_ONLY(ROW);
     if ((options->given & ~may_repeat) >> option & 1)
         return CUT_FAIL(err, CUTLINE_BAD_REQUEST, "%s is given twice; give it once",
                         cut_vocabulary_name_flag(name).text);

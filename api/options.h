@@ -41,6 +41,8 @@ typedef enum {
     CUT_OPTION_ADVERTISE,
     CUT_OPTION_TLS_CA,
     CUT_OPTION_MAX_AGE,
+    CUT_OPTION_ROW,
+    CUT_OPTION_BY,
     /* These take no value. */
     CUT_OPTION_NO_LABELS,
     CUT_OPTION_FINAL_ONLY,
@@ -117,7 +119,7 @@ struct cutline_options {
     cut_duration every;
     int64_t memory_bytes, max_age_us;
     cut_shard shard;
-    cut_names keys, columns, rebuilds, keeps_both;
+    cut_names keys, columns, rebuilds, keeps_both, rows;
     CUT_LIST(cut_given_table) tables;
     cut_observer observer;
     cut_arena arena;

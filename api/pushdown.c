@@ -122,6 +122,19 @@ static cut_status list_columns(sql_export *self, const cut_names *names, cut_hea
     return cut_add_passed_headings(&request->passed, headings, &self->arena, err);
 }
 
+static cut_status check_graph(const cut_plan *plan, cut_error *err) {
+    CUT_EACH(each, plan->nodes) {
+        const cut_node *node = *each;
+        if (node->holds_events || node->shares.name)
+            return CUT_FAIL(err, CUT_BAD_REQUEST,
+                            "%s:%d: %s: a pushdown cannot express `%s`; ingest this graph into a "
+                            "store, and export from that",
+                            plan->path, node->line, node->name,
+                            node->above ? "rows" : "grain: event");
+    }
+    return CUT_OK;
+}
+
 static cut_status write_sql(sql_export *self, cutline_options *options, const cut_slice *slice,
                             cut_headings *headings, cut_buffer *out, cut_error *err) {
     cut_sql_request *request = &self->request;
@@ -156,7 +169,7 @@ cut_status cut_explain_as_sql(const cut_plan *plan, cutline_options *options,
                         "the format sql needs a --dialect: duckdb, postgres, redshift, snowflake "
                         "or databricks");
     int dialect = cut_choose("dialect", name, cut_dialect_names, err);
-    if (dialect < 0) return CUT_BAD_REQUEST;
+    if (dialect < 0 || check_graph(plan, err) != CUT_OK) return CUT_BAD_REQUEST;
     sql_export self = {.request = {.plan = plan, .dialect = (cut_dialect)dialect}};
     cut_status status = write_sql(&self, options, slice, &(cut_headings){0}, out, err);
     free_export(&self);
@@ -174,6 +187,7 @@ cutline_status cutline_pushdown(const cutline_graph *graph, cutline_options *opt
     cut_buffer sql = {0};
     cut_result *result = NULL;
     cut_status status = cut_options_check(&options, CUT_PUSHDOWN_OPTIONS, "a pushdown", err);
+    if (status == CUT_OK) status = check_graph(plan, err);
     if (status == CUT_OK) status = cut_options_check_output(options, plan, NULL, err);
     if (status == CUT_OK) status = cut_check_replay(plan, &options->observer, err);
     if (status == CUT_OK)

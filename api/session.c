@@ -57,7 +57,7 @@ static cut_status open_view(const cutline_session *session, cut_view **out, cut_
 static cut_status switch_view(cutline_session *session, cut_view *view, cut_error *err) {
     const cut_plan *plan = cut_store_plan(view->store);
     if (cut_slice_is_list(session->slice) &&
-        session->slice->key_type != cut_plan_type(plan, cut_plan_parent(plan)->key.id)) {
+        session->slice->key_type != cut_plan_type(plan, cut_plan_entity(plan)->id)) {
         cut_view_release(view);
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "the store's key now has another type than the session's slice; turn the "
@@ -156,6 +156,7 @@ static cut_status make_request(cutline_session *session, cutline_options *option
         cut_options_narrow(options, cut_store_slice(session->view->store), &request->slice);
     if (status == CUT_OK) status = cut_options_times(options, plan, request, err);
     if (status == CUT_OK) status = cut_options_spine(options, plan, request, err);
+    request->has_given_cuts = request->cuts.count > 0 || session->has_cut;
     if (request->cuts.count == 0)
         CUT_PUSH(request->cuts, session->has_cut ? session->cut_us : cut_default_cut(plan));
     if (status != CUT_OK) cut_snapshot_request_free(request);

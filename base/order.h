@@ -4,7 +4,7 @@
 
 #include "base/batch.h"
 
-enum { CUT_MOST_ORDER_COLUMNS = 6 };
+enum { CUT_MOST_ORDER_COLUMNS = 7 };
 
 /* For an int column whose values stand for names: each value's rank among them. */
 typedef struct {
@@ -21,8 +21,9 @@ typedef struct {
     } by[CUT_MOST_ORDER_COLUMNS];
 } cut_order;
 
+/* A value that is not listed ranks after those that are, and -1 last of all. */
 static inline int64_t cut_rank(const cut_ranks *ranks, int64_t value) {
-    return (uint64_t)value < ranks->count ? ranks->of[value] : value;
+    return (uint64_t)value < ranks->count ? ranks->of[value] : value & UINT32_MAX;
 }
 
 /* Row i of a against row j of b: two orders of the same kinds of column. */

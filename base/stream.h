@@ -25,6 +25,9 @@ typedef struct {
     bool changed; /* Set by the source, cleared by the commit that saves it. */
 } cut_stream;
 
+/* The stream of the rows that a service was given over HTTP. It is in no list, and sorts last. */
+enum { CUT_RECORDED_STREAM = -1 };
+
 /* One that has no records yet. It takes name, which is from malloc. */
 static inline cut_stream cut_stream_new(char *name, int64_t number, int64_t source) {
     return (cut_stream){.name = name,

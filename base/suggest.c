@@ -36,12 +36,17 @@ void cut_suggestion_consider(cut_suggestion *suggestion, const char *word) {
                    used ? ", " : "", word);
 }
 
+bool cut_suggestion_is_near(const cut_suggestion *suggestion) {
+    size_t typed_size = strlen(suggestion->typed);
+    return suggestion->nearest && suggestion->distance <= 1 + typed_size / 4 &&
+           suggestion->distance < typed_size;
+}
+
 void cut_suggestion_append(const cut_suggestion *suggestion, cut_error *err) {
     if (!suggestion->nearest) return;
     size_t used = strlen(err->message);
     char *end = err->message + used;
-    size_t typed_size = strlen(suggestion->typed);
-    if (suggestion->distance <= 1 + typed_size / 4 && suggestion->distance < typed_size) {
+    if (cut_suggestion_is_near(suggestion)) {
         (void)snprintf(end, sizeof err->message - used, "; did you mean \"%s\"?",
                        suggestion->nearest);
     } else {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Start with only `typed` set. It borrows the words that it is given. */
@@ -15,6 +16,8 @@ typedef struct {
 } cut_suggestion;
 
 void cut_suggestion_consider(cut_suggestion *suggestion, const char *word);
+/* Whether the nearest word is near enough to be what was meant. */
+bool cut_suggestion_is_near(const cut_suggestion *suggestion);
 /* Ends err's message with the nearest word if one is near, and else with the choices. */
 void cut_suggestion_append(const cut_suggestion *suggestion, cut_error *err);
 

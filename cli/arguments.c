@@ -87,7 +87,8 @@ static cutline_status check_store(const cut_command *command, const cut_invocati
 static cutline_status check_operands(const cut_command *command, const cut_invocation *call) {
     const char *operand =
         cut_has_option(call->options, CUT_OPTION_PUSHDOWN) ? "GRAPH" : command->operand;
-    size_t most = command->repeats_operand ? SIZE_MAX : operand != NULL;
+    if (cut_has_option(call->options, CUT_OPTION_ROW)) operand = NULL;
+    size_t most = operand && command->repeats_operand ? SIZE_MAX : operand != NULL;
     if (call->operands.count > most)
         return CUT_FAIL(cut_thread_error(), CUTLINE_BAD_REQUEST,
                         "%s did not expect %s; put quotes around an argument with spaces, or see "

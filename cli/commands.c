@@ -1,4 +1,5 @@
 /* cli/commands.c: each command as calls of cutline.h, with its help. */
+#include "api/session.h"
 #include "base/file.h"
 #include "base/timestamp.h"
 #include "cli/command.h"
@@ -93,10 +94,17 @@ static cutline_status answer_query(const cut_invocation *call, cutline_session *
 }
 
 static cutline_status look_up(const cut_invocation *call, cutline_session *session) {
+    bool has_cuts = cut_has_option(call->options, CUT_OPTION_CUT) ||
+                    cut_plan_has_events(cut_session_plan(session));
     /* All of the keys get the same moment. */
-    cutline_status status = cut_has_option(call->options, CUT_OPTION_CUT)
-                                ? CUTLINE_OK
-                                : cutline_options_set(call->options, "cut", "now");
+    cutline_status status =
+        has_cuts ? CUTLINE_OK : cutline_options_set(call->options, "cut", "now");
+    call->options->given &= ~CUT_ONLY(ROW); /* The library takes a row as an argument. */
+    CUT_EACH(row, call->options->rows) {
+        const char *json = NULL;
+        if (status == CUTLINE_OK) status = cutline_get_row(session, *row, call->options, &json);
+        if (status == CUTLINE_OK) status = cut_print(json);
+    }
     CUT_EACH(key, call->operands) {
         const char *json = NULL;
         if (status == CUTLINE_OK) status = cutline_get(session, *key, call->options, &json);
@@ -169,16 +177,18 @@ const cut_command cut_commands[] = {
     {"export", "Write features and labels at one cut, at several, or along a spine.", NULL, false,
      true, CUT_EXPORT_OPTIONS | CUT_SESSION_OPTIONS | CUT_ONLY(PUSHDOWN), run_export,
      "Formats: csv (the default), jsonl, avro, parquet, arrow or table; -o goes by its extension.\n"
-     "With no cut, it takes the graph's cut_date, or else now.\n\n"
+     "With no cut, it takes the graph's cut_date, or else now.\n"
+     "With `grain: event`, it writes a row for each event, or for those from --from to --to.\n\n"
      "Example:\n"
      "  cutline export --store shop.store --from 2025-01-01 --to 2025-06-01 --every 30d -o "
      "train.csv\n"
      "  cutline export --pushdown graph.yaml --cut 2025-06-01 -o train.parquet\n"},
     {"get", "Print the features of some entities, one JSON object a line.", "KEY", true, true,
-     CUT_GET_OPTIONS | CUT_SESSION_OPTIONS, run_get,
+     CUT_GET_OPTIONS | CUT_SESSION_OPTIONS | CUT_ONLY(ROW), run_get,
      "With no cut, it takes now. Put -- before a key that starts with two dashes.\n\n"
      "Example:\n"
-     "  cutline get --store shop.store --cut 2025-01-01 17 42\n"},
+     "  cutline get --store shop.store --cut 2025-01-01 17 42\n"
+     "  cutline get --store pay.store --row '{\"card_id\": 17, \"amount\": 9.5}'\n"},
     {"query", "Pick from the snapshot, or compute a new reduction, in SQL.", "SQL", false, true,
      CUT_QUERY_OPTIONS | CUT_SESSION_OPTIONS, run_query,
      "Formats: table (the default on a terminal), csv (elsewhere), jsonl, avro, parquet or "
@@ -216,10 +226,11 @@ const cut_command cut_commands[] = {
      "Example:\n"
      "  cutline restore --store shop.store backups/monday\n"},
     {"forget", "Erase some entities from a store, even a running one.", "KEY", true, true,
-     CUT_ONLY(MEMORY), cut_run_forget,
+     CUT_ONLY(MEMORY) | CUT_ONLY(BY), cut_run_forget,
      "It rewrites the tables that hold them, so give many keys at once.\n\n"
      "Example:\n"
-     "  cutline forget --store shop.store 17 42\n"},
+     "  cutline forget --store shop.store 17 42\n"
+     "  cutline forget --store pay.store --by payments.card_id 17\n"},
     {"discover", "Sample files, topics and databases, and write a first graph for them.", "URI",
      true, false, CUT_DISCOVER_OPTIONS, cut_run_discover,
      "With no -o, it prints the graph. It never writes over a file.\n\n"

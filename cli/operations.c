@@ -110,6 +110,8 @@ static cutline_status erase(const cut_invocation *call, cut_bytes order) {
 cutline_status cut_run_forget(const cut_invocation *call) {
     cut_buffer order = {0};
     CUT_EACH(key, call->operands) cut_buffer_add(&order, *key, strlen(*key) + 1);
+    const char *column = call->options->values[CUT_OPTION_BY];
+    if (column) cut_buffer_printf(&order, CUT_BY_COLUMN_ORDER "%s", column);
     cutline_status status = erase(call, cut_bytes_of(&order));
     cut_buffer_free(&order);
     return status;

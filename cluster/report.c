@@ -220,7 +220,7 @@ static void show_node(const json_t *reports, const cut_node *node, cut_node_stat
     bool is_copied = cut_node_why_whole(node);
     shown->split_states.count = 0;
     shown->rate = 0;
-    for (size_t shard = 0; cut_node_has_source(node) && shard < json_array_size(reports); shard++) {
+    for (size_t shard = 0; cut_node_has_rows(node) && shard < json_array_size(reports); shard++) {
         const json_t *part = node_in(reports, shard, node);
         cut_split_state split_state = {.partition = (int64_t)shard,
                                        .lag = count_in(part, "lag"),

@@ -3,6 +3,7 @@
 #include "graph/change.h"
 #include "graph/handover.h"
 #include "graph/placeholder.h"
+#include "graph/shared_rows.h"
 
 typedef struct {
     const cut_plan *plan;
@@ -10,6 +11,7 @@ typedef struct {
     cut_batch rows;
     cut_arena *arena;
     const char **failures; /* For each row, the first expression that failed on it; or NULL. */
+    const cut_given_rows *given; /* NULL for a source's. */
 } admission;
 
 static void note_failures(admission *at, const char *const *reasons, const char *what,
@@ -59,13 +61,27 @@ static const char *const *evaluate(admission *at, const cut_expression *expressi
                                 cut_expression_try(expression, &at->rows, at->arena, out));
 }
 
-static void annotate(admission *at) {
-    CUT_EACH(annotation, at->node->annotations) {
+static void fill_missing_times(admission *at, cut_column_id id) {
+    if (!at->given || (id != at->node->date_key && id != at->node->version_key)) return;
+    const cut_column *times = cut_batch_column(&at->rows, id);
+    cut_column filled = cut_column_new(at->arena, id, CUT_TIMESTAMP, at->rows.rows);
+    for (size_t row = 0; row < at->rows.rows; row++)
+        filled.cells[row].integer = cut_is_null(times, row)
+                                        ? at->given->now_us + (int64_t)row * at->given->step_us
+                                        : times->cells[row].integer;
+    cut_batch_put(&at->rows, filled, at->arena);
+}
+
+/* The rows have the annotations before `first` already. */
+static void annotate(admission *at, size_t first) {
+    for (size_t i = first; i < at->node->annotations.count; i++) {
+        const cut_computed *annotation = &at->node->annotations.items[i];
         cut_column column;
         const char *const *reasons = evaluate(at, annotation->expression, &column);
         note_failures(at, reasons, cut_plan_name(at->plan, annotation->id), NULL);
         column.id = annotation->id;
         cut_batch_put(&at->rows, column, at->arena);
+        fill_missing_times(at, annotation->id);
     }
     cut_key_add_column(&at->node->key, &at->rows, at->arena);
     cut_key_add_column(cut_node_stored_key(at->node), &at->rows, at->arena);
@@ -151,7 +167,7 @@ static void mark_undated(const admission *at, uint8_t *gone) {
 static uint8_t *judge(admission *at) {
     const cut_node *node = at->node;
     size_t rows = at->rows.rows;
-    annotate(at);
+    annotate(at, 0);
     if (node->source.debezium) date_changes(at);
     const uint8_t *deleting = find_deleting(at);
     uint8_t *gone = memcpy(cut_arena_alloc(at->arena, rows), deleting, rows);
@@ -165,10 +181,54 @@ static uint8_t *judge(admission *at) {
                 node->version_key == CUT_NO_COLUMN ? NULL : deleting);
     }
     if (cut_node_replaces(node)) {
-        require(at, node->primary_key.id, "the primary key is NULL", NULL);
+        if (!at->given || at->given->will_be_stored)
+            require(at, node->primary_key.id, "the primary key is NULL", NULL);
         cut_batch_put(&at->rows, as_column(gone, CUT_COLUMN_GONE, rows, at->arena), at->arena);
     }
     return gone;
+}
+
+/* Goes on from the base's judgement with what the sharer adds. `gone` marks the rows that count at
+ * no cut, on which nothing can fail, and gains those that the sharer leaves out. */
+static void judge_shared(admission *at, uint8_t *gone) {
+    const cut_node *node = at->node;
+    annotate(at, node->shares.base->annotations.count);
+    forgive_deletes(at, gone);
+    for (size_t i = node->shares.filter_count; i < node->filters.count; i++)
+        mark_where(at, node->filters.items[i], false, "a filter", gone);
+    if (cut_node_replaces(node) && node->shares.base->primary_key.id == CUT_NO_COLUMN)
+        require(at, node->primary_key.id, "the primary key is NULL", gone);
+}
+
+static bool may_refuse_rows(const cut_node *sharer) {
+    const cut_node *base = sharer->shares.base;
+    return sharer->annotations.count > base->annotations.count ||
+           sharer->filters.count > sharer->shares.filter_count ||
+           sharer->primary_key.parts.count > base->primary_key.parts.count;
+}
+
+/* All the nodes that share a record have it, or none does. */
+static void ask_sharers(admission *at, const uint8_t *gone) {
+    size_t rows = at->rows.rows;
+    CUT_EACH(sharer, at->node->sharers) {
+        if (!may_refuse_rows(*sharer)) continue;
+        admission shared = {at->plan,  *sharer, cut_rows_for_sharer(*sharer, &at->rows, at->arena),
+                            at->arena, NULL,    NULL};
+        judge_shared(&shared, memcpy(cut_arena_alloc(at->arena, rows), gone, rows));
+        note_failures(at, shared.failures, (*sharer)->name, NULL);
+    }
+}
+
+/* A writer fills these in where an event has several records. */
+static void add_blank_revisions(admission *at) {
+    const cut_column_id ids[] = {CUT_COLUMN_CHANGE, at->node->latest_stream,
+                                 at->node->latest_position};
+    cut_column zeros =
+        cut_column_repeat(at->arena, CUT_NO_COLUMN, CUT_INT, (cut_cell){0}, at->rows.rows);
+    for (size_t i = 0; i < CUT_COUNT_OF(ids); i++) {
+        zeros.id = ids[i];
+        cut_batch_put(&at->rows, zeros, at->arena);
+    }
 }
 
 static void mark_keyless(const cut_column *keys, size_t rows, uint8_t *fates) {
@@ -215,24 +275,78 @@ static int64_t *list_times(const admission *at, const uint8_t *fates) {
     return times_us;
 }
 
-void cut_admit(const cut_plan *plan, const cut_node *node, const cut_source_address *address,
-               const cut_batch *records, cut_arena *arena, cut_admitted *out) {
-    admission at = {plan, node, *records, arena, NULL};
-    size_t rows = records->rows;
+/* address is NULL for rows that a caller gives. */
+static void admit(admission at, const cut_source_address *address, cut_admitted *out) {
+    const cut_node *node = at.node;
+    cut_arena *arena = at.arena;
+    size_t rows = at.rows.rows;
     uint8_t *fates = judge(&at);
+    ask_sharers(&at, fates);
+    if (node->holds_events) add_blank_revisions(&at);
     for (size_t row = 0; row < rows; row++) fates[row] *= CUT_RECORD_FILTERED;
     *out = (cut_admitted){
         .records = cut_batch_project(&at.rows, node->stored.items, node->stored.count, arena),
         .fates = fates};
     mark_keyless(cut_batch_column(&at.rows, node->key.id), rows, fates);
-    if (cut_node_hands_over(node)) mark_other_spans(&at, address, fates);
+    if (address && cut_node_hands_over(node)) mark_other_spans(&at, address, fates);
     mark_bad(&at, out);
     out->times_us = list_times(&at, fates);
 }
 
+void cut_admit(const cut_plan *plan, const cut_node *node, const cut_source_address *address,
+               const cut_batch *records, cut_arena *arena, cut_admitted *out) {
+    admit((admission){plan, node, *records, arena, NULL, NULL}, address, out);
+}
+
+void cut_admit_given(const cut_plan *plan, const cut_node *node, cut_given_rows given,
+                     const cut_batch *records, cut_arena *arena, cut_admitted *out) {
+    admission at = {plan, node, *records, arena, NULL, &given};
+    CUT_EACH(field, node->source.fields) fill_missing_times(&at, field->id);
+    admit(at, NULL, out);
+}
+
+static cut_batch drop_unused(const admission *at, const uint8_t *gone, const cut_batch *rows) {
+    const uint8_t *keyless = cut_batch_column(rows, at->node->key.id)->nulls;
+    if (cut_node_replaces(at->node) || (!keyless && !memchr(gone, 1, rows->rows))) return *rows;
+    uint32_t *kept = CUT_ARRAY(at->arena, uint32_t, rows->rows + 1);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows->rows; row++) {
+        kept[count] = row;
+        count += !gone[row] && !(keyless && keyless[row]);
+    }
+    return cut_batch_gather(rows, kept, count, at->arena);
+}
+
+const char *cut_admit_shared(const cut_plan *plan, const cut_node *sharer, const cut_batch *rows,
+                             cut_arena *arena, cut_batch *out, size_t *keyless) {
+    admission at = {plan, sharer, cut_rows_for_sharer(sharer, rows, arena), arena, NULL, NULL};
+    size_t count = rows->rows;
+    uint8_t *gone = cut_arena_zeroed(arena, count);
+    const cut_column *given = cut_batch_find(rows, CUT_COLUMN_GONE);
+    for (size_t row = 0; given && row < count; row++)
+        gone[row] = (uint8_t)given->cells[row].integer;
+    judge_shared(&at, gone);
+    for (size_t row = 0; at.failures && row < count; row++) {
+        if (at.failures[row]) return at.failures[row];
+    }
+    if (cut_node_replaces(sharer)) {
+        cut_batch_put(&at.rows, as_column(gone, CUT_COLUMN_GONE, count, arena), arena);
+        if (!given)
+            cut_batch_put(
+                &at.rows,
+                cut_column_repeat(arena, CUT_COLUMN_CHANGE, CUT_INT, (cut_cell){0}, count), arena);
+    }
+    *out = cut_batch_project(&at.rows, sharer->stored.items, sharer->stored.count, arena);
+    const uint8_t *nulls = cut_batch_column(out, sharer->key.id)->nulls;
+    *keyless = 0;
+    for (size_t row = 0; nulls && row < count; row++) *keyless += nulls[row] && !gone[row];
+    *out = drop_unused(&at, gone, out);
+    return NULL;
+}
+
 const char *const *cut_admit_again(const cut_plan *plan, const cut_node *node, cut_batch *rows,
                                    cut_arena *arena) {
-    admission at = {plan, node, *rows, arena, NULL};
+    admission at = {plan, node, *rows, arena, NULL, NULL};
     /* A composite key is made anew only when it is absent, and one of its parts may have changed.
      */
     if (node->key.parts.count > 1) {

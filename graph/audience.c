@@ -27,7 +27,7 @@ bool cut_role_changes_rows(cut_audience audience, const cut_plan *plan) {
     }
     CUT_EACH(child, parent->below) {
         bool adds_rows = cut_node_multiplies(*child) ||
-                         (!cut_node_has_source(parent) && cut_node_names_entities(*child));
+                         (cut_node_is_only_keys(parent) && cut_node_names_entities(*child));
         if (adds_rows && !cut_sees_node(audience, *child)) return true;
     }
     return false;

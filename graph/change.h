@@ -37,6 +37,11 @@ static inline bool cut_change_may_have_placeholder(int64_t change) {
            (change & (CUT_CHANGE_HAS_PLACEHOLDER | CUT_CHANGE_HAS_TIME)) != CUT_CHANGE_HAS_TIME;
 }
 
+/* A node that holds events has none of those. Its rows have a revision instead, which is 0 until
+ * an event has had a second record. A row with CUT_CHANGE_RETRACTS takes back the one that has its
+ * place in the source and its revision, and is like it in all else. */
+enum { CUT_CHANGE_RETRACTS = 1, CUT_CHANGE_NEXT_REVISION = 2 };
+
 /* In the versions that readers see, the column is 0, unless a placeholder stands for a value that
  * they need and that is not stored. It then has the number of that value's field. It is
  * CUT_CHANGE_IS_BAD if an expression fails on a value that was filled in. */

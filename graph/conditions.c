@@ -139,7 +139,7 @@ cut_conditions cut_source_conditions(const cut_plan *plan, const cut_node *node,
     /* Where records replace each other, one that fails a filter still hides the one before. In a
      * history, it hides a later source's copy. */
     if (cut_node_replaces(node) || cut_source_lists_keys(node, address) ||
-        watermark_matters(plan, node))
+        node->sharers.count > 0 || watermark_matters(plan, node))
         return at.found;
     CUT_EACH(filter, node->filters) add_filter(&at, *filter);
     return at.found;

@@ -35,10 +35,16 @@ const cut_node *cut_node_label_clock(const cut_node *node) {
 }
 
 const char *cut_node_why_whole(const cut_node *node) {
-    if (!node->above) return NULL;
+    if (node->shares.name) return "it shares the rows of a node that is kept whole";
+    if (node->sharers.count > 0) return "other nodes share its rows, under other keys";
+    if (!node->above && cut_node_is_keyed_by_entity(node)) return NULL;
+    if (!node->above) return "a later record may move an event to another entity";
     if (node->role == CUT_LOOKED_UP) return "it is a lookup, whose rows any entity may need";
     if (node->above->above) return "its records do not carry the parent's key";
-    if (!cut_node_is_keyed_by_entity(node)) return "it is not joined on the parent's whole key";
+    if (!cut_node_is_keyed_by_entity(node))
+        return cut_node_is_keyed_by_entity(node->above)
+                   ? "it is not joined on the parent's whole key"
+                   : "it is not joined on the graph's entity";
     return cut_node_replaces(node) ? "a later version may move a row to another entity" : NULL;
 }
 
@@ -86,9 +92,8 @@ void cut_key_add_parts(const cut_plan *plan, const cut_key *key, cut_batch *rows
     }
 }
 
-cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *arena, cut_cell *out,
-                              cut_error *err) {
-    const cut_key *key = &cut_plan_parent(plan)->key;
+cut_status cut_key_parse(const cut_plan *plan, const cut_key *key, cut_bytes text, cut_arena *arena,
+                         cut_cell *out, cut_error *err) {
     const char *name = cut_plan_name(plan, key->id);
     if (cut_plan_type(plan, key->id) == CUT_INT) {
         if (cut_value_parse(CUT_INT, text, out) &&
@@ -129,7 +134,7 @@ static bool has_labels_dated_elsewhere(const cut_node *node, const cut_node *top
 }
 
 bool cut_node_leads_to_labels(const cut_node *node) {
-    return has_labels_dated_elsewhere(node, node);
+    return node->above && has_labels_dated_elsewhere(node, node);
 }
 
 const cut_node *cut_plan_find(const cut_plan *plan, const char *name) {

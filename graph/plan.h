@@ -54,6 +54,9 @@ typedef struct {
     const cut_node *node; /* The node that makes it; NULL for the system's. */
     cut_type type;
     bool is_label; /* A label, or computed from one. */
+    /* The parent's label that it copies through `rows`, or is computed from such a copy of, with
+     * nothing to say when that became known. Else 0. */
+    cut_column_id copied_label;
     cut_column_kind kind;
     int line;
     const cut_expression *expression; /* NULL for a field, a key or an aggregate. */
@@ -94,6 +97,16 @@ static inline const char *cut_step_stage(const cut_plan_step *step) {
     return step->is_at_ingest ? "ingest" : "cut";
 }
 
+/* How a node with `rows` stands to its base: the node whose source gives those rows. It has copies
+ * of the base's fields, annotations and filters, and then its own. */
+typedef struct {
+    const char *name;     /* Of the base; NULL if the node has no `rows`. */
+    const cut_node *base; /* NULL too in a query's plan that has left the base out. */
+    size_t filter_count;  /* Of the base's. */
+    bool has_versions;    /* The base's records replace each other, so its own do too. */
+    bool ranks_by_known, drops_repeats;
+} cut_shared_rows;
+
 struct cut_node {
     const char *name, *prefix;
     size_t index; /* In cut_plan.nodes. */
@@ -114,13 +127,24 @@ struct cut_node {
     cut_column_id effective_time;
     bool has_default_version; /* It is a change stream whose versions are its connector's times. */
 
+    cut_shared_rows shares;
+    CUT_LIST(const cut_node *) sharers; /* The nodes whose base it is. */
+    /* It is the parent of a graph with `grain: event`, or shares that parent's rows. Such a node
+     * has one row for each event, however many records the event has had. */
+    bool holds_events;
+    cut_key entity; /* Of the parent: what slices go by. */
+    /* Of an event parent, whose STREAM and POSITION are those of an event's first record: the same
+     * of the record that gave its values, if that is another. */
+    cut_column_id latest_stream, latest_position;
+
     /* At ingest. Keys may be fields or annotations. */
     cut_source_spec source;
     cut_computed_list annotations;
     cut_filter_list filters;
     const cut_expression *deleted; /* Or NULL. */
     /* The columns of a stored row, none twice: the fields, the annotations, the ids of key and of
-     * primary_key where composite, STREAM and POSITION; and GONE and CHANGE if it replaces. */
+     * primary_key where composite, STREAM and POSITION; GONE if it replaces; and CHANGE if it
+     * replaces or holds events. An index of events has only the columns that are read. */
     cut_column_ids stored;
     cut_bytes definition;      /* Changes when the same records could give other stored rows. */
     uint64_t stored_signature; /* A hash of that, for names. It proves nothing. */
@@ -206,10 +230,39 @@ static inline bool cut_node_has_source(const cut_node *node) {
     return node->source.addresses.count > 0;
 }
 
+#define CUT_PUSH_SCHEME "push://"
+
+static inline bool cut_address_is_pushed(const cut_source_address *address) {
+    return strncmp(address->uri, CUT_PUSH_SCHEME, strlen(CUT_PUSH_SCHEME)) == 0;
+}
+
+/* Whether its rows come only through a service's HTTP API. */
+static inline bool cut_node_is_pushed(const cut_node *node) {
+    return cut_node_has_source(node) && cut_address_is_pushed(node->source.addresses.items);
+}
+
+static inline bool cut_node_has_rows(const cut_node *node) {
+    return cut_node_has_source(node) || node->shares.name;
+}
+
+/* The node whose streams and watermark are this one's. */
+static inline const cut_node *cut_node_base(const cut_node *node) {
+    return node->shares.base ? node->shares.base : node;
+}
+
+/* Whether it is a parent with no source, whose entities are the keys of the nodes below it. */
+static inline bool cut_node_is_only_keys(const cut_node *node) {
+    return !cut_node_has_rows(node) && !node->holds_events;
+}
+
+static inline bool cut_node_is_event_parent(const cut_node *node) {
+    return node->holds_events && !node->above;
+}
+
 /* Whether a later record takes the place of an earlier one with the same primary key. */
 static inline bool cut_node_replaces(const cut_node *node) {
     return node->role == CUT_PARENT || node->role == CUT_LOOKED_UP ||
-           node->version_key != CUT_NO_COLUMN;
+           node->version_key != CUT_NO_COLUMN || node->shares.has_versions;
 }
 
 /* The timestamp that orders a node's records, or CUT_NO_COLUMN. */
@@ -220,6 +273,12 @@ static inline cut_column_id cut_node_clock(const cut_node *node) {
 /* The same for those who read its versions. */
 static inline cut_column_id cut_node_effective_clock(const cut_node *node) {
     return node->version_key != CUT_NO_COLUMN ? node->effective_time : node->date_key;
+}
+
+/* Whether a row of it may give way to another version at some time, and so leave its key. */
+static inline bool cut_node_has_timed_versions(const cut_node *node) {
+    return node->version_key != CUT_NO_COLUMN ||
+           (node->shares.has_versions && node->date_key != CUT_NO_COLUMN);
 }
 
 /* Whether its records may stand for a value by a placeholder (placeholder.h). */
@@ -233,14 +292,15 @@ static inline bool cut_node_may_have_placeholders(const cut_node *node) {
 
 /* Whether it is a parent or a lookup whose records count only once they are known. */
 static inline bool cut_node_ranks_by_known(const cut_node *node) {
-    return node->known_key != CUT_NO_COLUMN &&
-           (node->role == CUT_PARENT || node->role == CUT_LOOKED_UP);
+    return node->known_key != CUT_NO_COLUMN && !cut_node_is_event_parent(node) &&
+           (node->role == CUT_PARENT || node->role == CUT_LOOKED_UP || node->shares.ranks_by_known);
 }
 
 /* Whether its records that are equal in every column count once. Where records replace each other,
- * they do so without help. */
+ * they do so without help, but a lookup has no more of its base's records than the base has. */
 static inline bool cut_node_drops_repeats(const cut_node *node) {
-    return !cut_node_replaces(node) && node->primary_key.id != CUT_NO_COLUMN;
+    if (node->shares.drops_repeats) return true;
+    return !cut_node_replaces(node) && !node->holds_events && node->primary_key.id != CUT_NO_COLUMN;
 }
 
 /* Whether its source is a table as it stands now, with no history, so that streams may retire. */
@@ -259,9 +319,10 @@ static inline const cut_key *cut_node_stored_key(const cut_node *node) {
     return cut_node_replaces(node) ? &node->primary_key : &node->key;
 }
 
-/* Whether its key is the parent's whole key, so that each of its rows belongs to one entity. */
+/* Whether its key is the whole of the entity's, so that each of its rows belongs to one entity. */
 static inline bool cut_node_is_keyed_by_entity(const cut_node *node) {
-    return !node->above || (!node->above->above && node->above_key.id == node->above->key.id);
+    if (!node->above) return node->key.id == node->entity.id;
+    return !node->above->above && node->above_key.id == node->above->entity.id;
 }
 
 /* Whether its keys are the entities of a parent that has no source. */
@@ -292,6 +353,13 @@ static inline const char *cut_plan_name(const cut_plan *plan, cut_column_id id) 
     return plan->columns.items[id].name;
 }
 static inline const cut_node *cut_plan_parent(const cut_plan *plan) { return plan->nodes.items[0]; }
+/* Whether it has `grain: event`. */
+static inline bool cut_plan_has_events(const cut_plan *plan) {
+    return cut_plan_parent(plan)->holds_events;
+}
+static inline const cut_key *cut_plan_entity(const cut_plan *plan) {
+    return &cut_plan_parent(plan)->entity;
+}
 
 /* Adds a composite key's column to rows that have its parts, unless they have it already. */
 void cut_key_add_column(const cut_key *key, cut_batch *rows, cut_arena *arena);
@@ -314,9 +382,13 @@ typedef enum {
 } cut_route_kind;
 cut_route_kind cut_source_route(const cut_plan *plan, const cut_node *node, size_t address);
 
-/* Reads a key of the parent as a user types it; a composite one is brought to its key text. */
-cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *arena, cut_cell *out,
-                              cut_error *err);
+/* Reads a value of a key as a user types it; a composite one is brought to its key text. */
+cut_status cut_key_parse(const cut_plan *plan, const cut_key *key, cut_bytes text, cut_arena *arena,
+                         cut_cell *out, cut_error *err);
+static inline cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text, cut_arena *arena,
+                                            cut_cell *out, cut_error *err) {
+    return cut_key_parse(plan, &cut_plan_parent(plan)->key, text, arena, out, err);
+}
 
 /* is_marked has a flag for each column. Marks all those that the marked ones are computed from. */
 void cut_plan_mark_inputs(const cut_plan *plan, bool *is_marked);

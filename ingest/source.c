@@ -11,8 +11,6 @@
 #include "ingest/handover.h"
 #include "ingest/storable.h"
 
-#define KAFKA_LATENESS_US (60 * CUT_SECOND_US)
-
 struct cut_source {
     cut_feed_setup setup;
     cut_feed *feed;
@@ -221,7 +219,7 @@ static bool has_read_all(const cut_source *source) {
 
 static int64_t lateness_of(const cut_source *source) {
     int64_t stated_us = source->setup.node->source.lateness.us;
-    return stated_us == 0 && source->is_kafka ? KAFKA_LATENESS_US : stated_us;
+    return stated_us == 0 && source->is_kafka ? CUT_STREAM_LATENESS_US : stated_us;
 }
 
 /* A record that the handover cannot place is not at fault, so only an express setting stops at one.

@@ -26,6 +26,9 @@ static inline bool cut_is_connector_stream(const cut_stream *stream) {
            strncmp(stream->resume, CUT_CONNECTOR_RESUME, strlen(CUT_CONNECTOR_RESUME)) == 0;
 }
 
+/* For a topic, or rows that are pushed, unless the graph says otherwise. */
+#define CUT_STREAM_LATENESS_US (60 * CUT_SECOND_US)
+
 typedef struct cut_survey cut_survey;
 
 typedef struct {

@@ -16,6 +16,7 @@ struct cut_spine_reader {
     cut_status (*read)(cut_spine_reader *reader, cut_batch *out, cut_error *err);
     void (*free)(cut_spine_reader *reader);
     cut_headings passed; /* The others. */
+    bool has_requests;   /* As in cut_spine. Its batches have those columns either way. */
     bool has_float_keys; /* A key such as 7.0 has been read as 7. */
 };
 

@@ -142,6 +142,32 @@ cut_status cut_committer_add(cut_committer *committer, const cut_node *node,
     return status;
 }
 
+/* Dates are given under the lock, so that each row is later than all that were recorded before. */
+static cut_status record(cut_committer *committer, const cut_request_rows *rows, cut_arena *arena,
+                         cut_batch *out, cut_error *err) {
+    if (committer->is_broken) return cut_service_status_failure(committer->service_status, err);
+    cut_writer *writer = committer->writer;
+    int64_t now_us = CUT_MAX(cut_clock_now(cut_writer_clock(writer)), committer->next_date_us);
+    cut_admitted admitted;
+    cut_status status = cut_admit_to_record(rows, now_us, arena, &admitted, err);
+    if (status != CUT_OK || admitted.records.rows == 0) return status;
+    committer->next_date_us = now_us + (int64_t)admitted.records.rows;
+    committer->is_dirty = true;
+    status = check(committer, cut_store_recorded(writer, rows->node, &admitted, arena, err), err);
+    *out = admitted.records;
+    return status;
+}
+
+/* Requests that add their rows between the two steps share one commit. */
+cut_status cut_committer_record(cut_committer *committer, const cut_request_rows *rows,
+                                cut_arena *arena, cut_batch *out, cut_error *err) {
+    *out = (cut_batch){0};
+    pthread_mutex_lock(&committer->lock);
+    cut_status status = record(committer, rows, arena, out, err);
+    pthread_mutex_unlock(&committer->lock);
+    return status == CUT_OK ? cut_committer_commit(committer, err) : status;
+}
+
 void cut_committer_skip_node(cut_committer *committer, const cut_node *node) {
     pthread_mutex_lock(&committer->lock);
     committer->watermarks[node->index] =

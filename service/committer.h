@@ -3,9 +3,10 @@
 #ifndef CUT_SERVICE_COMMITTER_H
 #define CUT_SERVICE_COMMITTER_H
 
+#include "engine/load/recorded_rows.h"
 #include "service/service_status.h"
 
-typedef struct {
+typedef struct cut_committer {
     cut_service_status *service_status;
     cut_writer *writer;
     pthread_mutex_t lock; /* For the writer, but for its notes, and for all below. */
@@ -13,9 +14,10 @@ typedef struct {
     cut_watermark *watermarks; /* As in the plan. */
     const bool *keeps_both; /* As in cut_ingest_request. Set it before any source reader starts. */
     bool is_dirty, is_ready, is_broken;
-    size_t waiting_rows; /* For the next commit. */
-    size_t stores;       /* How many its service has. They commit less often for it. */
-    int64_t commit_us;   /* When the last began, by cut_steady_us. */
+    size_t waiting_rows;  /* For the next commit. */
+    size_t stores;        /* How many its service has. They commit less often for it. */
+    int64_t commit_us;    /* When the last began, by cut_steady_us. */
+    int64_t next_date_us; /* The earliest that a recorded row with no date may be given. */
 } cut_committer;
 
 /* Takes a writer that has gone live, and publishes its first view. Close it even after a failure.
@@ -31,6 +33,10 @@ void cut_committer_copy_streams(cut_committer *committer, const cut_node *node,
 cut_status cut_committer_add(cut_committer *committer, const cut_node *node,
                              const cut_source_batch *batch, cut_streams *streams, bool is_followed,
                              cut_error *err);
+/* Returns once the rows are durable, and in the current view. *out has them as they were stored,
+ * and lives in arena. Bad rows are CUT_BAD_REQUEST, which stores none and ends nothing. */
+cut_status cut_committer_record(cut_committer *committer, const cut_request_rows *rows,
+                                cut_arena *arena, cut_batch *out, cut_error *err);
 /* Says that a node has no source to follow. */
 void cut_committer_skip_node(cut_committer *committer, const cut_node *node);
 cut_status cut_committer_commit(cut_committer *committer, cut_error *err);

@@ -36,7 +36,9 @@ static bool is_beyond_retention(const cut_snapshot_order *order) {
     cut_evaluator *evaluator = cut_evaluator_new(store, cut_store_plan(store), NULL,
                                                  (cut_audience){.labels = order->labels});
     cut_error reason;
-    bool is_beyond = cut_evaluator_check_cut(evaluator, order->cut_us, &reason) != CUT_OK;
+    bool is_beyond = cut_evaluator_check_cut(
+                         evaluator, cut_schedule_first_date(cut_store_plan(store), order->cut_us),
+                         &reason) != CUT_OK;
     if (is_beyond) cut_log(CUT_LOG_ERROR, "snapshot_skipped", NULL, "%s", reason.message);
     cut_evaluator_free(evaluator);
     return is_beyond;

@@ -10,6 +10,7 @@ static cut_status run_on_store(cut_frontend *frontend, cut_store_runner *runner,
     request.observer = &frontend->observer;
     cut_status status = cut_store_runner_open(runner, frontend->service_status, request, err);
     if (status != CUT_OK) return status;
+    frontend->service_status->committer = &runner->committer;
     cut_frontend_log_start(frontend, request.store.folder);
     status = cut_store_runner_follow(runner, (cut_way_to_read){NULL, cut_source_reader_read}, err);
     if (status == CUT_OK) status = cut_store_runner_start_outputs(runner, NULL, err);

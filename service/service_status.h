@@ -47,6 +47,8 @@ struct cut_service_status {
         *copied;    /* For a shard, the service status whose nodes complete its own; else NULL. */
     char label[24]; /* What its lines in the log start with: "shard 3: ". */
     cut_lookup_pool *lookup_pool; /* Only a frontend has one. */
+    /* What records rows, from when a service by itself has opened its store; else NULL. */
+    struct cut_committer *_Atomic committer;
 
     pthread_mutex_t lock;
     cut_view *view;       /* NULL until the store is open. */

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "engine/query/entity_lists.h"
+#include "state/snapshot_progress.h"
 
 typedef struct {
     cut_result result;
@@ -22,13 +23,17 @@ cut_snapshot_request *cut_request_of_order(const cut_snapshot_order *order) {
                                       .has_complete_until = true,
                                       .complete_until_us = order->watermark_us};
     CUT_PUSH(request->cuts, order->cut_us);
+    const cut_plan *plan = cut_store_plan(order->view->store);
+    if (cut_plan_has_events(plan))
+        request->events = (cut_asked_events){
+            true, true, cut_schedule_first_date(plan, order->cut_us), order->cut_us - 1, NULL};
     return request;
 }
 
 static cut_status compute(void *context, const cut_slice *keys, cut_error *err) {
     const computable_rows *self = context;
     cut_snapshot_request *request = cut_request_of_order(self->order);
-    request->slice = cut_slice_copy(keys);
+    *(request->events.has_first ? &request->events.keys : &request->slice) = cut_slice_copy(keys);
     cut_result *result = NULL;
     cut_status status = cut_snapshot_open(request, NULL, &result, err);
     if (status == CUT_OK) status = result->run(result, self->consumer, self->order->observer, err);
@@ -94,6 +99,7 @@ cut_status cut_open_computable_rows(const cut_snapshot_order *order, cut_skipped
     self->result = (cut_result){.headings = self->whole->headings, .run = run, .free = free_result};
     *out = &self->result;
     if (status != CUT_OK) return status;
-    return cut_visit_entities(order->view, &request->cuts, order->observer, cut_attempt_in_halves,
-                              &(cut_halving){self, keep_if_computable, skip}, err);
+    return cut_visit_entities(order->view, &request->cuts, request->events, order->observer,
+                              cut_attempt_in_halves, &(cut_halving){self, keep_if_computable, skip},
+                              err);
 }

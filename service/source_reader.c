@@ -75,10 +75,11 @@ static cut_status attempt(cut_retrying_task *task, cut_error *err) {
     cut_status status = CUT_OK;
     while (status == CUT_OK && options->address < spec->addresses.count) {
         bool is_last = options->address + 1 == spec->addresses.count;
-        bool is_table = cut_names_table(spec->addresses.items[options->address].uri);
+        bool is_given = cut_node_is_pushed(self->node) ||
+                        cut_names_table(spec->addresses.items[options->address].uri);
         options->follow_ms = is_last ? self->follow_ms : 0;
-        if (!is_table) status = self->way.read(self, &streams, err);
-        options->address += status == CUT_OK && (is_table || !is_last);
+        if (!is_given) status = self->way.read(self, &streams, err);
+        options->address += status == CUT_OK && (is_given || !is_last);
     }
     if (status == CUT_OK) cut_committer_skip_node(task->committer, self->node);
     cut_streams_free(&streams);

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/timestamp.h"
+#include "engine/load/erased_rejects.h"
 #include "engine/load/forget.h"
 #include "service/schedule.h"
 
@@ -64,10 +65,20 @@ cut_status cut_store_runner_start_outputs(cut_store_runner *runner, const cut_fe
     return status;
 }
 
+static cut_status find_rejects(cut_committer *committer, cut_erasure *what, cut_error *err) {
+    cut_streams streams = {0};
+    cut_status status = cut_committer_commit(committer, err);
+    cut_committer_copy_streams(committer, what->node, &streams);
+    if (status == CUT_OK) status = cut_find_erased_rejects(committer->writer, &streams, what, err);
+    cut_streams_free(&streams);
+    return status;
+}
+
 static cut_status carry_out(cut_committer *committer, const cut_runner_hooks *hooks,
                             cut_bytes order, cut_buffer *report, cut_error *err) {
     cut_erasure what;
     cut_status status = cut_forget_read_order(committer->service_status->plan, order, &what, err);
+    if (status == CUT_OK && what.node) status = find_rejects(committer, &what, err);
     if (status == CUT_OK)
         status = hooks->erase ? hooks->erase(hooks->context, &what, report, err)
                               : cut_committer_erase(committer, &what, report, err);
@@ -76,7 +87,7 @@ static cut_status carry_out(cut_committer *committer, const cut_runner_hooks *ho
         cut_log(CUT_LOG_INFO, "forgotten", NULL, "%zu erased", what.entities->key_count);
     if (status == CUT_OK && what.kind == CUT_ERASE_REJECTS)
         cut_log(CUT_LOG_INFO, "rejects_cleared", NULL, "the quarantine is empty");
-    cut_slice_free(what.entities);
+    cut_erasure_free(&what);
     return status;
 }
 

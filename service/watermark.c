@@ -60,10 +60,12 @@ int64_t cut_graph_event_time(cut_writer *writer) {
     int64_t newest_us[2] = {INT64_MIN, INT64_MIN};
     bool is_dated[2] = {false, false};
     CUT_EACH(node, cut_writer_plan(writer)->nodes) {
-        bool holds_events = (*node)->role == CUT_REDUCED || (*node)->role == CUT_EXPANDED;
+        const cut_node *base = cut_node_base(*node);
+        bool holds_events =
+            (*node)->role == CUT_REDUCED || (*node)->role == CUT_EXPANDED || base->holds_events;
         is_dated[holds_events] |= cut_node_event_time(*node) != CUT_NO_COLUMN;
         newest_us[holds_events] =
-            CUT_MAX(newest_us[holds_events], newest_of(cut_writer_node_state(writer, *node)));
+            CUT_MAX(newest_us[holds_events], newest_of(cut_writer_node_state(writer, base)));
     }
     return is_dated[true]    ? newest_us[true]
            : is_dated[false] ? newest_us[false]

@@ -130,8 +130,12 @@ static void put_node(cut_node_record *node, cut_changes *changes) {
     cut_wire_add_text(&value, node->name);
     cut_wire_add(&value, node->signature);
     cut_wire_add(&value, node->is_rebuild);
-    const int64_t counts[] = {state->records,   state->rows,         state->rejects, state->late,
-                              state->newest_us, state->watermark_us, state->keyless};
+    const int64_t counts[] = {state->records,     state->rows,
+                              state->rejects,     state->late,
+                              state->newest_us,   state->watermark_us,
+                              state->keyless,     state->recorded,
+                              state->retractions, state->may_have_uncounted_keyless,
+                              state->is_unsettled};
     cut_buffer_add(&value, counts, sizeof counts);
     cut_buffer_add(&value, state->dates.times_us, state->dates.count * sizeof(int64_t));
     put(changes, key_of(NODE, node->number, 0, 0), &value);
@@ -223,6 +227,11 @@ static void read_node(cut_catalog *catalog, cut_wire *wire) {
                          &state->late,    &state->newest_us, &state->watermark_us};
     for (size_t i = 0; i < CUT_COUNT_OF(counts); i++) *counts[i] = (int64_t)cut_wire_number(wire);
     state->keyless = cut_wire_number_or(wire, 0);
+    state->recorded = cut_wire_number_or(wire, 0);
+    state->retractions = cut_wire_number_or(wire, 0);
+    state->may_have_uncounted_keyless =
+        cut_wire_number_or(wire, state->records > state->rows + state->rejects) != 0;
+    state->is_unsettled = cut_wire_number_or(wire, false) != 0;
     while (wire->rest.size > 0 && !wire->damaged && state->dates.count < CUT_LATEST_DATES)
         state->dates.times_us[state->dates.count++] = (int64_t)cut_wire_number(wire);
 }

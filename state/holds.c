@@ -4,17 +4,20 @@
 #include "base/wire.h"
 #include "state/snapshot_progress.h"
 
-/* The sink's note starts with whether its progress is known, and then its cut. */
+/* The sink's note starts with whether its progress is known, and then its cut. A sink of
+ * events that has sent none needs them all. */
 cut_status cut_sink_oldest_cut(const cut_writer *writer, int64_t *cut_us, cut_error *err) {
     cut_arena arena = {0};
     cut_notes notes;
     cut_status status = cut_writer_read_notes(writer, CUT_NOTE_SINK, &arena, &notes, err);
-    *cut_us = cut_clock_now(cut_writer_clock(writer)) - cut_writer_plan(writer)->sink.every_us;
+    const cut_plan *plan = cut_writer_plan(writer);
+    int64_t first_us = cut_clock_now(cut_writer_clock(writer)) - plan->sink.every_us;
+    *cut_us = cut_plan_has_events(plan) ? CUT_EARLIEST_US : first_us;
     CUT_EACH(note, notes) {
         cut_wire wire = {.rest = note->bytes};
         bool is_known = cut_wire_number(&wire) != 0;
         int64_t saved_us = (int64_t)cut_wire_number(&wire);
-        if (is_known) *cut_us = CUT_MIN(*cut_us, saved_us);
+        if (is_known) *cut_us = CUT_MIN(first_us, saved_us);
     }
     cut_arena_free(&arena);
     return status;

@@ -30,12 +30,17 @@ typedef struct {
 
 /* What the store holds for one node, as of its last commit. */
 typedef struct {
-    int64_t records;      /* Read from the source. */
-    int64_t rows;         /* Stored. */
-    int64_t rejects;      /* Quarantined. */
-    int64_t late;         /* Of the rows, those that came after the watermark had passed them. */
-    int64_t keyless;      /* Records with no value for their edge's key, which join nothing. */
-    int64_t newest_us;    /* The latest event time that is believed, or INT64_MIN. */
+    int64_t records;     /* Read from the source. */
+    int64_t rows;        /* Stored. */
+    int64_t rejects;     /* Quarantined. */
+    int64_t late;        /* Of the rows, those that came after the watermark had passed them. */
+    int64_t keyless;     /* Records with no value for their edge's key, which join nothing. */
+    int64_t recorded;    /* Of the records, those that were given to a service over HTTP. */
+    int64_t retractions; /* Of the rows, those that take back another. */
+    /* A release of format 1 may have dropped records with no key, and did not count them. */
+    bool may_have_uncounted_keyless;
+    bool is_unsettled; /* Of an event parent: some events may still have a row for each record. */
+    int64_t newest_us; /* The latest event time that is believed, or INT64_MIN. */
     int64_t watermark_us; /* No more records are expected from before it; or INT64_MIN. */
     cut_latest_dates dates;
     cut_upkeep upkeep;
@@ -47,6 +52,24 @@ typedef struct {
     ((cut_node_state){.newest_us = INT64_MIN,                                                      \
                       .watermark_us = INT64_MIN,                                                   \
                       .upkeep = {.swept_us = INT64_MIN, .dropped_us = INT64_MIN}})
+
+/* A node with `rows` has its own rows, and its base's place in the sources and in time. */
+static inline cut_node_state cut_state_of_sharer(const cut_node_state *own,
+                                                 const cut_node_state *base) {
+    cut_node_state state = *base;
+    state.records = state.rejects = state.late = 0;
+    state.rows = own->rows;
+    state.keyless = own->keyless;
+    state.retractions = own->retractions;
+    state.upkeep = own->upkeep;
+    return state;
+}
+
+/* Those that count. A retraction and its row are stored until they meet in a merge. */
+static inline int64_t cut_count_rows(const cut_node_state *state) {
+    int64_t unmerged = state->retractions > 0 ? 2 * state->retractions - state->upkeep.repeats : 0;
+    return state->rows - state->upkeep.removed_rows - unmerged;
+}
 
 typedef struct {
     int64_t tail_rows; /* Committed, and not yet flushed into pages. */

@@ -49,12 +49,15 @@ static cut_status load_table(cut_store *store, const cut_node *node, cut_table_n
 
 static cut_status load_node(cut_store *store, const cut_node *node, cut_error *err) {
     const cut_node_record *record = cut_catalog_find(&store->catalog, node->name);
-    if (!record) return CUT_DAMAGED(err, "its list of nodes");
+    const cut_node_record *base = cut_catalog_find(&store->catalog, cut_node_base(node)->name);
+    if (!record || !base) return CUT_DAMAGED(err, "its list of nodes");
+    cut_node_state state =
+        record == base ? record->state : cut_state_of_sharer(&record->state, &base->state);
     store->nodes[node->index] =
-        (cut_store_node){.state = record->state,
-                         .stream_ranks = cut_stream_ranks(&record->state.streams, &store->arena),
-                         .truncates = cut_truncates_sort(&record->state.truncates, &store->arena),
-                         .has_retired_streams = cut_count_retired(&record->state.streams) > 0,
+        (cut_store_node){.state = state,
+                         .stream_ranks = cut_stream_ranks(&state.streams, &store->arena),
+                         .truncates = cut_truncates_sort(&state.truncates, &store->arena),
+                         .has_retired_streams = cut_count_retired(&state.streams) > 0,
                          .generation_count = record->generations[CUT_TABLE_ROWS].count};
     cut_status status = CUT_OK;
     for (int kind = 0; status == CUT_OK && kind < CUT_TABLE_KINDS; kind++)

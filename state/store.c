@@ -100,7 +100,10 @@ void cut_store_point_table(const cut_store *store, const cut_node *node, cut_tab
         opened && opened->state.truncates.count > 0 ? &opened->truncates : NULL;
     if (!opened) return;
     table->layout.stream_ranks = opened->stream_ranks;
-    table->layout.streams_to_heed = opened->has_retired_streams ? &opened->state.streams : NULL;
+    table->layout.streams_to_heed =
+        opened->has_retired_streams && kind == CUT_TABLE_ROWS ? &opened->state.streams : NULL;
+    /* Most tables of events never have a retraction, and their readers need not look for one. */
+    if (table->layout.has_retractions) table->layout.is_distinct = opened->state.retractions > 0;
 }
 
 cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node,

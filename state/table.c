@@ -2,6 +2,7 @@
 
 #include "graph/aggregates/state.h"
 #include "state/tables/distinct_stream.h"
+#include "state/tables/retractions.h"
 
 bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
                              const cut_aggregate *aggregate) {
@@ -57,6 +58,16 @@ static void list_compared(cut_layout *layout, const cut_node *node, cut_arena *a
     }
 }
 
+static void allow_retractions(cut_layout *layout, cut_arena *arena) {
+    static const cut_column_id marks[] = {CUT_COLUMN_STREAM, CUT_COLUMN_POSITION,
+                                          CUT_COLUMN_CHANGE};
+    layout->is_distinct = layout->has_retractions = true;
+    layout->repeat_filter = &cut_retraction_filter;
+    for (size_t i = 0; i < CUT_COUNT_OF(marks); i++)
+        cut_ids_add(&layout->compared, marks[i], arena);
+    layout->identifying_count = layout->compared.count;
+}
+
 cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_table_kind kind,
                             cut_arena *arena) {
     cut_column_id key = kind == CUT_TABLE_INDEX ? node->key.id : cut_node_stored_key(node)->id;
@@ -82,6 +93,7 @@ cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_tabl
     cut_layout_order_by(&layout, CUT_COLUMN_POSITION);
     if (!cut_node_replaces(node)) summarize(&layout, plan, node, arena);
     if (cut_node_drops_repeats(node)) list_compared(&layout, node, arena);
+    if (node->holds_events) allow_retractions(&layout, arena);
     return layout;
 }
 

@@ -4,6 +4,7 @@
 #define CUT_STATE_WRITER_H
 
 #include "base/clock.h"
+#include "base/observer.h"
 #include "state/note.h"
 #include "state/store.h"
 
@@ -35,7 +36,7 @@ const cut_clock *cut_writer_clock(const cut_writer *writer);
 /* The caller keeps its streams, records and times up to date, and a commit saves them. */
 cut_node_state *cut_writer_node_state(cut_writer *writer, const cut_node *node);
 
-/* rows has the node's stored columns. */
+/* rows has the node's stored columns. Its sharers get them too. */
 cut_status cut_writer_add(cut_writer *writer, const cut_node *node, const cut_batch *rows,
                           cut_error *err);
 /* keys has the columns of CUT_TABLE_HISTORY_KEYS. */
@@ -75,6 +76,12 @@ bool cut_writer_is_rebuilding(const cut_writer *writer, const cut_node *node);
 bool cut_writer_has_format_1_rows(const cut_writer *writer, const cut_node *node);
 /* What a rebuild replaces, if that came from the same sources; else NULL. */
 const cut_node_state *cut_writer_replaced_state(const cut_writer *writer, const cut_node *node);
+/* How many rows were recorded in what a rebuild replaces. */
+int64_t cut_writer_replaced_recorded(const cut_writer *writer, const cut_node *node);
+/* Fills those of a node's sharers that are being rebuilt from its stored rows, unless it is being
+ * rebuilt too. */
+cut_status cut_writer_build_sharers(cut_writer *writer, const cut_node *base,
+                                    const cut_observer *observer, cut_error *err);
 /* Puts the rebuilt nodes and the new graph in the place of the old, in one commit. */
 cut_status cut_writer_end_rebuild(cut_writer *writer, cut_error *err);
 
@@ -105,9 +112,21 @@ cut_status cut_writer_erase_notes(cut_writer *writer, cut_note_kind kind, const 
 /* What to erase from a store's files. */
 typedef struct {
     enum { CUT_ERASE_ENTITIES, CUT_ERASE_REJECTS } kind;
-    cut_slice *entities;
+    cut_slice *entities; /* The parent's keys; or the values of `column`. */
+    /* Or NULL. A node with a source, and one of its fields or annotations. */
+    const cut_node *node;
+    cut_column_id column;
+    /* Of that node's quarantined records: the places of those that have such a value, and how many
+     * are known to have another. */
+    cut_rejects rejects;
+    int64_t other_rejects;
     bool has_erased; /* Set if the store had anything of those entities. */
 } cut_erasure;
+
+static inline void cut_erasure_free(cut_erasure *what) {
+    cut_slice_free(what->entities);
+    free(what->rejects.items);
+}
 
 /* Erases in one commit, and describes that in report. A service must have published all that it
  * added. */

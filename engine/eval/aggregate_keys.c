@@ -1,11 +1,12 @@
 #include "engine/eval/aggregate_keys.h"
 
+#include "engine/eval/ties.h"
 #include "graph/aggregates/ranges.h"
 
 /* For each question, the first row before its end that is dated at or after its cut plus offset.
  * From one cut of a key to the next, that mostly stays where it was. */
-static const uint32_t *find_bounds(const cut_cell *dates, const cut_questions *questions,
-                                   const uint32_t *ends, int64_t offset_us, cut_arena *arena) {
+static uint32_t *find_bounds(const cut_cell *dates, const cut_questions *questions,
+                             const uint32_t *ends, int64_t offset_us, cut_arena *arena) {
     uint32_t *bounds = CUT_ARRAY(arena, uint32_t, questions->count);
     const uint32_t *first = questions->first;
     const cut_cell *cuts = questions->cuts;
@@ -20,17 +21,34 @@ static const uint32_t *find_bounds(const cut_cell *dates, const cut_questions *q
     return bounds;
 }
 
+static const uint32_t *find_ends(const cut_cell *dates, cut_window window,
+                                 const cut_questions *questions, cut_arena *arena) {
+    uint32_t *ends = find_bounds(dates, questions, questions->end, window.high + 1, arena);
+    for (size_t i = 0; questions->row_turns && window.high == 0 && i < questions->count; i++)
+        ends[i] =
+            (uint32_t)cut_end_at_turn(dates, questions->row_turns, questions->first[i], ends[i],
+                                      questions->cuts[i].integer, questions->turns[i].integer);
+    return ends;
+}
+
 /* Each question's rows within a window. Most windows end at the cut, so known_ends, unless it is
  * NULL, gives the ends that were found for the window before. */
 static cut_ranges narrow(const cut_cell *dates, cut_window window, const cut_questions *questions,
                          const uint32_t *known_ends, cut_arena *arena) {
-    cut_ranges ranges = {questions->first, questions->end, questions->count, dates, {0}};
+    cut_ranges ranges = {.first = questions->first,
+                         .end = questions->end,
+                         .count = questions->count,
+                         .dates = dates};
     if (!dates) return ranges;
-    ranges.end =
-        known_ends ? known_ends : find_bounds(dates, questions, ranges.end, window.high + 1, arena);
+    ranges.end = known_ends ? known_ends : find_ends(dates, window, questions, arena);
     if (window.low != -CUT_FAR_US)
         ranges.first = find_bounds(dates, questions, ranges.end, window.low, arena);
     return ranges;
+}
+
+cut_ranges cut_ranges_in_window(const cut_cell *dates, cut_window window,
+                                const cut_questions *questions, cut_arena *arena) {
+    return narrow(dates, window, questions, NULL, arena);
 }
 
 typedef struct {
@@ -49,6 +67,24 @@ static cut_status check_failures(const cut_aggregate *aggregate, const char *con
         }
     }
     return CUT_OK;
+}
+
+/* given is NULL for count(*). */
+static cut_status aggregate_values(const cut_aggregate *aggregate, const argument *given,
+                                   cut_ranges *ranges, cut_column *out, cut_arena *arena,
+                                   cut_error *err) {
+    cut_status status = check_failures(aggregate, given ? given->failures : NULL, *ranges, err);
+    if (status != CUT_OK) return status;
+    return cut_aggregate_ranges(aggregate, given ? &given->values : NULL, ranges, out, arena, err);
+}
+
+cut_status cut_aggregate_rows(const cut_aggregate *aggregate, const cut_batch *rows,
+                              cut_ranges *ranges, cut_column *out, cut_arena *arena,
+                              cut_error *err) {
+    if (!aggregate->argument) return aggregate_values(aggregate, NULL, ranges, out, arena, err);
+    argument given;
+    given.failures = cut_expression_try(aggregate->argument, rows, arena, &given.values);
+    return aggregate_values(aggregate, &given, ranges, out, arena, err);
 }
 
 cut_status cut_aggregate_keys(const cut_reduction *reduction, const cut_batch *rows,
@@ -76,10 +112,7 @@ cut_status cut_aggregate_keys(const cut_reduction *reduction, const cut_batch *r
         *column = cut_column_new(arena, aggregate->id, aggregate->type, count);
         column->nulls = cut_arena_alloc(arena, count);
         cut_status status =
-            check_failures(aggregate, given ? given->failures : NULL, ranges[measure->window], err);
-        if (status == CUT_OK)
-            status = cut_aggregate_ranges(aggregate, given ? &given->values : NULL,
-                                          &ranges[measure->window], column, arena, err);
+            aggregate_values(aggregate, given, &ranges[measure->window], column, arena, err);
         if (status != CUT_OK) return status;
     }
     return CUT_OK;

@@ -3,6 +3,7 @@
 #define CUT_ENGINE_EVAL_AGGREGATE_KEYS_H
 
 #include "engine/eval/eval_thread.h"
+#include "graph/aggregates/function.h"
 
 /* Question i is about a cut, and about the rows from first[i] up to end[i], which are in order of
  * date and hold at that cut but for the windows. */
@@ -10,16 +11,48 @@ typedef struct {
     size_t count;
     cut_cell *cuts;
     uint32_t *first, *end;
+    /* See ties.h. row_turns is NULL unless the rows may hold ties that come after the event. */
+    cut_cell *turns;
+    const cut_cell *row_turns;
 } cut_questions;
+
+static inline cut_questions cut_some_questions(const cut_questions *all, size_t first, size_t end) {
+    return (cut_questions){end - first,      all->cuts + first,  all->first + first,
+                           all->end + first, all->turns + first, all->row_turns};
+}
+
+/* Each question's rows within a window. dates is NULL if the rows have none. */
+cut_ranges cut_ranges_in_window(const cut_cell *dates, cut_window window,
+                                const cut_questions *questions, cut_arena *arena);
+/* Sets a row of out for each range. */
+cut_status cut_aggregate_rows(const cut_aggregate *aggregate, const cut_batch *rows,
+                              cut_ranges *ranges, cut_column *out, cut_arena *arena,
+                              cut_error *err);
 
 /* Makes a column for each measure, with a row for each question, and room for `extra` more columns.
  * rows has cut_date if an argument reads it. */
 cut_status cut_aggregate_keys(const cut_reduction *reduction, const cut_batch *rows,
                               const cut_questions *questions, size_t extra, cut_arena *arena,
                               cut_batch *out, cut_error *err);
-/* Sets one row of such answers for a key that is too long to fetch, within the memory budget. */
-cut_status cut_aggregate_long_key(const cut_eval_thread *eval_thread, const cut_step *step,
-                                  const cut_long_key *key, int64_t position, cut_batch *answers,
-                                  size_t row, cut_arena *arena, cut_error *err);
+
+/* A key that is too long to fetch, and the rows of such answers that are to be set for it. */
+typedef struct {
+    const cut_eval_thread *eval_thread;
+    const cut_step *step;
+    const cut_long_key *key;
+    cut_batch *answers;
+    cut_arena *arena; /* For the answers' strings and lists. */
+} cut_long_key_work;
+
+/* Sets one row, within the memory budget. */
+cut_status cut_aggregate_long_key(const cut_long_key_work *work, int64_t position, int64_t turn,
+                                  size_t row, cut_error *err);
+
+/* Whether a step's questions about a long key can share their reading. */
+bool cut_step_slides_over_long_keys(const cut_program *program, const cut_step *step);
+/* Sets the rows from `first` up to `end`, for those of the questions. Their cuts, and their turns
+ * within a cut, never descend. */
+cut_status cut_slide_over_long_key(const cut_long_key_work *work, const cut_questions *questions,
+                                   size_t first, size_t end, cut_error *err);
 
 #endif

@@ -2,6 +2,7 @@
  * with stored states read a few summaries; the other mergeable ones share one scan; and each that
  * needs every value sorts them, on disk if it must. */
 #include "engine/eval/aggregate_keys.h"
+#include "engine/eval/ties.h"
 #include "graph/aggregates/exact.h"
 #include "state/tables/summarize.h"
 
@@ -11,10 +12,15 @@ typedef struct {
     const cut_step *step;
     const cut_reduction *reduction;
     const cut_long_key *key;
-    int64_t position, cut_us;
+    int64_t position, cut_us, turn;
     cut_running_aggregate *running; /* For each measure; used by those that merge. */
     cut_arena arena;
 } long_answer;
+
+/* No stored state ends within an instant. */
+static bool uses_summaries(const long_answer *at, const cut_measure *measure) {
+    return measure->is_summarized && !cut_side_has_turns(at->program, at->step->side);
+}
 
 static cut_status summarize_window(long_answer *at, size_t window, cut_error *err) {
     const cut_reduction *reduction = at->reduction;
@@ -22,7 +28,7 @@ static cut_status summarize_window(long_answer *at, size_t window, cut_error *er
         CUT_ARRAY(&at->arena, cut_running_aggregate, reduction->measures.count);
     size_t count = 0;
     CUT_EACH(measure, reduction->measures) {
-        if (measure->is_summarized && measure->window == window)
+        if (uses_summaries(at, measure) && measure->window == window)
             chosen[count++] = at->running[measure - reduction->measures.items];
     }
     cut_window offsets = reduction->windows.items[window];
@@ -30,7 +36,7 @@ static cut_status summarize_window(long_answer *at, size_t window, cut_error *er
                                                   at->cut_us + offsets.high, chosen, count, err)
                                   : CUT_OK;
     CUT_EACH(measure, reduction->measures) {
-        if (measure->is_summarized && measure->window == window)
+        if (uses_summaries(at, measure) && measure->window == window)
             at->running[measure - reduction->measures.items] = *chosen++;
     }
     return status;
@@ -41,7 +47,9 @@ static cut_batch rows_that_hold(long_answer *at, const cut_side_rows *view) {
     uint32_t *kept = CUT_ARRAY(&at->arena, uint32_t, view->rows.rows);
     size_t count = 0;
     for (uint32_t row = 0; row < view->rows.rows; row++) {
-        if (cut_side_rows_hold(view, row, at->position)) kept[count++] = row;
+        if (cut_side_rows_hold(view, row, at->position) &&
+            cut_side_rows_suit_turn(view, row, at->cut_us, at->turn))
+            kept[count++] = row;
     }
     cut_batch rows = count == view->rows.rows
                          ? view->rows
@@ -95,8 +103,8 @@ static cut_status scan(long_answer *at, row_visitor visit, void *context, cut_er
     return status;
 }
 
-static bool is_scanned(const cut_measure *measure) {
-    return !measure->is_summarized && cut_aggregate_merges(measure->aggregate);
+static bool is_scanned(const long_answer *at, const cut_measure *measure) {
+    return !uses_summaries(at, measure) && cut_aggregate_merges(measure->aggregate);
 }
 
 static cut_status add_to_states(long_answer *at, const cut_batch *rows, void *context,
@@ -105,7 +113,7 @@ static cut_status add_to_states(long_answer *at, const cut_batch *rows, void *co
     CUT_EACH(measure, at->reduction->measures) {
         cut_column values;
         size_t count = 0;
-        cut_status status = is_scanned(measure)
+        cut_status status = is_scanned(at, measure)
                                 ? evaluate_argument(at, measure, *rows, &values, &count, err)
                                 : CUT_OK;
         if (status != CUT_OK) return status;
@@ -211,18 +219,19 @@ static cut_status answer_by_sorting(long_answer *at, const cut_measure *measure,
     return status;
 }
 
-cut_status cut_aggregate_long_key(const cut_eval_thread *eval_thread, const cut_step *step,
-                                  const cut_long_key *key, int64_t position, cut_batch *answers,
-                                  size_t row, cut_arena *arena, cut_error *err) {
-    const cut_reduction *reduction = &step->reduction;
-    const cut_program *program = eval_thread->program;
+cut_status cut_aggregate_long_key(const cut_long_key_work *work, int64_t position, int64_t turn,
+                                  size_t row, cut_error *err) {
+    const cut_reduction *reduction = &work->step->reduction;
+    const cut_program *program = work->eval_thread->program;
+    cut_arena *arena = work->arena;
     long_answer at = {program,
-                      eval_thread->output,
-                      step,
+                      work->eval_thread->output,
+                      work->step,
                       reduction,
-                      key,
+                      work->key,
                       position,
                       cut_axis_time(&program->axis, position),
+                      turn,
                       CUT_ARRAY(arena, cut_running_aggregate, reduction->measures.count),
                       {0}};
     CUT_EACH(measure, reduction->measures)
@@ -232,11 +241,11 @@ cut_status cut_aggregate_long_key(const cut_eval_thread *eval_thread, const cut_
     for (size_t window = 0; status == CUT_OK && window < reduction->windows.count; window++)
         status = summarize_window(&at, window, err);
     bool needs_scan = false;
-    CUT_EACH(measure, reduction->measures) needs_scan |= is_scanned(measure);
+    CUT_EACH(measure, reduction->measures) needs_scan |= is_scanned(&at, measure);
     if (status == CUT_OK && needs_scan) status = scan(&at, add_to_states, NULL, err);
     for (size_t i = 0; i < reduction->measures.count; i++) {
         const cut_measure *measure = &reduction->measures.items[i];
-        cut_column *out = &answers->columns[i];
+        cut_column *out = &work->answers->columns[i];
         if (status == CUT_OK && cut_aggregate_merges(measure->aggregate)) {
             status = cut_aggregate_state_finish(&at.running[i].state, out, row, arena, err);
         } else if (status == CUT_OK) {

@@ -1,7 +1,9 @@
 #include "engine/eval/build.h"
 
 #include "engine/eval/broadcast.h"
+#include "engine/eval/event_flow.h"
 #include "engine/eval/reduction.h"
+#include "engine/eval/ties.h"
 
 typedef struct {
     cut_program *program;
@@ -106,7 +108,8 @@ static cut_flow rows_below(builder *at, cut_flow *above, const cut_node *node, c
     }
     cut_scratch *asking =
         above->stage->side && above->key == key ? above->stage->side->scratch : NULL;
-    if (!asking || asking->layout.key != key) asking = cut_flow_shuffle(above, key);
+    if (!asking || asking->layout.key != key || above->stage->changes_cuts)
+        asking = cut_flow_shuffle(above, key);
     cut_flow flow = cut_flow_of_keys(program, cut_side_of_scratch(program, asking), key);
     if (!is_under_its_key(node)) {
         add_join(at, &flow, key, cut_side_of_table(program, node, CUT_TABLE_INDEX, timing), false);
@@ -127,6 +130,7 @@ static cut_side *end_as_side(builder *at, cut_flow *flow, cut_column_id key, con
     scratch->drops_null_keys = true;
     layout->time = program->axis.cuts ? node->date_key : program->from;
     if (!program->axis.cuts) cut_layout_order_by(layout, program->from);
+    if (cut_rows_carry_turns(program)) cut_layout_order_by(layout, program->turn);
     cut_layout_order_by(layout, node->date_key);
     cut_layout_order_by(layout, CUT_COLUMN_STREAM);
     cut_layout_order_by(layout, CUT_COLUMN_POSITION);
@@ -213,7 +217,7 @@ static bool is_joined_as_expansion(const cut_node *node) {
 }
 
 static bool names_entities(const builder *at, const cut_node *node) {
-    return !cut_node_has_source(cut_plan_parent(at->plan)) && node->above &&
+    return cut_node_is_only_keys(cut_plan_parent(at->plan)) && node->above &&
            cut_node_names_entities(node) && cut_sees_node(at->wanted->audience, node);
 }
 
@@ -371,7 +375,9 @@ static void choose_methods(builder *at) {
     bool is_spine = at->is_spine;
     const cut_program *program = at->program;
     const cut_slice *slice = program->slice;
-    at->is_selective = is_spine || cut_slice_share(slice) < 0.25;
+    bool has_events = cut_plan_has_events(at->plan);
+    if (program->events.keys) slice = program->events.keys;
+    at->is_selective = is_spine || has_events || cut_slice_share(slice) < 0.25;
     at->broadcast_bytes_left = program->limits.lookup_bytes;
     size_t entities = is_spine                   ? (program->spine ? program->spine_rows : 0)
                       : cut_slice_is_list(slice) ? slice->key_count
@@ -396,7 +402,13 @@ cut_status cut_program_build(cut_program *program, const cut_wanted *wanted, boo
                   .err = err};
     const cut_node *parent = cut_plan_parent(at.plan);
     choose_methods(&at);
-    cut_flow flow = start_entities(&at);
+    cut_step *requests = NULL;
+    cut_flow flow =
+        parent->holds_events
+            ? cut_flow_of_events(program, cut_find_event_reach(at.plan, wanted), &requests)
+            : start_entities(&at);
+    if (parent->holds_events && is_spine)
+        cut_ids_add(&at.presence, program->is_present, &program->arena);
     cut_flow_explode(&flow);
     for (size_t i = 1; i < at.plan->nodes.count; i++)
         add_labels(&at, &flow, at.plan->nodes.items[i]);
@@ -404,7 +416,9 @@ cut_status cut_program_build(cut_program *program, const cut_wanted *wanted, boo
     add_post_join(&at, &flow, parent, is_spine ? CUT_MARK_UNKNOWN : CUT_DROP_ROW)->markers =
         at.presence;
     if (program->spine) {
-        cut_flow_shuffle(&flow, program->row)->is_by_row = true;
+        cut_scratch *results = cut_flow_shuffle(&flow, program->row);
+        results->is_by_row = true;
+        if (requests) requests->scratch = results;
     } else {
         cut_flow_order_by(&flow, parent->key.id);
     }

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     cut_program *program;
+    size_t number; /* Among the program's threads. */
     cut_step_state *states;
     size_t bucket;
     uint64_t turn; /* Counts the buckets that it has begun. */
@@ -38,7 +39,13 @@ cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cu
                           cut_error *err);
 cut_status cut_run_post_join(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                              cut_error *err);
+cut_status cut_run_events(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
+                          cut_error *err);
+cut_status cut_run_requests(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
+                            cut_error *err);
 
+/* Gives a spine's rows places that rise with their numbers. */
+void cut_place_by_row(const cut_program *program, cut_batch *rows, cut_arena *arena);
 /* Gives rows what a scratch table needs of them: a place, and a key that is not NULL. */
 void cut_place_rows(const cut_scratch *scratch, bool is_placed, cut_batch *rows, cut_arena *arena);
 

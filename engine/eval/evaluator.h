@@ -4,7 +4,7 @@
 #define CUT_ENGINE_EVAL_EVALUATOR_H
 
 #include "base/observer.h"
-#include "engine/eval/row_consumer.h"
+#include "engine/eval/program.h"
 #include "graph/audience.h"
 #include "state/store.h"
 
@@ -41,13 +41,27 @@ cut_status cut_evaluator_check_cut(const cut_evaluator *evaluator, int64_t cut_u
 cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, size_t cut_count,
                              const cut_slice *slice, const cut_row_consumer *consumer,
                              const cut_observer *observer, cut_error *err);
+/* An event graph's stored events, each at its own date. */
+cut_status cut_evaluate_events(cut_evaluator *evaluator, cut_event_choice events,
+                               const cut_slice *slice, const cut_row_consumer *consumer,
+                               const cut_observer *observer, cut_error *err);
+/* The earliest cut that needs no dropped row; or INT64_MIN. */
+int64_t cut_evaluator_earliest_cut(const cut_evaluator *evaluator);
 /* Pairs outside slice are left out. With no slice, one outside the store's is CUT_BAD_REQUEST. */
 cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
                               const cut_slice *slice, const cut_row_consumer *consumer,
                               const cut_observer *observer, cut_error *err);
-/* A spine of one row, with nothing passed. The rows that the observer is told of are those read. */
+/* A spine of one row, with nothing passed. The rows that the observer is told of are those read.
+ * In an event graph, a stored event is cut at its own date, and cut_us is for any other key. */
 cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us,
                              const cut_row_consumer *consumer, const cut_observer *observer,
                              cut_error *err);
+/* The same for a request: one row with an event parent's stored columns. */
+cut_status cut_evaluate_request(cut_evaluator *evaluator, const cut_batch *row,
+                                const cut_row_consumer *consumer, const cut_observer *observer,
+                                cut_error *err);
+/* Refuses the requests that it would for their entities or their dates. */
+cut_status cut_evaluator_check_request(const cut_evaluator *evaluator, const cut_batch *rows,
+                                       size_t row, cut_arena *arena, cut_error *err);
 
 #endif

@@ -32,6 +32,7 @@ cut_execution *cut_execution_new(cut_program *program, bool is_repeated) {
     for (size_t i = 0; i < execution->threads; i++) {
         execution->eval_threads[i] =
             (cut_eval_thread){.program = program,
+                              .number = i,
                               .states = cut_alloc(program->state_count, sizeof(cut_step_state)),
                               .output = &execution->output};
     }

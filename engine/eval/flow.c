@@ -1,6 +1,7 @@
 #include "engine/eval/flow.h"
 
 #include "engine/eval/side.h"
+#include "engine/eval/ties.h"
 
 static cut_side *new_side(cut_program *program) {
     cut_side *side = CUT_ARRAY(&program->arena, cut_side, 1);
@@ -18,7 +19,7 @@ cut_side *cut_side_of_table(cut_program *program, const cut_node *node, cut_tabl
     side->timing.heeds_known &= node->known_key != CUT_NO_COLUMN;
     side->table = cut_store_table(program->store, program->plan, node, kind, &program->arena);
     side->is_index = kind == CUT_TABLE_INDEX;
-    CUT_ARENA_PUSH(&program->arena, program->tables, (cut_table_use){&side->table, node, kind});
+    CUT_ARENA_PUSH(&program->arena, program->tables, (cut_table_use){side, node, kind});
     return side;
 }
 
@@ -104,6 +105,7 @@ cut_scratch *cut_flow_shuffle(cut_flow *flow, cut_column_id key) {
     cut_scratch *scratch = cut_program_add_scratch(program, key, flow->form);
     if (flow->form != CUT_TIMELESS) cut_layout_order_by(&scratch->layout, program->from);
     if (flow->form == CUT_INTERVALS) cut_layout_order_by(&scratch->layout, program->to);
+    if (cut_rows_carry_turns(program)) cut_layout_order_by(&scratch->layout, program->turn);
     cut_flow_end(flow, scratch);
     bool was_split = flow->was_split;
     *flow = cut_flow_of_rows(program, cut_side_of_scratch(program, scratch));

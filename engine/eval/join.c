@@ -116,6 +116,13 @@ static void watch_cut(const joining *at, const seeker *left, size_t row) {
 
 static inline void match_row(joining *at, seeker *left, size_t first, size_t end) {
     const cut_side_rows *right = at->right;
+    int64_t cut_us = 0;
+    int64_t turn = cut_extent_turn(&at->extents, left->row);
+    if (right->turns) {
+        cut_us = cut_axis_time(&at->eval_thread->program->axis,
+                               cut_extent_from(&at->extents, left->row));
+        cut_side_rows_find_turn(right, left->from, turn, &first, &end);
+    }
     if (right->until && end - first > 1)
         first = cut_lower_bound(right->until, first, end, left->from + 1);
     for (size_t row = first; row < end; row++) {
@@ -125,7 +132,7 @@ static inline void match_row(joining *at, seeker *left, size_t first, size_t end
         }
         int64_t from = right->from ? CUT_MAX(left->from, right->from[row].integer) : left->from;
         int64_t to = right->from ? CUT_MIN(left->to, right->to[row].integer) : left->to;
-        if (from >= to) continue;
+        if (from >= to || !cut_side_rows_suit_turn(right, row, cut_us, turn)) continue;
         fill_gap(at, left, from);
         add_pair(at, left, (uint32_t)row, from, to);
     }

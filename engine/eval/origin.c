@@ -18,14 +18,23 @@ static cut_status sort_scratch(cut_eval_thread *eval_thread, cut_step_state *sta
     return status == CUT_OK ? cut_sorter_finish(state->sorter, out, err) : status;
 }
 
+static cut_bucket stored_bucket(const cut_side *side, size_t number) {
+    cut_bucket bucket = cut_table_bucket(&side->table, number);
+    CUT_EACH(other, side->overlay) {
+        if (other->bucket != number) continue;
+        bucket.runs = other->runs.items;
+        bucket.run_count = other->runs.count;
+    }
+    return bucket;
+}
+
 /* Turns the state's reader to the worker's bucket of a side, unless it is there already. */
 static cut_status open_side(cut_eval_thread *eval_thread, cut_step_state *state,
                             const cut_side *side, cut_error *err) {
     if (state->turn == eval_thread->turn) return CUT_OK;
     state->turn = eval_thread->turn;
     if (!state->reader) state->reader = cut_reader_new(&eval_thread->program->limits);
-    cut_bucket bucket =
-        side->scratch ? (cut_bucket){0} : cut_table_bucket(&side->table, eval_thread->bucket);
+    cut_bucket bucket = side->scratch ? (cut_bucket){0} : stored_bucket(side, eval_thread->bucket);
     cut_status status =
         side->scratch ? sort_scratch(eval_thread, state, side->scratch, &bucket, err) : CUT_OK;
     if (status == CUT_OK)
@@ -59,7 +68,7 @@ typedef struct {
     const cut_stage_plan *stage;
     cut_step_state *state;
     bool has_key; /* Of a long key: whether a row was given yet, and its position. */
-    int64_t last_position;
+    int64_t last_position, last_turn;
     const cut_slice *slice;
     int64_t first_place, last_place;
 } scan;
@@ -68,7 +77,9 @@ static bool is_chosen(scan *at, const cut_side_rows *view, size_t row) {
     if (at->stage->origin == CUT_ORIGIN_ROWS)
         return !view->from || view->from[row].integer < view->to[row].integer;
     int64_t position = at->stage->form == CUT_POINTS ? view->from[row].integer : 0;
-    bool is_new = !at->has_key || position != at->last_position;
+    int64_t turn = view->turns ? view->turns[row].integer : 0;
+    bool is_new = !at->has_key || position != at->last_position || turn != at->last_turn;
+    at->last_turn = turn;
     at->has_key = true;
     at->last_position = position;
     return is_new;
@@ -135,7 +146,7 @@ static cut_status push_keys(scan *at, const cut_keys *keys, size_t first, size_t
     if (count == 0 || status != CUT_OK) return status;
     cut_batch stored = view->rows;
     if (stage->origin == CUT_ORIGIN_KEYS) stored.width = 0;
-    cut_batch rows = cut_take_live(&stored, stage->live, chosen, count, 4, arena);
+    cut_batch rows = cut_take_live(&stored, stage->live, chosen, count, 5, arena);
     if (stage->side->scratch && !stage->side->scratch->is_by_row)
         restore_null_keys(&key_column, places, count, arena);
     cut_append_column(&rows, key_column);
@@ -145,6 +156,8 @@ static cut_status push_keys(scan *at, const cut_keys *keys, size_t first, size_t
         if (stage->form == CUT_INTERVALS)
             cut_append_column(&rows, gather_ints(program->to, view->to, chosen, count, arena));
     }
+    if (view->turns && !cut_batch_find(&rows, program->turn))
+        cut_append_column(&rows, gather_ints(program->turn, view->turns, chosen, count, arena));
     return cut_push(at->eval_thread, stage->first, rows, err);
 }
 

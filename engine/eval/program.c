@@ -15,6 +15,9 @@ cut_program *cut_program_new(const cut_store *store, const cut_plan *plan) {
     program->tie = cut_program_add_column(program, CUT_INT);
     program->row = cut_program_add_column(program, CUT_INT);
     program->known = cut_program_add_column(program, CUT_BOOL);
+    program->is_present = cut_program_add_column(program, CUT_BOOL);
+    program->turn = cut_program_add_column(program, CUT_INT);
+    program->events = CUT_ALL_EVENTS;
     return program;
 }
 

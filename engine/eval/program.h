@@ -5,6 +5,7 @@
 #define CUT_ENGINE_EVAL_PROGRAM_H
 
 #include "engine/eval/axis.h"
+#include "engine/eval/row_consumer.h"
 #include "state/store.h"
 #include "state/tables/unsorted_buffer.h"
 
@@ -34,6 +35,11 @@ typedef struct {
     const cut_stage_plan *last_reader;
 } cut_scratch;
 
+typedef struct {
+    size_t bucket;
+    cut_runs runs;
+} cut_bucket_runs;
+
 /* Rows in key order: a stored table seen through a timing, or a scratch table. */
 typedef struct {
     const cut_node *node; /* NULL for rows that are only on their way to another key. */
@@ -45,6 +51,7 @@ typedef struct {
     cut_broadcast *broadcast; /* All of the table, by hash; or NULL. */
     cut_column_ids columns;   /* Those to read. */
     size_t most_key_rows;
+    CUT_LIST(cut_bucket_runs) overlay; /* Buckets whose runs stand in for the table's. */
 } cut_side;
 
 typedef struct {
@@ -90,6 +97,8 @@ typedef enum {
     CUT_STEP_ADD_PARTS,
     CUT_STEP_EXPLODE,  /* Into one row for each cut. */
     CUT_STEP_SAME_KEY, /* Keeps the versions whose edge key is the one that was asked for. */
+    CUT_STEP_EVENTS,   /* Cuts each of an event parent's stored rows at its own date. */
+    CUT_STEP_REQUESTS, /* Passes on the requests that need no change to the stored rows. */
     CUT_STEP_JOIN,
     CUT_STEP_REDUCE,
     CUT_STEP_POST_JOIN,
@@ -136,16 +145,35 @@ struct cut_stage_plan {
     cut_form form;
     bool is_sliced;
     bool is_local;
+    bool changes_cuts; /* Its rows' cuts are not those that its side has. */
     cut_step *first, *last;
     bool *live;
 };
 
 /* Where a program reads one of the store's tables. */
 typedef struct {
-    cut_table *table;
+    cut_side *side;
     const cut_node *node;
     cut_table_kind kind;
 } cut_table_use;
+
+/* Which of an event graph's stored events are asked for. */
+typedef struct {
+    int64_t first_us, last_us;
+    const cut_slice *keys; /* A list of primary keys, or NULL for any. */
+} cut_event_choice;
+#define CUT_ALL_EVENTS ((cut_event_choice){INT64_MIN, INT64_MAX, NULL})
+
+/* What the spine of an event graph needs of its evaluator. Both are for any of its threads. */
+typedef struct {
+    void *context;
+    /* Evaluates one request by itself. NULL if the spine's rows name stored events instead. */
+    cut_status (*evaluate)(void *context, size_t thread, const cut_batch *row,
+                           const cut_row_consumer *consumer, cut_error *err);
+    /* Refuses a stored event that the store cannot answer for. */
+    cut_status (*check)(void *context, const cut_batch *rows, size_t row, cut_arena *arena,
+                        cut_error *err);
+} cut_spine_hooks;
 
 typedef struct {
     const cut_store *store;
@@ -159,7 +187,14 @@ typedef struct {
 
     CUT_LIST(cut_type) types; /* Of the plan's columns and then of its own, such as these. */
     cut_column_id from, to, tie, row, known;
+    cut_column_id is_present; /* Of an event or a request: it passes the parent's filters. */
+    cut_column_id turn;       /* An event's place in source order. See ties.h. */
     cut_column_ids outputs;
+
+    cut_event_choice events;
+    bool orders_ties;   /* See ties.h. */
+    int64_t given_turn; /* Of the one event, where the rows do not carry it. */
+    cut_spine_hooks spine_hooks;
 
     cut_scratch *spine; /* Where the caller puts a spine's rows; or NULL. */
     size_t spine_rows;

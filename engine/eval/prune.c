@@ -1,6 +1,7 @@
 /* engine/eval/prune.c: walks a program backwards, from its outputs, to find the columns that
  * each place in it needs. */
 #include "engine/eval/side.h"
+#include "engine/eval/ties.h"
 
 typedef struct {
     cut_program *program;
@@ -75,6 +76,22 @@ static void prune_post_join(const pruner *at, const cut_step *step, bool *live) 
     set_all(live, &post_join->markers, true);
 }
 
+static void prune_events(const cut_program *program, bool *live) {
+    const cut_node *parent = cut_plan_parent(program->plan);
+    live[program->is_present] = false;
+    live[parent->key.id] = live[parent->date_key] = true;
+    live[CUT_COLUMN_GONE] = live[CUT_COLUMN_CHANGE] = true;
+    if (program->slice || program->spine) set_all(live, &parent->entity.parts, true);
+    if (program->orders_ties) live[CUT_COLUMN_STREAM] = live[CUT_COLUMN_POSITION] = true;
+}
+
+/* A request that is evaluated by itself needs all of its row, and what is passed through. */
+static void prune_requests(const cut_program *program, const cut_step *step, bool *live) {
+    const cut_batch *given = &program->spine->layout.shape;
+    for (size_t i = 0; i < given->width; i++) live[given->columns[i].id] = true;
+    set_if_any(live, step->join.marker, true);
+}
+
 /* Turns what is live after a step into what is live before it. */
 static void prune_step(const pruner *at, cut_step *step, bool *live) {
     switch (step->kind) {
@@ -85,6 +102,8 @@ static void prune_step(const pruner *at, cut_step *step, bool *live) {
         break;
     case CUT_STEP_EXPLODE: break;
     case CUT_STEP_SAME_KEY: live[step->node->key.id] = live[step->node->above_key.id] = true; break;
+    case CUT_STEP_EVENTS: prune_events(at->program, live); break;
+    case CUT_STEP_REQUESTS: prune_requests(at->program, step, live); break;
     case CUT_STEP_JOIN: prune_join(at, step, live); break;
     case CUT_STEP_REDUCE: prune_reduction(at, step, live); break;
     case CUT_STEP_POST_JOIN: prune_post_join(at, step, live); break;
@@ -104,12 +123,13 @@ static void prune_stage(cut_program *program, cut_stage_plan *stage) {
     bool *live = copy_of(program, NULL);
     for (cut_step *step = stage->last; step; step = step->previous) {
         live[program->from] = live[program->to] = true;
+        live[program->turn] = cut_rows_carry_turns(program);
         step->live = copy_of(program, live);
         prune_step(&at, step, live);
     }
     if (!stage->side) return;
     stage->live = copy_of(program, live);
-    live[program->from] = live[program->to] = live[stage->key] = false;
+    live[program->from] = live[program->to] = live[program->turn] = live[stage->key] = false;
     /* Rows have no ties to tell apart until their first expansion. */
     const cut_scratch *scratch = stage->side->scratch;
     live[program->tie] &= scratch && scratch->has_ties && stage->origin == CUT_ORIGIN_ROWS;

@@ -4,6 +4,7 @@
 #include "engine/eval/eval_thread.h"
 #include "engine/eval/failure.h"
 #include "engine/eval/rows.h"
+#include "graph/aggregates/function.h"
 
 /* So that the work between two chances to cancel stays short. */
 enum { MOST_WORK = 1 << 20 };
@@ -29,6 +30,8 @@ typedef struct {
     const cut_cell *dates;
     /* Each question's rows are picked out, when they are not simply a stretch of the view. */
     bool picks;
+    bool slides; /* Each measure can, so a question costs little, whatever it spans. */
+    bool slides_over_long_keys;
     CUT_LIST(uint32_t) picked;
     cut_questions questions;
     CUT_LIST(long_question) long_questions;
@@ -78,19 +81,44 @@ static cut_status compute_outputs(const reducing *at, cut_cell *cuts, cut_batch 
     return CUT_OK;
 }
 
+static bool comes_next(const reducing *at, const long_question *asked) {
+    const cut_cell *cuts = at->questions.cuts + asked->question;
+    const cut_cell *turns = at->questions.turns + asked->question;
+    return asked->key == asked[-1].key && asked->question == asked[-1].question + 1 &&
+           (cuts[0].integer > cuts[-1].integer ||
+            (cuts[0].integer == cuts[-1].integer && turns[0].integer >= turns[-1].integer));
+}
+
+/* some has the questions from `first` on. */
+static cut_status answer_long_questions(const reducing *at, const cut_questions *some, size_t first,
+                                        cut_long_key_work work, cut_error *err) {
+    const long_question *asked = at->long_questions.items;
+    cut_status status = CUT_OK;
+    for (size_t i = 0, end = 0; status == CUT_OK && i < at->long_questions.count; i = end) {
+        end = i + 1;
+        if (asked[i].question < first || asked[i].question >= first + some->count) continue;
+        size_t row = asked[i].question - first;
+        work.key = asked[i].key;
+        while (at->slides_over_long_keys && end < at->long_questions.count &&
+               row + end - i < some->count && comes_next(at, &asked[end]))
+            end++;
+        status = at->slides_over_long_keys
+                     ? cut_slide_over_long_key(&work, some, row, row + end - i, err)
+                     : cut_aggregate_long_key(&work, asked[i].position, some->turns[row].integer,
+                                              row, err);
+    }
+    return status;
+}
+
 /* Answers the questions from first up to end. */
 static cut_status answer(const reducing *at, const cut_batch *right, size_t first, size_t end,
                          cut_arena *arena, cut_batch *answers) {
     const cut_reduction *reduction = &at->step->reduction;
-    const cut_questions *all = &at->questions;
-    cut_questions some = {end - first, all->cuts + first, all->first + first, all->end + first};
+    cut_questions some = cut_some_questions(&at->questions, first, end);
     cut_status status = cut_aggregate_keys(reduction, right, &some, reduction->outputs.count + 1,
                                            arena, answers, at->err);
-    CUT_EACH(asked, at->long_questions) {
-        if (status == CUT_OK && asked->question >= first && asked->question < end)
-            status = cut_aggregate_long_key(at->eval_thread, at->step, asked->key, asked->position,
-                                            answers, asked->question - first, arena, at->err);
-    }
+    cut_long_key_work work = {at->eval_thread, at->step, NULL, answers, arena};
+    if (status == CUT_OK) status = answer_long_questions(at, &some, first, work, at->err);
     return status == CUT_OK ? compute_outputs(at, some.cuts, answers, arena) : status;
 }
 
@@ -177,8 +205,11 @@ static int64_t next_window_change(const reducing *at, size_t first, size_t end, 
 }
 
 /* Picks the rows that hold at a position, and returns the first later one at which that changes. */
-static int64_t pick(reducing *at, size_t first, size_t end, int64_t position, int64_t to) {
+static int64_t pick(reducing *at, size_t first, size_t end, int64_t position, int64_t to,
+                    int64_t turn) {
     const cut_side_rows *view = &at->view;
+    int64_t cut_us = cut_axis_time(at->axis, position);
+    cut_side_rows_find_turn(view, position, turn, &first, &end);
     if (view->since) {
         first = cut_lower_bound(view->until, first, end, position + 1);
         size_t later = cut_lower_bound(view->since, first, end, position + 1);
@@ -190,7 +221,8 @@ static int64_t pick(reducing *at, size_t first, size_t end, int64_t position, in
     size_t count = at->picked.count;
     for (size_t row = first; row < end; row++) {
         picked[count] = (uint32_t)row;
-        count += cut_side_rows_hold(view, row, position);
+        count += cut_side_rows_hold(view, row, position) &&
+                 cut_side_rows_suit_turn(view, row, cut_us, turn);
     }
     at->picked.count = count;
     for (size_t row = first; view->from && to > position + 1 && row < end; row++) {
@@ -203,12 +235,17 @@ static int64_t pick(reducing *at, size_t first, size_t end, int64_t position, in
 
 /* Returns the position, no later than `to`, up to which the answer stands. */
 static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int64_t position,
-                          int64_t to) {
+                          int64_t to, int64_t turn) {
     size_t question = at->questions.count++;
     uint32_t first = block->starts[key];
     uint32_t end = block->starts[key + 1];
     int64_t cut_us = at->questions.cuts[question].integer = cut_axis_time(at->axis, position);
-    at->work += cut_block_long_key(block, key) ? MOST_WORK / 16 : end - first;
+    at->questions.turns[question].integer = turn;
+    if (cut_block_long_key(block, key)) {
+        at->work += at->slides && at->slides_over_long_keys ? 1 : MOST_WORK / 16;
+    } else {
+        at->work += at->slides && !at->picks ? 1 : end - first;
+    }
     at->list_bytes += (end - first) * at->list_item_bytes;
     if (!at->step->splits) to = position + 1;
     if (cut_block_long_key(block, key)) {
@@ -219,7 +256,7 @@ static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int6
         to = CUT_MIN(to, next_window_change(at, first, end, cut_us));
     if (at->picks) {
         size_t start = at->picked.count;
-        to = pick(at, first, end, position, to);
+        to = pick(at, first, end, position, to, turn);
         first = (uint32_t)start;
         end = (uint32_t)at->picked.count;
     }
@@ -234,7 +271,7 @@ static inline void reduce_row(reducing *at, const cut_block *block, size_t key, 
         if (at->count == at->room || at->work >= MOST_WORK || at->list_bytes >= MOST_LIST_BYTES ||
             at->picked.count > at->eval_thread->program->limits.block_rows)
             flush(at);
-        int64_t next = ask(at, block, key, position, to);
+        int64_t next = ask(at, block, key, position, to, cut_extent_turn(&at->extents, row));
         add_row(at, row, at->questions.count - 1, position, next);
         position = at->step->splits ? next : to;
     }
@@ -242,7 +279,8 @@ static inline void reduce_row(reducing *at, const cut_block *block, size_t key, 
 
 static bool has_same_extent(const cut_extents *extents, uint32_t row) {
     return cut_extent_from(extents, row) == cut_extent_from(extents, row - 1) &&
-           cut_extent_to(extents, row) == cut_extent_to(extents, row - 1);
+           cut_extent_to(extents, row) == cut_extent_to(extents, row - 1) &&
+           cut_extent_turn(extents, row) == cut_extent_turn(extents, row - 1);
 }
 
 static int64_t first_position(const reducing *at, const cut_block *block, size_t key) {
@@ -298,6 +336,9 @@ static cut_status reduce_block(void *context, const cut_block *block, const uint
                                                    &at->state->block_arena)
                           : (cut_side_rows){.rows = block->rows};
     at->picks = at->view.from || reduction->arguments_read_cut;
+    if (!needs_view)
+        cut_side_rows_add_turns(at->eval_thread->program, side, &at->view, &at->state->block_arena);
+    at->questions.row_turns = at->picks ? NULL : at->view.turns;
     const cut_column *dates = cut_batch_find(&block->rows, reduction->date);
     at->list_item_bytes = list_item_bytes(reduction, &block->rows);
     at->dates = dates ? dates->cells : NULL;
@@ -305,6 +346,14 @@ static cut_status reduce_block(void *context, const cut_block *block, const uint
         reduce_key(at, block, key, starts[key], starts[key + 1]);
     flush(at);
     return at->status;
+}
+
+static bool can_slide(const cut_reduction *reduction) {
+    CUT_EACH(measure, reduction->measures) {
+        if (!cut_aggregate_merges(measure->aggregate) && !measure->aggregate->function->exact.slide)
+            return false;
+    }
+    return true;
 }
 
 cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
@@ -322,9 +371,11 @@ cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cu
         .left = rows,
         .err = err,
         .room = room,
+        .slides = !eval_thread->program->axis.cuts && can_slide(&step->reduction),
+        .slides_over_long_keys = cut_step_slides_over_long_keys(eval_thread->program, step),
         .extents = cut_extents_of(eval_thread->program, &rows),
         .questions = {0, CUT_ARRAY(arena, cut_cell, room), CUT_ARRAY(arena, uint32_t, room),
-                      CUT_ARRAY(arena, uint32_t, room)},
+                      CUT_ARRAY(arena, uint32_t, room), CUT_ARRAY(arena, cut_cell, room), NULL},
         .left_rows = CUT_ARRAY(arena, uint32_t, room),
         .asked = CUT_ARRAY(arena, uint32_t, room),
         .from = CUT_ARRAY(arena, cut_cell, room),

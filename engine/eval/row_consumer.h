@@ -17,6 +17,9 @@ typedef struct {
     cut_status (*read)(void *context, cut_batch *out, cut_error *err);
     const cut_type *passed_types;
     size_t passed_count;
+    /* In an event graph: after those come all of the parent's stored columns, with their ids.
+     * Without them, each row names a stored event, and its cut is only for one that is not. */
+    bool has_requests;
 } cut_spine;
 
 /* Where rows go. Their columns are those of cut_evaluator_columns; then, for a spine, a bool that

@@ -8,6 +8,8 @@
 typedef struct {
     const cut_cell *from, *to;
     int64_t begin, end;
+    const cut_cell *turns; /* See ties.h. NULL if all rows have given_turn. */
+    int64_t given_turn;
 } cut_extents;
 
 cut_extents cut_extents_of(const cut_program *program, const cut_batch *rows);
@@ -18,6 +20,10 @@ static inline int64_t cut_extent_to(const cut_extents *extents, size_t row) {
     return extents->to     ? extents->to[row].integer
            : extents->from ? extents->from[row].integer + 1
                            : extents->end;
+}
+
+static inline int64_t cut_extent_turn(const cut_extents *extents, size_t row) {
+    return extents->turns ? extents->turns[row].integer : extents->given_turn;
 }
 
 static inline cut_column cut_int_column(cut_column_id id, cut_cell *cells) {

@@ -1,6 +1,7 @@
 #include "engine/eval/side.h"
 
 #include "base/timestamp.h"
+#include "engine/eval/ties.h"
 #include "graph/change.h"
 
 static bool has_versions(const cut_side *side) {
@@ -18,7 +19,8 @@ static bool has_placeholders(const cut_side *side) {
 cut_form cut_side_form(const cut_side *side) {
     if (side->scratch) return side->scratch->is_windowed ? CUT_INTERVALS : side->scratch->form;
     bool is_timed = side->node && !side->is_index &&
-                    (cut_node_clock(side->node) != CUT_NO_COLUMN || side->timing.heeds_known);
+                    (cut_node_clock(side->node) != CUT_NO_COLUMN || side->timing.heeds_known ||
+                     ranks_by_known(side));
     return is_timed && side->axis->count != 1 ? CUT_INTERVALS : CUT_TIMELESS;
 }
 
@@ -27,13 +29,16 @@ void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool
     if (side->scratch) {
         read[program->from] = side->scratch->form != CUT_TIMELESS;
         read[program->to] = side->scratch->form == CUT_INTERVALS;
+        read[program->turn] = side->scratch != program->spine && cut_rows_carry_turns(program);
     } else if (side->is_index) {
         read[node->primary_key.id] = true;
     } else if (node) {
         if (node->date_key != CUT_NO_COLUMN) read[node->date_key] = true;
         if (node->version_key != CUT_NO_COLUMN) read[node->effective_time] = true;
-        if (side->timing.heeds_known) read[node->known_key] = true;
+        if (side->timing.heeds_known || ranks_by_known(side)) read[node->known_key] = true;
         read[CUT_COLUMN_GONE] = has_versions(side);
+        if (cut_side_has_turns(program, side))
+            read[CUT_COLUMN_STREAM] = read[CUT_COLUMN_POSITION] = true;
         if (has_placeholders(side)) read[CUT_COLUMN_CHANGE] = read[node->primary_key.id] = true;
     }
 }
@@ -215,7 +220,17 @@ static void read_positions(const cut_program *program, const cut_scratch *scratc
         to[row].integer = view->from[row].integer + 1;
     view->to = to;
     if (scratch->layout.time == program->from)
-        *view = (cut_side_rows){view->rows, view->from, to, view->from, to};
+        *view = (cut_side_rows){view->rows, view->from, to, view->from, to, NULL, NULL};
+}
+
+void cut_side_rows_add_turns(const cut_program *program, const cut_side *side, cut_side_rows *view,
+                             cut_arena *arena) {
+    if (!program->orders_ties || view->rows.rows == 0) return;
+    if (side->scratch && side->scratch != program->spine && cut_rows_carry_turns(program))
+        view->turns = cut_batch_column(&view->rows, program->turn)->cells;
+    if (!cut_side_has_turns(program, side)) return;
+    view->turns = cut_turns_of(&side->table.layout.stream_ranks, &view->rows, arena);
+    view->event_dates = cut_batch_column(&view->rows, side->node->date_key)->cells;
 }
 
 cut_side_rows cut_side_rows_of_block(const cut_program *program, const cut_side *side,
@@ -237,6 +252,7 @@ cut_side_rows cut_side_rows_of_block(const cut_program *program, const cut_side 
     }
     if (!side->scratch && side->node && !side->is_index && side->timing.heeds_known)
         delay_until_known(side, &view, arena);
+    cut_side_rows_add_turns(program, side, &view, arena);
     return view;
 }
 

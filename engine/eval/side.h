@@ -12,7 +12,27 @@ typedef struct {
     const cut_cell *from, *to; /* Both NULL if every row always holds. */
     /* Or NULL. Bounds on those two that never descend within a key, so they can be searched. */
     const cut_cell *since, *until;
+    /* Or NULL; see ties.h. With event_dates, they are the turns of the rows themselves. Without,
+     * each is the turn of the event that its row was gathered for. */
+    const cut_cell *turns, *event_dates;
 } cut_side_rows;
+
+static inline bool cut_side_rows_suit_turn(const cut_side_rows *view, size_t row, int64_t cut_us,
+                                           int64_t turn) {
+    if (!view->turns) return true;
+    if (!view->event_dates) return view->turns[row].integer == turn;
+    return view->event_dates[row].integer != cut_us || view->turns[row].integer <= turn;
+}
+
+/* Narrows one key's rows to those that were gathered for an event, if they were gathered so. */
+static inline void cut_side_rows_find_turn(const cut_side_rows *view, int64_t position,
+                                           int64_t turn, size_t *first, size_t *end) {
+    if (!view->turns || view->event_dates) return;
+    *first = cut_lower_bound(view->from, *first, *end, position);
+    *end = cut_lower_bound(view->from, *first, *end, position + 1);
+    *first = cut_lower_bound(view->turns, *first, *end, turn);
+    *end = cut_lower_bound(view->turns, *first, *end, turn + 1);
+}
 
 static inline bool cut_side_rows_hold(const cut_side_rows *view, size_t row, int64_t position) {
     return !view->from || (view->from[row].integer <= position && position < view->to[row].integer);
@@ -23,6 +43,9 @@ cut_form cut_side_form(const cut_side *side);
 void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool *read);
 cut_side_rows cut_side_rows_of_block(const cut_program *program, const cut_side *side,
                                      const cut_block *block, cut_arena *arena);
+/* A part of that, for a caller that needs no positions. */
+void cut_side_rows_add_turns(const cut_program *program, const cut_side *side, cut_side_rows *view,
+                             cut_arena *arena);
 /* Fails if one of those rows of a change stream lacks a value that is read. CUT_NO_ROW is none. */
 cut_status cut_side_check_values(const cut_side *side, const cut_side_rows *view,
                                  const uint32_t *rows, size_t count, cut_error *err);

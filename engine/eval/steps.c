@@ -46,7 +46,7 @@ static cut_batch keep_same_key(const cut_step *step, const cut_batch *rows, cut_
     return cut_take_live(rows, step->live, kept, count, 0, arena);
 }
 
-static void place_by_row(const cut_program *program, cut_batch *rows, cut_arena *arena) {
+void cut_place_by_row(const cut_program *program, cut_batch *rows, cut_arena *arena) {
     const cut_cell *numbers = cut_batch_column(rows, program->row)->cells;
     cut_column places = cut_column_new(arena, CUT_COLUMN_PLACE, CUT_INT, rows->rows);
     double scale = UINT32_MAX / (double)program->spine_rows;
@@ -77,7 +77,7 @@ static cut_status to_scratch(cut_eval_thread *eval_thread, const cut_step *step,
     cut_step_state *state = &eval_thread->states[step->index];
     cut_scratch *scratch = step->scratch;
     if (scratch->is_by_row) {
-        place_by_row(eval_thread->program, &rows, &state->arena);
+        cut_place_by_row(eval_thread->program, &rows, &state->arena);
     } else {
         cut_place_rows(scratch, step->is_placed, &rows, &state->arena);
     }
@@ -140,6 +140,8 @@ cut_status cut_push(cut_eval_thread *eval_thread, const cut_step *step, cut_batc
         break;
     case CUT_STEP_SAME_KEY: rows = keep_same_key(step, &rows, arena); break;
     case CUT_STEP_EXPLODE: return explode(eval_thread, step, rows, err);
+    case CUT_STEP_EVENTS: return cut_run_events(eval_thread, step, rows, err);
+    case CUT_STEP_REQUESTS: return cut_run_requests(eval_thread, step, rows, err);
     case CUT_STEP_JOIN: return cut_run_join(eval_thread, step, rows, err);
     case CUT_STEP_REDUCE: return cut_run_reduce(eval_thread, step, rows, err);
     case CUT_STEP_POST_JOIN: return cut_run_post_join(eval_thread, step, rows, err);

@@ -63,7 +63,7 @@ static cut_status search_node(const cut_store *store, const cut_node *node, key_
                               cut_error *err) {
     const cut_plan *plan = cut_store_plan(store);
     search->columns.count = 0;
-    CUT_EACH(part, node->key.parts) {
+    CUT_EACH(part, (node->above ? &node->key : &node->entity)->parts) {
         if (cut_plan_type(plan, *part) == CUT_STRING)
             CUT_ARENA_PUSH(&search->arena, search->columns, *part);
     }
@@ -136,7 +136,12 @@ static void free_checked(cut_spine_reader *reader) {
 cut_spine_reader *cut_spine_checking_keys(cut_spine_reader *spine, const cut_plan *plan,
                                           const cut_view *view) {
     checking_spine *self = cut_alloc(1, sizeof *self);
-    *self = (checking_spine){
-        {.read = read_checked, .free = free_checked, .passed = spine->passed}, spine, plan, view};
+    *self = (checking_spine){{.read = read_checked,
+                              .free = free_checked,
+                              .passed = spine->passed,
+                              .has_requests = spine->has_requests},
+                             spine,
+                             plan,
+                             view};
     return &self->reader;
 }

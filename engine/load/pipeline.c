@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "engine/load/quarantine.h"
 #include "engine/load/reading_checks.h"
+#include "engine/load/recorded_rows.h"
 #include "engine/load/source_checks.h"
 #include "engine/load/store_batch.h"
 #include "engine/load/stored_history.h"
@@ -106,7 +107,7 @@ static cut_status read_source(pipeline *at, const cut_node *node, const cut_sour
 
 static cut_status read_node(pipeline *at, const cut_node *node, cut_error *err) {
     cut_source_options options = options_for(at, node);
-    if (at->has_used_table[node->index]) return CUT_OK;
+    if (at->has_used_table[node->index] || cut_node_is_pushed(node)) return CUT_OK;
     at->has_used_table[node->index] = options.table != NULL;
 
     cut_ingest_totals before = *at->totals;
@@ -171,9 +172,12 @@ static cut_status change_slice(pipeline *at, const cut_slice *slice, cut_error *
     return CUT_BAD_REQUEST;
 }
 
-static cut_status rebuild_node(pipeline *at, const cut_node *node, cut_error *err) {
+static cut_status rebuild_node(pipeline *at, const char *folder, const cut_node *node,
+                               cut_error *err) {
     cut_status status = cut_node_has_source(node) ? read_node(at, node, err) : CUT_OK;
     if (status == CUT_OK) status = cut_check_rebuilt_count(at->writer, node, &at->options, err);
+    if (status == CUT_OK && !node->shares.name)
+        status = cut_carry_recorded_over(at->writer, folder, node, err);
     if (status != CUT_OK)
         cut_error_prefix(err, "cannot rebuild %s, so the store stays as it was", node->name);
     return status;
@@ -201,7 +205,9 @@ static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_e
     if (commits_first(at, request)) status = check_other_nodes(at, err);
     CUT_EACH(node, at->plan->nodes) {
         if (status == CUT_OK && cut_writer_is_rebuilding(at->writer, *node))
-            status = rebuild_node(at, *node, err);
+            status = rebuild_node(at, request->store.folder, *node, err);
+        if (status == CUT_OK)
+            status = cut_writer_build_sharers(at->writer, *node, request->observer, err);
     }
     if (status == CUT_OK) status = cut_writer_end_rebuild(at->writer, err);
     if (status == CUT_OK && request->store.slice)

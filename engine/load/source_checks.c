@@ -98,7 +98,7 @@ cut_status cut_check_rebuilt_count(cut_writer *writer, const cut_node *node,
     const cut_node_state *after = cut_writer_node_state(writer, node);
     /* A snapshot is meant to lose rows, and so is a source that an ingest would say to rebuild. */
     if (!before || cut_node_is_snapshot(node)) return CUT_OK;
-    bool has_fewer = after->records < before->records &&
+    bool has_fewer = after->records < before->records - before->recorded &&
                      only_count_can_tell(&before->streams, &after->streams) &&
                      !is_asked_for_other_rows(writer, node, &before->streams);
     if (!has_fewer && !lacks_connector_stream(&before->streams, &after->streams)) return CUT_OK;

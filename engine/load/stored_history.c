@@ -75,6 +75,7 @@ typedef struct {
 static bool is_on_side(const filling *at, const cut_column *streams, const cut_column *known,
                        const cut_column *clock, size_t row) {
     const cut_history_question *question = at->question;
+    if (streams->cells[row].integer == CUT_RECORDED_STREAM) return false;
     size_t source = (size_t)at->streams->items[streams->cells[row].integer].source;
     if (question->side == CUT_EARLIER_SOURCES) return source < question->address;
     if (source <= question->address || (known && !cut_is_null(known, row))) return false;

@@ -38,7 +38,7 @@ static cut_status run_spine(const cut_snapshot_run *run, cut_error *err) {
     cut_status status = cut_evaluate_spine(
         run->evaluator, run->spine, request->slice,
         &(cut_row_consumer){&self, encode_without_known, pass_on}, run->observer, err);
-    bool is_whole_export = !request->is_part && !request->query.sql;
+    bool is_whole_export = !request->is_part && !request->query.sql && !run->spine->has_requests;
     if (status == CUT_OK && is_whole_export && self.has_rows && !self.has_known_rows)
         cut_warn(
             run->observer,
@@ -47,8 +47,18 @@ static cut_status run_spine(const cut_snapshot_run *run, cut_error *err) {
     return status;
 }
 
+static cut_status run_events(const cut_snapshot_run *run, cut_error *err) {
+    const cut_asked_events *asked = &run->request->events;
+    cut_event_choice events = {
+        asked->has_first ? asked->first_us : INT64_MIN,
+        CUT_MIN(asked->has_last ? asked->last_us : INT64_MAX, run->last_cut_us), asked->keys};
+    return cut_evaluate_events(run->evaluator, events, run->request->slice, run->consumer,
+                               run->observer, err);
+}
+
 static cut_status run_locally(const cut_snapshot_run *run, cut_error *err) {
     if (run->spine) return run_spine(run, err);
+    if (cut_plan_has_events(cut_request_plan(run->request))) return run_events(run, err);
     const cut_times *cuts = &run->request->cuts;
     size_t count = cuts->count;
     while (count > 0 && cuts->items[count - 1] > run->last_cut_us) count--;

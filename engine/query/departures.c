@@ -13,7 +13,7 @@ static bool can_depart(const cut_node *node, cut_audience audience) {
     for (const cut_node *step = node; step->above; step = step->above) {
         if (step->role == CUT_LOOKED_UP || !cut_sees_node(audience, step)) return false;
     }
-    return node->above && node->version_key != CUT_NO_COLUMN;
+    return node->above && cut_node_has_timed_versions(node);
 }
 
 static void add_field(cut_draft_node *node, const char *name, cut_type type, cut_arena *arena) {
@@ -118,7 +118,7 @@ static cut_status visit_versions(void *context, const cut_batch *rows, const uin
     finding *at = context;
     cut_arena_reset(&at->scratch);
     cut_column before = keys_before(at, rows, is_first);
-    const cut_column *versions = cut_batch_column(rows, at->versioned->effective_time);
+    const cut_column *versions = cut_batch_column(rows, cut_node_effective_clock(at->versioned));
     CUT_ASSERT(versions);
     const cut_column *times[] = {versions, cut_batch_find(rows, at->versioned->known_key)};
     cut_column keys = cut_column_new(&at->scratch, before.id, before.type, 2 * rows->rows);
@@ -141,7 +141,7 @@ static cut_status scan_versions(finding *at, cut_error *err) {
     const cut_store *store = at->request->view->store;
     const cut_node *node = at->versioned;
     cut_scan scan = {.limits = cut_store_limits(store), .context = at, .visit = visit_versions};
-    const cut_column_id read[] = {node->key.id, node->effective_time, node->known_key,
+    const cut_column_id read[] = {node->key.id, cut_node_effective_clock(node), node->known_key,
                                   CUT_COLUMN_GONE};
     for (size_t i = 0; i < CUT_COUNT_OF(read); i++) cut_ids_add(&scan.columns, read[i], &at->arena);
     cut_table table = cut_store_table(store, at->request->plan, node, CUT_TABLE_ROWS, &at->arena);

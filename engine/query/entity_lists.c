@@ -37,8 +37,9 @@ static cut_status collect_keys(void *context, const cut_batch *rows, cut_buffer 
     return status;
 }
 
-cut_status cut_visit_entities(cut_view *view, const cut_times *cuts, const cut_observer *observer,
-                              cut_keys_visitor visit, void *context, cut_error *err) {
+cut_status cut_visit_entities(cut_view *view, const cut_times *cuts, cut_asked_events events,
+                              const cut_observer *observer, cut_keys_visitor visit, void *context,
+                              cut_error *err) {
     const cut_plan *plan = cut_store_plan(view->store);
     const cut_limits *limits = cut_store_limits(view->store);
     cut_spill *spill = cut_spill_new(limits->lookup_bytes);
@@ -46,7 +47,8 @@ cut_status cut_visit_entities(cut_view *view, const cut_times *cuts, const cut_o
         plan, PTHREAD_MUTEX_INITIALIZER,
         cut_key_bag_empty(cut_plan_type(plan, cut_plan_parent(plan)->key.id), spill, limits)};
     cut_snapshot_request *request = cut_alloc(1, sizeof *request);
-    *request = (cut_snapshot_request){.view = cut_view_hold(view), .lists_keys = true};
+    *request =
+        (cut_snapshot_request){.view = cut_view_hold(view), .events = events, .lists_keys = true};
     CUT_EACH(cut_us, *cuts) CUT_PUSH(request->cuts, *cut_us);
     cut_result *result = NULL;
     cut_status status = cut_snapshot_open(request, NULL, &result, err);

@@ -12,9 +12,11 @@ cut_column cut_keys_of_rows(const cut_plan *plan, const cut_batch *rows, cut_are
 /* As cut_key_bag_drain, in lists that are short enough to send to a group's shards. */
 cut_status cut_drain_entities(cut_key_bag *bag, cut_keys_visitor visit, void *context,
                               cut_error *err);
-/* Lends the key of each entity that there is at any of the cuts, before any post-join filter. */
-cut_status cut_visit_entities(cut_view *view, const cut_times *cuts, const cut_observer *observer,
-                              cut_keys_visitor visit, void *context, cut_error *err);
+/* Lends the key of each entity that there is at any of the cuts, or of each of the events, before
+ * any post-join filter. */
+cut_status cut_visit_entities(cut_view *view, const cut_times *cuts, cut_asked_events events,
+                              const cut_observer *observer, cut_keys_visitor visit, void *context,
+                              cut_error *err);
 
 typedef struct {
     void *context;

@@ -59,20 +59,37 @@ static cut_status deliver(void *context, const cut_batch *rows, cut_buffer *out,
     return to->consumer->take(to->consumer->context, to->key, to->headings, rows, err);
 }
 
+static cut_status look_up_one(const cut_plan *plan, const cut_lookup *lookup,
+                              cut_lookup_cache *cache, delivery *to, const cut_observer *observer,
+                              cut_error *err) {
+    cut_arena_reset(&cache->scratch);
+    cut_row_consumer consumer = {to, deliver, NULL};
+    if (lookup->requests) {
+        cut_batch row = cut_batch_slice(lookup->requests, to->key, 1, &cache->scratch);
+        cut_status status = cut_evaluate_request(cache->evaluator, &row, &consumer, observer, err);
+        if (status == CUT_BAD_REQUEST || status == CUT_BAD_DATA)
+            cut_error_prefix(err, "row %zu", to->key + 1);
+        return status;
+    }
+    cut_cell entity;
+    cut_status status = cut_plan_parse_key(plan, cut_bytes_of_text(lookup->keys.items[to->key]),
+                                           &cache->scratch, &entity, err);
+    if (status != CUT_OK) return status;
+    return cut_evaluate_pair(cache->evaluator, entity, lookup->cut_us, &consumer, observer, err);
+}
+
 cut_status cut_look_up_locally(const cut_view *view, const cut_lookup *lookup,
                                cut_lookup_cache *cache, const cut_lookup_consumer *consumer,
                                const cut_observer *observer, cut_error *err) {
+    const cut_plan *plan = cut_store_plan(view->store);
+    if (lookup->has_given_cut && cut_plan_has_events(plan))
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "an event is cut at its own date; give no cut, and put a request's time in %s",
+            cut_plan_name(plan, cut_plan_parent(plan)->date_key));
     cut_status status = CUT_OK;
     for (delivery to = {consumer, &cache->headings, 0};
-         status == CUT_OK && to.key < lookup->keys.count; to.key++) {
-        cut_arena_reset(&cache->scratch);
-        cut_cell entity;
-        status = cut_plan_parse_key(cut_store_plan(view->store),
-                                    cut_bytes_of_text(lookup->keys.items[to.key]), &cache->scratch,
-                                    &entity, err);
-        if (status == CUT_OK)
-            status = cut_evaluate_pair(cache->evaluator, entity, lookup->cut_us,
-                                       &(cut_row_consumer){&to, deliver, NULL}, observer, err);
-    }
+         status == CUT_OK && to.key < cut_lookup_count(lookup); to.key++)
+        status = look_up_one(plan, lookup, cache, &to, observer, err);
     return status;
 }

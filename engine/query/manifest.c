@@ -26,9 +26,13 @@ json_t *cut_manifest(const cut_plan *plan, const cut_view *view, const cut_times
 }
 
 json_t *cut_manifest_of_request(const cut_snapshot_request *request) {
-    json_t *manifest = cut_manifest(cut_store_plan(request->view->store), request->view,
-                                    request->spine ? NULL : &request->cuts,
+    const cut_plan *plan = cut_store_plan(request->view->store);
+    bool has_cuts = !request->spine && (request->has_given_cuts || !cut_plan_has_events(plan));
+    json_t *manifest = cut_manifest(plan, request->view, has_cuts ? &request->cuts : NULL,
                                     request->audience.labels, request->slice);
+    const cut_asked_events *events = &request->events;
+    if (events->has_first) json_object_set_new(manifest, "from", cut_json_time(events->first_us));
+    if (events->has_last) json_object_set_new(manifest, "to", cut_json_time(events->last_us));
     if (request->has_complete_until)
         json_object_set_new(manifest, "complete_until", cut_json_time(request->complete_until_us));
     return manifest;

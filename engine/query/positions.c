@@ -8,6 +8,10 @@ json_t *cut_streams_report(const cut_store *store, const cut_node *node) {
         json_array_append_new(
             streams, json_pack("{s:o,s:I,s:I}", "name", cut_json_text(stream->name), "number",
                                (json_int_t)stream->number, "next", (json_int_t)stream->next));
+    int64_t recorded = cut_store_node_state(store, node)->recorded;
+    if (recorded > 0)
+        json_array_append_new(streams, json_pack("{s:s,s:i,s:I}", "name", CUT_PUSH_SCHEME, "number",
+                                                 0, "next", (json_int_t)recorded));
     return streams;
 }
 

@@ -183,7 +183,7 @@ static void split_statement(asking *at, bool has_many_cuts) {
     if (at->query->history) return;
     const cut_syntax *count = reduce(at, count_rows(arena), "count");
     /* An entity that has lost its last matching row has changed too. */
-    if (at->query->has_changed_since && at->node->version_key != CUT_NO_COLUMN)
+    if (at->query->has_changed_since && cut_node_has_timed_versions(at->node))
         count = cut_syntax_call(arena, "+", count, cut_syntax_column(arena, DEPARTURES), NULL);
     statement->where =
         cut_syntax_call(arena, ">", count, cut_syntax_literal(arena, CUT_INT, (cut_cell){0}), NULL);

@@ -14,12 +14,21 @@ void cut_snapshot_request_free(cut_snapshot_request *request) {
     if (request->spine_table.release) request->spine_table.release(&request->spine_table);
     cut_plan_free(request->plan);
     cut_slice_free(request->slice);
+    cut_slice_free(request->events.keys);
     cut_view_release(request->view);
     cut_arena_free(&request->arena);
     free(request->cuts.items);
     free(request->watermarks.items);
     free((void *)request->query.sql);
     free(request);
+}
+
+cut_status cut_check_takes_requests(const cut_plan *plan, cut_error *err) {
+    if (cut_plan_has_events(plan)) return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "only a graph with `grain: event` scores a row that is given; give a key of %s "
+                    "instead",
+                    cut_plan_parent(plan)->name);
 }
 
 static cut_status read_in_zone(const char *text, const cut_plan *plan, cut_instant *out,

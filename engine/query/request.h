@@ -11,7 +11,10 @@
 /* Some entities' features at one cut. It borrows all that it points to. */
 typedef struct {
     cut_names keys; /* As users write them. */
+    /* In their place, or NULL: rows with the stored columns of an event parent. */
+    const cut_batch *requests;
     int64_t cut_us;
+    bool has_given_cut;      /* An event graph refuses one. */
     cut_names columns;       /* None stands for all. The cut and the key come first either way. */
     const char *role;        /* Or NULL. */
     cut_freshness_need need; /* For a group's shards to meet. */
@@ -27,12 +30,27 @@ typedef struct {
     int64_t changed_since_us;
 } cut_query;
 
+/* Which of an event graph's events are asked for. Zeroed, it is all of them. */
+typedef struct {
+    bool has_first, has_last;
+    int64_t first_us, last_us;
+    cut_slice *keys; /* Or NULL. Their primary keys. */
+} cut_asked_events;
+
+static inline cut_status cut_asked_events_check(const cut_asked_events *events, cut_error *err) {
+    if (!events->has_first || !events->has_last || events->first_us <= events->last_us)
+        return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_REQUEST, "--to is before --from; swap them");
+}
+
 /* An export or a query. It owns all that it points to. */
 typedef struct {
     cut_view *view;
     cut_plan *plan; /* NULL for the store's. */
     cut_slice *slice;
-    cut_times cuts;               /* Ascending, with none twice. */
+    cut_times cuts;      /* Ascending, with none twice. */
+    bool has_given_cuts; /* Else it has the default one, which events have no use for. */
+    cut_asked_events events;
     cut_spine_reader *spine;      /* Instead of cuts; or NULL. */
     cut_arrow_stream spine_table; /* What the spine reads, if it is not a file. */
     cut_audience audience;        /* Both plans are from one text, so they number roles alike. */
@@ -59,6 +77,12 @@ void cut_snapshot_request_free(cut_snapshot_request *request);
 static inline const cut_plan *cut_request_plan(const cut_snapshot_request *request) {
     return request->plan ? request->plan : cut_store_plan(request->view->store);
 }
+
+static inline size_t cut_lookup_count(const cut_lookup *lookup) {
+    return lookup->requests ? lookup->requests->rows : lookup->keys.count;
+}
+/* Refuses requests, unless the graph is of events. */
+cut_status cut_check_takes_requests(const cut_plan *plan, cut_error *err);
 
 typedef struct {
     int64_t us;

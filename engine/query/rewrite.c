@@ -42,10 +42,22 @@ static void add_parent(cut_draft *draft, const cut_plan *stored, const cut_node 
     CUT_ARENA_PUSH(arena, draft->edges, edge);
 }
 
+/* The node that shares its rows may stay, and its base go. */
+static void keep_what_base_decides(cut_draft_node *kept, const cut_node *stored) {
+    if (!stored->shares.name) return;
+    kept->readers = stored->readers;
+    kept->shares.has_versions = stored->shares.has_versions;
+    kept->shares.ranks_by_known = stored->shares.ranks_by_known;
+    kept->shares.drops_repeats = stored->shares.drops_repeats;
+}
+
 cut_draft_node *cut_draft_isolate(cut_draft *draft, const cut_plan *stored, const cut_node *node) {
     size_t count = 0;
+    draft->grain = (cut_word){0};
+    draft->entity = (cut_words){0};
     CUT_EACH(kept, draft->nodes) {
         kept->labels.count = 0;
+        keep_what_base_decides(kept, cut_plan_find(stored, kept->name.text));
         if (is_under(stored, kept->name.text, node)) draft->nodes.items[count++] = *kept;
     }
     draft->nodes.count = count;

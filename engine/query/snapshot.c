@@ -13,7 +13,8 @@ typedef struct {
     /* Labels are final up to this cut, and this node's are the first that are not. */
     int64_t last_final_us;
     const cut_node *lagging;
-    int64_t early_count; /* Of the cuts after that. */
+    _Atomic int64_t early_count; /* Of the cuts after that. */
+    const cut_row_consumer *consumer;
 
     cut_arena arena, scratch;
 } snapshot;
@@ -75,32 +76,58 @@ static void warn_of_early_labels(const snapshot *self, const cut_observer *obser
     if (!request->final_only)
         cut_error_set(&outcome, "they are NULL; --final-only leaves such cuts out; if the data is "
                                 "whole up to a later time, give that as --complete-until");
+    const char *what = cut_plan_has_events(cut_request_plan(request)) ? "event"
+                       : request->spine                               ? "spine row"
+                                                                      : "cut";
     cut_warn(observer,
              "the labels of %ld %s%s are not final, since their window ends after the watermark of "
              "%s (%s); %s",
-             (long)self->early_count, request->spine ? "spine row" : "cut",
-             self->early_count == 1 ? "" : "s", self->lagging->name, watermark, outcome.message);
+             (long)self->early_count, what, self->early_count == 1 ? "" : "s", self->lagging->name,
+             watermark, outcome.message);
 }
 
 const int64_t *cut_snapshot_final_cuts(const cut_result *result) {
     return ((const snapshot *)result)->final_cuts_us;
 }
 
+/* Counts the rows whose labels are not final, and leaves them out if that was asked for. */
+static cut_batch sift_early(snapshot *self, const cut_batch *rows, const cut_cell *cuts,
+                            cut_arena *arena) {
+    uint32_t *final = CUT_ARRAY(arena, uint32_t, rows->rows);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows->rows; row++) {
+        if (cuts[row].integer <= self->last_final_us) final[count++] = row;
+    }
+    self->early_count += (int64_t)(rows->rows - count);
+    return self->request->final_only ? cut_batch_gather(rows, final, count, arena) : *rows;
+}
+
 static cut_status read_spine(void *context, cut_batch *out, cut_error *err) {
     snapshot *self = context;
     for (;;) {
         cut_status status = self->request->spine->read(self->request->spine, out, err);
-        if (status != CUT_OK || out->rows == 0) return status;
+        if (status != CUT_OK || out->rows == 0 || self->consumer) return status;
         cut_arena_reset(&self->scratch);
-        uint32_t *final = CUT_ARRAY(&self->scratch, uint32_t, out->rows);
-        size_t count = 0;
-        for (uint32_t row = 0; row < out->rows; row++) {
-            if (out->columns[1].cells[row].integer <= self->last_final_us) final[count++] = row;
-        }
-        self->early_count += (int64_t)(out->rows - count);
-        if (self->request->final_only) *out = cut_batch_gather(out, final, count, &self->scratch);
+        *out = sift_early(self, out, out->columns[1].cells, &self->scratch);
         if (out->rows > 0) return CUT_OK;
     }
+}
+
+/* An event's cut is known only once its row is. */
+static cut_status encode_events(void *context, const cut_batch *rows, cut_buffer *out,
+                                cut_error *err) {
+    snapshot *self = context;
+    cut_arena arena = {0};
+    cut_batch kept = sift_early(self, rows, cut_batch_column(rows, CUT_COLUMN_CUT)->cells, &arena);
+    cut_status status =
+        kept.rows > 0 ? self->consumer->encode(self->consumer->context, &kept, out, err) : CUT_OK;
+    cut_arena_free(&arena);
+    return status;
+}
+
+static cut_status write_events(void *context, const char *bytes, size_t size, cut_error *err) {
+    const cut_row_consumer *consumer = ((const snapshot *)context)->consumer;
+    return consumer->write(consumer->context, bytes, size, err);
 }
 
 static cut_status run_on_backend(snapshot *self, const cut_row_consumer *consumer,
@@ -113,15 +140,22 @@ static cut_status run_on_backend(snapshot *self, const cut_row_consumer *consume
                             request->final_only ? self->last_final_us : INT64_MAX,
                             consumer,
                             observer};
-    cut_spine spine = {self, read_spine, NULL, 0};
+    bool has_events = cut_plan_has_events(cut_request_plan(request));
+    cut_row_consumer of_events = {self, encode_events, write_events};
+    if (has_events) {
+        self->consumer = consumer;
+        run.consumer = &of_events;
+    }
+    cut_spine spine = {.context = self, .read = read_spine};
     if (request->spine) {
         const cut_headings *passed = &request->spine->passed;
         cut_type *types = CUT_ARRAY(&self->arena, cut_type, passed->count);
         for (size_t i = 0; i < passed->count; i++) types[i] = passed->items[i].type;
         spine.passed_types = types;
         spine.passed_count = passed->count;
+        spine.has_requests = request->spine->has_requests;
         run.spine = &spine;
-    } else {
+    } else if (!has_events) {
         CUT_EACH(cut, request->cuts) self->early_count += *cut > self->last_final_us;
     }
     return cut_backend_of(request->view)->run(&run, err);
@@ -170,6 +204,27 @@ cut_status cut_add_passed_headings(const cut_headings *passed, cut_headings *hea
     return CUT_OK;
 }
 
+static cut_status check_times(const cut_snapshot_request *request, cut_error *err) {
+    const cut_node *parent = cut_plan_parent(cut_request_plan(request));
+    bool has_dates = request->events.has_first || request->events.has_last;
+    if (!parent->holds_events && has_dates)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "this reduces a node at cuts, and has no events to choose by date; give "
+                        "--cut, or all of --from, --to and --every");
+    if (!parent->holds_events) return CUT_OK;
+    if (request->has_given_cuts)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "each event is cut at its own date, so give no cut; choose events with "
+                        "--from and --to");
+    if (request->spine && has_dates)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "a spine gives all of the rows; remove it, or --from and --to");
+    if (request->spine || cut_node_has_source(parent)) return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "%s has no source, so it has only requests; give them with --spine",
+                    parent->name);
+}
+
 cut_status cut_snapshot_open(cut_snapshot_request *request, const cut_column_ids *columns,
                              cut_result **out, cut_error *err) {
     const cut_plan *plan = cut_request_plan(request);
@@ -192,7 +247,8 @@ cut_status cut_snapshot_open(cut_snapshot_request *request, const cut_column_ids
     CUT_EACH(id, *cut_evaluator_columns(self->evaluator))
         CUT_ARENA_PUSH(&self->arena, self->result.headings,
                        (cut_heading){cut_plan_name(plan, *id), cut_plan_type(plan, *id)});
-    cut_status status = cut_check_slice(request->view->store, request->slice, err);
+    cut_status status = check_times(request, err);
+    if (status == CUT_OK) status = cut_check_slice(request->view->store, request->slice, err);
     if (status == CUT_OK && request->spine)
         status = cut_add_passed_headings(&request->spine->passed, &self->result.headings,
                                          &self->arena, err);

@@ -8,11 +8,11 @@
 static json_t *describe_node(const cut_store *store, const cut_node *node) {
     const cut_node_state *state = cut_store_node_state(store, node);
     return json_pack("{s:s,s:I,s:I,s:I,s:I,s:I,s:o,s:o,s:o}", "name", node->name, "records",
-                     (json_int_t)state->records, "rows",
-                     (json_int_t)(state->rows - state->upkeep.removed_rows), "rejects",
-                     (json_int_t)state->rejects, "late", (json_int_t)state->late, "keyless",
-                     (json_int_t)state->keyless, "watermark", cut_json_time(state->watermark_us),
-                     "dropped_through", cut_json_time(state->upkeep.dropped_us), "streams",
+                     (json_int_t)state->records, "rows", (json_int_t)cut_count_rows(state),
+                     "rejects", (json_int_t)state->rejects, "late", (json_int_t)state->late,
+                     "keyless", (json_int_t)state->keyless, "watermark",
+                     cut_json_time(state->watermark_us), "dropped_through",
+                     cut_json_time(state->upkeep.dropped_us), "streams",
                      cut_streams_report(store, node));
 }
 

@@ -8,10 +8,10 @@ static cut_status read_keys(const cut_names *texts, const cut_plan *plan, cut_sl
     cut_cell *keys = CUT_ARRAY(&arena, cut_cell, texts->count);
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < texts->count; i++)
-        status =
-            cut_plan_parse_key(plan, cut_bytes_of_text(texts->items[i]), &arena, &keys[i], err);
+        status = cut_key_parse(plan, cut_plan_entity(plan), cut_bytes_of_text(texts->items[i]),
+                               &arena, &keys[i], err);
     if (status == CUT_OK)
-        status = cut_slice_of_keys(cut_plan_type(plan, cut_plan_parent(plan)->key.id), keys,
+        status = cut_slice_of_keys(cut_plan_type(plan, cut_plan_entity(plan)->id), keys,
                                    texts->count, out, err);
     cut_arena_free(&arena);
     return status;

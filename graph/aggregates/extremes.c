@@ -1,5 +1,6 @@
 /* The aggregates that choose one value: the least, the greatest, the first or the last. */
 #include "graph/aggregates/ranges.h"
+#include "graph/aggregates/sliding.h"
 #include "graph/aggregates/state.h"
 #include "graph/plan.h"
 
@@ -147,14 +148,56 @@ static void take_ends(const cut_cell *cells, const cut_ranges *ranges, bool grea
     }
 }
 
+static inline cut_cell worst_value(bool is_real, bool greatest) {
+    return is_real ? (cut_cell){.real = greatest ? -INFINITY : INFINITY}
+                   : (cut_cell){.integer = greatest ? INT64_MIN : INT64_MAX};
+}
+
+static inline bool finish_best(cut_small_state best, cut_cell *out) {
+    *out = best.first;
+    return true;
+}
+
+/* Defines a function that slides one of the two choices over one member of the cells. */
+#define DEFINE_SLIDING(name, member, is_real, greatest, CHOOSE)                                    \
+    static inline cut_small_state name##_add(cut_small_state best, cut_cell value) {               \
+        best.first.member = CHOOSE(value.member, best.first.member);                               \
+        return best;                                                                               \
+    }                                                                                              \
+    static inline cut_small_state name##_merge(cut_small_state a, cut_small_state b) {             \
+        return name##_add(a, b.first);                                                             \
+    }                                                                                              \
+    static void name(const cut_column *values, const cut_ranges *ranges, cut_cell *out,            \
+                     cut_arena *arena) {                                                           \
+        cut_small_aggregate best = {                                                               \
+            {.first = worst_value(is_real, greatest)}, name##_add, name##_merge, finish_best};     \
+        cut_slide_small(best, values->cells, values->nulls, ranges, out, arena);                   \
+    }
+
+DEFINE_SLIDING(slide_least_real, real, true, false, CUT_MIN)
+DEFINE_SLIDING(slide_greatest_real, real, true, true, CUT_MAX)
+DEFINE_SLIDING(slide_least_int, integer, false, false, CUT_MIN)
+DEFINE_SLIDING(slide_greatest_int, integer, false, true, CUT_MAX)
+
+static void find_in_long_ranges(const cut_column *values, cut_ranges *ranges, bool greatest,
+                                cut_cell *out, cut_arena *arena) {
+    if (!cut_ranges_should_slide(ranges)) {
+        for (size_t i = 0; i < ranges->count; i++)
+            out[i] = find_extreme(values, ranges->first[i], ranges->end[i], greatest);
+    } else if (values->type == CUT_FLOAT) {
+        (greatest ? slide_greatest_real : slide_least_real)(values, ranges, out, arena);
+    } else {
+        (greatest ? slide_greatest_int : slide_least_int)(values, ranges, out, arena);
+    }
+}
+
 /* Its flags are constants wherever it is inlined, so that each loop is only the one comparison. */
 __attribute__((always_inline)) static inline void keep_best(const cut_ranges *ranges,
                                                             const cut_column *values, bool is_real,
                                                             bool greatest, cut_cell *out) {
     struct cut_members members = ranges->members;
     cut_column column = *values;
-    cut_cell worst = is_real ? (cut_cell){.real = greatest ? -INFINITY : INFINITY}
-                             : (cut_cell){.integer = greatest ? INT64_MIN : INT64_MAX};
+    cut_cell worst = worst_value(is_real, greatest);
     for (size_t i = 0, count = ranges->count; i < count; i++) out[i] = worst;
     for (size_t i = 0; i < members.count; i++) {
         cut_cell cell = column.cells[members.rows[i]];
@@ -173,11 +216,10 @@ static bool find_extremes(const cut_column *values, cut_ranges *ranges, bool gre
                           cut_column *out, cut_arena *arena) {
     if (cut_type_has_bytes(values->type)) return false;
     cut_cell *cells = out->cells;
-    if (values->cells == ranges->dates && !values->nulls) {
+    if (values->cells == ranges->dates && !values->nulls && !ranges->gap) {
         take_ends(values->cells, ranges, greatest, cells);
     } else if (!cut_ranges_list_members(ranges, arena)) {
-        for (size_t i = 0; i < ranges->count; i++)
-            cells[i] = find_extreme(values, ranges->first[i], ranges->end[i], greatest);
+        find_in_long_ranges(values, ranges, greatest, cells, arena);
     } else if (values->type == CUT_FLOAT) {
         greatest ? keep_best(ranges, values, true, true, cells)
                  : keep_best(ranges, values, true, false, cells);

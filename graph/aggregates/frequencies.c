@@ -1,6 +1,9 @@
 /* Distinct counts and the commonest values. The values are sorted, so equal ones come together. */
 #include "graph/aggregates/function.h"
 
+#include <string.h>
+#include <xxhash.h>
+
 /* The fields: how often the previous value has come so far, and how many values came before it. */
 enum { REPEATS, DISTINCT };
 
@@ -37,6 +40,68 @@ static cut_aggregate_result count_distinct(cut_exact_aggregate *exact) {
     return (cut_aggregate_result){.value.integer = exact->fields[DISTINCT].integer + 1};
 }
 
+/* For each of some rows, the nearest rows with its value. A NULL seems to have one wherever
+ * it is asked. */
+typedef struct {
+    uint32_t *after_previous; /* The row after the one before it; or 0. */
+    uint32_t *next;           /* Or UINT32_MAX. */
+} equal_rows;
+
+static size_t slot_of(cut_type type, cut_cell value, int slot_bits) {
+    if (type == CUT_FLOAT) value.real += 0.0; /* -0.0 equals 0.0. */
+    if (type == CUT_STRING)
+        value.integer = (int64_t)XXH3_64bits(value.string->bytes, value.string->size);
+    return cut_cell_slot(value, slot_bits);
+}
+
+static equal_rows link_equal_rows(const cut_column *values, uint32_t first, uint32_t end,
+                                  cut_arena *arena) {
+    int slot_bits = 1;
+    while ((size_t)1 << slot_bits < 2 * (size_t)(end - first)) slot_bits++;
+    size_t last_slot = ((size_t)1 << slot_bits) - 1;
+    uint32_t *after_latest = CUT_ZEROED(arena, uint32_t, last_slot + 1);
+    equal_rows links = {CUT_ARRAY(arena, uint32_t, end - first + 1),
+                        CUT_ARRAY(arena, uint32_t, end - first + 1)};
+    for (uint32_t row = first; row < end; row++) {
+        links.after_previous[row - first] = UINT32_MAX;
+        links.next[row - first] = cut_is_null(values, row) ? 0 : UINT32_MAX;
+        if (cut_is_null(values, row)) continue;
+        cut_cell value = values->cells[row];
+        size_t slot = slot_of(values->type, value, slot_bits);
+        while (after_latest[slot] &&
+               cut_cell_compare(values->type, values->cells[after_latest[slot] - 1], value) != 0)
+            slot = (slot + 1) & last_slot;
+        links.after_previous[row - first] = after_latest[slot];
+        if (after_latest[slot]) links.next[after_latest[slot] - 1 - first] = row;
+        after_latest[slot] = row + 1;
+    }
+    return links;
+}
+
+/* A row that enters a range adds a value if none before it has that, and one that leaves takes its
+ * value away if none after it has. */
+static void slide_distinct(const cut_column *values, const cut_ranges *ranges, cut_column *out,
+                           cut_arena *arena) {
+    uint32_t lowest = UINT32_MAX;
+    uint32_t highest = 0;
+    for (size_t i = 0; i < ranges->count; i++) {
+        lowest = CUT_MIN(lowest, ranges->first[i]);
+        highest = CUT_MAX(highest, ranges->end[i]);
+    }
+    equal_rows links = link_equal_rows(values, lowest, highest, arena);
+    int64_t distinct = 0;
+    for (uint32_t i = 0, first = lowest, end = lowest; i < ranges->count; i++) {
+        if (ranges->first[i] < first || ranges->first[i] >= end || ranges->end[i] < end) {
+            first = end = ranges->first[i];
+            distinct = 0;
+        }
+        for (; first < ranges->first[i]; first++) distinct -= links.next[first - lowest] >= end;
+        for (; end < ranges->end[i]; end++) distinct += links.after_previous[end - lowest] <= first;
+        out->cells[i].integer = distinct;
+    }
+    memset(out->nulls, 0, ranges->count);
+}
+
 static cut_aggregate_result mode(cut_exact_aggregate *exact) {
     rank_previous(exact, exact->fields[REPEATS].integer);
     return (cut_aggregate_result){.value = exact->values[0]};
@@ -49,7 +114,7 @@ static cut_aggregate_result top_k(cut_exact_aggregate *exact) {
 
 const cut_aggregate_function cut_frequency_aggregates[] = {
     {"count_distinct", CUT_OF_ANYTHING, CUT_TO_COUNT, CUT_WITH_DISTINCT,
-     CUT_EXACT(CUT_ASCENDING, add, count_distinct)},
+     CUT_EXACT_SLIDING(CUT_ASCENDING, add, count_distinct, slide_distinct)},
     {"mode", CUT_OF_ANYTHING, CUT_TO_SAME, CUT_PLAIN, CUT_EXACT(CUT_ASCENDING, add, mode)},
     {"top_k", CUT_OF_ANYTHING, CUT_TO_LIST, CUT_WITH_K, CUT_EXACT(CUT_ASCENDING, add, top_k)},
     {0},

@@ -5,12 +5,13 @@
 #include <math.h>
 
 extern const cut_aggregate_function cut_sum_aggregates[], cut_extreme_aggregates[],
-    cut_moment_aggregates[], cut_quantile_aggregates[], cut_newest_aggregates[],
-    cut_frequency_aggregates[], cut_gap_aggregates[];
+    cut_variance_aggregates[], cut_moment_aggregates[], cut_quantile_aggregates[],
+    cut_newest_aggregates[], cut_frequency_aggregates[], cut_gap_aggregates[];
 
 const cut_aggregate_function *const cut_aggregate_families[] = {
-    cut_sum_aggregates,    cut_extreme_aggregates,   cut_moment_aggregates, cut_quantile_aggregates,
-    cut_newest_aggregates, cut_frequency_aggregates, cut_gap_aggregates,    NULL,
+    cut_sum_aggregates,       cut_extreme_aggregates,  cut_variance_aggregates,
+    cut_moment_aggregates,    cut_quantile_aggregates, cut_newest_aggregates,
+    cut_frequency_aggregates, cut_gap_aggregates,      NULL,
 };
 
 const cut_aggregate_function *cut_aggregate_find(const char *name) {

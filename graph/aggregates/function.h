@@ -76,6 +76,14 @@ typedef struct {
     const uint32_t *first, *end;
     size_t count;
     const cut_cell *dates; /* The column that each range is sorted by; or NULL. */
+    /* Or NULL. The state of some more values, which lie just before the row gap_row and are in
+     * every range. The ranges' starts and ends then never descend. */
+    const cut_aggregate_state *gap;
+    uint32_t gap_row;
+    struct {
+        bool was_measured, pays;
+        uint32_t longest_rows;
+    } sliding; /* See cut_ranges_should_slide. */
     /* Every row of every range, with the range that it is in. See cut_ranges_list_members. */
     struct cut_members {
         bool was_tried;
@@ -109,12 +117,13 @@ struct cut_aggregate_function {
     cut_aggregate_input input;
     cut_aggregate_output output;
     cut_aggregate_form form;
-    /* One of the three macros below fills this in. */
+    /* One of the macros below fills this in. */
     struct {
         struct {
             const cut_state_type *state;
             cut_aggregate_result (*finish)(const cut_aggregate_state *state);
-            /* Or NULL. Sets all of out more quickly than states would, or returns false. */
+            /* Or NULL. Sets all of out more quickly than states would, or returns false. It must
+             * heed the ranges' gap. */
             bool (*shortcut)(const cut_column *values, cut_ranges *ranges, cut_column *out,
                              cut_arena *arena);
         } mergeable;
@@ -122,6 +131,9 @@ struct cut_aggregate_function {
             cut_value_order order;
             void (*add)(cut_exact_aggregate *exact, const cut_cell *values, size_t count);
             cut_aggregate_result (*finish)(cut_exact_aggregate *exact);
+            /* Or NULL. Sets all of out, for ranges that should slide. */
+            void (*slide)(const cut_column *values, const cut_ranges *ranges, cut_column *out,
+                          cut_arena *arena);
         } exact;
         struct {
             const char *name;
@@ -132,7 +144,8 @@ struct cut_aggregate_function {
 
 // clang-format off
 #define CUT_MERGEABLE(state, finish, shortcut) {.mergeable = {state, finish, shortcut}}
-#define CUT_EXACT(order, add, finish) {.exact = {order, add, finish}}
+#define CUT_EXACT(order, add, finish) {.exact = {order, add, finish, NULL}}
+#define CUT_EXACT_SLIDING(order, add, finish, slide) {.exact = {order, add, finish, slide}}
 #define CUT_SAME_AS(name, parameter) {.same_as = {name, parameter}}
 // clang-format on
 

@@ -94,14 +94,6 @@ static cut_aggregate_result finish_with(double (*formula)(const cut_moments *, i
     return (cut_aggregate_result){.value.real = formula(&moments, state->count)};
 }
 
-static cut_aggregate_result variance(const cut_aggregate_state *state) {
-    return finish_with(cut_moments_variance, state);
-}
-
-static cut_aggregate_result stddev(const cut_aggregate_state *state) {
-    return (cut_aggregate_result){.value.real = sqrt(variance(state).value.real)};
-}
-
 static cut_aggregate_result skewness(const cut_aggregate_state *state) {
     return finish_with(cut_moments_skewness, state);
 }
@@ -113,8 +105,6 @@ static cut_aggregate_result kurtosis(const cut_aggregate_state *state) {
 static const cut_state_type powers = {6, add, merge, NULL, NULL, NULL};
 
 const cut_aggregate_function cut_moment_aggregates[] = {
-    {"variance", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&powers, variance, NULL)},
-    {"stddev", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&powers, stddev, NULL)},
     {"skewness", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&powers, skewness, NULL)},
     {"kurtosis", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&powers, kurtosis, NULL)},
     {0},

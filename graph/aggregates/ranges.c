@@ -2,6 +2,7 @@
 
 #include "base/processor.h"
 #include "graph/aggregates/exact.h"
+#include "graph/aggregates/sliding.h"
 #include "graph/aggregates/state.h"
 
 #include <math.h>
@@ -10,11 +11,18 @@ cut_status cut_aggregate_ranges(const cut_aggregate *aggregate, const cut_column
                                 cut_ranges *ranges, cut_column *out, cut_arena *arena,
                                 cut_error *err) {
     const cut_aggregate_function *function = aggregate->function;
-    if (!cut_aggregate_merges(aggregate))
-        return cut_ranges_by_sorting(aggregate, values, ranges, out, arena, err);
-    if (function->mergeable.shortcut && function->mergeable.shortcut(values, ranges, out, arena))
+    if (!cut_aggregate_merges(aggregate)) {
+        if (!function->exact.slide || !cut_ranges_should_slide(ranges))
+            return cut_ranges_by_sorting(aggregate, values, ranges, out, arena, err);
+        function->exact.slide(values, ranges, out, arena);
         return CUT_OK;
-    return cut_ranges_by_states(aggregate, values, ranges, out, arena, err);
+    }
+    bool counts_fit = !ranges->gap || ranges->gap->count < INT32_MAX / 2;
+    if (function->mergeable.shortcut && counts_fit &&
+        function->mergeable.shortcut(values, ranges, out, arena))
+        return CUT_OK;
+    return (cut_ranges_should_slide(ranges) ? cut_slide_states : cut_ranges_by_states)(
+        aggregate, values, ranges, out, arena, err);
 }
 
 /* With running totals of the NULLs, no range needs a loop. */
@@ -25,8 +33,9 @@ CUT_FOR_EACH_PROCESSOR static void count_each(const cut_column *values, const cu
     size_t count = ranges->count;
     uint32_t low = UINT32_MAX;
     uint32_t high = 0;
+    uint32_t in_gap = ranges->gap ? (uint32_t)ranges->gap->count : 0;
     for (size_t i = 0; i < count; i++) {
-        out[i] = end[i] - first[i];
+        out[i] = end[i] - first[i] + in_gap;
         low = CUT_MIN(low, first[i]);
         high = CUT_MAX(high, end[i]);
     }
@@ -89,6 +98,7 @@ CUT_FOR_EACH_PROCESSOR static void write_members(const cut_ranges *ranges, uint3
 
 bool cut_ranges_list_members(cut_ranges *ranges, cut_arena *arena) {
     struct cut_members *members = &ranges->members;
+    if (ranges->gap) return false;
     if (members->was_tried || ranges->count < FEWEST_RANGES) return members->rows != NULL;
     members->was_tried = true;
     size_t count = 0;

@@ -21,7 +21,7 @@ const uint32_t *cut_ranges_count(const cut_column *values, const cut_ranges *ran
 void cut_ranges_mark_nulls(const cut_ranges *ranges, const uint32_t *counts, cut_column *out);
 /* Fills in ranges->members, once for all the aggregates of a window. One loop over that list beats
  * a loop for each short range, whose end the processor would mostly mispredict. False if the ranges
- * are too few or too long for that. */
+ * are too few or too long for that, or have a gap. */
 bool cut_ranges_list_members(cut_ranges *ranges, cut_arena *arena);
 
 #endif

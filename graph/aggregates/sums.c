@@ -1,6 +1,9 @@
-/* Counts, sums and averages. Ints add up in 128 bits, so that only a result can overflow. */
+/* Counts, sums and averages. Ints add up in 128 bits, so that only a result can overflow, and
+ * floats in about 106, so that only a result is rounded. */
+#include "base/double_double.h"
 #include "base/processor.h"
 #include "graph/aggregates/ranges.h"
+#include "graph/aggregates/sliding.h"
 
 /* A count needs no more than the count that every state has. */
 static void add_nothing(cut_aggregate_state *state, const cut_value_range *range) {
@@ -29,7 +32,7 @@ static bool count_ranges(const cut_column *values, cut_ranges *ranges, cut_colum
     return true;
 }
 
-/* A sum of floats is a state's first field, and a sum of ints fills its first two. */
+/* A sum of either kind fills a state's first two fields. */
 __extension__ typedef __int128 wide_int;
 
 static bool is_real(const cut_aggregate_state *state) {
@@ -46,17 +49,26 @@ static void set_int_sum(cut_aggregate_state *state, wide_int sum) {
     memcpy(state->fields, &sum, sizeof sum);
 }
 
+static cut_double_double real_sum(const cut_aggregate_state *state) {
+    return (cut_double_double){state->fields[0].real, state->fields[1].real};
+}
+
+static void set_real_sum(cut_aggregate_state *state, cut_double_double sum) {
+    state->fields[0].real = sum.high;
+    state->fields[1].real = sum.low;
+}
+
 /* A NULL's cell is zero, so no sum looks for NULLs. */
-static inline double add_reals(const cut_cell *cells, size_t first, size_t end) {
-    double sum = 0;
-    for (size_t row = first; row < end; row++) sum += cells[row].real;
+static inline cut_double_double add_reals(const cut_cell *cells, size_t first, size_t end) {
+    cut_double_double sum = {0};
+    for (size_t row = first; row < end; row++) sum = cut_dd_add_float(sum, cells[row].real);
     return sum;
 }
 
 static void add_sum(cut_aggregate_state *state, const cut_value_range *range) {
     const cut_cell *cells = range->values->cells;
     if (range->values->type == CUT_FLOAT) {
-        state->fields[0].real = add_reals(cells, range->first, range->end);
+        set_real_sum(state, add_reals(cells, range->first, range->end));
         return;
     }
     wide_int sum = 0;
@@ -66,7 +78,7 @@ static void add_sum(cut_aggregate_state *state, const cut_value_range *range) {
 
 static void merge_sums(cut_aggregate_state *into, const cut_aggregate_state *from) {
     if (is_real(into)) {
-        into->fields[0].real += from->fields[0].real;
+        set_real_sum(into, cut_dd_add(real_sum(into), real_sum(from)));
     } else {
         set_int_sum(into, int_sum(into) + int_sum(from));
     }
@@ -80,7 +92,7 @@ static bool remove_sum(cut_aggregate_state *from, const cut_aggregate_state *par
 }
 
 static cut_aggregate_result finish_sum(const cut_aggregate_state *state) {
-    if (is_real(state)) return (cut_aggregate_result){.value = state->fields[0]};
+    if (is_real(state)) return (cut_aggregate_result){.value.real = cut_dd_round(real_sum(state))};
     wide_int sum = int_sum(state);
     if (sum >= INT64_MIN && sum <= INT64_MAX)
         return (cut_aggregate_result){.value.integer = (int64_t)sum};
@@ -89,27 +101,73 @@ static cut_aggregate_result finish_sum(const cut_aggregate_state *state) {
 }
 
 static cut_aggregate_result finish_avg(const cut_aggregate_state *state) {
-    double sum = is_real(state) ? state->fields[0].real : (double)int_sum(state);
+    double sum = is_real(state) ? cut_dd_round(real_sum(state)) : (double)int_sum(state);
     return (cut_aggregate_result){.value.real = sum / (double)state->count};
 }
 
-/* Both ways add a range's values in the order of their rows, and so round alike. */
+static inline cut_double_double as_reals(cut_small_state sum) {
+    return (cut_double_double){sum.first.real, sum.second.real};
+}
+static inline cut_small_state of_reals(cut_double_double sum) {
+    return (cut_small_state){{.real = sum.high}, {.real = sum.low}};
+}
+static inline cut_small_state add_real(cut_small_state sum, cut_cell value) {
+    return of_reals(cut_dd_add_float(as_reals(sum), value.real));
+}
+static inline cut_small_state merge_reals(cut_small_state a, cut_small_state b) {
+    return of_reals(cut_dd_add(as_reals(a), as_reals(b)));
+}
+static inline bool finish_reals(cut_small_state sum, cut_cell *out) {
+    out->real = cut_dd_round(as_reals(sum));
+    return true;
+}
+
 static void sum_reals(const cut_cell *cells, cut_ranges *ranges, cut_cell *out, cut_arena *arena) {
-    if (!cut_ranges_list_members(ranges, arena)) {
+    if (cut_ranges_list_members(ranges, arena)) {
+        struct cut_members members = ranges->members;
+        cut_double_double *sums = CUT_ZEROED(arena, cut_double_double, ranges->count);
+        for (size_t i = 0; i < members.count; i++) {
+            cut_double_double *sum = &sums[members.owners[i]];
+            *sum = cut_dd_add_float(*sum, cells[members.rows[i]].real);
+        }
+        for (size_t i = 0; i < ranges->count; i++) out[i].real = cut_dd_round(sums[i]);
+    } else if (cut_ranges_should_slide(ranges)) {
+        cut_small_aggregate sum = {.add = add_real, .merge = merge_reals, .finish = finish_reals};
+        cut_slide_small(sum, cells, NULL, ranges, out, arena);
+    } else {
         for (size_t i = 0; i < ranges->count; i++)
-            out[i].real = add_reals(cells, ranges->first[i], ranges->end[i]);
-        return;
+            out[i].real = cut_dd_round(add_reals(cells, ranges->first[i], ranges->end[i]));
     }
-    struct cut_members members = ranges->members;
-    memset(out, 0, ranges->count * sizeof *out);
-    for (size_t i = 0; i < members.count; i++)
-        out[members.owners[i]].real += cells[members.rows[i]].real;
+}
+
+static inline wide_int as_int(cut_small_state sum) {
+    wide_int wide;
+    memcpy(&wide, &sum, sizeof wide);
+    return wide;
+}
+static inline cut_small_state of_int(wide_int wide) {
+    cut_small_state sum;
+    memcpy(&sum, &wide, sizeof sum);
+    return sum;
+}
+static inline cut_small_state add_int(cut_small_state sum, cut_cell value) {
+    return of_int(as_int(sum) + value.integer);
+}
+static inline cut_small_state merge_ints(cut_small_state a, cut_small_state b) {
+    return of_int(as_int(a) + as_int(b));
+}
+static inline bool finish_ints(cut_small_state sum, cut_cell *out) {
+    out->integer = (int64_t)as_int(sum);
+    return out->integer == as_int(sum);
 }
 
 /* False if a sum left 64 bits on its way. States, which have 128, then decide. */
 static bool sum_ints(const cut_cell *cells, cut_ranges *ranges, cut_cell *out, cut_arena *arena) {
     bool overflowed = false;
     if (!cut_ranges_list_members(ranges, arena)) {
+        cut_small_aggregate wide = {.add = add_int, .merge = merge_ints, .finish = finish_ints};
+        if (cut_ranges_should_slide(ranges))
+            return cut_slide_small(wide, cells, NULL, ranges, out, arena);
         for (size_t i = 0; i < ranges->count; i++) {
             int64_t sum = 0;
             for (size_t row = ranges->first[i]; row < ranges->end[i]; row++)

@@ -41,7 +41,7 @@ static json_t *describe_replay(const cut_replay *replay) {
 /* The rows of an undated child are taken to come with the row above, which a lookup's do not. */
 static bool shows_later_rows(const cut_node *node) {
     bool is_timed = cut_node_clock(node) != CUT_NO_COLUMN || node->known_key != CUT_NO_COLUMN;
-    if (is_timed || node->is_static || !cut_node_has_source(node)) return false;
+    if (is_timed || node->is_static || !cut_node_has_rows(node)) return false;
     return cut_node_replaces(node) || node->above->role == CUT_LOOKED_UP;
 }
 

@@ -39,10 +39,13 @@ static void describe_origin(const cut_node *node, cut_column_id id, cut_buffer *
     CUT_EACH(field, node->source.fields) {
         if (field->id == id) cut_buffer_add_text(out, cut_field_path(field, &arena));
     }
+    node = cut_node_base(node);
     CUT_EACH(address, node->source.addresses)
         cut_buffer_printf(out, "%s %s", address == node->source.addresses.items ? " in" : ", then",
                           cut_shown_address(address->uri, &arena));
-    if (!cut_node_has_source(node)) cut_buffer_add_text(out, " in the keys of the nodes below");
+    if (!cut_node_has_source(node))
+        cut_buffer_add_text(out, node->holds_events ? " in a request"
+                                                    : " in the keys of the nodes below");
     cut_arena_free(&arena);
 }
 

@@ -35,6 +35,12 @@ static void add_node(cut_facts *facts, const cut_planner *planner, const cut_pla
                  cut_number(node->as_of_event), cut_number(line));
     if (draft->primary_key.count > 0)
         add_key(facts, node, "primary_key", &node->primary_key, draft->primary_key.items[0].line);
+    const cut_words *entity = &planner->draft->entity;
+    if (!node->above && entity->count > 0)
+        add_key(facts, node, "entity", &node->entity, entity->items[0].line);
+    if (node->shares.name)
+        CUT_ADD_FACT(facts, "shared_rows", cut_text(node->name), cut_text(node->shares.name),
+                     cut_number(node->shares.has_versions), cut_number(draft->rows.line));
     add_key(facts, node, "from", &node->above_key, line);
     if (node->above) add_key(facts, node, "to", &node->key, line);
     add_key_part(facts, node, "date_key", 1, node->date_key, draft->date_key.line);
@@ -65,6 +71,10 @@ static void add_column(cut_facts *facts, const cut_planner *planner, cut_column_
         cut_number(is_restricted), cut_number(column->line));
     CUT_EACH(input, column->inputs)
         CUT_ADD_FACT(facts, "lineage", cut_number(id), cut_number(*input));
+    if (column->copied_label)
+        CUT_ADD_FACT(facts, "copied_labels", cut_number(id), cut_number(column->copied_label));
+    if (column->offset_us > 0)
+        CUT_ADD_FACT(facts, "column_offsets", cut_number(id), cut_seconds(column->offset_us));
     add_names(facts, "column_tags", id, &plan->tags, column->tags);
     if (is_restricted) add_names(facts, "column_roles", id, &plan->roles, column->readers);
 }

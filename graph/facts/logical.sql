@@ -5,10 +5,17 @@ create table columns (
     is_label integer, is_restricted integer, line integer
 );
 create table lineage (column_id integer, input_id integer);
--- The use is primary_key, date_key, known_key, version_key, or the "from" or "to" of the node's edge.
+-- The use is primary_key, date_key, known_key, version_key, entity, or the "from" or "to" of the
+-- node's edge.
 create table keys (node text, use text, position integer, column_id integer, line integer);
 -- A name that means no column where it is written; or, with no name, types that fit no function.
 create table misfits (node text, line integer, name text, remark text);
+-- A node with `rows`, and the one whose source gives them.
+create table shared_rows (node text, base text, has_versions integer, line integer);
+-- A column that holds one of the parent's labels through `rows`, or is computed from such a column
+-- with no aggregate, on a node with no known_key.
+create table copied_labels (column_id integer, label_id integer);
+create table column_offsets (column_id integer, seconds integer);
 create table outputs (position integer primary key, column_id integer);
 create table column_tags (column_id integer, tag text);
 create table column_roles (column_id integer, role text); -- Only of restricted columns.
@@ -25,11 +32,12 @@ with recursive path (node, ancestor) as (
 )
 select * from path;
 
--- The nodes that are joined to the parent by the whole of its primary key, and nothing else.
+-- The nodes that are joined to the parent by the whole of the entity's key, and nothing else.
 create view keyed_by_entity as
 with entity as (
     select column_id from keys
-    where use = 'primary_key' and node = (select parent from graph)
+    where use = iif(exists (select * from keys where use = 'entity'), 'entity', 'primary_key')
+      and node = (select parent from graph)
 )
 select node from keys where use = 'from' group by node
 having count(*) = (select count(*) from entity) and min(column_id in entity);

@@ -42,6 +42,7 @@ static void add_node_keys(cut_facts *facts, const cut_draft_node *node) {
                  {"known_key", node->known_key},
                  {"version_key", node->version_key},
                  {"slice", node->slice},
+                 {"rows", node->rows},
                  {"static", node->is_static},
                  {"envelope", {node->source.debezium ? "debezium" : NULL, node->name.line}}};
     for (size_t i = 0; i < CUT_COUNT_OF(words); i++) {
@@ -147,6 +148,9 @@ void cut_add_schema_facts(cut_facts *facts, const cut_draft *draft, const cut_pl
     add_outlets(facts, &settings->sink, &settings->snapshots);
     add_group(facts, &settings->group);
     CUT_EACH(node, draft->nodes) add_node(facts, node, &arena);
+    const cut_draft_node parent = {.name = draft->parent};
+    if (draft->grain.text) add_word(facts, &parent, "grain", 1, draft->grain);
+    add_words(facts, &parent, "entity", &draft->entity);
     CUT_EACH(edge, draft->edges) add_edge(facts, edge, edge - draft->edges.items + 1);
     CUT_EACH(time, draft->unclear_times)
         CUT_ADD_FACT(facts, "unclear_times", cut_text(time->key), cut_text(time->word.text),

@@ -41,12 +41,17 @@ typedef struct {
     cut_terms group_by;
     cut_windows windows;
     cut_duration offset; /* us is 0 when not given. */
+    /* If it was copied through `rows`, the prefix of the node that it was written for; or NULL. */
+    const char *first_prefix;
     int line;
 } cut_fragment;
 typedef CUT_LIST(cut_fragment) cut_fragments;
 
 typedef struct {
     cut_word name, prefix;
+    cut_word rows;          /* As written. The node has copies of what it takes from that one. */
+    cut_shared_rows shares; /* Only its name and filter_count, unless a query has set the rest. */
+    bool holds_events;
     cut_source_spec source; /* Its fields have no ids yet. */
     cut_words primary_key, exclude;
     cut_word date_key, known_key, version_key;
@@ -88,6 +93,8 @@ typedef struct {
     cut_client_settings clients;
     CUT_LIST(cut_user_rule) rules;
     cut_word parent;
+    cut_word grain; /* "event", or not given. */
+    cut_words entity;
     CUT_LIST(cut_draft_node) nodes;
     CUT_LIST(cut_draft_edge) edges;
     cut_unclear_times unclear_times;

@@ -44,12 +44,15 @@ static cut_draft_node read_node(cut_document *document, const cut_yaml_map *grap
                                        "roles",
                                        "slice",
                                        "static",
+                                       "rows",
                                        NULL};
     const char *what = cut_arena_printf(document->arena, "node %s", entry->key.text);
     cut_yaml_map map = cut_yaml_as_map(document, entry->value, what, keys);
     cut_draft_node node = {.name = entry->key, .has_reduce = cut_yaml_get(&map, "reduce") != NULL};
     node.prefix = cut_yaml_as_word(
         document, cut_yaml_need(document, &map, "prefix", what, node.name.line), "prefix");
+    node.rows = read_word(document, &map, "rows");
+    if (node.rows.text) cut_check_keys_beside_rows(document, &map);
     node.source = cut_read_source(document, graph, &map, node.name.line);
     cut_inherit_zone(document->settings, &node.source);
     node.primary_key =
@@ -156,11 +159,23 @@ static void read_time(cut_document *document, const cut_yaml_map *graph, cut_pla
     settings->closed = side < 0 ? CUT_CLOSED_LEFT : (cut_closed)side;
 }
 
+static void read_grain(cut_document *document, const cut_yaml_map *graph, cut_draft *draft) {
+    static const char *const grains[] = {"entity", "event", NULL};
+    if (cut_yaml_as_choice(document, cut_yaml_get(graph, "grain"), "grain", grains) == 1)
+        draft->grain = read_word(document, graph, "grain");
+    draft->entity = cut_yaml_as_words(document, cut_yaml_get(graph, "entity"), "entity");
+    CUT_EACH(node, draft->nodes) {
+        node->holds_events = draft->grain.text && draft->parent.text &&
+                             strcmp(node->name.text, draft->parent.text) == 0;
+    }
+}
+
 static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) {
-    static const char *const keys[] = {
-        "parent", "nodes",    "edges",    "cut_date", "compute_period", "label_period", "closed",
-        "label",  "kafka",    "registry", "lateness", "sink",           "snapshots",    "workers",
-        "rules",  "timezone", NULL};
+    static const char *const keys[] = {"parent",         "nodes",        "edges",    "cut_date",
+                                       "compute_period", "label_period", "closed",   "label",
+                                       "kafka",          "registry",     "lateness", "sink",
+                                       "snapshots",      "workers",      "rules",    "timezone",
+                                       "grain",          "entity",       NULL};
     cut_yaml_map graph = cut_yaml_as_map(document, root, "the graph", keys);
     draft->parent = cut_yaml_as_word(
         document, cut_yaml_need(document, &graph, "parent", "the graph", 1), "parent");
@@ -184,6 +199,8 @@ static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) 
         CUT_ARENA_PUSH(document->arena, draft->nodes, read_node(document, &graph, entry));
         cut_note_unclear_handovers(document, draft);
     }
+    read_grain(document, &graph, draft);
+    cut_copy_shared_rows(document, draft);
     cut_settle_cut_zone(draft);
     read_time(document, &graph, &draft->settings);
     draft->settings.snapshots = cut_read_schedule(document, &graph);

@@ -8,6 +8,11 @@
 cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *graph,
                                 const cut_yaml_map *node, int line);
 
+/* Refuses the keys that `rows` stands in for. */
+void cut_check_keys_beside_rows(cut_document *document, const cut_yaml_map *node);
+/* Gives each node with `rows` what it takes from the node that it names, once all are read. */
+void cut_copy_shared_rows(cut_document *document, cut_draft *draft);
+
 /* The graph's `kafka` and `registry`, and then those of a node or of the sink. */
 cut_client_settings cut_read_clients(cut_document *document, const cut_yaml_map *graph,
                                      const cut_yaml_map *own);

@@ -159,8 +159,10 @@ cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *grap
     static const char *const envelopes[] = {"debezium", NULL};
     cut_source_spec spec = {.clients = cut_read_clients(document, graph, node)};
     read_addresses(document, cut_yaml_get(node, "source"), &spec);
-    cut_yaml_map columns = cut_yaml_as_map(
-        document, cut_yaml_need(document, node, "columns", "a node", line), "columns", NULL);
+    cut_yaml declared = cut_yaml_get(node, "rows")
+                            ? NULL
+                            : cut_yaml_need(document, node, "columns", "a node", line);
+    cut_yaml_map columns = cut_yaml_as_map(document, declared, "columns", NULL);
     CUT_EACH(entry, columns)
         CUT_ARENA_PUSH(document->arena, spec.fields, read_field(document, entry));
     spec.debezium =

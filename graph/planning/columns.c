@@ -51,9 +51,12 @@ cut_column_id cut_planner_add_column(cut_planner *planner, const cut_node *node,
     column.node = node;
     column.readers = CUT_EVERY_NAME;
     column.is_label = column.kind == CUT_KIND_LABEL;
+    bool is_reduced = column.is_label || column.kind == CUT_KIND_FEATURE;
     CUT_EACH(input, column.inputs) {
         column.tags |= plan->columns.items[*input].tags;
         column.is_label |= plan->columns.items[*input].is_label;
+        if (!column.copied_label && !is_reduced)
+            column.copied_label = plan->columns.items[*input].copied_label;
     }
     CUT_ARENA_PUSH(planner->arena, plan->columns, column);
     bool may_be_listed = column.kind != CUT_KIND_AGGREGATE;

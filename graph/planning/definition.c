@@ -4,6 +4,7 @@
  * A definition is a list of facets, and each facet is a list of items. Both are written as their
  * size in digits, a colon and their bytes. */
 #include "graph/planning/planner.h"
+#include "graph/shared_rows.h"
 
 enum { COLUMNS, PATHS, ANNOTATIONS, FILTERS, KEYS, HANDOVER, HANDOVER_KEYS, FACETS };
 static const char *const facet_names[FACETS] = {
@@ -76,7 +77,24 @@ static void define_paths(cut_buffer *facet, const cut_source_spec *source) {
     cut_buffer_free(&item);
 }
 
+/* The key of such a node may be made of columns that it does not store. */
+static void define_shared_rows(cut_buffer *facet, const cut_node *node) {
+    cut_buffer_add_byte(facet, 'r');
+    add_text(facet, node->shares.name);
+    cut_arena arena = {0};
+    cut_column_ids own = cut_node_own_columns(node, &arena);
+    CUT_EACH(id, own) {
+        cut_buffer_add_byte(facet, cut_ids_hold(&node->stored, *id) ? 's' : '-');
+        CUT_EACH(part, node->key.parts) {
+            if (*part == *id) cut_buffer_printf(facet, "%td", part - node->key.parts.items);
+        }
+    }
+    cut_arena_free(&arena);
+}
+
 void cut_define_keys(cut_buffer *facet, const cut_node *node) {
+    if (node->holds_events) cut_buffer_add_byte(facet, 'e');
+    if (node->shares.name) define_shared_rows(facet, node);
     bool is_indexed =
         cut_node_replaces(node) && node->role != CUT_PARENT && node->role != CUT_LOOKED_UP;
     cut_buffer_printf(facet, "%d%d,", cut_node_replaces(node), is_indexed);

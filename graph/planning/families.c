@@ -112,7 +112,9 @@ static void automatic(writer *out) {
     const cut_node *node = out->planned->node;
     add(out, node->prefix, "count", call(out, "count", &star));
     CUT_EACH(id, out->planned->visible) {
-        if (!is_skipped(out->planned, *id)) automatic_for_column(out, *id);
+        bool would_leak =
+            out->planner->plan->columns.items[*id].copied_label && out->fragment->offset.us == 0;
+        if (!is_skipped(out->planned, *id) && !would_leak) automatic_for_column(out, *id);
     }
     if (is_dated(out)) automatic_for_date(out, node);
 }

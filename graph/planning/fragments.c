@@ -23,8 +23,8 @@ static cut_status find_column(void *context, const cut_syntax *column, bool in_a
     const cut_plan *plan = at->planner->plan;
     cut_column_id id = column->column;
     if (id == 0)
-        id = cut_planner_find_in_sql(at->planner, at->planned, at->kind,
-                                     (cut_word){column->name, at->fragment->line});
+        id =
+            cut_planner_find_in_sql(at->planner, at->planned, at->kind, at->fragment, column->name);
     at->reads_stand_in = at->planner->notes.items[id].is_stand_in;
     if (at->reads_stand_in) return CUT_BAD_REQUEST;
     if (is_reduction(at->kind) && !in_aggregate && id != CUT_COLUMN_CUT) {
@@ -87,6 +87,7 @@ static cut_column_id add_aggregate(void *context, const char *function, cut_aggr
 static void check_quoted_time(void *context, const cut_string *quoted) {
     const binding *at = context;
     if (at->planner->trust == CUT_TRUST && at->fragment->line > 0) return;
+    if (at->fragment->first_prefix) return;
     cut_error doubt;
     if (cut_check_quoted_time(at->planner->plan, quoted, &doubt) != CUT_OK)
         cut_planner_object(at->planner, at->fragment->line, "%s", doubt.message);
@@ -112,6 +113,7 @@ static const cut_expression *bind_fragment(binding *at) {
     if ((fragment->name ? cut_bind : cut_bind_condition)(&scope, fragment->value, &expression,
                                                          &reason) == CUT_OK)
         return expression;
+    if (fragment->first_prefix) return NULL; /* Its first node reports the fault. */
     if (is_mistyped) {
         cut_planner_add_misfit(
             planner, (cut_misfit){at->planned->node, fragment->line, NULL, reason.message});

@@ -65,7 +65,8 @@ static void plan_post_join(cut_planner *planner, cut_planned *planned) {
 static void plan_passed(cut_planner *planner, cut_planned *planned) {
     if (planned->node->role != CUT_REDUCED) {
         CUT_EACH(id, planned->visible) {
-            if (!cut_ids_hold(&planned->excluded, *id))
+            if (!cut_ids_hold(&planned->excluded, *id) &&
+                !planner->plan->columns.items[*id].copied_label)
                 CUT_ARENA_PUSH(planner->arena, planned->passed, *id);
         }
         return;

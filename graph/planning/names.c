@@ -41,6 +41,32 @@ static matches match(const cut_plan *plan, const cut_node *node, const cut_colum
     return found.first != CUT_NO_COLUMN ? found : match_with(strcasecmp, plan, node, columns, name);
 }
 
+/* CUT_NO_COLUMN unless one of the node's own columns has just that name without its prefix. */
+static cut_column_id find_bare(int (*compare)(const char *, const char *), const cut_plan *plan,
+                               const cut_node *node, const cut_column_ids *columns,
+                               const char *name) {
+    CUT_EACH(id, *columns) {
+        const char *bare = cut_bare_name(plan, node, *id);
+        if (bare && compare(bare, name) == 0) return *id;
+    }
+    return CUT_NO_COLUMN;
+}
+
+/* A fragment that was copied through `rows` means what it did where it was written. */
+static cut_column_id find_copied(const cut_plan *plan, const cut_planned *planned,
+                                 const char *prefix, const char *name) {
+    int (*const ways[])(const char *, const char *) = {strcmp, strcasecmp};
+    size_t size = strlen(prefix);
+    bool has_prefix = strncasecmp(name, prefix, size) == 0 && name[size] == '_';
+    cut_column_id id = CUT_NO_COLUMN;
+    for (size_t i = 0; id == CUT_NO_COLUMN && i < CUT_COUNT_OF(ways); i++) {
+        id = find_bare(ways[i], plan, planned->node, &planned->own, name);
+        if (id == CUT_NO_COLUMN && has_prefix)
+            id = find_bare(ways[i], plan, planned->node, &planned->own, name + size + 1);
+    }
+    return id;
+}
+
 static void note_unknown(cut_planner *planner, const cut_node *node, const cut_column_ids *columns,
                          cut_word name) {
     cut_suggestion suggestion = {.typed = name.text};
@@ -75,10 +101,8 @@ cut_column_id cut_planner_find(cut_planner *planner, const cut_planned *planned,
     if (planner->has_given_up) return cut_planner_add_stand_in(planner, planned->node, name);
     /* Outside SQL a bare name is the usual one, so it wins: `order_id` beside `id`, with prefix
      * `order`. */
-    CUT_EACH(id, *columns) {
-        const char *bare = cut_bare_name(planner->plan, planned->node, *id);
-        if (bare && strcmp(bare, name.text) == 0) return *id;
-    }
+    cut_column_id id = find_bare(strcmp, planner->plan, planned->node, columns, name.text);
+    if (id != CUT_NO_COLUMN) return id;
     return settle(planner, planned->node, columns, name,
                   match(planner->plan, planned->node, columns, name.text));
 }
@@ -96,11 +120,23 @@ static cut_column_id find_label(cut_planner *planner, const cut_node *node, cons
 }
 
 cut_column_id cut_planner_find_in_sql(cut_planner *planner, const cut_planned *planned,
-                                      cut_column_kind reader, cut_word name) {
+                                      cut_column_kind reader, const cut_fragment *fragment,
+                                      const char *text) {
+    cut_word name = {text, fragment->line};
+    if (fragment->first_prefix) {
+        cut_column_id id = find_copied(planner->plan, planned, fragment->first_prefix, text);
+        return id != CUT_NO_COLUMN ? id : cut_planner_add_stand_in(planner, planned->node, name);
+    }
     bool is_at_ingest = reader == CUT_KIND_ANNOTATION || reader == CUT_KIND_FILTER;
     const cut_column_ids *columns =
         is_at_ingest || reader == CUT_KIND_LABEL ? &planned->own : &planned->visible;
     matches found = match(planner->plan, planned->node, columns, name.text);
+    /* A node with `rows` cannot rename its columns, so `card_id` wins over `id` with prefix `card`.
+     */
+    cut_column_id bare = found.second != CUT_NO_COLUMN && planned->node->shares.name
+                             ? find_bare(strcmp, planner->plan, planned->node, columns, text)
+                             : CUT_NO_COLUMN;
+    if (bare != CUT_NO_COLUMN) found = (matches){bare, CUT_NO_COLUMN};
     bool is_cut = strcasecmp(name.text, "cut_date") == 0;
     if (is_cut && !is_at_ingest) found = (matches){CUT_COLUMN_CUT, found.first};
     if (is_cut && found.first == CUT_NO_COLUMN) {

@@ -22,6 +22,7 @@ static void build_logical(cut_planner *planner) {
     cut_plan_tree(planner);
     cut_plan_rows(planner);
     cut_plan_joins(planner);
+    cut_plan_storage(planner);
     cut_plan_readers(planner->plan);
     json_decref(planner->latest_by_name);
 }

@@ -3,6 +3,7 @@
  *     tree.c     the nodes, from the parent down
  *     rows.c     each node's own columns, keys, role and filters: all that ingest needs
  *     joins.c    from the leaves up, what is joined, computed and reduced at a cut
+ *     storage.c  which columns are stored
  *     readers.c  which roles may see each column
  *     steps.c    the physical plan
  *
@@ -61,6 +62,7 @@ typedef struct {
 void cut_plan_tree(cut_planner *planner);
 void cut_plan_rows(cut_planner *planner);
 void cut_plan_joins(cut_planner *planner);
+void cut_plan_storage(cut_planner *planner);
 void cut_plan_readers(cut_plan *plan);
 void cut_plan_steps(cut_plan *plan);
 
@@ -99,9 +101,10 @@ cut_column_id cut_planner_find(cut_planner *planner, const cut_planned *planned,
 /* Whether that would find any. */
 bool cut_planner_has(const cut_planner *planner, const cut_planned *planned,
                      const cut_column_ids *columns, const char *name);
-/* A name in the SQL of a column of some kind, which settles what it may read. */
+/* A name in a fragment that makes a column of some kind, which settles what it may read. */
 cut_column_id cut_planner_find_in_sql(cut_planner *planner, const cut_planned *planned,
-                                      cut_column_kind reader, cut_word name);
+                                      cut_column_kind reader, const cut_fragment *fragment,
+                                      const char *text);
 
 /* fragments.c */
 

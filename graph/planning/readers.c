@@ -11,7 +11,8 @@ static bool narrow(cut_name_set *readers, cut_name_set allowed) {
 /* A role that may not see one of the parent's filters or expansions is answered without it. */
 static cut_name_set readers_of_rows(const cut_node *node) {
     cut_name_set readers = node->above ? node->above->readers : CUT_EVERY_NAME;
-    cut_name_set readers_of_any_key = cut_node_has_source(node) ? CUT_EVERY_NAME : 0;
+    cut_name_set readers_of_any_key = cut_node_is_only_keys(node) ? 0 : CUT_EVERY_NAME;
+    if (node->shares.base) readers &= node->shares.base->readers;
     CUT_EACH(child, node->below) {
         if (node->above && cut_node_multiplies(*child)) readers &= (*child)->readers;
         if (cut_node_names_entities(*child)) readers_of_any_key |= (*child)->readers;

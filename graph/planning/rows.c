@@ -1,16 +1,17 @@
-/* Each node's own rows: their columns, their keys and times, and which of them are stored. */
+/* Each node's own rows: their columns, their keys and times, and their filters. */
 #include "graph/planning/planner.h"
 
-static cut_column_id add_hidden_time(cut_planner *planner, cut_node *node, const char *name) {
+static cut_column_id add_hidden(cut_planner *planner, cut_node *node, const char *name,
+                                cut_type type) {
     cut_plan_column column = {
-        .name = name, .type = CUT_TIMESTAMP, .kind = CUT_KIND_FIELD, .line = node->line};
+        .name = name, .type = type, .kind = CUT_KIND_FIELD, .line = node->line};
     return cut_planner_add_column(planner, node, column);
 }
 
 /* Admitting a record puts the connector's time in this field. Its name and its path are those of
  * format 1, since they are part of the node's signature. */
 static cut_column_id add_default_version(cut_planner *planner, cut_node *node) {
-    cut_field field = {.id = add_hidden_time(planner, node, "$envelope.ts_ms"),
+    cut_field field = {.id = add_hidden(planner, node, "$envelope.ts_ms", CUT_TIMESTAMP),
                        .name = "$envelope.source.ts_ms",
                        .type = CUT_TIMESTAMP,
                        .origin = CUT_FROM_ENVELOPE,
@@ -87,26 +88,13 @@ static void plan_edge(cut_planner *planner, cut_planned *planned) {
     cut_planned *above = &planner->nodes[node->above->index];
     cut_column_ids from = find_parts(planner, above, &edge->from.columns);
     cut_column_ids to = find_parts(planner, planned, &edge->to.columns);
-    align(&from, &to, &above->node->primary_key);
+    if (!align(&from, &to, &above->node->primary_key)) align(&from, &to, &above->node->entity);
     node->role = edge->reduce                            ? CUT_REDUCED
                  : align(&to, &from, &node->primary_key) ? CUT_LOOKED_UP
                                                          : CUT_EXPANDED;
     node->as_of_event = edge->as_of_event;
     node->above_key = make_key(planner, above, from);
     node->key = make_key(planner, planned, to);
-}
-
-static void list_stored(cut_planner *planner, cut_node *node) {
-    cut_column_ids *stored = &node->stored;
-    CUT_EACH(field, node->source.fields) CUT_ARENA_PUSH(planner->arena, *stored, field->id);
-    CUT_EACH(annotation, node->annotations) CUT_ARENA_PUSH(planner->arena, *stored, annotation->id);
-    cut_ids_add(stored, node->key.id, planner->arena);
-    cut_ids_add(stored, cut_node_stored_key(node)->id, planner->arena);
-    cut_ids_add(stored, CUT_COLUMN_STREAM, planner->arena);
-    cut_ids_add(stored, CUT_COLUMN_POSITION, planner->arena);
-    if (!cut_node_replaces(node)) return;
-    cut_ids_add(stored, CUT_COLUMN_GONE, planner->arena);
-    cut_ids_add(stored, CUT_COLUMN_CHANGE, planner->arena);
 }
 
 /* The annotations that are computed from such a column are labels too. */
@@ -119,6 +107,34 @@ static void mark_label_columns(cut_planner *planner, const cut_planned *planned)
     CUT_EACH(id, planned->own) {
         CUT_EACH(input, columns[*id].inputs) columns[*id].is_label |= columns[*input].is_label;
     }
+}
+
+/* The parent is planned first, and a copy has the place of its original among the own columns. */
+static void mark_copied_labels(cut_planner *planner, const cut_planned *planned) {
+    const cut_node *node = planned->node;
+    if (node->shares.base != cut_plan_parent(planner->plan) || planned->draft->known_key.text)
+        return;
+    const cut_column_ids *originals = &planner->nodes[0].own;
+    cut_plan_column *columns = planner->plan->columns.items;
+    for (size_t i = 0; i < planned->own.count; i++) {
+        cut_plan_column *column = &columns[planned->own.items[i]];
+        if (i < originals->count && columns[originals->items[i]].is_label)
+            column->copied_label = originals->items[i];
+        CUT_EACH(input, column->inputs) {
+            if (!column->copied_label) column->copied_label = columns[*input].copied_label;
+        }
+    }
+}
+
+static void plan_parent(cut_planner *planner, cut_planned *planned) {
+    cut_node *node = planned->node;
+    const cut_words *entity = &planner->draft->entity;
+    node->entity = entity->count > 0
+                       ? make_key(planner, planned, find_parts(planner, planned, entity))
+                       : node->key;
+    if (!node->holds_events) return;
+    node->latest_stream = add_hidden(planner, node, "$latest_stream", CUT_INT);
+    node->latest_position = add_hidden(planner, node, "$latest_position", CUT_INT);
 }
 
 static void plan_columns(cut_planner *planner, cut_planned *planned) {
@@ -136,14 +152,15 @@ static void plan_columns(cut_planner *planner, cut_planned *planned) {
     }
     cut_planner_annotate(planner, planned, CUT_KIND_ANNOTATION, &draft->annotations,
                          &node->annotations);
-    if (!node->above) mark_label_columns(planner, planned);
+    (node->above ? mark_copied_labels : mark_label_columns)(planner, planned);
     node->date_key = find_time(planner, planned, draft->date_key);
     node->known_key = find_time(planner, planned, draft->known_key);
     node->version_key = find_time(planner, planned, draft->version_key);
     node->has_default_version = node->source.debezium && !draft->version_key.text;
     if (node->has_default_version) node->version_key = add_default_version(planner, node);
-    node->effective_time = node->source.debezium ? add_hidden_time(planner, node, "$effective_time")
-                                                 : node->version_key;
+    node->effective_time = node->source.debezium
+                               ? add_hidden(planner, node, "$effective_time", CUT_TIMESTAMP)
+                               : node->version_key;
     node->primary_key = node->key =
         make_key(planner, planned, find_parts(planner, planned, &draft->primary_key));
     node->above_key.id = CUT_NO_COLUMN;
@@ -162,16 +179,23 @@ static void plan_node(cut_planner *planner, cut_planned *planned) {
     cut_node *node = planned->node;
     cut_filter_list deleted = {0};
     plan_columns(planner, planned);
-    if (planned->edge) plan_edge(planner, planned);
+    (planned->edge ? plan_edge : plan_parent)(planner, planned);
     cut_planner_filter(planner, planned, CUT_KIND_FILTER, &planned->draft->filters, &node->filters);
     cut_planner_filter(planner, planned, CUT_KIND_FILTER, &planned->draft->deleted, &deleted);
     node->deleted = deleted.count > 0 ? deleted.items[0] : NULL;
-    list_stored(planner, node);
     list_key_inputs(planner, node);
-    cut_define_node(node, planner->arena);
-    node->stored_signature = cut_node_signature(node);
+}
+
+/* An event parent keeps one row for each event, so its sharers need no versions. */
+static void follow_base(cut_node *node) {
+    const cut_node *base = node->shares.base;
+    if (!base) return;
+    node->shares.has_versions = cut_node_replaces(base) && !base->holds_events;
+    node->shares.ranks_by_known = cut_node_ranks_by_known(base);
+    node->shares.drops_repeats = cut_node_drops_repeats(base);
 }
 
 void cut_plan_rows(cut_planner *planner) {
     CUT_EACH(node, planner->plan->nodes) plan_node(planner, &planner->nodes[(*node)->index]);
+    CUT_EACH(node, planner->plan->nodes) follow_base(*node);
 }

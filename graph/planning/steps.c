@@ -38,8 +38,8 @@ static void add_filter(step_writer *writer, const char *kind, const cut_expressi
 
 /* Planning looks in no folder, so it goes by what the address says. */
 static bool names_connector(const char *uri) {
-    return fnmatch("@(!(kafka|file|arrow)://*|*[.=]@(parquet|arrow|feather|delta)?([?&]*))", uri,
-                   FNM_EXTMATCH) == 0 &&
+    return fnmatch("@(!(kafka|file|arrow|push)://*|*[.=]@(parquet|arrow|feather|delta)?([?&]*))",
+                   uri, FNM_EXTMATCH) == 0 &&
            fnmatch("kafka://*", uri, 0) != 0;
 }
 
@@ -121,11 +121,34 @@ static void add_ingest(step_writer *writer, const cut_node *node) {
     add_fold(writer, node);
 }
 
+static void add_sharing(step_writer *writer, const cut_node *node) {
+    const cut_node *base = node->shares.base;
+    cut_buffer_printf(&writer->text, "the rows of %s", base->name);
+    end_step(writer, "share");
+    add_slice(writer, node);
+    cut_computed_list own = {.items = node->annotations.items + base->annotations.count,
+                             .count = node->annotations.count - base->annotations.count};
+    add_computed(writer, "annotate", &own);
+    for (size_t i = node->shares.filter_count; i < node->filters.count; i++)
+        add_filter(writer, "filter", node->filters.items[i]);
+    add_fold(writer, node);
+}
+
+static void add_events(step_writer *writer, const cut_node *node) {
+    const cut_plan *plan = writer->plan;
+    if (cut_node_has_source(node))
+        cut_buffer_printf(&writer->text, "the last record of each %s, or ",
+                          cut_plan_name(plan, node->primary_key.id));
+    cut_buffer_printf(&writer->text, "a request, with its %s as the cut",
+                      cut_plan_name(plan, node->date_key));
+    end_step(writer, "choose");
+}
+
 static void add_time(step_writer *writer, const cut_node *node) {
     const cut_plan *plan = writer->plan;
     const char *before = plan->closed == CUT_CLOSED_RIGHT ? "<=" : "<";
     bool is_windowed = node->role == CUT_REDUCED || node->role == CUT_EXPANDED;
-    if (cut_node_has_source(node) && cut_node_replaces(node)) {
+    if (cut_node_has_rows(node) && cut_node_replaces(node)) {
         cut_buffer_printf(&writer->text, "the latest record of each %s",
                           cut_plan_name(plan, node->primary_key.id));
         if (cut_node_clock(node) != CUT_NO_COLUMN)
@@ -208,11 +231,11 @@ static void add_outlet(step_writer *writer, const char *kind, const char *uri, i
 
 static void add_cut(step_writer *writer, const cut_node *node) {
     const cut_plan *plan = writer->plan;
-    if (!cut_node_has_source(node)) {
+    if (cut_node_is_only_keys(node)) {
         cut_buffer_add_text(&writer->text, "the keys that the nodes below have before the cut");
         end_step(writer, "choose");
     }
-    add_time(writer, node);
+    (cut_node_is_event_parent(node) ? add_events : add_time)(writer, node);
     add_joins(writer, node);
     add_computed(writer, "then annotate", &node->post_join_annotations);
     CUT_EACH(filter, node->post_join_filters) add_filter(writer, "then filter", *filter);
@@ -231,6 +254,7 @@ void cut_plan_steps(cut_plan *plan) {
         writer.node = *node;
         writer.is_at_ingest = true;
         if (cut_node_has_source(*node)) add_ingest(&writer, *node);
+        if ((*node)->shares.name) add_sharing(&writer, *node);
         writer.is_at_ingest = false;
         add_cut(&writer, *node);
     }

@@ -17,6 +17,10 @@ static const cut_node *add_node(cut_planner *planner, const cut_draft_node *draf
                        .index = planner->plan->nodes.count,
                        .above = above,
                        .is_static = draft->is_static.text != NULL,
+                       .shares = draft->shares,
+                       .holds_events = draft->holds_events,
+                       .latest_stream = CUT_NO_COLUMN,
+                       .latest_position = CUT_NO_COLUMN,
                        .source = draft->source,
                        .readers = draft->readers};
     planner->nodes[node->index] = (cut_planned){.node = node, .draft = draft, .edge = edge};
@@ -29,7 +33,15 @@ static const cut_node *add_node(cut_planner *planner, const cut_draft_node *draf
     return node;
 }
 
+static void link_to_base(cut_planner *planner, cut_node *node) {
+    const cut_node *base =
+        node->shares.name ? cut_plan_find(planner->plan, node->shares.name) : NULL;
+    node->shares.base = base;
+    if (base) CUT_ARENA_PUSH(planner->arena, planner->nodes[base->index].node->sharers, node);
+}
+
 void cut_plan_tree(cut_planner *planner) {
     planner->nodes = CUT_ARRAY(planner->arena, cut_planned, planner->draft->nodes.count);
     add_node(planner, find(planner, planner->draft->parent.text), NULL, NULL);
+    CUT_EACH(node, planner->plan->nodes) link_to_base(planner, *node);
 }

@@ -4,9 +4,15 @@
 #include "base/key_text.h"
 #include "ingest/arrow/table.h"
 #include "ingest/local_cuts.h"
+#include "ingest/requests/rows.h"
 
 #include <fnmatch.h>
 #include <strings.h>
+
+typedef struct {
+    size_t field;
+    cut_arrow_column column;
+} request_column;
 
 typedef struct {
     cut_spine_reader reader;
@@ -19,6 +25,9 @@ typedef struct {
     cut_node node;
     cut_source_options options;
     cut_records records;
+    /* In an event graph, `columns` has only those that are passed. */
+    cut_request_rows requests;
+    CUT_LIST(request_column) request_columns;
     int64_t row_count;
     bool is_at_end;
     cut_arena arena, scratch;
@@ -59,10 +68,46 @@ static cut_status read_rows(cut_spine_reader *reader, cut_batch *out, cut_error 
     return status;
 }
 
+static cut_status read_request(arrow_spine *self, cut_error *err) {
+    CUT_EACH(own, self->request_columns)
+        cut_arrow_copy(&self->table, &own->column, &self->requests.records, own->field);
+    for (size_t i = 0; i < self->columns.count; i++)
+        cut_arrow_copy(&self->table, &self->columns.items[i], &self->records, i);
+    if (self->records.fault) return CUT_FAIL(err, CUT_BAD_DATA, "%s", self->records.fault);
+    cut_records_end(&self->records, 0, 0, (cut_raw_record){0});
+    return cut_request_rows_end(&self->requests, self->row_count, err);
+}
+
+static cut_status read_requests(cut_spine_reader *reader, cut_batch *out, cut_error *err) {
+    arrow_spine *self = (arrow_spine *)reader;
+    cut_records_clear(&self->records);
+    cut_records_clear(&self->requests.records);
+    cut_status status = CUT_OK;
+    while (status == CUT_OK && !self->is_at_end && !cut_records_are_full(&self->records) &&
+           !cut_records_are_full(&self->requests.records)) {
+        bool has_row = false;
+        status = cut_arrow_table_next(&self->table, &has_row, err);
+        if (status != CUT_OK) return status;
+        self->is_at_end = !has_row;
+        self->row_count += has_row;
+        if (has_row) status = read_request(self, err);
+    }
+    cut_arena_reset(&self->scratch);
+    cut_batch passed = cut_builder_view(&self->records.rows, &self->scratch);
+    passed.width = self->columns.count;
+    int64_t number = self->row_count;
+    if (status == CUT_OK)
+        status =
+            cut_request_rows_as_spine(&self->requests, &passed, &self->scratch, out, &number, err);
+    if (status != CUT_OK) cut_error_prefix(err, "row %ld of the spine", (long)number);
+    return status;
+}
+
 static void free_reader(cut_spine_reader *reader) {
     arrow_spine *self = (arrow_spine *)reader;
     cut_arrow_table_close(&self->table);
     cut_records_free(&self->records);
+    cut_request_rows_close(&self->requests);
     cut_zone_free(self->zone);
     cut_arena_free(&self->arena);
     cut_arena_free(&self->scratch);
@@ -85,9 +130,6 @@ static bool is_unnamed_index(const char *name) {
 }
 
 static cut_status add_passed(arrow_spine *self, int64_t index, cut_error *err) {
-    for (size_t i = 0; i <= self->parts; i++) {
-        if (self->columns.items[i].steps[0] == index) return CUT_OK;
-    }
     const char *name = self->table.schema.children[index]->name;
     if (name && is_unnamed_index(name)) return CUT_OK;
     cut_arrow_column column = cut_arrow_column_at(&self->table, index);
@@ -105,18 +147,39 @@ static cut_arrow_column find_column(const cut_arrow_table *table, const char *na
     return column;
 }
 
-cut_status cut_spine_open_table(const cut_plan *plan, cut_arrow_stream *stream, int64_t rows_before,
-                                cut_spine_reader **out, cut_error *err) {
+static cut_status find_request_columns(arrow_spine *self, cut_error *err) {
+    self->reader.read = read_requests;
+    cut_names names = {0};
+    for (int64_t i = 0; i < self->table.schema.n_children; i++) {
+        const char *name = self->table.schema.children[i]->name;
+        CUT_ARENA_PUSH(&self->arena, names, name ? name : "");
+    }
+    int *fields = CUT_ARRAY(&self->arena, int, names.count);
+    cut_status status = cut_request_rows_open(
+        &self->requests, self->plan, cut_plan_parent(self->plan), self->options.batch_rows, err);
+    if (status == CUT_OK)
+        status = cut_request_match_spine(&self->requests, &names, fields, &self->reader, err);
+    for (size_t i = 0; status == CUT_OK && i < names.count; i++) {
+        request_column own = {(size_t)fields[i], cut_arrow_column_at(&self->table, (int64_t)i)};
+        if (fields[i] >= 0) CUT_ARENA_PUSH(&self->arena, self->request_columns, own);
+        status = fields[i] < 0 ? add_passed(self, (int64_t)i, err)
+                               : cut_arrow_check(&self->table, &own.column, names.items[i], err);
+    }
+    return status;
+}
+
+static bool is_key_or_cut(const arrow_spine *self, int64_t index) {
+    for (size_t i = 0; i <= self->parts; i++) {
+        if (self->columns.items[i].steps[0] == index) return true;
+    }
+    return false;
+}
+
+static cut_status find_key_and_cut(arrow_spine *self, cut_error *err) {
+    const cut_plan *plan = self->plan;
     const cut_node *parent = cut_plan_parent(plan);
-    arrow_spine *self = cut_alloc(1, sizeof *self);
-    *self = (arrow_spine){.reader = {.read = read_rows, .free = free_reader},
-                          .plan = plan,
-                          .parts = parent->key.parts.count,
-                          .row_count = rows_before,
-                          .node.date_key = CUT_NO_COLUMN,
-                          .options = {.batch_rows = 2048, .memory_bytes = 64 << 20}};
-    *out = &self->reader;
-    cut_status status = cut_arrow_table_open(stream, &self->table, err);
+    cut_status status = CUT_OK;
+    self->parts = parent->key.parts.count;
     for (size_t i = 0; status == CUT_OK && i < self->parts; i++) {
         cut_column_id id = parent->key.parts.items[i];
         const char *name = cut_plan_name(plan, id);
@@ -130,9 +193,24 @@ cut_status cut_spine_open_table(const cut_plan *plan, cut_arrow_stream *stream, 
     if (status == CUT_OK)
         status =
             add_column(self, find_column(&self->table, "cut_date"), "cut_date", CUT_TIMESTAMP, err);
-    for (int64_t i = 0; status == CUT_OK && i < self->table.schema.n_children; i++)
-        status = add_passed(self, i, err);
-    if (status == CUT_OK) status = cut_local_cuts_open(plan, &self->zone, err);
+    for (int64_t i = 0; status == CUT_OK && i < self->table.schema.n_children; i++) {
+        if (!is_key_or_cut(self, i)) status = add_passed(self, i, err);
+    }
+    return status == CUT_OK ? cut_local_cuts_open(plan, &self->zone, err) : status;
+}
+
+cut_status cut_spine_open_table(const cut_plan *plan, cut_arrow_stream *stream, int64_t rows_before,
+                                cut_spine_reader **out, cut_error *err) {
+    arrow_spine *self = cut_alloc(1, sizeof *self);
+    *self = (arrow_spine){.reader = {.read = read_rows, .free = free_reader},
+                          .plan = plan,
+                          .row_count = rows_before,
+                          .node.date_key = CUT_NO_COLUMN,
+                          .options = {.batch_rows = 2048, .memory_bytes = 64 << 20}};
+    *out = &self->reader;
+    cut_status status = cut_arrow_table_open(stream, &self->table, err);
+    if (status == CUT_OK)
+        status = (cut_plan_has_events(plan) ? find_request_columns : find_key_and_cut)(self, err);
     if (status == CUT_OK)
         status = cut_records_init(&self->records, &self->node, &self->options, false, err);
     for (size_t i = 0; status == CUT_OK && i < self->parts; i++) self->records.is_key[i] = true;

@@ -45,7 +45,8 @@ static cut_status open_part(connector_spine *self, const cut_observer *observer,
 static cut_status check_part(const connector_spine *self, cut_error *err) {
     const cut_headings *first = &self->reader.passed;
     const cut_headings *other = &self->part->passed;
-    bool agrees = first->count == other->count;
+    bool agrees =
+        first->count == other->count && self->reader.has_requests == self->part->has_requests;
     for (size_t i = 0; agrees && i < first->count; i++)
         agrees = first->items[i].type == other->items[i].type &&
                  strcmp(first->items[i].name, other->items[i].name) == 0;
@@ -99,6 +100,7 @@ static cut_status start(connector_spine *self, const cut_observer *observer, cut
     if (!self->part)
         return CUT_FAIL(err, CUT_BAD_DATA, "%s is empty; a spine needs the key and cut_date",
                         self->address.shown);
+    self->reader.has_requests = self->part->has_requests;
     CUT_EACH(heading, self->part->passed)
         CUT_ARENA_PUSH(
             &self->arena, self->reader.passed,

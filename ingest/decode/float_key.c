@@ -1,6 +1,7 @@
 #include "ingest/decode/float_key.h"
 
 #include "base/number_text.h"
+#include "graph/shared_rows.h"
 #include "ingest/uri.h"
 
 #include <math.h>
@@ -39,7 +40,11 @@ bool cut_is_part_of_a_key(const cut_node *node, cut_column_id id) {
     CUT_EACH(below, node->below) {
         if (cut_ids_hold(&(*below)->above_key.parts, id)) return true;
     }
-    return cut_ids_hold(&node->key.parts, id) || cut_ids_hold(&node->primary_key.parts, id);
+    CUT_EACH(sharer, node->sharers) {
+        if (cut_is_part_of_a_key(*sharer, cut_copy_in_sharer(*sharer, id))) return true;
+    }
+    return cut_ids_hold(&node->key.parts, id) || cut_ids_hold(&node->primary_key.parts, id) ||
+           cut_ids_hold(&node->entity.parts, id);
 }
 
 bool cut_source_keeps_key_text(const cut_source_address *address) {

@@ -171,9 +171,10 @@ void cut_records_fault(cut_records *records, const char *format, ...) {
     records->fault = cut_arena_copy(&records->rows.strings, reason, strlen(reason));
 }
 
-/* A record with no key, and none of whose values could be read, is no change to any row. */
+/* A record with no key, and none of whose values could be read, is no change to any row. An event's
+ * record is nearly always its first. */
 static bool may_replace_row(const cut_records *records, size_t row) {
-    if (!cut_node_replaces(records->node)) return false;
+    if (!cut_node_replaces(records->node) || records->node->holds_events) return false;
     for (size_t i = 0; i < records->field_count; i++) {
         if (records->fields[i].origin == CUT_FROM_VALUE &&
             !records->rows.batch.columns[i].nulls[row])

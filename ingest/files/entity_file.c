@@ -9,10 +9,10 @@
 
 enum { BATCH_ROWS = 2048, BATCH_BYTES = 4 << 20 };
 
-cut_entity_file *cut_entity_file_new(const cut_plan *plan) {
+cut_entity_file *cut_entity_file_new(const cut_plan *plan, const cut_key *key) {
     cut_entity_file *file = cut_alloc(1, sizeof *file);
     const cut_node *parent = cut_plan_parent(plan);
-    *file = (cut_entity_file){.plan = plan, .key = &parent->key};
+    *file = (cut_entity_file){.plan = plan, .key = key};
     size_t count = file->key->parts.count;
     file->columns = CUT_ZEROED(&file->arena, cut_csv_column, count + 1);
     for (size_t i = 0; i < count; i++) {

@@ -22,7 +22,7 @@ typedef struct {
 } cut_entity_file;
 
 /* Borrows plan. The caller owns the file, whether or not it then opens. */
-cut_entity_file *cut_entity_file_new(const cut_plan *plan);
+cut_entity_file *cut_entity_file_new(const cut_plan *plan, const cut_key *key);
 /* path may end in options, which must be among those listed; the list ends with NULL. */
 cut_status cut_entity_file_open(cut_entity_file *file, const char *path, const char *const *options,
                                 cut_error *err);
@@ -41,5 +41,10 @@ cut_status cut_entity_file_check_text(cut_bytes text, cut_error *err);
 cut_status cut_entity_file_read_key(cut_entity_file *file, cut_type type, cut_bytes text,
                                     cut_arena *arena, cut_cell *out, cut_error *err);
 void cut_entity_file_free(cut_entity_file *file);
+
+/* request_spine.c: takes a file that was opened with that status, as the spine of an event graph.
+ */
+cut_status cut_request_spine_start(cut_entity_file *file, cut_status status, cut_spine_reader **out,
+                                   cut_error *err);
 
 #endif

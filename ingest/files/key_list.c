@@ -75,7 +75,8 @@ static cut_status parse_key_line(cut_entity_file *file, key_list *keys, cut_cell
     if (status == CUT_OK && file->key->parts.count == 1 &&
         (type == CUT_STRING || cut_value_parse(type, text, out)))
         return cut_entity_file_read_key(file, type, text, &keys->arena, out, err);
-    if (status == CUT_OK) status = cut_plan_parse_key(file->plan, text, &keys->arena, out, err);
+    if (status == CUT_OK)
+        status = cut_key_parse(file->plan, file->key, text, &keys->arena, out, err);
     if (status == CUT_OK) return CUT_OK;
     cut_error reason = *err;
     return CUT_FAIL(err, status,
@@ -118,7 +119,7 @@ cut_status cut_key_list_read(const cut_plan *plan, const char *path, size_t budg
                              cut_error *err) {
     static const char *const options[] = {"encoding", "quote", "keys", NULL};
     *out = NULL;
-    cut_entity_file *file = cut_entity_file_new(plan);
+    cut_entity_file *file = cut_entity_file_new(plan, cut_plan_entity(plan));
     key_list keys = {.budget_bytes = budget_bytes};
     cut_status status = cut_entity_file_open(file, path, options, err);
     if (status == CUT_OK) status = read_keys(file, &keys, err);

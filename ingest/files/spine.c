@@ -35,6 +35,7 @@ static void free_spine(cut_spine_reader *reader) {
 
 static cut_status start_spine(cut_entity_file *file, cut_status status, cut_spine_reader **out,
                               cut_error *err) {
+    if (cut_plan_has_events(file->plan)) return cut_request_spine_start(file, status, out, err);
     file->reader = (cut_spine_reader){.read = read_spine, .free = free_spine};
     *out = &file->reader;
     if (status == CUT_OK) status = cut_local_cuts_open(file->plan, &file->zone, err);
@@ -50,14 +51,16 @@ static cut_status start_spine(cut_entity_file *file, cut_status status, cut_spin
 
 cut_status cut_spine_open_path(const cut_plan *plan, const char *path, cut_spine_reader **out,
                                cut_error *err) {
-    cut_entity_file *file = cut_entity_file_new(plan);
-    static const char *const options[] = {"encoding", "date_format", "quote", "keys", NULL};
+    cut_entity_file *file = cut_entity_file_new(plan, &cut_plan_parent(plan)->key);
+    /* Only requests have numbers with a fraction. */
+    const char *decimal = cut_plan_has_events(plan) ? "decimal" : NULL;
+    const char *const options[] = {"encoding", "date_format", "quote", "keys", decimal, NULL};
     return start_spine(file, cut_entity_file_open(file, path, options, err), out, err);
 }
 
 cut_status cut_spine_open_copy(const cut_plan *plan, const char *path, const char *name,
                                const cut_settings *options, cut_spine_reader **out,
                                cut_error *err) {
-    cut_entity_file *file = cut_entity_file_new(plan);
+    cut_entity_file *file = cut_entity_file_new(plan, &cut_plan_parent(plan)->key);
     return start_spine(file, cut_entity_file_open_input(file, path, name, options, err), out, err);
 }

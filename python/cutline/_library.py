@@ -34,6 +34,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "session_status": (c_int, c_void_p, c_void_p, c_void_p),
     "session_free": (None, c_void_p),
     "get": (c_int, c_void_p, c_char_p, c_void_p, c_void_p),
+    "get_row": (c_int, c_void_p, c_char_p, c_void_p, c_void_p),
     "export": (c_int, c_void_p, c_void_p, c_void_p),
     "pushdown": (c_int, c_void_p, c_void_p, c_void_p),
     "query": (c_int, c_void_p, c_char_p, c_void_p, c_void_p),

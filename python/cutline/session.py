@@ -5,13 +5,14 @@ import json
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
 from cutline._library import ArrowStream, c_text, check, library, take_text
 from cutline._options import Options, PathLike, Time, column_list
+from cutline._requests import row_text
 from cutline.errors import RequestError
 from cutline.result import Result
 from cutline.slices import Key, Slice, key_text
@@ -100,7 +101,8 @@ class Session:
         """The snapshot at one or more cuts, over a range of them, or along a spine.
 
         `spine` is a file's path or address, a data frame or an Arrow stream, with the parent's key
-        and `cut_date`.
+        and `cut_date`. In a graph of events, `start` and `end` choose events by date, and the
+        rows of a spine are requests.
         """
         with self._use(
             slice,
@@ -168,6 +170,8 @@ class Session:
         sql: str,
         cut: Time | Iterable[Time] | None = None,
         *,
+        start: Time | None = None,
+        end: Time | None = None,
         slice: Slice | None = None,
         history: bool = False,
         changed_since: Time | None = None,
@@ -180,6 +184,8 @@ class Session:
         with self._use(
             slice,
             cut=cut,
+            from_=start,
+            to=end,
             history=history,
             changed_since=changed_since,
             final_only=final_only,
@@ -191,26 +197,32 @@ class Session:
 
     def get(
         self,
-        key: Key,
+        key: Key | None = None,
         cut: Time | None = None,
         *,
+        row: Mapping[str, Any] | None = None,
         columns: Sequence[str] | None = None,
         role: str | None = None,
     ) -> dict[str, Any]:
-        """One entity's features, with "known": whether an export would hold it."""
+        """One entity's features, with "known": whether an export would hold it.
+
+        In a graph of events, `row` may take the place of `key`: the parent's columns, for an event
+        that need not be stored.
+        """
+        if key is not None and row is None:
+            function, asked = library.cutline_get, key_text(key)
+        elif row is not None and key is None:
+            function, asked = library.cutline_get_row, row_text(row)
+        else:
+            raise RequestError("get takes a key or a row; give one of the two")
         text = ctypes.c_char_p()
         with self._use(cut=cut, columns=column_list(columns), role=role) as options:
-            options.call(
-                library.cutline_get,
-                self._handle,
-                c_text(key_text(key)),
-                options.handle,
-                ctypes.byref(text),
-            )
+            options.call(function, self._handle, c_text(asked), options.handle, ctypes.byref(text))
             lines = (text.value or b"").splitlines()
         if len(lines) > 1:
+            what, way = (repr(key), "an EntityFilter") if row is None else ("the row", "a spine")
             raise RequestError(
-                f"the graph expands {key!r} into {len(lines)} rows; use export with an EntityFilter"
+                f"the graph expands {what} into {len(lines)} rows; use export with {way}"
             )
         features: dict[str, Any] = json.loads(lines[0])
         return features

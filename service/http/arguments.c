@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "base/timestamp.h"
+#include "engine/load/recorded_rows.h"
 #include "engine/query/written_slice.h"
 
 enum { MOST_KEYS = 10000 };
@@ -120,9 +121,58 @@ cut_status cut_arguments_read_lookup(cut_arguments *arguments, const char *keys_
     if (count_of(find(arguments, "cut")) > 1)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "a lookup takes one cut; give only one");
     status = read_need(arguments, &out->need, err);
-    if (status == CUT_OK) status = read_time(arguments, "cut", &(bool){false}, &out->cut_us, err);
+    if (status == CUT_OK)
+        status = read_time(arguments, "cut", &out->has_given_cut, &out->cut_us, err);
     if (status == CUT_OK) status = read_columns(arguments, &out->columns, err);
     return status == CUT_OK ? read_list(arguments, keys_name, &out->keys, err) : status;
+}
+
+static cut_status read_rows(const cut_arguments *arguments, const cut_node *node, bool needs_all,
+                            cut_request_rows *out, cut_error *err) {
+    const json_t *rows = find(arguments, "rows");
+    if (!json_is_array(rows))
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "rows must be an array of objects; put [ ] around it");
+    if (json_array_size(rows) > MOST_KEYS)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "a request may have %d rows; split it into several",
+                        MOST_KEYS);
+    return cut_requests_read_json(arguments->plan, node, rows, needs_all, out, err);
+}
+
+cut_status cut_arguments_read_requests(cut_arguments *arguments, cut_lookup *out,
+                                       cut_request_rows *rows, bool *records, cut_error *err) {
+    *out = (cut_lookup){.role = arguments->role};
+    static const char *const names[] = {"rows",    "record", "columns", "stale",
+                                        "max_age", "cut",    NULL};
+    cut_status status = cut_check_takes_requests(arguments->plan, err);
+    if (status == CUT_OK) status = check_names(arguments, names, err);
+    if (status == CUT_OK) status = read_need(arguments, &out->need, err);
+    if (status == CUT_OK)
+        status = read_time(arguments, "cut", &out->has_given_cut, &out->cut_us, err);
+    if (status == CUT_OK) status = read_flag(arguments, "record", records, err);
+    if (status == CUT_OK) status = read_columns(arguments, &out->columns, err);
+    return status == CUT_OK
+               ? read_rows(arguments, cut_plan_parent(arguments->plan), false, rows, err)
+               : status;
+}
+
+cut_status cut_arguments_read_events(cut_arguments *arguments, const cut_node *node,
+                                     cut_request_rows *rows, cut_error *err) {
+    static const char *const names[] = {"rows", NULL};
+    cut_status status = check_names(arguments, names, err);
+    return status == CUT_OK ? read_rows(arguments, node, cut_recording_needs_all(node), rows, err)
+                            : status;
+}
+
+static cut_status read_dates(cut_arguments *arguments, cut_asked_events *out, cut_error *err) {
+    cut_status status = read_time(arguments, "from", &out->has_first, &out->first_us, err);
+    if (status == CUT_OK) status = read_time(arguments, "to", &out->has_last, &out->last_us, err);
+    if (status == CUT_OK && (out->has_first || out->has_last) &&
+        !cut_plan_has_events(arguments->plan))
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "from and to choose events, and the graph has no `grain: event`; give a list of cuts");
+    return status == CUT_OK ? cut_asked_events_check(out, err) : status;
 }
 
 static cut_status read_cuts(cut_arguments *arguments, cut_times *out, cut_error *err) {
@@ -155,6 +205,8 @@ cut_status cut_arguments_read_query(cut_arguments *arguments, cut_query *query,
                                     cut_snapshot_request *request, cut_error *err) {
     static const char *const names[] = {"sql",
                                         "cut",
+                                        "from",
+                                        "to",
                                         "slice_percent",
                                         "slice_keys",
                                         "changed_since",
@@ -172,6 +224,8 @@ cut_status cut_arguments_read_query(cut_arguments *arguments, cut_query *query,
     if (!query->sql) return CUT_FAIL(err, CUT_BAD_REQUEST, "sql must be text, with no NUL");
     status = read_need(arguments, &request->need, err);
     if (status == CUT_OK) status = read_cuts(arguments, &request->cuts, err);
+    request->has_given_cuts = count_of(find(arguments, "cut")) > 0;
+    if (status == CUT_OK) status = read_dates(arguments, &request->events, err);
     if (status == CUT_OK) status = read_slice(arguments, &request->slice, err);
     if (status == CUT_OK)
         status = read_time(arguments, "changed_since", &query->has_changed_since,

@@ -4,6 +4,7 @@
 #define CUT_SERVICE_HTTP_ARGUMENTS_H
 
 #include "engine/query/request.h"
+#include "ingest/requests/rows.h"
 
 #include <jansson.h>
 
@@ -17,6 +18,13 @@ typedef struct {
 /* keys_name is the parameter that has the keys. */
 cut_status cut_arguments_read_lookup(cut_arguments *arguments, const char *keys_name,
                                      cut_lookup *out, cut_error *err);
+/* For a body with `rows`. *out gets all but its requests. *rows is zeroed, and the caller closes it
+ * whether this fails or not. */
+cut_status cut_arguments_read_requests(cut_arguments *arguments, cut_lookup *out,
+                                       cut_request_rows *rows, bool *records, cut_error *err);
+/* The same for a body that has only rows, to be recorded. */
+cut_status cut_arguments_read_events(cut_arguments *arguments, const cut_node *node,
+                                     cut_request_rows *rows, cut_error *err);
 /* request is zeroed. It gets all but its view, and is the caller's to free whether this fails or
  * not. */
 cut_status cut_arguments_read_query(cut_arguments *arguments, cut_query *query,

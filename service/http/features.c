@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "engine/output/format.h"
 #include "engine/query/query.h"
+#include "service/committer.h"
 #include "service/http/arguments.h"
 #include "service/http/routes.h"
 #include "service/served_lookup.h"
@@ -52,17 +53,55 @@ static cut_status add_lookup_rows(void *context, size_t key, const cut_headings 
     return finish_items(at, first, err);
 }
 
-static cut_status look_up(asking *at, const char *keys_name) {
-    cut_lookup lookup;
-    cut_status status = cut_arguments_read_lookup(&at->arguments, keys_name, &lookup, at->err);
-    if (status != CUT_OK) return status;
-    lookup.outcome = &at->outcome;
+static cut_status serve(asking *at, cut_lookup *lookup) {
+    lookup->outcome = &at->outcome;
     cut_served_lookup served = {at->exchange->service_status,
-                                &lookup,
+                                lookup,
                                 {at, add_lookup_rows},
                                 &at->exchange->body,
                                 &(cut_observer){at, NULL, has_time}};
     return cut_serve_lookup(&served, at->err);
+}
+
+static cut_status look_up(asking *at, const char *keys_name) {
+    cut_lookup lookup;
+    cut_status status = cut_arguments_read_lookup(&at->arguments, keys_name, &lookup, at->err);
+    return status == CUT_OK ? serve(at, &lookup) : status;
+}
+
+/* The rows have been scored once, which shows that none is bad. Now they are scored as stored, so
+ * that each sees all that were recorded before it, as it will in an export. */
+static cut_status record_and_score(asking *at, const cut_request_rows *rows, cut_lookup lookup) {
+    cut_batch stored;
+    cut_status status = cut_committer_record(at->exchange->service_status->committer, rows,
+                                             &at->arguments.arena, &stored, at->err);
+    lookup.requests = &stored;
+    lookup.need = (cut_freshness_need){.takes_stale = true};
+    return status == CUT_OK ? serve(at, &lookup) : status;
+}
+
+static cut_status score_rows(asking *at, cut_request_rows *rows) {
+    cut_lookup lookup;
+    bool records = false;
+    cut_status status =
+        cut_arguments_read_requests(&at->arguments, &lookup, rows, &records, at->err);
+    if (status != CUT_OK) return status;
+    cut_admitted admitted;
+    status = cut_requests_admit(rows, (cut_given_rows){rows->now_us, 0, records},
+                                &at->arguments.arena, &admitted, at->err);
+    lookup.requests = &admitted.records;
+    size_t first_size = at->exchange->body.size;
+    if (status == CUT_OK) status = serve(at, &lookup);
+    if (status != CUT_OK || !records) return status;
+    at->exchange->body.size = first_size;
+    return record_and_score(at, rows, lookup);
+}
+
+static cut_status score(asking *at) {
+    cut_request_rows rows = {0};
+    cut_status status = score_rows(at, &rows);
+    cut_request_rows_close(&rows);
+    return status == CUT_BAD_DATA ? CUT_BAD_REQUEST : status;
 }
 
 static cut_status look_up_from_query(asking *at) { return look_up(at, "key"); }
@@ -163,7 +202,13 @@ void cut_answer_lookup(cut_exchange *exchange) {
     answer(exchange, look_up_from_query, &exchange->service_status->lookups);
 }
 void cut_answer_batch(cut_exchange *exchange) {
-    answer(exchange, look_up_from_body, &exchange->service_status->lookups);
+    cut_service_status *service_status = exchange->service_status;
+    bool has_rows = json_object_get(exchange->arguments, "rows") != NULL;
+    bool records = json_is_true(json_object_get(exchange->arguments, "record"));
+    if (has_rows && records && cut_plan_has_events(service_status->plan) &&
+        !cut_exchange_may_record(exchange, cut_plan_parent(service_status->plan)))
+        return;
+    answer(exchange, has_rows ? score : look_up_from_body, &service_status->lookups);
 }
 
 /* Each query may use every core and a share of the memory budget. */

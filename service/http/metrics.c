@@ -63,12 +63,10 @@ static void add_store(exposition *at, const cut_store *store) {
         begin(at, metrics[i][0], metrics[i][1], metrics[i][2]);
         CUT_EACH(node, cut_store_plan(store)->nodes) {
             const cut_node_state *state = cut_store_node_state(store, *node);
-            const double values[] = {(double)state->records,
-                                     (double)state->late,
-                                     (double)state->keyless,
-                                     (double)state->rejects,
-                                     (double)(state->rows - state->upkeep.removed_rows),
-                                     in_seconds(state->watermark_us)};
+            const double values[] = {
+                (double)state->records,        (double)state->late,
+                (double)state->keyless,        (double)state->rejects,
+                (double)cut_count_rows(state), in_seconds(state->watermark_us)};
             if (cut_node_has_source(*node)) add(at, *node, -1, values[i]);
         }
     }

@@ -131,6 +131,7 @@ static void answer_status(cut_exchange *exchange) {
 const cut_route cut_routes[] = {
     {"/v1/features", "GET", CUT_FOR_ANY_TOKEN, cut_answer_lookup},
     {"/v1/features", "POST", CUT_FOR_ANY_TOKEN, cut_answer_batch},
+    {CUT_EVENTS_PATH "*", "POST", CUT_FOR_ANY_TOKEN, cut_answer_events},
     {"/v1/query", "POST", CUT_FOR_ANY_TOKEN, cut_answer_query},
     {"/v1/status", "GET", CUT_FOR_FULL_TOKEN, answer_status},
     {"/metrics", "GET", CUT_FOR_FULL_TOKEN, cut_answer_metrics},

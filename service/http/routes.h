@@ -25,7 +25,9 @@ typedef struct {
     json_t *arguments;   /* A GET's query, as an object of arrays of strings; or a POST's body. */
     int64_t deadline_us; /* By cut_steady_us. */
     const atomic_bool *is_closing;
-    const char *role;             /* Of the caller's token; or NULL. */
+    const char *role;          /* Of the caller's token; or NULL. */
+    const char *why_read_only; /* NULL if the caller may record rows. */
+    const char *path;
     cut_reservation *reservation; /* It covers the request, and must grow for a large answer. */
 
     unsigned status;
@@ -43,7 +45,7 @@ typedef enum {
 } cut_access;
 
 typedef struct {
-    const char *path, *method;
+    const char *path, *method; /* A path that ends in "*" stands for all that start so. */
     cut_access access;
     void (*answer)(cut_exchange *exchange);
 } cut_route;
@@ -61,6 +63,11 @@ void cut_exchange_answer(cut_exchange *exchange, json_t *value);
 void cut_answer_lookup(cut_exchange *exchange);
 void cut_answer_batch(cut_exchange *exchange);
 void cut_answer_query(cut_exchange *exchange);
+/* recording.c */
+#define CUT_EVENTS_PATH "/v1/events/"
+void cut_answer_events(cut_exchange *exchange);
+/* Whether the caller may record rows of the node now. If not, the exchange is refused. */
+bool cut_exchange_may_record(cut_exchange *exchange, const cut_node *node);
 /* vocabulary.c */
 cut_vocabulary cut_name_in_http;
 /* metrics.c */

@@ -60,6 +60,11 @@ static const char *header(struct MHD_Connection *connection, const char *name) {
     return value ? value : "";
 }
 
+static bool has_path(const cut_route *route, const char *path) {
+    size_t size = strcspn(route->path, "*");
+    return strncmp(route->path, path, route->path[size] ? size : size + 1) == 0;
+}
+
 /* NULL if there is none. With a method of NULL, any will do. */
 static const cut_route *find_route(const cut_http_server *server, const char *path,
                                    const char *method) {
@@ -67,7 +72,7 @@ static const cut_route *find_route(const cut_http_server *server, const char *pa
     const cut_route *tables[] = {server->more_routes, cut_routes};
     for (size_t i = 0; i < CUT_COUNT_OF(tables); i++) {
         for (const cut_route *route = tables[i]; route && route->path; route++) {
-            if (strcmp(route->path, path) == 0 && (!method || strcmp(route->method, method) == 0))
+            if (has_path(route, path) && (!method || strcmp(route->method, method) == 0))
                 return route;
         }
     }
@@ -86,6 +91,19 @@ static size_t largest_body(const cut_route *route) {
 static void refuse_large_body(const cut_route *route, cut_exchange *exchange) {
     cut_exchange_refuse(exchange, 413, "the body is over %zu MiB, the limit; split the request",
                         largest_body(route) >> 20);
+}
+
+/* Any web page can have its visitor's browser post to loopback, and browsers then send an Origin.
+ */
+static const char *why_read_only(const cut_http_server *server, struct MHD_Connection *connection) {
+    if (server->tokens.list.count == 0)
+        return *header(connection, "Origin")
+                   ? "a web page may not record rows without a token; give the service a token file"
+                   : NULL;
+    const cut_token *token = cut_tokens_find(&server->tokens, header(connection, "Authorization"));
+    return token && token->may_write
+               ? NULL
+               : "this token may only read; send one that has +write on its line of the token file";
 }
 
 /* NULL, with the exchange refused, if the request is not to be answered. */
@@ -304,6 +322,8 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
         return MHD_YES;
     }
     exchange.role = asked->role;
+    exchange.why_read_only = why_read_only(server, connection);
+    exchange.path = path;
     exchange.reservation = &asked->reservation;
     set_busy(server, connection, true);
     work_on(server, asked, connection, &exchange);

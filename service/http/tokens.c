@@ -18,11 +18,18 @@ static cut_status read_line(char *line, cut_tokens *tokens, cut_error *err) {
     char *rest = NULL;
     cut_token token = {.secret = strtok_r(line, SPACES, &rest)};
     if (!token.secret || token.secret[0] == '#') return CUT_OK;
-    token.role = strtok_r(NULL, SPACES, &rest);
-    if (!is_sound(token.secret) || strtok_r(NULL, SPACES, &rest))
+    const char *word = strtok_r(NULL, SPACES, &rest);
+    if (word && *word != '+') {
+        token.role = word;
+        word = strtok_r(NULL, SPACES, &rest);
+    }
+    token.may_write = word && strcmp(word, "+write") == 0;
+    if (token.may_write) word = strtok_r(NULL, SPACES, &rest);
+    if (!is_sound(token.secret) || word)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "a line must hold one token, of at least %d ASCII characters and no space, "
-                        "and then at most one role; `openssl rand -hex 32` makes a token",
+                        "then at most one role, and then +write if it may record; `openssl rand "
+                        "-hex 32` makes a token",
                         SHORTEST_TOKEN_BYTES);
     CUT_EACH(earlier, tokens->list) {
         if (strcmp(earlier->secret, token.secret) == 0)

@@ -1,5 +1,5 @@
-/* service/http/tokens.h: the token file. Each line is a token, and then its role if it has
- * one. */
+/* service/http/tokens.h: the token file. Each line is a token, then its role if it has
+ * one, and then `+write` if it may record rows. */
 #ifndef CUT_SERVICE_HTTP_TOKENS_H
 #define CUT_SERVICE_HTTP_TOKENS_H
 
@@ -8,6 +8,7 @@
 typedef struct {
     const char *secret;
     const char *role; /* NULL for a token that may read everything. */
+    bool may_write;
 } cut_token;
 
 typedef struct {

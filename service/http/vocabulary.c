@@ -10,6 +10,8 @@ cut_term_name cut_name_in_http(const char *term) {
                                         "complete_until=", //
                                         "--cut",
                                         "cut=", //
+                                        "--from",
+                                        "from=", //
                                         "--history",
                                         "history=true", //
                                         "--max-age",
@@ -24,6 +26,8 @@ cut_term_name cut_name_in_http(const char *term) {
                                         "slice_percent=", //
                                         "--stale",
                                         "stale=ok", //
+                                        "--to",
+                                        "to=", //
                                         "cutline status",
                                         "/v1/status", //
                                         NULL};

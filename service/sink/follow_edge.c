@@ -80,7 +80,7 @@ static cut_status map_edge_keys(void *context, const cut_slice *keys, cut_error 
     }
     at->parts = at->node->above_key.parts;
     at->found = cut_node_stored_key(above)->id;
-    if (cut_node_has_source(above)) return search_table(at, above, err);
+    if (cut_node_has_rows(above)) return search_table(at, above, err);
     cut_status status = CUT_OK;
     CUT_EACH(child, above->below) {
         if (status == CUT_OK && cut_node_names_entities(*child))

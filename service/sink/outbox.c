@@ -69,17 +69,17 @@ static cut_status withdraw_large_rows(cut_outbox *outbox, cut_error *err) {
 cut_status cut_outbox_flush(cut_outbox *outbox, cut_error *err) {
     size_t count = outbox->messages.count;
     if (count == 0) return CUT_OK;
-    cut_status status = list_new_keys(outbox, err);
+    cut_status status = outbox->keeps_no_list ? CUT_OK : list_new_keys(outbox, err);
     if (status == CUT_OK)
         status = cut_sink_producer_deliver(outbox->producer, outbox->messages.items, count, err);
     if (status == CUT_OK) status = withdraw_large_rows(outbox, err);
     if (status == CUT_OK) outbox->sent += (int64_t)count;
-    if (status == CUT_OK)
+    if (status == CUT_OK && !outbox->keeps_no_list)
         status = cut_sent_rows_save(outbox->writer, outbox->after.items, count, err);
     cut_arena_reset(&outbox->arena);
     *outbox = (cut_outbox){outbox->writer,        outbox->producer,      outbox->most_bytes,
-                           outbox->is_list_stale, outbox->reports_again, outbox->sent,
-                           outbox->skipped,       .arena = outbox->arena};
+                           outbox->is_list_stale, outbox->reports_again, outbox->keeps_no_list,
+                           outbox->sent,          outbox->skipped,       .arena = outbox->arena};
     return status;
 }
 

@@ -6,13 +6,14 @@
 #include "service/sink/producer.h"
 #include "state/sent_rows.h"
 
-/* Set the first five, and zero the rest. */
+/* Set the first six, and zero the rest. */
 typedef struct {
     cut_writer *writer;
     cut_sink_producer *producer;
     size_t most_bytes;
     bool is_list_stale;    /* The topic may not hold what the store lists, so all are sent. */
     bool reports_again;    /* An entity that was withdrawn before is logged and counted again. */
+    bool keeps_no_list;    /* As for events, which are sent once. */
     int64_t sent, skipped; /* Counts of messages, and of rows that could not be sent. */
     CUT_LIST(cut_sink_message) messages;
     CUT_LIST(cut_sent_row) before, after; /* For each message. */

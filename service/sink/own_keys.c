@@ -36,7 +36,7 @@ static void list_crossings(scanning *at, const cut_plan *plan) {
     if (node->role == CUT_REDUCED || node->role == CUT_EXPANDED)
         add_window(at, cut_window_before(plan, plan->compute_period.us));
     if (node->source.retention.us > 0 && cut_node_names_entities(node) &&
-        !cut_node_has_source(node->above))
+        cut_node_is_only_keys(node->above))
         add_crossing(at, node->date_key, 1 - cut_window_of_presence(plan, node).low);
     CUT_EACH(aggregate, node->features.aggregates)
         add_window(at, cut_window_of_feature(plan, aggregate));

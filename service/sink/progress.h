@@ -10,6 +10,7 @@
 typedef struct {
     const int64_t *next; /* The first position that is not covered, for each stream. */
     size_t count;
+    int64_t recorded; /* The same for the rows that were recorded over HTTP. */
 } cut_node_progress;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     int64_t cut_us;
     cut_offsets ends;         /* Of the topic's partitions, when it was last seen. From malloc. */
     size_t retired_streams;   /* In all nodes. */
+    uint64_t epoch;           /* The store's. */
     cut_node_progress *nodes; /* As in the plan. */
     cut_arena arena;
 } cut_sink_progress;
@@ -32,16 +34,19 @@ cut_status cut_sink_progress_load(const cut_writer *writer, const cut_store *vie
 void cut_sink_progress_free(cut_sink_progress *progress);
 /* Makes it cover no row, so that every entity counts as touched. */
 void cut_sink_progress_reset(cut_sink_progress *progress, const cut_plan *plan);
-/* If a table has been replaced since the saved progress, any entity may have changed, so it then
- * covers no row, and this returns true. */
+/* If a table has been replaced since the saved progress, or rows have been erased that several
+ * entities had, any entity may have changed. It then covers no row, and this returns true. */
 bool cut_sink_progress_reset_if_replaced(cut_sink_progress *progress, const cut_store *view);
 /* Makes it cover all of the view. Returns whether any position moved. */
 bool cut_sink_progress_advance(cut_sink_progress *progress, const cut_store *view, int64_t cut_us);
+/* The earliest cut that a later round may compute. For events, it is the view's watermark. */
+int64_t cut_sink_progress_oldest_cut(const cut_sink_progress *progress, const cut_store *view);
 cut_status cut_sink_progress_save(const cut_sink_progress *progress, cut_writer *writer,
                                   const cut_store *view, const char *target, cut_error *err);
 
 static inline bool cut_sink_progress_covers(const cut_node_progress *progress, int64_t stream,
                                             int64_t position) {
+    if (stream == CUT_RECORDED_STREAM) return position < progress->recorded;
     return (size_t)stream < progress->count && position < progress->next[stream];
 }
 

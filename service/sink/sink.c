@@ -5,7 +5,7 @@
 #include "base/timestamp.h"
 #include "engine/query/entity_lists.h"
 #include "service/sink/affected_entities.h"
-#include "service/sink/updates.h"
+#include "service/sink/new_events.h"
 
 #define LONGEST_NAP_US (CUT_SECOND_US / 10)
 /* With nothing to send, progress is still saved this often, lest a restart look too far
@@ -113,12 +113,13 @@ static cut_status send_affected(sink *self, cut_view *view, cut_updates *updates
         search.bags[(*node)->index] = cut_key_bag_empty(
             cut_plan_type(self->plan, cut_node_stored_key(*node)->id), spill, limits);
     bool is_known = self->progress.kind == CUT_PROGRESS_KNOWN;
-    bool is_whole = cut_sink_progress_reset_if_replaced(&self->progress, search.view) ||
-                    !search.earlier || !cut_timers_reaches(search.timers, search.cut_us) ||
-                    !is_known;
+    bool is_replaced = cut_sink_progress_reset_if_replaced(&self->progress, search.view);
+    bool is_whole = is_replaced || !search.earlier ||
+                    !cut_timers_reaches(search.timers, search.cut_us) || !is_known;
     updates->outbox->reports_again = is_whole;
     /* After a rebuild, the store's rows no longer name every key that the topic has. */
-    key_listing listing = {self->plan, search.bags, updates->outbox, .takes_all = !is_known};
+    key_listing listing = {self->plan, search.bags, updates->outbox,
+                           .takes_all = !is_known || is_replaced};
     cut_status status = add_forgotten(&listing, forgotten, err);
     if (status == CUT_OK && is_known) status = cut_search_time_steps(&search, view, err);
     if (status == CUT_OK) status = find_affected(self, &search, is_whole, err);
@@ -135,13 +136,33 @@ static cut_status send_affected(sink *self, cut_view *view, cut_updates *updates
     return status == CUT_OK ? cut_outbox_flush(updates->outbox, err) : status;
 }
 
+static cut_status send_new_events(sink *self, cut_updates *updates, const cut_notes *forgotten,
+                                  cut_error *err) {
+    const cut_limits *limits = cut_store_limits(updates->view);
+    cut_spill *spill = cut_spill_new(limits->lookup_bytes);
+    cut_key_bag keys = cut_key_bag_empty(
+        cut_plan_type(self->plan, cut_plan_parent(self->plan)->key.id), spill, limits);
+    key_listing listing = {self->plan, &keys, updates->outbox, .takes_all = false};
+    bool has_earlier = self->earlier && self->progress.kind == CUT_PROGRESS_KNOWN;
+    cut_status status = add_forgotten(&listing, forgotten, err);
+    if (status == CUT_OK)
+        status = cut_find_new_events(updates, has_earlier ? self->earlier->store : NULL,
+                                     &self->progress, &keys, err);
+    if (status == CUT_OK) status = cut_drain_entities(&keys, cut_send_events, updates, err);
+    cut_arena_free(&listing.arena);
+    cut_key_bag_clear(&keys);
+    cut_spill_free(spill);
+    return status == CUT_OK ? cut_outbox_flush(updates->outbox, err) : status;
+}
+
 static cut_status save_progress(sink *self, const cut_store *view, cut_error *err) {
     self->saved_cut_us = self->progress.cut_us;
     cut_committer *committer = self->task->committer;
     cut_status status = cut_sink_progress_save(&self->progress, committer->writer, view,
                                                cut_sink_producer_target(self->producer), err);
     if (status == CUT_OK && self->progress.kind == CUT_PROGRESS_KNOWN)
-        cut_committer_keep_cuts_from(committer, CUT_NOTE_SINK, self->progress.cut_us);
+        cut_committer_keep_cuts_from(committer, CUT_NOTE_SINK,
+                                     cut_sink_progress_oldest_cut(&self->progress, view));
     return status;
 }
 
@@ -173,7 +194,7 @@ static cut_status check_partitions(const sink *self, const cut_offsets *now, cut
  * touched, unless time alone changed them, and has changed them back. */
 static void doubt_the_list(sink *self, int64_t cut_us) {
     self->stale_until_us = cut_us + (((cut_sink_task *)self->task)->fence ? TAKEOVER_US : 0);
-    if (self->steps.of_steps != CUT_INDEPENDENT)
+    if (self->steps.of_steps != CUT_INDEPENDENT && !cut_plan_has_events(self->plan))
         cut_sink_progress_reset(&self->progress, self->plan);
 }
 
@@ -228,9 +249,13 @@ static cut_status run_round(sink *self, cut_view *held, int64_t cut_us, const cu
                          .producer = self->producer,
                          .most_bytes = cut_store_limits(view)->sort_bytes,
                          .is_list_stale = self->progress.kind == CUT_PROGRESS_UNKNOWN ||
-                                          cut_us <= self->stale_until_us};
+                                          cut_us <= self->stale_until_us,
+                         .keeps_no_list = cut_plan_has_events(self->plan)};
     cut_updates updates = {view, cut_us, &outbox, &self->task->observer};
-    if (status == CUT_OK) status = send_affected(self, held, &updates, forgotten, err);
+    if (status == CUT_OK)
+        status = cut_plan_has_events(self->plan)
+                     ? send_new_events(self, &updates, forgotten, err)
+                     : send_affected(self, held, &updates, forgotten, err);
     cut_outbox_free(&outbox);
     committer->service_status->sink_rows += outbox.sent;
     committer->service_status->sink_skipped += outbox.skipped;

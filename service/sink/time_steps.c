@@ -94,7 +94,8 @@ cut_status cut_search_time_steps(const cut_search *search, cut_view *view, cut_e
                   .quiet = {search->observer->context, NULL, search->observer->progress}};
     cut_status status = compare_cuts(&at, NULL, err);
     if (status == CUT_BAD_DATA)
-        status = cut_visit_entities(view, &at.cuts, &at.quiet, cut_attempt_in_halves,
+        status = cut_visit_entities(view, &at.cuts, (cut_asked_events){0}, &at.quiet,
+                                    cut_attempt_in_halves,
                                     &(cut_halving){&at, compare_cuts, take_as_changed}, err);
     cut_buffer_free(&at.unpaired);
     return status;

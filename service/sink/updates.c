@@ -1,6 +1,6 @@
 #include "service/sink/updates.h"
 
-#include "base/wire.h"
+#include "base/row_bytes.h"
 #include "engine/query/entity_lists.h"
 
 #include <xxhash.h>
@@ -13,23 +13,9 @@ typedef struct {
     bool *has_row;
 } comparison;
 
-static void add_values(const cut_batch *rows, size_t row, cut_buffer *out) {
-    for (const cut_column *column = rows->columns + 1; column < rows->columns + rows->width;
-         column++) {
-        cut_cell cell = column->cells[row];
-        cut_buffer_add_byte(out, (char)cut_is_null(column, row));
-        if (cut_is_null(column, row)) continue;
-        if (cut_type_has_bytes(column->type)) {
-            cut_wire_add_bytes(out, cell.string->bytes, cell.string->size);
-        } else {
-            cut_buffer_add(out, &cell, sizeof cell);
-        }
-    }
-}
-
 cut_row_digest cut_digest_of_row(const cut_batch *rows, size_t row, cut_buffer *room) {
     room->size = 0;
-    add_values(rows, row, room);
+    cut_add_row_bytes(&(cut_batch){rows->rows, rows->width - 1, rows->columns + 1}, row, room);
     XXH128_hash_t digest = XXH3_128bits(room->bytes, room->size);
     return (cut_row_digest){digest.low64 | 1, digest.high64};
 }

@@ -19,7 +19,7 @@ typedef struct {
     cut_arena arena;
 } large_tie;
 
-struct cut_distinct_stream {
+typedef struct {
     const cut_layout *layout;
     const cut_limits *limits;
     cut_row_reader read;
@@ -29,13 +29,13 @@ struct cut_distinct_stream {
     cut_builder held; /* Whole ties, or the start of one. */
     large_tie *large;
     cut_arena arena, unread_arena;
-};
+} distinct_stream;
 
-static cut_distinct_stream *open_stream(const cut_layout *layout, const cut_limits *limits,
-                                        cut_row_reader read, void *context) {
-    cut_distinct_stream *stream = cut_alloc(1, sizeof *stream);
+static void *open_stream(const cut_layout *layout, const cut_limits *limits, cut_row_reader read,
+                         void *context) {
+    distinct_stream *stream = cut_alloc(1, sizeof *stream);
     *stream =
-        (cut_distinct_stream){.layout = layout, .limits = limits, .read = read, .context = context};
+        (distinct_stream){.layout = layout, .limits = limits, .read = read, .context = context};
     for (size_t i = 0; i < layout->shape.width; i++)
         cut_builder_add_column(&stream->held, layout->shape.columns[i].id,
                                layout->shape.columns[i].type);
@@ -53,7 +53,7 @@ static cut_layout sorting_layout(const cut_layout *layout, cut_type key_type) {
     return sorting;
 }
 
-static large_tie *large_tie_new(const cut_distinct_stream *stream, int64_t time_us) {
+static large_tie *large_tie_new(const distinct_stream *stream, int64_t time_us) {
     large_tie *tie = cut_alloc(1, sizeof *tie);
     tie->by_values = sorting_layout(stream->layout, CUT_STRING);
     tie->by_source = sorting_layout(stream->layout, CUT_INT);
@@ -124,7 +124,7 @@ static cut_status keep_firsts(void *context, const cut_batch *rows, const uint8_
                       &tie->arena, err);
 }
 
-static cut_status large_tie_end(cut_distinct_stream *stream, cut_error *err) {
+static cut_status large_tie_end(distinct_stream *stream, cut_error *err) {
     large_tie *tie = stream->large;
     cut_scan scan = {stream->limits, cut_layout_columns(stream->layout, &stream->arena), tie,
                      keep_firsts};
@@ -148,21 +148,21 @@ static int64_t time_at(const cut_layout *layout, const cut_batch *rows, size_t r
 }
 
 /* How many of the unread rows are earlier than a time. */
-static size_t count_before(const cut_distinct_stream *stream, int64_t time_us) {
+static size_t count_before(const distinct_stream *stream, int64_t time_us) {
     const cut_batch *unread = &stream->unread;
     if (stream->layout->time == CUT_NO_COLUMN) return time_us > 0 ? unread->rows : 0;
     return cut_lower_bound(cut_batch_column(unread, stream->layout->time)->cells, 0, unread->rows,
                            time_us);
 }
 
-static cut_batch take_unread(cut_distinct_stream *stream, size_t count) {
+static cut_batch take_unread(distinct_stream *stream, size_t count) {
     cut_batch *unread = &stream->unread;
     cut_batch taken = cut_batch_slice(unread, 0, count, &stream->unread_arena);
     *unread = cut_batch_slice(unread, count, unread->rows - count, &stream->unread_arena);
     return taken;
 }
 
-static cut_status refill(cut_distinct_stream *stream, cut_error *err) {
+static cut_status refill(distinct_stream *stream, cut_error *err) {
     if (stream->unread.rows > 0 || stream->has_ended) return CUT_OK;
     cut_arena_reset(&stream->unread_arena);
     cut_status status = stream->read(stream->context, &stream->unread, err);
@@ -171,7 +171,7 @@ static cut_status refill(cut_distinct_stream *stream, cut_error *err) {
 }
 
 /* Moves the tie that is held to disk, with the rest of its rows. */
-static cut_status sort_large_tie(cut_distinct_stream *stream, cut_error *err) {
+static cut_status sort_large_tie(distinct_stream *stream, cut_error *err) {
     large_tie *tie = stream->large =
         large_tie_new(stream, time_at(stream->layout, &stream->held.batch, 0));
     cut_status status = large_tie_add(tie, stream->layout, &stream->held.batch, err);
@@ -185,7 +185,7 @@ static cut_status sort_large_tie(cut_distinct_stream *stream, cut_error *err) {
 }
 
 /* Leaves whole ties in `held`, or one in `large`; or neither, at the end. */
-static cut_status read_whole_ties(cut_distinct_stream *stream, cut_error *err) {
+static cut_status read_whole_ties(distinct_stream *stream, cut_error *err) {
     for (;;) {
         cut_status status = refill(stream, err);
         if (status != CUT_OK || stream->has_ended) return status;
@@ -203,7 +203,8 @@ static cut_status read_whole_ties(cut_distinct_stream *stream, cut_error *err) {
     }
 }
 
-static cut_status next_rows(cut_distinct_stream *stream, cut_batch *out, cut_error *err) {
+static cut_status next_rows(void *context, cut_batch *out, cut_error *err) {
+    distinct_stream *stream = context;
     cut_arena_reset(&stream->arena);
     cut_builder_clear(&stream->held);
     cut_status status = stream->large ? CUT_OK : read_whole_ties(stream, err);
@@ -222,7 +223,8 @@ static cut_status next_rows(cut_distinct_stream *stream, cut_batch *out, cut_err
     return next_rows(stream, out, err);
 }
 
-static void free_stream(cut_distinct_stream *stream) {
+static void free_stream(void *context) {
+    distinct_stream *stream = context;
     if (!stream) return;
     large_tie_free(stream->large);
     cut_builder_free(&stream->held);

@@ -160,6 +160,8 @@ cut_status cut_history_writer_add(cut_history_writer *writer, const cut_batch *r
 cut_status cut_history_writer_finish(cut_history_writer *writer, cut_key_history *out,
                                      cut_error *err) {
     cut_status status = writer->chunk.batch.rows > 0 ? close_chunk(writer, err) : CUT_OK;
+    *out = writer->history;
+    if (out->rows == 0) return status;
     /* Close levels until the top one holds a single summary, the root. */
     size_t top = 0;
     while (status == CUT_OK &&

@@ -21,7 +21,7 @@ struct cut_key_stream {
     cut_builder merged;
     cut_arena arena;
     /* If rows may repeat, it reads them with every column, and passes them through this. */
-    cut_distinct_stream *distinct;
+    void *distinct;
     cut_long_key whole_key;
     cut_column_ids all_columns;
     const cut_column_ids *asked;
@@ -51,6 +51,24 @@ cut_status cut_long_key_decode(const cut_long_key *key, cut_span span, cut_arena
     cut_status status = cut_spans_decode(layout, &span, 1, key->columns, arena, out, err);
     cut_column *keys = status == CUT_OK ? cut_batch_find(out, layout->key) : NULL;
     for (size_t row = 0; keys && row < out->rows; row++) keys->cells[row] = key->key;
+    return status;
+}
+
+cut_status cut_long_key_estimate_rows(const cut_long_key *key, int64_t first_us, int64_t last_us,
+                                      size_t *out, cut_error *err) {
+    cut_chunk_list chunks = {0};
+    cut_status status = CUT_OK;
+    *out = 0;
+    for (size_t i = 0; status == CUT_OK && i < key->piece_count; i++) {
+        const cut_key_piece *piece = &key->pieces[i];
+        cut_span span = cut_span_between(key->bucket->layout, piece->span, first_us, last_us);
+        *out += span.end - span.first;
+        if (piece->history_rows > 0)
+            status = cut_history_chunks(key->bucket, piece->run, piece->history_blob, first_us,
+                                        last_us, &chunks, err);
+    }
+    *out += chunks.count * key->limits->chunk_rows;
+    free(chunks.items);
     return status;
 }
 

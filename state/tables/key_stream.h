@@ -15,6 +15,9 @@ cut_status cut_key_stream_open(const cut_long_key *key, int64_t first_us, int64_
 cut_status cut_key_stream_next(cut_key_stream *stream, cut_batch *out, cut_error *err);
 void cut_key_stream_free(cut_key_stream *stream);
 
+/* About how many rows such a stream would give. It reads none of them. */
+cut_status cut_long_key_estimate_rows(const cut_long_key *key, int64_t first_us, int64_t last_us,
+                                      size_t *out, cut_error *err);
 /* Decodes a span of a long key's rows. */
 cut_status cut_long_key_decode(const cut_long_key *key, cut_span span, cut_arena *arena,
                                cut_batch *out, cut_error *err);
@@ -24,16 +27,15 @@ cut_span cut_span_between(const cut_layout *layout, cut_span span, int64_t first
 
 /* Lends rows that have all of the layout's shape, until the next call; none at the end. */
 typedef cut_status (*cut_row_reader)(void *context, cut_batch *out, cut_error *err);
-typedef struct cut_distinct_stream cut_distinct_stream;
 
 /* How a stream drops repeated rows. A layout supplies it, since it sorts through key streams
  * itself. */
 struct cut_repeat_filter {
     /* Borrows its arguments. */
-    cut_distinct_stream *(*open)(const cut_layout *layout, const cut_limits *limits,
-                                 cut_row_reader read, void *context);
-    cut_status (*next)(cut_distinct_stream *stream, cut_batch *out, cut_error *err);
-    void (*free)(cut_distinct_stream *stream);
+    void *(*open)(const cut_layout *layout, const cut_limits *limits, cut_row_reader read,
+                  void *context);
+    cut_status (*next)(void *stream, cut_batch *out, cut_error *err);
+    void (*free)(void *stream);
 };
 
 #endif

@@ -47,7 +47,8 @@ typedef struct {
     size_t summarized_count;
 
     /* Readers leave out some rows: see repeats.h. */
-    bool is_distinct;                       /* Equal rows count once. */
+    bool is_distinct;     /* Equal rows count once. */
+    bool has_retractions; /* With is_distinct: instead, a row and its retraction both go. */
     const cut_repeat_filter *repeat_filter; /* Set where is_distinct is. */
     cut_column_ids compared;                /* What tells rows of one key and time apart. */
     size_t identifying_count;               /* The first so many of those are of the primary key. */

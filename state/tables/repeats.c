@@ -1,5 +1,7 @@
 #include "state/tables/repeats.h"
 
+#include "state/tables/retractions.h"
+
 #include <string.h>
 
 cut_row_list cut_list_rows(size_t count, cut_arena *arena) {
@@ -82,8 +84,10 @@ size_t cut_mark_repeats(const cut_layout *layout, const cut_batch *rows, cut_row
              first = end) {
             end++;
             while (end < list.starts[key + 1] && ties_with_previous(times, &list.rows[end])) end++;
-            if (end - first > 1)
-                marked += mark_tie(&compared, list.rows + first, end - first, spare);
+            if (end - first == 1) continue;
+            marked += layout->has_retractions
+                          ? cut_mark_retracted(&compared, list.rows + first, end - first)
+                          : mark_tie(&compared, list.rows + first, end - first, spare);
         }
     }
     return marked;

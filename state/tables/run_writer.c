@@ -137,6 +137,7 @@ cut_status cut_run_writer_add(cut_run_writer *writer, const cut_block *block, cu
             status = write_history(writer, block, key, &history, err);
             copied += rows;
             rows = bytes = 0;
+            if (history.rows == 0) continue; /* Each of its rows has met its retraction. */
         }
         bool is_new_place = block->keys.places[key].integer != writer->last_place;
         if (status == CUT_OK && is_new_place && page_is_full(writer, rows)) {

@@ -2,6 +2,7 @@
 
 #include "state/tables/key_stream.h"
 #include "state/tables/repeats.h"
+#include "state/tables/retractions.h"
 #include "state/tables/summary.h"
 
 /* Where the search stands in one run. */
@@ -116,10 +117,13 @@ static cut_status may_repeat(cut_shared_times *search, bool *out, cut_error *err
     cut_column_ids columns = cut_layout_columns(layout, &search->arena);
     cut_batch rows;
     cut_status status = cut_spans_decode(layout, ties, count, &columns, &search->arena, &rows, err);
-    if (status == CUT_OK)
-        *out = cut_mark_repeats(layout, &rows, cut_list_rows(rows.rows, &search->arena),
-                                &search->arena) > 0;
-    return status;
+    if (status != CUT_OK) return status;
+    /* The rows are run after run, so a retraction need not lie beside its row. */
+    *out = layout->has_retractions
+               ? cut_without_retractions(&rows, &search->arena).rows < rows.rows
+               : cut_mark_repeats(layout, &rows, cut_list_rows(rows.rows, &search->arena),
+                                  &search->arena) > 0;
+    return CUT_OK;
 }
 
 cut_status cut_shared_times_next(cut_shared_times *search, cut_time_stretch *out, cut_error *err) {

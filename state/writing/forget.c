@@ -1,149 +1,28 @@
 /* Erases the rows that entities own, leaving those that they share; or the quarantined records. */
 #include "base/timestamp.h"
 #include "graph/ownership.h"
+#include "state/writing/erased_rows.h"
 #include "state/writing/parts.h"
 
-/* What to take out of one node. Each is a list of keys, or NULL for none. */
-typedef struct {
-    const cut_node *node;
-    const cut_slice *keys;  /* Of its edge. */
-    cut_slice *own_rows;    /* The primary keys that only those have had. */
-    cut_slice *shared_rows; /* Those that others have had too. */
-    int64_t row_count;
-} erasure;
-
-static bool is_listed(const cut_slice *list, const cut_column *column, size_t row) {
-    return list && !cut_is_null(column, row) &&
-           cut_slice_holds(list, column->type, column->cells[row]);
+/* A row that was corrected stays on disk until it meets its retraction in a merge. */
+static bool must_rewrite(cut_writer *writer, const cut_erased_rows *work) {
+    return work->base->has_any ||
+           (work->base->values && cut_writer_node_state(writer, work->node)->retractions > 0);
 }
 
-typedef struct {
-    erasure *work;
-    bool seeks_shared;
-    cut_builder found;
-    cut_arena arena;
-} search;
-
-static cut_status find_rows(void *context, const cut_batch *given, const uint8_t *is_first,
-                            cut_error *err) {
-    (void)is_first, (void)err;
-    search *at = context;
-    const cut_node *node = at->work->node;
-    const cut_key *primary =
-        node->primary_key.id == CUT_NO_COLUMN ? &node->key : &node->primary_key;
-    cut_arena_reset(&at->arena);
-    cut_batch rows = *given;
-    cut_key_add_column(primary, &rows, &at->arena);
-    const cut_column *keys = cut_batch_column(&rows, node->key.id);
-    cut_column *ids = cut_batch_column(&rows, primary->id);
-    uint32_t *found = CUT_ARRAY(&at->arena, uint32_t, rows.rows);
-    size_t count = 0;
-    for (uint32_t row = 0; row < rows.rows; row++) {
-        bool is_theirs = is_listed(at->work->keys, keys, row);
-        at->work->row_count += is_theirs && !at->seeks_shared;
-        bool is_found = at->seeks_shared ? !is_theirs && !cut_is_null(keys, row) &&
-                                               is_listed(at->work->own_rows, ids, row)
-                                         : is_theirs && !cut_is_null(ids, row);
-        if (is_found) found[count++] = row;
-    }
-    cut_batch listed = cut_batch_gather(&(cut_batch){rows.rows, 1, ids}, found, count, &at->arena);
-    cut_builder_append(&at->found, &listed);
-    return CUT_OK;
-}
-
-static cut_status search_table(const cut_store *view, erasure *work, bool seeks_shared,
-                               cut_slice **out, cut_error *err) {
-    cut_arena arena = {0};
-    search at = {.work = work, .seeks_shared = seeks_shared};
-    cut_table table = cut_table_as_stored(
-        cut_store_table(view, cut_store_plan(view), work->node, CUT_TABLE_ROWS, &arena));
-    cut_scan scan = {cut_store_limits(view), work->node->stored, &at, find_rows};
-    bool can_fetch = !seeks_shared && table.layout.key == work->node->key.id;
-    cut_status status = cut_table_scan(&table, can_fetch ? work->keys : NULL, &scan, err);
-    const cut_batch *found = &at.found.batch;
-    if (status == CUT_OK && found->rows > 0)
-        status =
-            cut_slice_of_keys(found->columns->type, found->columns->cells, found->rows, out, err);
-    cut_builder_free(&at.found);
-    cut_arena_free(&at.arena);
-    cut_arena_free(&arena);
-    return status;
-}
-
-static cut_status find_erasure(const cut_store *view, erasure *work, cut_error *err) {
-    const cut_node *node = work->node;
-    cut_status status = search_table(view, work, false, &work->own_rows, err);
-    bool may_share = node->primary_key.id != CUT_NO_COLUMN && node->primary_key.id != node->key.id;
-    if (status == CUT_OK && work->own_rows && may_share)
-        status = search_table(view, work, true, &work->shared_rows, err);
-    if (!work->own_rows || !work->shared_rows) return status;
-    cut_slice *own = work->own_rows;
-    size_t count = 0;
-    for (size_t i = 0; i < own->key_count; i++) {
-        if (cut_slice_holds(work->shared_rows, own->key_type, own->keys[i])) continue;
-        own->keys[count] = own->keys[i];
-        own->places[count++] = own->places[i];
-    }
-    own->key_count = count;
-    return status;
-}
-
-/* The version stays as a deletion with no values, lest an older one come back to another entity. */
-static void blank_versions(const cut_node *node, cut_batch *rows, const uint8_t *marks,
-                           cut_arena *arena) {
-    CUT_EACH(id, node->stored) {
-        if (*id == node->primary_key.id || cut_ids_hold(&node->primary_key.parts, *id) ||
-            *id == node->version_key || *id == CUT_COLUMN_STREAM || *id == CUT_COLUMN_POSITION)
-            continue;
-        bool is_flag = *id == CUT_COLUMN_GONE || *id == CUT_COLUMN_CHANGE;
-        const cut_column *old = cut_batch_column(rows, *id);
-        cut_column column = cut_column_of_nulls(arena, *id, old->type, rows->rows);
-        for (size_t row = 0; row < rows->rows; row++) {
-            column.cells[row] = marks[row] ? (cut_cell){.integer = is_flag} : old->cells[row];
-            column.nulls[row] = marks[row] ? !is_flag : cut_is_null(old, row);
-        }
-        cut_batch_put(rows, column, arena);
-    }
-}
-
-static void sift_out(void *context, cut_batch *rows, const uint8_t *is_first, uint8_t *keeps,
-                     cut_arena *arena) {
-    (void)is_first;
-    const erasure *work = context;
-    const cut_node *node = work->node;
-    const cut_column *keys = cut_batch_column(rows, node->key.id);
-    bool has_versions =
-        cut_node_has_table(node, CUT_TABLE_INDEX) && cut_batch_find(rows, CUT_COLUMN_GONE);
-    const cut_column *ids = has_versions ? cut_batch_column(rows, node->primary_key.id) : NULL;
-    uint8_t *blanks = cut_arena_zeroed(arena, rows->rows);
-    for (size_t row = 0; row < rows->rows; row++) {
-        bool is_theirs = is_listed(work->keys, keys, row);
-        keeps[row] = ids ? !is_listed(work->own_rows, ids, row) : !is_theirs;
-        blanks[row] = keeps[row] && is_theirs;
-    }
-    if (memchr(blanks, 1, rows->rows)) blank_versions(node, rows, blanks, arena);
-}
-
-static cut_status plan_erasures(cut_writer *writer, const cut_slice *entities, erasure *works,
+static cut_status plan_rewrites(cut_writer *writer, const cut_erasure *what, cut_erased_rows **out,
                                 cut_error *err) {
     cut_store *view = cut_writer_view(writer);
-    cut_status status = CUT_OK;
-    CUT_EACH(each, writer->plan->nodes) {
-        const cut_node *node = *each;
-        erasure *work = &works[node->index];
-        *work = (erasure){.node = node, .keys = node->above ? NULL : entities};
-        if (node->above && cut_node_is_owned(node)) {
-            const erasure *above = &works[node->above->index];
-            work->keys = node->above_key.id == node->above->key.id ? above->keys : above->own_rows;
-        }
-        if (status == CUT_OK && work->keys) status = find_erasure(view, work, err);
-        for (int kind = 0; work->row_count > 0 && kind <= CUT_TABLE_INDEX; kind++) {
-            if (!cut_node_has_table(node, kind)) continue;
-            cut_writer_add_rewrite(writer, &writer->merge, cut_writer_table(writer, node, kind))
-                ->input.sieve = (cut_sieve){work, sift_out};
+    cut_status status = cut_erased_rows_find(view, what, out, err);
+    cut_store_free(view);
+    CUT_EACH(node, writer->plan->nodes) {
+        cut_erased_rows *work = &(*out)[(*node)->index];
+        for (int kind = 0; must_rewrite(writer, work) && kind <= CUT_TABLE_INDEX; kind++) {
+            if (!cut_node_has_table(*node, kind)) continue;
+            cut_writer_add_rewrite(writer, &writer->merge, cut_writer_table(writer, *node, kind))
+                ->input.sieve = (cut_sieve){work, cut_erased_rows_sift};
         }
     }
-    cut_store_free(view);
     return status;
 }
 
@@ -171,15 +50,17 @@ static cut_status erase_if_keyed(void *context, const cut_reject *reject, cut_er
     return CUT_OK;
 }
 
-/* A bad record cannot be read, so only its message's key can say whose it is. */
+/* Unless a column is named, only its message's key says whose a bad record is. */
 static cut_status erase_rejects(cut_writer *writer, cut_erasure *what, cut_buffer *report,
                                 cut_error *err) {
-    reject_search at = {.writer = writer, .entities = what->entities};
-    int64_t left = 0;
+    reject_search at = {writer, .entities = what->entities, .count = (int64_t)what->rejects.count};
+    CUT_EACH(reject, what->rejects) cut_writer_release_reject(writer, what->node, reject);
+    int64_t left = -what->other_rejects;
     cut_status status = CUT_OK;
     CUT_EACH(node, writer->plan->nodes) {
         at.node = *node;
-        if (status == CUT_OK && cut_node_is_keyed_by_entity(*node))
+        if (status == CUT_OK && !what->node && !cut_plan_has_events(writer->plan) &&
+            cut_node_is_keyed_by_entity(*node))
             status = cut_writer_rejects(writer, *node, erase_if_keyed, &at, err);
         left += cut_writer_node_state(writer, *node)->rejects;
     }
@@ -205,7 +86,7 @@ static void clear_former_nodes(cut_writer *writer, cut_erasure *what, cut_buffer
 static void leave_word_for_sink(cut_writer *writer, const cut_slice *entities) {
     uint64_t number = (uint64_t)cut_clock_now(writer->clock) << 12;
     cut_buffer text = {0};
-    for (size_t i = 0; i < entities->key_count; i++) {
+    for (size_t i = 0; entities && i < entities->key_count; i++) {
         cut_cell key = entities->keys[i];
         text.size = 0;
         entities->key_type == CUT_STRING
@@ -231,12 +112,13 @@ static cut_status rewrite_tables(cut_writer *writer, cut_error *err) {
     return status;
 }
 
-static void describe(const erasure *work, cut_buffer *report) {
-    if (!cut_node_has_source(work->node)) return;
+static void describe(const cut_erasure *what, const cut_erased_rows *work, cut_buffer *report) {
+    if (!cut_node_has_rows(work->node)) return;
     cut_buffer_printf(report, "%s: ", work->node->name);
-    if (cut_node_is_owned(work->node)) {
-        cut_buffer_printf(report, "erased %ld row%s\n", (long)work->row_count,
-                          work->row_count == 1 ? "" : "s");
+    if (what->node || work->base->has_any || cut_node_is_owned(work->node) ||
+        cut_node_is_owned(work->base->node)) {
+        cut_buffer_printf(report, "erased %ld row%s\n", (long)work->count,
+                          work->count == 1 ? "" : "s");
     } else {
         cut_buffer_add_text(report,
                             "kept, since no primary_key of the entity's rows leads to it\n");
@@ -244,34 +126,45 @@ static void describe(const erasure *work, cut_buffer *report) {
 }
 
 static cut_status flush_all(cut_writer *writer, cut_error *err) {
-    return (writer->is_live ? cut_writer_flush_memtables : cut_writer_flush_all)(writer, err);
+    if (writer->is_live) return cut_writer_flush_memtables(writer, err);
+    cut_status status = cut_writer_settle_events(writer, err);
+    return status == CUT_OK ? cut_writer_flush_all(writer, err) : status;
+}
+
+/* Whether entities that stay may have lost rows. */
+static bool changes_others(const cut_erasure *what, const cut_erased_rows *work) {
+    return work->has_any && (what->node || work->node->sharers.count > 0);
 }
 
 static cut_status erase_entities(cut_writer *writer, cut_erasure *what, cut_buffer *report,
                                  cut_error *err) {
     size_t count = writer->plan->nodes.count;
-    erasure *works = cut_alloc(count, sizeof *works);
     /* A merge under way would be rewritten anyway. */
     writer->merge.must_stop = true;
     CUT_EACH(part, writer->merge.parts)
         CUT_PUSH(writer->retired, cut_generation_hold(part->generation));
     cut_job_clear(&writer->merge);
     cut_status status = flush_all(writer, err);
-    if (status == CUT_OK) status = plan_erasures(writer, what->entities, works, err);
+    if (status != CUT_OK) return status;
+    cut_erased_rows *works = NULL;
+    status = plan_rewrites(writer, what, &works, err);
     if (status == CUT_OK) status = rewrite_tables(writer, err);
     cut_job_clear(&writer->merge);
-    for (size_t i = 0; i < count; i++) {
-        if (status == CUT_OK) describe(&works[i], report);
-        what->has_erased |= works[i].row_count > 0;
-        cut_slice_free(works[i].own_rows);
-        cut_slice_free(works[i].shared_rows);
+    for (size_t i = 0; status == CUT_OK && i < count; i++) {
+        describe(what, &works[i], report);
+        what->has_erased |= works[i].has_any;
+        /* The sink sends an event only once. */
+        if (changes_others(what, &works[i]) && !cut_plan_has_events(writer->plan))
+            cut_writer_raise_epoch(writer);
     }
-    free(works);
     if (status == CUT_OK) status = erase_rejects(writer, what, report, err);
-    if (status != CUT_OK) return status;
-    clear_former_nodes(writer, what, report);
-    leave_word_for_sink(writer, what->entities);
-    return CUT_OK;
+    if (status == CUT_OK) {
+        clear_former_nodes(writer, what, report);
+        bool names_keys = works->values && works->column == works->node->key.id;
+        leave_word_for_sink(writer, names_keys ? works->values : works->own_rows);
+    }
+    cut_erased_rows_free(works, count);
+    return status;
 }
 
 /* Those of nodes that are no longer in the graph go too. */

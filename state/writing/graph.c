@@ -38,8 +38,8 @@ static void define_older_records(cut_writer *writer) {
 }
 
 /* NULL if the record's rows will do for the node. */
-static const char *why_read_again(cut_writer *writer, const cut_node *node,
-                                  const cut_node_record *record) {
+static const char *why_rows_differ(cut_writer *writer, const cut_node *node,
+                                   const cut_node_record *record) {
     const char *changed = cut_node_difference(node, cut_bytes_of(&record->definition));
     if (changed) return cut_arena_printf(&writer->arena, "its %s changed", changed);
     if (record->state.upkeep.holds == CUT_HOLDS_LESS)
@@ -47,12 +47,46 @@ static const char *why_read_again(cut_writer *writer, const cut_node *node,
     if (record->state.upkeep.holds != CUT_HOLDS_ALL && cut_node_why_whole(node) &&
         !cut_slice_within(NULL, writer->catalog.slice))
         return "the store has only a slice of its rows, and its new place in the graph needs all";
-    if (record->state.upkeep.repeats > 0 && !cut_node_drops_repeats(node))
+    if (record->state.upkeep.repeats > 0 && !cut_node_drops_repeats(node) && !node->holds_events)
         return "it has lost its primary_key, under which equal records were stored once";
     if (record->state.upkeep.has_lost_keys && cut_node_names_entities(node) &&
-        !cut_node_has_source(cut_plan_parent(writer->plan)))
+        cut_node_is_only_keys(cut_plan_parent(writer->plan)))
         return "its keys are now the entities, and retention has dropped some of them";
     return NULL;
+}
+
+/* A sharer that was out of the graph has missed the rows that came meanwhile. */
+static bool is_sharer_current(cut_writer *writer, const cut_node *sharer) {
+    const cut_node_record *record = cut_catalog_find(&writer->catalog, sharer->name);
+    return record && earlier_node(writer, sharer) && !why_rows_differ(writer, sharer, record);
+}
+
+/* Sharers that are not current are built from the node's stored rows. */
+static const char *why_sharers_lack_rows(cut_writer *writer, const cut_node *node,
+                                         const cut_node_state *state, const bool *rebuilds) {
+    bool lacks_keyless =
+        !cut_node_replaces(node) && (state->keyless > 0 || state->may_have_uncounted_keyless);
+    CUT_EACH(each, node->sharers) {
+        const cut_node *sharer = *each;
+        if (is_sharer_current(writer, sharer) && !(rebuilds && rebuilds[sharer->index])) continue;
+        if (lacks_keyless)
+            return cut_arena_printf(&writer->arena,
+                                    "%s needs its records with no %s too, which were not stored",
+                                    sharer->name, cut_plan_name(writer->plan, node->key.id));
+        bool needs_old_rows =
+            cut_node_replaces(sharer) || (cut_node_names_entities(sharer) &&
+                                          cut_node_is_only_keys(cut_plan_parent(writer->plan)));
+        if (needs_old_rows && state->upkeep.dropped_us != INT64_MIN)
+            return cut_arena_printf(&writer->arena, "%s needs rows that retention has dropped",
+                                    sharer->name);
+    }
+    return NULL;
+}
+
+static const char *why_read_again(cut_writer *writer, const cut_node *node,
+                                  const cut_node_record *record, const bool *rebuilds) {
+    const char *why = why_rows_differ(writer, node, record);
+    return why ? why : why_sharers_lack_rows(writer, node, &record->state, rebuilds);
 }
 
 static cut_bytes table_in(const char *uri) {
@@ -84,7 +118,7 @@ static bool has_read(const cut_node_state *state) {
 static cut_status match_node(cut_writer *writer, const cut_node *node, const bool *rebuilds,
                              cut_error *err) {
     cut_node_record *record = cut_catalog_find(&writer->catalog, node->name);
-    const char *why = record ? why_read_again(writer, node, record) : NULL;
+    const char *why = record ? why_read_again(writer, node, record, rebuilds) : NULL;
     bool is_asked = rebuilds && rebuilds[node->index];
     if (why && cut_slice_is_partition(writer->catalog.slice) && has_read(&record->state))
         return CUT_FAIL(err, CUT_BAD_REQUEST,
@@ -110,7 +144,41 @@ static cut_status match_node(cut_writer *writer, const cut_node *node, const boo
     return CUT_OK;
 }
 
+/* Its base has been matched. It is built beside its old rows, if any, unless those will do. */
+static cut_status match_sharer(cut_writer *writer, const cut_node *node, const bool *rebuilds,
+                               cut_error *err) {
+    cut_node_record *record = cut_catalog_find(&writer->catalog, node->name);
+    bool is_asked = rebuilds && rebuilds[node->index];
+    if (record && !is_asked && (record->state.streams.count > 0 || record->state.recorded > 0))
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "%s:%d: the node %s has stored rows from a source of its own; add --rebuild "
+            "%s to put those of %s in their place, or undo the change",
+            writer->plan->path, node->line, node->name, node->name, node->shares.name);
+    bool is_stale = is_asked || cut_writer_is_rebuilding(writer, node->shares.base) ||
+                    !is_sharer_current(writer, node);
+    cut_open_node *opened = &writer->nodes[node->index];
+    opened->record = record ? record : cut_catalog_add(&writer->catalog, node->name);
+    if (is_stale && writer->stored_plan) {
+        opened->replaced = opened->record;
+        opened->record = cut_catalog_add(&writer->catalog, node->name);
+        opened->record->is_rebuild = true;
+    }
+    cut_catalog_put_definition(opened->record, node, writer->pending);
+    return CUT_OK;
+}
+
+/* Its rows are all its base's, so one that comes back is built again. */
+static void clear_former_sharers(cut_writer *writer) {
+    if (!writer->stored_plan) return;
+    CUT_EACH(node, writer->stored_plan->nodes) {
+        if ((*node)->shares.name && !cut_plan_find(writer->plan, (*node)->name))
+            cut_writer_clear_record(writer, cut_catalog_find(&writer->catalog, (*node)->name));
+    }
+}
+
 static void take_on_graph(cut_writer *writer) {
+    clear_former_sharers(writer);
     writer->was_finished = writer->catalog.is_finished;
     writer->catalog.is_finished = false;
     if (writer->stored_plan && strcmp(writer->stored_plan->text, writer->plan->text) != 0)
@@ -151,9 +219,14 @@ cut_status cut_writer_match_nodes(cut_writer *writer, const bool *rebuilds, cut_
     }
     cut_status status = CUT_OK;
     CUT_EACH(node, writer->plan->nodes) {
-        if (status == CUT_OK) status = match_node(writer, *node, rebuilds, err);
+        if (status == CUT_OK && !(*node)->shares.name)
+            status = match_node(writer, *node, rebuilds, err);
     }
-    if (!has_rebuilds(writer)) take_on_graph(writer);
+    CUT_EACH(node, writer->plan->nodes) {
+        if (status == CUT_OK && (*node)->shares.name)
+            status = match_sharer(writer, *node, rebuilds, err);
+    }
+    if (status == CUT_OK && !has_rebuilds(writer)) take_on_graph(writer);
     return status;
 }
 
@@ -170,6 +243,11 @@ const cut_plan *cut_writer_stored_plan(const cut_writer *writer) { return writer
 const cut_node_state *cut_writer_replaced_state(const cut_writer *writer, const cut_node *node) {
     const cut_open_node *opened = &writer->nodes[node->index];
     return opened->replaced && opened->has_same_sources ? &opened->replaced->state : NULL;
+}
+
+int64_t cut_writer_replaced_recorded(const cut_writer *writer, const cut_node *node) {
+    const cut_node_record *replaced = writer->nodes[node->index].replaced;
+    return replaced ? replaced->state.recorded : 0;
 }
 
 cut_status cut_writer_end_rebuild(cut_writer *writer, cut_error *err) {

@@ -11,8 +11,10 @@ enum { LARGEST_MEMTABLE_ROWS = 50000 };
 enum { SEGMENT_COST_BYTES = 1024 };
 
 cut_status cut_writer_go_live(cut_writer *writer, const cut_limits *limits, cut_error *err) {
-    cut_status status = cut_writer_flush_all(writer, err);
+    cut_status status = cut_writer_settle_events(writer, err);
+    if (status == CUT_OK) status = cut_writer_flush_all(writer, err);
     writer->is_live = true;
+    if (status == CUT_OK) status = cut_writer_filter_events(writer, err);
     writer->view_limits = *limits;
     writer->flush_due_us = cut_clock_steady(writer->clock) + FLUSH_EVERY_US;
     CUT_EACH(table, writer->tables) {
@@ -34,7 +36,7 @@ static void *copy_items(cut_arena *arena, const void *items, size_t count, size_
 
 static cut_ranks stream_ranks(cut_writer *writer, const cut_node *node) {
     cut_ranks *ranks = &writer->nodes[node->index].stream_ranks;
-    const cut_streams *streams = &cut_writer_node_state(writer, node)->streams;
+    const cut_streams *streams = &cut_writer_base_state(writer, node)->streams;
     if (ranks->count == streams->count) return *ranks;
     uint32_t *of = cut_resize((void *)ranks->of, streams->count, sizeof *of);
     memcpy(of, cut_stream_ranks(streams, &writer->scratch).of, streams->count * sizeof *of);
@@ -131,11 +133,12 @@ static void view_node(cut_writer *writer, const cut_node *node, cut_store *store
     cut_store_node *viewed = &store->nodes[node->index];
     const cut_node_record *record = writer->nodes[node->index].record;
     cut_ranks ranks = stream_ranks(writer, node);
+    const cut_node_state *base = cut_writer_base_state(writer, node);
     *viewed = (cut_store_node){
-        .state = record->state,
+        .state = node->shares.base ? cut_state_of_sharer(&record->state, base) : record->state,
         .stream_ranks = {copy_items(&store->arena, ranks.of, ranks.count, sizeof(uint32_t)),
                          ranks.count},
-        .truncates = cut_truncates_sort(&record->state.truncates, &store->arena),
+        .truncates = cut_truncates_sort(&base->truncates, &store->arena),
         .has_retired_streams = writer->nodes[node->index].retired_streams > 0,
         .generation_count = record->generations[CUT_TABLE_ROWS].count};
     viewed->state.truncates = viewed->truncates.by_time;
@@ -167,20 +170,24 @@ cut_store *cut_writer_view(cut_writer *writer) {
     return store;
 }
 
+static void take_fresh_rows(cut_writer *writer) {
+    CUT_EACH(table, writer->tables) {
+        if (table->fresh.batch.rows == 0) continue;
+        save_fresh_rows(writer, table);
+        sort_fresh_rows(writer, table);
+    }
+}
+
 cut_status cut_writer_publish(cut_writer *writer, bool is_caught_up, cut_store **out,
                               cut_error *err) {
     *out = NULL;
     writer->sequence++;
     writer->catalog.is_finished = is_caught_up;
-    CUT_EACH(table, writer->tables) {
-        if (table->fresh.batch.rows > 0) save_fresh_rows(writer, table);
-    }
-    cut_status status = cut_writer_save_tail(writer, err);
-    if (status != CUT_OK) return status;
-    CUT_EACH(table, writer->tables) {
-        if (table->fresh.batch.rows > 0) sort_fresh_rows(writer, table);
-    }
-    status = tend_flushes(writer, err);
+    take_fresh_rows(writer);
+    cut_status status = cut_writer_settle_events(writer, err);
+    take_fresh_rows(writer);
+    if (status == CUT_OK) status = cut_writer_save_tail(writer, err);
+    if (status == CUT_OK) status = tend_flushes(writer, err);
     if (status == CUT_OK) status = cut_writer_tend_merges(writer, err);
     if (status == CUT_OK) status = cut_writer_drop_retired(writer, err);
     if (status == CUT_OK) *out = cut_writer_view(writer);

@@ -1,4 +1,5 @@
 #include "base/timestamp.h"
+#include "state/snapshot_progress.h"
 #include "state/tables/merge.h"
 #include "state/writing/parts.h"
 
@@ -73,12 +74,14 @@ void cut_writer_check_summaries(cut_writer *writer, const cut_open_table *table)
 /* INT64_MIN unless retention is due. */
 static int64_t find_horizon(const cut_writer *writer, const cut_open_table *table) {
     const cut_node_state *state = &table->name.node->state;
+    int64_t watermark_us = cut_writer_base_state(writer, table->node)->watermark_us;
     int64_t retention_us = table->node->source.retention.us;
-    if (retention_us == 0 || state->watermark_us == INT64_MIN) return INT64_MIN;
+    if (retention_us == 0 || watermark_us == INT64_MIN) return INT64_MIN;
     int64_t kept_us =
-        CUT_MIN(writer->kept_cuts_us[CUT_NOTE_SINK], writer->kept_cuts_us[CUT_NOTE_SNAPSHOTS]);
+        CUT_MIN(writer->kept_cuts_us[CUT_NOTE_SINK],
+                cut_schedule_first_date(writer->plan, writer->kept_cuts_us[CUT_NOTE_SNAPSHOTS]));
     int64_t horizon_us =
-        CUT_MIN(state->watermark_us - retention_us, kept_us - writer->plan->compute_period.us);
+        CUT_MIN(watermark_us - retention_us, kept_us - writer->plan->compute_period.us);
     return horizon_us - retention_us / SWEEPS_PER_RETENTION >= state->upkeep.swept_us ? horizon_us
                                                                                       : INT64_MIN;
 }
@@ -111,8 +114,8 @@ static bool plan_sweep(cut_writer *writer, const cut_open_table *table) {
     if (horizon_us == INT64_MIN && !lacks_summaries && !drops_retired &&
         !may_hold_repeats(writer, table))
         return false;
-    bool names_entities =
-        cut_node_names_entities(table->node) && !cut_node_has_source(cut_plan_parent(writer->plan));
+    bool names_entities = cut_node_names_entities(table->node) &&
+                          cut_node_is_only_keys(cut_plan_parent(writer->plan));
     sweep *work = CUT_ARRAY(&writer->merge.arena, sweep, 1);
     *work = (sweep){table->node->date_key,
                     horizon_us,
@@ -120,7 +123,7 @@ static bool plan_sweep(cut_writer *writer, const cut_open_table *table) {
                     writer->plan->compute_period.us,
                     INT64_MIN,
                     {0}};
-    CUT_EACH(stream, table->name.node->state.streams) {
+    CUT_EACH(stream, cut_writer_base_state(writer, table->node)->streams) {
         if (drops_retired) CUT_ARENA_PUSH(&writer->merge.arena, work->streams, *stream);
     }
     cut_writer_add_rewrite(writer, &writer->merge, table)->input.sieve =

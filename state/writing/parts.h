@@ -3,12 +3,15 @@
  *     writer.c   opening, and its small calls
  *     graph.c    matches the graph's nodes to the store's, and rebuilds
  *     tail.c     new rows: saved as they are, and then flushed into pages
+ *     sharers.c  the rows of nodes with `rows`, from those of their base
+ *     events.c   one row for each event, however many records it has had
  *     merges.c   pages: merged, swept of old rows, and dropped
  *     retired.c  the rejects and rows of streams that were replaced
  *     live.c     the tail in memory, and views of it
  *     scan_rows.c  reading its own tables
  *     sent_rows.c  what the sink's topic has
- *     forget.c   erasing entities */
+ *     forget.c   erasing entities
+ *     erased_rows.c  which rows an erasure takes */
 #ifndef CUT_STATE_WRITING_PARTS_H
 #define CUT_STATE_WRITING_PARTS_H
 
@@ -16,6 +19,7 @@
 #include "state/table_version.h"
 #include "state/writer.h"
 #include "state/writing/job.h"
+#include "state/writing/key_filter.h"
 
 /* A table's rows that are not yet in pages. */
 typedef struct {
@@ -44,6 +48,14 @@ typedef struct {
     int64_t retired_us;        /* When that count last changed. */
 } cut_open_node;
 
+/* Which events may have had a second record since they were last settled. */
+typedef struct {
+    cut_builder keys;
+    bool are_all;          /* Too many to list, or not known: any may have. */
+    cut_key_filter stored; /* In a service: the keys of all of the parent's rows. */
+    int64_t recorded;      /* How many rows had been recorded then. */
+} cut_unsettled_events;
+
 struct cut_writer {
     const cut_plan *plan;
     cut_plan *stored_plan; /* The one that the store had; or NULL. */
@@ -58,6 +70,7 @@ struct cut_writer {
     cut_catalog catalog;
     cut_open_node *nodes;            /* As in the plan. */
     CUT_LIST(cut_open_table) tables; /* By node and then kind. */
+    cut_unsettled_events unsettled;
     cut_spill *spill;
     uint64_t next_generation;
     uint64_t sequence; /* Counts publications. */
@@ -73,6 +86,12 @@ struct cut_writer {
 static inline cut_open_table *cut_writer_table(const cut_writer *writer, const cut_node *node,
                                                cut_table_kind kind) {
     return &writer->tables.items[node->index * CUT_TABLE_KINDS + kind];
+}
+
+/* The state that has a node's streams and watermark. */
+static inline cut_node_state *cut_writer_base_state(const cut_writer *writer,
+                                                    const cut_node *node) {
+    return &writer->nodes[cut_node_base(node)->index].record->state;
 }
 
 static inline cut_generations *cut_writer_generations(const cut_writer *writer,
@@ -93,6 +112,9 @@ void cut_writer_note_holdings(cut_writer *writer, const cut_plan *plan);
 void cut_writer_clear_record(cut_writer *writer, cut_node_record *record);
 
 /* tail.c */
+/* To the node's own tables, and no sharer's. */
+cut_status cut_writer_add_own(cut_writer *writer, const cut_node *node, const cut_batch *rows,
+                              cut_error *err);
 cut_job_part *cut_writer_add_part(cut_writer *writer, cut_job *job, const cut_open_table *table);
 /* Lets a flush, whose input is set, leave out those that busy keys have already. */
 void cut_writer_check_against_stored(const cut_writer *writer, cut_job_part *flush);
@@ -105,6 +127,18 @@ cut_status cut_writer_save_tail(cut_writer *writer, cut_error *err);
 cut_status cut_writer_finish_flush(cut_writer *writer, cut_error *err);
 /* Commits, and leaves no tail. Not in a service. */
 cut_status cut_writer_flush_all(cut_writer *writer, cut_error *err);
+
+/* sharers.c */
+/* To a node's tables and its sharers'. They are all rows, or all retractions. */
+cut_status cut_writer_add_shared(cut_writer *writer, const cut_node *node, const cut_batch *rows,
+                                 bool are_retractions, cut_error *err);
+
+/* events.c */
+void cut_writer_note_events(cut_writer *writer, const cut_batch *rows);
+/* Leaves each event one row. In a service, all rows that were added must be in memtables. */
+cut_status cut_writer_settle_events(cut_writer *writer, cut_error *err);
+/* For a writer that goes live with no tail. */
+cut_status cut_writer_filter_events(cut_writer *writer, cut_error *err);
 
 /* merges.c */
 /* Notes, at opening, that a table with no histories has none that lack an aggregate. */

@@ -25,8 +25,8 @@ cut_status cut_writer_note_retired(cut_writer *writer, cut_error *err) {
     cut_status status = CUT_OK;
     CUT_EACH(node, writer->plan->nodes) {
         cut_open_node *opened = &writer->nodes[(*node)->index];
-        if (status != CUT_OK || !cut_node_is_snapshot(*node)) continue;
-        size_t count = cut_count_retired(&opened->record->state.streams);
+        if (status != CUT_OK || !cut_node_is_snapshot(cut_node_base(*node))) continue;
+        size_t count = cut_count_retired(&cut_writer_base_state(writer, *node)->streams);
         if (count == opened->retired_streams) continue;
         opened->retired_streams = count;
         opened->retired_us = cut_clock_now(writer->clock);

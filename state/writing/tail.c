@@ -17,6 +17,8 @@ static cut_status feed(cut_writer *writer, cut_open_table *table, cut_batch rows
         rows = cut_batch_gather(&rows, keyed, count, arena);
         keys = cut_batch_column(&rows, table->layout.key);
     }
+    if (table->name.kind == CUT_TABLE_ROWS)
+        cut_writer_node_state(writer, table->node)->rows += (int64_t)rows.rows;
     cut_batch_put(&rows, cut_key_places(keys, rows.rows, CUT_COLUMN_PLACE, arena), arena);
     if (writer->is_live) {
         cut_builder_append(&table->fresh, &rows);
@@ -26,15 +28,20 @@ static cut_status feed(cut_writer *writer, cut_open_table *table, cut_batch rows
                           &table->unsorted, err);
 }
 
-cut_status cut_writer_add(cut_writer *writer, const cut_node *node, const cut_batch *rows,
-                          cut_error *err) {
-    cut_arena_reset(&writer->scratch);
-    cut_writer_node_state(writer, node)->rows += (int64_t)rows->rows;
+cut_status cut_writer_add_own(cut_writer *writer, const cut_node *node, const cut_batch *rows,
+                              cut_error *err) {
     cut_status status = CUT_OK;
     for (int kind = 0; status == CUT_OK && kind <= CUT_TABLE_INDEX; kind++) {
         if (rows->rows == 0 || !cut_node_has_table(node, kind)) continue;
         status = feed(writer, cut_writer_table(writer, node, kind), *rows, err);
     }
+    return status;
+}
+
+cut_status cut_writer_add(cut_writer *writer, const cut_node *node, const cut_batch *rows,
+                          cut_error *err) {
+    cut_status status = cut_writer_add_shared(writer, node, rows, false, err);
+    if (node->holds_events && rows->rows > 0) cut_writer_note_events(writer, rows);
     return status;
 }
 
@@ -69,7 +76,7 @@ cut_job_part *cut_writer_add_part(cut_writer *writer, cut_job *job, const cut_op
                                    .brief_rows = writer->is_live ? BRIEF_ROWS : 0},
                          .generation = cut_generation_new(writer->next_generation++)};
     part.input.layout.stream_ranks =
-        cut_stream_ranks(&table->name.node->state.streams, &job->arena);
+        cut_stream_ranks(&cut_writer_base_state(writer, table->node)->streams, &job->arena);
     part.input.layout.dropped_repeats = CUT_ZEROED(&job->arena, atomic_size_t, 1);
     CUT_ARENA_PUSH(&job->arena, job->parts, part);
     return &job->parts.items[job->parts.count - 1];
@@ -82,7 +89,9 @@ cut_open_table *cut_writer_table_of_part(const cut_writer *writer, const cut_job
 }
 
 static bool has_busy_distinct_keys(const cut_writer *writer, const cut_open_table *table) {
-    if (!table->layout.is_distinct || table->layout.time == CUT_NO_COLUMN) return false;
+    const cut_layout *layout = &table->layout;
+    if (!layout->is_distinct || layout->has_retractions || layout->time == CUT_NO_COLUMN)
+        return false;
     CUT_EACH(generation, *cut_writer_generations(writer, table)) {
         if (cut_generation_has_histories(*generation)) return true;
     }
@@ -258,6 +267,8 @@ cut_status cut_writer_flush_all(cut_writer *writer, cut_error *err) {
 }
 
 cut_status cut_writer_finish(cut_writer *writer, cut_error *err) {
+    cut_status status = cut_writer_settle_events(writer, err);
+    if (status != CUT_OK) return status;
     writer->catalog.is_finished = true;
     size_t most_tail_rows = writer->limits.tail_rows;
     CUT_EACH(node, writer->plan->nodes) {
@@ -267,7 +278,7 @@ cut_status cut_writer_finish(cut_writer *writer, cut_error *err) {
         if (has_busy_distinct_keys(writer, table))
             most_tail_rows = 0; /* Only flushes drop repeats. */
     }
-    cut_status status = commit_and_wait(writer, most_tail_rows, err);
+    status = commit_and_wait(writer, most_tail_rows, err);
     if (status == CUT_OK) status = cut_writer_settle_merges(writer, err);
     return status == CUT_OK ? cut_database_settle(writer->database, err) : status;
 }

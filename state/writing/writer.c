@@ -45,6 +45,8 @@ static cut_status load(cut_writer *writer, const cut_writer_request *request, cu
         cut_catalog_put_slice(request->slice, writer->pending);
     }
     status = cut_writer_match_nodes(writer, request->rebuilds, err);
+    if (status != CUT_OK) return status;
+    writer->unsettled.are_all = writer->nodes[0].record->state.is_unsettled;
     CUT_EACH(node, writer->plan->nodes) {
         for (int kind = 0; status == CUT_OK && kind < CUT_TABLE_KINDS; kind++)
             status = open_table(writer, *node, kind, err);
@@ -94,6 +96,8 @@ void cut_writer_free(cut_writer *writer) {
     for (size_t i = 0; writer->nodes && i < writer->plan->nodes.count; i++)
         free((void *)writer->nodes[i].stream_ranks.of);
     cut_generations_release(&writer->retired);
+    cut_builder_free(&writer->unsettled.keys);
+    free(writer->unsettled.stored.words);
     cut_spill_free(writer->spill);
     cut_changes_free(writer->pending);
     cut_changes_free(writer->flushing);
@@ -124,6 +128,7 @@ void cut_writer_withdraw_watermark(cut_writer *writer, const cut_node *node) {
     cut_node_record *record = writer->nodes[node->index].record;
     record->state.watermark_us = record->state.upkeep.swept_us = INT64_MIN;
     cut_catalog_put_upkeep(record, writer->pending);
+    CUT_EACH(sharer, node->sharers) cut_writer_withdraw_watermark(writer, *sharer);
 }
 
 void cut_writer_add_truncate(cut_writer *writer, const cut_node *node, cut_log_place truncate) {

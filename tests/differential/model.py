@@ -59,6 +59,11 @@ class Node:
     is_automatic: bool = False
     excluded: list = field(default_factory=list)
     passed: list = field(default_factory=list)
+    shares: "Node | None" = None  # The node that its `rows` names.
+    holds_events: bool = False
+
+    def base(self):
+        return self.shares or self
 
     def full(self, name):
         return f"{self.name}_{name}"
@@ -67,7 +72,13 @@ class Node:
         return self.role in ("reduced", "expanded")
 
     def replaces(self):
-        return not self.has_many_rows() or self.has_versions
+        if self.holds_events:
+            return False
+        return self.has_one_row() or self.has_versions
+
+    def has_one_row(self):
+        """For each primary key, as a parent or a lookup has, and so a node that shares its rows."""
+        return not (self.has_many_rows() and self.base().has_many_rows())
 
     def clock(self):
         """The column that says which of a key's records is the latest, if there is one."""
@@ -137,10 +148,7 @@ class Model:
     def draw_node(self, role, above):
         node = Node(f"n{self.count}", role, above)
         self.count += 1
-        node.has_source = role != "parent" or self.chance(0.75)
-        if node.has_source:
-            self.draw_times(node)
-            self.draw_values(node)
+        self.draw_rows(node)
         if not above:
             node.key = self.give_primary_key(node)
         elif role == "lookup":
@@ -155,6 +163,12 @@ class Model:
             if self.count < 8:
                 node.below.append(self.draw_node(self.draw_role(node), node))
         return node
+
+    def draw_rows(self, node):
+        node.has_source = node.role != "parent" or self.chance(0.75)
+        if node.has_source:
+            self.draw_times(node)
+            self.draw_values(node)
 
     def draw_role(self, above):
         role = self.rng.choice(["reduced"] * 4 + ["lookup"] * 2 + ["expanded"])

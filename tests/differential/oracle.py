@@ -94,13 +94,17 @@ class Oracle:
 
     def stored(self, node):
         rows, position = node.name, node.full("position")
-        if node.primary_key and not node.replaces():
+        if node.primary_key and not node.base().replaces():
             once = f"* exclude {position}, min({position}) as {position}"
             rows = f"(select {once} from {rows} group by all)"
         annotations = "".join(
             f", {formula.sql} as {node.full(name)}" for name, formula in node.annotations.items()
         )
-        return f"(select * {annotations} from {rows}, cuts)"
+        takes_passed = node.shares and not node.shares.replaces()
+        passed = (
+            [each.sql for each in node.filters[: len(node.shares.filters)]] if takes_passed else []
+        )
+        return f"(from (select * {annotations} from {rows}, cuts) where {all_of(passed)})"
 
     def before(self, column, time="cut_date"):
         return f"{column} {'<=' if self.model.closed == 'right' else '<'} {time}"
@@ -108,8 +112,8 @@ class Oracle:
     def after(self, column, time):
         return f"{column} {'>=' if self.model.closed in ('left', None) else '>'} {time}"
 
-    def known(self, node):
-        return [self.before(node.full("kn"))] if node.has_known else []
+    def known(self, node, time="cut_date"):
+        return [self.before(node.full("kn"), time)] if node.has_known else []
 
     def stands(self, node):
         deleted = [f"{node.full('gone')} is not true"] if "gone" in node.columns else []
@@ -118,7 +122,7 @@ class Oracle:
     def age(self, node):
         """Of a key's records, the latest has the greatest."""
         clock = [node.clock()] if node.clock() else []
-        known = ["kn"] if node.has_known and not node.has_many_rows() else []
+        known = ["kn"] if node.has_known and node.has_one_row() else []
         return f"row({', '.join(names(node, [*clock, *known, 'position']))})"
 
     def latest(self, rows, node, by):
@@ -131,7 +135,7 @@ class Oracle:
         rows = self.stored(node)
         if node.replaces():
             earlier = [self.before(node.full(node.clock()), end)] if node.clock() else []
-            earlier += [] if node.has_many_rows() else self.known(node)
+            earlier += self.known(node, end) if node.has_one_row() else []
             by = ["cut_date", *names(node, node.primary_key)]
             rows = self.latest(f"(from {rows} where {all_of(earlier)})", node, by)
         dated = [self.before(node.full("ts"), end)] if node.is_dated else []

@@ -1,6 +1,6 @@
 """Checks many random graphs cheaply: each by an export, and by one other way of asking.
 
-    python -m tests.differential.sweep FIRST:END[:STEP] [--keep FOLDER]
+    python -m tests.differential.sweep FIRST:END[:STEP] [--kind KIND] [--keep FOLDER]
 
 It goes on past failures and crashes, prints a line for each, and exits with 1 if there were any.
 """
@@ -18,8 +18,11 @@ from pathlib import Path
 from subprocess import PIPE
 
 from tests.differential import launcher
+from tests.differential.shared_trial import EventTrial, SharedTrial
 from tests.differential.trial import Trial
 from tests.support.program import PROGRAM, Project
+
+KINDS = {"entities": Trial, "shared": SharedTrial, "events": EventTrial}
 
 
 class Launcher:
@@ -63,10 +66,10 @@ class LaunchedProject(Project):
         return subprocess.CompletedProcess(command, status, stdout, f"{verb}: {status}: {stderr}")
 
 
-def cause_of_failure(project, seed):
+def cause_of_failure(kind, project, seed):
     """One line, or None if the seed passes."""
     try:
-        trial = Trial(project, seed)
+        trial = KINDS[kind](project, seed)
         trial.ingest()
         trial.check_export()
         trial.rng.choice(trial.other_checks())()
@@ -76,17 +79,18 @@ def cause_of_failure(project, seed):
     return None
 
 
-def sweep(seeds, keep):
+def sweep(kind, seeds, keep):
     failures = 0
     with closing(Launcher()) as runner, tempfile.TemporaryDirectory(dir="/dev/shm") as top:
         for count, seed in enumerate(seeds, 1):
             folder = Path(top) / str(seed)
             folder.mkdir()
-            cause = cause_of_failure(LaunchedProject(folder, runner), seed)
+            cause = cause_of_failure(kind, LaunchedProject(folder, runner), seed)
             if cause:
                 failures += 1
                 print(f"seed {seed}: {cause}", flush=True)
             if cause and keep:
+                (folder / "store" / "socket").unlink(missing_ok=True)
                 shutil.copytree(folder, keep / str(seed), symlinks=True, dirs_exist_ok=True)
             shutil.rmtree(folder)
             if count % 500 == 0 or count == len(seeds):
@@ -97,11 +101,12 @@ def sweep(seeds, keep):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("seeds", metavar="FIRST:END[:STEP]")
+    parser.add_argument("--kind", choices=KINDS, default="entities", help="of graph")
     parser.add_argument("--keep", type=Path, help="a folder for the files of seeds that fail")
     arguments = parser.parse_args()
     seeds = range(*map(int, arguments.seeds.split(":")))
     gc.freeze()  # The collector would otherwise walk through every module again and again.
-    sys.exit(sweep(seeds, arguments.keep) > 0)
+    sys.exit(sweep(arguments.kind, seeds, arguments.keep) > 0)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import os
 
 import pytest
 
+from tests.differential.shared_trial import EventTrial, SharedTrial
 from tests.differential.trial import Trial, assert_same_rows
 from tests.support.program import is_same
 
@@ -22,4 +23,13 @@ def test_every_way_of_asking_agrees_with_duckdb(project, seed):
     again = trial.export()
     assert is_same([list(row.values()) for row in again], [list(row.values()) for row in got])
     for check in trial.other_checks():
+        check()
+
+
+@pytest.mark.parametrize("kind", [SharedTrial, EventTrial])
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 2])
+def test_shared_rows_events_and_requests_agree_with_duckdb(project, kind, seed):
+    trial = kind(project, seed)
+    trial.ingest()
+    for check in [trial.check_export, *trial.other_checks()]:
         check()

@@ -64,6 +64,11 @@ def test_the_first_graph_computes_churn(project, page):
     }
 
 
+def test_the_graph_of_events_plans(project):
+    project.graph(blocks("docs/events.md", "yaml")[0])
+    assert {"pay_ratio", "mer_risk_7d"} <= set(columns(project))
+
+
 def test_the_service_s_graph_plans(project):
     project.graph(blocks("docs/service.md", "yaml")[0])
     assert "ord_spend_1h" in columns(project)

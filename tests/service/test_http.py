@@ -55,6 +55,7 @@ def test_answers_fit_the_openapi_description(project, shop):
     service = project.serve()
     description = service.get("/openapi.json")
     bodies = {"/v1/features": {"keys": [1, "2"]}, "/v1/query": {"sql": "select * from features"}}
+    bodies["/v1/events/{node}"] = {"rows": []}
 
     def check(value, place):
         schema = place["content"]["application/json"]["schema"]
@@ -65,8 +66,10 @@ def test_answers_fit_the_openapi_description(project, shop):
             body = bodies[path] if method == "post" else None
             if body:
                 check(body, operation["requestBody"])
-            query = {"key": 1} if "parameters" in operation else None
-            response = service.http.request(method, path, json=body, params=query)
+            query = {"key": 1} if method == "get" and "parameters" in operation else None
+            response = service.http.request(
+                method, path.format(node="orders"), json=body, params=query
+            )
             assert response.status_code == 200
             if path != "/metrics":
                 check(response.json(), operation["responses"]["200"])

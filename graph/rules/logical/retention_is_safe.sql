@@ -8,9 +8,14 @@ above_label (node, is_dated_below) as (
     from above_label join tree using (node)
     where above is not null
 ),
+events as (select node from node_keys where key = 'grain'),
 judged as (
     select name, nodes.line, retention_seconds, case
+        when name in events
+            then iif((select compute_period from graph) is null,
+                     'the graph has no compute_period', null)
         when role in ('parent', 'looked up')
+             or name in (select node from shared_rows where has_versions)
              or name in (select node from keys where use = 'version_key')
             then 'its latest record of a key may be of any age'
         when name not in (select node from keys where use = 'date_key') then 'it has no date_key'
@@ -23,6 +28,8 @@ judged as (
 select judged.line, iif(reason is null,
     printf('the retention of %s is too short for any labelled cut; make it at least compute_period '
            || 'and label_period together', name),
-    printf('%s cannot drop old rows, since %s; remove its `retention`', name, reason)) as message
+    printf('%s cannot drop old rows, since %s; remove its `retention`%s', name, reason,
+           coalesce((select ', or that of ' || base from shared_rows where node = name), '')))
+    as message
 from judged, graph
 where reason is not null or retention_seconds < compute_seconds + coalesce(label_seconds, 0)

@@ -3,6 +3,7 @@ with judged as (
     select node_keys.line, case
         when key = 'static' and node in (select node from keys where use in ('date_key', 'version_key'))
             then printf('%s is dated, so its rows do not hold at all times; remove `static`', node)
+        when key = 'deleted' and node in (select node from shared_rows) then null
         when key = 'deleted' and position = 2 then '`deleted` takes one condition; join them with `or`'
         when key = 'deleted' and role in ('reduced', 'expanded')
              and node not in (select node from keys where use = 'version_key')

@@ -1,7 +1,8 @@
--- A parent with no source is only the keys that the nodes below it name.
+-- A parent with no source is only the keys that the nodes below it name, unless it is of events.
 with parent as (
     select name, line from nodes
     where name = (select parent from graph) and name not in (select node from sources)
+      and not exists (select * from node_keys where key = 'grain')
 )
 select line, printf('%s has no source, so it can have only the columns of its primary_key, and no '
                     || 'annotations or filters', name) as message

@@ -286,7 +286,8 @@ TEST(stored_ids_and_bytes_stay_as_they_are) {
         {"max", 3, {{2}, {3}}},
         {"first", 4, {{2}, {3}}},
         {"last", 5, {{2}, {-5}}},
-        {"variance", 6, {{2}, {3}, {.real = -4}, {.real = 32}, {.real = 0}, {.real = 512}}},
+        {"skewness", 6, {{2}, {3}, {.real = -4}, {.real = 32}, {.real = 0}, {.real = 512}}},
+        {"variance", 7, {{2}, {3}, {.real = -8}, {.real = 0}, {.real = 64}, {.real = 0}}},
     };
     cut_column values = {.type = CUT_INT, .cells = (cut_cell[]){{3}, {-5}}};
     for (size_t i = 0; i < CUT_COUNT_OF(stored); i++) {
