@@ -109,10 +109,35 @@ static cut_status mark_nodes(const cut_plan *plan, const cut_names *names, const
     return CUT_OK;
 }
 
+static bool has_recorded_rows(const cut_writer_request *request, const char *name) {
+    cut_store *store = NULL;
+    bool is_open =
+        cut_store_open(request->folder, &request->limits, &store, &(cut_error){0}) == CUT_OK;
+    const cut_node *node = is_open ? cut_plan_find(cut_store_plan(store), name) : NULL;
+    bool has_any = node && cut_store_node_state(store, node)->recorded > 0;
+    cut_store_free(store);
+    return has_any;
+}
+
+/* To rebuild a node that has left the graph is to go on without the rows that were recorded in it.
+ */
+static cut_status mark_rebuilds(const cut_names *names, cut_writer_request *request,
+                                cut_error *err) {
+    cut_names present = {0};
+    CUT_EACH(name, *names) {
+        bool has_left = !cut_plan_find(request->plan, *name) && has_recorded_rows(request, *name);
+        request->drops_recorded |= has_left;
+        if (!has_left) CUT_PUSH(present, *name);
+    }
+    cut_status status = mark_nodes(request->plan, &present, &request->rebuilds, err);
+    free((void *)present.items);
+    return status;
+}
+
 static cut_status choose_nodes(const cutline_options *options, cut_ingest_request *request,
                                cut_error *err) {
     const cut_plan *plan = request->store.plan;
-    if (mark_nodes(plan, &options->rebuilds, &request->store.rebuilds, err) != CUT_OK)
+    if (mark_rebuilds(&options->rebuilds, &request->store, err) != CUT_OK)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "--rebuild: %s", err->message);
     if (mark_nodes(plan, &options->keeps_both, &request->keeps_both, err) != CUT_OK)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "--keep-both: %s", err->message);

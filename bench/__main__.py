@@ -7,7 +7,18 @@ from pathlib import Path
 
 import duckdb
 
-from bench import automatic, exports, growth, ingest, live, planning, sessions, shop, workers
+from bench import (
+    automatic,
+    exports,
+    growth,
+    ingest,
+    live,
+    payments,
+    planning,
+    sessions,
+    shop,
+    workers,
+)
 from bench.measure import Bench
 
 BENCHMARKS = {
@@ -24,6 +35,8 @@ BENCHMARKS = {
         sessions.history,
         growth.growth,
         shop.graph,
+        payments.training,
+        payments.scoring,
         planning.plan,
         live.live,
         live.soak,

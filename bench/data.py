@@ -51,6 +51,27 @@ def events(count: int, entities: int, keys: Keys, busy_count: int = 0) -> dict[s
     }
 
 
+# How many there are of each key, for 10M payments.
+PAYMENT_KEYS = {
+    "card": 500_000,
+    "merchant": 50_000,
+    "device": 800_000,
+    "address": 300_000,
+    "region": 2_000,
+}
+
+
+def payments(count: int) -> dict[str, str]:
+    keys = ", ".join(
+        f"{_pick(name, max(size * count // 10_000_000, 1))} as {name}"
+        for name, size in PAYMENT_KEYS.items()
+    )
+    return {
+        "payments": f"""select i as id, {_moment(count)} as ts, {_pick("amount", 50000)} / 100 as amount,
+            {keys} from range({count}) rows(i)"""
+    }
+
+
 def shop(customers: int) -> dict[str, str]:
     orders, items, products = 10 * customers, 20 * customers, customers // 10
     return {

@@ -33,11 +33,6 @@ FIELDS: dict[str, Any] = {
     "amount": "double",
     "kind": "string",
 }
-SCHEMA = {
-    "type": "record",
-    "name": "event",
-    "fields": [{"name": name, "type": kind} for name, kind in FIELDS.items()],
-}
 
 
 @contextlib.contextmanager
@@ -60,43 +55,74 @@ def serving(graph: Path) -> Iterator[Service]:
         service.kill()
 
 
-def make_topic(broker: Broker, folder: Path, name: str = "events", partitions: int = 4) -> str:
+@contextlib.contextmanager
+def redis_server() -> Iterator[int]:
+    """Yields its port."""
+    [port] = free_ports(1)
+    settings = ("--bind", "127.0.0.1", "--port", port, "--save", "", "--logfile", os.devnull)
+    with running("redis-server", *settings):
+        eventually(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
+        yield port
+
+
+def schema_of(fields: dict[str, Any]) -> dict[str, Any]:
+    listed = [{"name": name, "type": kind} for name, kind in fields.items()]
+    return {"type": "record", "name": "event", "fields": listed}
+
+
+def make_topic(
+    broker: Broker,
+    folder: Path,
+    name: str = "events",
+    partitions: int = 4,
+    fields: dict[str, Any] = FIELDS,
+) -> str:
     broker.create_topic(name, partitions)
-    (folder / "event.avsc").write_text(json.dumps(SCHEMA))
+    (folder / "event.avsc").write_text(json.dumps(schema_of(fields)))
     shutil.rmtree(folder / "live", ignore_errors=True)
     return f"kafka://{broker.address}/{name}?schema=event.avsc"
 
 
+def set_in_redis(port: int, rows: dict[str, Any]) -> None:
+    words = ["MSET"]
+    for key, row in rows.items():
+        words += [key, json.dumps(row, separators=(",", ":"))]
+    command = f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
+    with socket.create_connection(("127.0.0.1", port)) as redis, redis.makefile("rb") as replies:
+        redis.sendall(command.encode())
+        assert replies.readline() == b"+OK\r\n"
+
+
 def fill_redis(port: int, service: Service, entities: int) -> None:
     """With each entity's row as the service gives it, so that both send the same values."""
-    eventually(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
-    with socket.create_connection(("127.0.0.1", port)) as redis, redis.makefile("rb") as replies:
-        for first in range(0, entities, 10_000):
-            keys = list(range(first, min(first + 10_000, entities)))
-            rows = service.http.post("/v1/features", json={"keys": keys}).json()["rows"]
-            words = ["MSET"]
-            for row in rows:
-                words += [f"{row['user_id']:010}", json.dumps(row, separators=(",", ":"))]
-            redis.sendall(
-                (
-                    f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
-                ).encode()
-            )
-            assert replies.readline() == b"+OK\r\n"
+    for first in range(0, entities, 10_000):
+        keys = list(range(first, min(first + 10_000, entities)))
+        rows = service.http.post("/v1/features", json={"keys": keys}).json()["rows"]
+        set_in_redis(port, {f"{row['user_id']:010}": row for row in rows})
 
 
 def percentiles(samples: list[float]) -> tuple[float, float]:
     return statistics.median(samples), statistics.quantiles(samples, n=100)[98]
 
 
-def time_lookups(port: int, redis_port: int, entities: int) -> list[float]:
+def time_client(name: str, *arguments: int) -> list[float]:
     """Our median and 99th percentile, and then Redis's, in µs."""
-    with running(
-        BUILD / "bench" / "lookup_client", port, redis_port, entities, ROUND_SECONDS
-    ) as client:
+    with running(BUILD / "bench" / name, *arguments) as client:
         pairs = [list(map(float, line.split())) for line in client.communicate()[0].splitlines()]
     assert client.returncode == 0
     return [figure for times in zip(*pairs, strict=True) for figure in percentiles(list(times))]
+
+
+def report_latencies(work: str, peer: str, rounds: list[list[float]]) -> None:
+    median, tail, their_median, their_tail = map(statistics.median, zip(*rounds, strict=True))
+    for name, ours, theirs in (("median", median, their_median), ("p99", tail, their_tail)):
+        report(
+            f"{work}, {name}",
+            f"{ours:.0f} µs",
+            peer,
+            f"{theirs:.0f} µs",
+            f"{ours / theirs:.2f} times its time",
+        )
 
 
 def time_freshness(broker: Broker, port: int, seconds: int) -> list[float]:
@@ -113,7 +139,7 @@ def time_freshness(broker: Broker, port: int, seconds: int) -> list[float]:
         time.sleep(rng.uniform(0, 0.02))
         key, value = -1 - len(times), io.BytesIO()
         event = {"user_id": key, "ts": int(time.time() * 1000), "amount": 1.0, "kind": "view"}
-        fastavro.schemaless_writer(value, SCHEMA, event)
+        fastavro.schemaless_writer(value, schema_of(FIELDS), event)
         start = time.perf_counter()
         producer.produce("events", value.getvalue(), str(key))
         is_known = False
@@ -129,18 +155,8 @@ def live(bench: Bench) -> None:
     """Lookups beside Redis, and the time from produce to visible, under 100,000 events a second."""
     written = events.write_events(bench)
     folder = written.folder
-    entities, [redis_port] = bench.rows(events.ENTITIES), free_ports(1)
-    redis = [
-        "--bind",
-        "127.0.0.1",
-        "--port",
-        str(redis_port),
-        "--save",
-        "",
-        "--logfile",
-        os.devnull,
-    ]
-    with Broker(is_timed=True) as broker, running("redis-server", *redis):
+    entities = bench.rows(events.ENTITIES)
+    with Broker(is_timed=True) as broker, redis_server() as redis_port:
         history = {"uri": "events.csv", "until": "2026-01-01"}
         graph = written.graph(source=[history, make_topic(broker, folder)])
         cutline("ingest", graph, "--store", folder / "live")
@@ -153,7 +169,10 @@ def live(bench: Bench) -> None:
                 BUILD / "bench" / "live_load", broker.address, "events", RATE, seconds, entities, 0
             ) as load:
                 time.sleep(WARM_UP_SECONDS)
-                rounds = [time_lookups(port, redis_port, entities) for _ in range(bench.rounds)]
+                rounds = [
+                    time_client("lookup_client", port, redis_port, entities, ROUND_SECONDS)
+                    for _ in range(bench.rounds)
+                ]
                 fresh = time_freshness(broker, port, freshness_seconds)
                 assert load.poll() is None, "the load ended before the measurement did"
                 produced = int(load.communicate()[0]) + len(fresh)
@@ -162,15 +181,7 @@ def live(bench: Bench) -> None:
             )
             written.check_store(folder / "live")
 
-    median, tail, their_median, their_tail = map(statistics.median, zip(*rounds, strict=True))
-    for name, ours, theirs in (("median", median, their_median), ("p99", tail, their_tail)):
-        report(
-            f"live lookup, {name}",
-            f"{ours:.0f} µs",
-            "Redis",
-            f"{theirs:.0f} µs",
-            f"{ours / theirs:.2f} times its time",
-        )
+    report_latencies("live lookup", "Redis", rounds)
     median, tail = percentiles(fresh)
     print(
         f"| from produce to visible | median {median:.0f} ms, p99 {tail:.0f} ms | | |", flush=True

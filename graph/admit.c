@@ -65,10 +65,13 @@ static void fill_missing_times(admission *at, cut_column_id id) {
     if (!at->given || (id != at->node->date_key && id != at->node->version_key)) return;
     const cut_column *times = cut_batch_column(&at->rows, id);
     cut_column filled = cut_column_new(at->arena, id, CUT_TIMESTAMP, at->rows.rows);
-    for (size_t row = 0; row < at->rows.rows; row++)
-        filled.cells[row].integer = cut_is_null(times, row)
+    const cut_column *earlier = at->given->earlier_dates;
+    for (size_t row = 0; row < at->rows.rows; row++) {
+        const cut_column *known = earlier && cut_is_null(times, row) ? earlier : times;
+        filled.cells[row].integer = cut_is_null(known, row)
                                         ? at->given->now_us + (int64_t)row * at->given->step_us
-                                        : times->cells[row].integer;
+                                        : known->cells[row].integer;
+    }
     cut_batch_put(&at->rows, filled, at->arena);
 }
 

@@ -55,6 +55,7 @@ void cut_admit(const cut_plan *plan, const cut_node *node, const cut_source_addr
 typedef struct {
     int64_t now_us, step_us;
     bool will_be_stored;
+    const cut_column *earlier_dates; /* Or NULL. Where this has one, it goes before now_us. */
 } cut_given_rows;
 void cut_admit_given(const cut_plan *plan, const cut_node *node, cut_given_rows given,
                      const cut_batch *records, cut_arena *arena, cut_admitted *out);

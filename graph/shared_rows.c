@@ -35,3 +35,13 @@ cut_batch cut_rows_for_sharer(const cut_node *sharer, const cut_batch *rows, cut
     }
     return copy;
 }
+
+bool cut_node_mirrors_events(const cut_node *node) {
+    const cut_column_ids *parts = &node->key.parts;
+    bool mirrors = node->holds_events && node->role == CUT_REDUCED &&
+                   node->above == node->shares.base &&
+                   node->filters.count == node->shares.filter_count;
+    for (size_t i = 0; mirrors && i < parts->count; i++)
+        mirrors = cut_original_in_base(node, parts->items[i]) == node->above_key.parts.items[i];
+    return mirrors;
+}

@@ -14,4 +14,8 @@ cut_column_id cut_original_in_base(const cut_node *sharer, cut_column_id copy);
  * system's columns as they are. They share their cells. */
 cut_batch cut_rows_for_sharer(const cut_node *sharer, const cut_batch *rows, cut_arena *arena);
 
+/* Whether it is joined to an event parent by the same columns at both ends, and has no filter of
+ * its own. Each event that has such a key is then in it, under the key of its own history. */
+bool cut_node_mirrors_events(const cut_node *node);
+
 #endif

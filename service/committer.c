@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "engine/load/store_batch.h"
+#include "engine/load/stored_copies.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -39,6 +40,7 @@ static cut_status publish(cut_committer *committer, cut_error *err) {
                       steady_us(committer) - committer->commit_us);
     committer->is_dirty = false;
     committer->waiting_rows = 0;
+    memset(committer->has_unpublished, 0, sizeof committer->has_unpublished);
     return CUT_OK;
 }
 
@@ -142,6 +144,28 @@ cut_status cut_committer_add(cut_committer *committer, const cut_node *node,
     return status;
 }
 
+static size_t bucket_of_row(const cut_column *keys, size_t row) {
+    return cut_bucket_of(cut_key_place(keys->type, keys->cells[row]));
+}
+
+/* The first attempt of a row may itself still await its commit. */
+static cut_status keep_first_dates(cut_committer *committer, const cut_request_rows *rows,
+                                   int64_t now_us, cut_arena *arena, cut_admitted *admitted,
+                                   cut_error *err) {
+    const cut_column *keys = cut_batch_column(&admitted->records, rows->node->key.id);
+    bool may_be_waiting = false;
+    for (size_t row = 0; row < admitted->records.rows; row++)
+        may_be_waiting |= committer->has_unpublished[bucket_of_row(keys, row)];
+    cut_status status = may_be_waiting ? commit(committer, err) : CUT_OK;
+    if (status != CUT_OK) return status;
+    for (size_t row = 0; row < admitted->records.rows; row++)
+        committer->has_unpublished[bucket_of_row(keys, row)] = true;
+    cut_view *view = cut_take_current_view(committer->service_status).view;
+    status = cut_keep_stored_dates(view->store, rows, now_us, arena, admitted, err);
+    cut_view_release(view);
+    return status;
+}
+
 /* Dates are given under the lock, so that each row is later than all that were recorded before. */
 static cut_status record(cut_committer *committer, const cut_request_rows *rows, cut_arena *arena,
                          cut_batch *out, cut_error *err) {
@@ -151,6 +175,9 @@ static cut_status record(cut_committer *committer, const cut_request_rows *rows,
     cut_admitted admitted;
     cut_status status = cut_admit_to_record(rows, now_us, arena, &admitted, err);
     if (status != CUT_OK || admitted.records.rows == 0) return status;
+    if (cut_node_has_copies(rows->node) && cut_request_rows_may_lack_dates(rows))
+        status = keep_first_dates(committer, rows, now_us, arena, &admitted, err);
+    if (status != CUT_OK) return status;
     committer->next_date_us = now_us + (int64_t)admitted.records.rows;
     committer->is_dirty = true;
     status = check(committer, cut_store_recorded(writer, rows->node, &admitted, arena, err), err);

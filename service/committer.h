@@ -18,6 +18,8 @@ typedef struct cut_committer {
     size_t stores;        /* How many its service has. They commit less often for it. */
     int64_t commit_us;    /* When the last began, by cut_steady_us. */
     int64_t next_date_us; /* The earliest that a recorded row with no date may be given. */
+    bool
+        has_unpublished[CUT_BUCKETS]; /* Whether a recorded row with a key in it awaits a commit. */
 } cut_committer;
 
 /* Takes a writer that has gone live, and publishes its first view. Close it even after a failure.
@@ -33,7 +35,7 @@ void cut_committer_copy_streams(cut_committer *committer, const cut_node *node,
 cut_status cut_committer_add(cut_committer *committer, const cut_node *node,
                              const cut_source_batch *batch, cut_streams *streams, bool is_followed,
                              cut_error *err);
-/* Returns once the rows are durable, and in the current view. *out has them as they were stored,
+/* Returns once the rows are durable, and in the current view. *out has them as they were added,
  * and lives in arena. Bad rows are CUT_BAD_REQUEST, which stores none and ends nothing. */
 cut_status cut_committer_record(cut_committer *committer, const cut_request_rows *rows,
                                 cut_arena *arena, cut_batch *out, cut_error *err);

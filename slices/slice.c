@@ -132,20 +132,23 @@ static bool percent_holds(const cut_slice *slice, cut_type type, cut_cell key) {
            (hash >> 32) * slice->range.count >> 32 == slice->range.index;
 }
 
+size_t cut_slice_find(const cut_slice *list, cut_type type, cut_cell key) {
+    int64_t place = cut_key_place(type, key);
+    size_t at = cut_lower_bound(list->places, 0, list->key_count, place);
+    for (; at < list->key_count && list->places[at].integer == place; at++) {
+        if (cut_cell_compare(type, list->keys[at], key) == 0) return at;
+    }
+    return list->key_count;
+}
+
 bool cut_slice_holds(const cut_slice *slice, cut_type type, cut_cell key) {
     if (!slice) return true;
     if (!cut_slice_is_list(slice)) return percent_holds(slice, type, key);
-    int64_t place = cut_key_place(type, key);
-    size_t at = cut_lower_bound(slice->places, 0, slice->key_count, place);
-    for (; at < slice->key_count && slice->places[at].integer == place; at++) {
-        if (cut_cell_compare(type, slice->keys[at], key) == 0) return true;
-    }
-    return false;
+    return cut_slice_find(slice, type, key) < slice->key_count;
 }
 
 bool cut_slice_holds_null(const cut_slice *slice) {
     return !slice || (slice->millionths == ALL_MILLIONTHS &&
-                      slice->range.count + slice->partition.count > 0 &&
                       slice->range.index + slice->partition.index == 0);
 }
 

@@ -53,8 +53,11 @@ static inline bool cut_slice_is_partition(const cut_slice *slice) {
     return slice && slice->partition.count > 0;
 }
 
+/* Of a list: the key's index, or key_count if it is not there. */
+size_t cut_slice_find(const cut_slice *list, cut_type type, cut_cell key);
 bool cut_slice_holds(const cut_slice *slice, cut_type type, cut_cell key);
-/* A NULL key is no entity's, so only the first shard of all entities has a spine's such rows. */
+/* A NULL key is no entity's, so a row that has one is only in all entities, or their first shard.
+ */
 bool cut_slice_holds_null(const cut_slice *slice);
 /* The share of the entities that it is expected to hold, from 0 to 1. A list's is 0. */
 double cut_slice_share(const cut_slice *slice);

@@ -20,6 +20,7 @@ typedef struct {
     /* Or NULL. For each node, whether it starts empty, beside its old rows. Until the rebuild ends,
      * readers see those and the old graph. */
     const bool *rebuilds;
+    bool drops_recorded; /* The store's graph may lose a node that has recorded rows. */
 } cut_writer_request;
 
 /* A graph that would store other rows for a node that has some, and is not rebuilt, is
@@ -78,6 +79,8 @@ bool cut_writer_has_format_1_rows(const cut_writer *writer, const cut_node *node
 const cut_node_state *cut_writer_replaced_state(const cut_writer *writer, const cut_node *node);
 /* How many rows were recorded in what a rebuild replaces. */
 int64_t cut_writer_replaced_recorded(const cut_writer *writer, const cut_node *node);
+/* Notes that a node which is being rebuilt, and its sharers, lack what retention had dropped. */
+void cut_writer_keep_dropped(cut_writer *writer, const cut_node *node);
 /* Fills those of a node's sharers that are being rebuilt from its stored rows, unless it is being
  * rebuilt too. */
 cut_status cut_writer_build_sharers(cut_writer *writer, const cut_node *base,

@@ -3,8 +3,10 @@
 #include "engine/eval/ties.h"
 #include "graph/aggregates/ranges.h"
 
+enum { NEAR_ROWS = 2 };
+
 /* For each question, the first row before its end that is dated at or after its cut plus offset.
- * From one cut of a key to the next, that mostly stays where it was. */
+ * From one cut of a key to the next, that mostly moves by a row or two at most. */
 static uint32_t *find_bounds(const cut_cell *dates, const cut_questions *questions,
                              const uint32_t *ends, int64_t offset_us, cut_arena *arena) {
     uint32_t *bounds = CUT_ARRAY(arena, uint32_t, questions->count);
@@ -14,7 +16,9 @@ static uint32_t *find_bounds(const cut_cell *dates, const cut_questions *questio
         int64_t time_us = cuts[i].integer + offset_us;
         bool slides = i > 0 && first[i] == first[i - 1] && cuts[i].integer >= cuts[i - 1].integer;
         if (!slides) bound = first[i];
-        if (!slides || (bound < ends[i] && dates[bound].integer < time_us))
+        for (int step = 0; step < NEAR_ROWS; step++)
+            bound += bound < ends[i] && dates[bound].integer < time_us;
+        if (bound < ends[i] && dates[bound].integer < time_us)
             bound = cut_lower_bound(dates, bound, ends[i], time_us);
         bounds[i] = (uint32_t)bound;
     }

@@ -253,8 +253,18 @@ static void add_features(builder *at, cut_flow *flow, const cut_node *node) {
         reduction.starts_at_first_row =
             !at->is_spine && names_entities(at, node) && count_naming_nodes(at) == 1;
     }
-    cut_flow_reduce(flow, node->above_key.id,
-                    side_below(at, flow, node, feature_timing(at->plan, node), false), reduction);
+    cut_timing timing = feature_timing(at->plan, node);
+    if (!cut_should_branch(flow, node)) {
+        cut_flow_reduce(flow, node->above_key.id, side_below(at, flow, node, timing, false),
+                        reduction);
+        return;
+    }
+    cut_branch branch = cut_branch_for(at->program, node, !has_work_after_joins(at, node));
+    cut_side *side = branch.is_of_index
+                         ? cut_side_of_table(at->program, node, CUT_TABLE_ROWS, timing)
+                         : side_below(at, &branch.flow, node, timing, false);
+    cut_flow_reduce(&branch.flow, branch.flow.key, side, reduction);
+    cut_join_branch(flow, &branch, &reduction.outputs);
 }
 
 static void join_below(builder *at, cut_flow *flow, const cut_node *node) {

@@ -37,10 +37,11 @@ cut_status cut_evaluator_check_cut(const cut_evaluator *evaluator, int64_t cut_u
     cut_error need = {"the earliest events need"};
     if (cut_us != INT64_MIN)
         cut_error_set(&need, "the cut %s needs", cut_time_text_of(cut_us).text);
-    return CUT_FAIL(err, CUT_BAD_REQUEST,
-                    "%s rows of %s that retention has dropped; %s, or read them again with "
-                    "--rebuild %s",
-                    need.message, name, remedy.message, name);
+    cut_error other_remedy = {""};
+    if (cut_store_node_state(evaluator->store, evaluator->thinned)->recorded == 0)
+        cut_error_set(&other_remedy, ", or read them again with --rebuild %s", name);
+    return CUT_FAIL(err, CUT_BAD_REQUEST, "%s rows of %s that retention has dropped; %s%s",
+                    need.message, name, remedy.message, other_remedy.message);
 }
 
 cut_evaluator *cut_evaluator_new(const cut_store *store, const cut_plan *plan,

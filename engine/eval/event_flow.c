@@ -1,5 +1,7 @@
 #include "engine/eval/event_flow.h"
 
+#include "graph/shared_rows.h"
+
 static bool leads_to_wanted_label(const cut_node *node, const cut_wanted *wanted) {
     CUT_EACH(child, node->below) {
         if (leads_to_wanted_label(*child, wanted)) return true;
@@ -19,9 +21,9 @@ cut_event_reach cut_find_event_reach(const cut_plan *plan, const cut_wanted *wan
 }
 
 /* As they are stored, with no regard to any cut. */
-static cut_side *stored_events(cut_program *program) {
-    cut_side *side = cut_side_of_table(program, cut_plan_parent(program->plan), CUT_TABLE_ROWS,
-                                       (cut_timing){.date = CUT_ALL_TIME});
+static cut_side *stored_events(cut_program *program, const cut_node *node) {
+    cut_side *side =
+        cut_side_of_table(program, node, CUT_TABLE_ROWS, (cut_timing){.date = CUT_ALL_TIME});
     side->node = NULL;
     return side;
 }
@@ -37,9 +39,17 @@ static void add_key_parts(cut_flow *flow, const cut_node *parent) {
         cut_flow_add(flow, CUT_STEP_ADD_PARTS)->composite = &parent->key;
 }
 
+static void add_dates(cut_flow *flow, const cut_node *node, cut_side *events) {
+    cut_step *step = cut_flow_add(flow, CUT_STEP_EVENTS);
+    step->node = node;
+    step->side = events;
+    flow->form = CUT_POINTS;
+    flow->stage->changes_cuts = true;
+}
+
 static cut_flow flow_of_stored_events(cut_program *program) {
     const cut_node *parent = cut_plan_parent(program->plan);
-    cut_side *events = stored_events(program);
+    cut_side *events = stored_events(program, parent);
     cut_flow flow;
     if (program->spine || program->given.columns) {
         flow = program->spine
@@ -55,8 +65,7 @@ static cut_flow flow_of_stored_events(cut_program *program) {
         flow = cut_flow_of_rows(program, events);
         flow.stage->is_sliced = cut_node_is_keyed_by_entity(parent);
     }
-    cut_flow_add(&flow, CUT_STEP_EVENTS)->side = events;
-    flow.form = CUT_POINTS;
+    add_dates(&flow, parent, events);
     return flow;
 }
 
@@ -66,7 +75,8 @@ static cut_flow flow_of_requests(cut_program *program, cut_event_reach reach, cu
     if (!reach.history) return flow;
     cut_column_id is_stored = CUT_NO_COLUMN;
     if (!reach.itself) {
-        cut_join *join = join_stored_events(&flow, stored_events(program));
+        cut_join *join =
+            join_stored_events(&flow, stored_events(program, cut_plan_parent(program->plan)));
         is_stored = join->marker = cut_program_add_column(program, CUT_BOOL);
         CUT_ARENA_PUSH(&program->arena, join->offered, cut_plan_parent(program->plan)->date_key);
     }
@@ -84,4 +94,33 @@ cut_flow cut_flow_of_events(cut_program *program, cut_event_reach reach, cut_ste
                                                   : flow_of_stored_events(program);
     flow.stage->changes_cuts = true;
     return flow;
+}
+
+bool cut_should_branch(const cut_flow *flow, const cut_node *node) {
+    const cut_program *program = flow->program;
+    return cut_node_is_event_parent(node->above) && !program->spine && !program->axis.cuts &&
+           !program->given.columns && flow->key == node->above->key.id &&
+           node->above_key.id != flow->key;
+}
+
+/* An index lacks the events with no key for it, and cannot tell which are in a slice. */
+cut_branch cut_branch_for(cut_program *program, const cut_node *node, bool is_plain) {
+    if (!is_plain || !cut_node_mirrors_events(node) || program->slice ||
+        cut_store_node_state(program->store, node)->keyless > 0)
+        return (cut_branch){flow_of_stored_events(program), &node->above->key, false};
+    cut_side *events = stored_events(program, node);
+    cut_branch branch = {cut_flow_of_rows(program, events), &node->primary_key, true};
+    add_dates(&branch.flow, node, events);
+    return branch;
+}
+
+void cut_join_branch(cut_flow *flow, cut_branch *branch, const cut_computed_list *results) {
+    cut_program *program = flow->program;
+    if (branch->is_of_index && branch->event->parts.count > 1)
+        cut_flow_add(&branch->flow, CUT_STEP_ADD_KEY)->composite = branch->event;
+    cut_scratch *scratch = cut_program_add_scratch(program, branch->event->id, CUT_TIMELESS);
+    scratch->is_by_event = true;
+    cut_flow_end(&branch->flow, scratch);
+    cut_join *join = join_stored_events(flow, cut_side_of_scratch(program, scratch));
+    CUT_EACH(result, *results) CUT_ARENA_PUSH(&program->arena, join->offered, result->id);
 }

@@ -5,13 +5,13 @@
 #include "engine/eval/ties.h"
 #include "graph/change.h"
 
-/* A row of a spine that names no stored event has NULLs here. */
+/* A row of a spine that names no stored event has NULLs here. An index has no row that is gone. */
 static uint8_t *find_present(const cut_batch *rows, cut_arena *arena) {
-    const cut_column *gone = cut_batch_column(rows, CUT_COLUMN_GONE);
+    const cut_column *gone = cut_batch_find(rows, CUT_COLUMN_GONE);
     const cut_cell *changes = cut_batch_column(rows, CUT_COLUMN_CHANGE)->cells;
     uint8_t *is_present = cut_arena_alloc(arena, rows->rows);
     for (size_t row = 0; row < rows->rows; row++)
-        is_present[row] = !cut_is_null(gone, row) && !gone->cells[row].integer &&
+        is_present[row] = (!gone || (!cut_is_null(gone, row) && !gone->cells[row].integer)) &&
                           !(changes[row].integer & CUT_CHANGE_RETRACTS);
     return is_present;
 }
@@ -72,7 +72,7 @@ cut_status cut_run_events(cut_eval_thread *eval_thread, const cut_step *step, cu
                           cut_error *err) {
     const cut_program *program = eval_thread->program;
     cut_arena *arena = &eval_thread->states[step->index].arena;
-    cut_cell *dates = cut_batch_column(&rows, cut_plan_parent(program->plan)->date_key)->cells;
+    cut_cell *dates = cut_batch_column(&rows, step->node->date_key)->cells;
     uint8_t *is_kept = find_present(&rows, arena);
     if (program->spine) {
         date_spine_rows(program, &rows, is_kept, arena);

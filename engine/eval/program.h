@@ -24,6 +24,7 @@ typedef struct {
     cut_form form;
     bool drops_null_keys; /* Else they are kept, where no other key can match them. */
     bool is_by_row;       /* Its key is the spine's row number, which it sorts in order. */
+    bool is_by_event;     /* It has one row under each event's primary key, and so needs no turn. */
     bool is_joined;       /* Its rows have what is below their node, too. */
     bool is_windowed; /* Its rows have no positions, yet count only within a reduction's windows. */
     bool has_ties;    /* Its rows came through an expansion, and have the `tie` column. */

@@ -76,12 +76,11 @@ static void prune_post_join(const pruner *at, const cut_step *step, bool *live) 
     set_all(live, &post_join->markers, true);
 }
 
-static void prune_events(const cut_program *program, bool *live) {
-    const cut_node *parent = cut_plan_parent(program->plan);
+static void prune_events(const cut_program *program, const cut_node *node, bool *live) {
     live[program->is_present] = false;
-    live[parent->key.id] = live[parent->date_key] = true;
-    live[CUT_COLUMN_GONE] = live[CUT_COLUMN_CHANGE] = true;
-    if (program->slice || program->spine) set_all(live, &parent->entity.parts, true);
+    live[node->key.id] = live[node->date_key] = live[CUT_COLUMN_CHANGE] = true;
+    live[CUT_COLUMN_GONE] = !node->above;
+    if (program->slice || program->spine) set_all(live, &node->entity.parts, true);
     if (program->orders_ties) live[CUT_COLUMN_STREAM] = live[CUT_COLUMN_POSITION] = true;
 }
 
@@ -102,7 +101,7 @@ static void prune_step(const pruner *at, cut_step *step, bool *live) {
         break;
     case CUT_STEP_EXPLODE: break;
     case CUT_STEP_SAME_KEY: live[step->node->key.id] = live[step->node->above_key.id] = true; break;
-    case CUT_STEP_EVENTS: prune_events(at->program, live); break;
+    case CUT_STEP_EVENTS: prune_events(at->program, step->node, live); break;
     case CUT_STEP_REQUESTS: prune_requests(at->program, step, live); break;
     case CUT_STEP_JOIN: prune_join(at, step, live); break;
     case CUT_STEP_REDUCE: prune_reduction(at, step, live); break;

@@ -29,7 +29,7 @@ void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool
     if (side->scratch) {
         read[program->from] = side->scratch->form != CUT_TIMELESS;
         read[program->to] = side->scratch->form == CUT_INTERVALS;
-        read[program->turn] = side->scratch != program->spine && cut_rows_carry_turns(program);
+        read[program->turn] = cut_scratch_has_turns(program, side->scratch);
     } else if (side->is_index) {
         read[node->primary_key.id] = true;
     } else if (node) {
@@ -226,7 +226,7 @@ static void read_positions(const cut_program *program, const cut_scratch *scratc
 void cut_side_rows_add_turns(const cut_program *program, const cut_side *side, cut_side_rows *view,
                              cut_arena *arena) {
     if (!program->orders_ties || view->rows.rows == 0) return;
-    if (side->scratch && side->scratch != program->spine && cut_rows_carry_turns(program))
+    if (side->scratch && cut_scratch_has_turns(program, side->scratch))
         view->turns = cut_batch_column(&view->rows, program->turn)->cells;
     if (!cut_side_has_turns(program, side)) return;
     view->turns = cut_turns_of(&side->table.layout.stream_ranks, &view->rows, arena);

@@ -12,6 +12,10 @@ static inline bool cut_rows_carry_turns(const cut_program *program) {
     return program->orders_ties && !program->axis.cuts;
 }
 
+static inline bool cut_scratch_has_turns(const cut_program *program, const cut_scratch *scratch) {
+    return cut_rows_carry_turns(program) && scratch != program->spine && !scratch->is_by_event;
+}
+
 /* Whether it is a stored table of events, as features see it. */
 static inline bool cut_side_has_turns(const cut_program *program, const cut_side *side) {
     return program->orders_ties && !side->scratch && side->node && side->node->holds_events &&

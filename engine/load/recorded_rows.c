@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "engine/load/store_batch.h"
+#include "engine/load/stored_copies.h"
 #include "graph/change.h"
 #include "ingest/event_time.h"
 
@@ -34,15 +35,29 @@ cut_status cut_admit_to_record(const cut_request_rows *rows, int64_t now_us, cut
                                cut_admitted *out, cut_error *err) {
     const cut_node *node = rows->node;
     cut_status status =
-        cut_requests_admit(rows, (cut_given_rows){now_us, 1, true}, arena, out, err);
+        cut_requests_admit(rows, (cut_given_rows){now_us, 1, true, NULL}, arena, out, err);
     for (size_t row = 0; status == CUT_OK && row < out->records.rows; row++) {
-        if (out->fates[row] != CUT_RECORD_KEYLESS || cut_node_replaces(node)) continue;
+        if (!cut_is_null(cut_batch_column(&out->records, node->key.id), row) ||
+            cut_node_replaces(node))
+            continue;
         return CUT_FAIL(
             err, CUT_BAD_REQUEST,
             "row %zu: column %s: it is NULL, so the row would join nothing; give it a value",
             row + 1, cut_plan_name(rows->plan, node->key.id));
     }
     return status;
+}
+
+cut_status cut_keep_stored_dates(const cut_store *store, const cut_request_rows *rows,
+                                 int64_t now_us, cut_arena *arena, cut_admitted *admitted,
+                                 cut_error *err) {
+    const cut_node *node = rows->node;
+    cut_batch copies;
+    cut_status status =
+        cut_find_stored_copies(store, node, &admitted->records, arena, &copies, err);
+    if (status != CUT_OK) return status;
+    cut_given_rows given = {now_us, 1, true, cut_batch_column(&copies, node->date_key)};
+    return cut_requests_admit(rows, given, arena, admitted, err);
 }
 
 /* The rows have their positions. */
@@ -211,6 +226,7 @@ cut_status cut_carry_recorded_over(cut_writer *writer, const char *folder, const
     if (at.earlier) status = copy_from(store, &at, err);
     state->records = records;
     state->recorded = recorded;
+    if (at.earlier) cut_writer_keep_dropped(writer, node);
     if (status != CUT_OK)
         cut_error_prefix(err, "the rows that were recorded over HTTP would be lost");
     cut_store_free(store);

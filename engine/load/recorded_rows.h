@@ -17,6 +17,11 @@ static inline bool cut_recording_needs_all(const cut_node *node) {
  */
 cut_status cut_admit_to_record(const cut_request_rows *rows, int64_t now_us, cut_arena *arena,
                                cut_admitted *out, cut_error *err);
+/* Gives each undated row that repeats one of the store's the date which that has. Else a retry
+ * would move the row, and with it the histories of those that were answered meanwhile. */
+cut_status cut_keep_stored_dates(const cut_store *store, const cut_request_rows *rows,
+                                 int64_t now_us, cut_arena *arena, cut_admitted *admitted,
+                                 cut_error *err);
 /* Adds them after all that were recorded before. */
 cut_status cut_store_recorded(cut_writer *writer, const cut_node *node, cut_admitted *admitted,
                               cut_arena *arena, cut_error *err);

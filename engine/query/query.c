@@ -83,7 +83,7 @@ static cut_status find_node(asking *at, cut_error *err) {
     if (at->node)
         return CUT_FAIL(
             err, CUT_BAD_REQUEST,
-            "%s is not reduced or expanded by the parent's key, so it has no rows to group by "
+            "%s is not reduced or expanded by the entity's key, so it has no rows to group by "
             "entity; select from features, or from the node above it; " ELSEWHERE,
             name);
     cut_error_set(err, "there is no table \"%.200s\"", name);

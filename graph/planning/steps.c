@@ -151,10 +151,11 @@ static void add_time(step_writer *writer, const cut_node *node) {
     if (cut_node_has_rows(node) && cut_node_replaces(node)) {
         cut_buffer_printf(&writer->text, "the latest record of each %s",
                           cut_plan_name(plan, node->primary_key.id));
+        bool is_at_cut = node->as_of_event && cut_node_is_event_parent(node->above);
         if (cut_node_clock(node) != CUT_NO_COLUMN)
             cut_buffer_printf(&writer->text, " with %s %s cut",
-                              cut_plan_name(plan, cut_node_clock(node)), before);
-        if (node->above && node->as_of_event)
+                              cut_plan_name(plan, cut_node_clock(node)), is_at_cut ? "<=" : before);
+        if (node->above && node->as_of_event && !is_at_cut)
             cut_buffer_printf(&writer->text, " and <= %s",
                               cut_plan_name(plan, node->above->date_key));
         if (cut_node_ranks_by_known(node))

@@ -1,5 +1,6 @@
 /* Which of each node's columns are stored, and the definition of its stored rows. */
 #include "graph/planning/planner.h"
+#include "graph/shared_rows.h"
 
 /* A query may read any column of a node that is keyed by the entity, and may plan the nodes below
  * that without their labels. No query plans any other node that is just below the parent anew. */
@@ -18,6 +19,8 @@ static const bool *find_read_at_cuts(cut_planner *planner) {
     CUT_EACH(each, plan->nodes) {
         const cut_node *node = *each;
         CUT_EACH(part, node->above_key.parts) is_read[*part] = true;
+        /* An export then takes the events from it, in the order that it needs them. */
+        CUT_EACH(part, node->primary_key.parts) is_read[*part] |= cut_node_mirrors_events(node);
         if (node->date_key != CUT_NO_COLUMN) is_read[node->date_key] = true;
         if (node->known_key != CUT_NO_COLUMN) is_read[node->known_key] = true;
     }

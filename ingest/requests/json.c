@@ -21,7 +21,8 @@ static const json_t *find_value(const cut_request_rows *rows, size_t field, json
     json_object_foreach(object, name, value) {
         if (!best && cut_request_name_fit(rows, field, name)) best = value;
     }
-    return best;
+    bool is_date = (int)field == rows->records.date_field;
+    return !best && is_date ? json_object_get(object, "cut_date") : best;
 }
 
 static void put_value(cut_records *records, size_t field, const json_t *value) {
@@ -48,13 +49,29 @@ static bool is_known_name(const cut_request_rows *rows, const char *name) {
     return false;
 }
 
+/* Such a row would be dated now by mistake. */
+static cut_status check_other_date(const cut_request_rows *rows, const bool *is_given,
+                                   const char *name, const json_t *value, cut_error *err) {
+    int date = rows->records.date_field;
+    const char *text = json_string_value(value);
+    if (date < 0 || is_given[date] || !text || !strpbrk(text, "-/:") ||
+        cut_text_fit_of(&rows->records, (size_t)date, cut_bytes_of_text(text)) != CUT_FITS_TYPE)
+        return CUT_OK;
+    const char *own = rows->records.fields[date].name;
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "column %s: %s has no such column, and the row has no date; call it \"%s\", or "
+                    "give \"%s\": null for now",
+                    cut_quote(cut_bytes_of_text(name)).text, rows->node->name, own, own);
+}
+
 static cut_status check_names(const cut_request_rows *rows, json_t *object, const bool *is_given,
                               cut_error *err) {
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(object, name, value) {
-        if (!json_is_object(value) && !is_known_name(rows, name) &&
-            cut_request_check_spelling(rows, is_given, name, err) != CUT_OK)
+        if (json_is_object(value) || is_known_name(rows, name)) continue;
+        if (cut_request_check_spelling(rows, is_given, name, err) != CUT_OK ||
+            check_other_date(rows, is_given, name, value, err) != CUT_OK)
             return CUT_BAD_REQUEST;
     }
     if (json_object_size(object) == 0 || memchr(is_given, true, rows->records.field_count))

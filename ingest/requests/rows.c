@@ -22,6 +22,12 @@ cut_status cut_request_rows_open(cut_request_rows *rows, const cut_plan *plan, c
 
 void cut_request_rows_close(cut_request_rows *rows) { cut_records_free(&rows->records); }
 
+bool cut_request_rows_may_lack_dates(const cut_request_rows *rows) {
+    if (rows->records.date_field < 0) return rows->node->date_key != CUT_NO_COLUMN;
+    const cut_batch *values = &rows->records.rows.batch;
+    return memchr(values->columns[rows->records.date_field].nulls, 1, values->rows) != NULL;
+}
+
 int cut_request_name_fit(const cut_request_rows *rows, size_t field, const char *name) {
     enum { NOT_AT_ALL, IN_ANOTHER_CASE, BY_PATH, WITH_PREFIX, BY_NAME };
     const cut_field *declared = &rows->records.fields[field];
@@ -132,9 +138,10 @@ cut_status cut_request_match_spine(const cut_request_rows *rows, const cut_names
         } else if (cut_ids_hold(&rows->node->key.parts, rows->records.fields[field].id)) {
             shape.key_parts++;
         } else {
-            shape.others++;
+            shape.others += !rows->plan->columns.items[rows->records.fields[field].id].is_label;
         }
     }
+    reader->lacks_dates = rows->records.date_field >= 0 && !is_given[rows->records.date_field];
     cut_status status = judge_spine(rows->node, shape, reader, err);
     for (size_t i = 0; status == CUT_OK && reader->has_requests && i < columns->count; i++) {
         if (fields[i] < 0)
@@ -162,6 +169,8 @@ cut_status cut_request_rows_as_spine(const cut_request_rows *rows, const cut_bat
     out->columns[out->width++] = *cut_batch_column(own, parent->key.id);
     out->columns[out->width++] = *cut_batch_column(own, parent->date_key);
     for (size_t i = 0; i < passed->width; i++) out->columns[out->width++] = passed->columns[i];
-    for (size_t i = 0; i < own->width; i++) out->columns[out->width++] = own->columns[i];
+    for (size_t i = 0; i < own->width; i++) {
+        if (own->columns[i].id != parent->key.id) out->columns[out->width++] = own->columns[i];
+    }
     return CUT_OK;
 }

@@ -20,6 +20,8 @@ cut_status cut_request_rows_open(cut_request_rows *rows, const cut_plan *plan, c
                                  size_t most_rows, cut_error *err);
 void cut_request_rows_close(cut_request_rows *rows);
 
+bool cut_request_rows_may_lack_dates(const cut_request_rows *rows);
+
 /* How well a name fits a field, by its own name, its name in the output, or a path: 0 for not at
  * all, and more for a closer fit. */
 int cut_request_name_fit(const cut_request_rows *rows, size_t field, const char *name);

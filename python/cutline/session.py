@@ -209,6 +209,8 @@ class Session:
         In a graph of events, `row` may take the place of `key`: the parent's columns, for an event
         that need not be stored.
         """
+        if isinstance(key, Mapping):
+            raise RequestError("a request is no key; give it as row=")
         if key is not None and row is None:
             function, asked = library.cutline_get, key_text(key)
         elif row is not None and key is None:

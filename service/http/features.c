@@ -1,6 +1,7 @@
 /* service/http/features.c: answers lookups and queries with JSON. */
 #include "base/json.h"
 #include "base/timestamp.h"
+#include "engine/load/stored_copies.h"
 #include "engine/output/format.h"
 #include "engine/query/query.h"
 #include "service/committer.h"
@@ -70,11 +71,23 @@ static cut_status look_up(asking *at, const char *keys_name) {
 }
 
 /* The rows have been scored once, which shows that none is bad. Now they are scored as stored, so
- * that each sees all that were recorded before it, as it will in an export. */
+ * that each sees all that were recorded before it, as it will in an export. Where the source has
+ * given an event already, its values stand. */
 static cut_status record_and_score(asking *at, const cut_request_rows *rows, cut_lookup lookup) {
+    cut_service_status *service_status = at->exchange->service_status;
+    cut_arena *arena = &at->arguments.arena;
+    cut_batch added;
+    cut_status status =
+        cut_committer_record(service_status->committer, rows, arena, &added, at->err);
+    if (status != CUT_OK || added.rows == 0) return status;
     cut_batch stored;
-    cut_status status = cut_committer_record(at->exchange->service_status->committer, rows,
-                                             &at->arguments.arena, &stored, at->err);
+    cut_view *view = cut_take_current_view(service_status).view;
+    status = cut_find_stored_copies(view->store, rows->node, &added, arena, &stored, at->err);
+    cut_view_release(view);
+    /* Retention or an erasure may have taken one already. */
+    const uint8_t *is_gone =
+        status == CUT_OK ? cut_batch_column(&stored, rows->node->key.id)->nulls : NULL;
+    if (is_gone && memchr(is_gone, 1, stored.rows)) stored = added;
     lookup.requests = &stored;
     lookup.need = (cut_freshness_need){.takes_stale = true};
     return status == CUT_OK ? serve(at, &lookup) : status;
@@ -87,7 +100,8 @@ static cut_status score_rows(asking *at, cut_request_rows *rows) {
         cut_arguments_read_requests(&at->arguments, &lookup, rows, &records, at->err);
     if (status != CUT_OK) return status;
     cut_admitted admitted;
-    status = cut_requests_admit(rows, (cut_given_rows){rows->now_us, 0, records},
+    status = cut_requests_admit(rows,
+                                (cut_given_rows){.now_us = rows->now_us, .will_be_stored = records},
                                 &at->arguments.arena, &admitted, at->err);
     lookup.requests = &admitted.records;
     size_t first_size = at->exchange->body.size;
@@ -203,7 +217,9 @@ void cut_answer_lookup(cut_exchange *exchange) {
 }
 void cut_answer_batch(cut_exchange *exchange) {
     cut_service_status *service_status = exchange->service_status;
-    bool has_rows = json_object_get(exchange->arguments, "rows") != NULL;
+    bool has_rows = json_object_get(exchange->arguments, "rows") ||
+                    (cut_plan_has_events(service_status->plan) &&
+                     !json_object_get(exchange->arguments, "keys"));
     bool records = json_is_true(json_object_get(exchange->arguments, "record"));
     if (has_rows && records && cut_plan_has_events(service_status->plan) &&
         !cut_exchange_may_record(exchange, cut_plan_parent(service_status->plan)))

@@ -196,8 +196,10 @@ static void parse_body(request *asked, cut_exchange *exchange) {
     exchange->arguments =
         json_loadb(text.size > 0 ? text.bytes : "", text.size, JSON_REJECT_DUPLICATES, &problem);
     if (!json_is_object(exchange->arguments))
-        cut_exchange_refuse(exchange, 400, "the body must be a JSON object: %s",
-                            exchange->arguments ? "it is an array" : problem.text);
+        cut_exchange_refuse(
+            exchange, 400, "the body must be a JSON object: %s%s",
+            exchange->arguments ? "it is an array" : problem.text,
+            !exchange->arguments && strstr(problem.text, "'NaN'") ? "; write null for NaN" : "");
 }
 
 /* A POST may have these in its query string too, so that one address serves for both methods. */
@@ -205,6 +207,11 @@ static enum MHD_Result add_freshness_argument(void *context, enum MHD_ValueKind 
                                               const char *name, size_t name_size, const char *value,
                                               size_t value_size) {
     cut_exchange *exchange = context;
+    if (strcmp(name, "record") == 0) {
+        cut_exchange_refuse(
+            exchange, 400, "record is not read from the address; put \"record\": true in the body");
+        return MHD_NO;
+    }
     if (strcmp(name, "stale") != 0 && strcmp(name, "max_age") != 0) return MHD_YES;
     if (!json_object_get(exchange->arguments, name))
         return add_argument(context, kind, name, name_size, value, value_size);

@@ -11,7 +11,7 @@ static bool is_sound(const char *secret) {
     for (const char *at = secret; *at; at++) {
         if (*at <= ' ' || *at > '~') return false;
     }
-    return strlen(secret) >= SHORTEST_TOKEN_BYTES;
+    return !strstr(secret, "+write") && strlen(secret) >= SHORTEST_TOKEN_BYTES;
 }
 
 static cut_status read_line(char *line, cut_tokens *tokens, cut_error *err) {
@@ -26,11 +26,12 @@ static cut_status read_line(char *line, cut_tokens *tokens, cut_error *err) {
     token.may_write = word && strcmp(word, "+write") == 0;
     if (token.may_write) word = strtok_r(NULL, SPACES, &rest);
     if (!is_sound(token.secret) || word)
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "a line must hold one token, of at least %d ASCII characters and no space, "
-                        "then at most one role, and then +write if it may record; `openssl rand "
-                        "-hex 32` makes a token",
-                        SHORTEST_TOKEN_BYTES);
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "a line must hold one token, of at least %d ASCII characters and no space, "
+            "then at most one role, and then a space and +write if it may record; `openssl rand "
+            "-hex 32` makes a token",
+            SHORTEST_TOKEN_BYTES);
     CUT_EACH(earlier, tokens->list) {
         if (strcmp(earlier->secret, token.secret) == 0)
             return CUT_FAIL(err, CUT_BAD_REQUEST,

@@ -20,13 +20,6 @@ cut_row_digest cut_digest_of_row(const cut_batch *rows, size_t row, cut_buffer *
     return (cut_row_digest){digest.low64 | 1, digest.high64};
 }
 
-static size_t index_of(const cut_slice *entities, cut_cell key) {
-    size_t index = cut_lower_bound(entities->places, 0, entities->key_count,
-                                   cut_key_place(entities->key_type, key));
-    while (cut_cell_compare(entities->key_type, entities->keys[index], key) != 0) index++;
-    return index;
-}
-
 /* For each row that has changed: its entity's index, its digest, and its message as bytes. */
 static cut_status encode_changes(void *context, const cut_batch *rows, cut_buffer *out,
                                  cut_error *err) {
@@ -36,7 +29,7 @@ static cut_status encode_changes(void *context, const cut_batch *rows, cut_buffe
     cut_buffer room = {0};
     cut_column keys = cut_keys_of_rows(cut_store_plan(at->updates->view), rows, &arena);
     for (size_t row = 0; row < rows->rows; row++) {
-        size_t index = index_of(at->entities, keys.cells[row]);
+        size_t index = cut_slice_find(at->entities, keys.type, keys.cells[row]);
         at->has_row[index] = true;
         cut_row_digest digest = cut_digest_of_row(rows, row, &room);
         if (!at->updates->outbox->is_list_stale &&

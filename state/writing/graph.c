@@ -204,7 +204,25 @@ static void keep_graph(cut_writer *writer) {
     }
 }
 
-cut_status cut_writer_match_nodes(cut_writer *writer, const bool *rebuilds, cut_error *err) {
+/* A node that is renamed is read from its source again, which lacks those rows. */
+static cut_status check_recorded_stay(const cut_writer *writer, cut_error *err) {
+    CUT_EACH(node, writer->stored_plan->nodes) {
+        const char *name = (*node)->name;
+        int64_t recorded = cut_catalog_find(&writer->catalog, name)->state.recorded;
+        if (recorded == 0 || cut_plan_find(writer->plan, name)) continue;
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "%s has no node %s, and the store has the only copy of the rows that were "
+            "recorded in it; keep the node under that name, or add --rebuild %s to go on "
+            "without them",
+            writer->plan->path, name, name);
+    }
+    return CUT_OK;
+}
+
+cut_status cut_writer_match_nodes(cut_writer *writer, const cut_writer_request *request,
+                                  cut_error *err) {
+    const bool *rebuilds = request->rebuilds;
     CUT_EACH(record, writer->catalog.nodes) {
         if ((*record)->is_rebuild) cut_writer_clear_record(writer, *record); /* It never ended. */
     }
@@ -217,7 +235,8 @@ cut_status cut_writer_match_nodes(cut_writer *writer, const bool *rebuilds, cut_
         define_older_records(writer);
         cut_writer_note_holdings(writer, writer->stored_plan);
     }
-    cut_status status = CUT_OK;
+    cut_status status =
+        writer->stored_plan && !request->drops_recorded ? check_recorded_stay(writer, err) : CUT_OK;
     CUT_EACH(node, writer->plan->nodes) {
         if (status == CUT_OK && !(*node)->shares.name)
             status = match_node(writer, *node, rebuilds, err);
@@ -248,6 +267,17 @@ const cut_node_state *cut_writer_replaced_state(const cut_writer *writer, const 
 int64_t cut_writer_replaced_recorded(const cut_writer *writer, const cut_node *node) {
     const cut_node_record *replaced = writer->nodes[node->index].replaced;
     return replaced ? replaced->state.recorded : 0;
+}
+
+void cut_writer_keep_dropped(cut_writer *writer, const cut_node *node) {
+    const cut_upkeep *before = &writer->nodes[node->index].replaced->state.upkeep;
+    CUT_EACH(each, writer->plan->nodes) {
+        cut_node_record *record = writer->nodes[(*each)->index].record;
+        if (cut_node_base(*each) != node) continue;
+        record->state.upkeep.dropped_us = before->dropped_us;
+        record->state.upkeep.has_lost_keys = before->has_lost_keys;
+        cut_catalog_put_upkeep(record, writer->pending);
+    }
 }
 
 cut_status cut_writer_end_rebuild(cut_writer *writer, cut_error *err) {

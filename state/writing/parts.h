@@ -105,7 +105,8 @@ static inline void cut_open_table_changed(cut_open_table *table) {
 }
 
 /* graph.c */
-cut_status cut_writer_match_nodes(cut_writer *writer, const bool *rebuilds, cut_error *err);
+cut_status cut_writer_match_nodes(cut_writer *writer, const cut_writer_request *request,
+                                  cut_error *err);
 /* Notes which entities' rows each of the plan's nodes has, under the store's slice. */
 void cut_writer_note_holdings(cut_writer *writer, const cut_plan *plan);
 /* Deletes a record's entries with the next commit, and its pages after that. */

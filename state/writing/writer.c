@@ -44,7 +44,7 @@ static cut_status load(cut_writer *writer, const cut_writer_request *request, cu
         writer->catalog.slice = cut_slice_copy(request->slice);
         cut_catalog_put_slice(request->slice, writer->pending);
     }
-    status = cut_writer_match_nodes(writer, request->rebuilds, err);
+    status = cut_writer_match_nodes(writer, request, err);
     if (status != CUT_OK) return status;
     writer->unsettled.are_all = writer->nodes[0].record->state.is_unsettled;
     CUT_EACH(node, writer->plan->nodes) {

@@ -102,8 +102,11 @@ class SharedTrial:
         wanted = [{name: row[name] for name in first + chosen} for row in exported(self.unfiltered)]
         assert_same_rows(self.export("--columns=" + ",".join(chosen)), wanted)
 
+    def check_slice_of_all(self):
+        assert_same_rows(self.export("--slice-percent=100"), exported(self.unfiltered))
+
     def other_checks(self):
-        return [self.check_percent_slice, self.check_chosen_columns]
+        return [self.check_percent_slice, self.check_slice_of_all, self.check_chosen_columns]
 
 
 class EventTrial(SharedTrial):
@@ -174,6 +177,8 @@ class EventTrial(SharedTrial):
             else self.draw_like(stored)
             for _ in range(count)
         ]
+        if self.rng.random() < 0.5:
+            drawn[0] = {**drawn[0], self.rng.choice(self.parent.key): None}
         return [(each, rows) for each in drawn if (rows := self.oracle.rows_of_request(each))]
 
     def check_requests(self):

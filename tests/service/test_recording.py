@@ -170,3 +170,65 @@ def test_each_snapshot_has_the_events_since_the_one_before(project):
     found = [histories(map(json.loads, path.read_text().splitlines())) for path in files]
     assert found == [{1: HISTORIES[1], 2: HISTORIES[2]}, {3: HISTORIES[3]}]
     assert service.get("/v1/status")["snapshots"]["skipped"] == 1
+
+
+def test_a_retry_keeps_the_date_that_the_service_gave(project):
+    open_payments(project)
+    service = project.serve()
+    served = [record(service, {"id": key, "card": 1})[0] for key in (7, 8, 7)]
+    assert served[0] == served[2] and served[1]["card_n"] == 1
+    assert exported(project, "--from", served[0]["pay_ts"]) == as_exported(served)
+
+
+def test_concurrent_retries_of_an_undated_row_count_once(project):
+    columns = {"id": "int", "ts": "timestamp", "v": "string"}
+    project.graph(
+        events_graph("push://", columns, "count(*) as n", date_key="ts", primary_key="id")
+    )
+    service = project.serve()
+
+    def send(number):
+        row = {"id": number // 8, "k": 1, "v": "ab"[number % 2]}
+        return post(service, "/v1/events/events", rows=[row]).status_code
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(send, range(80))) == {200}
+    assert service.features(1)["e_n"] == 20
+
+
+def test_the_answer_has_the_source_s_values_if_it_came_first(project):
+    open_payments(project)
+    served = record(project.serve(), {**LATER, "id": 4, "card": 18})
+    assert as_exported(served) == exported(project, "--from", "2025-01-04")
+
+
+def test_recorded_rows_do_not_leave_with_their_node_unasked(project):
+    graph = open_payments(project)
+    service = project.serve()
+    record(service, LATER)
+    service.stop()
+    project.graph(json.dumps(graph).replace("payments", "paid").replace("paid.csv", "payments.csv"))
+    assert "--rebuild payments" in project.refusal("ingest", status=2)
+    assert 5 in exported(project)
+    project.run("ingest", "--rebuild", "payments")
+    assert histories(project.rows("export")) == HISTORIES
+
+
+def test_a_rebuild_cannot_bring_back_recorded_rows_that_retention_dropped(project):
+    open_payments(project, {"source": "push://", "retention": "31d"})
+    project.limits = {"tail_rows": 0}
+    service = project.serve()
+    days = [f"2025-{month:02}-{day:02}" for month in (1, 2, 3) for day in range(1, 29)]
+    record(service, *({**LATER, "id": key, "ts": day} for key, day in enumerate(days)))
+    service.stop()
+    project.run("ingest")
+    said = project.refusal("export", status=2)
+    assert "--from" in said and "--rebuild" not in said
+    open_payments(project, {"source": "push://"})
+    project.run("ingest", "--rebuild", "payments")
+    assert project.refusal("export", status=2) == said
+
+
+def test_record_in_the_address_is_not_passed_over(project):
+    open_payments(project)
+    assert post(project.serve(), "/v1/features?record=true", rows=[LATER]).status_code == 400

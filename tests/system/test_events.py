@@ -36,6 +36,7 @@ def test_a_request_is_never_in_its_own_history(project, payments):
     [
         ('{"card": "x"}', ["row 1", "card", "not an int"]),
         ('{"crad": 17, "shop": "a"}', ["crad", 'did you mean "card"']),
+        ('{"card": 17, "when": "2025-01-05"}', ["when", '"ts": null']),
         ('{"card": 17', ["not JSON"]),
         ("[1]", ["JSON object"]),
     ],
@@ -45,8 +46,30 @@ def test_a_bad_request_says_what_is_wrong(project, payments, row, words):
     assert all(word in said for word in words), said
 
 
-def test_a_spine_of_keys_names_stored_events(project, payments):
-    project.write("spine.csv", "id\n4\n2\n")
+def test_a_request_s_date_may_be_called_cut_date_and_a_spine_with_none_is_named(project, payments):
+    assert score(project, card=17, shop="a", cut_date="2025-01-05") == {None: [3, 13.0, 3]}
+    project.write("spine.csv", "card,when\n17,2025-01-05\n")
+    assert "no pay_ts" in project.run("export", "--spine", "spine.csv").stderr
+
+
+def test_an_event_cannot_look_up_its_own_label(project):
+    graph = open_payments(project, {"labels": ["amount"]})
+    graph["nodes"]["by_card"]["reduce"] = "count(*) as n"
+    graph["nodes"]["own"] = {"rows": "payments", "prefix": "own", "known_key": "ts"}
+    graph["edges"].append(
+        {"from": "payments.id", "to": "own.id", "reduce": False, "as_of": "event"}
+    )
+    project.graph(graph)
+    assert "its own label" in project.refusal("plan", status=2)
+
+
+@pytest.mark.parametrize("spine", ["id\n4\n2\n", "id,bad\n4,1\n2,0\n"])
+def test_a_spine_of_keys_names_stored_events(project, spine):
+    graph = open_payments(project, {"labels": ["bad"]})
+    graph["nodes"]["payments"]["columns"]["bad"] = {"type": "int", "optional": True}
+    project.graph(graph)
+    project.run("ingest")
+    project.write("spine.csv", spine)
     rows = project.rows("export", "--spine", "spine.csv")
     assert list(histories(rows).items()) == [(key, HISTORIES[key]) for key in (4, 2)]
 

@@ -162,7 +162,7 @@ def test_other_sql_is_refused_clearly(project, shop):
         "select amount, count(*) from orders group by amount": "group by customer_id",
         (
             "select order_id, count(*) from returns group by 1"
-        ): "not reduced or expanded by the parent's key",
+        ): "not reduced or expanded by the entity's key",
         "select customer_id, amount from orders group by 1": "inside an aggregate",
         "select customer_id, max(amont) from orders group by 1": '"amount"',
         "select ord_spend_3d from features": '"ord_spend_30d"',

@@ -32,14 +32,16 @@ from deciding join tree using (node)
 where role <> 'reduced' or node in (select node from undelayed)
 group by node
 union all
--- With `closed: right`, an event is in its own history.
+-- With `closed: right`, or `as_of: event`, an event sees the rows at its own instant.
 select known.line,
-       printf('%s is known at its own date, so with `closed: right` an event would read its own '
+       printf('%s is known at its own date, so with `%s` an event would read its own '
               || 'label %s; give the time at which the label arrived as the known_key',
-              known.node, min(label.name))
+              known.node, iif(as_of_event, 'as_of: event', 'closed: right'), min(label.name))
 from keys as known
 join keys as date using (node, column_id)
 join shared_rows using (node)
+join tree using (node)
 join columns as label on label.node = base and label.is_label and label.kind = 'field'
-where known.use = 'known_key' and date.use = 'date_key' and (select closed from graph) = 'right'
+where known.use = 'known_key' and date.use = 'date_key' 
+  and (as_of_event or (select closed from graph) = 'right')
 group by known.node
