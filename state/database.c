@@ -416,9 +416,7 @@ static cut_status put_blob(void *context, uint64_t run, uint32_t number, cut_byt
     cut_blob_file *file = context;
     char *message = NULL;
     if (!file->writer) {
-        rocksdb_envoptions_t *environment = rocksdb_envoptions_create();
-        file->writer = rocksdb_sstfilewriter_create(environment, file->options);
-        rocksdb_envoptions_destroy(environment);
+        file->writer = cut_environment_new_file_writer(file->options);
         rocksdb_sstfilewriter_open(file->writer, cut_buffer_text(&file->path), &message);
     }
     blob_key key = key_of(run, number);

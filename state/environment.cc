@@ -3,6 +3,7 @@
 #include <rocksdb/file_system.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/options.h>
+#include <rocksdb/sst_file_writer.h>
 
 using namespace rocksdb;
 
@@ -72,6 +73,18 @@ void cut_environment_apply(rocksdb_options_t *options) {
     wrapped->env = environment;
     wrapped->info_log = *log;
     wrapped->listeners.push_back(std::make_shared<no_recovery>());
+}
+
+rocksdb_sstfilewriter_t *cut_environment_new_file_writer(const rocksdb_options_t *options) {
+    rocksdb_envoptions_t *environment = rocksdb_envoptions_create();
+    rocksdb_sstfilewriter_t *writer = rocksdb_sstfilewriter_create(environment, options);
+    rocksdb_envoptions_destroy(environment);
+    /* The C type is a struct of this one pointer. */
+    auto **wrapped = reinterpret_cast<SstFileWriter **>(writer);
+    delete *wrapped;
+    *wrapped = new SstFileWriter(EnvOptions(), *reinterpret_cast<const Options *>(options), nullptr,
+                                 /* invalidate_page_cache */ false);
+    return writer;
 }
 
 void cut_environment_hand_over(const char *path) {

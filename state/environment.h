@@ -12,6 +12,9 @@ extern "C" {
 /* Turns off RocksDB's own log, and its recovery from a full disk. With assertions on, as Debian
  * builds it, each may abort the process after a failed write. */
 void cut_environment_apply(rocksdb_options_t *options);
+/* RocksDB's own has the system forget what it wrote, so each new page's first lookup would wait for
+ * the disk. */
+rocksdb_sstfilewriter_t *cut_environment_new_file_writer(const rocksdb_options_t *options);
 
 /* Names the table file that this thread is handing to RocksDB, and borrows the name until it is
  * called with NULL. That guards against two faults, each of which would lose the store:
