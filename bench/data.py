@@ -67,8 +67,8 @@ def payments(count: int) -> dict[str, str]:
         for name, size in PAYMENT_KEYS.items()
     )
     return {
-        "payments": f"""select i as id, {_moment(count)} as ts, {_pick("amount", 50000)} / 100 as amount,
-            {keys} from range({count}) rows(i)"""
+        "payments": f"""select i as id, {_moment(count)} as ts,
+            {_pick("amount", 50000)} / 100 as amount, {keys} from range({count}) rows(i)"""
     }
 
 

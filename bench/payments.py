@@ -1,4 +1,4 @@
-"""A row for each payment, with 30 features by five keys: the training set, the ingest and scoring."""
+"""A row for each payment, with 30 features by five keys: its export, its ingest and scoring."""
 
 import json
 import sys
@@ -129,7 +129,7 @@ def scoring(bench: Bench) -> None:
         )
         cutline("ingest", graph, "--store", folder / "live")
         fill_redis(redis_port, sizes)
-        load = (
+        load: tuple[Path | str | int, ...] = (
             BUILD / "bench" / "payment_load",
             broker.address,
             "payments",

@@ -2,7 +2,7 @@
 
 #include "graph/aggregates/state.h"
 #include "state/tables/distinct_stream.h"
-#include "state/tables/retractions.h"
+#include "state/tables/retraction_stream.h"
 
 bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
                              const cut_aggregate *aggregate) {

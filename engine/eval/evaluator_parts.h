@@ -1,8 +1,8 @@
 /* engine/eval/evaluator_parts.h: what the files behind evaluator.h share.
  *
- *     evaluator.c  its making, its checks, and the calls that scan the store
- *     spine.c      a spine
- *     single.c     one key or one request */
+ *     evaluation.c  its making, its checks, and the calls that scan the store
+ *     spine.c       a spine
+ *     single.c      one key or one request */
 #ifndef CUT_ENGINE_EVAL_EVALUATOR_PARTS_H
 #define CUT_ENGINE_EVAL_EVALUATOR_PARTS_H
 

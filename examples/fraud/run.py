@@ -49,9 +49,8 @@ def train(rows: list[Record]) -> lightgbm.Booster:
     model = lightgbm.train(settings, lightgbm.Dataset(features[:split], labels[:split]), 200)
     precision = average_precision_score(labels[split:], model.predict(features[split:]))
     print(f"The training set has {len(rows):,} payments and {features.shape[1]} features.")
-    print(
-        f"Average precision on its last quarter: {precision:.2f}; a guess gives {labels[split:].mean():.2f}."
-    )
+    guess = labels[split:].mean()
+    print(f"Average precision on its last quarter: {precision:.2f}; a guess gives {guess:.2f}.")
     return model
 
 

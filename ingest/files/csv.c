@@ -239,6 +239,12 @@ static cut_status read_header(cut_csv *csv, candidate chosen, cut_csv_row *heade
     return status;
 }
 
+void cut_csv_follow_padding(cut_csv *csv, const cut_csv_row *header) {
+    csv->rows.is_padded = has_space_after_each_delimiter(header);
+    cut_csv_rows_use(&csv->rows);
+    cut_csv_rows_go_back(&csv->rows, csv->rows.next_line);
+}
+
 cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t count,
                                cut_csv_row *header, cut_error *err) {
     candidate best = {.delimiter = (unsigned char)*delimiters_of(csv)};
@@ -251,9 +257,7 @@ cut_status cut_csv_find_header(cut_csv *csv, cut_csv_column *columns, size_t cou
     csv->header_line = header->line;
     csv->header_text = bare_line(cut_csv_row_copy(header, &csv->arena).raw);
     csv->rows.width = header->count;
-    csv->rows.is_padded = has_space_after_each_delimiter(header);
-    cut_csv_rows_use(&csv->rows);
-    cut_csv_rows_go_back(&csv->rows, csv->rows.next_line);
+    cut_csv_follow_padding(csv, header);
     csv->has_header = csv->is_at_first_row = true;
     return CUT_OK;
 }

@@ -28,6 +28,8 @@ cut_status cut_csv_check_titles(const cut_csv *csv, cut_error *err);
 /* Finds the header for a caller that expects no columns, so it goes by the shape of the first rows.
  */
 cut_status cut_csv_guess_header(cut_csv *csv, cut_csv_row *header, cut_error *err);
+/* After that: if the header has a space after each delimiter, the rows are read without theirs. */
+void cut_csv_follow_padding(cut_csv *csv, const cut_csv_row *header);
 /* In the place of a header, for a file whose rows have just these columns, in this order. */
 cut_status cut_csv_start_without_header(cut_csv *csv, cut_csv_column *columns, size_t count,
                                         cut_error *err);

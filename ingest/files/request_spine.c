@@ -133,7 +133,9 @@ static cut_status start(request_spine *self, cut_error *err) {
         records->fields[records->date_field].unit = CUT_UNIT_NONE;
     }
     self->doubts_marks = !file->text.decimal_mark && cut_csv_delimiter(file->csv) == ';';
-    return cut_entity_file_at_row(file, match_header(self, err), err);
+    status = cut_entity_file_at_row(file, match_header(self, err), err);
+    cut_csv_follow_padding(file->csv, &file->row);
+    return status;
 }
 
 cut_status cut_request_spine_start(cut_entity_file *file, cut_status status, cut_spine_reader **out,

@@ -5,7 +5,7 @@
 #ifndef CUT_STATE_TABLES_RETRACTIONS_H
 #define CUT_STATE_TABLES_RETRACTIONS_H
 
-#include "state/tables/key_stream.h"
+#include "base/batch.h"
 
 /* listed has some of the row numbers of one tie, in table order, and gets CUT_NO_ROW for each that
  * goes. Returns how many do. */
@@ -15,7 +15,7 @@ cut_batch cut_retractions_of(const cut_batch *rows, cut_arena *arena);
 /* Leaves out the retractions that a reader has not paired, since retention has dropped their rows.
  */
 cut_batch cut_without_retractions(const cut_batch *rows, cut_arena *arena);
-
-extern const cut_repeat_filter cut_retraction_filter;
+/* The first of the rows that have the last one's stream and position. */
+size_t cut_start_of_last_place(const cut_batch *rows);
 
 #endif

@@ -34,7 +34,8 @@ class EventOracle(Oracle):
         if not node.holds_events:
             return rows
         is_tie = f"{node.full('ts')} = cut_date"
-        return f"(from {rows} where not ({is_tie} and {node.full('position')} in {listed(self.later)}))"
+        is_later = f"{node.full('position')} in {listed(self.later)}"
+        return f"(from {rows} where not ({is_tie} and {is_later}))"
 
     def rows_of(self, events, asked):
         """`asked` has the places of some of the events, of which no two share a date."""

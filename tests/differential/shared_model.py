@@ -1,4 +1,4 @@
-"""Draws a tree in which some nodes have the `rows` of another, and whose parent may be of events."""
+"""Draws a tree in which some nodes have another's `rows`, and whose parent may be of events."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Recorded requests that then come from Kafka, and the sinks of graphs with events or shared rows."""
+"""Recorded requests that then come from Kafka, and the sinks of events and of shared rows."""
 
 import json
 import random

@@ -74,6 +74,11 @@ def test_a_spine_of_keys_names_stored_events(project, spine):
     assert list(histories(rows).items()) == [(key, HISTORIES[key]) for key in (4, 2)]
 
 
+def test_a_spine_with_a_space_after_each_comma_is_read_as_a_source_is(project, payments):
+    project.write("spine.csv", "id, card, shop, ts\n9, 17, a, 2025-01-05\n")
+    assert histories(project.rows("export", "--spine", "spine.csv")) == {9: [3, 13.0, 3]}
+
+
 def test_a_query_picks_from_the_events(project, payments):
     rows = project.rows("query", "select pay_id from features where card_n > 0", "--to=2025-01-03")
     assert [row["pay_id"] for row in rows] == [3]

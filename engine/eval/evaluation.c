@@ -1,4 +1,4 @@
-/* engine/eval/evaluator.c: what all of an evaluator's calls share, and those that scan the store.
+/* engine/eval/evaluation.c: what all of an evaluator's calls share, and those that scan the store.
  */
 #include "base/timestamp.h"
 #include "engine/eval/broadcast.h"
