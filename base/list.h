@@ -7,6 +7,11 @@
 
 const cut_string *cut_list_new(cut_arena *arena, cut_type item_type, const cut_cell *items,
                                size_t count);
+/* The same in two steps, for a caller with its own memory. */
+size_t cut_list_bytes(cut_type item_type, const cut_cell *items, size_t count);
+void cut_list_write(cut_type item_type, const cut_cell *items, size_t count, cut_string *out);
+/* For one that was stored: whether its bytes are just so many items. */
+bool cut_list_is_sound(const cut_string *list, cut_type item_type, size_t count);
 /* Reads the item at *offset, which starts at 0, and moves past it. False at the end. */
 bool cut_list_next(const cut_string *list, cut_type item_type, size_t *offset, cut_cell *item);
 

@@ -53,6 +53,15 @@ int64_t cut_zone_to_utc(cut_zone *zone, int64_t local_us) {
     return CUT_MIN(CUT_MAX(utc_us, CUT_EARLIEST_US), CUT_LATEST_US);
 }
 
+int64_t cut_zone_to_local(cut_zone *zone, int64_t utc_us) {
+    if (!zone) return utc_us;
+    UErrorCode code = U_ZERO_ERROR;
+    ucal_setMillis(zone->calendar, (UDate)cut_floor_divide(utc_us, 1000), &code);
+    int64_t offset_ms = ucal_get(zone->calendar, UCAL_ZONE_OFFSET, &code) +
+                        ucal_get(zone->calendar, UCAL_DST_OFFSET, &code);
+    return CUT_MIN(CUT_MAX(utc_us + offset_ms * 1000, CUT_EARLIEST_US), CUT_LATEST_US);
+}
+
 bool cut_zone_was_used(const cut_zone *zone) { return zone && zone->was_used; }
 
 void cut_zone_free(cut_zone *zone) {

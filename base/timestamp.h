@@ -33,6 +33,8 @@ cut_status cut_zone_open(const char *name, cut_zone **out, cut_error *err);
 /* A repeated hour is its first occurrence, and a skipped one moves forward. The ends of the years
  * 1 to 9999, which stand for "always" and "never", stay within those years. */
 int64_t cut_zone_to_utc(cut_zone *zone, int64_t local_us);
+/* The reverse, which has one answer. */
+int64_t cut_zone_to_local(cut_zone *zone, int64_t utc_us);
 /* Whether any time was read in it yet, which one with an offset is not. */
 bool cut_zone_was_used(const cut_zone *zone);
 void cut_zone_free(cut_zone *zone);

@@ -14,7 +14,7 @@ typedef enum {
     CUT_FLOAT,     /* real: never NaN, which is NULL instead */
     CUT_STRING,    /* string: UTF-8 */
     CUT_TIMESTAMP, /* integer: microseconds since 1970, UTC */
-    /* string: see base/list.h. Only aggregates make lists, and no fragment reads one. */
+    /* string: see base/list.h. Only aggregates make lists. */
     CUT_BOOL_LIST,
     CUT_INT_LIST,
     CUT_FLOAT_LIST,

@@ -6,14 +6,14 @@
 
 typedef struct cut_aggregate_function cut_aggregate_function; /* See aggregates/function.h. */
 
-enum { CUT_LARGEST_K = 1000 };
+enum { CUT_LARGEST_K = 1000, CUT_LONGEST_LIST = 10000 };
 
 typedef struct {
     const cut_aggregate_function *function;
     /* NULL for count(*). Every aggregate skips NULLs, so `filter (where c)` is part of this:
      * case when c then x end. It may read the cut. */
     const cut_expression *argument;
-    double parameter;  /* A quantile's fraction, or k. */
+    double parameter;  /* A quantile's fraction, k, or a half-life. */
     int64_t window_us; /* One of `windows`; 0 for the whole compute or label period. */
     int64_t offset_us; /* A feature's window ends this long before the cut. */
     cut_column_id id;  /* Of its result. */

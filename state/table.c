@@ -8,6 +8,11 @@ bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
                              const cut_aggregate *aggregate) {
     if (cut_node_replaces(node) || !cut_aggregate_merges(aggregate)) return false;
     if (!aggregate->argument) return true;
+    /* A summary holds the values that each of its entries keeps. */
+    enum { MOST_KEPT_STRINGS = 10, MOST_KEPT_VALUES = 100 };
+    bool keeps_strings = aggregate->type == CUT_STRING || aggregate->type == CUT_STRING_LIST;
+    if (cut_aggregate_k(aggregate) > (keeps_strings ? MOST_KEPT_STRINGS : MOST_KEPT_VALUES))
+        return false;
     bool *read = cut_alloc(plan->columns.count, sizeof(bool));
     cut_expression_mark_inputs(aggregate->argument, read);
     CUT_EACH(id, node->stored) read[*id] = false;

@@ -126,10 +126,10 @@ static cut_status add_to_states(long_answer *at, const cut_batch *rows, void *co
 }
 
 /* One aggregate's values, as a table of a single key, so that the tables' sorter can sort them. */
-enum { ONLY_KEY = CUT_FIRST_PLAN_COLUMN, VALUE, AGE };
+enum { ONLY_KEY = CUT_FIRST_PLAN_COLUMN, VALUE };
 typedef struct {
     const cut_measure *measure;
-    cut_column shape[2];
+    cut_column shape[1];
     cut_layout layout;
     cut_sorter *sorter;
     size_t total;
@@ -144,15 +144,14 @@ static cut_status add_values(long_answer *at, const cut_batch *rows, void *conte
     if (status != CUT_OK || !values.cells) return status;
     cut_column columns[] = {
         cut_column_new(&at->arena, VALUE, values.type, count),
-        cut_column_new(&at->arena, AGE, CUT_INT, count),
         cut_column_repeat(&at->arena, ONLY_KEY, CUT_INT, (cut_cell){0}, count),
         cut_column_repeat(&at->arena, CUT_COLUMN_PLACE, CUT_INT, (cut_cell){0}, count),
     };
     cut_batch added = {0, CUT_COUNT_OF(columns), columns};
     for (size_t row = 0; row < count; row++) {
         if (cut_is_null(&values, row)) continue;
-        columns[0].cells[added.rows] = values.cells[row];
-        columns[1].cells[added.rows++].integer = -(int64_t)table->total++;
+        columns[0].cells[added.rows++] = values.cells[row];
+        table->total++;
     }
     return cut_sorter_add(table->sorter, &added, err);
 }
@@ -202,14 +201,10 @@ static cut_status answer_by_sorting(long_answer *at, const cut_measure *measure,
                                     size_t row, cut_arena *arena, cut_error *err) {
     value_table table = {
         .measure = measure,
-        .shape = {{.id = VALUE, .type = cut_expression_type(measure->aggregate->argument)},
-                  {.id = AGE, .type = CUT_INT}}};
-    bool is_by_age = measure->aggregate->function->exact.order == CUT_NEWEST_FIRST;
-    table.layout = (cut_layout){.key = ONLY_KEY,
-                                .key_type = CUT_INT,
-                                .shape = {0, is_by_age ? 2 : 1, table.shape},
-                                .time = CUT_NO_COLUMN};
-    cut_layout_order_by(&table.layout, is_by_age ? AGE : VALUE);
+        .shape = {{.id = VALUE, .type = cut_expression_type(measure->aggregate->argument)}}};
+    table.layout = (cut_layout){
+        .key = ONLY_KEY, .key_type = CUT_INT, .shape = {0, 1, table.shape}, .time = CUT_NO_COLUMN};
+    cut_layout_order_by(&table.layout, VALUE);
     table.sorter = cut_sorter_new(&table.layout, false, at->program->spill, &at->program->limits);
     cut_bucket sorted;
     cut_status status = scan(at, add_values, &table, err);

@@ -1,7 +1,9 @@
 #include "graph/aggregates/exact.h"
 
 cut_exact_aggregate cut_exact_new(const cut_aggregate *aggregate, cut_arena *arena) {
-    size_t k = aggregate->function->form == CUT_WITH_K ? (size_t)aggregate->parameter : 1;
+    const cut_aggregate_function *function = aggregate->function;
+    bool lists_all = function->output == CUT_TO_LIST && function->form != CUT_WITH_K;
+    size_t k = lists_all ? CUT_LONGEST_LIST : cut_aggregate_k(aggregate);
     return (cut_exact_aggregate){
         .aggregate = aggregate,
         .type = cut_expression_type(aggregate->argument),
@@ -38,23 +40,14 @@ cut_status cut_exact_finish(cut_exact_aggregate *exact, cut_column *out, size_t 
     return cut_aggregate_set_result(aggregate, &result, out, row, arena, err);
 }
 
-/* Puts the values that are not NULL in out, in the aggregate's order. Returns their count. */
-static size_t collect(const cut_exact_aggregate *exact, const cut_column *values, size_t first,
-                      size_t end, cut_cell *out, cut_cell *spare) {
+/* Puts the values that are not NULL in out, in ascending order. Returns their count. */
+static size_t collect(const cut_column *values, size_t first, size_t end, cut_cell *out,
+                      cut_cell *spare) {
     size_t count = 0;
-    switch (exact->aggregate->function->exact.order) {
-    case CUT_NEWEST_FIRST:
-        for (size_t row = end; row-- > first && count < exact->k;) {
-            if (!cut_is_null(values, row)) out[count++] = values->cells[row];
-        }
-        break;
-    case CUT_ASCENDING:
-        for (size_t row = first; row < end; row++) {
-            if (!cut_is_null(values, row)) out[count++] = values->cells[row];
-        }
-        cut_cells_sort(values->type, out, count, spare);
-        break;
+    for (size_t row = first; row < end; row++) {
+        if (!cut_is_null(values, row)) out[count++] = values->cells[row];
     }
+    cut_cells_sort(values->type, out, count, spare);
     return count;
 }
 
@@ -69,7 +62,7 @@ cut_status cut_ranges_by_sorting(const cut_aggregate *aggregate, const cut_colum
     cut_exact_aggregate exact = cut_exact_new(aggregate, arena);
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < ranges->count; i++) {
-        size_t count = collect(&exact, values, first[i], end[i], cells, cells + longest);
+        size_t count = collect(values, first[i], end[i], cells, cells + longest);
         cut_exact_begin(&exact, count);
         cut_exact_add(&exact, cells, count);
         status = cut_exact_finish(&exact, out, i, arena, err);

@@ -1,5 +1,5 @@
 /* graph/aggregates/exact.h: runs any aggregate that needs every value of its window. It is given
- * them in the order that its row asks for, a piece at a time, and keeps at most k of them, so they
+ * them in ascending order, a piece at a time, and keeps at most k of them, so they
  * may come from memory or from a sort on disk. It belongs to one thread. */
 #ifndef CUT_GRAPH_AGGREGATES_EXACT_H
 #define CUT_GRAPH_AGGREGATES_EXACT_H

@@ -1,8 +1,8 @@
 /* The aggregates that choose one value: the least, the greatest, the first or the last. */
 #include "graph/aggregates/ranges.h"
+#include "graph/aggregates/row_place.h"
 #include "graph/aggregates/sliding.h"
 #include "graph/aggregates/state.h"
-#include "graph/plan.h"
 
 #include <math.h>
 
@@ -89,11 +89,8 @@ static void merge_max(cut_aggregate_state *into, const cut_aggregate_state *from
 
 static void choose_row(cut_aggregate_state *state, const cut_value_range *range, size_t row) {
     set_value(state, range->values->cells[row]);
-    if (!range->rows) return;
-    if (range->time != CUT_NO_COLUMN)
-        state->fields[TIME] = cut_batch_column(range->rows, range->time)->cells[row];
-    state->fields[STREAM] = cut_batch_column(range->rows, CUT_COLUMN_STREAM)->cells[row];
-    state->fields[POSITION] = cut_batch_column(range->rows, CUT_COLUMN_POSITION)->cells[row];
+    cut_row_place place = cut_place_of_row(range, row);
+    memcpy(&state->fields[TIME], &place, sizeof place);
 }
 
 static void add_first(cut_aggregate_state *state, const cut_value_range *range) {
@@ -106,14 +103,13 @@ static void add_last(cut_aggregate_state *state, const cut_value_range *range) {
     choose_row(state, range, row);
 }
 
+static cut_row_place place_of(const cut_aggregate_state *state) {
+    const cut_cell *fields = state->fields;
+    return (cut_row_place){fields[TIME].integer, fields[STREAM].integer, fields[POSITION].integer};
+}
+
 static bool is_later(const cut_aggregate_state *from, const cut_aggregate_state *into) {
-    const cut_ranks *ranks = into->stream_ranks;
-    const cut_cell *a = from->fields;
-    const cut_cell *b = into->fields;
-    if (!ranks) return true;
-    if (a[TIME].integer != b[TIME].integer) return a[TIME].integer > b[TIME].integer;
-    if (a[STREAM].integer == b[STREAM].integer) return a[POSITION].integer > b[POSITION].integer;
-    return cut_rank(ranks, a[STREAM].integer) > cut_rank(ranks, b[STREAM].integer);
+    return cut_row_is_later(place_of(from), place_of(into), into);
 }
 
 static void merge_first(cut_aggregate_state *into, const cut_aggregate_state *from) {
@@ -231,13 +227,15 @@ static bool find_extremes(const cut_column *values, cut_ranges *ranges, bool gre
     return true;
 }
 
-static bool min_ranges(const cut_column *values, cut_ranges *ranges, cut_column *out,
-                       cut_arena *arena) {
+static bool min_ranges(const cut_aggregate *aggregate, const cut_column *values, cut_ranges *ranges,
+                       cut_column *out, cut_arena *arena) {
+    (void)aggregate;
     return find_extremes(values, ranges, false, out, arena);
 }
 
-static bool max_ranges(const cut_column *values, cut_ranges *ranges, cut_column *out,
-                       cut_arena *arena) {
+static bool max_ranges(const cut_aggregate *aggregate, const cut_column *values, cut_ranges *ranges,
+                       cut_column *out, cut_arena *arena) {
+    (void)aggregate;
     return find_extremes(values, ranges, true, out, arena);
 }
 

@@ -114,8 +114,8 @@ static cut_aggregate_result top_k(cut_exact_aggregate *exact) {
 
 const cut_aggregate_function cut_frequency_aggregates[] = {
     {"count_distinct", CUT_OF_ANYTHING, CUT_TO_COUNT, CUT_WITH_DISTINCT,
-     CUT_EXACT_SLIDING(CUT_ASCENDING, add, count_distinct, slide_distinct)},
-    {"mode", CUT_OF_ANYTHING, CUT_TO_SAME, CUT_PLAIN, CUT_EXACT(CUT_ASCENDING, add, mode)},
-    {"top_k", CUT_OF_ANYTHING, CUT_TO_LIST, CUT_WITH_K, CUT_EXACT(CUT_ASCENDING, add, top_k)},
+     CUT_EXACT_SLIDING(add, count_distinct, slide_distinct)},
+    {"mode", CUT_OF_ANYTHING, CUT_TO_SAME, CUT_PLAIN, CUT_EXACT(add, mode)},
+    {"top_k", CUT_OF_ANYTHING, CUT_TO_LIST, CUT_WITH_K, CUT_EXACT(add, top_k)},
     {0},
 };

@@ -6,12 +6,14 @@
 
 extern const cut_aggregate_function cut_sum_aggregates[], cut_extreme_aggregates[],
     cut_variance_aggregates[], cut_moment_aggregates[], cut_quantile_aggregates[],
-    cut_newest_aggregates[], cut_frequency_aggregates[], cut_gap_aggregates[];
+    cut_ranked_aggregates[], cut_frequency_aggregates[], cut_gap_aggregates[],
+    cut_distinct_aggregates[], cut_regression_aggregates[], cut_decayed_aggregates[];
 
 const cut_aggregate_function *const cut_aggregate_families[] = {
-    cut_sum_aggregates,       cut_extreme_aggregates,  cut_variance_aggregates,
-    cut_moment_aggregates,    cut_quantile_aggregates, cut_newest_aggregates,
-    cut_frequency_aggregates, cut_gap_aggregates,      NULL,
+    cut_sum_aggregates,       cut_extreme_aggregates,    cut_variance_aggregates,
+    cut_moment_aggregates,    cut_quantile_aggregates,   cut_ranked_aggregates,
+    cut_distinct_aggregates,  cut_regression_aggregates, cut_decayed_aggregates,
+    cut_frequency_aggregates, cut_gap_aggregates,        NULL,
 };
 
 const cut_aggregate_function *cut_aggregate_find(const char *name) {

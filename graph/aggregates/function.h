@@ -3,7 +3,7 @@
  *
  * There are two kinds. A mergeable aggregate has a state that stands for some rows, and merging two
  * states equals adding their rows, so the store can keep states for stretches of a long history.
- * An exact aggregate needs every value of its window, in some order.
+ * An exact aggregate needs every value of its window, in ascending order.
  *
  * Write rows and state types without field names, so that one which lacks a part does not compile.
  * Tables never change, so any thread may read them. */
@@ -58,17 +58,12 @@ typedef struct {
     int64_t total, seen; /* How many values there are, and how many came in earlier pieces. */
     cut_cell fields[CUT_STATE_FIELDS];
     /* A value that must outlast its piece goes in `previous` or among the first `kept` of `values`.
-     * The two arrays have room for k items: the aggregate's own k, or else 1. */
+     * The two arrays have room for k items: the aggregate's own k, the longest list, or else 1. */
     cut_cell previous;
     size_t k, kept;
     cut_cell *values;
     int64_t *counts;
 } cut_exact_aggregate;
-
-typedef enum {
-    CUT_ASCENDING,
-    CUT_NEWEST_FIRST, /* Values after the first k may be left out. */
-} cut_value_order;
 
 /* Many ranges of one column: the windows of a batch of entities and cuts. Range i is the rows from
  * first[i] up to end[i]. */
@@ -110,6 +105,12 @@ typedef enum {
     CUT_WITH_FRACTION,  /* f(x, 0.9) */
     CUT_WITH_K,         /* f(x, 3) */
     CUT_WITH_HALF_LIFE, /* f(x, interval '7 days'), which decays x before it is aggregated */
+    /* These get a pair (graph/pair.h). */
+    CUT_WITH_N,       /* f(x, 3), of x even if it is NULL */
+    CUT_WITH_RANK,    /* f(x, by), the same, where `by` is not NULL */
+    CUT_WITH_NUMBER,  /* f(y, x), as floats, where neither is NULL */
+    CUT_WITH_WEIGHTS, /* f(x, interval '7 days'), of x as a float and its date. The parameter is the
+                         half-life in microseconds, negative where earlier rows weigh more. */
 } cut_aggregate_form;
 
 struct cut_aggregate_function {
@@ -124,11 +125,10 @@ struct cut_aggregate_function {
             cut_aggregate_result (*finish)(const cut_aggregate_state *state);
             /* Or NULL. Sets all of out more quickly than states would, or returns false. It must
              * heed the ranges' gap. */
-            bool (*shortcut)(const cut_column *values, cut_ranges *ranges, cut_column *out,
-                             cut_arena *arena);
+            bool (*shortcut)(const cut_aggregate *aggregate, const cut_column *values,
+                             cut_ranges *ranges, cut_column *out, cut_arena *arena);
         } mergeable;
         struct {
-            cut_value_order order;
             void (*add)(cut_exact_aggregate *exact, const cut_cell *values, size_t count);
             cut_aggregate_result (*finish)(cut_exact_aggregate *exact);
             /* Or NULL. Sets all of out, for ranges that should slide. */
@@ -144,8 +144,8 @@ struct cut_aggregate_function {
 
 // clang-format off
 #define CUT_MERGEABLE(state, finish, shortcut) {.mergeable = {state, finish, shortcut}}
-#define CUT_EXACT(order, add, finish) {.exact = {order, add, finish, NULL}}
-#define CUT_EXACT_SLIDING(order, add, finish, slide) {.exact = {order, add, finish, slide}}
+#define CUT_EXACT(add, finish) {.exact = {add, finish, NULL}}
+#define CUT_EXACT_SLIDING(add, finish, slide) {.exact = {add, finish, slide}}
 #define CUT_SAME_AS(name, parameter) {.same_as = {name, parameter}}
 // clang-format on
 
@@ -159,6 +159,15 @@ cut_type cut_aggregate_result_type(const cut_aggregate_function *function, cut_t
 
 static inline bool cut_aggregate_merges(const cut_aggregate *aggregate) {
     return aggregate->function->mergeable.state != NULL;
+}
+
+static inline bool cut_aggregate_takes_pairs(const cut_aggregate_function *function) {
+    return function->form >= CUT_WITH_N;
+}
+/* How many values its state keeps. */
+static inline size_t cut_aggregate_k(const cut_aggregate *aggregate) {
+    cut_aggregate_form form = aggregate->function->form;
+    return form == CUT_WITH_K || form == CUT_WITH_N ? (size_t)aggregate->parameter : 1;
 }
 
 static inline cut_aggregate_result cut_aggregate_of_nothing(const cut_aggregate *aggregate) {

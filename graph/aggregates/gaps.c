@@ -50,11 +50,8 @@ static cut_aggregate_result stddev_gap(cut_exact_aggregate *exact) {
 }
 
 const cut_aggregate_function cut_gap_aggregates[] = {
-    {"min_gap", CUT_OF_TIMES, CUT_TO_FLOAT, CUT_PLAIN,
-     CUT_EXACT(CUT_ASCENDING, add_extremes, min_gap)},
-    {"max_gap", CUT_OF_TIMES, CUT_TO_FLOAT, CUT_PLAIN,
-     CUT_EXACT(CUT_ASCENDING, add_extremes, max_gap)},
-    {"stddev_gap", CUT_OF_TIMES, CUT_TO_FLOAT, CUT_PLAIN,
-     CUT_EXACT(CUT_ASCENDING, add_moments, stddev_gap)},
+    {"min_gap", CUT_OF_TIMES, CUT_TO_FLOAT, CUT_PLAIN, CUT_EXACT(add_extremes, min_gap)},
+    {"max_gap", CUT_OF_TIMES, CUT_TO_FLOAT, CUT_PLAIN, CUT_EXACT(add_extremes, max_gap)},
+    {"stddev_gap", CUT_OF_TIMES, CUT_TO_FLOAT, CUT_PLAIN, CUT_EXACT(add_moments, stddev_gap)},
     {0},
 };

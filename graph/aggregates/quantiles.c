@@ -30,7 +30,6 @@ static cut_aggregate_result finish(cut_exact_aggregate *exact) {
 
 const cut_aggregate_function cut_quantile_aggregates[] = {
     {"median", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_SAME_AS("quantile", 0.5)},
-    {"quantile", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_WITH_FRACTION,
-     CUT_EXACT(CUT_ASCENDING, add, finish)},
+    {"quantile", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_WITH_FRACTION, CUT_EXACT(add, finish)},
     {0},
 };

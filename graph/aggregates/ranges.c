@@ -7,6 +7,25 @@
 
 #include <math.h>
 
+/* Sliding keeps a state for each row of the longest range, and one of k values is large. */
+static bool have_room_to_slide(const cut_aggregate *aggregate, const cut_column *values,
+                               const cut_ranges *ranges) {
+    enum { ITEM_BYTES = 32, MOST_BYTES = 32 << 20 };
+    size_t k = cut_aggregate_k(aggregate);
+    if (k == 1) return true;
+    size_t longest = 0;
+    uint32_t row = 0;
+    for (size_t i = 0; values->type == CUT_STRING && i < ranges->count; i++) {
+        if (i == 0 || ranges->first[i] < ranges->first[i - 1]) row = ranges->first[i];
+        for (; row < ranges->end[i]; row++) {
+            if (!cut_is_null(values, row))
+                longest = CUT_MAX(longest, values->cells[row].string->size);
+        }
+    }
+    size_t gap_bytes = ranges->gap && ranges->gap->bytes ? ranges->gap->bytes->size : 0;
+    return ranges->sliding.longest_rows * (k * (longest + ITEM_BYTES) + gap_bytes) <= MOST_BYTES;
+}
+
 cut_status cut_aggregate_ranges(const cut_aggregate *aggregate, const cut_column *values,
                                 cut_ranges *ranges, cut_column *out, cut_arena *arena,
                                 cut_error *err) {
@@ -19,10 +38,11 @@ cut_status cut_aggregate_ranges(const cut_aggregate *aggregate, const cut_column
     }
     bool counts_fit = !ranges->gap || ranges->gap->count < INT32_MAX / 2;
     if (function->mergeable.shortcut && counts_fit &&
-        function->mergeable.shortcut(values, ranges, out, arena))
+        function->mergeable.shortcut(aggregate, values, ranges, out, arena))
         return CUT_OK;
-    return (cut_ranges_should_slide(ranges) ? cut_slide_states : cut_ranges_by_states)(
-        aggregate, values, ranges, out, arena, err);
+    bool slides = cut_ranges_should_slide(ranges) && have_room_to_slide(aggregate, values, ranges);
+    return (slides ? cut_slide_states : cut_ranges_by_states)(aggregate, values, ranges, out, arena,
+                                                              err);
 }
 
 /* With running totals of the NULLs, no range needs a loop. */

@@ -66,7 +66,8 @@ static inline cut_status finish(const cut_aggregate_state *state, cut_column *ou
     const cut_aggregate *aggregate = state->aggregate;
     cut_aggregate_result result = state->count > 0 ? aggregate->function->mergeable.finish(state)
                                                    : cut_aggregate_of_nothing(aggregate);
-    if (state->room.bytes) result.value = cut_cell_copy(aggregate->type, result.value, arena);
+    if (state->room.bytes && !result.is_null)
+        result.value = cut_cell_copy(aggregate->type, result.value, arena);
     return cut_aggregate_set_result(aggregate, &result, out, row, arena, err);
 }
 
@@ -99,6 +100,18 @@ bool cut_aggregate_state_decode(const char *encoded, cut_bytes heap, cut_aggrega
     return !type_of(out)->decode || type_of(out)->decode(out, heap);
 }
 
+static void add_gap_and_rest(cut_aggregate_state *state, const cut_column *values,
+                             const cut_ranges *ranges, size_t i) {
+    cut_aggregate_state whole = {.aggregate = state->aggregate};
+    cut_aggregate_state_copy(&whole, state);
+    cut_aggregate_state_merge(&whole, ranges->gap);
+    cut_aggregate_state_add(
+        &whole,
+        &(cut_value_range){.values = values, .first = ranges->gap_row, .end = ranges->end[i]});
+    cut_aggregate_state_copy(state, &whole);
+    free(whole.room.bytes);
+}
+
 cut_status cut_ranges_by_states(const cut_aggregate *aggregate, const cut_column *values,
                                 const cut_ranges *ranges, cut_column *out, cut_arena *arena,
                                 cut_error *err) {
@@ -107,8 +120,9 @@ cut_status cut_ranges_by_states(const cut_aggregate *aggregate, const cut_column
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < ranges->count; i++) {
         range.first = ranges->first[i];
-        range.end = ranges->end[i];
+        range.end = ranges->gap ? ranges->gap_row : ranges->end[i];
         set(&state, &range);
+        if (ranges->gap) add_gap_and_rest(&state, values, ranges, i);
         status = finish(&state, out, i, arena, err);
     }
     free(state.room.bytes);

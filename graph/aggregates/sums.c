@@ -23,8 +23,9 @@ static cut_aggregate_result finish_count(const cut_aggregate_state *state) {
     return (cut_aggregate_result){.value.integer = state->count};
 }
 
-static bool count_ranges(const cut_column *values, cut_ranges *ranges, cut_column *out,
-                         cut_arena *arena) {
+static bool count_ranges(const cut_aggregate *aggregate, const cut_column *values,
+                         cut_ranges *ranges, cut_column *out, cut_arena *arena) {
+    (void)aggregate;
     const uint32_t *counts = cut_ranges_count(values, ranges, arena);
     cut_cell *cells = out->cells;
     for (size_t i = 0, count = ranges->count; i < count; i++) cells[i].integer = counts[i];
@@ -202,13 +203,15 @@ static bool add_up_ranges(const cut_column *values, cut_ranges *ranges, bool ave
     return true;
 }
 
-static bool sum_ranges(const cut_column *values, cut_ranges *ranges, cut_column *out,
-                       cut_arena *arena) {
+static bool sum_ranges(const cut_aggregate *aggregate, const cut_column *values, cut_ranges *ranges,
+                       cut_column *out, cut_arena *arena) {
+    (void)aggregate;
     return add_up_ranges(values, ranges, false, out, arena);
 }
 
-static bool avg_ranges(const cut_column *values, cut_ranges *ranges, cut_column *out,
-                       cut_arena *arena) {
+static bool avg_ranges(const cut_aggregate *aggregate, const cut_column *values, cut_ranges *ranges,
+                       cut_column *out, cut_arena *arena) {
+    (void)aggregate;
     return add_up_ranges(values, ranges, true, out, arena);
 }
 

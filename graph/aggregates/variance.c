@@ -58,21 +58,35 @@ static void merge(cut_aggregate_state *into, const cut_aggregate_state *from) {
     memcpy(into->fields, &sums, sizeof sums);
 }
 
-static cut_aggregate_result variance(const cut_aggregate_state *state) {
-    if (state->count < 2) return (cut_aggregate_result){.is_null = true};
+/* A sample has one degree of freedom less than its count. */
+static cut_aggregate_result variance_with(const cut_aggregate_state *state, int64_t freedom) {
+    if (freedom < 1) return (cut_aggregate_result){.is_null = true};
     spread sums = spread_of(state);
     double count = (double)state->count;
     cut_double_double of_mean =
         cut_dd_multiply(sums.distances, cut_dd_divide(sums.distances, count));
     cut_double_double about_mean = cut_dd_add(sums.squares, cut_dd_negate(of_mean));
     if (isinf(sums.squares.high)) about_mean = sums.squares;
-    return (cut_aggregate_result){.value.real = cut_dd_round(cut_dd_divide(about_mean, count - 1))};
+    return (cut_aggregate_result){.value.real =
+                                      cut_dd_round(cut_dd_divide(about_mean, (double)freedom))};
 }
 
-static cut_aggregate_result stddev(const cut_aggregate_state *state) {
-    cut_aggregate_result result = variance(state);
+static cut_aggregate_result root_of(cut_aggregate_result result) {
     result.value.real = sqrt(result.value.real);
     return result;
+}
+
+static cut_aggregate_result variance(const cut_aggregate_state *state) {
+    return variance_with(state, state->count - 1);
+}
+static cut_aggregate_result var_pop(const cut_aggregate_state *state) {
+    return variance_with(state, state->count);
+}
+static cut_aggregate_result stddev(const cut_aggregate_state *state) {
+    return root_of(variance(state));
+}
+static cut_aggregate_result stddev_pop(const cut_aggregate_state *state) {
+    return root_of(var_pop(state));
 }
 
 static const cut_state_type squares = {7, add, merge, NULL, NULL, NULL};
@@ -80,5 +94,8 @@ static const cut_state_type squares = {7, add, merge, NULL, NULL, NULL};
 const cut_aggregate_function cut_variance_aggregates[] = {
     {"variance", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&squares, variance, NULL)},
     {"stddev", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&squares, stddev, NULL)},
+    {"var_pop", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&squares, var_pop, NULL)},
+    {"stddev_pop", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN,
+     CUT_MERGEABLE(&squares, stddev_pop, NULL)},
     {0},
 };

@@ -41,12 +41,15 @@ static form find_form(const cut_expression *call, cut_arena *arena) {
         {"in", "$ in ($)", ", "},
         {"like", "$ like $", " escape "},
         {"ilike", "$ ilike $", " escape "},
+        {"[]", "$[$]", ""},
         {"+ interval", "$ + interval '$ months $ microseconds'", ""},
     };
     const char *name = call->function->name;
     for (size_t i = 0; i < CUT_COUNT_OF(forms); i++) {
         if (strcmp(forms[i].name, name) == 0) return forms[i];
     }
+    if (call->function == &cut_pair_of_values || call->function == &cut_pair_with_nulls)
+        return (form){NULL, "$", ", "};
     if (strcmp(name, "cast") == 0)
         return (form){name, cut_arena_printf(arena, "$::%s", cut_type_name(call->type)), ""};
     if (strcmp(name, "case") == 0) {

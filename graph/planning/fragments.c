@@ -4,6 +4,8 @@
 #include "graph/planning/planner.h"
 #include "graph/quoted_time.h"
 
+#include <math.h>
+
 typedef struct {
     cut_planner *planner;
     const cut_planned *planned;
@@ -54,8 +56,11 @@ static const char *spell_aggregate(cut_planner *planner, const char *function,
     cut_buffer_printf(&text, "%s(%s", function, form == CUT_WITH_DISTINCT ? "distinct " : "");
     if (aggregate->argument) cut_expression_describe(planner->plan, aggregate->argument, &text);
     if (!aggregate->argument) cut_buffer_add_byte(&text, '*');
-    if (aggregate->parameter > 0 && strcmp(function, aggregate->function->name) == 0)
+    if (form == CUT_WITH_WEIGHTS) {
+        cut_buffer_printf(&text, ", interval '%.15g seconds'", fabs(aggregate->parameter) / 1e6);
+    } else if (aggregate->parameter > 0 && strcmp(function, aggregate->function->name) == 0) {
         cut_buffer_printf(&text, ", %g", aggregate->parameter);
+    }
     const char *spelled = cut_arena_printf(planner->arena, "%s)", cut_buffer_text(&text));
     cut_buffer_free(&text);
     return spelled;
@@ -106,6 +111,7 @@ static const cut_expression *bind_fragment(binding *at) {
                        .is_mistyped = &is_mistyped};
     if (is_reduction(at->kind)) {
         scope.add_aggregate = add_aggregate;
+        scope.looks_ahead = at->kind == CUT_KIND_LABEL;
         scope.date_key = at->planned->draft->date_key.text;
     }
     const cut_expression *expression = NULL;

@@ -104,6 +104,12 @@ static void add_aggregate(reducer *self, const cut_aggregate *aggregate) {
     cut_type type = aggregate->argument ? aggregate->argument->type : CUT_INT;
     const char **arguments = self->arguments;
 
+    at->construct = name;
+    /* No dialect has a pair, so this refuses the aggregate by its name. */
+    if (cut_aggregate_takes_pairs(aggregate->function)) {
+        cut_sql_phrase(at, name, type, arguments);
+        return;
+    }
     arguments[VALUES] = values_of(self, aggregate);
     bool is_column = !has_own_window(aggregate) &&
                      (!aggregate->argument || aggregate->argument->id != CUT_NO_COLUMN);

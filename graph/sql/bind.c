@@ -3,6 +3,8 @@
 #include "base/value_text.h"
 #include "graph/sql/function.h"
 
+#include <math.h>
+
 enum { MOST_PARTS = 100000 };
 
 static const char *usual_name(const char *name) {
@@ -60,6 +62,8 @@ static const cut_expression *bind_arguments(cut_binder *binder, const char *name
 static const cut_expression *bind_call(cut_binder *binder, const cut_syntax *syntax) {
     if (cut_is_aggregate_name(syntax->name)) return cut_binder_aggregate(binder, syntax);
     const char *name = usual_name(syntax->name);
+    if (strcmp(name, "pi") == 0 && syntax->count == 0)
+        return cut_binder_constant(binder, CUT_FLOAT, &(cut_cell){.real = M_PI});
     /* Before its arguments, which would be blamed for standing outside an aggregate. */
     if (!cut_is_function_name(name)) return cut_binder_call(binder, name, NULL, 0);
     if (syntax->distinct || syntax->filter) {

@@ -4,6 +4,7 @@
 
 #include "base/suggest.h"
 #include "graph/aggregate.h"
+#include "graph/sql/function.h"
 #include "graph/sql/syntax.h"
 
 /* What a fragment may read. */
@@ -18,6 +19,7 @@ typedef struct {
     /* Or NULL. Is told of each quoted text that is read as a timestamp. */
     void (*read_as_time)(void *context, const cut_string *text);
     const char *date_key;    /* The name of the rows' date key, or NULL. */
+    bool looks_ahead;        /* Its rows come after the cut. */
     const cut_syntax *where; /* Or NULL: a filter on every aggregate. */
     bool *is_mistyped;       /* Or NULL. Set when the fault is a value of the wrong type. */
 } cut_scope;
@@ -58,6 +60,9 @@ bool cut_is_function_name(const char *name);
 const cut_expression *cut_binder_constant(cut_binder *binder, cut_type type, const cut_cell *value);
 const cut_expression *cut_binder_cast(cut_binder *binder, const cut_expression *value,
                                       cut_type type);
+/* function is one of the two that make pairs. It keeps parts, which live in the scope's arena. */
+const cut_expression *cut_binder_pair(cut_binder *binder, const cut_function *function,
+                                      const cut_expression **parts, size_t count);
 /* Keeps arguments, which live in the scope's arena, converting them as the function needs. */
 const cut_expression *cut_binder_call(cut_binder *binder, const char *name,
                                       const cut_expression **arguments, size_t count);

@@ -6,7 +6,7 @@
 
 bool cut_is_aggregate_name(const char *name) {
     const cut_aggregate_function *function = cut_aggregate_find(name);
-    return function && function->form != CUT_WITH_DISTINCT;
+    return (function && function->form != CUT_WITH_DISTINCT) || strcmp(name, "array_agg") == 0;
 }
 
 void cut_suggest_aggregates(cut_suggestion *suggestion) {
@@ -30,13 +30,19 @@ static const char *read_parameter(cut_aggregate_form form, const cut_syntax *syn
     case CUT_WITH_FRACTION:
         if ((is_int || is_float) && *out >= 0 && *out <= 1) return NULL;
         return "(x, 0.9), with a number from 0 to 1";
+    case CUT_WITH_RANK: *out = 0; return given ? NULL : "(x, by), with two arguments";
+    case CUT_WITH_NUMBER: *out = 0; return given ? NULL : "(y, x), with two arguments";
+    case CUT_WITH_N:
     case CUT_WITH_K:
         if (is_int && *out >= 1 && *out <= CUT_LARGEST_K) return NULL;
         return "(x, 3), with a whole number from 1 to 1000";
+    case CUT_WITH_WEIGHTS:
     case CUT_WITH_HALF_LIFE:
         if (given && given->kind == CUT_SYNTAX_INTERVAL &&
-            given->arguments[0]->value.integer == 0 && given->arguments[1]->value.integer > 0)
+            given->arguments[0]->value.integer == 0 && given->arguments[1]->value.integer > 0) {
+            if (form == CUT_WITH_WEIGHTS) *out = (double)given->arguments[1]->value.integer;
             return NULL;
+        }
         return "(x, interval '7 days'), with a half-life that is not in months or years";
     }
     return syntax->count == 1 ? NULL : "(x), with one argument";
@@ -56,31 +62,6 @@ static const cut_syntax *decay(const cut_scope *scope, const cut_syntax *value,
                            NULL);
 }
 
-/* The values that the aggregate sees: NULL where its filter does not hold. */
-static const cut_expression *bind_input(cut_binder *binder, const cut_aggregate_function *function,
-                                        const cut_syntax *syntax) {
-    cut_arena *arena = binder->scope->arena;
-    const cut_syntax *value = syntax->arguments[0];
-    if (value->kind == CUT_SYNTAX_STAR && function == cut_row_count.function) {
-        value = cut_syntax_literal(arena, CUT_BOOL, (cut_cell){.integer = 1});
-    }
-    if (function->form == CUT_WITH_HALF_LIFE) {
-        if (!binder->scope->date_key)
-            return CUT_BIND_FAIL(binder, "%s needs the node to have a date_key", syntax->name);
-        value = decay(binder->scope, value, syntax->arguments[1]);
-    }
-    static const cut_syntax null_syntax = {.kind = CUT_SYNTAX_NULL};
-    if (syntax->filter) value = cut_syntax_call(arena, "case", syntax->filter, value, &null_syntax);
-    if (binder->scope->where)
-        value = cut_syntax_call(arena, "case", binder->scope->where, value, &null_syntax);
-    binder->in_aggregate = true;
-    const cut_expression *input = cut_binder_bind(binder, value);
-    binder->in_aggregate = false;
-    return input && function->input == CUT_OF_NUMBERS && input->type == CUT_BOOL
-               ? cut_binder_cast(binder, input, CUT_INT)
-               : input;
-}
-
 static const char *describe_input(cut_aggregate_input input) {
     switch (input) {
     case CUT_OF_NUMBERS: return "numbers";
@@ -92,13 +73,89 @@ static const char *describe_input(cut_aggregate_input input) {
 }
 
 static const cut_expression *refuse_input(cut_binder *binder, cut_aggregate_input wanted,
-                                          const cut_syntax *syntax, cut_type type) {
-    const cut_syntax *given = syntax->arguments[0];
+                                          const char *name, const cut_syntax *given,
+                                          cut_type type) {
     cut_binder_blame_types(binder);
     return CUT_BIND_FAIL(
-        binder, "%s needs %s, but %s is of type %s; cast it, or use another aggregate",
-        syntax->name, describe_input(wanted),
-        given->kind == CUT_SYNTAX_COLUMN ? given->name : "its argument", cut_type_name(type));
+        binder, "%s needs %s, but %s is of type %s; cast it, or use another aggregate", name,
+        describe_input(wanted), given->kind == CUT_SYNTAX_COLUMN ? given->name : "its argument",
+        cut_type_name(type));
+}
+
+/* Gives `bound`, which was written as `value`, as the aggregate takes it. */
+static const cut_expression *fit_input(cut_binder *binder, const cut_aggregate_function *function,
+                                       const char *name, const cut_syntax *value,
+                                       const cut_expression *bound) {
+    if (bound && function->input == CUT_OF_NUMBERS && bound->type == CUT_BOOL)
+        bound = cut_binder_cast(binder, bound, CUT_INT);
+    if (!bound || cut_aggregate_accepts(function, bound->type)) return bound;
+    return refuse_input(binder, function->input, name, value, bound->type);
+}
+
+/* *type is that of its first part. */
+static const cut_expression *bind_pair(cut_binder *binder, const cut_aggregate_function *function,
+                                       const cut_syntax *syntax, cut_type *type) {
+    const cut_scope *scope = binder->scope;
+    cut_aggregate_form form = function->form;
+    const cut_expression **parts = CUT_ARRAY(scope->arena, const cut_expression *, 2);
+    size_t count = form == CUT_WITH_N ? 1 : 2;
+    for (size_t i = 0; i < count; i++) {
+        bool is_date = form == CUT_WITH_WEIGHTS && i == 1;
+        parts[i] = is_date
+                       ? cut_binder_bind(binder, cut_syntax_column(scope->arena, scope->date_key))
+                       : fit_input(binder, function, syntax->name, syntax->arguments[i],
+                                   cut_binder_bind(binder, syntax->arguments[i]));
+        if (parts[i] && function->input == CUT_OF_NUMBERS && !is_date)
+            parts[i] = cut_binder_cast(binder, parts[i], CUT_FLOAT);
+        if (!parts[i]) return NULL;
+    }
+    *type = parts[0]->type;
+    bool keeps_nulls = form == CUT_WITH_N || form == CUT_WITH_RANK;
+    return cut_binder_pair(binder, keeps_nulls ? &cut_pair_with_nulls : &cut_pair_of_values, parts,
+                           count);
+}
+
+/* NULL where the condition, if there is one, does not hold. */
+static const cut_expression *only_where(cut_binder *binder, const cut_syntax *condition,
+                                        const cut_expression *value) {
+    if (!condition || !value) return value;
+    const cut_expression **parts = CUT_ARRAY(binder->scope->arena, const cut_expression *, 3);
+    parts[0] = cut_binder_bind(binder, condition);
+    parts[1] = value;
+    parts[2] = cut_binder_constant(binder, CUT_INT, NULL);
+    return parts[0] ? cut_binder_call(binder, "case", parts, 3) : NULL;
+}
+
+static const cut_expression *bind_single(cut_binder *binder, const cut_aggregate_function *function,
+                                         const cut_syntax *syntax) {
+    const cut_syntax *value = syntax->arguments[0];
+    if (value->kind == CUT_SYNTAX_STAR && function == cut_row_count.function)
+        value = cut_syntax_literal(binder->scope->arena, CUT_BOOL, (cut_cell){.integer = 1});
+    if (function->form == CUT_WITH_HALF_LIFE)
+        value = decay(binder->scope, value, syntax->arguments[1]);
+    const cut_expression *input = cut_binder_bind(binder, value);
+    if (input && cut_type_is_list(input->type))
+        return refuse_input(binder, function->input, syntax->name, syntax->arguments[0],
+                            input->type);
+    return input;
+}
+
+/* What the aggregate sees. *type is that of its values. */
+static const cut_expression *bind_input(cut_binder *binder, const cut_aggregate_function *function,
+                                        const cut_syntax *syntax, cut_type *type) {
+    bool decays = function->form == CUT_WITH_HALF_LIFE || function->form == CUT_WITH_WEIGHTS;
+    if (decays && !binder->scope->date_key)
+        return CUT_BIND_FAIL(binder, "%s needs the node to have a date_key", syntax->name);
+    bool takes_pairs = cut_aggregate_takes_pairs(function);
+    binder->in_aggregate = true;
+    const cut_expression *input = takes_pairs ? bind_pair(binder, function, syntax, type)
+                                              : bind_single(binder, function, syntax);
+    input = only_where(binder, binder->scope->where, only_where(binder, syntax->filter, input));
+    binder->in_aggregate = false;
+    if (!takes_pairs)
+        input = fit_input(binder, function, syntax->name, syntax->arguments[0], input);
+    if (!takes_pairs && input) *type = input->type;
+    return input;
 }
 
 const cut_expression *cut_binder_aggregate(cut_binder *binder, const cut_syntax *syntax) {
@@ -110,19 +167,24 @@ const cut_expression *cut_binder_aggregate(cut_binder *binder, const cut_syntax 
         return CUT_BIND_FAIL(binder, "%s cannot stand inside another aggregate", name);
     const cut_aggregate_function *function = cut_aggregate_find(
         syntax->distinct ? cut_arena_printf(scope->arena, "%s_distinct", name) : name);
-    if (!function) return CUT_BIND_FAIL(binder, "only count takes distinct");
+    if (!function && syntax->distinct)
+        return CUT_BIND_FAIL(binder, "only count, sum and array_agg take distinct");
+    if (!function)
+        return CUT_BIND_FAIL(
+            binder, "write %s(distinct x); for the values in order of time, use first_k or last_k",
+            name);
 
     cut_aggregate aggregate = {.function = function, .window_us = syntax->window_us};
     const char *usage = read_parameter(function->form, syntax, &aggregate.parameter);
     if (usage) return CUT_BIND_FAIL(binder, "write %s%s", name, usage);
-    const cut_expression *input = bind_input(binder, function, syntax);
+    if (function->form == CUT_WITH_WEIGHTS && scope->looks_ahead) aggregate.parameter *= -1;
+    cut_type type = CUT_BOOL;
+    const cut_expression *input = bind_input(binder, function, syntax, &type);
     if (!input) return NULL;
-    if (!cut_aggregate_accepts(function, input->type))
-        return refuse_input(binder, function->input, syntax, input->type);
     bool counts_all =
         function == cut_row_count.function && cut_expression_is_constant(input) && !input->is_null;
     aggregate.argument = counts_all ? NULL : input;
-    aggregate.type = cut_aggregate_result_type(function, input->type);
+    aggregate.type = cut_aggregate_result_type(function, type);
     if (function->same_as.name) {
         aggregate.function = cut_aggregate_find(function->same_as.name);
         aggregate.parameter = function->same_as.parameter;

@@ -49,12 +49,13 @@ typedef struct {
     size_t row;            /* The one at hand, for each_row. */
 } cut_call;
 
-enum { CUT_MOST_ROW_ARGUMENTS = 3 };
+enum { CUT_MOST_ROW_ARGUMENTS = 4 };
 
 struct cut_function {
     const char *name;
-    /* A letter for each argument, and after ">" for the result: b, i, f, s and t for the types, and
-     * `a` for any, which all its uses share. A "*" repeats the letter before it. */
+    /* A letter for each argument, and after ">" for the result: b, i, f, s and t for the types,
+     * their capitals for lists of them, `l` for any list, and `a` for any other type, which all its
+     * uses share. A "*" repeats the letter before it. */
     const char *types;
     /* One of these three. each_row never sees a NULL, and returns false to give one. */
     bool (*each_row)(cut_call *call, const cut_cell *in, cut_cell *out);
@@ -66,7 +67,10 @@ struct cut_function {
 
 /* Each ends with a row that has no name. Of the rows with one name, the first that fits is used. */
 extern const cut_function cut_logic_functions[], cut_number_functions[], cut_text_functions[],
-    cut_pattern_functions[], cut_time_functions[], cut_conversion_functions[];
+    cut_pattern_functions[], cut_time_functions[], cut_conversion_functions[],
+    cut_geometry_functions[], cut_list_functions[], cut_zone_functions[];
+/* These are in no table, so that no fragment can name them. */
+extern const cut_function cut_pair_of_values, cut_pair_with_nulls;
 
 cut_column cut_evaluation_run(cut_evaluation *evaluation, const cut_expression *expression,
                               const uint8_t *idle);

@@ -7,11 +7,12 @@
 
 #include <ctype.h>
 
-static const char type_letters[] = "bifst"; /* In cut_type's order. */
+static const char type_letters[] = "bifstBIFST"; /* In cut_type's order. */
 
-static const cut_function *const tables[] = {cut_logic_functions, cut_number_functions,
-                                             cut_text_functions,  cut_pattern_functions,
-                                             cut_time_functions,  cut_conversion_functions};
+static const cut_function *const tables[] = {
+    cut_logic_functions,    cut_number_functions, cut_text_functions,
+    cut_pattern_functions,  cut_time_functions,   cut_conversion_functions,
+    cut_geometry_functions, cut_list_functions,   cut_zone_functions};
 
 static cut_expression *make(cut_arena *arena, cut_type type) {
     cut_expression *expression = CUT_ZEROED(arena, cut_expression, 1);
@@ -85,6 +86,15 @@ const cut_expression *cut_binder_cast(cut_binder *binder, const cut_expression *
                          value->type == CUT_TIMESTAMP ? "; epoch() gives its seconds" : "");
 }
 
+const cut_expression *cut_binder_pair(cut_binder *binder, const cut_function *function,
+                                      const cut_expression **parts, size_t count) {
+    cut_expression *pair = make(binder->scope->arena, CUT_STRING);
+    pair->function = function;
+    pair->arguments = parts;
+    pair->count = count;
+    return pair;
+}
+
 static bool can_stand_for(const cut_expression *value, cut_type type) {
     return value->type == type || value->is_null || (value->type == CUT_INT && type == CUT_FLOAT) ||
            (value->type == CUT_STRING && type == CUT_TIMESTAMP &&
@@ -101,7 +111,8 @@ static char letter_for(const cut_function *function, size_t index, size_t count)
 }
 
 static cut_type type_for(char letter, cut_type shared) {
-    return letter == 'a' ? shared : (cut_type)(strchr(type_letters, letter) - type_letters);
+    return letter == 'a' || letter == 'l' ? shared
+                                          : (cut_type)(strchr(type_letters, letter) - type_letters);
 }
 
 /* Also finds the type that `a` stands for. */
@@ -110,14 +121,15 @@ static bool fits(const cut_function *function, const cut_expression *const *argu
     *shared = CUT_BOOL;
     for (size_t i = 0; i < count; i++) {
         /* Each type that another may stand for comes after it in cut_type. */
-        if (letter_for(function, i, count) == 'a' && !arguments[i]->is_null)
+        char letter = letter_for(function, i, count);
+        if ((letter == 'a' || letter == 'l') && !arguments[i]->is_null)
             *shared = CUT_MAX(*shared, arguments[i]->type);
     }
     for (size_t i = 0; i < count; i++) {
         char letter = letter_for(function, i, count);
         if (!letter || !can_stand_for(arguments[i], type_for(letter, *shared))) return false;
     }
-    return count > 0 && !cut_type_is_list(*shared);
+    return count > 0 && cut_type_is_list(*shared) == (function->types[0] == 'l');
 }
 
 static const cut_function *first_named(const char *name) {
@@ -162,7 +174,7 @@ static const cut_expression *refuse_types(cut_binder *binder, const char *name,
     cut_error_set(binder->err, "\"%s\" does not take (%.300s); %s", name, cut_buffer_text(&types),
                   subtracts_times ? "use datediff('day', earlier, later), or subtract their epoch()"
                   : count > 0 && cut_type_is_list(arguments[0]->type)
-                      ? "a list can only be selected; test a count instead"
+                      ? "take one item of the list, as in x[1], or its len"
                       : "check the arguments, or convert one with cast(x as type)");
     cut_buffer_free(&types);
     return NULL;

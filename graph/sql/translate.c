@@ -247,12 +247,22 @@ static const cut_syntax *logic(cut_translator *translator, const PgQuery__BoolEx
     return call_all(translator, name, NULL, given->args, given->n_args);
 }
 
+static const cut_syntax *item(cut_translator *translator, const PgQuery__AIndirection *given) {
+    const node *step = given->indirection[0];
+    if (given->n_indirection > 1 || step->node_case != PG_QUERY__NODE__NODE_A_INDICES ||
+        step->a_indices->is_slice)
+        return cut_translate_refuse(translator,
+                                    "taking more of a value than one item, as x[1] does,");
+    return call_all(translator, "[]", given->arg, &step->a_indices->uidx, 1);
+}
+
 static const cut_syntax *translate_node(cut_translator *translator, const node *given) {
     switch (given->node_case) {
     case PG_QUERY__NODE__NODE_A_CONST: return constant(translator, given->a_const);
     case PG_QUERY__NODE__NODE_COLUMN_REF: return column(translator, given->column_ref);
     case PG_QUERY__NODE__NODE_A_EXPR: return operation(translator, given->a_expr);
     case PG_QUERY__NODE__NODE_FUNC_CALL: return function(translator, given->func_call);
+    case PG_QUERY__NODE__NODE_A_INDIRECTION: return item(translator, given->a_indirection);
     case PG_QUERY__NODE__NODE_TYPE_CAST: return cast(translator, given->type_cast);
     case PG_QUERY__NODE__NODE_CASE_EXPR: return choice(translator, given->case_expr);
     case PG_QUERY__NODE__NODE_BOOL_EXPR: return logic(translator, given->bool_expr);

@@ -103,6 +103,57 @@ def ordered_aggregates(column, order):
     ]
 
 
+def unportable_aggregates(column, other, order, date):
+    """Those that pushdown refuses. `other` is a column of the node itself."""
+    name, kind, given = column.name, column.type, f"{{where}} and {column.name} is not null"
+    oldest, newest = ", ".join(order), ", ".join(f"{part} desc" for part in order)
+
+    def listed(by, where=given, values=name):
+        return f"(list({values} order by {by}) filter (where {where}))"
+
+    def plain(call):
+        return Aggregate(
+            call, "float", f"nullif({call} filter (where {{where}}), 'nan'::double)", True
+        )
+
+    found = [Aggregate(f"max_k({name}, 3)", "list", f"{listed(f'{name} desc')}[1:3]")]
+    if column.is_exact:
+        distinct = listed(name, values=f"distinct {name}")
+        entropy = f"if({distinct} is null, null, entropy({name}) filter (where {given}))"
+        found += [
+            Aggregate(f"array_agg(distinct {name})", "list", distinct),
+            Aggregate(f"entropy({name})", "float", entropy, True),
+            Aggregate(
+                f"(max_k({name}, 3){{filter}})[-2]", kind, f"{listed(f'{name} desc')}[1:3][-2]"
+            ),
+            Aggregate(f"len(max_k({name}, 3){{filter}})", "int", f"len({listed(name)}[1:3])"),
+        ]
+        found += [Aggregate(f"sum(distinct {name})", kind)] * (kind in NUMBERS)
+    if not column.is_own:
+        return found
+    ranked = f"{{where}} and {other.name} is not null"
+    found += [
+        Aggregate(f"first_k({name}, 3)", "list", f"{listed(oldest)}[1:3]"),
+        Aggregate(f"nth_last({name}, 2)", kind, f"{listed(newest, '{where}')}[2]"),
+        *(
+            Aggregate(f"arg_{end}({name}, {other.name})", kind, f"{listed(by, ranked)}[1]")
+            for end, way in (("max", "desc"), ("min", "asc"))
+            for by in [f"{other.name} {way}, {newest}"]
+        ),
+    ]
+    if kind in NUMBERS:
+        found += [plain(f"{function}({name})") for function in ("stddev_pop", "var_pop")]
+        pair = f"{name}, {as_number(other)}"
+        found += [plain(f"{function}({pair})") for function in ("covar_samp", "corr", "regr_slope")]
+    if kind in NUMBERS and date:
+        weight = f"pow(0.5, abs(epoch(cut_date) - epoch({date})) / 259200)"
+        theirs = (
+            f"sum({name} * {weight}) filter (where {given}) / sum({weight}) filter (where {given})"
+        )
+        found.append(Aggregate(f"decayed_avg({name}, interval '3 days')", "float", theirs, True))
+    return found
+
+
 def column_aggregates(column, order, date):
     name, kind = column.name, column.type
     found = [Aggregate(f"count({name})", "int")]
@@ -118,13 +169,16 @@ def column_aggregates(column, order, date):
     return found
 
 
-def draw_aggregate(rng, columns, order, date):
+def draw_aggregate(rng, columns, order, date, is_portable):
     """`order` lists the columns that sort the rows. `date` is None where it may not be read."""
     choices = [Aggregate("count(*)", "int")]
     column = rng.choice(scalars(columns) or [None])
     if column:
         choices += column_aggregates(column, order, date)
-    if date:
+    own = [each for each in columns if each.is_own]
+    if column and not is_portable and rng.random() < 0.4:
+        choices = unportable_aggregates(column, rng.choice(own or [column]), order, date)
+    elif date:
         choices += [
             Aggregate(f"max({date})", "timestamp"),
             Aggregate(f"sum(datediff('day', {date}, cut_date))", "int"),
@@ -132,10 +186,12 @@ def draw_aggregate(rng, columns, order, date):
     chosen = rng.choice(choices)
     ours, kind = chosen.ours, chosen.type
     theirs = chosen.theirs or f"{ours} filter (where {{where}})"
-    own = [each for each in columns if each.is_own]
+    # A filter follows the call, which need not end the fragment.
+    call, _, rest = ours.partition("{filter}")
+    ours = call + rest
     if own and rng.random() < 0.25:
         condition = draw_condition(rng, own).sql
-        ours += f" filter (where {condition})"
+        ours = f"{call} filter (where {condition}){rest}"
         theirs = theirs.replace("{where}", f"{{where}} and ({condition})")
     if kind == "timestamp" and rng.random() < 0.5:
         ours, theirs = (f"datediff('hour', {each}, cut_date)" for each in (ours, theirs))

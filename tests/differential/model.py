@@ -109,8 +109,9 @@ class Node:
 
 
 class Model:
-    def __init__(self, rng):
-        self.rng = rng
+    def __init__(self, rng, is_portable=False):
+        """A portable one has nothing that pushdown refuses."""
+        self.rng, self.is_portable = rng, is_portable
         self.closed = rng.choice([None, "neither", "left", "right"])
         self.compute_days = rng.choice([None, 12, 25])
         self.label_days = rng.choice([4, 9])
@@ -249,7 +250,7 @@ class Model:
 
     def draw_reduction(self, node, name, columns, most_days, date):
         order = [*([node.full("ts")] if node.is_dated else []), node.full("position")]
-        drawn = draw_aggregate(self.rng, columns, order, date)
+        drawn = draw_aggregate(self.rng, columns, order, date, self.is_portable)
         days = self.rng.randint(1, most_days) if most_days and self.chance(0.4) else None
         full_name = node.full(name) + (f"_{days}d" if days else "")
         column = Column(full_name, drawn.type, not drawn.is_rounded, is_own=False)

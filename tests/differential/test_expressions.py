@@ -63,6 +63,23 @@ EXPRESSIONS = [
     ),
     *(f"datediff('{unit}', t, v)" for unit in UNITS),
 ]
+# Pushdown refuses these.
+UNPORTABLE = [
+    *("sin(x)", "cos(x)", "tan(x)", "atan(x)", "atan2(x, y)", "radians(x)", "degrees(x) / pi()"),
+    *((f"{name}(x)", f"case when abs(x) <= 1 then {name}(x) end") for name in ("asin", "acos")),
+    (
+        "distance_km(i, x, 60, 100 * y)",
+        "6371.0088 * acos(sin(radians(i)) * sin(radians(60))"
+        " + cos(radians(i)) * cos(radians(60)) * cos(radians(100 * y - x)))",
+    ),
+    *(
+        (f"t at time zone {zone}", f"(t at time zone 'UTC') at time zone {zone}")
+        for zone in (
+            "'Australia/Lord_Howe'",
+            "(case when b then 'Asia/Kolkata' when c then 'EST5EDT' end)",
+        )
+    ),
+]
 TYPES = dict(
     zip(
         "ijxysubctvd",
@@ -104,7 +121,7 @@ def draw(rng, name):
 def test_expressions_agree_with_duckdb(project):
     rng = random.Random(1)
     records = [{"id": number, **{name: draw(rng, name) for name in TYPES}} for number in range(600)]
-    pairs = [(each, each) if isinstance(each, str) else each for each in EXPRESSIONS]
+    pairs = [(each, each) if isinstance(each, str) else each for each in EXPRESSIONS + UNPORTABLE]
     project.write(
         "things.jsonl", "".join(json.dumps(record, default=str) + "\n" for record in records)
     )

@@ -1,6 +1,7 @@
 """The result cases, as SQL."""
 
 import csv
+import dataclasses
 import io
 import itertools
 import json
@@ -9,6 +10,7 @@ import re
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 import sqlglot
 
@@ -52,6 +54,19 @@ def without_refused(graph):
     return {**graph, "nodes": json.loads(text)}
 
 
+def without_last_spaces(case):
+    """Redshift's SQL refuses a string that ends in a space."""
+
+    def trimmed(column):
+        return pc.utf8_rtrim(column, " ") if column.type == pa.string() else column
+
+    tables = {
+        name: pa.table([trimmed(column) for column in table.columns], schema=table.schema)
+        for name, table in case.tables.items()
+    }
+    return dataclasses.replace(case, tables=tables)
+
+
 @each_case
 def test_the_other_dialects_parse(name):
     case = cases.load(name)
@@ -68,9 +83,10 @@ def test_the_other_dialects_parse(name):
 
 @pytest.mark.parametrize(("dialect", "name"), TRANSLATED)
 def test_the_other_dialects_give_the_values_in_translation(dialect, name, tmp_path):
-    case, warehouse = cases.load(name), Translated(tmp_path, dialect)
+    given, warehouse = cases.load(name), Translated(tmp_path, dialect)
+    case = without_last_spaces(given) if dialect == "redshift" else given
     graph = warehouse.load(case)
-    if without_refused(graph) == graph:
+    if without_refused(graph) == graph and case == given:
         case.check(warehouse.run(graph, **request_of(case)))
         return
     wanted = case.run(without_refused(case.from_csv(tmp_path)), tmp_path)

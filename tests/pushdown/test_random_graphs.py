@@ -28,7 +28,7 @@ def draw_table(rng, node, naming):
 
 def draw_graph(rng, database):
     """Puts its tables in the database. Returns it, and the types of the parent's key by name."""
-    model = Model(rng)
+    model = Model(rng, is_portable=True)
     naming, parent = Naming(rng, model), model.parent
     graph = graph_file(
         model, lambda node: database.put(naming.node(node), draw_table(rng, node, naming)), naming

@@ -214,9 +214,9 @@ def from_folder(name):
     return Case(name, graph, tables, arguments["ingest"], export, expected)
 
 
-def seeded(seed, model_type=Model):
+def seeded(seed):
     rng = random.Random(seed)
-    model = model_type(rng)
+    model = Model(rng, is_portable=True)
     nodes = [node for node in model.parent.walk() if node.has_source]
     records = {node.name: draw_records(rng, node) for node in nodes}
     oracle = Oracle(model, records)

@@ -172,6 +172,7 @@ const cut_function cut_logic_functions[] = {
     {">", "aa>b", .whole = compare, .variant = GREATER},
     {">=", "aa>b", .whole = compare, .variant = GREATER | EQUAL},
     {"is null", "a>b", .whole = is_null},
+    {"is null", "l>b", .whole = is_null},
     {"is distinct from", "aa>b", .whole = is_distinct},
     {"between", "aaa>b", .whole = between},
     {"in", "aa*>b", .lazy = in_list},

@@ -5,6 +5,7 @@
 #include "graph/aggregates/exact.h"
 #include "graph/aggregates/ranges.h"
 #include "graph/aggregates/state.h"
+#include "graph/pair.h"
 #include "graph/sql/bind.h"
 
 #include <math.h>
@@ -31,12 +32,28 @@ static cut_column draw_values(cut_type type) {
     return values;
 }
 
+static cut_column draw_pairs(const cut_aggregate_function *function, cut_type type) {
+    cut_aggregate_form form = function->form;
+    cut_column firsts = draw_values(type);
+    cut_column pairs = draw_values(form == CUT_WITH_WEIGHTS ? CUT_TIMESTAMP : type);
+    for (size_t row = 0; row < ROWS; row++) {
+        bool is_null = (form == CUT_WITH_N || form == CUT_WITH_RANK) && cut_is_null(&firsts, row);
+        cut_pair pair = {{type, is_null, firsts.cells[row]}, {pairs.type, false, pairs.cells[row]}};
+        if (!cut_is_null(&pairs, row)) pairs.cells[row].string = cut_pair_pack(pair, &arena);
+    }
+    pairs.type = CUT_STRING;
+    return pairs;
+}
+
 static cut_aggregate use_of(const cut_aggregate_function *function, cut_type type) {
+    cut_type given = cut_aggregate_takes_pairs(function) ? CUT_STRING : type;
     cut_aggregate aggregate = {.function = function,
-                               .argument = cut_expression_column(&arena, 0, type, "x"),
+                               .argument = cut_expression_column(&arena, 0, given, "x"),
                                .type = cut_aggregate_result_type(function, type),
                                .where = function->name};
-    if (function->form == CUT_WITH_K) aggregate.parameter = (double)(1 + draw_below(5));
+    if (function->form == CUT_WITH_WEIGHTS) aggregate.parameter = draw_below(2) ? 3000 : -3000;
+    if (function->form == CUT_WITH_K || function->form == CUT_WITH_N)
+        aggregate.parameter = (double)(1 + draw_below(5));
     if (function->form == CUT_WITH_FRACTION) aggregate.parameter = (double)draw_below(11) / 10;
     return aggregate;
 }
@@ -45,9 +62,11 @@ typedef void (*law)(const cut_aggregate *aggregate, const cut_column *values);
 
 static void check_function(const cut_aggregate_function *function, law check) {
     for (cut_type type = CUT_BOOL; type <= CUT_TIMESTAMP; type++) {
+        bool takes_pairs = cut_aggregate_takes_pairs(function);
+        if (takes_pairs && function->input == CUT_OF_NUMBERS && type != CUT_FLOAT) continue;
         for (int round = 0; cut_aggregate_accepts(function, type) && round < ROUNDS; round++) {
             cut_aggregate aggregate = use_of(function, type);
-            cut_column values = draw_values(type);
+            cut_column values = takes_pairs ? draw_pairs(function, type) : draw_values(type);
             check(&aggregate, &values);
             cut_arena_free(&arena);
         }
@@ -224,8 +243,7 @@ static void check_pieces(const cut_aggregate *aggregate, const cut_column *value
     for (size_t row = ROWS; row-- > 0;) {
         if (!cut_is_null(values, row)) cells[count++] = values->cells[row];
     }
-    if (aggregate->function->exact.order == CUT_ASCENDING)
-        cut_cells_sort(values->type, cells, count, spare);
+    cut_cells_sort(values->type, cells, count, spare);
     cut_exact_aggregate exact = cut_exact_new(aggregate, &arena);
     cut_exact_begin(&exact, count);
     add_in_pieces(&exact, cells, count);
