@@ -25,10 +25,23 @@ static struct {
 
 #define OK(call) assert_int_equal(call, CUT_OK)
 
+static const char *second_argument(cut_aggregate_form form) {
+    switch (form) {
+    case CUT_PLAIN:
+    case CUT_WITH_DISTINCT: break;
+    case CUT_WITH_FRACTION: return ", 0.9";
+    case CUT_WITH_K:
+    case CUT_WITH_N: return ", 3";
+    case CUT_WITH_RANK: return ", b";
+    case CUT_WITH_NUMBER: return ", f";
+    case CUT_WITH_HALF_LIFE:
+    case CUT_WITH_WEIGHTS: return ", interval '50 microseconds'";
+    }
+    return "";
+}
+
 static void add_reductions(const cut_aggregate_function *function, cut_buffer *graph) {
-    const char *parameter = function->form == CUT_WITH_K          ? ", 3"
-                            : function->form == CUT_WITH_FRACTION ? ", 0.9"
-                                                                  : "";
+    const char *parameter = second_argument(function->form);
     for (cut_type type = CUT_BOOL; type <= CUT_TIMESTAMP; type++) {
         if (cut_aggregate_accepts(function, type))
             cut_buffer_printf(graph, "      - %s(%c%s) as %s_%d\n", function->name, "bifst"[type],
@@ -184,7 +197,8 @@ TEST(a_window_from_summaries_equals_the_same_from_rows) {
         cut_bytes definition = cut_aggregate_state_define(aggregate, &the.arena);
         check_window(aggregate, definition, 0, TIMES - 1);
         /* With no stored state, the top summary of each run would not have been enough. */
-        if (aggregate->type != CUT_STRING) assert_int_equal(the.blobs_read, RUNS);
+        if (aggregate->type != CUT_STRING && aggregate->type != CUT_STRING_LIST)
+            assert_int_equal(the.blobs_read, RUNS);
         for (int i = 0; i < WINDOWS; i++) {
             size_t first_us = draw_below(TIMES);
             check_window(aggregate, definition, first_us, first_us + draw_below(TIMES - first_us));
