@@ -3,6 +3,7 @@
 #define CUT_GRAPH_AGGREGATE_H
 
 #include "graph/expression.h"
+#include "graph/window_frame.h"
 
 typedef struct cut_aggregate_function cut_aggregate_function; /* See aggregates/function.h. */
 
@@ -16,6 +17,7 @@ typedef struct {
     double parameter;  /* A quantile's fraction, k, or a half-life. */
     int64_t window_us; /* One of `windows`; 0 for the whole compute or label period. */
     int64_t offset_us; /* A feature's window ends this long before the cut. */
+    cut_window_frame frame;
     cut_column_id id;  /* Of its result. */
     cut_type type;     /* Of its result. */
     const char *where; /* A column that it feeds, to name when its result overflows. */

@@ -17,6 +17,16 @@ cut_status cut_plan_cut_zone(const cut_plan *plan, const char **zone, cut_error 
                     plan->zone_conflict);
 }
 
+int64_t cut_node_lookback_us(const cut_plan *plan, const cut_node *node) {
+    int64_t longest_us = plan->compute_period.us;
+    CUT_EACH(other, plan->nodes) {
+        if (longest_us == 0 || cut_node_base(*other) != cut_node_base(node)) continue;
+        CUT_EACH(aggregate, (*other)->features.aggregates)
+            longest_us = CUT_MAX(longest_us, cut_window_frame_reach_us(&aggregate->frame));
+    }
+    return longest_us;
+}
+
 const char *cut_role_name(cut_role role) {
     static const char *const names[] = {"parent", "reduced", "looked up", "expanded"};
     return names[role];

@@ -62,6 +62,7 @@ typedef struct {
     const cut_expression *expression; /* NULL for a field, a key or an aggregate. */
     int64_t window_us;                /* The one that all its aggregates have; or 0. */
     int64_t offset_us;                /* By which a feature's windows are moved back. */
+    cut_window_frame frame;           /* Of a feature. */
     cut_column_ids inputs;            /* Earlier columns, with aggregates seen through. */
     cut_name_set tags, readers;
 } cut_plan_column;
@@ -244,6 +245,10 @@ static inline bool cut_node_is_pushed(const cut_node *node) {
 static inline bool cut_node_has_rows(const cut_node *node) {
     return cut_node_has_source(node) || node->shares.name;
 }
+
+/* How far before a cut the features of a node, and of those that have the same rows, may read: the
+ * compute period, unless a `since` reaches further. 0 for no limit. */
+int64_t cut_node_lookback_us(const cut_plan *plan, const cut_node *node);
 
 /* The node whose streams and watermark are this one's. */
 static inline const cut_node *cut_node_base(const cut_node *node) {

@@ -7,6 +7,7 @@
 bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
                              const cut_aggregate *aggregate) {
     if (cut_node_replaces(node) || !cut_aggregate_merges(aggregate)) return false;
+    if (aggregate->frame.kind == CUT_LAST_ROWS) return false;
     if (!aggregate->argument) return true;
     /* A summary holds the values that each of its entries keeps. */
     enum { MOST_KEPT_STRINGS = 10, MOST_KEPT_VALUES = 100 };

@@ -1,5 +1,6 @@
 #include "engine/eval/aggregate_keys.h"
 
+#include "engine/eval/frame_ranges.h"
 #include "engine/eval/ties.h"
 #include "graph/aggregates/ranges.h"
 
@@ -37,22 +38,25 @@ static const uint32_t *find_ends(const cut_cell *dates, cut_window window,
 
 /* Each question's rows within a window. Most windows end at the cut, so known_ends, unless it is
  * NULL, gives the ends that were found for the window before. */
-static cut_ranges narrow(const cut_cell *dates, cut_window window, const cut_questions *questions,
-                         const uint32_t *known_ends, cut_arena *arena) {
+static cut_ranges narrow(const cut_cell *dates, const cut_reduction *reduction, size_t index,
+                         const cut_questions *questions, const uint32_t *known_ends,
+                         cut_arena *arena) {
     cut_ranges ranges = {.first = questions->first,
                          .end = questions->end,
                          .count = questions->count,
                          .dates = dates};
     if (!dates) return ranges;
+    cut_window window = reduction->windows.items[index];
     ranges.end = known_ends ? known_ends : find_ends(dates, window, questions, arena);
     if (window.low != -CUT_FAR_US)
         ranges.first = find_bounds(dates, questions, ranges.end, window.low, arena);
+    cut_ranges_apply_frame(&ranges, reduction->framed.items[index], questions->cuts, arena);
     return ranges;
 }
 
-cut_ranges cut_ranges_in_window(const cut_cell *dates, cut_window window,
-                                const cut_questions *questions, cut_arena *arena) {
-    return narrow(dates, window, questions, NULL, arena);
+cut_ranges cut_ranges_in_window(const cut_cell *dates, const cut_reduction *reduction,
+                                size_t window, const cut_questions *questions, cut_arena *arena) {
+    return narrow(dates, reduction, window, questions, NULL, arena);
 }
 
 typedef struct {
@@ -100,7 +104,7 @@ cut_status cut_aggregate_keys(const cut_reduction *reduction, const cut_batch *r
     const cut_window *windows = reduction->windows.items;
     for (size_t i = 0; i < reduction->windows.count; i++) {
         bool has_same_end = i > 0 && windows[i].high == windows[i - 1].high;
-        ranges[i] = narrow(dates ? dates->cells : NULL, windows[i], questions,
+        ranges[i] = narrow(dates ? dates->cells : NULL, reduction, i, questions,
                            has_same_end ? ranges[i - 1].end : NULL, arena);
     }
     argument *arguments = CUT_ARRAY(arena, argument, reduction->arguments.count);

@@ -21,9 +21,9 @@ static inline cut_questions cut_some_questions(const cut_questions *all, size_t 
                            all->end + first, all->turns + first, all->row_turns};
 }
 
-/* Each question's rows within a window. dates is NULL if the rows have none. */
-cut_ranges cut_ranges_in_window(const cut_cell *dates, cut_window window,
-                                const cut_questions *questions, cut_arena *arena);
+/* Each question's rows within one of a reduction's windows. dates is NULL if the rows have none. */
+cut_ranges cut_ranges_in_window(const cut_cell *dates, const cut_reduction *reduction,
+                                size_t window, const cut_questions *questions, cut_arena *arena);
 /* Sets a row of out for each range. */
 cut_status cut_aggregate_rows(const cut_aggregate *aggregate, const cut_batch *rows,
                               cut_ranges *ranges, cut_column *out, cut_arena *arena,

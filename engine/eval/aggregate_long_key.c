@@ -1,18 +1,18 @@
 /* engine/eval/aggregate_long_key.c: aggregates for a key whose rows do not fit in memory. Those
  * with stored states read a few summaries; the other mergeable ones share one scan; and each that
  * needs every value sorts them, on disk if it must. */
-#include "engine/eval/aggregate_keys.h"
+#include "engine/eval/scan_long_key.h"
 #include "engine/eval/ties.h"
 #include "graph/aggregates/exact.h"
 #include "state/tables/summarize.h"
 
 typedef struct {
     const cut_program *program;
-    cut_output *output;
     const cut_step *step;
     const cut_reduction *reduction;
-    const cut_long_key *key;
-    int64_t position, cut_us, turn;
+    cut_long_question question;
+    cut_long_window *windows;
+    size_t *skipped;                /* For each measure, how many rows it has passed over. */
     cut_running_aggregate *running; /* For each measure; used by those that merge. */
     cut_arena arena;
 } long_answer;
@@ -31,10 +31,11 @@ static cut_status summarize_window(long_answer *at, size_t window, cut_error *er
         if (uses_summaries(at, measure) && measure->window == window)
             chosen[count++] = at->running[measure - reduction->measures.items];
     }
-    cut_window offsets = reduction->windows.items[window];
-    cut_status status = count > 0 ? cut_summarize(at->key, at->cut_us + offsets.low,
-                                                  at->cut_us + offsets.high, chosen, count, err)
-                                  : CUT_OK;
+    cut_long_window times = at->windows[window];
+    cut_status status = count > 0 && times.first_us <= times.last_us
+                            ? cut_summarize(at->question.work->key, times.first_us, times.last_us,
+                                            chosen, count, err)
+                            : CUT_OK;
     CUT_EACH(measure, reduction->measures) {
         if (uses_summaries(at, measure) && measure->window == window)
             at->running[measure - reduction->measures.items] = *chosen++;
@@ -42,37 +43,18 @@ static cut_status summarize_window(long_answer *at, size_t window, cut_error *er
     return status;
 }
 
-/* The view's rows that hold at the cut, with cut_date. */
-static cut_batch rows_that_hold(long_answer *at, const cut_side_rows *view) {
-    uint32_t *kept = CUT_ARRAY(&at->arena, uint32_t, view->rows.rows);
-    size_t count = 0;
-    for (uint32_t row = 0; row < view->rows.rows; row++) {
-        if (cut_side_rows_hold(view, row, at->position) &&
-            cut_side_rows_suit_turn(view, row, at->cut_us, at->turn))
-            kept[count++] = row;
-    }
-    cut_batch rows = count == view->rows.rows
-                         ? view->rows
-                         : cut_batch_gather(&view->rows, kept, count, &at->arena);
-    if (at->reduction->arguments_read_cut)
-        cut_batch_put(&rows,
-                      cut_column_repeat(&at->arena, CUT_COLUMN_CUT, CUT_TIMESTAMP,
-                                        (cut_cell){.integer = at->cut_us}, count),
-                      &at->arena);
-    return rows;
-}
-
 /* Of those of the rows that are in the measure's window. */
 static cut_status evaluate_argument(long_answer *at, const cut_measure *measure, cut_batch rows,
                                     cut_column *out, size_t *count, cut_error *err) {
     const cut_column *dates = cut_batch_find(&rows, at->reduction->date);
     if (dates) {
-        cut_window window = at->reduction->windows.items[measure->window];
-        size_t first = cut_lower_bound(dates->cells, 0, rows.rows, at->cut_us + window.low);
-        rows = cut_batch_slice(
-            &rows, first,
-            cut_lower_bound(dates->cells, first, rows.rows, at->cut_us + window.high + 1) - first,
-            &at->arena);
+        cut_long_window window = at->windows[measure->window];
+        size_t first = cut_lower_bound(dates->cells, 0, rows.rows, window.first_us);
+        size_t end = cut_lower_bound(dates->cells, first, rows.rows, window.last_us + 1);
+        size_t *skipped = &at->skipped[measure - at->reduction->measures.items];
+        size_t more = CUT_MIN(window.skipped - *skipped, end - first);
+        *skipped += more;
+        rows = cut_batch_slice(&rows, first + more, end - first - more, &at->arena);
     }
     *count = rows.rows;
     const cut_aggregate *aggregate = measure->aggregate;
@@ -84,32 +66,12 @@ static cut_status evaluate_argument(long_answer *at, const cut_measure *measure,
     return status;
 }
 
-typedef cut_status (*row_visitor)(long_answer *at, const cut_batch *rows, void *context,
-                                  cut_error *err);
-
-static cut_status scan(long_answer *at, row_visitor visit, void *context, cut_error *err) {
-    cut_side_stream stream;
-    cut_side_rows view;
-    cut_status status = cut_side_stream_open(&stream, at->program, at->step->side, at->key,
-                                             at->position, at->position + 1, err);
-    while (status == CUT_OK && (status = cut_side_stream_next(&stream, &view, err)) == CUT_OK &&
-           view.rows.rows > 0) {
-        cut_arena_reset(&at->arena);
-        cut_batch rows = rows_that_hold(at, &view);
-        status = cut_output_count_read(at->output, view.rows.rows, err);
-        if (status == CUT_OK) status = visit(at, &rows, context, err);
-    }
-    cut_side_stream_close(&stream);
-    return status;
-}
-
 static bool is_scanned(const long_answer *at, const cut_measure *measure) {
     return !uses_summaries(at, measure) && cut_aggregate_merges(measure->aggregate);
 }
 
-static cut_status add_to_states(long_answer *at, const cut_batch *rows, void *context,
-                                cut_error *err) {
-    (void)context;
+static cut_status add_to_states(void *context, const cut_batch *rows, cut_error *err) {
+    long_answer *at = context;
     CUT_EACH(measure, at->reduction->measures) {
         cut_column values;
         size_t count = 0;
@@ -128,6 +90,7 @@ static cut_status add_to_states(long_answer *at, const cut_batch *rows, void *co
 /* One aggregate's values, as a table of a single key, so that the tables' sorter can sort them. */
 enum { ONLY_KEY = CUT_FIRST_PLAN_COLUMN, VALUE };
 typedef struct {
+    long_answer *answer;
     const cut_measure *measure;
     cut_column shape[1];
     cut_layout layout;
@@ -135,9 +98,9 @@ typedef struct {
     size_t total;
 } value_table;
 
-static cut_status add_values(long_answer *at, const cut_batch *rows, void *context,
-                             cut_error *err) {
+static cut_status add_values(void *context, const cut_batch *rows, cut_error *err) {
     value_table *table = context;
+    long_answer *at = table->answer;
     cut_column values = {0};
     size_t count = 0;
     cut_status status = evaluate_argument(at, table->measure, *rows, &values, &count, err);
@@ -200,6 +163,7 @@ static cut_status finish_sorted(long_answer *at, const value_table *table, cut_b
 static cut_status answer_by_sorting(long_answer *at, const cut_measure *measure, cut_column *out,
                                     size_t row, cut_arena *arena, cut_error *err) {
     value_table table = {
+        .answer = at,
         .measure = measure,
         .shape = {{.id = VALUE, .type = cut_expression_type(measure->aggregate->argument)}}};
     table.layout = (cut_layout){
@@ -207,11 +171,27 @@ static cut_status answer_by_sorting(long_answer *at, const cut_measure *measure,
     cut_layout_order_by(&table.layout, VALUE);
     table.sorter = cut_sorter_new(&table.layout, false, at->program->spill, &at->program->limits);
     cut_bucket sorted;
-    cut_status status = scan(at, add_values, &table, err);
+    cut_status status = cut_scan_long_key(&at->question, at->windows[measure->window].first_us,
+                                          add_values, &table, err);
     if (status == CUT_OK) status = cut_sorter_finish(table.sorter, &sorted, err);
     if (status == CUT_OK) status = finish_sorted(at, &table, sorted, out, row, arena, err);
     cut_sorter_free(table.sorter);
     return status;
+}
+
+static cut_status fill_states(long_answer *at, cut_error *err) {
+    for (size_t window = 0; window < at->reduction->windows.count; window++) {
+        cut_status status = cut_find_long_window(&at->question, window, &at->windows[window], err);
+        if (status == CUT_OK) status = summarize_window(at, window, err);
+        if (status != CUT_OK) return status;
+    }
+    int64_t earliest_us = INT64_MAX;
+    CUT_EACH(measure, at->reduction->measures) {
+        if (is_scanned(at, measure))
+            earliest_us = CUT_MIN(earliest_us, at->windows[measure->window].first_us);
+    }
+    if (earliest_us == INT64_MAX) return CUT_OK;
+    return cut_scan_long_key(&at->question, earliest_us, add_to_states, at, err);
 }
 
 cut_status cut_aggregate_long_key(const cut_long_key_work *work, int64_t position, int64_t turn,
@@ -220,24 +200,17 @@ cut_status cut_aggregate_long_key(const cut_long_key_work *work, int64_t positio
     const cut_program *program = work->eval_thread->program;
     cut_arena *arena = work->arena;
     long_answer at = {program,
-                      work->eval_thread->output,
                       work->step,
                       reduction,
-                      work->key,
-                      position,
-                      cut_axis_time(&program->axis, position),
-                      turn,
+                      {work, position, cut_axis_time(&program->axis, position), turn, &at.arena},
+                      CUT_ARRAY(arena, cut_long_window, reduction->windows.count),
+                      CUT_ZEROED(arena, size_t, reduction->measures.count),
                       CUT_ARRAY(arena, cut_running_aggregate, reduction->measures.count),
                       {0}};
     CUT_EACH(measure, reduction->measures)
         at.running[measure - reduction->measures.items] =
             (cut_running_aggregate){measure->definition, {.aggregate = measure->aggregate}};
-    cut_status status = CUT_OK;
-    for (size_t window = 0; status == CUT_OK && window < reduction->windows.count; window++)
-        status = summarize_window(&at, window, err);
-    bool needs_scan = false;
-    CUT_EACH(measure, reduction->measures) needs_scan |= is_scanned(&at, measure);
-    if (status == CUT_OK && needs_scan) status = scan(&at, add_to_states, NULL, err);
+    cut_status status = fill_states(&at, err);
     for (size_t i = 0; i < reduction->measures.count; i++) {
         const cut_measure *measure = &reduction->measures.items[i];
         cut_column *out = &work->answers->columns[i];

@@ -44,13 +44,20 @@ static inline cut_window cut_window_before(const cut_plan *plan, int64_t length_
 }
 
 /* With no window of its own, a feature starts where the compute period does, whatever its offset.
- */
+ * Its frame may start it later. */
 static inline cut_window cut_window_of_feature(const cut_plan *plan, const cut_aggregate *feature) {
+    if (feature->frame.kind == CUT_THIS_PERIOD)
+        return cut_window_before(plan, cut_window_frame_reach_us(&feature->frame));
     cut_window window =
         cut_window_before(plan, feature->window_us ? feature->window_us + feature->offset_us
                                                    : plan->compute_period.us);
     window.high -= feature->offset_us;
     return window;
+}
+
+/* A session goes on until the cut is this far after its newest row. */
+static inline int64_t cut_session_timeout_us(const cut_aggregate *feature) {
+    return feature->frame.gap.us + feature->offset_us;
 }
 
 /* The dates of a node's rows that make their key an entity of a parent with no source. */

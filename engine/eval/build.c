@@ -23,8 +23,9 @@ static const cut_axis event_time = {0};
 static void join_below(builder *at, cut_flow *flow, const cut_node *node);
 
 static cut_timing feature_timing(const cut_plan *plan, const cut_node *node) {
-    bool has_period = node->role == CUT_REDUCED || node->role == CUT_EXPANDED;
-    cut_window date = cut_window_before(plan, has_period ? plan->compute_period.us : 0);
+    int64_t period_us = node->role == CUT_EXPANDED ? plan->compute_period.us : 0;
+    if (node->role == CUT_REDUCED) period_us = cut_node_lookback_us(plan, node);
+    cut_window date = cut_window_before(plan, period_us);
     return (cut_timing){date, date.high, true};
 }
 

@@ -12,7 +12,8 @@ static void find_earliest_cut(cut_evaluator *evaluator) {
     CUT_EACH(node, plan->nodes) {
         int64_t dropped_us = cut_store_node_state(evaluator->store, *node)->upkeep.dropped_us;
         if (dropped_us == INT64_MIN || !cut_sees_node(evaluator->wanted.audience, *node)) continue;
-        int64_t earliest_us = dropped_us + 1 - cut_window_before(plan, plan->compute_period.us).low;
+        int64_t earliest_us =
+            dropped_us + 1 - cut_window_before(plan, cut_node_lookback_us(plan, *node)).low;
         if (!(*node)->above) earliest_us = dropped_us + 1;
         if (evaluator->wanted.audience.labels && cut_node_leads_to_labels(*node))
             earliest_us = INT64_MAX;

@@ -64,6 +64,8 @@ typedef struct {
 
 typedef struct {
     CUT_LIST(cut_window) windows;
+    /* For each window, one of its aggregates. They all have the same frame. */
+    CUT_LIST(const cut_aggregate *) framed;
     cut_filter_list arguments;
     CUT_LIST(cut_measure) measures;
     cut_computed_list outputs;

@@ -28,6 +28,7 @@ typedef struct {
 
     cut_side_rows view;
     const cut_cell *dates;
+    cut_calendar *calendars; /* For each window. */
     /* Each question's rows are picked out, when they are not simply a stretch of the view. */
     bool picks;
     bool slides; /* Each measure can, so a question costs little, whatever it spans. */
@@ -190,6 +191,20 @@ static inline void add_row(reducing *at, uint32_t row, size_t question, int64_t 
     at->to[i].integer = to;
 }
 
+/* When time alone may next move a frame's start past one of the rows, of which there are some. */
+static int64_t next_frame_change(const reducing *at, size_t window, size_t first, size_t end,
+                                 int64_t cut_us) {
+    const cut_aggregate *feature = at->step->reduction.framed.items[window];
+    if (feature->frame.kind == CUT_THIS_PERIOD) {
+        cut_calendar_find(&at->calendars[window], cut_us);
+        return at->calendars[window].end_us;
+    }
+    if (feature->frame.kind != CUT_LAST_SESSION) return 4 * CUT_FAR_US;
+    int64_t timeout_us = cut_session_timeout_us(feature);
+    size_t recent = cut_lower_bound(at->dates, first, end, cut_us - timeout_us + 1);
+    return recent < end ? at->dates[recent].integer + timeout_us : 4 * CUT_FAR_US;
+}
+
 /* The first position after a cut at which one of the rows enters or leaves a window. */
 static int64_t next_window_change(const reducing *at, size_t first, size_t end, int64_t cut_us) {
     int64_t change_us = 4 * CUT_FAR_US;
@@ -198,8 +213,11 @@ static int64_t next_window_change(const reducing *at, size_t first, size_t end, 
         size_t leaving = cut_lower_bound(at->dates, first, entering, cut_us + window->low);
         if (entering < end)
             change_us = CUT_MIN(change_us, at->dates[entering].integer - window->high);
-        if (leaving < entering)
-            change_us = CUT_MIN(change_us, at->dates[leaving].integer - window->low + 1);
+        if (leaving == entering) continue;
+        size_t index = (size_t)(window - at->step->reduction.windows.items);
+        int64_t frame_us = next_frame_change(at, index, leaving, entering, cut_us);
+        change_us = CUT_MIN(change_us, at->dates[leaving].integer - window->low + 1);
+        change_us = CUT_MIN(change_us, frame_us);
     }
     return cut_axis_position(at->axis, change_us);
 }
@@ -363,11 +381,13 @@ cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cu
     cut_arena_reset(arena);
     size_t room = step->splits ? 2 * eval_thread->program->limits.batch_rows
                                : CUT_MIN(rows.rows, 2 * eval_thread->program->limits.batch_rows);
+    size_t windows = step->reduction.windows.count;
     reducing at = {
         .eval_thread = eval_thread,
         .step = step,
         .state = state,
         .axis = &eval_thread->program->axis,
+        .calendars = CUT_ARRAY(arena, cut_calendar, windows),
         .left = rows,
         .err = err,
         .room = room,
@@ -381,7 +401,10 @@ cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cu
         .from = CUT_ARRAY(arena, cut_cell, room),
         .to = CUT_ARRAY(arena, cut_cell, room),
     };
+    for (size_t i = 0; i < windows; i++)
+        at.calendars[i] = (cut_calendar){.frame = &step->reduction.framed.items[i]->frame};
     cut_status status = cut_match_blocks(eval_thread, step, &rows, reduce_block, &at, err);
+    for (size_t i = 0; i < windows; i++) cut_calendar_close(&at.calendars[i]);
     free(at.picked.items);
     free(at.long_questions.items);
     return status;

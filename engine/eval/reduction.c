@@ -2,15 +2,23 @@
 
 #include "graph/aggregates/state.h"
 
+static bool has_window(const cut_reduction *reduction, size_t index, cut_window window,
+                       const cut_aggregate *aggregate) {
+    return memcmp(&reduction->windows.items[index], &window, sizeof window) == 0 &&
+           cut_window_frames_are_alike(&reduction->framed.items[index]->frame, &aggregate->frame);
+}
+
 static void add_measure(cut_reduction *reduction, cut_program *program,
                         const cut_aggregate *aggregate, cut_window window) {
     cut_measure measure = {.aggregate = aggregate};
     if (reduction->date == CUT_NO_COLUMN) window = CUT_ALL_TIME;
     while (measure.window < reduction->windows.count &&
-           memcmp(&reduction->windows.items[measure.window], &window, sizeof window) != 0)
+           !has_window(reduction, measure.window, window, aggregate))
         measure.window++;
-    if (measure.window == reduction->windows.count)
+    if (measure.window == reduction->windows.count) {
         CUT_ARENA_PUSH(&program->arena, reduction->windows, window);
+        CUT_ARENA_PUSH(&program->arena, reduction->framed, aggregate);
+    }
     if (aggregate->argument) {
         while (measure.argument < reduction->arguments.count &&
                !cut_expression_equal(reduction->arguments.items[measure.argument],
@@ -81,17 +89,18 @@ static void fit_stored_side(cut_program *program, cut_side *side, cut_reduction 
     *span = (cut_window){CUT_FAR_US, -CUT_FAR_US};
     CUT_EACH(window, reduction->windows)
         *span = (cut_window){CUT_MIN(span->low, window->low), CUT_MAX(span->high, window->high)};
-    bool all_are_summarized = true;
+    bool all_read_little = true;
     CUT_EACH(measure, reduction->measures) {
         measure->is_summarized =
             !side->timing.heeds_known &&
             cut_table_can_summarize(program->plan, side->node, measure->aggregate);
         if (measure->is_summarized)
             measure->definition = cut_aggregate_state_define(measure->aggregate, &program->arena);
-        all_are_summarized &= measure->is_summarized;
+        all_read_little &=
+            measure->is_summarized || measure->aggregate->frame.kind == CUT_LAST_ROWS;
     }
     size_t cuts = program->axis.cuts ? program->axis.count : CUTS_IN_A_SPINE;
-    if (all_are_summarized)
+    if (all_read_little)
         side->most_key_rows = CUT_MIN(side->most_key_rows, program->limits.history_rows * cuts);
 }
 

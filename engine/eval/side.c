@@ -333,6 +333,23 @@ cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *prog
     return cut_key_stream_open(key, times.low, times.high, &stream->stream, err);
 }
 
+bool cut_side_is_read_by_date(const cut_side *side) {
+    cut_column_id time = cut_side_layout(side)->time;
+    return side->node && time != CUT_NO_COLUMN && time == side->node->date_key &&
+           !has_versions(side) && !ranks_by_known(side);
+}
+
+cut_status cut_side_stream_open_at(cut_side_stream *stream, const cut_program *program,
+                                   const cut_side *side, const cut_long_key *key, int64_t position,
+                                   int64_t earliest_us, cut_error *err) {
+    if (!cut_side_is_read_by_date(side))
+        return cut_side_stream_open(stream, program, side, key, position, position + 1, err);
+    *stream = (cut_side_stream){.program = program, .side = side};
+    cut_window times = times_to_read(program, side, position, position + 1);
+    return cut_key_stream_open(key, CUT_MAX(times.low, CUT_MIN(earliest_us, times.high)),
+                               times.high, &stream->stream, err);
+}
+
 /* Gives all that was found at once, and then turns to a builder with no rows. */
 static cut_side_rows take_latest_known(cut_side_stream *stream) {
     cut_builder *found = &stream->carried[stream->current];

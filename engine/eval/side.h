@@ -66,6 +66,12 @@ typedef struct {
 cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *program,
                                 const cut_side *side, const cut_long_key *key, int64_t from,
                                 int64_t to, cut_error *err);
+/* Whether a long key's rows can be read from any date on. */
+bool cut_side_is_read_by_date(const cut_side *side);
+/* The same for one position. It may leave out the rows that are dated before earliest_us. */
+cut_status cut_side_stream_open_at(cut_side_stream *stream, const cut_program *program,
+                                   const cut_side *side, const cut_long_key *key, int64_t position,
+                                   int64_t earliest_us, cut_error *err);
 /* Lends a view until the next call; it has no rows at the end. */
 cut_status cut_side_stream_next(cut_side_stream *stream, cut_side_rows *out, cut_error *err);
 void cut_side_stream_close(cut_side_stream *stream);

@@ -1,7 +1,7 @@
 /* engine/eval/slide_long_key.c: many questions about one long key, at cuts that lie close together,
  * as its own events do. Their windows all hold one stretch of time, which stored states answer
  * once. Only the rows on either side of that are read, and the windows slide over those. */
-#include "engine/eval/aggregate_keys.h"
+#include "engine/eval/scan_long_key.h"
 #include "engine/eval/ties.h"
 #include "state/tables/summarize.h"
 
@@ -27,24 +27,48 @@ typedef struct {
     const cut_long_key_work *work;
     const cut_program *program;
     const cut_reduction *reduction;
+    reading *readings; /* For each window, and the questions at hand. */
     cut_builder rows;
     cut_arena arena;
 } sliding;
 
-static reading plan_reading(const sliding *at, size_t window, const cut_questions *questions) {
-    cut_window offsets = at->reduction->windows.items[window];
-    int64_t first_cut_us = questions->cuts[0].integer;
-    int64_t last_cut_us = questions->cuts[questions->count - 1].integer;
+static cut_status find_window(sliding *at, size_t window, const cut_questions *questions,
+                              size_t question, cut_long_window *out, cut_error *err) {
+    int64_t cut_us = questions->cuts[question].integer;
+    cut_long_question asked = {at->work, cut_axis_position(&at->program->axis, cut_us), cut_us,
+                               questions->turns[question].integer, &at->arena};
+    return cut_find_long_window(&asked, window, out, err);
+}
+
+/* The start of a `last` or a session is found among the rows, so all of those are read. */
+static bool may_have_middle(const sliding *at, size_t window) {
+    cut_window_frame_kind frame = at->reduction->framed.items[window]->frame.kind;
+    bool may = frame == CUT_NO_FRAME || frame == CUT_THIS_PERIOD;
+    CUT_EACH(measure, at->reduction->measures)
+        may &= measure->window != window || measure->is_summarized;
+    return may;
+}
+
+static cut_status plan_reading(sliding *at, size_t window, const cut_questions *questions,
+                               cut_error *err) {
+    size_t last_question = questions->count - 1;
+    cut_long_window first;
+    cut_long_window last;
+    cut_status status = find_window(at, window, questions, 0, &first, err);
+    stretch all = {first.first_us, questions->cuts[last_question].integer +
+                                       at->reduction->windows.items[window].high};
+    /* Ties at the first cut may have been hidden from its event, and start the next session. */
+    all.first_us = CUT_MIN(all.first_us, first.last_us);
+    at->readings[window] = (reading){.early = all};
+    if (status != CUT_OK || !may_have_middle(at, window)) return status;
+    status = find_window(at, window, questions, last_question, &last, err);
     /* The instant at which the first window ends is read, since an event may see only part of it.
      */
-    stretch middle = {last_cut_us + offsets.low, first_cut_us + offsets.high - 1};
-    bool has_middle = middle.first_us <= middle.last_us;
-    CUT_EACH(measure, at->reduction->measures)
-        has_middle &= measure->window != window || measure->is_summarized;
-    stretch all = {first_cut_us + offsets.low, last_cut_us + offsets.high};
-    if (!has_middle) return (reading){.early = all};
-    return (reading){
-        {all.first_us, middle.first_us - 1}, middle, {middle.last_us + 1, all.last_us}, true};
+    stretch middle = {last.first_us, first.last_us - 1};
+    if (middle.first_us <= middle.last_us)
+        at->readings[window] = (reading){
+            {all.first_us, middle.first_us - 1}, middle, {middle.last_us + 1, all.last_us}, true};
+    return status;
 }
 
 static cut_status add_estimate(const sliding *at, stretch times, size_t *rows, cut_error *err) {
@@ -58,7 +82,7 @@ static cut_status add_estimate(const sliding *at, stretch times, size_t *rows, c
 }
 
 /* Whether the rows fit in memory, and are fewer than the questions would read one by one. */
-static cut_status is_worth_reading(const sliding *at, const cut_questions *questions, bool *out,
+static cut_status is_worth_reading(sliding *at, const cut_questions *questions, bool *out,
                                    cut_error *err) {
     enum { BYTES_PER_ROW = 128 };
     const cut_limits *limits = &at->program->limits;
@@ -66,9 +90,10 @@ static cut_status is_worth_reading(const sliding *at, const cut_questions *quest
     cut_status status = CUT_OK;
     *out = true;
     for (size_t i = 0; status == CUT_OK && *out && i < at->reduction->windows.count; i++) {
-        reading plan = plan_reading(at, i, questions);
+        status = plan_reading(at, i, questions, err);
+        reading plan = at->readings[i];
         size_t rows = 0;
-        status = add_estimate(at, plan.early, &rows, err);
+        if (status == CUT_OK) status = add_estimate(at, plan.early, &rows, err);
         if (status == CUT_OK && plan.has_middle) status = add_estimate(at, plan.late, &rows, err);
         size_t one_by_one = 2 * limits->chunk_rows * at->work->key->piece_count * questions->count;
         *out =
@@ -107,8 +132,8 @@ static cut_ranges find_ranges(sliding *at, size_t window, const cut_batch *rows,
     questions.row_turns = cut_side_has_turns(at->program, side)
                               ? cut_turns_of(&side->table.layout.stream_ranks, rows, &at->arena)
                               : NULL;
-    return cut_ranges_in_window(cut_batch_column(rows, at->reduction->date)->cells,
-                                at->reduction->windows.items[window], &questions, &at->arena);
+    return cut_ranges_in_window(cut_batch_column(rows, at->reduction->date)->cells, at->reduction,
+                                window, &questions, &at->arena);
 }
 
 static cut_status answer_measure(sliding *at, const cut_measure *measure, const cut_batch *rows,
@@ -150,7 +175,7 @@ static cut_status answer_window(sliding *at, size_t window, const cut_questions 
                                 size_t first, bool *fits, cut_error *err) {
     cut_arena_reset(&at->arena);
     cut_builder_clear(&at->rows);
-    reading plan = plan_reading(at, window, questions);
+    reading plan = at->readings[window];
     cut_status status = read_stretch(at, plan.early, fits, err);
     uint32_t gap_row = (uint32_t)at->rows.batch.rows;
     if (status == CUT_OK && plan.has_middle) status = read_stretch(at, plan.late, fits, err);
@@ -184,6 +209,7 @@ cut_status cut_slide_over_long_key(const cut_long_key_work *work, const cut_ques
                                    size_t first, size_t end, cut_error *err) {
     const cut_program *program = work->eval_thread->program;
     sliding at = {.work = work, .program = program, .reduction = &work->step->reduction};
+    at.readings = CUT_ARRAY(work->arena, reading, at.reduction->windows.count);
     CUT_EACH(id, work->step->side->columns)
         cut_builder_add_column(&at.rows, *id, cut_program_type(program, *id));
     cut_builder_reserve(&at.rows, 1);

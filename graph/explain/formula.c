@@ -106,4 +106,5 @@ void cut_column_describe(const cut_plan *plan, const cut_plan_column *column, cu
     if (column->offset_us > 0)
         cut_buffer_printf(out, ", up to %s before the cut",
                           cut_duration_of(column->offset_us).spelling);
+    cut_window_frame_describe(&column->frame, out);
 }

@@ -26,6 +26,10 @@ static void add_fragments(cut_facts *facts, const cut_draft_node *node, const ch
         add_word(facts, node, key, fragment - fragments->items + 1,
                  (cut_word){fragment->name, fragment->line});
         if (fragment->offset.us > 0) add_offset(facts, node, fragment);
+        CUT_EACH(frame, fragment->frames)
+            CUT_ADD_FACT(facts, "window_frames", cut_text(node->name.text),
+                         cut_text(cut_window_frame_key(frame)),
+                         cut_seconds(cut_window_frame_reach_us(frame)), cut_number(fragment->line));
         CUT_EACH(window, fragment->windows)
             CUT_ADD_FACT(facts, "windows", cut_text(node->name.text), cut_text(key),
                          cut_text(window->spelling), cut_seconds(window->us),

@@ -15,6 +15,7 @@ create table edges (
 );
 create table edge_columns (edge integer, side text, position integer, name text);
 create table windows (node text, key text, spelling text, seconds integer, line integer);
+create table window_frames (node text, key text, reach_seconds integer, line integer);
 create table offsets (
     node text, spelling text, seconds integer, longest_window text, window_seconds integer,
     line integer

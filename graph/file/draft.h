@@ -16,6 +16,7 @@ typedef struct {
 } cut_word;
 typedef CUT_LIST(cut_word) cut_words;
 typedef CUT_LIST(cut_duration) cut_windows;
+typedef CUT_LIST(cut_window_frame) cut_window_frames;
 
 typedef enum {
     CUT_FAMILY_TRENDS,
@@ -40,7 +41,8 @@ typedef struct {
     const cut_syntax *where; /* Or NULL: a filter on each of its aggregates. */
     cut_terms group_by;
     cut_windows windows;
-    cut_duration offset; /* us is 0 when not given. */
+    cut_window_frames frames; /* Each makes a column with each of the windows. */
+    cut_duration offset;      /* us is 0 when not given. */
     /* If it was copied through `rows`, the prefix of the node that it was written for; or NULL. */
     const char *first_prefix;
     int line;

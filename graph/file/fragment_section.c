@@ -131,7 +131,8 @@ static void read_family(section *into, cut_yaml item, cut_yaml name) {
 }
 
 static void read_long_form(section *into, cut_yaml item) {
-    static const char *const feature_keys[] = {"select", "windows", "offset", NULL};
+    static const char *const feature_keys[] = {"select", "windows", "offset", "last",
+                                               "since",  "session", NULL};
     static const char *const label_keys[] = {"select", "windows", NULL};
     cut_document *document = into->document;
     cut_yaml_map map = cut_yaml_as_map(document, item, into->key, NULL);
@@ -149,6 +150,8 @@ static void read_long_form(section *into, cut_yaml item) {
     size_t first = into->fragments.count;
     CUT_EACH(sql, selects) read_sql(into, *sql, windows);
     read_offset(into, &map, first);
+    cut_window_frames frames = cut_read_window_frames(document, &map);
+    for (size_t i = first; i < into->fragments.count; i++) into->fragments.items[i].frames = frames;
 }
 
 /* Such a name need not be valid SQL, as with `default` or `Loan Status`. */

@@ -33,6 +33,7 @@ cut_schedule_spec cut_read_schedule(cut_document *document, const cut_yaml_map *
 cut_group_spec cut_read_group(cut_document *document, const cut_yaml_map *graph);
 
 typedef enum { CUT_CONDITIONS, CUT_ANNOTATIONS, CUT_REDUCTIONS, CUT_LABELS } cut_fragment_kind;
+cut_window_frames cut_read_window_frames(cut_document *document, const cut_yaml_map *entry);
 cut_fragments cut_read_fragments(cut_document *document, const cut_yaml_map *node, const char *key,
                                  cut_fragment_kind kind);
 /* Returns a node's reduced labels, and adds the entries that only name a column to `columns`. */

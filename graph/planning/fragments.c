@@ -12,6 +12,7 @@ typedef struct {
     cut_column_kind kind;
     const cut_fragment *fragment;
     const cut_duration *window;
+    cut_window_frame frame;
     bool reads_stand_in; /* Its fault is elsewhere, and is already noted. */
 } binding;
 
@@ -46,6 +47,7 @@ static cut_status find_column(void *context, const cut_syntax *column, bool in_a
 static bool are_alike(const cut_aggregate *a, const cut_aggregate *b) {
     return a->function == b->function && a->parameter == b->parameter &&
            a->window_us == b->window_us && a->offset_us == b->offset_us &&
+           cut_window_frames_are_alike(&a->frame, &b->frame) &&
            cut_expression_equal(a->argument, b->argument);
 }
 
@@ -73,6 +75,7 @@ static cut_column_id add_aggregate(void *context, const char *function, cut_aggr
     cut_reductions *into = at->kind == CUT_KIND_LABEL ? &node->labels : &node->features;
     if (at->window) aggregate.window_us = at->window->us;
     aggregate.offset_us = at->fragment->offset.us;
+    aggregate.frame = at->frame;
     CUT_EACH(known, into->aggregates) {
         if (are_alike(known, &aggregate)) return known->id;
     }
@@ -131,11 +134,15 @@ static const cut_expression *bind_fragment(binding *at) {
 
 cut_computed cut_planner_compute(cut_planner *planner, const cut_planned *planned,
                                  cut_column_kind kind, const cut_fragment *fragment,
-                                 const cut_duration *window) {
+                                 const cut_duration *window, const cut_window_frame *frame) {
     const cut_node *node = planned->node;
     const char *name = fragment->name ? cut_planner_full_name(planner, node, fragment) : "";
     if (window) name = cut_arena_printf(planner->arena, "%s_%s", name, window->spelling);
-    binding at = {planner, planned, kind, fragment, window, false};
+    if (frame)
+        name = cut_arena_printf(planner->arena, "%s%s", name,
+                                cut_window_frame_suffix(frame, planner->arena));
+    binding at = {planner, planned, kind, fragment, window, frame ? *frame : (cut_window_frame){0},
+                  false};
     const cut_expression *expression = planner->has_given_up ? NULL : bind_fragment(&at);
     if (!expression)
         return (cut_computed){
@@ -145,7 +152,8 @@ cut_computed cut_planner_compute(cut_planner *planner, const cut_planned *planne
                               .kind = kind,
                               .line = fragment->line,
                               .expression = expression,
-                              .offset_us = fragment->offset.us};
+                              .offset_us = fragment->offset.us,
+                              .frame = at.frame};
     cut_planner_trace(planner, expression, &column);
     return (cut_computed){cut_planner_add_column(planner, node, column), expression};
 }
@@ -153,7 +161,7 @@ cut_computed cut_planner_compute(cut_planner *planner, const cut_planned *planne
 void cut_planner_annotate(cut_planner *planner, cut_planned *planned, cut_column_kind kind,
                           const cut_fragments *fragments, cut_computed_list *out) {
     CUT_EACH(fragment, *fragments) {
-        cut_computed annotation = cut_planner_compute(planner, planned, kind, fragment, NULL);
+        cut_computed annotation = cut_planner_compute(planner, planned, kind, fragment, NULL, NULL);
         if (annotation.expression) CUT_ARENA_PUSH(planner->arena, *out, annotation);
         cut_planner_list(planner, kind == CUT_KIND_ANNOTATION ? &planned->own : &planned->visible,
                          annotation.id);
@@ -164,7 +172,7 @@ void cut_planner_filter(cut_planner *planner, const cut_planned *planned, cut_co
                         const cut_fragments *fragments, cut_filter_list *out) {
     CUT_EACH(fragment, *fragments) {
         const cut_expression *condition =
-            cut_planner_compute(planner, planned, kind, fragment, NULL).expression;
+            cut_planner_compute(planner, planned, kind, fragment, NULL, NULL).expression;
         if (condition) CUT_ARENA_PUSH(planner->arena, *out, condition);
     }
 }

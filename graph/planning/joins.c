@@ -18,14 +18,32 @@ static void check_group_by(cut_planner *planner, const cut_planned *planned,
 }
 
 static void add_reduction(cut_planner *planner, cut_planned *planned, cut_column_kind kind,
-                          const cut_fragment *fragment, const cut_duration *window) {
+                          const cut_fragment *fragment, const cut_duration *window,
+                          const cut_window_frame *frame) {
     cut_node *node = planned->node;
     bool is_label = kind == CUT_KIND_LABEL;
-    cut_computed output = cut_planner_compute(planner, planned, kind, fragment, window);
+    cut_computed output = cut_planner_compute(planner, planned, kind, fragment, window, frame);
     planner->notes.items[output.id].stem = cut_planner_full_name(planner, node, fragment);
     cut_reductions *into = is_label ? &node->labels : &node->features;
     if (output.expression) CUT_ARENA_PUSH(planner->arena, into->outputs, output);
     cut_planner_list(planner, is_label ? &planner->labels : &planned->passed, output.id);
+}
+
+static void add_for_each_frame(cut_planner *planner, cut_planned *planned, cut_column_kind kind,
+                               const cut_fragment *fragment, const cut_duration *window) {
+    const cut_plan *plan = planner->plan;
+    if (fragment->frames.count == 0) add_reduction(planner, planned, kind, fragment, window, NULL);
+    CUT_EACH(given, fragment->frames) {
+        if (given->kind == CUT_THIS_PERIOD && plan->zone_conflict &&
+            given == fragment->frames.items)
+            cut_planner_object(
+                planner, fragment->line,
+                "a day could begin in either of two zones, since %s; give the graph a `timezone`",
+                plan->zone_conflict);
+        cut_window_frame frame = *given;
+        frame.zone = plan->cut_zone;
+        add_reduction(planner, planned, kind, fragment, window, &frame);
+    }
 }
 
 static void add_reductions(cut_planner *planner, cut_planned *planned, cut_column_kind kind,
@@ -39,8 +57,10 @@ static void add_reductions(cut_planner *planner, cut_planned *planned, cut_colum
             add_reductions(planner, planned, kind, &members);
             continue;
         }
-        if (fragment->windows.count == 0) add_reduction(planner, planned, kind, fragment, NULL);
-        CUT_EACH(window, fragment->windows) add_reduction(planner, planned, kind, fragment, window);
+        if (fragment->windows.count == 0)
+            add_for_each_frame(planner, planned, kind, fragment, NULL);
+        CUT_EACH(window, fragment->windows)
+            add_for_each_frame(planner, planned, kind, fragment, window);
     }
 }
 

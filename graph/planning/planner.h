@@ -109,10 +109,10 @@ cut_column_id cut_planner_find_in_sql(cut_planner *planner, const cut_planned *p
 /* fragments.c */
 
 /* Makes a fragment's column, whose expression is NULL if it is a stand-in. Aggregates go to the
- * node's features or labels, with `window` if that is not NULL. */
+ * node's features or labels, with `window` and `frame` if they are not NULL. */
 cut_computed cut_planner_compute(cut_planner *planner, const cut_planned *planned,
                                  cut_column_kind kind, const cut_fragment *fragment,
-                                 const cut_duration *window);
+                                 const cut_duration *window, const cut_window_frame *frame);
 /* Each annotation joins the node's columns, for the later ones to read. */
 void cut_planner_annotate(cut_planner *planner, cut_planned *planned, cut_column_kind kind,
                           const cut_fragments *fragments, cut_computed_list *out);

@@ -165,7 +165,10 @@ static void add_time(step_writer *writer, const cut_node *node) {
     }
     if (node->date_key != CUT_NO_COLUMN && (is_windowed || node->version_key != CUT_NO_COLUMN)) {
         if (is_windowed && plan->compute_period.us) {
-            cut_buffer_printf(&writer->text, "cut - %s %s ", plan->compute_period.spelling,
+            cut_duration reach = cut_duration_of(cut_node_lookback_us(plan, node));
+            if (node->role != CUT_REDUCED || reach.us == plan->compute_period.us)
+                reach = plan->compute_period;
+            cut_buffer_printf(&writer->text, "cut - %s %s ", reach.spelling,
                               plan->closed == CUT_CLOSED_LEFT ? "<=" : "<");
         }
         cut_buffer_printf(&writer->text, "%s %s cut", cut_plan_name(plan, node->date_key), before);

@@ -104,6 +104,11 @@ static void add_aggregate(reducer *self, const cut_aggregate *aggregate) {
     cut_type type = aggregate->argument ? aggregate->argument->type : CUT_INT;
     const char **arguments = self->arguments;
 
+    if (aggregate->frame.kind != CUT_NO_FRAME) {
+        at->construct = CUT_SQL_TEXT(at, "`%s`", cut_window_frame_key(&aggregate->frame));
+        cut_sql_refuse(at, NULL);
+        return;
+    }
     at->construct = name;
     /* No dialect has a pair, so this refuses the aggregate by its name. */
     if (cut_aggregate_takes_pairs(aggregate->function)) {

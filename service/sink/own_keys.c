@@ -5,6 +5,7 @@
 typedef struct {
     cut_column_id column;
     int64_t shift_us;
+    cut_calendar calendar; /* If it has a frame, the cut is the end of that time's period. */
 } crossing;
 
 typedef struct {
@@ -17,15 +18,33 @@ typedef struct {
 
 static void add_crossing(scanning *at, cut_column_id column, int64_t shift_us) {
     CUT_EACH(known, at->crossings) {
-        if (known->column == column && known->shift_us == shift_us) return;
+        if (known->column == column && known->shift_us == shift_us && !known->calendar.frame)
+            return;
     }
     if (column != CUT_NO_COLUMN)
-        CUT_ARENA_PUSH(&at->arena, at->crossings, (crossing){column, shift_us});
+        CUT_ARENA_PUSH(&at->arena, at->crossings, (crossing){column, shift_us, {0}});
 }
 
 static void add_window(scanning *at, cut_window window) {
     add_crossing(at, at->node->date_key, -window.high);
     if (window.low != -CUT_FAR_US) add_crossing(at, at->node->date_key, 1 - window.low);
+}
+
+static void add_frame(scanning *at, const cut_aggregate *feature) {
+    const cut_window_frame *frame = &feature->frame;
+    if (frame->kind == CUT_LAST_SESSION)
+        add_crossing(at, at->node->date_key, cut_session_timeout_us(feature));
+    if (frame->kind != CUT_THIS_PERIOD) return;
+    CUT_EACH(known, at->crossings) {
+        if (known->calendar.frame && known->calendar.frame->unit == frame->unit) return;
+    }
+    CUT_ARENA_PUSH(&at->arena, at->crossings, (crossing){at->node->date_key, 0, {.frame = frame}});
+}
+
+static int64_t moment_of(crossing *edge, int64_t time_us) {
+    if (!edge->calendar.frame) return time_us + edge->shift_us;
+    cut_calendar_find(&edge->calendar, time_us);
+    return edge->calendar.end_us;
 }
 
 static void list_crossings(scanning *at, const cut_plan *plan) {
@@ -38,23 +57,24 @@ static void list_crossings(scanning *at, const cut_plan *plan) {
     if (node->source.retention.us > 0 && cut_node_names_entities(node) &&
         cut_node_is_only_keys(node->above))
         add_crossing(at, node->date_key, 1 - cut_window_of_presence(plan, node).low);
-    CUT_EACH(aggregate, node->features.aggregates)
+    CUT_EACH(aggregate, node->features.aggregates) {
         add_window(at, cut_window_of_feature(plan, aggregate));
+        add_frame(at, aggregate);
+    }
 }
 
 /* Marks the rows that have crossed the edge since the last round, and sets timers for those that
  * soon will. */
-static cut_status note_crossings(scanning *at, const crossing *edge, const cut_batch *rows,
+static cut_status note_crossings(scanning *at, crossing *edge, const cut_batch *rows,
                                  const uint8_t *is_new, uint8_t *is_touched, cut_error *err) {
     const cut_search *search = at->search;
     const cut_column *times = cut_batch_column(rows, edge->column);
     const cut_column *keys = cut_batch_column(rows, cut_node_stored_key(at->node)->id);
     cut_status status = CUT_OK;
     for (size_t row = 0; status == CUT_OK && row < rows->rows; row++) {
-        int64_t moment_us = times->cells[row].integer + edge->shift_us;
-        if (moment_us <= search->progress->cut_us || !(at->is_whole || is_new[row]) ||
-            cut_is_null(times, row))
-            continue;
+        if (!(at->is_whole || is_new[row]) || cut_is_null(times, row)) continue;
+        int64_t moment_us = moment_of(edge, times->cells[row].integer);
+        if (moment_us <= search->progress->cut_us) continue;
         if (moment_us <= search->cut_us) {
             is_touched[row] = 1;
         } else if (cut_timers_reaches(search->timers, moment_us)) {
@@ -111,6 +131,7 @@ cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, b
     cut_status status = cut_table_scan(&table, NULL, &scan, err);
     if (status == CUT_OK && node->source.debezium)
         status = cut_search_change_stream(search, node, is_whole, err);
+    CUT_EACH(edge, at.crossings) cut_calendar_close(&edge->calendar);
     cut_arena_free(&at.arena);
     cut_arena_free(&at.scratch);
     return status;

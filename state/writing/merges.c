@@ -80,8 +80,8 @@ static int64_t find_horizon(const cut_writer *writer, const cut_open_table *tabl
     int64_t kept_us =
         CUT_MIN(writer->kept_cuts_us[CUT_NOTE_SINK],
                 cut_schedule_first_date(writer->plan, writer->kept_cuts_us[CUT_NOTE_SNAPSHOTS]));
-    int64_t horizon_us =
-        CUT_MIN(watermark_us - retention_us, kept_us - writer->plan->compute_period.us);
+    int64_t horizon_us = CUT_MIN(watermark_us - retention_us,
+                                 kept_us - cut_node_lookback_us(writer->plan, table->node));
     return horizon_us - retention_us / SWEEPS_PER_RETENTION >= state->upkeep.swept_us ? horizon_us
                                                                                       : INT64_MIN;
 }

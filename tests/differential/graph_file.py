@@ -38,6 +38,7 @@ def reductions(node, drawn, naming):
             select = f"{naming.sql(node, each.ours)} as {naming.alias(node, each.name)}"
             windows = each.days and [days_text(each.days)]
             times = without_empty({"windows": windows, "offset": days_text(each.offset_days)})
+            times |= {key: f"{n}h" if key == "session" else n for key, n in each.frame.items()}
             entries.append({"select": select, **times} if times else select)
     return entries
 

@@ -29,6 +29,9 @@ class Reduction:
     column: Column
     days: int | None = None
     offset_days: int = 0
+    frame: dict = field(
+        default_factory=dict
+    )  # Its `last`, `since` or `session`, the last in hours.
 
 
 @dataclass(eq=False)
@@ -117,6 +120,7 @@ class Model:
         self.label_days = rng.choice([4, 9])
         self.lateness_days = rng.choice([None, None, None, 2])
         self.count = self.expansions = 0
+        self.zone = "UTC"  # Where days begin. Whoever gives the graph a timezone sets it.
         self.parent = self.draw_node("parent", None)
         self.nodes = list(self.parent.walk())
         for node in self.nodes:
@@ -306,6 +310,7 @@ class Model:
         for i, columns in enumerate(choices):
             node.features.append(self.draw_reduction(node, f"f{i}", columns, most_days, date))
             self.draw_offset(node.features[-1], most_days)
+            self.draw_frame(node, node.features[-1])
         node.passed = [feature.column for feature in node.features]
         for name, theirs, days in self.automatic_features(node) if node.is_automatic else []:
             column = Column(node.full(name), "other")
@@ -317,6 +322,23 @@ class Model:
         room = most_days and most_days - (feature.days or 1)
         if room and self.chance(0.25):
             feature.offset_days = self.rng.randint(1, room)
+
+    def draw_frame(self, node, feature):
+        if self.is_portable or not node.is_dated or not self.chance(0.35):
+            return
+        choices = [({"session": self.rng.choice([1, 12, 24, 60, 200])}, "session")]
+        # The rows that one row expands to have no order that the oracle knows.
+        if not any(each.role == "expanded" for each in node.walk()):
+            rows = self.rng.choice([1, 2, 5, 30])
+            choices.append(({"last": rows}, f"last{rows}"))
+        if not feature.days and not feature.offset_days:
+            unit = self.rng.choice(["day", "week", "month", "year"])
+            choices.append(({"since": unit}, f"this_{unit}"))
+        feature.frame, suffix = self.rng.choice(choices)
+        feature.column = replace(feature.column, name=f"{feature.column.name}_{suffix}")
+
+    def has_calendar(self):
+        return any("since" in each.frame for node in self.nodes for each in node.features)
 
     def automatic_features(self, node):
         """Yields the name, DuckDB's SQL and the window of each."""

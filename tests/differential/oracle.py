@@ -143,7 +143,7 @@ class Oracle:
 
     def feature_rows(self, node):
         conditions, days = self.known(node), self.model.compute_days
-        if node.has_many_rows() and node.is_dated and days:
+        if node.role == "expanded" and node.is_dated and days:
             conditions.append(self.after(node.full("ts"), shifted(-days)))
         return f"(from {self.own_rows(node)} where {all_of(conditions)})"
 
@@ -179,8 +179,34 @@ class Oracle:
 
     def window(self, node, feature):
         date, offset = node.full("ts"), feature.offset_days
-        ends = [self.after(date, shifted(-feature.days - offset))] if feature.days else []
+        if "since" in feature.frame:
+            zone, unit = self.model.zone, feature.frame["since"]
+            local = f"timezone('{zone}', timezone('UTC', cut_date))"
+            start = f"timezone('{zone}', date_trunc('{unit}', {local})::timestamp)"
+            return f"{date} >= timezone('UTC', {start})"
+        days = feature.days + offset if feature.days else self.model.compute_days
+        ends = [self.after(date, shifted(-days))] if days and node.is_dated else []
         return all_of(ends + [self.before(date, shifted(-offset))] * bool(offset))
+
+    def framed(self, rows, node, feature):
+        """Returns the rows, and the condition for those that the feature reads."""
+        window, flag, date = (
+            self.window(node, feature),
+            f"{feature.column.name}_in",
+            node.full("ts"),
+        )
+        newest_first = f"""(partition by cut_date, {", ".join(names(node, node.key))}, ({window})
+            order by {date} desc, {node.full("position")} desc"""
+        if "last" in feature.frame:
+            is_in = f"row_number() over {newest_first}) <= {feature.frame['last']}"
+        elif "session" in feature.frame:
+            later = f"lag({date}, 1, {shifted(-feature.offset_days)}) over {newest_first})"
+            is_near = f"{later} < {date} + interval {feature.frame['session']} hour"
+            rows = f"(select *, {is_near} as {flag}_near from {rows})"
+            is_in = f"bool_and({flag}_near) over {newest_first} range unbounded preceding)"
+        else:
+            return rows, window
+        return f"(select *, {is_in} as {flag} from {rows})", all_of([window, flag])
 
     def join_below(self, rows, node):
         for child in node.below:
@@ -189,7 +215,10 @@ class Oracle:
                 continue
             below = self.after_joins(self.join_below(self.feature_rows(child), child), child)
             if child.role == "reduced":
-                windows = [self.window(child, each) for each in child.features]
+                windows = []
+                for feature in child.features:
+                    below, window = self.framed(below, child, feature)
+                    windows.append(window)
                 rows = self.with_reductions(rows, child, below, child.features, windows)
             else:
                 rows = join("left", rows, below, joined_on(child))

@@ -95,7 +95,8 @@ class Trial:
         self.model = Model(rng)
         self.parent = self.model.parent
         self.naming = Naming(rng, self.model)
-        self.zone = rng.choice(ZONES) if rng.random() < 0.25 else None
+        self.zone = rng.choice(ZONES) if rng.random() < 0.25 or self.model.has_calendar() else None
+        self.model.zone = self.zone or "UTC"
         self.rounds = 3 if is_served else rng.randint(1, 3)
         self.is_sliced = not is_served and rng.random() < 0.15
         needs = ["can_be_followed"] * is_served + ["keeps_what_was_read"] * self.is_sliced

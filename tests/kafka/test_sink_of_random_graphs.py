@@ -34,6 +34,7 @@ def repeats_entities(model):
 
 
 def days_to_seconds(text):
+    text = re.sub(r'"(\d+)h"', lambda hours: f'"{int(hours[1]) // 24 + 1}s"', text)
     text = re.sub(r'"(\d+)d"', r'"\1s"', text)
     text = re.sub(r"(_(f|label)\d+_\d+)d", r"\1s", text)
     return text.replace("'3 days'", "'3 seconds'").replace("datediff('hour'", "datediff('second'")

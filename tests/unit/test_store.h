@@ -48,7 +48,8 @@ static inline cut_node_state *events_state(void) {
 }
 
 /* The node `events` has a key k and a date t. Each argument adds keys, to the graph or the node. */
-static inline void make_store(const char *graph_keys, const char *node_keys) {
+static inline void make_reducing_store(const char *graph_keys, const char *node_keys,
+                                       const char *reduce) {
     memset(&the, 0, sizeof the);
     the.time = (test_clock){{read_test_clock, read_test_clock}, DAYS(1000)};
     (void)snprintf(the.folder, sizeof the.folder, "/tmp/cutline-unit-XXXXXX");
@@ -58,14 +59,18 @@ static inline void make_store(const char *graph_keys, const char *node_keys) {
         "{parent: things, compute_period: 10d, edges: [{from: things.id, to: events.k}], %s"
         " nodes: {things: {source: a.csv, prefix: p, primary_key: id, columns: {id: int}},"
         " events: {source: b.csv, prefix: e, date_key: t, columns: {k: int, t: timestamp}, %s"
-        " reduce: count(*) as n}}}",
-        graph_keys, node_keys);
+        " reduce: [%s]}}}",
+        graph_keys, node_keys, reduce);
     if (cut_plan_parse(graph, "graph.yaml", ".", &the.plan, &the.err) != CUT_OK)
         fail_msg("%s", the.err.message);
     the.events = cut_plan_find(the.plan, "events");
     OK(cut_limits_from_budget(0, &the.limits, &the.err));
     open_writer();
     CUT_PUSH(events_state()->streams, cut_stream_new(cut_copy_text("b.csv"), 0, 0));
+}
+
+static inline void make_store(const char *graph_keys, const char *node_keys) {
+    make_reducing_store(graph_keys, node_keys, "count(*) as n");
 }
 
 /* One event a day, from first_day up to end_day. */

@@ -9,6 +9,16 @@ select windows.line, printf('the window %s is longer than the %s, %s; change one
 from windows, graph
 where seconds > iif(key = 'labels', label_seconds, compute_seconds)
 union all
+select distinct line, printf('`%s` needs a date_key on %s', key, node)
+from window_frames as frames
+where node not in (select node from keys where use = 'date_key')
+union all
+select frames.line, printf('this `since` needs rows that the retention of %s drops; keep them for %dd',
+                           node, max(reach_seconds) / 86400)
+from window_frames as frames join nodes on node = name
+where reach_seconds > retention_seconds
+group by frames.line, node
+union all
 select line, printf('an offset needs a date_key on %s', node)
 from offsets
 where node not in (select node from keys where use = 'date_key')

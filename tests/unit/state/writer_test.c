@@ -71,6 +71,15 @@ TEST(a_sink_holds_the_rows_that_are_still_in_a_window_by_the_clock) {
     assert_int_equal(rows_after_finishing(), 20);
 }
 
+TEST(a_sink_holds_the_rows_of_a_month_that_outreaches_the_compute_period) {
+    make_reducing_store("sink: {to: 'kafka://broker/features', every: 1d},", "retention: 32d,",
+                        "{select: count(*) as n, since: month}");
+    the.time.time_us = DAYS(51);
+    OK(cut_writer_place_holds(the.writer, &the.err));
+    add_days(0, 100);
+    assert_int_equal(rows_after_finishing(), 100 - (50 - 32));
+}
+
 TEST(snapshots_hold_their_rows_until_they_are_written) {
     make_store("snapshots: {to: out, every: 1d, from: '1970-01-31'},", "retention: 20d,");
     OK(cut_writer_place_holds(the.writer, &the.err));
@@ -152,6 +161,7 @@ int main(void) {
         STORE_TEST(a_quiet_service_flushes_its_tail_within_an_hour),
         STORE_TEST(retention_goes_by_the_watermark_an_eighth_at_a_time),
         STORE_TEST(a_sink_holds_the_rows_that_are_still_in_a_window_by_the_clock),
+        STORE_TEST(a_sink_holds_the_rows_of_a_month_that_outreaches_the_compute_period),
         STORE_TEST(snapshots_hold_their_rows_until_they_are_written),
         STORE_TEST(the_catalog_has_all_of_a_commit_and_nothing_after_it),
         STORE_TEST(clearing_the_rejects_leaves_the_rest_of_the_catalog),
