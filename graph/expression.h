@@ -9,6 +9,8 @@
 typedef struct cut_expression cut_expression;
 
 cut_type cut_expression_type(const cut_expression *expression);
+/* Whether `at time zone` has made it what a zone's clocks show. NULL is not. */
+bool cut_expression_is_local_time(const cut_expression *expression);
 /* Sets read[id] for each column that it reads. read has an entry for every column of the plan. */
 void cut_expression_mark_inputs(const cut_expression *expression, bool *read);
 /* Calls visit for each mention of a column. */

@@ -61,7 +61,8 @@ static const cut_expression *read_column(selection *self, cut_column_id id) {
     const cut_plan *plan = cut_request_plan(self->request);
     cut_ids_add(&self->read, id, &self->arena);
     return cut_expression_column(&self->arena, id, cut_plan_type(plan, id),
-                                 cut_arena_printf(&self->arena, "%s", cut_plan_name(plan, id)));
+                                 cut_arena_printf(&self->arena, "%s", cut_plan_name(plan, id)),
+                                 plan->columns.items[id].expression);
 }
 
 static cut_status find_column(void *context, const cut_syntax *column, bool in_aggregate,

@@ -94,6 +94,8 @@ static const cut_state_type squares = {7, add, merge, NULL, NULL, NULL};
 const cut_aggregate_function cut_variance_aggregates[] = {
     {"variance", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&squares, variance, NULL)},
     {"stddev", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&squares, stddev, NULL)},
+    {"var_samp", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_SAME_AS("variance", 0)},
+    {"stddev_samp", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_SAME_AS("stddev", 0)},
     {"var_pop", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN, CUT_MERGEABLE(&squares, var_pop, NULL)},
     {"stddev_pop", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN,
      CUT_MERGEABLE(&squares, stddev_pop, NULL)},

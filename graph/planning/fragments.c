@@ -40,7 +40,8 @@ static cut_status find_column(void *context, const cut_syntax *column, bool in_a
     const char *bare = cut_bare_name(plan, at->planned->node, id);
     const char *identity =
         bare ? cut_arena_printf(at->planner->arena, ".%s", bare) : cut_plan_name(plan, id);
-    *out = cut_expression_column(at->planner->arena, id, cut_plan_type(plan, id), identity);
+    *out = cut_expression_column(at->planner->arena, id, cut_plan_type(plan, id), identity,
+                                 plan->columns.items[id].expression);
     return CUT_OK;
 }
 

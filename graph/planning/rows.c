@@ -24,7 +24,14 @@ static cut_column_id add_default_version(cut_planner *planner, cut_node *node) {
 }
 
 static cut_column_id find_time(cut_planner *planner, const cut_planned *planned, cut_word name) {
-    return name.text ? cut_planner_find(planner, planned, &planned->own, name) : CUT_NO_COLUMN;
+    if (!name.text) return CUT_NO_COLUMN;
+    cut_column_id id = cut_planner_find(planner, planned, &planned->own, name);
+    if (cut_expression_is_local_time(planner->plan->columns.items[id].expression))
+        cut_planner_object(planner, name.line,
+                           "%s is a local time, which cannot be compared with a cut; use the time "
+                           "that it was made from",
+                           name.text);
+    return id;
 }
 
 static cut_column_ids find_parts(cut_planner *planner, const cut_planned *planned,

@@ -24,9 +24,10 @@ typedef struct {
     bool *is_mistyped;       /* Or NULL. Set when the fault is a value of the wrong type. */
 } cut_scope;
 
-/* name stands for the column in definitions, and must outlive the expression. */
+/* name stands for the column in definitions, and must outlive the expression. formula is what the
+ * column's values are taken from, or NULL. */
 const cut_expression *cut_expression_column(cut_arena *arena, cut_column_id id, cut_type type,
-                                            const char *name);
+                                            const char *name, const cut_expression *formula);
 
 bool cut_is_aggregate_name(const char *name);
 

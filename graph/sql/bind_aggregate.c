@@ -190,5 +190,5 @@ const cut_expression *cut_binder_aggregate(cut_binder *binder, const cut_syntax 
         aggregate.parameter = function->same_as.parameter;
     }
     cut_column_id id = scope->add_aggregate(scope->context, name, aggregate);
-    return cut_expression_column(scope->arena, id, aggregate.type, name);
+    return cut_expression_column(scope->arena, id, aggregate.type, name, input);
 }

@@ -17,6 +17,7 @@ struct cut_expression {
     const void *prepared; /* What the function worked out from its constant arguments. */
     cut_cell value;       /* A constant's. */
     bool is_null;         /* The constant NULL, which takes whatever type is wanted of it. */
+    bool is_local_time;   /* Its timestamps are what some zone's clocks show, and not instants. */
 };
 
 static inline bool cut_expression_is_constant(const cut_expression *expression) {
@@ -70,7 +71,7 @@ extern const cut_function cut_logic_functions[], cut_number_functions[], cut_tex
     cut_pattern_functions[], cut_time_functions[], cut_conversion_functions[],
     cut_geometry_functions[], cut_list_functions[], cut_zone_functions[];
 /* These are in no table, so that no fragment can name them. */
-extern const cut_function cut_pair_of_values, cut_pair_with_nulls;
+extern const cut_function cut_pair_of_values, cut_pair_with_nulls, cut_from_local_time;
 
 cut_column cut_evaluation_run(cut_evaluation *evaluation, const cut_expression *expression,
                               const uint8_t *idle);

@@ -21,9 +21,30 @@ static cut_expression *make(cut_arena *arena, cut_type type) {
     return expression;
 }
 
+static bool holds_times(cut_type type) {
+    return type == CUT_TIMESTAMP || type == CUT_TIMESTAMP_LIST;
+}
+
+bool cut_expression_is_local_time(const cut_expression *expression) {
+    return expression && expression->is_local_time;
+}
+
+/* A local time stays one through whatever passes it on, shifts it or truncates it. */
+static bool gives_local_time(const cut_expression *call) {
+    if (call->function == cut_zone_functions || call->function == &cut_from_local_time)
+        return call->function == cut_zone_functions;
+    for (size_t i = 0; i < call->count; i++) {
+        const cut_expression *argument = call->arguments[i];
+        if (argument->is_local_time && (holds_times(call->type) || call->type == argument->type))
+            return true;
+    }
+    return false;
+}
+
 const cut_expression *cut_expression_column(cut_arena *arena, cut_column_id id, cut_type type,
-                                            const char *name) {
+                                            const char *name, const cut_expression *formula) {
     cut_expression *column = make(arena, type);
+    column->is_local_time = holds_times(type) && cut_expression_is_local_time(formula);
     column->name = name;
     column->id = id;
     return column;
@@ -44,7 +65,11 @@ static const cut_expression *fold(cut_binder *binder, const cut_expression *call
                                 binder->err) != CUT_OK)
         return NULL;
     /* A folded NULL would lose its type. */
-    return cut_is_null(&value, 0) ? call : cut_binder_constant(binder, call->type, value.cells);
+    if (cut_is_null(&value, 0)) return call;
+    cut_expression *constant = make(binder->scope->arena, call->type);
+    constant->value = cut_cell_copy(call->type, value.cells[0], binder->scope->arena);
+    constant->is_local_time = call->is_local_time;
+    return constant;
 }
 
 static const cut_expression *make_call(cut_binder *binder, const cut_function *function,
@@ -54,6 +79,7 @@ static const cut_expression *make_call(cut_binder *binder, const cut_function *f
     call->function = function;
     call->arguments = arguments;
     call->count = count;
+    call->is_local_time = gives_local_time(call);
     bool is_constant = true;
     for (size_t i = 0; i < count; i++)
         is_constant = is_constant && cut_expression_is_constant(arguments[i]);
@@ -92,6 +118,7 @@ const cut_expression *cut_binder_pair(cut_binder *binder, const cut_function *fu
     pair->function = function;
     pair->arguments = parts;
     pair->count = count;
+    pair->is_local_time = parts[0]->is_local_time;
     return pair;
 }
 
@@ -183,9 +210,28 @@ static const cut_expression *refuse_types(cut_binder *binder, const char *name,
 static const cut_expression *convert_and_call(cut_binder *binder, const cut_function *function,
                                               cut_type shared, const cut_expression **arguments,
                                               size_t count) {
+    bool has_local_time = false;
+    bool has_instant = false;
     for (size_t i = 0; i < count; i++) {
-        arguments[i] =
-            cut_binder_cast(binder, arguments[i], type_for(letter_for(function, i, count), shared));
+        has_local_time |= arguments[i]->is_local_time;
+        has_instant |= arguments[i]->type == CUT_TIMESTAMP && !arguments[i]->is_local_time &&
+                       !arguments[i]->is_null;
+    }
+    if (has_local_time && has_instant)
+        return CUT_BIND_FAIL(
+            binder,
+            "\"%s\" mixes a local time with an instant; put `at time zone` on both "
+            "or on neither, and write a fixed local time as plain '2025-01-01 12:00'",
+            function->name);
+    if (has_local_time && function == cut_zone_functions) function = &cut_from_local_time;
+    /* Beside a local time, a quoted one is local too, so it needs no offset. */
+    cut_scope scope = *binder->scope;
+    if (has_local_time) scope.read_as_time = NULL;
+    cut_binder converter = *binder;
+    converter.scope = &scope;
+    for (size_t i = 0; i < count; i++) {
+        arguments[i] = cut_binder_cast(&converter, arguments[i],
+                                       type_for(letter_for(function, i, count), shared));
         if (!arguments[i]) return NULL;
     }
     return make_call(binder, function, type_for(strchr(function->types, '>')[1], shared), arguments,

@@ -1,19 +1,30 @@
 """Random trees under a running service, which is killed on the way, against DuckDB."""
 
 import os
+from functools import partial
 
 import pytest
 
+from tests.differential.sources import Log
 from tests.differential.trial import Trial, assert_same_rows, draw_limits, key_text
 from tools.service import eventually
 
 SEEDS = range(*map(int, os.environ.get("SEEDS", "100:108").split(":")))
 
 
-def wait_for_records(trial, service, rounds):
+def has_read(project, name, source, rounds):
+    """A rotated log whose records repeat by chance looks like a backup, so the service asks."""
+    status = project.services[-1].node(name)
+    if isinstance(source, Log) and "If that is a backup" in str(status):
+        project.services[-1].kill()
+        project.serve(f"--keep-both={name}", until="started")
+        return False
+    return status["records"] == sum(source.counts[:rounds])
+
+
+def wait_for_records(trial, rounds):
     for node, source in trial.sources.items():
-        name, count = trial.naming.node(node), sum(source.counts[:rounds])
-        eventually(lambda name=name, count=count: service.node(name)["records"] == count)
+        eventually(partial(has_read, trial.project, trial.naming.node(node), source, rounds))
 
 
 def serve_all_records(trial):
@@ -26,10 +37,11 @@ def serve_all_records(trial):
         project.limits = {**draw_limits(trial.rng), "follow_ms": 5}
         for service in project.services:
             service.kill()
-        service = project.serve(until="started")
-        wait_for_records(trial, service, round_)
+        project.serve(until="started")
+        wait_for_records(trial, round_)
         trial.change_files(round_)
-    wait_for_records(trial, service, trial.rounds)
+    wait_for_records(trial, trial.rounds)
+    service = project.services[-1]
     service.wait_for("ready")
     return service
 

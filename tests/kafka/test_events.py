@@ -46,7 +46,7 @@ def test_the_sink_gets_each_event_once(project, new_topic):
     source, sink = new_topic(2), new_topic()
     project.graph(payments_graph({"source": source.source}, sink={"to": sink.source}))
     first = {"id": 1, "card": 17, "shop": "a", "ts": "2025-01-02", "amount": 1.0}
-    source.send(first)
+    source.send(first, key="17")
     service = project.serve()
     eventually(sink.messages)
     [second] = record(service, {**first, "id": 2, "ts": "2025-01-03"})

@@ -51,6 +51,10 @@ def test_long_lists_slide_over_a_busy_key(project, limits):
         ("corr(x, s)", "needs numbers"),
         ("nth_last(x, 0)", "from 1 to 1000"),
         ("(max_k(x, 2))[1:2]", "one item"),
+        ("(max_k(x, 2))[0]", "its first is x[1]"),
+        ("count(*) filter (where ts at time zone 'Asia/Tokyo' < cut_date)", "mixes a local time"),
+        ("datediff('day', (last_k(ts at time zone s, 2))[1], cut_date)", "mixes a local time"),
+        ("arg_max(ts at time zone s, x) filter (where x > 0) < max(ts)", "mixes a local time"),
         ("max(ts at time zone 'Mars/Olympus')", "unknown time zone"),
     ],
 )
@@ -79,3 +83,26 @@ def test_pushdown_refuses_what_it_has_no_phrase_for(project, fragment, name, dia
     source = {"duckdb": "a.csv", "postgres": "postgresql://localhost/db?table=a"}[dialect]
     project.graph(events_graph(source, COLUMNS, f"{fragment} as y", date_key="ts"))
     assert name in project.refusal("plan", "--format", "sql", "--dialect", dialect, status=2)
+
+
+def open_in_new_york(project, reduce, date_key="ts"):
+    local = "ts at time zone 'America/New_York' as here"
+    graph = events_graph("a.csv", COLUMNS, reduce, date_key=date_key, annotations=local)
+    project.graph({**graph, "timezone": "America/New_York"})
+    project.write("a.csv", "k,ts,x,s\n1,2013-06-01T15:59Z,1,a\n1,2013-06-02T03:59Z,3,a\n")
+
+
+def test_a_local_time_meets_quoted_ones_as_local_and_turns_back_into_an_instant(project):
+    midnight = "date_trunc('day', max(here)) at time zone 'America/New_York'"
+    reduce = [
+        "sum(x) filter (where here >= '2013-06-01 12:00') as late",
+        f"datediff('minute', {midnight}, max(ts)) as minutes",
+        "var_samp(x) + len(min(s)) as names",
+    ]
+    open_in_new_york(project, reduce)
+    assert project.snapshot() == {1: [3, 23 * 60 + 59, 3.0]}
+
+
+def test_a_local_time_dates_no_row(project):
+    open_in_new_york(project, "count(*) as n", date_key="here")
+    assert "is a local time" in project.refusal("plan", status=2)

@@ -25,12 +25,20 @@ static bool item_at(cut_call *call, const cut_cell *in, cut_cell *out) {
     return false;
 }
 
+static cut_status check_index(cut_expression *call, cut_arena *arena, cut_error *err) {
+    (void)arena;
+    const cut_expression *index = call->arguments[1];
+    if (cut_expression_is_constant(index) && !index->is_null && index->value.integer == 0)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "a list has no item 0; its first is x[1]");
+    return CUT_OK;
+}
+
 const cut_function cut_list_functions[] = {
-    {"[]", "Bi>b", .each_row = item_at},
-    {"[]", "Ii>i", .each_row = item_at},
-    {"[]", "Fi>f", .each_row = item_at},
-    {"[]", "Si>s", .each_row = item_at},
-    {"[]", "Ti>t", .each_row = item_at},
+    {"[]", "Bi>b", .each_row = item_at, .prepare = check_index},
+    {"[]", "Ii>i", .each_row = item_at, .prepare = check_index},
+    {"[]", "Fi>f", .each_row = item_at, .prepare = check_index},
+    {"[]", "Si>s", .each_row = item_at, .prepare = check_index},
+    {"[]", "Ti>t", .each_row = item_at, .prepare = check_index},
     {"len", "l>i", .each_row = length},
     {0},
 };

@@ -178,6 +178,7 @@ static bool has_part(cut_call *call, const cut_cell *in, cut_cell *out) {
 const cut_function cut_text_functions[] = {
     {"||", "ss>s", .each_row = concatenate},
     {"length", "s>i", .each_row = length},
+    {"len", "s>i", .each_row = length},
     {"word_count", "s>i", .each_row = word_count},
     {"lower", "s>s", change_case, .variant = false},
     {"upper", "s>s", change_case, .variant = true},

@@ -1,4 +1,5 @@
-/* `t at time zone z`: what the clocks of that zone show at an instant. */
+/* `t at time zone z`: what the clocks of that zone show at an instant. Of such a local time, it is
+ * the reverse. */
 #include "base/memory.h"
 #include "base/timestamp.h"
 #include "graph/sql/function.h"
@@ -29,7 +30,7 @@ static cut_zone *find_zone(cut_call *call, open_zones *zones, const cut_string *
     return added.zone;
 }
 
-static void local_times(cut_call *call) {
+static void convert(cut_call *call, int64_t (*shift)(cut_zone *, int64_t)) {
     const cut_column *in = call->arguments;
     open_zones zones = {0};
     for (size_t row = 0; row < call->rows; row++) {
@@ -37,10 +38,14 @@ static void local_times(cut_call *call) {
         if (call->out.nulls[row]) continue;
         call->row = row;
         cut_zone *zone = find_zone(call, &zones, in[0].cells[row].string);
-        if (zone) call->out.cells[row].integer = cut_zone_to_local(zone, in[1].cells[row].integer);
+        if (zone) call->out.cells[row].integer = shift(zone, in[1].cells[row].integer);
     }
     CUT_EACH(known, zones) cut_zone_free(known->zone);
 }
+
+static void local_times(cut_call *call) { convert(call, cut_zone_to_local); }
+
+static void instants(cut_call *call) { convert(call, cut_zone_to_utc); }
 
 static cut_status check_zone(cut_expression *call, cut_arena *arena, cut_error *err) {
     const cut_expression *name = call->arguments[0];
@@ -50,6 +55,9 @@ static cut_status check_zone(cut_expression *call, cut_arena *arena, cut_error *
     cut_zone_free(zone);
     return status;
 }
+
+const cut_function cut_from_local_time = {"from_timezone", "st>t", .whole = instants,
+                                          .prepare = check_zone};
 
 const cut_function cut_zone_functions[] = {
     {"timezone", "st>t", .whole = local_times, .prepare = check_zone},

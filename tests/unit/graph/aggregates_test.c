@@ -48,7 +48,7 @@ static cut_column draw_pairs(const cut_aggregate_function *function, cut_type ty
 static cut_aggregate use_of(const cut_aggregate_function *function, cut_type type) {
     cut_type given = cut_aggregate_takes_pairs(function) ? CUT_STRING : type;
     cut_aggregate aggregate = {.function = function,
-                               .argument = cut_expression_column(&arena, 0, given, "x"),
+                               .argument = cut_expression_column(&arena, 0, given, "x", NULL),
                                .type = cut_aggregate_result_type(function, type),
                                .where = function->name};
     if (function->form == CUT_WITH_WEIGHTS) aggregate.parameter = draw_below(2) ? 3000 : -3000;
