@@ -17,7 +17,6 @@ struct cut_spine_reader {
     void (*free)(cut_spine_reader *reader);
     cut_headings passed; /* The others. */
     bool has_requests;   /* As in cut_spine. Its batches have those columns either way. */
-    bool lacks_dates;    /* Its requests have no column for the date. */
     bool has_float_keys; /* A key such as 7.0 has been read as 7. */
 };
 

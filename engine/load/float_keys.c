@@ -139,8 +139,7 @@ cut_spine_reader *cut_spine_checking_keys(cut_spine_reader *spine, const cut_pla
     *self = (checking_spine){{.read = read_checked,
                               .free = free_checked,
                               .passed = spine->passed,
-                              .has_requests = spine->has_requests,
-                              .lacks_dates = spine->lacks_dates},
+                              .has_requests = spine->has_requests},
                              spine,
                              plan,
                              view};

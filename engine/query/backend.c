@@ -38,13 +38,6 @@ static cut_status run_spine(const cut_snapshot_run *run, cut_error *err) {
     cut_status status = cut_evaluate_spine(
         run->evaluator, run->spine, request->slice,
         &(cut_row_consumer){&self, encode_without_known, pass_on}, run->observer, err);
-    if (status == CUT_OK && run->spine->has_requests && request->spine->lacks_dates) {
-        const cut_plan *plan = cut_request_plan(request);
-        cut_warn(run->observer,
-                 "the spine has no %s, so each request is cut now; if another column has the "
-                 "dates, give it that name",
-                 cut_plan_name(plan, cut_plan_parent(plan)->date_key));
-    }
     bool is_whole_export = !request->is_part && !request->query.sql && !run->spine->has_requests;
     if (status == CUT_OK && is_whole_export && self.has_rows && !self.has_known_rows)
         cut_warn(

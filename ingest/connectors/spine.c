@@ -101,7 +101,6 @@ static cut_status start(connector_spine *self, const cut_observer *observer, cut
         return CUT_FAIL(err, CUT_BAD_DATA, "%s is empty; a spine needs the key and cut_date",
                         self->address.shown);
     self->reader.has_requests = self->part->has_requests;
-    self->reader.lacks_dates = self->part->lacks_dates;
     CUT_EACH(heading, self->part->passed)
         CUT_ARENA_PUSH(
             &self->arena, self->reader.passed,

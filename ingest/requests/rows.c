@@ -123,6 +123,24 @@ static cut_status judge_spine(const cut_node *parent, spine_shape shape, cut_spi
         parent->name);
 }
 
+/* Rows that were cut now by mistake would see their own future. A date may be written in too many
+ * ways to tell by the values, so any other column raises the doubt. */
+static cut_status check_dates_are_not_elsewhere(const cut_request_rows *rows, const bool *is_given,
+                                                const cut_names *columns, const int *fields,
+                                                cut_error *err) {
+    int date = rows->records.date_field;
+    if (date < 0 || is_given[date]) return CUT_OK;
+    const char *name = rows->records.fields[date].name;
+    for (size_t i = 0; i < columns->count; i++) {
+        if (fields[i] >= 0 || !*columns->items[i]) continue;
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the spine has no %s, but has other columns, such as %s; call the one with "
+                        "the dates %s, or add an empty %s to cut each row now",
+                        name, cut_quote(cut_bytes_of_text(columns->items[i])).text, name, name);
+    }
+    return CUT_OK;
+}
+
 cut_status cut_request_match_spine(const cut_request_rows *rows, const cut_names *columns,
                                    int *fields, cut_spine_reader *reader, cut_error *err) {
     for (size_t i = 0; i < columns->count; i++) fields[i] = -1;
@@ -141,12 +159,13 @@ cut_status cut_request_match_spine(const cut_request_rows *rows, const cut_names
             shape.others += !rows->plan->columns.items[rows->records.fields[field].id].is_label;
         }
     }
-    reader->lacks_dates = rows->records.date_field >= 0 && !is_given[rows->records.date_field];
     cut_status status = judge_spine(rows->node, shape, reader, err);
     for (size_t i = 0; status == CUT_OK && reader->has_requests && i < columns->count; i++) {
         if (fields[i] < 0)
             status = cut_request_check_spelling(rows, is_given, columns->items[i], err);
     }
+    if (status == CUT_OK && reader->has_requests)
+        status = check_dates_are_not_elsewhere(rows, is_given, columns, fields, err);
     free(is_given);
     return status;
 }

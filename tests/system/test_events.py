@@ -1,6 +1,7 @@
 """Event graphs and shared rows, from the command line. Random ones are in tests/differential."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -49,7 +50,16 @@ def test_a_bad_request_says_what_is_wrong(project, payments, row, words):
 def test_a_request_s_date_may_be_called_cut_date_and_a_spine_with_none_is_named(project, payments):
     assert score(project, card=17, shop="a", cut_date="2025-01-05") == {None: [3, 13.0, 3]}
     project.write("spine.csv", "card,when\n17,2025-01-05\n")
-    assert "no pay_ts" in project.run("export", "--spine", "spine.csv").stderr
+    said = project.refusal("export", "--spine", "spine.csv", status=2)
+    assert "no ts" in said and '"when"' in said, said
+
+
+@pytest.mark.parametrize("spine", ["card,shop\n17,a\n", "card,shop,ts,note\n17,a,,2025-01-01\n"])
+def test_a_spine_s_request_with_no_date_is_cut_now(project, payments, spine):
+    project.write("spine.csv", spine)
+    before = datetime.now(UTC)
+    [row] = project.rows("export", "--spine", "spine.csv")
+    assert before <= datetime.fromisoformat(row["cut_date"]) <= datetime.now(UTC)
 
 
 def test_an_event_cannot_look_up_its_own_label(project):
