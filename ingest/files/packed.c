@@ -5,6 +5,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <locale.h>
+#include <pthread.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,14 +45,18 @@ static bool is_zip(const cut_packed *packed) {
     return archive_format(packed->archive) == ARCHIVE_FORMAT_ZIP;
 }
 
+static locale_t utf8;
+
+static void load_utf8(void) { utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL); }
+
 /* libarchive gives a name in the thread's locale, and in the C locale none that is not ASCII. */
 static int next_header(cut_packed *packed, struct archive_entry **entry, const char **name) {
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_utf8);
     locale_t before = uselocale(utf8);
     int result = archive_read_next_header(packed->archive, entry);
     *name = result == ARCHIVE_OK || result == ARCHIVE_WARN ? archive_entry_pathname(*entry) : NULL;
     uselocale(before);
-    if (utf8) freelocale(utf8);
     return result;
 }
 

@@ -57,7 +57,8 @@ def query(trial, service):
 def test_what_is_served_agrees_with_duckdb(project, seed):
     trial = Trial(project, seed, is_served=True)
     service = serve_all_records(trial)
-    assert_same_rows(query(trial, service), trial.wanted)
+    # Watermarks, and so labels, follow the records once the service has found no more of them.
+    eventually(lambda: assert_same_rows(query(trial, service), trial.wanted) is None)
     trial.check_lookups(lambda cut, keys: service.get("/v1/features", key=keys, cut=cut)["rows"])
 
     forgotten = trial.draw_keys(2)

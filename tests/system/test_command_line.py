@@ -209,7 +209,12 @@ def test_long_work_shows_progress_on_a_terminal(project):
     project.limits = {"source_rows": 1, "commit_ms": 0}
     program, *arguments = project.command("ingest")
     terminal = pexpect.spawn(
-        program, arguments, cwd=project.folder, env=project.environment(), encoding="utf-8"
+        program,
+        arguments,
+        cwd=project.folder,
+        env=project.environment(),
+        encoding="utf-8",
+        use_poll=True,
     )
     assert terminal.expect(r"reading things: \d+ rows, \d+%") == 0
     terminal.close(force=True)

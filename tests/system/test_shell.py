@@ -21,6 +21,7 @@ def open_shell(project):
                 env=environment,
                 encoding="utf-8",
                 dimensions=(50, 200),
+                use_poll=True,
             )
         )
         shells[-1].expect_exact("cutline> ")
