@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct cut_arena_block cut_arena_block;
@@ -15,7 +16,12 @@ typedef struct {
     char *next;
     size_t room_bytes;
     size_t used_bytes; /* Handed out since the last reset. */
+    size_t most_bytes; /* Or 0. Only those who ask cut_arena_has_room heed it. */
 } cut_arena;
+
+static inline bool cut_arena_has_room(const cut_arena *arena, size_t bytes) {
+    return arena->most_bytes == 0 || arena->used_bytes + bytes <= arena->most_bytes;
+}
 
 /* Aligned to 8 bytes, and not cleared. */
 void *cut_arena_alloc(cut_arena *arena, size_t bytes) __attribute__((returns_nonnull));

@@ -6,9 +6,9 @@
 enum { SEPARATOR = '|', ESCAPE = '\\' };
 
 static void add_part(cut_buffer *text, cut_type type, cut_cell part) {
-    if (type == CUT_INT) {
-        char *room = cut_buffer_room(text, CUT_NUMBER_TEXT_BYTES);
-        text->size += cut_int_format(part.integer, room);
+    if (type != CUT_STRING) {
+        char *room = cut_buffer_room(text, CUT_VALUE_TEXT_BYTES);
+        text->size += cut_value_format(type, part, room);
         return;
     }
     for (size_t i = 0; i < part.string->size; i++) {
@@ -52,7 +52,7 @@ static const cut_string *read_part(const cut_string *text, size_t *offset, cut_a
     return part;
 }
 
-bool cut_key_text_split(const cut_string *text, const cut_batch *parts, size_t row,
+bool cut_key_text_split(const cut_string *text, const cut_batch *parts, size_t row, cut_zone *zone,
                         cut_arena *arena) {
     size_t offset = 0;
     for (size_t i = 0; i < parts->width; i++, offset++) {
@@ -60,8 +60,12 @@ bool cut_key_text_split(const cut_string *text, const cut_batch *parts, size_t r
         const cut_string *part = read_part(text, &offset, arena);
         cut_cell *cell = &parts->columns[i].cells[row];
         cell->string = part;
-        bool is_int = parts->columns[i].type == CUT_INT;
-        if (is_int && !cut_int_parse(part->bytes, part->size, &cell->integer)) return false;
+        cut_type type = parts->columns[i].type;
+        if (type == CUT_INT && !cut_int_parse(part->bytes, part->size, &cell->integer))
+            return false;
+        if (type == CUT_TIMESTAMP &&
+            !cut_timestamp_parse(part->bytes, part->size, zone, &cell->integer))
+            return false;
     }
     return offset > text->size;
 }

@@ -1,24 +1,15 @@
 #include "base/list.h"
 
-#include <string.h>
-
-static size_t item_bytes(cut_type type, cut_cell item) {
-    return type == CUT_STRING ? sizeof(cut_string) + item.string->size : sizeof item;
-}
-
 size_t cut_list_bytes(cut_type item_type, const cut_cell *items, size_t count) {
     size_t size = sizeof(cut_string);
-    for (size_t i = 0; i < count; i++) size += item_bytes(item_type, items[i]);
+    for (size_t i = 0; i < count; i++) size += cut_item_bytes(item_type, items[i]);
     CUT_ASSERT(size <= UINT32_MAX);
     return size;
 }
 
 void cut_list_write(cut_type item_type, const cut_cell *items, size_t count, cut_string *out) {
     char *next = out->bytes;
-    for (size_t i = 0; i < count; i++) {
-        const void *item = item_type == CUT_STRING ? (const void *)items[i].string : &items[i];
-        next = mempcpy(next, item, item_bytes(item_type, items[i]));
-    }
+    for (size_t i = 0; i < count; i++) next = cut_item_write(item_type, items[i], next);
     out->size = (uint32_t)(next - out->bytes);
 }
 
@@ -31,12 +22,12 @@ const cut_string *cut_list_new(cut_arena *arena, cut_type item_type, const cut_c
 
 bool cut_list_next(const cut_string *list, cut_type item_type, size_t *offset, cut_cell *item) {
     if (*offset >= list->size) return false;
-    if (item_type == CUT_STRING) {
+    if (cut_type_has_bytes(item_type)) {
         item->string = (const cut_string *)(list->bytes + *offset);
     } else {
         memcpy(item, list->bytes + *offset, sizeof *item);
     }
-    *offset += item_bytes(item_type, *item);
+    *offset += cut_item_bytes(item_type, *item);
     return true;
 }
 

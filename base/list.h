@@ -5,6 +5,18 @@
 
 #include "base/value.h"
 
+#include <string.h>
+
+static inline size_t cut_item_bytes(cut_type type, cut_cell item) {
+    return cut_type_has_bytes(type) ? sizeof(cut_string) + item.string->size : sizeof item;
+}
+
+/* Returns where it ends. */
+static inline char *cut_item_write(cut_type type, cut_cell item, char *out) {
+    const void *bytes = cut_type_has_bytes(type) ? (const void *)item.string : &item;
+    return mempcpy(out, bytes, cut_item_bytes(type, item));
+}
+
 const cut_string *cut_list_new(cut_arena *arena, cut_type item_type, const cut_cell *items,
                                size_t count);
 /* The same in two steps, for a caller with its own memory. */

@@ -35,6 +35,7 @@ bool cut_bool_parse(const char *text, size_t size, bool *out);
 
 /* The slower, general cases of cut_float_format and cut_float_parse. */
 size_t cut_charconv_format(double value, bool with_exponent, char *out);
+size_t cut_charconv_format_float32(float value, char *out);
 bool cut_charconv_parse(const char *text, size_t size, double *out);
 
 #ifdef __cplusplus

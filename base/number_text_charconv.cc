@@ -8,6 +8,10 @@ size_t cut_charconv_format(double value, bool with_exponent, char *out) {
     return (size_t)(std::to_chars(out, out + CUT_NUMBER_TEXT_BYTES, value, style).ptr - out);
 }
 
+size_t cut_charconv_format_float32(float value, char *out) {
+    return (size_t)(std::to_chars(out, out + CUT_NUMBER_TEXT_BYTES, value).ptr - out);
+}
+
 bool cut_charconv_parse(const char *text, size_t size, double *out) {
     auto result = std::from_chars(text, text + size, *out);
     return result.ec == std::errc() && result.ptr == text + size;

@@ -4,7 +4,7 @@
 
 #include "base/batch.h"
 
-enum { CUT_MOST_ORDER_COLUMNS = 7 };
+enum { CUT_MOST_ORDER_COLUMNS = 8 };
 
 /* For an int column whose values stand for names: each value's rank among them. */
 typedef struct {

@@ -4,14 +4,6 @@
 
 #include <string.h>
 
-const char *cut_type_name(cut_type type) {
-    static const char *const names[] = {
-        "bool",         "int",         "float",         "string",         "timestamp",
-        "list of bool", "list of int", "list of float", "list of string", "list of timestamp",
-    };
-    return names[type];
-}
-
 const cut_string *cut_string_new(cut_arena *arena, const void *bytes, size_t size) {
     CUT_ASSERT(size <= UINT32_MAX);
     cut_string *string = cut_arena_alloc(arena, sizeof *string + size);

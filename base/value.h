@@ -1,26 +1,13 @@
-/* base/value.h: types and values. Every value is one 8-byte cell, whatever its type, so that
+/* base/value.h: values. Every value is one 8-byte cell, whatever its type, so that
  * sorting, gathering and joining never ask what they are moving. */
 #ifndef CUT_BASE_VALUE_H
 #define CUT_BASE_VALUE_H
 
 #include "base/arena.h"
+#include "base/type.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-
-typedef enum {
-    CUT_BOOL,      /* integer: 0 or 1 */
-    CUT_INT,       /* integer */
-    CUT_FLOAT,     /* real: never NaN, which is NULL instead */
-    CUT_STRING,    /* string: UTF-8 */
-    CUT_TIMESTAMP, /* integer: microseconds since 1970, UTC */
-    /* string: see base/list.h. Only aggregates make lists. */
-    CUT_BOOL_LIST,
-    CUT_INT_LIST,
-    CUT_FLOAT_LIST,
-    CUT_STRING_LIST,
-    CUT_TIMESTAMP_LIST,
-} cut_type;
 
 /* Packed, so that a cell can point into the middle of a stored page. No NUL follows the bytes. */
 typedef struct __attribute__((packed)) {
@@ -33,15 +20,6 @@ typedef union {
     double real;
     const cut_string *string;
 } cut_cell;
-
-static inline bool cut_type_is_list(cut_type type) { return type >= CUT_BOOL_LIST; }
-static inline cut_type cut_type_list_of(cut_type item) { return (cut_type)(item + CUT_BOOL_LIST); }
-static inline cut_type cut_type_item_of(cut_type list) { return (cut_type)(list - CUT_BOOL_LIST); }
-/* Whether cells of this type point to bytes that live elsewhere. */
-static inline bool cut_type_has_bytes(cut_type type) {
-    return type == CUT_STRING || cut_type_is_list(type);
-}
-const char *cut_type_name(cut_type type);
 
 const cut_string *cut_string_new(cut_arena *arena, const void *bytes, size_t size);
 int cut_string_compare(const cut_string *a, const cut_string *b); /* By bytes. */

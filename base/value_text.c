@@ -1,5 +1,6 @@
 #include "base/value_text.h"
 
+#include "base/decimal.h"
 #include "base/number_text.h"
 #include "base/timestamp.h"
 
@@ -33,7 +34,8 @@ bool cut_bytes_are_utf8(cut_bytes text) {
 }
 
 size_t cut_value_format(cut_type type, cut_cell cell, char *out) {
-    switch (type) {
+    switch (cut_type_kind(type)) {
+    case CUT_DECIMAL: return cut_decimal_format(cell.integer, cut_type_scale(type), out);
     case CUT_INT: return cut_int_format(cell.integer, out);
     case CUT_FLOAT: return cut_float_format(cell.real, out);
     case CUT_TIMESTAMP: return cut_timestamp_format(cell.integer, out);
@@ -49,6 +51,8 @@ bool cut_value_parse(cut_type type, cut_bytes text, cut_cell *out) {
     if (type == CUT_FLOAT) return cut_float_parse(text.bytes, text.size, &out->real);
     if (type == CUT_TIMESTAMP)
         return cut_timestamp_parse(text.bytes, text.size, NULL, &out->integer);
+    if (cut_type_is_decimal(type))
+        return cut_decimal_parse(text.bytes, text.size, type, &out->integer) == CUT_DECIMAL_EXACT;
     bool value = false;
     bool parsed = cut_bool_parse(text.bytes, text.size, &value);
     out->integer = value;

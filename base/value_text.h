@@ -33,8 +33,14 @@ bool cut_bytes_are_utf8(cut_bytes text);
 
 enum { CUT_VALUE_TEXT_BYTES = 32 };
 
-/* A bool, int, float or timestamp. out has room for CUT_VALUE_TEXT_BYTES, and gets no NUL. */
+/* Any value with no bytes. out has room for CUT_VALUE_TEXT_BYTES, and gets no NUL. */
 size_t cut_value_format(cut_type type, cut_cell cell, char *out);
+/* The same for any single value. A string gives its own bytes. */
+static inline cut_bytes cut_value_text(cut_type type, cut_cell cell,
+                                       char room[CUT_VALUE_TEXT_BYTES]) {
+    return type == CUT_STRING ? cut_bytes_of_string(cell.string)
+                              : (cut_bytes){room, cut_value_format(type, cell, room)};
+}
 /* The reverse, allowing spaces around it. A timestamp with no offset is in UTC. May give NaN. */
 bool cut_value_parse(cut_type type, cut_bytes text, cut_cell *out);
 

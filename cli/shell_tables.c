@@ -54,7 +54,7 @@ cutline_status cut_shell_print_columns(const cut_plan *plan, const char *name) {
     CUT_EACH(id, *(found ? &found->stored : &plan->outputs)) {
         const char *column = found ? bare_name(plan, found, *id) : cut_plan_name(plan, *id);
         if (column)
-            printf("%-40s %s%s\n", column, cut_type_name(cut_plan_type(plan, *id)),
+            printf("%-40s %s%s\n", column, cut_type_name(cut_plan_type(plan, *id)).text,
                    plan->columns.items[*id].is_label ? ", a label" : "");
     }
     return CUTLINE_OK;

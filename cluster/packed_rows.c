@@ -50,7 +50,7 @@ cut_headings cut_wire_headings(cut_wire *wire, cut_arena *arena) {
     while (wire->rest.size > 0 && !wire->damaged) {
         const char *name = cut_wire_text_in(wire, arena);
         uint64_t type = cut_wire_number(wire);
-        wire->damaged |= type > CUT_TIMESTAMP_LIST;
+        wire->damaged |= !cut_is_type(type);
         if (!wire->damaged) CUT_ARENA_PUSH(arena, headings, (cut_heading){name, (cut_type)type});
     }
     return headings;

@@ -119,7 +119,7 @@ static void add_column(const writer *at, const cut_found_column *column) {
     if (column->unit) more = cut_arena_printf(arena, "%s, unit: %s", more, column->unit);
     if (column->is_optional) more = cut_arena_printf(arena, "%s, optional: true", more);
     cut_buffer_printf(at->out, *more ? "      %s: {type: %s%s}\n" : "      %s: %s%s\n",
-                      cut_yaml_scalar(arena, column->name), cut_type_name(column->type), more);
+                      cut_yaml_scalar(arena, column->name), cut_type_name(column->type).text, more);
 }
 
 static void add_entry(const writer *at, const char *key, const char *text) {

@@ -7,9 +7,10 @@
 
 typedef struct cut_aggregate_function cut_aggregate_function; /* See aggregates/function.h. */
 
-enum { CUT_LARGEST_K = 1000, CUT_LONGEST_LIST = 10000 };
+enum { CUT_LARGEST_K = 1000, CUT_LONGEST_LIST = 10000 }; /* Or map. */
 
-typedef struct {
+typedef struct cut_aggregate cut_aggregate;
+struct cut_aggregate {
     const cut_aggregate_function *function;
     /* NULL for count(*). Every aggregate skips NULLs, so `filter (where c)` is part of this:
      * case when c then x end. It may read the cut. */
@@ -21,6 +22,9 @@ typedef struct {
     cut_column_id id;  /* Of its result. */
     cut_type type;     /* Of its result. */
     const char *where; /* A column that it feeds, to name when its result overflows. */
-} cut_aggregate;
+    /* These two have no column, window or frame of their own, and are mostly NULL. */
+    const cut_aggregate *inner; /* With `by`, what it computes for each key. */
+    const cut_aggregate *plain; /* One that SQL can write, and that gives the same more slowly. */
+};
 
 #endif

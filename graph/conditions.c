@@ -37,6 +37,7 @@ static const cut_field *plain_field(const cut_node *node, cut_column_id id) {
 static bool can_be_sent(cut_type type, cut_cell value) {
     if (type == CUT_STRING) return !memchr(value.string->bytes, 0, value.string->size);
     if (type == CUT_FLOAT) return isfinite(value.real);
+    if (cut_type_is_decimal(type)) return false;
     return type != CUT_TIMESTAMP || cut_timestamp_fits(value.integer);
 }
 
@@ -58,7 +59,7 @@ static bool is_value(const cut_expression *expression) {
 static void add_comparison(search *at, const cut_expression *column, const char *test,
                            const cut_expression *constant) {
     const cut_field *field = plain_field(at->node, column->id);
-    if (!field || !is_value(constant)) return;
+    if (!field || !is_value(constant) || constant->type != field->type) return;
     bool is_equality = strcmp(test, "=") == 0;
     if (field->type != CUT_TIMESTAMP || !(is_equality || strcmp(test, "<=") == 0)) {
         add(at, field, test, &constant->value, 1);

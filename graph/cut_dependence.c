@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/timestamp.h"
+#include "graph/aggregates/function.h"
 #include "graph/sql/function.h"
 #include "graph/sql/time_unit.h"
 
@@ -48,12 +49,10 @@ static cut_dependence trace(tracing *at, const cut_expression *expression) {
                                                      : latest;
 }
 
-static const cut_expression *formula_of(const cut_plan_column *column, cut_column_id id) {
-    if (column->kind != CUT_KIND_AGGREGATE) return column->expression;
-    CUT_EACH(aggregate, column->node->features.aggregates) {
-        if (aggregate->id == id) return aggregate->argument;
-    }
-    return NULL;
+static void trace_aggregate(tracing *at, const cut_aggregate *aggregate) {
+    if (aggregate->argument) at->of_column[aggregate->id] = trace(at, aggregate->argument);
+    if (cut_aggregate_ends_with_cut(aggregate))
+        at->of_column[aggregate->id] = CUT_CHANGES_CONTINUALLY;
 }
 
 /* Returns the dependence of the filters, of the parent alone or of all the other nodes. */
@@ -70,12 +69,20 @@ cut_time_steps cut_find_time_steps(const cut_plan *plan, cut_arena *arena) {
     tracing at = {.of_column = CUT_ZEROED(arena, cut_dependence, plan->columns.count),
                   .arena = arena};
     at.of_column[CUT_COLUMN_CUT] = CUT_CHANGES_CONTINUALLY;
+    /* A node's aggregates are in the order of their columns. */
+    size_t *next_aggregates = CUT_ZEROED(arena, size_t, plan->nodes.count);
     /* A shift by months jumps at the cut's own midnight too. */
     CUT_ARENA_PUSH(arena, at.steps.offsets_us, 0);
     for (cut_column_id id = CUT_FIRST_PLAN_COLUMN; (size_t)id < plan->columns.count; id++) {
         const cut_plan_column *column = &plan->columns.items[id];
-        const cut_expression *formula = formula_of(column, id);
-        if (formula && !column->is_label) at.of_column[id] = trace(&at, formula);
+        if (column->expression && !column->is_label)
+            at.of_column[id] = trace(&at, column->expression);
+        if (column->kind != CUT_KIND_AGGREGATE) continue;
+        const cut_node *node = column->node;
+        size_t *next = &next_aggregates[node->index];
+        if (*next < node->features.aggregates.count &&
+            node->features.aggregates.items[*next].id == id)
+            trace_aggregate(&at, &node->features.aggregates.items[(*next)++]);
     }
     /* A filter below the parent changes values whose own formulas never read the cut. */
     cut_dependence below = trace_filters(&at, plan, false);

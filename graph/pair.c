@@ -10,7 +10,7 @@ static size_t value_bytes(cut_pair_part part) {
 }
 
 static char *pack_part(cut_pair_part part, char *out) {
-    *out++ = (char)(part.type | (part.is_null ? NULL_BIT : 0));
+    *out++ = (char)(cut_type_kind(part.type) | (part.is_null ? NULL_BIT : 0));
     if (part.is_null) return out;
     const void *value = part.type == CUT_STRING ? (const void *)part.cell.string : &part.cell;
     return mempcpy(out, value, value_bytes(part));
@@ -30,7 +30,7 @@ static bool unpack_part(cut_bytes *rest, cut_pair_part *out) {
     rest->size--;
     *out = (cut_pair_part){.type = (cut_type)(tag & ~NULL_BIT), .is_null = tag & NULL_BIT};
     if (out->is_null) return true;
-    if (out->type > CUT_TIMESTAMP ||
+    if (out->type > CUT_DECIMAL ||
         rest->size < (out->type == CUT_STRING ? sizeof(cut_string) : sizeof(cut_cell)))
         return false;
     if (out->type == CUT_STRING) {

@@ -1,5 +1,6 @@
 /* graph/pair.h: an aggregate has one argument, so one that takes two values gets them as a pair: a
- * string with each one's type and then its value. The first may be NULL. No fragment sees a pair.
+ * string with each one's kind of type and then its value. The first may be NULL. No fragment sees a
+ * pair.
  */
 #ifndef CUT_GRAPH_PAIR_H
 #define CUT_GRAPH_PAIR_H

@@ -94,7 +94,7 @@ void cut_key_add_parts(const cut_plan *plan, const cut_key *key, cut_batch *rows
     cut_batch parts = empty_parts(plan, key, rows->rows, arena);
     for (size_t row = 0; row < rows->rows; row++) {
         CUT_ASSERT(cut_is_null(&texts, row) ||
-                   cut_key_text_split(texts.cells[row].string, &parts, row, arena));
+                   cut_key_text_split(texts.cells[row].string, &parts, row, NULL, arena));
     }
     for (size_t i = 0; i < parts.width; i++) {
         parts.columns[i].nulls = texts.nulls;
@@ -102,9 +102,24 @@ void cut_key_add_parts(const cut_plan *plan, const cut_key *key, cut_batch *rows
     }
 }
 
-cut_status cut_key_parse(const cut_plan *plan, const cut_key *key, cut_bytes text, cut_arena *arena,
-                         cut_cell *out, cut_error *err) {
+const char *cut_key_zone(const cut_plan *plan, const cut_key *key) {
+    CUT_EACH(part, key->parts) {
+        const cut_plan_column *column = &plan->columns.items[*part];
+        if (column->type == CUT_TIMESTAMP && column->kind == CUT_KIND_FIELD)
+            return column->node->source.timezone;
+    }
+    return NULL;
+}
+
+static cut_status parse_key_in(cut_zone *zone, const cut_plan *plan, const cut_key *key,
+                               cut_bytes text, cut_arena *arena, cut_cell *out, cut_error *err) {
     const char *name = cut_plan_name(plan, key->id);
+    if (cut_plan_type(plan, key->id) == CUT_TIMESTAMP) {
+        if (cut_timestamp_parse(text.bytes, text.size, zone, &out->integer)) return CUT_OK;
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the key %s is not a timestamp such as 2025-01-31, which %s is",
+                        cut_quote(text).text, name);
+    }
     if (cut_plan_type(plan, key->id) == CUT_INT) {
         if (cut_value_parse(CUT_INT, text, out) &&
             !cut_int_text_is_rounded(text.bytes, text.size, out->integer))
@@ -117,7 +132,7 @@ cut_status cut_key_parse(const cut_plan *plan, const cut_key *key, cut_bytes tex
     out->string = cut_string_new(arena, text.bytes, text.size);
     if (key->parts.count == 1) return CUT_OK;
     cut_batch parts = empty_parts(plan, key, 1, arena);
-    if (!cut_key_text_split(out->string, &parts, 0, arena)) {
+    if (!cut_key_text_split(out->string, &parts, 0, zone, arena)) {
         return CUT_FAIL(
             err, CUT_BAD_REQUEST,
             "the key %s does not fit %s; write each part, in its type, with | between them",
@@ -125,6 +140,16 @@ cut_status cut_key_parse(const cut_plan *plan, const cut_key *key, cut_bytes tex
     }
     *out = cut_key_text_join(&parts, key->id, arena).cells[0];
     return CUT_OK;
+}
+
+cut_status cut_key_parse(const cut_plan *plan, const cut_key *key, cut_bytes text, cut_arena *arena,
+                         cut_cell *out, cut_error *err) {
+    const char *zone_name = cut_key_zone(plan, key);
+    cut_zone *zone = NULL;
+    cut_status status = zone_name ? cut_zone_open(zone_name, &zone, err) : CUT_OK;
+    if (status == CUT_OK) status = parse_key_in(zone, plan, key, text, arena, out, err);
+    cut_zone_free(zone);
+    return status;
 }
 
 bool cut_node_multiplies(const cut_node *node) {

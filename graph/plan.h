@@ -137,6 +137,7 @@ struct cut_node {
     /* Of an event parent, whose STREAM and POSITION are those of an event's first record: the same
      * of the record that gave its values, if that is another. */
     cut_column_id latest_stream, latest_position;
+    cut_column_id item_number; /* With `unnest`, a row's place in its array; else CUT_NO_COLUMN. */
 
     /* At ingest. Keys may be fields or annotations. */
     cut_source_spec source;
@@ -194,6 +195,7 @@ typedef struct {
     int64_t cut_date_us;
     cut_duration compute_period, label_period; /* us is 0 when not given. */
     cut_closed closed;
+    bool has_no_decimals; /* It is from a store of format 1, whose casts to one gave floats. */
     cut_sink_spec sink;
     cut_schedule_spec snapshots;
     cut_group_spec group;
@@ -219,6 +221,7 @@ typedef struct {
     char *path, *folder, *text;
     cut_digest digest;
     cut_buffer facts;
+    bool has_no_decimals;
 } cut_kept_plan;
 cut_status cut_plan_recall(const cut_kept_plan *kept, cut_plan **out, cut_error *err);
 void cut_plan_free(cut_plan *plan);
@@ -387,6 +390,8 @@ typedef enum {
 } cut_route_kind;
 cut_route_kind cut_source_route(const cut_plan *plan, const cut_node *node, size_t address);
 
+/* The zone of a time with no offset in a key's text: that of its column's source. NULL for UTC. */
+const char *cut_key_zone(const cut_plan *plan, const cut_key *key);
 /* Reads a value of a key as a user types it; a composite one is brought to its key text. */
 cut_status cut_key_parse(const cut_plan *plan, const cut_key *key, cut_bytes text, cut_arena *arena,
                          cut_cell *out, cut_error *err);

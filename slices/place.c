@@ -1,6 +1,7 @@
 #include "slices/place.h"
 
 #include "base/number_text.h"
+#include "base/value_text.h"
 
 #include <librdkafka/rdkafka.h>
 
@@ -9,10 +10,11 @@
 
 uint64_t cut_key_hash(cut_type type, cut_cell key) {
     if (type == CUT_STRING) return XXH3_64bits(key.string->bytes, key.string->size);
-    char digits[CUT_NUMBER_TEXT_BYTES];
-    size_t size = cut_int_format(key.integer, digits);
-    CUT_ASSERT(size <= sizeof digits);
-    return XXH3_64bits(digits, size);
+    char text[CUT_VALUE_TEXT_BYTES];
+    size_t size =
+        type == CUT_INT ? cut_int_format(key.integer, text) : cut_value_format(type, key, text);
+    CUT_ASSERT(size <= sizeof text);
+    return XXH3_64bits(text, size);
 }
 
 cut_column cut_key_places(const cut_column *keys, size_t rows, cut_column_id id, cut_arena *arena) {
@@ -26,10 +28,9 @@ cut_column cut_key_places(const cut_column *keys, size_t rows, cut_column_id id,
 
 uint32_t cut_key_partition(cut_partitioner partitioner, uint32_t count, cut_type type,
                            cut_cell key) {
-    char digits[CUT_NUMBER_TEXT_BYTES];
-    const char *text = type == CUT_STRING ? key.string->bytes : digits;
-    size_t size = type == CUT_STRING ? key.string->size : cut_int_format(key.integer, digits);
+    char room[CUT_VALUE_TEXT_BYTES];
+    cut_bytes text = cut_value_text(type, key, room);
     return (uint32_t)(partitioner == CUT_MURMUR2 ? rd_kafka_msg_partitioner_murmur2
                                                  : rd_kafka_msg_partitioner_consistent)(
-        NULL, text, size, (int32_t)count, NULL, NULL);
+        NULL, text.bytes, text.size, (int32_t)count, NULL, NULL);
 }

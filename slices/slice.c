@@ -218,7 +218,8 @@ void cut_slice_describe(const cut_slice *slice, cut_buffer *out) {
 }
 
 cut_bytes cut_text_of_key(cut_type type, cut_cell key, cut_arena *arena) {
-    return type == CUT_STRING
-               ? cut_bytes_of_string(key.string)
-               : cut_bytes_of_text(cut_arena_printf(arena, "%ld", (long)key.integer));
+    if (type == CUT_STRING) return cut_bytes_of_string(key.string);
+    char room[CUT_VALUE_TEXT_BYTES];
+    size_t size = cut_value_format(type, key, room);
+    return (cut_bytes){cut_arena_copy(arena, room, size), size};
 }

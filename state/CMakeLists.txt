@@ -1,1 +1,1 @@
-cutline_folder(state USES base graph slices PACKAGES rocksdb libxxhash LIBRARIES m)
+cutline_folder(state USES base graph slices PACKAGES rocksdb libxxhash jansson LIBRARIES m)

@@ -101,6 +101,7 @@ void cut_catalog_put_graph(const cut_plan *plan, cut_changes *changes) {
     cut_wire_add_text(&value, plan->text);
     cut_buffer_add(&value, plan->digest.text, sizeof plan->digest.text - 1);
     cut_wire_add_bytes(&value, plan->facts.bytes, plan->facts.size);
+    cut_wire_add(&value, !plan->has_no_decimals);
     put(changes, key_of(GRAPH, 0, 0, 0), &value);
 }
 
@@ -112,6 +113,7 @@ static void read_plan(cut_kept_plan *plan, cut_wire *wire) {
     cut_bytes facts = cut_wire_bytes(wire);
     cut_buffer_add(&plan->facts, facts.bytes, facts.size);
     wire->damaged |= facts.size == 0;
+    plan->has_no_decimals = wire->rest.size == 0 || !cut_wire_number(wire);
 }
 
 void cut_catalog_put_slice(const cut_slice *slice, cut_changes *changes) {

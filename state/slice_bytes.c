@@ -4,7 +4,7 @@
 
 void cut_slice_encode(const cut_slice *slice, cut_buffer *out) {
     cut_wire_add(out, (uint64_t)slice->millionths);
-    cut_wire_add(out, slice->key_type == CUT_STRING);
+    cut_wire_add(out, slice->key_type == CUT_TIMESTAMP ? 2 : slice->key_type == CUT_STRING);
     const uint64_t shards[] = {slice->range.index, slice->range.count, slice->partition.index,
                                slice->partition.count, slice->partitioner};
     if (slice->range.count + slice->partition.count > 0) cut_buffer_add(out, shards, sizeof shards);
@@ -58,7 +58,8 @@ static cut_slice *read_list(cut_wire *wire, cut_type type) {
 cut_slice *cut_slice_decode(cut_bytes bytes) {
     cut_wire wire = {.rest = bytes};
     uint64_t millionths = cut_wire_number(&wire);
-    cut_type type = cut_wire_number(&wire) ? CUT_STRING : CUT_INT;
+    uint64_t kind = cut_wire_number(&wire);
+    cut_type type = kind == 2 ? CUT_TIMESTAMP : kind ? CUT_STRING : CUT_INT;
     cut_slice *slice = millionths > 0 ? read_percent(&wire, millionths) : read_list(&wire, type);
     if (!wire.damaged) return slice;
     cut_slice_free(slice);

@@ -1,48 +1,96 @@
 #include "state/table.h"
 
 #include "graph/aggregates/state.h"
+#include "graph/sql/bind.h"
+#include "graph/sql/function.h"
 #include "state/tables/distinct_stream.h"
 #include "state/tables/retraction_stream.h"
 
-bool cut_table_can_summarize(const cut_plan *plan, const cut_node *node,
-                             const cut_aggregate *aggregate) {
+#include <jansson.h>
+
+typedef struct {
+    const cut_node *node;
+    bool reads_other_columns;
+} input_check;
+
+static void check_input(void *context, cut_column_id id) {
+    input_check *check = context;
+    check->reads_other_columns |= !cut_ids_hold(&check->node->stored, id);
+}
+
+bool cut_table_can_summarize(const cut_node *node, const cut_aggregate *aggregate) {
     if (cut_node_replaces(node) || !cut_aggregate_merges(aggregate)) return false;
     if (aggregate->frame.kind == CUT_LAST_ROWS) return false;
     if (!aggregate->argument) return true;
     /* A summary holds the values that each of its entries keeps. */
     enum { MOST_KEPT_STRINGS = 10, MOST_KEPT_VALUES = 100 };
-    bool keeps_strings = aggregate->type == CUT_STRING || aggregate->type == CUT_STRING_LIST;
-    if (cut_aggregate_k(aggregate) > (keeps_strings ? MOST_KEPT_STRINGS : MOST_KEPT_VALUES))
+    bool keeps_strings = cut_type_innermost(aggregate->type) == CUT_STRING;
+    if (cut_aggregate_k(cut_aggregate_core(aggregate)) >
+        (keeps_strings ? MOST_KEPT_STRINGS : MOST_KEPT_VALUES))
         return false;
-    bool *read = cut_alloc(plan->columns.count, sizeof(bool));
-    cut_expression_mark_inputs(aggregate->argument, read);
-    CUT_EACH(id, node->stored) read[*id] = false;
-    bool reads_other_columns = memchr(read, true, plan->columns.count) != NULL;
-    free(read);
-    return !reads_other_columns;
+    input_check check = {node, false};
+    cut_expression_visit_inputs(aggregate->argument, check_input, &check);
+    return !check.reads_other_columns;
+}
+
+static const cut_expression *known_time(const cut_plan *plan, const cut_node *node,
+                                        cut_arena *arena) {
+    return cut_expression_column(arena, node->known_key, CUT_TIMESTAMP,
+                                 cut_plan_name(plan, node->known_key), NULL);
+}
+
+const cut_aggregate *cut_aggregate_of_known_rows(const cut_plan *plan, const cut_node *node,
+                                                 const cut_aggregate *aggregate, cut_arena *arena) {
+    cut_aggregate *narrowed = CUT_ARRAY(arena, cut_aggregate, 1);
+    *narrowed = *aggregate;
+    narrowed->argument = known_time(plan, node, arena);
+    if (aggregate->argument)
+        narrowed->argument =
+            cut_expression_call(arena, &cut_where_known, cut_expression_type(aggregate->argument),
+                                narrowed->argument, aggregate->argument);
+    return narrowed;
+}
+
+typedef struct {
+    CUT_LIST(const cut_aggregate *) aggregates;
+    CUT_LIST(cut_bytes) definitions;
+    json_t *seen; /* The definitions, as its keys. */
+    cut_arena *arena;
+} summarized;
+
+static void choose(summarized *chosen, const cut_aggregate *aggregate) {
+    cut_bytes definition = cut_aggregate_state_define(aggregate, chosen->arena);
+    if (json_object_getn(chosen->seen, definition.bytes, definition.size)) return;
+    json_object_setn_new_nocheck(chosen->seen, definition.bytes, definition.size, json_true());
+    CUT_ARENA_PUSH(chosen->arena, chosen->aggregates, aggregate);
+    CUT_ARENA_PUSH(chosen->arena, chosen->definitions, definition);
 }
 
 static void summarize(cut_layout *layout, const cut_plan *plan, const cut_node *node,
                       cut_arena *arena) {
-    CUT_LIST(const cut_aggregate *) chosen = {0};
-    CUT_LIST(cut_bytes) definitions = {0};
-    CUT_ARENA_PUSH(arena, chosen, &cut_row_count);
-    CUT_ARENA_PUSH(arena, definitions, cut_aggregate_state_define(&cut_row_count, arena));
-    const cut_reductions *both[] = {&node->features, &node->labels};
-    for (size_t i = 0; i < CUT_COUNT_OF(both); i++) {
-        CUT_EACH(aggregate, both[i]->aggregates) {
-            if (!cut_table_can_summarize(plan, node, aggregate)) continue;
-            cut_bytes definition = cut_aggregate_state_define(aggregate, arena);
-            bool is_new = true;
-            CUT_EACH(seen, definitions) is_new &= !cut_bytes_equal(*seen, definition);
-            if (!is_new) continue;
-            CUT_ARENA_PUSH(arena, chosen, aggregate);
-            CUT_ARENA_PUSH(arena, definitions, definition);
-        }
+    summarized chosen = {.seen = json_object(), .arena = arena};
+    choose(&chosen, &cut_row_count);
+    bool heeds_known = node->known_key != CUT_NO_COLUMN && node->features.aggregates.count > 0;
+    if (heeds_known) {
+        cut_aggregate *latest = CUT_ARRAY(arena, cut_aggregate, 1);
+        *latest = (cut_aggregate){cut_aggregate_find("max"), known_time(plan, node, arena),
+                                  .type = CUT_TIMESTAMP, .where = "known_key"};
+        layout->latest_known = chosen.aggregates.count;
+        layout->known = node->known_key;
+        choose(&chosen, latest);
     }
-    layout->summarized = chosen.items;
-    layout->definitions = definitions.items;
-    layout->summarized_count = chosen.count;
+    CUT_EACH(feature, node->features.aggregates) {
+        if (cut_table_can_summarize(node, feature))
+            choose(&chosen,
+                   heeds_known ? cut_aggregate_of_known_rows(plan, node, feature, arena) : feature);
+    }
+    CUT_EACH(label, node->labels.aggregates) {
+        if (cut_table_can_summarize(node, label)) choose(&chosen, label);
+    }
+    json_decref(chosen.seen);
+    layout->summarized = chosen.aggregates.items;
+    layout->definitions = chosen.definitions.items;
+    layout->summarized_count = chosen.aggregates.count;
 }
 
 static void add_column(cut_layout *layout, const cut_plan *plan, cut_column_id id) {

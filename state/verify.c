@@ -131,6 +131,7 @@ static cut_status check_entry(check *at, const cut_summary *summary, size_t entr
         size_t place = cut_summary_find(summary, layout->definitions[i]);
         if (cut_summary_state(summary, place, entry, &stored)) {
             at->totals->aggregates++;
+            stored.cut_us = found_below->states[i].cut_us = span.last_us;
             is_sound = have_same_result(&stored, &found_below->states[i], &at->arena);
         }
         cut_aggregate_state_clear(&stored, 0);

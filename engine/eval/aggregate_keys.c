@@ -1,7 +1,9 @@
 #include "engine/eval/aggregate_keys.h"
 
 #include "engine/eval/frame_ranges.h"
+#include "engine/eval/range_changes.h"
 #include "engine/eval/ties.h"
+#include "graph/aggregates/grouped_ranges.h"
 #include "graph/aggregates/ranges.h"
 
 enum { NEAR_ROWS = 2 };
@@ -44,13 +46,16 @@ static cut_ranges narrow(const cut_cell *dates, const cut_reduction *reduction, 
     cut_ranges ranges = {.first = questions->first,
                          .end = questions->end,
                          .count = questions->count,
-                         .dates = dates};
+                         .dates = dates,
+                         .cuts = questions->cuts};
     if (!dates) return ranges;
     cut_window window = reduction->windows.items[index];
     ranges.end = known_ends ? known_ends : find_ends(dates, window, questions, arena);
     if (window.low != -CUT_FAR_US)
         ranges.first = find_bounds(dates, questions, ranges.end, window.low, arena);
-    cut_ranges_apply_frame(&ranges, reduction->framed.items[index], questions->cuts, arena);
+    const cut_aggregate *framed = reduction->framed.items[index];
+    if (!questions->row_from || framed->frame.kind == CUT_THIS_PERIOD)
+        cut_ranges_apply_frame(&ranges, framed, questions->cuts, arena);
     return ranges;
 }
 
@@ -67,11 +72,17 @@ typedef struct {
 /* An argument is evaluated for all rows at once, but only a row in a window can make it fail. */
 static cut_status check_failures(const cut_aggregate *aggregate, const char *const *failures,
                                  cut_ranges ranges, cut_error *err) {
+    cut_range_changes changes = ranges.changes;
     for (size_t i = 0; failures && i < ranges.count; i++) {
-        for (size_t row = ranges.first[i]; row < ranges.end[i]; row++) {
-            if (failures[row])
+        size_t end = changes.starts ? changes.starts[i + 1] : ranges.end[i];
+        size_t first = changes.starts ? changes.starts[i] : ranges.first[i];
+        if (!changes.starts && i > 0 && first >= ranges.first[i - 1])
+            first = CUT_MAX(first, ranges.end[i - 1]);
+        for (; first < end; first++) {
+            const char *failure = failures[changes.starts ? changes.rows[first] : first];
+            if (failure)
                 return CUT_FAIL(err, CUT_BAD_DATA, "cannot compute %s: %s", aggregate->where,
-                                failures[row]);
+                                failure);
         }
     }
     return CUT_OK;
@@ -79,20 +90,25 @@ static cut_status check_failures(const cut_aggregate *aggregate, const char *con
 
 /* given is NULL for count(*). */
 static cut_status aggregate_values(const cut_aggregate *aggregate, const argument *given,
-                                   cut_ranges *ranges, cut_column *out, cut_arena *arena,
-                                   cut_error *err) {
+                                   cut_ranges *ranges, size_t most_list_bytes, cut_column *out,
+                                   cut_arena *arena, cut_error *err) {
     cut_status status = check_failures(aggregate, given ? given->failures : NULL, *ranges, err);
     if (status != CUT_OK) return status;
-    return cut_aggregate_ranges(aggregate, given ? &given->values : NULL, ranges, out, arena, err);
+    if (cut_type_is_nested(aggregate->type) && most_list_bytes > 0)
+        arena->most_bytes = arena->used_bytes + most_list_bytes;
+    status = (aggregate->inner ? cut_grouped_ranges : cut_aggregate_ranges)(
+        aggregate, given ? &given->values : NULL, ranges, out, arena, err);
+    arena->most_bytes = 0;
+    return status;
 }
 
 cut_status cut_aggregate_rows(const cut_aggregate *aggregate, const cut_batch *rows,
-                              cut_ranges *ranges, cut_column *out, cut_arena *arena,
-                              cut_error *err) {
-    if (!aggregate->argument) return aggregate_values(aggregate, NULL, ranges, out, arena, err);
+                              cut_ranges *ranges, size_t most_list_bytes, cut_column *out,
+                              cut_arena *arena, cut_error *err) {
+    if (!aggregate->argument) return aggregate_values(aggregate, NULL, ranges, 0, out, arena, err);
     argument given;
     given.failures = cut_expression_try(aggregate->argument, rows, arena, &given.values);
-    return aggregate_values(aggregate, &given, ranges, out, arena, err);
+    return aggregate_values(aggregate, &given, ranges, most_list_bytes, out, arena, err);
 }
 
 cut_status cut_aggregate_keys(const cut_reduction *reduction, const cut_batch *rows,
@@ -106,6 +122,10 @@ cut_status cut_aggregate_keys(const cut_reduction *reduction, const cut_batch *r
         bool has_same_end = i > 0 && windows[i].high == windows[i - 1].high;
         ranges[i] = narrow(dates ? dates->cells : NULL, reduction, i, questions,
                            has_same_end ? ranges[i - 1].end : NULL, arena);
+        if (questions->row_from)
+            ranges[i].changes =
+                cut_find_range_changes(&ranges[i], reduction->framed.items[i], questions->row_from,
+                                       questions->row_to, arena);
     }
     argument *arguments = CUT_ARRAY(arena, argument, reduction->arguments.count);
     for (size_t i = 0; i < reduction->arguments.count; i++)
@@ -119,8 +139,8 @@ cut_status cut_aggregate_keys(const cut_reduction *reduction, const cut_batch *r
         cut_column *column = &out->columns[out->width++];
         *column = cut_column_new(arena, aggregate->id, aggregate->type, count);
         column->nulls = cut_arena_alloc(arena, count);
-        cut_status status =
-            aggregate_values(aggregate, given, &ranges[measure->window], column, arena, err);
+        cut_status status = aggregate_values(aggregate, given, &ranges[measure->window],
+                                             questions->most_list_bytes, column, arena, err);
         if (status != CUT_OK) return status;
     }
     return CUT_OK;

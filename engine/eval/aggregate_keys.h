@@ -14,11 +14,22 @@ typedef struct {
     /* See ties.h. row_turns is NULL unless the rows may hold ties that come after the event. */
     cut_cell *turns;
     const cut_cell *row_turns;
+    /* Or NULL. A row counts only from the one cut up to the other. The questions are then all about
+     * the same rows, and their cuts never descend. */
+    const cut_cell *row_from, *row_to;
+    /* Or 0. Several answers fail with CUT_NO_ROOM if one column's lists take more than this. */
+    size_t most_list_bytes;
 } cut_questions;
 
 static inline cut_questions cut_some_questions(const cut_questions *all, size_t first, size_t end) {
-    return (cut_questions){end - first,      all->cuts + first,  all->first + first,
-                           all->end + first, all->turns + first, all->row_turns};
+    cut_questions some = *all;
+    some.count = end - first;
+    some.cuts += first;
+    some.first += first;
+    some.end += first;
+    some.turns += first;
+    if (some.count == 1) some.most_list_bytes = 0;
+    return some;
 }
 
 /* Each question's rows within one of a reduction's windows. dates is NULL if the rows have none. */
@@ -26,8 +37,8 @@ cut_ranges cut_ranges_in_window(const cut_cell *dates, const cut_reduction *redu
                                 size_t window, const cut_questions *questions, cut_arena *arena);
 /* Sets a row of out for each range. */
 cut_status cut_aggregate_rows(const cut_aggregate *aggregate, const cut_batch *rows,
-                              cut_ranges *ranges, cut_column *out, cut_arena *arena,
-                              cut_error *err);
+                              cut_ranges *ranges, size_t most_list_bytes, cut_column *out,
+                              cut_arena *arena, cut_error *err);
 
 /* Makes a column for each measure, with a row for each question, and room for `extra` more columns.
  * rows has cut_date if an argument reads it. */
@@ -48,6 +59,10 @@ typedef struct {
 cut_status cut_aggregate_long_key(const cut_long_key_work *work, int64_t position, int64_t turn,
                                   size_t row, cut_error *err);
 
+/* For a side whose rows come and go. It reads those that hold at any of the questions' cuts, and
+ * sets the rows from `first` on. If those are too many, *fits turns false instead. */
+cut_status cut_follow_long_key(const cut_long_key_work *work, const cut_questions *questions,
+                               size_t first, bool *fits, cut_error *err);
 /* Whether a step's questions about a long key can share their reading. */
 bool cut_step_slides_over_long_keys(const cut_program *program, const cut_step *step);
 /* Sets the rows from `first` up to `end`, for those of the questions. Their cuts, and their turns

@@ -1,9 +1,9 @@
 /* engine/eval/aggregate_long_key.c: aggregates for a key whose rows do not fit in memory. Those
- * with stored states read a few summaries; the other mergeable ones share one scan; and each that
- * needs every value sorts them, on disk if it must. */
+ * with stored states read a few summaries; all the others share one scan. */
 #include "engine/eval/scan_long_key.h"
+#include "engine/eval/side.h"
+#include "engine/eval/sorted_values.h"
 #include "engine/eval/ties.h"
-#include "graph/aggregates/exact.h"
 #include "state/tables/summarize.h"
 
 typedef struct {
@@ -14,6 +14,8 @@ typedef struct {
     cut_long_window *windows;
     size_t *skipped;                /* For each measure, how many rows it has passed over. */
     cut_running_aggregate *running; /* For each measure; used by those that merge. */
+    cut_sorted_values **sorted;     /* The same for the exact ones, unless they share another's. */
+    size_t *owners;                 /* For each measure, the one whose values it uses. */
     cut_arena arena;
 } long_answer;
 
@@ -32,9 +34,11 @@ static cut_status summarize_window(long_answer *at, size_t window, cut_error *er
             chosen[count++] = at->running[measure - reduction->measures.items];
     }
     cut_long_window times = at->windows[window];
+    const cut_side *side = at->step->side;
+    cut_summarized_rows rows = {times.first_us, times.last_us, cut_side_rows_come_and_go(side),
+                                at->question.cut_us + side->timing.as_of};
     cut_status status = count > 0 && times.first_us <= times.last_us
-                            ? cut_summarize(at->question.work->key, times.first_us, times.last_us,
-                                            chosen, count, err)
+                            ? cut_summarize(at->question.work->key, rows, chosen, count, err)
                             : CUT_OK;
     CUT_EACH(measure, reduction->measures) {
         if (uses_summaries(at, measure) && measure->window == window)
@@ -66,117 +70,48 @@ static cut_status evaluate_argument(long_answer *at, const cut_measure *measure,
     return status;
 }
 
-static bool is_scanned(const long_answer *at, const cut_measure *measure) {
-    return !uses_summaries(at, measure) && cut_aggregate_merges(measure->aggregate);
+static bool is_scanned(const long_answer *at, size_t index) {
+    return !uses_summaries(at, &at->reduction->measures.items[index]) && at->owners[index] == index;
 }
 
-static cut_status add_to_states(void *context, const cut_batch *rows, cut_error *err) {
+static cut_status add_to_measures(void *context, const cut_batch *rows, cut_error *err) {
     long_answer *at = context;
-    CUT_EACH(measure, at->reduction->measures) {
+    for (size_t i = 0; i < at->reduction->measures.count; i++) {
+        const cut_measure *measure = &at->reduction->measures.items[i];
         cut_column values;
         size_t count = 0;
-        cut_status status = is_scanned(at, measure)
+        cut_status status = is_scanned(at, i)
                                 ? evaluate_argument(at, measure, *rows, &values, &count, err)
                                 : CUT_OK;
+        if (status == CUT_OK && count > 0 && at->sorted[i])
+            status = cut_sorted_values_add(at->sorted[i], &values, count, &at->arena, err);
         if (status != CUT_OK) return status;
-        if (count == 0) continue;
+        if (count == 0 || at->sorted[i]) continue;
         cut_value_range all = {.values = measure->aggregate->argument ? &values : NULL,
                                .end = count};
-        cut_aggregate_state_add(&at->running[measure - at->reduction->measures.items].state, &all);
+        cut_aggregate_state_add(&at->running[i].state, &all);
     }
     return CUT_OK;
 }
 
-/* One aggregate's values, as a table of a single key, so that the tables' sorter can sort them. */
-enum { ONLY_KEY = CUT_FIRST_PLAN_COLUMN, VALUE };
-typedef struct {
-    long_answer *answer;
-    const cut_measure *measure;
-    cut_column shape[1];
-    cut_layout layout;
-    cut_sorter *sorter;
-    size_t total;
-} value_table;
+static bool can_share_values(const cut_measure *a, const cut_measure *b) {
+    return !cut_aggregate_merges(a->aggregate) && !cut_aggregate_merges(b->aggregate) &&
+           a->window == b->window && a->argument == b->argument;
+}
 
-static cut_status add_values(void *context, const cut_batch *rows, cut_error *err) {
-    value_table *table = context;
-    long_answer *at = table->answer;
-    cut_column values = {0};
-    size_t count = 0;
-    cut_status status = evaluate_argument(at, table->measure, *rows, &values, &count, err);
-    if (status != CUT_OK || !values.cells) return status;
-    cut_column columns[] = {
-        cut_column_new(&at->arena, VALUE, values.type, count),
-        cut_column_repeat(&at->arena, ONLY_KEY, CUT_INT, (cut_cell){0}, count),
-        cut_column_repeat(&at->arena, CUT_COLUMN_PLACE, CUT_INT, (cut_cell){0}, count),
-    };
-    cut_batch added = {0, CUT_COUNT_OF(columns), columns};
-    for (size_t row = 0; row < count; row++) {
-        if (cut_is_null(&values, row)) continue;
-        columns[0].cells[added.rows++] = values.cells[row];
-        table->total++;
+static void start_sorting(long_answer *at) {
+    const cut_measure *measures = at->reduction->measures.items;
+    size_t sorts = 0;
+    for (size_t i = 0; i < at->reduction->measures.count; i++) {
+        size_t owner = cut_aggregate_merges(measures[i].aggregate) ? i : 0;
+        while (owner < i && !can_share_values(&measures[owner], &measures[i])) owner++;
+        at->owners[i] = owner;
+        sorts += owner == i && !cut_aggregate_merges(measures[i].aggregate);
     }
-    return cut_sorter_add(table->sorter, &added, err);
-}
-
-/* What the aggregate keeps of a piece is copied to each of two arenas in turn. */
-static cut_status add_long_key(cut_exact_aggregate *exact, const cut_long_key *key,
-                               cut_arena kept[2], cut_error *err) {
-    cut_key_stream *stream = NULL;
-    cut_batch rows;
-    cut_status status = cut_key_stream_open(key, INT64_MIN, INT64_MAX, &stream, err);
-    for (int turn = 0;
-         status == CUT_OK && (status = cut_key_stream_next(stream, &rows, err)) == CUT_OK &&
-         rows.rows > 0;
-         turn ^= 1) {
-        cut_exact_add(exact, cut_batch_column(&rows, VALUE)->cells, rows.rows);
-        cut_arena_reset(&kept[turn]);
-        cut_exact_keep(exact, &kept[turn]);
+    for (size_t i = 0; i < at->reduction->measures.count; i++) {
+        if (at->owners[i] == i && !cut_aggregate_merges(measures[i].aggregate))
+            at->sorted[i] = cut_sorted_values_new(at->program, measures[i].aggregate, sorts);
     }
-    cut_key_stream_free(stream);
-    return status;
-}
-
-static cut_status finish_sorted(long_answer *at, const value_table *table, cut_bucket sorted,
-                                cut_column *out, size_t row, cut_arena *arena, cut_error *err) {
-    cut_arena kept[2] = {0};
-    cut_reader *reader = cut_reader_new(&at->program->limits);
-    cut_reader_start(reader, sorted,
-                     &(cut_column_ids){.items = (cut_column_id[]){VALUE}, .count = 1},
-                     at->program->limits.block_rows);
-    cut_exact_aggregate exact = cut_exact_new(table->measure->aggregate, &at->arena);
-    cut_exact_begin(&exact, table->total);
-    cut_block block;
-    cut_status status = cut_reader_next(reader, &block, err);
-    if (status == CUT_OK && block.long_keys)
-        status = add_long_key(&exact, block.long_keys[0], kept, err);
-    if (status == CUT_OK && block.rows.rows > 0)
-        cut_exact_add(&exact, cut_batch_column(&block.rows, VALUE)->cells, block.rows.rows);
-    if (status == CUT_OK) status = cut_exact_finish(&exact, out, row, arena, err);
-    if (status == CUT_OK) out->cells[row] = cut_cell_copy(out->type, out->cells[row], arena);
-    cut_reader_free(reader);
-    cut_arena_free(&kept[0]);
-    cut_arena_free(&kept[1]);
-    return status;
-}
-
-static cut_status answer_by_sorting(long_answer *at, const cut_measure *measure, cut_column *out,
-                                    size_t row, cut_arena *arena, cut_error *err) {
-    value_table table = {
-        .answer = at,
-        .measure = measure,
-        .shape = {{.id = VALUE, .type = cut_expression_type(measure->aggregate->argument)}}};
-    table.layout = (cut_layout){
-        .key = ONLY_KEY, .key_type = CUT_INT, .shape = {0, 1, table.shape}, .time = CUT_NO_COLUMN};
-    cut_layout_order_by(&table.layout, VALUE);
-    table.sorter = cut_sorter_new(&table.layout, false, at->program->spill, &at->program->limits);
-    cut_bucket sorted;
-    cut_status status = cut_scan_long_key(&at->question, at->windows[measure->window].first_us,
-                                          add_values, &table, err);
-    if (status == CUT_OK) status = cut_sorter_finish(table.sorter, &sorted, err);
-    if (status == CUT_OK) status = finish_sorted(at, &table, sorted, out, row, arena, err);
-    cut_sorter_free(table.sorter);
-    return status;
 }
 
 static cut_status fill_states(long_answer *at, cut_error *err) {
@@ -187,11 +122,11 @@ static cut_status fill_states(long_answer *at, cut_error *err) {
     }
     int64_t earliest_us = INT64_MAX;
     CUT_EACH(measure, at->reduction->measures) {
-        if (is_scanned(at, measure))
+        if (!uses_summaries(at, measure))
             earliest_us = CUT_MIN(earliest_us, at->windows[measure->window].first_us);
     }
     if (earliest_us == INT64_MAX) return CUT_OK;
-    return cut_scan_long_key(&at->question, earliest_us, add_to_states, at, err);
+    return cut_scan_long_key(&at->question, earliest_us, add_to_measures, at, err);
 }
 
 cut_status cut_aggregate_long_key(const cut_long_key_work *work, int64_t position, int64_t turn,
@@ -206,21 +141,27 @@ cut_status cut_aggregate_long_key(const cut_long_key_work *work, int64_t positio
                       CUT_ARRAY(arena, cut_long_window, reduction->windows.count),
                       CUT_ZEROED(arena, size_t, reduction->measures.count),
                       CUT_ARRAY(arena, cut_running_aggregate, reduction->measures.count),
+                      CUT_ZEROED(arena, cut_sorted_values *, reduction->measures.count),
+                      CUT_ARRAY(arena, size_t, reduction->measures.count),
                       {0}};
     CUT_EACH(measure, reduction->measures)
         at.running[measure - reduction->measures.items] =
             (cut_running_aggregate){measure->definition, {.aggregate = measure->aggregate}};
+    start_sorting(&at);
     cut_status status = fill_states(&at, err);
     for (size_t i = 0; i < reduction->measures.count; i++) {
         const cut_measure *measure = &reduction->measures.items[i];
         cut_column *out = &work->answers->columns[i];
         if (status == CUT_OK && cut_aggregate_merges(measure->aggregate)) {
+            at.running[i].state.cut_us = at.question.cut_us;
             status = cut_aggregate_state_finish(&at.running[i].state, out, row, arena, err);
         } else if (status == CUT_OK) {
-            status = answer_by_sorting(&at, measure, out, row, arena, err);
+            status = cut_sorted_values_finish(at.sorted[at.owners[i]], measure->aggregate, out, row,
+                                              arena, err);
         }
         cut_aggregate_state_clear(&at.running[i].state, 0);
     }
+    for (size_t i = 0; i < reduction->measures.count; i++) cut_sorted_values_free(at.sorted[i]);
     cut_arena_free(&at.arena);
     return status;
 }

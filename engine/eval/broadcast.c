@@ -27,12 +27,13 @@ static size_t bytes_of(const cut_broadcast *broadcast) {
 }
 
 static inline uint32_t home_of(const cut_broadcast *broadcast, cut_cell key) {
-    if (broadcast->key_type == CUT_INT) return (uint32_t)cut_cell_slot(key, broadcast->slot_bits);
+    if (broadcast->key_type != CUT_STRING)
+        return (uint32_t)cut_cell_slot(key, broadcast->slot_bits);
     return (uint32_t)(cut_key_hash(CUT_STRING, key) >> (64 - broadcast->slot_bits));
 }
 
 static inline slot *find_slot(const cut_broadcast *broadcast, cut_cell key, size_t home) {
-    bool is_int = broadcast->key_type == CUT_INT;
+    bool is_int = broadcast->key_type != CUT_STRING;
     for (size_t at = home;; at = (at + 1) & (((size_t)1 << broadcast->slot_bits) - 1)) {
         slot *found = &broadcast->slots[at];
         if (found->end == 0 || found->key.integer == key.integer ||

@@ -1,5 +1,6 @@
 #include "engine/eval/build.h"
 
+#include "engine/eval/asked_cuts.h"
 #include "engine/eval/broadcast.h"
 #include "engine/eval/event_flow.h"
 #include "engine/eval/reduction.h"
@@ -98,8 +99,10 @@ static cut_join *add_join(builder *at, cut_flow *flow, cut_column_id key, cut_si
 }
 
 /* Brings the flow into the order of the key that leads to a node, and starts a flow of that node's
- * own rows: all of them, or those that the first flow asks for. */
-static cut_flow rows_below(builder *at, cut_flow *above, const cut_node *node, cut_timing timing) {
+ * own rows: all of them, or those that the first flow asks for. If may_share, a spine's cuts of one
+ * key share them. */
+static cut_flow rows_below(builder *at, cut_flow *above, const cut_node *node, cut_timing timing,
+                           bool may_share) {
     cut_program *program = at->program;
     cut_column_id key = key_to(above, node);
     cut_side *rows = cut_side_of_table(program, node, CUT_TABLE_ROWS, timing);
@@ -111,13 +114,17 @@ static cut_flow rows_below(builder *at, cut_flow *above, const cut_node *node, c
         above->stage->side && above->key == key ? above->stage->side->scratch : NULL;
     if (!asking || asking->layout.key != key || above->stage->changes_cuts)
         asking = cut_flow_shuffle(above, key);
-    cut_flow flow = cut_flow_of_keys(program, cut_side_of_scratch(program, asking), key);
+    cut_flow flow = may_share && !program->axis.cuts
+                        ? cut_flow_of_asked_cuts(program, asking, key)
+                        : cut_flow_of_keys(program, cut_side_of_scratch(program, asking), key);
     if (!is_under_its_key(node)) {
         add_join(at, &flow, key, cut_side_of_table(program, node, CUT_TABLE_INDEX, timing), false);
         cut_flow_shuffle(&flow, node->primary_key.id);
     }
     add_join(at, &flow, flow.key, rows, true);
     flow.key = rows->table.layout.key;
+    /* That split only by the rows' own dates, as a scan of them would have. */
+    if (flow.grouping) flow.was_split = false;
     if (!is_under_its_key(node)) cut_flow_add(&flow, CUT_STEP_SAME_KEY)->node = node;
     return flow;
 }
@@ -129,17 +136,21 @@ static cut_side *end_as_side(builder *at, cut_flow *flow, cut_column_id key, con
     cut_scratch *scratch = cut_program_add_scratch(program, key, flow->form);
     cut_layout *layout = &scratch->layout;
     scratch->drops_null_keys = true;
-    layout->time = program->axis.cuts ? node->date_key : program->from;
-    if (!program->axis.cuts) cut_layout_order_by(layout, program->from);
-    if (cut_rows_carry_turns(program)) cut_layout_order_by(layout, program->turn);
+    scratch->is_shared = flow->grouping != NULL;
+    bool is_by_cut = !program->axis.cuts && !scratch->is_shared;
+    layout->time = is_by_cut ? program->from : node->date_key;
+    if (is_by_cut) cut_layout_order_by(layout, program->from);
+    if (cut_scratch_has_turns(program, scratch)) cut_layout_order_by(layout, program->turn);
     cut_layout_order_by(layout, node->date_key);
     cut_layout_order_by(layout, CUT_COLUMN_STREAM);
     cut_layout_order_by(layout, CUT_COLUMN_POSITION);
+    cut_layout_order_by(layout, node->item_number);
     layout->stream_ranks =
         cut_stream_ranks(&cut_store_node_state(program->store, node)->streams, &program->arena);
     flow->stage->is_local =
         !flow->was_shuffled && flow->key == key && key == node->key.id && !cut_node_replaces(node);
     if (flow->stage->is_local) scratch->local = flow->stage;
+    scratch->is_in_order = scratch->local && (!flow->grouping || flow->grouping->is_single);
     cut_flow_end(flow, scratch);
     cut_side *side = cut_side_of_scratch(program, scratch);
     side->node = node;
@@ -156,7 +167,10 @@ static cut_side *side_below(builder *at, cut_flow *above, const cut_node *node, 
         cut_flow_order_by(above, key_to(above, node));
         return cut_side_of_table(at->program, node, CUT_TABLE_ROWS, timing);
     }
-    cut_flow flow = rows_below(at, above, node, timing);
+    bool may_share = above->form == CUT_INTERVALS ||
+                     (node->role == CUT_REDUCED &&
+                      (is_bare || cut_can_share_rows(at->program, at->wanted, node)));
+    cut_flow flow = rows_below(at, above, node, timing, may_share);
     if (!is_bare) {
         join_below(at, &flow, node);
         add_post_join(at, &flow, node, CUT_DROP_ROW);
@@ -166,6 +180,7 @@ static cut_side *side_below(builder *at, cut_flow *above, const cut_node *node, 
                        node->known_key == CUT_NO_COLUMN && flow.form == CUT_INTERVALS &&
                        !flow.was_split;
     if (is_windowed) flow.form = CUT_TIMELESS;
+    if (flow.grouping) flow.grouping->is_single = is_windowed;
     cut_side *side = end_as_side(at, &flow, node->key.id, node, timing);
     side->scratch->is_joined = !is_bare;
     side->scratch->is_windowed = is_windowed;
@@ -288,7 +303,7 @@ static void join_below(builder *at, cut_flow *flow, const cut_node *node) {
 static cut_flow label_rows(builder *at, cut_flow *entities, const cut_node *node,
                            const cut_node *labelled, int64_t window_us) {
     cut_timing timing = label_timing(at->plan, node, labelled, window_us);
-    if (!node->above->above) return rows_below(at, entities, node, timing);
+    if (!node->above->above) return rows_below(at, entities, node, timing, true);
     cut_flow flow = label_rows(at, entities, node->above, labelled, window_us);
     add_join(at, &flow, node->above_key.id, side_below(at, &flow, node, timing, true), true);
     return flow;

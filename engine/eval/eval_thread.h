@@ -3,8 +3,19 @@
 #ifndef CUT_ENGINE_EVAL_EVAL_THREAD_H
 #define CUT_ENGINE_EVAL_EVAL_THREAD_H
 
+#include "base/builder.h"
 #include "engine/eval/output.h"
 #include "engine/eval/side.h"
+
+/* The cuts that some rows ask of one key: those of a list that lie in an interval, and others. */
+typedef struct {
+    cut_builder key; /* One row with it and its place; none between keys. */
+    int64_t list, from, to;
+    CUT_LIST(cut_cell) cuts;
+    size_t kept_count;  /* How many of those were left when room was last made. */
+    int64_t first, end; /* Of them all. */
+    bool is_unlisted;   /* They were too many to list, so all that lies between stands for them. */
+} cut_cuts_of_key;
 
 /* What a step or an origin keeps between batches. Zeroed, it has nothing yet. */
 typedef struct {
@@ -12,6 +23,8 @@ typedef struct {
     cut_sorter *sorter;
     uint64_t turn; /* The worker's turn in which the reader was started. */
     cut_feeder feeder;
+    cut_builder held; /* Rows that it has yet to push. */
+    cut_cuts_of_key asked;
     cut_arena input_arena; /* Lasts while it has one input batch. */
     cut_arena block_arena; /* While it has one block of its side. */
     cut_arena arena;       /* While it pushes one batch. */
@@ -33,6 +46,16 @@ typedef struct {
 cut_status cut_run_stage(cut_eval_thread *eval_thread, const cut_stage_plan *stage, cut_error *err);
 cut_status cut_push(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                     cut_error *err);
+/* The first two keep rows until a bucket ends, when the other two are called. */
+cut_status cut_run_grouping(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
+                            cut_error *err);
+cut_status cut_run_gather(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
+                          cut_error *err);
+cut_status cut_end_grouping(cut_eval_thread *eval_thread, const cut_step *step, cut_error *err);
+cut_status cut_push_held(cut_eval_thread *eval_thread, const cut_step *step, cut_error *err);
+/* How many of these rows a reduction answers at once, at most. */
+size_t cut_reduce_room(const cut_program *program, const cut_step *step, const cut_batch *rows);
+
 cut_status cut_run_join(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                         cut_error *err);
 cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,

@@ -50,6 +50,9 @@ static void free_states(cut_execution *execution) {
             cut_reader_free(state->reader);
             cut_sorter_free(state->sorter);
             cut_feeder_free(&state->feeder);
+            cut_builder_free(&state->held);
+            cut_builder_free(&state->asked.key);
+            free(state->asked.cuts.items);
             cut_arena_free(&state->input_arena);
             cut_arena_free(&state->block_arena);
             cut_arena_free(&state->arena);

@@ -9,7 +9,8 @@ static void add_key(const char *name, const cut_column *keys, size_t row, cut_bu
     } else if (keys->type == CUT_STRING) {
         cut_buffer_add_text(out, cut_quote(cut_bytes_of_string(keys->cells[row].string)).text);
     } else {
-        cut_buffer_printf(out, "%ld", (long)keys->cells[row].integer);
+        char *room = cut_buffer_room(out, CUT_VALUE_TEXT_BYTES);
+        out->size += cut_value_format(keys->type, keys->cells[row], room);
     }
     cut_buffer_add_text(out, ", ");
 }

@@ -107,10 +107,11 @@ cut_scratch *cut_flow_shuffle(cut_flow *flow, cut_column_id key) {
     if (flow->form == CUT_INTERVALS) cut_layout_order_by(&scratch->layout, program->to);
     if (cut_rows_carry_turns(program)) cut_layout_order_by(&scratch->layout, program->turn);
     cut_flow_end(flow, scratch);
-    bool was_split = flow->was_split;
+    cut_flow before = *flow;
     *flow = cut_flow_of_rows(program, cut_side_of_scratch(program, scratch));
     flow->was_shuffled = true;
-    flow->was_split = was_split;
+    flow->was_split = before.was_split;
+    flow->grouping = before.grouping;
     return scratch;
 }
 

@@ -12,7 +12,8 @@ typedef struct {
     cut_form form;
     bool has_ties;
     bool was_shuffled;
-    bool was_split; /* Some step has cut up the intervals that its rows began with. */
+    bool was_split;     /* Some step has cut up the intervals that its rows began with. */
+    cut_step *grouping; /* If it began by grouping a spine's cuts; else NULL. */
 } cut_flow;
 
 cut_side *cut_side_of_table(cut_program *program, const cut_node *node, cut_table_kind kind,

@@ -79,13 +79,17 @@ static void flush(joining *at) {
 
 static inline void add_pair(joining *at, seeker *left, uint32_t right_row, int64_t from,
                             int64_t to) {
+    left->covered = to;
+    if (at->extents.lists && at->step->splits) {
+        from = cut_extent_next_asked(&at->extents, left->row, from);
+        if (from >= to) return;
+    }
     size_t i = at->count++;
     at->left_rows[i] = left->row;
     at->right_rows[i] = right_row;
     at->from[i].integer = from;
     at->to[i].integer = to;
     at->ties[i].integer = left->matches++;
-    left->covered = to;
     if (at->count == at->room) flush(at);
 }
 
@@ -109,8 +113,10 @@ static void watch_cut(const joining *at, const seeker *left, size_t row) {
     if (side->scratch || side->is_index || side->node->role == CUT_PARENT ||
         side->node->role == CUT_LOOKED_UP || side->node->date_key == CUT_NO_COLUMN)
         return;
-    if (cut_batch_column(&at->right->rows, side->node->date_key)->cells[row].integer ==
-        cut_axis_time(side->axis, left->to - 1))
+    int64_t date_us = cut_batch_column(&at->right->rows, side->node->date_key)->cells[row].integer;
+    if (date_us == cut_axis_time(side->axis, left->to - 1) ||
+        (at->extents.lists && at->extents.lists[left->row].integer &&
+         date_us == cut_extent_next_asked(&at->extents, left->row, date_us)))
         at->eval_thread->on_cut = side->node;
 }
 
@@ -130,6 +136,9 @@ static inline void match_row(joining *at, seeker *left, size_t first, size_t end
             if (at->eval_thread->program->watches_cuts) watch_cut(at, left, row);
             return;
         }
+        if (at->extents.lists && at->eval_thread->program->watches_cuts && at->step->previous &&
+            at->step->previous->kind == CUT_STEP_GROUP_CUTS)
+            watch_cut(at, left, row);
         int64_t from = right->from ? CUT_MAX(left->from, right->from[row].integer) : left->from;
         int64_t to = right->from ? CUT_MIN(left->to, right->to[row].integer) : left->to;
         if (from >= to || !cut_side_rows_suit_turn(right, row, cut_us, turn)) continue;

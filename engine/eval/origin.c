@@ -8,7 +8,7 @@ static cut_status sort_scratch(cut_eval_thread *eval_thread, cut_step_state *sta
     cut_program *program = eval_thread->program;
     if (scratch->local) state = &eval_thread->states[scratch->local->last->index];
     if (!state->sorter)
-        state->sorter = cut_sorter_new(&scratch->layout, scratch->local != NULL, program->spill,
+        state->sorter = cut_sorter_new(&scratch->layout, scratch->is_in_order, program->spill,
                                        &program->limits);
     if (!scratch->local)
         return cut_unsorted_buffer_sort(&scratch->unsorted, eval_thread->bucket, state->sorter, out,
@@ -231,9 +231,8 @@ static cut_status push_given(cut_eval_thread *eval_thread, const cut_stage_plan 
     return status;
 }
 
-cut_status cut_run_stage(cut_eval_thread *eval_thread, const cut_stage_plan *stage,
-                         cut_error *err) {
-    if (stage->origin == CUT_ORIGIN_GIVEN) return push_given(eval_thread, stage, err);
+static cut_status push_side(cut_eval_thread *eval_thread, const cut_stage_plan *stage,
+                            cut_error *err) {
     scan at = {
         .eval_thread = eval_thread, .stage = stage, .state = &eval_thread->states[stage->index]};
     at.slice = stage->is_sliced ? eval_thread->program->slice : NULL;
@@ -246,6 +245,17 @@ cut_status cut_run_stage(cut_eval_thread *eval_thread, const cut_stage_plan *sta
            block.keys.count > 0) {
         status = push_block(&at, &block, err);
         if (block.keys.places[block.keys.count - 1].integer > at.last_place) break;
+    }
+    return status;
+}
+
+cut_status cut_run_stage(cut_eval_thread *eval_thread, const cut_stage_plan *stage,
+                         cut_error *err) {
+    cut_status status =
+        (stage->origin == CUT_ORIGIN_GIVEN ? push_given : push_side)(eval_thread, stage, err);
+    for (const cut_step *step = stage->first; status == CUT_OK && step; step = step->next) {
+        if (step->kind == CUT_STEP_GROUP_CUTS) status = cut_end_grouping(eval_thread, step, err);
+        if (step->kind == CUT_STEP_GATHER) status = cut_push_held(eval_thread, step, err);
     }
     return status;
 }

@@ -17,6 +17,7 @@ cut_program *cut_program_new(const cut_store *store, const cut_plan *plan) {
     program->known = cut_program_add_column(program, CUT_BOOL);
     program->is_present = cut_program_add_column(program, CUT_BOOL);
     program->turn = cut_program_add_column(program, CUT_INT);
+    program->cut_list = cut_program_add_column(program, CUT_INT);
     program->events = CUT_ALL_EVENTS;
     return program;
 }
@@ -25,6 +26,7 @@ void cut_program_free(cut_program *program) {
     if (!program) return;
     CUT_EACH(scratch, program->scratches) cut_unsorted_buffer_clear(&(*scratch)->unsorted);
     cut_spill_free(program->spill);
+    free(program->asked_cuts);
     cut_arena_free(&program->arena);
     free(program);
 }
@@ -44,6 +46,7 @@ void cut_program_set_shape(cut_program *program, cut_scratch *scratch) {
     for (size_t i = 0; i < layout->order_count; i++) scratch->live[layout->order[i]] = true;
     scratch->live[program->from] = scratch->form != CUT_TIMELESS;
     scratch->live[program->to] = scratch->form == CUT_INTERVALS;
+    scratch->live[program->cut_list] &= scratch->form == CUT_INTERVALS;
     if (layout->shape.columns) return;
     layout->shape.columns = CUT_ARRAY(&program->arena, cut_column, program->types.count);
     for (cut_column_id id = 0; (size_t)id < program->types.count; id++) {

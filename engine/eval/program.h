@@ -9,6 +9,8 @@
 #include "state/store.h"
 #include "state/tables/unsorted_buffer.h"
 
+#include <stdatomic.h>
+
 typedef struct cut_stage_plan cut_stage_plan;
 typedef struct cut_broadcast cut_broadcast;
 
@@ -27,10 +29,12 @@ typedef struct {
     bool is_by_event;     /* It has one row under each event's primary key, and so needs no turn. */
     bool is_joined;       /* Its rows have what is below their node, too. */
     bool is_windowed; /* Its rows have no positions, yet count only within a reduction's windows. */
+    bool is_shared;   /* In a spine, its rows serve all of their key's cuts. See asked_cuts.h. */
     bool has_ties;    /* Its rows came through an expansion, and have the `tie` column. */
-    /* Or NULL. A stage whose rows stay in their bucket and order is run by the one that reads them,
+    /* Or NULL. A stage whose rows stay in their bucket is run by the one that reads them,
      * a bucket at a time, and needs no unsorted buffer. */
     cut_stage_plan *local;
+    bool is_in_order; /* That stage gives a key's rows in their order too. */
     cut_unsorted_buffer unsorted;
     bool *live;
     const cut_stage_plan *last_reader;
@@ -98,10 +102,12 @@ typedef struct {
 typedef enum {
     CUT_STEP_ADD_KEY,
     CUT_STEP_ADD_PARTS,
-    CUT_STEP_EXPLODE,  /* Into one row for each cut. */
-    CUT_STEP_SAME_KEY, /* Keeps the versions whose edge key is the one that was asked for. */
-    CUT_STEP_EVENTS,   /* Cuts each of an event parent's stored rows at its own date. */
-    CUT_STEP_REQUESTS, /* Passes on the requests that need no change to the stored rows. */
+    CUT_STEP_EXPLODE,    /* Into one row for each cut. */
+    CUT_STEP_SAME_KEY,   /* Keeps the versions whose edge key is the one that was asked for. */
+    CUT_STEP_EVENTS,     /* Cuts each of an event parent's stored rows at its own date. */
+    CUT_STEP_REQUESTS,   /* Passes on the requests that need no change to the stored rows. */
+    CUT_STEP_GROUP_CUTS, /* Makes one row of all that ask about a key. See asked_cuts.h. */
+    CUT_STEP_GATHER,     /* Holds a busy key's rows back, so that a reduction gets many at once. */
     CUT_STEP_JOIN,
     CUT_STEP_REDUCE,
     CUT_STEP_POST_JOIN,
@@ -121,6 +127,7 @@ struct cut_step {
     cut_column_id key; /* The column that a join or a reduction matches. */
     cut_side *side;
     bool splits;    /* It may cut a row's interval into several. */
+    bool is_single; /* It groups cuts, and must give each key just one row. */
     bool is_placed; /* Its rows come in the order of `key`, with their places. */
     cut_scratch *scratch;
     cut_join join;
@@ -192,6 +199,9 @@ typedef struct {
     cut_column_id from, to, tie, row, known;
     cut_column_id is_present; /* Of an event or a request: it passes the parent's filters. */
     cut_column_id turn;       /* An event's place in source order. See ties.h. */
+    cut_column_id cut_list;   /* Where a row's own cuts are in asked_cuts, or 0. */
+    cut_cell *asked_cuts;     /* Lists, each of which starts with its length. See asked_cuts.h. */
+    atomic_size_t asked_cuts_used;
     cut_column_ids outputs;
 
     cut_event_choice events;

@@ -99,7 +99,9 @@ static void prune_step(const pruner *at, cut_step *step, bool *live) {
         live[step->composite->id] = step->kind == CUT_STEP_ADD_PARTS;
         set_all(live, &step->composite->parts, step->kind == CUT_STEP_ADD_KEY);
         break;
-    case CUT_STEP_EXPLODE: break;
+    case CUT_STEP_EXPLODE:
+    case CUT_STEP_GATHER: break;
+    case CUT_STEP_GROUP_CUTS: live[step->key] = true; break;
     case CUT_STEP_SAME_KEY: live[step->node->key.id] = live[step->node->above_key.id] = true; break;
     case CUT_STEP_EVENTS: prune_events(at->program, step->node, live); break;
     case CUT_STEP_REQUESTS: prune_requests(at->program, step, live); break;
@@ -123,15 +125,18 @@ static void prune_stage(cut_program *program, cut_stage_plan *stage) {
     for (cut_step *step = stage->last; step; step = step->previous) {
         live[program->from] = live[program->to] = true;
         live[program->turn] = cut_rows_carry_turns(program);
+        live[program->cut_list] = !program->axis.cuts;
         step->live = copy_of(program, live);
         prune_step(&at, step, live);
     }
     if (!stage->side) return;
+    live[program->cut_list] = !program->axis.cuts;
     stage->live = copy_of(program, live);
     live[program->from] = live[program->to] = live[program->turn] = live[stage->key] = false;
     /* Rows have no ties to tell apart until their first expansion. */
     const cut_scratch *scratch = stage->side->scratch;
     live[program->tie] &= scratch && scratch->has_ties && stage->origin == CUT_ORIGIN_ROWS;
+    live[program->cut_list] = scratch && scratch->form == CUT_INTERVALS && !program->axis.cuts;
     read_side(&at, stage->side, live);
 }
 

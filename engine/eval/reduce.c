@@ -4,11 +4,12 @@
 #include "engine/eval/eval_thread.h"
 #include "engine/eval/failure.h"
 #include "engine/eval/rows.h"
+#include "engine/eval/window_changes.h"
 #include "graph/aggregates/function.h"
 
 /* So that the work between two chances to cancel stays short. */
 enum { MOST_WORK = 1 << 20 };
-enum { MOST_LIST_BYTES = 16 << 20 };
+enum { FEWEST_AT_ONCE = 16 }; /* Of the rows that wait, however wide they are. */
 
 typedef struct {
     size_t question;
@@ -31,7 +32,7 @@ typedef struct {
     cut_calendar *calendars; /* For each window. */
     /* Each question's rows are picked out, when they are not simply a stretch of the view. */
     bool picks;
-    bool slides; /* Each measure can, so a question costs little, whatever it spans. */
+    bool slides; /* A key's cuts ascend, so a question costs little, whatever it spans. */
     bool slides_over_long_keys;
     CUT_LIST(uint32_t) picked;
     cut_questions questions;
@@ -42,9 +43,8 @@ typedef struct {
     uint32_t *left_rows, *asked;
     cut_cell *from, *to;
     size_t flushes;
-    size_t work;            /* How many rows those questions span. */
-    size_t list_item_bytes; /* The most that one of the block's rows adds to a question's lists. */
-    size_t list_bytes;      /* The most that those questions' lists take. */
+    size_t work;        /* How many rows those questions span. */
+    size_t most_pushed; /* At once. It shrinks where their lists would take too much memory. */
 } reducing;
 
 static cut_batch picked_rows(const reducing *at, cut_arena *arena) {
@@ -126,15 +126,17 @@ static cut_status answer(const reducing *at, const cut_batch *right, size_t firs
 static cut_status try_questions(const reducing *at, const cut_batch *right, size_t first,
                                 size_t end) {
     cut_arena arena = {0};
-    cut_status status = answer(at, right, first, end, &arena, &(cut_batch){0});
+    reducing unlimited = *at;
+    unlimited.questions.most_list_bytes = 0;
+    cut_status status = answer(&unlimited, right, first, end, &arena, &(cut_batch){0});
     cut_arena_free(&arena);
     return status;
 }
 
 /* Questions are answered many at a time, so the one that failed is found by halving them. */
-static cut_status name_failed_row(const reducing *at, const cut_batch *right) {
-    size_t first = 0;
-    for (size_t end = at->questions.count; end - first > 1;) {
+static cut_status name_failed_row(const reducing *at, const cut_batch *right, size_t first,
+                                  size_t end) {
+    while (end - first > 1) {
         size_t middle = first + (end - first) / 2;
         *(try_questions(at, right, first, middle) == CUT_OK ? &first : &end) = middle;
     }
@@ -146,40 +148,56 @@ static cut_status name_failed_row(const reducing *at, const cut_batch *right) {
     return status == CUT_OK ? CUT_BAD_DATA : status;
 }
 
-static cut_status push_answers(reducing *at) {
+/* Pushes some of the rows that wait. */
+static cut_status push_answers(reducing *at, size_t first, size_t count) {
     const cut_program *program = at->eval_thread->program;
     const cut_step *step = at->step;
     cut_arena *arena = &at->state->arena;
     cut_arena_reset(arena);
+    uint32_t lowest = UINT32_MAX;
+    uint32_t highest = 0;
+    for (size_t i = first; i < first + count; i++) {
+        lowest = CUT_MIN(lowest, at->asked[i]);
+        highest = CUT_MAX(highest, at->asked[i]);
+    }
     cut_batch right = at->picks ? picked_rows(at, arena) : at->view.rows;
     cut_batch answers;
-    cut_status status = answer(at, &right, 0, at->questions.count, arena, &answers);
-    if (status == CUT_BAD_DATA) return name_failed_row(at, &right);
-    if (status == CUT_OK && at->work >= MOST_WORK)
+    cut_status status = answer(at, &right, lowest, highest + 1, arena, &answers);
+    if (status == CUT_BAD_DATA) return name_failed_row(at, &right, lowest, highest + 1);
+    if (status == CUT_OK && (at->work >= MOST_WORK || count < at->count))
         status = cut_output_report(at->eval_thread->output, at->err);
     if (status != CUT_OK) return status;
-
-    cut_batch rows =
-        cut_take_live(&at->left, step->live, at->left_rows, at->count, answers.width + 2, arena);
+    uint32_t *asked = CUT_ARRAY(arena, uint32_t, count);
+    bool is_each_own = count == answers.rows;
+    for (size_t i = 0; i < count; i++)
+        is_each_own &= (asked[i] = at->asked[first + i] - lowest) == i;
+    cut_batch rows = cut_take_live(&at->left, step->live, at->left_rows + first, count,
+                                   answers.width + 2, arena);
     for (const cut_column *column = answers.columns; column < answers.columns + answers.width;
          column++) {
         if (!step->live[column->id]) continue;
         cut_column *added = &rows.columns[rows.width++];
-        *added = at->count == answers.rows ? *column
-                                           : cut_column_gather(column, at->asked, at->count, arena);
+        *added = is_each_own ? *column : cut_column_gather(column, asked, count, arena);
         if (added->nulls && !memchr(added->nulls, 1, rows.rows)) added->nulls = NULL;
     }
     if (step->splits) {
-        cut_append_column(&rows, cut_int_column(program->from, at->from));
-        cut_append_column(&rows, cut_int_column(program->to, at->to));
+        cut_append_column(&rows, cut_int_column(program->from, at->from + first));
+        cut_append_column(&rows, cut_int_column(program->to, at->to + first));
     }
     return cut_push(at->eval_thread, step->next, rows, at->err);
 }
 
 static void flush(reducing *at) {
-    if (at->count > 0 && at->status == CUT_OK) at->status = push_answers(at);
+    for (size_t done = 0; at->status == CUT_OK && done < at->count;) {
+        size_t count = CUT_MIN(at->most_pushed, at->count - done);
+        at->status = push_answers(at, done, count);
+        if (at->status == CUT_OK) done += count;
+        if (at->status != CUT_NO_ROOM) continue;
+        at->most_pushed = CUT_MAX(count / 4, 1);
+        at->status = CUT_OK;
+    }
     at->count = at->questions.count = at->picked.count = at->long_questions.count = 0;
-    at->work = at->list_bytes = 0;
+    at->work = 0;
     at->flushes++;
 }
 
@@ -189,37 +207,6 @@ static inline void add_row(reducing *at, uint32_t row, size_t question, int64_t 
     at->asked[i] = (uint32_t)question;
     at->from[i].integer = from;
     at->to[i].integer = to;
-}
-
-/* When time alone may next move a frame's start past one of the rows, of which there are some. */
-static int64_t next_frame_change(const reducing *at, size_t window, size_t first, size_t end,
-                                 int64_t cut_us) {
-    const cut_aggregate *feature = at->step->reduction.framed.items[window];
-    if (feature->frame.kind == CUT_THIS_PERIOD) {
-        cut_calendar_find(&at->calendars[window], cut_us);
-        return at->calendars[window].end_us;
-    }
-    if (feature->frame.kind != CUT_LAST_SESSION) return 4 * CUT_FAR_US;
-    int64_t timeout_us = cut_session_timeout_us(feature);
-    size_t recent = cut_lower_bound(at->dates, first, end, cut_us - timeout_us + 1);
-    return recent < end ? at->dates[recent].integer + timeout_us : 4 * CUT_FAR_US;
-}
-
-/* The first position after a cut at which one of the rows enters or leaves a window. */
-static int64_t next_window_change(const reducing *at, size_t first, size_t end, int64_t cut_us) {
-    int64_t change_us = 4 * CUT_FAR_US;
-    CUT_EACH(window, at->step->reduction.windows) {
-        size_t entering = cut_lower_bound(at->dates, first, end, cut_us + window->high + 1);
-        size_t leaving = cut_lower_bound(at->dates, first, entering, cut_us + window->low);
-        if (entering < end)
-            change_us = CUT_MIN(change_us, at->dates[entering].integer - window->high);
-        if (leaving == entering) continue;
-        size_t index = (size_t)(window - at->step->reduction.windows.items);
-        int64_t frame_us = next_frame_change(at, index, leaving, entering, cut_us);
-        change_us = CUT_MIN(change_us, at->dates[leaving].integer - window->low + 1);
-        change_us = CUT_MIN(change_us, frame_us);
-    }
-    return cut_axis_position(at->axis, change_us);
 }
 
 /* Picks the rows that hold at a position, and returns the first later one at which that changes. */
@@ -264,14 +251,15 @@ static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int6
     } else {
         at->work += at->slides && !at->picks ? 1 : end - first;
     }
-    at->list_bytes += (end - first) * at->list_item_bytes;
     if (!at->step->splits) to = position + 1;
     if (cut_block_long_key(block, key)) {
         CUT_PUSH(at->long_questions, (long_question){question, block->long_keys[key], position});
         to = position + 1;
     }
     if (at->dates && to > position + 1)
-        to = CUT_MIN(to, next_window_change(at, first, end, cut_us));
+        to = CUT_MIN(to, cut_axis_position(
+                             at->axis, cut_next_window_change(&at->step->reduction, at->calendars,
+                                                              at->dates, first, end, cut_us)));
     if (at->picks) {
         size_t start = at->picked.count;
         to = pick(at, first, end, position, to, turn);
@@ -286,19 +274,27 @@ static inline int64_t ask(reducing *at, const cut_block *block, size_t key, int6
 static inline void reduce_row(reducing *at, const cut_block *block, size_t key, uint32_t row) {
     int64_t to = cut_extent_to(&at->extents, row);
     for (int64_t position = cut_extent_from(&at->extents, row); position < to;) {
-        if (at->count == at->room || at->work >= MOST_WORK || at->list_bytes >= MOST_LIST_BYTES ||
+        if (at->count == at->room || at->work >= MOST_WORK ||
             at->picked.count > at->eval_thread->program->limits.block_rows)
             flush(at);
         int64_t next = ask(at, block, key, position, to, cut_extent_turn(&at->extents, row));
+        if (next < to) next = CUT_MIN(to, cut_extent_next_asked(&at->extents, row, next));
         add_row(at, row, at->questions.count - 1, position, next);
         position = at->step->splits ? next : to;
     }
 }
 
 static bool has_same_extent(const cut_extents *extents, uint32_t row) {
-    return cut_extent_from(extents, row) == cut_extent_from(extents, row - 1) &&
+    return (!extents->lists || extents->lists[row].integer == extents->lists[row - 1].integer) &&
+           cut_extent_from(extents, row) == cut_extent_from(extents, row - 1) &&
            cut_extent_to(extents, row) == cut_extent_to(extents, row - 1) &&
            cut_extent_turn(extents, row) == cut_extent_turn(extents, row - 1);
+}
+
+static bool comes_earlier(const cut_extents *extents, uint32_t row) {
+    int64_t later_us = cut_extent_from(extents, row) - cut_extent_from(extents, row - 1);
+    return later_us < 0 ||
+           (later_us == 0 && cut_extent_turn(extents, row) < cut_extent_turn(extents, row - 1));
 }
 
 static int64_t first_position(const reducing *at, const cut_block *block, size_t key) {
@@ -327,19 +323,35 @@ static inline void reduce_key(reducing *at, const cut_block *block, size_t key, 
     }
 }
 
-/* A list has its own copy of each string, so the same rows take their room again at each cut. */
-static size_t list_item_bytes(const cut_reduction *reduction, const cut_batch *rows) {
-    size_t lists = 0;
-    CUT_EACH(measure, reduction->measures) lists += measure->aggregate->type == CUT_STRING_LIST;
-    size_t longest = 0;
-    for (size_t i = 0; lists > 0 && i < rows->width; i++) {
-        const cut_column *column = &rows->columns[i];
-        for (size_t row = 0; column->type == CUT_STRING && row < rows->rows; row++) {
-            if (!cut_is_null(column, row))
-                longest = CUT_MAX(longest, column->cells[row].string->size);
-        }
+/* Picking each question's rows would go through all of the key's, again and again. */
+static bool is_worth_following(const reducing *at, const cut_block *block, size_t key,
+                               size_t questions) {
+    size_t few = at->eval_thread->program->limits.chunk_rows / 16;
+    return at->slides && questions > few && block->starts[key + 1] - block->starts[key] > 2 * few &&
+           cut_side_rows_come_and_go(at->step->side) && !at->step->reduction.arguments_read_cut;
+}
+
+/* Answers one key's questions by themselves, with only its rows in view. */
+static void follow_key(reducing *at, const cut_block *block, size_t key, uint32_t first_row,
+                       uint32_t end_row) {
+    flush(at);
+    cut_side_rows whole = at->view;
+    uint32_t first = block->starts[key];
+    uint32_t starts[] = {0, block->starts[key + 1] - first};
+    at->view.rows = cut_batch_slice(&whole.rows, first, starts[1], &at->state->block_arena);
+    at->picks = false;
+    at->questions.row_turns = whole.turns ? whole.turns + first : NULL;
+    at->questions.row_from = whole.from + first;
+    at->questions.row_to = whole.to + first;
+    cut_block own = {.keys.count = 1, .starts = starts};
+    for (uint32_t row = first_row; row < end_row; row++) {
+        if (row > first_row && comes_earlier(&at->extents, row)) flush(at);
+        reduce_row(at, &own, 0, row);
     }
-    return lists * longest;
+    flush(at);
+    at->view = whole;
+    at->picks = true;
+    at->questions.row_turns = at->questions.row_from = at->questions.row_to = NULL;
 }
 
 static cut_status reduce_block(void *context, const cut_block *block, const uint32_t *starts,
@@ -358,20 +370,30 @@ static cut_status reduce_block(void *context, const cut_block *block, const uint
         cut_side_rows_add_turns(at->eval_thread->program, side, &at->view, &at->state->block_arena);
     at->questions.row_turns = at->picks ? NULL : at->view.turns;
     const cut_column *dates = cut_batch_find(&block->rows, reduction->date);
-    at->list_item_bytes = list_item_bytes(reduction, &block->rows);
     at->dates = dates ? dates->cells : NULL;
-    for (size_t key = 0; key < block->keys.count; key++)
-        reduce_key(at, block, key, starts[key], starts[key + 1]);
+    for (size_t key = 0; key < block->keys.count; key++) {
+        bool follows = is_worth_following(at, block, key, starts[key + 1] - starts[key]);
+        (follows ? follow_key : reduce_key)(at, block, key, starts[key], starts[key + 1]);
+    }
     flush(at);
     return at->status;
 }
 
-static bool can_slide(const cut_reduction *reduction) {
-    CUT_EACH(measure, reduction->measures) {
-        if (!cut_aggregate_merges(measure->aggregate) && !measure->aggregate->function->exact.slide)
-            return false;
-    }
-    return true;
+/* Each answer has its own copy of a list or a map, however many have the same rows. */
+static size_t share_of_lists(const cut_program *program, const cut_reduction *reduction) {
+    size_t lists = 0;
+    CUT_EACH(measure, reduction->measures) lists += cut_type_is_nested(measure->aggregate->type);
+    return program->limits.sort_bytes / CUT_MAX(lists, 1) + 1;
+}
+
+size_t cut_reduce_room(const cut_program *program, const cut_step *step, const cut_batch *rows) {
+    enum { CELL_BYTES = sizeof(cut_cell) + 1 };
+    size_t width = rows->width + step->reduction.measures.count + step->reduction.outputs.count;
+    size_t that_fit = CUT_MAX(program->limits.sort_bytes / (width * CELL_BYTES), 1);
+    size_t usual = 2 * program->limits.batch_rows;
+    if (step->previous && step->previous->kind == CUT_STEP_GATHER)
+        return CUT_MAX(that_fit, CUT_MIN(usual, FEWEST_AT_ONCE));
+    return CUT_MIN(usual, CUT_MAX(that_fit, FEWEST_AT_ONCE));
 }
 
 cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
@@ -379,8 +401,8 @@ cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cu
     cut_step_state *state = &eval_thread->states[step->index];
     cut_arena *arena = &state->input_arena;
     cut_arena_reset(arena);
-    size_t room = step->splits ? 2 * eval_thread->program->limits.batch_rows
-                               : CUT_MIN(rows.rows, 2 * eval_thread->program->limits.batch_rows);
+    size_t room = cut_reduce_room(eval_thread->program, step, &rows);
+    if (!step->splits) room = CUT_MIN(room, rows.rows);
     size_t windows = step->reduction.windows.count;
     reducing at = {
         .eval_thread = eval_thread,
@@ -391,11 +413,13 @@ cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cu
         .left = rows,
         .err = err,
         .room = room,
-        .slides = !eval_thread->program->axis.cuts && can_slide(&step->reduction),
+        .most_pushed = room,
+        .slides = !eval_thread->program->axis.cuts && !step->splits,
         .slides_over_long_keys = cut_step_slides_over_long_keys(eval_thread->program, step),
         .extents = cut_extents_of(eval_thread->program, &rows),
         .questions = {0, CUT_ARRAY(arena, cut_cell, room), CUT_ARRAY(arena, uint32_t, room),
-                      CUT_ARRAY(arena, uint32_t, room), CUT_ARRAY(arena, cut_cell, room), NULL},
+                      CUT_ARRAY(arena, uint32_t, room), CUT_ARRAY(arena, cut_cell, room),
+                      .most_list_bytes = share_of_lists(eval_thread->program, &step->reduction)},
         .left_rows = CUT_ARRAY(arena, uint32_t, room),
         .asked = CUT_ARRAY(arena, uint32_t, room),
         .from = CUT_ARRAY(arena, cut_cell, room),

@@ -28,6 +28,7 @@ static void add_measure(cut_reduction *reduction, cut_program *program,
             CUT_ARENA_PUSH(&program->arena, reduction->arguments, aggregate->argument);
         reduction->arguments_read_cut |= cut_expression_reads(aggregate->argument, CUT_COLUMN_CUT);
     }
+    reduction->outputs_read_cut |= cut_aggregate_ends_with_cut(aggregate);
     CUT_ARENA_PUSH(&program->arena, reduction->measures, measure);
 }
 
@@ -91,11 +92,15 @@ static void fit_stored_side(cut_program *program, cut_side *side, cut_reduction 
         *span = (cut_window){CUT_MIN(span->low, window->low), CUT_MAX(span->high, window->high)};
     bool all_read_little = true;
     CUT_EACH(measure, reduction->measures) {
-        measure->is_summarized =
-            !side->timing.heeds_known &&
-            cut_table_can_summarize(program->plan, side->node, measure->aggregate);
+        measure->is_summarized = cut_table_can_summarize(side->node, measure->aggregate) &&
+                                 (!side->timing.heeds_known || side->table.layout.latest_known);
         if (measure->is_summarized)
-            measure->definition = cut_aggregate_state_define(measure->aggregate, &program->arena);
+            measure->definition = cut_aggregate_state_define(
+                side->timing.heeds_known
+                    ? cut_aggregate_of_known_rows(program->plan, side->node, measure->aggregate,
+                                                  &program->arena)
+                    : measure->aggregate,
+                &program->arena);
         all_read_little &=
             measure->is_summarized || measure->aggregate->frame.kind == CUT_LAST_ROWS;
     }
@@ -104,8 +109,33 @@ static void fit_stored_side(cut_program *program, cut_side *side, cut_reduction 
         side->most_key_rows = CUT_MIN(side->most_key_rows, program->limits.history_rows * cuts);
 }
 
+/* It has no stored states, but rows that all of some windows hold can still be added up once. A
+ * merge of its runs could not tell the rows of one unnested record apart. */
+static void fit_shared_side(cut_program *program, const cut_side *side, cut_reduction *reduction) {
+    CUT_EACH(measure, reduction->measures) {
+        const cut_aggregate *aggregate = measure->aggregate;
+        measure->is_summarized =
+            cut_aggregate_merges(aggregate) && !reduction->arguments_read_cut &&
+            aggregate->frame.kind != CUT_LAST_ROWS && side->node->item_number == CUT_NO_COLUMN;
+        if (measure->is_summarized)
+            measure->definition = cut_aggregate_state_define(aggregate, &program->arena);
+    }
+}
+
+static bool reads_whole_windows(const cut_side *side, const cut_reduction *reduction) {
+    bool does = side->scratch || side->timing.heeds_known;
+    CUT_EACH(measure, reduction->measures)
+        does |= !measure->is_summarized || measure->aggregate->frame.kind == CUT_LAST_SESSION;
+    return does;
+}
+
 void cut_flow_reduce(cut_flow *flow, cut_column_id key, cut_side *side, cut_reduction reduction) {
     if (!side->scratch) fit_stored_side(flow->program, side, &reduction);
+    if (side->scratch && side->scratch->is_shared && side->scratch->is_windowed)
+        fit_shared_side(flow->program, side, &reduction);
     if (cut_reduction_reads_cut(&reduction)) cut_flow_explode(flow);
+    if (!flow->program->axis.cuts && flow->form == CUT_POINTS &&
+        reads_whole_windows(side, &reduction))
+        cut_flow_add(flow, CUT_STEP_GATHER);
     cut_flow_add_match(flow, CUT_STEP_REDUCE, key, side)->reduction = reduction;
 }

@@ -4,9 +4,11 @@ cut_extents cut_extents_of(const cut_program *program, const cut_batch *rows) {
     const cut_column *from = cut_batch_find(rows, program->from);
     const cut_column *to = cut_batch_find(rows, program->to);
     const cut_column *turns = program->orders_ties ? cut_batch_find(rows, program->turn) : NULL;
+    const cut_column *lists = program->asked_cuts ? cut_batch_find(rows, program->cut_list) : NULL;
     return (cut_extents){from ? from->cells : NULL,      to ? to->cells : NULL,
                          cut_axis_begin(&program->axis), cut_axis_end(&program->axis),
-                         turns ? turns->cells : NULL,    program->given_turn};
+                         turns ? turns->cells : NULL,    program->given_turn,
+                         lists ? lists->cells : NULL,    program->asked_cuts};
 }
 
 static bool are_consecutive(const uint32_t *listed, size_t count) {

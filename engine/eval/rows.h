@@ -10,7 +10,17 @@ typedef struct {
     int64_t begin, end;
     const cut_cell *turns; /* See ties.h. NULL if all rows have given_turn. */
     int64_t given_turn;
+    const cut_cell *lists, *asked_cuts; /* The first may be NULL. See asked_cuts.h. */
 } cut_extents;
+
+/* The first position from this one on at which a row is asked about; if none, one beyond all. */
+static inline int64_t cut_extent_next_asked(const cut_extents *extents, size_t row,
+                                            int64_t position) {
+    if (!extents->lists || extents->lists[row].integer == 0) return position;
+    const cut_cell *list = extents->asked_cuts + extents->lists[row].integer;
+    size_t found = cut_lower_bound(list, 1, (size_t)list->integer + 1, position);
+    return found <= (size_t)list->integer ? list[found].integer : extents->end;
+}
 
 cut_extents cut_extents_of(const cut_program *program, const cut_batch *rows);
 static inline int64_t cut_extent_from(const cut_extents *extents, size_t row) {

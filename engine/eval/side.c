@@ -37,10 +37,10 @@ void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool
         if (node->version_key != CUT_NO_COLUMN) read[node->effective_time] = true;
         if (side->timing.heeds_known || ranks_by_known(side)) read[node->known_key] = true;
         read[CUT_COLUMN_GONE] = has_versions(side);
-        if (cut_side_has_turns(program, side))
-            read[CUT_COLUMN_STREAM] = read[CUT_COLUMN_POSITION] = true;
         if (has_placeholders(side)) read[CUT_COLUMN_CHANGE] = read[node->primary_key.id] = true;
     }
+    if (node && cut_side_has_turns(program, side))
+        read[CUT_COLUMN_STREAM] = read[CUT_COLUMN_POSITION] = read[node->date_key] = true;
 }
 
 static cut_status refuse_lack(const cut_node *node, const cut_batch *rows, size_t row,
@@ -229,7 +229,7 @@ void cut_side_rows_add_turns(const cut_program *program, const cut_side *side, c
     if (side->scratch && cut_scratch_has_turns(program, side->scratch))
         view->turns = cut_batch_column(&view->rows, program->turn)->cells;
     if (!cut_side_has_turns(program, side)) return;
-    view->turns = cut_turns_of(&side->table.layout.stream_ranks, &view->rows, arena);
+    view->turns = cut_turns_of(&cut_side_layout(side)->stream_ranks, &view->rows, arena);
     view->event_dates = cut_batch_column(&view->rows, side->node->date_key)->cells;
 }
 
@@ -256,9 +256,8 @@ cut_side_rows cut_side_rows_of_block(const cut_program *program, const cut_side 
     return view;
 }
 
-/* The times, in the side's own order, of the rows that may hold from one position up to another. */
-static cut_window times_to_read(const cut_program *program, const cut_side *side, int64_t from,
-                                int64_t to) {
+cut_window cut_side_times_to_read(const cut_program *program, const cut_side *side, int64_t from,
+                                  int64_t to) {
     cut_column_id time = cut_side_layout(side)->time;
     if (time == CUT_NO_COLUMN || !side->node) return (cut_window){INT64_MIN, INT64_MAX};
     if (time == program->from) return (cut_window){from, to - 1};
@@ -304,7 +303,7 @@ static int64_t carry_latest_known(cut_side_stream *stream, const cut_batch *more
 /* The latest known record may be of any age, so this reads ever further back until it has it. */
 static cut_status find_latest_known(cut_side_stream *stream, const cut_long_key *key, int64_t from,
                                     int64_t to, cut_error *err) {
-    cut_window times = times_to_read(stream->program, stream->side, from, to);
+    cut_window times = cut_side_times_to_read(stream->program, stream->side, from, to);
     for (int64_t reach_us = CUT_SECOND_US;; reach_us *= 64) {
         int64_t first_us = cut_time_before(times.low, reach_us);
         int64_t found_us = INT64_MIN;
@@ -329,7 +328,7 @@ cut_status cut_side_stream_open(cut_side_stream *stream, const cut_program *prog
                                 int64_t to, cut_error *err) {
     *stream = (cut_side_stream){.program = program, .side = side};
     if (ranks_by_known(side)) return find_latest_known(stream, key, from, to, err);
-    cut_window times = times_to_read(program, side, from, to);
+    cut_window times = cut_side_times_to_read(program, side, from, to);
     return cut_key_stream_open(key, times.low, times.high, &stream->stream, err);
 }
 
@@ -345,7 +344,7 @@ cut_status cut_side_stream_open_at(cut_side_stream *stream, const cut_program *p
     if (!cut_side_is_read_by_date(side))
         return cut_side_stream_open(stream, program, side, key, position, position + 1, err);
     *stream = (cut_side_stream){.program = program, .side = side};
-    cut_window times = times_to_read(program, side, position, position + 1);
+    cut_window times = cut_side_times_to_read(program, side, position, position + 1);
     return cut_key_stream_open(key, CUT_MAX(times.low, CUT_MIN(earliest_us, times.high)),
                                times.high, &stream->stream, err);
 }

@@ -38,6 +38,11 @@ static inline bool cut_side_rows_hold(const cut_side_rows *view, size_t row, int
     return !view->from || (view->from[row].integer <= position && position < view->to[row].integer);
 }
 
+/* Whether a reduction's windows alone do not say which of its rows count. */
+static inline bool cut_side_rows_come_and_go(const cut_side *side) {
+    return side->scratch ? side->scratch->form == CUT_INTERVALS : side->timing.heeds_known;
+}
+
 cut_form cut_side_form(const cut_side *side);
 /* Sets what must be read to make a view. */
 void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool *read);
@@ -49,6 +54,10 @@ void cut_side_rows_add_turns(const cut_program *program, const cut_side *side, c
 /* Fails if one of those rows of a change stream lacks a value that is read. CUT_NO_ROW is none. */
 cut_status cut_side_check_values(const cut_side *side, const cut_side_rows *view,
                                  const uint32_t *rows, size_t count, cut_error *err);
+
+/* The times, in the side's own order, of the rows that may hold from one position up to another. */
+cut_window cut_side_times_to_read(const cut_program *program, const cut_side *side, int64_t from,
+                                  int64_t to);
 
 /* A long key's rows, a view at a time. */
 typedef struct {

@@ -7,8 +7,10 @@
 
 bool cut_step_slides_over_long_keys(const cut_program *program, const cut_step *step) {
     const cut_side *side = step->side;
-    return (!program->axis.cuts || cut_side_has_turns(program, side)) && !side->scratch &&
-           !side->timing.heeds_known && !step->reduction.arguments_read_cut &&
+    if (step->reduction.arguments_read_cut || (side->scratch && !side->scratch->is_shared))
+        return false;
+    if (cut_side_rows_come_and_go(side)) return !program->axis.cuts;
+    return (!program->axis.cuts || cut_side_has_turns(program, side)) &&
            step->reduction.date != CUT_NO_COLUMN;
 }
 
@@ -28,6 +30,7 @@ typedef struct {
     const cut_program *program;
     const cut_reduction *reduction;
     reading *readings; /* For each window, and the questions at hand. */
+    size_t most_list_bytes, most_answer_bytes;
     cut_builder rows;
     cut_arena arena;
 } sliding;
@@ -130,7 +133,7 @@ static cut_ranges find_ranges(sliding *at, size_t window, const cut_batch *rows,
     questions.end = CUT_ARRAY(&at->arena, uint32_t, questions.count);
     for (size_t i = 0; i < questions.count; i++) questions.end[i] = (uint32_t)rows->rows;
     questions.row_turns = cut_side_has_turns(at->program, side)
-                              ? cut_turns_of(&side->table.layout.stream_ranks, rows, &at->arena)
+                              ? cut_turns_of(&cut_side_layout(side)->stream_ranks, rows, &at->arena)
                               : NULL;
     return cut_ranges_in_window(cut_batch_column(rows, at->reduction->date)->cells, at->reduction,
                                 window, &questions, &at->arena);
@@ -141,7 +144,8 @@ static cut_status answer_measure(sliding *at, const cut_measure *measure, const 
     cut_column out = at->work->answers->columns[measure - at->reduction->measures.items];
     out.cells += first;
     out.nulls += first;
-    cut_status status = cut_aggregate_rows(measure->aggregate, rows, ranges, &out, &at->arena, err);
+    cut_status status = cut_aggregate_rows(measure->aggregate, rows, ranges, at->most_list_bytes,
+                                           &out, &at->arena, err);
     for (size_t i = 0; status == CUT_OK && cut_type_has_bytes(out.type) && i < ranges->count; i++)
         out.cells[i] = cut_cell_copy(out.type, out.cells[i], at->work->arena);
     return status;
@@ -158,9 +162,12 @@ static cut_status answer_measures(sliding *at, size_t window, const reading *pla
             middle[count++] =
                 (cut_running_aggregate){measure->definition, {.aggregate = measure->aggregate}};
     }
-    cut_status status = plan->has_middle ? cut_summarize(at->work->key, plan->middle.first_us,
-                                                         plan->middle.last_us, middle, count, err)
-                                         : CUT_OK;
+    cut_status status = plan->has_middle
+                            ? cut_summarize(at->work->key,
+                                            (cut_summarized_rows){.first_us = plan->middle.first_us,
+                                                                  .last_us = plan->middle.last_us},
+                                            middle, count, err)
+                            : CUT_OK;
     CUT_EACH(measure, at->reduction->measures) {
         if (measure->window != window) continue;
         cut_ranges own = ranges;
@@ -186,15 +193,26 @@ static cut_status answer_window(sliding *at, size_t window, const cut_questions 
     return answer_measures(at, window, &plan, &rows, ranges, first, err);
 }
 
+/* *fits turns false if it is better not to, and then nothing is answered. */
+static cut_status answer_windows(sliding *at, const cut_questions *questions, size_t first,
+                                 bool *fits, cut_error *err) {
+    cut_status status = is_worth_reading(at, questions, fits, err);
+    for (size_t i = 0; status == CUT_OK && *fits && i < at->reduction->windows.count; i++)
+        status = answer_window(at, i, questions, first, fits, err);
+    return status;
+}
+
 static cut_status answer(sliding *at, const cut_questions *all, size_t first, size_t end,
                          cut_error *err) {
     cut_questions some = cut_some_questions(all, first, end);
     bool shares_reading = some.count > 1 || cut_side_has_turns(at->program, at->work->step->side);
     cut_status status = cut_output_report(at->work->eval_thread->output, err);
+    if (at->most_list_bytes > 0 && at->work->arena->used_bytes > at->most_answer_bytes)
+        return CUT_NO_ROOM;
     if (status == CUT_OK && shares_reading)
-        status = is_worth_reading(at, &some, &shares_reading, err);
-    for (size_t i = 0; status == CUT_OK && shares_reading && i < at->reduction->windows.count; i++)
-        status = answer_window(at, i, &some, first, &shares_reading, err);
+        status = cut_side_rows_come_and_go(at->work->step->side)
+                     ? cut_follow_long_key(at->work, &some, first, &shares_reading, err)
+                     : answer_windows(at, &some, first, &shares_reading, err);
     if (status != CUT_OK || shares_reading) return status;
     if (some.count == 1)
         return cut_aggregate_long_key(at->work,
@@ -209,6 +227,8 @@ cut_status cut_slide_over_long_key(const cut_long_key_work *work, const cut_ques
                                    size_t first, size_t end, cut_error *err) {
     const cut_program *program = work->eval_thread->program;
     sliding at = {.work = work, .program = program, .reduction = &work->step->reduction};
+    at.most_list_bytes = questions->most_list_bytes;
+    at.most_answer_bytes = work->arena->used_bytes + 2 * program->limits.sort_bytes;
     at.readings = CUT_ARRAY(work->arena, reading, at.reduction->windows.count);
     CUT_EACH(id, work->step->side->columns)
         cut_builder_add_column(&at.rows, *id, cut_program_type(program, *id));

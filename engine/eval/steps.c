@@ -33,6 +33,31 @@ static cut_status explode(cut_eval_thread *eval_thread, const cut_step *step, cu
     return status;
 }
 
+cut_status cut_push_held(cut_eval_thread *eval_thread, const cut_step *step, cut_error *err) {
+    cut_step_state *state = &eval_thread->states[step->index];
+    if (state->held.batch.rows == 0) return CUT_OK;
+    cut_arena_reset(&state->input_arena);
+    cut_status status =
+        cut_push(eval_thread, step->next, cut_builder_view(&state->held, &state->input_arena), err);
+    cut_builder_clear(&state->held);
+    return status;
+}
+
+/* A reduction reads a busy key's window anew for each batch, so those should be long. */
+cut_status cut_run_gather(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
+                          cut_error *err) {
+    const cut_program *program = eval_thread->program;
+    cut_builder *held = &eval_thread->states[step->index].held;
+    const cut_cell *places = cut_batch_column(&rows, CUT_COLUMN_PLACE)->cells;
+    size_t tail = CUT_MIN(program->limits.batch_rows / 8, rows.rows - 1);
+    bool may_go_on = places[rows.rows - 1 - tail].integer == places[rows.rows - 1].integer;
+    if (held->batch.rows == 0 && !may_go_on) return cut_push(eval_thread, step->next, rows, err);
+    cut_builder_append(held, &rows);
+    bool has_room = held->batch.rows + rows.rows <= cut_reduce_room(program, step->next, &rows) &&
+                    cut_builder_bytes(held) < program->limits.sort_bytes / 2;
+    return has_room && may_go_on ? CUT_OK : cut_push_held(eval_thread, step, err);
+}
+
 static cut_batch keep_same_key(const cut_step *step, const cut_batch *rows, cut_arena *arena) {
     const cut_column *own = cut_batch_column(rows, step->node->key.id);
     const cut_column *asked = cut_batch_column(rows, step->node->above_key.id);
@@ -142,6 +167,8 @@ cut_status cut_push(cut_eval_thread *eval_thread, const cut_step *step, cut_batc
     case CUT_STEP_EXPLODE: return explode(eval_thread, step, rows, err);
     case CUT_STEP_EVENTS: return cut_run_events(eval_thread, step, rows, err);
     case CUT_STEP_REQUESTS: return cut_run_requests(eval_thread, step, rows, err);
+    case CUT_STEP_GROUP_CUTS: return cut_run_grouping(eval_thread, step, rows, err);
+    case CUT_STEP_GATHER: return cut_run_gather(eval_thread, step, rows, err);
     case CUT_STEP_JOIN: return cut_run_join(eval_thread, step, rows, err);
     case CUT_STEP_REDUCE: return cut_run_reduce(eval_thread, step, rows, err);
     case CUT_STEP_POST_JOIN: return cut_run_post_join(eval_thread, step, rows, err);

@@ -13,13 +13,14 @@ static inline bool cut_rows_carry_turns(const cut_program *program) {
 }
 
 static inline bool cut_scratch_has_turns(const cut_program *program, const cut_scratch *scratch) {
-    return cut_rows_carry_turns(program) && scratch != program->spine && !scratch->is_by_event;
+    return cut_rows_carry_turns(program) && scratch != program->spine && !scratch->is_by_event &&
+           !scratch->is_shared;
 }
 
-/* Whether it is a stored table of events, as features see it. */
+/* Whether it has events, once each, as features see them. */
 static inline bool cut_side_has_turns(const cut_program *program, const cut_side *side) {
-    return program->orders_ties && !side->scratch && side->node && side->node->holds_events &&
-           side->timing.as_of == 0;
+    return program->orders_ties && (!side->scratch || side->scratch->is_shared) && side->node &&
+           side->node->holds_events && side->timing.as_of == 0;
 }
 
 static inline int64_t cut_turn_of(const cut_ranks *ranks, int64_t stream, int64_t position) {

@@ -44,7 +44,7 @@ static cut_status find_column(const cut_plan *plan, const char *name, cut_erasur
     cut_type type = cut_plan_type(plan, out->column);
     if (type == CUT_INT || type == CUT_STRING) return CUT_OK;
     return CUT_FAIL(err, CUT_BAD_REQUEST, "%s is a %s; name a column that is an int or a string",
-                    name, cut_type_name(type));
+                    name, cut_type_name(type).text);
 }
 
 static cut_status read_column(const cut_plan *plan, cut_bytes text, cut_erasure *out,

@@ -128,6 +128,9 @@ static void put_cell(cut_records *records, size_t field, cut_type type, cut_cell
         cut_put_int(records, field, cell.integer);
     } else if (type == CUT_FLOAT) {
         cut_put_float(records, field, cell.real);
+    } else if (cut_type_is_decimal(type)) {
+        char room[CUT_VALUE_TEXT_BYTES];
+        cut_put_decimal(records, field, cut_value_text(type, cell, room));
     } else {
         cut_put_text(records, field, (cut_bytes){cell.string->bytes, cell.string->size});
     }

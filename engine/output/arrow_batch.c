@@ -1,9 +1,11 @@
 #include "engine/output/arrow_batch.h"
 
 #include "base/list.h"
+#include "base/map.h"
 #include "base/processor.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 
 static void release_schema(cut_arrow_schema *schema) {
     for (int64_t i = 0; i < schema->n_children; i++) {
@@ -11,6 +13,7 @@ static void release_schema(cut_arrow_schema *schema) {
         free(schema->children[i]);
     }
     free((void *)schema->children);
+    free((char *)schema->format);
     free((char *)schema->name);
     schema->release = NULL;
 }
@@ -18,7 +21,7 @@ static void release_schema(cut_arrow_schema *schema) {
 static void start_schema(cut_arrow_schema *out, const char *format, const char *name,
                          size_t children) {
     *out = (cut_arrow_schema){
-        .format = format,
+        .format = cut_copy_text(format),
         .name = cut_copy_text(name),
         .flags = CUT_ARROW_NULLABLE,
         .n_children = (int64_t)children,
@@ -27,15 +30,36 @@ static void start_schema(cut_arrow_schema *out, const char *format, const char *
     for (size_t i = 0; i < children; i++) out->children[i] = cut_alloc(1, sizeof(cut_arrow_schema));
 }
 
+static void make_field(const char *name, cut_type type, cut_arrow_schema *out);
+
+static void make_map_field(const char *name, cut_type type, cut_arrow_schema *out) {
+    start_schema(out, "+m", name, 1);
+    cut_arrow_schema *entries = out->children[0];
+    start_schema(entries, "+s", "entries", 2);
+    make_field("key", cut_type_key_of(type), entries->children[0]);
+    make_field("value", cut_type_item_of(type), entries->children[1]);
+    entries->flags = entries->children[0]->flags = 0;
+}
+
 static void make_field(const char *name, cut_type type, cut_arrow_schema *out) {
     static const char *const formats[] = {[CUT_BOOL] = "b",
                                           [CUT_INT] = "l",
                                           [CUT_FLOAT] = "g",
                                           [CUT_STRING] = "u",
                                           [CUT_TIMESTAMP] = "tsu:UTC"};
-    bool is_list = cut_type_is_list(type);
-    start_schema(out, is_list ? "+l" : formats[type], name, is_list);
-    if (is_list) make_field("item", cut_type_item_of(type), out->children[0]);
+    if (cut_type_is_map(type)) {
+        make_map_field(name, type, out);
+    } else if (cut_type_is_list(type)) {
+        start_schema(out, "+l", name, 1);
+        make_field("item", cut_type_item_of(type), out->children[0]);
+    } else if (cut_type_is_decimal(type)) {
+        char format[sizeof "d:18,18"];
+        (void)snprintf(format, sizeof format, "d:%u,%u", (unsigned)cut_type_precision(type) % 32,
+                       (unsigned)cut_type_scale(type) % 32);
+        start_schema(out, format, name, 0);
+    } else {
+        start_schema(out, formats[type], name, 0);
+    }
 }
 
 void cut_arrow_make_schema(const cut_headings *headings, cut_arrow_schema *out) {
@@ -108,6 +132,25 @@ static void add_lists(cut_buffer *out, const cut_column *column, size_t rows) {
     free(items.items);
 }
 
+static void add_maps(cut_buffer *out, const cut_column *column, size_t rows) {
+    cut_arena arena = {0};
+    cut_flat_maps flat = cut_maps_flatten(column, rows, &arena);
+    size_t offset_bytes = (rows + 1) * sizeof *flat.starts;
+    memcpy(add_buffer(out, offset_bytes), flat.starts, offset_bytes);
+    add_column(out, &flat.keys, flat.starts[rows]);
+    add_column(out, &flat.values, flat.starts[rows]);
+    cut_arena_free(&arena);
+}
+
+/* Each takes 128 bits. */
+static void add_decimals(cut_buffer *out, const cut_column *column, size_t rows) {
+    int64_t *halves = add_buffer(out, 2 * rows * sizeof *halves);
+    for (size_t row = 0; row < rows; row++) {
+        halves[2 * row] = column->cells[row].integer;
+        halves[2 * row + 1] = -(column->cells[row].integer < 0);
+    }
+}
+
 static void add_column(cut_buffer *out, const cut_column *column, size_t rows) {
     cut_wire_add(out, rows);
     add_validity(out, column, rows);
@@ -115,6 +158,10 @@ static void add_column(cut_buffer *out, const cut_column *column, size_t rows) {
         add_strings(out, column, rows);
     } else if (cut_type_is_list(column->type)) {
         add_lists(out, column, rows);
+    } else if (cut_type_is_map(column->type)) {
+        add_maps(out, column, rows);
+    } else if (cut_type_is_decimal(column->type)) {
+        add_decimals(out, column, rows);
     } else if (column->type == CUT_BOOL) {
         uint8_t *bits = memset(add_buffer(out, (rows + 7) / 8), 0, (rows + 7) / 8);
         for (size_t row = 0; row < rows; row++)
@@ -162,13 +209,28 @@ static void start_array(cut_arrow_array *out, piece *held, size_t buffers, size_
         out->children[i] = CUT_ARRAY(&held->arrays, cut_arrow_array, 1);
 }
 
+/* Some readers load each as one number, which must then lie at a multiple of its size. */
+static void align_decimals(piece *held, cut_arrow_array *array) {
+    enum { WIDTH = 16 };
+    size_t size = (size_t)array->length * WIDTH;
+    char *room = cut_arena_alloc(&held->arrays, size + WIDTH);
+    array->buffers[1] = memcpy(room + -(uintptr_t)room % WIDTH, array->buffers[1], size);
+}
+
 static void make_array(cut_type type, piece *held, cut_wire *wire, cut_arrow_array *out) {
-    start_array(out, held, type == CUT_STRING ? 3 : 2, cut_type_is_list(type));
+    start_array(out, held, type == CUT_STRING ? 3 : 2, cut_type_is_nested(type));
     out->length = (int64_t)cut_wire_number(wire);
     out->null_count = (int64_t)cut_wire_number(wire);
     for (int64_t i = 0; i < out->n_buffers; i++) out->buffers[i] = cut_wire_bytes(wire).bytes;
     if (out->null_count == 0) out->buffers[0] = NULL;
     if (cut_type_is_list(type)) make_array(cut_type_item_of(type), held, wire, out->children[0]);
+    if (cut_type_is_decimal(type)) align_decimals(held, out);
+    if (!cut_type_is_map(type)) return;
+    cut_arrow_array *entries = out->children[0];
+    start_array(entries, held, 1, 2);
+    make_array(cut_type_key_of(type), held, wire, entries->children[0]);
+    make_array(cut_type_item_of(type), held, wire, entries->children[1]);
+    entries->length = entries->children[0]->length;
 }
 
 void cut_arrow_make_batch(const cut_headings *headings, cut_wire *pieces, cut_arrow_array *out) {

@@ -1,9 +1,11 @@
 /* engine/output/avro.c: an Avro container, with a deflated block for each batch. */
 #include "base/avro_number.h"
 #include "base/list.h"
+#include "base/map.h"
 #include "engine/output/format.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <jansson.h>
 #include <zlib.h>
 
@@ -18,6 +20,12 @@ static json_t *type_of(cut_type type) {
                                         [CUT_STRING] = "string"};
     if (cut_type_is_list(type))
         return json_pack("{s:s,s:o}", "type", "array", "items", type_of(cut_type_item_of(type)));
+    if (cut_type_is_map(type))
+        return json_pack("{s:s,s:[s,o]}", "type", "map", "values", "null",
+                         type_of(cut_type_item_of(type)));
+    if (cut_type_is_decimal(type))
+        return json_pack("{s:s,s:s,s:i,s:i}", "type", "bytes", "logicalType", "decimal",
+                         "precision", cut_type_precision(type), "scale", cut_type_scale(type));
     return type == CUT_TIMESTAMP
                ? json_pack("{s:s,s:s}", "type", "long", "logicalType", "timestamp-micros")
                : json_string(names[type]);
@@ -65,8 +73,28 @@ static cut_status begin(const cut_headings *headings, cut_buffer *out, cut_error
     return CUT_OK;
 }
 
+static void add_value(cut_buffer *out, cut_type type, cut_cell value);
+
+/* Avro's keys are always strings. */
+static void add_map(cut_buffer *out, cut_type type, const cut_string *map) {
+    cut_map_entry entry;
+    for (size_t offset = 0; cut_map_next(map, type, &offset, &entry);) {
+        char room[CUT_VALUE_TEXT_BYTES];
+        cut_avro_add_long(out, 1);
+        cut_avro_add_bytes(out, cut_value_text(cut_type_key_of(type), entry.key, room));
+        cut_avro_add_long(out, !entry.is_null);
+        if (!entry.is_null) add_value(out, cut_type_item_of(type), entry.value);
+    }
+    cut_avro_add_long(out, 0);
+}
+
 static void add_value(cut_buffer *out, cut_type type, cut_cell value) {
-    if (cut_type_is_list(type)) {
+    if (cut_type_is_map(type)) {
+        add_map(out, type, value.string);
+    } else if (cut_type_is_decimal(type)) {
+        uint64_t big_endian = htobe64((uint64_t)value.integer);
+        cut_avro_add_bytes(out, (cut_bytes){(const char *)&big_endian, sizeof big_endian});
+    } else if (cut_type_is_list(type)) {
         cut_cell item;
         for (size_t offset = 0;
              cut_list_next(value.string, cut_type_item_of(type), &offset, &item);) {

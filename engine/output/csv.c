@@ -101,6 +101,8 @@ static void add_rows(const cut_headings *headings, const cut_batch *rows, cut_bu
                 *at++ = (char)('0' + value.integer);
             } else if (column->type == CUT_INT) {
                 at += cut_int_format(value.integer, at);
+            } else if (cut_type_is_decimal(column->type)) {
+                at += cut_value_format(column->type, value, at);
             } else if (!cut_type_has_bytes(column->type)) {
                 at = add_remembered(at, recent[column->type], column->type, value);
             } else {

@@ -1,5 +1,6 @@
 /* engine/output/json.c: JSON Lines. */
 #include "base/list.h"
+#include "base/map.h"
 #include "engine/output/format.h"
 
 #include <math.h>
@@ -33,11 +34,27 @@ static void add_list(cut_buffer *out, cut_type item_type, const cut_string *list
     cut_buffer_add_byte(out, ']');
 }
 
+static void add_map(cut_buffer *out, cut_type type, const cut_string *map) {
+    cut_buffer_add_byte(out, '{');
+    cut_map_entry entry;
+    for (size_t offset = 0, count = 0; cut_map_next(map, type, &offset, &entry); count++) {
+        char room[CUT_VALUE_TEXT_BYTES];
+        if (count > 0) cut_buffer_add_byte(out, ',');
+        add_string(out, cut_value_text(cut_type_key_of(type), entry.key, room));
+        cut_buffer_add_byte(out, ':');
+        entry.is_null ? cut_buffer_add_text(out, "null")
+                      : cut_json_add_value(out, cut_type_item_of(type), entry.value);
+    }
+    cut_buffer_add_byte(out, '}');
+}
+
 void cut_json_add_value(cut_buffer *out, cut_type type, cut_cell value) {
     if (type == CUT_STRING) {
         add_string(out, cut_bytes_of_string(value.string));
     } else if (cut_type_is_list(type)) {
         add_list(out, cut_type_item_of(type), value.string);
+    } else if (cut_type_is_map(type)) {
+        add_map(out, type, value.string);
     } else if (type == CUT_FLOAT && isinf(value.real)) {
         /* JSON has no infinity, but parsers read this as one. */
         cut_buffer_add_text(out, value.real > 0 ? "1e999" : "-1e999");

@@ -27,7 +27,7 @@ static void add_cell(cut_buffer *out, cut_type type, cut_cell value) {
     cut_buffer text = {0};
     if (type == CUT_FLOAT) {
         cut_buffer_printf(&text, "%.10g", value.real);
-    } else if (cut_type_is_list(type)) {
+    } else if (cut_type_is_nested(type)) {
         cut_json_add_value(&text, type, value);
     } else if (type != CUT_STRING) {
         char *room = cut_buffer_room(&text, CUT_VALUE_TEXT_BYTES);
@@ -85,7 +85,7 @@ static const char *add_line(cut_buffer *out, const char *cell, const cut_heading
     for (size_t i = 0; i < headings->count; i++) {
         size_t size = strcspn(cell, "\t");
         int padding = (int)(widths[i] - width_of(cell, size));
-        bool is_number = headings->items[i].type == CUT_INT || headings->items[i].type == CUT_FLOAT;
+        bool is_number = cut_type_is_number(headings->items[i].type);
         bool is_last = i + 1 == headings->count;
         cut_buffer_printf(out, "%*s%.*s%*s", is_number ? padding : 0, "", (int)size, cell,
                           is_last ? 0 : 2 + (is_number ? 0 : padding), "");

@@ -122,8 +122,9 @@ static cut_status bind_order(selection *self, const cut_scope *scope, const cut_
     }
     cut_status status = expression ? CUT_OK : cut_bind(scope, value, &expression, err);
     if (status != CUT_OK) return status;
-    if (cut_type_is_list(cut_expression_type(expression)))
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "a list has no order; order by another column");
+    if (cut_type_is_nested(cut_expression_type(expression)))
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "a list or a map has no order; order by another column");
     CUT_ARENA_PUSH(&self->arena, self->terms, expression);
     return CUT_OK;
 }

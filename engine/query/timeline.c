@@ -68,7 +68,7 @@ static void remember_key(timeline *self, const cut_column *keys, size_t row) {
 
 static cut_cell previous_key(timeline *self) {
     cut_cell key = {.string = (const cut_string *)self->previous_key.bytes};
-    if (self->layout.key_type == CUT_INT) memcpy(&key, self->previous_key.bytes, sizeof key);
+    if (self->layout.key_type != CUT_STRING) memcpy(&key, self->previous_key.bytes, sizeof key);
     return cut_cell_copy(self->layout.key_type, key, &self->scratch);
 }
 

@@ -38,11 +38,9 @@ cut_written_slice cut_slice_write(const cut_slice *slice, cut_arena *arena) {
         written.percent = cut_arena_printf(arena, "%ld.%06ld", (long)(slice->millionths / MILLION),
                                            (long)(slice->millionths % MILLION));
     for (size_t i = 0; slice && i < slice->key_count; i++) {
-        cut_cell key = slice->keys[i];
-        CUT_ARENA_PUSH(arena, written.keys,
-                       slice->key_type == CUT_STRING
-                           ? cut_arena_copy(arena, key.string->bytes, key.string->size)
-                           : cut_arena_printf(arena, "%ld", (long)key.integer));
+        char room[CUT_VALUE_TEXT_BYTES];
+        cut_bytes key = cut_value_text(slice->key_type, slice->keys[i], room);
+        CUT_ARENA_PUSH(arena, written.keys, cut_arena_copy(arena, key.bytes, key.size));
     }
     return written;
 }

@@ -1,26 +1,20 @@
-/* The list, the sum and the entropy of the distinct values. Equal ones come together. */
-#include "base/double_double.h"
-#include "graph/aggregates/function.h"
+/* The list, the sum and the entropy of the distinct values. */
+#include "graph/aggregates/sums.h"
+#include "graph/aggregates/value_counts.h"
 
-#include <string.h>
+#include <math.h>
 
-__extension__ typedef __int128 wide_int;
+enum { IS_TOO_LONG }; /* The list's field. */
 
-/* The fields. A sum of either kind fills two. */
-enum { SUM = 0, REPEATS = 2, IS_TOO_LONG };
-
-static bool is_new(const cut_exact_aggregate *exact, const cut_cell *values, size_t i) {
-    if (i == 0 && exact->seen == 0) return true;
-    return cut_cell_compare(exact->type, values[i], i > 0 ? values[i - 1] : exact->previous) != 0;
-}
-
+/* Equal values come together. */
 static void add_to_list(cut_exact_aggregate *exact, const cut_cell *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (!is_new(exact, values, i)) continue;
+        if (exact->kept > 0 &&
+            cut_cell_compare(exact->type, values[i], exact->values[exact->kept - 1]) == 0)
+            continue;
         exact->fields[IS_TOO_LONG].integer |= exact->kept == exact->k;
         if (exact->kept < exact->k) exact->values[exact->kept++] = values[i];
     }
-    exact->previous = values[count - 1];
 }
 
 static cut_aggregate_result list(cut_exact_aggregate *exact) {
@@ -30,69 +24,53 @@ static cut_aggregate_result list(cut_exact_aggregate *exact) {
     return (cut_aggregate_result){.items = exact->values, .item_count = exact->kept};
 }
 
-static void add_real(cut_exact_aggregate *exact, double value) {
-    cut_double_double sum;
-    memcpy(&sum, &exact->fields[SUM], sizeof sum);
-    sum = cut_dd_add_float(sum, value);
-    memcpy(&exact->fields[SUM], &sum, sizeof sum);
-}
-
-static cut_aggregate_result real_sum(const cut_exact_aggregate *exact) {
-    cut_double_double sum = {exact->fields[SUM].real, exact->fields[SUM + 1].real};
-    return (cut_aggregate_result){.value.real = cut_dd_round(sum)};
-}
-
-static wide_int int_sum(const cut_exact_aggregate *exact) {
-    wide_int sum = 0;
-    memcpy(&sum, &exact->fields[SUM], sizeof sum);
-    return sum;
-}
-
-static void add_to_sum(cut_exact_aggregate *exact, const cut_cell *values, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (!is_new(exact, values, i)) continue;
-        if (exact->type == CUT_FLOAT) {
-            add_real(exact, values[i].real);
-        } else {
-            wide_int sum = int_sum(exact) + values[i].integer;
-            memcpy(&exact->fields[SUM], &sum, sizeof sum);
-        }
+static cut_aggregate_result read_list(cut_exact_aggregate *exact, cut_value_counts *counts) {
+    for (int64_t seen = 0; seen < exact->total && !exact->fields[IS_TOO_LONG].integer;) {
+        size_t rank = cut_value_counts_after(counts, seen);
+        add_to_list(exact, &counts->values.distinct[rank], 1);
+        seen += cut_value_counts_of(counts, rank);
     }
-    exact->previous = values[count - 1];
+    return list(exact);
 }
 
-static cut_aggregate_result total(cut_exact_aggregate *exact) {
-    if (exact->type == CUT_FLOAT) return real_sum(exact);
-    wide_int sum = int_sum(exact);
-    if (sum >= INT64_MIN && sum <= INT64_MAX)
-        return (cut_aggregate_result){.value.integer = (int64_t)sum};
-    return (cut_aggregate_result){.failure =
-                                      "the sum is too large for an int; cast its values to float"};
+static void sum_of_value(cut_type type, cut_cell value, int64_t count, cut_cell *fields) {
+    (void)count;
+    fields[0] = value;
+    if (type != CUT_FLOAT) cut_set_wide_int(fields, value.integer);
 }
 
-static void add_bits_of_previous(cut_exact_aggregate *exact) {
-    double share = (double)exact->fields[REPEATS].integer / (double)exact->total;
-    if (share > 0) add_real(exact, share * log2(1 / share));
-    exact->fields[REPEATS].integer = 0;
+static cut_aggregate_result sum(cut_exact_aggregate *exact) {
+    return cut_sum_finish(exact->aggregate, exact->fields);
 }
 
-static void add_to_entropy(cut_exact_aggregate *exact, const cut_cell *values, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (is_new(exact, values, i)) add_bits_of_previous(exact);
-        exact->fields[REPEATS].integer++;
-    }
-    exact->previous = values[count - 1];
+/* n log n, in units so small that every float from 1 up is a whole number of them. A sum of these
+ * is exact, and so does not depend on its order. */
+static cut_wide_int weigh_count(int64_t count) {
+    return (cut_wide_int)((double)count * log2((double)count) * 0x1p52);
+}
+
+static void entropy_of_value(cut_type type, cut_cell value, int64_t count, cut_cell *fields) {
+    (void)type, (void)value;
+    cut_set_wide_int(fields, weigh_count(count));
+}
+
+static void join_entropies(cut_type type, cut_cell *fields, const cut_cell *greater) {
+    (void)type;
+    cut_sum_merge(CUT_INT, fields, greater);
 }
 
 static cut_aggregate_result entropy(cut_exact_aggregate *exact) {
-    add_bits_of_previous(exact);
-    return real_sum(exact);
+    double bits = (double)(weigh_count(exact->total) - cut_wide_int_in(exact->fields)) * 0x1p-52;
+    return (cut_aggregate_result){.value.real = bits / (double)exact->total};
 }
+
+static const cut_value_fold summed = {sum_of_value, cut_sum_merge};
+static const cut_value_fold weighed = {entropy_of_value, join_entropies};
 
 const cut_aggregate_function cut_distinct_aggregates[] = {
     {"array_agg_distinct", CUT_OF_ANYTHING, CUT_TO_LIST, CUT_WITH_DISTINCT,
-     CUT_EXACT(add_to_list, list)},
-    {"sum_distinct", CUT_OF_NUMBERS, CUT_TO_SAME, CUT_WITH_DISTINCT, CUT_EXACT(add_to_sum, total)},
-    {"entropy", CUT_OF_ANYTHING, CUT_TO_FLOAT, CUT_PLAIN, CUT_EXACT(add_to_entropy, entropy)},
+     CUT_EXACT_SLIDING(add_to_list, list, read_list, NULL)},
+    {"sum_distinct", CUT_OF_AMOUNTS, CUT_TO_SUM, CUT_WITH_DISTINCT, CUT_FOLDED(&summed, sum)},
+    {"entropy", CUT_OF_ANYTHING, CUT_TO_FLOAT, CUT_PLAIN, CUT_FOLDED(&weighed, entropy)},
     {0},
 };

@@ -16,9 +16,7 @@ void cut_exact_keep(cut_exact_aggregate *exact, cut_arena *arena);
 cut_status cut_exact_finish(cut_exact_aggregate *exact, cut_column *out, size_t row,
                             cut_arena *arena, cut_error *err);
 
-/* cut_aggregate_ranges, by putting each range's values in order. */
-cut_status cut_ranges_by_sorting(const cut_aggregate *aggregate, const cut_column *values,
-                                 const cut_ranges *ranges, cut_column *out, cut_arena *arena,
-                                 cut_error *err);
+/* The first puts each range's values in order, and the second keeps counts of them. */
+cut_ranges_method cut_ranges_by_sorting, cut_follow_values;
 
 #endif

@@ -212,7 +212,8 @@ static bool find_extremes(const cut_column *values, cut_ranges *ranges, bool gre
                           cut_column *out, cut_arena *arena) {
     if (cut_type_has_bytes(values->type)) return false;
     cut_cell *cells = out->cells;
-    if (values->cells == ranges->dates && !values->nulls && !ranges->gap) {
+    if (values->cells == ranges->dates && !values->nulls && !ranges->gap &&
+        !ranges->changes.starts) {
         take_ends(values->cells, ranges, greatest, cells);
     } else if (!cut_ranges_list_members(ranges, arena)) {
         find_in_long_ranges(values, ranges, greatest, cells, arena);

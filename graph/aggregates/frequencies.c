@@ -1,11 +1,11 @@
 /* Distinct counts and the commonest values. The values are sorted, so equal ones come together. */
 #include "graph/aggregates/function.h"
+#include "graph/aggregates/value_counts.h"
 
 #include <string.h>
 #include <xxhash.h>
 
-/* The fields: how often the previous value has come so far, and how many values came before it. */
-enum { REPEATS, DISTINCT };
+enum { DISTINCT }; /* The field: how many values came before the previous one. */
 
 /* Enters the previous value among the k commonest. It passes only those with a lower count, so a
  * tie goes to the smaller value. */
@@ -24,7 +24,7 @@ static void rank_previous(cut_exact_aggregate *exact, int64_t repeats) {
 
 static void add(cut_exact_aggregate *exact, const cut_cell *values, size_t count) {
     bool ranks = exact->aggregate->function->output != CUT_TO_COUNT;
-    int64_t repeats = exact->fields[REPEATS].integer;
+    int64_t repeats = exact->repeats;
     for (size_t i = 0; i < count; i++, repeats++) {
         if (repeats > 0 && cut_cell_compare(exact->type, values[i], exact->previous) != 0) {
             if (ranks) rank_previous(exact, repeats);
@@ -33,7 +33,7 @@ static void add(cut_exact_aggregate *exact, const cut_cell *values, size_t count
         }
         exact->previous = values[i];
     }
-    exact->fields[REPEATS].integer = repeats;
+    exact->repeats = repeats;
 }
 
 static cut_aggregate_result count_distinct(cut_exact_aggregate *exact) {
@@ -46,13 +46,6 @@ typedef struct {
     uint32_t *after_previous; /* The row after the one before it; or 0. */
     uint32_t *next;           /* Or UINT32_MAX. */
 } equal_rows;
-
-static size_t slot_of(cut_type type, cut_cell value, int slot_bits) {
-    if (type == CUT_FLOAT) value.real += 0.0; /* -0.0 equals 0.0. */
-    if (type == CUT_STRING)
-        value.integer = (int64_t)XXH3_64bits(value.string->bytes, value.string->size);
-    return cut_cell_slot(value, slot_bits);
-}
 
 static equal_rows link_equal_rows(const cut_column *values, uint32_t first, uint32_t end,
                                   cut_arena *arena) {
@@ -67,7 +60,7 @@ static equal_rows link_equal_rows(const cut_column *values, uint32_t first, uint
         links.next[row - first] = cut_is_null(values, row) ? 0 : UINT32_MAX;
         if (cut_is_null(values, row)) continue;
         cut_cell value = values->cells[row];
-        size_t slot = slot_of(values->type, value, slot_bits);
+        size_t slot = cut_value_slot(values->type, value, slot_bits);
         while (after_latest[slot] &&
                cut_cell_compare(values->type, values->cells[after_latest[slot] - 1], value) != 0)
             slot = (slot + 1) & last_slot;
@@ -103,19 +96,46 @@ static void slide_distinct(const cut_column *values, const cut_ranges *ranges, c
 }
 
 static cut_aggregate_result mode(cut_exact_aggregate *exact) {
-    rank_previous(exact, exact->fields[REPEATS].integer);
+    rank_previous(exact, exact->repeats);
     return (cut_aggregate_result){.value = exact->values[0]};
 }
 
 static cut_aggregate_result top_k(cut_exact_aggregate *exact) {
-    rank_previous(exact, exact->fields[REPEATS].integer);
+    rank_previous(exact, exact->repeats);
     return (cut_aggregate_result){.items = exact->values, .item_count = exact->kept};
+}
+
+static cut_aggregate_result read_distinct(cut_exact_aggregate *exact, cut_value_counts *counts) {
+    (void)exact;
+    return (cut_aggregate_result){.value.integer = counts->distinct};
+}
+
+static cut_aggregate_result read_mode(cut_exact_aggregate *exact, cut_value_counts *counts) {
+    (void)exact;
+    return (cut_aggregate_result){.value =
+                                      counts->values.distinct[cut_value_counts_commonest(counts)]};
+}
+
+/* Each is taken out, so that the next shows, and all are put back. */
+static cut_aggregate_result read_top_k(cut_exact_aggregate *exact, cut_value_counts *counts) {
+    size_t ranks[CUT_LARGEST_K];
+    size_t count = CUT_MIN(exact->k, (size_t)counts->distinct);
+    for (size_t i = 0; i < count; i++) {
+        ranks[i] = cut_value_counts_commonest(counts);
+        exact->values[i] = counts->values.distinct[ranks[i]];
+        exact->counts[i] = cut_value_counts_of(counts, ranks[i]);
+        cut_value_counts_add(counts, ranks[i], -exact->counts[i]);
+    }
+    for (size_t i = 0; i < count; i++) cut_value_counts_add(counts, ranks[i], exact->counts[i]);
+    return (cut_aggregate_result){.items = exact->values, .item_count = count};
 }
 
 const cut_aggregate_function cut_frequency_aggregates[] = {
     {"count_distinct", CUT_OF_ANYTHING, CUT_TO_COUNT, CUT_WITH_DISTINCT,
-     CUT_EXACT_SLIDING(add, count_distinct, slide_distinct)},
-    {"mode", CUT_OF_ANYTHING, CUT_TO_SAME, CUT_PLAIN, CUT_EXACT(add, mode)},
-    {"top_k", CUT_OF_ANYTHING, CUT_TO_LIST, CUT_WITH_K, CUT_EXACT(add, top_k)},
+     CUT_EXACT_SLIDING(add, count_distinct, read_distinct, slide_distinct)},
+    {"mode", CUT_OF_ANYTHING, CUT_TO_SAME, CUT_PLAIN,
+     CUT_EXACT_SLIDING(add, mode, read_mode, NULL)},
+    {"top_k", CUT_OF_ANYTHING, CUT_TO_LIST, CUT_WITH_K,
+     CUT_EXACT_SLIDING(add, top_k, read_top_k, NULL)},
     {0},
 };

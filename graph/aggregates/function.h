@@ -33,6 +33,7 @@ typedef struct {
     cut_cell fields[CUT_STATE_FIELDS];
     const cut_string *bytes; /* NULL, or a part of any length. It is borrowed, or lies in room. */
     cut_buffer room;
+    int64_t cut_us; /* Set before it is finished. */
 } cut_aggregate_state;
 
 /* What aggregates with the same state share, such as sum and avg. The callers keep `count`, and
@@ -60,10 +61,26 @@ typedef struct {
     /* A value that must outlast its piece goes in `previous` or among the first `kept` of `values`.
      * The two arrays have room for k items: the aggregate's own k, the longest list, or else 1. */
     cut_cell previous;
+    int64_t repeats; /* How often `previous` has come so far, for those that count that. */
     size_t k, kept;
     cut_cell *values;
     int64_t *counts;
 } cut_exact_aggregate;
+
+/* An exact aggregate that is made of what it knows of each distinct value. */
+typedef struct {
+    /* Sets the fields, which are zeros, for a value that comes so many times. */
+    void (*of_value)(cut_type type, cut_cell value, int64_t count, cut_cell *fields);
+    /* Takes in the fields of some greater values. */
+    void (*join)(cut_type type, cut_cell *fields, const cut_cell *greater);
+} cut_value_fold;
+
+/* How each range differs from the one before, or the first from no rows. Each of the rows from
+ * starts[i] up to starts[i + 1] is in range i if it was out, and out if it was in. */
+typedef struct {
+    const uint32_t *rows, *starts;
+    uint32_t first_row, end_row; /* All of them lie within these. */
+} cut_range_changes;
 
 /* Many ranges of one column: the windows of a batch of entities and cuts. Range i is the rows from
  * first[i] up to end[i]. */
@@ -71,6 +88,9 @@ typedef struct {
     const uint32_t *first, *end;
     size_t count;
     const cut_cell *dates; /* The column that each range is sorted by; or NULL. */
+    const cut_cell *cuts;  /* Of each range. */
+    /* Unless its starts are NULL, this takes the place of first and end. */
+    cut_range_changes changes;
     /* Or NULL. The state of some more values, which lie just before the row gap_row and are in
      * every range. The ranges' starts and ends then never descend. */
     const cut_aggregate_state *gap;
@@ -96,21 +116,44 @@ typedef struct {
     const char *failure; /* Or NULL. Why there is no result, and what the user can do. */
 } cut_aggregate_result;
 
-typedef enum { CUT_OF_ANYTHING, CUT_OF_NUMBERS, CUT_OF_BOOLS, CUT_OF_TIMES } cut_aggregate_input;
-/* Over no values, a count is 0 and the others are NULL; finish is not called. */
-typedef enum { CUT_TO_COUNT, CUT_TO_FLOAT, CUT_TO_SAME, CUT_TO_LIST } cut_aggregate_output;
+/* Sets a row of out, which has a nulls array, for each range. values is NULL for count(*). Results
+ * point to values' strings, or into arena. It may stop with CUT_NO_ROOM once that has none. */
+typedef cut_status cut_ranges_method(const cut_aggregate *aggregate, const cut_column *values,
+                                     const cut_ranges *ranges, cut_column *out, cut_arena *arena,
+                                     cut_error *err);
+
+typedef struct cut_value_counts cut_value_counts; /* See value_counts.h. */
+
 typedef enum {
-    CUT_PLAIN,          /* f(x) */
-    CUT_WITH_DISTINCT,  /* f(distinct x), whose row is named f_distinct */
-    CUT_WITH_FRACTION,  /* f(x, 0.9) */
-    CUT_WITH_K,         /* f(x, 3) */
-    CUT_WITH_HALF_LIFE, /* f(x, interval '7 days'), which decays x before it is aggregated */
+    CUT_OF_ANYTHING,
+    CUT_OF_NUMBERS, /* Ints and floats. A decimal becomes a float. */
+    CUT_OF_AMOUNTS, /* Those, and decimals as they are. */
+    CUT_OF_BOOLS,
+    CUT_OF_TIMES,
+} cut_aggregate_input;
+/* Over no values, a count is 0 and the others are NULL; finish is not called. */
+typedef enum {
+    CUT_TO_COUNT,
+    CUT_TO_FLOAT,
+    CUT_TO_SAME,
+    CUT_TO_SUM, /* The same, with all the digits that a decimal can have. */
+    CUT_TO_LIST,
+} cut_aggregate_output;
+typedef enum {
+    CUT_PLAIN,         /* f(x) */
+    CUT_WITH_DISTINCT, /* f(distinct x), whose row is named f_distinct */
+    CUT_WITH_FRACTION, /* f(x, 0.9) */
+    CUT_WITH_K,        /* f(x, 3) */
+    /* f(x) of the rows' own dates, whose row is named "f of dates". Its states are merged only in
+     * the order of time. */
+    CUT_WITH_DATES,
     /* These get a pair (graph/pair.h). */
     CUT_WITH_N,       /* f(x, 3), of x even if it is NULL */
     CUT_WITH_RANK,    /* f(x, by), the same, where `by` is not NULL */
     CUT_WITH_NUMBER,  /* f(y, x), as floats, where neither is NULL */
     CUT_WITH_WEIGHTS, /* f(x, interval '7 days'), of x as a float and its date. The parameter is the
                          half-life in microseconds, negative where earlier rows weigh more. */
+    CUT_WITH_HALF_LIFE, /* The same, with a result that depends on the cut. */
 } cut_aggregate_form;
 
 struct cut_aggregate_function {
@@ -124,14 +167,22 @@ struct cut_aggregate_function {
             const cut_state_type *state;
             cut_aggregate_result (*finish)(const cut_aggregate_state *state);
             /* Or NULL. Sets all of out more quickly than states would, or returns false. It must
-             * heed the ranges' gap. */
+             * heed the ranges' gap and their changes. */
             bool (*shortcut)(const cut_aggregate *aggregate, const cut_column *values,
                              cut_ranges *ranges, cut_column *out, cut_arena *arena);
+            /* Or NULL. For ranges with changes, if its states are too large to merge for each. */
+            cut_ranges_method *follow;
+            /* Only for `by`, in the place of finish. As cut_aggregate_state_finish. */
+            cut_status (*finish_map)(const cut_aggregate_state *state, cut_column *out, size_t row,
+                                     cut_arena *arena, cut_error *err);
         } mergeable;
         struct {
             void (*add)(cut_exact_aggregate *exact, const cut_cell *values, size_t count);
             cut_aggregate_result (*finish)(cut_exact_aggregate *exact);
-            /* Or NULL. Sets all of out, for ranges that should slide. */
+            /* Or NULL. The same result from a window that changes, without going through it. */
+            cut_aggregate_result (*read)(cut_exact_aggregate *exact, cut_value_counts *counts);
+            const cut_value_fold *fold; /* In the place of add and read; or NULL. */
+            /* Or NULL. Sets all of out, for ranges that should slide and have no changes. */
             void (*slide)(const cut_column *values, const cut_ranges *ranges, cut_column *out,
                           cut_arena *arena);
         } exact;
@@ -143,9 +194,11 @@ struct cut_aggregate_function {
 };
 
 // clang-format off
-#define CUT_MERGEABLE(state, finish, shortcut) {.mergeable = {state, finish, shortcut}}
-#define CUT_EXACT(add, finish) {.exact = {add, finish, NULL}}
-#define CUT_EXACT_SLIDING(add, finish, slide) {.exact = {add, finish, slide}}
+#define CUT_MERGEABLE(state, finish, shortcut) {.mergeable = {state, finish, shortcut, NULL, NULL}}
+#define CUT_SKETCH(state, finish, follow) {.mergeable = {state, finish, NULL, follow, NULL}}
+#define CUT_EXACT(add, finish) {.exact = {add, finish, NULL, NULL, NULL}}
+#define CUT_EXACT_SLIDING(add, finish, read, slide) {.exact = {add, finish, read, NULL, slide}}
+#define CUT_FOLDED(fold, finish) {.exact = {NULL, finish, NULL, fold, NULL}}
 #define CUT_SAME_AS(name, parameter) {.same_as = {name, parameter}}
 // clang-format on
 
@@ -164,6 +217,24 @@ static inline bool cut_aggregate_merges(const cut_aggregate *aggregate) {
 static inline bool cut_aggregate_takes_pairs(const cut_aggregate_function *function) {
     return function->form >= CUT_WITH_N;
 }
+static inline bool cut_aggregate_decays(const cut_aggregate_function *function) {
+    return function->form >= CUT_WITH_WEIGHTS;
+}
+
+/* Itself, or with `by` what it computes for each key. */
+static inline const cut_aggregate *cut_aggregate_core(const cut_aggregate *aggregate) {
+    return aggregate->inner ? aggregate->inner : aggregate;
+}
+
+/* Whether the same rows give another result at another cut, although its state is the same. */
+static inline bool cut_aggregate_ends_with_cut(const cut_aggregate *aggregate) {
+    return cut_aggregate_core(aggregate)->function->form == CUT_WITH_HALF_LIFE;
+}
+
+static inline bool cut_aggregate_merges_in_order(const cut_aggregate *aggregate) {
+    return cut_aggregate_core(aggregate)->function->form == CUT_WITH_DATES;
+}
+
 /* How many values its state keeps. */
 static inline size_t cut_aggregate_k(const cut_aggregate *aggregate) {
     cut_aggregate_form form = aggregate->function->form;

@@ -1,6 +1,7 @@
 #include "graph/aggregates/ranges.h"
 
 #include "base/processor.h"
+#include "graph/aggregates/changes.h"
 #include "graph/aggregates/exact.h"
 #include "graph/aggregates/sliding.h"
 #include "graph/aggregates/state.h"
@@ -26,23 +27,46 @@ static bool have_room_to_slide(const cut_aggregate *aggregate, const cut_column 
     return ranges->sliding.longest_rows * (k * (longest + ITEM_BYTES) + gap_bytes) <= MOST_BYTES;
 }
 
+static cut_ranges_methods methods_of(const cut_aggregate *aggregate) {
+    if (!cut_aggregate_merges(aggregate))
+        return (cut_ranges_methods){cut_ranges_by_sorting, cut_follow_values};
+    cut_ranges_method *own = aggregate->function->mergeable.follow;
+    return (cut_ranges_methods){cut_ranges_by_states, own ? own : cut_follow_states};
+}
+
 cut_status cut_aggregate_ranges(const cut_aggregate *aggregate, const cut_column *values,
                                 cut_ranges *ranges, cut_column *out, cut_arena *arena,
                                 cut_error *err) {
     const cut_aggregate_function *function = aggregate->function;
-    if (!cut_aggregate_merges(aggregate)) {
-        if (!function->exact.slide || !cut_ranges_should_slide(ranges))
-            return cut_ranges_by_sorting(aggregate, values, ranges, out, arena, err);
-        function->exact.slide(values, ranges, out, arena);
-        return CUT_OK;
-    }
     bool counts_fit = !ranges->gap || ranges->gap->count < INT32_MAX / 2;
     if (function->mergeable.shortcut && counts_fit &&
         function->mergeable.shortcut(aggregate, values, ranges, out, arena))
         return CUT_OK;
-    bool slides = cut_ranges_should_slide(ranges) && have_room_to_slide(aggregate, values, ranges);
-    return (slides ? cut_slide_states : cut_ranges_by_states)(aggregate, values, ranges, out, arena,
-                                                              err);
+    bool slides = !ranges->changes.starts && cut_ranges_should_slide(ranges);
+    if (slides && function->exact.slide) {
+        function->exact.slide(values, ranges, out, arena);
+        return CUT_OK;
+    }
+    if (slides && cut_aggregate_merges(aggregate) && !function->mergeable.follow &&
+        have_room_to_slide(aggregate, values, ranges))
+        return cut_slide_states(aggregate, values, ranges, out, arena, err);
+    return cut_ranges_follow_or_not(methods_of(aggregate), aggregate, values, ranges, out, arena,
+                                    err);
+}
+
+static void count_changes(const cut_column *values, const cut_ranges *ranges, uint32_t *out,
+                          cut_arena *arena) {
+    cut_range_changes changes = ranges->changes;
+    uint8_t *is_in = cut_arena_zeroed(arena, changes.end_row - changes.first_row);
+    int64_t count = ranges->gap ? ranges->gap->count : 0;
+    for (size_t i = 0; i < ranges->count; i++) {
+        for (size_t change = changes.starts[i]; change < changes.starts[i + 1]; change++) {
+            size_t row = changes.rows[change];
+            if (!values || !cut_is_null(values, row))
+                count += (is_in[row - changes.first_row] ^= 1) ? 1 : -1;
+        }
+        out[i] = (uint32_t)count;
+    }
 }
 
 /* With running totals of the NULLs, no range needs a loop. */
@@ -72,7 +96,8 @@ CUT_FOR_EACH_PROCESSOR static void count_each(const cut_column *values, const cu
 const uint32_t *cut_ranges_count(const cut_column *values, const cut_ranges *ranges,
                                  cut_arena *arena) {
     uint32_t *counts = CUT_ARRAY(arena, uint32_t, ranges->count);
-    count_each(values, ranges, counts, arena);
+    ranges->changes.starts ? count_changes(values, ranges, counts, arena)
+                           : count_each(values, ranges, counts, arena);
     return counts;
 }
 
@@ -118,7 +143,7 @@ CUT_FOR_EACH_PROCESSOR static void write_members(const cut_ranges *ranges, uint3
 
 bool cut_ranges_list_members(cut_ranges *ranges, cut_arena *arena) {
     struct cut_members *members = &ranges->members;
-    if (ranges->gap) return false;
+    if (ranges->gap || ranges->changes.starts) return false;
     if (members->was_tried || ranges->count < FEWEST_RANGES) return members->rows != NULL;
     members->was_tried = true;
     size_t count = 0;

@@ -6,8 +6,7 @@
 
 #include "graph/aggregates/function.h"
 
-/* Sets a row of out, which has a nulls array, for each range. values is NULL for count(*).
- * Results point to values' strings, or into arena. */
+/* Chooses a cut_ranges_method for an aggregate with no `by`, and runs it. */
 cut_status cut_aggregate_ranges(const cut_aggregate *aggregate, const cut_column *values,
                                 cut_ranges *ranges, cut_column *out, cut_arena *arena,
                                 cut_error *err);
@@ -21,7 +20,7 @@ const uint32_t *cut_ranges_count(const cut_column *values, const cut_ranges *ran
 void cut_ranges_mark_nulls(const cut_ranges *ranges, const uint32_t *counts, cut_column *out);
 /* Fills in ranges->members, once for all the aggregates of a window. One loop over that list beats
  * a loop for each short range, whose end the processor would mostly mispredict. False if the ranges
- * are too few or too long for that, or have a gap. */
+ * are too few or too long for that, or have a gap or changes. */
 bool cut_ranges_list_members(cut_ranges *ranges, cut_arena *arena);
 
 #endif

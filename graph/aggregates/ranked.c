@@ -140,7 +140,8 @@ static void merge(cut_aggregate_state *into, const cut_aggregate_state *from) {
 static bool is_sound_item(const cut_aggregate *aggregate, cut_cell item) {
     cut_pair pair;
     return !cut_aggregate_takes_pairs(aggregate->function) ||
-           (cut_pair_unpack(item.string, &pair) && pair.first.type == aggregate->type);
+           (cut_pair_unpack(item.string, &pair) &&
+            pair.first.type == cut_type_kind(aggregate->type));
 }
 
 static bool decode(cut_aggregate_state *state, cut_bytes heap) {
@@ -179,12 +180,14 @@ static cut_aggregate_result last_kept(const cut_aggregate_state *state) {
 /* A list of the newest or the oldest reads only one end of each range, unless NULLs are there. */
 static bool list_ranges(const cut_aggregate *aggregate, const cut_column *values,
                         cut_ranges *ranges, cut_column *out, cut_arena *arena) {
-    if (ranges->gap || (values->nulls && cut_ranges_should_slide(ranges))) return false;
+    if (ranges->gap || ranges->changes.starts || (values->nulls && cut_ranges_should_slide(ranges)))
+        return false;
     uint32_t rows[CUT_LARGEST_K];
     cut_cell items[CUT_LARGEST_K];
     for (size_t i = 0; i < ranges->count; i++) {
         size_t count = choose_rows(aggregate, values, ranges->first[i], ranges->end[i], rows);
         for (size_t item = 0; item < count; item++) items[item] = values->cells[rows[item]];
+        if (!cut_arena_has_room(arena, 0)) return false;
         out->nulls[i] = count == 0;
         out->cells[i].string = count ? cut_list_new(arena, values->type, items, count) : NULL;
     }

@@ -20,13 +20,14 @@ static inline cut_row_place cut_place_of_row(const cut_value_range *range, size_
         cut_batch_column(rows, CUT_COLUMN_POSITION)->cells[row].integer};
 }
 
-/* Whether a row of the state that is being merged comes after one of `into`. */
+/* Whether a row of the state that is being merged comes after one of `into`. The rows that
+ * one record unnests to have one place, and are merged in their order. */
 static inline bool cut_row_is_later(cut_row_place added, cut_row_place held,
                                     const cut_aggregate_state *into) {
     const cut_ranks *ranks = into->stream_ranks;
     if (!ranks) return true;
     if (added.time_us != held.time_us) return added.time_us > held.time_us;
-    if (added.stream == held.stream) return added.position > held.position;
+    if (added.stream == held.stream) return added.position >= held.position;
     return cut_rank(ranks, added.stream) > cut_rank(ranks, held.stream);
 }
 

@@ -4,6 +4,7 @@
 
 /* Sliding passes each row about twice, and merges once for each range. */
 bool cut_ranges_should_slide(cut_ranges *ranges) {
+    if (ranges->changes.starts) return true;
     if (ranges->sliding.was_measured) return ranges->sliding.pays;
     uint64_t all_rows = 0;
     uint64_t new_rows = 0;
@@ -93,6 +94,7 @@ cut_status cut_slide_states(const cut_aggregate *aggregate, const cut_column *va
             borrow(aggregate, &at.backward[slide.pivot - ranges->first[i]]);
         cut_aggregate_state_copy(&at.whole, &earlier);
         cut_aggregate_state_merge(&at.whole, &at.forward);
+        at.whole.cut_us = ranges->cuts[i].integer;
         status = cut_aggregate_state_finish(&at.whole, out, i, arena, err);
     }
     cut_aggregate_state_clear(&at.forward, 0);

@@ -10,7 +10,7 @@
 
 #include "graph/aggregates/function.h"
 
-/* Whether the ranges overlap enough, or have a gap. */
+/* Whether the ranges overlap enough, or have a gap or changes. */
 bool cut_ranges_should_slide(cut_ranges *ranges);
 
 /* The backward states reach from `first` to the pivot, and the forward one from there to `end`. */
@@ -30,9 +30,7 @@ static inline bool cut_slide_restarts(cut_slide *slide, const cut_ranges *ranges
 }
 
 /* cut_aggregate_ranges, by sliding the aggregate's own states. */
-cut_status cut_slide_states(const cut_aggregate *aggregate, const cut_column *values,
-                            const cut_ranges *ranges, cut_column *out, cut_arena *arena,
-                            cut_error *err);
+cut_ranges_method cut_slide_states;
 
 /* For shortcuts: a state that fits in registers, and whose merge ignores order. */
 typedef struct {
@@ -46,14 +44,44 @@ typedef struct {
     bool (*finish)(cut_small_state state, cut_cell *out); /* False if it has no result. */
 } cut_small_aggregate;
 
+/* For ranges with changes. Each row is a leaf of a tree, in which node n merges 2n and 2n + 1. */
+__attribute__((always_inline)) static inline bool
+cut_follow_small(cut_small_aggregate with, const cut_cell *cells, const uint8_t *nulls,
+                 const cut_ranges *ranges, cut_small_state gap, cut_cell *out) {
+    cut_range_changes changes = ranges->changes;
+    size_t leaves = changes.end_row - changes.first_row + 1;
+    cut_small_state *tree = cut_resize(NULL, 2 * leaves, sizeof *tree);
+    uint8_t *is_in = cut_alloc(leaves, 1);
+    for (size_t node = 0; node < 2 * leaves; node++) tree[node] = with.none;
+    bool has_results = true;
+    for (size_t i = 0; i < ranges->count; i++) {
+        for (size_t change = changes.starts[i]; change < changes.starts[i + 1]; change++) {
+            size_t row = changes.rows[change];
+            size_t node = leaves + row - changes.first_row;
+            if (nulls && nulls[row]) continue;
+            is_in[node - leaves] ^= 1;
+            tree[node] = is_in[node - leaves] ? with.add(with.none, cells[row]) : with.none;
+            while (i > 0 && (node /= 2) > 0)
+                tree[node] = with.merge(tree[2 * node], tree[2 * node + 1]);
+        }
+        for (size_t node = leaves; i == 0 && --node > 0;)
+            tree[node] = with.merge(tree[2 * node], tree[2 * node + 1]);
+        has_results &= with.finish(with.merge(gap, tree[1]), &out[i]);
+    }
+    free(tree);
+    free(is_in);
+    return has_results;
+}
+
 /* The functions are constants wherever this is inlined, so that it calls none. nulls is NULL if
  * adding a NULL's cell changes nothing. The gap's state is in its first two fields. */
 __attribute__((always_inline)) static inline bool
 cut_slide_small(cut_small_aggregate with, const cut_cell *cells, const uint8_t *nulls,
                 const cut_ranges *ranges, cut_cell *out, cut_arena *arena) {
-    cut_small_state *backward = CUT_ARRAY(arena, cut_small_state, ranges->sliding.longest_rows + 1);
     cut_small_state seed =
         ranges->gap ? (cut_small_state){ranges->gap->fields[0], ranges->gap->fields[1]} : with.none;
+    if (ranges->changes.starts) return cut_follow_small(with, cells, nulls, ranges, seed, out);
+    cut_small_state *backward = CUT_ARRAY(arena, cut_small_state, ranges->sliding.longest_rows + 1);
     cut_small_state forward = with.none;
     cut_slide slide = {0};
     bool has_results = true;

@@ -10,7 +10,12 @@ cut_bytes cut_aggregate_state_define(const cut_aggregate *aggregate, cut_arena *
     cut_buffer text = {0};
     cut_buffer_printf(&text, "%d", aggregate->function->mergeable.state->stored_id);
     if (aggregate->argument) cut_expression_define(aggregate->argument, &text);
-    if (aggregate->parameter != 0) cut_buffer_add(&text, &aggregate->parameter, sizeof(double));
+    if (aggregate->parameter != 0 && aggregate->function->form != CUT_WITH_FRACTION)
+        cut_buffer_add(&text, &aggregate->parameter, sizeof(double));
+    if (aggregate->inner) {
+        cut_bytes inner = cut_aggregate_state_define(aggregate->inner, arena);
+        cut_buffer_add(&text, inner.bytes, inner.size);
+    }
     cut_bytes definition = {cut_arena_copy(arena, text.bytes, text.size), text.size};
     cut_buffer_free(&text);
     return definition;
@@ -64,6 +69,8 @@ void cut_aggregate_state_merge(cut_aggregate_state *into, const cut_aggregate_st
 static inline cut_status finish(const cut_aggregate_state *state, cut_column *out, size_t row,
                                 cut_arena *arena, cut_error *err) {
     const cut_aggregate *aggregate = state->aggregate;
+    if (aggregate->inner)
+        return aggregate->function->mergeable.finish_map(state, out, row, arena, err);
     cut_aggregate_result result = state->count > 0 ? aggregate->function->mergeable.finish(state)
                                                    : cut_aggregate_of_nothing(aggregate);
     if (state->room.bytes && !result.is_null)
@@ -100,18 +107,6 @@ bool cut_aggregate_state_decode(const char *encoded, cut_bytes heap, cut_aggrega
     return !type_of(out)->decode || type_of(out)->decode(out, heap);
 }
 
-static void add_gap_and_rest(cut_aggregate_state *state, const cut_column *values,
-                             const cut_ranges *ranges, size_t i) {
-    cut_aggregate_state whole = {.aggregate = state->aggregate};
-    cut_aggregate_state_copy(&whole, state);
-    cut_aggregate_state_merge(&whole, ranges->gap);
-    cut_aggregate_state_add(
-        &whole,
-        &(cut_value_range){.values = values, .first = ranges->gap_row, .end = ranges->end[i]});
-    cut_aggregate_state_copy(state, &whole);
-    free(whole.room.bytes);
-}
-
 cut_status cut_ranges_by_states(const cut_aggregate *aggregate, const cut_column *values,
                                 const cut_ranges *ranges, cut_column *out, cut_arena *arena,
                                 cut_error *err) {
@@ -120,9 +115,9 @@ cut_status cut_ranges_by_states(const cut_aggregate *aggregate, const cut_column
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < ranges->count; i++) {
         range.first = ranges->first[i];
-        range.end = ranges->gap ? ranges->gap_row : ranges->end[i];
+        range.end = ranges->end[i];
         set(&state, &range);
-        if (ranges->gap) add_gap_and_rest(&state, values, ranges, i);
+        state.cut_us = ranges->cuts[i].integer;
         status = finish(&state, out, i, arena, err);
     }
     free(state.room.bytes);

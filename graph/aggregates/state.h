@@ -32,10 +32,8 @@ void cut_aggregate_state_encode(const cut_aggregate_state *state, cut_buffer *ou
  * is only to be finished or merged into another. */
 bool cut_aggregate_state_decode(const char *encoded, cut_bytes heap, cut_aggregate_state *out);
 
-/* cut_aggregate_ranges, by making a state for each range. */
-cut_status cut_ranges_by_states(const cut_aggregate *aggregate, const cut_column *values,
-                                const cut_ranges *ranges, cut_column *out, cut_arena *arena,
-                                cut_error *err);
+/* Makes a state for each range. They have no gap and no changes. */
+cut_ranges_method cut_ranges_by_states;
 
 /* For the families. */
 

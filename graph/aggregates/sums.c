@@ -1,5 +1,7 @@
-/* Counts, sums and averages. Ints add up in 128 bits, so that only a result can overflow, and
- * floats in about 106, so that only a result is rounded. */
+/* Counts, sums and averages. Ints and decimals add up in 128 bits, so that only a result can
+ * overflow, and floats in about 106, so that only a result is rounded. */
+#include "graph/aggregates/sums.h"
+
 #include "base/double_double.h"
 #include "base/processor.h"
 #include "graph/aggregates/ranges.h"
@@ -33,30 +35,17 @@ static bool count_ranges(const cut_aggregate *aggregate, const cut_column *value
     return true;
 }
 
-/* A sum of either kind fills a state's first two fields. */
-__extension__ typedef __int128 wide_int;
-
 static bool is_real(const cut_aggregate_state *state) {
     return cut_expression_type(state->aggregate->argument) == CUT_FLOAT;
 }
 
-static wide_int int_sum(const cut_aggregate_state *state) {
-    wide_int sum;
-    memcpy(&sum, state->fields, sizeof sum);
-    return sum;
+static cut_double_double real_sum(const cut_cell *fields) {
+    return (cut_double_double){fields[0].real, fields[1].real};
 }
 
-static void set_int_sum(cut_aggregate_state *state, wide_int sum) {
-    memcpy(state->fields, &sum, sizeof sum);
-}
-
-static cut_double_double real_sum(const cut_aggregate_state *state) {
-    return (cut_double_double){state->fields[0].real, state->fields[1].real};
-}
-
-static void set_real_sum(cut_aggregate_state *state, cut_double_double sum) {
-    state->fields[0].real = sum.high;
-    state->fields[1].real = sum.low;
+static void set_real_sum(cut_cell *fields, cut_double_double sum) {
+    fields[0].real = sum.high;
+    fields[1].real = sum.low;
 }
 
 /* A NULL's cell is zero, so no sum looks for NULLs. */
@@ -69,41 +58,58 @@ static inline cut_double_double add_reals(const cut_cell *cells, size_t first, s
 static void add_sum(cut_aggregate_state *state, const cut_value_range *range) {
     const cut_cell *cells = range->values->cells;
     if (range->values->type == CUT_FLOAT) {
-        set_real_sum(state, add_reals(cells, range->first, range->end));
+        set_real_sum(state->fields, add_reals(cells, range->first, range->end));
         return;
     }
-    wide_int sum = 0;
+    cut_wide_int sum = 0;
     for (size_t row = range->first; row < range->end; row++) sum += cells[row].integer;
-    set_int_sum(state, sum);
+    cut_set_wide_int(state->fields, sum);
+}
+
+void cut_sum_merge(cut_type type, cut_cell *into, const cut_cell *from) {
+    if (type == CUT_FLOAT) {
+        set_real_sum(into, cut_dd_add(real_sum(into), real_sum(from)));
+    } else {
+        cut_set_wide_int(into, cut_wide_int_in(into) + cut_wide_int_in(from));
+    }
 }
 
 static void merge_sums(cut_aggregate_state *into, const cut_aggregate_state *from) {
-    if (is_real(into)) {
-        set_real_sum(into, cut_dd_add(real_sum(into), real_sum(from)));
-    } else {
-        set_int_sum(into, int_sum(into) + int_sum(from));
-    }
+    cut_sum_merge(cut_expression_type(into->aggregate->argument), into->fields, from->fields);
 }
 
 /* Subtracting a float would not bring back the digits that adding it rounded away. */
 static bool remove_sum(cut_aggregate_state *from, const cut_aggregate_state *part) {
     if (is_real(from)) return false;
-    set_int_sum(from, int_sum(from) - int_sum(part));
+    cut_set_wide_int(from->fields, cut_wide_int_in(from->fields) - cut_wide_int_in(part->fields));
     return true;
 }
 
-static cut_aggregate_result finish_sum(const cut_aggregate_state *state) {
-    if (is_real(state)) return (cut_aggregate_result){.value.real = cut_dd_round(real_sum(state))};
-    wide_int sum = int_sum(state);
-    if (sum >= INT64_MIN && sum <= INT64_MAX)
+cut_aggregate_result cut_sum_finish(const cut_aggregate *aggregate, const cut_cell *fields) {
+    if (aggregate->type == CUT_FLOAT)
+        return (cut_aggregate_result){.value.real = cut_dd_round(real_sum(fields))};
+    cut_wide_int sum = cut_wide_int_in(fields);
+    if (cut_units_fit(aggregate->type, sum))
         return (cut_aggregate_result){.value.integer = (int64_t)sum};
     return (cut_aggregate_result){
-        .failure = "the sum overflows a 64-bit int; sum the values as float instead"};
+        .failure =
+            aggregate->type == CUT_INT
+                ? "the sum overflows a 64-bit int; sum the values as float instead"
+                : "the sum has over 18 digits; use fewer decimals, or sum the values as float"};
 }
 
+static cut_aggregate_result finish_sum(const cut_aggregate_state *state) {
+    return cut_sum_finish(state->aggregate, state->fields);
+}
+
+/* How many of a sum's units make 1. */
+static double units_in_one(cut_type type) { return (double)cut_power_of_ten(cut_type_scale(type)); }
+
 static cut_aggregate_result finish_avg(const cut_aggregate_state *state) {
-    double sum = is_real(state) ? cut_dd_round(real_sum(state)) : (double)int_sum(state);
-    return (cut_aggregate_result){.value.real = sum / (double)state->count};
+    double sum = is_real(state) ? cut_dd_round(real_sum(state->fields))
+                                : (double)cut_wide_int_in(state->fields);
+    double units = units_in_one(cut_expression_type(state->aggregate->argument));
+    return (cut_aggregate_result){.value.real = sum / ((double)state->count * units)};
 }
 
 static inline cut_double_double as_reals(cut_small_state sum) {
@@ -141,12 +147,12 @@ static void sum_reals(const cut_cell *cells, cut_ranges *ranges, cut_cell *out, 
     }
 }
 
-static inline wide_int as_int(cut_small_state sum) {
-    wide_int wide;
+static inline cut_wide_int as_int(cut_small_state sum) {
+    cut_wide_int wide;
     memcpy(&wide, &sum, sizeof wide);
     return wide;
 }
-static inline cut_small_state of_int(wide_int wide) {
+static inline cut_small_state of_int(cut_wide_int wide) {
     cut_small_state sum;
     memcpy(&sum, &wide, sizeof sum);
     return sum;
@@ -187,9 +193,10 @@ static bool sum_ints(const cut_cell *cells, cut_ranges *ranges, cut_cell *out, c
 }
 
 CUT_FOR_EACH_PROCESSOR static void divide_by_counts(cut_cell *restrict sums, bool are_real,
-                                                    const uint32_t *counts, size_t count) {
+                                                    double units, const uint32_t *counts,
+                                                    size_t count) {
     for (size_t i = 0; !are_real && i < count; i++) sums[i].real = (double)sums[i].integer;
-    for (size_t i = 0; i < count; i++) sums[i].real /= (int32_t)counts[i];
+    for (size_t i = 0; i < count; i++) sums[i].real /= (int32_t)counts[i] * units;
 }
 
 static bool add_up_ranges(const cut_column *values, cut_ranges *ranges, bool averages,
@@ -197,8 +204,12 @@ static bool add_up_ranges(const cut_column *values, cut_ranges *ranges, bool ave
     bool are_real = values->type == CUT_FLOAT;
     if (are_real) sum_reals(values->cells, ranges, out->cells, arena);
     if (!are_real && !sum_ints(values->cells, ranges, out->cells, arena)) return false;
+    for (size_t i = 0; cut_type_is_decimal(out->type) && i < ranges->count; i++) {
+        if (!cut_units_fit(out->type, out->cells[i].integer)) return false;
+    }
     const uint32_t *counts = cut_ranges_count(values, ranges, arena);
-    if (averages) divide_by_counts(out->cells, are_real, counts, ranges->count);
+    if (averages)
+        divide_by_counts(out->cells, are_real, units_in_one(values->type), counts, ranges->count);
     cut_ranges_mark_nulls(ranges, counts, out);
     return true;
 }
@@ -221,10 +232,9 @@ static const cut_state_type summed = {1, add_sum, merge_sums, remove_sum, NULL, 
 const cut_aggregate_function cut_sum_aggregates[] = {
     {"count", CUT_OF_ANYTHING, CUT_TO_COUNT, CUT_PLAIN,
      CUT_MERGEABLE(&counted, finish_count, count_ranges)},
-    {"sum", CUT_OF_NUMBERS, CUT_TO_SAME, CUT_PLAIN, CUT_MERGEABLE(&summed, finish_sum, sum_ranges)},
-    {"avg", CUT_OF_NUMBERS, CUT_TO_FLOAT, CUT_PLAIN,
+    {"sum", CUT_OF_AMOUNTS, CUT_TO_SUM, CUT_PLAIN, CUT_MERGEABLE(&summed, finish_sum, sum_ranges)},
+    {"avg", CUT_OF_AMOUNTS, CUT_TO_FLOAT, CUT_PLAIN,
      CUT_MERGEABLE(&summed, finish_avg, avg_ranges)},
-    {"decayed_sum", CUT_OF_NUMBERS, CUT_TO_SAME, CUT_WITH_HALF_LIFE, CUT_SAME_AS("sum", 0)},
     {0},
 };
 

@@ -48,10 +48,11 @@ static form find_form(const cut_expression *call, cut_arena *arena) {
     for (size_t i = 0; i < CUT_COUNT_OF(forms); i++) {
         if (strcmp(forms[i].name, name) == 0) return forms[i];
     }
-    if (call->function == &cut_pair_of_values || call->function == &cut_pair_with_nulls)
+    if (call->function == &cut_pair_of_values || call->function == &cut_pair_with_nulls ||
+        call->function == &cut_for_each_key)
         return (form){NULL, "$", ", "};
     if (strcmp(name, "cast") == 0)
-        return (form){name, cut_arena_printf(arena, "$::%s", cut_type_name(call->type)), ""};
+        return (form){name, cut_arena_printf(arena, "$::%s", cut_type_name(call->type).text), ""};
     if (strcmp(name, "case") == 0) {
         const char *layout = "case";
         for (size_t i = 1; i < call->count; i += 2)

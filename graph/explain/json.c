@@ -12,7 +12,7 @@ json_t *cut_json_of_names(const cut_names *names, cut_name_set set) {
 json_t *cut_json_of_column(const cut_plan *plan, cut_column_id id) {
     const cut_plan_column *column = &plan->columns.items[id];
     return json_pack("{s:s,s:s,s:b,s:o,s:o}", "name", column->name, "type",
-                     cut_type_name(column->type), "label", column->is_label, "tags",
+                     cut_type_name(column->type).text, "label", column->is_label, "tags",
                      cut_json_of_names(&plan->tags, column->tags), "roles",
                      cut_json_of_names(&plan->roles, column->readers));
 }

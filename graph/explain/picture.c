@@ -66,7 +66,7 @@ static void add_columns(const cut_plan *plan, const cut_node *node, cut_buffer *
         cut_buffer_add_text(out, "    <tr><td align=\"left\">");
         add_word(out, has_prefix ? name + size + 1 : name);
         cut_buffer_printf(out, "</td><td align=\"left\"><font color=\"" GREY "\">%s",
-                          cut_type_name(column->type));
+                          cut_type_name(column->type).text);
         add_names(&plan->tags, column->tags, " #", out);
         cut_buffer_printf(out, "</font></td><td align=\"left\">%s</td></tr>\n",
                           cut_buffer_text(&uses));

@@ -66,7 +66,7 @@ static void add_column(cut_facts *facts, const cut_planner *planner, cut_column_
     CUT_ADD_FACT(
         facts, "columns", cut_number(id), cut_text(column->node ? column->node->name : NULL),
         cut_text(*column->name ? column->name : NULL), cut_text(cut_column_kind_name(column->kind)),
-        cut_text(planner->notes.items[id].is_stand_in ? NULL : cut_type_name(column->type)),
+        cut_text(planner->notes.items[id].is_stand_in ? NULL : cut_type_name(column->type).text),
         cut_text(formula->size > 0 ? cut_buffer_text(formula) : NULL), cut_number(column->is_label),
         cut_number(is_restricted), cut_number(column->line));
     CUT_EACH(input, column->inputs)

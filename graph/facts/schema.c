@@ -89,8 +89,8 @@ static void add_node(cut_facts *facts, const cut_draft_node *node, cut_arena *ar
     }
     CUT_EACH(field, source->fields)
         CUT_ADD_FACT(facts, "fields", name, cut_text(field->name),
-                     cut_text(cut_type_name(field->type)), cut_text(cut_field_path(field, arena)),
-                     cut_number(field->line));
+                     cut_text(cut_type_name(field->type).text),
+                     cut_text(cut_field_path(field, arena)), cut_number(field->line));
     add_clients(facts, cut_arena_printf(arena, "node %s", node->name.text), &source->clients);
 }
 

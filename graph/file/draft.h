@@ -39,6 +39,7 @@ typedef struct {
     bool is_prefixed;
     const cut_family *family;
     const cut_syntax *where; /* Or NULL: a filter on each of its aggregates. */
+    const cut_syntax *by;    /* Or NULL: the keys of the map that it makes. */
     cut_terms group_by;
     cut_windows windows;
     cut_window_frames frames; /* Each makes a column with each of the windows. */

@@ -3,6 +3,7 @@
 
 typedef struct {
     cut_document *document;
+    const cut_yaml_map *node;
     const char *key;
     cut_fragment_kind kind;
     cut_fragments fragments;
@@ -130,10 +131,34 @@ static void read_family(section *into, cut_yaml item, cut_yaml name) {
     read_offset(into, &map, into->fragments.count - 1);
 }
 
+/* Such a name need not be valid SQL, as with `default` or `Loan Status`. */
+static bool declares_column(cut_document *document, const cut_yaml_map *node, const char *name) {
+    cut_yaml_map columns =
+        cut_yaml_as_map(document, cut_yaml_get(node, "columns"), "columns", NULL);
+    return cut_yaml_get(&columns, name) != NULL;
+}
+
+/* A column's name, or an expression. */
+static const cut_syntax *read_by(const section *into, cut_yaml value) {
+    cut_document *document = into->document;
+    cut_word sql = cut_yaml_as_word(document, value, "by");
+    if (!sql.text) return NULL;
+    if (declares_column(document, into->node, sql.text))
+        return cut_syntax_column(document->arena, sql.text);
+    cut_statement statement;
+    cut_error reason = {"write one column or expression; join several with ||"};
+    if (cut_statement_parse(sql.text, "select", document->arena, &statement, &reason) == CUT_OK &&
+        statement.select.count == 1 && !statement.select.items->alias && !statement.where &&
+        !misplaced_clause(&statement, CUT_ANNOTATIONS))
+        return statement.select.items->value;
+    cut_fault(&document->faults, sql.line, "by: %s", reason.message);
+    return NULL;
+}
+
 static void read_long_form(section *into, cut_yaml item) {
     static const char *const feature_keys[] = {"select", "windows", "offset", "last",
-                                               "since",  "session", NULL};
-    static const char *const label_keys[] = {"select", "windows", NULL};
+                                               "since",  "session", "by",     NULL};
+    static const char *const label_keys[] = {"select", "windows", "by", NULL};
     cut_document *document = into->document;
     cut_yaml_map map = cut_yaml_as_map(document, item, into->key, NULL);
     cut_yaml family = cut_yaml_get(&map, "family");
@@ -151,19 +176,17 @@ static void read_long_form(section *into, cut_yaml item) {
     CUT_EACH(sql, selects) read_sql(into, *sql, windows);
     read_offset(into, &map, first);
     cut_window_frames frames = cut_read_window_frames(document, &map);
-    for (size_t i = first; i < into->fragments.count; i++) into->fragments.items[i].frames = frames;
-}
-
-/* Such a name need not be valid SQL, as with `default` or `Loan Status`. */
-static bool declares_column(cut_document *document, const cut_yaml_map *node, const char *name) {
-    cut_yaml_map columns =
-        cut_yaml_as_map(document, cut_yaml_get(node, "columns"), "columns", NULL);
-    return cut_yaml_get(&columns, name) != NULL;
+    const cut_syntax *by = read_by(into, cut_yaml_get(&map, "by"));
+    for (size_t i = first; i < into->fragments.count; i++) {
+        into->fragments.items[i].frames = frames;
+        into->fragments.items[i].by = by;
+    }
 }
 
 static cut_fragments read_section(section into, const cut_yaml_map *node) {
     cut_document *document = into.document;
     cut_fragment_kind kind = into.kind;
+    into.node = node;
     cut_yaml_list items = cut_yaml_as_list(document, cut_yaml_get(node, into.key));
     CUT_EACH(item, items) {
         if (cut_yaml_is_map(*item) && kind >= CUT_REDUCTIONS) {

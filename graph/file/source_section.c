@@ -4,6 +4,8 @@
 #include "base/timestamp.h"
 #include "graph/file/sections.h"
 
+#include <stdio.h>
+
 static const char *const origins[] = {"$key",    "$timestamp", "$partition",
                                       "$offset", "$envelope",  NULL};
 
@@ -49,10 +51,36 @@ static void read_paths(cut_document *document, cut_yaml value, cut_field *field)
     }
 }
 
+static cut_type read_decimal_type(cut_document *document, cut_word word) {
+    char precision[3] = "";
+    char scale[3] = "0";
+    int end = 0;
+    const char *sizes = word.text + strlen("decimal");
+    if (sscanf(sizes, " ( %2[0-9] , %2[0-9] )%n", precision, scale, &end) < 2)
+        (void)sscanf(sizes, " ( %2[0-9] )%n", precision, &end);
+    int digits[] = {(int)strtol(precision, NULL, 10), (int)strtol(scale, NULL, 10)};
+    if (end > 0 && !sizes[end] && cut_decimal_type_exists(digits[0], digits[1]))
+        return cut_decimal_type(digits[0], digits[1]);
+    cut_fault(&document->faults, word.line,
+              "\"%.100s\" is not a type; write one such as 'decimal(18,2)', in quotes, with at "
+              "most 18 digits in all and then how many of them follow the point",
+              word.text);
+    return CUT_FLOAT;
+}
+
+static cut_type read_type(cut_document *document, cut_yaml value) {
+    static const char *const types[] = {"bool",      "int",          "float", "string",
+                                        "timestamp", "decimal(p,s)", NULL};
+    cut_word word = cut_yaml_as_word(document, value, "type");
+    if (word.text && (strncmp(word.text, "decimal", strlen("decimal")) == 0 ||
+                      strncmp(word.text, "numeric", strlen("numeric")) == 0))
+        return read_decimal_type(document, word);
+    return (cut_type)CUT_MAX(cut_yaml_as_choice(document, value, "type", types), 0);
+}
+
 static cut_field read_field(cut_document *document, const cut_yaml_entry *entry) {
     static const char *const keys[] = {"type", "path", "unit", "format", "optional", "tags", NULL};
     static const char *const truths[] = {"false", "true", NULL};
-    static const char *const types[] = {"bool", "int", "float", "string", "timestamp", NULL};
     static const char *const units[] = {"s", "ms", "us", "ns", "d", NULL};
     cut_field field = {.name = entry->key.text, .path = entry->key.text, .line = entry->key.line};
     const char *what = cut_arena_printf(document->arena, "column %s", field.name);
@@ -70,7 +98,7 @@ static cut_field read_field(cut_document *document, const cut_yaml_entry *entry)
         field.tags = cut_yaml_as_names(document, cut_yaml_get(&map, "tags"), "tags",
                                        &document->settings->tags);
     }
-    field.type = (cut_type)cut_yaml_as_choice(document, type, "type", types);
+    field.type = read_type(document, type);
     if ((field.unit || field.format) && field.type != CUT_TIMESTAMP) {
         cut_fault(&document->faults, field.line, "%s: unit and format are only for a timestamp",
                   what);

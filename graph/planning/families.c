@@ -72,7 +72,7 @@ static bool is_skipped(const cut_planned *planned, cut_column_id id) {
 static void automatic_for_column(writer *out, cut_column_id id) {
     const cut_syntax *value = column(out, id);
     cut_type type = cut_plan_type(out->planner->plan, id);
-    bool is_number = type == CUT_INT || type == CUT_FLOAT;
+    bool is_number = cut_type_is_number(type);
     size_t size = strlen(value->name);
     if (type == CUT_STRING ||
         (is_number && size >= 3 && strcmp(value->name + size - 3, "_id") == 0)) {

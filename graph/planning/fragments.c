@@ -3,6 +3,7 @@
 #include "graph/explain/formula.h"
 #include "graph/planning/planner.h"
 #include "graph/quoted_time.h"
+#include "graph/sql/function.h"
 
 #include <math.h>
 
@@ -49,17 +50,27 @@ static bool are_alike(const cut_aggregate *a, const cut_aggregate *b) {
     return a->function == b->function && a->parameter == b->parameter &&
            a->window_us == b->window_us && a->offset_us == b->offset_us &&
            cut_window_frames_are_alike(&a->frame, &b->frame) &&
-           cut_expression_equal(a->argument, b->argument);
+           cut_expression_equal(a->argument, b->argument) &&
+           (!a->inner || (a->inner->function == b->inner->function &&
+                          a->inner->parameter == b->inner->parameter &&
+                          !a->inner->argument == !b->inner->argument));
 }
 
 static const char *spell_aggregate(cut_planner *planner, const char *function,
                                    const cut_aggregate *aggregate) {
     cut_aggregate_form form = aggregate->function->form;
     cut_buffer text = {0};
+    if (aggregate->inner) {
+        cut_buffer_printf(&text, "%s by ", spell_aggregate(planner, function, aggregate->inner));
+        cut_expression_describe(planner->plan, aggregate->argument->arguments[1], &text);
+        const char *spelled = cut_arena_printf(planner->arena, "%s", cut_buffer_text(&text));
+        cut_buffer_free(&text);
+        return spelled;
+    }
     cut_buffer_printf(&text, "%s(%s", function, form == CUT_WITH_DISTINCT ? "distinct " : "");
     if (aggregate->argument) cut_expression_describe(planner->plan, aggregate->argument, &text);
     if (!aggregate->argument) cut_buffer_add_byte(&text, '*');
-    if (form == CUT_WITH_WEIGHTS) {
+    if (cut_aggregate_decays(aggregate->function)) {
         cut_buffer_printf(&text, ", interval '%.15g seconds'", fabs(aggregate->parameter) / 1e6);
     } else if (aggregate->parameter > 0 && strcmp(function, aggregate->function->name) == 0) {
         cut_buffer_printf(&text, ", %g", aggregate->parameter);
@@ -85,8 +96,16 @@ static cut_column_id add_aggregate(void *context, const char *function, cut_aggr
                               .kind = CUT_KIND_AGGREGATE,
                               .window_us = aggregate.window_us};
     if (aggregate.argument) cut_planner_trace(planner, aggregate.argument, &column);
+    if (cut_aggregate_ends_with_cut(&aggregate))
+        cut_ids_add(&column.inputs, CUT_COLUMN_CUT, planner->arena);
     aggregate.id = cut_planner_add_column(planner, node, column);
     aggregate.where = cut_planner_full_name(planner, node, at->fragment);
+    if (aggregate.inner) {
+        cut_aggregate *inner = CUT_ARRAY(planner->arena, cut_aggregate, 1);
+        *inner = *aggregate.inner;
+        inner->where = aggregate.where;
+        aggregate.inner = inner;
+    }
     CUT_ARENA_PUSH(planner->arena, into->aggregates, aggregate);
     return aggregate.id;
 }
@@ -102,6 +121,14 @@ static void check_quoted_time(void *context, const cut_string *quoted) {
         cut_planner_object(at->planner, at->fragment->line, "%s", doubt.message);
 }
 
+static const cut_syntax *name_date(cut_planner *planner, const cut_node *node) {
+    if (node->date_key == CUT_NO_COLUMN) return NULL;
+    cut_syntax *date =
+        cut_syntax_column(planner->arena, cut_plan_name(planner->plan, node->date_key));
+    date->column = node->date_key;
+    return date;
+}
+
 /* NULL after a fault. A fragment with no name is a condition. */
 static const cut_expression *bind_fragment(binding *at) {
     cut_planner *planner = at->planner;
@@ -112,11 +139,13 @@ static const cut_expression *bind_fragment(binding *at) {
                        .find_column = find_column,
                        .read_as_time = check_quoted_time,
                        .where = fragment->where,
+                       .has_no_decimals = planner->plan->has_no_decimals,
                        .is_mistyped = &is_mistyped};
     if (is_reduction(at->kind)) {
         scope.add_aggregate = add_aggregate;
         scope.looks_ahead = at->kind == CUT_KIND_LABEL;
-        scope.date_key = at->planned->draft->date_key.text;
+        scope.date = name_date(planner, at->planned->node);
+        scope.by = fragment->by;
     }
     const cut_expression *expression = NULL;
     cut_error reason;

@@ -1,5 +1,7 @@
 /* Each node's own rows: their columns, their keys and times, and their filters. */
+#include "base/timestamp.h"
 #include "graph/planning/planner.h"
+#include "graph/sql/function.h"
 
 static cut_column_id add_hidden(cut_planner *planner, cut_node *node, const char *name,
                                 cut_type type) {
@@ -89,6 +91,28 @@ static bool align(cut_column_ids *end, cut_column_ids *other, const cut_key *key
     return true;
 }
 
+static bool is_cut_to_a_day(const cut_expression *time) {
+    if (!time || !time->function || strcmp(time->function->name, "date_trunc") != 0) return false;
+    const cut_calendar_unit *unit =
+        cut_calendar_unit_find(cut_bytes_of_string(time->arguments[0]->value.string));
+    return unit->months > 0 || unit->us >= CUT_DAY_US;
+}
+
+/* A date that is read in a zone is that zone's midnight, which no computed day would equal. */
+static void check_days_can_match(cut_planner *planner, int line, cut_column_id computed,
+                                 cut_column_id read) {
+    const cut_plan_column *columns = planner->plan->columns.items;
+    const cut_expression *formula = columns[computed].expression;
+    const char *zone = columns[read].node->source.timezone;
+    if (columns[read].kind == CUT_KIND_FIELD && zone && strcmp(zone, "UTC") != 0 &&
+        (cut_expression_is_local_time(formula) || is_cut_to_a_day(formula)))
+        cut_planner_object(planner, line,
+                           "%s is a day or a clock's time, but %s is an instant that is read in "
+                           "%s; join on an annotation, %s at time zone '%s'",
+                           columns[computed].name, columns[read].name, zone, columns[read].name,
+                           zone);
+}
+
 static void plan_edge(cut_planner *planner, cut_planned *planned) {
     const cut_draft_edge *edge = planned->edge;
     cut_node *node = planned->node;
@@ -99,6 +123,10 @@ static void plan_edge(cut_planner *planner, cut_planned *planned) {
     node->role = edge->reduce                            ? CUT_REDUCED
                  : align(&to, &from, &node->primary_key) ? CUT_LOOKED_UP
                                                          : CUT_EXPANDED;
+    for (size_t i = 0; i < from.count; i++) {
+        check_days_can_match(planner, edge->line, from.items[i], to.items[i]);
+        check_days_can_match(planner, edge->line, to.items[i], from.items[i]);
+    }
     node->as_of_event = edge->as_of_event;
     node->above_key = make_key(planner, above, from);
     node->key = make_key(planner, planned, to);

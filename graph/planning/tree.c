@@ -21,6 +21,7 @@ static const cut_node *add_node(cut_planner *planner, const cut_draft_node *draf
                        .holds_events = draft->holds_events,
                        .latest_stream = CUT_NO_COLUMN,
                        .latest_position = CUT_NO_COLUMN,
+                       .item_number = CUT_NO_COLUMN,
                        .source = draft->source,
                        .readers = draft->readers};
     planner->nodes[node->index] = (cut_planned){.node = node, .draft = draft, .edge = edge};

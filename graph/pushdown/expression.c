@@ -114,7 +114,7 @@ static const char *write_extreme(const call_writer *self) {
 }
 
 static const char *write_cast(const call_writer *self) {
-    return say(self, CUT_SQL_TEXT(self->at, "to_%s", cut_type_name(self->call->type)));
+    return say(self, CUT_SQL_TEXT(self->at, "to_%s", cut_type_name(self->call->type).text));
 }
 
 static const char *write_round(const call_writer *self) {
@@ -241,11 +241,13 @@ static const struct {
 
 static const char *describe(cut_sql_writer *at, const cut_expression *call) {
     if (CALLS(call, "cast"))
-        return CUT_SQL_TEXT(at, "a cast from %s to %s", cut_type_name(call->arguments[0]->type),
-                            cut_type_name(call->type));
+        return CUT_SQL_TEXT(at, "a cast from %s to %s",
+                            cut_type_name(call->arguments[0]->type).text,
+                            cut_type_name(call->type).text);
     cut_texts types = {0};
     for (size_t i = 0; i < call->count; i++)
-        CUT_ARENA_PUSH(at->arena, types, cut_type_name(call->arguments[i]->type));
+        CUT_ARENA_PUSH(at->arena, types,
+                       CUT_SQL_TEXT(at, "%s", cut_type_name(call->arguments[i]->type).text));
     return CUT_SQL_TEXT(at, "this \"%s\" of (%s)", call->function->name,
                         cut_sql_join(at, &types, ", "));
 }
@@ -281,6 +283,12 @@ static const char *write_call(cut_sql_writer *at, const cut_expression *call, co
 }
 
 static const char *write_value(cut_sql_writer *at, const cut_expression *expression) {
+    /* Its aggregates are refused. */
+    if (expression->function == &cut_for_each_key) return "null";
+    if (cut_type_is_decimal(expression->type)) {
+        at->construct = "a decimal";
+        return cut_sql_refuse(at, NULL);
+    }
     cut_column_id id = expression->id;
     if (id != CUT_NO_COLUMN) return at->stand_ins[id] ? at->stand_ins[id] : cut_sql_name(at, id);
     if (!expression->function)

@@ -21,7 +21,7 @@ static const cut_phrase *find_in(const cut_phrase *phrases, const char *name, ch
 }
 
 static const cut_phrase *find(const cut_sql_writer *at, const char *name, cut_type type) {
-    char letter = "bifst"[cut_type_is_list(type) ? cut_type_item_of(type) : type];
+    char letter = "bifstd"[cut_type_kind(cut_type_innermost(type))];
     const cut_phrase *found = find_in(at->rules->phrases, name, letter);
     if (!found) found = find_in(cut_common_phrases, name, letter);
     if (!found) found = find_in(at->rules->phrases, name, '\0');

@@ -98,14 +98,23 @@ static bool has_short_phrase(const char *name) {
     return false;
 }
 
+static cut_aggregate in_plain_form(cut_aggregate aggregate) {
+    if (!aggregate.plain) return aggregate;
+    aggregate.function = aggregate.plain->function;
+    aggregate.argument = aggregate.plain->argument;
+    aggregate.parameter = aggregate.plain->parameter;
+    return aggregate;
+}
+
 static void add_aggregate(reducer *self, const cut_aggregate *aggregate) {
     cut_sql_writer *at = self->at;
     const char *name = aggregate->function->name;
     cut_type type = aggregate->argument ? aggregate->argument->type : CUT_INT;
     const char **arguments = self->arguments;
 
-    if (aggregate->frame.kind != CUT_NO_FRAME) {
-        at->construct = CUT_SQL_TEXT(at, "`%s`", cut_window_frame_key(&aggregate->frame));
+    if (aggregate->frame.kind != CUT_NO_FRAME || aggregate->inner) {
+        at->construct = CUT_SQL_TEXT(
+            at, "`%s`", aggregate->inner ? "by" : cut_window_frame_key(&aggregate->frame));
         cut_sql_refuse(at, NULL);
         return;
     }
@@ -147,9 +156,10 @@ const char *cut_sql_reduce(cut_sql_writer *at, const cut_sql_reduction *reductio
     self.arguments[NEWEST_FIRST] = cut_sql_order(at, &reduction->order, true);
     CUT_EACH(aggregate, all->aggregates) {
         if (!at->request->wanted_columns[aggregate->id]) continue;
-        at->names[aggregate->id] = name_of(at, all, aggregate);
+        cut_aggregate plain = in_plain_form(*aggregate);
+        at->names[aggregate->id] = name_of(at, all, &plain);
         blame_reader(at, all, aggregate);
-        add_aggregate(&self, aggregate);
+        add_aggregate(&self, &plain);
     }
     const char *from = reduction->rows;
     for (int i = -1; i < HELPERS; i++) {

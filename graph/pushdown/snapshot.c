@@ -334,6 +334,35 @@ static void write_query(cut_sql_writer *at) {
     cut_buffer_printf(at->out, "\n    %s\n", cut_sql_select_text(at, &result));
 }
 
+static const char *find_unwritten_construct(const cut_plan *plan, const cut_node *node) {
+    if (node->item_number != CUT_NO_COLUMN) return "`unnest`";
+    CUT_EACH(field, node->source.fields) {
+        if (cut_type_is_decimal(field->type)) return "a decimal column";
+    }
+    const cut_key *keys[] = {&node->key, &node->primary_key};
+    for (size_t i = 0; i < CUT_COUNT_OF(keys); i++) {
+        CUT_EACH(part, keys[i]->parts) {
+            if (cut_plan_type(plan, *part) == CUT_TIMESTAMP) return "a timestamp in a key";
+        }
+    }
+    return NULL;
+}
+
+/* False if it refuses one. */
+static bool check_sources(cut_sql_writer *at) {
+    bool can_write = true;
+    CUT_EACH(node, at->plan->nodes) {
+        at->node = *node;
+        at->line = (*node)->line;
+        at->construct = find_unwritten_construct(at->plan, *node);
+        if (at->construct) cut_sql_refuse(at, "export from a store");
+        can_write &= !at->construct;
+    }
+    at->node = NULL;
+    at->line = 0;
+    return can_write;
+}
+
 cut_status cut_plan_write_sql(const cut_sql_request *request, cut_buffer *out, cut_error *err) {
     const cut_plan *plan = request->plan;
     cut_arena arena = {0};
@@ -348,7 +377,7 @@ cut_status cut_plan_write_sql(const cut_sql_request *request, cut_buffer *out, c
                          .records = CUT_ZEROED(&arena, cut_sql_records, plan->nodes.count),
                          .watermarks = CUT_ZEROED(&arena, const char *, plan->nodes.count),
                          .refusals.arena = &arena};
-    write_query(&at);
+    if (check_sources(&at)) write_query(&at);
     cut_status status = cut_violations_report(&at.refusals, plan->path, err);
     json_decref(at.taken_names);
     cut_arena_free(&arena);

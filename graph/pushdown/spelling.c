@@ -79,7 +79,7 @@ const char *cut_sql_string(cut_sql_writer *at, cut_bytes text) {
 }
 
 static const char *type_name(cut_sql_writer *at, cut_type type) {
-    return CUT_SQL_SAY(at, cut_type_name(type), type, "");
+    return CUT_SQL_SAY(at, cut_type_name(type).text, type, "");
 }
 
 const char *cut_sql_cast(cut_sql_writer *at, const char *value, cut_type type) {

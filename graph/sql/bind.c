@@ -85,13 +85,32 @@ static const cut_expression *bind_call(cut_binder *binder, const cut_syntax *syn
     return bind_arguments(binder, name, given, syntax->count);
 }
 
+/* With no precision, a decimal stays as it is and any other value becomes a float. */
+static const cut_expression *bind_decimal_cast(cut_binder *binder, const cut_syntax *cast) {
+    cut_arena *arena = binder->scope->arena;
+    const cut_syntax *const *given = cast->arguments;
+    if (binder->scope->has_no_decimals && cast->count > 1)
+        return cut_binder_bind(binder, cut_syntax_call(arena, "round",
+                                                       cut_syntax_cast(arena, given[0], CUT_FLOAT),
+                                                       cast->count > 2 ? given[2] : NULL, NULL));
+    const cut_expression *value = cut_binder_bind(binder, given[0]);
+    if (!value || (cast->count == 1 && cut_type_is_decimal(value->type))) return value;
+    if (cast->count == 1) return cut_binder_cast(binder, value, CUT_FLOAT);
+    int64_t precision = given[1]->value.integer;
+    int64_t scale = cast->count > 2 ? given[2]->value.integer : 0;
+    if (!cut_decimal_type_exists(precision, scale))
+        return CUT_BIND_FAIL(binder, "write decimal(18,2), with at most 18 digits in all and then "
+                                     "how many of them follow the point");
+    return cut_binder_cast(binder, value, cut_decimal_type((int)precision, (int)scale));
+}
+
 const cut_expression *cut_binder_bind(cut_binder *binder, const cut_syntax *syntax) {
     if (++binder->parts > MOST_PARTS)
         return CUT_BIND_FAIL(binder, "the fragment is too large; split it into annotations");
     const cut_scope *scope = binder->scope;
     const cut_expression *value = NULL;
     switch (syntax->kind) {
-    case CUT_SYNTAX_LITERAL: return cut_binder_constant(binder, syntax->type, &syntax->value);
+    case CUT_SYNTAX_LITERAL: return cut_binder_literal(binder, syntax);
     case CUT_SYNTAX_NULL: return cut_binder_constant(binder, CUT_INT, NULL);
     case CUT_SYNTAX_CALL: return bind_call(binder, syntax);
     case CUT_SYNTAX_COLUMN:
@@ -100,6 +119,7 @@ const cut_expression *cut_binder_bind(cut_binder *binder, const cut_syntax *synt
                    ? value
                    : NULL;
     case CUT_SYNTAX_CAST:
+        if (syntax->type == CUT_DECIMAL) return bind_decimal_cast(binder, syntax);
         value = cut_binder_bind(binder, syntax->arguments[0]);
         return value ? cut_binder_cast(binder, value, syntax->type) : NULL;
     case CUT_SYNTAX_INTERVAL:
@@ -108,10 +128,21 @@ const cut_expression *cut_binder_bind(cut_binder *binder, const cut_syntax *synt
     }
 }
 
+/* The formula reads each aggregate as if it were the result for one key. */
+static const cut_expression *make_map(cut_binder *binder, const cut_expression *formula) {
+    if (!binder->by) return CUT_BIND_FAIL(binder, "`by` needs an aggregate, such as count(*)");
+    cut_arena *arena = binder->scope->arena;
+    cut_type type = cut_type_map_of(binder->by->type, formula->type);
+    return formula->function
+               ? cut_expression_call(arena, &cut_for_each_key, type, formula, NULL)
+               : cut_expression_column(arena, formula->id, type, formula->name, formula);
+}
+
 cut_status cut_bind(const cut_scope *scope, const cut_syntax *syntax, const cut_expression **out,
                     cut_error *err) {
     cut_binder binder = {.scope = scope, .err = err};
     *out = cut_binder_bind(&binder, syntax);
+    if (*out && scope->by) *out = make_map(&binder, *out);
     return *out ? CUT_OK : CUT_BAD_REQUEST;
 }
 
@@ -122,5 +153,5 @@ cut_status cut_bind_condition(const cut_scope *scope, const cut_syntax *syntax,
     cut_binder_blame_types(&(cut_binder){.scope = scope});
     return CUT_FAIL(err, CUT_BAD_REQUEST,
                     "a condition must be a bool, but this is of type %s; compare it with something",
-                    cut_type_name((*out)->type));
+                    cut_type_name((*out)->type).text);
 }

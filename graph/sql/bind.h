@@ -18,7 +18,9 @@ typedef struct {
     cut_column_id (*add_aggregate)(void *context, const char *function, cut_aggregate aggregate);
     /* Or NULL. Is told of each quoted text that is read as a timestamp. */
     void (*read_as_time)(void *context, const cut_string *text);
-    const char *date_key;    /* The name of the rows' date key, or NULL. */
+    const cut_syntax *date;  /* The rows' date key, or NULL. */
+    const cut_syntax *by;    /* Or NULL. Each aggregate gives a map, with its values as keys. */
+    bool has_no_decimals;    /* As cut_plan has it. */
     bool looks_ahead;        /* Its rows come after the cut. */
     const cut_syntax *where; /* Or NULL: a filter on every aggregate. */
     bool *is_mistyped;       /* Or NULL. Set when the fault is a value of the wrong type. */
@@ -29,6 +31,10 @@ typedef struct {
 const cut_expression *cut_expression_column(cut_arena *arena, cut_column_id id, cut_type type,
                                             const char *name, const cut_expression *formula);
 
+/* A call of a function that is in no table. second may be NULL. */
+const cut_expression *cut_expression_call(cut_arena *arena, const cut_function *function,
+                                          cut_type type, const cut_expression *first,
+                                          const cut_expression *second);
 bool cut_is_aggregate_name(const char *name);
 
 /* Faults are CUT_BAD_REQUEST. */
@@ -45,6 +51,7 @@ typedef struct {
     bool in_aggregate;
     /* The parts bound so far. A tree may share branches, so it can be far larger than its text. */
     size_t parts;
+    const cut_expression *by; /* The scope's, once an aggregate has bound it. */
     cut_error *err;
 } cut_binder;
 
@@ -61,9 +68,7 @@ bool cut_is_function_name(const char *name);
 const cut_expression *cut_binder_constant(cut_binder *binder, cut_type type, const cut_cell *value);
 const cut_expression *cut_binder_cast(cut_binder *binder, const cut_expression *value,
                                       cut_type type);
-/* function is one of the two that make pairs. It keeps parts, which live in the scope's arena. */
-const cut_expression *cut_binder_pair(cut_binder *binder, const cut_function *function,
-                                      const cut_expression **parts, size_t count);
+const cut_expression *cut_binder_literal(cut_binder *binder, const cut_syntax *literal);
 /* Keeps arguments, which live in the scope's arena, converting them as the function needs. */
 const cut_expression *cut_binder_call(cut_binder *binder, const char *name,
                                       const cut_expression **arguments, size_t count);

@@ -9,8 +9,8 @@ typedef struct cut_function cut_function;
 
 struct cut_expression {
     cut_type type;
-    cut_column_id id;             /* A column's; else CUT_NO_COLUMN. */
-    const char *name;             /* A column's, for definitions. */
+    cut_column_id id; /* A column's; else CUT_NO_COLUMN. */
+    const char *name; /* A column's, for definitions; or the digits of a written float. */
     const cut_function *function; /* A call's; else NULL. */
     size_t count;
     const cut_expression **arguments;
@@ -55,8 +55,9 @@ enum { CUT_MOST_ROW_ARGUMENTS = 4 };
 struct cut_function {
     const char *name;
     /* A letter for each argument, and after ">" for the result: b, i, f, s and t for the types,
-     * their capitals for lists of them, `l` for any list, and `a` for any other type, which all its
-     * uses share. A "*" repeats the letter before it. */
+     * and `a` for any single type, which all its uses share. `d` is any decimal, and as a result is
+     * set by `prepare`. `l` is any list or map, `k` its key, and `e` its items. A "*" repeats the
+     * letter before it. */
     const char *types;
     /* One of these three. each_row never sees a NULL, and returns false to give one. */
     bool (*each_row)(cut_call *call, const cut_cell *in, cut_cell *out);
@@ -66,12 +67,16 @@ struct cut_function {
     int variant; /* For functions that share an implementation. */
 };
 
+/* A comparison's variant is the outcomes for which it is true. */
+enum { CUT_IF_LESS = 1, CUT_IF_EQUAL = 2, CUT_IF_GREATER = 4 };
+
 /* Each ends with a row that has no name. Of the rows with one name, the first that fits is used. */
 extern const cut_function cut_logic_functions[], cut_number_functions[], cut_text_functions[],
     cut_pattern_functions[], cut_time_functions[], cut_conversion_functions[],
-    cut_geometry_functions[], cut_list_functions[], cut_zone_functions[];
+    cut_geometry_functions[], cut_list_functions[], cut_zone_functions[], cut_decimal_functions[];
 /* These are in no table, so that no fragment can name them. */
-extern const cut_function cut_pair_of_values, cut_pair_with_nulls, cut_from_local_time;
+extern const cut_function cut_pair_of_values, cut_pair_with_nulls, cut_from_local_time,
+    cut_for_each_key, cut_where_known;
 
 cut_column cut_evaluation_run(cut_evaluation *evaluation, const cut_expression *expression,
                               const uint8_t *idle);

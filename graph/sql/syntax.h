@@ -9,11 +9,11 @@ enum { CUT_LONGEST_FRAGMENT = 64 << 10, CUT_DEEPEST_FRAGMENT = 200 };
 
 typedef enum {
     CUT_SYNTAX_COLUMN,  /* name */
-    CUT_SYNTAX_LITERAL, /* type and value */
+    CUT_SYNTAX_LITERAL, /* type and value; name has the digits of a float with no exponent */
     CUT_SYNTAX_NULL,
     CUT_SYNTAX_STAR,
     CUT_SYNTAX_INTERVAL, /* Two int literals: months and microseconds. */
-    CUT_SYNTAX_CAST,     /* type, and one argument */
+    CUT_SYNTAX_CAST,     /* type, and one argument; to CUT_DECIMAL, also any precision and scale */
     CUT_SYNTAX_CALL,     /* name, in lower case, and arguments */
 } cut_syntax_kind;
 

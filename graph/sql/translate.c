@@ -70,7 +70,11 @@ static const cut_syntax *wide_number(cut_translator *translator, const char *tex
                  : !cut_float_parse(text, strlen(text), &value.real)) {
         cut_error_set(fault(translator), "the number %.100s does not fit in 64 bits", text);
     }
-    return cut_syntax_literal(translator->arena, is_whole ? CUT_INT : CUT_FLOAT, value);
+    cut_syntax *number =
+        cut_syntax_literal(translator->arena, is_whole ? CUT_INT : CUT_FLOAT, value);
+    if (!is_whole && !strpbrk(text, "eE"))
+        number->name = cut_arena_copy(translator->arena, text, strlen(text));
+    return number;
 }
 
 static const cut_syntax *constant(cut_translator *translator, const PgQuery__AConst *given) {
@@ -185,11 +189,26 @@ static const cut_syntax *interval(cut_translator *translator, const cut_syntax *
     return result;
 }
 
+static const cut_syntax *decimal_cast(cut_translator *translator, const cut_syntax *value,
+                                      const PgQuery__TypeName *type) {
+    const cut_syntax *sizes[2] = {NULL, NULL};
+    for (size_t i = 0; i < type->n_typmods; i++) {
+        const cut_syntax *size = cut_translate(translator, type->typmods[i]);
+        if (i >= CUT_COUNT_OF(sizes) || size->kind != CUT_SYNTAX_LITERAL || size->type != CUT_INT)
+            return cut_translate_refuse(translator, "this kind of decimal");
+        sizes[i] = size;
+    }
+    cut_syntax *result = cut_syntax_call(translator->arena, "cast", value, sizes[0], sizes[1]);
+    result->kind = CUT_SYNTAX_CAST;
+    result->type = CUT_DECIMAL;
+    return result;
+}
+
 static const cut_syntax *cast(cut_translator *translator, const PgQuery__TypeCast *given) {
     static const char *const spellings[] = {
         [CUT_BOOL] = " bool boolean ",
         [CUT_INT] = " int int2 int4 int8 integer bigint long ",
-        [CUT_FLOAT] = " float float4 float8 double numeric ",
+        [CUT_FLOAT] = " float float4 float8 double ",
         [CUT_STRING] = " string text varchar json jsonb ",
         [CUT_TIMESTAMP] = " timestamp timestamptz date ",
     };
@@ -198,18 +217,19 @@ static const cut_syntax *cast(cut_translator *translator, const PgQuery__TypeCas
     const char *name = last_word(translator, type->names, type->n_names);
     const cut_syntax *value = cut_translate(translator, given->arg);
     if (strcmp(name, "interval") == 0) return interval(translator, value, type);
+    if (strcmp(name, "numeric") == 0 && type->n_array_bounds == 0)
+        return decimal_cast(translator, value, type);
     for (size_t i = 0; i < CUT_COUNT_OF(spellings) && type->n_array_bounds == 0; i++) {
         if (!strstr(spellings[i], cut_arena_printf(arena, " %s ", name))) continue;
         value = cut_syntax_cast(arena, value, (cut_type)i);
         if (strcmp(name, "date") == 0) {
             return call(translator, "date_trunc", cut_syntax_text(arena, "day"), value);
         }
-        if (i != CUT_FLOAT || type->n_typmods == 0) return value;
-        return call(translator, "round", value,
-                    type->n_typmods > 1 ? cut_translate(translator, type->typmods[1]) : NULL);
+        return value;
     }
     cut_error_set(fault(translator),
-                  "cannot cast to %.100s; use bool, int, float, text, timestamp or date", name);
+                  "cannot cast to %.100s; use bool, int, float, decimal, text, timestamp or date",
+                  name);
     return &null_syntax;
 }
 
@@ -247,13 +267,17 @@ static const cut_syntax *logic(cut_translator *translator, const PgQuery__BoolEx
     return call_all(translator, name, NULL, given->args, given->n_args);
 }
 
+/* A map's value may be a list, so there are at most two steps. */
 static const cut_syntax *item(cut_translator *translator, const PgQuery__AIndirection *given) {
-    const node *step = given->indirection[0];
-    if (given->n_indirection > 1 || step->node_case != PG_QUERY__NODE__NODE_A_INDICES ||
-        step->a_indices->is_slice)
-        return cut_translate_refuse(translator,
-                                    "taking more of a value than one item, as x[1] does,");
-    return call_all(translator, "[]", given->arg, &step->a_indices->uidx, 1);
+    const cut_syntax *value = cut_translate(translator, given->arg);
+    for (size_t i = 0; i < given->n_indirection; i++) {
+        const node *step = given->indirection[i];
+        if (i > 1 || step->node_case != PG_QUERY__NODE__NODE_A_INDICES || step->a_indices->is_slice)
+            return cut_translate_refuse(translator,
+                                        "taking more of a value than one item, as x[1] does,");
+        value = call(translator, "[]", value, cut_translate(translator, step->a_indices->uidx));
+    }
+    return value;
 }
 
 static const cut_syntax *translate_node(cut_translator *translator, const node *given) {

@@ -18,6 +18,7 @@ typedef struct {
     cut_spine_reader reader;
     const cut_plan *plan;
     cut_zone *zone; /* Of the cuts. The other columns pass through as they are. */
+    cut_zone *key_zone;
     size_t parts;
     cut_arrow_table table;
     CUT_LIST(cut_arrow_column) columns; /* The key's parts, the cut, and the others. */
@@ -46,7 +47,7 @@ static cut_status read_rows(cut_spine_reader *reader, cut_batch *out, cut_error 
         for (size_t i = 0; i < self->columns.count; i++) {
             cut_arrow_value value;
             cut_arrow_read(&self->table, &self->columns.items[i], &value);
-            records->zone = i == self->parts ? self->zone : NULL;
+            records->zone = i < self->parts ? self->key_zone : i == self->parts ? self->zone : NULL;
             cut_arrow_put(records, i, &value);
         }
         records->zone = NULL;
@@ -109,6 +110,7 @@ static void free_reader(cut_spine_reader *reader) {
     cut_records_free(&self->records);
     cut_request_rows_close(&self->requests);
     cut_zone_free(self->zone);
+    cut_zone_free(self->key_zone);
     cut_arena_free(&self->arena);
     cut_arena_free(&self->scratch);
     free(self);
@@ -196,6 +198,8 @@ static cut_status find_key_and_cut(arrow_spine *self, cut_error *err) {
     for (int64_t i = 0; status == CUT_OK && i < self->table.schema.n_children; i++) {
         if (!is_key_or_cut(self, i)) status = add_passed(self, i, err);
     }
+    const char *key_zone = cut_key_zone(plan, &parent->key);
+    if (status == CUT_OK && key_zone) status = cut_zone_open(key_zone, &self->key_zone, err);
     return status == CUT_OK ? cut_local_cuts_open(plan, &self->zone, err) : status;
 }
 

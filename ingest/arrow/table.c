@@ -166,8 +166,8 @@ static void read_string(const char *format, const cut_arrow_array *array, int64_
     } else if (format[0] == 'd') {
         __int128 unscaled = 0;
         memcpy(&unscaled, (const char *)array->buffers[1] + index * 16, sizeof unscaled);
-        out->text = cut_decimal_format(unscaled, (int)strtol(strchr(format, ',') + 1, NULL, 10),
-                                       out->digits);
+        int scale = (int)strtol(strchr(format, ',') + 1, NULL, 10);
+        out->text = (cut_bytes){out->digits, cut_decimal_format(unscaled, scale, out->digits)};
     } else {
         char width = format[0] == 'u' || format[0] == 'z' ? 'i' : 'l';
         int64_t start = whole_at(width, array->buffers[1], index);
@@ -215,7 +215,8 @@ static void read_value(const cut_arrow_schema *schema, const cut_arrow_array *ar
     if (out->type == CUT_TIMESTAMP) read_time(format, array, index, out);
     if (format[0] == 'L' && out->cell.integer < 0) {
         out->type = CUT_STRING;
-        out->text = cut_decimal_format((uint64_t)out->cell.integer, 0, out->digits);
+        out->text = (cut_bytes){out->digits,
+                                cut_decimal_format((uint64_t)out->cell.integer, 0, out->digits)};
     }
 }
 

@@ -52,10 +52,10 @@ static json_t *list_conditions(const cut_feed_setup *setup) {
         json_t *values = json_array();
         CUT_EACH(value, condition->values)
             json_array_append_new(values, cut_json_of_value(field->type, *value));
-        json_array_append_new(listed,
-                              json_pack("{s:s,s:s,s:s,s:o,s:b}", "column", field->path, "type",
-                                        cut_type_name(field->type), "operator", condition->test,
-                                        "values", values, "keeps_null", condition->keeps_null));
+        json_array_append_new(listed, json_pack("{s:s,s:s,s:s,s:o,s:b}", "column", field->path,
+                                                "type", cut_type_name(field->type).text, "operator",
+                                                condition->test, "values", values, "keeps_null",
+                                                condition->keeps_null));
     }
     cut_arena_free(&arena);
     return listed;

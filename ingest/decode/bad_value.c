@@ -1,5 +1,6 @@
 #include "ingest/decode/bad_value.h"
 
+#include "base/decimal.h"
 #include "base/number_text.h"
 #include "graph/placeholder.h"
 #include "ingest/decode/float_key.h"
@@ -53,6 +54,19 @@ static const char *advice_on_number(char decimal_mark, cut_bytes text) {
            "?decimal=point; read any other spelling as a string, and cast it in an annotation";
 }
 
+/* NULL unless it is a number. */
+static const char *advice_on_digits(cut_records *records, cut_type type, cut_bytes text) {
+    char mark = records->text.decimal_mark;
+    if (mark && !cut_local_number_to_plain(text, mark, &records->rows.strings, &text)) return NULL;
+    cut_decimal_fit fit = cut_decimal_parse(text.bytes, text.size, type, &(int64_t){0});
+    if (fit == CUT_DECIMAL_ROUNDED)
+        return ", since it has more decimals; declare more, or read it as a string and round it "
+               "with a cast in an annotation";
+    return fit == CUT_DECIMAL_TOO_LARGE
+               ? ", since it is too large; declare more digits, up to 18, or a float"
+               : NULL;
+}
+
 static bool names_a_field(const cut_records *records, cut_bytes text) {
     for (size_t i = 0; i < records->field_count; i++) {
         const char *path = records->fields[i].path;
@@ -72,6 +86,9 @@ static const char *advice_for(cut_records *records, const cut_field *field, cut_
     if (names_a_field(records, cut_bytes_trim(text)))
         return "; it is the name of a column, so the row may be a header that is out of place, as "
                "in files that were joined or sorted";
+    const char *on_digits =
+        cut_type_is_decimal(field->type) ? advice_on_digits(records, field->type, text) : NULL;
+    if (on_digits) return on_digits;
     if (field->type == CUT_TIMESTAMP) return advice_on_time(field, text, &records->rows.strings);
     if (field->type != CUT_BOOL && records->node->source.debezium)
         return "; JSON with no schema has a decimal in base64, so give Debezium's connector "
@@ -85,7 +102,7 @@ void cut_refuse_value(cut_records *records, size_t index, cut_bytes text) {
     if (records->fault) return; /* Only the first is told, and advice takes time to find. */
     const cut_field *field = &records->fields[index];
     cut_records_fault(records, "column %s: %s is not %s %s%s", field->name, cut_quote(text).text,
-                      field->type == CUT_INT ? "an" : "a", cut_type_name(field->type),
+                      field->type == CUT_INT ? "an" : "a", cut_type_name(field->type).text,
                       advice_for(records, field, text));
 }
 

@@ -73,6 +73,7 @@ bool cut_is_listed_null(const cut_records *records, cut_bytes text) {
 }
 
 static bool parse_plain(cut_type type, cut_bytes text, cut_cell *out) {
+    if (cut_type_is_decimal(type)) return cut_value_parse(type, text, out);
     return type == CUT_INT ? cut_int_parse(text.bytes, text.size, &out->integer)
                            : cut_float_parse(text.bytes, text.size, &out->real);
 }
@@ -94,8 +95,6 @@ static bool parse_time_or_bool(const cut_records *records, const cut_field *fiel
                                         : cut_value_parse(field->type, text, out);
 }
 
-static bool is_number(cut_type type) { return type == CUT_INT || type == CUT_FLOAT; }
-
 /* Such a number, as 1.250 is, is the only kind to which `decimal=comma` gives another value. */
 static void note_three_decimals(cut_source_fields *fields, cut_bytes number) {
     if (number.size < 5 || number.bytes[number.size - 4] != '.' || fields->has_three_decimals)
@@ -115,14 +114,15 @@ static void put_written(cut_records *records, size_t index, cut_bytes text, char
     if (text.size == 0) return;
     cut_bytes plain = text;
     cut_cell value = {0};
-    if (is_number(field->type) ? !parse_number(records, field->type, &plain, decimal_mark, &value)
-                               : !parse_time_or_bool(records, field, text, &value)) {
+    if (cut_type_is_number(field->type)
+            ? !parse_number(records, field->type, &plain, decimal_mark, &value)
+            : !parse_time_or_bool(records, field, text, &value)) {
         if (!spells_null(text)) cut_refuse_value(records, index, text);
     } else if (field->type == CUT_INT &&
                cut_int_text_is_rounded(plain.bytes, plain.size, value.integer)) {
         cut_refuse_rounded_float(records, index, text);
     } else if (field->type != CUT_FLOAT || !isnan(value.real)) {
-        if (is_number(field->type)) note_three_decimals(&records->source_fields, plain);
+        if (cut_type_is_number(field->type)) note_three_decimals(&records->source_fields, plain);
         cut_records_set(records, index, value);
     }
 }
@@ -133,9 +133,10 @@ cut_text_fit cut_text_fit_of(const cut_records *records, size_t field, cut_bytes
     text = cut_bytes_trim(text);
     if (text.size == 0 || spells_null(text)) return CUT_FITS_ANYWAY;
     cut_cell value;
-    bool fits = is_number(declared->type) ? parse_plain(CUT_FLOAT, text, &value) ||
-                                                cut_decimal_mark_of(text) != CUT_MARK_NONE
-                                          : parse_time_or_bool(records, declared, text, &value);
+    bool fits =
+        cut_type_is_number(declared->type)
+            ? parse_plain(CUT_FLOAT, text, &value) || cut_decimal_mark_of(text) != CUT_MARK_NONE
+            : parse_time_or_bool(records, declared, text, &value);
     return fits ? CUT_FITS_TYPE : CUT_FITS_NOT;
 }
 
@@ -260,8 +261,14 @@ void cut_put_float(cut_records *records, size_t field, double value) {
     put_real(records, field, value, 0x1p53);
 }
 
+/* The digits past its own would be made up, so a decimal gets the fewest that stand for it. */
 void cut_put_float32(cut_records *records, size_t field, float value) {
-    put_real(records, field, value, 0x1p24);
+    if (!cut_type_is_decimal(records->fields[field].type) || !isfinite(value)) {
+        put_real(records, field, value, 0x1p24);
+        return;
+    }
+    char text[CUT_NUMBER_TEXT_BYTES];
+    cut_put_text(records, field, (cut_bytes){text, cut_charconv_format_float32(value, text)});
 }
 
 /* DuckDB and PostgreSQL write an infinite time as the greatest or the least count that fits, and
@@ -301,18 +308,4 @@ void cut_put_time(cut_records *records, size_t field, int64_t value, cut_time_sc
         if (scale.is_local) time.integer = cut_zone_to_utc(records->zone, time.integer);
         put_value(records, field, CUT_TIMESTAMP, time);
     }
-}
-
-cut_bytes cut_decimal_format(__int128 unscaled, int scale, char room[CUT_DECIMAL_TEXT_BYTES]) {
-    unsigned __int128 magnitude =
-        unscaled < 0 ? -(unsigned __int128)unscaled : (unsigned __int128)unscaled;
-    char *end = room + CUT_DECIMAL_TEXT_BYTES;
-    char *at = end;
-    scale = CUT_MIN(scale, CUT_LARGEST_DECIMAL_SCALE);
-    for (int digits = 0; magnitude > 0 || digits <= scale; digits++, magnitude /= 10) {
-        if (digits == scale && scale > 0) *--at = '.';
-        *--at = (char)('0' + (int)(magnitude % 10));
-    }
-    if (unscaled < 0) *--at = '-';
-    return (cut_bytes){at, (size_t)(end - at)};
 }

@@ -3,6 +3,7 @@
 #ifndef CUT_INGEST_DECODE_CONVERT_H
 #define CUT_INGEST_DECODE_CONVERT_H
 
+#include "base/decimal.h"
 #include "ingest/decode/records.h"
 
 void cut_put_bool(cut_records *records, size_t field, bool value);
@@ -31,10 +32,6 @@ typedef enum {
 } cut_text_fit;
 /* Whether text could be a value of the field, with either decimal mark. It puts nothing. */
 cut_text_fit cut_text_fit_of(const cut_records *records, size_t field, cut_bytes text);
-
-enum { CUT_LARGEST_DECIMAL_SCALE = 300, CUT_DECIMAL_TEXT_BYTES = 350 };
-/* The digits of unscaled / 10^scale, which lie in room. */
-cut_bytes cut_decimal_format(__int128 unscaled, int scale, char room[CUT_DECIMAL_TEXT_BYTES]);
 
 /* A number whose source says that it is a time: so many units since 1970. */
 typedef struct {

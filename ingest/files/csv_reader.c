@@ -34,9 +34,7 @@ static cut_status next(cut_file_reader *reader, int64_t *position, cut_bytes *ra
     return status;
 }
 
-static bool holds_numbers(const cut_field *field) {
-    return field->type == CUT_INT || field->type == CUT_FLOAT;
-}
+static bool holds_numbers(const cut_field *field) { return cut_type_is_number(field->type); }
 
 static void put_among_semicolons(csv_reader *self, size_t field, cut_bytes text) {
     cut_records *records = self->records;

@@ -49,6 +49,8 @@ cut_status cut_entity_file_open_input(cut_entity_file *file, const char *path, c
         status = cut_text_options_read(&(cut_uri){.options = *options}, &file->text, err);
     if (status == CUT_OK)
         status = cut_input_open(path, cut_settings_find(options, "encoding"), &file->input, err);
+    const char *zone = cut_key_zone(file->plan, file->key);
+    if (status == CUT_OK && zone) status = cut_zone_open(zone, &file->key_zone, err);
     if (status != CUT_OK) return status;
     cut_input_rename(file->input, name);
     file->csv = cut_csv_new(file->input, (cut_csv_reading){.quoting = file->text.quoting,
@@ -75,6 +77,7 @@ void cut_entity_file_free(cut_entity_file *file) {
     cut_csv_free(file->csv);
     cut_input_free(file->input);
     cut_zone_free(file->zone);
+    cut_zone_free(file->key_zone);
     cut_arena_free(&file->arena);
     cut_arena_free(&file->scratch);
     free(file);
@@ -114,8 +117,22 @@ static cut_status read_cut(const cut_entity_file *file, cut_bytes text, int64_t 
                     spelling < 0 ? "%d/%m/%Y" : cut_spelling_format(spelling).text);
 }
 
+static cut_status read_time_in_key(const cut_entity_file *file, cut_bytes text, int64_t *out_us,
+                                   cut_error *err) {
+    text = cut_bytes_trim(text);
+    if (cut_timestamp_parse_written(text.bytes, text.size, file->key_zone, out_us) ||
+        (file->date_format &&
+         cut_timestamp_parse_as(text.bytes, text.size, file->date_format, file->key_zone, out_us)))
+        return CUT_OK;
+    return CUT_FAIL(
+        err, CUT_BAD_DATA,
+        "%s is not a timestamp such as 2025-01-31, as the key is; fix or remove the row",
+        cut_quote(text).text);
+}
+
 cut_status cut_entity_file_read_key(cut_entity_file *file, cut_type type, cut_bytes text,
                                     cut_arena *arena, cut_cell *out, cut_error *err) {
+    if (type == CUT_TIMESTAMP) return read_time_in_key(file, text, &out->integer, err);
     if (type == CUT_INT && !cut_value_parse(CUT_INT, text, out))
         return CUT_FAIL(err, CUT_BAD_DATA, "%s is not an int, as the key is; fix or remove the row",
                         cut_quote(text).text);

@@ -16,6 +16,7 @@ typedef struct {
     CUT_LIST(size_t) passed_indexes;
     const char *date_format; /* Or NULL. */
     cut_zone *zone;          /* Of cuts with no offset; owned. NULL for UTC. */
+    cut_zone *key_zone;      /* The same for the times in keys. */
     cut_text_options text;
     cut_csv_row row;
     cut_arena arena, scratch;

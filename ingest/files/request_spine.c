@@ -18,7 +18,7 @@ typedef struct {
 static void put_field(request_spine *self, size_t field, cut_bytes text) {
     cut_records *records = &self->rows.records;
     cut_type type = records->fields[field].type;
-    if (!self->doubts_marks || (type != CUT_INT && type != CUT_FLOAT)) {
+    if (!self->doubts_marks || !cut_type_is_number(type)) {
         cut_put_csv_text(records, field, text);
         return;
     }
@@ -106,7 +106,7 @@ static cut_status match_header(request_spine *self, cut_error *err) {
     for (size_t i = 0; status == CUT_OK && i < names.count; i++) {
         int field = self->fields[i];
         cut_type type = field < 0 ? CUT_STRING : self->rows.records.fields[field].type;
-        if (type == CUT_INT || type == CUT_FLOAT) CUT_PUSH(self->marks.columns, i);
+        if (cut_type_is_number(type)) CUT_PUSH(self->marks.columns, i);
         if (field >= 0 || !*names.items[i]) continue;
         CUT_ARENA_PUSH(&file->arena, self->reader.passed,
                        (cut_heading){names.items[i], CUT_STRING});

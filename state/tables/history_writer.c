@@ -4,8 +4,9 @@
 #include "state/tables/packing.h"
 #include "state/tables/summary.h"
 
-/* A summary stays small. A longer state is stored as unknown, and readers scan its rows. */
-enum { LONGEST_STATE_BYTES = 1024 };
+/* A state is worth its room only if it is smaller than its rows. A longer one is stored as unknown,
+ * and readers go below it, but it still counts towards the levels above. */
+enum { FREE_STATE_BYTES = 1024, STATE_BYTES_PER_ROW = 4, LONGEST_STATE_BYTES = 128 << 10 };
 
 /* The summary that is being filled at one level of the tree. */
 typedef struct {
@@ -75,6 +76,16 @@ static void merge_upwards(const cut_layout *layout, const level *below, level *a
     }
 }
 
+static void drop_long_states(const cut_layout *layout, level *level) {
+    size_t width = layout->summarized_count;
+    for (size_t i = 0; i < level->states.count; i++) {
+        cut_aggregate_state *state = &level->states.items[i];
+        int64_t rows = level->states.items[i - i % width].count;
+        if (state->bytes && state->bytes->size > FREE_STATE_BYTES + STATE_BYTES_PER_ROW * rows)
+            cut_aggregate_state_clear(state, CUT_UNKNOWN_COUNT);
+    }
+}
+
 static void clear_level(level *level) {
     CUT_EACH(state, level->states) cut_aggregate_state_clear(state, 0);
     level->entries.count = level->states.count = 0;
@@ -90,11 +101,12 @@ static cut_status close_level(cut_history_writer *writer, size_t number, cut_err
         .first_us = level->entries.items[0].first_us,
         .last_us = level->entries.items[level->entries.count - 1].last_us,
     };
+    CUT_PUSH(level[1].entries, entry);
+    merge_upwards(layout, level, &level[1]);
+    drop_long_states(layout, level);
     writer->blob.size = 0;
     cut_summary_encode(layout, number, level->entries.items, level->states.items,
                        level->entries.count, &writer->blob);
-    CUT_PUSH(level[1].entries, entry);
-    merge_upwards(layout, level, &level[1]);
     clear_level(level);
     writer->depth = CUT_MAX(writer->depth, number + 1);
     return cut_run_target_put(writer->target, &writer->blob, err);

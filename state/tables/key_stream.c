@@ -248,3 +248,48 @@ void cut_key_stream_free(cut_key_stream *stream) {
     cut_arena_free(&stream->arena);
     free(stream);
 }
+
+static cut_status next_time_in_span(const cut_long_key *key, cut_span span, int64_t first_us,
+                                    int64_t *out_us, cut_error *err) {
+    const cut_layout *layout = key->bucket->layout;
+    span = cut_span_between(layout, span, first_us, INT64_MAX - 1);
+    if (span.first == span.end) return CUT_OK;
+    cut_arena arena = {0};
+    cut_batch row;
+    cut_status status = cut_long_key_decode(key, (cut_span){span.page, span.first, span.first + 1},
+                                            &arena, &row, err);
+    if (status == CUT_OK) *out_us = cut_batch_column(&row, layout->time)->cells->integer;
+    cut_arena_free(&arena);
+    return status;
+}
+
+cut_status cut_piece_next_time(const cut_long_key *key, size_t piece, int64_t first_us,
+                               int64_t *out_us, cut_error *err) {
+    const cut_key_piece *own = &key->pieces[piece];
+    *out_us = INT64_MAX;
+    if (own->history_rows == 0) return next_time_in_span(key, own->span, first_us, out_us, err);
+    cut_summary_entry entry = {.blob = own->history_blob, .first_us = INT64_MIN};
+    for (uint64_t level = CUT_MOST_SUMMARY_LEVELS; level > 0 && entry.first_us < first_us;) {
+        cut_summary summary;
+        cut_status status =
+            cut_summary_open(key->bucket, own->run, entry.blob, level, &summary, err);
+        if (status != CUT_OK) return status;
+        size_t i = 0;
+        while (i < summary.entry_count && cut_summary_entry_at(&summary, i).last_us < first_us) i++;
+        entry = i < summary.entry_count ? cut_summary_entry_at(&summary, i)
+                                        : (cut_summary_entry){.first_us = INT64_MAX};
+        level = summary.level;
+        cut_blob_release(&summary.blob);
+    }
+    if (entry.first_us >= first_us) {
+        *out_us = entry.first_us;
+        return CUT_OK;
+    }
+    cut_page *chunk = NULL;
+    cut_status status = cut_chunk_open(key->bucket, own->run, (uint32_t)entry.blob, &chunk, err);
+    if (status == CUT_OK)
+        status = next_time_in_span(key, (cut_span){chunk, 0, (uint32_t)chunk->rows}, first_us,
+                                   out_us, err);
+    cut_page_free(chunk);
+    return status;
+}

@@ -18,6 +18,10 @@ void cut_key_stream_free(cut_key_stream *stream);
 /* About how many rows such a stream would give. It reads none of them. */
 cut_status cut_long_key_estimate_rows(const cut_long_key *key, int64_t first_us, int64_t last_us,
                                       size_t *out, cut_error *err);
+/* The time of the first row from first_us on in one of a key's pieces; INT64_MAX if it has none. */
+cut_status cut_piece_next_time(const cut_long_key *key, size_t piece, int64_t first_us,
+                               int64_t *out_us, cut_error *err);
+
 /* Decodes a span of a long key's rows. */
 cut_status cut_long_key_decode(const cut_long_key *key, cut_span span, cut_arena *arena,
                                cut_batch *out, cut_error *err);

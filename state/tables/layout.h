@@ -44,7 +44,10 @@ typedef struct {
     /* The aggregates whose states a history keeps. */
     const cut_aggregate *const *summarized;
     const cut_bytes *definitions; /* Of each of those. */
-    size_t summarized_count;
+    size_t summarized_count;      /* The first is the count of rows. */
+    /* Unless this is 0, the one at that index is the latest time in the column `known`. */
+    size_t latest_known;
+    cut_column_id known;
 
     /* Readers leave out some rows: see repeats.h. */
     bool is_distinct;     /* Equal rows count once. */

@@ -9,16 +9,30 @@ typedef struct {
     const cut_long_key *key;
     const cut_layout *layout;
     int64_t first_us, last_us;
+    bool heeds_known;
+    int64_t known_us;
     cut_running_aggregate *running;
     size_t count;
     cut_aggregate_state *found; /* Room for one entry's states. */
     cut_arena arena;
 } walk;
 
-static cut_status add_rows(walk *walk, const cut_batch *rows, cut_error *err) {
+static cut_batch known_rows(walk *walk, const cut_batch *rows) {
+    const cut_column *known = cut_batch_column(rows, walk->layout->known);
+    uint32_t *kept = CUT_ARRAY(&walk->arena, uint32_t, rows->rows);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows->rows; row++) {
+        if (!cut_is_null(known, row) && known->cells[row].integer <= walk->known_us)
+            kept[count++] = row;
+    }
+    return count == rows->rows ? *rows : cut_batch_gather(rows, kept, count, &walk->arena);
+}
+
+static cut_status add_rows(walk *walk, const cut_batch *all, cut_error *err) {
+    cut_batch rows = walk->heeds_known ? known_rows(walk, all) : *all;
     cut_status status = CUT_OK;
-    for (size_t i = 0; status == CUT_OK && i < walk->count; i++)
-        status = cut_aggregate_state_add_rows(&walk->running[i].state, rows, walk->layout->time,
+    for (size_t i = 0; status == CUT_OK && rows.rows > 0 && i < walk->count; i++)
+        status = cut_aggregate_state_add_rows(&walk->running[i].state, &rows, walk->layout->time,
                                               &walk->arena, err);
     return status;
 }
@@ -47,9 +61,21 @@ static cut_status scan_chunk(walk *walk, const cut_run *run, uint64_t blob, cut_
     return status;
 }
 
+static bool is_all_known(const walk *walk, const cut_summary *summary, size_t entry) {
+    const cut_layout *layout = walk->layout;
+    cut_aggregate_state latest = {.aggregate = layout->summarized[layout->latest_known]};
+    size_t place = cut_summary_find(summary, layout->definitions[layout->latest_known]);
+    cut_column time = {.type = CUT_TIMESTAMP, .cells = &(cut_cell){0}, .nulls = &(uint8_t){0}};
+    return cut_summary_state(summary, place, entry, &latest) &&
+           cut_aggregate_state_finish(&latest, &time, 0, &(cut_arena){0}, &(cut_error){0}) ==
+               CUT_OK &&
+           (*time.nulls || time.cells->integer <= walk->known_us);
+}
+
 /* Merges an entry's states if it has all of them. */
 static bool merge_entry(walk *walk, const cut_summary *summary, const size_t *places,
                         size_t entry) {
+    if (walk->heeds_known && !is_all_known(walk, summary, entry)) return false;
     for (size_t i = 0; i < walk->count; i++) {
         if (!cut_summary_state(summary, places[i], entry, &walk->found[i])) return false;
     }
@@ -113,11 +139,7 @@ static cut_status scan_merged(walk *walk, cut_error *err) {
 /* For a table where equal rows count once. Equal rows have the same time, so each run's states are
  * right except at the times that it shares with another run, where the rows are read instead. */
 static cut_status walk_without_repeats(walk *walk, cut_error *err) {
-    int64_t last_us = walk->last_us = CUT_MIN(walk->last_us, CUT_LATEST_US);
-    walk->first_us = CUT_MAX(walk->first_us, CUT_EARLIEST_US);
-    for (size_t i = 0; i < walk->key->piece_count; i++) {
-        if (!walk->key->pieces[i].run->is_distinct) return scan_merged(walk, err);
-    }
+    int64_t last_us = walk->last_us;
     cut_shared_times *search =
         cut_shared_times_new(walk->key, (cut_time_stretch){walk->first_us, last_us});
     cut_time_stretch shared;
@@ -135,13 +157,67 @@ static cut_status walk_without_repeats(walk *walk, cut_error *err) {
     return status;
 }
 
-cut_status cut_summarize(const cut_long_key *key, int64_t first_us, int64_t last_us,
+/* The two earliest of the runs' first times from first_us on; INT64_MAX for none. */
+static cut_status find_next_times(const walk *walk, int64_t next_us[2], cut_error *err) {
+    next_us[0] = next_us[1] = INT64_MAX;
+    for (size_t i = 0; i < walk->key->piece_count; i++) {
+        int64_t own_us = 0;
+        cut_status status = cut_piece_next_time(walk->key, i, walk->first_us, &own_us, err);
+        if (status != CUT_OK) return status;
+        next_us[1] = CUT_MIN(next_us[1], CUT_MAX(next_us[0], own_us));
+        next_us[0] = CUT_MIN(next_us[0], own_us);
+    }
+    return CUT_OK;
+}
+
+/* For states that merge only in the order of time. A run's own states serve until another run has
+ * a row. Where runs take turns often, ever longer stretches are read from them all together. */
+static cut_status walk_in_order(walk *walk, cut_error *err) {
+    int64_t last_us = walk->last_us;
+    for (int64_t mixed_us = 0; walk->first_us <= last_us; walk->first_us = walk->last_us + 1) {
+        int64_t next_us[2];
+        cut_status status = find_next_times(walk, next_us, err);
+        if (status != CUT_OK || next_us[0] > last_us) return status;
+        walk->first_us = next_us[0];
+        bool is_alone = next_us[1] - mixed_us > next_us[0];
+        walk->last_us = CUT_MIN(is_alone ? next_us[1] - 1 : next_us[0] + mixed_us, last_us);
+        status = is_alone ? walk_pieces(walk, err) : scan_merged(walk, err);
+        size_t rows = 0;
+        if (status == CUT_OK && walk->last_us < last_us)
+            status =
+                cut_long_key_estimate_rows(walk->key, walk->first_us, walk->last_us, &rows, err);
+        if (status != CUT_OK) return status;
+        int64_t length_us = walk->last_us - walk->first_us + 1;
+        bool was_short = rows < 4 * walk->key->limits->chunk_rows * walk->key->piece_count;
+        mixed_us = was_short  ? CUT_MIN(4 * length_us, last_us - walk->last_us)
+                   : is_alone ? 0
+                              : length_us;
+    }
+    return CUT_OK;
+}
+
+static cut_status walk_runs(walk *walk, cut_error *err) {
+    const cut_long_key *key = walk->key;
+    bool may_repeat = cut_long_key_may_repeat(key);
+    for (size_t i = 0; may_repeat && i < key->piece_count; i++) {
+        if (!key->pieces[i].run->is_distinct) return scan_merged(walk, err);
+    }
+    for (size_t i = 0; key->piece_count > 1 && i < walk->count; i++) {
+        if (cut_aggregate_merges_in_order(walk->running[i].state.aggregate))
+            return walk_in_order(walk, err);
+    }
+    return may_repeat ? walk_without_repeats(walk, err) : walk_pieces(walk, err);
+}
+
+cut_status cut_summarize(const cut_long_key *key, cut_summarized_rows rows,
                          cut_running_aggregate *running, size_t count, cut_error *err) {
     walk walk = {
         .key = key,
         .layout = key->bucket->layout,
-        .first_us = first_us,
-        .last_us = last_us,
+        .first_us = CUT_MAX(rows.first_us, CUT_EARLIEST_US),
+        .last_us = CUT_MIN(rows.last_us, CUT_LATEST_US),
+        .heeds_known = rows.heeds_known,
+        .known_us = rows.known_us,
         .running = running,
         .count = count,
         .found = cut_resize(NULL, count, sizeof(cut_aggregate_state)),
@@ -150,8 +226,7 @@ cut_status cut_summarize(const cut_long_key *key, int64_t first_us, int64_t last
         walk.found[i] = (cut_aggregate_state){.aggregate = running[i].state.aggregate};
         running[i].state.stream_ranks = &walk.layout->stream_ranks;
     }
-    cut_status status =
-        cut_long_key_may_repeat(key) ? walk_without_repeats(&walk, err) : walk_pieces(&walk, err);
+    cut_status status = walk_runs(&walk, err);
     for (size_t i = 0; i < count; i++) free(walk.found[i].room.bytes);
     free(walk.found);
     cut_arena_free(&walk.arena);

@@ -13,8 +13,17 @@ typedef struct {
     cut_aggregate_state state; /* So far. The caller clears it. */
 } cut_running_aggregate;
 
-/* Adds the rows whose time is from first_us to last_us to each state. */
-cut_status cut_summarize(const cut_long_key *key, int64_t first_us, int64_t last_us,
+/* The rows whose time is from first_us to last_us. */
+typedef struct {
+    int64_t first_us, last_us;
+    /* Only those that are known by known_us. The definitions are then of states that skip the rows
+     * which never are. */
+    bool heeds_known;
+    int64_t known_us;
+} cut_summarized_rows;
+
+/* Adds some rows to each state. */
+cut_status cut_summarize(const cut_long_key *key, cut_summarized_rows rows,
                          cut_running_aggregate *running, size_t count, cut_error *err);
 
 #endif

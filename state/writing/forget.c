@@ -87,11 +87,10 @@ static void leave_word_for_sink(cut_writer *writer, const cut_slice *entities) {
     uint64_t number = (uint64_t)cut_clock_now(writer->clock) << 12;
     cut_buffer text = {0};
     for (size_t i = 0; entities && i < entities->key_count; i++) {
-        cut_cell key = entities->keys[i];
+        char room[CUT_VALUE_TEXT_BYTES];
+        cut_bytes key = cut_value_text(entities->key_type, entities->keys[i], room);
         text.size = 0;
-        entities->key_type == CUT_STRING
-            ? cut_buffer_add(&text, key.string->bytes, key.string->size)
-            : cut_buffer_printf(&text, "%ld", (long)key.integer);
+        cut_buffer_add(&text, key.bytes, key.size);
         cut_sent_rows_change(writer, &(cut_sent_row){.key = {cut_buffer_text(&text), text.size}},
                              writer->pending);
         cut_buffer_add_byte(&text, '\0');

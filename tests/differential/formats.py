@@ -7,6 +7,7 @@ import json
 import lzma
 import zipfile
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 import fastavro
@@ -14,7 +15,13 @@ import zstandard
 
 from tests.differential.reading import NEVER
 
-AVRO_TYPES = {"int": "long", "float": "double", "string": "string", "bool": "boolean"}
+AVRO_TYPES = {
+    "int": "long",
+    "float": "double",
+    "string": "string",
+    "bool": "boolean",
+    "decimal(9,2)": {"type": "bytes", "logicalType": "decimal", "precision": 12, "scale": 3},
+}
 NOT_A_VALUE = "?!"
 ROUNDED_ID = 1e16
 SWAPPED_MARKS = str.maketrans(".,", ",.")
@@ -166,6 +173,8 @@ class Csv(Layout):
             return self.bools[value]
         if isinstance(value, int):
             return f"{value}.0" if self.ints_have_points and abs(value) < 100 else str(value)
+        if isinstance(value, Decimal):
+            return self.float_text(value)
         if isinstance(value, float):
             return self.float_text(value) if self.fields[name].type == "float" else str(value)
         return self.quoted(value)
@@ -232,7 +241,7 @@ class JsonLines(Layout):
             flat = {label: self.value(record, name) for name, label in self.labels.items()}
             if self.leaves_out_nulls and (place > 0 or not is_start):
                 flat = {label: value for label, value in flat.items() if value is not None}
-            yield json.dumps(nested(flat), ensure_ascii=self.escapes_unicode)
+            yield json.dumps(nested(flat), ensure_ascii=self.escapes_unicode, default=float)
 
     def encode(self, records, is_start):
         return self.as_bytes(

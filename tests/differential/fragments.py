@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
+DECIMAL = "decimal(9,2)"
 CONDITIONS = {
+    DECIMAL: ["{} > -0.07", "{0} * 3 - 0.1 <= {0} or {0} in (0.35, 1, 1.4)", "round({}, 1) <> 0.4"],
     "int": ["{} > -3", "{} % 3 <> 0", "{0} is null or {0} < 6"],
     "float": ["{} between -4 and 9", "coalesce({}, 1) > 0"],
     "string": ["{} not like 'b%'", "{} is distinct from 'ant'"],
     "bool": ["{} is not null", "coalesce({}, true)"],
     "timestamp": ["{} is not null", "extract(dow from {}) <> 3"],
 }
-NUMBERS = ("int", "float")
+NUMBERS = ("int", "float", DECIMAL)
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,11 @@ class Column:
 
 @dataclass(frozen=True)
 class Formula:
-    """An annotation's value, or a filter. Both engines read the same SQL."""
+    """An annotation's value, or a filter. Both engines read the same SQL, unless it has ours."""
 
     sql: str
     labels: frozenset = frozenset()
+    ours: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ def as_number(column):
     spellings = {
         "int": "{}",
         "float": "({} * 4)::bigint",
+        DECIMAL: "({} * 10)::bigint",
         "string": "length({})",
         "bool": "{}::int",
         "timestamp": "extract(day from {})",
@@ -68,9 +72,9 @@ def number_aggregates(column):
         Aggregate(f"sum({name})", column.type),
         Aggregate(f"avg({name})", "float", is_rounded=True),
     ] * 2
-    quantile = f"quantile_cont({name}, 0.3) filter (where {{where}})"
+    quantile = f"quantile_cont({name}::double, 0.3) filter (where {{where}})"
     found += [
-        Aggregate(f"median({name})", "float", is_rounded=True),
+        Aggregate(f"median({name})", "float", quantile.replace("0.3", "0.5"), True),
         Aggregate(f"quantile({name}, 0.3)", "float", quantile, True),
     ]
     for function in ("stddev", "variance", "skewness", "kurtosis") if column.is_own else ():
@@ -129,6 +133,9 @@ def unportable_aggregates(column, other, order, date):
             Aggregate(f"len(max_k({name}, 3){{filter}})", "int", f"len({listed(name)}[1:3])"),
         ]
         found += [Aggregate(f"sum(distinct {name})", kind)] * (kind in NUMBERS)
+        # So few values are counted exactly.
+        counted = f"count(distinct {name}) filter (where {{where}})"
+        found.append(Aggregate(f"approx_count_distinct({name})", "int", counted))
     if not column.is_own:
         return found
     ranked = f"{{where}} and {other.name} is not null"
@@ -143,6 +150,9 @@ def unportable_aggregates(column, other, order, date):
     ]
     if kind in NUMBERS:
         found += [plain(f"{function}({name})") for function in ("stddev_pop", "var_pop")]
+        step = f"pow(2, floor(log2(abs({name}::double) + 1e-300)) - 6)"
+        rounded = f"quantile_cont(round({name} / {step}) * {step}, 0.8) filter (where {{where}})"
+        found.append(Aggregate(f"approx_quantile({name}, 0.8)", "float", rounded, True))
         pair = f"{name}, {as_number(other)}"
         found += [plain(f"{function}({pair})") for function in ("covar_samp", "corr", "regr_slope")]
     if kind in NUMBERS and date:
@@ -154,6 +164,15 @@ def unportable_aggregates(column, other, order, date):
     return found
 
 
+def gap_aggregates(name):
+    times = f"list_sort(list(epoch_us({name})) filter (where {{where}} and {name} is not null))"
+    gaps = f"list_transform(list_zip({times}[2:], {times}, true), lambda p: (p[1] - p[2]) / 1e6)"
+    return [
+        Aggregate(f"{ours}_gap({name})", "float", f"list_aggregate({gaps}, '{theirs}')", True)
+        for ours, theirs in [("min", "min"), ("max", "max"), ("stddev", "stddev_samp")]
+    ]
+
+
 def column_aggregates(column, order, date):
     name, kind = column.name, column.type
     found = [Aggregate(f"count({name})", "int")]
@@ -162,7 +181,8 @@ def column_aggregates(column, order, date):
     found += number_aggregates(column) if kind in NUMBERS else []
     found += tally_aggregates(column) if column.is_exact else []
     found += ordered_aggregates(column, order) if column.is_own else []
-    if date and kind == "int":
+    found += gap_aggregates(name) if kind == "timestamp" else []
+    if date and kind in ("int", DECIMAL):
         weight = f"pow(0.5, abs(epoch(cut_date) - epoch({date})) / 259200)"
         theirs = f"sum({name} * {weight}) filter (where {{where}})"
         found.append(Aggregate(f"decayed_sum({name}, interval '3 days')", "float", theirs, True))
@@ -181,6 +201,7 @@ def draw_aggregate(rng, columns, order, date, is_portable):
     elif date:
         choices += [
             Aggregate(f"max({date})", "timestamp"),
+            rng.choice(gap_aggregates(date)),
             Aggregate(f"sum(datediff('day', {date}, cut_date))", "int"),
         ]
     chosen = rng.choice(choices)

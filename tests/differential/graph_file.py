@@ -39,6 +39,7 @@ def reductions(node, drawn, naming):
             windows = each.days and [days_text(each.days)]
             times = without_empty({"windows": windows, "offset": days_text(each.offset_days)})
             times |= {key: f"{n}h" if key == "session" else n for key, n in each.frame.items()}
+            times |= {"by": naming.sql(node, each.by.name)} if each.by else {}
             entries.append({"select": select, **times} if times else select)
     return entries
 
@@ -53,7 +54,7 @@ def node_section(node, source, naming, left_out):
     def annotations(formulas):
         return naming.shorten(
             [
-                f"{naming.sql(node, formula.sql)} as {naming.alias(node, name)}"
+                f"{naming.sql(node, formula.ours or formula.sql)} as {naming.alias(node, name)}"
                 for name, formula in formulas.items()
             ]
         )

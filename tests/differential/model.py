@@ -7,6 +7,7 @@ the names that a user would give.
 from dataclasses import dataclass, field, replace
 
 from tests.differential.fragments import (
+    DECIMAL,
     NUMBERS,
     Column,
     Formula,
@@ -19,6 +20,9 @@ from tests.differential.graph_file import graph_file
 
 KEY_SHAPES = [["int"], ["int"], ["string"], ["int", "string"], ["string", "int"]]
 VALUE_TYPES = ["int", "int", "int", "float", "float", "string", "string", "bool", "timestamp"]
+# Pushdown refuses these.
+OTHER_KEY_SHAPES = [["int", "timestamp"], ["timestamp"]]
+OTHER_VALUE_TYPES = [DECIMAL]
 
 
 @dataclass
@@ -29,6 +33,7 @@ class Reduction:
     column: Column
     days: int | None = None
     offset_days: int = 0
+    by: Column | None = None
     frame: dict = field(
         default_factory=dict
     )  # Its `last`, `since` or `session`, the last in hours.
@@ -135,6 +140,10 @@ class Model:
     def chance(self, probability):
         return self.rng.random() < probability
 
+    def draw_key_shape(self):
+        is_usual = self.is_portable or self.chance(0.9)
+        return self.rng.choice(KEY_SHAPES if is_usual else OTHER_KEY_SHAPES)
+
     def graph(self, source_of):
         """The graph file, with the model's own names."""
         return graph_file(self, source_of)
@@ -147,7 +156,7 @@ class Model:
 
     def give_primary_key(self, node, shape=None):
         if not node.primary_key:
-            node.primary_key = self.add_key(node, "id", shape or self.rng.choice(KEY_SHAPES))
+            node.primary_key = self.add_key(node, "id", shape or self.draw_key_shape())
         return node.primary_key
 
     def draw_node(self, role, above):
@@ -197,7 +206,9 @@ class Model:
         for i in range(self.rng.choice([0, 1, 2, 3, 3, 4, 4, 5, 6, 9])):
             # Automatic features take a number whose name ends in _id for a category.
             name = f"v{i}_id" if self.chance(0.1) else f"v{i}"
-            node.columns[name] = node.values[name] = self.rng.choice(VALUE_TYPES)
+            node.columns[name] = node.values[name] = self.rng.choice(
+                VALUE_TYPES + OTHER_VALUE_TYPES * (not self.is_portable)
+            )
         if node.values and not node.above and self.chance(0.25):
             node.targets = self.rng.sample(list(node.values), min(2, len(node.values)))
         readable = [column for column in node.own_values() if not column.labels]
@@ -214,14 +225,14 @@ class Model:
         if above.primary_key and self.chance(0.15):
             node.above_key = above.primary_key
         else:
-            node.above_key = self.add_key(above, f"{node.name}ref", self.rng.choice(KEY_SHAPES))
+            node.above_key = self.add_key(above, f"{node.name}ref", self.draw_key_shape())
         node.key = self.give_primary_key(node, [above.columns[name] for name in node.above_key])
         node.as_of_event = above.is_dated and bool(node.clock()) and self.chance(0.4)
 
     def draw_edge(self, node):
         above = node.above
         if above.has_source and self.chance(0.2):
-            node.above_key = self.add_key(above, f"{node.name}ref", self.rng.choice(KEY_SHAPES))
+            node.above_key = self.add_key(above, f"{node.name}ref", self.draw_key_shape())
         else:
             node.above_key = self.give_primary_key(above)
         shape = [above.columns[name] for name in node.above_key]
@@ -258,7 +269,13 @@ class Model:
         days = self.rng.randint(1, most_days) if most_days and self.chance(0.4) else None
         full_name = node.full(name) + (f"_{days}d" if days else "")
         column = Column(full_name, drawn.type, not drawn.is_rounded, is_own=False)
-        return Reduction(name, drawn.ours, drawn.theirs, column, days)
+        reduction = Reduction(name, drawn.ours, drawn.theirs, column, days)
+        keys = comparable([*columns, *[each for each in node.own_values() if not each.labels]])
+        if keys and not self.is_portable and self.chance(0.15):
+            reduction.by = self.rng.choice(keys)
+            readable = (reduction.by.type, drawn.type) == ("string", "int")
+            reduction.column = replace(column, type="map of ints" if readable else "map")
+        return reduction
 
     def draw_labels(self, node):
         path = node.path()
@@ -289,6 +306,9 @@ class Model:
         node.passed = [column for column in visible if column.name not in hidden]
 
     def draw_late_annotation(self, node, visible):
+        maps = [column for column in visible if column.type.startswith("map")]
+        if maps and self.chance(0.5):
+            return self.draw_map_reader(node, self.rng.choice(maps))
         numbers = [column for column in visible if column.type == "int"]
         if not numbers or not self.chance(0.4):
             return []
@@ -299,6 +319,12 @@ class Model:
         sql = f"coalesce({first.name}, 0) + {second.name}"
         node.late_annotations["late"] = Formula(sql, labels)
         return [Column(node.full("late"), "int", is_own=False, labels=labels)]
+
+    def draw_map_reader(self, node, column):
+        entry = f" + coalesce({column.name}['ant'], 0)" * (column.type == "map of ints")
+        theirs, ours = (f"{size}({column.name})::bigint{entry}" for size in ("cardinality", "len"))
+        node.late_annotations["late"] = Formula(theirs, column.labels, ours)
+        return [Column(node.full("late"), "int", is_own=False, labels=column.labels)]
 
     def draw_features(self, node, visible):
         node.is_automatic = not node.below and self.chance(0.2)

@@ -14,6 +14,7 @@ ARROW_TYPES = {
     "float": pyarrow.float64(),
     "string": pyarrow.string(),
     "bool": pyarrow.bool_(),
+    "decimal(9,2)": pyarrow.decimal128(9, 2),
     "timestamp": pyarrow.timestamp("us"),
 }
 # What the query says of each row, beside the columns of an export.
@@ -147,11 +148,28 @@ class Oracle:
             conditions.append(self.after(node.full("ts"), shifted(-days)))
         return f"(from {self.own_rows(node)} where {all_of(conditions)})"
 
+    def with_map(self, above, top, rows, reduction, window):
+        keys, name = ", ".join(["cut_date", *names(top, top.key)]), reduction.column.name
+        entries = f"""(select {keys}, {reduction.by.name} as k,
+            {reduction.theirs.replace("{where}", "true")} as v from {rows}
+            where {window} and {reduction.by.name} is not null group by {keys}, {reduction.by.name})"""
+        return f"""(select a.*, coalesce({name}, map()) as {name} from {above} a left join
+            (select {keys}, map(list(k order by k), list(v order by k)) as {name}
+                from {entries} group by {keys}) b
+            on a.cut_date = b.cut_date and {joined_on(top)})"""
+
     def with_reductions(self, above, top, rows, reductions, windows):
         """Joins reductions of `rows` to `above`. With no rows, counts are 0 and the rest NULL."""
+        pairs = list(zip(reductions, windows, strict=True))
+        for each, window in pairs:
+            above = self.with_map(above, top, rows, each, window) if each.by else above
+        reductions = [each for each in reductions if not each.by]
+        if not reductions:
+            return above
         terms = ", ".join(
             f"{each.theirs.replace('{where}', window)} as {each.column.name}"
-            for each, window in zip(reductions, windows, strict=True)
+            for each, window in pairs
+            if not each.by
         )
         keys = ", ".join(["cut_date", *names(top, top.key)])
         results = ", ".join(

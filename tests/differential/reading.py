@@ -66,7 +66,9 @@ class Reading:
         """So long that only a date far from the rest could make it drop a row."""
         node = self.node
         has_labels_below = any(each.labels for each in node.walk() if each is not node)
-        if node.is_dated and model.compute_days and not (node.replaces() or has_labels_below):
+        needs_more = any(each.frame.get("since") == "year" for each in node.features)
+        needs_more |= node.replaces() or has_labels_below
+        if node.is_dated and model.compute_days and not needs_more:
             self.keys.update({"retention": "120d"} if self.chance(0.2) else {})
 
     def draw_field(self, name, naming):

@@ -1,6 +1,7 @@
 """Draws a node's records."""
 
 from datetime import datetime, timedelta
+from decimal import Decimal
 
 START = datetime(2024, 2, 10)
 DAYS = 36
@@ -23,6 +24,8 @@ def draw_time(rng):
 def draw_key_part(rng, kind, parts):
     # Small numbers are commoner, so some keys are long.
     index = min(rng.randrange(9 if parts == 1 else 4), rng.randrange(14))
+    if kind == "timestamp":
+        return START + timedelta(index, microseconds=index % 2)
     return KEY_WORDS[-index] if kind == "string" else KEY_NUMBERS[index]
 
 
@@ -38,6 +41,8 @@ def draw_value(rng, node, name):
         return rng.random() < (0.15 if name == "gone" else 0.6)
     if kind == "string":
         return rng.choice(WORDS)
+    if kind.startswith("decimal"):
+        return Decimal(rng.randint(-8, 25) * 7).scaleb(-2)
     return rng.randint(-5, 9) if kind == "int" else rng.randint(-20, 40) / 4
 
 

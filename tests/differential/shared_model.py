@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tests.differential.fragments import Formula, as_number, draw_condition
-from tests.differential.model import KEY_SHAPES, Model
+from tests.differential.model import Model
 
 OF_THE_BASE = (
     "source",
@@ -81,7 +81,7 @@ class SharedModel(Model):
         if not node.shares:
             return super().draw_edge(node)
         if above.has_source and self.chance(0.8 if above.holds_events else 0.4):
-            node.above_key = self.add_key(above, f"{node.name}ref", self.rng.choice(KEY_SHAPES))
+            node.above_key = self.add_key(above, f"{node.name}ref", self.draw_key_shape())
         else:
             node.above_key = self.give_primary_key(above)
         is_lookup = node.role == "expanded" and node.above_key == base.primary_key

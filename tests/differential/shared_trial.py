@@ -9,7 +9,14 @@ import yaml
 
 from tests.differential.event_oracle import EventOracle, settled
 from tests.differential.oracle import FACTS, Oracle, exported, names, without
-from tests.differential.records import changed, csv_line, draw_record, draw_records, draw_time
+from tests.differential.records import (
+    START,
+    changed,
+    csv_line,
+    draw_record,
+    draw_records,
+    draw_time,
+)
 from tests.differential.shared_model import SharedModel
 from tests.differential.trial import assert_same_rows, draw_limits, key_text, plain
 
@@ -117,7 +124,8 @@ class EventTrial(SharedTrial):
         record = draw_record(self.rng, self.parent)
         if self.rng.random() < 0.7:
             name, number = self.parent.key[0], self.rng.randrange(100, 10**6)
-            record[name] = number if self.parent.columns[name] == "int" else f"e{number}"
+            own = {"int": number, "string": f"e{number}", "timestamp": START + timedelta(0, number)}
+            record[name] = own[self.parent.columns[name]]
         return record
 
     def draw_like(self, records):
@@ -206,7 +214,7 @@ class EventTrial(SharedTrial):
         name = self.rng.choice(sorted(parent.key_sizes))
         events = settled(parent, self.records[parent.name])
         value = self.rng.choice(events)[name]
-        if value is None or any(map(self.hangs_on_events, self.model.nodes[1:])):
+        if not isinstance(value, int | str) or any(map(self.hangs_on_events, self.model.nodes[1:])):
             return
         self.project.run("forget", f"--by={parent.name}.{name}", "--", value)
         self.oracle.stored_events = [each for each in events if each[name] != value]

@@ -54,11 +54,21 @@ def plain(value):
         return value.isoformat() + "Z"
     if isinstance(value, list):
         return [plain(item) for item in value]
+    if isinstance(value, dict):
+        return {map_key(key): plain(item) for key, item in value.items()}
     return float(value) if isinstance(value, Decimal) else value
 
 
+def map_key(key):
+    return str(key).lower() if isinstance(key, bool) else key_part(key)
+
+
+def key_part(part):
+    return plain(part) if isinstance(part, datetime) else str(part)
+
+
 def exact_part(values):
-    return repr([value for value in values if not isinstance(value, float | list)])
+    return repr([value for value in values if not isinstance(value, float | list | dict)])
 
 
 def assert_same_rows(got, wanted):
@@ -84,8 +94,8 @@ def assert_same_rows(got, wanted):
 
 
 def key_text(parts):
-    escaped = (str(part).replace("\\", "\\\\").replace("|", "\\|") for part in parts)
-    return str(parts[0]) if len(parts) == 1 else "|".join(escaped)
+    escaped = (key_part(part).replace("\\", "\\\\").replace("|", "\\|") for part in parts)
+    return key_part(parts[0]) if len(parts) == 1 else "|".join(escaped)
 
 
 class Trial:
@@ -242,7 +252,13 @@ class Trial:
         return self.rows("export", *self.cut_flags(), *arguments)
 
     def key_of(self, row):
-        return tuple(row[name] for name in self.key_names)
+        parts = zip(map(row.get, self.key_names), self.parent.key, strict=True)
+        return tuple(
+            datetime.fromisoformat(part.removesuffix("Z"))
+            if isinstance(part, str) and self.parent.columns[name] == "timestamp"
+            else part
+            for part, name in parts
+        )
 
     def within(self, percent):
         limit = 2**64 * percent // 100
@@ -328,7 +344,9 @@ class Trial:
         pairs.append((self.no_key, self.cuts[0]))
         bare = [self.naming.bare(self.parent, name) for name in self.parent.key]
         lines = [[*self.rng.choice([bare, self.key_names]), "cut_date", "spine_row"]]
-        lines += [[*key, self.spell(cut), place] for place, (key, cut) in enumerate(pairs)]
+        lines += [
+            [*map(plain, key), self.spell(cut), place] for place, (key, cut) in enumerate(pairs)
+        ]
         self.project.write("spine.csv", "".join(map(csv_line, lines)))
         got = self.rows("export", "--spine", "spine.csv", *self.completeness())
         places = [int(row["spine_row"]) for row in got]

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import weakref
 
 
 class Disk:
@@ -11,9 +12,10 @@ class Disk:
         shutil.rmtree(records, ignore_errors=True)
         records.mkdir()
         # While a file is open, no later one gets its inode.
-        self.held = []
+        held = []
+        self._let_go = weakref.finalize(self, _close_all, held)
         for path in (folder, *folder.rglob("*")):
-            self.held.append(os.open(path, os.O_PATH))
+            held.append(os.open(path, os.O_PATH))
             self._record(path).write_bytes(_listing(path) if path.is_dir() else path.read_bytes())
 
     def _record(self, path):
@@ -44,10 +46,14 @@ class Disk:
         self._become(self._torn(self.folder, rng))
 
     def _become(self, tree):
-        for descriptor in self.held:
-            os.close(descriptor)
+        self._let_go()
         shutil.rmtree(self.folder)
         _write(self.folder, tree)
+
+
+def _close_all(descriptors):
+    for descriptor in descriptors:
+        os.close(descriptor)
 
 
 def _entries(folder):

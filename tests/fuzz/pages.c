@@ -144,7 +144,8 @@ static cut_status summarize_key(const cut_long_key *key, cut_arena *arena, cut_e
         cut_running_aggregate running = {the.layout.definitions[i], {.aggregate = aggregate}};
         cut_column result = {
             .type = aggregate->type, .cells = &(cut_cell){0}, .nulls = &(uint8_t){0}};
-        status = cut_summarize(key, 2500, 26500, &running, 1, err);
+        status = cut_summarize(key, (cut_summarized_rows){.first_us = 2500, .last_us = 26500},
+                               &running, 1, err);
         if (status == CUT_OK)
             status = cut_aggregate_state_finish(&running.state, &result, 0, arena, err);
         if (status == CUT_OK) touch_strings(&result, 1);

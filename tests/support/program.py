@@ -135,6 +135,10 @@ def is_same(got, wanted, tolerance=1e-9):
         return len(got) == len(wanted) and all(
             is_same(a, b, tolerance) for a, b in zip(got, wanted, strict=True)
         )
+    if isinstance(wanted, dict) and isinstance(got, dict):
+        return list(got) == list(wanted) and is_same(
+            list(got.values()), list(wanted.values()), tolerance
+        )
     if isinstance(wanted, float) and isinstance(got, float):
         return math.isclose(got, wanted, rel_tol=tolerance, abs_tol=tolerance)
     return type(got) is type(wanted) and got == wanted

@@ -7,9 +7,9 @@ with part as materialized (
 )
 select line, remark as message from misfits where name is null
 union all
-select line, printf('a key must be an int or a string, but %s is of type %s', spelled, type)
+select line, printf('a key must be an int, a string or a timestamp, but %s is of type %s', spelled, type)
 from part
-where use in ('primary_key', 'entity', 'from', 'to') and type not in ('int', 'string')
+where use in ('primary_key', 'entity', 'from', 'to') and type not in ('int', 'string', 'timestamp')
 union all
 select line, printf('%s must be a timestamp, but %s is of type %s; for numbers, declare it as '
                     || '{type: timestamp, unit: ms}', use, spelled, type)

@@ -34,7 +34,7 @@ static bool from_text(cut_call *call, const cut_cell *in, cut_cell *out) {
     cut_bytes text = cut_bytes_of_string(in[0].string);
     return cut_value_parse(call->out.type, text, out) ||
            cut_call_fail(call, "cannot cast %s to %s", cut_quote(text).text,
-                         cut_type_name(call->out.type));
+                         cut_type_name(call->out.type).text);
 }
 
 static bool to_text(cut_call *call, const cut_cell *in, cut_cell *out) {
@@ -143,6 +143,8 @@ const cut_function cut_conversion_functions[] = {
     {"cast", "f>i", .each_row = float_to_int},
     {"cast", "i>b", .each_row = number_to_bool},
     {"cast", "f>b", .each_row = number_to_bool},
+    {"cast", "d>b", .each_row = number_to_bool},
+    {"cast", "d>s", .each_row = to_text},
     {"cast", "s>b", .each_row = from_text},
     {"cast", "s>i", .each_row = from_text},
     {"cast", "s>f", .each_row = from_text},

@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-/* A comparison's variant is the outcomes for which it is true. */
-enum { LESS = 1, EQUAL = 2, GREATER = 4 };
-
 static inline int64_t is_among(int outcomes, int order) {
     return outcomes >> (1 + (order > 0) - (order < 0)) & 1;
 }
@@ -38,7 +35,7 @@ static void is_distinct(cut_call *call) {
     const cut_column *in = call->arguments;
     for (size_t row = 0; row < call->rows; row++) {
         call->out.cells[row].integer = cut_is_null(&in[0], row) != cut_is_null(&in[1], row) ||
-                                       relates(&in[0], &in[1], row, LESS | GREATER);
+                                       relates(&in[0], &in[1], row, CUT_IF_LESS | CUT_IF_GREATER);
         call->out.nulls[row] = 0;
     }
 }
@@ -46,8 +43,8 @@ static void is_distinct(cut_call *call) {
 static void between(cut_call *call) {
     const cut_column *in = call->arguments;
     for (size_t row = 0; row < call->rows; row++) {
-        bool is_outside =
-            relates(&in[0], &in[1], row, LESS) || relates(&in[0], &in[2], row, GREATER);
+        bool is_outside = relates(&in[0], &in[1], row, CUT_IF_LESS) ||
+                          relates(&in[0], &in[2], row, CUT_IF_GREATER);
         call->out.cells[row].integer = !is_outside;
         if (is_outside) call->out.nulls[row] = 0;
     }
@@ -146,7 +143,8 @@ static void null_if(cut_call *call) {
     const cut_column *in = call->arguments;
     for (size_t row = 0; row < call->rows; row++) {
         call->out.cells[row] = in[0].cells[row];
-        call->out.nulls[row] = cut_is_null(&in[0], row) || relates(&in[0], &in[1], row, EQUAL);
+        call->out.nulls[row] =
+            cut_is_null(&in[0], row) || relates(&in[0], &in[1], row, CUT_IF_EQUAL);
     }
 }
 
@@ -164,13 +162,25 @@ static void extreme(cut_call *call) {
     }
 }
 
+/* The second argument, where the first is not NULL. */
+static void where_known(cut_call *call) {
+    start_null(call);
+    cut_column known =
+        cut_evaluation_run(call->evaluation, call->expression->arguments[0], call->idle);
+    uint8_t *idle = settled_rows(call);
+    for (size_t row = 0; row < call->rows; row++) idle[row] |= cut_is_null(&known, row);
+    take(call, 1, idle);
+}
+
+const cut_function cut_where_known = {"where known", "", .lazy = where_known};
+
 const cut_function cut_logic_functions[] = {
-    {"=", "aa>b", .whole = compare, .variant = EQUAL},
-    {"<>", "aa>b", .whole = compare, .variant = LESS | GREATER},
-    {"<", "aa>b", .whole = compare, .variant = LESS},
-    {"<=", "aa>b", .whole = compare, .variant = LESS | EQUAL},
-    {">", "aa>b", .whole = compare, .variant = GREATER},
-    {">=", "aa>b", .whole = compare, .variant = GREATER | EQUAL},
+    {"=", "aa>b", .whole = compare, .variant = CUT_IF_EQUAL},
+    {"<>", "aa>b", .whole = compare, .variant = CUT_IF_LESS | CUT_IF_GREATER},
+    {"<", "aa>b", .whole = compare, .variant = CUT_IF_LESS},
+    {"<=", "aa>b", .whole = compare, .variant = CUT_IF_LESS | CUT_IF_EQUAL},
+    {">", "aa>b", .whole = compare, .variant = CUT_IF_GREATER},
+    {">=", "aa>b", .whole = compare, .variant = CUT_IF_GREATER | CUT_IF_EQUAL},
     {"is null", "a>b", .whole = is_null},
     {"is null", "l>b", .whole = is_null},
     {"is distinct from", "aa>b", .whole = is_distinct},
@@ -182,7 +192,7 @@ const cut_function cut_logic_functions[] = {
     {"case", "?>a", .lazy = choose}, /* Its types alternate, which the binder knows. */
     {"coalesce", "a*>a", .lazy = coalesce},
     {"nullif", "aa>a", .whole = null_if},
-    {"greatest", "a*>a", .whole = extreme, .variant = GREATER},
-    {"least", "a*>a", .whole = extreme, .variant = LESS},
+    {"greatest", "a*>a", .whole = extreme, .variant = CUT_IF_GREATER},
+    {"least", "a*>a", .whole = extreme, .variant = CUT_IF_LESS},
     {0},
 };

@@ -64,11 +64,11 @@ TEST(a_composite_key_escapes_its_separator_and_splits_back) {
     assert_memory_equal(text->bytes, "a\\|b\\\\|-7", 9);
 
     columns[0].cells[0] = columns[1].cells[0] = (cut_cell){0};
-    assert_true(cut_key_text_split(text, &parts, 0, &arena));
+    assert_true(cut_key_text_split(text, &parts, 0, NULL, &arena));
     assert_int_equal(cut_string_compare(columns[0].cells[0].string, word.string), 0);
     assert_int_equal(columns[1].cells[0].integer, -7);
-    assert_false(cut_key_text_split(cut_string_new(&arena, "a|b", 3), &parts, 0, &arena));
-    assert_false(cut_key_text_split(cut_string_new(&arena, "a|1|2", 5), &parts, 0, &arena));
+    assert_false(cut_key_text_split(cut_string_new(&arena, "a|b", 3), &parts, 0, NULL, &arena));
+    assert_false(cut_key_text_split(cut_string_new(&arena, "a|1|2", 5), &parts, 0, NULL, &arena));
     cut_arena_free(&arena);
 }
 

@@ -14,6 +14,7 @@ enum { ROWS = 40, ROUNDS = 60 };
 
 static cut_arena arena;
 static cut_error err;
+static const cut_cell cuts[ROWS] = {{5000}};
 
 /* Few distinct values, so that some repeat, and from no NULLs to only NULLs. */
 static cut_column draw_values(cut_type type) {
@@ -35,7 +36,7 @@ static cut_column draw_values(cut_type type) {
 static cut_column draw_pairs(const cut_aggregate_function *function, cut_type type) {
     cut_aggregate_form form = function->form;
     cut_column firsts = draw_values(type);
-    cut_column pairs = draw_values(form == CUT_WITH_WEIGHTS ? CUT_TIMESTAMP : type);
+    cut_column pairs = draw_values(cut_aggregate_decays(function) ? CUT_TIMESTAMP : type);
     for (size_t row = 0; row < ROWS; row++) {
         bool is_null = (form == CUT_WITH_N || form == CUT_WITH_RANK) && cut_is_null(&firsts, row);
         cut_pair pair = {{type, is_null, firsts.cells[row]}, {pairs.type, false, pairs.cells[row]}};
@@ -51,11 +52,18 @@ static cut_aggregate use_of(const cut_aggregate_function *function, cut_type typ
                                .argument = cut_expression_column(&arena, 0, given, "x", NULL),
                                .type = cut_aggregate_result_type(function, type),
                                .where = function->name};
-    if (function->form == CUT_WITH_WEIGHTS) aggregate.parameter = draw_below(2) ? 3000 : -3000;
+    if (cut_aggregate_decays(function)) aggregate.parameter = draw_below(2) ? 3000 : -3000;
     if (function->form == CUT_WITH_K || function->form == CUT_WITH_N)
         aggregate.parameter = (double)(1 + draw_below(5));
     if (function->form == CUT_WITH_FRACTION) aggregate.parameter = (double)draw_below(11) / 10;
     return aggregate;
+}
+
+static void put_in_order(cut_column *dates) {
+    for (size_t row = 0, time_us = 0; row < ROWS; row++) {
+        if (!cut_is_null(dates, row))
+            dates->cells[row].integer = (int64_t)(time_us += draw_below(9));
+    }
 }
 
 typedef void (*law)(const cut_aggregate *aggregate, const cut_column *values);
@@ -67,6 +75,7 @@ static void check_function(const cut_aggregate_function *function, law check) {
         for (int round = 0; cut_aggregate_accepts(function, type) && round < ROUNDS; round++) {
             cut_aggregate aggregate = use_of(function, type);
             cut_column values = takes_pairs ? draw_pairs(function, type) : draw_values(type);
+            if (function->form == CUT_WITH_DATES) put_in_order(&values);
             check(&aggregate, &values);
             cut_arena_free(&arena);
         }
@@ -106,7 +115,7 @@ static void expect_same(const cut_aggregate *aggregate, const cut_column *a, con
     }
     if (!is_same)
         fail_msg("%s of %s differs", aggregate->where,
-                 cut_type_name(cut_expression_type(aggregate->argument)));
+                 cut_type_name(cut_expression_type(aggregate->argument)).text);
 }
 
 static cut_aggregate_state state_of(const cut_aggregate *aggregate, const cut_column *values,
@@ -210,7 +219,7 @@ static void check_shortcut(const cut_aggregate *aggregate, const cut_column *val
         first[i] = (uint32_t)draw_below(ROWS);
         end[i] = first[i] + (uint32_t)draw_below(CUT_MIN(longest, ROWS - first[i]) + 1);
     }
-    cut_ranges ranges = {.first = first, .end = end, .count = ROWS};
+    cut_ranges ranges = {.first = first, .end = end, .count = ROWS, .cuts = cuts};
     cut_column quick = new_results(aggregate, ROWS);
     cut_column plain = new_results(aggregate, ROWS);
     assert_int_equal(cut_aggregate_ranges(aggregate, values, &ranges, &quick, &arena, &err),
@@ -221,6 +230,44 @@ static void check_shortcut(const cut_aggregate *aggregate, const cut_column *val
 }
 
 TEST(a_shortcut_gives_what_states_give) { check_table(MERGEABLE, check_shortcut); }
+
+static void expect_as_if_alone(const cut_aggregate *aggregate, const cut_column *values,
+                               const uint8_t *is_in, const cut_column *followed, size_t range) {
+    uint32_t rows[ROWS];
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < ROWS; row++) {
+        if (is_in[row]) rows[count++] = row;
+    }
+    cut_column own = cut_column_gather(values, rows, count, &arena);
+    cut_ranges all = {.first = &(uint32_t){0}, .end = &count, .count = 1, .cuts = cuts + range};
+    cut_column alone = new_results(aggregate, 1);
+    assert_int_equal(cut_aggregate_ranges(aggregate, &own, &all, &alone, &arena, &err), CUT_OK);
+    cut_column one = {
+        .type = alone.type, .cells = followed->cells + range, .nulls = followed->nulls + range};
+    expect_same(aggregate, &one, &alone, 0);
+}
+
+static void check_changes(const cut_aggregate *aggregate, const cut_column *values) {
+    enum { RANGES = 12, MOST_CHANGES = 9 };
+    uint32_t rows[RANGES * MOST_CHANGES];
+    uint32_t starts[RANGES + 1] = {0};
+    for (size_t i = 0; i < RANGES; i++)
+        starts[i + 1] = starts[i] + (uint32_t)draw_below(MOST_CHANGES);
+    for (size_t i = 0; i < starts[RANGES]; i++) rows[i] = 3 + (uint32_t)draw_below(ROWS - 3);
+    cut_ranges ranges = {.count = RANGES, .cuts = cuts, .changes = {rows, starts, 3, ROWS}};
+    cut_column followed = new_results(aggregate, RANGES);
+    assert_int_equal(cut_aggregate_ranges(aggregate, values, &ranges, &followed, &arena, &err),
+                     CUT_OK);
+    uint8_t is_in[ROWS] = {0};
+    for (size_t i = 0; i < RANGES; i++) {
+        for (size_t change = starts[i]; change < starts[i + 1]; change++) is_in[rows[change]] ^= 1;
+        expect_as_if_alone(aggregate, values, is_in, &followed, i);
+    }
+}
+
+TEST(rows_that_come_and_go_give_what_those_that_are_left_give) {
+    check_table(MERGEABLE | EXACT, check_changes);
+}
 
 /* Each piece's strings are overwritten once it has been added. */
 static void add_in_pieces(cut_exact_aggregate *exact, const cut_cell *cells, size_t count) {
@@ -251,7 +298,7 @@ static void check_pieces(const cut_aggregate *aggregate, const cut_column *value
     assert_int_equal(cut_exact_finish(&exact, &pieces, 0, &arena, &err), CUT_OK);
 
     cut_column whole = new_results(aggregate, 1);
-    cut_ranges all = {.first = &(uint32_t){0}, .end = &(uint32_t){ROWS}, .count = 1};
+    cut_ranges all = {.first = &(uint32_t){0}, .end = &(uint32_t){ROWS}, .count = 1, .cuts = cuts};
     assert_int_equal(cut_aggregate_ranges(aggregate, values, &all, &whole, &arena, &err), CUT_OK);
     expect_same(aggregate, &pieces, &whole, 0);
 }
@@ -260,7 +307,7 @@ TEST(an_exact_aggregate_takes_its_values_in_any_pieces) { check_table(EXACT, che
 
 static void check_empty(const cut_aggregate *aggregate, const cut_column *values) {
     cut_column result = new_results(aggregate, 1);
-    cut_ranges none = {.first = &(uint32_t){7}, .end = &(uint32_t){7}, .count = 1};
+    cut_ranges none = {.first = &(uint32_t){7}, .end = &(uint32_t){7}, .count = 1, .cuts = cuts};
     assert_int_equal(cut_aggregate_ranges(aggregate, values, &none, &result, &arena, &err), CUT_OK);
     assert_int_equal(result.nulls[0], aggregate->function->output != CUT_TO_COUNT);
     assert_int_equal(result.cells[0].integer, 0);
@@ -327,6 +374,7 @@ int main(void) {
         cmocka_unit_test(remove_undoes_merge),
         cmocka_unit_test(decode_undoes_encode_and_refuses_a_short_heap),
         cmocka_unit_test(a_shortcut_gives_what_states_give),
+        cmocka_unit_test(rows_that_come_and_go_give_what_those_that_are_left_give),
         cmocka_unit_test(an_exact_aggregate_takes_its_values_in_any_pieces),
         cmocka_unit_test(over_no_values_a_count_is_zero_and_the_rest_are_null),
         cmocka_unit_test(names_and_stored_ids_are_not_shared),

@@ -2,6 +2,7 @@
  * mergeable aggregate in the table, over two runs whose times overlap and tie. */
 #include "unit.h"
 
+#include "base/map.h"
 #include "state/table.h"
 #include "state/tables/merge.h"
 #include "state/tables/sorter.h"
@@ -28,6 +29,7 @@ static struct {
 static const char *second_argument(cut_aggregate_form form) {
     switch (form) {
     case CUT_PLAIN:
+    case CUT_WITH_DATES:
     case CUT_WITH_DISTINCT: break;
     case CUT_WITH_FRACTION: return ", 0.9";
     case CUT_WITH_K:
@@ -43,9 +45,14 @@ static const char *second_argument(cut_aggregate_form form) {
 static void add_reductions(const cut_aggregate_function *function, cut_buffer *graph) {
     const char *parameter = second_argument(function->form);
     for (cut_type type = CUT_BOOL; type <= CUT_TIMESTAMP; type++) {
-        if (cut_aggregate_accepts(function, type))
-            cut_buffer_printf(graph, "      - %s(%c%s) as %s_%d\n", function->name, "bifst"[type],
-                              parameter, function -> name, type);
+        if (!cut_aggregate_accepts(function, type)) continue;
+        char column = "bifst"[type];
+        const char *call =
+            cut_arena_printf(&the.arena, "%.*s(%c%s) as c%zu", (int)strcspn(function->name, " "),
+                             function->name, column, parameter, graph->size);
+        cut_buffer_printf(graph, "      - %s\n", call);
+        if (type == CUT_INT || type == CUT_TIMESTAMP)
+            cut_buffer_printf(graph, "      - select: %s_by\n        by: b\n", call);
     }
 }
 
@@ -77,7 +84,7 @@ static cut_cell draw_value(cut_type type, size_t row) {
     if (type == CUT_FLOAT) return (cut_cell){.real = (double)draw_below(1000) / 7};
     if (type != CUT_STRING)
         return (cut_cell){.integer = (int64_t)draw_below(type == CUT_BOOL ? 2 : 1000)};
-    char letters[2000];
+    char letters[4000];
     memset(letters, 'a' + (int)draw_below(26), sizeof letters);
     size_t size = row % 250 == 100 ? sizeof letters : draw_below(9);
     return (cut_cell){.string = cut_string_new(&the.arena, letters, size)};
@@ -160,10 +167,20 @@ static void summarize(cut_running_aggregate running, int64_t first_us, int64_t l
     const cut_long_key *key = cut_block_long_key(&block, 0);
     assert_non_null(key);
     the.blobs_read = 0;
-    OK(cut_summarize(key, first_us, last_us, &running, 1, &the.err));
+    OK(cut_summarize(key, (cut_summarized_rows){.first_us = first_us, .last_us = last_us}, &running,
+                     1, &the.err));
     OK(cut_aggregate_state_finish(&running.state, out, 0, &the.arena, &the.err));
     cut_aggregate_state_clear(&running.state, 0);
     cut_reader_free(reader);
+}
+
+static bool are_same(const cut_column *column, size_t i, size_t j) {
+    cut_cell a = column->cells[i];
+    cut_cell b = column->cells[j];
+    if (cut_is_null(column, i) || cut_is_null(column, j))
+        return cut_is_null(column, i) == cut_is_null(column, j);
+    return column->type == CUT_FLOAT ? fabs(a.real - b.real) <= 1e-9 * (1 + fabs(a.real))
+                                     : cut_cell_compare(column->type, a, b) == 0;
 }
 
 static void check_window(const cut_aggregate *aggregate, cut_bytes definition, size_t first_us,
@@ -178,12 +195,13 @@ static void check_window(const cut_aggregate *aggregate, cut_bytes definition, s
     OK(cut_aggregate_state_finish(&plain, &results, 1, &the.arena, &the.err));
     cut_aggregate_state_clear(&plain, 0);
 
-    const cut_cell *cells = results.cells;
-    bool is_same = results.nulls[0] == results.nulls[1];
-    if (is_same && aggregate->type == CUT_FLOAT) {
-        is_same = fabs(cells[0].real - cells[1].real) <= 1e-9 * (1 + fabs(cells[0].real));
-    } else if (is_same && !results.nulls[0]) {
-        is_same = cut_cell_compare(aggregate->type, cells[0], cells[1]) == 0;
+    bool is_same = are_same(&results, 0, 1);
+    if (cut_type_is_map(aggregate->type)) {
+        cut_flat_maps flat = cut_maps_flatten(&results, 2, &the.arena);
+        is_same = 2 * flat.starts[1] == flat.starts[2];
+        for (size_t i = 0; is_same && i < flat.starts[1]; i++)
+            is_same = are_same(&flat.keys, i, flat.starts[1] + i) &&
+                      are_same(&flat.values, i, flat.starts[1] + i);
     }
     if (!is_same) fail_msg("%s differs from %zu to %zu", aggregate->where, first_us, last_us);
 }
@@ -197,7 +215,8 @@ TEST(a_window_from_summaries_equals_the_same_from_rows) {
         cut_bytes definition = cut_aggregate_state_define(aggregate, &the.arena);
         check_window(aggregate, definition, 0, TIMES - 1);
         /* With no stored state, the top summary of each run would not have been enough. */
-        if (aggregate->type != CUT_STRING && aggregate->type != CUT_STRING_LIST)
+        if (cut_type_innermost(aggregate->type) != CUT_STRING &&
+            !cut_aggregate_merges_in_order(aggregate))
             assert_int_equal(the.blobs_read, RUNS);
         for (int i = 0; i < WINDOWS; i++) {
             size_t first_us = draw_below(TIMES);
