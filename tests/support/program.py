@@ -12,6 +12,7 @@ from tools.service import Service
 
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE_PROGRAM = ROOT / "build" / "cutline"
+SANITIZED_PROGRAM = ROOT / "build" / "sanitized" / "cutline"
 PROGRAM = Path(os.environ.get("CUTLINE_PROGRAM", RELEASE_PROGRAM)).resolve()
 
 
