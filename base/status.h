@@ -11,7 +11,7 @@ typedef enum {
     CUT_IO,          /* A fault in the surroundings: a file, a disk, a broker. */
     CUT_CORRUPT,     /* Stored bytes are not what was written. */
     CUT_CANCELLED,
-    CUT_NO_ROOM, /* Fewer answers must be asked for at once. It never leaves the evaluator. */
+    CUT_NO_ROOM, /* Fewer answers must be asked for at once. It never leaves the engine. */
 } cut_status;
 
 typedef struct {

@@ -9,6 +9,7 @@ import duckdb
 
 from bench import (
     automatic,
+    busy_keys,
     exports,
     growth,
     ingest,
@@ -17,6 +18,7 @@ from bench import (
     planning,
     sessions,
     shop,
+    widths,
     workers,
 )
 from bench.measure import Bench
@@ -33,6 +35,10 @@ BENCHMARKS = {
         sessions.lookup,
         sessions.slices,
         sessions.history,
+        busy_keys.families,
+        busy_keys.spines,
+        widths.batch,
+        widths.columns,
         growth.growth,
         shop.graph,
         payments.training,

@@ -75,17 +75,19 @@ static void fill_missing_times(admission *at, cut_column_id id) {
     cut_batch_put(&at->rows, filled, at->arena);
 }
 
+static void add_annotation(admission *at, const cut_computed *annotation) {
+    cut_column column;
+    const char *const *reasons = evaluate(at, annotation->expression, &column);
+    note_failures(at, reasons, cut_plan_name(at->plan, annotation->id), NULL);
+    column.id = annotation->id;
+    cut_batch_put(&at->rows, column, at->arena);
+    fill_missing_times(at, annotation->id);
+}
+
 /* The rows have the annotations before `first` already. */
 static void annotate(admission *at, size_t first) {
-    for (size_t i = first; i < at->node->annotations.count; i++) {
-        const cut_computed *annotation = &at->node->annotations.items[i];
-        cut_column column;
-        const char *const *reasons = evaluate(at, annotation->expression, &column);
-        note_failures(at, reasons, cut_plan_name(at->plan, annotation->id), NULL);
-        column.id = annotation->id;
-        cut_batch_put(&at->rows, column, at->arena);
-        fill_missing_times(at, annotation->id);
-    }
+    for (size_t i = first; i < at->node->annotations.count; i++)
+        add_annotation(at, &at->node->annotations.items[i]);
     cut_key_add_column(&at->node->key, &at->rows, at->arena);
     cut_key_add_column(cut_node_stored_key(at->node), &at->rows, at->arena);
 }
@@ -344,6 +346,20 @@ const char *cut_admit_shared(const cut_plan *plan, const cut_node *sharer, const
     *keyless = 0;
     for (size_t row = 0; nulls && row < count; row++) *keyless += nulls[row] && !gone[row];
     *out = drop_unused(&at, gone, out);
+    return NULL;
+}
+
+const char *cut_add_new_annotations(const cut_plan *plan, const cut_node *node, cut_batch *rows,
+                                    cut_arena *arena) {
+    admission at = {plan, node, *rows, arena, NULL, NULL};
+    CUT_EACH(annotation, node->annotations) {
+        if (!cut_batch_find(&at.rows, annotation->id)) add_annotation(&at, annotation);
+    }
+    *rows = at.rows;
+    const cut_column *gone = cut_batch_find(rows, CUT_COLUMN_GONE);
+    for (size_t row = 0; at.failures && row < rows->rows; row++) {
+        if (at.failures[row] && !(gone && gone->cells[row].integer)) return at.failures[row];
+    }
     return NULL;
 }
 

@@ -65,6 +65,11 @@ void cut_admit_given(const cut_plan *plan, const cut_node *node, cut_given_rows 
 const char *cut_admit_shared(const cut_plan *plan, const cut_node *sharer, const cut_batch *rows,
                              cut_arena *arena, cut_batch *out, size_t *keyless);
 
+/* Adds the annotations that stored rows lack. Returns NULL, or why one fails on a row that counts.
+ */
+const char *cut_add_new_annotations(const cut_plan *plan, const cut_node *node, cut_batch *rows,
+                                    cut_arena *arena);
+
 /* Works out annotations and GONE anew, for stored rows whose unchanged values were filled in.
  * Returns NULL, or for each row why it is bad after all; or NULL. */
 const char *const *cut_admit_again(const cut_plan *plan, const cut_node *node, cut_batch *rows,

@@ -21,7 +21,8 @@ typedef enum {
     CUT_UNIT_D, /* A date, so it starts at midnight in the node's zone. */
 } cut_time_unit;
 
-/* Where a field is read from. The graph file writes all but the first as a path's first step. */
+/* Where a field is read from. The graph file writes all but the first and the last as a
+ * path's first step. */
 typedef enum {
     CUT_FROM_VALUE,     /* The record; inside an envelope, the row that it carries. */
     CUT_FROM_KEY,       /* $key, or $key.field: the Kafka message's key. */
@@ -29,9 +30,11 @@ typedef enum {
     CUT_FROM_PARTITION, /* $partition */
     CUT_FROM_OFFSET,    /* $offset */
     CUT_FROM_ENVELOPE,  /* $envelope.op, $envelope.source.ts_ms */
+    CUT_FROM_ITEM,      /* An item of the array that the node unnests, whose path leads its own. */
 } cut_field_origin;
 
-/* One entry of `columns`. An envelope with no version_key adds one that is never exported. */
+/* One entry of `columns`. An envelope with no version_key adds one that is never exported, and so
+ * does `unnest`. */
 typedef struct {
     cut_column_id id;
     const char *name; /* Without the prefix. */
@@ -41,7 +44,8 @@ typedef struct {
     /* The rest of a `path` that is a list. Each has the same origin, and is read where those before
      * it give no value. */
     CUT_LIST(const char *) other_paths;
-    bool is_optional; /* The source need not have it. */
+    bool is_optional;    /* The source need not have it. */
+    bool is_from_now_on; /* Rows that were stored before it was declared may have it as NULL. */
     cut_time_unit unit;
     const char *format; /* Or NULL. */
     cut_name_set tags;
@@ -54,6 +58,11 @@ static inline size_t cut_field_path_count(const cut_field *field) {
 static inline const char *cut_field_path_at(const cut_field *field, size_t index) {
     return index == 0 ? field->path : field->other_paths.items[index - 1];
 }
+/* Whether a table or a file can give it, as one of its own columns or from within one. */
+static inline bool cut_field_is_in_value(const cut_field *field) {
+    return field->origin == CUT_FROM_VALUE || field->origin == CUT_FROM_ITEM;
+}
+
 /* Whether a table must have a column at its first path, which then gives all of its values. */
 static inline bool cut_field_is_one_column(const cut_field *field) {
     return !field->is_optional && field->other_paths.count == 0;
@@ -103,6 +112,9 @@ typedef struct {
     CUT_LIST(cut_field) fields;
     bool debezium;        /* envelope: debezium. The node then has a version_key. */
     const char *timezone; /* Or NULL. */
+    /* The path of the array whose items each make a row; or NULL. The last of the fields then has
+     * that path. It is decoded as the array's JSON text, and stored as each item's number. */
+    const char *unnest;
     CUT_LIST(const char *) null_values;
     cut_on_error on_error;
     cut_client_settings clients;

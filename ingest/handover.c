@@ -21,30 +21,20 @@ static bool has_primary_key(const settling *at, size_t row) {
 
 /* Only a Kafka message says when it was produced; INT64_MIN for any other record. */
 static int64_t produced_us(const settling *at, size_t row) {
-    int64_t time_ms = at->setup->records->raw[row].timestamp_ms;
+    int64_t time_ms = cut_records_raw(at->setup->records, row).timestamp_ms;
     if (strcmp(at->setup->uri.scheme, "kafka") != 0 || time_ms < 0) return INT64_MIN;
     return CUT_MIN(time_ms, CUT_LATEST_US / 1000) * 1000;
 }
 
 static void reject(const settling *at, size_t row, const char *evidence) {
-    const cut_batch *records = &at->admitted->records;
-    cut_raw_record raw = at->setup->records->raw[row];
     at->admitted->fates[row] |= CUT_RECORD_BAD;
-    CUT_PUSH(at->setup->records->rejects,
-             (cut_reject){
-                 .stream = cut_batch_column(records, CUT_COLUMN_STREAM)->cells[row].integer,
-                 .position = cut_batch_column(records, CUT_COLUMN_POSITION)->cells[row].integer,
-                 .reason = cut_arena_printf(
-                     at->arena,
-                     "it is dated before the handover at %s but %s, and has no primary key to say "
-                     "whether the history counts it; give the node a `primary_key` or a "
-                     "`known_key`",
-                     cut_time_text_of(at->since_us).text, evidence),
-                 .record = raw.value.bytes,
-                 .record_size = raw.value.size,
-                 .key = raw.key.bytes,
-                 .key_size = raw.key.size,
-                 .timestamp_ms = raw.timestamp_ms});
+    cut_records_reject_row(
+        at->setup->records, row,
+        cut_arena_printf(
+            at->arena,
+            "it is dated before the handover at %s but %s, and has no primary key to say "
+            "whether the history counts it; give the node a `primary_key` or a `known_key`",
+            cut_time_text_of(at->since_us).text, evidence));
 }
 
 static cut_status drop_given(const settling *at, cut_history_side side, const row_list *rows,

@@ -227,7 +227,7 @@ static int64_t lateness_of(const cut_source *source) {
 static cut_status admit(cut_source *source, cut_admitted *admitted, cut_error *err) {
     const cut_feed_setup *setup = &source->setup;
     cut_records *records = &source->records;
-    cut_batch decoded = cut_builder_view(&records->rows, &source->scratch);
+    cut_batch decoded = cut_records_view(records, &source->scratch);
     cut_interruption interruption;
     /* A source has a quarter of the budget. */
     cut_interruption_begin(&interruption, 4 * setup->options.memory_bytes, NULL, NULL);
@@ -241,6 +241,7 @@ static cut_status admit(cut_source *source, cut_admitted *admitted, cut_error *e
     cut_mark_outside_slice(setup, admitted);
     const cut_reject *stop = find_stopping_reject(source);
     cut_status status = stop ? CUT_OK : cut_handover_settle(setup, admitted, &source->scratch, err);
+    if (records->items) cut_mark_rows_of_bad_records(admitted);
     if (!stop && setup->node->source.on_error == CUT_ON_ERROR_FAIL)
         stop = find_stopping_reject(source);
     locate_rejects(source);

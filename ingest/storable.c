@@ -12,6 +12,23 @@ void cut_mark_outside_slice(const cut_feed_setup *setup, cut_admitted *admitted)
     }
 }
 
+void cut_mark_rows_of_bad_records(cut_admitted *admitted) {
+    const cut_batch *rows = &admitted->records;
+    const cut_cell *streams = cut_batch_column(rows, CUT_COLUMN_STREAM)->cells;
+    const cut_cell *positions = cut_batch_column(rows, CUT_COLUMN_POSITION)->cells;
+    for (size_t first = 0, end = 0; first < rows->rows; first = end) {
+        bool is_bad = false;
+        for (; end < rows->rows && positions[end].integer == positions[first].integer &&
+               streams[end].integer == streams[first].integer;
+             end++)
+            is_bad |= admitted->fates[end] & CUT_RECORD_BAD;
+        for (size_t row = first; is_bad && row < end; row++) {
+            admitted->fates[row] = CUT_RECORD_BAD;
+            admitted->times_us[row] = INT64_MIN;
+        }
+    }
+}
+
 static bool is_keyless(uint8_t fate) { return (fate & ~CUT_RECORD_EARLY) == CUT_RECORD_KEYLESS; }
 
 /* Such a record is in no slice, so each counts it; but a group's shards are added up. */

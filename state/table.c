@@ -1,37 +1,13 @@
 #include "state/table.h"
 
 #include "graph/aggregates/state.h"
+#include "graph/cost.h"
 #include "graph/sql/bind.h"
 #include "graph/sql/function.h"
 #include "state/tables/distinct_stream.h"
 #include "state/tables/retraction_stream.h"
 
 #include <jansson.h>
-
-typedef struct {
-    const cut_node *node;
-    bool reads_other_columns;
-} input_check;
-
-static void check_input(void *context, cut_column_id id) {
-    input_check *check = context;
-    check->reads_other_columns |= !cut_ids_hold(&check->node->stored, id);
-}
-
-bool cut_table_can_summarize(const cut_node *node, const cut_aggregate *aggregate) {
-    if (cut_node_replaces(node) || !cut_aggregate_merges(aggregate)) return false;
-    if (aggregate->frame.kind == CUT_LAST_ROWS) return false;
-    if (!aggregate->argument) return true;
-    /* A summary holds the values that each of its entries keeps. */
-    enum { MOST_KEPT_STRINGS = 10, MOST_KEPT_VALUES = 100 };
-    bool keeps_strings = cut_type_innermost(aggregate->type) == CUT_STRING;
-    if (cut_aggregate_k(cut_aggregate_core(aggregate)) >
-        (keeps_strings ? MOST_KEPT_STRINGS : MOST_KEPT_VALUES))
-        return false;
-    input_check check = {node, false};
-    cut_expression_visit_inputs(aggregate->argument, check_input, &check);
-    return !check.reads_other_columns;
-}
 
 static const cut_expression *known_time(const cut_plan *plan, const cut_node *node,
                                         cut_arena *arena) {
@@ -80,12 +56,12 @@ static void summarize(cut_layout *layout, const cut_plan *plan, const cut_node *
         choose(&chosen, latest);
     }
     CUT_EACH(feature, node->features.aggregates) {
-        if (cut_table_can_summarize(node, feature))
+        if (cut_node_can_summarize(node, feature))
             choose(&chosen,
                    heeds_known ? cut_aggregate_of_known_rows(plan, node, feature, arena) : feature);
     }
     CUT_EACH(label, node->labels.aggregates) {
-        if (cut_table_can_summarize(node, label)) choose(&chosen, label);
+        if (cut_node_can_summarize(node, label)) choose(&chosen, label);
     }
     json_decref(chosen.seen);
     layout->summarized = chosen.aggregates.items;
@@ -145,6 +121,7 @@ cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_tabl
     cut_layout_order_by(&layout, layout.time);
     cut_layout_order_by(&layout, CUT_COLUMN_STREAM);
     cut_layout_order_by(&layout, CUT_COLUMN_POSITION);
+    cut_layout_order_by(&layout, node->item_number);
     if (!cut_node_replaces(node)) summarize(&layout, plan, node, arena);
     if (cut_node_drops_repeats(node)) list_compared(&layout, node, arena);
     if (node->holds_events) allow_retractions(&layout, arena);

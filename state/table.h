@@ -28,10 +28,8 @@ cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_tabl
                             cut_arena *arena);
 cut_ranks cut_stream_ranks(const cut_streams *streams, cut_arena *arena);
 
-/* Whether a node's histories can keep this aggregate's states. */
-bool cut_table_can_summarize(const cut_node *node, const cut_aggregate *aggregate);
-/* What they keep for a feature of a node with a known_key: it skips the rows that are never known.
- * It lives in arena. */
+/* What a node's histories keep for a feature of a node with a known_key: it skips the rows that are
+ * never known. It lives in arena. */
 const cut_aggregate *cut_aggregate_of_known_rows(const cut_plan *plan, const cut_node *node,
                                                  const cut_aggregate *aggregate, cut_arena *arena);
 

@@ -23,8 +23,8 @@ typedef struct {
     bool drops_recorded; /* The store's graph may lose a node that has recorded rows. */
 } cut_writer_request;
 
-/* A graph that would store other rows for a node that has some, and is not rebuilt, is
- * CUT_BAD_REQUEST. Nothing changes before the first commit. */
+/* A graph that would store other rows for a node that has some, and is neither rebuilt nor can be
+ * converted, is CUT_BAD_REQUEST. Nothing changes before the first commit. */
 cut_status cut_writer_open(const cut_writer_request *request, cut_writer **out, cut_error *err);
 void cut_writer_free(cut_writer *writer); /* Drops what is not committed. */
 
@@ -73,6 +73,14 @@ cut_status cut_writer_begin_widening(cut_writer *writer, cut_error *err);
 cut_status cut_writer_end_widening(cut_writer *writer, const cut_slice *slice, cut_error *err);
 
 bool cut_writer_is_rebuilding(const cut_writer *writer, const cut_node *node);
+/* Whether it is being rebuilt from its own stored rows, which cut_writer_convert does. */
+bool cut_writer_is_converting(const cut_writer *writer, const cut_node *node);
+static inline bool cut_writer_reads_again(const cut_writer *writer, const cut_node *node) {
+    return cut_writer_is_rebuilding(writer, node) && !cut_writer_is_converting(writer, node);
+}
+/* Gives the node all that it had in `store`, the last commit before the writer was opened. */
+cut_status cut_writer_convert(cut_writer *writer, const cut_store *store, const cut_node *node,
+                              const cut_observer *observer, cut_error *err);
 /* Whether, when the writer was opened, all of the node's rows were from a release of format 1. */
 bool cut_writer_has_format_1_rows(const cut_writer *writer, const cut_node *node);
 /* What a rebuild replaces, if that came from the same sources; else NULL. */
@@ -82,7 +90,7 @@ int64_t cut_writer_replaced_recorded(const cut_writer *writer, const cut_node *n
 /* Notes that a node which is being rebuilt, and its sharers, lack what retention had dropped. */
 void cut_writer_keep_dropped(cut_writer *writer, const cut_node *node);
 /* Fills those of a node's sharers that are being rebuilt from its stored rows, unless it is being
- * rebuilt too. */
+ * read again. */
 cut_status cut_writer_build_sharers(cut_writer *writer, const cut_node *base,
                                     const cut_observer *observer, cut_error *err);
 /* Puts the rebuilt nodes and the new graph in the place of the old, in one commit. */

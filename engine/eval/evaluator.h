@@ -56,6 +56,10 @@ cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
 cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us,
                              const cut_row_consumer *consumer, const cut_observer *observer,
                              cut_error *err);
+/* The same for each key of a list, in its order, at less cost. Not in an event graph. */
+cut_status cut_evaluate_pairs(cut_evaluator *evaluator, const cut_slice *keys, int64_t cut_us,
+                              const cut_row_consumer *consumer, const cut_observer *observer,
+                              cut_error *err);
 /* The same for a request: one row with an event parent's stored columns. */
 cut_status cut_evaluate_request(cut_evaluator *evaluator, const cut_batch *row,
                                 const cut_row_consumer *consumer, const cut_observer *observer,

@@ -1,6 +1,7 @@
 #include "engine/eval/reduction.h"
 
 #include "graph/aggregates/state.h"
+#include "graph/cost.h"
 
 static bool has_window(const cut_reduction *reduction, size_t index, cut_window window,
                        const cut_aggregate *aggregate) {
@@ -92,7 +93,7 @@ static void fit_stored_side(cut_program *program, cut_side *side, cut_reduction 
         *span = (cut_window){CUT_MIN(span->low, window->low), CUT_MAX(span->high, window->high)};
     bool all_read_little = true;
     CUT_EACH(measure, reduction->measures) {
-        measure->is_summarized = cut_table_can_summarize(side->node, measure->aggregate) &&
+        measure->is_summarized = cut_node_can_summarize(side->node, measure->aggregate) &&
                                  (!side->timing.heeds_known || side->table.layout.latest_known);
         if (measure->is_summarized)
             measure->definition = cut_aggregate_state_define(

@@ -260,6 +260,8 @@ cut_window cut_side_times_to_read(const cut_program *program, const cut_side *si
                                   int64_t to) {
     cut_column_id time = cut_side_layout(side)->time;
     if (time == CUT_NO_COLUMN || !side->node) return (cut_window){INT64_MIN, INT64_MAX};
+    /* The version before a window is read with it, but an event's may be one that was retracted. */
+    if (has_versions(side) && side->node->holds_events) return (cut_window){INT64_MIN, INT64_MAX};
     if (time == program->from) return (cut_window){from, to - 1};
     cut_window offsets = has_versions(side) ? (cut_window){side->timing.as_of, side->timing.as_of}
                                             : side->timing.date;

@@ -1,4 +1,4 @@
-/* engine/eval/single.c: evaluates one key, or one request. */
+/* engine/eval/single.c: evaluates a few keys, or one request, on the calling thread. */
 #include "engine/eval/build.h"
 #include "engine/eval/evaluator_parts.h"
 #include "engine/eval/overlay.h"
@@ -127,25 +127,34 @@ static cut_status evaluate_stored_event(cut_evaluator *evaluator, cut_column key
                      consumer, observer, err);
 }
 
-cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us,
-                             const cut_row_consumer *consumer, const cut_observer *observer,
-                             cut_error *err) {
+cut_status cut_evaluate_pairs(cut_evaluator *evaluator, const cut_slice *keys, int64_t cut_us,
+                              const cut_row_consumer *consumer, const cut_observer *observer,
+                              cut_error *err) {
     const cut_node *parent = cut_plan_parent(evaluator->plan);
-    cut_type type = cut_plan_type(evaluator->plan, parent->key.id);
-    cut_status status = cut_node_is_keyed_by_entity(parent)
-                            ? cut_evaluator_check_entity(evaluator, type, key, err)
-                            : CUT_OK;
+    cut_status status = CUT_OK;
+    for (size_t i = 0; status == CUT_OK && i < keys->key_count; i++) {
+        if (cut_node_is_keyed_by_entity(parent))
+            status = cut_evaluator_check_entity(evaluator, keys->key_type, keys->keys[i], err);
+    }
     if (status == CUT_OK) status = cut_evaluator_check_cut(evaluator, cut_us, err);
     if (status != CUT_OK) return status;
     cut_single *single = prepare(evaluator);
-    cut_cell place = {.integer = cut_key_place(type, key)};
-    cut_column given[] = {{.id = parent->key.id, .type = type, .cells = &key},
-                          cut_int_column(CUT_COLUMN_PLACE, &place)};
+    cut_column given[] = {{.id = parent->key.id, .type = keys->key_type, .cells = keys->keys},
+                          cut_int_column(CUT_COLUMN_PLACE, keys->places)};
     if (parent->holds_events)
         return evaluate_stored_event(evaluator, given[0], cut_us, consumer, observer, err);
-    single->program->given = (cut_batch){1, CUT_COUNT_OF(given), given};
+    single->program->given = (cut_batch){keys->key_count, CUT_COUNT_OF(given), given};
     single->cut.integer = cut_us;
     return cut_execution_run(single->execution, consumer, observer, err);
+}
+
+cut_status cut_evaluate_pair(cut_evaluator *evaluator, cut_cell key, int64_t cut_us,
+                             const cut_row_consumer *consumer, const cut_observer *observer,
+                             cut_error *err) {
+    cut_type type = cut_plan_type(evaluator->plan, cut_plan_parent(evaluator->plan)->key.id);
+    cut_cell place = {.integer = cut_key_place(type, key)};
+    cut_slice one = {.key_type = type, .key_count = 1, .keys = &key, .places = &place};
+    return cut_evaluate_pairs(evaluator, &one, cut_us, consumer, observer, err);
 }
 
 /* A request takes the place of the stored row with its key, or else comes after all others. */

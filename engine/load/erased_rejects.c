@@ -54,10 +54,16 @@ static cut_node probe_for(const cut_plan *plan, const cut_erasure *what, cut_are
 static void judge_rows(search *at, const cut_batch *rows) {
     for (size_t row = 0; row < rows->rows; row++) {
         const cut_column *values = cut_batch_column(rows, at->what->column);
-        CUT_PUSH(at->verdicts,
-                 (verdict){cut_batch_column(rows, CUT_COLUMN_STREAM)->cells[row].integer,
-                           cut_batch_column(rows, CUT_COLUMN_POSITION)->cells[row].integer,
-                           cut_slice_holds(at->what->entities, values->type, values->cells[row])});
+        verdict own = {cut_batch_column(rows, CUT_COLUMN_STREAM)->cells[row].integer,
+                       cut_batch_column(rows, CUT_COLUMN_POSITION)->cells[row].integer,
+                       cut_slice_holds(at->what->entities, values->type, values->cells[row])};
+        /* A record with several items has a row for each. */
+        verdict *last = row > 0 ? &at->verdicts.items[at->verdicts.count - 1] : NULL;
+        if (last && last->stream == own.stream && last->position == own.position) {
+            last->is_erased |= own.is_erased;
+        } else {
+            CUT_PUSH(at->verdicts, own);
+        }
     }
 }
 

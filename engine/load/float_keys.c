@@ -1,5 +1,6 @@
 #include "engine/load/float_keys.h"
 
+#include "graph/conversion.h"
 #include "ingest/decode/float_key.h"
 
 bool cut_field_takes_digits(const cut_node *node, const cut_field *field) {
@@ -41,8 +42,9 @@ cut_status cut_check_stored_keys(cut_writer *writer, const cut_node *node, const
     key_search search = {0};
     for (size_t i = 0; i < node->source.fields.count; i++) {
         const cut_field *field = &node->source.fields.items[i];
-        bool took_digits = earlier && !cut_writer_has_format_1_rows(writer, node) &&
-                           cut_field_takes_digits(earlier, &earlier->source.fields.items[i]);
+        const cut_field *old = earlier ? cut_earlier_field(earlier, field) : NULL;
+        bool took_digits = old && !cut_writer_has_format_1_rows(writer, node) &&
+                           cut_field_takes_digits(earlier, old);
         if (!took_digits && cut_field_takes_digits(node, field))
             CUT_ARENA_PUSH(&search.arena, search.columns, field->id);
     }

@@ -1,6 +1,7 @@
 #include "engine/load/pipeline.h"
 
 #include "base/timestamp.h"
+#include "engine/load/changed_nodes.h"
 #include "engine/load/quarantine.h"
 #include "engine/load/reading_checks.h"
 #include "engine/load/recorded_rows.h"
@@ -196,6 +197,9 @@ static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_e
     cut_status status = cut_writer_open(&request->store, &at->writer, err);
     if (status == CUT_OK && !cut_slice_is_partition(request->store.slice))
         status = cut_check_is_alone(cut_writer_slice(at->writer), err);
+    if (status == CUT_OK)
+        status =
+            cut_convert_changed_nodes(at->writer, request->store.folder, request->observer, err);
     if (status == CUT_OK) status = cut_check_readings(at->writer, request->keeps_both, err);
     if (status == CUT_OK) status = cut_writer_place_holds(at->writer, err);
     if (status != CUT_OK) return status;
@@ -204,7 +208,7 @@ static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_e
     at->options.keep = cut_writer_slice(at->writer);
     if (commits_first(at, request)) status = check_other_nodes(at, err);
     CUT_EACH(node, at->plan->nodes) {
-        if (status == CUT_OK && cut_writer_is_rebuilding(at->writer, *node))
+        if (status == CUT_OK && cut_writer_reads_again(at->writer, *node))
             status = rebuild_node(at, request->store.folder, *node, err);
         if (status == CUT_OK)
             status = cut_writer_build_sharers(at->writer, *node, request->observer, err);

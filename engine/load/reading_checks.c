@@ -78,7 +78,7 @@ cut_status cut_check_readings(cut_writer *writer, const bool *keeps_both, cut_er
     cut_status status = CUT_OK;
     CUT_EACH(each, cut_writer_plan(writer)->nodes) {
         const cut_node *node = *each;
-        /* A node that is being rebuilt has no rows yet. */
+        /* A node that is being read again has no rows yet. */
         if (status != CUT_OK || cut_writer_node_state(writer, node)->rows == 0) continue;
         const cut_node *earlier = cut_plan_find(stored, node->name);
         if (earlier && !(keeps_both && keeps_both[node->index]))

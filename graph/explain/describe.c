@@ -1,5 +1,6 @@
 #include "graph/explain/describe.h"
 
+#include "graph/explain/costs.h"
 #include "graph/explain/json.h"
 
 static json_t *describe_pushdown(const cut_node *node) {
@@ -58,9 +59,9 @@ static json_t *describe_plan(const cut_plan *plan, const char *slice) {
                                     node->name));
     }
     CUT_EACH(id, plan->outputs) json_array_append_new(outputs, cut_json_of_column(plan, *id));
-    return json_pack("{s:s,s:s?,s:o,s:o,s:o,s:o}", "digest", plan->digest.text, "slice", slice,
-                     "nodes", nodes, "outputs", outputs, "notes", notes, "replay",
-                     describe_replay(&plan->replay));
+    return json_pack("{s:s,s:s?,s:o,s:o,s:o,s:o,s:o}", "digest", plan->digest.text, "slice", slice,
+                     "nodes", nodes, "outputs", outputs, "costs", cut_json_of_costs(plan), "notes",
+                     notes, "replay", describe_replay(&plan->replay));
 }
 
 static void lay_out_node(const json_t *node, const char *slice, cut_buffer *out) {
@@ -101,6 +102,7 @@ static void lay_out(const json_t *plan, const char *slice, cut_buffer *out) {
         cut_buffer_add_byte(out, '\n');
     }
     cut_buffer_add_byte(out, '\n');
+    cut_lay_out_costs(json_object_get(plan, "costs"), out);
     lay_out_lines("note: ", json_object_get(plan, "notes"), out);
     cut_buffer_printf(out, "digest: %s\n", cut_json_member(plan, "digest"));
     const json_t *replay = json_object_get(plan, "replay");

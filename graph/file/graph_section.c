@@ -45,6 +45,7 @@ static cut_draft_node read_node(cut_document *document, const cut_yaml_map *grap
                                        "slice",
                                        "static",
                                        "rows",
+                                       "unnest",
                                        NULL};
     const char *what = cut_arena_printf(document->arena, "node %s", entry->key.text);
     cut_yaml_map map = cut_yaml_as_map(document, entry->value, what, keys);
@@ -167,6 +168,10 @@ static void read_grain(cut_document *document, const cut_yaml_map *graph, cut_dr
     CUT_EACH(node, draft->nodes) {
         node->holds_events = draft->grain.text && draft->parent.text &&
                              strcmp(node->name.text, draft->parent.text) == 0;
+        if (node->holds_events && node->source.unnest)
+            cut_fault(&document->faults, node->name.line,
+                      "the parent of a graph with `grain: event` cannot have `unnest`, since an "
+                      "event is one record; give the items a node of their own, with this source");
     }
 }
 

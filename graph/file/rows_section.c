@@ -7,7 +7,7 @@
 void cut_check_keys_beside_rows(cut_document *document, const cut_yaml_map *node) {
     static const char *const taken[] = {
         "source",      "columns",  "date_key", "version_key", "deleted",  "envelope", "timezone",
-        "null_values", "on_error", "lateness", "kafka",       "registry", "slice"};
+        "null_values", "on_error", "lateness", "kafka",       "registry", "slice",    "unnest"};
     CUT_EACH(entry, *node) {
         for (size_t i = 0; i < CUT_COUNT_OF(taken); i++) {
             if (strcmp(entry->key.text, taken[i]) != 0) continue;
@@ -60,8 +60,10 @@ static void copy_keys(cut_document *document, const cut_draft_node *from, cut_dr
 
 static void copy_source(const cut_source_spec *from, cut_source_spec *into, cut_arena *arena) {
     cut_duration retention = into->retention.us > 0 ? into->retention : from->retention;
-    *into = (cut_source_spec){
-        .retention = retention, .debezium = from->debezium, .timezone = from->timezone};
+    *into = (cut_source_spec){.retention = retention,
+                              .debezium = from->debezium,
+                              .timezone = from->timezone,
+                              .unnest = from->unnest};
     CUT_EACH(field, from->fields) CUT_ARENA_PUSH(arena, into->fields, *field);
 }
 

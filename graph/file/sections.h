@@ -7,6 +7,8 @@
 /* The keys of `node` that say how its records are read. graph gives the default settings. */
 cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *graph,
                                 const cut_yaml_map *node, int line);
+/* For a source that has its addresses and its fields. */
+void cut_read_unnest(cut_document *document, const cut_yaml_map *node, cut_source_spec *spec);
 
 /* Refuses the keys that `rows` stands in for. */
 void cut_check_keys_beside_rows(cut_document *document, const cut_yaml_map *node);

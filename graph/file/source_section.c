@@ -10,7 +10,7 @@ static const char *const origins[] = {"$key",    "$timestamp", "$partition",
                                       "$offset", "$envelope",  NULL};
 
 const char *cut_field_path(const cut_field *field, cut_arena *arena) {
-    return field->origin == CUT_FROM_VALUE
+    return cut_field_is_in_value(field)
                ? field->path
                : cut_arena_printf(arena, "%s%s%s", origins[field->origin - 1],
                                   *field->path ? "." : "", field->path);
@@ -79,7 +79,8 @@ static cut_type read_type(cut_document *document, cut_yaml value) {
 }
 
 static cut_field read_field(cut_document *document, const cut_yaml_entry *entry) {
-    static const char *const keys[] = {"type", "path", "unit", "format", "optional", "tags", NULL};
+    static const char *const keys[] = {"type",     "path", "unit",        "format",
+                                       "optional", "tags", "from_now_on", NULL};
     static const char *const truths[] = {"false", "true", NULL};
     static const char *const units[] = {"s", "ms", "us", "ns", "d", NULL};
     cut_field field = {.name = entry->key.text, .path = entry->key.text, .line = entry->key.line};
@@ -91,6 +92,8 @@ static cut_field read_field(cut_document *document, const cut_yaml_entry *entry)
         read_paths(document, cut_yaml_get(&map, "path"), &field);
         field.is_optional =
             cut_yaml_as_choice(document, cut_yaml_get(&map, "optional"), "optional", truths) == 1;
+        field.is_from_now_on = cut_yaml_as_choice(document, cut_yaml_get(&map, "from_now_on"),
+                                                  "from_now_on", truths) == 1;
         field.unit = (cut_time_unit)(cut_yaml_as_choice(document, cut_yaml_get(&map, "unit"),
                                                         "unit", units) +
                                      1);
@@ -205,6 +208,7 @@ cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *grap
     spec.lateness = cut_yaml_as_duration(
         document, lateness ? lateness : cut_yaml_get(graph, "lateness"), "lateness");
     spec.retention = cut_yaml_as_duration(document, cut_yaml_get(node, "retention"), "retention");
+    cut_read_unnest(document, node, &spec);
     CUT_EACH(field, spec.fields) {
         if (field->origin != CUT_FROM_ENVELOPE || spec.debezium) continue;
         cut_fault(&document->faults, field->line,

@@ -25,6 +25,16 @@ static cut_column_id add_default_version(cut_planner *planner, cut_node *node) {
     return field.id;
 }
 
+static cut_column_id add_item_number(cut_planner *planner, cut_node *node) {
+    cut_field field = {.id = add_hidden(planner, node, "$item", CUT_INT),
+                       .name = node->source.unnest,
+                       .type = CUT_INT,
+                       .path = node->source.unnest,
+                       .line = node->line};
+    CUT_ARENA_PUSH(planner->arena, node->source.fields, field);
+    return field.id;
+}
+
 static cut_column_id find_time(cut_planner *planner, const cut_planned *planned, cut_word name) {
     if (!name.text) return CUT_NO_COLUMN;
     cut_column_id id = cut_planner_find(planner, planned, &planned->own, name);
@@ -193,6 +203,7 @@ static void plan_columns(cut_planner *planner, cut_planned *planned) {
     node->version_key = find_time(planner, planned, draft->version_key);
     node->has_default_version = node->source.debezium && !draft->version_key.text;
     if (node->has_default_version) node->version_key = add_default_version(planner, node);
+    if (node->source.unnest) node->item_number = add_item_number(planner, node);
     node->effective_time = node->source.debezium
                                ? add_hidden(planner, node, "$effective_time", CUT_TIMESTAMP)
                                : node->version_key;

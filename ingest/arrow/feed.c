@@ -3,6 +3,7 @@
 #include "ingest/feed.h"
 #include "ingest/arrow/batches.h"
 #include "ingest/arrow/fields.h"
+#include "ingest/decode/field_checks.h"
 #include "ingest/source_change.h"
 
 #include <inttypes.h>
@@ -22,6 +23,7 @@ typedef struct {
     const cut_feed_setup *setup;
     cut_arrow_table table;
     cut_arrow_fields fields;
+    size_t *by_path; /* The fields in an order that stays when the graph's changes. */
     size_t stream;
     int64_t position; /* Of the next row, from 1. */
     XXH3_state_t *digest;
@@ -36,32 +38,45 @@ static uint64_t digest_so_far(arrow_feed *self) {
     return XXH3_64bits_digest(self->digest);
 }
 
+static cut_bytes bytes_of(const cut_arrow_value *value) {
+    if (value->is_null) return (cut_bytes){0};
+    return value->type == CUT_STRING ? value->text
+                                     : (cut_bytes){(const char *)&value->cell, sizeof value->cell};
+}
+
 /* Each value goes in after its size, so that no two tables give the same bytes. */
 static void hash_value(arrow_feed *self, const cut_arrow_value *value) {
-    cut_bytes bytes = value->is_null ? (cut_bytes){0}
-                      : value->type == CUT_STRING
-                          ? value->text
-                          : (cut_bytes){(const char *)&value->cell, sizeof value->cell};
+    cut_bytes bytes = bytes_of(value);
     uint64_t size = value->is_null ? UINT64_MAX : bytes.size;
     cut_buffer_add(&self->unhashed, &size, sizeof size);
     cut_buffer_add(&self->unhashed, bytes.bytes, bytes.size);
-    if (self->needs_format_1_hash)
+}
+
+static void hash_as_format_1(arrow_feed *self) {
+    for (size_t field = 0; field < self->setup->records->field_count; field++) {
+        cut_arrow_value value;
+        cut_arrow_fields_read(&self->table, &self->fields, field, &value);
+        cut_bytes bytes = bytes_of(&value);
         self->format_1_hash =
-            XXH3_64bits_withSeed(bytes.bytes, bytes.size, self->format_1_hash + value->is_null);
+            XXH3_64bits_withSeed(bytes.bytes, bytes.size, self->format_1_hash + value.is_null);
+    }
 }
 
 /* Adds the current row to the hash and, if it is new, to the records. */
 static void take_row(arrow_feed *self, bool is_new) {
     cut_records *records = self->setup->records;
-    for (size_t field = 0; field < records->field_count; field++) {
+    for (size_t i = 0; i < records->field_count; i++) {
         cut_arrow_value value;
-        cut_arrow_fields_read(&self->table, &self->fields, field, &value);
+        cut_arrow_fields_read(&self->table, &self->fields, self->by_path[i], &value);
         hash_value(self, &value);
-        if (is_new) cut_arrow_put(records, field, &value);
+        if (is_new) cut_arrow_put(records, self->by_path[i], &value);
     }
+    if (self->needs_format_1_hash) hash_as_format_1(self);
     if (self->unhashed.size >= HASH_EVERY_BYTES) digest_so_far(self);
-    if (is_new)
+    if (is_new) {
+        cut_records_check_table_row(records);
         cut_records_end(records, self->stream, self->position, (cut_raw_record){.value = {"", 0}});
+    }
     self->position++;
 }
 
@@ -161,9 +176,22 @@ static void free_feed(cut_feed *feed) {
     arrow_feed *self = (arrow_feed *)feed;
     cut_arrow_table_close(&self->table);
     cut_arrow_fields_free(&self->fields);
+    free(self->by_path);
     XXH3_freeState(self->digest);
     cut_buffer_free(&self->unhashed);
     free(self);
+}
+
+static int compare_paths(const void *left, const void *right, void *context) {
+    const cut_field *fields = context;
+    return strcmp(fields[*(const size_t *)left].path, fields[*(const size_t *)right].path);
+}
+
+static size_t *order_by_path(const cut_records *records) {
+    size_t *order = cut_alloc(records->field_count, sizeof *order);
+    for (size_t i = 0; i < records->field_count; i++) order[i] = i;
+    qsort_r(order, records->field_count, sizeof *order, compare_paths, records->fields);
+    return order;
 }
 
 cut_status cut_arrow_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err) {
@@ -171,13 +199,14 @@ cut_status cut_arrow_open(const cut_feed_setup *setup, cut_feed **out, cut_error
     arrow_feed *self = cut_alloc(1, sizeof *self);
     *self = (arrow_feed){.feed = {.read = read_batch, .free = free_feed, .fraction = -1},
                          .setup = setup,
+                         .by_path = order_by_path(records),
                          .position = 1,
                          .digest = XXH3_createState()};
     XXH3_64bits_reset(self->digest);
     *out = &self->feed;
     cut_status status = cut_arrow_table_open(setup->options.table, &self->table, err);
     for (size_t i = 0; status == CUT_OK && i < records->field_count; i++) {
-        if (records->fields[i].origin != CUT_FROM_VALUE || setup->node->source.debezium)
+        if (!cut_field_is_in_value(&records->fields[i]) || setup->node->source.debezium)
             return CUT_FAIL(err, CUT_BAD_REQUEST,
                             "a table has no envelope, key or offset, which this node reads");
     }

@@ -19,12 +19,26 @@ static cut_status find_field(const cut_arrow_table *table, const cut_field *fiel
                     absence.message);
 }
 
-cut_status cut_arrow_fields_find(const cut_arrow_table *table, const cut_records *records,
+/* The array may also be there as text. */
+static cut_status find_array(const cut_arrow_table *table, cut_records *records,
+                             const cut_field *field, cut_arrow_fields *out, cut_error *err) {
+    cut_arrow_column column = cut_arrow_find(table, field->path);
+    if (column.depth == 0 || column.is_supported) return find_field(table, field, out, err);
+    out->array = cut_arrow_json_new(records, column);
+    return CUT_OK;
+}
+
+cut_status cut_arrow_fields_find(const cut_arrow_table *table, cut_records *records,
                                  cut_arrow_fields *out, cut_error *err) {
     *out = (cut_arrow_fields){.starts = cut_alloc(records->field_count + 1, sizeof(size_t))};
     cut_status status = CUT_OK;
     for (size_t i = 0; status == CUT_OK && i < records->field_count; i++) {
-        status = find_field(table, &records->fields[i], out, err);
+        const cut_field *field = &records->fields[i];
+        if (cut_records_unnest_field(records, i)) {
+            status = find_array(table, records, field, out, err);
+        } else if (field->origin != CUT_FROM_ITEM) {
+            status = find_field(table, field, out, err);
+        }
         out->starts[i + 1] = out->columns.count;
     }
     return status;
@@ -33,12 +47,15 @@ cut_status cut_arrow_fields_find(const cut_arrow_table *table, const cut_records
 void cut_arrow_fields_free(cut_arrow_fields *fields) {
     free(fields->columns.items);
     free(fields->starts);
+    cut_arrow_json_free(fields->array);
     *fields = (cut_arrow_fields){0};
 }
 
 void cut_arrow_fields_read(const cut_arrow_table *table, const cut_arrow_fields *fields,
                            size_t field, cut_arrow_value *out) {
     out->is_null = true;
+    if (fields->array && cut_records_unnest_field(fields->array->records, field))
+        cut_arrow_json_read(fields->array, table, out);
     for (size_t i = fields->starts[field]; out->is_null && i < fields->starts[field + 1]; i++) {
         cut_arrow_read(table, &fields->columns.items[i], out);
         out->is_null = out->is_null || (out->type == CUT_FLOAT && isnan(out->cell.real));

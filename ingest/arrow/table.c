@@ -245,25 +245,40 @@ cut_arrow_column cut_arrow_list_at(const cut_arrow_table *table, int64_t index) 
     return column;
 }
 
+bool cut_arrow_has_value_at(cut_arrow_place place) {
+    return place.schema->format[0] != 'n' && has_value(place.array, &place.index);
+}
+
+void cut_arrow_read_at(cut_arrow_place place, cut_arrow_value *out) {
+    out->type = cut_arrow_column_of(place.schema).type;
+    out->is_null = !cut_arrow_has_value_at(place);
+    read_value(place.schema, place.array, place.index + place.array->offset, out);
+}
+
+void cut_arrow_items_at(cut_arrow_place list, int64_t *first, int64_t *end) {
+    char width = list.schema->format[1] == 'l' ? 'i' : 'l';
+    *first = whole_at(width, list.array->buffers[1], list.index + list.array->offset);
+    *end = whole_at(width, list.array->buffers[1], list.index + list.array->offset + 1);
+}
+
+static cut_arrow_place list_in_row(const cut_arrow_table *table, const cut_arrow_column *column) {
+    return cut_arrow_member_at((cut_arrow_place){&table->schema, &table->batch, table->row},
+                               column->steps[0]);
+}
+
 bool cut_arrow_list_span(const cut_arrow_table *table, const cut_arrow_column *column,
                          int64_t *first, int64_t *end) {
-    const char *format = table->schema.children[column->steps[0]]->format;
-    const cut_arrow_array *array = table->batch.children[column->steps[0]];
-    int64_t index = table->row + table->batch.offset;
-    if (format[0] == 'n' || !has_value(array, &index)) return false;
-    char width = format[1] == 'l' ? 'i' : 'l';
-    *first = whole_at(width, array->buffers[1], index);
-    *end = whole_at(width, array->buffers[1], index + 1);
+    cut_arrow_place list = list_in_row(table, column);
+    if (!cut_arrow_has_value_at(list)) return false;
+    cut_arrow_items_at(list, first, end);
     return true;
 }
 
 void cut_arrow_read_item(const cut_arrow_table *table, const cut_arrow_column *column,
                          int64_t index, cut_arrow_value *out) {
-    const cut_arrow_schema *schema = table->schema.children[column->steps[0]]->children[0];
-    const cut_arrow_array *array = table->batch.children[column->steps[0]]->children[0];
-    out->type = column->type;
-    out->is_null = schema->format[0] == 'n' || !has_value(array, &index);
-    read_value(schema, array, index, out);
+    cut_arrow_place list = list_in_row(table, column);
+    cut_arrow_read_at((cut_arrow_place){list.schema->children[0], list.array->children[0], index},
+                      out);
 }
 
 void cut_arrow_put(cut_records *records, size_t field, const cut_arrow_value *value) {

@@ -54,6 +54,21 @@ void cut_arrow_read(const cut_arrow_table *table, const cut_arrow_column *column
                     cut_arrow_value *out);
 void cut_arrow_put(cut_records *records, size_t field, const cut_arrow_value *value);
 
+/* One value, at any depth. The index is without the array's own offset. */
+typedef struct {
+    const cut_arrow_schema *schema;
+    const cut_arrow_array *array;
+    int64_t index;
+} cut_arrow_place;
+
+static inline cut_arrow_place cut_arrow_member_at(cut_arrow_place whole, int64_t member) {
+    return (cut_arrow_place){whole.schema->children[member], whole.array->children[member],
+                             whole.index + whole.array->offset};
+}
+bool cut_arrow_has_value_at(cut_arrow_place place);
+void cut_arrow_read_at(cut_arrow_place place, cut_arrow_value *out); /* Of a supported type. */
+void cut_arrow_items_at(cut_arrow_place list, int64_t *first, int64_t *end);
+
 /* A column of lists, whose type is that of their items. */
 cut_arrow_column cut_arrow_list_at(const cut_arrow_table *table, int64_t index);
 /* Which items the current row's list has; false if it is NULL. */

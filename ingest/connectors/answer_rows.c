@@ -1,6 +1,7 @@
 #include "ingest/connectors/answer_rows.h"
 
 #include "ingest/connectors/reading.h"
+#include "ingest/decode/field_checks.h"
 #include "ingest/survey.h"
 
 static cut_status find_columns(cut_answer_rows *piece, cut_error *err) {
@@ -29,6 +30,7 @@ cut_bytes cut_answer_rows_describe(cut_answer_rows *piece, int64_t position) {
     piece->table.row = position - piece->first;
     json_t *row = json_object();
     for (size_t i = 0; i < piece->records->field_count; i++) {
+        if (piece->records->fields[i].origin == CUT_FROM_ITEM) continue;
         cut_arrow_value value;
         cut_arrow_fields_read(&piece->table, &piece->fields, i, &value);
         json_object_set_new(row, piece->records->fields[i].path, json_of(&value));
@@ -49,6 +51,7 @@ static void take_row(const cut_answer_rows *piece, size_t stream, int64_t positi
     if (*fault) cut_records_fault(records, "%s", fault);
     for (size_t field = 0; field < records->field_count && !records->is_dropped; field++)
         cut_arrow_fields_copy(&piece->table, &piece->fields, records, field);
+    cut_records_check_table_row(records);
     cut_records_end(records, stream, position, (cut_raw_record){.timestamp_ms = -1});
 }
 

@@ -171,7 +171,7 @@ static void free_feed(cut_feed *feed) {
 
 static cut_status check_node(const cut_feed_setup *setup, cut_error *err) {
     bool is_plain = !setup->node->source.debezium;
-    CUT_EACH(field, setup->node->source.fields) is_plain &= field->origin == CUT_FROM_VALUE;
+    CUT_EACH(field, setup->node->source.fields) is_plain &= cut_field_is_in_value(field);
     if (!is_plain)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "a table has no envelope, key or offset, which this node reads");

@@ -23,7 +23,7 @@ static json_t *list_columns(const cut_node *node) {
     json_t *columns = json_array();
     json_t *listed = json_object();
     CUT_EACH(field, node->source.fields) {
-        for (size_t i = 0; i < cut_field_path_count(field); i++) {
+        for (size_t i = 0; field->origin != CUT_FROM_ITEM && i < cut_field_path_count(field); i++) {
             const char *path = cut_field_path_at(field, i);
             if (!json_object_get(listed, path)) json_array_append_new(columns, json_string(path));
             json_object_set_new(listed, path, json_true());
@@ -36,9 +36,19 @@ static json_t *list_columns(const cut_node *node) {
 static json_t *list_required(const cut_node *node) {
     json_t *groups = json_array();
     CUT_EACH(field, node->source.fields) {
-        if (!field->is_optional) json_array_append_new(groups, list_paths(field));
+        if (!field->is_optional && field->origin != CUT_FROM_ITEM)
+            json_array_append_new(groups, list_paths(field));
     }
     return groups;
+}
+
+static json_t *list_from_now_on(const cut_node *node) {
+    json_t *paths = json_array();
+    CUT_EACH(field, node->source.fields) {
+        for (size_t i = 0; field->is_from_now_on && i < cut_field_path_count(field); i++)
+            json_array_append_new(paths, json_string(cut_field_path_at(field, i)));
+    }
+    return paths;
 }
 
 static json_t *list_conditions(const cut_feed_setup *setup) {
@@ -96,5 +106,6 @@ json_t *cut_reading_of_node(const cut_feed_setup *setup) {
                                               "is_snapshot", cut_node_is_snapshot(setup->node)));
     json_object_update_new(reading, json_pack("{s:b,s:b}", "keeps_both", options->keeps_both,
                                               "rebuilds", options->replaced != NULL));
+    json_object_set_new(reading, "from_now_on", list_from_now_on(setup->node));
     return reading;
 }

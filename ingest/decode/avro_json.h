@@ -8,5 +8,8 @@
 
 void cut_avro_read_as_json(const cut_avro_type *type, cut_avro_input *input, cut_records *records,
                            size_t field);
+/* The array that a node unnests. newest is its type in the subject's latest schema, or NULL. */
+void cut_avro_read_items(const cut_avro_type *type, const cut_avro_type *newest,
+                         cut_avro_input *input, cut_records *records, size_t field);
 
 #endif

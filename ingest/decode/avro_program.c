@@ -1,6 +1,7 @@
 #include "ingest/decode/avro_program.h"
 
 #include "ingest/decode/avro_decimal.h"
+#include "ingest/decode/avro_evolution.h"
 #include "ingest/decode/avro_json.h"
 #include "ingest/decode/avro_values.h"
 
@@ -12,14 +13,15 @@ typedef enum {
     READ,      /* Any type, into the path's fields. */
     READ_LONG, /* These two set one field of the same type, and are most of the work. */
     READ_DOUBLE,
-    BRANCH,  /* Reads a union's index, and runs that one of programs. */
-    LOOK_UP, /* Reads a map, running one of programs for each key that is a child of the path. */
-    DEFAULT, /* Runs the one program on constant bytes. */
+    READ_ITEMS, /* The array that the node unnests. */
+    BRANCH,     /* Reads a union's index, and runs that one of programs. */
+    LOOK_UP,    /* Reads a map, running one of programs for each key that is a child of the path. */
+    DEFAULT,    /* Runs the one program on constant bytes. */
 } operation;
 
 struct cut_avro_step {
     operation operation;
-    const cut_avro_type *type;
+    const cut_avro_type *type, *newest;
     const cut_path *path;
     cut_avro_program *programs;
     cut_record_layout *layouts; /* For each of a map's programs. */
@@ -35,51 +37,6 @@ typedef struct {
 static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest,
                     const cut_path *path, cut_avro_program *out);
 
-static const cut_avro_member *find_field(const cut_avro_type *record, const char *name) {
-    for (size_t i = 0; record && i < record->members.count; i++) {
-        if (strcmp(record->members.items[i].name, name) == 0) return &record->members.items[i];
-    }
-    return NULL;
-}
-
-/* Where a union has several kinds of event, one kind's defaults say nothing of another. */
-static const cut_avro_type *later_record(const cut_avro_type *writer, const cut_avro_type *newest) {
-    if (!newest || newest->kind != CUT_AVRO_UNION)
-        return newest && newest->kind == CUT_AVRO_RECORD ? newest : NULL;
-    const cut_avro_type *record = NULL;
-    size_t count = 0;
-    CUT_EACH(branch, newest->members) {
-        if (branch->type->kind != CUT_AVRO_RECORD) continue;
-        record = branch->type;
-        if (strcmp(record->name, writer->name) == 0) return record;
-        count++;
-    }
-    return count == 1 ? record : NULL;
-}
-
-static const cut_avro_member *find_field_by_alias(const cut_avro_type *record, const char *name) {
-    CUT_EACH(field, record->members) {
-        for (size_t i = 0; i < json_array_size(field->aliases); i++) {
-            const char *alias = json_string_value(json_array_get(field->aliases, i));
-            if (alias && strcmp(alias, name) == 0) return field;
-        }
-    }
-    return NULL;
-}
-
-/* The writer's field for a step of a path: the one with its name, or with a name that it had before
- * or has been given since. */
-static const cut_avro_member *written_field(const cut_avro_type *writer,
-                                            const cut_avro_type *newest, const cut_path *child) {
-    const cut_avro_member *found = find_field(writer, child->name);
-    const cut_avro_member *renamed = find_field(newest, child->name);
-    for (size_t i = 0; !found && renamed && i < json_array_size(renamed->aliases); i++) {
-        const char *alias = json_string_value(json_array_get(renamed->aliases, i));
-        if (alias) found = find_field(writer, alias);
-    }
-    return found ? found : find_field_by_alias(writer, child->name);
-}
-
 /* A default must not stand in for a value that the writer has under another of a column's paths. */
 static bool has_by_another_path(const compiler *at, const cut_avro_type *writer,
                                 const cut_path *child) {
@@ -87,7 +44,8 @@ static bool has_by_another_path(const compiler *at, const cut_avro_type *writer,
         const cut_field *field = &at->records->fields[child->fields[i]];
         for (size_t k = 0; k < cut_field_path_count(field); k++) {
             const char *path = cut_field_path_at(field, k);
-            if (find_field(writer, strchr(path, '.') ? strrchr(path, '.') + 1 : path)) return true;
+            if (cut_avro_field(writer, strchr(path, '.') ? strrchr(path, '.') + 1 : path))
+                return true;
         }
     }
     return false;
@@ -143,15 +101,15 @@ static void compile_record(compiler *at, const cut_avro_type *writer, const cut_
     CUT_EACH(field, writer->members) {
         const cut_path *child = cut_path_child(path, field->name, strlen(field->name));
         for (const cut_path *other = path->first_child; !child && other; other = other->sibling) {
-            if (written_field(writer, newest, other) == field) child = other;
+            if (cut_avro_written_field(writer, newest, other->name) == field) child = other;
         }
         if (!child && path->prefix) note_unread(at, path->prefix, field);
-        const cut_avro_member *later = child ? find_field(newest, child->name) : NULL;
+        const cut_avro_member *later = child ? cut_avro_field(newest, child->name) : NULL;
         compile(at, field->type, later ? later->type : NULL, child, out);
     }
     for (const cut_path *child = path->first_child; child; child = child->sibling) {
-        const cut_avro_member *later = find_field(newest, child->name);
-        if (later && !written_field(writer, newest, child) &&
+        const cut_avro_member *later = cut_avro_field(newest, child->name);
+        if (later && !cut_avro_written_field(writer, newest, child->name) &&
             !has_by_another_path(at, writer, child))
             compile_default(at, later, child, out);
     }
@@ -174,6 +132,8 @@ static void compile_map(compiler *at, cut_avro_step *step) {
 
 static operation reading_operation(const compiler *at, const cut_avro_type *writer,
                                    const cut_path *path) {
+    if (writer->kind == CUT_AVRO_ARRAY && cut_records_unnest_field(at->records, path->fields[0]))
+        return READ_ITEMS;
     if (path->field_count != 1 || writer->meaning != CUT_AVRO_PLAIN ||
         at->records->node->source.null_values.count > 0)
         return READ;
@@ -186,13 +146,14 @@ static operation reading_operation(const compiler *at, const cut_avro_type *writ
 static void compile(compiler *at, const cut_avro_type *writer, const cut_avro_type *newest,
                     const cut_path *path, cut_avro_program *out) {
     bool is_whole = writer->kind == CUT_AVRO_INT || writer->kind == CUT_AVRO_LONG;
-    cut_avro_step step = {.operation = is_whole ? SKIP_LONG : SKIP, .type = writer, .path = path};
+    cut_avro_step step = {
+        .operation = is_whole ? SKIP_LONG : SKIP, .type = writer, .newest = newest, .path = path};
     for (size_t i = 0; path && i < path->field_count; i++)
         cut_field_set_add(at->layout->present, path->fields[i]);
     bool wants_parts =
         path && path->first_child && (path->field_count == 0 || path->takes_only_scalars);
     if (wants_parts && writer->kind == CUT_AVRO_RECORD) {
-        compile_record(at, writer, later_record(writer, newest), path, out);
+        compile_record(at, writer, cut_avro_later_type(writer, newest), path, out);
         return;
     }
     if (path && writer->kind == CUT_AVRO_UNION) {
@@ -277,15 +238,8 @@ void cut_avro_skip(const cut_avro_type *type, cut_avro_input *input) {
 
 static void put_bytes(cut_records *records, size_t field, const cut_avro_type *type,
                       cut_bytes bytes) {
-    char text[40];
-    if (type->meaning == CUT_AVRO_UUID && bytes.size == 16) {
-        size_t size = 0;
-        for (size_t i = 0; i < 16; i++)
-            size += (size_t)sprintf(text + size, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x",
-                                    (uint8_t)bytes.bytes[i]);
-        bytes = (cut_bytes){text, size};
-    }
-    cut_put_text(records, field, bytes);
+    char room[CUT_AVRO_UUID_TEXT_BYTES];
+    cut_put_text(records, field, cut_avro_text_of_bytes(type, bytes, room));
 }
 
 /* A column of a change stream may be of any type that its database has. */
@@ -371,6 +325,9 @@ void cut_avro_run(const cut_avro_program *program, cut_avro_input *input, cut_re
         case SKIP: cut_avro_skip(step->type, input); break;
         case SKIP_LONG: cut_avro_long(input); break;
         case READ: read_into_all(step, input, records); break;
+        case READ_ITEMS:
+            cut_avro_read_items(step->type, step->newest, input, records, step->path->fields[0]);
+            break;
         case READ_LONG:
             value.integer = cut_avro_long(input);
             if (!input->is_broken) cut_records_set(records, step->path->fields[0], value);

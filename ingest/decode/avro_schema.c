@@ -3,6 +3,8 @@
 #include "base/avro_number.h"
 #include "base/file.h"
 
+#include <stdio.h>
+
 static const char *const kind_names[] = {"null",   "boolean", "int",    "long",   "float",
                                          "double", "bytes",   "string", "record", "enum",
                                          "fixed",  "array",   "map"};
@@ -275,4 +277,13 @@ static bool encode(const cut_avro_type *type, const json_t *value, int depth, cu
 
 bool cut_avro_encode_default(const cut_avro_type *type, const json_t *value, cut_buffer *out) {
     return encode(type, value, 0, out);
+}
+
+cut_bytes cut_avro_text_of_bytes(const cut_avro_type *type, cut_bytes bytes, char *room) {
+    if (type->meaning != CUT_AVRO_UUID || bytes.size != 16) return bytes;
+    size_t size = 0;
+    for (size_t i = 0; i < 16; i++)
+        size += (size_t)sprintf(room + size, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x",
+                                (uint8_t)bytes.bytes[i]);
+    return (cut_bytes){room, size};
 }

@@ -65,6 +65,10 @@ void cut_avro_schema_free(cut_avro_schema *schema);
 /* False unless the name is that of a logical type, or of Kafka Connect's, that counts time. */
 bool cut_time_scale_named(const char *name, cut_time_scale *out);
 
+enum { CUT_AVRO_UUID_TEXT_BYTES = 40 };
+/* Bytes as they are, but a UUID's in its usual text, which is written in room. */
+cut_bytes cut_avro_text_of_bytes(const cut_avro_type *type, cut_bytes bytes, char *room);
+
 /* Appends a field's default in Avro's binary form. False if it does not fit the type. */
 bool cut_avro_encode_default(const cut_avro_type *type, const json_t *value, cut_buffer *out);
 

@@ -4,35 +4,6 @@
 #include "ingest/decode/field_checks.h"
 #include "ingest/survey.h"
 
-static cut_path *child_of(cut_path *path, const char *name, size_t size, cut_arena *arena) {
-    cut_path *child = (cut_path *)cut_path_child(path, name, size);
-    if (child) return child;
-    cut_path **end = &path->first_child;
-    while (*end) end = &(*end)->sibling;
-    *end = CUT_ZEROED(arena, cut_path, 1);
-    **end = (cut_path){.name = cut_arena_copy(arena, name, size), .name_size = size};
-    if (path->prefix) (*end)->prefix = cut_arena_printf(arena, "%s%s.", path->prefix, (*end)->name);
-    return *end;
-}
-
-static void add_field(cut_path *path, size_t field, cut_arena *arena) {
-    size_t *fields = CUT_ARRAY(arena, size_t, path->field_count + 1);
-    for (size_t i = 0; i < path->field_count; i++) fields[i] = path->fields[i];
-    fields[path->field_count++] = field;
-    path->fields = fields;
-}
-
-/* A dot leads into a nested record, or is part of a flat name. */
-static void add_path(cut_path *path, const char *steps, size_t field, cut_arena *arena) {
-    if (strchr(steps, '.')) add_field(child_of(path, steps, strlen(steps), arena), field, arena);
-    while (*steps) {
-        size_t size = strcspn(steps, ".");
-        path = child_of(path, steps, size, arena);
-        steps += size + (steps[size] == '.');
-    }
-    add_field(path, field, arena);
-}
-
 /* One path of one field, on its way into a pass. */
 typedef struct {
     cut_decoder *decoder;
@@ -50,14 +21,15 @@ static void add_placeholder_path(const placing *at, cut_path *row) {
     cut_arena *arena = &at->decoder->arena;
     size_t size = strcspn(at->path, ".");
     if (!at->path[size]) return;
-    cut_path *outer = child_of(row, at->path, size, arena);
-    add_field(child_of(outer, CUT_PLACEHOLDER, strlen(CUT_PLACEHOLDER), arena), at->field, arena);
+    cut_path *outer = cut_path_add_child(row, at->path, size, arena);
+    cut_path_add_field(cut_path_add_child(outer, CUT_PLACEHOLDER, strlen(CUT_PLACEHOLDER), arena),
+                       at->field, arena);
 }
 
 /* The first pass also notes the fields of the row that no column reads. */
 static void add_to_row(const placing *at, cut_record_part part, cut_path *row) {
     if (is_whole_row(part) && at->pass == at->decoder->passes) row->prefix = "";
-    add_path(row, at->path, at->field, &at->decoder->arena);
+    cut_path_add(row, at->path, at->field, &at->decoder->arena);
     if (is_whole_row(part) && at->decoder->records->node->source.debezium)
         add_placeholder_path(at, row);
 }
@@ -66,9 +38,10 @@ static void add_to_row(const placing *at, cut_record_part part, cut_path *row) {
 static void add_connect_path(const placing *at, cut_record_part part, const char *within) {
     cut_arena *arena = &at->decoder->arena;
     cut_path *root = &at->pass->parts[part];
-    cut_path *roots[] = {root, child_of(root, "payload", strlen("payload"), arena)};
+    cut_path *roots[] = {root, cut_path_add_child(root, "payload", strlen("payload"), arena)};
     for (size_t i = 0; i < CUT_COUNT_OF(roots); i++)
-        add_to_row(at, part, within ? child_of(roots[i], within, strlen(within), arena) : roots[i]);
+        add_to_row(at, part,
+                   within ? cut_path_add_child(roots[i], within, strlen(within), arena) : roots[i]);
 }
 
 static void add_to_tombstone_key(const placing *at) {
@@ -78,7 +51,7 @@ static void add_to_tombstone_key(const placing *at) {
     if (!cut_ids_hold(parts, records->fields[at->field].id)) return;
     root->takes_only_scalars = true;
     add_connect_path(at, CUT_PART_TOMBSTONE_KEY, NULL);
-    if (parts->count == 1) add_field(root, at->field, &at->decoder->arena);
+    if (parts->count == 1) cut_path_add_field(root, at->field, &at->decoder->arena);
 }
 
 static void place_field(const placing *at) {

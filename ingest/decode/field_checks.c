@@ -1,5 +1,6 @@
 #include "ingest/decode/field_checks.h"
 
+#include "ingest/decode/items.h"
 #include "ingest/decode/source_fields_text.h"
 
 static cut_status check_added_path(cut_records *records, size_t field, const char *path,
@@ -54,6 +55,12 @@ static void refuse_renaming(cut_records *records, cut_renaming renaming) {
 
 void cut_records_check_row(cut_records *records, cut_record_layout *layout) {
     cut_source_fields *fields = &records->source_fields;
+    /* An empty array shows nothing of its items' fields. */
+    if (records->items && !cut_items_decode(records->items) &&
+        cut_field_set_has(fields->present, records->field_count - 1)) {
+        cut_source_fields_end_part(fields);
+        return;
+    }
     /* A layout is whole even where the record was dropped before its end, but for a map's keys. */
     bool is_whole = !records->is_dropped || (layout && !layout->has_map);
     if (records->fault || !is_whole) {
@@ -66,7 +73,15 @@ void cut_records_check_row(cut_records *records, cut_record_layout *layout) {
     cut_source_fields_note_arrivals(fields, records->is_given);
     cut_renaming renaming = cut_source_fields_end_row(fields, records->is_given);
     if (renaming.field) refuse_renaming(records, renaming);
-    if (layout) layout->is_accepted = !renaming.field && !layout->has_map;
+    if (layout) layout->is_accepted = !renaming.field && !layout->has_map && !records->items;
+}
+
+void cut_records_check_table_row(cut_records *records) {
+    for (size_t i = 0; records->items && i < records->field_count; i++) {
+        if (records->fields[i].origin != CUT_FROM_ITEM)
+            cut_field_set_add(records->source_fields.present, i);
+    }
+    if (records->items) cut_records_check_row(records, NULL);
 }
 
 static bool looks_enveloped(const char *names) {
@@ -126,9 +141,10 @@ cut_status cut_records_end_batch(cut_records *records, cut_streams *streams, boo
     cut_status status = check_added_defaults(records, err);
     if (status != CUT_OK || options->replays || options->survey) return status;
     cut_source_fields_save(&records->source_fields, streams, options->address);
-    const cut_field *absent = has_read_all && !options->retries && !options->table
-                                  ? cut_source_fields_find_absent(&records->source_fields)
-                                  : NULL;
+    const cut_field *absent =
+        has_read_all && !options->retries && (!options->table || records->items)
+            ? cut_source_fields_find_absent(&records->source_fields)
+            : NULL;
     if (!absent) return CUT_OK;
     cut_error absence;
     describe_absence(records, absent, &absence);

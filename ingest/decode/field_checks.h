@@ -13,6 +13,8 @@ cut_status cut_records_resume(cut_records *records, const cut_streams *streams, 
  * earlier records that had the undeclared name, the source is refused. layout is the one that was
  * noted, or NULL. */
 void cut_records_check_row(cut_records *records, cut_record_layout *layout);
+/* The same for a table, whose schema has vouched for all fields but those of an array's items. */
+void cut_records_check_table_row(cut_records *records);
 
 /* Saves what the batch has shown in streams, and fails if its decoder refused the source. Once all
  * that there is has been read, also fails if no record had one of the declared fields. */

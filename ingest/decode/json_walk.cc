@@ -17,6 +17,7 @@ struct cut_json_walker {
     const cut_json_visitor *visitor = nullptr;
     bool is_stopped = false;
 
+    error_code open(std::string_view text, json::document &document);
     error_code walk_text(std::string_view text, cut_json_member *member, bool only_parts);
     error_code walk_object(json::object object, cut_json_member *member);
     template <typename Value>
@@ -32,6 +33,13 @@ static std::string_view trimmed(std::string_view text) {
     while (!text.empty() && static_cast<unsigned char>(text.back()) <= ' ') text.remove_suffix(1);
     while (!text.empty() && static_cast<unsigned char>(text.front()) <= ' ') text.remove_prefix(1);
     return text;
+}
+
+error_code cut_json_walker::open(std::string_view text, json::document &document) {
+    if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING)
+        padded.resize(2 * text.size() + simdjson::SIMDJSON_PADDING);
+    text.copy(padded.data(), text.size());
+    return parser.iterate(padded.data(), text.size(), padded.size()).get(document);
 }
 
 error_code cut_json_walker::take_nested(std::string_view text, cut_json_member *member) {
@@ -106,11 +114,8 @@ error_code cut_json_walker::walk_text(std::string_view text, cut_json_member *me
     if (text.empty()) return simdjson::EMPTY;
     if (text.front() != '{' && member->path->field_count == 0) return simdjson::INCORRECT_TYPE;
     is_stopped = false;
-    if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING)
-        padded.resize(2 * text.size() + simdjson::SIMDJSON_PADDING);
-    text.copy(padded.data(), text.size());
     json::document document;
-    error_code error = parser.iterate(padded.data(), text.size(), padded.size()).get(document);
+    error_code error = open(text, document);
     if (error == SUCCESS) error = walk_value(document, text.front(), member, only_parts);
     bool has_more = error == SUCCESS && !is_stopped && text.front() == '{' &&
                     document.current_location().error() == SUCCESS;
@@ -132,6 +137,24 @@ const char *cut_json_walk(cut_json_walker *walker, const char *text, size_t size
                "source";
     default: return "it is cut off, or a quote, comma or brace is out of place";
     }
+}
+
+bool cut_json_split_array(cut_json_walker *walker, const char *text, size_t size,
+                          bool (*visit)(void *context, const char *item, size_t size),
+                          void *context) {
+    json::document document;
+    json::array array;
+    if (walker->open({text, size}, document) != SUCCESS ||
+        document.get_array().get(array) != SUCCESS)
+        return false;
+    for (auto item : array) {
+        std::string_view written;
+        if (simdjson::to_json_string(item).get(written) != SUCCESS) return false;
+        written = trimmed(written);
+        if (written.empty()) return false;
+        if (!visit(context, written.data(), written.size())) return true;
+    }
+    return document.current_location().error() != SUCCESS;
 }
 
 void cut_json_walker_free(cut_json_walker *walker) { delete walker; }

@@ -39,6 +39,11 @@ cut_json_walker *cut_json_walker_new(void);
 /* Returns NULL, or what is wrong with the text. */
 const char *cut_json_walk(cut_json_walker *walker, const char *text, size_t size,
                           cut_json_member *root, const cut_json_visitor *visitor);
+/* Gives each item of an array as it is written, until visit returns false. Returns whether the text
+ * is one array. */
+bool cut_json_split_array(cut_json_walker *walker, const char *text, size_t size,
+                          bool (*visit)(void *context, const char *item, size_t size),
+                          void *context);
 void cut_json_walker_free(cut_json_walker *walker);
 
 #ifdef __cplusplus

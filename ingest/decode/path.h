@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/arena.h"
+
 typedef struct cut_path cut_path;
 struct cut_path {
     const char *name;
@@ -23,5 +25,10 @@ static inline const cut_path *cut_path_child(const cut_path *path, const char *n
         child = child->sibling;
     return child;
 }
+
+cut_path *cut_path_add_child(cut_path *path, const char *name, size_t size, cut_arena *arena);
+void cut_path_add_field(cut_path *path, size_t field, cut_arena *arena);
+/* Adds a field at some steps below. A dot leads into a nested record, or is part of a flat name. */
+void cut_path_add(cut_path *path, const char *steps, size_t field, cut_arena *arena);
 
 #endif

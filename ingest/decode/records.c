@@ -2,6 +2,7 @@
 
 #include "graph/change.h"
 #include "ingest/decode/float_key.h"
+#include "ingest/decode/items.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -47,6 +48,7 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
     size_t all = records->fields_and_slots = count + (node->source.debezium ? CUT_SLOTS : 1);
     records->fields = memcpy(cut_alloc(all, sizeof(cut_field)), node->source.fields.items,
                              count * sizeof(cut_field));
+    if (node->source.unnest) records->fields[count - 1].type = CUT_STRING;
     for (size_t i = count; i < all; i++) records->fields[i] = describe_slot(node, i - count);
     for (size_t i = 0; i < all; i++)
         cut_builder_add_column(&records->rows, records->fields[i].id, records->fields[i].type);
@@ -62,8 +64,10 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
     records->is_key = cut_alloc(all, sizeof(bool));
     for (size_t i = 0; i < count; i++)
         records->is_key[i] = cut_is_part_of_a_key(node, records->fields[i].id);
-    records->slice_field =
-        options->keep || options->skip ? cut_records_field_of(records, node->key.id) : -1;
+    if (node->source.unnest) records->items = cut_items_new(records);
+    records->slice_field = (options->keep || options->skip) && !records->items
+                               ? cut_records_field_of(records, node->key.id)
+                               : -1;
     records->date_field = cut_records_field_of(records, node->date_key);
     return node->source.timezone ? cut_zone_open(node->source.timezone, &records->zone, err)
                                  : CUT_OK;
@@ -72,6 +76,7 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
 void cut_records_clear(cut_records *records) {
     blank_rows(records, CUT_MIN(records->rows.batch.rows + 1, records->options->batch_rows));
     cut_builder_clear(&records->rows);
+    if (records->items) cut_items_clear(records->items);
     records->rejects.count = records->truncates.count = records->dropped_times.count = 0;
     records->read_count = 0;
     records->refusal = NULL;
@@ -79,6 +84,7 @@ void cut_records_clear(cut_records *records) {
 
 void cut_records_free(cut_records *records) {
     cut_builder_free(&records->rows);
+    cut_items_free(records->items);
     cut_zone_free(records->zone);
     cut_source_fields_free(&records->source_fields);
     free(records->fields);
@@ -92,6 +98,7 @@ void cut_records_free(cut_records *records) {
 
 bool cut_records_are_full(const cut_records *records) {
     return (size_t)records->read_count >= records->options->batch_rows ||
+           (records->items && cut_items_count(records->items) >= records->options->batch_rows) ||
            records->rows.strings.used_bytes > records->options->memory_bytes / 16;
 }
 
@@ -183,7 +190,7 @@ static bool may_replace_row(const cut_records *records, size_t row) {
     return records->raw[row].key.bytes != NULL;
 }
 
-void cut_records_reject_row(cut_records *records, size_t row, const char *reason) {
+static void reject_record(cut_records *records, size_t row, const char *reason) {
     bool has_key =
         records->slice_field >= 0 && !records->rows.batch.columns[records->slice_field].nulls[row];
     if (records->options->replays && !has_key) return;
@@ -199,18 +206,48 @@ void cut_records_reject_row(cut_records *records, size_t row, const char *reason
                                             .may_replace_row = may_replace_row(records, row)});
 }
 
+cut_batch cut_records_view(const cut_records *records, cut_arena *arena) {
+    cut_batch kept = cut_builder_view(&records->rows, arena);
+    return records->items ? cut_items_expand(records->items, &kept, arena) : kept;
+}
+
+static size_t record_of(const cut_records *records, size_t row) {
+    return records->items ? cut_items_record_of(records->items, row) : row;
+}
+
+cut_raw_record cut_records_raw(const cut_records *records, size_t row) {
+    return records->raw[record_of(records, row)];
+}
+
+void cut_records_reject_row(cut_records *records, size_t row, const char *reason) {
+    size_t record = record_of(records, row);
+    const cut_reject *last =
+        records->rejects.count > 0 ? &records->rejects.items[records->rejects.count - 1] : NULL;
+    if (!records->items || !last || last->stream != cell_of(records, STREAM, record)->integer ||
+        last->position != cell_of(records, POSITION, record)->integer)
+        reject_record(records, record, reason);
+}
+
+static void end_items(cut_records *records) {
+    if (cut_records_change(records) & CUT_CHANGE_DELETES)
+        cut_records_fault(records, "it deletes a row, which a node with `unnest` cannot follow; "
+                                   "read the items from a table of their own");
+    cut_items_end_record(records->items, !records->fault && !records->is_dropped);
+}
+
 void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_raw_record raw) {
     size_t row = records->rows.batch.rows;
     records->read_count++;
     cell_of(records, STREAM, row)->integer = (int64_t)stream;
     cell_of(records, POSITION, row)->integer = position;
     records->raw[row] = raw;
+    if (records->items) end_items(records);
     bool is_unwanted = records->is_outside || records->is_dropped;
     if (!records->fault && !is_unwanted) {
         records->rows.batch.rows++;
         return;
     }
-    if (!is_unwanted) cut_records_reject_row(records, row, records->fault);
+    if (!is_unwanted) reject_record(records, row, records->fault);
     cut_cell date;
     if (records->is_outside && records->date_field >= 0 &&
         cut_records_get(records, (size_t)records->date_field, &date))

@@ -37,6 +37,8 @@ typedef enum {
     CUT_SLOTS,
 } cut_slot;
 
+typedef struct cut_items cut_items;
+
 typedef struct {
     const cut_node *node;
     const cut_source_options *options;
@@ -54,6 +56,7 @@ typedef struct {
     bool *is_key; /* For each field: it is part of a primary key, or of an end of an edge. */
     cut_builder rows;
     cut_raw_record *raw;
+    cut_items *items; /* Of a node with `unnest`; else NULL. */
 
     int slice_field; /* The field that decides a slice, or -1. */
     int date_field;  /* The date key, or -1. */
@@ -78,6 +81,9 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
                             const cut_source_options *options, bool quarantines, cut_error *err);
 void cut_records_clear(cut_records *records);
 void cut_records_free(cut_records *records);
+static inline bool cut_records_unnest_field(const cut_records *records, size_t field) {
+    return records->node->source.unnest && field + 1 == records->field_count;
+}
 bool cut_records_are_full(const cut_records *records);
 int cut_records_field_of(const cut_records *records, cut_column_id id); /* Or -1. */
 
@@ -116,7 +122,11 @@ void cut_records_take_back(cut_records *records, cut_record_copy copy);
 void cut_records_fault(cut_records *records, const char *format, ...) CUT_PRINTF(2, 3);
 /* Ends the record, and begins the next. raw must last until the records are cleared. */
 void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_raw_record raw);
-/* Rejects one that was kept. */
+
+/* The rows of the records that were kept: one for each, or with `unnest` for each of its items. */
+cut_batch cut_records_view(const cut_records *records, cut_arena *arena);
+/* These take one of those rows. A record is rejected once, however many of its rows are. */
+cut_raw_record cut_records_raw(const cut_records *records, size_t row);
 void cut_records_reject_row(cut_records *records, size_t row, const char *reason);
 
 #endif

@@ -17,7 +17,7 @@ void cut_source_fields_init(cut_source_fields *self, const cut_field *fields, si
     for (size_t i = 0; i < CUT_COUNT_OF(sets); i++)
         *sets[i] = cut_source_fields_new_set(self, &self->arena);
     for (size_t i = 0; i < count; i++) {
-        if (fields[i].origin != CUT_FROM_VALUE) continue;
+        if (!cut_field_is_in_value(&fields[i])) continue;
         cut_field_set_add(self->of_row, i);
         if (!fields[i].is_optional) cut_field_set_add(self->required, i);
     }
@@ -226,7 +226,7 @@ void cut_source_fields_note_arrivals(cut_source_fields *self, const bool *is_giv
 }
 
 static bool is_named_in_records(const cut_field *field) {
-    return field->origin == CUT_FROM_VALUE || field->origin == CUT_FROM_ENVELOPE ||
+    return cut_field_is_in_value(field) || field->origin == CUT_FROM_ENVELOPE ||
            (field->origin == CUT_FROM_KEY && *field->path);
 }
 

@@ -121,3 +121,54 @@ void cut_source_fields_save(cut_source_fields *self, cut_streams *streams, size_
         return;
     }
 }
+
+static json_t *moved_set(const json_t *words, const int *earlier_places, size_t count,
+                         bool has_new_fields) {
+    json_t *moved = json_array();
+    for (size_t first = 0; first < count; first += 64) {
+        uint64_t word = 0;
+        for (size_t i = first; i < CUT_MIN(count, first + 64); i++) {
+            size_t place = (size_t)earlier_places[i];
+            uint64_t old = (uint64_t)json_integer_value(json_array_get(words, place / 64));
+            if (earlier_places[i] < 0 ? has_new_fields : cut_field_set_has(&old, place % 64))
+                cut_field_set_add(&word, i - first);
+        }
+        json_array_append_new(moved, json_integer((json_int_t)word));
+    }
+    return moved;
+}
+
+/* That earlier records lacked a new field, and had others, is no sign of a renaming. */
+static void move_saved(json_t *saved, const int *earlier_places, size_t count) {
+    static const char *const sets[] = {"seen", "lacked", "arrived"};
+    for (size_t i = 0; i < CUT_COUNT_OF(sets); i++)
+        json_object_set_new(
+            saved, sets[i],
+            moved_set(json_object_get(saved, sets[i]), earlier_places, count, i > 0));
+    json_t *path_counts = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *old =
+            json_array_get(json_object_get(saved, "path_counts"), (size_t)earlier_places[i]);
+        json_array_append_new(path_counts, json_integer(json_integer_value(old)));
+    }
+    json_object_set_new(saved, "path_counts", path_counts);
+    const json_t *unread = json_object_get(saved, "unread");
+    for (size_t i = 0; i < json_array_size(unread); i++) {
+        json_t *entry = json_array_get(unread, i);
+        for (size_t set = LACKED; set <= REPLACED; set++)
+            json_array_set_new(entry, set,
+                               moved_set(json_array_get(entry, set), earlier_places, count, false));
+    }
+}
+
+void cut_source_fields_move(cut_streams *streams, const int *earlier_places, size_t count) {
+    CUT_EACH(stream, *streams) {
+        json_t *saved = stream->fields ? json_loads(stream->fields, JSON_ALLOW_NUL, NULL) : NULL;
+        if (!saved) continue;
+        move_saved(saved, earlier_places, count);
+        free(stream->fields);
+        stream->fields = json_dumps(saved, JSON_COMPACT);
+        stream->changed = true;
+        json_decref(saved);
+    }
+}

@@ -19,4 +19,8 @@ bool cut_source_may_have_three_decimals(const cut_streams *streams, size_t sourc
 /* Does nothing if nothing has changed, or while the source has no stream. */
 void cut_source_fields_save(cut_source_fields *self, cut_streams *streams, size_t source);
 
+/* For a node whose fields have changed: field i was at earlier_places[i], or is new if that is -1.
+ */
+void cut_source_fields_move(cut_streams *streams, const int *earlier_places, size_t count);
+
 #endif

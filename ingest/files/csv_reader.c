@@ -154,8 +154,11 @@ static void note_unread_columns(csv_reader *self) {
 static cut_status find_columns_by_name(csv_reader *self, cut_error *err) {
     const cut_records *records = self->records;
     CUT_LIST(cut_csv_column) wanted = {0};
+    CUT_LIST(size_t) fields = {0};
     for (size_t i = 0; i < records->field_count; i++) {
         const cut_field *field = &records->fields[i];
+        if (field->origin == CUT_FROM_ITEM) continue;
+        CUT_ARENA_PUSH(&self->arena, fields, i);
         for (size_t k = 0; k < cut_field_path_count(field); k++)
             CUT_ARENA_PUSH(
                 &self->arena, wanted,
@@ -165,10 +168,11 @@ static cut_status find_columns_by_name(csv_reader *self, cut_error *err) {
     }
     cut_status status = cut_csv_find_header(self->csv, wanted.items, wanted.count, &self->row, err);
     if (status != CUT_OK || self->row.count == 0) return status;
-    size_t fields = 0;
+    size_t count = 0;
     CUT_EACH(column, wanted) {
-        fields += !column->is_alternative;
-        if (column->index != CUT_CSV_ABSENT) use_column(self, fields - 1, column->index);
+        count += !column->is_alternative;
+        if (column->index != CUT_CSV_ABSENT)
+            use_column(self, fields.items[count - 1], column->index);
     }
     note_unread_columns(self);
     return cut_csv_check_titles(self->csv, err);
@@ -178,6 +182,9 @@ static cut_status find_columns_by_name(csv_reader *self, cut_error *err) {
 static cut_status take_columns_in_order(csv_reader *self, cut_error *err) {
     const cut_records *records = self->records;
     CUT_LIST(cut_csv_column) wanted = {0};
+    if (records->items)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "%s: `unnest` needs a header, to find %s by",
+                        cut_input_path(self->input), records->node->source.unnest);
     for (size_t i = 0; i < records->field_count; i++) {
         if (records->is_given[i]) continue;
         const char *path = records->fields[i].path;

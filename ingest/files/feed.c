@@ -256,7 +256,7 @@ static cut_status check_options(const cut_feed_setup *setup, cut_error *err) {
     static const char *const names[] = {"format", "encoding", "schema", CUT_TEXT_OPTION_NAMES,
                                         NULL};
     CUT_EACH(field, setup->node->source.fields) {
-        if (field->origin == CUT_FROM_VALUE || field->origin == CUT_FROM_ENVELOPE) continue;
+        if (cut_field_is_in_value(field) || field->origin == CUT_FROM_ENVELOPE) continue;
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "the column %s is a part of a Kafka message, which a file does not have; "
                         "remove its `path`",

@@ -35,7 +35,7 @@ static int ascending(const void *left, const void *right) {
 
 static cut_date_span find_times(trial *at, sample *out) {
     const cut_feed_setup *setup = &at->setup;
-    cut_batch decoded = cut_builder_view(&at->records.rows, &at->scratch);
+    cut_batch decoded = cut_records_view(&at->records, &at->scratch);
     cut_admitted admitted;
     cut_admit(setup->plan, setup->node,
               &setup->node->source.addresses.items[setup->options.address], &decoded, &at->scratch,

@@ -14,6 +14,11 @@ cut_status cut_request_rows_open(cut_request_rows *rows, const cut_plan *plan, c
                                .options = {.batch_rows = most_rows, .memory_bytes = 64 << 20},
                                .now_us = cut_now_us()};
     cut_status status = cut_records_init(&rows->records, node, &rows->options, false, err);
+    if (status == CUT_OK && node->source.unnest)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "%s has `unnest`, so its rows come only from its source; send the record "
+                        "there",
+                        node->name);
     size_t sources = node->source.addresses.count;
     if (sources > 0 && cut_source_keeps_key_text(&node->source.addresses.items[sources - 1]))
         memset(rows->records.is_key, 0, rows->records.field_count * sizeof(bool));

@@ -8,6 +8,7 @@
 
 #include "base/observer.h"
 #include "graph/cut_dependence.h"
+#include "service/sink/edge_index.h"
 #include "service/sink/progress.h"
 #include "service/sink/timers.h"
 #include "state/view.h"
@@ -21,14 +22,20 @@ typedef struct {
     cut_key_bag *bags;  /* For each node, of the keys that its rows are stored under. */
     const cut_observer *observer;
     const cut_time_steps *steps;
+    cut_edge_index *indexes; /* For each node, of the edge to it. These are kept too. */
 } cut_search;
 
 /* With is_whole it reads all of the node's rows, to set all timers; else only the new ones. */
 cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, bool is_whole,
                                cut_error *err);
-/* A part of that, for the events of a change stream that alter other rows than their own. */
+/* The same for all the rows of the keys in a bag, which it empties. */
+cut_status cut_search_due_keys(const cut_search *search, const cut_node *node, cut_key_bag *due,
+                               cut_error *err);
+/* A part of the first, for the events of a change stream that alter other rows than their own. */
 cut_status cut_search_change_stream(const cut_search *search, const cut_node *node, bool is_whole,
                                     cut_error *err);
+/* Gives the index of the edge to a node the rows above that are new, if it has been built. */
+cut_status cut_search_update_index(const cut_search *search, const cut_node *node, cut_error *err);
 /* Empties a node's bag into that of the node above. */
 cut_status cut_search_follow_edge(const cut_search *search, const cut_node *node, cut_error *err);
 

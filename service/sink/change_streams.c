@@ -73,6 +73,10 @@ cut_status cut_search_change_stream(const cut_search *search, const cut_node *no
             is_whole ? whole : cut_store_newer_rows(search->view, search->earlier, node, &at.arena);
         status = cut_table_scan(&newer, NULL, &scan, err);
     }
+    /* Rows that are not new may now have the values that they left out. */
+    CUT_EACH(child, node->below) {
+        if (at.has_new_move) cut_edge_index_clear(&search->indexes[(*child)->index]);
+    }
     scan.visit = note_keys;
     if (status == CUT_OK && (at.takes_all || at.has_new_move))
         status = cut_table_scan(&whole, NULL, &scan, err);

@@ -1,92 +1,166 @@
 #include "base/key_text.h"
 #include "service/sink/affected_entities.h"
 
-enum { FILTER_BITS = 20 };
-
 typedef struct {
     const cut_search *search;
     const cut_node *node;
     cut_key_bag edge_keys; /* Where those are not the keys that its rows are stored under. */
 
-    /* While a table above is searched for the rows that lead to some keys. */
-    const cut_slice *wanted;
-    uint8_t *filter; /* For int keys, a bit for each slot that one of those is in. */
+    /* While a table above is read into the edge's index. */
+    const cut_node *holder;
+    bool takes_all; /* Of its rows, and not just the new ones. */
     cut_column_ids parts;
-    cut_column_id found;
+    cut_key_bag changed; /* Its keys with new rows, where rows may leave values out. */
     cut_arena arena, scratch;
 } lifting;
 
-static bool is_wanted(const lifting *at, const cut_column *keys, size_t row) {
-    size_t slot = cut_cell_slot(keys->cells[row], FILTER_BITS);
-    return (!at->filter || at->filter[slot / 8] >> slot % 8 & 1) && !cut_is_null(keys, row) &&
-           cut_slice_holds(at->wanted, keys->type, keys->cells[row]);
+static cut_edge_index *index_of(const lifting *at) { return &at->search->indexes[at->node->index]; }
+
+static size_t list_rows(lifting *at, const cut_batch *rows, uint32_t **out) {
+    cut_arena_reset(&at->scratch);
+    const cut_node_progress *progress = &at->search->progress->nodes[at->holder->index];
+    const cut_cell *streams = cut_batch_column(rows, CUT_COLUMN_STREAM)->cells;
+    const cut_cell *positions = cut_batch_column(rows, CUT_COLUMN_POSITION)->cells;
+    *out = CUT_ARRAY(&at->scratch, uint32_t, rows->rows);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows->rows; row++) {
+        if (at->takes_all ||
+            !cut_sink_progress_covers(progress, streams[row].integer, positions[row].integer))
+            (*out)[count++] = row;
+    }
+    return count;
 }
 
-static cut_status note_leading_rows(void *context, const cut_batch *rows, const uint8_t *is_first,
-                                    cut_error *err) {
+static const cut_column *stored_keys(const lifting *at, const cut_batch *rows) {
+    return cut_batch_column(rows, cut_node_stored_key(at->holder)->id);
+}
+
+static cut_status index_rows(void *context, const cut_batch *rows, const uint8_t *is_first,
+                             cut_error *err) {
     (void)is_first;
     lifting *at = context;
-    cut_arena_reset(&at->scratch);
+    uint32_t *listed = NULL;
+    size_t count = list_rows(at, rows, &listed);
     cut_batch parts = cut_batch_project(rows, at->parts.items, at->parts.count, &at->scratch);
     cut_column keys = parts.width == 1 ? parts.columns[0]
                                        : cut_key_text_join(&parts, CUT_NO_COLUMN, &at->scratch);
-    uint32_t *listed = CUT_ARRAY(&at->scratch, uint32_t, rows->rows);
-    size_t count = 0;
-    for (uint32_t row = 0; row < rows->rows; row++) {
-        if (is_wanted(at, &keys, row)) listed[count++] = row;
-    }
-    cut_status status = cut_key_bag_add(&at->search->bags[at->node->above->index],
-                                        cut_batch_column(rows, at->found), listed, count, err);
+    const cut_column *found = at->holder == at->node->above
+                                  ? stored_keys(at, rows)
+                                  : cut_batch_column(rows, at->holder->key.id);
+    cut_status status = cut_edge_index_add(index_of(at), &keys, found, listed, count, err);
     return status == CUT_OK ? cut_progress(at->search->observer, "scanning", 0, -1, err) : status;
 }
 
-static cut_status search_table(lifting *at, const cut_node *holder, cut_error *err) {
+static cut_status note_changed_keys(void *context, const cut_batch *rows, const uint8_t *is_first,
+                                    cut_error *err) {
+    (void)is_first;
+    lifting *at = context;
+    uint32_t *listed = NULL;
+    size_t count = list_rows(at, rows, &listed);
+    return cut_key_bag_add(&at->changed, stored_keys(at, rows), listed, count, err);
+}
+
+static cut_scan scan_of_holder(lifting *at) {
+    cut_scan scan = {cut_store_limits(at->search->view), {0}, at, index_rows};
+    const cut_column_id read[] = {cut_node_stored_key(at->holder)->id, at->holder->key.id,
+                                  CUT_COLUMN_STREAM, CUT_COLUMN_POSITION};
+    for (size_t i = 0; i < CUT_COUNT_OF(read); i++) cut_ids_add(&scan.columns, read[i], &at->arena);
+    CUT_EACH(part, at->parts) cut_ids_add(&scan.columns, *part, &at->arena);
+    return scan;
+}
+
+/* keys is NULL for all. */
+static cut_status index_whole_keys(void *context, const cut_slice *keys, cut_error *err) {
+    lifting *at = context;
     const cut_store *view = at->search->view;
     cut_table table =
-        cut_store_table(view, cut_store_plan(view), holder, CUT_TABLE_ROWS, &at->arena);
-    cut_scan scan = {cut_store_limits(view), {0}, at, note_leading_rows};
-    cut_ids_add(&scan.columns, at->found, &at->arena);
-    CUT_EACH(part, at->parts) cut_ids_add(&scan.columns, *part, &at->arena);
-    return cut_table_scan(&table, NULL, &scan, err);
+        cut_store_table(view, cut_store_plan(view), at->holder, CUT_TABLE_ROWS, &at->arena);
+    cut_scan scan = scan_of_holder(at);
+    at->takes_all = true;
+    return cut_table_scan(&table, keys, &scan, err);
+}
+
+static cut_status index_new_rows(lifting *at, cut_error *err) {
+    const cut_search *search = at->search;
+    cut_table newer = cut_store_newer_rows(search->view, search->earlier, at->holder, &at->arena);
+    cut_scan scan = scan_of_holder(at);
+    at->takes_all = false;
+    if (!cut_node_may_have_placeholders(at->holder))
+        return cut_table_scan(&newer, NULL, &scan, err);
+    at->changed =
+        cut_key_bag_empty(newer.layout.key_type, search->bags->unsorted.spill, scan.limits);
+    scan.visit = note_changed_keys;
+    cut_status status = cut_table_scan(&newer, NULL, &scan, err);
+    if (status == CUT_OK)
+        status =
+            cut_key_bag_drain(&at->changed, scan.limits->sort_bytes, index_whole_keys, at, err);
+    cut_key_bag_clear(&at->changed);
+    return status;
 }
 
 /* A parent with no source has no table: its keys, and so their parts, are in the nodes below it. */
-static cut_status search_named_entities(lifting *at, const cut_node *holder, cut_error *err) {
-    const cut_column_ids *entity = &holder->above->key.parts;
-    at->found = holder->key.id;
-    at->parts = (cut_column_ids){0};
+static cut_column_ids parts_in_child(lifting *at, const cut_node *child) {
+    const cut_column_ids *entity = &child->above->key.parts;
+    cut_column_ids parts = {0};
     CUT_EACH(part, at->node->above_key.parts) {
         size_t index = 0;
         while (entity->items[index] != *part) index++;
-        CUT_ARENA_PUSH(&at->arena, at->parts, holder->key.parts.items[index]);
+        CUT_ARENA_PUSH(&at->arena, parts, child->key.parts.items[index]);
     }
-    return search_table(at, holder, err);
+    return parts;
+}
+
+static cut_status index_holder(lifting *at, const cut_node *holder, bool is_whole, cut_error *err) {
+    at->holder = holder;
+    at->parts = holder == at->node->above ? at->node->above_key.parts : parts_in_child(at, holder);
+    return is_whole ? index_whole_keys(at, NULL, err) : index_new_rows(at, err);
+}
+
+static cut_status fill_index(lifting *at, bool is_whole, cut_error *err) {
+    const cut_node *above = at->node->above;
+    if (cut_node_has_rows(above)) return index_holder(at, above, is_whole, err);
+    cut_status status = CUT_OK;
+    CUT_EACH(child, above->below) {
+        if (status == CUT_OK && cut_node_names_entities(*child))
+            status = index_holder(at, *child, is_whole, err);
+    }
+    return status;
+}
+
+/* Only once it is needed, since many lookups never change. */
+static cut_status build_index(lifting *at, cut_error *err) {
+    const cut_plan *plan = cut_store_plan(at->search->view);
+    cut_edge_index *index = index_of(at);
+    cut_edge_index_start(index, cut_plan_type(plan, at->node->key.id),
+                         cut_plan_type(plan, cut_node_stored_key(at->node->above)->id),
+                         cut_store_limits(at->search->view));
+    cut_status status = fill_index(at, true, err);
+    index->first_pairs = index->pairs;
+    return status;
+}
+
+/* It keeps the rows that retention drops, so one that has doubled is built again. */
+cut_status cut_search_update_index(const cut_search *search, const cut_node *node, cut_error *err) {
+    cut_edge_index *index = &search->indexes[node->index];
+    if (index->pairs > 2 * index->first_pairs + index->limits.block_rows)
+        cut_edge_index_clear(index);
+    if (!cut_edge_index_is_built(index)) return CUT_OK;
+    lifting at = {.search = search, .node = node};
+    cut_status status = fill_index(&at, false, err);
+    cut_arena_free(&at.arena);
+    cut_arena_free(&at.scratch);
+    return status;
 }
 
 static cut_status map_edge_keys(void *context, const cut_slice *keys, cut_error *err) {
     lifting *at = context;
     const cut_node *above = at->node->above;
+    cut_key_bag *found = &at->search->bags[above->index];
     if (at->node->above_key.id == cut_node_stored_key(above)->id)
-        return cut_key_bag_add(&at->search->bags[above->index],
-                               &(cut_column){.type = keys->key_type, .cells = keys->keys}, NULL,
-                               keys->key_count, err);
-    cut_arena_reset(&at->arena);
-    at->wanted = keys;
-    at->filter =
-        keys->key_type == CUT_INT ? cut_arena_zeroed(&at->arena, 1 << (FILTER_BITS - 3)) : NULL;
-    for (size_t i = 0; at->filter && i < keys->key_count; i++) {
-        size_t slot = cut_cell_slot(keys->keys[i], FILTER_BITS);
-        at->filter[slot / 8] |= (uint8_t)(1 << slot % 8);
-    }
-    at->parts = at->node->above_key.parts;
-    at->found = cut_node_stored_key(above)->id;
-    if (cut_node_has_rows(above)) return search_table(at, above, err);
-    cut_status status = CUT_OK;
-    CUT_EACH(child, above->below) {
-        if (status == CUT_OK && cut_node_names_entities(*child))
-            status = search_named_entities(at, *child, err);
-    }
-    return status;
+        return cut_key_bag_add(found, &(cut_column){.type = keys->key_type, .cells = keys->keys},
+                               NULL, keys->key_count, err);
+    cut_status status = cut_edge_index_is_built(index_of(at)) ? CUT_OK : build_index(at, err);
+    return status == CUT_OK ? cut_edge_index_find(index_of(at), keys, found, err) : status;
 }
 
 static cut_status note_edge_keys(void *context, const cut_batch *rows, const uint8_t *is_first,

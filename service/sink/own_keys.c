@@ -64,9 +64,10 @@ static void list_crossings(scanning *at, const cut_plan *plan) {
 }
 
 /* Marks the rows that have crossed the edge since the last round, and sets timers for those that
- * soon will. */
+ * soon will. later_us gets the first moment of each row that the timers do not reach. */
 static cut_status note_crossings(scanning *at, crossing *edge, const cut_batch *rows,
-                                 const uint8_t *is_new, uint8_t *is_touched, cut_error *err) {
+                                 const uint8_t *is_new, uint8_t *is_touched, int64_t *later_us,
+                                 cut_error *err) {
     const cut_search *search = at->search;
     const cut_column *times = cut_batch_column(rows, edge->column);
     const cut_column *keys = cut_batch_column(rows, cut_node_stored_key(at->node)->id);
@@ -80,7 +81,23 @@ static cut_status note_crossings(scanning *at, crossing *edge, const cut_batch *
         } else if (cut_timers_reaches(search->timers, moment_us)) {
             status = cut_timers_add(search->timers, moment_us, at->node->index, keys->type,
                                     keys->cells[row], err);
+        } else {
+            later_us[row] = CUT_MIN(later_us[row], moment_us);
         }
+    }
+    return status;
+}
+
+static cut_status set_later_timers(const scanning *at, const cut_column *keys, size_t rows,
+                                   const uint8_t *is_first, const int64_t *later_us,
+                                   cut_error *err) {
+    cut_status status = CUT_OK;
+    int64_t first_us = INT64_MAX;
+    for (size_t row = 0; status == CUT_OK && row < rows; row++) {
+        first_us = CUT_MIN(is_first[row] ? INT64_MAX : first_us, later_us[row]);
+        if (first_us != INT64_MAX && (row + 1 == rows || is_first[row + 1]))
+            status = cut_timers_add(at->search->timers, first_us, at->node->index, keys->type,
+                                    keys->cells[row], err);
     }
     return status;
 }
@@ -97,10 +114,15 @@ static cut_status note_rows(void *context, const cut_batch *rows, const uint8_t 
         is_new[row] = !cut_sink_progress_covers(&search->progress->nodes[at->node->index],
                                                 streams[row].integer, positions[row].integer);
     uint8_t *is_touched = memcpy(cut_arena_alloc(&at->scratch, rows->rows), is_new, rows->rows);
+    int64_t *later_us = CUT_ARRAY(&at->scratch, int64_t, rows->rows);
+    for (size_t row = 0; row < rows->rows; row++) later_us[row] = INT64_MAX;
+    const cut_column *keys = cut_batch_column(rows, cut_node_stored_key(at->node)->id);
     cut_status status = cut_progress(search->observer, "scanning", 0, -1, err);
     CUT_EACH(edge, at->crossings) {
-        if (status == CUT_OK) status = note_crossings(at, edge, rows, is_new, is_touched, err);
+        if (status == CUT_OK)
+            status = note_crossings(at, edge, rows, is_new, is_touched, later_us, err);
     }
+    if (status == CUT_OK) status = set_later_timers(at, keys, rows->rows, is_first, later_us, err);
     uint32_t *listed = CUT_ARRAY(&at->scratch, uint32_t, rows->rows);
     size_t count = 0;
     bool has_key = false;
@@ -109,14 +131,13 @@ static cut_status note_rows(void *context, const cut_batch *rows, const uint8_t 
         if (is_touched[row] && !has_key) listed[count++] = row;
         has_key |= is_touched[row];
     }
-    const cut_column *keys = cut_batch_column(rows, cut_node_stored_key(at->node)->id);
     return status == CUT_OK
                ? cut_key_bag_add(&search->bags[at->node->index], keys, listed, count, err)
                : status;
 }
 
-cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, bool is_whole,
-                               cut_error *err) {
+static cut_status scan_node(const cut_search *search, const cut_node *node, bool is_whole,
+                            const cut_slice *keys, cut_error *err) {
     const cut_plan *plan = cut_store_plan(search->view);
     scanning at = {.search = search, .node = node, .is_whole = is_whole};
     list_crossings(&at, plan);
@@ -128,11 +149,28 @@ cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, b
     const cut_column_id read[] = {table.layout.key, CUT_COLUMN_STREAM, CUT_COLUMN_POSITION};
     for (size_t i = 0; i < CUT_COUNT_OF(read); i++) cut_ids_add(&scan.columns, read[i], &at.arena);
     CUT_EACH(edge, at.crossings) cut_ids_add(&scan.columns, edge->column, &at.arena);
-    cut_status status = cut_table_scan(&table, NULL, &scan, err);
-    if (status == CUT_OK && node->source.debezium)
-        status = cut_search_change_stream(search, node, is_whole, err);
+    cut_status status = cut_table_scan(&table, keys, &scan, err);
     CUT_EACH(edge, at.crossings) cut_calendar_close(&edge->calendar);
     cut_arena_free(&at.arena);
     cut_arena_free(&at.scratch);
     return status;
+}
+
+cut_status cut_search_own_keys(const cut_search *search, const cut_node *node, bool is_whole,
+                               cut_error *err) {
+    cut_status status = scan_node(search, node, is_whole, NULL, err);
+    return status == CUT_OK && node->source.debezium
+               ? cut_search_change_stream(search, node, is_whole, err)
+               : status;
+}
+
+static cut_status scan_keys(void *context, const cut_slice *keys, cut_error *err) {
+    const scanning *at = context;
+    return scan_node(at->search, at->node, true, keys, err);
+}
+
+cut_status cut_search_due_keys(const cut_search *search, const cut_node *node, cut_key_bag *due,
+                               cut_error *err) {
+    return cut_key_bag_drain(due, cut_store_limits(search->view)->sort_bytes, scan_keys,
+                             &(scanning){.search = search, .node = node}, err);
 }

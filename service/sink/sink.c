@@ -29,7 +29,10 @@ typedef struct {
     int64_t takeover_us;
     cut_time_steps steps;
     cut_timers timers;
-    cut_view *earlier; /* The last round's view; NULL before the first. */
+    size_t scanned_later_timers; /* How many the last scan of all rows set. */
+    cut_edge_index *indexes;
+    bool has_withdrawn; /* An entity, since the withdrawn ones were last tried again. */
+    cut_view *earlier;  /* The last round's view; NULL before the first. */
     cut_arena arena;
 } sink;
 
@@ -77,6 +80,46 @@ static cut_status add_forgotten(key_listing *at, const cut_notes *forgotten, cut
     return status == CUT_OK ? cut_outbox_flush(at->outbox, err) : status;
 }
 
+static cut_key_bag *new_bags(const cut_plan *plan, cut_spill *spill, const cut_limits *limits) {
+    cut_key_bag *bags = cut_alloc(plan->nodes.count, sizeof *bags);
+    CUT_EACH(node, plan->nodes)
+        bags[(*node)->index] =
+            cut_key_bag_empty(cut_plan_type(plan, cut_node_stored_key(*node)->id), spill, limits);
+    return bags;
+}
+
+static void free_bags(const cut_plan *plan, cut_key_bag *bags) {
+    for (size_t i = 0; i < plan->nodes.count; i++) cut_key_bag_clear(&bags[i]);
+    free(bags);
+}
+
+static void clear_indexes(const sink *self) {
+    for (size_t i = 0; i < self->plan->nodes.count; i++) cut_edge_index_clear(&self->indexes[i]);
+}
+
+static cut_status fire_timers(const cut_plan *plan, const cut_search *search, cut_error *err) {
+    cut_status status = cut_timers_fire(search->timers, search->cut_us, search->bags, err);
+    if (status != CUT_OK || cut_timers_reaches(search->timers, search->cut_us)) return status;
+    cut_key_bag *due = new_bags(plan, search->bags->unsorted.spill, search->bags->limits);
+    status = cut_timers_move_on(search->timers, search->cut_us, due, err);
+    CUT_EACH(node, plan->nodes) {
+        if (status == CUT_OK)
+            status = cut_search_due_keys(search, *node, &due[(*node)->index], err);
+    }
+    free_bags(plan, due);
+    return status;
+}
+
+/* Each round adds a later timer for each key that changes. A scan leaves one for each key, and is
+ * worth its cost once there have been about as many changes as it reads rows. */
+static bool has_too_many_timers(const sink *self, const cut_store *view) {
+    size_t rows = 0;
+    CUT_EACH(node, self->plan->nodes)
+        rows += (size_t)cut_count_rows(cut_store_node_state(view, *node));
+    return self->timers.later_count >
+           self->scanned_later_timers + rows / 4 + cut_store_limits(view)->block_rows;
+}
+
 /* Leaves the entities in the parent's bag. Children come after their parents in a plan. */
 static cut_status find_affected(sink *self, const cut_search *search, bool is_whole,
                                 cut_error *err) {
@@ -84,8 +127,9 @@ static cut_status find_affected(sink *self, const cut_search *search, bool is_wh
     if (is_whole) {
         cut_timers_restart(search->timers, search->cut_us, self->plan->sink.every_us,
                            cut_store_limits(search->view));
+        clear_indexes(self);
     } else {
-        status = cut_timers_fire(search->timers, search->cut_us, search->bags, err);
+        status = fire_timers(self->plan, search, err);
     }
     for (size_t i = self->plan->nodes.count; status == CUT_OK && i-- > 0;) {
         const cut_node *node = self->plan->nodes.items[i];
@@ -95,28 +139,30 @@ static cut_status find_affected(sink *self, const cut_search *search, bool is_wh
         bool adds_nothing =
             search->progress->kind != CUT_PROGRESS_KNOWN && !cut_node_names_entities(node);
         if (adds_nothing) cut_key_bag_clear(&search->bags[i]);
-        status = cut_search_follow_edge(search, node, err);
+        status = cut_search_update_index(search, node, err);
+        if (status == CUT_OK) status = cut_search_follow_edge(search, node, err);
     }
+    if (is_whole) self->scanned_later_timers = self->timers.later_count;
     return status;
 }
 
 static cut_status send_affected(sink *self, cut_view *view, cut_updates *updates,
                                 const cut_notes *forgotten, cut_error *err) {
     const cut_limits *limits = cut_store_limits(updates->view);
-    size_t count = self->plan->nodes.count;
     cut_spill *spill = cut_spill_new(limits->lookup_bytes);
     cut_search search = {updates->view,     self->earlier ? self->earlier->store : NULL,
                          &self->progress,   updates->cut_us,
-                         &self->timers,     cut_alloc(count, sizeof(cut_key_bag)),
-                         updates->observer, &self->steps};
-    CUT_EACH(node, self->plan->nodes)
-        search.bags[(*node)->index] = cut_key_bag_empty(
-            cut_plan_type(self->plan, cut_node_stored_key(*node)->id), spill, limits);
+                         &self->timers,     new_bags(self->plan, spill, limits),
+                         updates->observer, &self->steps,
+                         self->indexes};
     bool is_known = self->progress.kind == CUT_PROGRESS_KNOWN;
     bool is_replaced = cut_sink_progress_reset_if_replaced(&self->progress, search.view);
-    bool is_whole = is_replaced || !search.earlier ||
-                    !cut_timers_reaches(search.timers, search.cut_us) || !is_known;
-    updates->outbox->reports_again = is_whole;
+    bool moves_on = !cut_timers_reaches(search.timers, search.cut_us);
+    /* The timers and the indexes must not keep a key that was forgotten. */
+    bool is_whole = is_replaced || !search.earlier || !is_known || forgotten->count > 0 ||
+                    (moves_on && has_too_many_timers(self, search.view));
+    updates->outbox->reports_again = is_whole || (moves_on && self->has_withdrawn);
+    self->has_withdrawn &= !updates->outbox->reports_again;
     /* After a rebuild, the store's rows no longer name every key that the topic has. */
     key_listing listing = {self->plan, search.bags, updates->outbox,
                            .takes_all = !is_known || is_replaced};
@@ -124,14 +170,13 @@ static cut_status send_affected(sink *self, cut_view *view, cut_updates *updates
     if (status == CUT_OK && is_known) status = cut_search_time_steps(&search, view, err);
     if (status == CUT_OK) status = find_affected(self, &search, is_whole, err);
     /* The topic's limit may have been raised, so withdrawn rows are tried again now and then. */
-    if (status == CUT_OK && is_whole)
+    if (status == CUT_OK && updates->outbox->reports_again)
         status = cut_sent_rows_visit(updates->outbox->writer, add_listed_key, &listing, err);
     if (status == CUT_OK)
         status =
             cut_key_bag_drain(search.bags, limits->sort_bytes / 4, cut_updates_send, updates, err);
     cut_arena_free(&listing.arena);
-    for (size_t i = 0; i < count; i++) cut_key_bag_clear(&search.bags[i]);
-    free(search.bags);
+    free_bags(self->plan, search.bags);
     cut_spill_free(spill);
     return status == CUT_OK ? cut_outbox_flush(updates->outbox, err) : status;
 }
@@ -259,6 +304,7 @@ static cut_status run_round(sink *self, cut_view *held, int64_t cut_us, const cu
     cut_outbox_free(&outbox);
     committer->service_status->sink_rows += outbox.sent;
     committer->service_status->sink_skipped += outbox.skipped;
+    self->has_withdrawn |= outbox.skipped > 0;
     if (status != CUT_OK) return status;
     bool has_moved = cut_sink_progress_advance(&self->progress, view, cut_us);
     /* The topic may have been made again during the round. The next one then refills it. */
@@ -311,6 +357,7 @@ static cut_status attempt(cut_retrying_task *task, cut_error *err) {
     sink self = {
         .task = task, .clock = task->service_status->clock, .plan = task->service_status->plan};
     self.steps = cut_find_time_steps(self.plan, &self.arena);
+    self.indexes = CUT_ZEROED(&self.arena, cut_edge_index, self.plan->nodes.count);
     int64_t every_us = self.plan->sink.every_us;
     cut_status status = cut_sink_producer_open(self.plan, ((cut_sink_task *)task)->fence,
                                                &task->observer, &self.producer, err);
@@ -331,6 +378,7 @@ static cut_status attempt(cut_retrying_task *task, cut_error *err) {
     }
     cut_view_release(self.earlier);
     cut_timers_free(&self.timers);
+    clear_indexes(&self);
     cut_sink_progress_free(&self.progress);
     cut_sink_producer_free(self.producer);
     cut_arena_free(&self.arena);

@@ -48,8 +48,9 @@ static cut_layout sorting_layout(const cut_layout *layout, cut_type key_type) {
                           .shape = layout->shape,
                           .time = CUT_NO_COLUMN,
                           .stream_ranks = layout->stream_ranks};
-    cut_layout_order_by(&sorting, CUT_COLUMN_STREAM);
-    cut_layout_order_by(&sorting, CUT_COLUMN_POSITION);
+    for (size_t i = 0; i < layout->order_count; i++) {
+        if (layout->order[i] != layout->time) cut_layout_order_by(&sorting, layout->order[i]);
+    }
     return sorting;
 }
 

@@ -120,15 +120,17 @@ cut_status cut_sorter_add_packed(cut_sorter *sorter, cut_blob packed, cut_error 
     return spill_if_full(sorter, err);
 }
 
-cut_status cut_sorter_finish(cut_sorter *sorter, cut_bucket *out, cut_error *err) {
-    if (sorter->runs.count == 0) {
-        *out = sort_in_memory(sorter);
-        return CUT_OK;
-    }
+cut_status cut_sorter_spill(cut_sorter *sorter, cut_bucket *out, cut_error *err) {
     cut_status status = write_run(sorter, err);
     *out =
         (cut_bucket){sorter->layout, &sorter->page_store, sorter->runs.items, sorter->runs.count};
     return status;
+}
+
+cut_status cut_sorter_finish(cut_sorter *sorter, cut_bucket *out, cut_error *err) {
+    if (sorter->runs.count > 0) return cut_sorter_spill(sorter, out, err);
+    *out = sort_in_memory(sorter);
+    return CUT_OK;
 }
 
 void cut_sorter_free(cut_sorter *sorter) {

@@ -20,6 +20,8 @@ cut_status cut_sorter_add(cut_sorter *sorter, const cut_batch *rows, cut_error *
 cut_status cut_sorter_add_packed(cut_sorter *sorter, cut_blob packed, cut_error *err);
 /* Lends the sorted rows until it is cleared. */
 cut_status cut_sorter_finish(cut_sorter *sorter, cut_bucket *out, cut_error *err);
+/* The same, but all rows go to the spill, so more may be added once these have been read. */
+cut_status cut_sorter_spill(cut_sorter *sorter, cut_bucket *out, cut_error *err);
 void cut_sorter_free(cut_sorter *sorter);
 
 #endif

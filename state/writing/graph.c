@@ -1,3 +1,4 @@
+#include "graph/conversion.h"
 #include "state/writing/parts.h"
 
 void cut_writer_clear_record(cut_writer *writer, cut_node_record *record) {
@@ -37,11 +38,26 @@ static void define_older_records(cut_writer *writer) {
     }
 }
 
-/* NULL if the record's rows will do for the node. */
+static const char *changed_facet(const cut_node *node, const cut_node_record *record) {
+    return cut_node_difference(node, cut_bytes_of(&record->definition));
+}
+
+/* Only the store's own graph says what its columns hold. The workers of a group pass each other
+ * rows in their stored form, so theirs cannot change. */
+static const char *why_not_converted(cut_writer *writer, const cut_node *node, const char *facet) {
+    const cut_node *earlier = earlier_node(writer, node);
+    if (!earlier || cut_slice_is_partition(writer->catalog.slice))
+        return cut_arena_printf(&writer->arena, "its %s changed", facet);
+    return cut_why_not_convertible(
+        &(cut_node_change){writer->plan, writer->stored_plan, node, earlier}, &writer->arena);
+}
+
+/* NULL if the record's rows will do for the node, as they are or once they are converted. */
 static const char *why_rows_differ(cut_writer *writer, const cut_node *node,
                                    const cut_node_record *record) {
-    const char *changed = cut_node_difference(node, cut_bytes_of(&record->definition));
-    if (changed) return cut_arena_printf(&writer->arena, "its %s changed", changed);
+    const char *facet = changed_facet(node, record);
+    const char *why = facet ? why_not_converted(writer, node, facet) : NULL;
+    if (why) return why;
     if (record->state.upkeep.holds == CUT_HOLDS_LESS)
         return "the store's slice was widened while it was out of the graph";
     if (record->state.upkeep.holds != CUT_HOLDS_ALL && cut_node_why_whole(node) &&
@@ -55,10 +71,12 @@ static const char *why_rows_differ(cut_writer *writer, const cut_node *node,
     return NULL;
 }
 
-/* A sharer that was out of the graph has missed the rows that came meanwhile. */
+/* A sharer that was out of the graph has missed the rows that came meanwhile. One that stores only
+ * some columns is built from its base when those change. */
 static bool is_sharer_current(cut_writer *writer, const cut_node *sharer) {
     const cut_node_record *record = cut_catalog_find(&writer->catalog, sharer->name);
-    return record && earlier_node(writer, sharer) && !why_rows_differ(writer, sharer, record);
+    return record && earlier_node(writer, sharer) && !why_rows_differ(writer, sharer, record) &&
+           !(sharer->holds_events && changed_facet(sharer, record));
 }
 
 /* Sharers that are not current are built from the node's stored rows. */
@@ -133,9 +151,11 @@ static cut_status match_node(cut_writer *writer, const cut_node *node, const boo
     }
     cut_open_node *opened = &writer->nodes[node->index];
     /* Even an empty record has to suit the old graph, for as long as readers see that. */
-    if (record && rebuilds && (is_asked || why)) {
+    opened->is_converted = record && !is_asked && !why && changed_facet(node, record);
+    if (opened->is_converted || (record && rebuilds && (is_asked || why))) {
         opened->replaced = record;
-        opened->has_same_sources = have_same_sources(node, earlier_node(writer, node));
+        opened->has_same_sources =
+            !opened->is_converted && have_same_sources(node, earlier_node(writer, node));
     }
     opened->record =
         record && !opened->replaced ? record : cut_catalog_add(&writer->catalog, node->name);
@@ -155,11 +175,12 @@ static cut_status match_sharer(cut_writer *writer, const cut_node *node, const b
             "%s:%d: the node %s has stored rows from a source of its own; add --rebuild "
             "%s to put those of %s in their place, or undo the change",
             writer->plan->path, node->line, node->name, node->name, node->shares.name);
-    bool is_stale = is_asked || cut_writer_is_rebuilding(writer, node->shares.base) ||
+    bool is_stale = is_asked || cut_writer_reads_again(writer, node->shares.base) ||
                     !is_sharer_current(writer, node);
     cut_open_node *opened = &writer->nodes[node->index];
     opened->record = record ? record : cut_catalog_add(&writer->catalog, node->name);
-    if (is_stale && writer->stored_plan) {
+    opened->is_converted = !is_stale && changed_facet(node, opened->record);
+    if ((is_stale || opened->is_converted) && writer->stored_plan) {
         opened->replaced = opened->record;
         opened->record = cut_catalog_add(&writer->catalog, node->name);
         opened->record->is_rebuild = true;
@@ -251,6 +272,10 @@ cut_status cut_writer_match_nodes(cut_writer *writer, const cut_writer_request *
 
 bool cut_writer_is_rebuilding(const cut_writer *writer, const cut_node *node) {
     return writer->nodes[node->index].replaced != NULL;
+}
+
+bool cut_writer_is_converting(const cut_writer *writer, const cut_node *node) {
+    return cut_writer_is_rebuilding(writer, node) && writer->nodes[node->index].is_converted;
 }
 
 bool cut_writer_has_format_1_rows(const cut_writer *writer, const cut_node *node) {

@@ -2,6 +2,7 @@
  *
  *     writer.c   opening, and its small calls
  *     graph.c    matches the graph's nodes to the store's, and rebuilds
+ *     conversion.c  a changed node's rows, from those that it had
  *     tail.c     new rows: saved as they are, and then flushed into pages
  *     sharers.c  the rows of nodes with `rows`, from those of their base
  *     events.c   one row for each event, however many records it has had
@@ -41,6 +42,7 @@ typedef struct {
 typedef struct {
     cut_node_record *record;
     cut_node_record *replaced; /* While it is being rebuilt; else NULL. */
+    bool is_converted;         /* From the rows of that, with no source. */
     bool has_same_sources;     /* As that had. */
     bool is_of_format_1;       /* No ingest or service has committed since that format's. */
     cut_ranks stream_ranks;    /* In a service; from malloc. */

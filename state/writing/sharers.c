@@ -50,7 +50,7 @@ static cut_status add_stored_rows(void *context, const cut_batch *stored, const 
     cut_arena_reset(&at->arena);
     cut_batch rows = at->base->holds_events ? cut_without_retractions(stored, &at->arena) : *stored;
     CUT_EACH(sharer, at->base->sharers) {
-        if (!cut_writer_is_rebuilding(at->writer, *sharer)) continue;
+        if (!cut_writer_reads_again(at->writer, *sharer)) continue;
         cut_status status = add_to_sharer(at->writer, *sharer, &rows, false, err);
         if (status == CUT_OK) continue;
         cut_error_prefix(err, "cannot build %s, so the store stays as it was", (*sharer)->name);
@@ -68,7 +68,7 @@ static bool prepare_new_sharers(cut_writer *writer, const cut_node *base) {
     const cut_upkeep *original = &cut_writer_node_state(writer, base)->upkeep;
     bool has_any = false;
     CUT_EACH(sharer, base->sharers) {
-        if (!cut_writer_is_rebuilding(writer, *sharer)) continue;
+        if (!cut_writer_reads_again(writer, *sharer)) continue;
         cut_node_record *record = writer->nodes[(*sharer)->index].record;
         record->state.upkeep.dropped_us = original->dropped_us;
         cut_catalog_put_upkeep(record, writer->pending);
@@ -79,7 +79,7 @@ static bool prepare_new_sharers(cut_writer *writer, const cut_node *base) {
 
 cut_status cut_writer_build_sharers(cut_writer *writer, const cut_node *base,
                                     const cut_observer *observer, cut_error *err) {
-    if (cut_writer_is_rebuilding(writer, base) || !prepare_new_sharers(writer, base)) return CUT_OK;
+    if (cut_writer_reads_again(writer, base) || !prepare_new_sharers(writer, base)) return CUT_OK;
     filling at = {.writer = writer, .base = base, .observer = observer};
     cut_scan scan = {&writer->limits, base->stored, &at, add_stored_rows};
     cut_status status = cut_writer_flush_all(writer, err);

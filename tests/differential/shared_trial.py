@@ -8,6 +8,7 @@ import xxhash
 import yaml
 
 from tests.differential.event_oracle import EventOracle, settled
+from tests.differential.former_graph import former
 from tests.differential.oracle import FACTS, Oracle, exported, names, without
 from tests.differential.records import (
     START,
@@ -34,7 +35,7 @@ class SharedTrial:
 
     def __init__(self, project, seed):
         self.rng = rng = random.Random(seed)
-        self.project = project
+        self.project, self.seed = project, seed
         self.model = SharedModel(rng, self.has_events)
         self.parent = self.model.parent
         self.records = {base.name: self.draw_records(base) for base in self.model.bases}
@@ -61,8 +62,9 @@ class SharedTrial:
 
     def ingest(self):
         graph = self.model.graph(lambda node: f"{node.name}/*.jsonl")
-        self.project.graph(yaml.dump(graph, Dumper=yaml.CSafeDumper, sort_keys=False))
         for count, number in enumerate(self.rng.sample(range(FILES), FILES), 1):
+            now = graph if count == FILES else former(graph, f"{self.seed} {count}")
+            self.project.graph(yaml.dump(now, Dumper=yaml.CSafeDumper, sort_keys=False))
             self.write_files(number)
             if count == FILES or self.rng.random() < 0.5:
                 self.project.limits = draw_limits(self.rng)

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import xxhash
 import yaml
 
+from tests.differential.former_graph import former
 from tests.differential.graph_file import graph_file
 from tests.differential.model import Model
 from tests.differential.naming import Naming
@@ -101,7 +102,7 @@ def key_text(parts):
 class Trial:
     def __init__(self, project, seed, is_served=False):
         self.rng = rng = random.Random(seed)
-        self.project = project
+        self.project, self.seed, self.is_served = project, seed, is_served
         self.model = Model(rng)
         self.parent = self.model.parent
         self.naming = Naming(rng, self.model)
@@ -158,6 +159,8 @@ class Trial:
         graph.update({"cut_date": self.graph_cut} if self.graph_cut else {})
         if omission:
             omission.remove(graph["nodes"][self.naming.node(omission.node)])
+        if round_ < self.rounds - 1 and not self.is_served:
+            graph = former(graph, f"{self.seed} {round_}")
         self.project.graph(
             yaml.dump(graph, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
         )

@@ -119,6 +119,7 @@ class Reading:
     is_snapshot: bool = False  # It shows the rows that the source has now, and keeps no history.
     keeps_both: bool = False  # New rows are to stay beside those that they may have replaced.
     rebuilds: bool = False  # The marks' rows are about to be dropped, so their files must be there.
+    from_now_on: Sequence[str] = ()  # Columns that the marks' rows need not have been read with.
 
     @property
     def required_groups(self) -> Sequence[Sequence[str]]:

@@ -20,16 +20,19 @@ static size_t keys_touched(const cut_store *view, int64_t earlier_us, int64_t la
     cut_key_bag bags[2] = {0};
     cut_key_bag *bag = &bags[the.events->index];
     *bag = cut_key_bag_empty(CUT_INT, spill, &the.limits);
+    cut_timers timers = {0};
+    cut_timers_restart(&timers, later_us, CUT_SECOND_US, &the.limits);
     cut_search search = {.view = view,
                          .progress = &progress,
                          .cut_us = later_us,
-                         .timers = &(cut_timers){0},
+                         .timers = &timers,
                          .bags = bags,
                          .observer = &(cut_observer){0}};
     size_t count = 0;
     OK(cut_search_own_keys(&search, the.events, true, &the.err));
     OK(cut_key_bag_drain(bag, 1 << 20, count_keys, &count, &the.err));
     cut_key_bag_clear(bag);
+    cut_timers_free(&timers);
     cut_spill_free(spill);
     return count;
 }

@@ -56,9 +56,42 @@ TEST(each_key_fires_at_its_cut_even_from_disk_or_after_a_skipped_round) {
     cut_timers_free(&timers);
 }
 
+TEST(a_later_key_comes_back_once_the_timers_reach_its_moment) {
+    cut_limits limits;
+    cut_error err;
+    assert_int_equal(cut_limits_from_budget(0, &limits, &err), CUT_OK);
+    limits.timer_cuts = CUTS;
+    limits.lookup_bytes = 0;
+    cut_timers timers = {0};
+    cut_timers_restart(&timers, START_US, EVERY_US, &limits);
+    firing fired = {.cut_us = START_US + CUTS * EVERY_US};
+    for (int64_t key = 0; key < KEYS; key++) {
+        moments_us[key] = fired.cut_us + 1 + (int64_t)draw_below((size_t)1 << draw_below(20));
+        assert_int_equal(
+            cut_timers_add(&timers, moments_us[key], 0, CUT_INT, (cut_cell){.integer = key}, &err),
+            CUT_OK);
+    }
+
+    cut_spill *spill = cut_spill_new(1 << 20);
+    cut_key_bag bag = cut_key_bag_empty(CUT_INT, spill, &limits);
+    while (fired.cut_us < 1 << 20) {
+        int64_t start_us = fired.cut_us + EVERY_US * (1 + (int64_t)draw_below(30));
+        fired.earlier_cut_us = fired.cut_us;
+        fired.cut_us = start_us + CUTS * EVERY_US;
+        assert_int_equal(cut_timers_move_on(&timers, start_us, &bag, &err), CUT_OK);
+        assert_int_equal(cut_key_bag_drain(&bag, 1 << 20, check_keys, &fired, &err), CUT_OK);
+        assert_int_equal(timers.later_count, KEYS - fired.count);
+    }
+    assert_int_equal(fired.count, KEYS);
+    cut_key_bag_clear(&bag);
+    cut_spill_free(spill);
+    cut_timers_free(&timers);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_key_fires_at_its_cut_even_from_disk_or_after_a_skipped_round),
+        cmocka_unit_test(a_later_key_comes_back_once_the_timers_reach_its_moment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

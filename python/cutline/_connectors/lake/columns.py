@@ -5,6 +5,7 @@ import math
 import re
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
@@ -108,7 +109,10 @@ def _as_json(value: Any, kind: pa.DataType) -> Any:
         return [_as_json(item, kind.value_type) for item in value]
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    return float(value) if types.is_decimal(kind) else value
+    if types.is_decimal(kind):
+        # As a string, it keeps the digits that a float would lose.
+        return float(value) if Decimal(repr(float(value))) == value else f"{value:f}"
+    return value
 
 
 def _json_texts(array: pa.Array) -> pa.Array:

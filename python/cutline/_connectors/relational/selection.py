@@ -37,12 +37,18 @@ class Selection:
     """Beside a row's values come its `digest`, and its `identity`, which tells it from its ties."""
 
     def __init__(
-        self, dialect: Dialect, table: str, columns: Mapping[str, Column], terms: Terms
+        self,
+        dialect: Dialect,
+        table: str,
+        columns: Mapping[str, Column],
+        terms: Terms,
+        selected: Sequence[str],
     ) -> None:
         self._dialect, self._table = dialect, table
-        self.columns = [columns[name] for name in terms.columns]
+        self.columns = [columns[name] for name in selected]
+        self._digested = [columns[name] for name in terms.columns]
         self.cursor = columns[terms.cursor] if terms.cursor else None
-        self._digest = dialect.digest(self.columns)
+        self._digest = dialect.digest(self._digested)
         self._identity = dialect.digest([columns[name] for name in terms.key or terms.columns])
         tests = (write_condition(dialect, columns[each.column], each) for each in terms.conditions)
         self._tests = [test for test in tests if test]
@@ -110,7 +116,7 @@ class Selection:
 
     def _select(self, outputs: Mapping[str, str], test: str) -> str:
         """A pushdown settles ties in this order too, so it follows from the graph alone."""
-        columns = dict.fromkeys([self.cursor, *self.columns] if self.cursor else self.columns)
+        columns = dict.fromkeys([self.cursor, *self._digested] if self.cursor else self._digested)
         order = [f"{self._dialect.ordered(column)} nulls last" for column in columns]
         # The digest settles values that are equal but not the same, such as 1.0 and 1.00.
         order.append(self._digest)
@@ -125,7 +131,7 @@ class Selection:
         return self._select({"digest": self._digest}, test)
 
     def rows(self, test: str) -> str:
-        """The terms' columns come first. The identity is left out if it is the digest."""
+        """The selected columns come first. The identity is left out if it is the digest."""
         value = self._dialect.value
         outputs = {f"c{place}": value(column) for place, column in enumerate(self.columns)}
         outputs["digest"] = self._digest

@@ -81,9 +81,17 @@ class TableSource:
         """None if it was read on other terms."""
         progress = Progress.load(mark.resume)
         terms = self._renamed(progress.terms)
-        if (terms.cursor, {*terms.columns}) != (self._cursor, {*self._found.values()}):
+        if terms.cursor != self._cursor or not self._can_go_on_with({*terms.columns}):
             return None
         return self._scan(replace(progress, terms=terms, table=self.name), mark)
+
+    def _can_go_on_with(self, digested: set[str]) -> bool:
+        """Digests keep their columns, so a change to another is not seen. That would leave a stale
+        value where rows replace each other."""
+        new = {path for path, name in self._found.items() if name not in digested}
+        if self.reading.replaces:
+            return digested == {*self._found.values()}
+        return new <= {*self.reading.from_now_on} and digested <= {c.name for c in self.columns}
 
     def _renamed(self, terms: Terms) -> Terms:
         """A column that is gone goes on under another of its paths. Digests hold no names."""
@@ -119,6 +127,7 @@ class TableSource:
 
     def _scan(self, progress: Progress, mark: Mark) -> Scan:
         columns = {column.name: column for column in self.columns}
-        selection = Selection(self.dialect, self.sql_name, columns, progress.terms)
-        places = {path: progress.terms.columns.index(name) for path, name in self._found.items()}
+        names = list(dict.fromkeys([*progress.terms.columns, *self._found.values()]))
+        selection = Selection(self.dialect, self.sql_name, columns, progress.terms, names)
+        places = {path: names.index(name) for path, name in self._found.items()}
         return Scan(self.session, selection, self.reading, places, progress, mark, self.snapshot)

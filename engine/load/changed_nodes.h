@@ -1,0 +1,12 @@
+/* engine/load/changed_nodes.h: brings the stored rows of nodes whose columns or annotations have
+ * changed up to the graph, with no source. */
+#ifndef CUT_ENGINE_LOAD_CHANGED_NODES_H
+#define CUT_ENGINE_LOAD_CHANGED_NODES_H
+
+#include "state/writer.h"
+
+/* For a writer that has just been opened on that folder. Its rebuild has yet to be ended. */
+cut_status cut_convert_changed_nodes(cut_writer *writer, const char *folder,
+                                     const cut_observer *observer, cut_error *err);
+
+#endif
