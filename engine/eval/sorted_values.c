@@ -21,6 +21,13 @@ struct cut_sorted_values {
     size_t total;      /* Without `by`. */
 };
 
+/* No table has floats for keys, so one stands as an int that sorts alike. This goes both ways. */
+static cut_cell as_key(const cut_aggregate *aggregate, cut_cell key) {
+    if (aggregate->inner && cut_type_key_of(aggregate->type) == CUT_FLOAT && key.integer < 0)
+        key.integer ^= INT64_MAX;
+    return key;
+}
+
 cut_sorted_values *cut_sorted_values_new(const cut_program *program, const cut_aggregate *aggregate,
                                          size_t shares) {
     cut_sorted_values *sorted = cut_alloc(1, sizeof *sorted);
@@ -31,7 +38,9 @@ cut_sorted_values *cut_sorted_values_new(const cut_program *program, const cut_a
         {{.id = VALUE, .type = cut_expression_type(cut_aggregate_core(aggregate)->argument)},
          {.id = IS_VALUE, .type = CUT_BOOL}},
         .layout = {.key = KEY,
-                   .key_type = has_keys ? cut_type_key_of(aggregate->type) : CUT_INT,
+                   .key_type = has_keys && cut_type_key_of(aggregate->type) == CUT_STRING
+                                   ? CUT_STRING
+                                   : CUT_INT,
                    .shape = {0, has_keys ? 2 : 1, sorted->shape},
                    .time = CUT_NO_COLUMN}};
     sorted->limits.sort_bytes = sorted->limits.sort_bytes / shares + 1;
@@ -67,7 +76,8 @@ cut_status cut_sorted_values_add(cut_sorted_values *sorted, const cut_column *va
         bool is_value = !cut_is_null(&given.values, row);
         columns[0].cells[added.rows] = is_value ? given.values.cells[row] : no_value;
         columns[1].cells[added.rows].integer = is_value;
-        if (given.keys.cells) columns[2].cells[added.rows] = given.keys.cells[row];
+        if (given.keys.cells)
+            columns[2].cells[added.rows] = as_key(sorted->aggregate, given.keys.cells[row]);
         added.rows++;
     }
     sorted->total += added.rows;
@@ -152,7 +162,8 @@ static cut_status finish_each_key(finishing *at, const cut_aggregate *aggregate,
             status = at->results.count < CUT_LONGEST_LIST
                          ? add_values_of_key(at, &block, key, err)
                          : cut_refuse_too_many_groups(aggregate, err);
-            if (status == CUT_OK) status = add_result(at, block.keys.cells[key], err);
+            if (status == CUT_OK)
+                status = add_result(at, as_key(aggregate, block.keys.cells[key]), err);
         }
     }
     cut_reader_free(reader);

@@ -9,6 +9,7 @@ import random
 import re
 import shutil
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
 import pytest
 
@@ -91,8 +92,10 @@ class Trial:
             self.add_records(node, len(self.records[node]) // 2)
 
     def add_records(self, node, count=1000):
-        def as_text(time):
-            since = timedelta(seconds=(time - START).days, microseconds=time.microsecond)
+        def as_text(value):
+            if isinstance(value, Decimal):
+                return str(value)
+            since = timedelta(seconds=(value - START).days, microseconds=value.microsecond)
             return (self.start + since).isoformat()
 
         added = self.records[node][self.written[node] :][:count]

@@ -81,7 +81,7 @@ BREAKS = [
     ("types_agree", "select:", "(float, string)", ("price: float", "price: string")),
     ("types_agree", "to: orders", "customers.id is of type int", ("mer: int", "mer: string")),
     ("types_agree", "date_key", "must be a timestamp", ("at: timestamp", "at: int")),
-    ("types_agree", "primary_key: a", "int or a string", adding("primary_key: amount", "ord")),
+    ("types_agree", "primary_key: a", "an int, a string or", adding("primary_key: amount", "ord")),
     ("types_agree", "filters", "must be a bool", adding("filters: amount", "ord")),
     ("no_label_leak", "select:", "ord_next is a label", ("* prod_price", "* ord_next")),
     ("no_label_leak", "filters", "leak", adding("post_join_filters: ord_next > 0", "prod")),

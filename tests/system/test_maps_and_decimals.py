@@ -64,6 +64,15 @@ def test_a_value_with_more_decimals_is_refused_and_never_rounded(project):
     assert "more decimals" in project.refusal("ingest")
 
 
+def test_a_busy_key_has_a_map_by_floats(project):
+    rows = [(1, i % 2, x) for x in (4.5, -2.5, -4.25, 0.0) for i in range(20)]
+    reduce = [{"select": "count(distinct kind) as n", "by": "x"}]
+    store(project, reduce, rows, {**COLUMNS, "x": "float"})
+    project.limits = {"block_rows": 3, "sort_bytes": 300}
+    [[counts]] = project.snapshot().values()
+    assert list(counts.items()) == [("-4.25", 2), ("-2.5", 2), ("0.0", 2), ("4.5", 2)]
+
+
 def test_a_map_past_the_limit_names_its_entity(project):
     rows = [(77, kind, 1) for kind in range(10_001)]
     store(project, [{"select": "count(*) as n", "by": "kind"}], [(1, "a", 1), *rows])

@@ -92,7 +92,7 @@ def test_ctrl_c_cancels_the_query_and_leaves_the_session(project, open_shell):
     project.run("ingest")
     shell = open_shell()
     say(shell, r"\history on", "cutline history> ")
-    shell.sendline("select k, median(x) from events group by k;")
+    shell.sendline("select k, median(x + epoch(cut_date)) from events group by k;")
     shell.expect("computing")
     shell.sendintr()
     shell.expect_exact("cancelled\r\ncutline history> ", timeout=10)
