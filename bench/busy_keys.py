@@ -147,10 +147,11 @@ def families(bench: Bench) -> None:
 WINDOW = """window w as (partition by user_id order by ts
     range between interval 30 days preceding and interval 1 microsecond preceding)"""
 JOINED = """(select events.*, price, weight from events join products on product_id = products.id
-    left join (select event_id, sum(weight) as weight from items group by 1) on event_id = events.id)"""
+    left join (select event_id, sum(weight) as weight from items group by 1)
+    on event_id = events.id)"""
 ALONG_SPINES: dict[str, tuple[dict[str, str], dict[str, Any]]] = {
-    "sums, extremes and regression": (
-        {each: each for each in ("sum(amount)", "max(amount)", "regr_slope(amount, quantity)")},
+    "a sum, a maximum and a covariance": (
+        {each: each for each in ("sum(amount)", "max(amount)", "covar_samp(id, id)")},
         {},
     ),
     "exact aggregates": (
@@ -170,7 +171,8 @@ def compare_spines(bench: Bench, name: str) -> None:
     reduce = [{"select": f"{each} as x{i}", "windows": "30d"} for i, each in enumerate(features)]
     columns = (f"{each} over w as e_x{i}_30d" for i, each in enumerate(features.values()))
     rows = JOINED if "p_price" in str(features) else "events"
-    query = f"select ts as cut_date, user_id, id as number, true as known, {', '.join(columns)} from {rows} {WINDOW}"
+    query = f"""select ts as cut_date, user_id, id as number, {", ".join(columns)}
+        from {rows} {WINDOW}"""
     costs = []
     for entities in (1, ENTITIES):
         folder = bench.folder / f"spine_of_{entities}"

@@ -175,20 +175,45 @@ static const char *changed_setting(const cut_source_spec *now, const cut_source_
     return !has_same_nulls ? "null_values" : !has_same_times ? "handover times" : NULL;
 }
 
+const cut_field *cut_next_dropped_field(const cut_node_change *change, const cut_field *after) {
+    CUT_EACH(old, change->earlier->source.fields) {
+        bool is_kept = (after && old <= after) || old->name[0] == '$';
+        CUT_EACH(field, change->node->source.fields) is_kept |= is_read_alike(old, field);
+        if (!is_kept) return old;
+    }
+    return NULL;
+}
+
+static const char *why_field_is_new(const cut_node_change *change, const cut_field *field,
+                                    cut_arena *arena) {
+    const cut_field *dropped = cut_next_dropped_field(change, NULL);
+    while (dropped && dropped->type != field->type)
+        dropped = cut_next_dropped_field(change, dropped);
+    const char *hint =
+        dropped ? cut_arena_printf(arena, "if it is %s under a new name, give it `path: %s`; ",
+                                   dropped->name, cut_field_path(dropped, arena))
+                : "";
+    return cut_arena_printf(arena,
+                            "its column %s is new (%swith `from_now_on: true` it would be NULL in "
+                            "the rows that are stored)",
+                            field->name, hint);
+}
+
 static const char *why_field_is_lacking(const cut_node_change *change, const cut_field *field,
                                         cut_arena *arena) {
     const cut_field *old = cut_earlier_field(change->earlier, field);
+    if (old && old->is_from_now_on && !field->is_from_now_on &&
+        cut_node_drops_repeats(change->node))
+        return cut_arena_printf(arena,
+                                "its column %s has lost `from_now_on`, without which a record that "
+                                "comes again would not equal its stored copy",
+                                field->name);
     if (old && cut_ids_hold(&change->earlier->stored, old->id)) return NULL;
     CUT_EACH(namesake, change->earlier->source.fields) {
         if (strcmp(namesake->name, field->name) == 0)
             return cut_arena_printf(arena, "its column %s is now read in another way", field->name);
     }
-    if (field->is_from_now_on) return NULL;
-    return cut_arena_printf(
-        arena,
-        "its column %s is new (with `from_now_on: true` it would be NULL in the "
-        "rows that are stored)",
-        field->name);
+    return field->is_from_now_on ? NULL : why_field_is_new(change, field, arena);
 }
 
 const char *cut_why_not_convertible(const cut_node_change *change, cut_arena *arena) {

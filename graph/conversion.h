@@ -13,6 +13,9 @@ typedef struct {
 /* The earlier field that has a field's values, maybe in a narrower type; or NULL. */
 const cut_field *cut_earlier_field(const cut_node *earlier, const cut_field *field);
 
+/* An earlier field that the node no longer has, after `after` unless that is NULL; or NULL. */
+const cut_field *cut_next_dropped_field(const cut_node_change *change, const cut_field *after);
+
 /* NULL if the earlier rows can give all of the node's. Else why not, as in "its filters changed".
  */
 const char *cut_why_not_convertible(const cut_node_change *change, cut_arena *arena);

@@ -74,7 +74,19 @@ static void add_column(cut_layout *layout, const cut_plan *plan, cut_column_id i
         (cut_column){.id = id, .type = cut_plan_type(plan, id)};
 }
 
-static void list_compared(cut_layout *layout, const cut_node *node, cut_arena *arena) {
+/* A record's copy that was stored before such a column was declared has other values in these. */
+static const bool *find_from_now_on(const cut_plan *plan, const cut_node *node, cut_arena *arena) {
+    bool *is_marked = CUT_ZEROED(arena, bool, plan->columns.count);
+    CUT_EACH(field, node->source.fields) is_marked[field->id] = field->is_from_now_on;
+    CUT_EACH(id, node->stored) {
+        CUT_EACH(input, plan->columns.items[*id].inputs) is_marked[*id] |= is_marked[*input];
+    }
+    return is_marked;
+}
+
+static void list_compared(cut_layout *layout, const cut_plan *plan, const cut_node *node,
+                          cut_arena *arena) {
+    const bool *is_from_now_on = find_from_now_on(plan, node, arena);
     layout->is_distinct = true;
     layout->repeat_filter = &cut_distinct_filter;
     CUT_EACH(id, node->primary_key.parts) {
@@ -83,7 +95,7 @@ static void list_compared(cut_layout *layout, const cut_node *node, cut_arena *a
     layout->identifying_count = layout->compared.count;
     CUT_EACH(id, node->stored) {
         if (*id >= CUT_FIRST_PLAN_COLUMN && *id != layout->key && *id != layout->time &&
-            !cut_ids_hold(&node->primary_key.parts, *id))
+            !is_from_now_on[*id] && !cut_ids_hold(&node->primary_key.parts, *id))
             CUT_ARENA_PUSH(arena, layout->compared, *id);
     }
 }
@@ -123,7 +135,7 @@ cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_tabl
     cut_layout_order_by(&layout, CUT_COLUMN_POSITION);
     cut_layout_order_by(&layout, node->item_number);
     if (!cut_node_replaces(node)) summarize(&layout, plan, node, arena);
-    if (cut_node_drops_repeats(node)) list_compared(&layout, node, arena);
+    if (cut_node_drops_repeats(node)) list_compared(&layout, plan, node, arena);
     if (node->holds_events) allow_retractions(&layout, arena);
     return layout;
 }

@@ -8,5 +8,8 @@
 /* For a writer that has just been opened on that folder. Its rebuild has yet to be ended. */
 cut_status cut_convert_changed_nodes(cut_writer *writer, const char *folder,
                                      const cut_observer *observer, cut_error *err);
+/* For a node that is being converted. */
+bool cut_conversion_drops_columns(const cut_writer *writer, const cut_node *node);
+void cut_explain_failed_change(const cut_node *node, cut_error *err);
 
 #endif

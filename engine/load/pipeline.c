@@ -21,7 +21,7 @@ typedef struct {
     cut_ingest_totals *totals;
     bool *has_used_table; /* For each node. A table can be read once. */
     size_t checked_nodes; /* So many of the plan's nodes have been opened, or checked. */
-    bool has_met_bad_record;
+    bool has_met_bad_record, is_for_service;
 } pipeline;
 
 cut_status cut_pipeline_open_source(const cut_plan *plan, const cut_node *node,
@@ -184,6 +184,17 @@ static cut_status rebuild_node(pipeline *at, const char *folder, const cut_node 
     return status;
 }
 
+/* A mistake in the changed node, such as a misspelled column, may show only in its source. A
+ * service waits for that only where values would be lost, since its source may be down. */
+static cut_status try_changed_node(pipeline *at, const cut_node *node, cut_error *err) {
+    if (!cut_node_has_source(node) ||
+        (at->is_for_service && !cut_conversion_drops_columns(at->writer, node)))
+        return CUT_OK;
+    cut_status status = read_node(at, node, err);
+    if (status != CUT_OK) cut_explain_failed_change(node, err);
+    return status;
+}
+
 /* Whether anything is committed before the sources are read on. */
 static bool commits_first(const pipeline *at, const cut_ingest_request *request) {
     bool commits = request->retries_rejects ||
@@ -212,6 +223,8 @@ static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_e
             status = rebuild_node(at, request->store.folder, *node, err);
         if (status == CUT_OK)
             status = cut_writer_build_sharers(at->writer, *node, request->observer, err);
+        if (status == CUT_OK && cut_writer_is_converting(at->writer, *node))
+            status = try_changed_node(at, *node, err);
     }
     if (status == CUT_OK) status = cut_writer_end_rebuild(at->writer, err);
     if (status == CUT_OK && request->store.slice)
@@ -243,6 +256,7 @@ cut_status cut_pipeline_prepare(const cut_ingest_request *request, cut_writer **
     cut_ingest_totals totals;
     pipeline at = pipeline_for(request, &totals);
     at.checked_nodes = at.plan->nodes.count; /* In a service a refusal only stalls its node. */
+    at.is_for_service = true;
     cut_status status = prepare(&at, request, err);
     if (status != CUT_OK) cut_writer_free(at.writer);
     *out = status == CUT_OK ? at.writer : NULL;

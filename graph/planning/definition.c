@@ -102,6 +102,10 @@ void cut_define_keys(cut_buffer *facet, const cut_node *node) {
     CUT_EACH(part, cut_node_stored_key(node)->parts) add_column(facet, 'p', node, *part);
     add_column(facet, 'd', node, node->date_key);
     add_column(facet, 'v', node, node->version_key);
+    CUT_EACH(field, node->source.fields) {
+        if (field->is_from_now_on && cut_node_drops_repeats(node))
+            add_column(facet, 'o', node, field->id);
+    }
 }
 
 void cut_define_handover_times(cut_buffer *facet, const cut_node *node) {

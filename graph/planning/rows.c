@@ -118,7 +118,9 @@ static void check_days_can_match(cut_planner *planner, int line, cut_column_id c
         (cut_expression_is_local_time(formula) || is_cut_to_a_day(formula)))
         cut_planner_object(planner, line,
                            "%s is a day or a clock's time, but %s is an instant that is read in "
-                           "%s; join on an annotation, %s at time zone '%s'",
+                           "%s; make the first an instant, as in date_trunc('day', t at time zone "
+                           "z) at time zone z, or "
+                           "join on an annotation, %s at time zone '%s'",
                            columns[computed].name, columns[read].name, zone, columns[read].name,
                            zone);
 }

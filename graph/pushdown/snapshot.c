@@ -338,6 +338,8 @@ static const char *find_unwritten_construct(const cut_plan *plan, const cut_node
     if (node->item_number != CUT_NO_COLUMN) return "`unnest`";
     CUT_EACH(field, node->source.fields) {
         if (cut_type_is_decimal(field->type)) return "a decimal column";
+        if (field->is_from_now_on && cut_node_drops_repeats(node))
+            return "`from_now_on` under a primary_key";
     }
     const cut_key *keys[] = {&node->key, &node->primary_key};
     for (size_t i = 0; i < CUT_COUNT_OF(keys); i++) {

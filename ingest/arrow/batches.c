@@ -56,8 +56,9 @@ cut_status cut_refuse_changed_batch(const cut_feed_setup *setup, int64_t rows, c
     if (!*others.message)
         return CUT_FAIL(
             err, CUT_BAD_DATA,
-            "the table does not start with the %ld rows that were read before under its name; to "
-            "add other rows give it another batch name, and to replace them use --rebuild %s",
+            "the table does not start with the %ld rows that were read before under its name, or "
+            "the node has gained or lost columns since; to add other rows give only those, under "
+            "another batch name, and to replace them use --rebuild %s",
             (long)rows, setup->node->name);
     return CUT_FAIL(err, CUT_BAD_DATA,
                     "the table does not start with the %ld rows that were read before under its "

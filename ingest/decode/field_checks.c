@@ -94,10 +94,13 @@ static void describe_absence(const cut_records *records, const cut_field *field,
     cut_source_fields_list(&records->source_fields, &names);
     cut_error_set(err,
                   "%s has the field \"%s\"; the source has %s. Fix the column's name, or give it a "
-                  "`path`; if no record need have it, give it `optional: true`%s",
+                  "`path`; if no record need have it, give it `optional: true`%s%s",
                   records->node->name, cut_field_path(field, &arena), cut_buffer_text(&names),
                   looks_enveloped(cut_buffer_text(&names))
                       ? ". These are Debezium's fields, so give the node `envelope: debezium`"
+                      : "",
+                  strchr(field->path, '.') && !records->items
+                      ? ". A path leads into an array only on a node with `unnest`"
                       : "");
     cut_buffer_free(&names);
     cut_arena_free(&arena);

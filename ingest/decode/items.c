@@ -42,7 +42,7 @@ cut_items *cut_items_new(cut_records *records) {
                          .json = cut_json_decoder_new(records),
                          .splitter = cut_json_walker_new()};
     items->present = cut_source_fields_new_set(&records->source_fields, &items->arena);
-    size_t choices = 0;
+    size_t choices = 1; /* Even with no fields, to learn which the items have. */
     for (size_t i = 0; i < records->field_count; i++) {
         const cut_field *field = &records->fields[i];
         if (field->origin != CUT_FROM_ITEM) continue;
@@ -111,12 +111,18 @@ static bool take_item(void *context, const char *text, size_t size) {
     if (row - items->first_row == CUT_MOST_ITEMS)
         cut_records_fault(records, "%s has over %d items, the limit", array, CUT_MOST_ITEMS);
     if (cut_bytes_equal(item, cut_bytes_of_text("null"))) return !records->fault;
+    if (text[0] != '{' && items->fields.count == 0) return !records->fault;
     CUT_EACH(root, items->roots) {
         if (text[0] != '{' && (*root)->path->field_count == 0)
             cut_records_fault(records,
                               "the item %s of %s has no fields; read such items with `path: %s`",
                               cut_quote(item).text, array, array);
-        if (!records->fault) cut_json_decode(items->json, item, *root, NULL);
+        if (!records->fault && !cut_json_decode(items->json, item, *root, NULL)) {
+            records->fault = NULL;
+            cut_records_fault(records,
+                              "the item %s of %s is not JSON, whose text is in double quotes",
+                              cut_quote(item).text, array);
+        }
         take_values(items, row);
     }
     return !records->fault;

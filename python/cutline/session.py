@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from decimal import Decimal
 from typing import Any
 
 from cutline._library import ArrowStream, c_text, check, library, take_text
@@ -16,6 +17,14 @@ from cutline._requests import row_text
 from cutline.errors import RequestError
 from cutline.result import Result
 from cutline.slices import Key, Slice, key_text
+
+
+def _exact_number(digits: str) -> float | Decimal:
+    """A decimal may have more digits than a float can hold."""
+    number = float(digits)
+    return (
+        number if len(digits) < 17 or Decimal(repr(number)) == Decimal(digits) else Decimal(digits)
+    )
 
 
 class Session:
@@ -226,7 +235,7 @@ class Session:
             raise RequestError(
                 f"the graph expands {what} into {len(lines)} rows; use export with {way}"
             )
-        features: dict[str, Any] = json.loads(lines[0])
+        features: dict[str, Any] = json.loads(lines[0], parse_float=_exact_number)
         return features
 
     def rejects(self, *, role: str | None = None) -> Result:

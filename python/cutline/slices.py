@@ -3,10 +3,11 @@
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 
 from cutline.errors import RequestError
 
-Key = int | str | tuple[int | str, ...]
+Key = int | str | date | tuple[int | str | date, ...]
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ def key_text(key: Key) -> str:
         return "|".join(key_text(part).replace("\\", "\\\\").replace("|", "\\|") for part in key)
     if isinstance(key, str):
         return key
+    if isinstance(key, date):
+        return key.isoformat()
     if not hasattr(key, "__index__"):
-        raise RequestError(f"{key!r} is not a key; give an int, a str, or a tuple of them")
+        raise RequestError(f"{key!r} is not a key; give an int, a str, a time, or a tuple of them")
     return str(operator.index(key))

@@ -152,7 +152,8 @@ class Oracle:
         keys, name = ", ".join(["cut_date", *names(top, top.key)]), reduction.column.name
         entries = f"""(select {keys}, {reduction.by.name} as k,
             {reduction.theirs.replace("{where}", "true")} as v from {rows}
-            where {window} and {reduction.by.name} is not null group by {keys}, {reduction.by.name})"""
+            where {window} and {reduction.by.name} is not null
+            group by {keys}, {reduction.by.name})"""
         return f"""(select a.*, coalesce({name}, map()) as {name} from {above} a left join
             (select {keys}, map(list(k order by k), list(v order by k)) as {name}
                 from {entries} group by {keys}) b

@@ -100,6 +100,32 @@ def test_a_change_that_fails_on_a_stored_row_leaves_the_store_as_it_was(project,
     assert [row["e_n"] for row in project.rows("export", "--cut", "2030-01-01")] == [1]
 
 
+def test_a_misspelled_new_column_costs_no_stored_one(project):
+    store_first_day(project)
+    renamed = {"ts": "timestamp", "amount": "int"}
+    declare(project, "sum(amount) as v", renamed)
+    assert "give it `path: x`" in project.refusal("ingest", status=2)
+    declare(
+        project, "sum(amount) as v", {**renamed, "amount": {"type": "int", "from_now_on": True}}
+    )
+    assert "stays as it was" in project.refusal("ingest")
+    assert "stays as it was" in project.refusal("run", "--listen", "127.0.0.1:0")
+    declare(project, "sum(amount) as v", {**renamed, "amount": {"type": "int", "path": "x"}})
+    assert "no longer has the column note" in project.run("ingest").stderr
+    assert project.snapshot() == {1: [6]}
+
+
+def test_a_record_that_comes_again_equals_its_copy_from_before_a_new_column(project):
+    store_first_day(project, primary_key="note")
+    project.write("log/2.jsonl", json.dumps(RECORD) + "\n", "a")
+    columns = {**COLUMNS, "extra": {"type": "int", "from_now_on": True}}
+    settings = {"primary_key": "note", "annotations": "coalesce(extra, 0) as filled"}
+    declare(project, "count(*) as n", columns, **settings)
+    assert project.snapshot("--keep-both", "events") == {1: [2]}
+    declare(project, "count(*) as n", {**columns, "extra": "int"}, **settings)
+    assert "has lost `from_now_on`" in project.refusal("ingest", status=2)
+
+
 def test_rejects_stay_and_can_be_retried_in_the_wider_type(project):
     arrive(project, 1, {}, {"x": 0.5})
     declare(project, "sum(x) as v", on_error="quarantine")

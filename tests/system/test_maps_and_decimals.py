@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+from datetime import date
 from decimal import Decimal
 
 import fastavro
@@ -56,6 +57,14 @@ def test_every_output_keeps_the_digits_and_the_keys(project, name, read):
     total, each = read(project.folder / f"out.{name}")
     assert total == LARGE + Decimal("1.30")
     assert list(each.items()) == [("a", Decimal("0.30")), ("é", LARGE)]
+
+
+def test_python_gets_every_digit_by_a_key_that_is_a_time(project):
+    project.write("events.csv", f"k,ts,kind,x\n2025-01-09,2025-01-01,a,{LARGE}\n")
+    project.graph(events_graph("events.csv", COLUMNS, "sum(x) as x", "timestamp", date_key="ts"))
+    project.run("ingest")
+    with cutline.Session(project.folder / "store") as session:
+        assert session.get(date(2025, 1, 9))["e_x"] == LARGE
 
 
 def test_a_value_with_more_decimals_is_refused_and_never_rounded(project):

@@ -181,7 +181,7 @@ def test_a_misspelled_array_or_field_of_a_frame_is_refused(project):
     project.write("orders.jsonl", '{"k": 1, "ts": "2025-01-01", "lines": [{"x": 1}]}\n')
     assert '"lines"' in project.refusal("ingest")
     table = pa.Table.from_pylist([{"k": 1, "ts": "2025-01-01", "items": [{"y": 1}]}])
-    with pytest.raises(cutline.DataError, match="items.x"):
+    with pytest.raises(cutline.DataError, match=r"items\.x"):
         cutline.Graph.load(project.folder / "graph.yaml").ingest(
             project.folder / "s", {"events": table}
         )
