@@ -37,25 +37,29 @@ static bool report_if_due(void *context, const char *activity, int64_t rows, dou
     return caller->progress(caller->context, activity, rows, fraction);
 }
 
-/* One of key and request is NULL. */
-static cut_status look_up(cutline_session *session, const char *key, const cut_batch *request,
-                          const cutline_options *options, cut_error *err) {
-    cut_lookup lookup = {.keys = {&key, key != NULL, 1},
-                         .requests = request,
-                         .has_given_cut =
-                             session->has_cut || cut_has_option(options, CUT_OPTION_CUT),
-                         .cut_us = session->has_cut ? session->cut_us : cut_now_us(),
-                         .columns = options->columns,
-                         .role = options->values[CUT_OPTION_ROLE],
-                         .need = session->need};
+/* It is given keys or a request. */
+static cut_status look_up_into(cutline_session *session, cut_lookup lookup,
+                               const cutline_options *options, const cut_lookup_consumer *consumer,
+                               cut_error *err) {
+    lookup.has_given_cut = session->has_cut || cut_has_option(options, CUT_OPTION_CUT);
+    lookup.cut_us = session->has_cut ? session->cut_us : cut_now_us();
+    lookup.columns = options->columns;
+    lookup.role = options->values[CUT_OPTION_ROLE];
+    lookup.need = session->need;
     cut_status status =
         cut_options_time(options, CUT_OPTION_CUT, cut_session_plan(session), &lookup.cut_us, err);
     if (status != CUT_OK) return status;
     session->json.size = 0;
     pacing pace = {&options->observer, cut_steady_us() + REPORT_EVERY_US};
-    return cut_look_up(session->view, &lookup, &session->lookups,
-                       &(cut_lookup_consumer){session, add_json},
+    return cut_look_up(session->view, &lookup, &session->lookups, consumer,
                        &(cut_observer){&pace, NULL, report_if_due}, err);
+}
+
+/* One of key and request is NULL. */
+static cut_status look_up(cutline_session *session, const char *key, const cut_batch *request,
+                          const cutline_options *options, cut_error *err) {
+    return look_up_into(session, (cut_lookup){.keys = {&key, key != NULL, 1}, .requests = request},
+                        options, &(cut_lookup_consumer){session, add_json}, err);
 }
 
 cutline_status cutline_get(cutline_session *session, const char *key, cutline_options *options,
@@ -71,6 +75,46 @@ cutline_status cutline_get(cutline_session *session, const char *key, cutline_op
     }
     *json = status == CUT_OK ? cut_buffer_text(&session->json) : NULL;
     return (cutline_status)status;
+}
+
+typedef struct {
+    cutline_session *session;
+    cutline_status (*print)(const char *lines);
+    size_t key; /* Whose rows the session holds. */
+} printing;
+
+static cut_status print_by_key(void *context, size_t key, const cut_headings *headings,
+                               const cut_batch *rows, cut_error *err) {
+    printing *at = context;
+    cut_buffer *json = &at->session->json;
+    cut_status status = CUT_OK;
+    if (key != at->key) {
+        status = (cut_status)at->print(cut_buffer_text(json));
+        json->size = 0;
+        at->key = key;
+    }
+    return status == CUT_OK ? add_json(at->session, key, headings, rows, err) : status;
+}
+
+cutline_status cut_session_get_all(cutline_session *session, cut_names keys,
+                                   cutline_options *options,
+                                   cutline_status (*print)(const char *lines)) {
+    cutline_status status = CUTLINE_OK;
+    if (keys.count < 2 || session->view->remote) {
+        CUT_EACH(key, keys) {
+            const char *json = NULL;
+            if (status == CUTLINE_OK) status = cutline_get(session, *key, options, &json);
+            if (status == CUTLINE_OK) status = print(json);
+        }
+        return status;
+    }
+    cut_error *err = cut_thread_error();
+    cut_lookup_consumer consumer = {&(printing){session, print, 0}, print_by_key};
+    status = (cutline_status)cut_options_check_one_cut(&options, CUT_GET_OPTIONS, "get", err);
+    if (status == CUTLINE_OK)
+        status = (cutline_status)look_up_into(session, (cut_lookup){.keys = keys}, options,
+                                              &consumer, err);
+    return status == CUTLINE_OK ? print(cut_buffer_text(&session->json)) : status;
 }
 
 static cut_status look_up_objects(cutline_session *session, const json_t *objects,

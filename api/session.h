@@ -29,4 +29,9 @@ cut_status cut_session_keep_up(cutline_session *session, bool *has_changed, cut_
 cutline_status cut_deliver(cut_status status, cut_result *result, const cutline_options *options,
                            const char *usual_format, cut_arrow_stream *out);
 
+/* As cutline_get for each key in turn, at less cost. */
+cutline_status cut_session_get_all(cutline_session *session, cut_names keys,
+                                   cutline_options *options,
+                                   cutline_status (*print)(const char *lines));
+
 #endif

@@ -49,7 +49,21 @@ cut_column cut_column_gather(const cut_column *column, const uint32_t *rows, siz
     return gather(column, rows, count, has_gaps(rows, count), arena);
 }
 
+/* Columns are mostly asked for in their order, so it starts at the last one that was found. Else
+ * going through a batch would cost the square of its width. */
+static cut_column *find_in_wide(const cut_batch *batch, cut_column_id id) {
+    static _Thread_local size_t last_found;
+    size_t place = last_found < batch->width ? last_found : 0;
+    for (size_t tries = batch->width; tries > 0; tries--) {
+        if (batch->columns[place].id == id) return &batch->columns[last_found = place];
+        if (++place == batch->width) place = 0;
+    }
+    return NULL;
+}
+
 cut_column *cut_batch_find(const cut_batch *batch, cut_column_id id) {
+    enum { WIDE = 64 };
+    if (batch->width > WIDE) return find_in_wide(batch, id);
     for (size_t i = 0; i < batch->width; i++) {
         if (batch->columns[i].id == id) return &batch->columns[i];
     }

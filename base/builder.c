@@ -7,7 +7,10 @@
 void cut_builder_add_column(cut_builder *builder, cut_column_id id, cut_type type) {
     cut_batch *batch = &builder->batch;
     CUT_ASSERT(batch->rows == 0);
-    batch->columns = cut_resize(batch->columns, batch->width + 1, sizeof(cut_column));
+    bool is_full = (batch->width & (batch->width - 1)) == 0; /* Its room is a power of two. */
+    if (is_full)
+        batch->columns =
+            cut_resize(batch->columns, CUT_MAX(2 * batch->width, 1), sizeof(cut_column));
     batch->columns[batch->width++] = (cut_column){
         .id = id,
         .type = type,
@@ -18,7 +21,7 @@ void cut_builder_add_column(cut_builder *builder, cut_column_id id, cut_type typ
 
 void cut_builder_reserve(cut_builder *builder, size_t rows) {
     if (rows <= builder->capacity) return;
-    builder->capacity = CUT_MAX(rows, builder->capacity + builder->capacity / 2);
+    builder->capacity = CUT_MAX(rows, builder->capacity + builder->capacity / 2 + 16);
     for (size_t i = 0; i < builder->batch.width; i++) {
         cut_column *column = &builder->batch.columns[i];
         column->cells = cut_resize(column->cells, builder->capacity, sizeof(cut_cell));

@@ -18,6 +18,7 @@ from bench import (
     planning,
     sessions,
     shop,
+    sink_rounds,
     widths,
     workers,
 )
@@ -39,6 +40,7 @@ BENCHMARKS = {
         busy_keys.spines,
         widths.batch,
         widths.columns,
+        sink_rounds.rounds,
         growth.growth,
         shop.graph,
         payments.training,

@@ -84,12 +84,12 @@ LINEAR = {
 }
 
 
-def tables(count: int, entities: int) -> dict[str, str]:
+def tables(count: int, entities: int, products: int = 20_000) -> dict[str, str]:
     [events] = data.events(count, entities, data.UNIFORM_INTS).values()
     return {
         "events": f"""select row_number() over () as id, *, hash(ts) % 9 as quantity,
-            (hash(ts, 1) % 20000)::int as product_id from ({events})""",
-        "products": "select i as id, i % 997 / 10 as price from range(20000) rows(i)",
+            (hash(ts, 1) % {products})::int as product_id from ({events})""",
+        "products": f"select i as id, i % 997 / 10 as price from range({products}) rows(i)",
         "items": f"select 1 + i // 2 as event_id, i % 7 as weight from range({2 * count}) rows(i)",
     }
 

@@ -7,7 +7,7 @@
 /* A command line, once it is read. */
 typedef struct {
     const char *store;
-    CUT_LIST(const char *) operands;
+    cut_names operands;
     cutline_options *options;
     cutline_options *session_options; /* Those that belong to opening the store. */
 } cut_invocation;

@@ -105,12 +105,9 @@ static cutline_status look_up(const cut_invocation *call, cutline_session *sessi
         if (status == CUTLINE_OK) status = cutline_get_row(session, *row, call->options, &json);
         if (status == CUTLINE_OK) status = cut_print(json);
     }
-    CUT_EACH(key, call->operands) {
-        const char *json = NULL;
-        if (status == CUTLINE_OK) status = cutline_get(session, *key, call->options, &json);
-        if (status == CUTLINE_OK) status = cut_print(json);
-    }
-    return status;
+    return status == CUTLINE_OK
+               ? cut_session_get_all(session, call->operands, call->options, cut_print)
+               : status;
 }
 
 static cutline_status show_status(const cut_invocation *call, cutline_session *session) {

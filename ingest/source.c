@@ -75,6 +75,12 @@ static cut_status open_feed(cut_source *source, cut_error *err) {
     return cut_files_open(setup, &source->feed, err);
 }
 
+/* A batch is copied a few times on its way to the store. */
+static size_t rows_that_fit(const cut_node *node, size_t memory_bytes) {
+    size_t width = node->source.fields.count + node->annotations.count + 1;
+    return CUT_MAX(memory_bytes / 8 / (width * (sizeof(cut_cell) + 1)), 16);
+}
+
 cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_streams *streams,
                            const cut_source_options *options, cut_source **out, cut_error *err) {
     cut_source *source = cut_alloc(1, sizeof *source);
@@ -83,6 +89,8 @@ cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_strea
                                      .streams = streams,
                                      .options = *options,
                                      .records = &source->records};
+    source->setup.options.batch_rows =
+        CUT_MIN(options->batch_rows, rows_that_fit(node, options->memory_bytes));
     source->address = &node->source.addresses.items[options->address];
     cut_status status = open_feed(source, err);
     if (status != CUT_OK) {

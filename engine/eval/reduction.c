@@ -9,6 +9,14 @@ static bool has_window(const cut_reduction *reduction, size_t index, cut_window 
            cut_window_frames_are_alike(&reduction->framed.items[index]->frame, &aggregate->frame);
 }
 
+/* Its index, or else their count. An entry's windows come together, so the newest go first. */
+static size_t find_argument(const cut_reduction *reduction, const cut_expression *argument) {
+    for (size_t i = reduction->arguments.count; i-- > 0;) {
+        if (cut_expression_equal(reduction->arguments.items[i], argument)) return i;
+    }
+    return reduction->arguments.count;
+}
+
 static void add_measure(cut_reduction *reduction, cut_program *program,
                         const cut_aggregate *aggregate, cut_window window) {
     cut_measure measure = {.aggregate = aggregate};
@@ -21,10 +29,7 @@ static void add_measure(cut_reduction *reduction, cut_program *program,
         CUT_ARENA_PUSH(&program->arena, reduction->framed, aggregate);
     }
     if (aggregate->argument) {
-        while (measure.argument < reduction->arguments.count &&
-               !cut_expression_equal(reduction->arguments.items[measure.argument],
-                                     aggregate->argument))
-            measure.argument++;
+        measure.argument = find_argument(reduction, aggregate->argument);
         if (measure.argument == reduction->arguments.count)
             CUT_ARENA_PUSH(&program->arena, reduction->arguments, aggregate->argument);
         reduction->arguments_read_cut |= cut_expression_reads(aggregate->argument, CUT_COLUMN_CUT);
@@ -39,7 +44,8 @@ static void add_outputs(cut_reduction *reduction, cut_program *program, const cu
     CUT_EACH(output, from->outputs) {
         bool is_chosen = wanted->columns[output->id];
         CUT_EACH(aggregate, from->aggregates) {
-            if (is_chosen && window_us != CUT_EVERY_WINDOW && aggregate->window_us != window_us)
+            if (!is_chosen || window_us == CUT_EVERY_WINDOW) break;
+            if (aggregate->window_us != window_us)
                 is_chosen = !cut_expression_reads(output->expression, aggregate->id);
         }
         if (!is_chosen) continue;

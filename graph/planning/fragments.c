@@ -5,6 +5,7 @@
 #include "graph/quoted_time.h"
 #include "graph/sql/function.h"
 
+#include <jansson.h>
 #include <math.h>
 
 typedef struct {
@@ -80,6 +81,21 @@ static const char *spell_aggregate(cut_planner *planner, const char *function,
     return spelled;
 }
 
+/* The places of those of a node's features, or labels, that may be alike. */
+static json_t *list_candidates(cut_planner *planner, const cut_reductions *among,
+                               const cut_aggregate *aggregate) {
+    cut_buffer key = {0};
+    cut_buffer_add(&key, (const void *)&among, sizeof(const void *));
+    cut_define_number(&key, aggregate->window_us, ',');
+    if (aggregate->argument) cut_expression_define(aggregate->argument, &key);
+    json_t *places = json_object_getn(planner->aggregates_by_argument, key.bytes, key.size);
+    if (!places)
+        json_object_setn_new_nocheck(planner->aggregates_by_argument, key.bytes, key.size,
+                                     places = json_array());
+    cut_buffer_free(&key);
+    return places;
+}
+
 static cut_column_id add_aggregate(void *context, const char *function, cut_aggregate aggregate) {
     const binding *at = context;
     cut_planner *planner = at->planner;
@@ -88,9 +104,13 @@ static cut_column_id add_aggregate(void *context, const char *function, cut_aggr
     if (at->window) aggregate.window_us = at->window->us;
     aggregate.offset_us = at->fragment->offset.us;
     aggregate.frame = at->frame;
-    CUT_EACH(known, into->aggregates) {
+    json_t *places = list_candidates(planner, into, &aggregate);
+    for (size_t i = 0; i < json_array_size(places); i++) {
+        const cut_aggregate *known =
+            &into->aggregates.items[json_integer_value(json_array_get(places, i))];
         if (are_alike(known, &aggregate)) return known->id;
     }
+    json_array_append_new(places, json_integer((json_int_t)into->aggregates.count));
     cut_plan_column column = {.name = spell_aggregate(planner, function, &aggregate),
                               .type = aggregate.type,
                               .kind = CUT_KIND_AGGREGATE,

@@ -2,6 +2,7 @@
 #include "base/suggest.h"
 #include "graph/planning/planner.h"
 
+#include <jansson.h>
 #include <strings.h>
 
 const char *cut_planner_full_name(cut_planner *planner, const cut_node *node,
@@ -34,10 +35,25 @@ static matches match_with(int (*compare)(const char *, const char *), const cut_
     return found;
 }
 
+static void add_namesakes(const cut_planner *planner, const cut_column_ids *columns,
+                          const char *name, cut_column_ids *out, cut_arena *arena) {
+    const json_t *latest = json_object_get(planner->latest_by_name, name);
+    for (cut_column_id id = latest ? (cut_column_id)json_integer_value(latest) : CUT_NO_COLUMN;
+         id != CUT_NO_COLUMN; id = planner->notes.items[id].namesake) {
+        if (cut_ids_hold(columns, id)) CUT_ARENA_PUSH(arena, *out, id);
+    }
+}
+
 /* Case matters only where it tells two columns apart. */
-static matches match(const cut_plan *plan, const cut_node *node, const cut_column_ids *columns,
-                     const char *name) {
-    matches found = match_with(strcmp, plan, node, columns, name);
+static matches match(const cut_planner *planner, const cut_node *node,
+                     const cut_column_ids *columns, const char *name) {
+    const cut_plan *plan = planner->plan;
+    cut_arena *arena = planner->arena;
+    cut_column_ids exact = {0};
+    add_namesakes(planner, columns, name, &exact, arena);
+    add_namesakes(planner, columns, cut_arena_printf(arena, "%s_%s", node->prefix, name), &exact,
+                  arena);
+    matches found = match_with(strcmp, plan, node, &exact, name);
     return found.first != CUT_NO_COLUMN ? found : match_with(strcasecmp, plan, node, columns, name);
 }
 
@@ -104,17 +120,17 @@ cut_column_id cut_planner_find(cut_planner *planner, const cut_planned *planned,
     cut_column_id id = find_bare(strcmp, planner->plan, planned->node, columns, name.text);
     if (id != CUT_NO_COLUMN) return id;
     return settle(planner, planned->node, columns, name,
-                  match(planner->plan, planned->node, columns, name.text));
+                  match(planner, planned->node, columns, name.text));
 }
 
 bool cut_planner_has(const cut_planner *planner, const cut_planned *planned,
                      const cut_column_ids *columns, const char *name) {
-    return match(planner->plan, planned->node, columns, name).first != CUT_NO_COLUMN;
+    return match(planner, planned->node, columns, name).first != CUT_NO_COLUMN;
 }
 
 /* A label that is out of reach is bound all the same, so that the leak shows in the lineage. */
 static cut_column_id find_label(cut_planner *planner, const cut_node *node, const char *name) {
-    cut_column_id id = match(planner->plan, node, &planner->labels, name).first;
+    cut_column_id id = match(planner, node, &planner->labels, name).first;
     planner->has_doubts |= id != CUT_NO_COLUMN;
     return id;
 }
@@ -130,7 +146,7 @@ cut_column_id cut_planner_find_in_sql(cut_planner *planner, const cut_planned *p
     bool is_at_ingest = reader == CUT_KIND_ANNOTATION || reader == CUT_KIND_FILTER;
     const cut_column_ids *columns =
         is_at_ingest || reader == CUT_KIND_LABEL ? &planned->own : &planned->visible;
-    matches found = match(planner->plan, planned->node, columns, name.text);
+    matches found = match(planner, planned->node, columns, name.text);
     /* A node with `rows` cannot rename its columns, so `card_id` wins over `id` with prefix `card`.
      */
     cut_column_id bare = found.second != CUT_NO_COLUMN && planned->node->shares.name

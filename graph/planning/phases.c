@@ -18,6 +18,7 @@ static void add_system_columns(cut_planner *planner) {
 
 static void build_logical(cut_planner *planner) {
     planner->latest_by_name = json_object();
+    planner->aggregates_by_argument = json_object();
     add_system_columns(planner);
     cut_plan_tree(planner);
     cut_plan_rows(planner);
@@ -25,6 +26,7 @@ static void build_logical(cut_planner *planner) {
     cut_plan_storage(planner);
     cut_plan_readers(planner->plan);
     json_decref(planner->latest_by_name);
+    json_decref(planner->aggregates_by_argument);
 }
 
 static bool certify(cut_planner *planner, cut_facts *facts, const char *phase) {

@@ -52,6 +52,7 @@ typedef struct {
     cut_column_ids labels;           /* Of every node. */
     CUT_LIST(cut_column_note) notes; /* By column. */
     struct json_t *latest_by_name;
+    struct json_t *aggregates_by_argument; /* To find one that is alike among thousands. */
 
     CUT_LIST(cut_misfit) misfits;
     cut_violations violations;

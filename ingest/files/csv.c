@@ -3,6 +3,7 @@
 #include "ingest/files/format.h"
 
 #include <ctype.h>
+#include <jansson.h>
 
 enum { MOST_TITLE_ROWS = 20, SHAPE_ROWS = 100, SHAPE_BYTES = 1 << 20 };
 
@@ -126,27 +127,51 @@ static bool names_match(cut_bytes written, const char *name) {
     return true;
 }
 
+/* For each text in the row, the indexes of the fields that have it. */
+static json_t *index_fields(const cut_csv_row *row) {
+    json_t *index = json_object();
+    for (size_t i = 0; i < row->count; i++) {
+        cut_bytes field = row->fields[i];
+        if (!field.bytes) continue;
+        json_t *places = json_object_getn(index, field.bytes, field.size);
+        if (!places)
+            json_object_setn_new_nocheck(index, field.bytes, field.size, places = json_array());
+        json_array_append_new(places, json_integer((json_int_t)i));
+    }
+    return index;
+}
+
 /* Returns how many of the row's fields could be the column. */
-static size_t find_column(const cut_csv_row *row, cut_csv_column *column) {
-    size_t matches = 0;
-    column->index = CUT_CSV_ABSENT;
-    for (int is_loose = 0; is_loose <= 1 && matches == 0; is_loose++) {
-        for (size_t i = 0; i < row->count; i++) {
-            cut_bytes field = row->fields[i];
-            if (!field.bytes) continue;
-            bool is_match = is_loose ? names_match(field, column->name) ||
-                                           names_match(field, column->other_name)
-                                     : cut_bytes_equal(field, cut_bytes_of_text(column->name));
-            if (is_match) column->index = i;
-            matches += is_match;
-        }
+static size_t find_column(const cut_csv_row *row, const json_t *index, cut_csv_column *column) {
+    const json_t *exact = json_object_get(index, column->name);
+    size_t matches = json_array_size(exact);
+    column->index =
+        exact ? (size_t)json_integer_value(json_array_get(exact, matches - 1)) : CUT_CSV_ABSENT;
+    for (size_t i = 0; !exact && i < row->count; i++) {
+        cut_bytes field = row->fields[i];
+        if (!field.bytes ||
+            !(names_match(field, column->name) || names_match(field, column->other_name)))
+            continue;
+        column->index = i;
+        matches++;
     }
     return matches;
 }
 
-static size_t count_found(const cut_csv_row *row, cut_csv_column *columns, size_t count) {
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++) found += find_column(row, &columns[i]) > 0;
+typedef struct {
+    size_t count;
+    const cut_csv_column *twice; /* The first that is there more than once; or NULL. */
+} found_columns;
+
+static found_columns find_columns(const cut_csv_row *row, cut_csv_column *columns, size_t count) {
+    json_t *index = index_fields(row);
+    found_columns found = {0};
+    for (cut_csv_column *column = columns; column < columns + count; column++) {
+        size_t matches = find_column(row, index, column);
+        found.count += matches > 0;
+        if (matches > 1 && !found.twice) found.twice = column;
+    }
+    json_decref(index);
     return found;
 }
 
@@ -156,7 +181,7 @@ static const char *advice_on_header(const cut_csv *csv, const cut_csv_row *row,
     bool is_source = csv->rows.reading.is_source;
     if (!cut_bytes_are_utf8(row->raw))
         return "It is not UTF-8, so add ?encoding=NAME, such as windows-1252, to the file's name";
-    if (count_found(row, columns, count) > 0)
+    if (find_columns(row, columns, count).count > 0)
         return is_source ? "Fix the name in the file, or give the column a `path`, which may list "
                            "several names; if a file need not have it, give it `optional: true`"
                          : "Fix the name in the file";
@@ -184,12 +209,11 @@ static cut_status check_header(const cut_csv *csv, const cut_csv_row *row, cut_c
     const char *path = cut_input_path(csv->rows.input);
     if (row->fault)
         return CUT_FAIL(err, CUT_BAD_DATA, "%s:%ld: %s", path, (long)row->line, row->fault);
-    for (cut_csv_column *column = columns; column < columns + count; column++) {
-        if (find_column(row, column) > 1)
-            return CUT_FAIL(err, CUT_BAD_DATA,
-                            "%s:%ld: the header has the column \"%s\" twice; rename one", path,
-                            (long)row->line, column->name);
-    }
+    const cut_csv_column *twice = find_columns(row, columns, count).twice;
+    if (twice)
+        return CUT_FAIL(err, CUT_BAD_DATA,
+                        "%s:%ld: the header has the column \"%s\" twice; rename one", path,
+                        (long)row->line, twice->name);
     const cut_csv_column *absent = find_absent(columns, count);
     if (!absent) return CUT_OK;
     cut_buffer names = {0};
@@ -214,7 +238,7 @@ static void consider(cut_csv *csv, unsigned char delimiter, cut_csv_column *colu
     rewind_with(csv, delimiter);
     cut_csv_row row;
     for (size_t index = 0; index <= MOST_TITLE_ROWS && peek_row(csv, &row); index++) {
-        candidate this = {delimiter, index, count_found(&row, columns, count), row.count};
+        candidate this = {delimiter, index, find_columns(&row, columns, count).count, row.count};
         if (this.found > best->found ||
             (this.found == best->found && index == best->row && this.width > best->width))
             *best = this;
@@ -326,7 +350,7 @@ cut_status cut_csv_start_without_header(cut_csv *csv, cut_csv_column *columns, s
     csv->rows.width = count;
     rewind_with(csv, count > 1 ? find_fitting_delimiter(csv) : (unsigned char)*delimiters_of(csv));
     cut_csv_row row;
-    if (peek_row(csv, &row) && count > 0 && count_found(&row, columns, count) == count)
+    if (peek_row(csv, &row) && count > 0 && find_columns(&row, columns, count).count == count)
         return CUT_FAIL(err, CUT_BAD_DATA,
                         "%s:%ld: the row is a header; remove header=no from the source",
                         cut_input_path(csv->rows.input), (long)row.line);

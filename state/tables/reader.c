@@ -45,11 +45,14 @@ static void release_pages(cut_reader *reader) {
     cut_held_pages_release(&reader->held);
 }
 
-static void add_column(cut_column_ids *ids, cut_column_id id) {
-    for (size_t i = 0; i < ids->count; i++) {
-        if (ids->items[i] == id) return;
+/* Ids mostly ascend, and one above all the others needs no search. */
+static void add_columns(cut_column_ids *ids, const cut_column_id *added, size_t count) {
+    cut_column_id highest = CUT_NO_COLUMN;
+    CUT_EACH(id, *ids) highest = CUT_MAX(highest, *id);
+    for (size_t i = 0; i < count; i++) {
+        if (added[i] > highest || !cut_ids_hold(ids, added[i])) CUT_PUSH(*ids, added[i]);
+        highest = CUT_MAX(highest, added[i]);
     }
-    CUT_PUSH(*ids, id);
 }
 
 void cut_reader_start(cut_reader *reader, cut_bucket bucket, const cut_column_ids *columns,
@@ -58,11 +61,9 @@ void cut_reader_start(cut_reader *reader, cut_bucket bucket, const cut_column_id
     reader->bucket = bucket;
     reader->most_key_rows = most_key_rows;
     reader->columns.count = 0;
-    for (size_t i = 0; i < columns->count; i++) add_column(&reader->columns, columns->items[i]);
+    add_columns(&reader->columns, columns->items, columns->count);
     reader->asked_count = reader->columns.count;
-    for (size_t i = 0; i < bucket.layout->order_count; i++) {
-        add_column(&reader->columns, bucket.layout->order[i]);
-    }
+    add_columns(&reader->columns, bucket.layout->order, bucket.layout->order_count);
 
     CUT_RESERVE(reader->lanes, bucket.run_count);
     while (reader->lanes_made < bucket.run_count) {
