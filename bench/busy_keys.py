@@ -77,6 +77,11 @@ EXACT = {
 LINEAR = {
     "a median": plain("median(amount)"),
     "five exact aggregates": plain(" + ".join(EXACT), " + ".join(EXACT.values())),
+    "a sum of versions, of which some are later than the cut": Family(
+        "sum(amount) as x",
+        "sum(amount) filter (ts < '2025-12-14')",
+        {"primary_key": "id", "annotations": "ts + interval '1 day' as v", "version_key": "v"},
+    ),
     "a sum through a lookup": Family(
         "sum(p_price) as x",
         "select sum(price) from known join products on product_id = products.id",
@@ -132,8 +137,10 @@ def time_lookup(folder: Path, database: duckdb.DuckDBPyConnection, family: Famil
 def families(bench: Bench) -> None:
     """A lookup of an entity with a million rows, for each family of features."""
     folder = bench.folder / "families"
-    database = data.write(folder, tables(bench.rows(BUSY_ROWS), 1))
-    database.execute(f"create view known as from events where ts < '{data.CUT}'")
+    year = tables(bench.rows(BUSY_ROWS) * 365 // 348, 1)
+    until_cut = f"from ({year['events']}) where ts < '{data.CUT}'"
+    database = data.write(folder, {**year, "events": until_cut})
+    database.execute("create view known as from events")
     seconds = {
         name: time_lookup(folder, database, family) for name, family in (BOUNDED | LINEAR).items()
     }

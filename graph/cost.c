@@ -33,9 +33,8 @@ static bool keeps_too_many(const cut_aggregate *aggregate) {
 }
 
 bool cut_node_can_summarize(const cut_node *node, const cut_aggregate *aggregate) {
-    return !cut_node_replaces(node) && cut_aggregate_merges(aggregate) &&
-           aggregate->frame.kind != CUT_LAST_ROWS && !keeps_too_many(aggregate) &&
-           !reads_cut(aggregate) && !reads_joined(node, aggregate);
+    return cut_aggregate_merges(aggregate) && aggregate->frame.kind != CUT_LAST_ROWS &&
+           !keeps_too_many(aggregate) && !reads_cut(aggregate) && !reads_joined(node, aggregate);
 }
 
 static const char *bounded_alternative(const cut_aggregate *aggregate) {
@@ -44,9 +43,11 @@ static const char *bounded_alternative(const cut_aggregate *aggregate) {
     return strcmp(name, "quantile") == 0 ? "approx_quantile" : "a `last` window";
 }
 
-cut_linear_cost cut_cost_of_aggregate(const cut_node *node, const cut_aggregate *aggregate) {
-    if (cut_node_replaces(node))
-        return (cut_linear_cost){"its rows have versions", "a node of events, with no version_key"};
+cut_linear_cost cut_cost_of_aggregate(const cut_node *node, const cut_aggregate *aggregate,
+                                      bool is_label) {
+    if (cut_node_replaces(node) && (is_label || !cut_node_uses_latest_rows(node)))
+        return (cut_linear_cost){"its rows have versions",
+                                 "a node with a date_key and no version_key"};
     if (reads_joined(node, aggregate) || node->post_join_filters.count > 0)
         return (cut_linear_cost){"its rows are joined first", "a column that the records carry"};
     if (aggregate->frame.kind == CUT_LAST_ROWS || cut_node_can_summarize(node, aggregate))

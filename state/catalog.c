@@ -132,12 +132,14 @@ static void put_node(cut_node_record *node, cut_changes *changes) {
     cut_wire_add_text(&value, node->name);
     cut_wire_add(&value, node->signature);
     cut_wire_add(&value, node->is_rebuild);
-    const int64_t counts[] = {state->records,     state->rows,
-                              state->rejects,     state->late,
-                              state->newest_us,   state->watermark_us,
-                              state->keyless,     state->recorded,
-                              state->retractions, state->may_have_uncounted_keyless,
-                              state->is_unsettled};
+    const int64_t counts[] = {state->records,          state->rows,
+                              state->rejects,          state->late,
+                              state->newest_us,        state->watermark_us,
+                              state->keyless,          state->recorded,
+                              state->retractions,      state->may_have_uncounted_keyless,
+                              state->is_unsettled,     state->latest.buckets,
+                              state->latest.change_us, (int64_t)state->latest.signature,
+                              state->latest.is_behind, state->latest.is_barred};
     cut_buffer_add(&value, counts, sizeof counts);
     cut_buffer_add(&value, state->dates.times_us, state->dates.count * sizeof(int64_t));
     put(changes, key_of(NODE, node->number, 0, 0), &value);
@@ -234,6 +236,11 @@ static void read_node(cut_catalog *catalog, cut_wire *wire) {
     state->may_have_uncounted_keyless =
         cut_wire_number_or(wire, state->records > state->rows + state->rejects) != 0;
     state->is_unsettled = cut_wire_number_or(wire, false) != 0;
+    state->latest.buckets = cut_wire_number_or(wire, 0);
+    state->latest.change_us = cut_wire_number_or(wire, 0);
+    state->latest.signature = (uint64_t)cut_wire_number_or(wire, 0);
+    state->latest.is_behind = cut_wire_number_or(wire, false) != 0;
+    state->latest.is_barred = cut_wire_number_or(wire, false) != 0;
     while (wire->rest.size > 0 && !wire->damaged && state->dates.count < CUT_LATEST_DATES)
         state->dates.times_us[state->dates.count++] = (int64_t)cut_wire_number(wire);
 }

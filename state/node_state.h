@@ -28,6 +28,15 @@ typedef struct {
     int64_t holds;              /* One of CUT_HOLDS_. */
 } cut_upkeep;
 
+/* How far a versioned node's table of latest rows can be trusted. Zeroed, not at all. */
+typedef struct {
+    int64_t buckets;    /* It has the rows whose primary keys lie in the first so many. */
+    int64_t change_us;  /* When the last of all their versions takes effect. */
+    uint64_t signature; /* Of the aggregates in its summaries; to time making it again. */
+    bool is_behind;     /* Rows have been added to the node since. */
+    bool is_barred;     /* Some row lacks a value, or takes it from another key. */
+} cut_latest_rows;
+
 /* What the store holds for one node, as of its last commit. */
 typedef struct {
     int64_t records;     /* Read from the source. */
@@ -44,6 +53,7 @@ typedef struct {
     int64_t watermark_us; /* No more records are expected from before it; or INT64_MIN. */
     cut_latest_dates dates;
     cut_upkeep upkeep;
+    cut_latest_rows latest;
     cut_streams streams;
     cut_log_places truncates; /* The events by which a change stream has emptied its table. */
 } cut_node_state;
@@ -62,6 +72,7 @@ static inline cut_node_state cut_state_of_sharer(const cut_node_state *own,
     state.keyless = own->keyless;
     state.retractions = own->retractions;
     state.upkeep = own->upkeep;
+    state.latest = own->latest;
     return state;
 }
 

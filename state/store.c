@@ -1,3 +1,4 @@
+#include "graph/cost.h"
 #include "state/changes/maker.h"
 #include "state/folder.h"
 #include "state/store_parts.h"
@@ -87,6 +88,15 @@ const cut_node_state *cut_store_node_state(const cut_store *store, const cut_nod
     return opened ? &opened->state : &nothing;
 }
 
+bool cut_store_has_latest_rows(const cut_store *store, const cut_plan *plan, const cut_node *node,
+                               int64_t cut_us) {
+    if (!cut_node_uses_latest_rows(node)) return false;
+    const cut_latest_rows *latest = &cut_store_node_state(store, node)->latest;
+    bool counts_the_cut = plan->closed == CUT_CLOSED_RIGHT;
+    return latest->buckets == CUT_BUCKETS && !latest->is_behind &&
+           (latest->change_us < cut_us || (counts_the_cut && latest->change_us == cut_us));
+}
+
 void cut_store_point_table(const cut_store *store, const cut_node *node, cut_table_kind kind,
                            cut_table *table) {
     static const cut_table_version empty;
@@ -103,7 +113,8 @@ void cut_store_point_table(const cut_store *store, const cut_node *node, cut_tab
     table->layout.streams_to_heed =
         opened->has_retired_streams && kind == CUT_TABLE_ROWS ? &opened->state.streams : NULL;
     /* Most tables of events never have a retraction, and their readers need not look for one. */
-    if (table->layout.has_retractions) table->layout.is_distinct = opened->state.retractions > 0;
+    if (table->layout.has_retractions && kind == CUT_TABLE_ROWS)
+        table->layout.is_distinct = opened->state.retractions > 0;
 }
 
 cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node,

@@ -28,6 +28,9 @@ const cut_node_state *cut_store_node_state(const cut_store *store, const cut_nod
  * A node that the store does not know has an empty table. The layout lives in arena. */
 cut_table cut_store_table(const cut_store *store, const cut_plan *plan, const cut_node *node,
                           cut_table_kind kind, cut_arena *arena);
+/* Whether CUT_TABLE_LATEST has just the rows that a node's features read, at this cut and later. */
+bool cut_store_has_latest_rows(const cut_store *store, const cut_plan *plan, const cut_node *node,
+                               int64_t cut_us);
 /* Makes a table from another view read this one. */
 void cut_store_point_table(const cut_store *store, const cut_node *node, cut_table_kind kind,
                            cut_table *table);

@@ -61,7 +61,7 @@ static void summarize(cut_layout *layout, const cut_plan *plan, const cut_node *
                    heeds_known ? cut_aggregate_of_known_rows(plan, node, feature, arena) : feature);
     }
     CUT_EACH(label, node->labels.aggregates) {
-        if (cut_node_can_summarize(node, label)) choose(&chosen, label);
+        if (!cut_node_replaces(node) && cut_node_can_summarize(node, label)) choose(&chosen, label);
     }
     json_decref(chosen.seen);
     layout->summarized = chosen.aggregates.items;
@@ -112,7 +112,8 @@ static void allow_retractions(cut_layout *layout, cut_arena *arena) {
 
 cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_table_kind kind,
                             cut_arena *arena) {
-    cut_column_id key = kind == CUT_TABLE_INDEX ? node->key.id : cut_node_stored_key(node)->id;
+    bool is_latest = kind == CUT_TABLE_LATEST;
+    cut_column_id key = kind == CUT_TABLE_ROWS ? cut_node_stored_key(node)->id : node->key.id;
     if (kind == CUT_TABLE_HISTORY_KEYS) key = node->primary_key.id;
     cut_layout layout = {.key = key, .key_type = cut_plan_type(plan, key), .time = CUT_NO_COLUMN};
     layout.shape.columns = CUT_ARRAY(arena, cut_column, node->stored.count);
@@ -129,14 +130,14 @@ cut_layout cut_table_layout(const cut_plan *plan, const cut_node *node, cut_tabl
     CUT_EACH(id, node->stored) {
         if (*id != key) add_column(&layout, plan, *id);
     }
-    layout.time = cut_node_clock(node);
+    layout.time = is_latest ? node->date_key : cut_node_clock(node);
     cut_layout_order_by(&layout, layout.time);
     cut_layout_order_by(&layout, CUT_COLUMN_STREAM);
     cut_layout_order_by(&layout, CUT_COLUMN_POSITION);
     cut_layout_order_by(&layout, node->item_number);
-    if (!cut_node_replaces(node)) summarize(&layout, plan, node, arena);
-    if (cut_node_drops_repeats(node)) list_compared(&layout, plan, node, arena);
-    if (node->holds_events) allow_retractions(&layout, arena);
+    if (is_latest || !cut_node_replaces(node)) summarize(&layout, plan, node, arena);
+    if (cut_node_drops_repeats(node) && !is_latest) list_compared(&layout, plan, node, arena);
+    if (node->holds_events || is_latest) allow_retractions(&layout, arena);
     return layout;
 }
 

@@ -15,11 +15,15 @@ typedef enum {
     CUT_TABLE_INDEX,
     /* The primary key and STREAM of each record from before a handover that has no stored row. */
     CUT_TABLE_HISTORY_KEYS,
+    /* The latest version of each row under the edge's key, by its date. It is derived from the
+     * first, and counts only as far as the node's cut_latest_rows says. */
+    CUT_TABLE_LATEST,
     CUT_TABLE_KINDS,
 } cut_table_kind;
 
 static inline bool cut_node_has_table(const cut_node *node, cut_table_kind kind) {
     if (kind == CUT_TABLE_HISTORY_KEYS) return cut_node_lists_history_keys(node);
+    if (kind == CUT_TABLE_LATEST && node->date_key == CUT_NO_COLUMN) return false;
     return kind == CUT_TABLE_ROWS || cut_node_stored_key(node)->id != node->key.id;
 }
 

@@ -163,9 +163,14 @@ static cut_side *end_as_side(builder *at, cut_flow *flow, cut_column_id key, con
 static cut_side *side_below(builder *at, cut_flow *above, const cut_node *node, cut_timing timing,
                             bool is_bare) {
     is_bare = is_bare || !has_work_after_joins(at, node);
-    if (is_bare && !cut_node_replaces(node)) {
+    /* Labels read versions as of a time after the cut. */
+    bool is_latest =
+        timing.as_of <= 0 &&
+        cut_store_has_latest_rows(at->program->store, at->plan, node, at->program->first_cut_us);
+    if (is_bare && (is_latest || !cut_node_replaces(node))) {
         cut_flow_order_by(above, key_to(above, node));
-        return cut_side_of_table(at->program, node, CUT_TABLE_ROWS, timing);
+        return cut_side_of_table(at->program, node, is_latest ? CUT_TABLE_LATEST : CUT_TABLE_ROWS,
+                                 timing);
     }
     bool may_share = above->form == CUT_INTERVALS ||
                      (node->role == CUT_REDUCED &&

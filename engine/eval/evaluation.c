@@ -163,6 +163,7 @@ cut_status cut_evaluate_cuts(cut_evaluator *evaluator, const int64_t *cuts_us, s
     cut_cell *cuts = CUT_ARRAY(&program->arena, cut_cell, cut_count);
     for (size_t i = 0; i < cut_count; i++) cuts[i].integer = cuts_us[i];
     program->axis = (cut_axis){cuts, cut_count};
+    program->first_cut_us = cuts_us[0];
     slice = program->slice = slice ? slice : cut_store_slice(evaluator->store);
     if (cut_slice_is_list(slice)) give_keys(program, slice);
     return cut_evaluator_run_program(evaluator, program, consumer, observer, err);

@@ -16,7 +16,8 @@ typedef struct {
     cut_program *program;
     cut_execution *execution;
     cut_cell cut;
-    size_t streams; /* How many the store had when it was built. */
+    size_t streams;              /* How many the store had when it was built. */
+    const bool *has_latest_rows; /* For each node, at the cut that it was built for. */
     cut_event_reach reach;
     cut_side *events; /* An event parent's stored rows. */
     cut_reader *event_reader;

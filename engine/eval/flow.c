@@ -19,6 +19,7 @@ cut_side *cut_side_of_table(cut_program *program, const cut_node *node, cut_tabl
     side->timing.heeds_known &= node->known_key != CUT_NO_COLUMN;
     side->table = cut_store_table(program->store, program->plan, node, kind, &program->arena);
     side->is_index = kind == CUT_TABLE_INDEX;
+    side->is_latest = kind == CUT_TABLE_LATEST;
     CUT_ARENA_PUSH(&program->arena, program->tables, (cut_table_use){side, node, kind});
     return side;
 }

@@ -19,6 +19,7 @@ cut_program *cut_program_new(const cut_store *store, const cut_plan *plan) {
     program->turn = cut_program_add_column(program, CUT_INT);
     program->cut_list = cut_program_add_column(program, CUT_INT);
     program->events = CUT_ALL_EVENTS;
+    program->first_cut_us = INT64_MIN;
     return program;
 }
 

@@ -51,7 +51,7 @@ typedef struct {
     cut_timing timing;
     const cut_axis *axis;
     cut_table table;
-    bool is_index;
+    bool is_index, is_latest; /* Of a table: which kind it is, unless of rows. */
     cut_scratch *scratch;
     cut_broadcast *broadcast; /* All of the table, by hash; or NULL. */
     cut_column_ids columns;   /* Those to read. */
@@ -190,6 +190,7 @@ typedef struct {
     const cut_plan *plan;
     cut_limits limits;
     cut_axis axis;
+    int64_t first_cut_us; /* No cut is earlier. INT64_MIN if that is not known. */
     const cut_slice *slice;
     cut_batch given;              /* Keys in table order, with their places. */
     const int64_t *last_final_us; /* By column of the plan; NULL if no label is asked for. */

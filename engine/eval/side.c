@@ -5,7 +5,8 @@
 #include "graph/change.h"
 
 static bool has_versions(const cut_side *side) {
-    return !side->scratch && side->node && !side->is_index && cut_node_replaces(side->node);
+    return !side->scratch && side->node && !side->is_index && !side->is_latest &&
+           cut_node_replaces(side->node);
 }
 
 static bool ranks_by_known(const cut_side *side) {
@@ -34,7 +35,8 @@ void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool
         read[node->primary_key.id] = true;
     } else if (node) {
         if (node->date_key != CUT_NO_COLUMN) read[node->date_key] = true;
-        if (node->version_key != CUT_NO_COLUMN) read[node->effective_time] = true;
+        if (node->version_key != CUT_NO_COLUMN && !side->is_latest)
+            read[node->effective_time] = true;
         if (side->timing.heeds_known || ranks_by_known(side)) read[node->known_key] = true;
         read[CUT_COLUMN_GONE] = has_versions(side);
         if (has_placeholders(side)) read[CUT_COLUMN_CHANGE] = read[node->primary_key.id] = true;

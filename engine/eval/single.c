@@ -31,12 +31,33 @@ void cut_single_move(cut_evaluator *evaluator) {
         cut_store_point_table(evaluator->store, use->node, use->kind, &use->side->table);
 }
 
-static cut_single *prepare(cut_evaluator *evaluator) {
+static bool suits_cut(const cut_evaluator *evaluator, int64_t cut_us) {
+    CUT_EACH(node, evaluator->plan->nodes) {
+        if (evaluator->single.has_latest_rows[(*node)->index] !=
+            cut_store_has_latest_rows(evaluator->store, evaluator->plan, *node, cut_us))
+            return false;
+    }
+    return true;
+}
+
+static const bool *find_latest_rows(cut_program *program) {
+    bool *has_them = CUT_ARRAY(&program->arena, bool, program->plan->nodes.count);
+    CUT_EACH(node, program->plan->nodes)
+        has_them[(*node)->index] =
+            cut_store_has_latest_rows(program->store, program->plan, *node, program->first_cut_us);
+    return has_them;
+}
+
+/* cut_us is INT64_MIN if it is not known yet. */
+static cut_single *prepare(cut_evaluator *evaluator, int64_t cut_us) {
     cut_single *single = &evaluator->single;
     cut_arena_reset(&evaluator->scratch);
-    if (single->program) return single;
+    if (single->program && suits_cut(evaluator, cut_us)) return single;
+    cut_single_free(single);
     cut_program *program = single->program = cut_evaluator_new_program(evaluator, NULL);
     program->axis = (cut_axis){&single->cut, 1};
+    program->first_cut_us = cut_us;
+    single->has_latest_rows = find_latest_rows(program);
     CUT_ARENA_PUSH(&program->arena, program->outputs, program->known);
     /* It holds no lookup whole, so it reads nothing that could fail. */
     CUT_ASSERT(cut_program_build(program, &evaluator->wanted, true, &(cut_error){0}) == CUT_OK);
@@ -138,7 +159,7 @@ cut_status cut_evaluate_pairs(cut_evaluator *evaluator, const cut_slice *keys, i
     }
     if (status == CUT_OK) status = cut_evaluator_check_cut(evaluator, cut_us, err);
     if (status != CUT_OK) return status;
-    cut_single *single = prepare(evaluator);
+    cut_single *single = prepare(evaluator, parent->holds_events ? INT64_MIN : cut_us);
     cut_column given[] = {{.id = parent->key.id, .type = keys->key_type, .cells = keys->keys},
                           cut_int_column(CUT_COLUMN_PLACE, keys->places)};
     if (parent->holds_events)
@@ -176,10 +197,10 @@ cut_status cut_evaluate_request(cut_evaluator *evaluator, const cut_batch *row,
                                 const cut_row_consumer *consumer, const cut_observer *observer,
                                 cut_error *err) {
     const cut_node *parent = cut_plan_parent(evaluator->plan);
-    cut_single *single = prepare(evaluator);
+    int64_t cut_us = value_of(row, parent->date_key);
+    cut_single *single = prepare(evaluator, cut_us);
     cut_arena *arena = &evaluator->scratch;
     cut_batch request = cut_batch_project(row, parent->stored.items, parent->stored.count, arena);
-    int64_t cut_us = value_of(&request, parent->date_key);
     cut_batch stored = {0};
     cut_status status = cut_evaluator_check_request(evaluator, &request, 0, arena, err);
     if (status == CUT_OK && single->reach.history)

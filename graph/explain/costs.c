@@ -35,7 +35,8 @@ static json_t *columns_with_cost(const listing *at) {
 
 static void list_costs(listing *at, const cut_reductions *reductions) {
     CUT_EACH(aggregate, reductions->aggregates)
-        at->by_aggregate[aggregate->id] = cut_cost_of_aggregate(at->node, aggregate);
+        at->by_aggregate[aggregate->id] =
+            cut_cost_of_aggregate(at->node, aggregate, reductions == &at->node->labels);
     CUT_EACH(output, reductions->outputs) {
         at->found = (cut_linear_cost){0};
         cut_expression_visit_inputs(output->expression, note_input, at);

@@ -85,6 +85,7 @@ static void copy_state(cut_writer *writer, const cut_node *node) {
     if (node->holds_events) state->upkeep.repeats = 0;
     state->rows = state->upkeep.removed_rows = state->upkeep.repeats;
     state->rejects = state->retractions = 0;
+    state->latest = (cut_latest_rows){0};
     state->streams = (cut_streams){0};
     state->truncates = (cut_log_places){0};
     cut_streams_update(&state->streams, &before->streams);

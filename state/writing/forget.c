@@ -138,11 +138,7 @@ static bool changes_others(const cut_erasure *what, const cut_erased_rows *work)
 static cut_status erase_entities(cut_writer *writer, cut_erasure *what, cut_buffer *report,
                                  cut_error *err) {
     size_t count = writer->plan->nodes.count;
-    /* A merge under way would be rewritten anyway. */
-    writer->merge.must_stop = true;
-    CUT_EACH(part, writer->merge.parts)
-        CUT_PUSH(writer->retired, cut_generation_hold(part->generation));
-    cut_job_clear(&writer->merge);
+    cut_writer_abandon_merge(writer); /* It would be rewritten anyway. */
     cut_status status = flush_all(writer, err);
     if (status != CUT_OK) return status;
     cut_erased_rows *works = NULL;
@@ -151,6 +147,7 @@ static cut_status erase_entities(cut_writer *writer, cut_erasure *what, cut_buff
     cut_job_clear(&writer->merge);
     for (size_t i = 0; status == CUT_OK && i < count; i++) {
         describe(what, &works[i], report);
+        if (works[i].base->has_any) status = cut_writer_drop_latest(writer, works[i].node, err);
         what->has_erased |= works[i].has_any;
         /* The sink sends an event only once. */
         if (changes_others(what, &works[i]) && !cut_plan_has_events(writer->plan))

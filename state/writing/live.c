@@ -12,7 +12,10 @@ enum { SEGMENT_COST_BYTES = 1024 };
 
 cut_status cut_writer_go_live(cut_writer *writer, const cut_limits *limits, cut_error *err) {
     cut_status status = cut_writer_settle_events(writer, err);
+    if (status == CUT_OK) status = cut_writer_settle_latest(writer, err);
     if (status == CUT_OK) status = cut_writer_flush_all(writer, err);
+    for (size_t i = 0; i < writer->plan->nodes.count; i++)
+        writer->nodes[i].was_opened_with_tail = false;
     writer->is_live = true;
     if (status == CUT_OK) status = cut_writer_filter_events(writer, err);
     writer->view_limits = *limits;
@@ -126,7 +129,7 @@ bool cut_writer_needs_tending(const cut_writer *writer) {
         if ((*old)->holders == 1) return true;
     }
     return cut_job_is_done(&writer->flush) || cut_job_is_done(&writer->merge) ||
-           is_flush_due(writer);
+           is_flush_due(writer) || cut_writer_is_making_latest(writer);
 }
 
 static void view_node(cut_writer *writer, const cut_node *node, cut_store *store) {
@@ -185,6 +188,7 @@ cut_status cut_writer_publish(cut_writer *writer, bool is_caught_up, cut_store *
     writer->catalog.is_finished = is_caught_up;
     take_fresh_rows(writer);
     cut_status status = cut_writer_settle_events(writer, err);
+    if (status == CUT_OK) status = cut_writer_settle_latest(writer, err);
     take_fresh_rows(writer);
     if (status == CUT_OK) status = cut_writer_save_tail(writer, err);
     if (status == CUT_OK) status = tend_flushes(writer, err);

@@ -54,7 +54,7 @@ static void sift_retired(void *context, cut_batch *rows, const uint8_t *is_first
 }
 
 /* No value rests on it: a reader finds each state by its definition, or else reads the rows. */
-static uint64_t summary_signature(const cut_layout *layout) {
+uint64_t cut_summary_signature(const cut_layout *layout) {
     uint64_t signature = 0;
     for (size_t i = 0; i < layout->summarized_count; i++)
         signature += XXH3_64bits(layout->definitions[i].bytes, layout->definitions[i].size);
@@ -67,7 +67,7 @@ void cut_writer_check_summaries(cut_writer *writer, const cut_open_table *table)
         if (cut_generation_has_histories(*generation)) return;
     }
     cut_writer_node_state(writer, table->node)->upkeep.summary_signature =
-        summary_signature(&table->layout);
+        cut_summary_signature(&table->layout);
     cut_catalog_put_upkeep(table->name.node, writer->pending);
 }
 
@@ -109,7 +109,7 @@ static bool plan_sweep(cut_writer *writer, const cut_open_table *table) {
         return false;
     int64_t horizon_us = find_horizon(writer, table);
     bool lacks_summaries =
-        table->name.node->state.upkeep.summary_signature != summary_signature(&table->layout);
+        table->name.node->state.upkeep.summary_signature != cut_summary_signature(&table->layout);
     bool drops_retired = cut_writer_may_sweep_retired(writer, table->node);
     if (horizon_us == INT64_MIN && !lacks_summaries && !drops_retired &&
         !may_hold_repeats(writer, table))
@@ -134,7 +134,7 @@ static bool plan_sweep(cut_writer *writer, const cut_open_table *table) {
 }
 
 static void note_sweep(const cut_open_table *table, const sweep *done, cut_upkeep *upkeep) {
-    upkeep->summary_signature = summary_signature(&table->layout);
+    upkeep->summary_signature = cut_summary_signature(&table->layout);
     upkeep->swept_us = CUT_MAX(upkeep->swept_us, done->horizon_us);
     upkeep->dropped_us = CUT_MAX(upkeep->dropped_us, done->dropped_us);
     upkeep->swept_streams =
@@ -211,6 +211,13 @@ static cut_status finish_merge(cut_writer *writer, cut_error *err) {
     status = cut_database_write(writer->database, changes, err);
     cut_changes_free(changes);
     return status == CUT_OK ? cut_writer_drop_retired(writer, err) : status;
+}
+
+void cut_writer_abandon_merge(cut_writer *writer) {
+    writer->merge.must_stop = true;
+    CUT_EACH(part, writer->merge.parts)
+        CUT_PUSH(writer->retired, cut_generation_hold(part->generation));
+    cut_job_clear(&writer->merge);
 }
 
 cut_status cut_writer_drop_retired(cut_writer *writer, cut_error *err) {

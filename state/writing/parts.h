@@ -6,6 +6,7 @@
  *     tail.c     new rows: saved as they are, and then flushed into pages
  *     sharers.c  the rows of nodes with `rows`, from those of their base
  *     events.c   one row for each event, however many records it has had
+ *     latest.c   the latest version of each row, for versioned nodes with busy keys
  *     merges.c   pages: merged, swept of old rows, and dropped
  *     retired.c  the rejects and rows of streams that were replaced
  *     live.c     the tail in memory, and views of it
@@ -18,6 +19,7 @@
 
 #include "state/sent_rows.h"
 #include "state/table_version.h"
+#include "state/tables/key_bag.h"
 #include "state/writer.h"
 #include "state/writing/job.h"
 #include "state/writing/key_filter.h"
@@ -47,7 +49,12 @@ typedef struct {
     bool is_of_format_1;       /* No ingest or service has committed since that format's. */
     cut_ranks stream_ranks;    /* In a service; from malloc. */
     size_t retired_streams;    /* As of the last commit. */
-    int64_t retired_us;        /* When that count last changed. */
+    bool has_busy_key;         /* In its index. */
+    bool was_opened_with_tail;
+    /* While its latest rows are behind: the store as they have it, and the keys changed since. */
+    cut_store *settled;
+    cut_key_bag changed;
+    int64_t retired_us; /* When that count last changed. */
 } cut_open_node;
 
 /* Which events may have had a second record since they were last settled. */
@@ -115,6 +122,8 @@ void cut_writer_note_holdings(cut_writer *writer, const cut_plan *plan);
 void cut_writer_clear_record(cut_writer *writer, cut_node_record *record);
 
 /* tail.c */
+cut_status cut_writer_feed(cut_writer *writer, cut_open_table *table, cut_batch rows,
+                           cut_error *err);
 /* To the node's own tables, and no sharer's. */
 cut_status cut_writer_add_own(cut_writer *writer, const cut_node *node, const cut_batch *rows,
                               cut_error *err);
@@ -143,7 +152,24 @@ cut_status cut_writer_settle_events(cut_writer *writer, cut_error *err);
 /* For a writer that goes live with no tail. */
 cut_status cut_writer_filter_events(cut_writer *writer, cut_error *err);
 
+/* latest.c */
+void cut_writer_open_latest(cut_writer *writer, const cut_node *node);
+void cut_writer_close_latest(cut_writer *writer, const cut_node *node);
+/* Before rows are added to the node's own tables. */
+cut_status cut_writer_note_versions(cut_writer *writer, const cut_node *node, const cut_batch *rows,
+                                    cut_error *err);
+/* Readers stop using them with the next commit, and they are made again later. */
+void cut_writer_distrust_latest(cut_writer *writer, const cut_node *node);
+/* Also deletes them. It must be followed by a commit before any merge is tended. */
+cut_status cut_writer_drop_latest(cut_writer *writer, const cut_node *node, cut_error *err);
+/* Brings them up to date. In a service, all rows that were added must be in memtables, and one
+ * call makes only a part of a new table. */
+cut_status cut_writer_settle_latest(cut_writer *writer, cut_error *err);
+bool cut_writer_is_making_latest(const cut_writer *writer);
+
 /* merges.c */
+uint64_t cut_summary_signature(const cut_layout *layout);
+void cut_writer_abandon_merge(cut_writer *writer);
 /* Notes, at opening, that a table with no histories has none that lack an aggregate. */
 void cut_writer_check_summaries(cut_writer *writer, const cut_open_table *table);
 /* Makes a part merge all of a table's generations. */

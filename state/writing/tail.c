@@ -5,7 +5,8 @@
 
 enum { BRIEF_ROWS = 4000000 };
 
-static cut_status feed(cut_writer *writer, cut_open_table *table, cut_batch rows, cut_error *err) {
+cut_status cut_writer_feed(cut_writer *writer, cut_open_table *table, cut_batch rows,
+                           cut_error *err) {
     cut_arena *arena = &writer->scratch;
     const cut_column *keys = cut_batch_column(&rows, table->layout.key);
     if (keys->nulls && memchr(keys->nulls, 1, rows.rows)) {
@@ -30,10 +31,10 @@ static cut_status feed(cut_writer *writer, cut_open_table *table, cut_batch rows
 
 cut_status cut_writer_add_own(cut_writer *writer, const cut_node *node, const cut_batch *rows,
                               cut_error *err) {
-    cut_status status = CUT_OK;
+    cut_status status = cut_writer_note_versions(writer, node, rows, err);
     for (int kind = 0; status == CUT_OK && kind <= CUT_TABLE_INDEX; kind++) {
         if (rows->rows == 0 || !cut_node_has_table(node, kind)) continue;
-        status = feed(writer, cut_writer_table(writer, node, kind), *rows, err);
+        status = cut_writer_feed(writer, cut_writer_table(writer, node, kind), *rows, err);
     }
     return status;
 }
@@ -49,7 +50,8 @@ cut_status cut_writer_add_history_keys(cut_writer *writer, const cut_node *node,
                                        const cut_batch *keys, cut_error *err) {
     if (keys->rows == 0) return CUT_OK;
     cut_arena_reset(&writer->scratch);
-    return feed(writer, cut_writer_table(writer, node, CUT_TABLE_HISTORY_KEYS), *keys, err);
+    return cut_writer_feed(writer, cut_writer_table(writer, node, CUT_TABLE_HISTORY_KEYS), *keys,
+                           err);
 }
 
 static cut_status mark_format(cut_writer *writer, cut_error *err) {
@@ -124,6 +126,8 @@ void cut_writer_adopt(cut_writer *writer, cut_job_part *part, cut_changes *chang
     cut_open_table_changed(table);
     if (table->name.kind == CUT_TABLE_ROWS) count_removed_rows(writer, table, part, changes);
     if (part->generation->rows == 0) return;
+    if (table->name.kind == CUT_TABLE_INDEX && cut_generation_has_histories(part->generation))
+        writer->nodes[table->node->index].has_busy_key = true;
     cut_catalog_put_generation(part->table, part->generation, changes);
     CUT_PUSH(*cut_writer_generations(writer, table), part->generation);
     part->generation = NULL;
@@ -268,6 +272,7 @@ cut_status cut_writer_flush_all(cut_writer *writer, cut_error *err) {
 
 cut_status cut_writer_finish(cut_writer *writer, cut_error *err) {
     cut_status status = cut_writer_settle_events(writer, err);
+    if (status == CUT_OK) status = cut_writer_settle_latest(writer, err);
     if (status != CUT_OK) return status;
     writer->catalog.is_finished = true;
     size_t most_tail_rows = writer->limits.tail_rows;
@@ -280,6 +285,9 @@ cut_status cut_writer_finish(cut_writer *writer, cut_error *err) {
     }
     status = commit_and_wait(writer, most_tail_rows, err);
     if (status == CUT_OK) status = cut_writer_settle_merges(writer, err);
+    /* Those may have shown that a key is busy. */
+    if (status == CUT_OK && cut_writer_is_making_latest(writer))
+        return cut_writer_finish(writer, err);
     return status == CUT_OK ? cut_database_settle(writer->database, err) : status;
 }
 

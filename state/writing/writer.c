@@ -50,6 +50,7 @@ static cut_status load(cut_writer *writer, const cut_writer_request *request, cu
     CUT_EACH(node, writer->plan->nodes) {
         for (int kind = 0; status == CUT_OK && kind < CUT_TABLE_KINDS; kind++)
             status = open_table(writer, *node, kind, err);
+        if (status == CUT_OK) cut_writer_open_latest(writer, *node);
     }
     writer->commit_due_us =
         cut_clock_steady(writer->clock) + (int64_t)writer->limits.commit_ms * 1000;
@@ -91,6 +92,8 @@ void cut_writer_free(cut_writer *writer) {
     writer->flush.must_stop = writer->merge.must_stop = true;
     cut_job_clear(&writer->flush);
     cut_job_clear(&writer->merge);
+    for (size_t i = 0; writer->nodes && i < writer->plan->nodes.count; i++)
+        cut_writer_close_latest(writer, writer->plan->nodes.items[i]);
     CUT_EACH(table, writer->tables) close_table(table);
     free(writer->tables.items);
     for (size_t i = 0; writer->nodes && i < writer->plan->nodes.count; i++)
@@ -133,6 +136,8 @@ void cut_writer_withdraw_watermark(cut_writer *writer, const cut_node *node) {
 
 void cut_writer_add_truncate(cut_writer *writer, const cut_node *node, cut_log_place truncate) {
     cut_catalog_add_truncate(writer->nodes[node->index].record, truncate, writer->pending);
+    cut_writer_distrust_latest(writer, node);
+    CUT_EACH(sharer, node->sharers) cut_writer_distrust_latest(writer, *sharer);
 }
 
 void cut_writer_reject(cut_writer *writer, const cut_node *node, const cut_reject *reject) {
