@@ -434,15 +434,17 @@ cut_status cut_blob_file_finish(cut_blob_file *file, cut_error *err) {
     if (!file->writer) return CUT_OK;
     cut_database *database = file->database;
     char *message = NULL;
+    uint64_t last_block = 0; /* It is yet to be written. */
+    rocksdb_sstfilewriter_file_size(file->writer, &last_block);
     rocksdb_sstfilewriter_finish(file->writer, &message);
     if (message) return check(database, "write to", message, err);
     rocksdb_ingestexternalfileoptions_t *options = rocksdb_ingestexternalfileoptions_create();
     rocksdb_ingestexternalfileoptions_set_move_files(options, 1);
     const char *path = cut_buffer_text(&file->path);
-    cut_environment_hand_over(path);
+    cut_environment_hand_over(path, last_block);
     rocksdb_ingest_external_file_cf(database->handle, database->families[PAGES], &path, 1, options,
                                     &message);
-    cut_environment_hand_over(NULL);
+    cut_environment_hand_over(NULL, 0);
     rocksdb_ingestexternalfileoptions_destroy(options);
     return check(database, "write to", message, err);
 }

@@ -10,13 +10,27 @@ using namespace rocksdb;
 namespace {
 
 thread_local const char *handed_over;
+thread_local uint64_t last_block_offset;
 thread_local bool has_failed_to_read;
 
 struct watched_file : FSRandomAccessFileOwnerWrapper {
     using FSRandomAccessFileOwnerWrapper::FSRandomAccessFileOwnerWrapper;
 
+    std::string ending; /* From its last block of data on. */
+
+    IOStatus load_ending(uint64_t file_size) {
+        ending.resize(file_size - last_block_offset);
+        Slice read;
+        return target()->Read(last_block_offset, ending.size(), IOOptions(), &read, ending.data(),
+                              nullptr);
+    }
+
     IOStatus Read(uint64_t offset, size_t size, const IOOptions &options, Slice *out, char *scratch,
                   IODebugContext *context) const override {
+        if (offset >= last_block_offset && offset - last_block_offset <= ending.size()) {
+            *out = Slice(scratch, ending.copy(scratch, size, offset - last_block_offset));
+            return IOStatus::OK();
+        }
         IOStatus status = target()->Read(offset, size, options, out, scratch, context);
         has_failed_to_read |= !status.ok();
         return status;
@@ -32,8 +46,12 @@ struct file_system : FileSystemWrapper {
                                  std::unique_ptr<FSRandomAccessFile> *out,
                                  IODebugContext *context) override {
         IOStatus status = target()->NewRandomAccessFile(name, options, out, context);
-        if (status.ok() && handed_over && name == handed_over)
-            *out = std::make_unique<watched_file>(std::move(*out));
+        if (!status.ok() || !handed_over || name != handed_over) return status;
+        auto watched = std::make_unique<watched_file>(std::move(*out));
+        uint64_t size = 0;
+        status = target()->GetFileSize(name, IOOptions(), &size, context);
+        if (status.ok()) status = watched->load_ending(size);
+        *out = std::move(watched);
         return status;
     }
 
@@ -87,7 +105,8 @@ rocksdb_sstfilewriter_t *cut_environment_new_file_writer(const rocksdb_options_t
     return writer;
 }
 
-void cut_environment_hand_over(const char *path) {
+void cut_environment_hand_over(const char *path, uint64_t last_block) {
+    last_block_offset = last_block;
     handed_over = path;
     has_failed_to_read = false;
 }

@@ -22,8 +22,11 @@ rocksdb_sstfilewriter_t *cut_environment_new_file_writer(const rocksdb_options_t
  * - RocksDB overlooks a failure to read the file's first or last key, and takes the file in under
  *   the wrong range. Now the handover fails.
  * - If it cannot sync its record of the file, it deletes the file, though the record may be there
- *   all the same. Now the file stays, and goes at the next opening if it has no record. */
-void cut_environment_hand_over(const char *path);
+ *   all the same. Now the file stays, and goes at the next opening if it has no record.
+ *
+ * It also aborts if it cannot read the last block of data, which starts at that offset. So the end
+ * of the file is read as it is opened. */
+void cut_environment_hand_over(const char *path, uint64_t last_block);
 
 #ifdef __cplusplus
 }

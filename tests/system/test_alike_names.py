@@ -27,7 +27,7 @@ def test_each_short_name_gives_its_own_values(project, step, limits):
     assert project.snapshot() == {1: values}
 
 
-def test_an_annotation_that_reads_another_column_needs_a_rebuild(project):
+def test_an_annotation_that_reads_another_column_is_computed_again(project):
     def graph(column):
         annotations = f"{column} is null as lacks"
         columns = {"c4": "int", "c5": "float"}
@@ -37,5 +37,4 @@ def test_an_annotation_that_reads_another_column_needs_a_rebuild(project):
     project.graph(graph("c4"))
     assert project.snapshot() == {1: [False]}
     project.graph(graph("c5"))
-    assert "its annotations changed" in project.refusal("ingest", status=2)
-    assert project.snapshot("--rebuild", "events") == {1: [True]}
+    assert project.snapshot() == {1: [True]}

@@ -126,7 +126,7 @@ def test_any_source_may_keep_its_floats_as_they_are(project):
     [
         ({}, {"timezone": "Asia/Tokyo"}, "timezone"),
         ({}, {"null_values": ["?"]}, "null_values"),
-        ({"x": "int"}, {"timezone": "Asia/Tokyo"}, "columns"),
+        ({"x": "int"}, {"timezone": "Asia/Tokyo"}, "timezone"),
     ],
 )
 def test_a_change_that_needs_a_rebuild_is_named(project, columns, more, changed):

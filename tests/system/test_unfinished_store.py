@@ -49,7 +49,7 @@ def test_a_session_is_refused_and_a_refused_refresh_keeps_the_view(finished):
 
 
 def test_an_ingest_that_was_refused_leaves_the_store_readable(finished):
-    finished.graph(events_graph("a.csv", {"x": "float"}, "sum(x) as x"))
+    finished.graph(events_graph("a.csv", {"x": "string"}, "max(x) as x"))
     assert "--rebuild" in finished.refusal("ingest", status=2)
     assert finished.rows("export")[0]["e_x"] == 5
 

@@ -100,7 +100,7 @@ def test_a_new_node_is_read_alone(project, shop):
     ("change", "reason"),
     [
         ({"filters": "x > 1"}, "filters"),
-        ({"annotations": "x + 1 as y"}, "annotations"),
+        ({"annotations": "x + 1 as y", "filters": "y > 2"}, "filters"),
         ({"null_values": ["1"]}, "null_values"),
     ],
 )
