@@ -15,12 +15,13 @@ static bool has_no_header(const cut_node *node, cut_arena *arena) {
 }
 
 /* With no header, a column's place in the graph says which values it has. */
-static cut_status check_places(const cut_node *node, const int *earlier_places, cut_arena *arena,
-                               cut_error *err) {
+static cut_status check_places(const cut_node_change *change, const int *earlier_places,
+                               cut_arena *arena, cut_error *err) {
+    const cut_node *node = change->node;
     bool has_moved = false;
     for (size_t i = 0; i < node->source.fields.count; i++)
         has_moved |= earlier_places[i] >= 0 && (size_t)earlier_places[i] != i;
-    if (!has_moved || !has_no_header(node, arena)) return CUT_OK;
+    if (!has_moved || !has_no_header(change->earlier, arena)) return CUT_OK;
     return CUT_FAIL(err, CUT_BAD_REQUEST,
                     "its source has no header, so a column that has moved would have other values; "
                     "add --rebuild %s to read it again, or undo the change",
@@ -71,7 +72,7 @@ static cut_status convert(cut_writer *writer, const cut_store *store, const cut_
     cut_arena arena = {0};
     cut_node_change change = change_of(writer, node);
     const int *places = find_earlier_places(node, change.earlier, &arena);
-    cut_status status = check_places(node, places, &arena, err);
+    cut_status status = check_places(&change, places, &arena, err);
     if (status == CUT_OK) status = cut_writer_convert(writer, store, node, observer, err);
     cut_node_state *state = cut_writer_node_state(writer, node);
     cut_source_fields_move(&state->streams, places, node->source.fields.count);

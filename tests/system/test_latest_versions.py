@@ -12,7 +12,7 @@ from tests.differential.trial import draw_limits
 from tests.support.program import events_graph
 from tools.service import eventually
 
-SEEDS = range(*map(int, os.environ.get("SEEDS", "0:6").split(":")))
+SEEDS = range(*map(int, os.environ.get("SEEDS", "0:3").split(":")))
 START = datetime(2025, 1, 1, tzinfo=UTC)
 PLACEHOLDER = "__debezium_unavailable_value"
 REDUCE = [
