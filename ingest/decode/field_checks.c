@@ -56,7 +56,7 @@ static void refuse_renaming(cut_records *records, cut_renaming renaming) {
 void cut_records_check_row(cut_records *records, cut_record_layout *layout) {
     cut_source_fields *fields = &records->source_fields;
     /* An empty array shows nothing of its items' fields. */
-    if (records->items && !cut_items_decode(records->items) &&
+    if (records->items && !cut_items_decode(records) &&
         cut_field_set_has(fields->present, records->field_count - 1)) {
         cut_source_fields_end_part(fields);
         return;

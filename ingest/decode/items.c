@@ -14,11 +14,6 @@ struct cut_items {
     /* A tree of every field's first path within an item, then of the second paths, and so on. */
     CUT_LIST(cut_json_member *) roots;
     cut_field_set present; /* In any item of the record at hand. */
-
-    /* For each item: those fields and then its number. Strings are the records'. */
-    cut_builder rows;
-    CUT_LIST(uint32_t) record_rows;
-    size_t first_row; /* Of the record at hand. */
     cut_arena arena;
 };
 
@@ -35,7 +30,14 @@ static void add_root(cut_items *items, size_t choice) {
     CUT_ARENA_PUSH(&items->arena, items->roots, cut_json_decoder_root(items->json, root));
 }
 
-cut_items *cut_items_new(cut_records *records) {
+static void free_decoder(cut_items *items) {
+    cut_json_decoder_free(items->json);
+    cut_json_walker_free(items->splitter);
+    cut_arena_free(&items->arena);
+    free(items);
+}
+
+static cut_items *new_decoder(cut_records *records) {
     cut_items *items = cut_alloc(1, sizeof *items);
     *items = (cut_items){.records = records,
                          .array_field = records->field_count - 1,
@@ -47,29 +49,11 @@ cut_items *cut_items_new(cut_records *records) {
         const cut_field *field = &records->fields[i];
         if (field->origin != CUT_FROM_ITEM) continue;
         CUT_ARENA_PUSH(&items->arena, items->fields, i);
-        cut_builder_add_column(&items->rows, field->id, field->type);
         choices = CUT_MAX(choices, cut_field_path_count(field));
     }
-    cut_builder_add_column(&items->rows, records->fields[items->array_field].id, CUT_INT);
     for (size_t choice = 0; choice < choices; choice++) add_root(items, choice);
     return items;
 }
-
-void cut_items_free(cut_items *items) {
-    if (!items) return;
-    cut_json_decoder_free(items->json);
-    cut_json_walker_free(items->splitter);
-    cut_builder_free(&items->rows);
-    free(items->record_rows.items);
-    cut_arena_free(&items->arena);
-    free(items);
-}
-
-void cut_items_clear(cut_items *items) {
-    items->rows.batch.rows = items->record_rows.count = items->first_row = 0;
-}
-
-size_t cut_items_count(const cut_items *items) { return items->rows.batch.rows; }
 
 /* Moves what was decoded out of the record, where an earlier path has given no value. */
 static void take_values(cut_items *items, size_t row) {
@@ -77,7 +61,7 @@ static void take_values(cut_items *items, size_t row) {
     cut_field_set present = items->records->source_fields.present;
     CUT_EACH(field, items->fields) {
         cut_column *from = &record->columns[*field];
-        cut_column *into = &items->rows.batch.columns[field - items->fields.items];
+        cut_column *into = &items->records->items->rows.batch.columns[field - items->fields.items];
         if (into->nulls[row]) {
             into->cells[row] = from->cells[record->rows];
             into->nulls[row] = from->nulls[record->rows];
@@ -89,26 +73,13 @@ static void take_values(cut_items *items, size_t row) {
     }
 }
 
-static size_t add_blank_row(cut_items *items) {
-    cut_builder_reserve(&items->rows, items->rows.batch.rows + 1);
-    size_t row = items->rows.batch.rows++;
-    for (size_t i = 0; i < items->rows.batch.width; i++) {
-        cut_column *column = &items->rows.batch.columns[i];
-        bool is_number = i == items->fields.count;
-        column->cells[row].integer = is_number ? (int64_t)(row - items->first_row) : 0;
-        column->nulls[row] = !is_number;
-    }
-    CUT_PUSH(items->record_rows, (uint32_t)items->records->rows.batch.rows);
-    return row;
-}
-
 static bool take_item(void *context, const char *text, size_t size) {
     cut_items *items = context;
     cut_records *records = items->records;
     const char *array = records->node->source.unnest;
     cut_bytes item = {text, size};
-    size_t row = add_blank_row(items);
-    if (row - items->first_row == CUT_MOST_ITEMS)
+    size_t row = cut_item_rows_add(records->items, records->rows.batch.rows);
+    if (row - records->items->first_row == CUT_MOST_ITEMS)
         cut_records_fault(records, "%s has over %d items, the limit", array, CUT_MOST_ITEMS);
     if (cut_bytes_equal(item, cut_bytes_of_text("null"))) return !records->fault;
     if (text[0] != '{' && items->fields.count == 0) return !records->fault;
@@ -128,8 +99,12 @@ static bool take_item(void *context, const char *text, size_t size) {
     return !records->fault;
 }
 
-bool cut_items_decode(cut_items *items) {
-    cut_records *records = items->records;
+bool cut_items_decode(cut_records *records) {
+    if (!records->item_decoder) {
+        records->item_decoder = new_decoder(records);
+        records->free_item_decoder = free_decoder;
+    }
+    cut_items *items = records->item_decoder;
     cut_source_fields *fields = &records->source_fields;
     cut_cell array;
     if (records->is_dropped || !cut_records_get(records, items->array_field, &array)) return false;
@@ -140,21 +115,5 @@ bool cut_items_decode(cut_items *items) {
         cut_records_fault(records, "%s is %s, which is not an array that `unnest` can read",
                           records->node->source.unnest, cut_quote(text).text);
     for (size_t i = 0; i < fields->words; i++) fields->present[i] |= items->present[i];
-    return items->rows.batch.rows > items->first_row;
-}
-
-void cut_items_end_record(cut_items *items, bool is_kept) {
-    if (!is_kept) items->rows.batch.rows = items->record_rows.count = items->first_row;
-    items->first_row = items->rows.batch.rows;
-}
-
-cut_batch cut_items_expand(const cut_items *items, const cut_batch *records, cut_arena *arena) {
-    cut_batch own = cut_builder_view(&items->rows, arena);
-    cut_batch rows = cut_batch_gather(records, items->record_rows.items, own.rows, arena);
-    for (size_t i = 0; i < own.width; i++) cut_batch_put(&rows, own.columns[i], arena);
-    return rows;
-}
-
-size_t cut_items_record_of(const cut_items *items, size_t row) {
-    return items->record_rows.items[row];
+    return records->items->rows.batch.rows > records->items->first_row;
 }

@@ -2,7 +2,6 @@
 
 #include "graph/change.h"
 #include "ingest/decode/float_key.h"
-#include "ingest/decode/items.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -64,7 +63,7 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
     records->is_key = cut_alloc(all, sizeof(bool));
     for (size_t i = 0; i < count; i++)
         records->is_key[i] = cut_is_part_of_a_key(node, records->fields[i].id);
-    if (node->source.unnest) records->items = cut_items_new(records);
+    if (node->source.unnest) records->items = cut_item_rows_new(records->fields, count);
     records->slice_field = (options->keep || options->skip) && !records->items
                                ? cut_records_field_of(records, node->key.id)
                                : -1;
@@ -76,7 +75,7 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
 void cut_records_clear(cut_records *records) {
     blank_rows(records, CUT_MIN(records->rows.batch.rows + 1, records->options->batch_rows));
     cut_builder_clear(&records->rows);
-    if (records->items) cut_items_clear(records->items);
+    if (records->items) cut_item_rows_clear(records->items);
     records->rejects.count = records->truncates.count = records->dropped_times.count = 0;
     records->read_count = 0;
     records->refusal = NULL;
@@ -84,7 +83,8 @@ void cut_records_clear(cut_records *records) {
 
 void cut_records_free(cut_records *records) {
     cut_builder_free(&records->rows);
-    cut_items_free(records->items);
+    cut_item_rows_free(records->items);
+    if (records->item_decoder) records->free_item_decoder(records->item_decoder);
     cut_zone_free(records->zone);
     cut_source_fields_free(&records->source_fields);
     free(records->fields);
@@ -98,7 +98,7 @@ void cut_records_free(cut_records *records) {
 
 bool cut_records_are_full(const cut_records *records) {
     return (size_t)records->read_count >= records->options->batch_rows ||
-           (records->items && cut_items_count(records->items) >= records->options->batch_rows) ||
+           (records->items && records->items->rows.batch.rows >= records->options->batch_rows) ||
            records->rows.strings.used_bytes > records->options->memory_bytes / 16;
 }
 
@@ -208,11 +208,11 @@ static void reject_record(cut_records *records, size_t row, const char *reason) 
 
 cut_batch cut_records_view(const cut_records *records, cut_arena *arena) {
     cut_batch kept = cut_builder_view(&records->rows, arena);
-    return records->items ? cut_items_expand(records->items, &kept, arena) : kept;
+    return records->items ? cut_item_rows_expand(records->items, &kept, arena) : kept;
 }
 
 static size_t record_of(const cut_records *records, size_t row) {
-    return records->items ? cut_items_record_of(records->items, row) : row;
+    return records->items ? records->items->record_rows.items[row] : row;
 }
 
 cut_raw_record cut_records_raw(const cut_records *records, size_t row) {
@@ -232,7 +232,7 @@ static void end_items(cut_records *records) {
     if (cut_records_change(records) & CUT_CHANGE_DELETES)
         cut_records_fault(records, "it deletes a row, which a node with `unnest` cannot follow; "
                                    "read the items from a table of their own");
-    cut_items_end_record(records->items, !records->fault && !records->is_dropped);
+    cut_item_rows_end_record(records->items, !records->fault && !records->is_dropped);
 }
 
 void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_raw_record raw) {

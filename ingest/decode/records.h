@@ -6,6 +6,7 @@
 #include "base/builder.h"
 #include "base/log_place.h"
 #include "base/timestamp.h"
+#include "ingest/decode/item_rows.h"
 #include "ingest/decode/source_fields.h"
 #include "ingest/decode/text_options.h"
 #include "ingest/source_options.h"
@@ -56,7 +57,10 @@ typedef struct {
     bool *is_key; /* For each field: it is part of a primary key, or of an end of an edge. */
     cut_builder rows;
     cut_raw_record *raw;
-    cut_items *items; /* Of a node with `unnest`; else NULL. */
+    cut_item_rows *items; /* Of a node with `unnest`; else NULL. */
+    /* Made at the first record by items.c, which rests on the decoders that rest on this. */
+    cut_items *item_decoder;
+    void (*free_item_decoder)(cut_items *decoder);
 
     int slice_field; /* The field that decides a slice, or -1. */
     int date_field;  /* The date key, or -1. */
