@@ -181,11 +181,11 @@ static changing_sketch start_sketch(const cut_column *values, const cut_ranges *
                                     cut_arena *arena) {
     const cut_aggregate_state *gap = ranges->gap;
     changing_sketch sketch = {0};
-    if (gap && gap->fields[HAS_REGISTERS].integer)
-        sketch.of_gap = (const uint8_t *)gap->bytes->bytes;
+    bool has_registers = gap && gap->fields[HAS_REGISTERS].integer;
+    if (has_registers) sketch.of_gap = (const uint8_t *)gap->bytes->bytes;
     size_t first = ranges->changes.first_row;
     size_t rows = ranges->changes.end_row - first;
-    size_t count = rows + (gap && !sketch.of_gap ? count_codes(gap) : 0);
+    size_t count = rows + (gap && !has_registers ? count_codes(gap) : 0);
     cut_column codes = cut_column_of_nulls(arena, CUT_NO_COLUMN, CUT_INT, count);
     for (size_t i = 0; i < count; i++) {
         codes.nulls[i] = i < rows && cut_is_null(values, first + i);

@@ -23,16 +23,16 @@ cut_status cut_edge_index_add(cut_edge_index *index, const cut_column *edge_keys
                               cut_error *err) {
     cut_arena *arena = &index->arena;
     cut_arena_reset(arena);
-    cut_column columns[3] = {cut_column_new(arena, STORED_KEY, stored_keys->type, count),
-                             cut_column_new(arena, EDGE_KEY, edge_keys->type, count)};
+    cut_column stored = cut_column_new(arena, STORED_KEY, stored_keys->type, count);
+    cut_column edge = cut_column_new(arena, EDGE_KEY, edge_keys->type, count);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (cut_is_null(edge_keys, rows[i])) continue;
-        columns[0].cells[kept] = stored_keys->cells[rows[i]];
-        columns[1].cells[kept++] = edge_keys->cells[rows[i]];
+        stored.cells[kept] = stored_keys->cells[rows[i]];
+        edge.cells[kept++] = edge_keys->cells[rows[i]];
     }
     if (kept == 0) return CUT_OK;
-    columns[2] = cut_key_places(&columns[1], kept, CUT_COLUMN_PLACE, arena);
+    cut_column columns[] = {stored, edge, cut_key_places(&edge, kept, CUT_COLUMN_PLACE, arena)};
     index->pairs += kept;
     return cut_sorter_add(index->sorter, &(cut_batch){kept, CUT_COUNT_OF(columns), columns}, err);
 }

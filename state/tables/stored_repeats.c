@@ -86,9 +86,10 @@ cut_status cut_find_stored_repeats(cut_bucket stored, const cut_limits *limits,
         bool is_busy = false;
         for (size_t run = 0; run < stored.run_count; run++)
             is_busy |= may_have_history(&stored.runs[run], block.keys.places[key].integer);
+        if (!is_busy) continue;
         cut_keys one = {1, &block.keys.places[key], &block.keys.cells[key]};
         cut_block found = {0};
-        if (is_busy) status = cut_reader_fetch(reader, one, &found, err);
+        status = cut_reader_fetch(reader, one, &found, err);
         if (status == CUT_OK && cut_block_long_key(&found, 0))
             status = check_key(*found.long_keys[0], &block, key, keeps, arena, err);
     }

@@ -59,10 +59,13 @@ static pthread_mutex_t disk_lock = PTHREAD_MUTEX_INITIALIZER;
     result faulty_##name(__VA_ARGS__)
 #define REAL(name) ((__typeof__(faulty_##name) *)dlsym(RTLD_NEXT, #name))
 
-static void require(bool condition) {
-    if (condition) return;
+static _Noreturn void give_up(void) {
     perror("the fault library itself failed");
     abort();
+}
+
+static void require(bool condition) {
+    if (!condition) give_up();
 }
 
 /* It runs after the other libraries have started, so only the program's own work is counted. */
@@ -72,7 +75,7 @@ __attribute__((constructor)) static void start(void) {
     const char *counter = getenv("FAULT_CALLS");
     folder = getenv("FAULT_FOLDER");
     disk = getenv("FAULT_DISK");
-    require(name && at && counter && folder);
+    if (!name || !at || !counter || !folder) give_up();
     fault_at = strtol(at, NULL, 10);
     int file = open(counter, O_RDWR | O_CLOEXEC);
     calls = mmap(NULL, sizeof *calls, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
