@@ -1,1 +1,1 @@
-cutline_folder(api USES cluster)
+cutline_folder(api USES cluster discover)

@@ -63,11 +63,17 @@ CUTLINE_API cutline_status cutline_graph_load(const char *path, cutline_graph **
 /* text is a graph file's YAML, or JSON. Its paths are relative to folder. */
 CUTLINE_API cutline_status cutline_graph_parse(const char *text, const char *folder,
                                                cutline_graph **out);
+/* These lend the graph file as it was written, and the folder that its paths are relative to. */
+CUTLINE_API const char *cutline_graph_text(const cutline_graph *graph);
+CUTLINE_API const char *cutline_graph_folder(const cutline_graph *graph);
 CUTLINE_API void cutline_graph_free(cutline_graph *graph);
 
 /* Each of these is the command of its name. The caller frees *text with cutline_text_free. */
 CUTLINE_API cutline_status cutline_plan(const cutline_graph *graph, cutline_options *options,
                                         char **text);
+/* sources ends with NULL. *text is a graph file, with paths relative to the working folder. */
+CUTLINE_API cutline_status cutline_discover(const char *const *sources, cutline_options *options,
+                                            char **text);
 /* *text is a JSON object of what this run added: records, rows, rejects and keyless. */
 CUTLINE_API cutline_status cutline_ingest(const cutline_graph *graph, const char *store,
                                           cutline_options *options, char **text);
@@ -84,6 +90,8 @@ CUTLINE_API cutline_status cutline_session_set_defaults(cutline_session *session
                                                         cutline_options *options);
 CUTLINE_API cutline_status cutline_session_status(cutline_session *session,
                                                   cutline_options *options, char **text);
+/* Lends the graph that the store runs, until the session's next call. */
+CUTLINE_API const cutline_graph *cutline_session_graph(const cutline_session *session);
 CUTLINE_API void cutline_session_free(cutline_session *session);
 
 /* Lends a line of JSON until the session's next call; a line for each row, if the graph expands. */

@@ -46,4 +46,8 @@ cutline_status cutline_graph_parse(const char *text, const char *folder, cutline
     return (cutline_status)status;
 }
 
+const char *cutline_graph_text(const cutline_graph *graph) { return cut_plan_of(graph)->text; }
+
+const char *cutline_graph_folder(const cutline_graph *graph) { return cut_plan_of(graph)->folder; }
+
 void cutline_graph_free(cutline_graph *graph) { cut_plan_free((cut_plan *)graph); }

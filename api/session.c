@@ -103,6 +103,10 @@ cutline_status cutline_session_open(const char *store, cutline_options *options,
     return (cutline_status)status;
 }
 
+const cutline_graph *cutline_session_graph(const cutline_session *session) {
+    return (const cutline_graph *)cut_session_plan(session);
+}
+
 void cutline_session_free(cutline_session *session) {
     if (!session) return;
     drop_view(session);

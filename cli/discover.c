@@ -1,8 +1,7 @@
 /* cli/discover.c: the command that writes a first graph. */
-#include "discover/discover.h"
+#include "api/discover.h"
 
 #include "base/file.h"
-#include "base/number_text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "engine/output/guard.h"
@@ -13,17 +12,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { USUAL_HOPS = 3, MOST_HOPS = 20 };
-
-static cut_status read_hops(const char *text, int *out, cut_error *err) {
-    int64_t hops = USUAL_HOPS;
-    if (text && (!cut_int_parse(text, strlen(text), &hops) || hops < 0 || hops > MOST_HOPS))
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "--hops: %s is not a whole number from 0 to %d",
-                        cut_quote(cut_bytes_of_text(text)).text, MOST_HOPS);
-    *out = (int)hops;
-    return CUT_OK;
-}
 
 /* Before the sampling, which may take a while. */
 static cut_status find_folder(const char *path, cut_arena *arena, const char **out,
@@ -66,17 +54,12 @@ static cut_status save_new(const char *path, cut_bytes text, cut_error *err) {
 
 cutline_status cut_run_discover(const cut_invocation *call) {
     cut_error *err = cut_thread_error();
-    const char *const *values = call->options->values;
-    const char *path = values[CUT_OPTION_OUTPUT];
+    const char *path = call->options->values[CUT_OPTION_OUTPUT];
     if (path && strcmp(path, "-") == 0) path = NULL;
-    cut_discover_request request = {.uris = call->operands.items,
-                                    .uri_count = call->operands.count,
-                                    .parent = values[CUT_OPTION_PARENT],
-                                    .label = values[CUT_OPTION_LABEL],
-                                    .connection = values[CUT_OPTION_CONNECTION],
-                                    .observer = &call->options->observer};
+    cut_discover_request request;
     cut_buffer graph = {0};
-    cut_status status = read_hops(values[CUT_OPTION_HOPS], &request.hops, err);
+    cut_status status = cut_options_discover_request(call->options, call->operands.items,
+                                                     call->operands.count, &request, err);
     if (status == CUT_OK && path)
         status = find_folder(path, &call->options->arena, &request.graph_folder, err);
     if (status == CUT_OK) status = cut_discover(&request, &graph, err);

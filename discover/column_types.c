@@ -105,6 +105,11 @@ static void choose_type(cut_found_table *table, cut_found_column *column,
     column->range.greatest = (int64_t)CUT_MAX(CUT_MIN(profile->greatest, 0x1p61), -0x1p61);
     /* Decimals are often sent as strings, so that they lose no digit. */
     bool is_decimal_text = column->type == CUT_STRING && profile->with_point == profile->values;
+    /* pandas turns ids into floats as soon as one is missing. */
+    if (column->has_schema && column->type == CUT_FLOAT) {
+        column->is_whole = profile->whole_numbers == profile->values;
+        if (column->is_whole && cut_name_is_identifier(column->name)) column->type = CUT_INT;
+    }
     if (column->has_schema && !is_decimal_text) return;
     if (profile->numbers == profile->values) {
         choose_number(table, column, profile, arena);

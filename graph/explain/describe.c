@@ -1,7 +1,9 @@
 #include "graph/explain/describe.h"
 
+#include "graph/explain/columns.h"
 #include "graph/explain/costs.h"
 #include "graph/explain/json.h"
+#include "graph/secrets.h"
 
 static json_t *describe_pushdown(const cut_node *node) {
     if (!cut_node_has_source(node)) return json_null();
@@ -114,8 +116,37 @@ static void lay_out(const json_t *plan, const char *slice, cut_buffer *out) {
     lay_out_lines("  ", differences, out);
 }
 
+static json_t *list_sources(const cut_node *node) {
+    cut_arena arena = {0};
+    json_t *sources = json_array();
+    CUT_EACH(address, node->source.addresses)
+        json_array_append_new(sources, json_string(cut_shown_address(address->uri, &arena)));
+    cut_arena_free(&arena);
+    return sources;
+}
+
+/* Only programs have a use for these. */
+static void add_columns(const cut_plan *plan, json_t *described) {
+    json_object_set_new(described, "columns", cut_json_of_columns(plan));
+    for (size_t i = 0; i < plan->outputs.count; i++)
+        json_object_set_new(json_array_get(json_object_get(described, "outputs"), i), "id",
+                            json_integer(plan->outputs.items[i]));
+    CUT_EACH(each, plan->nodes) {
+        const cut_node *node = *each;
+        json_object_update_new(
+            json_array_get(json_object_get(described, "nodes"), (size_t)(each - plan->nodes.items)),
+            json_pack("{s:o,s:o,s:o,s:o,s:o}", "sources", list_sources(node), "primary_key",
+                      cut_json_of_ids(&node->primary_key.parts), "from",
+                      cut_json_of_ids(&node->above_key.parts), "to",
+                      cut_json_of_ids(&node->key.parts), "date_key",
+                      node->date_key == CUT_NO_COLUMN ? json_null()
+                                                      : json_integer(node->date_key)));
+    }
+}
+
 void cut_plan_describe(const cut_plan *plan, const char *slice, bool as_json, cut_buffer *out) {
     json_t *described = describe_plan(plan, slice);
+    if (as_json) add_columns(plan, described);
     as_json ? cut_json_append(described, out) : lay_out(described, slice, out);
     json_decref(described);
 }

@@ -4,14 +4,18 @@
 #include "ingest/files/listing.h"
 
 #include "ingest/files/file_names.h"
+#include <fnmatch.h>
 #include <pthread.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 /* Those of the Python package, each with the install that has it. */
 static const char *const packaged[][2] = {
     {"parquet", "."},
     {"arrow", "."},
     {"s3", "."},
+    {"sqlite", "."},
+    {"duckdb", "'.[duckdb]'"},
     {"delta", "'.[delta]'"},
     {"iceberg", "'.[iceberg]'"},
     {"postgresql", "'.[postgres]'"},
@@ -62,6 +66,25 @@ cut_status cut_connector_find(const cut_address *address, cut_connector *out, cu
                     address->uri.scheme);
 }
 
+/* Either kind may be called .db, so their connector goes by a file's first bytes. */
+static const char *database_format_of(const char *path) {
+    if (fnmatch("*.@(duckdb|ddb)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0) return "duckdb";
+    return fnmatch("*.@(sqlite|db)?(3)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ? "sqlite" : NULL;
+}
+
+static bool is_database_file(const cut_uri *uri, const char *folder) {
+    if (!database_format_of(uri->path)) return false;
+    /* Hive and Spark keep a database's files in a folder called NAME.db. */
+    cut_arena arena = {0};
+    struct stat about;
+    bool is_folder =
+        stat(*uri->path == '/' ? uri->path : cut_arena_printf(&arena, "%s/%s", folder, uri->path),
+             &about) == 0 &&
+        S_ISDIR(about.st_mode);
+    cut_arena_free(&arena);
+    return !is_folder;
+}
+
 static const char *kind_of(const cut_uri *uri, const char *folder) {
     const char *format = cut_settings_find(&uri->options, "format");
     bool is_path = cut_uri_is_path(uri);
@@ -69,11 +92,12 @@ static const char *kind_of(const cut_uri *uri, const char *folder) {
         return format;
     if (strcmp(uri->scheme, "kafka") == 0 || strcmp(uri->scheme, "arrow") == 0) return NULL;
     if (!is_path) return uri->scheme;
+    if (!format && is_database_file(uri, folder)) return database_format_of(uri->path);
     if (!format) {
         format = cut_columnar_format_of(uri->path);
         return format ? format : cut_columnar_format_within(uri->path, folder);
     }
-    return strcmp(format, "parquet") == 0 || strcmp(format, "arrow") == 0 ? format : NULL;
+    return fnmatch("@(parquet|arrow|sqlite|duckdb)", format, FNM_EXTMATCH) == 0 ? format : NULL;
 }
 
 cut_status cut_address_parse(const char *written, const char *folder, cut_arena *arena,

@@ -93,6 +93,7 @@ json_t *cut_reading_of_all(size_t most_rows, size_t memory_bytes) {
 json_t *cut_reading_of_node(const cut_feed_setup *setup) {
     const cut_source_options *options = &setup->options;
     json_t *reading = cut_reading_of_all(options->batch_rows, options->memory_bytes / 2);
+    json_object_set_new(reading, "is_survey", json_boolean(options->survey != NULL));
     if (options->survey) return reading;
     json_object_update_new(reading, json_pack("{s:o,s:o,s:o,s:b,s:b,s:b}", "columns",
                                               list_columns(setup->node), "conditions",

@@ -10,6 +10,7 @@ from cutline import _vocabulary
 from cutline._connectors.registration import register as _register
 from cutline._library import library as _library
 from cutline._magic import load_ipython_extension as load_ipython_extension
+from cutline.discovery import discover
 from cutline.errors import (
     CancelledError,
     CorruptStoreError,
@@ -42,4 +43,5 @@ __all__ = [
     "Result",
     "Session",
     "SurroundingsError",
+    "discover",
 ]

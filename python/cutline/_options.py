@@ -2,12 +2,12 @@
 
 import ctypes
 import os
-import sys
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from datetime import date, timedelta
 from typing import Any
 
+from cutline._frames import to_reader
 from cutline._library import ArrowStream, Progress, Warn, c_text, check, library
 from cutline._vocabulary import option
 from cutline.errors import CutlineWarning, RequestError
@@ -29,16 +29,6 @@ def _text_of(value: object) -> str:
 
 def column_list(columns: Sequence[str] | None) -> str | None:
     return columns if columns is None or isinstance(columns, str) else ",".join(columns)
-
-
-def _with_named_index(table: Any) -> Any:
-    """pandas leaves an index of evenly spaced ints out of its Arrow stream, even a named one."""
-    import pyarrow
-
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(table, pandas.DataFrame) and table.index.name is not None:
-        return pyarrow.Table.from_pandas(table, preserve_index=True)
-    return table
 
 
 def _watch(interrupts: list[BaseException]) -> Generator[bool, None, None]:
@@ -105,15 +95,8 @@ class Options:
             )
 
     def add_table(self, node: str | None, table: Any) -> None:
-        import pyarrow
-
-        if not hasattr(table, "__arrow_c_stream__"):
-            raise RequestError(
-                f"a {type(table).__name__} is not a table; give a data frame or an Arrow stream"
-            )
         stream = ArrowStream()
-        reader = pyarrow.RecordBatchReader.from_stream(_with_named_index(table))
-        reader._export_to_c(ctypes.addressof(stream))
+        to_reader(table)._export_to_c(ctypes.addressof(stream))
         library.cutline_options_table(self.handle, node and c_text(node), ctypes.byref(stream))
 
     def set_spine(self, spine: Any) -> None:

@@ -3,16 +3,19 @@
 import ctypes
 import json
 import os
+import tempfile
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from cutline._description import assign_tables, describe
 from cutline._library import ArrowStream, c_text, check, library, take_text
 from cutline._options import Options, PathLike, Time, column_list
 from cutline.errors import RequestError
 from cutline.result import Result
+from cutline.session import Session
 from cutline.slices import Slice
 
 
@@ -27,7 +30,7 @@ class IngestTotals:
 
 
 class Graph:
-    """A checked graph. Make one with `load` or `from_dict`."""
+    """A checked graph. Make one with `load`, `from_dict`, `from_text` or `discover`."""
 
     def __init__(self, handle: ctypes.c_void_p) -> None:
         self._handle = handle
@@ -43,7 +46,11 @@ class Graph:
     @classmethod
     def from_dict(cls, graph: Mapping[str, Any], folder: PathLike = ".") -> "Graph":
         """Takes the keys of a graph file. Its paths are relative to `folder`."""
-        text = json.dumps(graph, indent=1, ensure_ascii=False, default=str)
+        return cls.from_text(json.dumps(graph, indent=1, ensure_ascii=False, default=str), folder)
+
+    @classmethod
+    def from_text(cls, text: str, folder: PathLike = ".") -> "Graph":
+        """Takes what a graph file holds. Its paths are relative to `folder`."""
         handle = ctypes.c_void_p()
         check(
             library.cutline_graph_parse(
@@ -51,6 +58,16 @@ class Graph:
             )
         )
         return cls(handle)
+
+    @property
+    def text(self) -> str:
+        """The graph file, with its comments."""
+        return os.fsdecode(library.cutline_graph_text(self._handle))
+
+    @property
+    def folder(self) -> str:
+        """What the paths in its text are relative to."""
+        return os.fsdecode(library.cutline_graph_folder(self._handle))
 
     def plan(
         self,
@@ -128,7 +145,46 @@ class Graph:
             options.call(
                 library.cutline_pushdown, self._handle, options.handle, ctypes.byref(stream)
             )
-            return Result(stream, options)
+            return Result(stream, options, describe(self._handle))
+
+    def export(
+        self,
+        cut: Time | Iterable[Time] | None = None,
+        *,
+        tables: Mapping[str, Any] | None = None,
+        start: Time | None = None,
+        end: Time | None = None,
+        every: str | timedelta | None = None,
+        spine: Any = None,
+        columns: Sequence[str] | None = None,
+        slice: Slice | None = None,
+        labels: bool = True,
+        complete_until: Time | None = None,
+        final_only: bool = False,
+        role: str | None = None,
+        memory: str | None = None,
+    ) -> Result:
+        """`ingest` and `Session.export` in one, through a store that is gone when this returns.
+
+        Each call reads `tables` and the other sources afresh, and holds its result in memory.
+        """
+        with tempfile.TemporaryDirectory(prefix="cutline-") as store:
+            self.ingest(store, tables, slice=slice, memory=memory)
+            with Session(store, memory=memory) as session:
+                result = session.export(
+                    cut,
+                    start=start,
+                    end=end,
+                    every=every,
+                    spine=spine,
+                    columns=columns,
+                    labels=labels,
+                    complete_until=complete_until,
+                    final_only=final_only,
+                    role=role,
+                )
+                result.to_arrow()
+        return result
 
     def _repr_svg_(self) -> str:
         return self.plan(format="svg")
@@ -166,7 +222,7 @@ class Graph:
             keep_both=keep_both,
             retry_rejects=retry_rejects,
         ) as options:
-            for node, table in (tables or {}).items():
+            for node, table in assign_tables(describe(self._handle), tables or {}):
                 options.add_table(node, table)
             options.call(
                 library.cutline_ingest,

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from cutline._description import Description
 from cutline._library import ERRORS, ArrowStream
 from cutline._options import Options
 from cutline.errors import RequestError
@@ -21,6 +22,20 @@ _ArrowStruct = ctypes.c_void_p * 10
 _ARRAY_RELEASE = 8
 
 
+def _to_pandas(table: "pyarrow.Table") -> "pandas.DataFrame":
+    import pandas
+    import pyarrow
+
+    nullable = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
+    maps = [field.name for field in table.schema if pyarrow.types.is_map(field.type)]
+    frame = table.drop_columns(maps).to_pandas(types_mapper=nullable.get)
+    # pyarrow's own dicts would have floats for the ints of a map that holds a NULL.
+    for name in maps:
+        dicts = [None if pairs is None else dict(pairs) for pairs in table[name].to_pylist()]
+        frame.insert(table.schema.get_field_index(name), name, pandas.Series(dicts, dtype=object))
+    return frame
+
+
 class Result:
     """An Arrow stream, whose batches are the engine's own memory.
 
@@ -28,13 +43,16 @@ class Result:
     methods read all of it, and keep it for each other.
     """
 
-    def __init__(self, stream: ArrowStream, options: Options) -> None:
+    def __init__(
+        self, stream: ArrowStream, options: Options, plan: Description | None = None
+    ) -> None:
         import pyarrow
 
         self._stream, self._options = stream, options
         self._close = weakref.finalize(self, stream.release, ctypes.byref(stream))
         self._table: pyarrow.Table | None = None
         self._is_started = False
+        self._plan = plan
         schema = _ArrowStruct()
         stream.get_schema(ctypes.addressof(stream), schema)
         self.schema: pyarrow.Schema = pyarrow.Schema._import_from_c(ctypes.addressof(schema))
@@ -85,12 +103,36 @@ class Result:
         return self._table
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """Ints with NULLs stay ints, so that no large key loses a digit."""
-        import pandas
-        import pyarrow
+        """Ints with NULLs stay ints, so that no large key loses a digit. Maps are dicts."""
+        return _to_pandas(self.to_arrow())
 
-        nullable = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
-        return self.to_arrow().to_pandas(types_mapper=nullable.get)
+    @property
+    def features(self) -> "pandas.DataFrame":
+        """What a model may learn from: neither labels, nor the columns that a spine brought.
+
+        The index is the cut and the entity's key, as in `labels`.
+        """
+        return self._part(are_labels=False)
+
+    @property
+    def labels(self) -> "pandas.DataFrame":
+        """The labels, and whatever is computed from them."""
+        return self._part(are_labels=True)
+
+    def _part(self, are_labels: bool) -> "pandas.DataFrame":
+        if self._plan is None:
+            raise RequestError("only an export has features and labels; use to_pandas()")
+        outputs = [each for each in self._plan["outputs"] if each["name"] in self.schema.names]
+        key = self._plan["nodes"][0]["primary_key"]
+        index = [
+            each["name"] for each in outputs if each["id"] in key or each["name"] == "cut_date"
+        ]
+        names = [
+            each["name"]
+            for each in outputs
+            if each["label"] == are_labels and each["name"] not in index
+        ]
+        return _to_pandas(self.to_arrow().select(index + names)).set_index(index)
 
     def to_polars(self) -> "polars.DataFrame":
         import polars

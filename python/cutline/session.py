@@ -11,6 +11,7 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
+from cutline._description import describe
 from cutline._library import ArrowStream, c_text, check, library, take_text
 from cutline._options import Options, PathLike, Time, column_list
 from cutline._requests import row_text
@@ -127,7 +128,9 @@ class Session:
             role=role,
         ) as options:
             options.set_spine(spine)
-            return self._result(options, library.cutline_export)
+            stream = ArrowStream()
+            options.call(library.cutline_export, self._handle, options.handle, ctypes.byref(stream))
+            return Result(stream, options, describe(library.cutline_session_graph(self._handle)))
 
     def write(
         self,

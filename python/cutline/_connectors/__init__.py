@@ -18,12 +18,21 @@ CLASSES = {
     "redshift": "redshift.Redshift",
     "snowflake": "snowflake.Snowflake",
     "databricks": "databricks.Databricks",
+    "sqlite": "sqlite.Sqlite",
+    "duckdb": "duckdb.DuckDb",
+    "frames": "frames.Frames",
 }
 
 
+def _kind_of(address: "Address") -> str:
+    from cutline._connectors.database_files import database_format_of
+
+    if address.scheme in ("", "s3") and address.options.get("format") == "delta":
+        return "delta"
+    return address.scheme or database_format_of(address) or "parquet"
+
+
 def connect(address: "Address") -> "Connector":
-    is_file = address.scheme in ("", "s3")
-    is_delta = is_file and address.options.get("format") == "delta"
-    module, name = CLASSES["delta" if is_delta else address.scheme or "parquet"].split(".")
+    module, name = CLASSES[_kind_of(address)].split(".")
     connector: Connector = getattr(importlib.import_module(f"{__name__}.{module}"), name)(address)
     return connector

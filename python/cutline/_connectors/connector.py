@@ -120,6 +120,7 @@ class Reading:
     keeps_both: bool = False  # New rows are to stay beside those that they may have replaced.
     rebuilds: bool = False  # The marks' rows are about to be dropped, so their files must be there.
     from_now_on: Sequence[str] = ()  # Columns that the marks' rows need not have been read with.
+    is_survey: bool = False  # Only the columns' names and types are wanted.
 
     @property
     def required_groups(self) -> Sequence[Sequence[str]]:

@@ -67,7 +67,7 @@ class Changes:
         self.count, usable, self.behind, written_count, *numbers = self._one_row(census)
         if usable < self.count:
             raise DataError(
-                f'the cursor "{progress.terms.cursor}" is NULL or not finite in '
+                f'the cursor "{progress.terms.cursor}" is {selection.unusable_cursor} in '
                 f"{self.count - usable} of the rows; give them values, or choose another cursor"
             )
         self.parts = [Part(*each) for each in zip(tests, read, numbers, strict=False)]

@@ -54,6 +54,11 @@ class Database(Connector, ABC):
                 raise RequestError(f'"{name}" is no option here; there are {", ".join(allowed)}')
             if not value:
                 raise RequestError(f'the option "{name}" is empty; give it a value or leave it out')
+        self.database = self.read_address(address)
+        self.schema = self.dialect.stored(self.options.get("schema", self.default_schema))
+
+    def read_address(self, address: Address) -> str:
+        """Takes a server's host and login, and returns the database's name."""
         if self.options.get("format", "relational") != "relational":
             raise RequestError("a database's format is relational; write that, or leave it out")
         login, _, self.host = address.host.rpartition("@")
@@ -62,10 +67,10 @@ class Database(Connector, ABC):
         # They would pass for a part of the database's name, which errors print.
         if "?" in address.path:
             raise RequestError("the variable has options of its own; write ${NAME}&table=NAME")
-        self.database = self.dialect.stored(address.path.strip("/"))
-        if not self.database or "/" in self.database:
+        database = self.dialect.stored(address.path.strip("/"))
+        if not database or "/" in database:
             raise RequestError(f"write {address.scheme}://HOST/DATABASE?schema=NAME&table=NAME")
-        self.schema = self.dialect.stored(self.options.get("schema", self.default_schema))
+        return database
 
     @abstractmethod
     def connect(self) -> Session: ...

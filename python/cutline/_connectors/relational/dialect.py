@@ -36,6 +36,7 @@ class Dialect(ABC):
     types: Mapping[Kind, str]  # For FLOAT, TEXT and the TIMES.
     to_json = "to_json"
     byte_order = ""  # What follows text to make it compare by bytes, if that can be had.
+    unusable_cursor = "NULL or not finite"
 
     def stored(self, name: str) -> str:
         """The catalog's spelling of a name in a graph."""
@@ -54,6 +55,15 @@ class Dialect(ABC):
     @abstractmethod
     def digest(self, columns: Sequence[Column]) -> str:
         """A hash of a row's values, as a 64-bit integer. Marks hold these, so it never changes."""
+
+    def is_usable_cursor(self, column: Column) -> str:
+        """A test that a value of a cursor of integers or text has a place in its order."""
+        return f"{self.ordered(column)} is not null"
+
+    def sum_digests(self, test: str, digest: str) -> str:
+        """Their sum over the rows that pass, as text. Only its lowest 64 bits need be right."""
+        sql = f"sum(case when {test} then cast({digest} as decimal(38, 0)) end)"
+        return self.cast(sql, Kind.TEXT)
 
     def cast(self, sql: str, kind: Kind) -> str:
         return f"cast({sql} as {self.types[kind]})"

@@ -48,6 +48,7 @@ class Selection:
         self.columns = [columns[name] for name in selected]
         self._digested = [columns[name] for name in terms.columns]
         self.cursor = columns[terms.cursor] if terms.cursor else None
+        self.unusable_cursor = dialect.unusable_cursor
         self._digest = dialect.digest(self._digested)
         self._identity = dialect.digest([columns[name] for name in terms.key or terms.columns])
         tests = (write_condition(dialect, columns[each.column], each) for each in terms.conditions)
@@ -87,7 +88,7 @@ class Selection:
             return f"{subject} between {first} and {last}"
         if self.cursor.kind is Kind.DECIMAL:
             return f"{self._dialect.value(self.cursor)} not in ('NaN', 'Infinity', '-Infinity')"
-        return f"{subject} is not null"
+        return self._dialect.is_usable_cursor(self.cursor)
 
     def before(self, value: str | None) -> str:
         return self.compare("<", value) or NEVER
@@ -108,8 +109,7 @@ class Selection:
         outputs = [f"count(case when {test} then 1 end)" for test in tests]
         sums = [(test, self._identity) for test in summed]
         for test, term in sums + ([(total, self._digest)] if total else []):
-            sql = f"sum(case when {test} then cast({term} as decimal(38, 0)) end)"
-            outputs.append(self._dialect.cast(sql, Kind.TEXT))
+            outputs.append(self._dialect.sum_digests(test, term))
         # Two may be the same, and Arrow cannot always join chunks whose columns share a name.
         named = (f"{sql} as c{place}" for place, sql in enumerate(outputs))
         return f"select {', '.join(named)} {self._from()}"
