@@ -109,25 +109,38 @@ static void read_offset(section *into, const cut_yaml_map *entry, size_t first) 
 }
 
 static void read_family(section *into, cut_yaml item, cut_yaml name) {
-    static const char *const names[] = {"trends", "gaps", "categories", "text", NULL};
-    static const char *const keys[][6] = {
-        [CUT_FAMILY_TRENDS] = {"family", "offset", "windows", "columns"},
-        [CUT_FAMILY_GAPS] = {"family", "offset", "windows"},
-        [CUT_FAMILY_CATEGORIES] = {"family", "offset", "windows", "columns", "values"},
-        [CUT_FAMILY_TEXT] = {"family", "offset", "windows", "columns"},
+    static const char *const names[] = {"trends",   "gaps",    "categories", "text",
+                                        "activity", "summary", "recent",     "distinct",
+                                        "missing",  "delays",  NULL};
+    static const struct {
+        size_t needed; /* So many of its keys, from the first. */
+        const char *keys[7];
+    } forms[] = {
+        [CUT_FAMILY_TRENDS] = {3, {"family", "windows", "columns", "offset"}},
+        [CUT_FAMILY_GAPS] = {1, {"family", "offset", "windows", "last"}},
+        [CUT_FAMILY_CATEGORIES] = {3, {"family", "columns", "values", "offset", "windows", "last"}},
+        [CUT_FAMILY_TEXT] = {2, {"family", "columns", "offset", "windows", "last"}},
+        [CUT_FAMILY_ACTIVITY] = {1, {"family", "offset", "windows"}},
+        [CUT_FAMILY_SUMMARY] = {2, {"family", "columns", "offset", "windows", "last"}},
+        [CUT_FAMILY_RECENT] = {2, {"family", "columns", "offset", "last"}},
+        [CUT_FAMILY_DISTINCT] = {2, {"family", "columns", "offset", "windows", "last"}},
+        [CUT_FAMILY_MISSING] = {2, {"family", "columns", "offset", "windows", "last"}},
+        [CUT_FAMILY_DELAYS] = {2, {"family", "columns", "offset", "windows", "last"}},
     };
     cut_document *document = into->document;
     int line = cut_yaml_line(item);
     int kind = cut_yaml_as_choice(document, name, "family", names);
     if (kind < 0) return;
     const char *what = cut_arena_printf(document->arena, "the family %s", names[kind]);
-    cut_yaml_map map = cut_yaml_as_map(document, item, what, keys[kind]);
-    for (size_t i = kind == CUT_FAMILY_TRENDS ? 2 : 3; keys[kind][i]; i++)
-        cut_yaml_need(document, &map, keys[kind][i], what, line);
+    cut_yaml_map map = cut_yaml_as_map(document, item, what, forms[kind].keys);
+    for (size_t i = 0; i < forms[kind].needed; i++)
+        cut_yaml_need(document, &map, forms[kind].keys[i], what, line);
     cut_family family = {(cut_family_kind)kind,
                          cut_yaml_as_words(document, cut_yaml_get(&map, "columns"), "columns"),
                          cut_yaml_as_words(document, cut_yaml_get(&map, "values"), "values")};
     add_family(into, family, read_windows(document, cut_yaml_get(&map, "windows")), line);
+    into->fragments.items[into->fragments.count - 1].frames =
+        cut_read_window_frames(document, &map);
     read_offset(into, &map, into->fragments.count - 1);
 }
 

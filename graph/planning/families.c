@@ -10,7 +10,8 @@ typedef struct {
     cut_arena *arena;
     const cut_planned *planned;
     const cut_fragment *fragment;
-    cut_windows windows; /* For each member that is added. */
+    cut_windows windows; /* These two are for each member that is added. */
+    cut_window_frames frames;
     cut_fragments *members;
 } writer;
 
@@ -21,6 +22,7 @@ static void add(writer *out, const char *stem, const char *suffix, const cut_syn
                            .name = cut_arena_printf(out->arena, "%s_%s", stem, suffix),
                            .is_prefixed = true,
                            .windows = out->windows,
+                           .frames = out->frames,
                            .offset = out->fragment->offset,
                            .line = out->fragment->line};
     CUT_ARENA_PUSH(out->arena, *out->members, member);
@@ -69,21 +71,38 @@ static bool is_skipped(const cut_planned *planned, cut_column_id id) {
            cut_ids_hold(&planned->excluded, id);
 }
 
-static void automatic_for_column(writer *out, cut_column_id id) {
-    const cut_syntax *value = column(out, id);
-    cut_type type = cut_plan_type(out->planner->plan, id);
+static cut_type type_of(const writer *out, const cut_syntax *value) {
+    return cut_plan_type(out->planner->plan, value->column);
+}
+
+static void distinct(writer *out, const cut_syntax *value) {
+    cut_syntax *count = call(out, "count", value);
+    count->distinct = true;
+    add(out, value->name, "nunique", count);
+}
+
+/* Returns whether the column's type has any features. */
+static bool summary(writer *out, const cut_syntax *value) {
+    cut_type type = type_of(out, value);
     bool is_number = cut_type_is_number(type);
     size_t size = strlen(value->name);
     if (type == CUT_STRING ||
         (is_number && size >= 3 && strcmp(value->name + size - 3, "_id") == 0)) {
-        cut_syntax *count = call(out, "count", value);
-        count->distinct = true;
-        add(out, value->name, "nunique", count);
+        distinct(out, value);
     } else if (is_number) {
         add_each(out, value->name, value, (const char *const[]){"sum", "avg", "min", "max", NULL});
     } else if (type == CUT_BOOL) {
         add_each(out, value->name, value, (const char *const[]){"sum", "avg", NULL});
+    } else {
+        return false;
     }
+    return true;
+}
+
+static const cut_syntax *seconds_since(const writer *out, const char *function,
+                                       const cut_syntax *date) {
+    return seconds_between(out, call(out, function, date),
+                           cut_syntax_column(out->arena, "cut_date"));
 }
 
 static void automatic_for_date(writer *out, const cut_node *node) {
@@ -91,8 +110,7 @@ static void automatic_for_date(writer *out, const cut_node *node) {
     const cut_syntax *date = column(out, node->date_key);
     if (!cut_ids_hold(&out->planned->excluded, node->date_key))
         add_each(out, date->name, date, (const char *const[]){"min", "max", NULL});
-    add(out, node->prefix, "seconds_since_last",
-        seconds_between(out, call(out, "max", date), cut_syntax_column(out->arena, "cut_date")));
+    add(out, node->prefix, "seconds_since_last", seconds_since(out, "max", date));
     int64_t period_us = out->planner->plan->compute_period.us;
     for (size_t i = 0;
          i < CUT_COUNT_OF(days) && (period_us == 0 || days[i] * CUT_DAY_US < period_us); i++) {
@@ -114,20 +132,28 @@ static void automatic(writer *out) {
     CUT_EACH(id, out->planned->visible) {
         bool would_leak =
             out->planner->plan->columns.items[*id].copied_label && out->fragment->offset.us == 0;
-        if (!is_skipped(out->planned, *id) && !would_leak) automatic_for_column(out, *id);
+        if (!is_skipped(out->planned, *id) && !would_leak) summary(out, column(out, *id));
     }
     if (is_dated(out)) automatic_for_date(out, node);
 }
 
-static void trends(writer *out, const cut_syntax *value, const char *function) {
+static bool require_date(const writer *out, const char *family) {
+    const cut_node *node = out->planned->node;
+    if (node->date_key == CUT_NO_COLUMN)
+        cut_planner_object(out->planner, out->fragment->line,
+                           "the family %s needs a date_key on %s", family, node->name);
+    return is_dated(out);
+}
+
+/* An aggregate in each window, and its ratio to the same in the next. */
+static void trends(writer *out, const char *stem, const cut_syntax *value, const char *function) {
     const cut_syntax *previous = NULL;
     CUT_EACH(window, out->fragment->windows) {
         cut_syntax *current = call(out, function, value);
         current->window_us = window->us;
-        add(out, value->name, cut_arena_printf(out->arena, "%s_%s", function, window->spelling),
-            current);
+        add(out, stem, cut_arena_printf(out->arena, "%s_%s", function, window->spelling), current);
         if (previous) {
-            add(out, value->name,
+            add(out, stem,
                 cut_arena_printf(out->arena, "%s_%s_over_%s", function, window[-1].spelling,
                                  window->spelling),
                 divide(out, previous, current));
@@ -136,13 +162,56 @@ static void trends(writer *out, const cut_syntax *value, const char *function) {
     }
 }
 
+static void activity(writer *out) {
+    const cut_node *node = out->planned->node;
+    add(out, node->prefix, "count", call(out, "count", &star));
+    if (!is_dated(out)) return;
+    const cut_syntax *date = column(out, node->date_key);
+    add(out, node->prefix, "seconds_since_first", seconds_since(out, "min", date));
+    add(out, node->prefix, "seconds_since_last", seconds_since(out, "max", date));
+    trends(out, node->prefix, &star, "count");
+}
+
+/* The slope is over the most rows, since a few give a noisy one. */
+static void recent(writer *out, const cut_syntax *value) {
+    cut_window_frames frames = out->fragment->frames;
+    cut_type type = type_of(out, value);
+    out->frames = (cut_window_frames){0};
+    add(out, value->name, "last", call(out, "last", value));
+    if (frames.count == 0) return;
+    out->frames = frames;
+    bool has_mean = cut_type_is_number(type) || type == CUT_BOOL;
+    add(out, value->name, has_mean ? "avg" : "mode", call(out, has_mean ? "avg" : "mode", value));
+    if (!cut_type_is_number(type)) return;
+    out->frames.count = 1;
+    CUT_EACH(frame, frames) {
+        if (frame->rows > out->frames.items->rows) out->frames.items = frame;
+    }
+    const cut_syntax *days =
+        divide(out, call(out, "epoch", column(out, out->planned->node->date_key)),
+               integer(out, CUT_DAY_US / CUT_SECOND_US));
+    add(out, value->name, "slope", cut_syntax_call(out->arena, "regr_slope", value, days, NULL));
+}
+
+static const cut_syntax *count_missing(const writer *out, const cut_syntax *value) {
+    return cut_syntax_call(out->arena, "-", call(out, "count", &star), call(out, "count", value),
+                           NULL);
+}
+
+static void missing(writer *out, const cut_syntax *value) {
+    add(out, value->name, "missing_share",
+        divide(out, count_missing(out, value), call(out, "count", &star)));
+}
+
+static void delays(writer *out, const cut_syntax *value) {
+    add(out, value->name, "pending", count_missing(out, value));
+    add_each(out, cut_arena_printf(out->arena, "%s_delay", value->name),
+             seconds_between(out, column(out, out->planned->node->date_key), value),
+             (const char *const[]){"avg", "max", NULL});
+}
+
 static void gaps(writer *out) {
     const cut_node *node = out->planned->node;
-    if (node->date_key == CUT_NO_COLUMN) {
-        cut_planner_object(out->planner, out->fragment->line,
-                           "the family gaps needs a date_key on %s", node->name);
-    }
-    if (!is_dated(out)) return;
     const cut_syntax *date = column(out, node->date_key);
     const cut_syntax *count =
         cut_syntax_call(out->arena, "-", call(out, "count", &star), integer(out, 1), NULL);
@@ -159,7 +228,7 @@ static void category(writer *out, const cut_syntax *value, const char *wanted) {
         unsigned char byte = (unsigned char)*at;
         *at = (char)(byte >= 0x80 ? byte : isalnum(byte) ? tolower(byte) : '_');
     }
-    cut_type type = cut_plan_type(out->planner->plan, value->column);
+    cut_type type = type_of(out, value);
     cut_syntax *count = call(out, "count", &star);
     count->filter = cut_syntax_call(
         out->arena, "=", value,
@@ -176,20 +245,37 @@ static void text(writer *out, const cut_syntax *value) {
              call(out, "word_count", value), functions);
 }
 
+static void expand_for_column(writer *out, const cut_syntax *value) {
+    const cut_family *family = out->fragment->family;
+    if (family->kind == CUT_FAMILY_SUMMARY && !summary(out, value))
+        cut_planner_object(out->planner, out->fragment->line,
+                           "the family summary takes numbers, bools and strings; remove %s",
+                           value->name);
+    if (family->kind == CUT_FAMILY_TEXT) text(out, value);
+    if (family->kind == CUT_FAMILY_RECENT) recent(out, value);
+    if (family->kind == CUT_FAMILY_DISTINCT) distinct(out, value);
+    if (family->kind == CUT_FAMILY_MISSING) missing(out, value);
+    if (family->kind == CUT_FAMILY_DELAYS) delays(out, value);
+    if (family->kind == CUT_FAMILY_TRENDS) {
+        trends(out, value->name, value, "sum");
+        trends(out, value->name, value, "avg");
+    }
+    CUT_EACH(wanted, family->values) category(out, value, wanted->text);
+}
+
 void cut_expand_family(cut_planner *planner, const cut_planned *planned,
                        const cut_fragment *fragment, cut_fragments *members) {
-    const cut_family *family = fragment->family;
-    writer out = {planner, planner->arena, planned, fragment, .members = members};
-    if (family->kind != CUT_FAMILY_TRENDS) out.windows = fragment->windows;
-    if (family->kind == CUT_FAMILY_AUTO) automatic(&out);
-    if (family->kind == CUT_FAMILY_GAPS) gaps(&out);
-    CUT_EACH(name, family->columns) {
-        cut_column_id id = cut_planner_find(planner, planned, &planned->visible, *name);
-        if (family->kind == CUT_FAMILY_TEXT) text(&out, column(&out, id));
-        if (family->kind == CUT_FAMILY_TRENDS) {
-            trends(&out, column(&out, id), "sum");
-            trends(&out, column(&out, id), "avg");
-        }
-        CUT_EACH(wanted, family->values) category(&out, column(&out, id), wanted->text);
-    }
+    cut_family_kind kind = fragment->family->kind;
+    writer out = {planner,           planner->arena, planned, fragment, .frames = fragment->frames,
+                  .members = members};
+    /* These two compare windows, so their aggregates have their own. */
+    if (kind != CUT_FAMILY_TRENDS && kind != CUT_FAMILY_ACTIVITY) out.windows = fragment->windows;
+    if (kind == CUT_FAMILY_AUTO) automatic(&out);
+    if (kind == CUT_FAMILY_ACTIVITY) activity(&out);
+    if (kind == CUT_FAMILY_GAPS && require_date(&out, "gaps")) gaps(&out);
+    if (kind == CUT_FAMILY_RECENT && !require_date(&out, "recent")) return;
+    if (kind == CUT_FAMILY_DELAYS && !require_date(&out, "delays")) return;
+    CUT_EACH(name, fragment->family->columns)
+        expand_for_column(
+            &out, column(&out, cut_planner_find(planner, planned, &planned->visible, *name)));
 }
