@@ -17,7 +17,7 @@ typedef struct {
     const char *operand; /* What it takes beside flags; or NULL. */
     bool repeats_operand, needs_store;
     cut_option_set options;
-    cutline_status (*run)(const cut_invocation *call);
+    cutline_status (*run)(const cut_invocation *call); /* NULL if only the Python package has it. */
     const char *help;
 } cut_command;
 

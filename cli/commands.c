@@ -233,6 +233,11 @@ const cut_command cut_commands[] = {
      "With no -o, it prints the graph. It never writes over a file.\n\n"
      "Example:\n"
      "  cutline discover data/ --label orders -o graph.yaml\n"},
+    {"tune", "Search for the features that predict a graph's label, and write a small graph.",
+     "GRAPH", false, false, 0, NULL,
+     "It is a part of the Python package, where `python -m cutline tune --help` lists its flags.\n\n"
+     "Example:\n"
+     "  cutline tune graph.yaml --budget 10m -o tuned.yaml\n"},
     {"demo", "Run a small shop's events through Kafka into a churn table.", NULL, false, false, 0,
      cut_run_demo,
      "It needs no broker, and leaves its files in a new temporary folder.\n\n"

@@ -1,6 +1,7 @@
 #include "graph/explain/columns.h"
 
 #include "graph/explain/formula.h"
+#include "graph/sql/function.h"
 
 json_t *cut_json_of_ids(const cut_column_ids *ids) {
     json_t *list = json_array();
@@ -27,33 +28,61 @@ static json_t *describe_scope(const cut_plan_column *feature, int64_t window_us)
     return scope;
 }
 
+static void add_calls(const cut_expression *expression, cut_buffer *out) {
+    if (!expression || !expression->function) return;
+    cut_buffer_printf(out, " %s(", expression->function->name);
+    for (size_t i = 0; i < expression->count; i++) add_calls(expression->arguments[i], out);
+    cut_buffer_add_byte(out, ')');
+}
+
+static int compare_id(const void *id, const void *aggregate) {
+    return (int)*(const cut_column_id *)id - (int)((const cut_aggregate *)aggregate)->id;
+}
+
+/* A formula rounds an aggregate's parameter, and does not show which of its rows count as NULL. */
+static json_t *describe_details(const cut_plan_column *feature, cut_column_id id) {
+    const cut_reductions *own =
+        feature->kind == CUT_KIND_LABEL ? &feature->node->labels : &feature->node->features;
+    const cut_aggregate *aggregate = bsearch(&id, own->aggregates.items, own->aggregates.count,
+                                             sizeof(cut_aggregate), compare_id);
+    if (!aggregate) return json_null();
+    cut_buffer text = {0};
+    cut_buffer_printf(&text, "%.17g", aggregate->parameter);
+    add_calls(aggregate->argument, &text);
+    json_t *details = json_string(cut_buffer_text(&text));
+    cut_buffer_free(&text);
+    return details;
+}
+
 typedef struct {
     const cut_plan *plan;
     const cut_plan_column *feature;
-    json_t *scopes;
+    json_t *scopes, *details;
 } scope_list;
 
 static void add_scope(void *context, cut_column_id id) {
     scope_list *list = context;
     const cut_plan_column *input = &list->plan->columns.items[id];
-    if (input->kind == CUT_KIND_AGGREGATE)
-        json_array_append_new(list->scopes, describe_scope(list->feature, input->window_us));
+    if (input->kind != CUT_KIND_AGGREGATE) return;
+    json_array_append_new(list->scopes, describe_scope(list->feature, input->window_us));
+    json_array_append_new(list->details, describe_details(list->feature, id));
 }
 
 static json_t *describe_column(const cut_plan *plan, cut_column_id id) {
     const cut_plan_column *column = &plan->columns.items[id];
     cut_buffer formula = {0};
-    scope_list list = {plan, column, json_array()};
+    scope_list list = {plan, column, json_array(), json_array()};
     if (column->expression) {
         cut_expression_describe(plan, column->expression, &formula);
         cut_expression_visit_inputs(column->expression, add_scope, &list);
     }
-    json_t *described = json_pack(
-        "{s:i,s:s,s:s?,s:s,s:s,s:b,s:i,s:s?,s:o,s:o}", "id", (int)id, "name", column->name, "node",
-        column->node ? column->node->name : NULL, "kind", cut_column_kind_name(column->kind),
-        "type", cut_type_name(column->type).text, "label", column->is_label, "line", column->line,
-        "formula", formula.size ? cut_buffer_text(&formula) : NULL, "scopes", list.scopes, "inputs",
-        cut_json_of_ids(&column->inputs));
+    json_t *described =
+        json_pack("{s:i,s:s,s:s?,s:s,s:s,s:b,s:i,s:s?,s:o,s:o,s:o}", "id", (int)id, "name",
+                  column->name, "node", column->node ? column->node->name : NULL, "kind",
+                  cut_column_kind_name(column->kind), "type", cut_type_name(column->type).text,
+                  "label", column->is_label, "line", column->line, "formula",
+                  formula.size ? cut_buffer_text(&formula) : NULL, "scopes", list.scopes, "details",
+                  list.details, "inputs", cut_json_of_ids(&column->inputs));
     cut_buffer_free(&formula);
     return described;
 }

@@ -10,6 +10,7 @@ from cutline import _vocabulary
 from cutline._connectors.registration import register as _register
 from cutline._library import library as _library
 from cutline._magic import load_ipython_extension as load_ipython_extension
+from cutline._tuning.report import Tuning
 from cutline.discovery import discover
 from cutline.errors import (
     CancelledError,
@@ -24,6 +25,7 @@ from cutline.graph import Graph, IngestTotals
 from cutline.result import Result
 from cutline.session import Session
 from cutline.slices import EntityFilter, EntityPercentFilter
+from cutline.tuning import tune
 
 __version__: str = _library.cutline_version().decode()
 _register()
@@ -43,5 +45,7 @@ __all__ = [
     "Result",
     "Session",
     "SurroundingsError",
+    "Tuning",
     "discover",
+    "tune",
 ]

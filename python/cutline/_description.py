@@ -47,8 +47,8 @@ def assign_tables(plan: Description, tables: Mapping[str, Any]) -> Iterator[tupl
     for name in readers:
         if name is not None and name not in tables:
             raise RequestError(f'the graph reads the table "{name}"; add it to tables=')
-    # A discovered graph need not use every frame, and no node is left for a misspelt name to mean.
-    may_have_spares = None not in readers and any(map(_frame_name, nodes))
+    # A discovered or a tuned graph need not use every frame. No node is left for a typo to mean.
+    may_have_spares = None not in readers
     for name, table in tables.items():
         if name not in readers:
             if not may_have_spares:

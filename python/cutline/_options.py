@@ -1,9 +1,12 @@
 """Python's arguments as the options of cutline.h."""
 
 import ctypes
+import math
 import os
+import time
 import warnings
 from collections.abc import Callable, Generator, Sequence
+from contextvars import ContextVar
 from datetime import date, timedelta
 from typing import Any
 
@@ -15,6 +18,9 @@ from cutline.slices import EntityFilter, EntityPercentFilter, Slice, key_text
 
 Time = str | date
 PathLike = str | os.PathLike[str]
+
+# A call is cancelled once time.monotonic passes what this was as the call began.
+deadline = ContextVar("deadline", default=math.inf)
 
 
 def _text_of(value: object) -> str:
@@ -31,12 +37,12 @@ def column_list(columns: Sequence[str] | None) -> str | None:
     return columns if columns is None or isinstance(columns, str) else ",".join(columns)
 
 
-def _watch(interrupts: list[BaseException]) -> Generator[bool, None, None]:
+def _watch(interrupts: list[BaseException], end: float) -> Generator[bool, None, None]:
     """Answers each progress call. Python raises Ctrl-C as a function begins, where nothing can
     catch it and ctypes would drop it; a generator resumes inside its own `try`."""
     try:
         while True:
-            yield True
+            yield time.monotonic() < end
     except GeneratorExit:
         raise
     except BaseException as interrupt:
@@ -52,7 +58,7 @@ class Options:
         self.handle = library.cutline_options_new()
         self._warnings: list[bytes] = []
         self._interrupts: list[BaseException] = []
-        noted, watcher = self._warnings, _watch(self._interrupts)
+        noted, watcher = self._warnings, _watch(self._interrupts, deadline.get())
         next(watcher)
         # The callbacks must live as long as any stream that may call them.
         self._warn = Warn(lambda _, message: noted.append(message))

@@ -8,6 +8,7 @@ from cutline._library import library
 _NAMES = {
     "-o": "output=",
     "--batch": "batch=",
+    "--budget": "budget=",
     "--changed-since": "changed_since=",
     "--columns": "columns=",
     "--complete-until": "complete_until=",
@@ -25,6 +26,7 @@ _NAMES = {
     "--label-period": "label_period=",
     "--lineage": "lineage=",
     "--max-age": "max_age=",
+    "--max-features": "max_features=",
     "--memory": "memory=",
     "--no-labels": "labels=False",
     "--output": "output=",
@@ -34,6 +36,7 @@ _NAMES = {
     "--retry-rejects": "retry_rejects=True",
     "--role": "role=",
     "--save": "save=",
+    "--seed": "seed=",
     "--shard": "shard=",
     "--slice-key": "slice=",
     "--slice-keys": "slice=",
@@ -55,12 +58,18 @@ _NAMES = {
 _PAIRS = (ctypes.c_char_p * (2 * len(_NAMES) + 1))(
     *(text.encode() for pair in _NAMES.items() for text in pair)
 )
+_FLAGS = (ctypes.c_char_p * len(_PAIRS))(*(name.encode() for name in _NAMES for _ in range(2)))
 
 is_command_line = False
 
 
 def register() -> None:
     library.cutline_name_options(_PAIRS)
+
+
+def use_flags() -> None:
+    """For a command that calls the library as a program would."""
+    library.cutline_name_options(_FLAGS)
 
 
 def option(flag: str, value: str | None = None) -> str:

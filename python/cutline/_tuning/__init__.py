@@ -1,0 +1,1 @@
+"""The search behind `cutline.tune`. The engine computes every feature; this only chooses."""

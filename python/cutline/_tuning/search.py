@@ -1,0 +1,139 @@
+"""Tries features a batch at a time against the best so far, and then drops the weakest in steps."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from cutline._tuning.budget import Budget
+from cutline._tuning.examples import Store, encode
+from cutline._tuning.plans import Column, Plan, lineage
+from cutline._tuning.validation import Validator, Verdict
+
+BATCH_COLUMNS = 300
+FEWEST_KEPT = 120
+KEPT_SHARE = 0.8  # In each step of the narrowing.
+COMMON_VALUES, COMMON_SHARE = 3, 0.05
+
+
+@dataclass(frozen=True)
+class Feature:
+    column: Column
+    values: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Choice:
+    features: list[Feature]  # The best first.
+    worths: list[float]
+    verdict: Verdict
+
+
+def is_usable(column: Column) -> bool:
+    """A model can read it, and a graph can have it without the rest of its family."""
+    is_scalar = column.is_number or column.type in ("bool", "string")
+    return is_scalar and not any(each.mixes_scopes for each in lineage([column]))
+
+
+def _worths(verdict: Verdict) -> NDArray[np.float64]:
+    """Gain alone would favour what only fits the past, and the validation alone is noisy."""
+    losses = verdict.losses / (np.abs(verdict.losses).sum() or 1)
+    worths: NDArray[np.float64] = (verdict.gains + losses) / 2
+    return worths
+
+
+@dataclass
+class Search:
+    store: Store
+    validator: Validator
+    budget: Budget
+    most_features: int
+    best: Choice | None = None
+    tried: Counter[str] = field(default_factory=Counter)  # How many features, by their group.
+    groups: dict[str, str] = field(default_factory=dict)  # By signature.
+    _seen_values: set[bytes] = field(default_factory=set)
+
+    def kept(self, plan: Plan) -> list[Column]:
+        """The best so far, as columns of that plan."""
+        columns = {column.signature: column for column in plan.features}
+        return [columns[each.column.signature] for each in self.best.features] if self.best else []
+
+    def _export(self, plan: Plan, columns: Sequence[Column]) -> pa.Table:
+        spine = self.validator.examples.spine
+        with self.store.open(plan) as session:
+            names = [column.name for column in columns]
+            return session.export(spine=spine, columns=names, labels=False).to_arrow()
+
+    def _compute(self, plan: Plan, columns: Sequence[Column]) -> Iterable[Feature]:
+        """Leaves out a column that is constant, or equal to an earlier one."""
+        table = self._export(plan, columns)
+        for column in columns:
+            if (values := encode(table[column.name])) is None:
+                continue
+            digest = hashlib.blake2b(values.tobytes()).digest()
+            if digest not in self._seen_values:
+                self._seen_values.add(digest)
+                yield Feature(column, values)
+
+    def _rank(self, features: Sequence[Feature]) -> Choice:
+        texts = [place for place, each in enumerate(features) if each.column.type == "string"]
+        verdict = self.validator.judge([each.values for each in features], texts)
+        worths = _worths(verdict)
+        order = np.argsort(-worths, kind="stable")
+        return Choice([features[place] for place in order], worths[order].tolist(), verdict)
+
+    def _leaders(self, count: int) -> list[Feature]:
+        return self.best.features[:count] if self.best else []
+
+    def try_groups(self, plan: Plan, groups: Mapping[str, Sequence[Column]]) -> None:
+        waiting = {}
+        for group, columns in groups.items():
+            for column in filter(is_usable, columns):
+                if column.signature not in self.groups:
+                    self.groups[column.signature] = group
+                    waiting[column] = group
+        columns = list(waiting)
+        for first in range(0, len(columns), BATCH_COLUMNS):
+            batch = columns[first : first + BATCH_COLUMNS]
+            self.budget.show(f"trying {waiting[batch[0]]}", first / len(columns))
+            if new := list(self._compute(plan, batch)):
+                self.best = self._rank(
+                    self._leaders(max(FEWEST_KEPT, 2 * self.most_features)) + new
+                )
+            self.tried.update(waiting[column] for column in batch)
+
+    def common_values(
+        self, plan: Plan, modes: Sequence[Column]
+    ) -> dict[tuple[str, str], list[str | int]]:
+        """By each mode's node and input, the values that it most often has."""
+        if not modes:
+            return {}
+        table, found = self._export(plan, modes), {}
+        for column in modes:
+            counts = Counter(table[column.name].drop_null().to_pylist())
+            found[column.node, column.inputs[0].name] = [
+                value
+                for value, count in counts.most_common(COMMON_VALUES)
+                if count >= COMMON_SHARE * counts.total() and str(value).isprintable()
+            ]
+        return found
+
+    def narrow(self) -> None:
+        """Leaves in `best` the allowed number of features that validates best, if time permits."""
+        assert self.best
+        latest, first = self.best, len(self.best.features)
+        while (count := len(latest.features)) > 1:
+            self.budget.show(f"narrowing {count} features", 1 - np.log(count) / np.log(first))
+            fewer = min(int(count * KEPT_SHARE), max(FEWEST_KEPT, 2 * self.most_features))
+            fewer = max(fewer, self.most_features) if count > self.most_features else fewer
+            latest = self._rank(latest.features[:fewer])
+            if len(self.best.features) > self.most_features or (
+                latest.verdict.loss < self.best.verdict.loss
+            ):
+                self.best = latest
+            elif 2 * fewer < len(self.best.features):
+                break
