@@ -182,7 +182,7 @@ static uint8_t *judge(admission *at) {
     if (node->source.debezium) {
         mark_undated(at, gone);
     } else {
-        require(at, node->date_key, "the date key is NULL",
+        require(at, cut_node_stored_date(node), "the date key is NULL",
                 node->version_key == CUT_NO_COLUMN ? NULL : deleting);
     }
     if (cut_node_replaces(node)) {

@@ -119,7 +119,7 @@ static void add_filter(search *at, const cut_expression *filter) {
 /* A record that fails a filter still moves its node's watermark, which says when labels are final,
  * what retention drops, and when a service writes. */
 static bool watermark_matters(const cut_plan *plan, const cut_node *node) {
-    if (node->date_key == CUT_NO_COLUMN) return false;
+    if (cut_node_stored_date(node) == CUT_NO_COLUMN) return false;
     bool matters = plan->sink.uri || plan->snapshots.folder;
     CUT_EACH(other, plan->nodes) {
         matters |= (*other)->source.retention.us > 0 ||

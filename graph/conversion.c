@@ -148,7 +148,7 @@ static bool is_stored_alike(comparison *at) {
                                              keys_agree(at, &node->primary_key, &old->primary_key));
     return are_of_a_kind && hand_over_alike && keys_agree(at, &node->key, &old->key) &&
            keys_agree(at, cut_node_stored_key(node), cut_node_stored_key(old)) &&
-           columns_agree(at, node->date_key, old->date_key) &&
+           columns_agree(at, cut_node_stored_date(node), cut_node_stored_date(old)) &&
            columns_agree(at, node->version_key, old->version_key);
 }
 

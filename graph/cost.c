@@ -33,8 +33,9 @@ static bool keeps_too_many(const cut_aggregate *aggregate) {
 }
 
 bool cut_node_can_summarize(const cut_node *node, const cut_aggregate *aggregate) {
-    return cut_aggregate_merges(aggregate) && aggregate->frame.kind != CUT_LAST_ROWS &&
-           !keeps_too_many(aggregate) && !reads_cut(aggregate) && !reads_joined(node, aggregate);
+    return !node->date_lookup && cut_aggregate_merges(aggregate) &&
+           aggregate->frame.kind != CUT_LAST_ROWS && !keeps_too_many(aggregate) &&
+           !reads_cut(aggregate) && !reads_joined(node, aggregate);
 }
 
 static const char *bounded_alternative(const cut_aggregate *aggregate) {
@@ -43,8 +44,20 @@ static const char *bounded_alternative(const cut_aggregate *aggregate) {
     return strcmp(name, "quantile") == 0 ? "approx_quantile" : "a `last` window";
 }
 
+static bool reads_delayed(const cut_node *node, const cut_aggregate *aggregate) {
+    CUT_EACH(id, node->delayed) {
+        if (aggregate->argument && cut_expression_reads(aggregate->argument, *id)) return true;
+    }
+    return false;
+}
+
 cut_linear_cost cut_cost_of_aggregate(const cut_node *node, const cut_aggregate *aggregate,
                                       bool is_label) {
+    if (node->date_lookup)
+        return (cut_linear_cost){"its rows are dated by a lookup", "a date that the records carry"};
+    if (node->delayed_filters.count > 0 || (!is_label && reads_delayed(node, aggregate)))
+        return (cut_linear_cost){"it rests on a column with known_at",
+                                 "a node that is dated by that time"};
     if (cut_node_replaces(node) && (is_label || !cut_node_uses_latest_rows(node)))
         return (cut_linear_cost){"its rows have versions",
                                  "a node with a date_key and no version_key"};

@@ -12,7 +12,7 @@ bool cut_node_can_summarize(const cut_node *node, const cut_aggregate *aggregate
 /* Whether its features may be read from a table of the latest version of each row. */
 static inline bool cut_node_uses_latest_rows(const cut_node *node) {
     return node->role == CUT_REDUCED && cut_node_stored_key(node)->id != node->key.id &&
-           node->date_key != CUT_NO_COLUMN && !cut_node_ranks_by_known(node) &&
+           cut_node_stored_date(node) != CUT_NO_COLUMN && !cut_node_ranks_by_known(node) &&
            node->source.retention.us == 0;
 }
 

@@ -65,6 +65,15 @@ static cut_dependence trace_filters(tracing *at, const cut_plan *plan, bool of_p
     return latest;
 }
 
+/* A key that changes with the cut brings other rows, as a filter does. */
+static cut_dependence trace_keys(const tracing *at, const cut_plan *plan) {
+    cut_dependence latest = CUT_INDEPENDENT;
+    CUT_EACH(node, plan->nodes) {
+        CUT_EACH(part, (*node)->above_key.parts) latest = CUT_MAX(latest, at->of_column[*part]);
+    }
+    return CUT_MIN(latest, CUT_CHANGES_BY_CONDITION);
+}
+
 cut_time_steps cut_find_time_steps(const cut_plan *plan, cut_arena *arena) {
     tracing at = {.of_column = CUT_ZEROED(arena, cut_dependence, plan->columns.count),
                   .arena = arena};
@@ -86,6 +95,8 @@ cut_time_steps cut_find_time_steps(const cut_plan *plan, cut_arena *arena) {
     }
     /* A filter below the parent changes values whose own formulas never read the cut. */
     cut_dependence below = trace_filters(&at, plan, false);
+    cut_dependence of_keys = trace_keys(&at, plan);
+    below = CUT_MAX(below, of_keys);
     cut_dependence of_parent = trace_filters(&at, plan, true);
     at.steps.of_steps = CUT_MAX(below, of_parent);
     for (size_t i = 0; i < plan->outputs.count; i++) {

@@ -55,6 +55,7 @@ const char *cut_node_why_whole(const cut_node *node) {
         return cut_node_is_keyed_by_entity(node->above)
                    ? "it is not joined on the parent's whole key"
                    : "it is not joined on the graph's entity";
+    if (node->date_lookup) return "its watermark comes from the lookups of all of its rows";
     return cut_node_replaces(node) ? "a later version may move a row to another entity" : NULL;
 }
 
@@ -179,16 +180,37 @@ const cut_node *cut_plan_find(const cut_plan *plan, const char *name) {
     return NULL;
 }
 
+const cut_node *cut_node_child_towards(const cut_node *node, const cut_node *lower) {
+    while (lower && lower->above != node) lower = lower->above;
+    return lower;
+}
+
+bool cut_node_can_be_joined(const cut_node *node, const bool *is_left) {
+    CUT_EACH(earlier, node->joined_after) {
+        if (is_left[(*earlier)->index]) return false;
+    }
+    return true;
+}
+
 const cut_node *cut_node_next_join(const cut_node *node, cut_column_id order, const bool *is_left) {
     const cut_node *best = NULL;
     int best_rank = 3;
     CUT_EACH(child, node->below) {
         int rank = cut_node_multiplies(*child) ? 2 : (*child)->above_key.id != order;
-        if (!is_left[(*child)->index] || rank >= best_rank) continue;
+        if (!is_left[(*child)->index] || rank >= best_rank ||
+            !cut_node_can_be_joined(*child, is_left))
+            continue;
         best = *child;
         best_rank = rank;
     }
     return best;
+}
+
+bool cut_key_is_delayed(const cut_plan *plan, const cut_key *key) {
+    CUT_EACH(part, key->parts) {
+        if (plan->columns.items[*part].is_delayed) return true;
+    }
+    return false;
 }
 
 void cut_plan_mark_inputs(const cut_plan *plan, bool *is_marked) {

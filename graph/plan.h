@@ -57,6 +57,8 @@ typedef struct {
     /* The parent's label that it copies through `rows`, or is computed from such a copy of, with
      * nothing to say when that became known. Else 0. */
     cut_column_id copied_label;
+    cut_column_id known_at; /* The timestamp before which features read it as NULL. Else 0. */
+    bool is_delayed;        /* It has one, or is an annotation that reads such a column. */
     cut_column_kind kind;
     int line;
     const cut_expression *expression; /* NULL for a field, a key or an aggregate. */
@@ -118,11 +120,15 @@ struct cut_node {
     bool is_static; /* The graph states that its rows hold at all times. */
     const cut_node *above;
     CUT_LIST(const cut_node *) below; /* In the order of the edges. */
-    cut_key above_key;                /* The edge's `from`: own columns of the node above. */
+    cut_key above_key;                /* The edge's `from`. */
     cut_key key;                      /* The edge's `to`; for the parent, its primary key. */
     cut_column_ids key_inputs;        /* All the columns that `key` is computed from. */
     cut_key primary_key;
     cut_column_id date_key, known_key, version_key; /* Or CUT_NO_COLUMN. */
+    /* With `date_key: races.date`, the date is borrowed: these are that lookup and its column, and
+     * date_key is a column that is not stored, and is filled in at each cut. Else NULL and 0. */
+    const cut_node *date_lookup;
+    cut_column_id date_in_lookup;
     /* When a version takes effect. That is its version_key, but in a change stream it is a column
      * that is not stored, and that readers work out from the log's order. */
     cut_column_id effective_time;
@@ -152,6 +158,14 @@ struct cut_node {
     uint64_t stored_signature; /* A hash of that, for names. It proves nothing. */
 
     /* At a cut. */
+    cut_column_ids delayed;          /* Its delayed columns, in their order. */
+    cut_filter_list delayed_filters; /* The filters that read one, and so cannot run at ingest. */
+    cut_column_id revealed_at;       /* When a row's latest delayed value became known; or 0. */
+    /* The edge's `from` is not stored with the rows above, but is made at each cut: from the nodes
+     * in joined_after, by the post-join annotations in key_annotations. */
+    bool has_computed_key;
+    CUT_LIST(const cut_node *) joined_after;
+    cut_computed_list key_annotations;
     cut_computed_list post_join_annotations;
     cut_filter_list post_join_filters;
     cut_reductions features; /* Only on a reduced node. */
@@ -273,20 +287,25 @@ static inline bool cut_node_replaces(const cut_node *node) {
            node->version_key != CUT_NO_COLUMN || node->shares.has_versions;
 }
 
+/* The date that its records themselves have, or CUT_NO_COLUMN. */
+static inline cut_column_id cut_node_stored_date(const cut_node *node) {
+    return node->date_lookup ? CUT_NO_COLUMN : node->date_key;
+}
+
 /* The timestamp that orders a node's records, or CUT_NO_COLUMN. */
 static inline cut_column_id cut_node_clock(const cut_node *node) {
-    return node->version_key != CUT_NO_COLUMN ? node->version_key : node->date_key;
+    return node->version_key != CUT_NO_COLUMN ? node->version_key : cut_node_stored_date(node);
 }
 
 /* The same for those who read its versions. */
 static inline cut_column_id cut_node_effective_clock(const cut_node *node) {
-    return node->version_key != CUT_NO_COLUMN ? node->effective_time : node->date_key;
+    return node->version_key != CUT_NO_COLUMN ? node->effective_time : cut_node_stored_date(node);
 }
 
 /* Whether a row of it may give way to another version at some time, and so leave its key. */
 static inline bool cut_node_has_timed_versions(const cut_node *node) {
     return node->version_key != CUT_NO_COLUMN ||
-           (node->shares.has_versions && node->date_key != CUT_NO_COLUMN);
+           (node->shares.has_versions && cut_node_stored_date(node) != CUT_NO_COLUMN);
 }
 
 /* Whether its records may stand for a value by a placeholder (placeholder.h). */
@@ -319,7 +338,7 @@ static inline bool cut_node_is_snapshot(const cut_node *node) {
 
 /* The timestamp that its watermark follows, or CUT_NO_COLUMN. */
 static inline cut_column_id cut_node_event_time(const cut_node *node) {
-    return node->date_key != CUT_NO_COLUMN ? node->date_key : node->version_key;
+    return cut_node_stored_date(node) != CUT_NO_COLUMN ? node->date_key : node->version_key;
 }
 
 /* The key that a node's records are stored under. */
@@ -343,6 +362,10 @@ const char *cut_role_name(cut_role role);
 const char *cut_column_kind_name(cut_column_kind kind);
 /* Whether one row of the node above may become several through it. */
 bool cut_node_multiplies(const cut_node *node);
+/* The child of `node` that is `lower`, or has it below; NULL if there is none. */
+const cut_node *cut_node_child_towards(const cut_node *node, const cut_node *lower);
+/* Whether the nodes that make its edge's key are no longer among those left to join (by index). */
+bool cut_node_can_be_joined(const cut_node *node, const bool *is_left);
 /* Which child to join next, of those that are left (by index), to rows in the order of a key; or
  * NULL. Those that need no sorting go first; those that repeat rows go last, in the graph's order.
  */
@@ -399,6 +422,9 @@ static inline cut_status cut_plan_parse_key(const cut_plan *plan, cut_bytes text
                                             cut_cell *out, cut_error *err) {
     return cut_key_parse(plan, &cut_plan_parent(plan)->key, text, arena, out, err);
 }
+
+/* Whether some part of a key is delayed. */
+bool cut_key_is_delayed(const cut_plan *plan, const cut_key *key);
 
 /* is_marked has a flag for each column. Marks all those that the marked ones are computed from. */
 void cut_plan_mark_inputs(const cut_plan *plan, bool *is_marked);

@@ -47,7 +47,8 @@ typedef struct {
     bool is_optional;    /* The source need not have it. */
     bool is_from_now_on; /* Rows that were stored before it was declared may have it as NULL. */
     cut_time_unit unit;
-    const char *format; /* Or NULL. */
+    const char *format;   /* Or NULL. */
+    const char *known_at; /* A column's name; or NULL. */
     cut_name_set tags;
     int line;
 } cut_field;

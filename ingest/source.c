@@ -27,7 +27,7 @@ struct cut_source {
  * too soon if more of it bears on the watermark or on the handover. */
 static bool needs_whole_records(const cut_source *source) {
     const cut_node *node = source->setup.node;
-    return (node->date_key != CUT_NO_COLUMN && source->records.date_field < 0) ||
+    return (cut_node_stored_date(node) != CUT_NO_COLUMN && source->records.date_field < 0) ||
            (cut_node_hands_over(node) && node->known_key != CUT_NO_COLUMN) ||
            (cut_source_lists_keys(node, source->address) && !source->setup.options.replays);
 }

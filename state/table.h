@@ -23,7 +23,7 @@ typedef enum {
 
 static inline bool cut_node_has_table(const cut_node *node, cut_table_kind kind) {
     if (kind == CUT_TABLE_HISTORY_KEYS) return cut_node_lists_history_keys(node);
-    if (kind == CUT_TABLE_LATEST && node->date_key == CUT_NO_COLUMN) return false;
+    if (kind == CUT_TABLE_LATEST && cut_node_stored_date(node) == CUT_NO_COLUMN) return false;
     return kind == CUT_TABLE_ROWS || cut_node_stored_key(node)->id != node->key.id;
 }
 

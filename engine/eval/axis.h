@@ -75,8 +75,12 @@ static inline cut_window cut_window_after(const cut_plan *plan, int64_t length_u
 /* Which of a node's records are its rows at a cut. */
 typedef struct {
     cut_window date;
-    int64_t as_of;    /* The version that counts is the latest up to cut + as_of. */
-    bool heeds_known; /* The known key, too, must be no later than that. */
+    int64_t as_of;     /* The version that counts is the latest up to cut + as_of. */
+    bool heeds_known;  /* The known key, too, must be no later than that. */
+    bool is_all_known; /* Its records rank by their known times, but none waits for its own. */
 } cut_timing;
+
+/* Only labels read rows as of a time after the cut. */
+static inline bool cut_timing_is_of_labels(cut_timing timing) { return timing.as_of > 0; }
 
 #endif

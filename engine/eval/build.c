@@ -3,6 +3,7 @@
 #include "engine/eval/asked_cuts.h"
 #include "engine/eval/broadcast.h"
 #include "engine/eval/event_flow.h"
+#include "engine/eval/hiding.h"
 #include "engine/eval/reduction.h"
 #include "engine/eval/ties.h"
 
@@ -27,7 +28,7 @@ static cut_timing feature_timing(const cut_plan *plan, const cut_node *node) {
     int64_t period_us = node->role == CUT_EXPANDED ? plan->compute_period.us : 0;
     if (node->role == CUT_REDUCED) period_us = cut_node_lookback_us(plan, node);
     cut_window date = cut_window_before(plan, period_us);
-    return (cut_timing){date, date.high, true};
+    return (cut_timing){date, date.high, true, false};
 }
 
 /* Of one of the nodes from the parent down to one with labels. */
@@ -38,14 +39,20 @@ static cut_timing label_timing(const cut_plan *plan, const cut_node *node, const
     return (cut_timing){is_clock
                             ? cut_window_after(plan, window_us ? window_us : plan->label_period.us)
                             : (cut_window){-CUT_FAR_US, end},
-                        end, false};
+                        end, false, false};
 }
 
 static bool is_under_its_key(const cut_node *node) {
     return cut_node_stored_key(node)->id == node->key.id;
 }
 
+/* Whether each stored record is a row, which counts from a date that is stored with it. */
+static bool has_plain_rows(const cut_node *node) {
+    return !cut_node_replaces(node) && !node->date_lookup && node->delayed_filters.count == 0;
+}
+
 static bool has_work_after_joins(const builder *at, const cut_node *node) {
+    if (node->date_lookup || cut_needs_hiding(node, at->wanted->columns)) return true;
     CUT_EACH(child, node->below) {
         if (at->wanted->nodes[(*child)->index]) return true;
     }
@@ -74,20 +81,13 @@ static cut_post_join *add_post_join(builder *at, cut_flow *flow, const cut_node 
     return &step->post_join;
 }
 
-/* Gives the flow the key that leads to a node. */
-static cut_column_id key_to(cut_flow *flow, const cut_node *node) {
-    const cut_key *key = &node->above_key;
-    if (flow->key != key->id && !cut_ids_hold(&node->above->stored, key->id))
-        cut_flow_add(flow, CUT_STEP_ADD_KEY)->composite = key;
-    return key->id;
-}
-
 /* with_order also brings what puts the node's rows in source order. */
 static cut_join *add_join(builder *at, cut_flow *flow, cut_column_id key, cut_side *side,
                           bool with_order) {
     cut_join *join = &cut_flow_add_match(flow, CUT_STEP_JOIN, key, side)->join;
     for (cut_column_id id = 0; (size_t)id < at->plan->columns.count; id++) {
-        bool is_own = (cut_ids_hold(&side->node->stored, id) || id == side->node->effective_time) &&
+        bool is_own = (cut_ids_hold(&side->node->stored, id) || id == side->node->effective_time ||
+                       (side->scratch && id == side->node->date_key)) &&
                       (id >= CUT_FIRST_PLAN_COLUMN || with_order);
         bool is_from_below = side->scratch && !with_order && side->node->role != CUT_REDUCED &&
                              cut_column_is_under(at->plan, id, side->node) &&
@@ -98,13 +98,70 @@ static cut_join *add_join(builder *at, cut_flow *flow, cut_column_id key, cut_si
     return join;
 }
 
+/* Flags, by column of the plan: a copy of some, or none for NULL. */
+static bool *new_flags(const builder *at, const bool *flags) {
+    size_t count = at->plan->columns.count;
+    bool *copy = CUT_ZEROED(&at->program->arena, bool, count);
+    return flags ? memcpy(copy, flags, count) : copy;
+}
+
+static void hold_whole_if_small(builder *at, cut_side *side, const bool *is_read) {
+    if (at->status != CUT_OK || side->table.rows > at->most_broadcast_rows) return;
+    bool *is_loaded = new_flags(at, is_read);
+    cut_hiding_mark_inputs(at->plan, side->node, is_loaded);
+    at->status =
+        cut_broadcast_load(at->program, side, is_loaded, &at->broadcast_bytes_left, at->err);
+}
+
+/* Joins a lookup's own columns, of which the flagged ones are read. */
+static cut_join *join_lookup(builder *at, cut_flow *flow, const cut_node *node, cut_timing timing,
+                             const bool *is_read) {
+    cut_side *side = cut_side_of_table(at->program, node, CUT_TABLE_ROWS, timing);
+    if (node->as_of_event) side->axis = &event_time;
+    cut_column_id key = cut_flow_add_key_to(flow, node);
+    if (flow->key != key) hold_whole_if_small(at, side, is_read);
+    if (!side->broadcast) cut_flow_order_by(flow, key);
+    return add_join(at, flow, key, side, false);
+}
+
+/* Flags the keys on the way to a node's borrowed date, and that date. */
+static void mark_way_to_date(const cut_node *node, bool *is_read) {
+    is_read[node->date_in_lookup] = true;
+    for (const cut_node *step = node->date_lookup; step != node; step = step->above) {
+        is_read[step->above_key.id] = true;
+        CUT_EACH(part, step->above_key.parts) is_read[*part] = true;
+    }
+}
+
+/* These joins are apart from those that bring the lookups' columns, since labels need them too, and
+ * since they drop a row with no match. */
+static void borrow_date(builder *at, cut_flow *flow, const cut_node *node, cut_timing timing) {
+    bool is_of_labels = cut_timing_is_of_labels(timing);
+    cut_timing of_lookups = {
+        {-CUT_FAR_US, timing.as_of}, timing.as_of, !is_of_labels, is_of_labels};
+    bool *is_read = new_flags(at, NULL);
+    mark_way_to_date(node, is_read);
+    for (const cut_node *step = node; (step = cut_node_child_towards(step, node->date_lookup));) {
+        join_lookup(at, flow, step, of_lookups, is_read);
+        cut_flow_hide(flow, step, of_lookups, is_read, CUT_NO_COLUMN);
+    }
+    cut_step *dating = cut_flow_add(flow, CUT_STEP_DATE);
+    dating->node = node;
+    dating->window = timing.date;
+    cut_flow_let_split(flow, dating);
+    /* The later joins bring the lookups' columns anew. */
+    if (flow->key != CUT_NO_COLUMN && at->plan->columns.items[flow->key].node != node &&
+        cut_column_is_under(at->plan, flow->key, node))
+        flow->key = CUT_NO_COLUMN;
+}
+
 /* Brings the flow into the order of the key that leads to a node, and starts a flow of that node's
- * own rows: all of them, or those that the first flow asks for. If may_share, a spine's cuts of one
- * key share them. */
-static cut_flow rows_below(builder *at, cut_flow *above, const cut_node *node, cut_timing timing,
-                           bool may_share) {
+ * stored rows: all of them, or those that the first flow asks for. If may_share, a spine's cuts of
+ * one key share them. */
+static cut_flow stored_rows_below(builder *at, cut_flow *above, const cut_node *node,
+                                  cut_timing timing, bool may_share) {
     cut_program *program = at->program;
-    cut_column_id key = key_to(above, node);
+    cut_column_id key = cut_flow_add_key_to(above, node);
     cut_side *rows = cut_side_of_table(program, node, CUT_TABLE_ROWS, timing);
     if (!at->is_selective) {
         cut_flow_order_by(above, key);
@@ -129,6 +186,17 @@ static cut_flow rows_below(builder *at, cut_flow *above, const cut_node *node, c
     return flow;
 }
 
+/* The same, with their dates and their known values. Of bare rows, features read no column. */
+static cut_flow rows_below(builder *at, cut_flow *above, const cut_node *node, cut_timing timing,
+                           bool may_share, bool is_bare) {
+    cut_flow flow = stored_rows_below(at, above, node, timing, may_share);
+    bool *is_read = new_flags(at, is_bare ? NULL : at->wanted->columns);
+    if (node->date_lookup) mark_way_to_date(node, is_read);
+    cut_flow_hide(&flow, node, timing, is_read, CUT_NO_COLUMN);
+    if (node->date_lookup) borrow_date(at, &flow, node, timing);
+    return flow;
+}
+
 /* Ends a flow of a node's rows as a side, under `key` and in the node's order. */
 static cut_side *end_as_side(builder *at, cut_flow *flow, cut_column_id key, const cut_node *node,
                              cut_timing timing) {
@@ -150,7 +218,8 @@ static cut_side *end_as_side(builder *at, cut_flow *flow, cut_column_id key, con
     flow->stage->is_local =
         !flow->was_shuffled && flow->key == key && key == node->key.id && !cut_node_replaces(node);
     if (flow->stage->is_local) scratch->local = flow->stage;
-    scratch->is_in_order = scratch->local && (!flow->grouping || flow->grouping->is_single);
+    scratch->is_in_order =
+        scratch->local && !node->date_lookup && (!flow->grouping || flow->grouping->is_single);
     cut_flow_end(flow, scratch);
     cut_side *side = cut_side_of_scratch(program, scratch);
     side->node = node;
@@ -163,19 +232,18 @@ static cut_side *end_as_side(builder *at, cut_flow *flow, cut_column_id key, con
 static cut_side *side_below(builder *at, cut_flow *above, const cut_node *node, cut_timing timing,
                             bool is_bare) {
     is_bare = is_bare || !has_work_after_joins(at, node);
-    /* Labels read versions as of a time after the cut. */
     bool is_latest =
-        timing.as_of <= 0 &&
+        !cut_timing_is_of_labels(timing) && node->delayed_filters.count == 0 &&
         cut_store_has_latest_rows(at->program->store, at->plan, node, at->program->first_cut_us);
-    if (is_bare && (is_latest || !cut_node_replaces(node))) {
-        cut_flow_order_by(above, key_to(above, node));
+    if (is_bare && (is_latest || has_plain_rows(node))) {
+        cut_flow_order_by(above, cut_flow_add_key_to(above, node));
         return cut_side_of_table(at->program, node, is_latest ? CUT_TABLE_LATEST : CUT_TABLE_ROWS,
                                  timing);
     }
     bool may_share = above->form == CUT_INTERVALS ||
                      (node->role == CUT_REDUCED &&
                       (is_bare || cut_can_share_rows(at->program, at->wanted, node)));
-    cut_flow flow = rows_below(at, above, node, timing, may_share);
+    cut_flow flow = rows_below(at, above, node, timing, may_share, is_bare);
     if (!is_bare) {
         join_below(at, &flow, node);
         add_post_join(at, &flow, node, CUT_DROP_ROW);
@@ -192,28 +260,18 @@ static cut_side *side_below(builder *at, cut_flow *above, const cut_node *node, 
     return side;
 }
 
-static void hold_whole_if_small(builder *at, cut_side *side) {
-    if (at->status != CUT_OK || side->table.rows > at->most_broadcast_rows) return;
-    at->status = cut_broadcast_load(at->program, side, at->wanted->columns,
-                                    &at->broadcast_bytes_left, at->err);
-}
-
 /* A lookup joins its own columns, then what is below it, and is blanked at the end where it had no
  * row or failed a filter. So its rows never have to be gathered first. */
 static void add_lookup(builder *at, cut_flow *flow, const cut_node *node) {
     cut_program *program = at->program;
-    cut_timing timing = node->as_of_event ? (cut_timing){{-CUT_FAR_US, 0}, 0, true}
+    cut_timing timing = node->as_of_event ? (cut_timing){{-CUT_FAR_US, 0}, 0, true, false}
                                           : feature_timing(at->plan, node);
-    cut_side *side = cut_side_of_table(program, node, CUT_TABLE_ROWS, timing);
-    if (node->as_of_event) side->axis = &event_time;
-    cut_column_id key = key_to(flow, node);
-    if (flow->key != key) hold_whole_if_small(at, side);
-    if (!side->broadcast) cut_flow_order_by(flow, key);
-    cut_join *join = add_join(at, flow, key, side, false);
+    cut_join *join = join_lookup(at, flow, node, timing, at->wanted->columns);
     join->keeps_unmatched = true;
     if (node->as_of_event) join->at = node->above->date_key;
     if (!has_work_after_joins(at, node)) return;
     join->marker = cut_program_add_column(program, CUT_BOOL);
+    cut_flow_hide(flow, node, timing, at->wanted->columns, join->marker);
     join_below(at, flow, node);
     cut_ids_add(&add_post_join(at, flow, node, CUT_BLANK_LOOKUP)->markers, join->marker,
                 &program->arena);
@@ -248,16 +306,22 @@ static size_t count_naming_nodes(const builder *at) {
     return count;
 }
 
+/* Labels follow an edge by the full value of its key, and features by the known one. */
+static bool has_one_key_for_all(const builder *at, const cut_node *node) {
+    return !node->has_computed_key && !cut_key_is_delayed(at->plan, &node->above_key) &&
+           (node->above->delayed_filters.count == 0 || node->above_key.id == node->above->key.id);
+}
+
 /* Whether one pass over a node's stored rows gives its features, its labels and its presence. */
 static bool is_reduced_in_one_pass(const builder *at, const cut_node *node) {
     return node->role == CUT_REDUCED && !node->above->above && at->wanted->nodes[node->index] &&
            !cut_node_replaces(node) && node->known_key == CUT_NO_COLUMN &&
-           !has_work_after_joins(at, node);
+           !has_work_after_joins(at, node) && has_one_key_for_all(at, node);
 }
 
 /* What the parent needs of a node directly below it, beside features. */
 static void add_labels_and_presence(builder *at, cut_reduction *reduction, const cut_node *node) {
-    if (!cut_node_replaces(node))
+    if (has_plain_rows(node))
         cut_reduction_add_labels(reduction, at->program, at->wanted, node, CUT_EVERY_WINDOW);
     if (!names_entities(at, node)) return;
     cut_ids_add(
@@ -288,11 +352,19 @@ static void add_features(builder *at, cut_flow *flow, const cut_node *node) {
     cut_join_branch(flow, &branch, &reduction.outputs);
 }
 
+static void compute_key_to(cut_flow *flow, const cut_node *node) {
+    CUT_EACH(annotation, node->key_annotations) {
+        if (cut_expression_reads(annotation->expression, CUT_COLUMN_CUT)) cut_flow_explode(flow);
+    }
+    if (node->key_annotations.count > 0) cut_flow_add(flow, CUT_STEP_COMPUTE)->node = node;
+}
+
 static void join_below(builder *at, cut_flow *flow, const cut_node *node) {
     size_t count = at->plan->nodes.count;
     bool *is_left = memcpy(CUT_ARRAY(&at->program->arena, bool, count), at->wanted->nodes, count);
     for (const cut_node *child = NULL; (child = cut_node_next_join(node, flow->key, is_left));) {
         is_left[child->index] = false;
+        compute_key_to(flow, child);
         if (child->role == CUT_REDUCED) {
             add_features(at, flow, child);
         } else if (is_joined_as_expansion(child)) {
@@ -308,7 +380,7 @@ static void join_below(builder *at, cut_flow *flow, const cut_node *node) {
 static cut_flow label_rows(builder *at, cut_flow *entities, const cut_node *node,
                            const cut_node *labelled, int64_t window_us) {
     cut_timing timing = label_timing(at->plan, node, labelled, window_us);
-    if (!node->above->above) return rows_below(at, entities, node, timing, true);
+    if (!node->above->above) return rows_below(at, entities, node, timing, true, true);
     cut_flow flow = label_rows(at, entities, node->above, labelled, window_us);
     add_join(at, &flow, node->above_key.id, side_below(at, &flow, node, timing, true), true);
     return flow;
@@ -335,10 +407,10 @@ static void add_labels(builder *at, cut_flow *flow, const cut_node *node) {
         if (reduction.measures.count > 0)
             cut_flow_reduce(
                 flow, node->above_key.id,
-                side_below(at, flow, node, (cut_timing){before, before.high, false}, true),
+                side_below(at, flow, node, (cut_timing){before, before.high, false, false}, true),
                 reduction);
     }
-    if (!node->above->above && !cut_node_replaces(node)) return;
+    if (!node->above->above && has_plain_rows(node)) return;
     CUT_EACH(aggregate, node->labels.aggregates) {
         const cut_aggregate *first = node->labels.aggregates.items;
         while (first->window_us != aggregate->window_us) first++;
@@ -400,6 +472,17 @@ static cut_flow start_entities(builder *at) {
     return flow;
 }
 
+/* It follows the labels, which read full values. An event sees what is known at its own instant. */
+static void hide_parent_values(builder *at, cut_flow *flow, const cut_node *parent) {
+    cut_timing timing = feature_timing(at->plan, parent);
+    if (parent->holds_events) timing.as_of = 0;
+    bool has_marker = at->is_spine && parent->delayed_filters.count > 0;
+    cut_flow_hide(flow, parent, timing, at->wanted->columns,
+                  has_marker ? at->presence.items[0] : CUT_NO_COLUMN);
+    if (flow->key != parent->key.id && cut_needs_hiding(parent, at->wanted->columns))
+        flow->key = CUT_NO_COLUMN;
+}
+
 /* Scanning a node whole costs less than chasing keys into it, unless few entities are asked for. */
 static void choose_methods(builder *at) {
     enum { LOOKUP_ROWS_PER_ENTITY = 8 };
@@ -443,6 +526,7 @@ cut_status cut_program_build(cut_program *program, const cut_wanted *wanted, boo
     cut_flow_explode(&flow);
     for (size_t i = 1; i < at.plan->nodes.count; i++)
         add_labels(&at, &flow, at.plan->nodes.items[i]);
+    hide_parent_values(&at, &flow, parent);
     join_below(&at, &flow, parent);
     add_post_join(&at, &flow, parent, is_spine ? CUT_MARK_UNKNOWN : CUT_DROP_ROW)->markers =
         at.presence;

@@ -62,6 +62,10 @@ cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cu
                           cut_error *err);
 cut_status cut_run_post_join(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                              cut_error *err);
+cut_status cut_run_dating(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
+                          cut_error *err);
+cut_status cut_run_hiding(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
+                          cut_error *err);
 cut_status cut_run_events(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                           cut_error *err);
 cut_status cut_run_requests(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,

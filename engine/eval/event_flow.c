@@ -100,7 +100,8 @@ bool cut_should_branch(const cut_flow *flow, const cut_node *node) {
     const cut_program *program = flow->program;
     return cut_node_is_event_parent(node->above) && !program->spine && !program->axis.cuts &&
            !program->given.columns && flow->key == node->above->key.id &&
-           node->above_key.id != flow->key;
+           node->above_key.id != flow->key && !node->has_computed_key &&
+           !cut_key_is_delayed(program->plan, &node->above_key);
 }
 
 /* An index lacks the events with no key for it, and cannot tell which are in a slice. */

@@ -84,6 +84,18 @@ cut_step *cut_flow_add_match(cut_flow *flow, cut_step_kind kind, cut_column_id k
     return step;
 }
 
+void cut_flow_let_split(cut_flow *flow, cut_step *step) {
+    step->splits = flow->form != CUT_POINTS && flow->program->axis.count != 1;
+    if (step->splits) flow->form = CUT_INTERVALS;
+}
+
+cut_column_id cut_flow_add_key_to(cut_flow *flow, const cut_node *node) {
+    const cut_key *key = &node->above_key;
+    if (flow->key != key->id && !cut_ids_hold(&node->above->stored, key->id))
+        cut_flow_add(flow, CUT_STEP_ADD_KEY)->composite = key;
+    return key->id;
+}
+
 void cut_flow_explode(cut_flow *flow) {
     if (flow->form == CUT_POINTS || flow->program->axis.count == 1) return;
     cut_flow_add(flow, CUT_STEP_EXPLODE);

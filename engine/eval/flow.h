@@ -27,6 +27,10 @@ cut_flow cut_flow_of_given(cut_program *program, cut_column_id key);
 cut_step *cut_flow_add(cut_flow *flow, cut_step_kind kind);
 /* A join or a reduction with a side, whose key matches `key`. */
 cut_step *cut_flow_add_match(cut_flow *flow, cut_step_kind kind, cut_column_id key, cut_side *side);
+/* Notes that a step may narrow or cut up its rows' intervals. */
+void cut_flow_let_split(cut_flow *flow, cut_step *step);
+/* Gives the flow the key that leads to a node. */
+cut_column_id cut_flow_add_key_to(cut_flow *flow, const cut_node *node);
 /* Gives each row one cut, if it may have more. */
 void cut_flow_explode(cut_flow *flow);
 

@@ -111,7 +111,7 @@ static inline void fill_gap(joining *at, seeker *left, int64_t to) {
 static void watch_cut(const joining *at, const seeker *left, size_t row) {
     const cut_side *side = at->step->side;
     if (side->scratch || side->is_index || side->node->role == CUT_PARENT ||
-        side->node->role == CUT_LOOKED_UP || side->node->date_key == CUT_NO_COLUMN)
+        side->node->role == CUT_LOOKED_UP || cut_node_stored_date(side->node) == CUT_NO_COLUMN)
         return;
     int64_t date_us = cut_batch_column(&at->right->rows, side->node->date_key)->cells[row].integer;
     if (date_us == cut_axis_time(side->axis, left->to - 1) ||

@@ -89,7 +89,7 @@ static void watch_cuts(const scan *at, const cut_side_rows *view) {
     const cut_program *program = at->eval_thread->program;
     const cut_node *node = at->stage->side->node;
     if (!program->watches_cuts || at->eval_thread->on_cut || !node || !node->above ||
-        node->date_key == CUT_NO_COLUMN || view->rows.rows == 0)
+        cut_node_stored_date(node) == CUT_NO_COLUMN || view->rows.rows == 0)
         return;
     const cut_column *dates = cut_batch_column(&view->rows, node->date_key);
     for (size_t row = 0; row < view->rows.rows; row++) {

@@ -99,6 +99,19 @@ typedef struct {
     cut_verdict verdict;
 } cut_post_join;
 
+/* Which delayed values of a node's rows to hide, and what to work out again without them. */
+typedef struct {
+    cut_column_ids fields;
+    cut_computed_list annotations;
+    cut_filter_list filters;
+    int64_t as_of; /* A value is known if its time is no later than the cut plus this. */
+    cut_column_id
+        at; /* For `as_of: event`, the date that stands for the cut; else CUT_NO_COLUMN. */
+    /* It turns false in a row that fails a filter, and the node's columns NULL. With CUT_NO_COLUMN,
+     * such a row is dropped. */
+    cut_column_id marker;
+} cut_hiding;
+
 typedef enum {
     CUT_STEP_ADD_KEY,
     CUT_STEP_ADD_PARTS,
@@ -108,6 +121,9 @@ typedef enum {
     CUT_STEP_REQUESTS,   /* Passes on the requests that need no change to the stored rows. */
     CUT_STEP_GROUP_CUTS, /* Makes one row of all that ask about a key. See asked_cuts.h. */
     CUT_STEP_GATHER,     /* Holds a busy key's rows back, so that a reduction gets many at once. */
+    CUT_STEP_DATE,       /* Gives rows their lookup's date, and the cuts at which that counts. */
+    CUT_STEP_HIDE,       /* Blanks the values that are not known yet. */
+    CUT_STEP_COMPUTE,    /* Works out the post-join annotations that an edge starts at. */
     CUT_STEP_JOIN,
     CUT_STEP_REDUCE,
     CUT_STEP_POST_JOIN,
@@ -133,6 +149,8 @@ struct cut_step {
     cut_join join;
     cut_reduction reduction;
     cut_post_join post_join;
+    cut_hiding hiding;
+    cut_window window; /* Of the dates that count. */
 };
 
 /* The key that tells a row apart at a post-join step. */

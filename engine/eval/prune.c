@@ -64,15 +64,33 @@ static void prune_reduction(const pruner *at, cut_step *step, bool *live) {
     live[step->key] = true;
 }
 
+static void prune_annotations(const cut_computed_list *annotations, bool *live) {
+    for (size_t i = annotations->count; i-- > 0;) {
+        live[annotations->items[i].id] = false;
+        cut_expression_mark_inputs(annotations->items[i].expression, live);
+    }
+}
+
+static void prune_hiding(const cut_plan *plan, const cut_step *step, bool *live) {
+    const cut_hiding *hiding = &step->hiding;
+    live[step->node->revealed_at] = false;
+    live[step->node->key.id] = true; /* For a failure to name. */
+    CUT_EACH(filter, hiding->filters) cut_expression_mark_inputs(*filter, live);
+    CUT_EACH(annotation, hiding->annotations) {
+        live[annotation->id] = true;
+        cut_expression_mark_inputs(annotation->expression, live);
+    }
+    CUT_EACH(id, hiding->fields) live[*id] = live[plan->columns.items[*id].known_at] = true;
+    set_if_any(live, hiding->at, true);
+    if (hiding->filters.count > 0) set_if_any(live, hiding->marker, true);
+}
+
 static void prune_post_join(const pruner *at, const cut_step *step, bool *live) {
     const cut_post_join *post_join = &step->post_join;
     live[cut_post_join_key(step)] = true; /* For a failure to name. */
     if (post_join->verdict == CUT_MARK_UNKNOWN) live[at->program->known] = false;
     CUT_EACH(filter, post_join->filters) cut_expression_mark_inputs(*filter, live);
-    for (size_t i = post_join->annotations.count; i-- > 0;) {
-        live[post_join->annotations.items[i].id] = false;
-        cut_expression_mark_inputs(post_join->annotations.items[i].expression, live);
-    }
+    prune_annotations(&post_join->annotations, live);
     set_all(live, &post_join->markers, true);
 }
 
@@ -105,6 +123,12 @@ static void prune_step(const pruner *at, cut_step *step, bool *live) {
     case CUT_STEP_SAME_KEY: live[step->node->key.id] = live[step->node->above_key.id] = true; break;
     case CUT_STEP_EVENTS: prune_events(at->program, step->node, live); break;
     case CUT_STEP_REQUESTS: prune_requests(at->program, step, live); break;
+    case CUT_STEP_DATE:
+        live[step->node->date_key] = false;
+        live[step->node->date_in_lookup] = true;
+        break;
+    case CUT_STEP_HIDE: prune_hiding(at->program->plan, step, live); break;
+    case CUT_STEP_COMPUTE: prune_annotations(&step->node->key_annotations, live); break;
     case CUT_STEP_JOIN: prune_join(at, step, live); break;
     case CUT_STEP_REDUCE: prune_reduction(at, step, live); break;
     case CUT_STEP_POST_JOIN: prune_post_join(at, step, live); break;

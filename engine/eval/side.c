@@ -34,7 +34,7 @@ void cut_side_mark_inputs(const cut_program *program, const cut_side *side, bool
     } else if (side->is_index) {
         read[node->primary_key.id] = true;
     } else if (node) {
-        if (node->date_key != CUT_NO_COLUMN) read[node->date_key] = true;
+        if (cut_node_stored_date(node) != CUT_NO_COLUMN) read[node->date_key] = true;
         if (node->version_key != CUT_NO_COLUMN && !side->is_latest)
             read[node->effective_time] = true;
         if (side->timing.heeds_known || ranks_by_known(side)) read[node->known_key] = true;
@@ -97,7 +97,7 @@ static cut_cell *repeated(int64_t position, size_t rows, cut_arena *arena) {
 
 static void bound_by_date(const cut_side *side, cut_side_rows *view, const cut_cell **since,
                           const cut_cell **until, cut_arena *arena) {
-    cut_column_id date = side->node->date_key;
+    cut_column_id date = cut_node_stored_date(side->node);
     cut_window window = side->timing.date;
     size_t count = view->rows.rows;
     *since = date == CUT_NO_COLUMN ? repeated(cut_axis_begin(side->axis), count, arena)
@@ -137,7 +137,9 @@ static cut_batch rank_by_known(const cut_side *side, const cut_block *block, con
 
 static cut_cell *known_positions(const cut_side *side, const cut_batch *rows, cut_arena *arena) {
     const cut_column *known = cut_batch_column(rows, side->node->known_key);
-    cut_cell *positions = positions_of(side, rows, known->id, -side->timing.as_of, arena);
+    cut_cell *positions = side->timing.is_all_known
+                              ? repeated(cut_axis_begin(side->axis), rows->rows, arena)
+                              : positions_of(side, rows, known->id, -side->timing.as_of, arena);
     for (size_t row = 0; known->nulls && row < rows->rows; row++) {
         if (known->nulls[row]) positions[row].integer = cut_axis_end(side->axis);
     }
@@ -247,7 +249,8 @@ cut_side_rows cut_side_rows_of_block(const cut_program *program, const cut_side 
         if (ranks_by_known(side) && !side->node->source.debezium)
             view.rows = rank_by_known(side, block, &view.rows, arena);
         bound_by_versions(side, block, &view, arena);
-    } else if (side->node && (side->node->date_key != CUT_NO_COLUMN || side->timing.heeds_known)) {
+    } else if (side->node &&
+               (cut_node_stored_date(side->node) != CUT_NO_COLUMN || side->timing.heeds_known)) {
         bound_by_date(side, &view, &view.since, &view.until, arena);
         view.from = view.since;
         view.to = view.until;

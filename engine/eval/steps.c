@@ -71,6 +71,19 @@ static cut_batch keep_same_key(const cut_step *step, const cut_batch *rows, cut_
     return cut_take_live(rows, step->live, kept, count, 0, arena);
 }
 
+/* A row on which one fails gets NULL. The post-join step computes them again, and reports it unless
+ * the row is absent. */
+static void compute_keys(const cut_program *program, const cut_step *step, cut_batch *rows,
+                         cut_arena *arena) {
+    cut_add_cut(program, rows, arena);
+    CUT_EACH(annotation, step->node->key_annotations) {
+        cut_column column;
+        cut_expression_try(annotation->expression, rows, arena, &column);
+        column.id = annotation->id;
+        cut_batch_put(rows, column, arena);
+    }
+}
+
 void cut_place_by_row(const cut_program *program, cut_batch *rows, cut_arena *arena) {
     const cut_cell *numbers = cut_batch_column(rows, program->row)->cells;
     cut_column places = cut_column_new(arena, CUT_COLUMN_PLACE, CUT_INT, rows->rows);
@@ -164,6 +177,9 @@ cut_status cut_push(cut_eval_thread *eval_thread, const cut_step *step, cut_batc
         cut_key_add_parts(eval_thread->program->plan, step->composite, &rows, arena);
         break;
     case CUT_STEP_SAME_KEY: rows = keep_same_key(step, &rows, arena); break;
+    case CUT_STEP_COMPUTE: compute_keys(eval_thread->program, step, &rows, arena); break;
+    case CUT_STEP_DATE: return cut_run_dating(eval_thread, step, rows, err);
+    case CUT_STEP_HIDE: return cut_run_hiding(eval_thread, step, rows, err);
     case CUT_STEP_EXPLODE: return explode(eval_thread, step, rows, err);
     case CUT_STEP_EVENTS: return cut_run_events(eval_thread, step, rows, err);
     case CUT_STEP_REQUESTS: return cut_run_requests(eval_thread, step, rows, err);

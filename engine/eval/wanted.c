@@ -30,6 +30,20 @@ static bool is_needed(const cut_wanted *wanted, const cut_plan *plan, const cut_
     return cut_node_multiplies(node);
 }
 
+/* An edge's key may be computed from what another edge brings, which is then needed too. */
+static void want_keys(cut_wanted *wanted, const cut_plan *plan, const cut_node *node) {
+    for (bool has_more = true; has_more;) {
+        has_more = false;
+        want_inputs(wanted, &node->post_join_annotations);
+        CUT_EACH(child, node->below) {
+            if (wanted->nodes[(*child)->index] || !is_needed(wanted, plan, *child)) continue;
+            wanted->nodes[(*child)->index] = wanted->columns[(*child)->above_key.id] = true;
+            CUT_EACH(part, (*child)->above_key.parts) wanted->columns[*part] = true;
+            has_more |= (*child)->has_computed_key;
+        }
+    }
+}
+
 static void want_node(cut_wanted *wanted, const cut_plan *plan, const cut_node *node) {
     wanted->nodes[node->index] = true;
     want_inputs(wanted, &node->features.outputs);
@@ -41,12 +55,9 @@ static void want_node(cut_wanted *wanted, const cut_plan *plan, const cut_node *
         if (cut_wants_filter(wanted, plan, *filter))
             cut_expression_mark_inputs(*filter, wanted->columns);
     }
-    want_inputs(wanted, &node->post_join_annotations);
+    want_keys(wanted, plan, node);
     CUT_EACH(child, node->below) {
-        if (!is_needed(wanted, plan, *child)) continue;
-        wanted->columns[(*child)->above_key.id] = true;
-        CUT_EACH(part, (*child)->above_key.parts) wanted->columns[*part] = true;
-        want_node(wanted, plan, *child);
+        if (wanted->nodes[(*child)->index]) want_node(wanted, plan, *child);
     }
 }
 

@@ -13,7 +13,7 @@ static json_t *describe_pushdown(const cut_node *node) {
     CUT_EACH(field, node->source.fields)
         json_array_append_new(fields, json_string(cut_field_path(field, &arena)));
     CUT_EACH(step, node->steps) {
-        if (strcmp(step->kind, "filter") == 0)
+        if (step->is_at_ingest && strcmp(step->kind, "filter") == 0)
             json_array_append_new(filters, json_string(step->text));
     }
     cut_arena_free(&arena);
@@ -43,6 +43,9 @@ static json_t *describe_replay(const cut_replay *replay) {
 
 /* The rows of an undated child are taken to come with the row above, which a lookup's do not. */
 static bool shows_later_rows(const cut_node *node) {
+    for (const cut_node *above = node; above; above = above->above) {
+        if (above->date_lookup && (above == node || above->date_lookup == node)) return false;
+    }
     bool is_timed = cut_node_clock(node) != CUT_NO_COLUMN || node->known_key != CUT_NO_COLUMN;
     if (is_timed || node->is_static || !cut_node_has_rows(node)) return false;
     return cut_node_replaces(node) || node->above->role == CUT_LOOKED_UP;

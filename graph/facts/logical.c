@@ -43,7 +43,10 @@ static void add_node(cut_facts *facts, const cut_planner *planner, const cut_pla
                      cut_number(node->shares.has_versions), cut_number(draft->rows.line));
     add_key(facts, node, "from", &node->above_key, line);
     if (node->above) add_key(facts, node, "to", &node->key, line);
-    add_key_part(facts, node, "date_key", 1, node->date_key, draft->date_key.line);
+    add_key_part(facts, node, "date_key", 1, cut_node_stored_date(node), draft->date_key.line);
+    if (node->date_lookup)
+        add_key_part(facts, node, "date_key", 1, node->date_in_lookup,
+                     draft->borrowed_date.column.line);
     add_key_part(facts, node, "known_key", 1, node->known_key, draft->known_key.line);
     add_key_part(facts, node, "version_key", 1, node->version_key, draft->version_key.line);
 }
@@ -73,6 +76,9 @@ static void add_column(cut_facts *facts, const cut_planner *planner, cut_column_
         CUT_ADD_FACT(facts, "lineage", cut_number(id), cut_number(*input));
     if (column->copied_label)
         CUT_ADD_FACT(facts, "copied_labels", cut_number(id), cut_number(column->copied_label));
+    if (column->known_at)
+        CUT_ADD_FACT(facts, "known_times", cut_number(id), cut_number(column->known_at));
+    if (column->is_delayed) CUT_ADD_FACT(facts, "delayed_columns", cut_number(id));
     if (column->offset_us > 0)
         CUT_ADD_FACT(facts, "column_offsets", cut_number(id), cut_seconds(column->offset_us));
     add_names(facts, "column_tags", id, &plan->tags, column->tags);

@@ -16,6 +16,9 @@ create table shared_rows (node text, base text, has_versions integer, line integ
 -- with no aggregate, on a node with no known_key.
 create table copied_labels (column_id integer, label_id integer);
 create table column_offsets (column_id integer, seconds integer);
+-- A column with `known_at`, and the one that it names.
+create table known_times (column_id integer, time_id integer);
+create table delayed_columns (column_id integer); -- Those, and the annotations that read them.
 create table outputs (position integer primary key, column_id integer);
 create table column_tags (column_id integer, tag text);
 create table column_roles (column_id integer, role text); -- Only of restricted columns.
@@ -31,6 +34,15 @@ with recursive path (node, ancestor) as (
     select path.node, above from path join tree on tree.node = ancestor where above is not null
 )
 select * from path;
+
+-- The nodes whose edge starts at a column that the rows above do not store.
+create view computed_edges as
+select keys.node, keys.line from keys
+join tree using (node)
+join columns on id = column_id
+where use = 'from' and type is not null
+  and (columns.node <> above or kind not in ('field', 'annotation'))
+group by keys.node;
 
 -- The nodes that are joined to the parent by the whole of the entity's key, and nothing else.
 create view keyed_by_entity as

@@ -43,6 +43,7 @@ static void add_node_keys(cut_facts *facts, const cut_draft_node *node) {
         cut_word word;
     } words[] = {{"prefix", node->prefix},
                  {"date_key", node->date_key},
+                 {"date_lookup", {node->borrowed_date.node, node->borrowed_date.column.line}},
                  {"known_key", node->known_key},
                  {"version_key", node->version_key},
                  {"slice", node->slice},

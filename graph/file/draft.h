@@ -56,6 +56,12 @@ typedef struct {
 } cut_fragment;
 typedef CUT_LIST(cut_fragment) cut_fragments;
 
+/* A date_key that names a column of another node. */
+typedef struct {
+    const char *node; /* NULL if there is none. */
+    cut_word column;
+} cut_borrowed_date;
+
 typedef struct {
     cut_word name, prefix;
     cut_word rows;          /* As written. The node has copies of what it takes from that one. */
@@ -64,8 +70,9 @@ typedef struct {
     cut_source_spec source; /* Its fields have no ids yet. */
     cut_words primary_key, exclude;
     cut_word date_key, known_key, version_key;
-    cut_word is_static; /* "true", or not given. */
-    cut_word slice;     /* "required", or not given. */
+    cut_borrowed_date borrowed_date; /* In the place of date_key. */
+    cut_word is_static;              /* "true", or not given. */
+    cut_word slice;                  /* "required", or not given. */
     cut_name_set readers;
     cut_fragments annotations, filters, deleted, post_join_annotations, post_join_filters;
     bool has_reduce;

@@ -6,8 +6,8 @@
 
 void cut_check_keys_beside_rows(cut_document *document, const cut_yaml_map *node) {
     static const char *const taken[] = {
-        "source",      "columns",  "date_key", "version_key", "deleted",  "envelope", "timezone",
-        "null_values", "on_error", "lateness", "kafka",       "registry", "slice",    "unnest"};
+        "source",   "columns",  "version_key", "deleted",  "envelope", "timezone", "null_values",
+        "on_error", "lateness", "kafka",       "registry", "slice",    "unnest"};
     CUT_EACH(entry, *node) {
         for (size_t i = 0; i < CUT_COUNT_OF(taken); i++) {
             if (strcmp(entry->key.text, taken[i]) != 0) continue;
@@ -45,6 +45,21 @@ static cut_word without_prefix(const cut_draft_node *from, cut_word name) {
     return (cut_word){name.text + size + 1, name.line};
 }
 
+/* Edges are not copied, so a date that comes through one is not either. */
+static void copy_date(cut_document *document, const cut_draft_node *from, cut_draft_node *node) {
+    const cut_borrowed_date *borrowed = &node->borrowed_date;
+    if (node->date_key.text || (borrowed->node && from->date_key.text))
+        cut_fault(&document->faults, borrowed->node ? borrowed->column.line : node->date_key.line,
+                  "a node with `rows` takes its `date_key` from the node that it names; remove one "
+                  "of the two keys");
+    if (from->borrowed_date.node && !borrowed->node && !node->is_static.text)
+        cut_fault(&document->faults, node->rows.line,
+                  "%s is dated by its lookup of %s, which `rows` does not bring; give %s a lookup "
+                  "of its own, and a date_key that names it",
+                  from->name.text, from->borrowed_date.node, node->name.text);
+    node->date_key = without_prefix(from, from->date_key);
+}
+
 static void copy_keys(cut_document *document, const cut_draft_node *from, cut_draft_node *node) {
     if (node->primary_key.count > 0 && from->primary_key.count > 0)
         cut_fault(&document->faults, node->primary_key.items[0].line,
@@ -52,10 +67,10 @@ static void copy_keys(cut_document *document, const cut_draft_node *from, cut_dr
                   node->name.text, from->name.text);
     CUT_EACH(part, from->primary_key)
         CUT_ARENA_PUSH(document->arena, node->primary_key, without_prefix(from, *part));
-    node->date_key = without_prefix(from, from->date_key);
+    copy_date(document, from, node);
     node->version_key = without_prefix(from, from->version_key);
     if (!node->known_key.text) node->known_key = without_prefix(from, from->known_key);
-    if (!node->is_static.text) node->is_static = from->is_static;
+    if (!node->is_static.text && !node->borrowed_date.node) node->is_static = from->is_static;
 }
 
 static void copy_source(const cut_source_spec *from, cut_source_spec *into, cut_arena *arena) {

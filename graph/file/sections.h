@@ -10,6 +10,9 @@ cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *grap
 /* For a source that has its addresses and its fields. */
 void cut_read_unnest(cut_document *document, const cut_yaml_map *node, cut_source_spec *spec);
 
+/* Moves each date_key of the form node.column to borrowed_date, once all nodes are read. */
+void cut_find_borrowed_dates(cut_document *document, cut_draft *draft);
+
 /* Refuses the keys that `rows` stands in for. */
 void cut_check_keys_beside_rows(cut_document *document, const cut_yaml_map *node);
 /* Gives each node with `rows` what it takes from the node that it names, once all are read. */

@@ -79,8 +79,8 @@ static cut_type read_type(cut_document *document, cut_yaml value) {
 }
 
 static cut_field read_field(cut_document *document, const cut_yaml_entry *entry) {
-    static const char *const keys[] = {"type",     "path", "unit",        "format",
-                                       "optional", "tags", "from_now_on", NULL};
+    static const char *const keys[] = {"type", "path",        "unit",     "format", "optional",
+                                       "tags", "from_now_on", "known_at", NULL};
     static const char *const truths[] = {"false", "true", NULL};
     static const char *const units[] = {"s", "ms", "us", "ns", "d", NULL};
     cut_field field = {.name = entry->key.text, .path = entry->key.text, .line = entry->key.line};
@@ -98,6 +98,8 @@ static cut_field read_field(cut_document *document, const cut_yaml_entry *entry)
                                                         "unit", units) +
                                      1);
         field.format = cut_yaml_as_word(document, cut_yaml_get(&map, "format"), "format").text;
+        field.known_at =
+            cut_yaml_as_word(document, cut_yaml_get(&map, "known_at"), "known_at").text;
         field.tags = cut_yaml_as_names(document, cut_yaml_get(&map, "tags"), "tags",
                                        &document->settings->tags);
     }

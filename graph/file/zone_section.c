@@ -22,7 +22,14 @@ void cut_inherit_zone(const cut_plan *settings, cut_source_spec *source) {
     }
 }
 
-static bool is_dated(const cut_draft_node *node) {
+static bool is_dated(const cut_draft *draft, const cut_draft_node *node) {
+    CUT_EACH(other, draft->nodes) {
+        const char *lookup = other->borrowed_date.node;
+        if (lookup && strcmp(lookup, node->name.text) == 0) return true;
+    }
+    CUT_EACH(field, node->source.fields) {
+        if (field->known_at) return true;
+    }
     return node->date_key.text || node->version_key.text || node->known_key.text ||
            node->source.debezium;
 }
@@ -33,7 +40,7 @@ void cut_settle_cut_zone(cut_draft *draft) {
     if (settings->timezone) return;
     const cut_draft_node *first = NULL;
     CUT_EACH(node, draft->nodes) {
-        if (!is_dated(node)) continue;
+        if (!is_dated(draft, node)) continue;
         if (!first) first = node;
         const char *zone = name_of(node->source.timezone);
         if (strcmp(zone, name_of(first->source.timezone)) == 0) continue;
@@ -68,7 +75,7 @@ void cut_note_unclear_cuts(cut_document *document, cut_draft *draft) {
     if (!draft->settings.zone_conflict) return;
     CUT_EACH(time, document->times) {
         CUT_EACH(node, draft->nodes) {
-            if (is_dated(node) && note_if_unclear(draft, time, node)) break;
+            if (is_dated(draft, node) && note_if_unclear(draft, time, node)) break;
         }
     }
 }

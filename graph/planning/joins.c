@@ -79,7 +79,11 @@ static void plan_post_join(cut_planner *planner, cut_planned *planned) {
                          &draft->post_join_annotations, &node->post_join_annotations);
     cut_planner_filter(planner, planned, CUT_KIND_POST_JOIN_FILTER, &draft->post_join_filters,
                        &node->post_join_filters);
+    cut_plan_computed_keys(planner, planned);
     cut_exclude_columns(planner, planned);
+    if (node->date_lookup && (!cut_ids_hold(&planned->visible, node->date_in_lookup) ||
+                              cut_ids_hold(&planned->excluded, node->date_in_lookup)))
+        cut_ids_add(&planned->excluded, node->date_key, planner->arena);
 }
 
 static void plan_passed(cut_planner *planner, cut_planned *planned) {

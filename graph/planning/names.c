@@ -144,8 +144,9 @@ cut_column_id cut_planner_find_in_sql(cut_planner *planner, const cut_planned *p
         return id != CUT_NO_COLUMN ? id : cut_planner_add_stand_in(planner, planned->node, name);
     }
     bool is_at_ingest = reader == CUT_KIND_ANNOTATION || reader == CUT_KIND_FILTER;
-    const cut_column_ids *columns =
-        is_at_ingest || reader == CUT_KIND_LABEL ? &planned->own : &planned->visible;
+    const cut_column_ids *columns = is_at_ingest               ? &planned->own
+                                    : reader == CUT_KIND_LABEL ? &planned->labelled
+                                                               : &planned->visible;
     matches found = match(planner, planned->node, columns, name.text);
     /* A node with `rows` cannot rename its columns, so `card_id` wins over `id` with prefix `card`.
      */

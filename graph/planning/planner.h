@@ -2,7 +2,9 @@
  *
  *     tree.c     the nodes, from the parent down
  *     rows.c     each node's own columns, keys, role and filters: all that ingest needs
+ *                (delayed_columns.c and borrowed_dates.c do a part of that each)
  *     joins.c    from the leaves up, what is joined, computed and reduced at a cut
+ *                (computed_keys.c finds the keys of edges that start at such a column)
  *     storage.c  which columns are stored
  *     readers.c  which roles may see each column
  *     steps.c    the physical plan
@@ -24,6 +26,8 @@ typedef struct {
     CUT_LIST(cut_key) keys;     /* Its composite keys. */
     cut_column_ids own;         /* Fields and annotations. */
     cut_column_ids visible;     /* Those, what is joined, and post-join annotations. */
+    cut_column_ids labelled;    /* What its labels may read: its own, and a borrowed date. */
+    cut_words computed_from;    /* The edge's `from`, in the order of its key, until it is found. */
     cut_column_ids excluded;
     cut_column_ids passed; /* What goes up. */
 } cut_planned;
@@ -66,6 +70,27 @@ void cut_plan_joins(cut_planner *planner);
 void cut_plan_storage(cut_planner *planner);
 void cut_plan_readers(cut_plan *plan);
 void cut_plan_steps(cut_plan *plan);
+
+/* rows.c */
+cut_column_id cut_planner_add_hidden(cut_planner *planner, const cut_node *node, const char *name,
+                                     cut_type type);
+/* A timestamp among the node's own columns; CUT_NO_COLUMN if the name is not given. */
+cut_column_id cut_planner_find_time(cut_planner *planner, const cut_planned *planned,
+                                    cut_word name);
+/* Gives a node the key at its edge's upper end, from among some columns of the node above. */
+void cut_plan_above_key(cut_planner *planner, cut_planned *planned, const cut_column_ids *columns,
+                        const cut_words *names);
+
+/* delayed_columns.c: the first once a node has its times, and the second once it has its filters.
+ */
+void cut_plan_delayed_columns(cut_planner *planner, const cut_planned *planned);
+void cut_plan_delayed_filters(cut_planner *planner, const cut_planned *planned);
+
+/* borrowed_dates.c: once every node has its own columns. */
+void cut_plan_borrowed_date(cut_planner *planner, cut_planned *planned);
+
+/* computed_keys.c: for the edges from a node that has all of its visible columns. */
+void cut_plan_computed_keys(cut_planner *planner, const cut_planned *planned);
 
 /* definition.c and signature.c, for a node whose rows are planned. */
 void cut_define_node(cut_node *node, cut_arena *arena);

@@ -9,10 +9,12 @@ static bool narrow(cut_name_set *readers, cut_name_set allowed) {
 }
 
 /* A role that may not see one of the parent's filters or expansions is answered without it. */
-static cut_name_set readers_of_rows(const cut_node *node) {
+static cut_name_set readers_of_rows(const cut_plan *plan, const cut_node *node) {
     cut_name_set readers = node->above ? node->above->readers : CUT_EVERY_NAME;
     cut_name_set readers_of_any_key = cut_node_is_only_keys(node) ? 0 : CUT_EVERY_NAME;
     if (node->shares.base) readers &= node->shares.base->readers;
+    if (node->date_lookup) readers &= node->date_lookup->readers;
+    CUT_EACH(part, node->above_key.parts) readers &= plan->columns.items[*part].readers;
     CUT_EACH(child, node->below) {
         if (node->above && cut_node_multiplies(*child)) readers &= (*child)->readers;
         if (cut_node_names_entities(*child)) readers_of_any_key |= (*child)->readers;
@@ -34,7 +36,7 @@ void cut_plan_readers(cut_plan *plan) {
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         CUT_EACH(node, plan->nodes)
-            has_changed |= narrow(&(*node)->readers, readers_of_rows(*node));
+            has_changed |= narrow(&(*node)->readers, readers_of_rows(plan, *node));
         CUT_EACH(column, plan->columns) {
             if (column->node) has_changed |= narrow_column(plan, column);
         }

@@ -3,8 +3,8 @@
 #include "graph/planning/planner.h"
 #include "graph/sql/function.h"
 
-static cut_column_id add_hidden(cut_planner *planner, cut_node *node, const char *name,
-                                cut_type type) {
+cut_column_id cut_planner_add_hidden(cut_planner *planner, const cut_node *node, const char *name,
+                                     cut_type type) {
     cut_plan_column column = {
         .name = name, .type = type, .kind = CUT_KIND_FIELD, .line = node->line};
     return cut_planner_add_column(planner, node, column);
@@ -13,7 +13,8 @@ static cut_column_id add_hidden(cut_planner *planner, cut_node *node, const char
 /* Admitting a record puts the connector's time in this field. Its name and its path are those of
  * format 1, since they are part of the node's signature. */
 static cut_column_id add_default_version(cut_planner *planner, cut_node *node) {
-    cut_field field = {.id = add_hidden(planner, node, "$envelope.ts_ms", CUT_TIMESTAMP),
+    cut_field field = {.id =
+                           cut_planner_add_hidden(planner, node, "$envelope.ts_ms", CUT_TIMESTAMP),
                        .name = "$envelope.source.ts_ms",
                        .type = CUT_TIMESTAMP,
                        .origin = CUT_FROM_ENVELOPE,
@@ -26,7 +27,7 @@ static cut_column_id add_default_version(cut_planner *planner, cut_node *node) {
 }
 
 static cut_column_id add_item_number(cut_planner *planner, cut_node *node) {
-    cut_field field = {.id = add_hidden(planner, node, "$item", CUT_INT),
+    cut_field field = {.id = cut_planner_add_hidden(planner, node, "$item", CUT_INT),
                        .name = node->source.unnest,
                        .type = CUT_INT,
                        .path = node->source.unnest,
@@ -35,7 +36,8 @@ static cut_column_id add_item_number(cut_planner *planner, cut_node *node) {
     return field.id;
 }
 
-static cut_column_id find_time(cut_planner *planner, const cut_planned *planned, cut_word name) {
+cut_column_id cut_planner_find_time(cut_planner *planner, const cut_planned *planned,
+                                    cut_word name) {
     if (!name.text) return CUT_NO_COLUMN;
     cut_column_id id = cut_planner_find(planner, planned, &planned->own, name);
     if (cut_expression_is_local_time(planner->plan->columns.items[id].expression))
@@ -47,10 +49,10 @@ static cut_column_id find_time(cut_planner *planner, const cut_planned *planned,
 }
 
 static cut_column_ids find_parts(cut_planner *planner, const cut_planned *planned,
-                                 const cut_words *names) {
+                                 const cut_column_ids *columns, const cut_words *names) {
     cut_column_ids parts = {0};
     CUT_EACH(name, *names) {
-        cut_column_id id = cut_planner_find(planner, planned, &planned->own, *name);
+        cut_column_id id = cut_planner_find(planner, planned, columns, *name);
         if (cut_ids_hold(&parts, id)) {
             cut_planner_object(planner, name->line, "%s is in this key twice", name->text);
             id = cut_planner_add_stand_in(planner, planned->node, *name);
@@ -125,22 +127,59 @@ static void check_days_can_match(cut_planner *planner, int line, cut_column_id c
                            zone);
 }
 
+static void set_above_key(cut_planner *planner, cut_planned *planned, cut_column_ids from,
+                          const cut_column_ids *to) {
+    for (size_t i = 0; i < from.count; i++) {
+        check_days_can_match(planner, planned->edge->line, from.items[i], to->items[i]);
+        check_days_can_match(planner, planned->edge->line, to->items[i], from.items[i]);
+    }
+    planned->node->above_key =
+        make_key(planner, &planner->nodes[planned->node->above->index], from);
+}
+
+void cut_plan_above_key(cut_planner *planner, cut_planned *planned, const cut_column_ids *columns,
+                        const cut_words *names) {
+    const cut_planned *above = &planner->nodes[planned->node->above->index];
+    set_above_key(planner, planned, find_parts(planner, above, columns, names),
+                  &planned->node->key.parts);
+}
+
+static bool are_own_columns(const cut_planner *planner, const cut_planned *planned,
+                            const cut_words *names) {
+    CUT_EACH(name, *names) {
+        if (!cut_planner_has(planner, planned, &planned->own, name->text)) return false;
+    }
+    return true;
+}
+
+/* Stands in for the parts of a key that has yet to be computed, to follow how they are aligned. */
+static cut_column_ids list_places(cut_planner *planner, size_t count) {
+    cut_column_ids places = {0};
+    for (size_t i = 0; i < count; i++) CUT_ARENA_PUSH(planner->arena, places, (cut_column_id)i);
+    return places;
+}
+
 static void plan_edge(cut_planner *planner, cut_planned *planned) {
     const cut_draft_edge *edge = planned->edge;
     cut_node *node = planned->node;
     cut_planned *above = &planner->nodes[node->above->index];
-    cut_column_ids from = find_parts(planner, above, &edge->from.columns);
-    cut_column_ids to = find_parts(planner, planned, &edge->to.columns);
-    if (!align(&from, &to, &above->node->primary_key)) align(&from, &to, &above->node->entity);
+    const cut_words *names = &edge->from.columns;
+    node->has_computed_key = !are_own_columns(planner, above, names);
+    cut_column_ids from = node->has_computed_key ? list_places(planner, names->count)
+                                                 : find_parts(planner, above, &above->own, names);
+    cut_column_ids to = find_parts(planner, planned, &planned->own, &edge->to.columns);
+    if (!node->has_computed_key && !align(&from, &to, &above->node->primary_key))
+        align(&from, &to, &above->node->entity);
     node->role = edge->reduce                            ? CUT_REDUCED
                  : align(&to, &from, &node->primary_key) ? CUT_LOOKED_UP
                                                          : CUT_EXPANDED;
-    for (size_t i = 0; i < from.count; i++) {
-        check_days_can_match(planner, edge->line, from.items[i], to.items[i]);
-        check_days_can_match(planner, edge->line, to.items[i], from.items[i]);
-    }
     node->as_of_event = edge->as_of_event;
-    node->above_key = make_key(planner, above, from);
+    if (node->has_computed_key) {
+        CUT_EACH(place, from)
+            CUT_ARENA_PUSH(planner->arena, planned->computed_from, names->items[*place]);
+    } else {
+        set_above_key(planner, planned, from, &to);
+    }
     node->key = make_key(planner, planned, to);
 }
 
@@ -165,7 +204,7 @@ static void mark_copied_labels(cut_planner *planner, const cut_planned *planned)
     cut_plan_column *columns = planner->plan->columns.items;
     for (size_t i = 0; i < planned->own.count; i++) {
         cut_plan_column *column = &columns[planned->own.items[i]];
-        if (i < originals->count && columns[originals->items[i]].is_label)
+        if (i < originals->count && columns[originals->items[i]].is_label && !column->is_delayed)
             column->copied_label = originals->items[i];
         CUT_EACH(input, column->inputs) {
             if (!column->copied_label) column->copied_label = columns[*input].copied_label;
@@ -176,12 +215,12 @@ static void mark_copied_labels(cut_planner *planner, const cut_planned *planned)
 static void plan_parent(cut_planner *planner, cut_planned *planned) {
     cut_node *node = planned->node;
     const cut_words *entity = &planner->draft->entity;
-    node->entity = entity->count > 0
-                       ? make_key(planner, planned, find_parts(planner, planned, entity))
-                       : node->key;
+    node->entity = entity->count > 0 ? make_key(planner, planned,
+                                                find_parts(planner, planned, &planned->own, entity))
+                                     : node->key;
     if (!node->holds_events) return;
-    node->latest_stream = add_hidden(planner, node, "$latest_stream", CUT_INT);
-    node->latest_position = add_hidden(planner, node, "$latest_position", CUT_INT);
+    node->latest_stream = cut_planner_add_hidden(planner, node, "$latest_stream", CUT_INT);
+    node->latest_position = cut_planner_add_hidden(planner, node, "$latest_position", CUT_INT);
 }
 
 static void plan_columns(cut_planner *planner, cut_planned *planned) {
@@ -199,18 +238,21 @@ static void plan_columns(cut_planner *planner, cut_planned *planned) {
     }
     cut_planner_annotate(planner, planned, CUT_KIND_ANNOTATION, &draft->annotations,
                          &node->annotations);
-    (node->above ? mark_copied_labels : mark_label_columns)(planner, planned);
-    node->date_key = find_time(planner, planned, draft->date_key);
-    node->known_key = find_time(planner, planned, draft->known_key);
-    node->version_key = find_time(planner, planned, draft->version_key);
+    if (!node->above) mark_label_columns(planner, planned);
+    node->date_key = cut_planner_find_time(planner, planned, draft->date_key);
+    node->known_key = cut_planner_find_time(planner, planned, draft->known_key);
+    node->version_key = cut_planner_find_time(planner, planned, draft->version_key);
+    cut_plan_delayed_columns(planner, planned);
+    if (node->above) mark_copied_labels(planner, planned);
     node->has_default_version = node->source.debezium && !draft->version_key.text;
     if (node->has_default_version) node->version_key = add_default_version(planner, node);
     if (node->source.unnest) node->item_number = add_item_number(planner, node);
-    node->effective_time = node->source.debezium
-                               ? add_hidden(planner, node, "$effective_time", CUT_TIMESTAMP)
-                               : node->version_key;
-    node->primary_key = node->key =
-        make_key(planner, planned, find_parts(planner, planned, &draft->primary_key));
+    node->effective_time =
+        node->source.debezium
+            ? cut_planner_add_hidden(planner, node, "$effective_time", CUT_TIMESTAMP)
+            : node->version_key;
+    node->primary_key = node->key = make_key(
+        planner, planned, find_parts(planner, planned, &planned->own, &draft->primary_key));
     node->above_key.id = CUT_NO_COLUMN;
 }
 
@@ -231,6 +273,7 @@ static void plan_node(cut_planner *planner, cut_planned *planned) {
     cut_planner_filter(planner, planned, CUT_KIND_FILTER, &planned->draft->filters, &node->filters);
     cut_planner_filter(planner, planned, CUT_KIND_FILTER, &planned->draft->deleted, &deleted);
     node->deleted = deleted.count > 0 ? deleted.items[0] : NULL;
+    cut_plan_delayed_filters(planner, planned);
     list_key_inputs(planner, node);
 }
 
@@ -246,4 +289,6 @@ static void follow_base(cut_node *node) {
 void cut_plan_rows(cut_planner *planner) {
     CUT_EACH(node, planner->plan->nodes) plan_node(planner, &planner->nodes[(*node)->index]);
     CUT_EACH(node, planner->plan->nodes) follow_base(*node);
+    CUT_EACH(node, planner->plan->nodes)
+        cut_plan_borrowed_date(planner, &planner->nodes[(*node)->index]);
 }

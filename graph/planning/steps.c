@@ -163,6 +163,11 @@ static void add_time(step_writer *writer, const cut_node *node) {
                               cut_plan_name(plan, node->known_key));
         end_step(writer, "choose");
     }
+    if (node->date_lookup) {
+        cut_buffer_printf(&writer->text, "%s of %s; a row with none is dropped",
+                          cut_plan_name(plan, node->date_key), node->date_lookup->name);
+        end_step(writer, "date");
+    }
     if (node->date_key != CUT_NO_COLUMN && (is_windowed || node->version_key != CUT_NO_COLUMN)) {
         if (is_windowed && plan->compute_period.us) {
             cut_duration reach = cut_duration_of(cut_node_lookback_us(plan, node));
@@ -179,6 +184,26 @@ static void add_time(step_writer *writer, const cut_node *node) {
     if (node->above && node->as_of_event)
         cut_buffer_printf(&writer->text, " and <= %s", cut_plan_name(plan, node->above->date_key));
     end_step(writer, "known");
+}
+
+static void add_delayed(step_writer *writer, const cut_node *node) {
+    const cut_plan *plan = writer->plan;
+    bool is_at_event = node->as_of_event || cut_node_is_event_parent(node);
+    CUT_EACH(id, node->delayed) {
+        const cut_plan_column *column = &plan->columns.items[*id];
+        if (column->known_at) {
+            cut_buffer_printf(&writer->text, "%s, unless %s %s %s", column->name,
+                              cut_plan_name(plan, column->known_at),
+                              is_at_event || plan->closed == CUT_CLOSED_RIGHT ? "<=" : "<",
+                              node->as_of_event ? cut_plan_name(plan, node->above->date_key)
+                                                : "cut");
+        } else {
+            cut_buffer_printf(&writer->text, "%s = ", column->name);
+            cut_column_describe(plan, column, &writer->text);
+        }
+        end_step(writer, column->known_at ? "hide" : "annotate");
+    }
+    CUT_EACH(filter, node->delayed_filters) add_filter(writer, "filter", *filter);
 }
 
 static void add_label_window(step_writer *writer, const cut_node *node) {
@@ -240,6 +265,7 @@ static void add_cut(step_writer *writer, const cut_node *node) {
         end_step(writer, "choose");
     }
     (cut_node_is_event_parent(node) ? add_events : add_time)(writer, node);
+    add_delayed(writer, node);
     add_joins(writer, node);
     add_computed(writer, "then annotate", &node->post_join_annotations);
     CUT_EACH(filter, node->post_join_filters) add_filter(writer, "then filter", *filter);

@@ -6,7 +6,7 @@
  * that without their labels. No query plans any other node that is just below the parent anew. */
 static bool stores_only_what_is_read(const cut_node *node) {
     return node->holds_events && node->role == CUT_REDUCED && node->above == node->shares.base &&
-           !cut_node_is_keyed_by_entity(node);
+           !cut_node_is_keyed_by_entity(node) && node->delayed.count == 0;
 }
 
 static const bool *find_read_at_cuts(cut_planner *planner) {

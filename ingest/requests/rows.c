@@ -28,7 +28,7 @@ cut_status cut_request_rows_open(cut_request_rows *rows, const cut_plan *plan, c
 void cut_request_rows_close(cut_request_rows *rows) { cut_records_free(&rows->records); }
 
 bool cut_request_rows_may_lack_dates(const cut_request_rows *rows) {
-    if (rows->records.date_field < 0) return rows->node->date_key != CUT_NO_COLUMN;
+    if (rows->records.date_field < 0) return cut_node_stored_date(rows->node) != CUT_NO_COLUMN;
     const cut_batch *values = &rows->records.rows.batch;
     return memchr(values->columns[rows->records.date_field].nulls, 1, values->rows) != NULL;
 }

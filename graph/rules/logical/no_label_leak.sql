@@ -27,4 +27,4 @@ union all
 select keys.line, printf('%s is a label, so it cannot be %s, which features rest on', name,
                          iif(use = 'from', 'the key of an edge', 'in the ' || use))
 from keys join columns on id = column_id
-where is_label and columns.node = (select parent from graph)
+where is_label and (use = 'from' or columns.node = (select parent from graph))

@@ -18,6 +18,8 @@ judged as (
              or name in (select node from shared_rows where has_versions)
              or name in (select node from keys where use = 'version_key')
             then 'its latest record of a key may be of any age'
+        when name in (select node from node_keys where key = 'date_lookup')
+            then 'its date is that of a lookup, which may change'
         when name not in (select node from keys where use = 'date_key') then 'it has no date_key'
         when (select compute_period from graph) is null then 'the graph has no compute_period'
         when name in (select node from above_label where is_dated_below) then 'labels below it read its rows of any age'

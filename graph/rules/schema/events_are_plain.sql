@@ -1,6 +1,8 @@
 -- An event has a date, and one set of values, which its features see at that date.
 with grain as (select node, line from node_keys where key = 'grain')
 select line, printf('`grain: event` cuts each row at its own date, so %s needs a date_key', node)
+       || iif(node in (select node from node_keys where key = 'date_lookup'),
+              ' that is its own column, and not a lookup''s', '')
        as message
 from grain
 where node in (select name from nodes)
