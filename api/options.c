@@ -116,7 +116,7 @@ static cut_status parse_value(cutline_options *options, cut_option option, char 
     case CUT_OPTION_TO:
     case CUT_OPTION_CHANGED_SINCE:
     case CUT_OPTION_COMPLETE_UNTIL: return add_time(options, option, value, err);
-    case CUT_OPTION_EVERY: return cut_duration_parse(value, &options->every, err);
+    case CUT_OPTION_EVERY: return cut_cadence_parse(value, &options->every, err);
     case CUT_OPTION_MEMORY: return parse_size(value, &options->memory_bytes, err);
     case CUT_OPTION_MAX_AGE: return cut_max_age_parse(value, &options->max_age_us, err);
     case CUT_OPTION_SHARD: return parse_shard(value, &options->shard, err);

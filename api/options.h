@@ -116,7 +116,7 @@ struct cutline_options {
     cut_option_set given;
     const char *values[CUT_OPTIONS];
     CUT_LIST(cut_given_time) times;
-    cut_duration every;
+    cut_cadence every;
     int64_t memory_bytes, max_age_us;
     cut_shard shard;
     cut_names keys, columns, rebuilds, keeps_both, rows;

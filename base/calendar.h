@@ -16,5 +16,7 @@ static inline int64_t cut_floor_divide(int64_t value, int64_t divisor) {
 int cut_days_in_month(int year, int month);
 int64_t cut_days_from_date(cut_date date);
 cut_date cut_date_from_days(int64_t days);
+/* The same time of day so many months later. A day that the month lacks is its last. */
+int64_t cut_add_months(int64_t time_us, int64_t months);
 
 #endif

@@ -13,7 +13,7 @@ static const char *const flag_help[CUT_OPTIONS][2] = {
                         "such as 2025-01-31 in the graph's zone, 2025-01-31T12:00:00Z or now"},
     [CUT_OPTION_FROM] = {"--from T", "the first of a range of cuts, or of the events' dates"},
     [CUT_OPTION_TO] = {"--to T", "the last that it may reach"},
-    [CUT_OPTION_EVERY] = {"--every DURATION", "the step between them, such as 7d"},
+    [CUT_OPTION_EVERY] = {"--every DURATION", "the step between them, such as 7d or 1mo"},
     [CUT_OPTION_SPINE] = {"--spine FILE",
                           "a CSV or Parquet file of requests, or of keys with a cut_date"},
     [CUT_OPTION_OUTPUT] = {"-o, --output FILE", "write to a file, and not to standard output"},

@@ -17,7 +17,8 @@ typedef struct {
     const char *folder; /* NULL when no snapshots are scheduled. */
     int line;
     const char *format;
-    int64_t every_us;
+    cut_cadence every;
+    const char *zone; /* Of its months; NULL for UTC. */
     bool has_first_cut;
     int64_t first_cut_us;
 } cut_schedule_spec;

@@ -336,9 +336,15 @@ static inline bool cut_node_is_snapshot(const cut_node *node) {
            node->known_key == CUT_NO_COLUMN;
 }
 
-/* The timestamp that its watermark follows, or CUT_NO_COLUMN. */
+/* The stored timestamp that its watermark follows, or CUT_NO_COLUMN. */
 static inline cut_column_id cut_node_event_time(const cut_node *node) {
-    return cut_node_stored_date(node) != CUT_NO_COLUMN ? node->date_key : node->version_key;
+    if (node->date_lookup) return CUT_NO_COLUMN;
+    return node->date_key != CUT_NO_COLUMN ? node->date_key : node->version_key;
+}
+
+/* Whether its watermark follows the dates that its stored rows look up instead. */
+static inline bool cut_node_borrows_watermark(const cut_node *node) {
+    return node->date_lookup && !node->shares.name;
 }
 
 /* The key that a node's records are stored under. */

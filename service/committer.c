@@ -1,6 +1,7 @@
 #include "service/committer.h"
 
 #include "base/timestamp.h"
+#include "engine/load/borrowed_dates.h"
 #include "engine/load/store_batch.h"
 #include "engine/load/stored_copies.h"
 
@@ -255,6 +256,18 @@ void cut_committer_merge_watermarks(cut_committer *committer, const cut_store *g
         if (!committer->is_broken)
             check(committer, cut_store_note_dates(committer->writer, *node, heard, &err), &err);
     }
+    pthread_mutex_unlock(&committer->lock);
+}
+
+void cut_committer_borrow_dates(cut_committer *committer, const cut_node *node,
+                                const cut_latest_dates *dates) {
+    pthread_mutex_lock(&committer->lock);
+    cut_node_state *state = cut_writer_node_state(committer->writer, node);
+    int64_t newest_us = state->newest_us;
+    cut_store_borrowed_dates(committer->writer, node, dates);
+    if (cut_node_is_pushed(node))
+        state->watermark_us = cut_time_before(state->newest_us, cut_lateness_of_recorded(node));
+    committer->is_dirty |= state->newest_us != newest_us;
     pthread_mutex_unlock(&committer->lock);
 }
 

@@ -49,6 +49,9 @@ cut_status cut_committer_erase(cut_committer *committer, cut_erasure *what, cut_
 /* For a group: takes in the latest event times of all its stores, so that one with no news of its
  * own does not hold the watermark back. */
 void cut_committer_merge_watermarks(cut_committer *committer, const cut_store *group);
+/* Gives a node that is dated by a lookup its latest dates. Its watermark then follows as usual. */
+void cut_committer_borrow_dates(cut_committer *committer, const cut_node *node,
+                                const cut_latest_dates *dates);
 /* For a group: gives it its share among so many stores. */
 void cut_committer_resize(cut_committer *committer, size_t stores,
                           const cut_service_limits *limits);

@@ -32,9 +32,13 @@ cut_status cut_store_runner_open(cut_store_runner *runner, cut_service_status *s
 }
 
 /* In a group, the nodes that are kept whole have a store apart from the shards'. */
+static bool keeps_whole_nodes(const cut_slice *slice) {
+    return !cut_slice_is_partition(slice) || slice->partition.index == slice->partition.count;
+}
+
 static bool keeps(const cut_slice *slice, const cut_node *node) {
     if (!cut_slice_is_partition(slice)) return true;
-    return (cut_node_why_whole(node) != NULL) == (slice->partition.index == slice->partition.count);
+    return (cut_node_why_whole(node) != NULL) == keeps_whole_nodes(slice);
 }
 
 cut_status cut_store_runner_follow(cut_store_runner *runner, cut_way_to_read way, cut_error *err) {
@@ -51,6 +55,8 @@ cut_status cut_store_runner_follow(cut_store_runner *runner, cut_way_to_read way
                                              committer, *node, way, &runner->limits.writing, err);
         }
     }
+    if (status == CUT_OK && keeps_whole_nodes(cut_writer_slice(committer->writer)))
+        status = cut_date_finder_start(&runner->date_finder, committer, err);
     return status;
 }
 
@@ -124,6 +130,7 @@ cut_status cut_store_runner_stop(cut_store_runner *runner, cut_status status, cu
     void (*const steps[])(cut_thread *) = {cut_thread_tell_to_stop, cut_thread_stop};
     for (size_t step = 0; step < CUT_COUNT_OF(steps); step++) {
         CUT_EACH(source_reader, runner->source_readers) steps[step](&source_reader->task.thread);
+        steps[step](&runner->date_finder.task.thread);
         steps[step](&runner->sink.task.thread);
         steps[step](&runner->schedule.thread);
     }
@@ -138,5 +145,6 @@ cut_status cut_store_runner_stop(cut_store_runner *runner, cut_status status, cu
 void cut_store_runner_close(cut_store_runner *runner) {
     cut_committer_close(&runner->committer);
     free(runner->source_readers.items);
+    free(runner->date_finder.health.trouble);
     *runner = (cut_store_runner){0};
 }

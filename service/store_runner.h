@@ -5,6 +5,7 @@
 #define CUT_SERVICE_STORE_RUNNER_H
 
 #include "engine/load/pipeline.h"
+#include "service/date_finder.h"
 #include "service/sink/sink.h"
 #include "service/source_reader.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     cut_service_limits limits;
     cut_committer committer;
     CUT_LIST(cut_source_reader) source_readers; /* As in the plan. */
+    cut_date_finder date_finder;
     cut_sink_task sink;
     cut_retrying_task schedule;
 } cut_store_runner;

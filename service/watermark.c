@@ -63,7 +63,8 @@ int64_t cut_graph_event_time(cut_writer *writer) {
         const cut_node *base = cut_node_base(*node);
         bool holds_events =
             (*node)->role == CUT_REDUCED || (*node)->role == CUT_EXPANDED || base->holds_events;
-        is_dated[holds_events] |= cut_node_event_time(*node) != CUT_NO_COLUMN;
+        is_dated[holds_events] |=
+            cut_node_event_time(*node) != CUT_NO_COLUMN || cut_node_borrows_watermark(*node);
         newest_us[holds_events] =
             CUT_MAX(newest_us[holds_events], newest_of(cut_writer_node_state(writer, base)));
     }

@@ -27,8 +27,6 @@ int cut_schedule_kinds(const cut_plan *plan); /* How many kinds of snapshot the 
 
 /* The earliest cut that the rows of a snapshot have. An event graph's has the events since the
  * snapshot before it. */
-static inline int64_t cut_schedule_first_date(const cut_plan *plan, int64_t cut_us) {
-    return cut_plan_has_events(plan) ? cut_us - plan->snapshots.every_us : cut_us;
-}
+int64_t cut_schedule_first_date(const cut_plan *plan, int64_t cut_us);
 
 #endif

@@ -308,8 +308,7 @@ static size_t count_naming_nodes(const builder *at) {
 
 /* Labels follow an edge by the full value of its key, and features by the known one. */
 static bool has_one_key_for_all(const builder *at, const cut_node *node) {
-    return !node->has_computed_key && !cut_key_is_delayed(at->plan, &node->above_key) &&
-           (node->above->delayed_filters.count == 0 || node->above_key.id == node->above->key.id);
+    return !node->has_computed_key && !cut_key_is_delayed(at->plan, &node->above_key);
 }
 
 /* Whether one pass over a node's stored rows gives its features, its labels and its presence. */
@@ -472,15 +471,22 @@ static cut_flow start_entities(builder *at) {
     return flow;
 }
 
-/* It follows the labels, which read full values. An event sees what is known at its own instant. */
-static void hide_parent_values(builder *at, cut_flow *flow, const cut_node *parent) {
+/* An event sees what is known at its own instant. */
+static void hide_parent_values(builder *at, cut_flow *flow, const cut_node *parent,
+                               const bool *is_read) {
     cut_timing timing = feature_timing(at->plan, parent);
     if (parent->holds_events) timing.as_of = 0;
     bool has_marker = at->is_spine && parent->delayed_filters.count > 0;
-    cut_flow_hide(flow, parent, timing, at->wanted->columns,
+    cut_flow_hide(flow, parent, timing, is_read,
                   has_marker ? at->presence.items[0] : CUT_NO_COLUMN);
-    if (flow->key != parent->key.id && cut_needs_hiding(parent, at->wanted->columns))
-        flow->key = CUT_NO_COLUMN;
+    if (flow->key != parent->key.id && cut_needs_hiding(parent, is_read)) flow->key = CUT_NO_COLUMN;
+}
+
+/* Its filters read the known values, but the labels that come next follow the full ones. */
+static void filter_parent(builder *at, cut_flow *flow, const cut_node *parent) {
+    if (parent->delayed_filters.count == 0) return;
+    hide_parent_values(at, flow, parent, new_flags(at, NULL));
+    flow->stage->last->hiding.only_filters = true;
 }
 
 /* Scanning a node whole costs less than chasing keys into it, unless few entities are asked for. */
@@ -524,9 +530,10 @@ cut_status cut_program_build(cut_program *program, const cut_wanted *wanted, boo
     if (parent->holds_events && is_spine)
         cut_ids_add(&at.presence, program->is_present, &program->arena);
     cut_flow_explode(&flow);
+    filter_parent(&at, &flow, parent);
     for (size_t i = 1; i < at.plan->nodes.count; i++)
         add_labels(&at, &flow, at.plan->nodes.items[i]);
-    hide_parent_values(&at, &flow, parent);
+    hide_parent_values(&at, &flow, parent, wanted->columns);
     join_below(&at, &flow, parent);
     add_post_join(&at, &flow, parent, is_spine ? CUT_MARK_UNKNOWN : CUT_DROP_ROW)->markers =
         at.presence;

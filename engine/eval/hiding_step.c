@@ -189,6 +189,7 @@ static cut_status hide_in(cut_eval_thread *eval_thread, const cut_step *step, co
     split_rows(&at, rows);
     at.is_changed = cut_arena_zeroed(at.arena, at.rows.rows);
     at.is_out = cut_arena_zeroed(at.arena, at.rows.rows);
+    cut_batch in_full = at.rows;
     hide_fields(&at);
     mark_absent(&at);
     cut_status status = CUT_OK;
@@ -198,6 +199,7 @@ static cut_status hide_in(cut_eval_thread *eval_thread, const cut_step *step, co
     CUT_EACH(filter, step->hiding.filters) {
         if (status == CUT_OK) status = apply_filter(&at, *filter, err);
     }
+    if (step->hiding.only_filters) at.rows = in_full;
     return status == CUT_OK ? cut_push(eval_thread, step->next, take_kept(&at), err) : status;
 }
 

@@ -110,6 +110,7 @@ typedef struct {
     /* It turns false in a row that fails a filter, and the node's columns NULL. With CUT_NO_COLUMN,
      * such a row is dropped. */
     cut_column_id marker;
+    bool only_filters; /* The rows that pass get their full values back. */
 } cut_hiding;
 
 typedef enum {

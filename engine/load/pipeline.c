@@ -1,6 +1,7 @@
 #include "engine/load/pipeline.h"
 
 #include "base/timestamp.h"
+#include "engine/load/borrowed_dates.h"
 #include "engine/load/changed_nodes.h"
 #include "engine/load/quarantine.h"
 #include "engine/load/reading_checks.h"
@@ -19,6 +20,7 @@ typedef struct {
     cut_arrow_stream **tables;
     const bool *keeps_both;
     cut_ingest_totals *totals;
+    int64_t *lateness_us; /* By node, as its last batch had it. */
     bool *has_used_table; /* For each node. A table can be read once. */
     size_t checked_nodes; /* So many of the plan's nodes have been opened, or checked. */
     bool has_met_bad_record, is_for_service;
@@ -96,6 +98,7 @@ static cut_status read_source(pipeline *at, const cut_node *node, const cut_sour
         if (status == CUT_OK && batch.at_end && is_last)
             state->watermark_us =
                 CUT_MAX(state->watermark_us, cut_time_before(state->newest_us, batch.lateness_us));
+        at->lateness_us[node->index] = batch.lateness_us;
         if (status == CUT_OK) status = commit_if_due(at, source, batch.at_end, err);
         if (status == CUT_OK)
             status = cut_progress(options->observer, activity.message,
@@ -248,6 +251,7 @@ static pipeline pipeline_for(const cut_ingest_request *request, cut_ingest_total
                       .tables = request->tables,
                       .keeps_both = request->keeps_both,
                       .totals = totals,
+                      .lateness_us = cut_alloc(plan->nodes.count, sizeof(int64_t)),
                       .has_used_table = cut_alloc(plan->nodes.count, sizeof(bool))};
 }
 
@@ -260,8 +264,40 @@ cut_status cut_pipeline_prepare(const cut_ingest_request *request, cut_writer **
     cut_status status = prepare(&at, request, err);
     if (status != CUT_OK) cut_writer_free(at.writer);
     *out = status == CUT_OK ? at.writer : NULL;
+    free(at.lateness_us);
     free(at.has_used_table);
     return status;
+}
+
+static cut_status borrow_watermark(pipeline *at, const cut_store *store, const cut_node *node,
+                                   cut_error *err) {
+    cut_latest_dates dates;
+    cut_status status =
+        cut_find_borrowed_dates(store, node, cut_clock_now(cut_writer_clock(at->writer)),
+                                at->options.observer, &dates, err);
+    if (status != CUT_OK) return status;
+    cut_store_borrowed_dates(at->writer, node, &dates);
+    cut_node_state *state = cut_writer_node_state(at->writer, node);
+    int64_t lateness_us = CUT_MAX(at->lateness_us[node->index], node->source.lateness.us);
+    if (cut_node_is_pushed(node)) lateness_us = cut_lateness_of_recorded(node);
+    state->watermark_us = cut_time_before(state->newest_us, lateness_us);
+    return CUT_OK;
+}
+
+/* They rest on the rows of several nodes, so they are read from the finished store. */
+static cut_status borrow_watermarks(pipeline *at, const char *folder, cut_error *err) {
+    cut_store *store = NULL;
+    cut_status status = CUT_OK;
+    CUT_EACH(node, at->plan->nodes) {
+        if (status != CUT_OK || !cut_node_borrows_watermark(*node)) continue;
+        if (!store) status = cut_store_open(folder, cut_writer_limits(at->writer), &store, err);
+        if (status == CUT_OK)
+            status = borrow_watermark(at, store,
+                                      cut_plan_find(cut_store_plan(store), (*node)->name), err);
+    }
+    bool has_any = store != NULL;
+    cut_store_free(store);
+    return status == CUT_OK && has_any ? cut_writer_finish(at->writer, err) : status;
 }
 
 cut_status cut_pipeline_ingest(const cut_ingest_request *request, cut_ingest_totals *totals,
@@ -275,7 +311,9 @@ cut_status cut_pipeline_ingest(const cut_ingest_request *request, cut_ingest_tot
     if (status == CUT_OK)
         status = cut_progress(request->observer, "writing the store", totals->rows, -1, err);
     if (status == CUT_OK) status = cut_writer_finish(at.writer, err);
+    if (status == CUT_OK) status = borrow_watermarks(&at, request->store.folder, err);
     cut_writer_free(at.writer);
+    free(at.lateness_us);
     free(at.has_used_table);
     return status;
 }

@@ -78,7 +78,7 @@ static cut_source_batch batch_of(const cut_node *node, cut_admitted *admitted, c
     return batch;
 }
 
-static int64_t lateness_of(const cut_node *node) {
+int64_t cut_lateness_of_recorded(const cut_node *node) {
     return node->source.lateness.us > 0 ? node->source.lateness.us : CUT_STREAM_LATENESS_US;
 }
 
@@ -95,8 +95,8 @@ static cut_status add_rows(cut_writer *writer, const cut_node *node, cut_admitte
     cut_status status = cut_store_new_batch(writer, node, &batch, err);
     cut_node_state *state = cut_writer_node_state(writer, node);
     if (sets_time && state->dates.count > 1)
-        state->watermark_us =
-            CUT_MAX(state->watermark_us, cut_time_before(state->newest_us, lateness_of(node)));
+        state->watermark_us = CUT_MAX(
+            state->watermark_us, cut_time_before(state->newest_us, cut_lateness_of_recorded(node)));
     return status;
 }
 

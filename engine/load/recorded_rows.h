@@ -29,4 +29,7 @@ cut_status cut_store_recorded(cut_writer *writer, const cut_node *node, cut_admi
 cut_status cut_carry_recorded_over(cut_writer *writer, const char *folder, const cut_node *node,
                                    cut_error *err);
 
+/* How far the watermark stays behind a node's newest recorded row. */
+int64_t cut_lateness_of_recorded(const cut_node *node);
+
 #endif

@@ -126,7 +126,7 @@ static void add_outlets(cut_facts *facts, const cut_sink_spec *sink,
     add_clients(facts, "sink", &sink->clients);
     if (snapshots->folder)
         CUT_ADD_FACT(facts, "outlets", cut_text("snapshots"), cut_text(snapshots->folder),
-                     cut_seconds(snapshots->every_us), cut_number(snapshots->line));
+                     cut_seconds(snapshots->every.duration.us), cut_number(snapshots->line));
 }
 
 static void add_group(cut_facts *facts, const cut_group_spec *group) {

@@ -22,7 +22,7 @@ static void split_date_key(cut_document *document, const cut_draft *draft, cut_d
     if (named != node) node->borrowed_date = (cut_borrowed_date){named->name.text, column};
 }
 
-void cut_find_borrowed_dates(cut_document *document, cut_draft *draft) {
+void cut_split_date_keys(cut_document *document, cut_draft *draft) {
     CUT_EACH(node, draft->nodes) {
         if (!document->faults.failed) split_date_key(document, draft, node);
     }

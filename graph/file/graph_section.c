@@ -205,7 +205,7 @@ static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) 
         cut_note_unclear_handovers(document, draft);
     }
     read_grain(document, &graph, draft);
-    cut_find_borrowed_dates(document, draft);
+    cut_split_date_keys(document, draft);
     cut_copy_shared_rows(document, draft);
     cut_settle_cut_zone(draft);
     read_time(document, &graph, &draft->settings);

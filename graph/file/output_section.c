@@ -29,6 +29,20 @@ static int format_in_address(const char *address) {
     return -1;
 }
 
+static cut_cadence read_cadence(cut_document *document, cut_yaml value) {
+    cut_word word = cut_yaml_as_word(document, value, "every");
+    cut_cadence cadence = {0};
+    cut_error reason;
+    if (word.text && cut_cadence_parse(word.text, &cadence, &reason) != CUT_OK)
+        cut_fault(&document->faults, word.line, "every: %s", reason.message);
+    if (cadence.months > 0 && document->settings->zone_conflict)
+        cut_fault(
+            &document->faults, word.line,
+            "a month could begin in either of two zones, since %s; give the graph a `timezone`",
+            document->settings->zone_conflict);
+    return cadence;
+}
+
 cut_schedule_spec cut_read_schedule(cut_document *document, const cut_yaml_map *graph) {
     static const char *const keys[] = {"to", "every", "from", "format", NULL};
     const char *what = "snapshots";
@@ -39,7 +53,8 @@ cut_schedule_spec cut_read_schedule(cut_document *document, const cut_yaml_map *
     cut_yaml to = cut_yaml_need(document, &map, "to", what, schedule.line);
     cut_yaml every = cut_yaml_need(document, &map, "every", what, schedule.line);
     schedule.folder = cut_yaml_as_word(document, to, "to").text;
-    schedule.every_us = cut_yaml_as_duration(document, every, "every").us;
+    schedule.every = read_cadence(document, every);
+    schedule.zone = document->settings->cut_zone;
     schedule.has_first_cut =
         cut_yaml_as_time(document, cut_yaml_get(&map, "from"), "from", &schedule.first_cut_us);
     int format = cut_yaml_as_choice(document, cut_yaml_get(&map, "format"), "format", formats);

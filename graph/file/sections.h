@@ -11,7 +11,7 @@ cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *grap
 void cut_read_unnest(cut_document *document, const cut_yaml_map *node, cut_source_spec *spec);
 
 /* Moves each date_key of the form node.column to borrowed_date, once all nodes are read. */
-void cut_find_borrowed_dates(cut_document *document, cut_draft *draft);
+void cut_split_date_keys(cut_document *document, cut_draft *draft);
 
 /* Refuses the keys that `rows` stands in for. */
 void cut_check_keys_beside_rows(cut_document *document, const cut_yaml_map *node);

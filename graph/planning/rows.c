@@ -278,17 +278,22 @@ static void plan_node(cut_planner *planner, cut_planned *planned) {
 }
 
 /* An event parent keeps one row for each event, so its sharers need no versions. */
-static void follow_base(cut_node *node) {
+static void follow_base(cut_planner *planner, cut_node *node) {
     const cut_node *base = node->shares.base;
     if (!base) return;
     node->shares.has_versions = cut_node_replaces(base) && !base->holds_events;
     node->shares.ranks_by_known = cut_node_ranks_by_known(base);
     node->shares.drops_repeats = cut_node_drops_repeats(base);
+    if (cut_node_replaces(node) && !cut_node_replaces(base) && base->delayed_filters.count > 0)
+        cut_planner_object(planner, node->line,
+                           "%s is a lookup, so it cannot take the rows of %s, which a filter on a "
+                           "column with known_at decides anew at each cut; give it a source",
+                           node->name, base->name);
 }
 
 void cut_plan_rows(cut_planner *planner) {
     CUT_EACH(node, planner->plan->nodes) plan_node(planner, &planner->nodes[(*node)->index]);
-    CUT_EACH(node, planner->plan->nodes) follow_base(*node);
+    CUT_EACH(node, planner->plan->nodes) follow_base(planner, *node);
     CUT_EACH(node, planner->plan->nodes)
         cut_plan_borrowed_date(planner, &planner->nodes[(*node)->index]);
 }

@@ -251,10 +251,10 @@ static void add_joins(step_writer *writer, const cut_node *node) {
         add_spill(writer, &node->key, is_always_sorted ? NULL : spared_by);
 }
 
-static void add_outlet(step_writer *writer, const char *kind, const char *uri, int64_t every_us) {
+static void add_outlet(step_writer *writer, const char *kind, const char *uri, cut_duration every) {
     if (!uri) return;
     cut_buffer_printf(&writer->text, "%s, every %s", cut_shown_address(uri, writer->arena),
-                      cut_duration_of(every_us).spelling);
+                      every.spelling);
     end_step(writer, kind);
 }
 
@@ -273,9 +273,12 @@ static void add_cut(step_writer *writer, const cut_node *node) {
     if (node->labels.outputs.count > 0) add_label_window(writer, node);
     add_computed(writer, "label", &node->labels.outputs);
     if (node->above) return;
-    add_outlet(writer, "sink", plan->sink.uri, plan->sink.every_us);
-    add_outlet(writer, "snapshots", plan->snapshots.folder, plan->snapshots.every_us);
-    add_outlet(writer, "checkpoints", plan->group.checkpoints, plan->group.checkpoint_every_us);
+    add_outlet(writer, "sink", plan->sink.uri, cut_duration_of(plan->sink.every_us));
+    const cut_cadence *every = &plan->snapshots.every;
+    add_outlet(writer, "snapshots", plan->snapshots.folder,
+               every->months > 0 ? every->duration : cut_duration_of(every->duration.us));
+    add_outlet(writer, "checkpoints", plan->group.checkpoints,
+               cut_duration_of(plan->group.checkpoint_every_us));
 }
 
 void cut_plan_steps(cut_plan *plan) {

@@ -184,7 +184,7 @@ const char *cut_sql_check_records(cut_sql_writer *at, const cut_node *node, cons
     cut_texts *kept = &checked.conditions;
     excuse_unsent(at, node, &branches);
     require(at, node, node->version_key, "version key", NULL, &branches, kept);
-    if (node->date_key != node->version_key)
+    if (!node->date_lookup && node->date_key != node->version_key)
         require(at, node, node->date_key, "date key",
                 node->version_key == CUT_NO_COLUMN ? NULL : tests->is_not_deleted, &branches, kept);
     CUT_EACH(part, node->primary_key.parts) {

@@ -130,7 +130,7 @@ void cut_sql_add_standing(cut_sql_writer *at, const cut_node *node, const char *
     if (node->version_key != CUT_NO_COLUMN)
         CUT_ARENA_PUSH(at->arena, *conditions,
                        cut_sql_before(at, cut_sql_name(at, node->version_key), cut, by_us));
-    if (node->date_key != CUT_NO_COLUMN && node->date_key != node->version_key)
+    if (cut_node_stored_date(node) != CUT_NO_COLUMN && node->date_key != node->version_key)
         CUT_ARENA_PUSH(at->arena, *conditions,
                        cut_sql_before(at, cut_sql_name(at, node->date_key), cut, by_us));
     /* With as_of: event, the row above chooses among all of the versions. */

@@ -10,90 +10,37 @@ static const cut_dialect_rules *const all_rules[] = {&cut_duckdb_rules, &cut_pos
                                                      &cut_redshift_rules, &cut_snowflake_rules,
                                                      &cut_databricks_rules};
 
-static const char *cut_of(cut_sql_writer *at, const char *step) {
-    return CUT_SQL_TEXT(at, "%s.%s", step, cut_sql_name(at, CUT_COLUMN_CUT));
-}
-
-static void add_key(cut_sql_writer *at, const cut_key *key, cut_texts *columns) {
-    CUT_EACH(part, key->parts) CUT_ARENA_PUSH(at->arena, *columns, cut_sql_name(at, *part));
-}
-
-/* That a node's rows in `step` belong to those of `above`. The parent's belong to their own key. */
-static void add_match(cut_sql_writer *at, const cut_node *node, const char *step, const char *above,
-                      cut_texts *conditions) {
-    const cut_key *above_key = node->above ? &node->above_key : &node->key;
-    for (size_t i = 0; i < node->key.parts.count; i++)
-        CUT_SQL_ADD(at, *conditions, "%s.%s = %s.%s", step,
-                    cut_sql_name(at, node->key.parts.items[i]), above,
-                    cut_sql_name(at, above_key->parts.items[i]));
-}
-
-static void add_join(cut_sql_writer *at, cut_sql_select *select, const char *how, const char *step,
-                     const cut_texts *conditions) {
-    select->from = conditions->count == 0
-                       ? CUT_SQL_TEXT(at, "%s\n    cross join %s", select->from, step)
-                       : CUT_SQL_TEXT(at, "%s\n    %s %s\n        on %s", select->from, how, step,
-                                      cut_sql_join(at, conditions, "\n        and "));
-}
-
-/* The step that has a node's cuts and, if the query is selective, the keys that lead to it. */
-static const char *write_asked(cut_sql_writer *at, const cut_node *node, const char *above_rows) {
-    if (!cut_sql_is_selective(at)) return at->cuts;
-    cut_sql_select select = {.from = above_rows, .is_distinct = true};
-    CUT_ARENA_PUSH(at->arena, select.columns, cut_sql_name(at, CUT_COLUMN_CUT));
-    add_key(at, node->above ? &node->above_key : &node->key, &select.columns);
-    return cut_sql_step(at, node, "asked", &select);
-}
-
-/* The conditions for a record to be a row at the asked cuts, whatever its age. */
-static cut_texts standing(cut_sql_writer *at, const cut_node *node, const char *asked) {
-    cut_texts conditions = {0};
-    if (cut_sql_is_selective(at))
-        add_match(at, node, cut_sql_records_of(at, node)->step, asked, &conditions);
-    cut_sql_add_standing(at, node, cut_of(at, asked), 0, &conditions);
-    return conditions;
-}
-
-static const char *write_rows(cut_sql_writer *at, const cut_node *node, const char *above_rows) {
-    const char *records = cut_sql_records_of(at, node)->step;
-    cut_sql_select select = {.from = write_asked(at, node, above_rows)};
-    const char *cut = cut_of(at, select.from);
-    cut_texts conditions = standing(at, node, select.from);
-    int64_t period_us = at->plan->compute_period.us;
-    if (node->date_key != CUT_NO_COLUMN && period_us &&
-        (node->role == CUT_REDUCED || node->role == CUT_EXPANDED))
-        CUT_ARENA_PUSH(at->arena, conditions,
-                       cut_sql_after(at, cut_sql_name(at, node->date_key), cut, -period_us));
-    if (node->known_key != CUT_NO_COLUMN)
-        CUT_ARENA_PUSH(at->arena, conditions,
-                       cut_sql_before(at, cut_sql_name(at, node->known_key), cut, 0));
-    CUT_SQL_ADD(at, select.columns, "%s, %s.*", cut, records);
-    add_join(at, &select, "join", records, &conditions);
-    return cut_sql_step(at, node, "at_cut", &select);
+/* The keys that one child of a parent with no source has at each cut. */
+static const char *select_named_keys(cut_sql_writer *at, const cut_node *child, const char *asked) {
+    const cut_key *key = &child->above->key;
+    bool is_plain = !child->date_lookup && child->delayed_filters.count == 0;
+    cut_sql_select select = {.from = is_plain ? asked : cut_sql_earlier_rows(at, child, asked),
+                             .is_distinct = true};
+    const char *cut = cut_sql_cut_of(at, select.from);
+    CUT_ARENA_PUSH(at->arena, select.columns, cut);
+    for (size_t i = 0; i < key->parts.count; i++) {
+        const char *part = cut_sql_name(at, child->key.parts.items[i]);
+        cut_sql_add_column(at, &select, part, cut_sql_name(at, key->parts.items[i]));
+        CUT_SQL_ADD(at, select.conditions, "%s is not null", part);
+    }
+    cut_texts conditions = is_plain ? cut_sql_standing(at, child, asked) : (cut_texts){0};
+    int64_t retention_us = child->source.retention.us;
+    if (retention_us > 0)
+        CUT_ARENA_PUSH(
+            at->arena, *(is_plain ? &conditions : &select.conditions),
+            cut_sql_strictly_after(at, cut_sql_name(at, child->date_key), cut, -retention_us));
+    if (is_plain)
+        cut_sql_add_join(at, &select, "join", cut_sql_records_of(at, child)->step, &conditions);
+    return cut_sql_select_text(at, &select);
 }
 
 /* The entities of a parent with no source. */
 static const char *write_named_keys(cut_sql_writer *at, const cut_node *parent, const char *pairs) {
-    const char *asked = pairs ? pairs : at->cuts;
     cut_texts selects = {0};
     CUT_EACH(child, parent->below) {
-        if (!cut_node_names_entities(*child) || !cut_sees_node(at->request->audience, *child))
-            continue;
-        cut_sql_select select = {.from = asked, .is_distinct = true};
-        cut_texts conditions = standing(at, *child, asked);
-        int64_t retention_us = (*child)->source.retention.us;
-        if (retention_us > 0)
-            CUT_ARENA_PUSH(at->arena, conditions,
-                           cut_sql_strictly_after(at, cut_sql_name(at, (*child)->date_key),
-                                                  cut_of(at, asked), -retention_us));
-        CUT_ARENA_PUSH(at->arena, select.columns, cut_of(at, asked));
-        for (size_t i = 0; i < parent->key.parts.count; i++) {
-            const char *part = cut_sql_name(at, (*child)->key.parts.items[i]);
-            cut_sql_add_column(at, &select, part, cut_sql_name(at, parent->key.parts.items[i]));
-            CUT_SQL_ADD(at, select.conditions, "%s is not null", part);
-        }
-        add_join(at, &select, "join", cut_sql_records_of(at, *child)->step, &conditions);
-        CUT_ARENA_PUSH(at->arena, selects, cut_sql_select_text(at, &select));
+        if (cut_node_names_entities(*child) && cut_sees_node(at->request->audience, *child))
+            CUT_ARENA_PUSH(at->arena, selects,
+                           select_named_keys(at, *child, pairs ? pairs : at->cuts));
     }
     at->node = parent;
     at->line = parent->line;
@@ -137,8 +84,8 @@ static void add_brought(cut_sql_writer *at, const cut_node *node, const char *st
 static void add_left_join(cut_sql_writer *at, cut_sql_select *select, const cut_node *node,
                           const char *step) {
     cut_texts conditions = {0};
-    CUT_SQL_ADD(at, conditions, "%s = %s", cut_of(at, step), cut_of(at, "own"));
-    add_match(at, node, step, "own", &conditions);
+    CUT_SQL_ADD(at, conditions, "%s = %s", cut_sql_cut_of(at, step), cut_sql_cut_of(at, "own"));
+    cut_sql_add_match(at, node, step, "own", &conditions);
     if (node->as_of_event) {
         const char *event = cut_sql_name(at, node->above->date_key);
         const char *replaced = cut_sql_records_of(at, node)->replaced;
@@ -150,28 +97,22 @@ static void add_left_join(cut_sql_writer *at, cut_sql_select *select, const cut_
             CUT_SQL_ADD(at, conditions, "%s <= %s", cut_sql_name(at, node->known_key), event);
         CUT_SQL_ADD(at, conditions, "(%s is null or %s > %s)", replaced, replaced, event);
     }
-    add_join(at, select, "left join", step, &conditions);
+    cut_sql_add_join(at, select, "left join", step, &conditions);
 }
 
-/* The rows of `node`, which lies on the way to `labelled`, each with those above it. */
-static const char *write_label_rows(cut_sql_writer *at, const cut_node *node,
-                                    const cut_node *labelled, const char *entities) {
-    bool is_top = !node->above->above;
-    const char *records = cut_sql_records_of(at, node)->step;
-    const char *above = is_top ? write_asked(at, node, entities)
-                               : write_label_rows(at, node->above, labelled, entities);
-    cut_texts conditions = {0};
-    if (!is_top || cut_sql_is_selective(at)) add_match(at, node, records, above, &conditions);
-    cut_sql_add_standing(at, node, cut_of(at, above), at->plan->label_period.us, &conditions);
-    if (node == cut_node_label_clock(labelled))
-        CUT_ARENA_PUSH(at->arena, conditions,
-                       cut_sql_after(at, cut_sql_name(at, node->date_key), cut_of(at, above), 0));
-    /* Or a planner may pair every cut with every row below, before it looks at their keys. */
-    cut_sql_select select = {.from = above, .is_computed_once = node != labelled};
-    add_join(at, &select, "join", records, &conditions);
-    return cut_sql_step(at, node,
-                        node == labelled ? "after_cut" : CUT_SQL_TEXT(at, "to_%s", labelled->name),
-                        &select);
+static void check_way_to_labels(cut_sql_writer *at, const cut_node *node, const cut_node *top) {
+    at->node = node;
+    at->line = node->line;
+    at->construct = NULL;
+    if (cut_key_is_delayed(at->plan, &top->above_key))
+        at->construct = "a label below a key of the parent that known_at may hide";
+    for (; node->above; node = node->above) {
+        for (const cut_node *step = node->date_lookup; step && step != node; step = step->above) {
+            if (step->known_key != CUT_NO_COLUMN)
+                at->construct = "a label that is dated through a lookup with a known_key";
+        }
+    }
+    if (at->construct) cut_sql_refuse(at, "export from a store");
 }
 
 static void join_labels(cut_sql_writer *at, const cut_node *node, const char *entities,
@@ -181,11 +122,12 @@ static void join_labels(cut_sql_writer *at, const cut_node *node, const char *en
     if (!is_wanted) return;
     const cut_node *top = node;
     while (top->above->above) top = top->above;
+    check_way_to_labels(at, node, top);
 
     cut_sql_reduction reduction = {.node = node,
                                    .is_labels = true,
                                    .key = &top->key,
-                                   .rows = write_label_rows(at, node, node, entities)};
+                                   .rows = cut_sql_label_rows(at, node, node, entities)};
     cut_sql_add_order(at, node, &reduction.order);
     const char *step = cut_sql_reduce(at, &reduction);
     add_left_join(at, joined, top, step);
@@ -196,7 +138,7 @@ static const char *finish_rows(cut_sql_writer *at, const cut_node *node, const c
 
 static void join_child(cut_sql_writer *at, const cut_node *node, const char *above_rows,
                        cut_sql_select *joined) {
-    const char *step = finish_rows(at, node, write_rows(at, node, above_rows));
+    const char *step = finish_rows(at, node, cut_sql_rows_at_cuts(at, node, above_rows));
     if (node->role == CUT_REDUCED) {
         cut_sql_reduction reduction = {.node = node, .rows = step, .key = &node->key};
         cut_sql_add_order(at, node, &reduction.order);
@@ -217,22 +159,52 @@ static const char *filter_where_final(cut_sql_writer *at, const cut_expression *
                     : condition;
 }
 
+/* What a node's rows still lack. */
+typedef struct {
+    bool *nodes;   /* By node. */
+    bool *columns; /* By column, of which only its post-join annotations matter. */
+    bool labels;
+} pending;
+
+/* Joins the children whose keys can be had. *rows stays the same if there is nothing to join. */
+static void join_next(cut_sql_writer *at, const cut_node *node, pending *left, const char **rows) {
+    CUT_LIST(const cut_node *) ready = {0};
+    CUT_EACH(child, node->below) {
+        if (!left->nodes[(*child)->index] || !cut_node_can_be_joined(*child, left->nodes)) continue;
+        CUT_ARENA_PUSH(at->arena, ready, *child);
+        *rows = cut_sql_annotate(at, node, "with_key", *rows, &(*child)->key_annotations,
+                                 left->columns);
+        CUT_EACH(annotation, (*child)->key_annotations) left->columns[annotation->id] = false;
+    }
+    const char *alone = CUT_SQL_TEXT(at, "%s as own", *rows);
+    cut_sql_select joined = {.from = alone};
+    CUT_ARENA_PUSH(at->arena, joined.columns, "own.*");
+    CUT_EACH(child, ready) {
+        join_child(at, *child, *rows, &joined);
+        left->nodes[(*child)->index] = false;
+    }
+    for (size_t i = 1; left->labels && i < at->plan->nodes.count; i++)
+        join_labels(at, at->plan->nodes.items[i], *rows, &joined);
+    left->labels = false;
+    if (joined.from != alone) *rows = cut_sql_step(at, node, "joined", &joined);
+}
+
+static bool *copy_flags(cut_sql_writer *at, const bool *flags, size_t count) {
+    return memcpy(CUT_ARRAY(at->arena, bool, count), flags, count);
+}
+
 /* Its joins and its post-join steps. */
 static const char *finish_rows(cut_sql_writer *at, const cut_node *node, const char *rows) {
     const cut_sql_request *request = at->request;
-    const char *alone = CUT_SQL_TEXT(at, "%s as own", rows);
-    cut_sql_select joined = {.from = alone};
-    CUT_ARENA_PUSH(at->arena, joined.columns, "own.*");
-    CUT_EACH(child, node->below) {
-        if (request->wanted_nodes[(*child)->index]) join_child(at, *child, rows, &joined);
+    pending left = {copy_flags(at, request->wanted_nodes, at->plan->nodes.count),
+                    copy_flags(at, request->wanted_columns, at->plan->columns.count), !node->above};
+    for (const char *before = NULL; rows != before;) {
+        before = rows;
+        join_next(at, node, &left, &rows);
     }
-    for (size_t i = 1; !node->above && i < at->plan->nodes.count; i++)
-        join_labels(at, at->plan->nodes.items[i], rows, &joined);
-    if (joined.from != alone) rows = cut_sql_step(at, node, "joined", &joined);
     if (!node->above) rows = cut_sql_join_watermarks(at, rows);
     cut_sql_select kept = {.from = cut_sql_annotate(at, node, "post_annotated", rows,
-                                                    &node->post_join_annotations,
-                                                    request->wanted_columns)};
+                                                    &node->post_join_annotations, left.columns)};
     CUT_EACH(filter, node->post_join_filters) {
         if ((node->above || !request->spine) &&
             cut_sees_inputs(request->audience, at->plan, *filter))
@@ -246,23 +218,23 @@ static const char *write_entities(cut_sql_writer *at, const cut_node *parent) {
     cut_texts cut = {0};
     cut_texts key = {0};
     CUT_ARENA_PUSH(at->arena, cut, cut_sql_name(at, CUT_COLUMN_CUT));
-    add_key(at, &parent->key, &key);
+    cut_sql_add_key(at, &parent->key, &key);
     at->cuts = cut_sql_listed_rows(at, "cuts", &request->cuts, &cut);
     const char *pairs = NULL;
     if (request->keys) {
         cut_sql_select select = {.from = at->cuts};
-        add_join(at, &select, "join", cut_sql_listed_rows(at, "slice", request->keys, &key),
-                 &(cut_texts){0});
+        cut_sql_add_join(at, &select, "join", cut_sql_listed_rows(at, "slice", request->keys, &key),
+                         &(cut_texts){0});
         pairs = cut_sql_step(at, NULL, "slice_at_cuts", &select);
     }
-    return cut_node_has_source(parent) ? write_rows(at, parent, pairs)
+    return cut_node_has_source(parent) ? cut_sql_rows_at_cuts(at, parent, pairs)
                                        : write_named_keys(at, parent, pairs);
 }
 
 /* Each row of the spine, with the parent's own columns where it has a row. */
 static const char *write_spine(cut_sql_writer *at, const cut_node *parent, cut_sql_select *result) {
     cut_texts names = {0};
-    add_key(at, &parent->key, &names);
+    cut_sql_add_key(at, &parent->key, &names);
     CUT_ARENA_PUSH(at->arena, names, cut_sql_name(at, CUT_COLUMN_CUT));
     CUT_EACH(passed, at->request->passed) {
         CUT_ARENA_PUSH(at->arena, names,
@@ -286,7 +258,7 @@ static const char *write_spine(cut_sql_writer *at, const cut_node *parent, cut_s
             !cut_ids_hold(&parent->key.parts, *id))
             CUT_ARENA_PUSH(at->arena, select.columns, cut_sql_name(at, *id));
     }
-    add_left_join(at, &select, parent, write_rows(at, parent, spine));
+    add_left_join(at, &select, parent, cut_sql_rows_at_cuts(at, parent, spine));
     return cut_sql_step(at, parent, "on_spine", &select);
 }
 
@@ -327,7 +299,7 @@ static void write_query(cut_sql_writer *at) {
     if (cut_sql_has_phrase(at, "suits_session", CUT_BOOL))
         CUT_ARENA_PUSH(at->arena, result.conditions, check_session(at));
     if (!request->spine) {
-        add_key(at, &parent->key, &result.order);
+        cut_sql_add_key(at, &parent->key, &result.order);
         CUT_ARENA_PUSH(at->arena, result.order, cut_sql_name(at, CUT_COLUMN_CUT));
     }
     add_copy_order(at, parent, false, &result.order);
@@ -336,6 +308,7 @@ static void write_query(cut_sql_writer *at) {
 
 static const char *find_unwritten_construct(const cut_plan *plan, const cut_node *node) {
     if (node->item_number != CUT_NO_COLUMN) return "`unnest`";
+    if (node->as_of_event && node->delayed.count > 0) return "`known_at` under `as_of: event`";
     CUT_EACH(field, node->source.fields) {
         if (cut_type_is_decimal(field->type)) return "a decimal column";
         if (field->is_from_now_on && cut_node_drops_repeats(node))

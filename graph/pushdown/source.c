@@ -131,6 +131,12 @@ static void order_by_values(cut_sql_writer *at, const cut_node *node, cut_sql_se
             cut_sql_add_column(at, typed, CUT_SQL_SAY(at, phrase, CUT_STRING, name), stored);
             CUT_ARENA_PUSH(at->arena, *position, stored);
         }
+        if (at->plan->columns.items[field->id].is_delayed) { /* Its own column may be blanked. */
+            const char *value = convert(at, node, field, name);
+            name = cut_sql_new_name(
+                at, CUT_SQL_TEXT(at, "%s_in_full", cut_plan_name(at->plan, field->id)));
+            cut_sql_add_column(at, typed, value, name);
+        }
         CUT_ARENA_PUSH(at->arena, *position, name);
     }
 }

@@ -4,10 +4,26 @@
 #include "base/timestamp.h"
 #include "graph/pushdown/writer.h"
 
+/* The node's records, each with the latest record of the lookups on the way to its date. */
+static void join_date_lookups(cut_sql_writer *at, const cut_node *node, cut_sql_select *select) {
+    const char *above = select->from = cut_sql_records_of(at, node)->step;
+    CUT_EACH(part, node->key.parts)
+        CUT_SQL_ADD(at, select->conditions, "%s is not null", cut_sql_name(at, *part));
+    for (const cut_node *step = node; (step = cut_node_child_towards(step, node->date_lookup));) {
+        const cut_sql_records *records = cut_sql_records_of(at, step);
+        cut_texts conditions = {0};
+        cut_sql_add_match(at, step, records->step, above, &conditions);
+        if (records->replaced) CUT_SQL_ADD(at, conditions, "%s is null", records->replaced);
+        cut_sql_add_join(at, select, "join", records->step, &conditions);
+        above = records->step;
+    }
+}
+
 static const char *write_latest_dates(cut_sql_writer *at, const cut_node *node) {
-    const char *date = cut_sql_name(at, node->date_key);
+    const char *date = cut_sql_name(at, node->date_lookup ? node->date_in_lookup : node->date_key);
     const char *now = CUT_SQL_SAY(at, "now", CUT_TIMESTAMP, "");
     cut_sql_select select = {.from = cut_sql_records_of(at, node)->annotated, .is_distinct = true};
+    if (node->date_lookup) join_date_lookups(at, node, &select);
     CUT_SQL_ADD(at, select.columns, "least(%s, %s) as moment", date, now);
     CUT_SQL_ADD(at, select.conditions, "%s <= %s", date, cut_sql_shift(at, now, CUT_DAY_US));
     return cut_sql_step_of_text(at, node, "latest_dates", "as",

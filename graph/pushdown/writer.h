@@ -164,6 +164,25 @@ void cut_sql_add_standing(cut_sql_writer *at, const cut_node *node, const char *
 /* Adds the columns that put a node's rows in order: by date, and then as in the source. */
 void cut_sql_add_order(cut_sql_writer *at, const cut_node *node, cut_texts *columns);
 
+/* rows.c */
+
+const char *cut_sql_cut_of(cut_sql_writer *at, const char *step);
+void cut_sql_add_key(cut_sql_writer *at, const cut_key *key, cut_texts *columns);
+/* That a node's rows in `step` belong to those of `above`. The parent's belong to their own key. */
+void cut_sql_add_match(cut_sql_writer *at, const cut_node *node, const char *step,
+                       const char *above, cut_texts *conditions);
+void cut_sql_add_join(cut_sql_writer *at, cut_sql_select *select, const char *how, const char *step,
+                      const cut_texts *conditions);
+/* The conditions for a record to be a row at the asked cuts, whatever its age. */
+cut_texts cut_sql_standing(cut_sql_writer *at, const cut_node *node, const char *asked);
+/* The step with the rows that features read, each with its cut. */
+const char *cut_sql_rows_at_cuts(cut_sql_writer *at, const cut_node *node, const char *above_rows);
+/* The same of any age, and whatever their known_key. */
+const char *cut_sql_earlier_rows(cut_sql_writer *at, const cut_node *node, const char *above_rows);
+/* The rows of `node`, which lies on the way to `labelled`, each with those above it. */
+const char *cut_sql_label_rows(cut_sql_writer *at, const cut_node *node, const cut_node *labelled,
+                               const char *entities);
+
 /* watermark.c */
 
 /* A step with one row: the node's watermark, or NULL, in a column whose name goes to *name. */

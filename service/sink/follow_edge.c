@@ -10,6 +10,7 @@ typedef struct {
     const cut_node *holder;
     bool takes_all; /* Of its rows, and not just the new ones. */
     cut_column_ids parts;
+    bool has_named_all;  /* Of the keys above. */
     cut_key_bag changed; /* Its keys with new rows, where rows may leave values out. */
     cut_arena arena, scratch;
 } lifting;
@@ -35,6 +36,11 @@ static const cut_column *stored_keys(const lifting *at, const cut_batch *rows) {
     return cut_batch_column(rows, cut_node_stored_key(at->holder)->id);
 }
 
+static const cut_column *keys_above(const lifting *at, const cut_batch *rows) {
+    return at->holder == at->node->above ? stored_keys(at, rows)
+                                         : cut_batch_column(rows, at->holder->key.id);
+}
+
 static cut_status index_rows(void *context, const cut_batch *rows, const uint8_t *is_first,
                              cut_error *err) {
     (void)is_first;
@@ -44,10 +50,8 @@ static cut_status index_rows(void *context, const cut_batch *rows, const uint8_t
     cut_batch parts = cut_batch_project(rows, at->parts.items, at->parts.count, &at->scratch);
     cut_column keys = parts.width == 1 ? parts.columns[0]
                                        : cut_key_text_join(&parts, CUT_NO_COLUMN, &at->scratch);
-    const cut_column *found = at->holder == at->node->above
-                                  ? stored_keys(at, rows)
-                                  : cut_batch_column(rows, at->holder->key.id);
-    cut_status status = cut_edge_index_add(index_of(at), &keys, found, listed, count, err);
+    cut_status status =
+        cut_edge_index_add(index_of(at), &keys, keys_above(at, rows), listed, count, err);
     return status == CUT_OK ? cut_progress(at->search->observer, "scanning", 0, -1, err) : status;
 }
 
@@ -116,14 +120,51 @@ static cut_status index_holder(lifting *at, const cut_node *holder, bool is_whol
     return is_whole ? index_whole_keys(at, NULL, err) : index_new_rows(at, err);
 }
 
-static cut_status fill_index(lifting *at, bool is_whole, cut_error *err) {
+/* Whether a node's table has the keys of the node above the edge. */
+static bool is_holder(const lifting *at, const cut_node *node) {
     const cut_node *above = at->node->above;
-    if (cut_node_has_rows(above)) return index_holder(at, above, is_whole, err);
+    return cut_node_has_rows(above) ? node == above
+                                    : node->above == above && cut_node_names_entities(node);
+}
+
+static cut_status fill_index(lifting *at, bool is_whole, cut_error *err) {
     cut_status status = CUT_OK;
-    CUT_EACH(child, above->below) {
-        if (status == CUT_OK && cut_node_names_entities(*child))
-            status = index_holder(at, *child, is_whole, err);
+    CUT_EACH(node, cut_store_plan(at->search->view)->nodes) {
+        if (status == CUT_OK && is_holder(at, *node))
+            status = index_holder(at, *node, is_whole, err);
     }
+    return status;
+}
+
+static cut_status name_keys(void *context, const cut_batch *rows, const uint8_t *is_first,
+                            cut_error *err) {
+    lifting *at = context;
+    bool is_stored_key = keys_above(at, rows) == stored_keys(at, rows);
+    cut_arena_reset(&at->scratch);
+    uint32_t *listed = CUT_ARRAY(&at->scratch, uint32_t, rows->rows);
+    size_t count = 0;
+    for (uint32_t row = 0; row < rows->rows; row++) {
+        if (is_first[row] || !is_stored_key) listed[count++] = row;
+    }
+    cut_status status = cut_key_bag_add(&at->search->bags[at->node->above->index],
+                                        keys_above(at, rows), listed, count, err);
+    return status == CUT_OK ? cut_progress(at->search->observer, "scanning", 0, -1, err) : status;
+}
+
+/* No table says which rows above lead to a computed key, so any of them may have changed. */
+static cut_status name_all_above(lifting *at, cut_error *err) {
+    const cut_store *view = at->search->view;
+    cut_status status = CUT_OK;
+    CUT_EACH(node, cut_store_plan(view)->nodes) {
+        if (status != CUT_OK || at->has_named_all || !is_holder(at, *node)) continue;
+        at->holder = *node;
+        cut_table table =
+            cut_store_table(view, cut_store_plan(view), *node, CUT_TABLE_ROWS, &at->arena);
+        cut_scan scan = scan_of_holder(at);
+        scan.visit = name_keys;
+        status = cut_table_scan(&table, NULL, &scan, err);
+    }
+    at->has_named_all = true;
     return status;
 }
 
@@ -154,6 +195,7 @@ cut_status cut_search_update_index(const cut_search *search, const cut_node *nod
 
 static cut_status map_edge_keys(void *context, const cut_slice *keys, cut_error *err) {
     lifting *at = context;
+    if (at->node->has_computed_key) return name_all_above(at, err);
     const cut_node *above = at->node->above;
     cut_key_bag *found = &at->search->bags[above->index];
     if (at->node->above_key.id == cut_node_stored_key(above)->id)

@@ -25,20 +25,21 @@ static void add_crossing(scanning *at, cut_column_id column, int64_t shift_us) {
         CUT_ARENA_PUSH(&at->arena, at->crossings, (crossing){column, shift_us, {0}});
 }
 
-static void add_window(scanning *at, cut_window window) {
-    add_crossing(at, at->node->date_key, -window.high);
-    if (window.low != -CUT_FAR_US) add_crossing(at, at->node->date_key, 1 - window.low);
+static void add_window(scanning *at, cut_column_id date, cut_window window) {
+    add_crossing(at, date, -window.high);
+    if (window.low != -CUT_FAR_US) add_crossing(at, date, 1 - window.low);
 }
 
-static void add_frame(scanning *at, const cut_aggregate *feature) {
+static void add_frame(scanning *at, cut_column_id date, const cut_aggregate *feature) {
     const cut_window_frame *frame = &feature->frame;
-    if (frame->kind == CUT_LAST_SESSION)
-        add_crossing(at, at->node->date_key, cut_session_timeout_us(feature));
+    if (frame->kind == CUT_LAST_SESSION) add_crossing(at, date, cut_session_timeout_us(feature));
     if (frame->kind != CUT_THIS_PERIOD) return;
     CUT_EACH(known, at->crossings) {
-        if (known->calendar.frame && known->calendar.frame->unit == frame->unit) return;
+        if (known->column == date && known->calendar.frame &&
+            known->calendar.frame->unit == frame->unit)
+            return;
     }
-    CUT_ARENA_PUSH(&at->arena, at->crossings, (crossing){at->node->date_key, 0, {.frame = frame}});
+    CUT_ARENA_PUSH(&at->arena, at->crossings, (crossing){date, 0, {.frame = frame}});
 }
 
 static int64_t moment_of(crossing *edge, int64_t time_us) {
@@ -47,19 +48,33 @@ static int64_t moment_of(crossing *edge, int64_t time_us) {
     return edge->calendar.end_us;
 }
 
-static void list_crossings(scanning *at, const cut_plan *plan) {
-    const cut_node *node = at->node;
-    const cut_column_id times[] = {node->date_key, node->version_key, node->known_key};
-    for (size_t i = 0; i < CUT_COUNT_OF(times); i++)
-        add_crossing(at, times[i], -cut_window_before(plan, 0).high);
+/* Those of a node's windows, on the column that holds its dates. */
+static void add_windows(scanning *at, const cut_plan *plan, const cut_node *node,
+                        cut_column_id date) {
     if (node->role == CUT_REDUCED || node->role == CUT_EXPANDED)
-        add_window(at, cut_window_before(plan, plan->compute_period.us));
+        add_window(at, date, cut_window_before(plan, plan->compute_period.us));
     if (node->source.retention.us > 0 && cut_node_names_entities(node) &&
         cut_node_is_only_keys(node->above))
-        add_crossing(at, node->date_key, 1 - cut_window_of_presence(plan, node).low);
+        add_crossing(at, date, 1 - cut_window_of_presence(plan, node).low);
     CUT_EACH(aggregate, node->features.aggregates) {
-        add_window(at, cut_window_of_feature(plan, aggregate));
-        add_frame(at, aggregate);
+        add_window(at, date, cut_window_of_feature(plan, aggregate));
+        add_frame(at, date, aggregate);
+    }
+}
+
+static void list_crossings(scanning *at, const cut_plan *plan) {
+    const cut_node *node = at->node;
+    int64_t shift_us = -cut_window_before(plan, 0).high;
+    const cut_column_id times[] = {cut_node_stored_date(node), node->version_key, node->known_key};
+    for (size_t i = 0; i < CUT_COUNT_OF(times); i++) add_crossing(at, times[i], shift_us);
+    CUT_EACH(id, node->delayed) {
+        cut_column_id known_at = plan->columns.items[*id].known_at;
+        if (known_at) add_crossing(at, known_at, shift_us);
+    }
+    if (!node->date_lookup) add_windows(at, plan, node, node->date_key);
+    /* The rows that a lookup dates cross with it, and are found by following its edge. */
+    for (const cut_node *above = node->above; above; above = above->above) {
+        if (above->date_lookup == node) add_windows(at, plan, above, above->date_in_lookup);
     }
 }
 

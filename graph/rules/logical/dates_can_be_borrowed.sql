@@ -31,3 +31,12 @@ judged as (
 select line, printf('%s cannot be dated by %s: %s', node, lookup, reason) as message
 from judged
 where reason is not null
+union all
+-- Only a node with a source has a watermark of its own, to say when labels are final.
+select distinct borrowing.line,
+       printf('%s is dated by a lookup and has `rows`, so it cannot date labels; give it the source '
+              || 'and the columns of %s in the place of `rows`', borrowing.node, base)
+from borrowing
+join shared_rows using (node)
+join ancestors on ancestor = borrowing.node
+join node_keys as label on label.node = ancestors.node and label.key = 'labels'

@@ -47,16 +47,9 @@ static bool epoch(cut_call *call, const cut_cell *in, cut_cell *out) {
 
 /* A day that the new month lacks becomes its last. */
 static bool shift(cut_call *call, const cut_cell *in, cut_cell *out) {
-    out->integer = in[0].integer + in[2].integer;
-    if (in[1].integer != 0) {
-        int64_t days = cut_floor_divide(in[0].integer, CUT_DAY_US);
-        cut_date date = cut_date_from_days(days);
-        int64_t months = (int64_t)date.year * 12 + date.month - 1 + in[1].integer;
-        date.year = (int)cut_floor_divide(months, 12);
-        date.month = (int)(months - (int64_t)date.year * 12) + 1;
-        date.day = CUT_MIN(date.day, cut_days_in_month(date.year, date.month));
-        out->integer += (cut_days_from_date(date) - days) * CUT_DAY_US;
-    }
+    int64_t months = in[1].integer;
+    out->integer =
+        (months != 0 ? cut_add_months(in[0].integer, months) : in[0].integer) + in[2].integer;
     return cut_timestamp_fits(out->integer) ||
            cut_call_fail(call, "the timestamp leaves the years 1 to 9999");
 }
