@@ -1,5 +1,6 @@
 #include "engine/query/departures.h"
 
+#include "engine/query/row_moments.h"
 #include "state/extension.h"
 
 #define MOMENT "departed__"
@@ -8,12 +9,16 @@ static const char *name_for(const cut_node *node, cut_arena *arena) {
     return cut_arena_printf(arena, "(departures from %s)", node->name);
 }
 
+bool cut_rows_may_depart(const cut_node *node) {
+    return cut_node_has_timed_versions(node) || cut_changes_may_drop_rows(node);
+}
+
 /* A lookup's rows are not the entity's own, and nor are those below it. */
 static bool can_depart(const cut_node *node, cut_audience audience) {
     for (const cut_node *step = node; step->above; step = step->above) {
         if (step->role == CUT_LOOKED_UP || !cut_sees_node(audience, step)) return false;
     }
-    return node->above && cut_node_has_timed_versions(node);
+    return node->above && cut_rows_may_depart(node);
 }
 
 static void add_field(cut_draft_node *node, const char *name, cut_type type, cut_arena *arena) {
@@ -62,7 +67,7 @@ void cut_departures_prepare(cut_snapshot_request *request) {
 /* One pass over a node's versions, which come in order for each of its primary keys. */
 typedef struct {
     const cut_snapshot_request *request;
-    const cut_node *versioned, *departures;
+    const cut_node *node, *departures;
     const cut_observer *observer;
     cut_layout layout;
     cut_unsorted_buffer unsorted;
@@ -92,7 +97,7 @@ static cut_status add_departures(finding *at, cut_column keys, cut_column moment
 
 /* For each version, the key under which the one before it held a row; or NULL. */
 static cut_column keys_before(finding *at, const cut_batch *rows, const uint8_t *is_first) {
-    const cut_column *keys = cut_batch_column(rows, at->versioned->key.id);
+    const cut_column *keys = cut_batch_column(rows, at->node->key.id);
     const cut_cell *gone = cut_batch_column(rows, CUT_COLUMN_GONE)->cells;
     cut_column before = cut_column_of_nulls(&at->scratch, keys->id, keys->type, rows->rows + 1);
     if (!is_first[0] && at->has_last_key) {
@@ -118,9 +123,9 @@ static cut_status visit_versions(void *context, const cut_batch *rows, const uin
     finding *at = context;
     cut_arena_reset(&at->scratch);
     cut_column before = keys_before(at, rows, is_first);
-    const cut_column *versions = cut_batch_column(rows, cut_node_effective_clock(at->versioned));
+    const cut_column *versions = cut_batch_column(rows, cut_node_effective_clock(at->node));
     CUT_ASSERT(versions);
-    const cut_column *times[] = {versions, cut_batch_find(rows, at->versioned->known_key)};
+    const cut_column *times[] = {versions, cut_batch_find(rows, at->node->known_key)};
     cut_column keys = cut_column_new(&at->scratch, before.id, before.type, 2 * rows->rows);
     cut_column moments =
         cut_column_new(&at->scratch, at->departures->known_key, CUT_TIMESTAMP, 2 * rows->rows);
@@ -139,7 +144,7 @@ static cut_status visit_versions(void *context, const cut_batch *rows, const uin
 
 static cut_status scan_versions(finding *at, cut_error *err) {
     const cut_store *store = at->request->view->store;
-    const cut_node *node = at->versioned;
+    const cut_node *node = at->node;
     cut_scan scan = {.limits = cut_store_limits(store), .context = at, .visit = visit_versions};
     const cut_column_id read[] = {node->key.id, cut_node_effective_clock(node), node->known_key,
                                   CUT_COLUMN_GONE};
@@ -148,12 +153,44 @@ static cut_status scan_versions(finding *at, cut_error *err) {
     return cut_table_scan(&table, NULL, &scan, err);
 }
 
+static cut_status visit_changes(void *context, const cut_batch *rows, const uint8_t *is_first,
+                                cut_error *err) {
+    (void)is_first;
+    finding *at = context;
+    cut_arena_reset(&at->scratch);
+    cut_row_moments found;
+    cut_status status = cut_find_row_moments(at->request->view->store, at->request->plan, at->node,
+                                             rows, &at->scratch, &found, err);
+    const cut_column *own = cut_batch_column(rows, at->node->key.id);
+    cut_column keys = cut_column_new(&at->scratch, own->id, own->type, found.changes.count);
+    cut_column moments =
+        cut_column_new(&at->scratch, at->departures->known_key, CUT_TIMESTAMP, found.changes.count);
+    size_t count = 0;
+    CUT_EACH(change, found.changes) {
+        if (change->time_us < at->request->query.changed_since_us) continue;
+        keys.cells[count] = own->cells[change->row];
+        moments.cells[count++].integer = change->time_us;
+    }
+    if (status == CUT_OK) status = cut_progress(at->observer, "finding changes", 0, -1, err);
+    return status == CUT_OK && count > 0 ? add_departures(at, keys, moments, count, err) : status;
+}
+
+static cut_status scan_changes(finding *at, cut_error *err) {
+    const cut_store *store = at->request->view->store;
+    const cut_plan *plan = at->request->plan;
+    cut_scan scan = {.limits = cut_store_limits(store), .context = at, .visit = visit_changes};
+    cut_list_moment_columns(plan, at->node, &scan.columns, &at->arena);
+    cut_table table = cut_store_table(store, plan, at->node, CUT_TABLE_ROWS, &at->arena);
+    return cut_table_scan(&table, NULL, &scan, err);
+}
+
 static cut_status fill_table(finding at, cut_error *err) {
     cut_store *store = at.request->view->store;
     cut_spill *spill = cut_spill_new(cut_store_limits(store)->sort_bytes);
     at.unsorted = cut_unsorted_buffer_empty(spill);
     at.layout = cut_table_layout(at.request->plan, at.departures, CUT_TABLE_ROWS, &at.arena);
-    cut_status status = scan_versions(&at, err);
+    cut_status status = cut_node_has_timed_versions(at.node) ? scan_versions(&at, err) : CUT_OK;
+    if (status == CUT_OK && cut_changes_may_drop_rows(at.node)) status = scan_changes(&at, err);
     if (status == CUT_OK) status = cut_feeder_flush(&at.feeder, &at.unsorted, err);
     if (status == CUT_OK)
         status = cut_store_add_table(store, at.departures->name, at.layout, &at.unsorted, err);
@@ -182,7 +219,7 @@ static cut_status run(cut_result *result, const cut_row_consumer *consumer,
         const cut_node *departures = cut_plan_find(plan, name_for(*node, &names));
         if (status == CUT_OK && departures)
             status = fill_table((finding){.request = self->request,
-                                          .versioned = *node,
+                                          .node = *node,
                                           .departures = departures,
                                           .observer = observer},
                                 err);

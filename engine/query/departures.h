@@ -10,6 +10,8 @@
 #include "engine/query/snapshot.h"
 #include "graph/file/draft.h"
 
+/* Whether a row of the node may stop counting for another reason than its age. */
+bool cut_rows_may_depart(const cut_node *node);
 /* Adds those nodes to a draft that was read from the stored plan's text, and maybe isolated. */
 void cut_draft_add_departures(cut_draft *draft, const cut_plan *stored, cut_audience audience);
 /* The draft's node of departures from a node; or NULL. */

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "engine/query/departures.h"
 #include "engine/query/rewrite.h"
+#include "engine/query/row_moments.h"
 #include "engine/query/selection.h"
 #include "engine/query/timeline.h"
 #include "graph/sql/bind.h"
@@ -183,7 +184,7 @@ static void split_statement(asking *at, bool has_many_cuts) {
     if (at->query->history) return;
     const cut_syntax *count = reduce(at, count_rows(arena), "count");
     /* An entity that has lost its last matching row has changed too. */
-    if (at->query->has_changed_since && cut_node_has_timed_versions(at->node))
+    if (at->query->has_changed_since && cut_rows_may_depart(at->node))
         count = cut_syntax_call(arena, "+", count, cut_syntax_column(arena, DEPARTURES), NULL);
     statement->where =
         cut_syntax_call(arena, ">", count, cut_syntax_literal(arena, CUT_INT, (cut_cell){0}), NULL);
@@ -203,7 +204,7 @@ static void also_require(asking *at, const char *operator, const cut_syntax * va
 static void narrow_history(asking *at, const cut_node *node) {
     cut_arena *arena = &at->arena;
     const cut_syntax *cut = cut_syntax_column(arena, "cut_date");
-    if (!cut_node_replaces(node))
+    if (!cut_node_replaces(node) && !cut_changes_may_drop_rows(node))
         also_require(
             at, "=",
             reduce(at, cut_syntax_call(arena, "max", cut_syntax_moment(node, arena), NULL, NULL),
@@ -266,7 +267,7 @@ static cut_status follow_timeline(const asking *at, cut_snapshot_request *reques
     const cut_store *store = request->view->store;
     if (request->cuts.count > 1)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "a history runs up to one cut; give only one");
-    if (cut_node_clock(at->node) == CUT_NO_COLUMN)
+    if (cut_node_clock(at->node) == CUT_NO_COLUMN && !at->node->date_lookup)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "%s has no date_key, so it has no history",
                         at->node->name);
     if (!request->slice) request->slice = cut_slice_copy(cut_store_slice(store));

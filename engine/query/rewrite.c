@@ -78,8 +78,9 @@ static const cut_syntax *later_of(const cut_syntax *a, const cut_syntax *b, cut_
     return a && b ? cut_syntax_call(arena, "greatest", a, b, NULL) : a ? a : b;
 }
 
-const cut_syntax *cut_syntax_moment(const cut_node *node, cut_arena *arena) {
-    const cut_column_id times[] = {node->date_key, node->effective_time, node->known_key};
+static const cut_syntax *own_moment(const cut_node *node, cut_arena *arena) {
+    const cut_column_id times[] = {node->date_key, node->effective_time, node->known_key,
+                                   node->delayed.count > 0 ? node->revealed_at : CUT_NO_COLUMN};
     const cut_syntax *latest = NULL;
     for (size_t i = 0; i < CUT_COUNT_OF(times); i++) {
         if (times[i] == CUT_NO_COLUMN) continue;
@@ -87,6 +88,14 @@ const cut_syntax *cut_syntax_moment(const cut_node *node, cut_arena *arena) {
         column->column = times[i];
         latest = later_of(latest, column, arena);
     }
+    return latest;
+}
+
+/* A row that a lookup dates counts only once that lookup's record does. */
+const cut_syntax *cut_syntax_moment(const cut_node *node, cut_arena *arena) {
+    const cut_syntax *latest = own_moment(node, arena);
+    for (const cut_node *step = node->date_lookup; step && step != node; step = step->above)
+        latest = later_of(latest, own_moment(step, arena), arena);
     return latest;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/query/timeline.h"
 
+#include "engine/query/row_moments.h"
 #include "state/tables/key_stream.h"
 #include "state/tables/unsorted_buffer.h"
 
@@ -7,6 +8,8 @@ enum { ENTITY = CUT_FIRST_PLAN_COLUMN, MOMENT };
 
 typedef struct {
     cut_spine_reader reader;
+    const cut_store *store;
+    const cut_plan *plan;
     const cut_node *node;
     const cut_slice *slice;
     const cut_limits *limits;
@@ -29,7 +32,7 @@ typedef struct {
     cut_block block;
     cut_key_stream *stream; /* Of the key before next_key, if that is long. */
     int64_t previous_us;
-    cut_arena arena, scratch;
+    cut_arena arena, scratch, found;
 } timeline;
 
 typedef struct {
@@ -73,29 +76,32 @@ static cut_cell previous_key(timeline *self) {
 }
 
 /* A new version changes the entity that the row leaves, as well as the one that it joins. */
-static void add_row(timeline *self, moment_list *list, const cut_batch *rows, size_t row) {
-    const cut_column *keys = &rows->columns[0];
-    bool counts = !cut_is_null(keys, row);
-    int64_t time_us = INT64_MIN;
-    for (size_t i = 1; i < self->columns.count; i++) {
-        counts &= !cut_is_null(&rows->columns[i], row);
-        time_us = CUT_MAX(time_us, rows->columns[i].cells[row].integer);
+static void add_departures(timeline *self, moment_list *list, const cut_batch *rows,
+                           const uint32_t *starts) {
+    const cut_column *keys = cut_batch_column(rows, self->node->key.id);
+    const cut_column *versions = cut_batch_find(rows, cut_node_effective_clock(self->node));
+    for (size_t row = 0; versions && row < rows->rows; row++) {
+        for (; starts && *starts == row; starts++) self->has_previous_key = false;
+        if (self->has_previous_key)
+            add_moment(self, list, previous_key(self), versions->cells[row].integer);
+        remember_key(self, keys, row);
     }
-    if (counts) add_moment(self, list, keys->cells[row], time_us);
-    if (!cut_node_replaces(self->node)) return;
-    if (self->has_previous_key)
-        add_moment(self, list, previous_key(self), rows->columns[1].cells[row].integer);
-    remember_key(self, keys, row);
 }
 
 /* starts is NULL for more rows of the key at hand. */
 static cut_status unsorted_rows(timeline *self, const cut_batch *rows, const uint32_t *starts,
                                 cut_error *err) {
-    moment_list list = new_list(self, 2 * rows->rows);
-    for (size_t row = 0; row < rows->rows; row++) {
-        for (; starts && *starts == row; starts++) self->has_previous_key = false;
-        add_row(self, &list, rows, row);
-    }
+    if (rows->rows == 0) return CUT_OK;
+    cut_arena_reset(&self->found);
+    cut_row_moments own;
+    cut_status status =
+        cut_find_row_moments(self->store, self->plan, self->node, rows, &self->found, &own, err);
+    if (status != CUT_OK) return status;
+    moment_list list = new_list(self, own.arrivals.count + own.changes.count + rows->rows);
+    const cut_cell *keys = cut_batch_column(rows, self->node->key.id)->cells;
+    CUT_EACH(each, own.arrivals) add_moment(self, &list, keys[each->row], each->time_us);
+    CUT_EACH(each, own.changes) add_moment(self, &list, keys[each->row], each->time_us);
+    if (cut_node_replaces(self->node)) add_departures(self, &list, rows, starts);
     cut_batch moments = batch_of(self, &list);
     cut_batch_put(&moments,
                   cut_key_places(&list.entities, list.count, CUT_COLUMN_PLACE, &self->scratch),
@@ -229,6 +235,7 @@ static void free_reader(cut_spine_reader *reader) {
     cut_buffer_free(&self->previous_key);
     cut_arena_free(&self->arena);
     cut_arena_free(&self->scratch);
+    cut_arena_free(&self->found);
     free(self);
 }
 
@@ -237,6 +244,8 @@ cut_spine_reader *cut_timeline_open(const cut_store *store, const cut_plan *plan
                                     int64_t last_us) {
     timeline *self = cut_alloc(1, sizeof *self);
     *self = (timeline){.reader = {.read = read_moments, .free = free_reader},
+                       .store = store,
+                       .plan = plan,
                        .node = node,
                        .slice = slice,
                        .limits = cut_store_limits(store),
@@ -244,10 +253,7 @@ cut_spine_reader *cut_timeline_open(const cut_store *store, const cut_plan *plan
                        .last_us = last_us,
                        .shape = {.id = MOMENT, .type = CUT_TIMESTAMP}};
     self->table = cut_store_table(store, plan, node, CUT_TABLE_ROWS, &self->arena);
-    const cut_column_id read[] = {node->key.id, cut_node_effective_clock(node), node->date_key,
-                                  node->known_key};
-    for (size_t i = 0; i < CUT_COUNT_OF(read); i++)
-        cut_ids_add(&self->columns, read[i], &self->arena);
+    cut_list_moment_columns(plan, node, &self->columns, &self->arena);
     self->layout = (cut_layout){.key = ENTITY,
                                 .key_type = cut_plan_type(plan, node->key.id),
                                 .shape = {0, 1, &self->shape},

@@ -41,13 +41,18 @@ static json_t *describe_replay(const cut_replay *replay) {
     return json_pack("{s:s,s:o}", "release", replay->release, "differences", differences);
 }
 
+static bool borrows_or_lends_date(const cut_node *node) {
+    bool does = node->date_lookup != NULL;
+    for (const cut_node *above = node->above; above; above = above->above)
+        does |= above->date_lookup == node;
+    return does;
+}
+
 /* The rows of an undated child are taken to come with the row above, which a lookup's do not. */
 static bool shows_later_rows(const cut_node *node) {
-    for (const cut_node *above = node; above; above = above->above) {
-        if (above->date_lookup && (above == node || above->date_lookup == node)) return false;
-    }
     bool is_timed = cut_node_clock(node) != CUT_NO_COLUMN || node->known_key != CUT_NO_COLUMN;
-    if (is_timed || node->is_static || !cut_node_has_rows(node)) return false;
+    if (is_timed || borrows_or_lends_date(node) || node->is_static || !cut_node_has_rows(node))
+        return false;
     return cut_node_replaces(node) || node->above->role == CUT_LOOKED_UP;
 }
 
