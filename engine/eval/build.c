@@ -249,9 +249,9 @@ static cut_side *side_below(builder *at, cut_flow *above, const cut_node *node, 
         add_post_join(at, &flow, node, CUT_DROP_ROW);
     }
     /* Where only its date says when a row counts, the reduction's windows say the same for less. */
-    bool is_windowed = node->role == CUT_REDUCED && !cut_node_replaces(node) &&
-                       node->known_key == CUT_NO_COLUMN && flow.form == CUT_INTERVALS &&
-                       !flow.was_split;
+    bool is_windowed = node->role == CUT_REDUCED && !cut_timing_is_of_labels(timing) &&
+                       !cut_node_replaces(node) && node->known_key == CUT_NO_COLUMN &&
+                       flow.form == CUT_INTERVALS && !flow.was_split;
     if (is_windowed) flow.form = CUT_TIMELESS;
     if (flow.grouping) flow.grouping->is_single = is_windowed;
     cut_side *side = end_as_side(at, &flow, node->key.id, node, timing);

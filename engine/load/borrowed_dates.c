@@ -12,6 +12,7 @@ typedef struct {
     int64_t now_us;
     const cut_observer *observer;
     cut_latest_dates *dates;
+    cut_column_ids columns;
     cut_key_bag next_keys;
     cut_builder latest; /* A lookup's last record so far. */
     cut_arena arena;
@@ -55,7 +56,8 @@ static cut_status visit_rows(void *context, const cut_batch *rows, const uint8_t
     if (status != CUT_OK || rows->rows == 0) return status;
     if (at->node == at->dated) return take_rows(at, *rows, NULL, err);
     if (is_first[0]) status = take_latest(at, err);
-    cut_batch last = cut_batch_slice(rows, rows->rows - 1, 1, &at->arena);
+    cut_batch read = cut_batch_project(rows, at->columns.items, at->columns.count, &at->arena);
+    cut_batch last = cut_batch_slice(&read, rows->rows - 1, 1, &at->arena);
     cut_builder_clear(&at->latest);
     cut_builder_append(&at->latest, &last);
     cut_batch others = cut_batch_slice(rows, 0, rows->rows - 1, &at->arena);
@@ -74,6 +76,7 @@ static cut_status read_keys(void *context, const cut_slice *keys, cut_error *err
     } else {
         cut_ids_add(&scan.columns, at->dated->date_in_lookup, &arena);
     }
+    at->columns = scan.columns;
     cut_table table =
         cut_store_table(at->store, cut_store_plan(at->store), at->node, CUT_TABLE_ROWS, &arena);
     cut_status status = cut_table_scan(&table, keys, &scan, err);

@@ -27,7 +27,9 @@ class EventOracle(Oracle):
         own = (
             f"{parent.full('ts')} = cut_date and {parent.full('position')} in {listed(self.asked)}"
         )
-        return f"(from {self.stored(parent)} where {all_of([own, *self.stands(parent)])})"
+        return (
+            f"(from {self.stored(parent, 'cut_date')} where {all_of([own, *self.stands(parent)])})"
+        )
 
     def feature_rows(self, node):
         rows = super().feature_rows(node)

@@ -44,6 +44,19 @@ def reductions(node, drawn, naming):
     return entries
 
 
+def column_settings(node, name, naming):
+    return {"known_at": naming.bare(node, node.known_at[name])} if name in node.known_at else {}
+
+
+def declared(kind, settings):
+    return {"type": kind, **settings} if settings else kind
+
+
+def borrowed_date(node, naming):
+    lookup = node.date_path[-1]
+    return f"{naming.node(lookup)}.{naming.bare(lookup, node.date_name)}"
+
+
 def node_section(node, source, naming, left_out):
     def column(name):
         return name in node.columns and naming.bare(node, name)
@@ -68,9 +81,12 @@ def node_section(node, source, naming, left_out):
     section = {
         "source": source,
         "prefix": naming.prefix(node),
-        "columns": dict(zip(columns(node.columns), node.columns.values(), strict=True)),
+        "columns": {
+            naming.bare(node, name): declared(kind, column_settings(node, name, naming))
+            for name, kind in node.columns.items()
+        },
         "primary_key": naming.shorten(columns(node.primary_key)),
-        "date_key": column("ts"),
+        "date_key": borrowed_date(node, naming) if node.borrows_date else column("ts"),
         "version_key": column("ver"),
         "deleted": "gone" in node.columns and naming.sql(node, node.full("gone")),
         "known_key": column("kn"),
@@ -91,6 +107,8 @@ def edge_section(node, naming):
         return naming.shorten([f"{naming.node(at)}.{naming.bare(at, name)}" for name in key])
 
     section = {"from": end(node.above, node.above_key), "to": end(node, node.key)}
+    if node.has_computed_key:
+        section["from"] = f"{naming.node(node.above)}.{naming.output(node.computed_key)}"
     if node.role != "reduced" or naming.says_default():
         section["reduce"] = node.role == "reduced"
     if node.as_of_event:

@@ -4,6 +4,7 @@ Its names are plain and regular, such as n2_v0, and are those that the oracle us
 the names that a user would give.
 """
 
+import re
 from dataclasses import dataclass, field, replace
 
 from tests.differential.fragments import (
@@ -69,6 +70,35 @@ class Node:
     passed: list = field(default_factory=list)
     shares: "Node | None" = None  # The node that its `rows` names.
     holds_events: bool = False
+    borrows_date: bool = (
+        False  # From a lookup. The oracle then gives it a column `ts` all the same.
+    )
+    date_path: list = field(default_factory=list)  # The lookups down to the one with that date.
+    date_name: str = ""  # Of that column.
+    known_at: dict = field(default_factory=dict)  # By column, the one that says when it is known.
+    has_computed_key: bool = False
+    computed_key: str = ""  # The full name of the column that its edge then starts at.
+
+    def has_date(self):
+        return self.is_dated or self.borrows_date
+
+    def upper_key(self):
+        """The full names of the columns that its edge starts at."""
+        if self.has_computed_key:
+            return [self.computed_key]
+        return [self.above.full(name) for name in self.above_key]
+
+    def delayed(self):
+        """The known_at of each column that features may not see yet."""
+        return {name: at for name, at in self.base().known_at.items() if name not in self.targets}
+
+    def reads_delayed(self, formula):
+        read = {name.removeprefix(self.full("")) for name in re.findall(r"\w+", formula.sql)}
+        return any(
+            name in self.delayed()
+            or (name in self.annotations and self.reads_delayed(self.annotations[name]))
+            for name in read
+        )
 
     def base(self):
         return self.shares or self
@@ -130,6 +160,8 @@ class Model:
         self.nodes = list(self.parent.walk())
         for node in self.nodes:
             self.draw_labels(node)
+        for node in self.nodes:
+            self.draw_known_times(node)
         if not any(node.labels for node in self.nodes) and self.chance(0.8):
             self.label_days = None
         for node in self.nodes:
@@ -159,12 +191,14 @@ class Model:
             node.primary_key = self.add_key(node, "id", shape or self.draw_key_shape())
         return node.primary_key
 
-    def draw_node(self, role, above):
-        node = Node(f"n{self.count}", role, above)
+    def draw_node(self, role, above, has_computed_key=False):
+        node = Node(f"n{self.count}", role, above, has_computed_key=has_computed_key)
         self.count += 1
         self.draw_rows(node)
         if not above:
             node.key = self.give_primary_key(node)
+        elif has_computed_key:
+            self.draw_computed_edge(node)
         elif role == "lookup":
             self.draw_lookup_edge(node)
         else:
@@ -173,10 +207,72 @@ class Model:
             self.give_primary_key(node)
         depth = len(node.path())
         children = self.rng.randint(1, 3) if depth == 0 else self.rng.choice([0, 0, 1, 2])
-        for _ in range(0 if node.as_of_event or depth == 3 else children):
+        if node.borrows_date:
+            self.draw_date_lookup(node)
+        may_have_children = not node.as_of_event and depth < 3
+        for _ in range(children * may_have_children):
             if self.count < 8:
                 node.below.append(self.draw_node(self.draw_role(node), node))
+        if may_have_children and self.count < 9 and self.chance(0.25 if node.below else 0.04):
+            role = self.rng.choice(["lookup", self.draw_role(node)])
+            node.below.append(self.draw_node(role, node, has_computed_key=True))
         return node
+
+    def draw_date_lookup(self, node):
+        """It is the node's first child."""
+        node.below.append(lookup := self.draw_node("lookup", node))
+        node.date_path = [lookup]
+        further = [each for each in lookup.below if each.role == "lookup"]
+        if further and not further[0].as_of_event and not further[0].has_computed_key:
+            node.date_path.append(lookup := further[0])
+        node.date_name = "ts" if lookup.is_dated and self.chance(0.6) else "day"
+        lookup.columns[node.date_name] = "timestamp"
+        for step in node.date_path if self.is_portable else []:
+            step.has_known = False
+            step.columns.pop("kn", None)
+
+    def draw_computed_edge(self, node):
+        """The column that it starts at is drawn with the steps of the node above."""
+        if node.role == "lookup" and not node.primary_key and not node.base().primary_key:
+            self.give_primary_key(node, ["int"])
+        if node.role != "lookup":
+            node.key = self.add_key(node, f"{node.name}up", ["int"])
+        elif [node.columns[name] for name in self.give_primary_key(node)] == ["int"]:
+            node.key = node.primary_key
+            self.draw_as_of(node)
+        else:
+            node.role = "reduced"
+            self.draw_computed_edge(node)
+
+    def draw_as_of(self, node):
+        above = node.above
+        gives_date = above.borrows_date and not above.below
+        node.as_of_event = (
+            above.has_date() and not gives_date and bool(node.clock()) and self.chance(0.4)
+        )
+
+    def may_be_delayed(self, node):
+        """The names of its columns that may have a known_at."""
+        sharers = [each for each in self.nodes if each.base() is node]
+        has_filters = any(each.filters for each in sharers)
+        has_lookup = any(each.role == "lookup" for each in sharers if each is not node)
+        if (has_filters and (node.holds_events or has_lookup)) or (
+            self.is_portable and node.as_of_event
+        ):
+            return []
+        keys = {name for each in sharers for name in each.key + each.primary_key}
+        if self.is_portable and not node.above:
+            keys |= node.key_sizes.keys()
+        return [name for name in node.columns if name not in {*keys, "ts", "ver", "kn", "gone"}]
+
+    def draw_known_times(self, node):
+        if not node.has_source or node.shares or not self.chance(0.3):
+            return
+        names = self.may_be_delayed(node)
+        for time in ["at", "then"][: self.rng.choice([1, 1, 2]) * bool(names)]:
+            node.columns[time] = "timestamp"
+            chosen = [name for name in [*names, time] if self.chance(0.5)]
+            node.known_at |= dict.fromkeys(chosen, time)
 
     def draw_rows(self, node):
         node.has_source = node.role != "parent" or self.chance(0.75)
@@ -194,7 +290,8 @@ class Model:
         return role
 
     def draw_times(self, node):
-        node.is_dated = self.chance(0.8 if node.has_many_rows() else 0.6)
+        node.borrows_date = node.has_many_rows() and self.count < 9 and self.chance(0.2)
+        node.is_dated = not node.borrows_date and self.chance(0.8 if node.has_many_rows() else 0.6)
         node.has_versions = self.chance(0.25)
         node.has_known = self.chance(0.2)
         wanted = {"ts": node.is_dated, "ver": node.has_versions, "kn": node.has_known}
@@ -227,7 +324,7 @@ class Model:
         else:
             node.above_key = self.add_key(above, f"{node.name}ref", self.draw_key_shape())
         node.key = self.give_primary_key(node, [above.columns[name] for name in node.above_key])
-        node.as_of_event = above.is_dated and bool(node.clock()) and self.chance(0.4)
+        self.draw_as_of(node)
 
     def draw_edge(self, node):
         above = node.above
@@ -243,10 +340,10 @@ class Model:
 
     def draw_static(self, node):
         """Said where it must be, and at times where it need not."""
-        if not node.has_many_rows() or node.has_times():
+        if not node.has_many_rows() or node.has_times() or node.borrows_date:
             return
         for step in reversed(node.path()):
-            if step.clock() and step.has_many_rows():
+            if (step.clock() or step.borrows_date) and step.has_many_rows():
                 return
             if step.role == "lookup" and "timestamp" in node.columns.values():
                 break
@@ -255,7 +352,7 @@ class Model:
     def needs_static(self, node):
         return bool(
             "timestamp" in node.columns.values()
-            or any(each.is_dated for each in self.nodes)
+            or any(each.has_date() for each in self.nodes)
             or self.compute_days
             or self.label_days
         )
@@ -264,12 +361,12 @@ class Model:
         node.columns = dict(self.rng.sample(list(node.columns.items()), len(node.columns)))
 
     def draw_reduction(self, node, name, columns, most_days, date):
-        order = [*([node.full("ts")] if node.is_dated else []), node.full("position")]
+        order = [*([node.full("ts")] if node.has_date() else []), node.full("position")]
         drawn = draw_aggregate(self.rng, columns, order, date, self.is_portable)
         days = self.rng.randint(1, most_days) if most_days and self.chance(0.4) else None
         full_name = node.full(name) + (f"_{days}d" if days else "")
         column = Column(full_name, drawn.type, not drawn.is_rounded, is_own=False)
-        reduction = Reduction(name, drawn.ours, drawn.theirs, column, days)
+        reduction = Reduction(name, self.in_our_names(node, drawn.ours), drawn.theirs, column, days)
         keys = comparable([*columns, *[each for each in node.own_values() if not each.labels]])
         if keys and not self.is_portable and self.chance(0.15):
             reduction.by = self.rng.choice(keys)
@@ -277,9 +374,20 @@ class Model:
             reduction.column = replace(column, type="map of ints" if readable else "map")
         return reduction
 
+    def in_our_names(self, node, sql):
+        if not node.borrows_date:
+            return sql
+        return sql.replace(node.full("ts"), node.date_path[-1].full(node.date_name))
+
+    def readable_date(self, node):
+        """A lookup's column is the date of the rows above only while nothing blanks it."""
+        is_blanked = any(step.late_filters for step in node.date_path)
+        return node.full("ts") if node.has_date() and not is_blanked else None
+
     def draw_labels(self, node):
         path = node.path()
-        if not any(step.is_dated for step in path) or any(step.role == "lookup" for step in path):
+        is_own = not any(step.role == "lookup" or step.has_computed_key for step in path)
+        if not is_own or not any(step.has_date() for step in path):
             return
         for i in range(self.rng.choice([0, 0, 0, 1, 2, 3])):
             label = self.draw_reduction(node, f"label{i}", node.own_values(), self.label_days, None)
@@ -290,6 +398,8 @@ class Model:
         """Post-join steps and reductions, from the leaves up."""
         visible = node.own_values()
         for child in node.below:
+            if child.has_computed_key:
+                visible += self.draw_computed_key(child, visible)
             self.draw_steps(child)
             visible += [replace(column, is_own=False) for column in child.passed]
         if not node.above:
@@ -304,6 +414,19 @@ class Model:
         node.excluded = [self.rng.choice(hideable)] if hideable and self.chance(0.2) else []
         hidden = [node.full(name) for name in node.excluded]
         node.passed = [column for column in visible if column.name not in hidden]
+
+    def draw_computed_key(self, node, visible):
+        """Returns the annotation that it adds to the node above, if any."""
+        numbers = [each for each in visible if each.type == "int" and not each.labels]
+        joined = [each for each in numbers if not each.is_own]
+        if joined and self.chance(0.6):
+            node.computed_key = self.rng.choice(joined).name
+            return []
+        day = "extract(day from cut_date)"
+        value = self.rng.choice(numbers).name if numbers and self.chance(0.8) else day
+        node.above.late_annotations["link"] = Formula(f"coalesce({value}, 1) % 7")
+        node.computed_key = node.above.full("link")
+        return [Column(node.computed_key, "int", is_own=False)]
 
     def draw_late_annotation(self, node, visible):
         maps = [column for column in visible if column.type.startswith("map")]
@@ -328,8 +451,8 @@ class Model:
 
     def draw_features(self, node, visible):
         node.is_automatic = not node.below and self.chance(0.2)
-        most_days = (self.compute_days or 30) if node.is_dated else None
-        date = node.full("ts") if node.is_dated else None
+        most_days = (self.compute_days or 30) if node.has_date() else None
+        date = self.readable_date(node)
         choices = [visible] * self.rng.choice([0, 0, 2] if node.is_automatic else [1, 2, 3, 4, 5])
         if not node.is_automatic and self.chance(0.35):
             choices += [[column] for column in visible[:8]]  # A feature of each column in turn.
@@ -350,7 +473,7 @@ class Model:
             feature.offset_days = self.rng.randint(1, room)
 
     def draw_frame(self, node, feature):
-        if self.is_portable or not node.is_dated or not self.chance(0.35):
+        if self.is_portable or not node.has_date() or not self.chance(0.35):
             return
         choices = [({"session": self.rng.choice([1, 12, 24, 60, 200])}, "session")]
         # The rows that one row expands to have no order that the oracle knows.

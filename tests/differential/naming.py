@@ -89,6 +89,9 @@ class PlainNaming:
     def bare(self, node, name):
         return name
 
+    def output(self, name):
+        return name
+
     def sql(self, node, text):
         return text
 

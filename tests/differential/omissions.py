@@ -45,7 +45,9 @@ def remove_new_path(name, section):
 def list_omissions(model, source):
     node, reading = source.node, source.reading
     if node.is_static:
-        has_known_time = any(step.has_many_rows() and step.has_times() for step in node.path())
+        has_known_time = any(
+            step.has_many_rows() and (step.has_times() or step.borrows_date) for step in node.path()
+        )
         must_stop = model.needs_static(node) and not has_known_time
         yield Omission(node, "static", lambda each: each.pop("static"), must_stop)
     for name in ("decimal", "header", "short_rows"):

@@ -3,6 +3,7 @@
 One query gives every cut: each step's rows have a `cut_date`, and are joined on it.
 """
 
+from dataclasses import replace
 from datetime import timedelta
 from functools import cache
 
@@ -45,8 +46,8 @@ def all_of(conditions):
     return " and ".join(f"({condition})" for condition in conditions) or "true"
 
 
-def joined_on(node):
-    pairs = zip(names(node.above, node.above_key), names(node, node.key), strict=True)
+def joined_on(node, upper_key=None):
+    pairs = zip(upper_key or node.upper_key(), names(node, node.key), strict=True)
     return all_of(f"{above} = {own}" for above, own in pairs)
 
 
@@ -70,7 +71,7 @@ def newest_date(times):
 
 def label_clock(node):
     """The node whose dates a label's window applies to."""
-    return [step for step in node.path() if step.is_dated][-1]
+    return [step for step in node.path() if step.has_date()][-1]
 
 
 class Oracle:
@@ -93,7 +94,7 @@ class Oracle:
         places = pyarrow.array(range(len(records)), pyarrow.int64())
         return pyarrow.table({**columns, node.full("position"): places})
 
-    def stored(self, node):
+    def stored_in_full(self, node):
         rows, position = node.name, node.full("position")
         if node.primary_key and not node.base().replaces():
             once = f"* exclude {position}, min({position}) as {position}"
@@ -106,6 +107,36 @@ class Oracle:
             [each.sql for each in node.filters[: len(node.shares.filters)]] if takes_passed else []
         )
         return f"(from (select * {annotations} from {rows}, cuts) where {all_of(passed)})"
+
+    def without_unknown(self, rows, node, event=None):
+        """As features read them at the cut or, if that is given, at an event's date."""
+        if not node.delayed():
+            return rows
+
+        def is_known(time):
+            return f"{node.full(time)} <= {event}" if event else self.before(node.full(time))
+
+        values = ", ".join(
+            f"case when {is_known(time)} then {node.full(name)} end as {node.full(name)}"
+            for name, time in node.delayed().items()
+        )
+        rows = f"(select * replace ({values}) from {rows})"
+        for name, formula in node.annotations.items():
+            rows = f"(select * replace ({formula.sql} as {node.full(name)}) from {rows})"
+        return rows
+
+    def stored(self, node, event=None):
+        rows = self.stored_in_full(node)
+        if node is self.parent and node.delayed():
+            copies = "".join(f", {name} as {name}_full" for name in names(node, node.key_sizes))
+            rows = f"(select * {copies} from {rows})"
+        return self.without_unknown(rows, node, event)
+
+    def matches(self, top, reduction):
+        """Labels follow an edge by the full value of its key."""
+        if not reduction.column.labels or not self.parent.delayed():
+            return joined_on(top)
+        return joined_on(top, [name + "_full" * (name not in self.key) for name in top.upper_key()])
 
     def before(self, column, time="cut_date"):
         return f"{column} {'<=' if self.model.closed == 'right' else '<'} {time}"
@@ -131,20 +162,35 @@ class Oracle:
             f"(select unnest(arg_max(r, {self.age(node)})) from {rows} r group by {', '.join(by)})"
         )
 
-    def own_rows(self, node, end="cut_date"):
-        """After its filters, and dated before `end`."""
-        rows = self.stored(node)
+    def with_borrowed_date(self, rows, node, end):
+        dated = rows
+        for step in node.date_path:
+            is_for_labels = end != "cut_date"
+            lookup = self.own_rows(step, end, is_all_known=is_for_labels)
+            dated = join("inner", dated, lookup, joined_on(step))
+        date = node.date_path[-1].full(node.date_name)
+        own = f"columns('^(cut_date|{node.full('.*')})$')"
+        return f"(select {own}, {date} as {node.full('ts')} from {dated})"
+
+    def own_rows(self, node, end="cut_date", is_all_known=False):
+        """After its filters, and dated before `end`. That is another time only for labels."""
+        rows = self.stored(node) if end == "cut_date" else self.stored_in_full(node)
         if node.replaces():
             earlier = [self.before(node.full(node.clock()), end)] if node.clock() else []
-            earlier += self.known(node, end) if node.has_one_row() else []
+            earlier += (
+                self.known(node, "'infinity'" if is_all_known else end)
+                if node.has_one_row()
+                else []
+            )
             by = ["cut_date", *names(node, node.primary_key)]
             rows = self.latest(f"(from {rows} where {all_of(earlier)})", node, by)
-        dated = [self.before(node.full("ts"), end)] if node.is_dated else []
+        rows = self.with_borrowed_date(rows, node, end) if node.borrows_date else rows
+        dated = [self.before(node.full("ts"), end)] if node.has_date() else []
         return f"(from {rows} where {all_of(self.stands(node) + dated)})"
 
     def feature_rows(self, node):
         conditions, days = self.known(node), self.model.compute_days
-        if node.role == "expanded" and node.is_dated and days:
+        if node.role == "expanded" and node.has_date() and days:
             conditions.append(self.after(node.full("ts"), shifted(-days)))
         return f"(from {self.own_rows(node)} where {all_of(conditions)})"
 
@@ -157,7 +203,7 @@ class Oracle:
         return f"""(select a.*, coalesce({name}, map()) as {name} from {above} a left join
             (select {keys}, map(list(k order by k), list(v order by k)) as {name}
                 from {entries} group by {keys}) b
-            on a.cut_date = b.cut_date and {joined_on(top)})"""
+            on a.cut_date = b.cut_date and {self.matches(top, reduction)})"""
 
     def with_reductions(self, above, top, rows, reductions, windows):
         """Joins reductions of `rows` to `above`. With no rows, counts are 0 and the rest NULL."""
@@ -180,18 +226,20 @@ class Oracle:
         )
         return f"""(select a.*, {results} from {above} a
             left join (select {keys}, {terms} from {rows} group by {keys}) b
-            on a.cut_date = b.cut_date and {joined_on(top)})"""
+            on a.cut_date = b.cut_date and {self.matches(top, reductions[0])})"""
 
     def as_of_event(self, above, node):
         """Finds the record for each key and time that the rows above have."""
-        events = ", ".join(names(node.above, [*node.above_key, "ts"]))
         event, mine = node.above.full("ts"), node.full("event")
-        asked = f"(select distinct cut_date, {events} from {self.stored(node.above)})"
+        is_stored = not (node.has_computed_key or node.above.borrows_date)
+        events = self.stored_in_full(node.above) if is_stored else above
+        asked = f"(select distinct cut_date, {', '.join(node.upper_key())}, {event} from {events})"
         times = names(node, [node.clock(), *["kn"] * node.has_known])
         earlier = all_of([joined_on(node), *(f"{time} <= {event}" for time in times)])
-        pairs = f"""(select b.*, {event} as {mine} from {asked} a join {self.stored(node)} b
+        pairs = f"""(select b.*, {event} as {mine} from {asked} a join {self.stored_in_full(node)} b
             on a.cut_date = b.cut_date and {earlier})"""
         rows = self.latest(pairs, node, ["cut_date", mine, *names(node, node.key)])
+        rows = self.without_unknown(rows, node, mine)
         dated = [f"{node.full('ts')} <= {mine}"] if node.is_dated else []
         rows = self.after_joins(f"(from {rows} where {all_of(self.stands(node) + dated)})", node)
         return join("left", above, rows, f"{joined_on(node)} and {event} = {mine}")
@@ -204,7 +252,7 @@ class Oracle:
             start = f"timezone('{zone}', date_trunc('{unit}', {local})::timestamp)"
             return f"{date} >= timezone('UTC', {start})"
         days = feature.days + offset if feature.days else self.model.compute_days
-        ends = [self.after(date, shifted(-days))] if days and node.is_dated else []
+        ends = [self.after(date, shifted(-days))] if days and node.has_date() else []
         return all_of(ends + [self.before(date, shifted(-offset))] * bool(offset))
 
     def framed(self, rows, node, feature):
@@ -229,6 +277,9 @@ class Oracle:
 
     def join_below(self, rows, node):
         for child in node.below:
+            if child.computed_key == node.full("link"):
+                link = node.late_annotations["link"].sql
+                rows = f"(select *, {link} as {child.computed_key} from {rows})"
             if child.as_of_event:
                 rows = self.as_of_event(rows, child)
                 continue
@@ -247,6 +298,7 @@ class Oracle:
         annotations = "".join(
             f", case when {self.are_final(each.labels)} then {each.sql} end as {node.full(name)}"
             for name, each in node.late_annotations.items()
+            if name != "link"
         )
         return f"(select * {annotations} from {rows})"
 
@@ -254,11 +306,31 @@ class Oracle:
         filters = all_of(formula.sql for formula in node.late_filters)
         return f"(from {self.annotated(rows, node)} where {filters})"
 
+    def passed_at_ingest(self, rows, node):
+        later = [each.sql for each in node.filters if node.reads_delayed(each)]
+        return (
+            f"(from {rows} where {all_of(each for each in self.stands(node) if each not in later)})"
+        )
+
+    def dates_of(self, node):
+        """Those that its watermark follows."""
+        if not node.borrows_date:
+            records = [*self.records[node.name], *self.repeats.get(node.name, [])]
+            return [record["ts"] for record in records]
+        rows = self.passed_at_ingest(self.stored_in_full(node), node)
+        for step in node.date_path:
+            by = ["cut_date", *names(step, step.primary_key)]
+            latest = self.latest(self.stored_in_full(step), replace(step, has_known=False), by)
+            rows = join("inner", rows, self.passed_at_ingest(latest, step), joined_on(step))
+        date = node.date_path[-1].full(node.date_name)
+        given = all_of(f"{name} is not null" for name in [date, *names(node, node.key)])
+        query = f"with cuts as (select 0 as cut_date) select {date} from {rows} where {given}"
+        return [date for (date,) in database().execute(query).fetchall()]
+
     def is_final(self, name):
         """Whether the data reaches the end of a label's window."""
         node, label = self.labels[name]
-        clock = label_clock(node).name
-        dates = [record["ts"] for record in [*self.records[clock], *self.repeats.get(clock, [])]]
+        dates = self.dates_of(label_clock(node))
         watermark = dates and newest_date(dates) - timedelta(self.model.lateness_days or 0)
         reached = self.complete_until or watermark
         end = shifted(label.days or self.model.label_days)
@@ -291,6 +363,7 @@ class Oracle:
         named = " union all ".join(
             f"select cut_date, {', '.join(names(child, child.key))} from {self.own_rows(child)}"
             for child in self.parent.below
+            if not child.has_computed_key
         )
         return f"""(select distinct * from ({named}) keys(cut_date, {", ".join(self.key)})
             where {all_of(f"{key} is not null" for key in self.key)})"""
@@ -325,7 +398,10 @@ class Oracle:
         hidden = {
             node.full(name)
             for node in self.model.nodes
-            for name in ["position", "event", *node.excluded]
+            for name in [
+                *["position", "event", *node.excluded, *["ts"] * node.borrows_date],
+                *(f"{key}_full" for key in node.key_sizes),
+            ]
         }
         shown = [
             (place, column[0])

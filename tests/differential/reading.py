@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+from tests.differential.graph_file import column_settings, declared
+
 # No time that is drawn falls in a repeated hour of these, but New York's offset changes among them.
 ZONES = ["UTC", "Asia/Tokyo", "America/New_York", "Asia/Kolkata", "Pacific/Chatham"]
 TIME_FORMATS = ["%d/%m/%Y %H:%M:%S.%f", "%m/%d/%Y %I:%M:%S.%f %p %z"]
@@ -27,9 +29,6 @@ class Field:
     def paths(self):
         path = self.settings.get("path", self.name)
         return path if isinstance(path, list) else [path]
-
-    def declared(self):
-        return {"type": self.type, **self.settings} if self.settings else self.type
 
 
 class Reading:
@@ -73,6 +72,7 @@ class Reading:
 
     def draw_field(self, name, naming):
         drawn = Field(naming.bare(self.node, name), self.node.columns[name])
+        drawn.settings |= column_settings(self.node, name, naming)
         paths = [f"src_{name}", f"inner.{name}", [f"new_{name}", f"old_{name}"]]
         if self.chance(0.12):
             drawn.settings["path"] = self.rng.choice(paths)
@@ -124,5 +124,5 @@ class Reading:
         ]
 
     def section(self):
-        columns = {each.name: each.declared() for each in self.fields.values()}
+        columns = {each.name: declared(each.type, each.settings) for each in self.fields.values()}
         return {"columns": columns, **self.keys}

@@ -30,14 +30,16 @@ class SharedModel(Model):
         super().__init__(rng)
         for node in self.nodes:
             node.primary_key = node.base().primary_key
-        keys = [edge.above_key for edge in self.parent.below]
-        if has_events and self.chance(0.6):
+        keys = [edge.above_key for edge in self.parent.below if not edge.has_computed_key]
+        keys = [key for key in keys if not self.parent.known_at.keys() & key]
+        if has_events and keys and self.chance(0.6):
             self.entity = rng.choice(keys)
 
     def draw_rows(self, node):
-        if self.bases and self.chance(0.2 if node.role == "lookup" else 0.6):
+        bases = [each for each in self.bases if not each.borrows_date]
+        if bases and self.chance(0.2 if node.role == "lookup" else 0.6):
             prefers_parent = self.has_events and self.chance(0.8)
-            base = self.bases[0] if prefers_parent else self.rng.choice(self.bases)
+            base = bases[0] if prefers_parent else self.rng.choice(bases)
             if node.role == "reduced" or not base.targets:
                 self.share(node, base)
                 return
@@ -98,7 +100,7 @@ class SharedModel(Model):
         node.key = self.give_primary_key(node)
         shape = [node.columns[name] for name in node.key]
         node.above_key = self.add_key(node.above, f"{node.name}ref", shape)
-        node.as_of_event = node.above.is_dated and bool(node.clock()) and self.chance(0.4)
+        self.draw_as_of(node)
         return None
 
     def draw_static(self, node):

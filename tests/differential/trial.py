@@ -227,7 +227,12 @@ class Trial:
             self.project.run("ingest", "--slice-percent", 100)
 
     def dated_zones(self):
-        return {source.reading.zone for node, source in self.sources.items() if node.has_times()}
+        lenders = [node.date_path[-1] for node in self.model.nodes if node.borrows_date]
+        return {
+            source.reading.zone
+            for node, source in self.sources.items()
+            if node.has_times() or node.known_at or node in lenders
+        }
 
     def cut_zone(self):
         """The zone of a cut that has no offset, if there is one."""

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.support.program import events_graph
+from tests.support.races import races_graph, write_races
 from tools.service import eventually
 
 
@@ -205,3 +206,17 @@ def test_settings_that_cannot_work_are_refused_with_their_line(project, node, mo
     project.graph({**graph, **more})
     message = project.refusal("plan", status=2)
     assert reason in message and "graph.yaml:" in message
+
+
+@pytest.mark.parametrize(
+    ("first", "days"),
+    [("2025-01-31", ["0130", "0227", "0330", "0429"]), ("2025-04-01", ["0331", "0430"])],
+)
+def test_monthly_cuts_wait_for_the_dates_that_rows_have_borrowed(project, first, days):
+    snapshots = {"to": "out", "every": "1mo", "from": first}
+    write_races(project, {**races_graph(), "timezone": "Europe/Paris", "snapshots": snapshots})
+    service = project.serve()
+    eventually(lambda: written(project, "features") == days)
+    assert service.node("results")["watermark"] == "2025-05-09T22:00:00Z"
+    project.write("results.csv", "4,8,1,3\n", "a")
+    eventually(lambda: len(written(project, "features")) > len(days))
