@@ -137,7 +137,7 @@ def test_no_training_label_reaches_a_validation_cut(frames, hurried, closed, gap
 def test_a_search_that_runs_out_of_time_gives_its_best_so_far(frames, hurried):
     graph = cutline.Graph.from_text(GRAPH)
     tuning = cutline.tune(graph, tables=frames, budget="1h", max_features=3)
-    assert tuning.score is None and "The budget cut short: windows" in str(tuning)
+    assert tuning.score is None and "The budget cut short: " in str(tuning)
     features = tuning.graph.export("2024-05-01", tables=frames).features
     assert sorted(features) == sorted(feature.name for feature in tuning.features)
     with pytest.raises(cutline.CancelledError, match="give a larger budget="):
@@ -223,5 +223,6 @@ def test_what_cannot_be_tuned_is_refused(project, frames):
     assert "a bool or a number" in refusal(graph_with("max(at) as when_"))
     assert "not a duration" in refusal(graph, budget="soon")
     assert "too few" in refusal(graph, end="2024-01-02", error=cutline.DataError)
+    assert "the same for every entity" in refusal(graph, end="2020-01-01", error=cutline.DataError)
     assert "exists" in refusal(graph, project.write("mine.yaml", "edits"))
     assert "pip install '.[tune]'" in project.refusal("tune", "-o", "x", status=2)

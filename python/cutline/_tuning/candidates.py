@@ -11,6 +11,7 @@ from cutline._tuning.document import Document, listed, seconds_of
 from cutline._tuning.plans import Column, Plan, Scope, lineage, suffix_of
 
 WINDOWS = "1m 10m 1h 6h 1d 3d 7d 14d 30d 90d 180d 365d 730d 1825d"
+UNITS = {"m": "minutes", "h": "hours", "d": "days"}
 MOST_WINDOWS = 5
 # In the order in which they are tried.
 FAMILIES = (
@@ -178,7 +179,7 @@ class Ideas:
     def _means(self, family: str, value: str, stem: str) -> Iterator[Candidate]:
         yield from self._each(family, f"avg({value})", f"{stem}_avg", self._scopes)
         for window in self.windows[1:-1]:
-            formula = f"decayed_avg({value}, interval '{seconds_of(window)} seconds')"
+            formula = f"decayed_avg({value}, interval '{window[:-1]} {UNITS[window[-1]]}')"
             yield Candidate(family, self.node, formula, f"{stem}_decayed_{window}")
 
     def activity(self) -> Iterator[Candidate]:

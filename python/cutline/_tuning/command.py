@@ -1,6 +1,7 @@
 """`cutline tune`, which the C library's command line lacks."""
 
 import argparse
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -41,6 +42,7 @@ def main(arguments: Sequence[str]) -> int:
     percent = flags.pop("slice_percent")
     output = flags["output"] = None if flags["output"] == "-" else flags["output"]
     warnings.showwarning = _warn
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the store is removed.
     try:
         tuning = tune(**flags, slice=None if percent is None else EntityPercentFilter(percent))
     except CutlineError as error:

@@ -32,11 +32,6 @@ def seconds_of(duration: str) -> int:
     return int(match[1]) * UNIT_SECONDS[match[2]]
 
 
-def duration_of(seconds: int) -> str:
-    unit = next(unit for unit, size in UNIT_SECONDS.items() if seconds % size == 0)
-    return f"{seconds // UNIT_SECONDS[unit]}{unit}"
-
-
 def _plain(node: yaml.Node) -> Any:
     """An alias becomes a copy, so that an edit changes one place."""
     if isinstance(node, yaml.MappingNode):

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from cutline._tuning.budget import Budget
 from cutline._tuning.plans import Column, Plan, lineage
+from cutline._vocabulary import option
 from cutline.errors import CutlineWarning, DataError
 from cutline.session import Session
 from cutline.slices import EntityPercentFilter, Slice
@@ -131,6 +132,11 @@ class Sampler:
             {above for node in nodes for above in self.plan.path(node)}
         )
 
+        if cuts.start and cuts.start > last:
+            raise DataError(
+                f"no label is final after {last:%Y-%m-%d}; give an earlier {option('--from')}"
+            )
+
         def gather(step: timedelta, percent: float) -> pa.Table:
             first = cuts.start or datetime(1, 1, 2, tzinfo=timezone.utc)
             count = min((last - first) // step + 1, MOST_CUTS)
@@ -144,6 +150,11 @@ class Sampler:
             rows = gather(step, percent)
         if percent < 100 and 2 * len(rows) < most_rows:
             rows = gather(step, min(round(percent * most_rows / max(len(rows), 1), 2), 100))
+        if not len(rows):
+            raise DataError(
+                f"{self.label.name} is NULL, or the same for every entity, at each cut up to "
+                f"{last:%Y-%m-%d}; check the label, and the cuts that {option('--to')} allows"
+            )
         return self._examples_of(rows, most_rows, seed)
 
     def _examples_of(self, rows: pa.Table, most_rows: int, seed: int) -> Examples:

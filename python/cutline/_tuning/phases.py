@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
@@ -26,6 +26,8 @@ from cutline.graph import Graph
 from cutline.slices import Slice
 
 FEWEST_ALLOWED, MOST_ALLOWED = 20, 100
+MOST_CANDIDATES = 6000
+SEARCH_SHARE = 0.9  # Of the budget. The rest is for writing the graph, and for calls to stop.
 # Small budgets get fewer rows. The clock does not choose them, so that a seed repeats a search.
 ROWS_PER_SECOND, FEWEST_ROWS, MOST_ROWS = 100, 5000, 200_000
 
@@ -133,11 +135,12 @@ class Tuner:
         validator = Validator(examples, make_folds(examples, gap), request.seed, self._budget.check)
         return Search(self._store, validator, self._budget, self._most_features)
 
-    def _try_depths(self, search: Search) -> None:
+    def _try_depths(self, search: Search, until_any: bool = False) -> None:
         depths = defaultdict(list)
         for column in self._plan.features:
             depths[self._plan.depth(column)].append(column)
-        search.try_groups(self._plan, {f"depth {each}": depths[each] for each in sorted(depths)})
+        groups = {f"depth {each}": depths[each] for each in sorted(depths)}
+        search.try_groups(self._plan, groups, until_any)
 
     def _try_families(self, search: Search) -> None:
         plan, kept = self._plan, search.kept(self._plan)
@@ -148,7 +151,8 @@ class Tuner:
             *candidates.ages(plan),
             *candidates.reductions(plan, self._label, kept, windows, common),
         ]
-        self._plan, families = candidates.add_candidates(plan, new)
+        new.sort(key=lambda candidate: candidates.FAMILIES.index(candidate.family))
+        self._plan, families = candidates.add_candidates(plan, new[:MOST_CANDIDATES])
         search.try_groups(self._plan, {name: families[name] for name in candidates.FAMILIES})
 
     def _try_trends(self, search: Search) -> None:
@@ -156,31 +160,34 @@ class Tuner:
         self._plan, families = candidates.add_candidates(self._plan, new)
         search.try_groups(self._plan, families)
 
+    def _refuse_hurry(self, activity: str) -> CancelledError:
+        return CancelledError(
+            f"the budget ran out while {activity}; give a larger {option('--budget')}, or fewer "
+            f"entities with {option('--slice-percent')}"
+        )
+
     def run(self) -> Tuning:
-        search = None
-        with self._budget.phase("reading the sources", until=0.6):
+        activity = "reading the sources"
+        with self._budget.phase(activity, until=SEARCH_SHARE):
             search = self._begin()
-        if search:
-            start = self._budget.used() / self._budget.seconds
-            steps = {
-                "the graph's features": (self._try_depths, 0.4),
-                "windows and families": (self._try_families, 0.75),
-                "trends": (self._try_trends, 0.8),
-            }
-            for name, (step, share) in steps.items():
-                with self._budget.phase(name, until=start + share * (0.9 - start)):
-                    step(search)
-        if search and search.best:
-            with self._budget.phase("narrowing", until=0.9):
-                search.narrow()
+            activity = "trying the first features"
+            self._try_depths(search, until_any=True)
+        if self._budget.cut_short:
+            raise self._refuse_hurry(activity)
+        start = self._budget.used() / self._budget.seconds
+        steps: dict[str, tuple[Callable[[Search], None], float]] = {
+            "the graph's features": (self._try_depths, 0.3),
+            "windows and families": (self._try_families, 0.72),
+            "trends": (self._try_trends, 0.8),
+            "narrowing": (Search.narrow, 1),
+        }
+        for name, (step, share) in steps.items():
+            with self._budget.phase(name, until=start + share * (SEARCH_SHARE - start)):
+                step(search)
+        if search.best:
             return self._finish(search)
         if self._budget.cut_short:
-            activity = "trying the first features" if search else "reading the sources"
-            raise CancelledError(
-                f"the budget ran out while {activity}; "
-                f"give a larger {option('--budget')}, or fewer entities with "
-                + option("--slice-percent")
-            )
+            raise self._refuse_hurry(activity)
         raise DataError("no feature varies among the labelled rows, so there is nothing to choose")
 
     def _finish(self, search: Search) -> Tuning:

@@ -5,7 +5,7 @@ The engine checks every rewrite: it must plan, and give each wanted column its o
 
 import copy
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
@@ -161,7 +161,18 @@ def prune(plan: Plan, features: Sequence[Column]) -> Plan:
     edges = [key for node in plan.nodes for key in plan.key(node, "from")]
     filters = [column for column in plan.columns if column.kind == "post-join filter"]
     entries = {plan.entry_of(column) for column in lineage([*wanted, *edges, *filters])}
-    reductions = sorted(entry for entry in entries if entry and entry[1] == "reduce")
+    sizes = Counter(map(plan.entry_of, plan.columns))
+    reductions = sorted(
+        entry
+        for entry in entries
+        if entry
+        and entry[1] == "reduce"
+        # A line of SQL that makes one feature is best left in its own words.
+        and (
+            sizes[entry] > 1
+            or isinstance(listed(plan.settings(entry[0])["reduce"])[entry[2]], dict)
+        )
+    )
     with suppress(RequestError):
         return _rewrite(plan, wanted, reductions)
     # Some formula is not one that SQL reads back as it was, so its entry must stay whole.

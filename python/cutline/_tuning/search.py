@@ -86,25 +86,33 @@ class Search:
         order = np.argsort(-worths, kind="stable")
         return Choice([features[place] for place in order], worths[order].tolist(), verdict)
 
-    def _leaders(self, count: int) -> list[Feature]:
+    def _leaders(self) -> list[Feature]:
+        count = max(FEWEST_KEPT, 2 * self.most_features)
         return self.best.features[:count] if self.best else []
 
-    def try_groups(self, plan: Plan, groups: Mapping[str, Sequence[Column]]) -> None:
-        waiting = {}
+    def _try_batch(self, plan: Plan, batch: Sequence[tuple[str, Column]]) -> None:
+        if new := list(self._compute(plan, [column for _, column in batch])):
+            self.best = self._rank(self._leaders() + new)
+        self.tried.update(group for group, _ in batch)
+        self.groups |= {column.signature: group for group, column in batch}
+
+    def try_groups(
+        self, plan: Plan, groups: Mapping[str, Sequence[Column]], until_any: bool = False
+    ) -> None:
+        """With `until_any`, it stops as soon as there are some features to keep."""
+        untried: dict[str, tuple[str, Column]] = {}
         for group, columns in groups.items():
             for column in filter(is_usable, columns):
                 if column.signature not in self.groups:
-                    self.groups[column.signature] = group
-                    waiting[column] = group
-        columns = list(waiting)
-        for first in range(0, len(columns), BATCH_COLUMNS):
-            batch = columns[first : first + BATCH_COLUMNS]
-            self.budget.show(f"trying {waiting[batch[0]]}", first / len(columns))
-            if new := list(self._compute(plan, batch)):
-                self.best = self._rank(
-                    self._leaders(max(FEWEST_KEPT, 2 * self.most_features)) + new
-                )
-            self.tried.update(waiting[column] for column in batch)
+                    untried.setdefault(column.signature, (group, column))
+        waiting = list(untried.values())
+        for first in range(0, len(waiting), BATCH_COLUMNS):
+            if until_any and self.best:
+                return
+            self.budget.show(
+                f"trying {waiting[first][0]}", 0 if until_any else first / len(waiting)
+            )
+            self._try_batch(plan, waiting[first : first + BATCH_COLUMNS])
 
     def common_values(
         self, plan: Plan, modes: Sequence[Column]
@@ -124,7 +132,8 @@ class Search:
 
     def narrow(self) -> None:
         """Leaves in `best` the allowed number of features that validates best, if time permits."""
-        assert self.best
+        if not self.best:
+            return
         latest, first = self.best, len(self.best.features)
         while (count := len(latest.features)) > 1:
             self.budget.show(f"narrowing {count} features", 1 - np.log(count) / np.log(first))
