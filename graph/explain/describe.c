@@ -141,14 +141,14 @@ static void add_columns(const cut_plan *plan, json_t *described) {
                             json_integer(plan->outputs.items[i]));
     CUT_EACH(each, plan->nodes) {
         const cut_node *node = *each;
+        cut_column_id date = node->date_lookup ? node->date_in_lookup : node->date_key;
         json_object_update_new(
             json_array_get(json_object_get(described, "nodes"), (size_t)(each - plan->nodes.items)),
             json_pack("{s:o,s:o,s:o,s:o,s:o}", "sources", list_sources(node), "primary_key",
                       cut_json_of_ids(&node->primary_key.parts), "from",
                       cut_json_of_ids(&node->above_key.parts), "to",
                       cut_json_of_ids(&node->key.parts), "date_key",
-                      node->date_key == CUT_NO_COLUMN ? json_null()
-                                                      : json_integer(node->date_key)));
+                      date == CUT_NO_COLUMN ? json_null() : json_integer(date)));
     }
 }
 

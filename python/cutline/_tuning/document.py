@@ -14,7 +14,12 @@ from cutline.errors import RequestError
 Document = dict[str, Any]
 Entry = tuple[str, str, int]  # A node, one of its lists of fragments, and a place in that list.
 
-FRAGMENT_LISTS = ("annotations", "post_join_annotations", "reduce")
+# Each with the kind of column that it makes.
+FRAGMENT_LISTS = {
+    "annotations": "annotation",
+    "post_join_annotations": "post-join annotation",
+    "reduce": "feature",
+}
 UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "w": 604800}
 
 

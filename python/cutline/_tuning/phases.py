@@ -177,8 +177,8 @@ class Tuner:
         start = self._budget.used() / self._budget.seconds
         steps: dict[str, tuple[Callable[[Search], None], float]] = {
             "the graph's features": (self._try_depths, 0.3),
-            "windows and families": (self._try_families, 0.72),
-            "trends": (self._try_trends, 0.8),
+            "windows and families": (self._try_families, 0.8),
+            "trends": (self._try_trends, 0.87),
             "narrowing": (Search.narrow, 1),
         }
         for name, (step, share) in steps.items():

@@ -9,7 +9,7 @@ from typing import Any
 
 from cutline._description import Description, describe
 from cutline._tuning import document as documents
-from cutline._tuning.document import Document, Entry, listed
+from cutline._tuning.document import FRAGMENT_LISTS, Document, Entry, listed
 from cutline.graph import Graph
 
 Scope = dict[str, Any]  # The keys `windows`, `offset`, `last`, `session` and `since` of an entry.
@@ -81,6 +81,8 @@ def _read_column(given: Description, earlier: Mapping[int, Column]) -> Column:
     signature = hashlib.sha256(
         repr((node, meaning, given["scopes"], given["details"])).encode()
     ).hexdigest()
+    if len(inputs) == 1 and formula == given["name"] == inputs[0].name:  # A borrowed date.
+        signature = inputs[0].signature
     return Column(
         given["name"],
         node,
@@ -148,9 +150,8 @@ class Plan:
 
     def entry_of(self, column: Column) -> Entry | None:
         """The fragment that makes it; None for a field, a filter, or a label."""
-        if column.kind not in ("annotation", "post-join annotation", "feature"):
-            return None
-        return self._entry_lines[column.node].get(column.line)
+        entry = self._entry_lines.get(column.node, {}).get(column.line)
+        return entry if entry and FRAGMENT_LISTS[entry[1]] == column.kind else None
 
 
 def plan_of(graph: Graph) -> Plan:

@@ -1,6 +1,7 @@
 """Tries features a batch at a time against the best so far, and then drops the weakest in steps."""
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from cutline._tuning.validation import Validator, Verdict
 
 BATCH_COLUMNS = 300
 FEWEST_KEPT = 120
-KEPT_SHARE = 0.8  # In each step of the narrowing.
+KEPT_SHARE = 0.72  # In each step of the narrowing.
 COMMON_VALUES, COMMON_SHARE = 3, 0.05
 
 
@@ -131,18 +132,17 @@ class Search:
         return found
 
     def narrow(self) -> None:
-        """Leaves in `best` the allowed number of features that validates best, if time permits."""
-        if not self.best:
-            return
-        latest, first = self.best, len(self.best.features)
-        while (count := len(latest.features)) > 1:
-            self.budget.show(f"narrowing {count} features", 1 - np.log(count) / np.log(first))
-            fewer = min(int(count * KEPT_SHARE), max(FEWEST_KEPT, 2 * self.most_features))
-            fewer = max(fewer, self.most_features) if count > self.most_features else fewer
-            latest = self._rank(latest.features[:fewer])
-            if len(self.best.features) > self.most_features or (
-                latest.verdict.loss < self.best.verdict.loss
-            ):
-                self.best = latest
-            elif 2 * fewer < len(self.best.features):
-                break
+        """Features that say the same divide their worth, so it is judged anew after each step.
+
+        It does not go on to the number that validates best: the fewer are left, the better they
+        fit the folds that chose them, whatever they do on later cuts.
+        """
+        first = len(self.best.features) if self.best else 0
+        while self.best and (count := len(self.best.features)) > self.most_features:
+            done = math.log(first / count) / math.log(first / self.most_features)
+            self.budget.show(f"narrowing {count} features", done)
+            fewer = max(int(count * KEPT_SHARE), self.most_features)
+            self.best = self._rank(self._leaders()[:fewer])
+        useful = sum(worth > 0 for worth in self.best.worths) if self.best else 0
+        if self.best and 0 < useful < len(self.best.features):
+            self.best = self._rank(self.best.features[:useful])

@@ -19,8 +19,10 @@ FOLDS = 3
 FEWEST_ROWS = 50
 TREES = 100
 SETTINGS = {
-    "learning_rate": 0.06,
-    "num_leaves": 12,
+    "learning_rate": 0.08,
+    # Small trees with random thresholds give a noisy feature fewer chances to seem useful.
+    "num_leaves": 6,
+    "extra_trees": True,
     "min_data_in_leaf": 20,
     "feature_fraction": 0.3,
     "bagging_fraction": 0.7,
@@ -44,7 +46,6 @@ class Fold:
 
 @dataclass(frozen=True)
 class Verdict:
-    loss: float
     score: float  # AUROC, or R².
     gains: Numbers  # Each feature's share of what the splits gained in training.
     losses: Numbers  # By what share the loss grows without each feature's part in the predictions.
@@ -76,6 +77,11 @@ def _area_under_curve(labels: Numbers, predictions: Numbers) -> float:
     ranks, positives = sum(ends) / 2, labels.sum()
     wins = (ranks * labels).sum() - positives * (positives + 1) / 2
     return float(wins / positives / (len(labels) - positives))
+
+
+def _gains_of(model: lightgbm.Booster) -> Numbers:
+    gains = model.feature_importance("gain")
+    return np.asarray(gains / (gains.sum() or 1))
 
 
 @dataclass
@@ -115,22 +121,21 @@ class Validator:
         parts = np.asarray(model.predict(rows[some], pred_contrib=True, num_threads=1))[:, :-1]
         whole = predictions[some, None]
         losses = self._loss(labels[some], whole - parts) / self._loss(labels[some], whole) - 1
-        gains = model.feature_importance("gain")
         return Verdict(
-            float(self._loss(labels, predictions[:, None])[0]),
             self._score(labels, predictions),
-            gains / (gains.sum() or 1),
+            _gains_of(model),
             np.nan_to_num(losses),
         )
 
     def judge(self, columns: Sequence[NDArray[np.float32]], categories: list[int]) -> Verdict:
         """The mean over the folds. `categories` has the places of the columns that were text."""
         rows = np.column_stack(columns)
-        with ThreadPoolExecutor(min(len(self.folds), len(os.sched_getaffinity(0)))) as pool:
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            # No fold trains on the latest rows, and some features may have values only there.
+            whole = pool.submit(self._fit, rows, categories, Fold(slice(len(rows)), slice(0, 0)))
             each = list(pool.map(lambda fold: self._judge_fold(rows, categories, fold), self.folds))
         return Verdict(
-            float(np.mean([verdict.loss for verdict in each])),
             float(np.mean([verdict.score for verdict in each])),
-            np.mean([verdict.gains for verdict in each], axis=0),
+            (np.mean([verdict.gains for verdict in each], axis=0) + _gains_of(whole.result())) / 2,
             np.mean([verdict.losses for verdict in each], axis=0),
         )
