@@ -29,18 +29,28 @@ void cut_builder_reserve(cut_builder *builder, size_t rows) {
     }
 }
 
+static cut_cell copy_string(cut_builder *builder, cut_cell cell) {
+    if (!builder->pool || !cell.string) return cut_cell_copy(CUT_STRING, cell, &builder->strings);
+    cut_bytes text = {cell.string->bytes, cell.string->size};
+    return (cut_cell){.string = cut_string_pool_add(builder->pool, text)};
+}
+
 /* Equal strings of one page are one pointer, so remembering a few saves most of the copies. */
-static void copy_strings(const cut_column *from, size_t count, cut_cell *out, cut_arena *arena) {
-    enum { SLOT_BITS = 6 };
+void cut_builder_copy_strings(cut_builder *builder, const cut_cell *from, size_t count,
+                              cut_cell *out) {
+    enum { SLOT_BITS = 6, FEWEST_POOLED_ROWS = 128 };
     struct {
         cut_cell original, copy;
     } seen[1 << SLOT_BITS] = {0};
+    if (!builder->pool && count >= FEWEST_POOLED_ROWS)
+        builder->pool = cut_alloc(1, sizeof *builder->pool);
+    if (builder->pool) builder->pool->arena = &builder->strings; /* The builder may have moved. */
     for (size_t row = 0; row < count; row++) {
-        cut_cell cell = from->cells[row];
+        cut_cell cell = from[row];
         size_t slot = cut_cell_slot(cell, SLOT_BITS);
         if (seen[slot].original.string != cell.string) {
             seen[slot].original = cell;
-            seen[slot].copy = cut_cell_copy(from->type, cell, arena);
+            seen[slot].copy = copy_string(builder, cell);
         }
         out[row] = seen[slot].copy;
     }
@@ -58,7 +68,7 @@ static void append_column(cut_builder *builder, cut_column *into, const cut_colu
         memcpy(cells, from->cells, count * sizeof(cut_cell));
         return;
     }
-    copy_strings(from, count, cells, &builder->strings);
+    cut_builder_copy_strings(builder, from->cells, count, cells);
 }
 
 void cut_builder_append(cut_builder *builder, const cut_batch *rows) {
@@ -93,6 +103,7 @@ size_t cut_builder_bytes(const cut_builder *builder) {
 void cut_builder_clear(cut_builder *builder) {
     builder->batch.rows = 0;
     cut_arena_reset(&builder->strings);
+    if (builder->pool) *builder->pool = (cut_string_pool){0};
 }
 
 void cut_builder_free(cut_builder *builder) {
@@ -102,5 +113,6 @@ void cut_builder_free(cut_builder *builder) {
     }
     free(builder->batch.columns);
     cut_arena_free(&builder->strings);
+    free(builder->pool);
     *builder = (cut_builder){0};
 }

@@ -1,5 +1,6 @@
 #include "base/number_text.h"
 
+#include "base/macros.h"
 #include "base/number_text_digits.h"
 
 #include <math.h>
@@ -142,7 +143,24 @@ bool cut_number_is_written_as_float(const char *text, size_t size) {
     return memchr(text, '.', size) || memchr(text, 'e', size) || memchr(text, 'E', size);
 }
 
+/* Digits and their power of ten are both exact doubles, so their quotient is rounded only once. */
+static bool parse_short_float(const char *at, const char *end, double *out) {
+    static const double powers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+    bool negative = at < end && *at == '-';
+    at += negative;
+    if (at == end || end - at > (ptrdiff_t)CUT_COUNT_OF(powers) || !is_digit(*at)) return false;
+    int64_t digits = 0;
+    for (; at < end && is_digit(*at); at++) digits = digits * 10 + (*at - '0');
+    at += at < end && *at == '.';
+    double power = powers[end - at];
+    for (; at < end && is_digit(*at); at++) digits = digits * 10 + (*at - '0');
+    *out = (double)digits / (negative ? -power : power);
+    return at == end;
+}
+
 bool cut_float_parse(const char *text, size_t size, double *out) {
+    if (parse_short_float(text, text + size, out)) return true;
     bool has_plus = size > 1 && text[0] == '+' && text[1] != '-';
     return cut_charconv_parse(text + has_plus, size - has_plus, out);
 }

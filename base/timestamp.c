@@ -108,11 +108,13 @@ static bool read_date(scanner *text, int64_t *out_us) {
 
 /* Digits past the sixth are dropped. */
 static bool read_fraction(scanner *text, int64_t *time_us) {
-    bool has_digits = at_digit(text);
-    for (int64_t unit = CUT_SECOND_US / 10; at_digit(text); unit /= 10) {
-        *time_us += (*text->at++ - '0') * unit;
+    static const int units_us[] = {100000, 10000, 1000, 100, 10, 1};
+    size_t count = 0;
+    for (; at_digit(text); text->at++, count++) {
+        if (count < CUT_COUNT_OF(units_us))
+            *time_us += (int64_t)(*text->at - '0') * units_us[count];
     }
-    return has_digits;
+    return count > 0;
 }
 
 static bool read_clock(scanner *text, int64_t *time_us) {
@@ -147,13 +149,56 @@ static bool read_offset(scanner *text, int64_t *time_us) {
     return hours < 24 && minutes < 60;
 }
 
+/* Whether eight bytes fit a pattern that has '0' for each digit. In *pairs, each byte is the number
+ * that the digit at its place makes with the next. */
+static bool read_pairs(const char *text, const char *pattern, uint64_t *pairs) {
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    uint64_t written = 0;
+    uint64_t expected = 0;
+    memcpy(&written, text, sizeof written);
+    memcpy(&expected, pattern, sizeof expected);
+    uint64_t values = written ^ expected;
+    uint64_t separators = (((expected ^ CUT_ASCII_ZEROS) + 0x7F * ones) >> 7 & ones) * 0xFF;
+    *pairs = values * 10 + (values >> 8);
+    return (((values | (values + 6 * ones)) & 0xF0 * ones) | (values & separators)) == 0;
+}
+
+static int pair_at(uint64_t pairs, int place) { return (uint8_t)(pairs >> (8 * place)); }
+
+/* Reads 2025-01-31 23:59:59, as programs write it, a word at a time. */
+static bool read_usual_start(scanner *text, int64_t *out_us) {
+    enum { SIZE = sizeof "2025-01-31 23:59:59" - 1 };
+    const char *at = text->at;
+    uint64_t year = 0;
+    uint64_t day = 0;
+    uint64_t clock = 0;
+    if (text->end - at < SIZE || !read_pairs(at, "0000-00-", &year) ||
+        !read_pairs(at + 2, "00-00-00", &day) || (at[10] != ' ' && at[10] != 'T') ||
+        !read_pairs(at + 11, "00:00:00", &clock))
+        return false;
+    int hour = pair_at(clock, 0);
+    int minute = pair_at(clock, 3);
+    int second = pair_at(clock, 6);
+    cut_date date = {pair_at(year, 0) * 100 + pair_at(year, 2), pair_at(day, 3), pair_at(day, 6)};
+    if (hour > 23 || minute > 59 || second > 59 || !date_to_us(date, out_us)) return false;
+    *out_us += (int64_t)((hour * 60 + minute) * 60 + second) * CUT_SECOND_US;
+    text->at += SIZE;
+    return true;
+}
+
+static bool read_date_and_clock(scanner *text, int64_t *out_us) {
+    if (read_usual_start(text, out_us))
+        return !(skip(text, '.') || skip(text, ',')) || read_fraction(text, out_us);
+    if (!read_date(text, out_us)) return false;
+    bool has_clock = skip(text, 'T') || skip(text, ' ') || skip(text, 't');
+    return !has_clock || read_clock(text, out_us);
+}
+
 /* Most records have such a time, so it is worth having all of its steps inline. */
 __attribute__((flatten)) bool cut_timestamp_parse(const char *text, size_t size, cut_zone *zone,
                                                   int64_t *out_us) {
     scanner rest = {text, text + size};
-    if (!read_date(&rest, out_us)) return false;
-    bool has_clock = skip(&rest, 'T') || skip(&rest, ' ') || skip(&rest, 't');
-    if (has_clock && !read_clock(&rest, out_us)) return false;
+    if (!read_date_and_clock(&rest, out_us)) return false;
     if (rest.at == rest.end) {
         *out_us = cut_zone_to_utc(zone, *out_us);
     } else if (!read_offset(&rest, out_us) || rest.at != rest.end) {

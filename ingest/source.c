@@ -42,12 +42,24 @@ static void keep_key_text(cut_source *source) {
     source->setup.uri.options = source->place.uri.options = others;
 }
 
+/* A batch is copied a few times on its way to the store, which is quicker if it fits the
+ * processor's cache. But each of a connector's costs a call into Python. */
+static size_t choose_batch_rows(const cut_source *source) {
+    enum { CACHED_ROWS = 4096, FEWEST_ROWS = 16 };
+    const cut_feed_setup *setup = &source->setup;
+    size_t width = setup->node->source.fields.count + setup->node->annotations.count + 1;
+    size_t fitting = setup->options.memory_bytes / 8 / (width * (sizeof(cut_cell) + 1));
+    size_t rows = CUT_MIN(setup->options.batch_rows, CUT_MAX(fitting, FEWEST_ROWS));
+    return source->place.kind ? rows : CUT_MIN(rows, CACHED_ROWS);
+}
+
 static cut_status open_feed(cut_source *source, cut_error *err) {
     cut_feed_setup *setup = &source->setup;
     cut_status status =
         cut_address_parse(setup->options.table ? CUT_TABLE_SCHEME : source->address->uri,
                           setup->plan->folder, &source->arena, &source->place, err);
     if (status != CUT_OK) return status;
+    setup->options.batch_rows = choose_batch_rows(source);
     setup->uri = source->place.uri;
     setup->connection = (cut_connection){&setup->uri, &setup->node->source.clients,
                                          setup->plan->folder, setup->options.observer};
@@ -75,12 +87,6 @@ static cut_status open_feed(cut_source *source, cut_error *err) {
     return cut_files_open(setup, &source->feed, err);
 }
 
-/* A batch is copied a few times on its way to the store. */
-static size_t rows_that_fit(const cut_node *node, size_t memory_bytes) {
-    size_t width = node->source.fields.count + node->annotations.count + 1;
-    return CUT_MAX(memory_bytes / 8 / (width * (sizeof(cut_cell) + 1)), 16);
-}
-
 cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_streams *streams,
                            const cut_source_options *options, cut_source **out, cut_error *err) {
     cut_source *source = cut_alloc(1, sizeof *source);
@@ -89,8 +95,6 @@ cut_status cut_source_open(const cut_plan *plan, const cut_node *node, cut_strea
                                      .streams = streams,
                                      .options = *options,
                                      .records = &source->records};
-    source->setup.options.batch_rows =
-        CUT_MIN(options->batch_rows, rows_that_fit(node, options->memory_bytes));
     source->address = &node->source.addresses.items[options->address];
     cut_status status = open_feed(source, err);
     if (status != CUT_OK) {

@@ -35,6 +35,7 @@ typedef struct {
     size_t address;      /* Which of the node's sources. */
     size_t memory_bytes; /* For all of its buffers, its libraries' included. */
     size_t batch_rows;   /* The most records in one read. */
+    size_t threads;      /* How many may decode a file; 0 for one. */
     const cut_observer *observer;
     /* Only for a node that a slice decides: records whose key is outside `keep`, or inside `skip`
      * when that is not NULL, are read and dropped as soon as the key is known. */

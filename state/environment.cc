@@ -100,7 +100,9 @@ rocksdb_sstfilewriter_t *cut_environment_new_file_writer(const rocksdb_options_t
     /* The C type is a struct of this one pointer. */
     auto **wrapped = reinterpret_cast<SstFileWriter **>(writer);
     delete *wrapped;
-    *wrapped = new SstFileWriter(EnvOptions(), *reinterpret_cast<const Options *>(options), nullptr,
+    EnvOptions writing;
+    writing.bytes_per_sync = 1 << 20; /* The disk works meanwhile, so the last sync is short. */
+    *wrapped = new SstFileWriter(writing, *reinterpret_cast<const Options *>(options), nullptr,
                                  /* invalidate_page_cache */ false);
     return writer;
 }

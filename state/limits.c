@@ -1,9 +1,9 @@
 #include "state/limits.h"
 
+#include "base/cores.h"
 #include "base/memory.h"
 #include "base/number_text.h"
 
-#include <sched.h>
 #include <string.h>
 
 #define NAMED(field)                                                                               \
@@ -44,11 +44,6 @@ static cut_status override_for_tests(cut_limits *limits, cut_error *err) {
                                "CUTLINE_TEST_LIMITS=%s cannot be read; unset it", text);
 }
 
-static size_t usable_cores(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
-
 cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_error *err) {
     if (memory_bytes == 0) memory_bytes = CUT_DEFAULT_MEMORY_BYTES;
     if (memory_bytes < CUT_SMALLEST_MEMORY_BYTES) {
@@ -58,17 +53,19 @@ cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_erro
     }
     /* The program and its libraries take this much before any work is done. */
     size_t usable = memory_bytes - ((size_t)32 << 20);
-    size_t threads = CUT_MIN(usable_cores(), memory_bytes / CUT_SMALLEST_MEMORY_BYTES);
+    size_t cores = cut_usable_cores();
+    size_t threads = CUT_MIN(cores, memory_bytes / CUT_SMALLEST_MEMORY_BYTES);
     size_t sort_bytes = usable / threads / 16;
     *out = (cut_limits){
         .budget_bytes = memory_bytes,
         .threads = threads,
         .cache_bytes = usable / 16,
         .source_bytes = usable / 4,
-        .source_rows = 4096,
+        .source_rows = 32768,
         .commit_ms = 5000,
         .follow_ms = 500,
-        .flush_bytes = usable / 8,
+        /* What spill_bytes has no room for waits in a file, which costs less than a merge. */
+        .flush_bytes = usable / 2,
         .tail_rows = 20000,
         /* A merge holds a few copies of a page from each of up to twice this many runs. */
         .merge_runs = CUT_MIN(usable / threads / ((size_t)8 << 20), 12),
@@ -108,7 +105,7 @@ cut_status cut_service_limits_from_budget(size_t memory_bytes, size_t stores, si
     if (status == CUT_OK) status = cut_limits_from_budget(reading_bytes, &out->reading, err);
     out->writing.source_bytes =
         CUT_MAX(out->writing.source_bytes / CUT_MAX(sources, 1) / stores, SMALLEST_SOURCE_BYTES);
-    out->writing.flush_bytes /= stores;
+    out->writing.flush_bytes /= 4 * stores; /* A service keeps its whole tail in memory. */
     out->writing.spill_bytes /= stores;
     /* A lookup reads a page of each generation. */
     out->writing.page_rows = CUT_MIN(out->writing.page_rows, MOST_PAGE_ROWS);

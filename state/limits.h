@@ -15,7 +15,7 @@ typedef struct {
     size_t cache_bytes; /* Pages kept for lookups. */
 
     size_t source_bytes; /* A source's buffers. */
-    size_t source_rows;  /* Records in one read from a source. */
+    size_t source_rows;  /* The most records in one read from a source. */
     size_t commit_ms;    /* The longest time between commits. */
     size_t follow_ms;    /* How often a service looks for new files and partitions. */
     size_t flush_bytes;  /* The tail is flushed into pages at this size. */

@@ -246,6 +246,7 @@ static pipeline pipeline_for(const cut_ingest_request *request, cut_ingest_total
     return (pipeline){.plan = plan,
                       .options = {.memory_bytes = request->store.limits.source_bytes,
                                   .batch_rows = request->store.limits.source_rows,
+                                  .threads = request->store.limits.threads,
                                   .observer = request->observer,
                                   .table_name = request->table_name},
                       .tables = request->tables,

@@ -159,32 +159,39 @@ static cut_bytes viewed_string(const cut_arrow_array *array, int64_t index) {
                        (size_t)view[0]};
 }
 
+cut_bytes cut_arrow_text_at(const char *format, const cut_arrow_array *array, int64_t index) {
+    if (format[0] == 'v') return viewed_string(array, index);
+    char width = format[0] == 'u' || format[0] == 'z' ? 'i' : 'l';
+    int64_t start = whole_at(width, array->buffers[1], index);
+    size_t size = (size_t)(whole_at(width, array->buffers[1], index + 1) - start);
+    return (cut_bytes){size > 0 ? (const char *)array->buffers[2] + start : "", size};
+}
+
 static void read_string(const char *format, const cut_arrow_array *array, int64_t index,
                         cut_arrow_value *out) {
-    if (format[0] == 'v') {
-        out->text = viewed_string(array, index);
-    } else if (format[0] == 'd') {
-        __int128 unscaled = 0;
-        memcpy(&unscaled, (const char *)array->buffers[1] + index * 16, sizeof unscaled);
-        int scale = (int)strtol(strchr(format, ',') + 1, NULL, 10);
-        out->text = (cut_bytes){out->digits, cut_decimal_format(unscaled, scale, out->digits)};
-    } else {
-        char width = format[0] == 'u' || format[0] == 'z' ? 'i' : 'l';
-        int64_t start = whole_at(width, array->buffers[1], index);
-        size_t size = (size_t)(whole_at(width, array->buffers[1], index + 1) - start);
-        out->text = (cut_bytes){size > 0 ? (const char *)array->buffers[2] + start : "", size};
+    if (format[0] != 'd') {
+        out->text = cut_arrow_text_at(format, array, index);
+        return;
     }
+    __int128 unscaled = 0;
+    memcpy(&unscaled, (const char *)array->buffers[1] + index * 16, sizeof unscaled);
+    int scale = (int)strtol(strchr(format, ',') + 1, NULL, 10);
+    out->text = (cut_bytes){out->digits, cut_decimal_format(unscaled, scale, out->digits)};
+}
+
+cut_time_scale cut_arrow_time_scale(const char *format) {
+    char unit = format[2];
+    return (cut_time_scale){.unit_us = unit == 'D'   ? CUT_DAY_US
+                                       : unit == 's' ? CUT_SECOND_US
+                                       : unit == 'm' ? 1000
+                                                     : unit == 'u',
+                            .is_local = format[1] == 'd' || format[4] == '\0'};
 }
 
 static void read_time(const char *format, const cut_arrow_array *array, int64_t index,
                       cut_arrow_value *out) {
-    char unit = format[2];
-    out->cell.integer = whole_at(unit == 'D' ? 'i' : 'l', array->buffers[1], index);
-    out->scale.unit_us = unit == 'D'   ? CUT_DAY_US
-                         : unit == 's' ? CUT_SECOND_US
-                         : unit == 'm' ? 1000
-                                       : unit == 'u';
-    out->scale.is_local = format[1] == 'd' || format[4] == '\0';
+    out->cell.integer = whole_at(format[2] == 'D' ? 'i' : 'l', array->buffers[1], index);
+    out->scale = cut_arrow_time_scale(format);
 }
 
 /* Adds the array's own offset to the index, and says whether there is a value. */

@@ -54,6 +54,10 @@ void cut_arrow_read(const cut_arrow_table *table, const cut_arrow_column *column
                     cut_arrow_value *out);
 void cut_arrow_put(cut_records *records, size_t field, const cut_arrow_value *value);
 
+cut_time_scale cut_arrow_time_scale(const char *format);
+/* Of an array of strings or bytes. The index has the array's own offset. */
+cut_bytes cut_arrow_text_at(const char *format, const cut_arrow_array *array, int64_t index);
+
 /* One value, at any depth. The index is without the array's own offset. */
 typedef struct {
     const cut_arrow_schema *schema;

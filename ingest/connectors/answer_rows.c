@@ -1,5 +1,6 @@
 #include "ingest/connectors/answer_rows.h"
 
+#include "ingest/arrow/plain_batch.h"
 #include "ingest/connectors/reading.h"
 #include "ingest/decode/field_checks.h"
 #include "ingest/survey.h"
@@ -76,6 +77,9 @@ cut_status cut_answer_rows_decode(cut_answer_rows *piece, const cut_feed_setup *
     if (status == CUT_OK) status = cut_arrow_table_next(table, &has_row, err);
     if (status == CUT_OK && has_row) status = check_size(piece, err);
     piece->first = cut_connector_answer_number(answer, "next") - table->batch.length;
+    if (status == CUT_OK && !*fault &&
+        cut_arrow_add_plain_batch(table, &piece->fields, piece->records, stream, piece->first))
+        return CUT_OK;
     for (; status == CUT_OK && table->row < table->batch.length; table->row++) {
         if (cut_feed_wants(setup, stream, piece->first + table->row))
             take_row(piece, stream, piece->first + table->row, fault);

@@ -14,11 +14,7 @@ static const int64_t unit_us[] = {[CUT_UNIT_S] = CUT_SECOND_US,
                                   [CUT_UNIT_NS] = 0,
                                   [CUT_UNIT_D] = CUT_DAY_US};
 
-static void set_string(cut_records *records, size_t field, cut_bytes text) {
-    cut_records_set(
-        records, field,
-        (cut_cell){.string = cut_string_new(&records->rows.strings, text.bytes, text.size)});
-}
+int64_t cut_unit_us(cut_time_unit unit) { return unit_us[unit]; }
 
 bool cut_scale_time(int64_t value, int64_t unit, int64_t *out_us) {
     if (unit == 0) *out_us = cut_floor_divide(value, 1000);
@@ -50,8 +46,7 @@ static bool is_word_in_any_case(cut_bytes text, const char *word) {
     return cut_bytes_equal_in_any_case(text, cut_bytes_of_text(word));
 }
 
-/* Outside strings, these can mean nothing else. */
-static bool spells_null(cut_bytes text) {
+bool cut_spells_null(cut_bytes text) {
     static const char *const words[] = {"",     "nan",  "null", "na",  "n/a",
                                         "#n/a", "<na>", "nat",  "none"};
     for (size_t i = 0; i < CUT_COUNT_OF(words); i++) {
@@ -95,10 +90,8 @@ static bool parse_time_or_bool(const cut_records *records, const cut_field *fiel
                                         : cut_value_parse(field->type, text, out);
 }
 
-/* Such a number, as 1.250 is, is the only kind to which `decimal=comma` gives another value. */
 static void note_three_decimals(cut_source_fields *fields, cut_bytes number) {
-    if (number.size < 5 || number.bytes[number.size - 4] != '.' || fields->has_three_decimals)
-        return;
+    if (!cut_has_three_decimals(number) || fields->has_three_decimals) return;
     fields->has_three_decimals = fields->is_unsaved = true;
 }
 
@@ -106,8 +99,9 @@ static void note_three_decimals(cut_source_fields *fields, cut_bytes number) {
 static void put_written(cut_records *records, size_t index, cut_bytes text, char decimal_mark) {
     const cut_field *field = &records->fields[index];
     if (field->type == CUT_STRING) {
-        cut_bytes_are_utf8(text) ? set_string(records, index, text)
-                                 : cut_refuse_value(records, index, text);
+        cut_cell value = {.string = cut_string_pool_add_utf8(&records->string_pool, text)};
+        value.string ? cut_records_set(records, index, value)
+                     : cut_refuse_value(records, index, text);
         return;
     }
     text = cut_bytes_trim(text);
@@ -117,7 +111,7 @@ static void put_written(cut_records *records, size_t index, cut_bytes text, char
     if (cut_type_is_number(field->type)
             ? !parse_number(records, field->type, &plain, decimal_mark, &value)
             : !parse_time_or_bool(records, field, text, &value)) {
-        if (!spells_null(text)) cut_refuse_value(records, index, text);
+        if (!cut_spells_null(text)) cut_refuse_value(records, index, text);
     } else if (field->type == CUT_INT &&
                cut_int_text_is_rounded(plain.bytes, plain.size, value.integer)) {
         cut_refuse_rounded_float(records, index, text);
@@ -131,7 +125,7 @@ cut_text_fit cut_text_fit_of(const cut_records *records, size_t field, cut_bytes
     const cut_field *declared = &records->fields[field];
     if (declared->type == CUT_STRING || cut_is_listed_null(records, text)) return CUT_FITS_ANYWAY;
     text = cut_bytes_trim(text);
-    if (text.size == 0 || spells_null(text)) return CUT_FITS_ANYWAY;
+    if (text.size == 0 || cut_spells_null(text)) return CUT_FITS_ANYWAY;
     cut_cell value;
     bool fits =
         cut_type_is_number(declared->type)
@@ -206,7 +200,7 @@ void cut_put_json_word(cut_records *records, size_t field, cut_bytes text) {
     if (!starts_as_number && (is_word(text, "null") || is_word(text, "NaN"))) return;
     /* For a type other than string, converting the word checks it. */
     bool needs_check = is_string ? !is_word(text, "true") && !is_word(text, "false")
-                                 : !starts_as_number && spells_null(text);
+                                 : !starts_as_number && cut_spells_null(text);
     double number = 0;
     if (needs_check && !cut_float_parse(text.bytes, text.size, &number)) {
         refuse_bare_word(records, field, text);

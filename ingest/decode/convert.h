@@ -22,6 +22,12 @@ void cut_put_csv_text(cut_records *records, size_t field, cut_bytes text);
 /* Text for an int or a float, whose decimal mark is '.' or ','. */
 void cut_put_marked_number(cut_records *records, size_t field, cut_bytes text, char decimal_mark);
 
+/* Whether it is NA, null or the like. Outside strings, those can mean nothing else. */
+bool cut_spells_null(cut_bytes text);
+/* Such a number, as 1.250 is, is the only kind to which `decimal=comma` gives another value. */
+static inline bool cut_has_three_decimals(cut_bytes number) {
+    return number.size >= 5 && number.bytes[number.size - 4] == '.';
+}
 /* Whether the node's null_values has it. */
 bool cut_is_listed_null(const cut_records *records, cut_bytes text);
 
@@ -38,6 +44,7 @@ typedef struct {
     int64_t unit_us; /* 0 for nanoseconds. */
     bool is_local;
 } cut_time_scale;
+int64_t cut_unit_us(cut_time_unit unit); /* 0 for nanoseconds. */
 /* False unless it is in the years 1 to 9999. */
 bool cut_scale_time(int64_t value, int64_t unit, int64_t *out_us);
 void cut_put_time(cut_records *records, size_t field, int64_t value, cut_time_scale scale);

@@ -97,6 +97,10 @@ void cut_decoder_init(cut_decoder *decoder, cut_records *records) {
         }
     }
     place_slots(decoder);
+    decoder->plain_columns = CUT_ARRAY(&decoder->arena, cut_column, records->field_count);
+    for (size_t i = 0; i < records->field_count; i++)
+        decoder->plain_columns[i] =
+            cut_column_of_nulls(&decoder->arena, CUT_NO_COLUMN, records->fields[i].type, 1);
     for (cut_decoder_pass *pass = decoder->passes; pass <= last; pass++) {
         for (size_t part = 0; part < CUT_PARTS; part++)
             pass->json_roots[part] = cut_json_decoder_root(decoder->json, &pass->parts[part]);
@@ -105,6 +109,7 @@ void cut_decoder_init(cut_decoder *decoder, cut_records *records) {
 
 void cut_decoder_free(cut_decoder *decoder) {
     cut_json_decoder_free(decoder->json);
+    cut_arena_free(&decoder->json_template.arena);
     cut_connect_schemas_free(&decoder->connect_schemas);
     cut_buffer_free(&decoder->last_delete.key);
     cut_arena_free(&decoder->arena);

@@ -3,7 +3,7 @@
 #ifndef CUT_INGEST_DECODE_DECODER_H
 #define CUT_INGEST_DECODE_DECODER_H
 
-#include "ingest/decode/json.h"
+#include "ingest/decode/json_template.h"
 #include "ingest/decode/path.h"
 
 typedef enum {
@@ -44,6 +44,9 @@ typedef struct {
     cut_decoder_pass *passes;
     size_t pass_count;
     cut_json_decoder *json;
+    cut_json_template json_template;
+    size_t template_misses;
+    cut_column *plain_columns; /* One row, for a record that fits it. */
     cut_connect_schemas connect_schemas;
     const cut_message_facts *message; /* Of the record at hand; NULL in a file. */
     cut_last_delete last_delete;

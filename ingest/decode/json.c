@@ -104,6 +104,19 @@ static cut_json_member *find_member(void *context, cut_json_member *object, cons
     return &(*slot)->walked;
 }
 
+cut_json_member *cut_json_decoder_member(cut_json_decoder *decoder, cut_json_member *object,
+                                         cut_bytes name) {
+    return find_member(decoder, object, name.bytes, name.size);
+}
+
+const cut_unread_field *cut_json_member_unread(const cut_json_member *of) {
+    return ((const member *)of)->unread;
+}
+
+bool cut_json_member_is_in_other_case(const cut_json_member *of) {
+    return of->path && ((const member *)of)->is_in_other_case;
+}
+
 static void put(const cut_json_decoder *decoder, size_t field, cut_json_kind kind, cut_bytes text) {
     cut_records *records = decoder->records;
     cut_field_set_add(records->source_fields.present, field);

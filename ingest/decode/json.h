@@ -21,4 +21,10 @@ cut_json_member *cut_json_decoder_root(cut_json_decoder *decoder, const cut_path
 bool cut_json_decode(cut_json_decoder *decoder, cut_bytes text, cut_json_member *root,
                      const cut_connect_type *types);
 
+/* The member of that name in an object that has a path; NULL if it is neither read nor noted. */
+cut_json_member *cut_json_decoder_member(cut_json_decoder *decoder, cut_json_member *object,
+                                         cut_bytes name);
+const cut_unread_field *cut_json_member_unread(const cut_json_member *of); /* Or NULL. */
+bool cut_json_member_is_in_other_case(const cut_json_member *of);
+
 #endif

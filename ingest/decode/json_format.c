@@ -1,5 +1,6 @@
 #include "ingest/decode/json_format.h"
 
+#include "ingest/decode/plain_records.h"
 #include "ingest/survey.h"
 
 /* Whether a column's path goes through the wrapper itself, as `payload.id` does. */
@@ -42,9 +43,7 @@ static bool run_json_pass(cut_decoder *decoder, const cut_decoder_pass *pass, cu
     return cut_json_decode(decoder->json, text, pass->json_roots[part], types);
 }
 
-static bool decode(cut_decoder *decoder, cut_wire_reader *reader, cut_record_part part,
-                   cut_bytes text, cut_record_layout **layout) {
-    (void)reader, (void)layout;
+static bool parse(cut_decoder *decoder, cut_record_part part, cut_bytes text) {
     cut_field_set present = decoder->records->source_fields.present;
     cut_connect_schema *schema = unwrap(decoder, part, &text);
     bool is_json = run_json_pass(decoder, decoder->passes, part, schema, text);
@@ -57,6 +56,50 @@ static bool decode(cut_decoder *decoder, cut_wire_reader *reader, cut_record_par
         is_json = run_json_pass(decoder, pass, part, schema, text);
         if (was_present) cut_field_set_add(present, pass->field);
     }
+    return is_json;
+}
+
+static cut_bytes without_line_end(cut_bytes text) {
+    text.size -= text.size > 0 && text.bytes[text.size - 1] == '\n';
+    text.size -= text.size > 0 && text.bytes[text.size - 1] == '\r';
+    return text;
+}
+
+static bool read_by_template(cut_decoder *decoder, cut_bytes text) {
+    cut_records *records = decoder->records;
+    const cut_json_template *known = &decoder->json_template;
+    cut_plain_row row = {
+        .records = records, .columns = decoder->plain_columns, .strings = &records->string_pool};
+    if (!cut_source_fields_know(&records->source_fields, &known->layout) ||
+        !cut_json_template_read(known, text, &row))
+        return false;
+    CUT_EACH(hole, known->holes) {
+        if (hole->field != CUT_JSON_NO_FIELD && !row.columns[hole->field].nulls[0])
+            cut_records_set(records, hole->field, row.columns[hole->field].cells[0]);
+    }
+    return true;
+}
+
+/* Learning costs as much as parsing, so it is done only now and then. */
+static bool learns_template(cut_decoder *decoder, cut_bytes text) {
+    enum { MISSES_BETWEEN_LESSONS = 64 };
+    const cut_records *records = decoder->records;
+    return decoder->pass_count == 1 && cut_records_take_plain(records) && !records->is_dropped &&
+           !records->fault && decoder->template_misses++ % MISSES_BETWEEN_LESSONS == 0 &&
+           !cut_may_have_connect_schema(text) &&
+           cut_json_template_learn(&decoder->json_template, decoder->json,
+                                   decoder->passes->json_roots[CUT_PART_ROW], records, text);
+}
+
+static bool decode(cut_decoder *decoder, cut_wire_reader *reader, cut_record_part part,
+                   cut_bytes text, cut_record_layout **layout) {
+    (void)reader;
+    if (part != CUT_PART_ROW) return parse(decoder, part, text);
+    cut_bytes line = without_line_end(text);
+    bool fits = read_by_template(decoder, line);
+    bool is_json = fits || parse(decoder, part, text);
+    if (fits || (is_json && learns_template(decoder, line)))
+        *layout = &decoder->json_template.layout;
     return is_json;
 }
 

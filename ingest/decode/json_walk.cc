@@ -1,5 +1,6 @@
 #include "ingest/decode/json_walk.h"
 
+#include <algorithm>
 #include <memory>
 #include <simdjson.h>
 #include <vector>
@@ -39,6 +40,8 @@ error_code cut_json_walker::open(std::string_view text, json::document &document
     if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING)
         padded.resize(2 * text.size() + simdjson::SIMDJSON_PADDING);
     text.copy(padded.data(), text.size());
+    // The parser looks past the end of a damaged text, where the last one must not show.
+    std::fill_n(padded.data() + text.size(), simdjson::SIMDJSON_PADDING, ' ');
     return parser.iterate(padded.data(), text.size(), padded.size()).get(document);
 }
 

@@ -6,9 +6,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Columns, counted from the one after the slots. */
-enum { STREAM, POSITION, CHANGE };
-
 static const char *const slot_paths[CUT_SLOTS] = {
     [CUT_SLOT_DELETED] = "__deleted",      [CUT_SLOT_OPERATION] = "op",
     [CUT_SLOT_SENT_MS] = "ts_ms",          [CUT_SLOT_SENT_US] = "ts_us",
@@ -56,6 +53,7 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
     cut_builder_add_column(&records->rows, CUT_COLUMN_CHANGE, CUT_INT);
     cut_builder_reserve(&records->rows, options->batch_rows);
     blank_rows(records, options->batch_rows);
+    records->string_pool.arena = &records->rows.strings;
     records->raw = cut_alloc(options->batch_rows, sizeof(cut_raw_record));
     cut_source_fields_init(&records->source_fields, records->fields, count, all);
     records->source_fields.has_whole_rows = node->source.debezium;
@@ -75,6 +73,7 @@ cut_status cut_records_init(cut_records *records, const cut_node *node,
 void cut_records_clear(cut_records *records) {
     blank_rows(records, CUT_MIN(records->rows.batch.rows + 1, records->options->batch_rows));
     cut_builder_clear(&records->rows);
+    records->string_pool = (cut_string_pool){.arena = &records->rows.strings};
     if (records->items) cut_item_rows_clear(records->items);
     records->rejects.count = records->truncates.count = records->dropped_times.count = 0;
     records->read_count = 0;
@@ -125,16 +124,16 @@ void cut_records_check_slice(cut_records *records) {
         records->is_dropped = true;
 }
 
-static cut_cell *cell_of(cut_records *records, size_t column, size_t row) {
-    return &records->rows.batch.columns[records->fields_and_slots + column].cells[row];
+static cut_cell *cell_of(cut_records *records, cut_record_column column, size_t row) {
+    return &cut_records_column(records, column)->cells[row];
 }
 
 void cut_records_add_change(cut_records *records, int64_t bits) {
-    cell_of(records, CHANGE, records->rows.batch.rows)->integer |= bits;
+    cell_of(records, CUT_RECORD_CHANGE, records->rows.batch.rows)->integer |= bits;
 }
 
 int64_t cut_records_change(cut_records *records) {
-    return cell_of(records, CHANGE, records->rows.batch.rows)->integer;
+    return cell_of(records, CUT_RECORD_CHANGE, records->rows.batch.rows)->integer;
 }
 
 static void blank_fields(cut_records *records, size_t count) {
@@ -195,15 +194,16 @@ static void reject_record(cut_records *records, size_t row, const char *reason) 
         records->slice_field >= 0 && !records->rows.batch.columns[records->slice_field].nulls[row];
     if (records->options->replays && !has_key) return;
     cut_raw_record raw = records->raw[row];
-    CUT_PUSH(records->rejects, (cut_reject){.stream = cell_of(records, STREAM, row)->integer,
-                                            .position = cell_of(records, POSITION, row)->integer,
-                                            .reason = reason,
-                                            .record = raw.value.bytes,
-                                            .record_size = raw.value.size,
-                                            .key = raw.key.bytes,
-                                            .key_size = raw.key.size,
-                                            .timestamp_ms = raw.timestamp_ms,
-                                            .may_replace_row = may_replace_row(records, row)});
+    CUT_PUSH(records->rejects,
+             (cut_reject){.stream = cell_of(records, CUT_RECORD_STREAM, row)->integer,
+                          .position = cell_of(records, CUT_RECORD_POSITION, row)->integer,
+                          .reason = reason,
+                          .record = raw.value.bytes,
+                          .record_size = raw.value.size,
+                          .key = raw.key.bytes,
+                          .key_size = raw.key.size,
+                          .timestamp_ms = raw.timestamp_ms,
+                          .may_replace_row = may_replace_row(records, row)});
 }
 
 cut_batch cut_records_view(const cut_records *records, cut_arena *arena) {
@@ -223,8 +223,9 @@ void cut_records_reject_row(cut_records *records, size_t row, const char *reason
     size_t record = record_of(records, row);
     const cut_reject *last =
         records->rejects.count > 0 ? &records->rejects.items[records->rejects.count - 1] : NULL;
-    if (!records->items || !last || last->stream != cell_of(records, STREAM, record)->integer ||
-        last->position != cell_of(records, POSITION, record)->integer)
+    if (!records->items || !last ||
+        last->stream != cell_of(records, CUT_RECORD_STREAM, record)->integer ||
+        last->position != cell_of(records, CUT_RECORD_POSITION, record)->integer)
         reject_record(records, record, reason);
 }
 
@@ -238,8 +239,8 @@ static void end_items(cut_records *records) {
 void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_raw_record raw) {
     size_t row = records->rows.batch.rows;
     records->read_count++;
-    cell_of(records, STREAM, row)->integer = (int64_t)stream;
-    cell_of(records, POSITION, row)->integer = position;
+    cell_of(records, CUT_RECORD_STREAM, row)->integer = (int64_t)stream;
+    cell_of(records, CUT_RECORD_POSITION, row)->integer = position;
     records->raw[row] = raw;
     if (records->items) end_items(records);
     bool is_unwanted = records->is_outside || records->is_dropped;
@@ -252,7 +253,7 @@ void cut_records_end(cut_records *records, size_t stream, int64_t position, cut_
     if (records->is_outside && records->date_field >= 0 &&
         cut_records_get(records, (size_t)records->date_field, &date))
         CUT_PUSH(records->dropped_times, (cut_dropped_time){stream, date.integer});
-    cut_cell *change = cell_of(records, CHANGE, row);
+    cut_cell *change = cell_of(records, CUT_RECORD_CHANGE, row);
     if (records->truncates_table)
         CUT_PUSH(records->truncates,
                  (cut_log_place){(int64_t)stream, position, cut_change_time(change->integer, 0)});

@@ -5,6 +5,7 @@
 
 #include "base/builder.h"
 #include "base/log_place.h"
+#include "base/string_pool.h"
 #include "base/timestamp.h"
 #include "ingest/decode/item_rows.h"
 #include "ingest/decode/source_fields.h"
@@ -56,6 +57,7 @@ typedef struct {
     bool *is_given;
     bool *is_key; /* For each field: it is part of a primary key, or of an end of an edge. */
     cut_builder rows;
+    cut_string_pool string_pool; /* Of those rows' strings. */
     cut_raw_record *raw;
     cut_item_rows *items; /* Of a node with `unnest`; else NULL. */
     /* Made at the first record by items.c, which rests on the decoders that rest on this. */
@@ -87,6 +89,11 @@ void cut_records_clear(cut_records *records);
 void cut_records_free(cut_records *records);
 static inline bool cut_records_unnest_field(const cut_records *records, size_t field) {
     return records->node->source.unnest && field + 1 == records->field_count;
+}
+/* The columns after the slots. */
+typedef enum { CUT_RECORD_STREAM, CUT_RECORD_POSITION, CUT_RECORD_CHANGE } cut_record_column;
+static inline cut_column *cut_records_column(const cut_records *records, cut_record_column column) {
+    return &records->rows.batch.columns[records->fields_and_slots + column];
 }
 bool cut_records_are_full(const cut_records *records);
 int cut_records_field_of(const cut_records *records, cut_column_id id); /* Or -1. */

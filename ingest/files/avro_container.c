@@ -149,7 +149,7 @@ cut_status cut_avro_container_open(cut_input *input, cut_decoder *decoder,
                                    const cut_avro_type *newest, cut_file_reader **out,
                                    cut_error *err) {
     container *self = cut_alloc(1, sizeof *self);
-    *self = (container){.reader = {next, decode, free_reader},
+    *self = (container){.reader = {.next = next, .decode = decode, .free = free_reader},
                         .input = input,
                         .decoder = decoder,
                         .avro = {{&cut_avro_wire_format}, .newest = newest}};

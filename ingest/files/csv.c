@@ -114,6 +114,19 @@ cut_status cut_csv_next(cut_csv *csv, cut_csv_row *out, cut_error *err) {
     return status;
 }
 
+bool cut_csv_describe_shape(const cut_csv *csv, cut_csv_shape *out) {
+    *out = (cut_csv_shape){.delimiter = (char)csv->rows.delimiter,
+                           .has_quotes = csv->rows.reading.quoting != CUT_QUOTE_NONE,
+                           .width = csv->rows.width,
+                           .header = csv->header_text};
+    return csv->has_even_rows && !csv->rows.is_padded && csv->rows.width > 0;
+}
+
+int64_t cut_csv_pass_lines(cut_csv *csv, size_t count) {
+    csv->rows.next_line += (int64_t)count;
+    return csv->rows.next_line - (int64_t)count;
+}
+
 static int plain_letter(char letter) {
     return letter == ' ' || letter == '-' ? '_' : tolower((unsigned char)letter);
 }

@@ -3,6 +3,7 @@
 #ifndef CUT_INGEST_FILES_CSV_H
 #define CUT_INGEST_FILES_CSV_H
 
+#include "ingest/files/csv_plain.h"
 #include "ingest/files/csv_rows.h"
 
 typedef struct cut_csv cut_csv;
@@ -48,6 +49,10 @@ cut_status cut_csv_next(cut_csv *csv, cut_csv_row *out, cut_error *err);
  * lent before does not last. */
 void cut_csv_look_ahead(cut_csv *csv, size_t most_bytes,
                         bool (*look)(void *context, const cut_csv_row *row), void *context);
+/* Fills in all of *out but its fields. False if no line is plain, or none yet. */
+bool cut_csv_describe_shape(const cut_csv *csv, cut_csv_shape *out);
+/* Says that so many lines were taken from the input, and returns the number of the first. */
+int64_t cut_csv_pass_lines(cut_csv *csv, size_t count);
 void cut_csv_free(cut_csv *csv);
 
 #endif

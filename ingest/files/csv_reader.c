@@ -21,6 +21,8 @@ typedef struct {
     cut_csv_row row;
     bool doubts_marks; /* Semicolons go with decimal commas, but not always. */
     cut_csv_marks marks;
+    cut_csv_shape shape;
+    const size_t *plain_fields; /* For the shape; NULL unless fields and columns pair off. */
     cut_arena arena;
 } csv_reader;
 
@@ -92,6 +94,36 @@ static void decode(cut_file_reader *reader) {
     if (cut_source_fields_know(&records->source_fields, &self->layout)) return;
     cut_source_fields_note_layout(&records->source_fields, &self->layout);
     cut_records_check_row(records, &self->layout);
+}
+
+static const size_t *pair_fields(csv_reader *self) {
+    cut_csv_describe_shape(self->csv, &self->shape);
+    size_t *fields = CUT_ARRAY(&self->arena, size_t, self->shape.width);
+    for (size_t i = 0; i < self->shape.width; i++) fields[i] = CUT_CSV_UNREAD;
+    CUT_EACH(column, self->columns) {
+        if (column->is_fallback || column->index >= self->shape.width ||
+            fields[column->index] != CUT_CSV_UNREAD)
+            return NULL;
+        fields[column->index] = column->field;
+    }
+    return fields;
+}
+
+static bool describe_lines(cut_file_reader *reader, cut_line_format *out) {
+    csv_reader *self = (csv_reader *)reader;
+    const cut_records *records = self->records;
+    if (!self->plain_fields || !cut_source_fields_know(&records->source_fields, &self->layout) ||
+        !cut_csv_describe_shape(self->csv, &self->shape))
+        return false;
+    self->shape.fields = self->plain_fields;
+    *out = (cut_line_format){cut_csv_decode_plain, &self->shape, self->layout.present,
+                             self->shape.width,
+                             self->doubts_marks || records->text.decimal_mark == ','};
+    return true;
+}
+
+static int64_t pass_lines(cut_file_reader *reader, size_t count) {
+    return cut_csv_pass_lines(((csv_reader *)reader)->csv, count);
 }
 
 static int count_values(void *context, const cut_csv_row *row) {
@@ -208,7 +240,7 @@ cut_status cut_csv_reader_open(cut_input *input, cut_records *records, bool is_t
                                .allows_short_rows = records->text.fills_short_rows,
                                .count_values = count_values,
                                .context = self};
-    *self = (csv_reader){.reader = {next, decode, free_reader},
+    *self = (csv_reader){.reader = {next, decode, free_reader, describe_lines, pass_lines},
                          .records = records,
                          .input = input,
                          .csv = cut_csv_new(input, reading)};
@@ -224,5 +256,6 @@ cut_status cut_csv_reader_open(cut_input *input, cut_records *records, bool is_t
     status = records->text.has_no_header ? take_columns_in_order(self, err)
                                          : find_columns_by_name(self, err);
     self->doubts_marks = !records->text.decimal_mark && cut_csv_delimiter(self->csv) == ';';
+    self->plain_fields = pair_fields(self);
     return status;
 }

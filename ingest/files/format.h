@@ -4,7 +4,7 @@
 
 #include "ingest/decode/avro_schema.h"
 #include "ingest/decode/decoder.h"
-#include "ingest/files/input.h"
+#include "ingest/files/plain_lines.h"
 
 typedef struct cut_file_reader cut_file_reader;
 struct cut_file_reader {
@@ -14,6 +14,11 @@ struct cut_file_reader {
     /* Decodes that one into the current record. */
     void (*decode)(cut_file_reader *reader);
     void (*free)(cut_file_reader *reader);
+    /* NULL unless records are lines. Says how to read plain ones, or returns false until the reader
+     * has met what all of them would tell it. */
+    bool (*describe_lines)(cut_file_reader *reader, cut_line_format *out);
+    /* Says that so many were used, and returns the position of the first. */
+    int64_t (*pass_lines)(cut_file_reader *reader, size_t count);
 };
 
 /* Each borrows its arguments, and sets *out even when it fails, for the caller to free. */

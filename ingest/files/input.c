@@ -1,5 +1,6 @@
 #include "ingest/files/input.h"
 
+#include "base/byte_search.h"
 #include "base/file.h"
 #include "ingest/decode/records.h"
 #include "ingest/files/packed.h"
@@ -183,13 +184,27 @@ static cut_status read_more(cut_input *input, cut_error *err) {
     return status;
 }
 
+cut_bytes cut_input_unused(cut_input *input) {
+    size_t size = input->bytes.size - input->used;
+    return (cut_bytes){cut_buffer_room(&input->bytes, 0) - size, size};
+}
+
 cut_status cut_input_peek(cut_input *input, size_t wanted, cut_bytes *out, cut_error *err) {
     cut_status status = CUT_OK;
     while (status == CUT_OK && input->bytes.size - input->used < wanted && !input->is_at_end)
         status = read_more(input, err);
-    *out = (cut_bytes){cut_buffer_room(&input->bytes, 0) - (input->bytes.size - input->used),
-                       input->bytes.size - input->used};
+    *out = cut_input_unused(input);
     return status;
+}
+
+static size_t find_line_end(cut_bytes text, size_t at) {
+    for (; at + CUT_VECTOR_BYTES <= text.size; at += CUT_VECTOR_BYTES) {
+        cut_byte_vector bytes = cut_byte_vector_at(text.bytes + at);
+        uint32_t ends = cut_byte_vector_bits((bytes == '\n') | (bytes == '\r'));
+        if (ends) return at + (size_t)__builtin_ctz(ends);
+    }
+    while (at < text.size && text.bytes[at] != '\n' && text.bytes[at] != '\r') at++;
+    return at;
 }
 
 cut_status cut_input_peek_line(cut_input *input, size_t from, int64_t line, cut_bytes *out,
@@ -199,7 +214,7 @@ cut_status cut_input_peek_line(cut_input *input, size_t from, int64_t line, cut_
         cut_status status = cut_input_peek(input, end + 2, out, err);
         if (status != CUT_OK) return status;
         const char *text = out->bytes;
-        while (end < out->size && text[end] != '\n' && text[end] != '\r') end++;
+        end = find_line_end(*out, end);
         if (end > CUT_LARGEST_RECORD_BYTES) {
             return CUT_FAIL(err, CUT_BAD_DATA,
                             "%s:%ld: the record is over %d MiB, the limit; look for a quote that "

@@ -21,6 +21,7 @@ bool cut_input_has_unused_bytes(const cut_input *input);
 const char *cut_input_path(const cut_input *input);
 void cut_input_rename(cut_input *input, const char *name); /* For messages. */
 
+cut_bytes cut_input_unused(cut_input *input); /* Those that it holds already. */
 /* Lends the unused bytes until the next call: at least `wanted`, unless the file ends first. */
 cut_status cut_input_peek(cut_input *input, size_t wanted, cut_bytes *out, cut_error *err);
 /* Finds the end of the line that starts `from` bytes into the unused ones, and lends them all, up

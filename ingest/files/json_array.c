@@ -130,7 +130,7 @@ static void free_reader(cut_file_reader *reader) { free(reader); }
 
 cut_file_reader *cut_json_array_new(cut_input *input, cut_decoder *decoder) {
     array_reader *self = cut_alloc(1, sizeof *self);
-    *self = (array_reader){.reader = {next, decode, free_reader},
+    *self = (array_reader){.reader = {.next = next, .decode = decode, .free = free_reader},
                            .input = input,
                            .decoder = decoder,
                            .used = {.line = 1, .start_line = 1}};

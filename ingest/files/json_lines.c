@@ -37,6 +37,22 @@ static void decode(cut_file_reader *reader) {
     cut_decode_value(self->decoder, &cut_json_reader, self->text);
 }
 
+static bool describe_lines(cut_file_reader *reader, cut_line_format *out) {
+    const cut_decoder *decoder = ((json_lines *)reader)->decoder;
+    const cut_json_template *known = &decoder->json_template;
+    *out = (cut_line_format){.decode = cut_json_template_read,
+                             .context = known,
+                             .fields = known->layout.present,
+                             .fewest_bytes = known->fewest_bytes};
+    return cut_source_fields_know(&decoder->records->source_fields, &known->layout);
+}
+
+static int64_t pass_lines(cut_file_reader *reader, size_t count) {
+    json_lines *self = (json_lines *)reader;
+    self->line += (int64_t)count;
+    return self->line - (int64_t)count + 1;
+}
+
 static void free_reader(cut_file_reader *reader) { free(reader); }
 
 static cut_status starts_an_array(cut_input *input, bool *out, cut_error *err) {
@@ -50,6 +66,9 @@ static cut_status starts_an_array(cut_input *input, bool *out, cut_error *err) {
 
 cut_status cut_json_lines_open(cut_input *input, cut_decoder *decoder, cut_file_reader **out,
                                cut_error *err) {
+    /* Another file's folders may have given what its records lacked. */
+    cut_json_template_clear(&decoder->json_template);
+    decoder->template_misses = 0;
     bool is_array = false;
     cut_status status = cut_input_start_text(input, err);
     if (status == CUT_OK) status = starts_an_array(input, &is_array, err);
@@ -58,7 +77,9 @@ cut_status cut_json_lines_open(cut_input *input, cut_decoder *decoder, cut_file_
         return status;
     }
     json_lines *self = cut_alloc(1, sizeof *self);
-    *self = (json_lines){.reader = {next, decode, free_reader}, .input = input, .decoder = decoder};
+    *self = (json_lines){.reader = {next, decode, free_reader, describe_lines, pass_lines},
+                         .input = input,
+                         .decoder = decoder};
     *out = &self->reader;
     return status;
 }

@@ -88,37 +88,84 @@ static bool is_wanted(const cut_feed_setup *setup, const cut_file_task *task,
            cut_feed_wants(setup, task->stream, position);
 }
 
+/* A handover may quarantine a good record, after its file is closed. */
+static const char *keep_text(const cut_feed_setup *setup, cut_bytes text) {
+    return setup->records->quarantines || cut_node_hands_over(setup->node)
+               ? cut_arena_copy(&setup->records->rows.strings, text.bytes, text.size)
+               : text.bytes;
+}
+
+static cut_status read_record(const cut_feed_setup *setup, const cut_file_task *task,
+                              cut_open_file *file, bool *is_done, cut_error *err) {
+    int64_t position = 0;
+    cut_raw_record raw = {.timestamp_ms = -1};
+    cut_status status = file->reader->next(file->reader, &position, &raw.value, err);
+    *is_done = position == 0;
+    if (status != CUT_OK || *is_done || !is_wanted(setup, task, file, position)) return status;
+    if (!cut_input_has_unused_bytes(file->input)) file->last_record = cut_hash_record(raw.value);
+    file->reader->decode(file->reader);
+    put_given_values(setup->records, file);
+    raw.value.bytes = keep_text(setup, raw.value);
+    cut_records_end(setup->records, task->stream, position, raw);
+    file->next = position + 1;
+    file->records++;
+    file->has_met_wanted = true;
+    return CUT_OK;
+}
+
+/* Only where all of the records to come are wanted. */
+static void decode_ahead(const cut_records *records, const cut_file_task *task,
+                         cut_open_file *file) {
+    cut_line_format format;
+    if (file->has_met_wanted && task->end == INT64_MAX && file->reader->describe_lines &&
+        cut_records_take_plain(records) && file->reader->describe_lines(file->reader, &format))
+        cut_plain_lines_decode(&file->plain_lines, file->input, records, &format, &file->given);
+}
+
+static bool take_plain_lines(const cut_feed_setup *setup, const cut_file_task *task,
+                             cut_open_file *file) {
+    size_t most = cut_records_room(setup->records);
+    cut_plain_records plain;
+    if (!cut_plain_lines_take(&file->plain_lines, file->input, most, &plain)) return false;
+    plain.stream = task->stream;
+    plain.position = file->reader->pass_lines(file->reader, plain.count);
+    size_t size = plain.spans[plain.first + plain.count - 1].end - plain.spans[plain.first].start;
+    plain.text = keep_text(setup, (cut_bytes){plain.text, size});
+    cut_records_add_plain(setup->records, &plain);
+    file->next = plain.position + (int64_t)plain.count;
+    file->records += (int64_t)plain.count;
+    return true;
+}
+
+/* The strings of plain lines last until more are decoded or the file is closed, so a batch that has
+ * any ends before either. */
 cut_status cut_open_file_read(const cut_feed_setup *setup, const cut_file_task *task,
                               cut_open_file *file, bool *is_done, cut_error *err) {
-    cut_records *records = setup->records;
-    mark_given_fields(records, file);
+    mark_given_fields(setup->records, file);
     file->records = 0;
-    while (!cut_records_are_full(records)) {
-        int64_t position = 0;
-        cut_raw_record raw = {.timestamp_ms = -1};
+    bool has_plain_lines = false;
+    cut_status status = CUT_OK;
+    *is_done = false;
+    while (status == CUT_OK && !*is_done && !cut_records_are_full(setup->records)) {
         *is_done = file->next >= task->end;
-        cut_status status =
-            *is_done ? CUT_OK : file->reader->next(file->reader, &position, &raw.value, err);
-        *is_done = position == 0;
-        if (status != CUT_OK || *is_done) return status;
-        if (!is_wanted(setup, task, file, position)) continue;
-        if (!cut_input_has_unused_bytes(file->input))
-            file->last_record = cut_hash_record(raw.value);
-        file->reader->decode(file->reader);
-        put_given_values(records, file);
-        /* A handover may quarantine a good record, after its file is closed. */
-        if (records->quarantines || cut_node_hands_over(setup->node))
-            raw.value.bytes =
-                cut_arena_copy(&records->rows.strings, raw.value.bytes, raw.value.size);
-        cut_records_end(records, task->stream, position, raw);
-        file->next = position + 1;
-        file->records++;
+        if (*is_done) break;
+        if (cut_plain_lines_are_used_up(&file->plain_lines, file->input)) {
+            if (has_plain_lines) break;
+            decode_ahead(setup->records, task, file);
+        }
+        if (take_plain_lines(setup, task, file)) {
+            has_plain_lines = true;
+        } else {
+            status = read_record(setup, task, file, is_done, err);
+        }
     }
-    return CUT_OK;
+    *is_done &= !has_plain_lines;
+    return status;
 }
 
 void cut_open_file_free(cut_open_file *file) {
     if (file->reader) file->reader->free(file->reader);
+    cut_plain_lines_free(&file->plain_lines);
     cut_input_free(file->input);
     cut_arena_free(&file->arena);
     free(file->name);

@@ -16,12 +16,6 @@ typedef struct {
     bool is_unfinished; /* It was read to its end, which was within a record. */
 } cut_file_task;
 
-/* A value from the name of one of a file's folders. */
-typedef struct {
-    size_t field;
-    cut_bytes text; /* With no bytes for NULL. */
-} cut_given_value;
-
 typedef struct {
     char *name;
     size_t stream;
@@ -30,7 +24,9 @@ typedef struct {
     int64_t next;         /* The position after the last record that was read. */
     int64_t records;      /* How many the last read added. */
     uint64_t last_record; /* The cut_hash_record of the latest that ended the file, or 0. */
-    CUT_LIST(cut_given_value) given;
+    bool has_met_wanted;  /* It is past the records that were read before. */
+    cut_given_values given;
+    cut_plain_lines plain_lines;
     cut_arena arena;
     /* What it was when its end was last reached. */
     uint64_t inode, ending_hash;

@@ -1,9 +1,6 @@
 /* A packed column:
  *
- *     header | null bitmap, if any | codes, padded to whole words and one more | string heap
- *
- * The padding lets a code be read with one unaligned 8-byte load. For the same reason a code has at
- * most 56 bits, or else all 64. */
+ *     header | null bitmap, if any | codes (codes.h) | string heap */
 #include "state/tables/packing.h"
 
 #include "base/processor.h"
@@ -14,7 +11,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { WIDEST_UNALIGNED_BITS = 56, MOST_ROWS = 1 << 30 };
+enum { MOST_ROWS = 1 << 30 };
 
 typedef struct __attribute__((packed)) {
     uint8_t code_bits;
@@ -23,8 +20,6 @@ typedef struct __attribute__((packed)) {
     uint64_t base;
     uint32_t heap_bytes;
 } header;
-
-static size_t code_bytes(size_t rows, unsigned bits) { return (rows * bits + 63) / 64 * 8 + 8; }
 
 /* The values, with each NULL's replaced by another row's, which costs no bits. */
 static const cut_cell *without_nulls(const cut_column *column, size_t rows, cut_arena *arena) {
@@ -52,22 +47,43 @@ static uint32_t coarsen_times(const cut_cell *values, size_t rows, cut_cell *out
     return divide_exactly(values, rows, 1000, out) ? 1000 : 0;
 }
 
-static bool scale_exactly(const cut_cell *values, size_t rows, double by, cut_cell *out) {
+/* Adding this to a whole number below 2^51 leaves that in the low bits of a double. Unlike a
+ * conversion, it can be done to a vector on every processor. */
+static const cut_cell whole_offset = {.real = 0x1.8p52};
+
+CUT_FOR_EACH_PROCESSOR static bool scale_exactly(const cut_cell *restrict values, size_t rows,
+                                                 double by, cut_cell *restrict out) {
+    int64_t faults = 0;
     for (size_t row = 0; row < rows; row++) {
-        double scaled = values[row].real * by;
-        if (!(fabs(scaled) < 0x1p51)) return false;
-        out[row].integer = (int64_t)(scaled + copysign(0.5, scaled));
-        cut_cell back = {.real = (double)out[row].integer / by};
-        if (back.integer != values[row].integer) return false;
+        double value = 0;
+        int64_t bits = 0;
+        memcpy(&value, &values[row], sizeof value);
+        memcpy(&bits, &values[row], sizeof bits);
+        cut_cell rounded = {.real = value * by + whole_offset.real};
+        cut_cell back = {.real = (rounded.real - whole_offset.real) / by};
+        out[row].integer = (int64_t)((uint64_t)rounded.integer - (uint64_t)whole_offset.integer);
+        faults |= (back.integer ^ bits) | !(fabs(value * by) < 0x1p51);
     }
-    return true;
+    return faults == 0;
+}
+
+CUT_FOR_EACH_PROCESSOR static void divide_wholes(cut_cell *cells, size_t rows, double by) {
+    for (size_t row = 0; row < rows; row++) {
+        cut_cell shifted = {
+            .integer = (int64_t)((uint64_t)cells[row].integer + (uint64_t)whole_offset.integer)};
+        cut_cell value = {.real = (shifted.real - whole_offset.real) / by};
+        cells[row].integer = value.integer;
+    }
 }
 
 /* Most floats are prices and the like, with few decimals. Returns 0 when these are not. */
 static uint32_t scale_decimals(const cut_cell *values, size_t rows, cut_cell *out) {
+    enum { TRIAL_ROWS = 8 };
     static const uint32_t powers[] = {1, 100, 10000, 1000000};
     for (size_t i = 0; i < CUT_COUNT_OF(powers); i++) {
-        if (scale_exactly(values, rows, powers[i], out)) return powers[i];
+        if (scale_exactly(values, CUT_MIN(rows, TRIAL_ROWS), powers[i], out) &&
+            scale_exactly(values, rows, powers[i], out))
+            return powers[i];
     }
     return 0;
 }
@@ -114,44 +130,11 @@ static void fill_heap(const cut_cell *values, size_t rows, cut_buffer *heap, cut
     }
 }
 
-CUT_FOR_EACH_PROCESSOR static void measure(const cut_cell *values, size_t rows, header *header) {
-    int64_t least = rows > 0 ? values[0].integer : 0;
-    int64_t greatest = least;
-    for (size_t row = 0; row < rows; row++) {
-        least = CUT_MIN(least, values[row].integer);
-        greatest = CUT_MAX(greatest, values[row].integer);
-    }
-    uint64_t spread = (uint64_t)greatest - (uint64_t)least;
-    int bits = spread == 0 ? 0 : 64 - __builtin_clzll(spread);
-    header->code_bits = (uint8_t)(bits > WIDEST_UNALIGNED_BITS ? 64 : bits);
-    header->base = (uint64_t)least;
-}
-
 static void add_null_bits(const uint8_t *nulls, size_t rows, cut_buffer *out) {
     size_t size = (rows + 7) / 8;
     uint8_t *bits = memset(cut_buffer_room(out, size), 0, size);
     for (size_t row = 0; row < rows; row++) bits[row / 8] |= (uint8_t)(nulls[row] << (row % 8));
     out->size += size;
-}
-
-CUT_FOR_EACH_PROCESSOR static void add_codes(const cut_cell *values, size_t rows,
-                                             const header *header, cut_buffer *out) {
-    unsigned bits = header->code_bits;
-    uint64_t base = header->base;
-    size_t size = code_bytes(rows, bits);
-    char *next = cut_buffer_room(out, size);
-    memset(next + size - CUT_MIN(size, 16), 0, CUT_MIN(size, 16));
-    out->size += size;
-    uint64_t word = 0;
-    unsigned used = 0;
-    for (size_t row = 0; bits > 0 && row < rows; row++) {
-        word |= ((uint64_t)values[row].integer - base) << used;
-        memcpy(next, &word, sizeof word);
-        used += bits;
-        next += used / 8;
-        word = bits == 64 ? 0 : word >> (used & ~7U);
-        used %= 8;
-    }
 }
 
 static void pack(const cut_column *column, size_t rows, cut_buffer *out, cut_arena *arena) {
@@ -165,11 +148,15 @@ static void pack(const cut_column *column, size_t rows, cut_buffer *out, cut_are
         if (cut_type_has_bytes(column->type)) fill_heap(values, rows, &heap, recoded, arena);
         if (header.step != 0 || heap.size > 0) values = recoded;
     }
-    measure(values, rows, &header);
+    cut_coding coding = cut_coding_of(values, rows);
+    header.code_bits = (uint8_t)coding.bits;
+    header.base = coding.base;
     header.heap_bytes = (uint32_t)heap.size;
     cut_buffer_add(out, &header, sizeof header);
     if (header.has_nulls) add_null_bits(column->nulls, rows, out);
-    add_codes(values, rows, &header, out);
+    size_t code_bytes = cut_code_bytes(rows, coding.bits);
+    cut_codes_write(coding, values, rows, cut_buffer_room(out, code_bytes));
+    out->size += code_bytes;
     cut_buffer_add(out, heap.bytes, heap.size);
     cut_buffer_free(&heap);
 }
@@ -183,17 +170,17 @@ static cut_packed open_column(cut_wire *wire, cut_type type, size_t rows) {
     header header;
     cut_wire_copy(wire, &header, sizeof header);
     unsigned bits = header.code_bits;
-    if (bits > WIDEST_UNALIGNED_BITS && bits != 64) wire->damaged = true;
+    if (bits > CUT_WIDEST_UNALIGNED_BITS && bits != 64) wire->damaged = true;
     cut_packed packed = {
         .code_bits = bits,
-        .mask = bits >= 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1,
+        .mask = cut_code_mask(bits),
         .base = header.base,
         .step = 1,
     };
     if (header.has_nulls) {
         packed.null_bits = (const uint8_t *)cut_wire_take(wire, (rows + 7) / 8).bytes;
     }
-    packed.codes = cut_wire_take(wire, code_bytes(rows, bits)).bytes;
+    packed.codes = cut_wire_take(wire, cut_code_bytes(rows, bits)).bytes;
     if (type == CUT_FLOAT) packed.divisor = header.step;
     if (type == CUT_TIMESTAMP && header.step != 0) {
         packed.step = header.step;
@@ -259,14 +246,9 @@ static void unpack_nulls(const cut_packed *packed, size_t first, size_t count, c
 bool cut_unpack(const cut_packed *packed, size_t first, size_t count, cut_column *out, size_t at) {
     const cut_packed column = *packed; /* A copy that the stores below cannot alias. */
     cut_cell *cells = out->cells + at;
-    if (column.code_bits == 64 && column.base == 0 && column.step == 1) {
-        memcpy(cells, column.codes + first * sizeof *cells, count * sizeof *cells);
-    } else {
-        for (size_t i = 0; i < count; i++) cells[i] = cut_packed_at(&column, first + i);
-    }
-    for (size_t i = 0; column.divisor != 0 && i < count; i++) {
-        cells[i].real = (double)cells[i].integer / column.divisor;
-    }
+    cut_codes_read((cut_coding){column.code_bits, column.base, column.step}, column.codes, first,
+                   count, cells);
+    if (column.divisor != 0) divide_wholes(cells, count, column.divisor);
     for (size_t i = 0; column.heap.bytes && i < count; i++) {
         if (!cut_heap_holds(column.heap, (uint64_t)cells[i].integer - column.base)) return false;
     }

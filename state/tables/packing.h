@@ -2,15 +2,15 @@
  * so any row is read in place, without decoding its neighbours:
  *
  *     int, bool, timestamp   base + step * code
- *     float                  (base + code) / step if that is exact for all, else base + code as
- * bits string                 the string at offset `code` in the column's heap, which holds each
- * once
+ *     float                  (base + code) / step if exact for all; else the bits base + code
+ *     string                 the one at offset `code` in the column's heap, which holds each once
  */
 #ifndef CUT_STATE_TABLES_PACKING_H
 #define CUT_STATE_TABLES_PACKING_H
 
 #include "base/batch.h"
 #include "base/wire.h"
+#include "state/tables/codes.h"
 
 /* A view of a packed column; or, with codes of 64 bits, of a plain one. */
 typedef struct {
@@ -36,10 +36,7 @@ void cut_packed_rows_open(cut_wire *wire, const cut_batch *shape, cut_packed_row
 cut_packed cut_packed_plain(const cut_column *column);
 
 static inline uint64_t cut_packed_code(const cut_packed *packed, size_t row) {
-    size_t bit = row * packed->code_bits;
-    uint64_t word;
-    memcpy(&word, packed->codes + bit / 8, sizeof word);
-    return (word >> (bit % 8)) & packed->mask;
+    return cut_code_at(packed->codes, packed->code_bits, packed->mask, row);
 }
 
 /* For a column with no NULLs that is not of floats. A string's bounds are not checked. */

@@ -112,6 +112,10 @@ cut_status cut_sorter_add_packed(cut_sorter *sorter, cut_blob packed, cut_error 
     for (size_t i = 0; !wire.damaged && i < batch->width; i++) {
         wire.damaged =
             !cut_unpack(&added.columns[i], 0, added.rows, &batch->columns[i], batch->rows);
+        /* Where a few strings repeat, all pieces share them, so that each is read only once. */
+        cut_cell *cells = batch->columns[i].cells + batch->rows;
+        if (!wire.damaged && added.columns[i].heap.bytes && added.columns[i].heap.size < added.rows)
+            cut_builder_copy_strings(&sorter->rows, cells, added.rows, cells);
     }
     cut_batch grown = {batch->rows + added.rows, batch->width, batch->columns};
     if (wire.damaged || !cut_loose_rows_are_sound(&grown, batch->rows))

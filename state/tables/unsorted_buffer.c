@@ -61,11 +61,15 @@ void cut_unsorted_buffer_clear(cut_unsorted_buffer *unsorted) {
     *unsorted = cut_unsorted_buffer_empty(unsorted->spill);
 }
 
-cut_status cut_feeder_add(cut_feeder *feeder, const cut_layout *layout, const cut_batch *rows,
-                          size_t segment_bytes, cut_unsorted_buffer *unsorted, cut_error *err) {
+size_t cut_feeder_append(cut_feeder *feeder, const cut_layout *layout, const cut_batch *rows) {
     if (feeder->rows.batch.width == 0) cut_layout_add_loose_columns(layout, &feeder->rows);
     cut_builder_append(&feeder->rows, rows);
-    return cut_builder_bytes(&feeder->rows) >= segment_bytes
+    return cut_builder_bytes(&feeder->rows);
+}
+
+cut_status cut_feeder_add(cut_feeder *feeder, const cut_layout *layout, const cut_batch *rows,
+                          size_t segment_bytes, cut_unsorted_buffer *unsorted, cut_error *err) {
+    return cut_feeder_append(feeder, layout, rows) >= segment_bytes
                ? cut_feeder_flush(feeder, unsorted, err)
                : CUT_OK;
 }
@@ -79,8 +83,7 @@ static void add_piece(cut_buffer *segment, size_t bucket, const cut_batch *rows,
     memcpy(segment->bytes + start - sizeof size, &size, sizeof size);
 }
 
-cut_status cut_feeder_flush(cut_feeder *feeder, cut_unsorted_buffer *unsorted, cut_error *err) {
-    if (feeder->rows.batch.rows == 0) return CUT_OK;
+void cut_feeder_pack(cut_feeder *feeder) {
     cut_arena *arena = &feeder->arena;
     cut_arena_reset(arena);
     cut_batch rows = cut_builder_view(&feeder->rows, arena);
@@ -94,7 +97,17 @@ cut_status cut_feeder_flush(cut_feeder *feeder, cut_unsorted_buffer *unsorted, c
         add_piece(&feeder->segment, bucket, &piece, arena);
     }
     cut_builder_clear(&feeder->rows);
+}
+
+cut_status cut_feeder_hand_over(const cut_feeder *feeder, cut_unsorted_buffer *unsorted,
+                                cut_error *err) {
     return add_segment(unsorted, cut_bytes_of(&feeder->segment), err);
+}
+
+cut_status cut_feeder_flush(cut_feeder *feeder, cut_unsorted_buffer *unsorted, cut_error *err) {
+    if (feeder->rows.batch.rows == 0) return CUT_OK;
+    cut_feeder_pack(feeder);
+    return cut_feeder_hand_over(feeder, unsorted, err);
 }
 
 void cut_feeder_free(cut_feeder *feeder) {

@@ -47,6 +47,13 @@ cut_status cut_feeder_add(cut_feeder *feeder, const cut_layout *layout, const cu
 cut_status cut_feeder_flush(cut_feeder *feeder, cut_unsorted_buffer *unsorted, cut_error *err);
 void cut_feeder_free(cut_feeder *feeder);
 
+/* The steps of those, for a caller that packs on another thread. The first returns the bytes that
+ * it holds, the second makes a segment of some rows, and the third adds that. */
+size_t cut_feeder_append(cut_feeder *feeder, const cut_layout *layout, const cut_batch *rows);
+void cut_feeder_pack(cut_feeder *feeder);
+cut_status cut_feeder_hand_over(const cut_feeder *feeder, cut_unsorted_buffer *unsorted,
+                                cut_error *err);
+
 /* A few rows take far less room, and time, unsplit: as one piece, whose bucket is CUT_BUCKETS. */
 void cut_segment_of_unsplit(const cut_batch *loose, cut_buffer *out, cut_arena *arena);
 /* Adds a segment of either kind. The rows of an unsplit one go through the feeder. */

@@ -92,6 +92,7 @@ cut_status cut_writer_drop_latest(cut_writer *writer, const cut_node *node, cut_
     generations->count = 0;
     cut_writer_delete_tail(table, writer->pending);
     cut_generations_release(&table->memtables);
+    if (writer->packer.target == &table->unsorted) cut_packer_free(&writer->packer);
     cut_feeder_free(&table->feeder);
     cut_unsorted_buffer_clear(&table->unsorted);
     cut_builder_clear(&table->fresh);
@@ -252,7 +253,8 @@ static cut_status add_buckets(settling *at, cut_error *err) {
 static bool has_stale_rows(const cut_writer *writer, const cut_node *node) {
     const cut_open_table *table = cut_writer_table(writer, node, CUT_TABLE_LATEST);
     size_t parts = cut_writer_generations(writer, table)->count + table->memtables.count +
-                   table->unsorted.rows + table->feeder.rows.batch.rows;
+                   table->unsorted.rows + table->feeder.rows.batch.rows +
+                   (writer->packer.target == &table->unsorted);
     return latest_of(writer, node)->buckets == 0 && parts > 0;
 }
 

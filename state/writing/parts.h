@@ -23,6 +23,7 @@
 #include "state/writer.h"
 #include "state/writing/job.h"
 #include "state/writing/key_filter.h"
+#include "state/writing/packer.h"
 
 /* A table's rows that are not yet in pages. */
 typedef struct {
@@ -87,6 +88,7 @@ struct cut_writer {
     int64_t kept_cuts_us[CUT_NOTE_KINDS];
     cut_changes *pending;
     cut_changes *flushing; /* What is to be committed with the flush's generations. */
+    cut_packer packer;
     cut_job flush, merge;
     cut_generations retired; /* No manifest names them, but a view may still read their pages. */
     cut_arena arena, scratch;

@@ -32,6 +32,7 @@ cut_status cut_writer_scan(cut_writer *writer, const cut_node *node, cut_table_k
     cut_open_table *table = cut_writer_table(writer, node, kind);
     if (writer->is_live) return scan_pages(writer, table, scan, err);
     cut_status status = cut_writer_finish_flush(writer, err);
+    if (status == CUT_OK) status = cut_packer_finish(&writer->packer, err);
     if (status == CUT_OK) status = scan_pages(writer, table, scan, err);
     return status == CUT_OK ? scan_unsorted(writer, table, scan, err) : status;
 }

@@ -25,8 +25,9 @@ cut_status cut_writer_feed(cut_writer *writer, cut_open_table *table, cut_batch 
         cut_builder_append(&table->fresh, &rows);
         return CUT_OK;
     }
-    return cut_feeder_add(&table->feeder, &table->layout, &rows, writer->limits.segment_bytes,
-                          &table->unsorted, err);
+    return cut_feeder_append(&table->feeder, &table->layout, &rows) >= writer->limits.segment_bytes
+               ? cut_packer_start(&writer->packer, &table->feeder, &table->unsorted, err)
+               : CUT_OK;
 }
 
 cut_status cut_writer_add_own(cut_writer *writer, const cut_node *node, const cut_batch *rows,
@@ -183,7 +184,8 @@ static void start_flush(cut_writer *writer, size_t threads) {
 }
 
 static cut_status flush_feeders(cut_writer *writer, cut_error *err) {
-    cut_status status = CUT_OK;
+    cut_status status = cut_packer_finish(&writer->packer, err);
+    cut_packer_free(&writer->packer);
     CUT_EACH(table, writer->tables) {
         if (status == CUT_OK) status = cut_feeder_flush(&table->feeder, &table->unsorted, err);
         cut_feeder_free(&table->feeder);
@@ -229,11 +231,16 @@ static tail_size measure_tail(const cut_writer *writer) {
     return size;
 }
 
+/* RocksDB holds a few copies of what one commit writes through its log. */
+static size_t most_logged_bytes(const cut_writer *writer) {
+    return CUT_MIN(writer->limits.flush_bytes / 8, writer->limits.budget_bytes / 64);
+}
+
 bool cut_writer_wants_commit(cut_writer *writer) {
     if (measure_tail(writer).bytes >= writer->limits.flush_bytes) return true;
     return !writer->is_widening &&
            (cut_clock_steady(writer->clock) >= writer->commit_due_us ||
-            cut_changes_bytes(writer->pending) >= writer->limits.flush_bytes / 8);
+            cut_changes_bytes(writer->pending) >= most_logged_bytes(writer));
 }
 
 /* Flushes the tail if it is large or has more than most_tail_rows, and else saves it as it is. */
@@ -248,7 +255,7 @@ static cut_status commit(cut_writer *writer, size_t most_tail_rows, size_t threa
     tail_size tail = measure_tail(writer);
     /* Many rows are cheaper to flush now than to write twice. */
     if (tail.bytes >= writer->limits.flush_bytes ||
-        tail.unsaved_bytes > writer->limits.flush_bytes / 8 || tail.rows > most_tail_rows) {
+        tail.unsaved_bytes > most_logged_bytes(writer) || tail.rows > most_tail_rows) {
         start_flush(writer, threads);
         return CUT_OK;
     }

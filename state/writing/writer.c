@@ -90,6 +90,7 @@ void cut_writer_free(cut_writer *writer) {
     if (!writer) return;
     cut_sharing_free(writer->sharing);
     writer->flush.must_stop = writer->merge.must_stop = true;
+    cut_packer_free(&writer->packer);
     cut_job_clear(&writer->flush);
     cut_job_clear(&writer->merge);
     for (size_t i = 0; writer->nodes && i < writer->plan->nodes.count; i++)

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 TEST(ints_are_written_as_printf_does_and_read_back) {
@@ -39,6 +40,21 @@ TEST(floats_read_back_bit_for_bit) {
 
 static bool parse_int(const char *text, int64_t *out) {
     return cut_int_parse(text, strlen(text), out);
+}
+
+TEST(short_decimals_are_read_as_the_c_library_reads_them) {
+    for (int i = 0; i < 200000; i++) {
+        char text[20] = "";
+        size_t size = 1 + draw_below(sizeof text - 1);
+        for (size_t at = 0; at < size; at++) text[at] = "0123456789"[draw_below(10)];
+        for (size_t marks = draw_below(3); marks > 0; marks--)
+            text[draw_below(size)] = "..-"[draw_below(3)];
+        char *end = NULL;
+        double expected = strtod(text, &end);
+        double read = 0;
+        assert_int_equal(cut_float_parse(text, size, &read), end == text + size);
+        if (end == text + size) assert_memory_equal(&read, &expected, sizeof read);
+    }
 }
 
 TEST(an_int_may_have_a_fraction_only_when_it_is_whole) {
@@ -76,6 +92,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ints_are_written_as_printf_does_and_read_back),
         cmocka_unit_test(floats_read_back_bit_for_bit),
+        cmocka_unit_test(short_decimals_are_read_as_the_c_library_reads_them),
         cmocka_unit_test(an_int_may_have_a_fraction_only_when_it_is_whole),
         cmocka_unit_test(a_composite_key_escapes_its_separator_and_splits_back),
     };

@@ -32,6 +32,20 @@ TEST(any_instant_agrees_with_the_c_library_and_reads_back) {
     }
 }
 
+TEST(no_other_byte_passes_for_a_digit_or_a_separator) {
+    const char sound[] = "2024-02-19T13:45:56";
+    for (size_t at = 0; at + 1 < sizeof sound; at++) {
+        for (int byte = 0; byte <= UINT8_MAX; byte++) {
+            char text[sizeof sound];
+            memcpy(text, sound, sizeof sound);
+            text[at] = (char)byte;
+            bool is_digit = sound[at] >= '0' && sound[at] <= '9';
+            if (byte && strchr(is_digit ? "0123456789" : "-+:Tt ", byte)) continue;
+            assert_false(cut_timestamp_parse(text, sizeof text - 1, NULL, &(int64_t){0}));
+        }
+    }
+}
+
 TEST(the_relatives_of_iso_8601_are_read) {
     expect_instant("2024-02-29", NULL, "2024-02-29T00:00:00Z");
     expect_instant("2024-02-29 10:30", NULL, "2024-02-29T10:30:00Z");
@@ -75,6 +89,7 @@ TEST(durations_keep_their_unit_and_refuse_months) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_instant_agrees_with_the_c_library_and_reads_back),
+        cmocka_unit_test(no_other_byte_passes_for_a_digit_or_a_separator),
         cmocka_unit_test(the_relatives_of_iso_8601_are_read),
         cmocka_unit_test(impossible_and_ambiguous_dates_are_refused),
         cmocka_unit_test(a_repeated_hour_is_its_first_and_a_skipped_one_moves_forward),
