@@ -161,11 +161,16 @@ static bool run_heavy(cut_lookup_pool *pool, job *heavy) {
 
 /* Returns false if it found no place. */
 static bool run_job(cut_lookup_pool *pool, job *own) {
-    if (own->task->key_count > MOST_LIGHT_KEYS) return run_heavy(pool, own);
-    if (!take_light_place(pool, own)) return false;
-    bool was_light = run_light(pool, own);
-    leave_light_place(pool);
-    return was_light || run_heavy(pool, own);
+    const cut_lookup_task *task = own->task;
+    if (task->key_count <= MOST_LIGHT_KEYS && task->weight != CUT_KNOWN_HEAVY) {
+        if (!take_light_place(pool, own)) return false;
+        bool was_light = run_light(pool, own);
+        leave_light_place(pool);
+        if (was_light) return true;
+    }
+    if (task->weight != CUT_ONLY_LIGHT) return run_heavy(pool, own);
+    own->status = CUT_NO_ROOM;
+    return true;
 }
 
 cut_status cut_lookup_pool_run(cut_lookup_pool *pool, const cut_lookup_task *task, bool *is_busy,

@@ -13,12 +13,19 @@
 
 typedef struct cut_lookup_pool cut_lookup_pool;
 
+typedef enum {
+    CUT_ANY_WEIGHT,
+    CUT_ONLY_LIGHT,  /* If it is heavy, it is not run, and gives CUT_NO_ROOM. */
+    CUT_KNOWN_HEAVY, /* As that has shown. */
+} cut_lookup_weight;
+
 typedef struct {
     void *context;
     /* Does all of the work, from its start. It tells the observer how many rows a key has read. */
     cut_status (*run)(void *context, bool is_heavy, const cut_observer *observer, cut_error *err);
     size_t key_count;
     const cut_observer *caller; /* It may cancel. */
+    cut_lookup_weight weight;
 } cut_lookup_task;
 
 /* The caller frees *out even after a failure. */

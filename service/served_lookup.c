@@ -25,7 +25,8 @@ cut_status cut_serve_lookup(cut_served_lookup *served, cut_error *err) {
     /* A lookup that is forwarded takes no place here, or two workers could wait for each other. */
     if (cut_service_status_is_of_group(served->service_status))
         return look_up(served, false, served->caller, err);
-    cut_lookup_task task = {served, look_up, cut_lookup_count(served->lookup), served->caller};
+    cut_lookup_task task = {served, look_up, cut_lookup_count(served->lookup), served->caller,
+                            served->weight};
     return cut_lookup_pool_run(served->service_status->frontend->lookup_pool, &task,
                                &served->lookup->outcome->is_busy, err);
 }

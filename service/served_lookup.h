@@ -3,6 +3,7 @@
 #ifndef CUT_SERVICE_SERVED_LOOKUP_H
 #define CUT_SERVICE_SERVED_LOOKUP_H
 
+#include "service/lookup_pool.h"
 #include "service/service_status.h"
 
 enum { CUT_LARGEST_ANSWER_BYTES = 16 << 20 };
@@ -15,6 +16,7 @@ typedef struct {
      * again. */
     cut_buffer *answer;
     const cut_observer *caller; /* It may cancel. */
+    cut_lookup_weight weight;
 } cut_served_lookup;
 
 cut_status cut_serve_lookup(cut_served_lookup *served, cut_error *err);

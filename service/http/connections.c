@@ -8,7 +8,7 @@ static bool is_open(const cut_http_connection *connection) {
     return connection->is_used && !connection->is_closed;
 }
 
-/* Its thread then finds the socket at its end. */
+/* Its event loop then finds the socket at its end. */
 static void shut_down(cut_http_connection *connection) {
     shutdown(connection->socket, SHUT_RDWR);
     connection->is_closed = true;

@@ -7,8 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The further slots are for connections that have been closed, and whose threads are ending. */
-enum { CUT_MOST_CONNECTIONS = 256, CUT_CONNECTION_SLOTS = 2 * CUT_MOST_CONNECTIONS };
+/* The further slots are for connections that have been shut down, and are not yet closed. */
+enum { CUT_MOST_CONNECTIONS = 344, CUT_CONNECTION_SLOTS = 2 * CUT_MOST_CONNECTIONS };
 
 typedef struct {
     bool is_used, is_closed;

@@ -54,14 +54,23 @@ static cut_status add_lookup_rows(void *context, size_t key, const cut_headings 
     return finish_items(at, first, err);
 }
 
+static cut_lookup_weight weight_of(const cut_exchange *exchange) {
+    if (exchange->is_on_event_loop) return CUT_ONLY_LIGHT;
+    return exchange->has_proved_heavy ? CUT_KNOWN_HEAVY : CUT_ANY_WEIGHT;
+}
+
 static cut_status serve(asking *at, cut_lookup *lookup) {
     lookup->outcome = &at->outcome;
     cut_served_lookup served = {at->exchange->service_status,
                                 lookup,
                                 {at, add_lookup_rows},
                                 &at->exchange->body,
-                                &(cut_observer){at, NULL, has_time}};
-    return cut_serve_lookup(&served, at->err);
+                                &(cut_observer){at, NULL, has_time},
+                                weight_of(at->exchange)};
+    cut_status status = cut_serve_lookup(&served, at->err);
+    if (status == CUT_NO_ROOM && at->exchange->is_on_event_loop)
+        at->exchange->is_put_off = at->exchange->has_proved_heavy = true;
+    return status;
 }
 
 static cut_status look_up(asking *at, const char *keys_name) {
@@ -204,23 +213,33 @@ static void answer(cut_exchange *exchange, cut_status (*add_all_rows)(asking *at
         end_answer(&at);
     } else if (status == CUT_CANCELLED) {
         cut_exchange_refuse(exchange, 503, CUT_TOOK_TOO_LONG);
-    } else {
+    } else if (!exchange->is_put_off) {
         cut_exchange_refuse(exchange, http_status_of(&at, status), "%s", at.err->message);
     }
     json_decref(at.warnings);
     cut_arena_free(&at.arguments.arena);
-    cut_latencies_add(latencies, cut_steady_us() - start_us);
+    if (!exchange->is_put_off) cut_latencies_add(latencies, cut_steady_us() - start_us);
+}
+
+/* A group waits for other workers, and recording for a commit. */
+static bool puts_off(cut_exchange *exchange, bool records) {
+    exchange->is_put_off = exchange->is_on_event_loop &&
+                           (records || cut_service_status_is_of_group(exchange->service_status));
+    return exchange->is_put_off;
 }
 
 void cut_answer_lookup(cut_exchange *exchange) {
-    answer(exchange, look_up_from_query, &exchange->service_status->lookups);
+    if (!puts_off(exchange, false))
+        answer(exchange, look_up_from_query, &exchange->service_status->lookups);
 }
+
 void cut_answer_batch(cut_exchange *exchange) {
     cut_service_status *service_status = exchange->service_status;
     bool has_rows = json_object_get(exchange->arguments, "rows") ||
                     (cut_plan_has_events(service_status->plan) &&
                      !json_object_get(exchange->arguments, "keys"));
     bool records = json_is_true(json_object_get(exchange->arguments, "record"));
+    if (puts_off(exchange, records)) return;
     if (has_rows && records && cut_plan_has_events(service_status->plan) &&
         !cut_exchange_may_record(exchange, cut_plan_parent(service_status->plan)))
         return;

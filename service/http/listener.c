@@ -55,7 +55,7 @@ static cut_status bind_to(const struct addrinfo *found, bool may_be_public, cut_
                         out->address);
     struct sockaddr_storage bound = {0};
     socklen_t size = sizeof bound;
-    out->socket = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    out->socket = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (out->socket < 0 ||
         setsockopt(out->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
         bind(out->socket, found->ai_addr, found->ai_addrlen) != 0 ||
@@ -65,6 +65,7 @@ static cut_status bind_to(const struct addrinfo *found, bool may_be_public, cut_
             CUT_FAIL(err, CUT_IO, "cannot listen on %s: %s; give another address with --listen",
                      out->address, strerror(errno));
         if (out->socket >= 0) close(out->socket);
+        out->socket = -1;
         return status;
     }
     describe((const struct sockaddr *)&bound, size, out);

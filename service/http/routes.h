@@ -28,6 +28,10 @@ typedef struct {
     const char *role;          /* Of the caller's token; or NULL. */
     const char *why_read_only; /* NULL if the caller may record rows. */
     const char *path;
+    /* Other connections wait meanwhile. An answer that would wait, or take long, sets is_put_off
+     * instead, and is asked for again on a thread of its own. */
+    bool is_on_event_loop, is_put_off;
+    bool has_proved_heavy;        /* As a lookup, there. */
     cut_reservation *reservation; /* It covers the request, and must grow for a large answer. */
 
     unsigned status;
@@ -48,6 +52,7 @@ typedef struct {
     const char *path, *method; /* A path that ends in "*" stands for all that start so. */
     cut_access access;
     void (*answer)(cut_exchange *exchange);
+    bool is_mostly_quick; /* It is tried on the event loop first. */
 } cut_route;
 
 extern const cut_route cut_routes[];

@@ -1,20 +1,23 @@
 #include "service/http/server.h"
 
+#include "base/cores.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "base/timestamp.h"
-#include "service/http/connections.h"
 #include "service/http/listener.h"
+#include "service/http/request.h"
+#include "service/http/response.h"
 #include "service/http/tokens.h"
 
-#include <microhttpd.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define USUAL_ADDRESS "127.0.0.1:7070"
 /* The other connections are left for health checks. */
 enum { MOST_RUNNING_REQUESTS = CUT_MOST_CONNECTIONS - 24 };
-enum { LARGEST_BODY_BYTES = 1 << 20, LARGEST_HEAD_BYTES = 64 << 10 };
-enum { LARGEST_SECRET_BYTES = 1 << 20, LARGEST_WORKER_BODY_BYTES = 1 << 30 };
+enum { LARGEST_HEAD_BYTES = 64 << 10, LARGEST_QUICK_BODY_BYTES = 16 << 10 };
+enum { LARGEST_SECRET_BYTES = 1 << 20, EVENT_LOOPS_PER_CORE = 4 };
 /* In units of the time that a request may be worked on. */
 enum { WAIT_FACTOR = 6 };
 
@@ -27,19 +30,13 @@ struct cut_http_server {
     cut_tokens tokens;
     cut_buffer certificate, key;
     struct MHD_Daemon *daemon;
+    cut_thread acceptor;
+    cut_request_threads *request_threads;
     atomic_bool is_closing;
     cut_http_connections connections;
     cut_message_memory memory;
     atomic_size_t running_requests;
 };
-
-static void set_busy(const cut_http_server *server, struct MHD_Connection *connection,
-                     bool is_busy) {
-    cut_connections_set_busy(
-        &server->connections,
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
-        is_busy);
-}
 
 static void note_connection(void *context, struct MHD_Connection *connection, void **own,
                             enum MHD_ConnectionNotificationCode code) {
@@ -84,15 +81,6 @@ static const char *methods_of(const cut_http_server *server, const char *path) {
     return find_route(server, path, "POST") ? "GET, HEAD, POST" : "GET, HEAD";
 }
 
-static size_t largest_body(const cut_route *route) {
-    return route->access == CUT_FOR_WORKERS ? LARGEST_WORKER_BODY_BYTES : LARGEST_BODY_BYTES;
-}
-
-static void refuse_large_body(const cut_route *route, cut_exchange *exchange) {
-    cut_exchange_refuse(exchange, 413, "the body is over %zu MiB, the limit; split the request",
-                        largest_body(route) >> 20);
-}
-
 /* Any web page can have its visitor's browser post to loopback, and browsers then send an Origin.
  */
 static const char *why_read_only(const cut_http_server *server, struct MHD_Connection *connection) {
@@ -134,8 +122,8 @@ static const cut_route *admit(const cut_http_server *server, struct MHD_Connecti
             exchange, 403,
             "with no token, the service answers only to localhost and its "
             "addresses; to reach it by another name, its operator must give it a token file");
-    } else if (strtoull(header(connection, "Content-Length"), NULL, 10) > largest_body(route)) {
-        refuse_large_body(route, exchange);
+    } else if (strtoull(header(connection, "Content-Length"), NULL, 10) > cut_largest_body(route)) {
+        cut_refuse_large_body(route, exchange);
     } else if (*encoding && strcasecmp(encoding, "chunked") != 0) {
         cut_exchange_refuse(exchange, 501, "the only Transfer-Encoding that is read is chunked");
     } else {
@@ -144,211 +132,103 @@ static const cut_route *admit(const cut_http_server *server, struct MHD_Connecti
     return NULL;
 }
 
-static enum MHD_Result add_argument(void *context, enum MHD_ValueKind kind, const char *name,
-                                    size_t name_size, const char *value, size_t value_size) {
-    (void)kind;
-    cut_exchange *exchange = context;
-    if (name_size == 0) return MHD_YES;
-    if (!json_object_getn(exchange->arguments, name, name_size))
-        json_object_setn_new(exchange->arguments, name, name_size, json_array());
-    if (json_array_append_new(json_object_getn(exchange->arguments, name, name_size),
-                              json_stringn(value ? value : "", value_size)) == 0)
-        return MHD_YES;
-    cut_exchange_refuse(exchange, 400, "the query string is not UTF-8");
-    return MHD_NO;
-}
-
 typedef struct {
-    const cut_route *route;
-    const char *role;
-    cut_buffer body;
-    size_t received_bytes; /* More than the body has, if that was dropped. */
-    cut_reservation reservation;
+    cut_http_server *server;
+    cut_caller caller;
+    cut_http_request asked;
+    cut_exchange exchange;
 } request;
 
-/* No answer can be sent in the middle of a body, so the rest of one that is refused is skipped. */
-static void take_piece(request *asked, const char *piece, size_t size) {
-    bool is_whole = asked->received_bytes == asked->body.size;
-    asked->received_bytes += size;
-    if (is_whole && asked->received_bytes <= largest_body(asked->route) &&
-        (asked->route->access == CUT_FOR_WORKERS ||
-         cut_reservation_resize(&asked->reservation, asked->received_bytes))) {
-        cut_buffer_add(&asked->body, piece, size);
-    } else {
-        cut_buffer_free(&asked->body);
-        cut_reservation_resize(&asked->reservation, 0);
-    }
-}
-
-static void parse_body(request *asked, cut_exchange *exchange) {
-    cut_bytes text = cut_without_bom(cut_bytes_of(&asked->body));
-    size_t bytes = asked->body.size + cut_parsed_json_bytes(text);
-    if (bytes > asked->reservation.memory->most_bytes) {
-        cut_exchange_refuse(exchange, 413,
-                            "the body has too many values for the service's memory; split it");
-        return;
-    }
-    if (!cut_reservation_resize(&asked->reservation, bytes)) {
-        cut_exchange_refuse(exchange, 429, CUT_NO_ROOM_FOR_MESSAGE);
-        return;
-    }
-    json_error_t problem;
-    exchange->arguments =
-        json_loadb(text.size > 0 ? text.bytes : "", text.size, JSON_REJECT_DUPLICATES, &problem);
-    if (!json_is_object(exchange->arguments))
-        cut_exchange_refuse(
-            exchange, 400, "the body must be a JSON object: %s%s",
-            exchange->arguments ? "it is an array" : problem.text,
-            !exchange->arguments && strstr(problem.text, "'NaN'") ? "; write null for NaN" : "");
-}
-
-/* A POST may have these in its query string too, so that one address serves for both methods. */
-static enum MHD_Result add_freshness_argument(void *context, enum MHD_ValueKind kind,
-                                              const char *name, size_t name_size, const char *value,
-                                              size_t value_size) {
-    cut_exchange *exchange = context;
-    if (strcmp(name, "record") == 0) {
-        cut_exchange_refuse(
-            exchange, 400, "record is not read from the address; put \"record\": true in the body");
-        return MHD_NO;
-    }
-    if (strcmp(name, "stale") != 0 && strcmp(name, "max_age") != 0) return MHD_YES;
-    if (!json_object_get(exchange->arguments, name))
-        return add_argument(context, kind, name, name_size, value, value_size);
-    cut_exchange_refuse(exchange, 400, "%s is given twice; give it once", name);
-    return MHD_NO;
-}
-
-static void read_arguments(request *asked, struct MHD_Connection *connection,
-                           cut_exchange *exchange) {
-    exchange->raw_body = cut_bytes_of(&asked->body);
-    if (asked->route->access == CUT_FOR_WORKERS) return;
-    bool is_get = strcmp(asked->route->method, "GET") == 0;
-    if (is_get) exchange->arguments = json_object();
-    if (!is_get) parse_body(asked, exchange);
-    if (exchange->status == 200)
-        MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND,
-                                    is_get ? add_argument : add_freshness_argument, exchange);
-}
-
-static void work_on(cut_http_server *server, request *asked, struct MHD_Connection *connection,
-                    cut_exchange *exchange) {
-    bool is_counted = asked->route->access != CUT_FOR_ANYONE;
-    if (is_counted && ++server->running_requests > MOST_RUNNING_REQUESTS) {
+static void work_on(void *context) {
+    request *self = context;
+    cut_exchange *exchange = &self->exchange;
+    bool is_counted = self->asked.route->access != CUT_FOR_ANYONE;
+    if (is_counted && ++self->server->running_requests > MOST_RUNNING_REQUESTS) {
         cut_exchange_refuse(exchange, 429, "%d requests are running, which is the limit; try again",
                             MOST_RUNNING_REQUESTS);
-    } else if (asked->received_bytes > largest_body(asked->route)) {
-        refuse_large_body(asked->route, exchange);
-    } else if (asked->received_bytes > asked->body.size) {
-        cut_exchange_refuse(exchange, 429, CUT_NO_ROOM_FOR_MESSAGE);
     } else {
-        read_arguments(asked, connection, exchange);
+        cut_http_request_read(&self->asked, self->caller.connection, exchange);
     }
     cut_vocabulary_set_for_thread(cut_name_in_http);
-    if (exchange->status == 200) asked->route->answer(exchange);
+    if (exchange->status == 200) self->asked.route->answer(exchange);
     json_decref(exchange->arguments);
-    if (is_counted) server->running_requests--;
+    exchange->arguments = NULL;
+    if (is_counted) self->server->running_requests--;
 }
 
-typedef struct {
-    const cut_http_server *server;
-    struct MHD_Connection *connection;
-    cut_body_stream *stream;
-} streaming;
-
-static ssize_t read_stream(void *context, uint64_t position, char *into, size_t most) {
-    (void)position;
-    const streaming *at = context;
-    size_t size = at->stream->read(at->stream, into, most);
-    set_busy(at->server, at->connection, size > 0);
-    return size > 0 ? (ssize_t)size : MHD_CONTENT_READER_END_OF_STREAM;
-}
-
-static void free_stream(void *context) {
-    streaming *at = context;
-    at->stream->free(at->stream);
-    free(at);
-}
-
-static struct MHD_Response *make_response(const cut_http_server *server,
-                                          struct MHD_Connection *connection,
-                                          cut_exchange *exchange) {
-    if (!exchange->stream) {
-        /* A refusal may be left in the buffer of a large answer. */
-        char *bytes = cut_resize(exchange->body.bytes, exchange->body.size, 1);
-        return MHD_create_response_from_buffer(exchange->body.size, bytes, MHD_RESPMEM_MUST_FREE);
+/* Returns whether it is answered already, and else it has a thread of its own. */
+static bool start_work(request *self) {
+    cut_exchange *exchange = &self->exchange;
+    exchange->deadline_us = cut_steady_us() + self->server->request_us;
+    exchange->why_read_only = why_read_only(self->server, self->caller.connection);
+    cut_caller_set_busy(&self->caller, true);
+    if (self->asked.route->is_mostly_quick && self->asked.body.size <= LARGEST_QUICK_BODY_BYTES) {
+        exchange->is_on_event_loop = true;
+        work_on(self);
+        if (!exchange->is_put_off) return true;
+        exchange->is_on_event_loop = exchange->is_put_off = false;
+        exchange->body.size = 0;
     }
-    streaming *at = cut_alloc(1, sizeof *at);
-    *at = (streaming){server, connection, exchange->stream};
-    return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, LARGEST_HEAD_BYTES, read_stream, at,
-                                             free_stream);
+    if (cut_caller_work_aside(&self->caller, work_on, self)) return false;
+    cut_exchange_refuse(exchange, 503, "the service is stopping, or cannot start a thread");
+    return true;
 }
 
-static enum MHD_Result respond(const cut_http_server *server, struct MHD_Connection *connection,
-                               cut_exchange *exchange) {
-    struct MHD_Response *response = make_response(server, connection, exchange);
-    MHD_add_response_header(response, "Content-Type", exchange->content_type);
-    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    MHD_add_response_header(response, "Cache-Control", "no-store");
-    if (strncmp(exchange->content_type, "text/html", strlen("text/html")) == 0)
-        MHD_add_response_header(response, "Content-Security-Policy",
-                                "default-src 'self'; img-src data:; frame-ancestors 'none'");
-    if (exchange->status == 401) MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
-    if (exchange->allowed) MHD_add_response_header(response, "Allow", exchange->allowed);
-    if (exchange->status == 429 || exchange->status == 503)
-        MHD_add_response_header(response, "Retry-After", "1");
-    server->service_status->responses[exchange->status / 100]++;
-    enum MHD_Result result = MHD_queue_response(connection, exchange->status, response);
-    MHD_destroy_response(response);
-    return result;
+static request *new_request(cut_http_server *server, struct MHD_Connection *connection,
+                            const char *path) {
+    request *self = cut_alloc(1, sizeof *self);
+    *self = (request){.server = server,
+                      .caller = {.connection = connection,
+                                 .connections = &server->connections,
+                                 .threads = server->request_threads},
+                      .asked.reservation.memory = &server->memory,
+                      .exchange = {.service_status = server->service_status,
+                                   .context = server->context,
+                                   .is_closing = &server->is_closing,
+                                   .path = path,
+                                   .reservation = &self->asked.reservation,
+                                   .status = 200,
+                                   .content_type = "application/json"}};
+    return self;
 }
 
-/* The library calls this once with the head, once with each piece of the body, and once after. */
-static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *path,
+/* The library calls this once with the head, once with each piece of the body, and once after; and
+ * again after work that was done aside. */
+static enum MHD_Result handle(void *server, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *piece,
                               size_t *piece_size, void **own) {
     (void)version;
-    cut_http_server *server = context;
-    request *asked = *own;
-    cut_exchange exchange = {.service_status = server->service_status,
-                             .context = server->context,
-                             .deadline_us = cut_steady_us() + server->request_us,
-                             .is_closing = &server->is_closing,
-                             .status = 200,
-                             .content_type = "application/json"};
-    if (!asked) {
-        asked = *own = cut_alloc(1, sizeof *asked);
-        asked->reservation.memory = &server->memory;
-        asked->route = admit(server, connection, path, method, &exchange);
-        asked->role = exchange.role;
-        return asked->route ? MHD_YES : respond(server, connection, &exchange);
+    request *self = *own;
+    if (!self) {
+        self = *own = new_request(server, connection, path);
+        self->asked.route = admit(server, connection, path, method, &self->exchange);
+        return self->asked.route ? MHD_YES : cut_respond(&self->caller, &self->exchange);
     }
     if (*piece_size > 0) {
-        take_piece(asked, piece, *piece_size);
+        cut_http_request_add(&self->asked, piece, *piece_size);
         *piece_size = 0;
         return MHD_YES;
     }
-    exchange.role = asked->role;
-    exchange.why_read_only = why_read_only(server, connection);
-    exchange.path = path;
-    exchange.reservation = &asked->reservation;
-    set_busy(server, connection, true);
-    work_on(server, asked, connection, &exchange);
-    set_busy(server, connection, exchange.stream != NULL);
-    cut_buffer_free(&asked->body);
-    cut_reservation_resize(&asked->reservation,
-                           CUT_MIN(exchange.body.size, asked->reservation.bytes));
-    return respond(server, connection, &exchange);
+    if (!self->caller.has_worked && !start_work(self)) return MHD_YES;
+    cut_caller_set_busy(&self->caller, self->exchange.stream != NULL);
+    cut_buffer_free(&self->asked.body);
+    cut_reservation_resize(&self->asked.reservation,
+                           CUT_MIN(self->exchange.body.size, self->asked.reservation.bytes));
+    return cut_respond(&self->caller, &self->exchange);
 }
 
+/* A caller that has gone may leave an answer unsent. */
 static void free_request(void *context, struct MHD_Connection *connection, void **own,
                          enum MHD_RequestTerminationCode code) {
     (void)context, (void)connection, (void)code;
-    request *asked = *own;
-    if (!asked) return;
-    cut_buffer_free(&asked->body);
-    cut_reservation_resize(&asked->reservation, 0);
-    free(asked);
+    request *self = *own;
+    if (!self) return;
+    if (self->caller.has_worked && self->exchange.stream)
+        self->exchange.stream->free(self->exchange.stream);
+    cut_buffer_free(&self->exchange.body);
+    cut_buffer_free(&self->asked.body);
+    cut_reservation_resize(&self->asked.reservation, 0);
+    free(self);
     *own = NULL;
 }
 
@@ -366,21 +246,43 @@ static cut_status read_secrets(const cut_http_settings *settings, cut_http_serve
                : status;
 }
 
-/* With a thread for each connection, a slow query holds up nobody else's lookups. */
-static struct MHD_Daemon *start_daemon(cut_http_server *server, int listener, bool has_tls) {
+/* Light lookups run on the event loops. There are more of those than cores, since a lookup may wait
+ * for the disk. */
+static struct MHD_Daemon *start_daemon(cut_http_server *server, size_t light_lookups,
+                                       bool has_tls) {
+    size_t cores = cut_usable_cores();
+    size_t loops = CUT_MIN(light_lookups, EVENT_LOOPS_PER_CORE * cores);
     struct MHD_OptionItem tls[] = {
         {MHD_OPTION_HTTPS_MEM_CERT, 0, cut_buffer_text(&server->certificate)},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, cut_buffer_text(&server->key)},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END, 0, NULL}};
-    return MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD |
-                                MHD_USE_ITC | (has_tls ? MHD_USE_TLS : 0),
-                            0, NULL, NULL, handle, server, MHD_OPTION_LISTEN_SOCKET, listener,
-                            MHD_OPTION_CONNECTION_LIMIT, (unsigned)CUT_CONNECTION_SLOTS,
+    return MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET |
+                                MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0),
+                            0, NULL, NULL, handle, server, MHD_OPTION_THREAD_POOL_SIZE,
+                            (unsigned)loops, MHD_OPTION_CONNECTION_LIMIT,
+                            (unsigned)(loops * CUT_CONNECTION_SLOTS),
                             MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)LARGEST_HEAD_BYTES,
                             MHD_OPTION_NOTIFY_CONNECTION, note_connection, server,
                             MHD_OPTION_NOTIFY_COMPLETED, free_request, NULL, MHD_OPTION_ARRAY,
                             has_tls ? tls : &tls[CUT_COUNT_OF(tls) - 1], MHD_OPTION_END);
+}
+
+/* The library's loops would race to accept, and one could get them all. This way they take turns.
+ */
+static void *accept_connections(void *context) {
+    enum { PAUSE_US = 10000 };
+    cut_http_server *server = context;
+    while (!server->is_closing) {
+        struct sockaddr_storage address;
+        socklen_t size = sizeof address;
+        int caller = accept4(server->listener.socket, (struct sockaddr *)&address, &size,
+                             SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if (caller >= 0)
+            MHD_add_connection(server->daemon, caller, (struct sockaddr *)&address, size);
+        if (caller < 0) cut_thread_nap(&server->acceptor, PAUSE_US); /* Files may have run out. */
+    }
+    return NULL;
 }
 
 cut_status cut_http_start(const cut_http_settings *settings, cut_service_status *service_status,
@@ -390,6 +292,8 @@ cut_status cut_http_start(const cut_http_settings *settings, cut_service_status 
                                 .more_routes = settings->more_routes,
                                 .context = settings->context,
                                 .request_us = (int64_t)settings->limits->reading.request_ms * 1000,
+                                .listener.socket = -1,
+                                .request_threads = cut_request_threads_new(),
                                 .connections.lock = PTHREAD_MUTEX_INITIALIZER,
                                 .memory.most_bytes = settings->limits->message_bytes};
     server->connections.patience_us = WAIT_FACTOR * server->request_us;
@@ -400,7 +304,7 @@ cut_status cut_http_start(const cut_http_settings *settings, cut_service_status 
                                    server->tokens.list.count > 0, &server->listener, err);
     if (status != CUT_OK) return status;
     bool has_tls = settings->key_file != NULL;
-    server->daemon = start_daemon(server, server->listener.socket, has_tls);
+    server->daemon = start_daemon(server, settings->limits->light_lookups, has_tls);
     if (!server->daemon)
         return has_tls ? CUT_FAIL(err, CUT_BAD_REQUEST,
                                   "cannot use %s and %s for TLS; give a certificate and its own "
@@ -409,6 +313,8 @@ cut_status cut_http_start(const cut_http_settings *settings, cut_service_status 
                        : CUT_FAIL(err, CUT_IO,
                                   "cannot start the HTTP server; raise the limits on processes and "
                                   "open files");
+    status = cut_thread_start(&server->acceptor, "acceptor", accept_connections, server, err);
+    if (status != CUT_OK) return status;
     cut_log(CUT_LOG_INFO, "listening", NULL, "%s://%s", has_tls ? "https" : "http", address);
     if (!has_tls && !cut_host_is_loopback(address))
         cut_log(CUT_LOG_WARNING, "no_tls", NULL,
@@ -422,7 +328,12 @@ const char *cut_http_address(const cut_http_server *server) { return server->lis
 void cut_http_free(cut_http_server *server) {
     if (!server) return;
     server->is_closing = true;
+    if (server->listener.socket >= 0) shutdown(server->listener.socket, SHUT_RDWR);
+    cut_thread_stop(&server->acceptor);
+    if (server->listener.socket >= 0) close(server->listener.socket);
+    cut_request_threads_close(server->request_threads);
     if (server->daemon) MHD_stop_daemon(server->daemon);
+    cut_request_threads_free(server->request_threads);
     cut_tokens_free(&server->tokens);
     cut_buffer_free(&server->certificate);
     cut_buffer_free(&server->key);
