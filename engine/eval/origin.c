@@ -120,6 +120,22 @@ static void restore_null_keys(cut_column *keys, const cut_cell *places, size_t r
     }
 }
 
+/* Lists all the rows of some keys, with each one's key and place. A loop for each key would end
+ * where the processor cannot guess, so the keys' starts are marked in `rows` first. */
+static void spread_keys(cut_keys keys, size_t key_count, const uint32_t *starts, uint32_t *rows,
+                        cut_cell *cells, cut_cell *places) {
+    uint32_t first = starts[0];
+    uint32_t count = starts[key_count] - first;
+    memset(rows, 0, count * sizeof *rows);
+    for (uint32_t key = 0; key < key_count; key++) rows[starts[key] - first] = key;
+    for (uint32_t i = 0, key = 0; i < count; i++) {
+        key = CUT_MAX(key, rows[i]);
+        rows[i] = first + i;
+        cells[i] = keys.cells[key];
+        places[i] = keys.places[key];
+    }
+}
+
 /* Pushes the rows of the keys from first up to end, which starts finds in the view. */
 static cut_status push_keys(scan *at, const cut_keys *keys, size_t first, size_t end,
                             const uint32_t *starts, const cut_side_rows *view, cut_error *err) {
@@ -132,8 +148,12 @@ static cut_status push_keys(scan *at, const cut_keys *keys, size_t first, size_t
     cut_column key_column =
         cut_column_new(arena, stage->key, cut_program_type(program, stage->key), most + 1);
     cut_cell *places = CUT_ARRAY(arena, cut_cell, most + 1);
-    size_t count = 0;
-    for (size_t key = first; key < end; key++) {
+    bool takes_all = stage->origin == CUT_ORIGIN_ROWS && !view->from;
+    size_t count = takes_all ? most : 0;
+    if (takes_all)
+        spread_keys(cut_keys_from(*keys, first), end - first, starts + first, chosen,
+                    key_column.cells, places);
+    for (size_t key = first; !takes_all && key < end; key++) {
         at->has_key &= key == first;
         for (uint32_t row = starts[key]; row < starts[key + 1]; row++) {
             chosen[count] = row;

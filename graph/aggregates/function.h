@@ -105,6 +105,9 @@ typedef struct {
         uint32_t *owners, *rows;
         size_t count;
     } members;
+    struct {
+        const cut_cell *values, *sums;
+    } last_sum; /* Of floats, which a sum and a mean of one column share. */
 } cut_ranges;
 
 /* What finishing gives. A float that is NaN becomes NULL. */

@@ -129,15 +129,26 @@ static inline bool finish_reals(cut_small_state sum, cut_cell *out) {
     return true;
 }
 
+CUT_FOR_EACH_PROCESSOR static void round_sums(const cut_double_double *restrict sums, size_t count,
+                                              cut_cell *restrict out) {
+    for (size_t i = 0; i < count; i++) out[i].real = cut_dd_round(sums[i]);
+}
+
 static void sum_reals(const cut_cell *cells, cut_ranges *ranges, cut_cell *out, cut_arena *arena) {
-    if (cut_ranges_list_members(ranges, arena)) {
+    if (ranges->last_sum.sums && ranges->last_sum.values == cells) {
+        memcpy(out, ranges->last_sum.sums, ranges->count * sizeof *out);
+    } else if (cut_ranges_list_members(ranges, arena)) {
         struct cut_members members = ranges->members;
         cut_double_double *sums = CUT_ZEROED(arena, cut_double_double, ranges->count);
         for (size_t i = 0; i < members.count; i++) {
             cut_double_double *sum = &sums[members.owners[i]];
             *sum = cut_dd_add_float(*sum, cells[members.rows[i]].real);
         }
-        for (size_t i = 0; i < ranges->count; i++) out[i].real = cut_dd_round(sums[i]);
+        cut_cell *rounded = CUT_ARRAY(arena, cut_cell, ranges->count);
+        round_sums(sums, ranges->count, rounded);
+        ranges->last_sum.values = cells;
+        ranges->last_sum.sums = rounded;
+        memcpy(out, rounded, ranges->count * sizeof *out);
     } else if (cut_ranges_should_slide(ranges)) {
         cut_small_aggregate sum = {.add = add_real, .merge = merge_reals, .finish = finish_reals};
         cut_slide_small(sum, cells, NULL, ranges, out, arena);

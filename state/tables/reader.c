@@ -337,6 +337,80 @@ static inline bool has_room(const cut_reader *reader, const cut_block *block, si
            reader->held.bytes < limits->block_bytes;
 }
 
+/* Most tables are one run, whose keys have a few rows each. The next two take such keys from the
+ * page at hand, and leave all else to the general way: its last key, histories, long keys, damage.
+ */
+static inline bool is_short(const cut_reader *reader, const cut_page *page, uint64_t first,
+                            uint64_t end) {
+    return first < end && end <= page->rows && end - first <= reader->most_key_rows;
+}
+
+static void fetch_from_page(cut_reader *reader, cut_block *block, size_t most_keys) {
+    enum { NEAR_KEYS = 16 };
+    cut_cursor *cursor = &reader->lanes.items[0].cursor;
+    const cut_page *page = cursor->page;
+    const cut_packed places = page->directory[CUT_PAGE_PLACE];
+    const cut_packed ends = page->directory[CUT_PAGE_END];
+    cut_type type = reader->bucket.layout->key_type;
+    size_t key = cursor->key;
+    int64_t place = cursor->place;
+    for (; key > 0 && has_room(reader, block, most_keys); block->keys.count++) {
+        size_t asked = block->keys.count;
+        int64_t wanted = block->keys.places[asked].integer;
+        size_t farthest = CUT_MIN(key + NEAR_KEYS, page->keys - 1);
+        while (place < wanted && key < farthest) place = cut_packed_at(&places, ++key).integer;
+        if (place < wanted) break;
+        block->starts[asked + 1] = block->starts[asked];
+        if (place > wanted) continue;
+        uint64_t first = (uint64_t)cut_packed_at(&ends, key - 1).integer;
+        uint64_t end = (uint64_t)cut_packed_at(&ends, key).integer;
+        cut_cell found = cut_packed_at(&page->directory[CUT_PAGE_KEY], key);
+        if (!is_short(reader, page, first, end) ||
+            cut_key_compare(type, place, found, place, block->keys.cells[asked]) != 0)
+            break;
+        add_span(reader, 0, (cut_span){page, (uint32_t)first, (uint32_t)end},
+                 &block->starts[asked + 1]);
+    }
+    cursor->key = key;
+    cursor->place = place;
+}
+
+static void read_directory(const cut_page *page, size_t column, size_t first, size_t count,
+                           cut_cell *out) {
+    const cut_packed *packed = &page->directory[column];
+    cut_codes_read((cut_coding){packed->code_bits, packed->base, packed->step}, packed->codes,
+                   first, count, out);
+}
+
+static void scan_page(cut_reader *reader, cut_block *block, size_t most_keys) {
+    enum { MOST_AT_ONCE = 256 };
+    cut_cursor *cursor = &reader->lanes.items[0].cursor;
+    const cut_page *page = cursor->page;
+    size_t at = block->keys.count;
+    size_t count = CUT_MIN(CUT_MIN(page->keys - 1 - cursor->key, most_keys - at), MOST_AT_ONCE);
+    if (count == 0 || cursor->key == 0) return;
+    cut_cell ends[MOST_AT_ONCE + 1];
+    read_directory(page, CUT_PAGE_END, cursor->key - 1, count + 1, ends);
+    read_directory(page, CUT_PAGE_PLACE, cursor->key, count, block->keys.places + at);
+    read_directory(page, CUT_PAGE_KEY, cursor->key, count, block->keys.cells + at);
+    size_t taken = 0;
+    for (; taken < count && has_room(reader, block, most_keys) &&
+           (uint64_t)block->keys.places[at + taken].integer < CUT_PAST_ALL_PLACES &&
+           is_short(reader, page, (uint64_t)ends[taken].integer, (uint64_t)ends[taken + 1].integer);
+         taken++)
+        block->starts[++block->keys.count] =
+            block->starts[at] + (uint32_t)(ends[taken + 1].integer - ends[0].integer);
+    if (taken == 0) return;
+    add_span(reader, 0, (cut_span){page, (uint32_t)ends[0].integer, (uint32_t)ends[taken].integer},
+             &(uint32_t){0});
+    cursor->key += taken;
+    cursor->place = cut_page_entry_at(page, CUT_PAGE_PLACE, cursor->key);
+}
+
+static inline bool has_one_page(const cut_reader *reader) {
+    return reader->lanes.count == 1 && reader->lanes.items[0].cursor.page;
+}
+
 cut_status cut_reader_fetch(cut_reader *reader, cut_keys keys, cut_block *out, cut_error *err) {
     begin_block(reader, keys.count, out);
     out->keys = (cut_keys){0, keys.places, keys.cells};
@@ -345,6 +419,7 @@ cut_status cut_reader_fetch(cut_reader *reader, cut_keys keys, cut_block *out, c
         size_t key = out->keys.count;
         status = find_pieces(reader, keys.places[key].integer, keys.cells[key], false, err);
         if (status == CUT_OK) status = add_key(reader, out, keys.count, err);
+        if (status == CUT_OK && has_one_page(reader)) fetch_from_page(reader, out, keys.count);
     }
     return status == CUT_OK ? decode(reader, out, err) : status;
 }
@@ -389,6 +464,7 @@ cut_status cut_reader_next(cut_reader *reader, cut_block *out, cut_error *err) {
         out->keys.cells[key] = cut_cursor_key(least);
         status = find_pieces(reader, least->place, out->keys.cells[key], true, err);
         if (status == CUT_OK) status = add_key(reader, out, most_keys, err);
+        if (status == CUT_OK && has_one_page(reader)) scan_page(reader, out, most_keys);
     }
     return status == CUT_OK ? decode(reader, out, err) : status;
 }

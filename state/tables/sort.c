@@ -70,6 +70,28 @@ static cut_order order_within_place(const cut_layout *layout, const cut_batch *r
     return order;
 }
 
+static inline int64_t place_of(cut_cell item) { return item.integer >> 31; }
+
+/* Lists the rows that share their place with the one before, but are not plainly after it: by the
+ * same key, and a greater value of the first column that orders them. */
+static size_t list_doubts(const cut_order *order, const cut_cell *items, const uint32_t *rows,
+                          size_t count, uint32_t *out) {
+    bool has_plain_order = order->count > 1 && !order->by[1].ranks &&
+                           (order->by[1].type == CUT_TIMESTAMP || order->by[1].type == CUT_INT);
+    const cut_cell *keys = order->by[0].cells;
+    const cut_cell *times = has_plain_order ? order->by[1].cells : keys;
+    size_t doubts = 0;
+    for (size_t i = 1; i < count; i++) {
+        uint32_t row = rows[i];
+        uint32_t before = rows[i - 1];
+        bool is_after = (keys[row].integer == keys[before].integer) &
+                        (times[row].integer > times[before].integer);
+        out[doubts] = (uint32_t)i;
+        doubts += (place_of(items[i]) == place_of(items[i - 1])) & !is_after;
+    }
+    return doubts;
+}
+
 static uint32_t *find_order(const cut_layout *layout, const cut_batch *rows, cut_arena *arena) {
     size_t count = rows->rows;
     const cut_cell *places = cut_batch_column(rows, CUT_COLUMN_PLACE)->cells;
@@ -82,9 +104,16 @@ static uint32_t *find_order(const cut_layout *layout, const cut_batch *rows, cut
     uint32_t *sorted = CUT_ARRAY(arena, uint32_t, 2 * count);
     for (size_t i = 0; i < count; i++) sorted[i] = (uint32_t)(items[i].integer & INT32_MAX);
     cut_order order = order_within_place(layout, rows);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && items[end].integer >> 31 == items[first].integer >> 31) end++;
-        if (end - first > 1) cut_order_sort(&order, sorted + first, end - first, sorted + count);
+    /* Rows mostly come in order of time, so that only a few places need sorting. */
+    uint32_t *doubts = sorted + count;
+    size_t doubt_count = list_doubts(&order, items, sorted, count, doubts);
+    uint32_t *spare = CUT_ARRAY(arena, uint32_t, count);
+    for (size_t i = 0, end = 0; i < doubt_count; i++) {
+        if (doubts[i] < end) continue;
+        size_t first = end = doubts[i];
+        while (first > 0 && place_of(items[first - 1]) == place_of(items[end])) first--;
+        while (end < count && place_of(items[end]) == place_of(items[first])) end++;
+        cut_order_sort(&order, sorted + first, end - first, spare);
     }
     return sorted;
 }
@@ -94,14 +123,22 @@ cut_block cut_group_keys(const cut_column *places, const cut_column *keys, size_
     cut_cell *key_places = CUT_ARRAY(arena, cut_cell, rows);
     cut_cell *key_cells = CUT_ARRAY(arena, cut_cell, rows);
     uint32_t *starts = CUT_ARRAY(arena, uint32_t, rows + 2); /* One more for 8-byte loads. */
-    size_t count = 0;
-    for (size_t row = 0; row < rows; row++) {
-        key_places[count] = places->cells[row];
-        key_cells[count] = keys->cells[row];
+    const cut_cell *place = places->cells;
+    const cut_cell *key = keys->cells;
+    bool has_bytes = cut_type_has_bytes(keys->type);
+    size_t count = rows > 0;
+    starts[0] = 0;
+    for (size_t row = 1; row < rows; row++) {
         starts[count] = (uint32_t)row;
-        count +=
-            row == 0 || cut_key_compare(keys->type, places->cells[row].integer, keys->cells[row],
-                                        places->cells[row - 1].integer, keys->cells[row - 1]) != 0;
+        /* No branch waits on whether a number is new, which the processor cannot guess. */
+        count += has_bytes ? cut_key_compare(keys->type, place[row].integer, key[row],
+                                             place[row - 1].integer, key[row - 1]) != 0
+                           : ((place[row].integer ^ place[row - 1].integer) |
+                              (key[row].integer ^ key[row - 1].integer)) != 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        key_places[i] = place[starts[i]];
+        key_cells[i] = key[starts[i]];
     }
     starts[count] = starts[count + 1] = (uint32_t)rows;
     return (cut_block){.keys = {count, key_places, key_cells}, .starts = starts};
