@@ -10,7 +10,7 @@ foreach(load live_load payment_load)
   target_link_libraries(${load} cut_base rdkafka)
 endforeach()
 
-foreach(client lookup_client score_client)
+foreach(client lookup_client score_client throughput_client)
   add_executable(${client} ${client}.c)
   target_link_libraries(${client} cut_base)
 endforeach()

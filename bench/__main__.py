@@ -14,6 +14,7 @@ from bench import (
     growth,
     ingest,
     live,
+    loading,
     payments,
     planning,
     sessions,
@@ -27,6 +28,8 @@ from bench.measure import Bench
 BENCHMARKS = {
     each.__name__: each
     for each in (
+        loading.load,
+        loading.whole,
         ingest.ingest,
         ingest.streams,
         exports.export,
@@ -52,6 +55,9 @@ BENCHMARKS = {
     )
 }
 
+# With --quick: the rows that the README names, at their full size.
+HEADLINES = ("load", "whole", "export", "graph", "lookup")
+
 
 def main() -> None:
     listing = "\n".join(f"  {name:11}{each.__doc__}" for name, each in BENCHMARKS.items())
@@ -63,6 +69,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help="the benchmarks to run; else all")
     parser.add_argument("--scale", type=float, default=1, help="multiplies every row count")
     parser.add_argument("--rounds", type=int, default=5, help="how many runs each median is of")
+    parser.add_argument("--quick", action="store_true", help="run the headline ones, once each")
     parser.add_argument("--keep", type=Path, help="a folder to leave the data and the stores in")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
@@ -76,8 +83,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="cutline-bench-") as temporary:
         folder = arguments.keep or Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)
-        for name in arguments.names or BENCHMARKS:
-            BENCHMARKS[name](Bench(folder, arguments.scale, arguments.rounds))
+        rounds = 1 if arguments.quick else arguments.rounds
+        for name in arguments.names or (HEADLINES if arguments.quick else BENCHMARKS):
+            BENCHMARKS[name](Bench(folder, arguments.scale, rounds))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,16 @@ from pathlib import Path
 import duckdb
 
 from bench import data
-from bench.measure import HERE, PEERS, Bench, cutline_to_csv, ingest_anew, report_speed, run_peer
+from bench.measure import (
+    HERE,
+    PEERS,
+    Bench,
+    cutline_to_csv,
+    ingest_anew,
+    report,
+    report_speed,
+    run_peer,
+)
 from tools.compare import require_equal
 from tools.cost import Cost
 
@@ -23,6 +32,8 @@ SHARED = {
         "MAX(items.price)",
         "SUM(items.weight)",
     ],
+    # It leaves out some orders' items, and others with each number of threads.
+    "getml": ["id", "feature_1_46", "feature_1_1"],
     "graphreduce_pandas": [
         "cust_id",
         "ord_id_count",
@@ -42,6 +53,7 @@ NAMES = {
     "featuretools": "Featuretools",
     "graphreduce_pandas": "GraphReduce on pandas",
     "graphreduce_duckdb": "GraphReduce on DuckDB",
+    "getml": "getML's FastProp",
 }
 SHARED_SQL = f"""select customer_id as id, count(*) as n, sum(fee) as fee, max(price) as price,
         sum(weight) as weight
@@ -53,19 +65,26 @@ SHARED_SQL = f"""select customer_id as id, count(*) as n, sum(fee) as fee, max(p
 def check(database: duckdb.DuckDBPyConnection, folder: Path, tool: str) -> int:
     """Returns how many columns the tool made."""
     wanted, got = database.sql(SHARED_SQL), database.read_csv(str(folder / f"{tool}.csv"))
+    wanted = wanted.project(*wanted.columns[: len(SHARED[tool])])
     terms = (f'"{own}" as {name}' for own, name in zip(SHARED[tool], wanted.columns, strict=True))
     got.project(", ".join(terms)).filter("n > 0").write_csv(str(folder / "shared.csv"))
     require_equal(database, folder / "shared.csv", wanted, ["id"])
     return len(got.columns)
 
 
+def make_with(tool: str, folder: Path) -> Cost:
+    if tool == "getml":
+        python = PEERS / "getml" / "bin" / "python"
+        return run_peer(python, "fast_prop", folder, data.CUT, is_offline=True)
+    return run_peer(PEERS / "python" / "bin" / "python", "automatic", tool, folder, data.CUT)
+
+
 def automatic(bench: Bench) -> None:
-    """From files to a table of automatic features, beside Featuretools and GraphReduce."""
+    """From files to a table of automatic features, beside Featuretools, GraphReduce and getML."""
     folder = bench.folder / "automatic"
     database = data.write(folder, data.three_tables(bench.rows(CUSTOMERS)))
     graph = Path(shutil.copy(HERE / "automatic.yaml", folder))
 
-    python = PEERS / "python" / "bin" / "python"
     ingest, export = bench.medians(
         partial(ingest_anew, graph, folder / "store"),
         partial(cutline_to_csv, folder / "store", folder / "cutline.csv", "--cut", data.CUT),
@@ -75,11 +94,12 @@ def automatic(bench: Bench) -> None:
         ingest.cpu_seconds + export.cpu_seconds,
         max(ingest.peak_mebibytes, export.peak_mebibytes),
     )
-    theirs = bench.at_most(1).medians(
-        *(partial(run_peer, python, "automatic", tool, folder, data.CUT) for tool in NAMES)
-    )
-    work = f"{check(database, folder, 'cutline')} automatic columns"
+    theirs = bench.at_most(1).medians(*(partial(make_with, tool, folder) for tool in NAMES))
+    our_columns = check(database, folder, "cutline")
     for (tool, name), cost in zip(NAMES.items(), theirs, strict=True):
-        peer = f"{name}, {check(database, folder, tool)} columns"
-        report_speed(work, export, peer, cost)
-        report_speed("the same, with the ingest of CSV", both, peer, cost)
+        columns = check(database, folder, tool)
+        peer = f"{name}, {columns} columns"
+        report_speed(f"{our_columns} automatic columns", export, peer, cost)
+        ratio = cost.seconds / both.seconds
+        ratios = f"{ratio:.2f} times its speed; {ratio * our_columns / columns:.2f} for a column"
+        report("the same, with the ingest of CSV", both, peer, cost, ratios)

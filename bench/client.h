@@ -25,6 +25,21 @@ static inline int connect_to(const char *port) {
     return server;
 }
 
+/* A request for an entity of the events, to Cutline or else to Redis. Returns its size. */
+static inline int write_lookup(bool is_http, long key, char *out, size_t room) {
+    return snprintf(out, room,
+                    is_http ? "GET /v1/features?key=%ld HTTP/1.1\r\nHost: localhost\r\n\r\n"
+                            : "*2\r\n$3\r\nGET\r\n$10\r\n%010ld\r\n",
+                    key);
+}
+
+static inline const char *lookup_ending(bool is_http) { return is_http ? "}\n" : "}\r\n"; }
+
+static inline void require_entity(const char *answer, long key) {
+    const char *id = strstr(answer, "\"user_id\":");
+    require(id && number(id + strlen("\"user_id\":")) == key, answer);
+}
+
 static inline int count_endings(const char *text, const char *ending) {
     int count = 0;
     for (; (text = strstr(text, ending)); text++) count++;

@@ -57,11 +57,11 @@ def check_sample(events: Events, got: duckdb.DuckDBPyRelation, cuts: list[str]) 
     require_equal(events.database, sample, wanted, ["cut_date", "user_id"])
 
 
-def check_arrow(engine: str, events: Events, cuts: list[str]) -> None:
+def check_arrow(engine: str, events: Events, source: Path, cuts: list[str]) -> None:
     """Exports again, since a timed run keeps no batch. The peers compute each cut by itself."""
     chosen = list(map(datetime.fromisoformat, sampled(cuts)))
     asked = list(map(datetime.fromisoformat, cuts)) if engine == "cutline" else chosen
-    batches = frames.EXPORTS[engine](str(source_of(engine, events)), "arrow", asked)
+    batches = frames.EXPORTS[engine](str(source), "arrow", asked)
     tables = (pyarrow.table(batch) for batch in batches)
     if asked != chosen:
         is_chosen = pyarrow.compute.field("cut_date").cast("timestamp[us]").isin(chosen)
@@ -88,7 +88,7 @@ def compare(bench: Bench, events: Events, count: int, days_apart: int) -> None:
     costs = {form: measure(form) for form in ("Arrow", "CSV")}
     [rows] = {int(cost.output) for cost in costs["Arrow"]}
     for engine in engines:
-        check_arrow(engine, events, cuts)
+        check_arrow(engine, events, source_of(engine, events), cuts)
         check_csv(engine, events, cuts, rows)
     for form, (ours, *theirs) in costs.items():
         work = f"{count} cut{'s' * (count > 1)} to {form}, {events.keys.name}"

@@ -23,10 +23,12 @@ from confluent_kafka import Producer
 from bench import data, events
 from bench.measure import BUILD, Bench, cutline, report
 from tools.broker import Broker, free_ports
+from tools.cost import run
 from tools.registry import Registry
 from tools.service import Service, eventually
 
 RATE, ROUND_SECONDS, WARM_UP_SECONDS, SOAK_SECONDS = 100_000, 30, 30, 1200
+CONNECTIONS, BURST_SECONDS = 256, 5
 FIELDS: dict[str, Any] = {
     "user_id": "long",
     "ts": {"type": "long", "logicalType": "timestamp-millis"},
@@ -113,6 +115,14 @@ def time_client(name: str, *arguments: int) -> list[float]:
     return [figure for times in zip(*pairs, strict=True) for figure in percentiles(list(times))]
 
 
+def count_lookups(protocol: str, port: int, entities: int) -> int:
+    """How many are answered a second."""
+    client = BUILD / "bench" / "throughput_client"
+    return int(
+        run(client, protocol, *map(str, (port, entities, BURST_SECONDS, CONNECTIONS))).output
+    )
+
+
 def report_latencies(work: str, peer: str, rounds: list[list[float]]) -> None:
     median, tail, their_median, their_tail = map(statistics.median, zip(*rounds, strict=True))
     for name, ours, theirs in (("median", median, their_median), ("p99", tail, their_tail)):
@@ -163,6 +173,13 @@ def live(bench: Bench) -> None:
         with serving(graph) as service:
             port = service.http.base_url.port or 0
             fill_redis(redis_port, service, entities)
+            rates = [
+                [
+                    count_lookups("http", port, entities),
+                    count_lookups("redis", redis_port, entities),
+                ]
+                for _ in range(bench.rounds)
+            ]
             freshness_seconds = bench.rounds * ROUND_SECONDS // 2
             seconds = WARM_UP_SECONDS + bench.rounds * ROUND_SECONDS + freshness_seconds + 5
             with running(
@@ -181,6 +198,9 @@ def live(bench: Bench) -> None:
             )
             written.check_store(folder / "live")
 
+    ours, theirs = map(statistics.median, zip(*rates, strict=True))
+    work = f"lookups a second on {CONNECTIONS} connections"
+    report(work, f"{ours:,.0f}", "Redis", f"{theirs:,.0f}", f"{ours / theirs:.2f} times its speed")
     report_latencies("live lookup", "Redis", rounds)
     median, tail = percentiles(fresh)
     print(

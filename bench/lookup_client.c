@@ -3,11 +3,12 @@
  * microseconds. */
 #include "client.h"
 
-static long time_lookup(int server, const char *request, const char *ending, long key) {
+static long time_lookup(int server, bool is_http, long key) {
+    char request[128];
     char answer[ANSWER_BYTES];
-    long taken_us = time_request(server, request, ending, 1, answer);
-    const char *id = strstr(answer, "\"user_id\":");
-    require(id && number(id + strlen("\"user_id\":")) == key, answer);
+    write_lookup(is_http, key, request, sizeof request);
+    long taken_us = time_request(server, request, lookup_ending(is_http), 1, answer);
+    require_entity(answer, key);
     return taken_us;
 }
 
@@ -16,15 +17,11 @@ int main(int count, char **arguments) {
     int http = connect_to(arguments[1]);
     int redis = connect_to(arguments[2]);
     uint64_t random = 7;
-    char request[128];
     for (int64_t end_us = cut_steady_us() + number(arguments[4]) * CUT_SECOND_US;
          cut_steady_us() < end_us;) {
         long key = draw_below(&random, number(arguments[3]));
-        (void)snprintf(request, sizeof request,
-                       "GET /v1/features?key=%ld HTTP/1.1\r\nHost: localhost\r\n\r\n", key);
-        long ours_us = time_lookup(http, request, "}\n", key);
-        (void)snprintf(request, sizeof request, "*2\r\n$3\r\nGET\r\n$10\r\n%010ld\r\n", key);
-        printf("%ld %ld\n", ours_us, time_lookup(redis, request, "}\r\n", key));
+        long ours_us = time_lookup(http, true, key);
+        printf("%ld %ld\n", ours_us, time_lookup(redis, false, key));
     }
     return 0;
 }

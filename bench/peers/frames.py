@@ -1,19 +1,23 @@
 """The features of the events at some cuts: frames ENGINE SOURCE OUTPUT CUT...
 
-OUTPUT is a CSV file, or "arrow" to take every batch and print the number of rows."""
+OUTPUT is a CSV file, or "arrow" to take every batch and print the number of rows. A peer loads
+a CSV source into memory once. Cutline's source is a store, or a graph to ingest first."""
 
 import sys
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 import duckdb
 import polars
 
 import cutline
-from bench.peers.stopwatch import stopwatch
+from bench.peers.loading import READERS
+from bench.peers.stopwatch import load_libraries, stopwatch
 
 WINDOWS = (7, 30, 90)
+SCHEMA = polars.Schema({"user_id": int, "ts": polars.Datetime("us"), "amount": float, "kind": str})
 
 
 def features_sql(cut: datetime) -> str:
@@ -40,9 +44,9 @@ def features_sql(cut: datetime) -> str:
         using (user_id)"""
 
 
-def features_frame(source: str, cut: datetime) -> polars.LazyFrame:
+def features_frame(source: polars.LazyFrame, cut: datetime) -> polars.LazyFrame:
     time, amount = polars.col("ts"), polars.col("amount")
-    events = polars.scan_parquet(source).filter(time < cut)
+    events = source.filter(time < cut)
     inputs, windowed, shown = [], [], []
     for days in WINDOWS:
         recent = time >= cut - timedelta(days)
@@ -77,7 +81,10 @@ def features_frame(source: str, cut: datetime) -> polars.LazyFrame:
 def with_duckdb(source: str, output: str, cuts: list[datetime]) -> Iterator[Any]:
     database = duckdb.connect(config={"preserve_insertion_order": False})
     database.execute("set enable_progress_bar = false; set parquet_metadata_cache = true")
-    database.read_parquet(source).create_view("events")
+    if source.endswith(".csv"):
+        database.execute(f"create table events as from {READERS['.csv']}", [source])
+    else:
+        database.read_parquet(source).create_view("events")
     if output == "arrow":
         for cut in cuts:
             yield from database.sql(features_sql(cut)).to_arrow_reader()
@@ -87,7 +94,11 @@ def with_duckdb(source: str, output: str, cuts: list[datetime]) -> Iterator[Any]
 
 
 def with_polars(source: str, output: str, cuts: list[datetime]) -> Iterator[Any]:
-    frames = [features_frame(source, cut) for cut in cuts]
+    is_csv = source.endswith(".csv")
+    events = (
+        polars.read_csv(source, schema=SCHEMA).lazy() if is_csv else polars.scan_parquet(source)
+    )
+    frames = [features_frame(events, cut) for cut in cuts]
     if output == "arrow":
         for frame in frames:
             yield frame.collect(engine="streaming")
@@ -98,6 +109,9 @@ def with_polars(source: str, output: str, cuts: list[datetime]) -> Iterator[Any]
 
 
 def with_cutline(source: str, output: str, cuts: list[datetime]) -> Iterator[Any]:
+    if source.endswith(".yaml"):
+        graph, source = cutline.Graph.load(source), str(Path(source).with_name("whole"))
+        graph.ingest(source)
     with cutline.Session(source) as session:
         yield from session.export(cuts)
 
@@ -106,8 +120,7 @@ EXPORTS = {"cutline": with_cutline, "duckdb": with_duckdb, "polars": with_polars
 
 
 def main(engine: str, source: str, output: str, *cuts: str) -> None:
-    import pyarrow  # noqa: F401  Else the first batch would pay for loading it.
-
+    load_libraries()
     with stopwatch():
         batches = EXPORTS[engine](source, output, list(map(datetime.fromisoformat, cuts)))
         print(sum(map(len, batches)))

@@ -24,7 +24,21 @@ COLUMNS = {
     "ms": {"type": "timestamp", "unit": "ms"},
 }
 ALL_ROWS = ", ".join(f"last_k({name}, 100) as {name}" for name in COLUMNS) + ", count(*) as rows"
-ODD_NUMBERS = ["", " 7", "7 ", "+7", "007", "7.0", "7.", ".5", "-0", "-0.0", "1e3", "1,250", "1.250"]
+ODD_NUMBERS = [
+    "",
+    " 7",
+    "7 ",
+    "+7",
+    "007",
+    "7.0",
+    "7.",
+    ".5",
+    "-0",
+    "-0.0",
+    "1e3",
+    "1,250",
+    "1.250",
+]
 ODD_NUMBERS += ["NA", "nan", "inf", "\\N", "x", "-", "1.2.3", "9007199254740993", "1e16", "0x10"]
 ODD_NUMBERS += ["9223372036854775808", "0.1234567890123456789", "123456789012345.6", "-999"]
 ODD_TIMES = ["", "2025-02-30 00:00:00", "2025-1-5", "2025-01-05T24:00:00", "2025/01/05 10:00:00"]
@@ -124,14 +138,18 @@ def json_line(draw, record):
     def written(name, value):
         is_word = name not in ("ts", "text", "unread") and value.strip() and draw.random() < 0.98
         if draw.random() < 0.01:
-            return draw.choice(["null", "[1]", '{"a":1}', "true", "", '"\x01"', '"\\u00e9"', '"\\"'])
+            return draw.choice(
+                ["null", "[1]", '{"a":1}', "true", "", '"\x01"', '"\\u00e9"', '"\\"']
+            )
         return value if is_word else json.dumps(value, ensure_ascii=False)
 
     members = [f'"{name}":{written(name, value)}' for name, value in record.items()]
     members[4] = f'"inner":{{"list":[1,"a"],{members[4]}}}'
     if draw.random() < 0.02:
         members = draw.choice([members[::-1], members + members[1:2], [*members, '"new":1']])
-    return "{" + ",".join(members) + draw.choices(["}", "", "} ", "}}", "}\n"], [200, 1, 1, 1, 1])[0]
+    return (
+        "{" + ",".join(members) + draw.choices(["}", "", "} ", "}}", "}\n"], [200, 1, 1, 1, 1])[0]
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
