@@ -6,11 +6,10 @@
 #include <pthread.h>
 #include <unistd.h>
 
-static const char file_name[] = "a temporary file (TMPDIR names their folder)";
-
 struct cut_spill {
     pthread_mutex_t lock;
     size_t room_bytes;
+    const char *store_folder; /* Or NULL. */
     int file;
     size_t file_bytes;
 };
@@ -21,10 +20,25 @@ cut_spill *cut_spill_new(size_t memory_bytes) {
     return spill;
 }
 
+cut_spill *cut_spill_new_in_store(const char *folder, size_t memory_bytes) {
+    cut_spill *spill = cut_spill_new(memory_bytes);
+    spill->store_folder = folder;
+    return spill;
+}
+
+static const char *name_of(const cut_spill *spill) {
+    return spill->store_folder ? "a temporary file in the store"
+                               : "a temporary file (TMPDIR names their folder)";
+}
+
 static cut_status append_to_file(cut_spill *spill, cut_bytes bytes, cut_error *err) {
+    if (spill->file < 0 && spill->store_folder) {
+        spill->file = open(spill->store_folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+        if (spill->file < 0) spill->store_folder = NULL; /* NFS has no files without names. */
+    }
     cut_status status = spill->file < 0 ? cut_file_open_temporary(&spill->file, err) : CUT_OK;
     if (status != CUT_OK) return status;
-    status = cut_file_write(spill->file, bytes, file_name, err);
+    status = cut_file_write(spill->file, bytes, name_of(spill), err);
     spill->file_bytes = (size_t)lseek(spill->file, 0, SEEK_CUR);
     return status;
 }
@@ -50,7 +64,7 @@ cut_status cut_spill_get(const cut_spill *spill, const cut_spilled *spilled, siz
     *out = (cut_blob){{bytes, size}, bytes, free};
     if (pread(spill->file, bytes, size, (off_t)(spilled->offset + first)) == (ssize_t)size)
         return CUT_OK;
-    cut_status status = cut_fail_with_errno(err, "read", file_name);
+    cut_status status = cut_fail_with_errno(err, "read", name_of(spill));
     cut_blob_release(out);
     return status;
 }

@@ -13,6 +13,8 @@ typedef struct {
 } cut_spilled;
 
 cut_spill *cut_spill_new(size_t memory_bytes);
+/* Its file is on the store's disk, which has room for a store's rows. It borrows folder. */
+cut_spill *cut_spill_new_in_store(const char *folder, size_t memory_bytes);
 cut_status cut_spill_put(cut_spill *spill, cut_bytes bytes, cut_spilled *out, cut_error *err);
 /* Lends `size` of its bytes, from `first`. */
 cut_status cut_spill_get(const cut_spill *spill, const cut_spilled *spilled, size_t first,

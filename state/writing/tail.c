@@ -25,9 +25,11 @@ cut_status cut_writer_feed(cut_writer *writer, cut_open_table *table, cut_batch 
         cut_builder_append(&table->fresh, &rows);
         return CUT_OK;
     }
-    return cut_feeder_append(&table->feeder, &table->layout, &rows) >= writer->limits.segment_bytes
+    if (cut_feeder_append(&table->feeder, &table->layout, &rows) < writer->limits.segment_bytes)
+        return CUT_OK;
+    return writer->limits.threads > 1
                ? cut_packer_start(&writer->packer, &table->feeder, &table->unsorted, err)
-               : CUT_OK;
+               : cut_feeder_flush(&table->feeder, &table->unsorted, err);
 }
 
 cut_status cut_writer_add_own(cut_writer *writer, const cut_node *node, const cut_batch *rows,

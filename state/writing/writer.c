@@ -69,9 +69,10 @@ cut_status cut_writer_open(const cut_writer_request *request, cut_writer **out, 
         .lock = -1,
         .kept_cuts_us = {[CUT_NOTE_SINK] = CUT_LATEST_US, [CUT_NOTE_SNAPSHOTS] = CUT_LATEST_US},
         .pending = cut_changes_new(),
-        .flushing = cut_changes_new(),
-        .spill = cut_spill_new(request->limits.spill_bytes)};
+        .flushing = cut_changes_new()};
     writer->folder = cut_arena_copy(&writer->arena, request->folder, strlen(request->folder));
+    /* Its sources' buffers take a part of the budget that a reader does not need. */
+    writer->spill = cut_spill_new_in_store(writer->folder, request->limits.spill_bytes / 4 * 3);
     cut_status status = load(writer, request, err);
     if (status != CUT_OK) cut_writer_free(writer);
     *out = status == CUT_OK ? writer : NULL;
