@@ -136,9 +136,9 @@ static void answer_readiness(cut_exchange *exchange) {
 }
 
 const cut_route cut_group_routes[] = {
-    {CUT_LOOKUP_PATH, "POST", CUT_FOR_WORKERS, answer_lookup, false},
-    {CUT_ROWS_PATH, "POST", CUT_FOR_WORKERS, answer_rows, false},
-    {CUT_SHARD_MAP_PATH, "GET", CUT_FOR_WORKERS, answer_shard_map, false},
-    {"/readyz", "GET", CUT_FOR_ANYONE, answer_readiness, false},
+    {CUT_LOOKUP_PATH, "POST", CUT_FOR_WORKERS, false, answer_lookup},
+    {CUT_ROWS_PATH, "POST", CUT_FOR_WORKERS, false, answer_rows},
+    {CUT_SHARD_MAP_PATH, "GET", CUT_FOR_WORKERS, false, answer_shard_map},
+    {"/readyz", "GET", CUT_FOR_ANYONE, false, answer_readiness},
     {0},
 };

@@ -17,7 +17,14 @@ from bench.peers.loading import READERS
 from bench.peers.stopwatch import load_libraries, stopwatch
 
 WINDOWS = (7, 30, 90)
-SCHEMA = polars.Schema({"user_id": int, "ts": polars.Datetime("us"), "amount": float, "kind": str})
+SCHEMA = polars.Schema(
+    {
+        "user_id": polars.Int64(),
+        "ts": polars.Datetime("us"),
+        "amount": polars.Float64(),
+        "kind": polars.String(),
+    }
+)
 
 
 def features_sql(cut: datetime) -> str:

@@ -51,8 +51,8 @@ typedef enum {
 typedef struct {
     const char *path, *method; /* A path that ends in "*" stands for all that start so. */
     cut_access access;
-    void (*answer)(cut_exchange *exchange);
     bool is_mostly_quick; /* It is tried on the event loop first. */
+    void (*answer)(cut_exchange *exchange);
 } cut_route;
 
 extern const cut_route cut_routes[];
