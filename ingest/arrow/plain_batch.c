@@ -30,6 +30,13 @@ static void read_cells(const reading *at, bool is_narrow) {
         cells[row].integer = at->out.nulls[row] ? 0 : cells[row].integer;
 }
 
+static bool read_bools(const reading *at) {
+    const uint8_t *bits = at->array->buffers[1];
+    for (size_t row = 0, bit = (size_t)at->first; row < at->rows; row++, bit++)
+        at->out.cells[row].integer = !at->out.nulls[row] && bits[bit / 8] >> (bit % 8) & 1;
+    return true;
+}
+
 static bool read_floats(const reading *at) {
     read_cells(at, false);
     for (size_t row = 0; row < at->rows; row++) {
@@ -75,6 +82,7 @@ static bool read_column(const reading *at, cut_records *records) {
     if (at->array->n_buffers < 2) return false;
     read_nulls(at);
     cut_type type = at->out.type;
+    if (type == CUT_BOOL) return read_bools(at);
     if (type == CUT_FLOAT) return strcmp(at->format, "g") == 0 && read_floats(at);
     if (type == CUT_TIMESTAMP) return read_times(at, records);
     if (type == CUT_STRING)

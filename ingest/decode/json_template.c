@@ -125,6 +125,7 @@ bool cut_json_template_learn(cut_json_template *self, cut_json_decoder *decoder,
     if (text.size > MOST_RECORD_BYTES || !learn_value(&at, root, 0) || self->holes.count == 0)
         return false;
     self->ending = text_since_hole(&at, at.end);
+    self->fewest_bytes += self->holes.count;
     return true;
 }
 

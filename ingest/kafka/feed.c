@@ -79,7 +79,8 @@ static cut_status take_message(kafka_feed *self, const rd_kafka_message_t *messa
  * request to a broker wakes its fetcher at once. */
 static void wake_fetchers(kafka_feed *self) {
     size_t waiting = rd_kafka_queue_length(self->client.queue);
-    self->was_full |= waiting >= self->client.queue_limit;
+    /* It may have been full just before the last batch was taken from it. */
+    self->was_full |= waiting + self->message_count >= self->client.queue_limit;
     if (waiting > 0 && !(self->was_full && waiting < self->client.queue_limit * 3 / 4)) return;
     rd_kafka_topic_partition_list_t *wanted = rd_kafka_topic_partition_list_new(1);
     for (size_t i = 0; self->was_full && i < self->client.partition_count; i++) {
@@ -100,8 +101,8 @@ static bool expects_messages(const kafka_feed *self) {
 }
 
 static cut_status fetch(kafka_feed *self, cut_error *err) {
-    release_messages(self);
     wake_fetchers(self);
+    release_messages(self);
     int wait_ms = self->setup->options.partitions.count > 0 ? SHARD_WAIT_MS
                   : self->prober                            ? FOLLOWING_WAIT_MS
                                                             : WAIT_MS;

@@ -174,8 +174,7 @@ static bool start_work(request *self) {
     return true;
 }
 
-static request *new_request(cut_http_server *server, struct MHD_Connection *connection,
-                            const char *path) {
+static request *new_request(cut_http_server *server, struct MHD_Connection *connection) {
     request *self = cut_alloc(1, sizeof *self);
     *self = (request){.server = server,
                       .caller = {.connection = connection,
@@ -185,7 +184,6 @@ static request *new_request(cut_http_server *server, struct MHD_Connection *conn
                       .exchange = {.service_status = server->service_status,
                                    .context = server->context,
                                    .is_closing = &server->is_closing,
-                                   .path = path,
                                    .reservation = &self->asked.reservation,
                                    .status = 200,
                                    .content_type = "application/json"}};
@@ -200,7 +198,7 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
     (void)version;
     request *self = *own;
     if (!self) {
-        self = *own = new_request(server, connection, path);
+        self = *own = new_request(server, connection);
         self->asked.route = admit(server, connection, path, method, &self->exchange);
         return self->asked.route ? MHD_YES : cut_respond(&self->caller, &self->exchange);
     }
@@ -209,6 +207,7 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
         *piece_size = 0;
         return MHD_YES;
     }
+    self->exchange.path = path;
     if (!self->caller.has_worked && !start_work(self)) return MHD_YES;
     cut_caller_set_busy(&self->caller, self->exchange.stream != NULL);
     cut_buffer_free(&self->asked.body);

@@ -119,6 +119,20 @@ def test_a_lookup_that_starts_again_as_a_heavy_one_gives_each_row_once(project):
         assert [row["e_x"] for row in rows] == [key + 4 for key in keys]
 
 
+def test_hundreds_of_callers_at_once_each_get_their_own_row(project, shop):
+    service = project.serve()
+    with ExitStack() as stack:
+        clients = [stack.enter_context(connect(service)) for _ in range(300)]
+        # Over 256 keys make a lookup heavy, which takes it off the event loop.
+        counts = [300 if number % 30 == 0 else 1 for number in range(len(clients))]
+        for _ in range(3):
+            for number, (client, count) in enumerate(zip(clients, counts, strict=True)):
+                client.request("POST", "/v1/features", json.dumps({"keys": [number] * count}))
+            for number, (client, count) in enumerate(zip(clients, counts, strict=True)):
+                rows = json.load(client.getresponse())["rows"]
+                assert [row["cust_id"] for row in rows] == [number] * count
+
+
 @pytest.mark.parametrize("start", [b"", b"GET /healthz HTTP/1.1\r\nX: "], ids=["idle", "slow"])
 def test_waiting_connections_make_way_for_new_ones(project, shop, start):
     service = project.serve()
@@ -133,7 +147,7 @@ def test_waiting_connections_make_way_for_new_ones(project, shop, start):
                     client.request("GET", "/healthz")
                     assert client.getresponse().status == 200
         assert service.features(3)["known"]
-        eventually(lambda: len(list(Path(f"/proc/{service.process.pid}/task").iterdir())) < 300)
+        eventually(lambda: len(list(Path(f"/proc/{service.process.pid}/fd").iterdir())) < 500)
 
 
 def test_large_answers_that_nobody_reads_share_one_part_of_the_memory(project):

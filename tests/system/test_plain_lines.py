@@ -11,6 +11,7 @@ import random
 import duckdb
 import pytest
 
+import cutline
 from tests.support.program import events_graph
 
 SEEDS = range(*map(int, os.environ.get("SEEDS", "0:8").split(":")))
@@ -182,3 +183,25 @@ def test_clean_values_are_duckdb_s_through_a_file_s_growth(project):
         strftime(min(ts::timestamp), '%Y-%m-%dT%H:%M:%S.%fZ').replace('.000000', ''), max(text)
         from read_csv('{path}', all_varchar = true) group by all""")
     assert got == {key: values for key, *values in wanted.fetchall()}
+
+
+@pytest.mark.parametrize("chosen", [None, cutline.EntityPercentFilter(40)], ids=["whole", "sliced"])
+def test_parquet_read_by_columns_equals_the_same_rows_as_csv(project, chosen):
+    rows = duckdb.sql("""select (i // 50)::int as k, if(i % 7 = 0, null, i * 1000003) as n,
+        if(i % 11 = 0, null, timestamp '1960-01-01' + to_hours(i * 31))::timestamp_ms as ts,
+        case i % 13 when 0 then null when 1 then 'nan'::double else i / 8 end as x,
+        if(i % 5 = 0, null, 'é' || i % 9) as text, if(i % 3 = 0, null, i % 2 = 0) as flag
+        from range(5000) rows(i)""")
+    rows.write_csv(str(project.folder / "e.csv"))
+    rows.write_parquet(str(project.folder / "e.parquet"))
+    columns = {name: COLUMNS[name] for name in rows.columns[1:]}
+    reduce = ", ".join(f"last_k({name}, 100) as {name}" for name in columns)
+
+    def read(name):
+        project.graph(events_graph(name, columns, reduce, static=True))
+        store = project.folder / f"{name}.store"
+        cutline.Graph.load(project.folder / "graph.yaml").ingest(store, slice=chosen)
+        project.store = store
+        return project.rows("export", "--cut", "2030-01-01")
+
+    assert read("e.parquet") == read("e.csv") != []

@@ -1,5 +1,6 @@
 """A Parquet or Arrow file of a folder. A row's position is its number."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
@@ -109,7 +110,8 @@ class ColumnarContent(Content):
         now, end = self.bookmark(), stream.mark.next - 1
         digest = _digest_of(self._rows_read(stream)) if end else RowDigest()
         now = replace(now, digest=digest.text(), has_gaps=bool(digest.gaps))
-        for start, batch in self._batches(end) if end or not self._unread else self._unread:
+        unread = self._batches(end) if end or not self._unread else self._unread
+        for start, batch in _read_ahead(unread):
             if self._reading.columns is not None:
                 digest.add(start, batch)
             end = start + len(batch)
@@ -121,6 +123,15 @@ class ColumnarContent(Content):
     def old_rows(self, stream: Stream) -> Pieces:
         for start, batch in self._first_rows(stream.mark.next - 1, self._reading):
             yield Piece(batch, replace(stream.mark, next=start + len(batch) + 1), None, self._fault)
+
+
+def _read_ahead(batches: Batches) -> Batches:
+    """pyarrow decodes the next batch while this one is hashed."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
 
 
 def _digest_of(batches: Batches) -> RowDigest:
