@@ -20,6 +20,7 @@ cut_status cut_options_discover_request(const cutline_options *options, const ch
                                   .uri_count = count,
                                   .parent = values[CUT_OPTION_PARENT],
                                   .label = values[CUT_OPTION_LABEL],
+                                  .label_period = values[CUT_OPTION_LABEL_PERIOD],
                                   .connection = values[CUT_OPTION_CONNECTION],
                                   .observer = &options->observer};
     if (count == 0)

@@ -34,6 +34,7 @@ typedef enum {
     CUT_OPTION_LINEAGE,
     CUT_OPTION_PARENT,
     CUT_OPTION_LABEL,
+    CUT_OPTION_LABEL_PERIOD,
     CUT_OPTION_HOPS,
     CUT_OPTION_CONNECTION,
     CUT_OPTION_DIALECT,
@@ -93,7 +94,8 @@ typedef uint64_t cut_option_set;
     (CUT_WRITING_OPTIONS | CUT_CALLER_OPTIONS | CUT_ONLY(LISTEN) | CUT_ONLY(TLS_CERT) |            \
      CUT_ONLY(TLS_KEY) | CUT_ONLY(ADVERTISE))
 #define CUT_DISCOVER_OPTIONS                                                                       \
-    (CUT_ONLY(OUTPUT) | CUT_ONLY(PARENT) | CUT_ONLY(LABEL) | CUT_ONLY(HOPS) | CUT_ONLY(CONNECTION))
+    (CUT_ONLY(OUTPUT) | CUT_ONLY(PARENT) | CUT_ONLY(LABEL) | CUT_ONLY(LABEL_PERIOD) |              \
+     CUT_ONLY(HOPS) | CUT_ONLY(CONNECTION))
 
 extern const char *const cut_option_names[CUT_OPTIONS + 1];
 static inline bool cut_option_takes_value(cut_option option) {

@@ -89,10 +89,6 @@ static void choose_type(cut_found_table *table, cut_found_column *column,
     if (!column->has_schema) column->type = CUT_STRING;
     if (profile->values == 0) {
         column->is_optional |= !table->is_csv && !column->has_schema;
-        if (!column->has_schema && table->rows > 0)
-            CUT_DOUBT(
-                arena, column->remarks,
-                "has no value in the sample, so it is read as text, or as the key that it joins");
         return;
     }
     column->example = quoted(arena, profile->first.text);
@@ -182,12 +178,26 @@ static bool has_unclear_points(const cut_found_table *table, const cut_profile *
     return true;
 }
 
+static void doubt_empty_columns(cut_found_table *table, cut_arena *arena) {
+    const char *names = "";
+    CUT_EACH(column, table->columns) {
+        if (!column->example && !column->has_schema)
+            names = cut_list_with(arena, names, column->name);
+    }
+    if (*names && table->rows > 0)
+        CUT_DOUBT(arena, table->remarks,
+                  "each of these has no value in the sample, so it is read as text, or as the key "
+                  "that it joins: %s",
+                  names);
+}
+
 void cut_choose_types(cut_found_table *table, const cut_profile *profiles, cut_arena *arena) {
     if (shows_decimal_comma(table, profiles))
         table->has_decimal_comma |= cut_table_add_option(table, "decimal", "comma", arena);
     table->has_unclear_points = has_unclear_points(table, profiles);
     for (size_t i = 0; i < table->columns.count; i++)
         choose_type(table, &table->columns.items[i], &profiles[i], arena);
+    doubt_empty_columns(table, arena);
     for (size_t word = 0; word < CUT_NULL_WORDS; word++)
         settle_null_word(table, profiles, word, arena);
 }

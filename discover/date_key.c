@@ -4,17 +4,19 @@
 
 static const char starts[] =
     "creat* placed signup signed regist* joined opened start* occur* event "
-    "timestamp ts inserted added purchas* first";
+    "timestamp ts inserted added purchas* first debut hire*";
 static const char sequels[] =
     "updat* modif* chang* last latest next end* until to expir* due deadline clos* cancel* churn* "
     "ship* deliver* return* refund* resolv* complet* finish* paid approv* delet* terminat* "
-    "estimated death";
+    "estimated death final";
 
 typedef enum { NEVER, LATE, PLAIN, START, OWN } date_rank;
 
 bool cut_is_birth_date(const cut_found_column *column) {
     return cut_name_has(column->name, "birth* dob born");
 }
+
+bool cut_name_is_sequel(const char *name) { return cut_name_has(name, sequels); }
 
 /* returned_at follows an order, but is the very event in a table of returns. */
 static bool echoes_table(const cut_found_column *column, const cut_found_table *table) {
@@ -43,22 +45,6 @@ static bool is_better(const cut_found_column *column, const cut_found_column *ot
                                          : column->range.middle < other->range.middle;
 }
 
-static void doubt_lack_of_date(cut_found_table *table, cut_arena *arena) {
-    CUT_EACH(column, table->columns) {
-        if (column->type == CUT_TIMESTAMP && !cut_is_birth_date(column)) {
-            CUT_DOUBT(arena, column->remarks, "is not the date key, since %zu of %zu rows lack it",
-                      column->nulls, table->rows);
-        } else if (column->type != CUT_TIMESTAMP && column->example &&
-                   cut_name_is_time(column->name) && !cut_is_birth_date(column)) {
-            CUT_DOUBT(
-                arena, column->remarks,
-                "is not read as a time, since no one format fits its values, such as %s; if "
-                "it is one, make it a timestamp with a `format` or a `unit`, and the date_key",
-                column->example);
-        }
-    }
-}
-
 static void doubt_choice(cut_found_table *table, cut_arena *arena) {
     const char *others = "";
     CUT_EACH(column, table->columns) {
@@ -79,10 +65,8 @@ void cut_choose_date_key(cut_found_table *table, cut_arena *arena) {
             (!table->date || is_better(column, table->date, table)))
             table->date = column;
     }
-    if (!table->date) {
-        doubt_lack_of_date(table, arena);
-        return;
-    }
+    if (!table->date) return;
+    if (table->date->example) table->span = table->date->range;
     table->is_dated_late = rank_of(table->date, table) == LATE;
     if (!table->is_dated_late) doubt_choice(table, arena);
     table->quarantines |= table->date->nulls > 0;

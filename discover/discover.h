@@ -1,5 +1,6 @@
 /* discover/discover.h: samples some sources, and writes a graph for them. It holds one
- * table's sample at a time, of at most 128 MB, and up to 12 MB of keys for each table. */
+ * table's sample at a time, of at most 128 MB, and up to 12 MB of keys for each table. It tries
+ * the graph on that sample, in a temporary store. */
 #ifndef CUT_DISCOVER_DISCOVER_H
 #define CUT_DISCOVER_DISCOVER_H
 
@@ -9,13 +10,13 @@
 typedef struct {
     const char *const *uris;
     size_t uri_count;
-    const char *parent, *label, *connection; /* As their flags give them; or NULL. */
+    const char *parent, *label, *label_period, *connection; /* As their flags give them; or NULL. */
     int hops;
     const char *graph_folder; /* Absolute, with no links in it; NULL for the working folder. */
     const cut_observer *observer;
 } cut_discover_request;
 
-/* Appends a graph that plans, and tells the observer of each doubt in it. */
+/* Appends a graph that plans, and tells the observer of its doubts, the grave ones first. */
 cut_status cut_discover(const cut_discover_request *request, cut_buffer *out, cut_error *err);
 
 #endif

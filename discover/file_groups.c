@@ -226,7 +226,9 @@ static cut_status add_group(cut_found_schema *schema, const file_group *group, c
         CUT_ARENA_PUSH(arena, surveys, &(*file)->survey);
     }
     if (surveys.count > 1)
-        CUT_REMARK(arena, table->remarks, !is_series && (group->is_folder || !group->place.pattern),
+        CUT_REMARK(arena, table->remarks,
+                   !is_series && (group->is_folder || !group->place.pattern) ? CUT_MINOR_DOUBT
+                                                                             : CUT_NO_DOUBT,
                    "%zu files with like columns are taken as one table, from %s to %s",
                    surveys.count, group->files.items[0]->name,
                    group->files.items[surveys.count - 1]->name);

@@ -71,7 +71,7 @@ static role find_role(const cut_found_link *link) {
         cut_name_has(name, "parent manager supervisor boss referr* reports reply"))
         return ROLE_IN_OWN_TABLE;
     bool is_person = cut_name_is_identifier(name) &&
-                     cut_name_has(name, "by owner author creator assignee manager supervisor "
+                     cut_name_has(name, "by owner author creator assignee manager supervisor rep "
                                         "reviewer approver sender recipient");
     return is_person && cut_name_has(cut_last_word(link->to->name),
                                      "user users employee employees staff person people")
@@ -128,6 +128,21 @@ typedef struct {
     double score;
 } candidate;
 
+/* Whether it has most of the numbers from 1 up, so that any small number is found in it. */
+static bool is_counter(const cut_found_column *key) {
+    return key->type == CUT_INT && key->range.least >= 0 && key->range.least <= 1 &&
+           key->range.greatest <= 2 * (int64_t)key->distinct;
+}
+
+/* payer_id names no table, but it does name a party, and accounts lists parties. */
+static bool names_a_party(const cut_found_link *link) {
+    return cut_name_has(link->parts.items[0]->name,
+                        "payer payee buyer seller sender recipient receiver owner holder borrower "
+                        "lender follower followee friend customer client member user") &&
+           cut_name_has(cut_last_word(link->to->name),
+                        "account* customer* client* member* user* person people");
+}
+
 static bool is_ruled_out(cut_arena *arena, const cut_found_link *link, evidence names) {
     const cut_found_column *column = link->parts.items[0];
     /* Some row must refer to none, so an order_number that all orders have is their own. */
@@ -136,6 +151,10 @@ static bool is_ruled_out(cut_arena *arena, const cut_found_link *link, evidence 
          cut_name_is_own_key(arena, column->name, link->from->name)))
         return true;
     if (column == link->key->parts.items[0]) return true;
+    /* Nor is a second name that nearly every row has for itself a reference. */
+    if (link->from == link->to && names == BY_VALUES && find_role(link) == NO_ROLE &&
+        column->distinct == column->values && column->values * 10 >= link->from->rows * 9)
+        return true;
     if (names != BY_TABLE_NAME && is_row_number(arena, column)) return true;
     return cut_is_whole_primary_key(link->from, &link->parts) &&
            (names == BY_VALUES || !comes_first(arena, link));
@@ -166,12 +185,13 @@ static void add_link(cut_found_schema *schema, cut_found_link link) {
     CUT_ARENA_PUSH(schema->arena, schema->links, link);
 }
 
-static void doubt_link(cut_found_schema *schema, const candidate *found, const char *finding) {
+static void doubt_link(cut_found_schema *schema, const candidate *found, cut_doubt doubt,
+                       const char *finding) {
     const cut_found_link *link = &found->link;
-    CUT_DOUBT(schema->arena, schema->remarks,
-              "%s.%s %s %s.%s, which has %.0f%% of its sampled values", link->from->name,
-              link->parts.items[0]->name, finding, link->to->name, link->key->parts.items[0]->name,
-              100 * link->inclusion);
+    CUT_REMARK(schema->arena, schema->remarks, doubt,
+               "%s.%s %s %s.%s, which has %.0f%% of its sampled values", link->from->name,
+               link->parts.items[0]->name, finding, link->to->name, link->key->parts.items[0]->name,
+               100 * link->inclusion);
 }
 
 static bool may_refer(const cut_found_column *column) {
@@ -185,12 +205,18 @@ static bool counts_its_rows(const cut_found_table *table, const cut_found_column
            column->range.greatest - column->range.least + 1 == (int64_t)table->rows;
 }
 
-/* Any two tables that count from 1 share values, so these bear out nothing. */
-static bool joins_two_counters(cut_arena *arena, const cut_found_link *link) {
+/* Any two tables that count from 1 share values, so only names can bear such a link out. */
+static bool rests_on_counting(cut_arena *arena, const candidate *found) {
+    const cut_found_link *link = &found->link;
     const cut_found_column *column = link->parts.items[0];
-    return counts_its_rows(link->from, column) &&
-           counts_its_rows(link->to, link->key->parts.items[0]) &&
-           cut_column_names_table(arena, column->name, link->to->name) == CUT_NAMES_OTHER;
+    if (!is_counter(link->key->parts.items[0])) return false;
+    if (found->names == BY_VALUES) return find_role(link) == NO_ROLE && !names_a_party(link);
+    if (!counts_its_rows(link->from, column) ||
+        cut_column_names_table(arena, column->name, link->to->name) != CUT_NAMES_OTHER)
+        return false;
+    return link->from->rows != link->to->rows ||
+           cut_name_has(cut_last_word(cut_name_stem(arena, column->name)),
+                        "record rec entry line serial seq sequence sl sr s obs unique object");
 }
 
 /* Beside a commentable_type, a commentable_id is one table's key here and another's there. */
@@ -211,32 +237,36 @@ static void link_column(cut_found_schema *schema, cut_found_table *table,
     CUT_EACH(other, schema->tables) {
         CUT_EACH(key, (*other)->keys) {
             if (key->parts.count == 1)
-                consider(&scratch, (cut_found_link){table, *other, {{column}, 1}, key, 0}, &best,
-                         &refuted);
+                consider(&scratch, (cut_found_link){table, *other, {{column}, 1}, .key = key},
+                         &best, &refuted);
         }
     }
     cut_arena_free(&scratch);
     /* A name that points elsewhere outweighs values that happen to fit. */
     if (refuted.link.key && (!best.link.key || best.names == BY_VALUES)) {
-        doubt_link(schema, &refuted, "is not joined, in spite of its name, to");
+        doubt_link(schema, &refuted, CUT_MINOR_DOUBT, "is not joined, in spite of its name, to");
         return;
     }
     if (!best.link.key) return;
     const cut_found_column *kind = find_kind(schema->arena, &best.link);
     if (kind && best.names == BY_VALUES && column->type == CUT_INT) {
-        doubt_link(schema, &best,
+        doubt_link(schema, &best, CUT_MINOR_DOUBT,
                    cut_arena_printf(schema->arena,
                                     "is not joined, since %s may name other tables, to",
                                     kind->name));
         return;
     }
+    if (rests_on_counting(schema->arena, &best)) {
+        doubt_link(schema, &best, CUT_MINOR_DOUBT,
+                   "is not joined, since both may only count from 1, to");
+        return;
+    }
     add_link(schema, best.link);
     if (best.names == BY_VALUES) {
-        doubt_link(schema, &best, "is joined, by its values alone, to");
-    } else if (joins_two_counters(schema->arena, &best.link)) {
-        doubt_link(schema, &best, "is joined, though each may only number its own rows, to");
+        doubt_link(schema, &best, CUT_GRAVE_DOUBT, "is joined, by its values alone, to");
     } else if (best.link.inclusion >= 0 && best.link.inclusion < NEARLY_ALL_VALUES) {
-        doubt_link(schema, &best, "is joined, though many rows will find no match, to");
+        doubt_link(schema, &best, CUT_MINOR_DOUBT,
+                   "is joined, though many rows will find no match, to");
     }
 }
 
@@ -271,7 +301,7 @@ static void link_as_declared(cut_found_schema *schema, cut_found_table *table,
                              cut_found_column *column) {
     CUT_EACH(other, schema->tables) {
         cut_found_link link = {
-            table, *other, {{column}, 1}, cut_key_of(*other, column->refers_to), -1};
+            table, *other, {{column}, 1}, cut_key_of(*other, column->refers_to), .inclusion = -1};
         if (!link.key) continue;
         if (!link.to->is_partial) link.inclusion = measure_inclusion(&link.parts, link.key);
         add_link(schema, link);

@@ -33,8 +33,11 @@ static const char *name_node(const cut_found_schema *schema, const cut_tree *tre
     cut_arena *arena = schema->arena;
     const char *role = role_of(schema, node);
     const char *plain = node->table->name;
+    if (node->chooser) plain = cut_arena_printf(arena, "current_%s", plain);
     if (role && node->goes_to_key) plain = cut_arena_printf(arena, "%s_%s", role, plain);
     if (role && !node->goes_to_key) plain = cut_arena_printf(arena, "%s_by_%s", plain, role);
+    if (node->above && node->only_dates)
+        plain = cut_arena_printf(arena, "%s_dates", node->above->prefix);
     if (node->above && is_name_taken(tree, plain))
         plain = cut_arena_printf(arena, "%s_of_%s", plain, node->above->name);
     const char *name = plain;
@@ -55,16 +58,25 @@ static const char *abbreviate(cut_arena *arena, const char *name) {
     return size > 0 ? cut_arena_copy(arena, letters, size) : "t";
 }
 
-static bool is_prefix_free(cut_arena *arena, const cut_tree *tree, const cut_found_table *table,
+static bool has_column(const cut_found_table *table, const char *name) {
+    CUT_EACH(column, table->columns) {
+        if (strcmp(column->name, name) == 0) return true;
+    }
+    return false;
+}
+
+static bool is_prefix_free(cut_arena *arena, const cut_tree *tree, const cut_tree_node *named,
                            const char *prefix) {
     CUT_EACH(node, tree->nodes) {
         if ((*node)->prefix && strcmp((*node)->prefix, prefix) == 0) return false;
     }
-    /* In SQL, user_id could mean both that column and `id` with the prefix. */
-    CUT_EACH(column, table->columns) {
+    /* In SQL, user_id could mean both that column and `id` with the prefix. The nodes above read
+     * all of its columns but the key. */
+    CUT_EACH(column, named->table->columns) {
         const char *prefixed = cut_arena_printf(arena, "%s_%s", prefix, column->name);
-        CUT_EACH(other, table->columns) {
-            if (strcmp(other->name, prefixed) == 0) return false;
+        for (const cut_tree_node *step = named; step;
+             step = column->is_linked ? NULL : step->above) {
+            if (has_column(step->table, prefixed)) return false;
         }
     }
     return strcmp(prefix, "cut") != 0;
@@ -80,10 +92,14 @@ static const char *choose_prefix(const cut_found_schema *schema, const cut_tree 
     if (role)
         first =
             cut_arena_printf(arena, "%s%s", abbreviate(arena, role), node->goes_to_key ? "" : own);
-    if (is_prefix_free(arena, tree, node->table, first)) return first;
+    if (node->above && node->above->chooser)
+        first = cut_arena_printf(arena, "%s%s", node->above->prefix, first);
+    if (node->above && node->only_dates)
+        first = cut_arena_printf(arena, "%sdate", node->above->prefix);
+    if (is_prefix_free(arena, tree, node, first)) return first;
     const char *prefix =
         node->above ? cut_arena_printf(arena, "%.4s%s", node->above->prefix, first) : first;
-    for (int number = 2; !is_prefix_free(arena, tree, node->table, prefix); number++)
+    for (int number = 2; !is_prefix_free(arena, tree, node, prefix); number++)
         prefix = cut_arena_printf(arena, "%s%d", first, number);
     return prefix;
 }

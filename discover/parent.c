@@ -22,7 +22,8 @@ static bool is_foreign_key(const cut_found_schema *schema, const cut_found_colum
 
 static bool may_name_entities(const cut_found_table *table, cut_found_column *column) {
     return (column->type == CUT_INT || column->type == CUT_STRING) &&
-           (table->date || !cut_is_whole_primary_key(table, &(cut_key_parts){{column}, 1}));
+           (cut_table_date(table) ||
+            !cut_is_whole_primary_key(table, &(cut_key_parts){{column}, 1}));
 }
 
 static const char *name_entities(const cut_found_schema *schema, const char *column) {
@@ -44,6 +45,7 @@ static const cut_found_table *add_entities(cut_found_schema *schema, const cut_f
         arena, entities->columns,
         (cut_found_column){.name = "id", .path = "id", .type = like->type, .is_linked = true});
     CUT_ARENA_PUSH(arena, entities->keys, (cut_found_key){.parts = {{entities->columns.items}, 1}});
+    const cut_found_link *earlier_links = schema->links.items;
     CUT_EACH(table, schema->tables) {
         CUT_EACH(column, (*table)->columns) {
             if (!cut_names_agree(column->name, like->name) ||
@@ -52,8 +54,14 @@ static const cut_found_table *add_entities(cut_found_schema *schema, const cut_f
             column->is_linked = true;
             CUT_ARENA_PUSH(
                 arena, schema->links,
-                (cut_found_link){*table, entities, {{column}, 1}, entities->keys.items, -1});
+                (cut_found_link){
+                    *table, entities, {{column}, 1}, entities->keys.items, .inclusion = -1});
         }
+    }
+    /* The links may have moved as their list grew. */
+    CUT_EACH(table, schema->tables) {
+        if ((*table)->dated_by)
+            (*table)->dated_by = schema->links.items + ((*table)->dated_by - earlier_links);
     }
     CUT_ARENA_PUSH(arena, schema->tables, entities);
     return entities;
@@ -65,7 +73,8 @@ static cut_status find_typed(cut_found_schema *schema, const char *typed,
     cut_suggestion suggestion = {.typed = typed};
     cut_target target;
     cut_error ignored;
-    if (cut_find_target(schema, typed, &target, &ignored) == CUT_OK && !target.column) {
+    if (cut_find_target(schema, typed, &target, &ignored) == CUT_OK && !target.column &&
+        !target.fragment) {
         *out = target.table;
         if (target.table->keys.count > 0) return CUT_OK;
         return CUT_FAIL(err, CUT_BAD_REQUEST,
@@ -137,11 +146,16 @@ static void consider(candidate this, candidate *best) {
     if (!(best->table || best->column) || this.merits[i] > best->merits[i]) *best = this;
 }
 
+/* The parts of an event come with it, so none lies ahead of a cut at which it is an entity. */
+static bool is_dated_apart_from(const cut_found_table *table, const cut_found_table *parent) {
+    return table->date || (table->dated_by && table->dated_by->to != parent);
+}
+
 /* Whether a table, from the `first` on, has dates that the label could go by. */
 static bool has_label(const cut_found_schema *schema, const table_list *below, size_t first,
                       cut_target target) {
     for (size_t i = first; i < below->count; i++) {
-        if (!below->items[i]->date) continue;
+        if (!is_dated_apart_from(below->items[i], below->items[0])) continue;
         if (!target.table) return true;
         table_list further = list_below(schema, below->items[i]);
         if (is_among(&further, target.table)) return true;
@@ -165,7 +179,8 @@ static candidate weigh_table(const cut_found_schema *schema, const cut_found_tab
     bool is_people = lists_people(schema->arena, table);
     label_fit fit = has_label(schema, &below, 1, target) ? GOOD_LABEL : NO_LABEL;
     /* A label that is a column of customers is each customer's, and not their country's. */
-    if (table == target.table && target.column) fit = is_people ? GOOD_LABEL : FAIR_LABEL;
+    if (table == target.table && (target.column || target.fragment))
+        fit = is_people ? GOOD_LABEL : FAIR_LABEL;
     if (is_empty_file(table)) fit = NO_LABEL;
     candidate this = {.table = table,
                       .merits = {[LABEL_FIT] = fit,
@@ -176,7 +191,8 @@ static candidate weigh_table(const cut_found_schema *schema, const cut_found_tab
     CUT_EACH(other, below) {
         bool refers = false;
         CUT_EACH(link, schema->links) refers |= link->to == table && link->from == *other;
-        this.merits[DIRECT_EVENTS] += refers && *other != table && (*other)->date;
+        this.merits[DIRECT_EVENTS] +=
+            refers && *other != table && is_dated_apart_from(*other, table);
     }
     return this;
 }
@@ -217,8 +233,9 @@ cut_status cut_choose_parent(cut_found_schema *schema, const char *typed, cut_ta
                         "no table has a key, nor a column that looks like an identifier; name the "
                         "column whose values are the entities with --parent");
     *out = best.table ? best.table : add_entities(schema, best.column);
-    CUT_DOUBT(schema->arena, schema->remarks,
-              "the entities are taken to be the %s of %s; --parent chooses others",
-              best.table ? "rows" : "values", best.table ? best.table->name : best.column->name);
+    CUT_DOUBT_GRAVELY(schema->arena, schema->remarks,
+                      "the entities are taken to be the %s of %s; --parent chooses others",
+                      best.table ? "rows" : "values",
+                      best.table ? best.table->name : best.column->name);
     return CUT_OK;
 }

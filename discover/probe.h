@@ -29,6 +29,16 @@ typedef struct {
     bool is_partial;
 } cut_probed;
 
+/* A CSV file's header is found by the names that it must have. Other samples may lack any. */
+static inline cut_probed_field cut_field_to_probe(const cut_found_table *table,
+                                                  const cut_found_column *column) {
+    return (cut_probed_field){column->whole_path, column->is_optional || !table->is_csv};
+}
+
+static inline size_t cut_most_sampled_records(size_t fields) {
+    return CUT_MIN(CUT_MOST_SAMPLED_ROWS, CUT_MOST_SAMPLED_VALUES / CUT_MAX(fields, 1));
+}
+
 cut_status cut_probe_read(const cut_found_schema *schema, const cut_probe *probe, cut_probed *out,
                           cut_error *err);
 

@@ -36,6 +36,15 @@ static bool is_code(cut_bytes text, bool is_whole) {
     return digits == text.size;
 }
 
+uint64_t cut_hash_of_key_text(cut_bytes text) {
+    int64_t whole = 0;
+    text = cut_bytes_trim(text);
+    if (text.size == 0) return 0;
+    return cut_int_parse(text.bytes, text.size, &whole) && !is_code(text, true)
+               ? hash_of_number(whole, CUT_INT)
+               : cut_hash_of_text(text);
+}
+
 static uint64_t add_number(cut_profile *profile, cut_bytes text, double number) {
     int64_t whole = 0;
     bool is_whole = cut_int_parse(text.bytes, text.size, &whole);
@@ -118,7 +127,7 @@ static bool add_null_word(cut_profile *profile, cut_bytes text) {
     return false;
 }
 
-uint64_t cut_profile_add(cut_profile *profile, const cut_column *column, size_t row) {
+static uint64_t add_value(cut_profile *profile, const cut_column *column, size_t row) {
     if (cut_is_null(column, row)) {
         profile->nulls++;
         return 0;
@@ -136,5 +145,17 @@ uint64_t cut_profile_add(cut_profile *profile, const cut_column *column, size_t 
     if (profile->values++ == 0) profile->first = example_of(hash, text);
     cut_example *slot = &profile->sketch[(hash >> 1) % CUT_SKETCH_SLOTS];
     if (!slot->hash || hash < slot->hash) *slot = example_of(hash, text);
+    return hash;
+}
+
+uint64_t cut_profile_add(cut_profile *profile, const cut_column *column, size_t row) {
+    uint64_t hash = add_value(profile, column, row);
+    /* Reservoir sampling, with a hash of the row's number for chance. */
+    size_t slot = profile->rows++;
+    if (slot >= CUT_DRAWN_ROWS) slot = (hash_of_number((int64_t)slot, 0) >> 1) % profile->rows;
+    if (slot < CUT_DRAWN_ROWS)
+        profile->drawn[slot] =
+            hash ? example_of(hash, cut_bytes_of_string(column->cells[row].string))
+                 : (cut_example){0};
     return hash;
 }

@@ -8,7 +8,7 @@
 #include "discover/steps.h"
 #include "ingest/decode/convert.h"
 
-enum { MOST_ROWS = 1000000, MOST_VALUES = 16000000, KEPT_ROWS = 500 };
+enum { KEPT_ROWS = 500 };
 
 typedef struct {
     cut_found_table *table;
@@ -68,11 +68,8 @@ static cut_status read_sample(cut_found_schema *schema, table_sample *sample, cu
                               cut_error *err) {
     cut_found_table *table = sample->table;
     CUT_LIST(cut_probed_field) fields = {0};
-    /* A CSV file's header is found by the names that it must have. Other samples may lack any. */
     CUT_EACH(column, table->columns)
-        CUT_ARENA_PUSH(
-            schema->arena, fields,
-            (cut_probed_field){column->whole_path, column->is_optional || !table->is_csv});
+        CUT_ARENA_PUSH(schema->arena, fields, cut_field_to_probe(table, column));
     if (table->envelope)
         CUT_ARENA_PUSH(
             schema->arena, fields,
@@ -84,7 +81,7 @@ static cut_status read_sample(cut_found_schema *schema, table_sample *sample, cu
         CUT_ARENA_PUSH(schema->arena, fields,
                        (cut_probed_field){change_time_path(table, schema->arena), true});
     cut_probe probe = {.source = table->source,
-                       .most_records = CUT_MIN(MOST_ROWS, MOST_VALUES / CUT_MAX(fields.count, 1)),
+                       .most_records = cut_most_sampled_records(fields.count),
                        .fields = fields.items,
                        .field_count = fields.count,
                        .take = take_rows,
@@ -165,6 +162,8 @@ cut_status cut_sample_table(cut_found_schema *schema, cut_found_table *table, cu
         for (size_t i = 0; i < width; i++) {
             blank_null_words(&sample, i);
             keep_sketches(&sample, i, schema->arena);
+            cut_keep_drawn_values(table, &table->columns.items[i], &sample.profiles[i],
+                                  schema->arena);
         }
         drop_needless_message_time(table);
         cut_find_keys(table, sample.cells, schema->arena);

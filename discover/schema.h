@@ -7,18 +7,26 @@
 #include "graph/source_spec.h"
 
 enum { CUT_MOST_TABLES = 200, CUT_MOST_KEY_PARTS = 4, CUT_SURVEYED_RECORDS = 10000 };
+enum { CUT_MOST_SAMPLED_ROWS = 1000000, CUT_MOST_SAMPLED_VALUES = 16000000 };
 
-/* A comment for the graph. A doubt is also said aloud. */
+/* A doubt is also said aloud. A grave one may mean a leak, or the wrong rows or label. */
+typedef enum { CUT_NO_DOUBT, CUT_MINOR_DOUBT, CUT_GRAVE_DOUBT } cut_doubt;
+
+/* A comment for the graph. */
 typedef struct {
     const char *text;
-    bool is_doubt;
+    cut_doubt doubt;
 } cut_remark;
 typedef CUT_LIST(cut_remark) cut_remarks;
 
-#define CUT_REMARK(arena, remarks, is_doubt, ...)                                                  \
-    CUT_ARENA_PUSH(arena, remarks, (cut_remark){cut_arena_printf(arena, __VA_ARGS__), is_doubt})
-#define CUT_NOTE(arena, remarks, ...) CUT_REMARK(arena, remarks, false, __VA_ARGS__)
-#define CUT_DOUBT(arena, remarks, ...) CUT_REMARK(arena, remarks, true, __VA_ARGS__)
+#define CUT_REMARK(arena, remarks, doubt, ...)                                                     \
+    CUT_ARENA_PUSH(arena, remarks, (cut_remark){cut_arena_printf(arena, __VA_ARGS__), doubt})
+#define CUT_NOTE(arena, remarks, ...) CUT_REMARK(arena, remarks, CUT_NO_DOUBT, __VA_ARGS__)
+#define CUT_DOUBT(arena, remarks, ...) CUT_REMARK(arena, remarks, CUT_MINOR_DOUBT, __VA_ARGS__)
+#define CUT_DOUBT_GRAVELY(arena, remarks, ...)                                                     \
+    CUT_REMARK(arena, remarks, CUT_GRAVE_DOUBT, __VA_ARGS__)
+
+typedef CUT_LIST(const char *) cut_texts;
 
 /* Values are compared by their hashes, of which 0 stands for NULL. */
 typedef CUT_LIST(uint64_t) cut_value_hashes;
@@ -48,6 +56,12 @@ typedef struct cut_found_column {
     bool is_linked;                     /* It is at one end of a foreign key. */
     struct cut_found_column *refers_to; /* As its source declares; or NULL. */
     bool is_referred_to;
+    cut_texts commonest;     /* The few values that a good share of the rows have. */
+    cut_texts sampled_times; /* Of a timestamp: as written in the same few rows, or NULL. */
+
+    bool is_secret; /* The graph does not read it. */
+    bool is_read_by_label;
+    const struct cut_found_column *known_at; /* Or NULL. It may be the column itself. */
     cut_remarks remarks;
 } cut_found_column;
 
@@ -60,6 +74,8 @@ typedef struct {
     cut_key_parts parts;
     CUT_LIST(uint32_t) values; /* The high halves of their hashes, in order. */
 } cut_found_key;
+
+typedef struct cut_found_link cut_found_link;
 
 typedef struct {
     const char *name;
@@ -81,16 +97,28 @@ typedef struct {
     CUT_LIST(cut_found_key) keys;           /* The primary key is the first. */
     const cut_found_column *date, *version; /* Or NULL. */
     bool is_dated_late;                     /* Its date may be long after the row began. */
+    const cut_found_link *dated_by; /* With no date: the key of an event that dates it; or NULL. */
+    cut_value_range span;           /* Of either kind of date. */
     cut_remarks remarks;
 } cut_found_table;
 
-/* A foreign key. */
+/* How the rows that have one value of a foreign key follow each other. Zeroed, it is unknown. */
 typedef struct {
+    int64_t gap_us; /* The median time from one of their dates to the next. */
+    double rows_per_date;
+    size_t many_dates; /* A tenth of the values have at least so many dates. */
+    /* The table's other foreign keys that seldom change from one of those dates to the next. */
+    CUT_LIST(const cut_found_link *) steady_links;
+} cut_rhythm;
+
+/* A foreign key. */
+struct cut_found_link {
     cut_found_table *from, *to;
     cut_key_parts parts;
     const cut_found_key *key;
     double inclusion; /* The share of its values that the key has; negative when unknown. */
-} cut_found_link;
+    cut_rhythm rhythm;
+};
 
 typedef struct {
     const char *graph_folder; /* Absolute; NULL if it is the working folder. */
@@ -104,6 +132,24 @@ typedef struct {
 
 static inline bool cut_is_message_time(const cut_found_column *column) {
     return column->path[0] == '$';
+}
+
+/* Its own date, or else the one that it can look up; or NULL. */
+static inline const cut_found_column *cut_table_date(const cut_found_table *table) {
+    return table->dated_by ? table->dated_by->to->date : table->date;
+}
+
+static inline bool cut_table_has_span(const cut_found_table *table) {
+    return cut_table_date(table) && cut_table_date(table)->example;
+}
+
+static inline bool cut_table_has_versions(const cut_found_table *table) {
+    return table->version || table->envelope;
+}
+
+/* Whether it may have rows that the sample lacks. */
+static inline bool cut_table_may_have_more(const cut_found_table *table) {
+    return table->is_partial || table->is_topic || table->envelope;
 }
 
 static inline bool cut_parts_hold(const cut_key_parts *parts, const cut_found_column *column) {

@@ -5,6 +5,8 @@
 #include "discover/steps.h"
 #include "discover/words.h"
 
+#include <math.h>
+
 /* In seconds: the years 1973 to 2103. No number is within these in two units. */
 #define EARLIEST_EPOCH 1e8
 #define LATEST_EPOCH 4.2e9
@@ -18,6 +20,7 @@ static const epoch_unit units[] = {{"s", "seconds", 1},
                                    {"ms", "milliseconds", 1e3},
                                    {"us", "microseconds", 1e6},
                                    {"ns", "nanoseconds", 1e9}};
+static const epoch_unit days = {"d", "days", 1.0 / 86400};
 
 typedef struct {
     int64_t items[CUT_SKETCH_SLOTS];
@@ -29,21 +32,29 @@ static int by_time(const void *left, const void *right) {
            (*(const int64_t *)left < *(const int64_t *)right);
 }
 
+void cut_sort_numbers(int64_t *numbers, size_t count) {
+    qsort(numbers, count, sizeof *numbers, by_time);
+}
+
 /* A few wrong dates, or dates to come, must not draw the cut away from the rest. */
-static cut_value_range range_of(time_sample *times, int64_t latest_us) {
-    qsort(times->items, times->count, sizeof *times->items, by_time);
-    if (times->count == 0) times->items[times->count++] = latest_us;
+cut_value_range cut_range_of_times(int64_t *times_us, size_t count, int64_t latest_us) {
+    cut_sort_numbers(times_us, count);
     int64_t now_us = cut_now_us();
-    size_t end = times->count;
-    while (end > 1 && times->items[end - 1] > now_us) end--;
-    int64_t reach_us = times->items[end - 1 - end / 10] - times->items[end / 10];
+    size_t end = count;
+    while (end > 1 && times_us[end - 1] > now_us) end--;
+    int64_t reach_us = times_us[end - 1 - end / 10] - times_us[end / 10];
     size_t first = 0;
-    while (times->items[first] < times->items[end / 10] - reach_us) first++;
-    int64_t bound_us = CUT_MIN(times->items[end - 1 - end / 10] + reach_us / 2, now_us);
-    while (end > first + 1 && times->items[end - 1] > bound_us) end--;
-    return (cut_value_range){times->items[first], times->items[times->count / 2],
+    while (times_us[first] < times_us[end / 10] - reach_us) first++;
+    int64_t bound_us = CUT_MIN(times_us[end - 1 - end / 10] + reach_us / 2, now_us);
+    while (end > first + 1 && times_us[end - 1] > bound_us) end--;
+    return (cut_value_range){times_us[first], times_us[count / 2],
                              latest_us <= bound_us ? latest_us
-                                                   : CUT_MIN(times->items[end - 1], now_us)};
+                                                   : CUT_MIN(times_us[end - 1], now_us)};
+}
+
+static cut_value_range range_of(time_sample *times, int64_t latest_us) {
+    if (times->count == 0) times->items[times->count++] = latest_us;
+    return cut_range_of_times(times->items, times->count, latest_us);
 }
 
 static cut_value_range range_in_spelling(const cut_profile *profile, int spelling) {
@@ -150,7 +161,6 @@ static bool choose_epoch(cut_found_column *column, const cut_profile *profile, c
 /* With no schema, Debezium's dates are counts of days. The latest must be from 1989 to 2103. */
 static bool choose_days(const cut_found_table *table, cut_found_column *column,
                         const cut_profile *profile, cut_arena *arena) {
-    static const epoch_unit days = {"d", "days", 1.0 / 86400};
     if (!table->envelope || column->has_schema || profile->with_point > 0 ||
         !cut_name_is_time(column->name) || cut_name_is_identifier(column->name) ||
         profile->greatest < 7000 || profile->least < -30000 ||
@@ -166,6 +176,23 @@ bool cut_choose_time_reading(cut_found_table *table, cut_found_column *column,
     if (profile->codes > 0) return false;
     return (cut_name_is_time(column->name) && choose_compact_date(column, profile)) ||
            choose_epoch(column, profile, arena) || choose_days(table, column, profile, arena);
+}
+
+bool cut_read_found_time(const cut_found_column *column, cut_bytes text, int64_t *out_us) {
+    text = cut_bytes_trim(text);
+    if (column->format)
+        return cut_timestamp_parse_as(text.bytes, text.size, column->format, NULL, out_us);
+    if (!column->unit) return cut_spelling_parse(CUT_ISO_SPELLING, text, out_us);
+    const epoch_unit *unit = &days;
+    for (size_t i = 0; i < CUT_COUNT_OF(units); i++) {
+        if (units[i].name == column->unit) unit = &units[i];
+    }
+    double number = 0;
+    if (!cut_float_parse(text.bytes, text.size, &number) ||
+        !(fabs(number) <= LATEST_EPOCH * unit->per_second))
+        return false;
+    *out_us = epoch_to_us(number, unit);
+    return true;
 }
 
 static bool is_day_first(const char *format) { return format[1] == 'd'; }
@@ -193,13 +220,13 @@ static void settle_order(cut_found_schema *schema, const cut_found_table *table,
         column->format = format;
         column->range = column->other_range;
     }
-    CUT_DOUBT(schema->arena, column->remarks,
-              "%s may have the day or the month first, and is read with the %s first%s; if that is "
-              "wrong, change its `format` to \"%s\"",
-              column->example, is_day_first(column->format) ? "day" : "month",
-              witness ? cut_arena_printf(schema->arena, ", as %s.%s is", table->name, witness->name)
-                      : "",
-              column->other_format);
+    CUT_REMARK(
+        schema->arena, column->remarks, witness ? CUT_MINOR_DOUBT : CUT_GRAVE_DOUBT,
+        "%s may have the day or the month first, and is read with the %s first%s; if that is "
+        "wrong, change its `format` to \"%s\"",
+        column->example, is_day_first(column->format) ? "day" : "month",
+        witness ? cut_arena_printf(schema->arena, ", as %s.%s is", table->name, witness->name) : "",
+        column->other_format);
 }
 
 void cut_settle_date_orders(cut_found_schema *schema) {

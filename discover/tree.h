@@ -4,6 +4,7 @@
 #define CUT_DISCOVER_TREE_H
 
 #include "base/buffer.h"
+#include "base/duration.h"
 #include "discover/schema.h"
 
 typedef struct cut_tree_node cut_tree_node;
@@ -14,25 +15,38 @@ struct cut_tree_node {
     const cut_found_link *link;
     bool goes_to_key; /* It is at the link's `to`. */
     bool is_looked_up;
-    bool follows_lookup;  /* It is a lookup, or is below one. */
-    int hops, reductions; /* On the way from the parent. */
-    const char *label;    /* A fragment, or NULL. */
+    bool follows_lookup;         /* It is a lookup, or is below one. */
+    int hops, reductions;        /* On the way from the parent. */
+    const cut_tree_node *dating; /* The lookup below it whose date its rows go by; or NULL. */
+    bool only_dates;   /* It is such a lookup, of a table whose columns the tree has already. */
+    bool ignores_date; /* It is a parent that its date would hide at the cut. */
+    /* Or NULL: the reduced node whose newest row has this lookup's key, as with a current team. */
+    const cut_tree_node *chooser;
+    const char *label; /* A fragment, or NULL. */
+
+    cut_texts withheld; /* Its columns that may tell of what came after a cut. */
+    cut_texts annotations, post_join_annotations, reduce, exclude; /* As YAML. */
+    cut_texts totals; /* The features that a reduced node above it reduces further. */
 };
 
+/* What --label names. The table may be NULL, and so is one or each of the others. */
 typedef struct {
-    CUT_LIST(cut_tree_node *) nodes;     /* The parent, and then the nearest first. */
-    const char *cut_date, *label_period; /* Or NULL. */
-    int64_t cut_us;
-    const cut_found_table *label_table;        /* As --label names it; or NULL. */
-    CUT_LIST(const cut_found_table *) leaking; /* Left out by cut_leave_out_undated. */
-    const cut_found_column *fixed_label; /* A column of the parent that stands as the label. */
-} cut_tree;
-
-/* What --label names; the column, or both, may be NULL. */
-typedef struct {
-    const cut_found_table *table;
-    const cut_found_column *column;
+    cut_found_table *table;
+    cut_found_column *column;
+    const char *fragment; /* With the graph's names for the columns. */
 } cut_target;
+
+typedef struct {
+    CUT_LIST(cut_tree_node *) nodes; /* The parent, and then the nearest first. */
+    const char *cut_date;            /* Or NULL. */
+    int64_t cut_us;
+    cut_duration label_period; /* us is 0 if there is none. */
+    cut_target target;
+    CUT_LIST(const cut_found_table *) leaking; /* Left out by cut_leave_out_undated. */
+    /* The name of a column or an annotation of the parent that stands as the label; or NULL. */
+    const char *fixed_label;
+    cut_texts redundant; /* The outputs that a trial found to be constant, or equal to another. */
+} cut_tree;
 
 cut_status cut_find_target(const cut_found_schema *schema, const char *typed, cut_target *out,
                            cut_error *err);
@@ -45,42 +59,77 @@ cut_tree cut_grow_tree(cut_found_schema *schema, const cut_found_table *parent, 
  * takes out each that no lookup dates, and all below it. */
 void cut_leave_out_undated(cut_found_schema *schema, cut_tree *tree);
 void cut_name_nodes(const cut_found_schema *schema, cut_tree *tree);
-/* Also chooses the cut and the label period. */
-cut_status cut_choose_label(cut_found_schema *schema, cut_tree *tree, cut_target target,
-                            cut_error *err);
-/* Appends the graph file, and adds the doubts in it to `doubts`. */
+/* Also chooses the cut and, unless the tree has one, the label period. */
+cut_status cut_choose_label(cut_found_schema *schema, cut_tree *tree, cut_error *err);
+/* The label goes by the dates of `table`. */
+void cut_choose_cut(cut_found_schema *schema, cut_tree *tree, const cut_found_table *table);
+/* With nothing to look ahead to, features may see all of the data. */
+void cut_choose_cut_after_data(const cut_found_schema *schema, cut_tree *tree);
+/* Lists the columns of each node that no feature may read. */
+void cut_withhold_columns(cut_found_schema *schema, cut_tree *tree);
+
+/* How much is made of the past values of a label's fragment. Not every fragment allows all. */
+typedef enum { CUT_NO_HISTORY, CUT_HISTORY_OF_WINDOWS, CUT_HISTORY_OF_ROWS } cut_label_history;
+/* It replaces those that it chose before. */
+void cut_choose_features(const cut_found_schema *schema, cut_tree *tree, cut_label_history history);
+
+/* Appends the graph file, and adds the doubts in it to `doubts`, the grave ones first. */
 void cut_write_graph(const cut_found_schema *schema, const cut_tree *tree, cut_buffer *out,
                      cut_remarks *doubts);
+
+static inline bool cut_texts_hold(const cut_texts *texts, const char *text) {
+    CUT_EACH(held, *texts) {
+        if (strcmp(*held, text) == 0) return true;
+    }
+    return false;
+}
 
 static inline bool cut_tree_node_is_reduced(const cut_tree_node *node) {
     return node->above && !node->is_looked_up;
 }
 
-/* A late date would hide a customer until her last change, but never shows an event too soon. */
+/* Its own date key, or NULL. A late date would hide a customer until her last change, but never
+ * shows an event too soon. */
 static inline const cut_found_column *cut_tree_node_date(const cut_tree_node *node) {
-    return node->table->is_dated_late && !cut_tree_node_is_reduced(node) ? NULL : node->table->date;
+    bool hides_rows = node->table->is_dated_late && !cut_tree_node_is_reduced(node);
+    return hides_rows || node->ignores_date ? NULL : node->table->date;
+}
+
+static inline bool cut_tree_node_is_dated(const cut_tree_node *node) {
+    return node->dating || cut_tree_node_date(node);
 }
 
 /* Whether it is reduced, and neither it nor a reduced node above it says when its rows came. One
  * beyond a lookup cannot say so: an order does not date the promotions of its product. */
 static inline bool cut_tree_node_is_static(const cut_tree_node *node) {
     for (const cut_tree_node *step = node; step && !step->is_looked_up; step = step->above) {
-        const cut_found_table *table = step->table;
-        if (cut_tree_node_is_reduced(step) && (table->date || table->version || table->envelope))
+        if (cut_tree_node_is_reduced(step) &&
+            (cut_tree_node_is_dated(step) || cut_table_has_versions(step->table)))
             return false;
     }
     return cut_tree_node_is_reduced(node);
 }
 
-/* Whether the static node above it can go by its date: a result is no older than its race. */
+/* Whether its rows are the parts of the event above, and so show when that does. */
+static inline bool cut_tree_node_is_part(const cut_tree_node *node) {
+    return node->above && node->link == node->table->dated_by && cut_tree_node_date(node->above);
+}
+
+/* Whether it is the first of a static node's rows below that dates it, as a payment does an
+ * account. */
 static inline bool cut_tree_node_dates_above(const cut_tree_node *node) {
-    return node->is_looked_up && cut_tree_node_date(node) && cut_tree_node_is_static(node->above);
+    return cut_tree_node_is_reduced(node) && cut_tree_node_is_dated(node) &&
+           cut_tree_node_is_static(node->above) && !cut_tree_node_is_part(node->above);
 }
 
 static inline const cut_key_parts *cut_link_end(const cut_found_link *link, bool is_key) {
     return is_key ? &link->key->parts : &link->parts;
 }
 
+/* Whether the column is in the node's primary key, or at an end of one of its edges. */
+bool cut_tree_node_has_key(const cut_tree *tree, const cut_tree_node *node,
+                           const cut_found_column *column);
+const cut_key_parts *cut_tree_node_primary_key(const cut_tree_node *node); /* Or NULL. */
 const cut_tree_node *cut_tree_find(const cut_tree *tree,
                                    const cut_found_table *table); /* Or NULL. */
 

@@ -1,36 +1,37 @@
 /* discover/undated.c: keeps tables with no dates from leaking the future into a graph that has
  * some. */
+#include "discover/steps.h"
 #include "discover/tree.h"
 
 static bool has_dates(const cut_tree *tree) {
     CUT_EACH(node, tree->nodes) {
         const cut_found_table *table = (*node)->table;
-        if (cut_tree_node_date(*node) || table->version || table->envelope) return true;
+        if (cut_tree_node_date(*node) || cut_table_has_versions(table)) return true;
     }
     return false;
 }
 
-/* The user who asks for a label vouches for the way to it, and is told of the doubt. */
-static bool leads_to_label(const cut_tree *tree, const cut_tree_node *node) {
-    const cut_tree_node *step = tree->label_table ? cut_tree_find(tree, tree->label_table) : NULL;
-    while (step && step->above != node) step = step->above;
-    return step != NULL;
+/* An order dates its items, but not its refunds. */
+static bool follows_row_above(const cut_tree_node *node, cut_arena *arena) {
+    return node->above && !node->goes_to_key && !cut_tree_node_is_dated(node) &&
+           !cut_table_has_versions(node->table) && cut_table_holds_sequels(node->table, arena);
 }
 
-static bool would_leak(const cut_tree *tree, const cut_tree_node *node) {
-    if (leads_to_label(tree, node)) return false;
+static bool would_leak(const cut_tree *tree, const cut_tree_node *node, cut_arena *arena) {
     CUT_EACH(below, tree->nodes) {
         CUT_ASSERT(*below);
         if ((*below)->above == node && cut_tree_node_dates_above(*below)) return false;
     }
-    return cut_tree_node_is_static(node);
+    return (cut_tree_node_is_static(node) && !cut_tree_node_is_part(node)) ||
+           follows_row_above(node, arena);
 }
 
 /* The highest node that would leak, of this one and those above it; or NULL. */
-static const cut_tree_node *find_leak(const cut_tree *tree, const cut_tree_node *node) {
+static const cut_tree_node *find_leak(const cut_tree *tree, const cut_tree_node *node,
+                                      cut_arena *arena) {
     const cut_tree_node *leak = NULL;
     for (; node; node = node->above) {
-        if (would_leak(tree, node)) leak = node;
+        if (would_leak(tree, node, arena)) leak = node;
     }
     return leak;
 }
@@ -38,13 +39,10 @@ static const cut_tree_node *find_leak(const cut_tree *tree, const cut_tree_node 
 static void doubt_leak(cut_found_schema *schema, const cut_tree *tree, const cut_tree_node *leak) {
     const char *below = "";
     CUT_EACH(node, tree->nodes) {
-        if (*node != leak && find_leak(tree, *node) == leak)
+        if (*node != leak && find_leak(tree, *node, schema->arena) == leak)
             below = cut_arena_printf(
                 schema->arena, "%s%s%s", below,
-                *below
-                    ? ", "
-                    : ". What it leads to is left out with it, unless --label names one of those: ",
-                (*node)->table->name);
+                *below ? ", " : ". What it leads to is left out with it: ", (*node)->table->name);
     }
     CUT_DOUBT(schema->arena, schema->remarks,
               "%s is left out from below %s, since it has no date, and every cut would see its "
@@ -57,7 +55,7 @@ void cut_leave_out_undated(cut_found_schema *schema, cut_tree *tree) {
     if (!has_dates(tree)) return;
     cut_tree kept = {0};
     CUT_EACH(node, tree->nodes) {
-        const cut_tree_node *leak = find_leak(tree, *node);
+        const cut_tree_node *leak = find_leak(tree, *node, schema->arena);
         if (leak == *node) doubt_leak(schema, tree, leak);
         if (leak) {
             CUT_ARENA_PUSH(schema->arena, tree->leaking, (*node)->table);

@@ -86,6 +86,10 @@ bool cut_names_agree(const char *a, const char *b) {
     }
 }
 
+const char *cut_list_with(cut_arena *arena, const char *list, const char *item) {
+    return *list ? cut_arena_printf(arena, "%s, %s", list, item) : item;
+}
+
 /* How many bytes at the end of a name say that it is an identifier. */
 static size_t identifier_ending(const char *name) {
     const char *last = cut_last_word(name);
@@ -130,6 +134,17 @@ const char *cut_table_subject(cut_arena *arena, const char *table) {
     return singular(arena, without_filler(arena, table));
 }
 
+/* Whether a table's name is a word cut short, as cust, dept and acct are. */
+static bool abbreviates(const char *table, const char *word) {
+    enum { FEWEST_LETTERS = 3, MOST_LETTERS = 5 };
+    size_t size = strlen(table);
+    if (size < FEWEST_LETTERS || size > MOST_LETTERS || size >= strlen(word) || *table != *word)
+        return false;
+    if (strncmp(table, word, FEWEST_LETTERS) != 0 && strpbrk(table + 1, "aeiou")) return false;
+    for (; *table && *word; word++) table += *table == *word;
+    return !*table;
+}
+
 cut_naming cut_column_names_table(cut_arena *arena, const char *column, const char *table) {
     bool is_identifier = cut_name_is_identifier(column);
     /* orders_id refers to an order, but a column called orders counts them. */
@@ -142,7 +157,8 @@ cut_naming cut_column_names_table(cut_arena *arena, const char *column, const ch
     const char *word = cut_last_word(stem);
     const char *whole = cut_last_word(without_filler(arena, table));
     bool is_short_for =
-        is_identifier && strlen(word) >= 3 && strncmp(whole, word, strlen(word)) == 0;
+        is_identifier && ((strlen(word) >= 3 && strncmp(whole, word, strlen(word)) == 0) ||
+                          abbreviates(whole, word));
     return is_short_for || strcmp(word, cut_last_word(subject)) == 0 ? CUT_NAMES_LOOSELY
                                                                      : CUT_NAMES_OTHER;
 }

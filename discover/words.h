@@ -17,6 +17,9 @@ const char *cut_last_word(const char *name);
 const char *cut_table_subject(cut_arena *arena, const char *table);
 bool cut_names_agree(const char *a, const char *b); /* Apart from underscores. */
 
+/* A list with commas, and one more item. */
+const char *cut_list_with(cut_arena *arena, const char *list, const char *item);
+
 bool cut_name_is_identifier(const char *name);
 bool cut_name_is_measure(const char *name);
 bool cut_name_is_time(const char *name);

@@ -60,6 +60,29 @@ void cut_yaml_add_comment(cut_buffer *out, cut_arena *arena, int indent, const c
     }
 }
 
+/* The size of the text up to and with its first comma that is outside quotes. */
+static size_t measure_item(const char *yaml) {
+    size_t size = 0;
+    for (bool is_quoted = false; yaml[size] && (is_quoted || yaml[size] != ','); size++) {
+        is_quoted ^= yaml[size] == '"';
+        size += yaml[size] == '\\';
+    }
+    return size + (yaml[size] == ',');
+}
+
+void cut_yaml_add_wrapped(cut_buffer *out, const char *lead, const char *yaml) {
+    size_t line_start = out->size;
+    cut_buffer_add_text(out, lead);
+    for (const char *item = yaml; *item; item += measure_item(item)) {
+        if (item > yaml && out->size - line_start + measure_item(item) > LINE_BYTES) {
+            line_start = out->size + 1;
+            cut_buffer_printf(out, "\n%*s", (int)strlen(lead), "");
+        }
+        cut_buffer_add(out, item, measure_item(item));
+    }
+    cut_buffer_add_byte(out, '\n');
+}
+
 static void add_settings(cut_buffer *out, cut_arena *arena, const char *key,
                          const cut_settings *settings) {
     if (settings->count > 0) cut_buffer_printf(out, "%s:\n", key);

@@ -11,6 +11,8 @@ const char *cut_yaml_scalar(cut_arena *arena, const char *text);
 const char *cut_printable(cut_arena *arena, const char *text);
 /* Lines of comment, each after `indent` spaces. */
 void cut_yaml_add_comment(cut_buffer *out, cut_arena *arena, int indent, const char *text);
+/* A line of `lead` and then YAML, which is broken at its commas if it is long. */
+void cut_yaml_add_wrapped(cut_buffer *out, const char *lead, const char *yaml);
 /* The `kafka` and `registry` maps, if they have entries. */
 void cut_yaml_add_clients(cut_buffer *out, cut_arena *arena, const cut_client_settings *clients);
 

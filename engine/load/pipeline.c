@@ -20,6 +20,7 @@ typedef struct {
     cut_arrow_stream **tables;
     const bool *keeps_both;
     cut_ingest_totals *totals;
+    int64_t most_records;
     int64_t *lateness_us; /* By node, as its last batch had it. */
     bool *has_used_table; /* For each node. A table can be read once. */
     size_t checked_nodes; /* So many of the plan's nodes have been opened, or checked. */
@@ -70,6 +71,7 @@ static cut_status store_batch(pipeline *at, const cut_node *node, const cut_sour
 }
 
 static cut_status commit_if_due(pipeline *at, cut_source *source, bool is_at_end, cut_error *err) {
+    if (at->most_records > 0) return CUT_OK;
     /* A group's lag is right only if its last offsets are told while the source is still open. */
     bool must_be_durable = is_at_end && cut_source_tells_of_commits(source);
     if (!must_be_durable && !cut_writer_wants_commit(at->writer)) return CUT_OK;
@@ -95,6 +97,7 @@ static cut_status read_source(pipeline *at, const cut_node *node, const cut_sour
     for (cut_source_batch batch = {.at_end = !source}; status == CUT_OK && !batch.at_end;) {
         status = cut_source_read(source, &batch, err);
         if (status == CUT_OK) status = store_batch(at, node, &batch, err);
+        if (at->most_records > 0 && at->totals->records - first_record > at->most_records) break;
         if (status == CUT_OK && batch.at_end && is_last)
             state->watermark_us =
                 CUT_MAX(state->watermark_us, cut_time_before(state->newest_us, batch.lateness_us));
@@ -252,6 +255,7 @@ static pipeline pipeline_for(const cut_ingest_request *request, cut_ingest_total
                       .tables = request->tables,
                       .keeps_both = request->keeps_both,
                       .totals = totals,
+                      .most_records = request->most_records,
                       .lateness_us = cut_alloc(plan->nodes.count, sizeof(int64_t)),
                       .has_used_table = cut_alloc(plan->nodes.count, sizeof(bool))};
 }

@@ -17,6 +17,8 @@ typedef struct {
     const cut_observer *observer;
     cut_arrow_stream **tables; /* For each node, records to read instead of its source; or NULL. */
     const char *table_name;
+    /* Or 0. For a trial: each source is left after about so many, and is told of no commit. */
+    int64_t most_records;
 } cut_ingest_request;
 
 /* Reads every source to its present end, creating the store if the folder is missing or empty.

@@ -49,7 +49,7 @@ def season(project):
 
 def test_an_undated_table_counts_from_the_date_that_it_looks_up(season):
     found = discover(season, "data", "--parent", "drivers")
-    assert found.nodes["results"]["post_join_filters"] == ["race_date is not null"]
+    assert found.nodes["results"]["date_key"] == "races.date"
     season.run("ingest")
     rows = season.rows("export", "--cut", "2024-02-15")
     assert pick(rows, "driv_driver_id", "res_count", "res_points_sum") == [(1, 2, 32), (2, 2, 34)]
@@ -155,7 +155,7 @@ def test_parent_and_hops_choose_the_tree(files):
         ("order_items.order_id", "orders.order_id"): False,
     }
     assert found.has_doubt("no keys lead to them within --hops 2 of products: customers")
-    assert found.has_doubt("there is no label")
+    assert found.nodes["order_items"]["date_key"] == "orders.placed_at"
     assert len(training_set(files)) == 12
 
 
@@ -267,7 +267,7 @@ def test_stray_dates_do_not_move_the_cut(files):
     assert abs((discover(files, "data").graph["cut_date"] - cut).days) < 10
 
 
-def test_numbers_of_a_table_s_own_rows_are_not_joined_in_silence(files):
+def test_numbers_of_a_table_s_own_rows_are_not_joined(files):
     tables = shop_tables()
     for name, rows in tables.items():
         tables[name] = [{"row_id": number, **row} for number, row in enumerate(rows, 1)]
@@ -278,7 +278,8 @@ def test_numbers_of_a_table_s_own_rows_are_not_joined_in_silence(files):
     write_tables(files, tables)
     found = discover(files, "data")
     assert "(row_id) ->" not in found.text and "(order_no) ->" not in found.text
-    assert found.has_doubt("marks.record_id is joined, though each may only number its own rows")
+    assert found.has_doubt("marks.record_id is not joined, since both may only count from 1")
+    assert "(record_id) ->" not in found.text
 
 
 def test_a_table_of_some_customers_refers_to_them_all(files):
@@ -370,6 +371,14 @@ def test_sources_are_relative_to_the_graph_and_no_file_is_overwritten(files):
         (["--parent", "customers", "--label", "products"], "it is looked up"),
         (["--parent", "customers", "--label", "customers"], "it is the parent"),
         (["--label", "order_items", "--hops", "1"], "within the --hops"),
+        (["--label", "order: sum(amount)"], 'did you mean "orders"'),
+        (["--label", "orders: sum(amont)"], 'did you mean "amount"'),
+        (["--label", "orders: amount"], "--label: amount has a value for each row"),
+        (["--label", "orders: sum("], "--label: "),
+        (["--label", "orders: sum(amount) as total"], "give one expression with no name"),
+        (["--label", "orders: count(*) -- all"], "give one expression with no name"),
+        (["--label-period", "3 months"], "--label-period: "),
+        (["--label", "customers.zip", "--label-period", "7d"], "needs a label from a dated table"),
         (["--connection", "data/orders.csv"], "must be a map"),
     ],
 )
@@ -378,15 +387,15 @@ def test_a_flag_that_cannot_be_followed_is_refused(files, flags, words):
     assert not (files.folder / "graph.yaml").exists()
 
 
-def test_an_undated_table_stays_on_the_way_to_the_label_that_is_asked_for(project):
+def test_an_undated_table_counts_from_the_first_dated_row_below_it(project):
     users = [{"user_id": user, "name": f"n{user}"} for user in (1, 2)]
     accounts = [{"account_id": 10 + i, "user_id": 1 + i % 2} for i in range(4)]
     payments = [{"account_id": 10 + i % 4, "paid_at": f"2024-{1 + i:02}-01"} for i in range(12)]
     write_tables(project, {"users": users, "accounts": accounts, "payments": payments})
-    assert set(discover(project, "data", "--parent", "users").nodes) == {"users"}
-    (project.folder / "graph.yaml").unlink()
-    found = discover(project, "data", "--parent", "users", "--label", "payments")
-    assert found.nodes["accounts"]["static"] and "labels" in found.nodes["payments"]
+    discover(project, "data", "--parent", "users", "--label", "payments", "--label-period", "31d")
+    project.run("ingest")
+    rows = project.rows("export", "--cut", "2024-03-15")
+    assert pick(rows, "user_user_id", "acc_count", "paym_count_label") == [(1, 2, 0), (2, 1, 1)]
 
 
 def test_no_cut_is_chosen_before_the_first_change_of_a_change_stream(project):
