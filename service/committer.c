@@ -264,7 +264,7 @@ void cut_committer_borrow_dates(cut_committer *committer, const cut_node *node,
     pthread_mutex_lock(&committer->lock);
     cut_node_state *state = cut_writer_node_state(committer->writer, node);
     int64_t newest_us = state->newest_us;
-    cut_store_borrowed_dates(committer->writer, node, dates);
+    if (!committer->is_broken) cut_store_borrowed_dates(committer->writer, node, dates);
     if (cut_node_is_pushed(node))
         state->watermark_us = cut_time_before(state->newest_us, cut_lateness_of_recorded(node));
     committer->is_dirty |= state->newest_us != newest_us;

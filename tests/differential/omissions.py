@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from tests.differential.model import Node
+from tests.differential.node import Node
 
 
 @dataclass

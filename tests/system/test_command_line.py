@@ -52,7 +52,7 @@ def test_wrong_flags_exit_with_2_and_say_what_to_do(project, shop):
         "--cut 01/02/2024": "2025-01-31",
         "--cut": "needs a value",
         "--from 2024-01-01 --to 2024-02-01": "--every",
-        "--from 2024-01-01 --to 2024-02-01 --every 1mo": "30",
+        "--from 2024-01-01 --to 2024-02-01 --every 1M": "mo (months)",
         "--from 2024-01-01 --to 2034-02-01 --every 1s": "100000 cuts",
         "--cut 2024-01-01 --spine s.csv": "no other cuts",
         "--memory 1MiB": "64MiB",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.program import table_graph
+from tests.support.program import events_graph, table_graph
 
 
 def cuts(project, zone, first, last, every):
@@ -35,3 +35,14 @@ def test_months_are_those_of_the_graphs_zone(project, first):
 def test_a_period_is_still_not_in_months(project):
     project.graph({**table_graph("a.csv", {}), "compute_period": "3mo"})
     assert "write 90 days" in project.refusal("plan", status=2)
+
+
+def test_months_need_one_zone(project):
+    graph = events_graph("a.csv", {"ts": "timestamp"}, "count(*) as n", date_key="ts")
+    things = table_graph("a.csv", {"ts": "timestamp"}, date_key="ts", timezone="Asia/Tokyo")
+    graph["nodes"] |= things["nodes"]
+    project.graph(graph)
+    project.write("a.csv", "id,k,ts\n1,1,2024-01-01\n")
+    project.run("ingest")
+    flags = "--from=2024-01-01T00:00Z", "--to=2024-03-01T00:00Z", "--every=1mo"
+    assert "give the graph a `timezone`" in project.refusal("export", *flags, status=2)
