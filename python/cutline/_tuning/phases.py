@@ -183,6 +183,7 @@ class Tuner:
         }
         for name, (step, share) in steps.items():
             with self._budget.phase(name, until=start + share * (SEARCH_SHARE - start)):
+                self._budget.check()
                 step(search)
         if search.best:
             return self._finish(search)
