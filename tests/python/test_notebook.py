@@ -59,7 +59,7 @@ def labels_of(result):
 
 
 def discover(frames):
-    return cutline.discover(frames, parent="customers", label="orders")
+    return cutline.discover(frames, parent="customers", label="orders", label_period="30d")
 
 
 def test_pandas_frames_give_features_and_labels(frames):
