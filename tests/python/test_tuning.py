@@ -212,6 +212,39 @@ def test_a_pruned_graph_gives_the_same_values(frames, count):
     assert rows.rename_columns(names) == whole.select(names)
 
 
+def test_a_pruned_graph_keeps_the_lookups_that_date_its_rows_and_the_keys_of_its_edges():
+    draw = numpy.random.default_rng(0)
+    results = {name: draw.integers(1, 20, 400) for name in ("race_id", "driver_id", "team_id")}
+    ids = range(1, 20)
+    frames = {
+        "races": pandas.DataFrame({"id": ids, "date": pandas.date_range("2024", periods=19)}),
+        "results": pandas.DataFrame(results | {"place": draw.integers(1, 9, 400)}),
+        "teams": pandas.DataFrame({"id": ids, "budget": draw.random(19)}),
+    }
+    graph = cutline.Graph.from_text("""
+        parent: drivers
+        nodes:
+          drivers: {prefix: d, primary_key: id, columns: {id: int}}
+          results:
+            source: arrow://
+            prefix: res
+            date_key: races.date
+            columns: {race_id: int, driver_id: int, team_id: int, place: int}
+            reduce: [{family: recent, columns: [place, team_id], last: [3]}]
+          races: {source: a.csv, prefix: r, primary_key: id, columns: {id: int, date: timestamp}}
+          teams: {source: b.csv, prefix: t, primary_key: id, columns: {id: int, budget: float}}
+        edges:
+          - {from: drivers.id, to: results.driver_id}
+          - {from: results.race_id, to: races.id, reduce: false}
+          - {from: drivers.res_team_id_last, to: teams.id, reduce: false}
+    """)
+    plan, names = plan_of(graph), ["res_place_slope_last3", "t_budget"]
+    pruned = prune(plan, [column for column in plan.features if column.name in names])
+    assert "family" not in pruned.text
+    whole = graph.export("2024-01-15", tables=frames, columns=names)
+    assert pruned.graph.export("2024-01-15", tables=frames).to_arrow() == whole.to_arrow()
+
+
 def test_what_cannot_be_tuned_is_refused(project, frames):
     def refusal(graph, *arguments, error=cutline.RequestError, **how):
         with pytest.raises(error) as caught:
