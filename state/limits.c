@@ -105,7 +105,8 @@ cut_status cut_service_limits_from_budget(size_t memory_bytes, size_t stores, si
     if (status == CUT_OK) status = cut_limits_from_budget(reading_bytes, &out->reading, err);
     out->writing.source_bytes =
         CUT_MAX(out->writing.source_bytes / CUT_MAX(sources, 1) / stores, SMALLEST_SOURCE_BYTES);
-    out->writing.flush_bytes /= 4 * stores; /* A service keeps its whole tail in memory. */
+    /* A service keeps its whole tail in memory. At 0, even an empty tail would start a flush. */
+    out->writing.flush_bytes = CUT_MAX(out->writing.flush_bytes / (4 * stores), 1);
     out->writing.spill_bytes /= stores;
     /* A lookup reads a page of each generation. */
     out->writing.page_rows = CUT_MIN(out->writing.page_rows, MOST_PAGE_ROWS);
