@@ -66,7 +66,7 @@ static int64_t find_first_entity(const cut_tree *tree) {
     int64_t first_us = INT64_MAX;
     CUT_EACH(each, tree->nodes) {
         const cut_tree_node *node = *each;
-        if (node->above != parent || node->table->rows == 0) continue;
+        if (node->above != parent || node->is_looked_up || node->table->rows == 0) continue;
         first_us =
             CUT_MIN(first_us, cut_tree_node_is_dated(node) ? node->table->span.least : INT64_MIN);
     }

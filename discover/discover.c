@@ -50,6 +50,21 @@ static cut_status learn_columns(cut_found_schema *schema, cut_error *err) {
     return cut_measure_rhythms(schema, err);
 }
 
+static cut_status check_has_entities(const cut_tree *tree, cut_error *err) {
+    const cut_tree_node *parent = tree->nodes.items[0];
+    if (parent->table->source) return CUT_OK;
+    CUT_EACH(each, tree->nodes) {
+        const cut_tree_node *node = *each;
+        if (node->above == parent && !node->is_looked_up &&
+            (node->link->parts.items[0]->values > 0 || cut_table_may_have_more(node->table)))
+            return CUT_OK;
+    }
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "no table lists each %s, and those that refer to one are empty or have no date; "
+                    "give a table, or another column, as --parent",
+                    parent->table->name);
+}
+
 static cut_status choose_tree(cut_found_schema *schema, const cut_discover_request *request,
                               cut_duration label_period, cut_tree *out, cut_error *err) {
     cut_target target;
@@ -68,7 +83,8 @@ static cut_status choose_tree(cut_found_schema *schema, const cut_discover_reque
     out->label_period = label_period;
     cut_leave_out_undated(schema, out);
     cut_name_nodes(schema, out);
-    status = cut_choose_label(schema, out, err);
+    status = check_has_entities(out, err);
+    if (status == CUT_OK) status = cut_choose_label(schema, out, err);
     if (status == CUT_OK) cut_withhold_columns(schema, out);
     return status;
 }
@@ -81,6 +97,16 @@ static cut_status plan_tree(const cut_found_schema *schema, const cut_tree *tree
                                        schema->graph_folder ? schema->graph_folder : ".", out, err);
     cut_buffer_free(&text);
     return status;
+}
+
+static bool plans_without_label(const cut_found_schema *schema, cut_tree *tree) {
+    CUT_EACH(node, tree->nodes) (*node)->label = NULL;
+    tree->fixed_label = NULL;
+    cut_choose_features(schema, tree, CUT_NO_HISTORY);
+    cut_plan *plan = NULL;
+    bool plans = plan_tree(schema, tree, &plan, &(cut_error){0}) == CUT_OK;
+    cut_plan_free(plan);
+    return plans;
 }
 
 /* The user has not seen the graph, so its line would mean nothing. */
@@ -100,7 +126,7 @@ static cut_status plan_features(const cut_found_schema *schema, cut_tree *tree, 
         cut_choose_features(schema, tree, (cut_label_history)history);
         status = plan_tree(schema, tree, out, err);
     }
-    if (status != CUT_OK && tree->target.fragment) {
+    if (status != CUT_OK && tree->target.fragment && plans_without_label(schema, tree)) {
         blame_label(err);
     } else if (status != CUT_OK) {
         cut_error_prefix(err, "these tables give no sound graph; give fewer, or fewer --hops");

@@ -24,8 +24,10 @@ static bool is_excluded(const cut_tree *tree, const cut_tree_node *node,
 static void add_age(cut_tree_node *node, const cut_found_column *column, cut_arena *arena) {
     if (column != cut_tree_node_date(node) && !cut_is_birth_date(column) && !column->known_at)
         return;
-    const char *age = cut_arena_printf(arena, "datediff('day', %s_%s, cut_date) as days_since_%s",
-                                       node->prefix, column->name, column->name);
+    const char *name = cut_arena_printf(arena, "days_since_%s", column->name);
+    const char *age = cut_arena_printf(arena, "datediff('day', %s_%s, cut_date) as %s%s",
+                                       node->prefix, column->name, name,
+                                       cut_table_has_column(node->table, name) ? "__at_cut" : "");
     CUT_ARENA_PUSH(arena, node->post_join_annotations, cut_yaml_scalar(arena, age));
 }
 

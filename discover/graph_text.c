@@ -80,7 +80,8 @@ static const char *write_key(const writer *at, const cut_tree_node *of,
     return parts->count > 1 ? cut_arena_printf(at->arena, "[%s]", list) : list;
 }
 
-static void add_column(const writer *at, const cut_found_column *column) {
+static void add_column(const writer *at, const cut_tree_node *node,
+                       const cut_found_column *column) {
     cut_arena *arena = at->arena;
     const char *more = "";
     if (strcmp(column->path, column->name) != 0)
@@ -90,7 +91,7 @@ static void add_column(const writer *at, const cut_found_column *column) {
             cut_arena_printf(arena, "%s, format: %s", more, cut_yaml_scalar(arena, column->format));
     if (column->unit) more = cut_arena_printf(arena, "%s, unit: %s", more, column->unit);
     if (column->is_optional) more = cut_arena_printf(arena, "%s, optional: true", more);
-    if (column->known_at)
+    if (column->known_at && !cut_tree_node_rests_on(node, column))
         more = cut_arena_printf(arena, "%s, known_at: %s", more,
                                 cut_yaml_scalar(arena, column->known_at->name));
     cut_buffer_printf(at->out, *more ? "      %s: {type: %s%s}\n" : "      %s: %s%s\n",
@@ -248,7 +249,7 @@ static void add_node(const writer *at, const cut_tree_node *node) {
         if (is_first)
             add_remarks(at, 6, cut_arena_printf(at->arena, "%s.%s: ", table->name, column->name),
                         &column->remarks);
-        add_column(at, column);
+        add_column(at, node, column);
     }
     add_fragments(at, node);
 }

@@ -131,6 +131,12 @@ static cut_status label_parent(cut_found_schema *schema, cut_tree *tree, cut_err
                         "--label: %s.%s is a key or a date that features rest on, so it cannot be "
                         "the label; name another column, or another --parent",
                         parent->table->name, column->name);
+    if (!column && cut_table_has_column(parent->table, "label"))
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "--label: the fragment would take the name of the column %s.label; give that "
+            "column as the label, and edit the graph",
+            parent->table->name);
     tree->fixed_label = column ? column->name : "label";
     CUT_DOUBT_GRAVELY(
         schema->arena, schema->remarks,

@@ -94,8 +94,7 @@ void cut_find_known_times(cut_found_table *table, cut_arena *arena) {
     }
     const char *names = "";
     CUT_EACH(column, table->columns) {
-        bool is_key = column->is_linked ||
-                      (table->keys.count > 0 && cut_parts_hold(&table->keys.items->parts, column));
+        bool is_key = table->keys.count > 0 && cut_parts_hold(&table->keys.items->parts, column);
         if (column->type != CUT_TIMESTAMP && !is_key && !column->is_secret)
             find_known_time(table, column, arena);
         if (column->known_at) names = cut_list_with(arena, names, column->name);
@@ -133,7 +132,7 @@ static bool names_a_tally(const cut_found_column *column) {
     const char *name = column->name;
     return (cut_name_has(name, tallies) && column->type != CUT_STRING &&
             !cut_name_has(name, "kid* child* household")) ||
-           (cut_name_has(name, "last") && !cut_name_has(name, "name")) ||
+           (cut_name_has(name, "last since") && !cut_name_has(name, "name")) ||
            (cut_name_has(name, "n num number") &&
             cut_name_has(name, "orders purchases visits logins sessions transactions reviews"));
 }
@@ -183,7 +182,7 @@ static void withhold(cut_found_schema *schema, const cut_tree *tree, cut_tree_no
     CUT_EACH(column, node->table->columns) {
         bool is_the_label = !node->above && tree->fixed_label && column == tree->target.column;
         if (is_the_label || column->is_secret || column->type == CUT_TIMESTAMP ||
-            cut_tree_node_has_key(tree, node, column) ||
+            cut_tree_node_rests_on(node, column) ||
             !(gives_away_fixed_label(tree, node->table, column) ||
               may_be_overwritten(tree, node, column, schema->arena)))
             continue;
@@ -197,8 +196,23 @@ static void withhold(cut_found_schema *schema, const cut_tree *tree, cut_tree_no
                           node->table->name, names);
 }
 
-void cut_withhold_columns(cut_found_schema *schema, cut_tree *tree) {
-    CUT_EACH(node, tree->nodes) {
-        if (!(*node)->only_dates) withhold(schema, tree, *node);
+/* Whether the way to it follows a withheld key, as to the name of an order's status. */
+static bool lies_past_withheld(const cut_tree_node *node) {
+    for (; node->above; node = node->above) {
+        const cut_tree_node *owner = node->chooser ? node->chooser : node->above;
+        if (node->goes_to_key && cut_texts_hold(&owner->withheld, node->link->parts.items[0]->name))
+            return true;
     }
+    return false;
+}
+
+void cut_withhold_columns(cut_found_schema *schema, cut_tree *tree) {
+    size_t kept = 0;
+    CUT_EACH(node, tree->nodes) {
+        if (!(*node)->only_dates && !lies_past_withheld(*node)) withhold(schema, tree, *node);
+    }
+    CUT_EACH(node, tree->nodes) {
+        if (!lies_past_withheld(*node)) tree->nodes.items[kept++] = *node;
+    }
+    tree->nodes.count = kept;
 }

@@ -58,13 +58,6 @@ static const char *abbreviate(cut_arena *arena, const char *name) {
     return size > 0 ? cut_arena_copy(arena, letters, size) : "t";
 }
 
-static bool has_column(const cut_found_table *table, const char *name) {
-    CUT_EACH(column, table->columns) {
-        if (strcmp(column->name, name) == 0) return true;
-    }
-    return false;
-}
-
 static bool is_prefix_free(cut_arena *arena, const cut_tree *tree, const cut_tree_node *named,
                            const char *prefix) {
     CUT_EACH(node, tree->nodes) {
@@ -76,7 +69,7 @@ static bool is_prefix_free(cut_arena *arena, const cut_tree *tree, const cut_tre
         const char *prefixed = cut_arena_printf(arena, "%s_%s", prefix, column->name);
         for (const cut_tree_node *step = named; step;
              step = column->is_linked ? NULL : step->above) {
-            if (has_column(step->table, prefixed)) return false;
+            if (cut_table_has_column(step->table, prefixed)) return false;
         }
     }
     return strcmp(prefix, "cut") != 0;

@@ -21,7 +21,7 @@ static bool is_foreign_key(const cut_found_schema *schema, const cut_found_colum
 }
 
 static bool may_name_entities(const cut_found_table *table, cut_found_column *column) {
-    return (column->type == CUT_INT || column->type == CUT_STRING) &&
+    return (column->type == CUT_INT || column->type == CUT_STRING) && (column->values > 0 || table->is_topic) &&
            (cut_table_date(table) ||
             !cut_is_whole_primary_key(table, &(cut_key_parts){{column}, 1}));
 }
@@ -181,7 +181,6 @@ static candidate weigh_table(const cut_found_schema *schema, const cut_found_tab
     /* A label that is a column of customers is each customer's, and not their country's. */
     if (table == target.table && (target.column || target.fragment))
         fit = is_people ? GOOD_LABEL : FAIR_LABEL;
-    if (is_empty_file(table)) fit = NO_LABEL;
     candidate this = {.table = table,
                       .merits = {[LABEL_FIT] = fit,
                                  [IS_PEOPLE] = is_people,
@@ -225,7 +224,8 @@ cut_status cut_choose_parent(cut_found_schema *schema, const char *typed, cut_ta
     if (typed) return find_typed(schema, typed, out, err);
     candidate best = {0};
     CUT_EACH(table, schema->tables) {
-        if ((*table)->keys.count > 0) consider(weigh_table(schema, *table, target), &best);
+        if ((*table)->keys.count > 0 && !is_empty_file(*table))
+            consider(weigh_table(schema, *table, target), &best);
         consider_columns(schema, *table, target, &best);
     }
     if (!best.table && !best.column)

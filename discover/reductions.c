@@ -75,7 +75,17 @@ static void add_entry(const chooser *at, const char *key, const char *value, con
                    cut_arena_printf(at->arena, "{%s: %s%s}", key, value, more));
 }
 
+/* The family `recent` would give this column a name that `activity` has. */
+static cut_texts without_clash(const chooser *at, cut_texts columns) {
+    cut_texts kept = {0};
+    CUT_EACH(name, columns) {
+        if (strcmp(*name, "seconds_since") != 0) CUT_ARENA_PUSH(at->arena, kept, *name);
+    }
+    return kept;
+}
+
 static void add_family(const chooser *at, const char *family, cut_texts columns, const char *more) {
+    if (strcmp(family, "recent") == 0) columns = without_clash(at, columns);
     if (columns.count > 0)
         add_entry(
             at, "family", family,
@@ -176,7 +186,9 @@ static void add_current_keys(const chooser *at) {
 
 static void add_recency(const chooser *at) {
     const cut_inputs *inputs = &at->inputs;
-    add_entry(at, "family", "gaps", at->scopes.is_long ? longest_window(at) : "");
+    /* Their names would clash. */
+    if (!cut_table_has_column(at->node->table, "gap"))
+        add_entry(at, "family", "gaps", at->scopes.is_long ? longest_window(at) : "");
     add_family(at, "recent", detailed(both(at, inputs->amounts, inputs->numbers)), all_last(at));
     add_family(at, "recent", detailed(inputs->totals), longest_last(at));
     add_family(at, "recent", detailed(inputs->kinds), "");
@@ -209,8 +221,7 @@ static void add_summaries(const chooser *at) {
 
 static void pass_up(const chooser *at, const char *name, const char *suffix) {
     const cut_tree_node *node = at->node;
-    bool is_own = false;
-    CUT_EACH(column, node->table->columns) is_own |= strcmp(column->name, name) == 0;
+    bool is_own = cut_table_has_column(node->table, name);
     CUT_ARENA_PUSH(at->arena, at->node->totals,
                    is_own ? cut_arena_printf(at->arena, "%s_%s_%s", node->prefix, name, suffix)
                           : cut_arena_printf(at->arena, "%s_%s", name, suffix));

@@ -139,6 +139,13 @@ static inline const cut_found_column *cut_table_date(const cut_found_table *tabl
     return table->dated_by ? table->dated_by->to->date : table->date;
 }
 
+static inline bool cut_table_has_column(const cut_found_table *table, const char *name) {
+    CUT_EACH(column, table->columns) {
+        if (strcmp(column->name, name) == 0) return true;
+    }
+    return false;
+}
+
 static inline bool cut_table_has_span(const cut_found_table *table) {
     return cut_table_date(table) && cut_table_date(table)->example;
 }

@@ -24,12 +24,16 @@ const cut_key_parts *cut_tree_node_primary_key(const cut_tree_node *node) {
     return !node->above || cut_table_has_versions(table) || cut_has_plain_key(table) ? parts : NULL;
 }
 
+bool cut_tree_node_rests_on(const cut_tree_node *node, const cut_found_column *column) {
+    const cut_key_parts *primary = cut_tree_node_primary_key(node);
+    return (primary && cut_parts_hold(primary, column)) ||
+           (node->link && cut_parts_hold(cut_link_end(node->link, node->goes_to_key), column)) ||
+           (node->dating && cut_parts_hold(&node->dating->link->parts, column));
+}
+
 bool cut_tree_node_has_key(const cut_tree *tree, const cut_tree_node *node,
                            const cut_found_column *column) {
-    const cut_key_parts *primary = cut_tree_node_primary_key(node);
-    if ((primary && cut_parts_hold(primary, column)) ||
-        (node->link && cut_parts_hold(cut_link_end(node->link, node->goes_to_key), column)))
-        return true;
+    if (cut_tree_node_rests_on(node, column)) return true;
     CUT_EACH(each, tree->nodes) {
         const cut_tree_node *below = *each;
         if (below->above == node &&

@@ -65,7 +65,8 @@ cut_status cut_choose_label(cut_found_schema *schema, cut_tree *tree, cut_error 
 void cut_choose_cut(cut_found_schema *schema, cut_tree *tree, const cut_found_table *table);
 /* With nothing to look ahead to, features may see all of the data. */
 void cut_choose_cut_after_data(const cut_found_schema *schema, cut_tree *tree);
-/* Lists the columns of each node that no feature may read. */
+/* Lists the columns of each node that no feature may read, and takes out the nodes that they lead
+ * to. */
 void cut_withhold_columns(cut_found_schema *schema, cut_tree *tree);
 
 /* How much is made of the past values of a label's fragment. Not every fragment allows all. */
@@ -126,6 +127,8 @@ static inline const cut_key_parts *cut_link_end(const cut_found_link *link, bool
     return is_key ? &link->key->parts : &link->parts;
 }
 
+/* Whether the column says what its rows are, whose they are or when they count. */
+bool cut_tree_node_rests_on(const cut_tree_node *node, const cut_found_column *column);
 /* Whether the column is in the node's primary key, or at an end of one of its edges. */
 bool cut_tree_node_has_key(const cut_tree *tree, const cut_tree_node *node,
                            const cut_found_column *column);

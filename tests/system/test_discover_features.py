@@ -103,6 +103,8 @@ def test_no_feature_changes_when_the_future_is_taken_away(project):
         rentals.append(
             {"member_id": chance.randint(1, 30), "rented_at": rented, "returned_at": returned}
             | {"fine": chance.randint(1, 9) if returned else 0, "price": chance.randint(1, 5)}
+            | {"clerk_id": chance.randint(1, 3) if returned else ""}
+            | {"stage_id": 2 if returned else 1}
             | {"status": "back" if returned else "out", "updated_at": returned or rented}
         )
 
@@ -113,13 +115,16 @@ def test_no_feature_changes_when_the_future_is_taken_away(project):
             for n in range(1, 31)
             for own in [[rental for rental in rentals if rental["member_id"] == n]]
         ]
-        return {"members": members, "rentals": rentals}
+        codes = [{"id": n, "grade": 1.5 * n} for n in (1, 2, 3)]
+        return {"members": members, "rentals": rentals, "clerks": codes, "stages": codes}
 
     def as_it_stood(rental):
         still_out = {
             "returned_at": "",
             "fine": 0,
             "status": "out",
+            "stage_id": 1,
+            "clerk_id": "",
             "updated_at": rental["rented_at"],
         }
         return (
@@ -135,6 +140,7 @@ def test_no_feature_changes_when_the_future_is_taken_away(project):
     flags = ("--cut", cut.isoformat(), "--no-labels")
     wanted = project.rows("export", *flags)
     assert sum(row["rent_returned_at_pending"] for row in wanted) > 60
+    assert "clerks" in found.nodes and "stages" not in found.nodes
     assert sum(row["rent_fine_avg"] for row in wanted) > 0
     write_tables(project, tables([as_it_stood(row) for row in rentals if row["rented_at"] < cut]))
     project.store = "second"
@@ -210,6 +216,14 @@ def test_a_label_period_longer_than_the_data_leaves_no_cut_with_no_rows(project)
     assert len(project.rows("export")) == 38
 
 
+def test_an_empty_table_is_never_chosen_as_the_parent(project):
+    project.write("data/customers.csv", "id,zip\n")
+    project.write("data/shops.csv", "id,size\n1,5\n2,6\n")
+    assert discover(project, "data").graph["parent"] == "shops"
+    refusal = project.refusal("discover", "data", "--parent", "zip", status=2)
+    assert "no table lists each" in refusal
+
+
 def test_a_fragment_over_the_parent_hides_what_it_reads_and_what_mirrors_that(project):
     tables = shop_tables()
     for customer in tables["customers"]:
@@ -241,6 +255,18 @@ def test_any_fragment_gives_a_graph_that_runs(project, fragment, outcome):
     found = discover(project, "data", "--label", f"orders: {fragment}")
     assert found.nodes["orders"].get("annotations") == (outcome and [f"{outcome} as outcome"])
     assert len({row["ord_label"] for row in training_set(project)}) > 1
+
+
+def test_features_take_no_name_that_a_column_has(project):
+    tables = shop_tables()
+    for number, order in enumerate(tables["orders"]):
+        order |= dict.fromkeys(["gap", "seconds_since", "count", "past", "outcome_code", "label"], number % 7)
+        order["grade"] = ["A+", "a-", "missing", ""][number % 4]
+    for customer in tables["customers"]:
+        customer["days_since_signed_up_at"] = customer["id"] + 400
+    write_tables(project, tables)
+    discover(project, "data", "--label", "orders: max(amount) > 50")
+    assert {row["ord_label"] for row in training_set(project)} == {None, False, True}
 
 
 def test_the_doubts_that_matter_come_first_and_the_rest_are_counted(project):
