@@ -59,10 +59,11 @@ static cut_status check_has_entities(const cut_tree *tree, cut_error *err) {
             (node->link->parts.items[0]->values > 0 || cut_table_may_have_more(node->table)))
             return CUT_OK;
     }
-    return CUT_FAIL(err, CUT_BAD_REQUEST,
-                    "no table lists each %s, and those that refer to one are empty or have no date; "
-                    "give a table, or another column, as --parent",
-                    parent->table->name);
+    return CUT_FAIL(
+        err, CUT_BAD_REQUEST,
+        "no table lists each %s, and those that refer to one are empty or have no date; "
+        "give a table, or another column, as --parent",
+        parent->table->name);
 }
 
 static cut_status choose_tree(cut_found_schema *schema, const cut_discover_request *request,

@@ -21,7 +21,8 @@ static bool is_foreign_key(const cut_found_schema *schema, const cut_found_colum
 }
 
 static bool may_name_entities(const cut_found_table *table, cut_found_column *column) {
-    return (column->type == CUT_INT || column->type == CUT_STRING) && (column->values > 0 || table->is_topic) &&
+    return (column->type == CUT_INT || column->type == CUT_STRING) &&
+           (column->values > 0 || table->is_topic) &&
            (cut_table_date(table) ||
             !cut_is_whole_primary_key(table, &(cut_key_parts){{column}, 1}));
 }

@@ -260,7 +260,9 @@ def test_any_fragment_gives_a_graph_that_runs(project, fragment, outcome):
 def test_features_take_no_name_that_a_column_has(project):
     tables = shop_tables()
     for number, order in enumerate(tables["orders"]):
-        order |= dict.fromkeys(["gap", "seconds_since", "count", "past", "outcome_code", "label"], number % 7)
+        order |= dict.fromkeys(
+            ["gap", "seconds_since", "count", "past", "outcome_code", "label"], number % 7
+        )
         order["grade"] = ["A+", "a-", "missing", ""][number % 4]
     for customer in tables["customers"]:
         customer["days_since_signed_up_at"] = customer["id"] + 400
