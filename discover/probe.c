@@ -65,13 +65,15 @@ static cut_status read_batches(const cut_found_schema *schema, const cut_probe *
     while (status == CUT_OK && !batch.at_end && !out->is_partial) {
         status = cut_source_read(source, &batch, err);
         if (status != CUT_OK) break;
-        out->is_partial = batch.records > 0 && out->records >= probe->most_records;
-        if (out->is_partial) break;
-        out->records += (size_t)batch.records;
+        /* A batch may be of any size, and the sample must not depend on that. */
+        size_t room = probe->most_records - out->records;
+        out->is_partial = (size_t)batch.records > room;
+        if (out->is_partial && room == 0) break;
+        out->records += CUT_MIN((size_t)batch.records, room);
         note_rejects(schema->arena, &batch, out);
         for (size_t i = 0; i < probe->field_count; i++)
             columns[i] = *cut_batch_column(&batch.rows, node->source.fields.items[i].id);
-        if (probe->take) probe->take(probe->context, columns, batch.rows.rows);
+        if (probe->take) probe->take(probe->context, columns, CUT_MIN(batch.rows.rows, room));
         status = cut_progress(schema->observer, "sampling", (int64_t)out->records, -1, err);
     }
     free(columns);

@@ -81,7 +81,15 @@ def test_the_workers_graph_is_read_in_place(project):
 
 def test_the_families_have_the_columns_listed(project):
     page = "docs/automatic-features.md"
-    fields = {"amount": "float", "status": "string", "note": "string", "ts": "timestamp"}
+    fields = {
+        "amount": "float",
+        "status": "string",
+        "note": "string",
+        "shop": "int",
+        "coupon": "string",
+        "shipped_at": "timestamp",
+        "ts": "timestamp",
+    }
     reduce = yaml.safe_load(blocks(page, "yaml")[-1])["reduce"]
     project.graph(events_graph("a.csv", fields, reduce, date_key="ts", prefix="ord"))
     listed = re.findall(r"`(ord_\w+)`", (ROOT / page).read_text().split("## Families")[1])
