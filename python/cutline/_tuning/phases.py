@@ -133,7 +133,8 @@ class Tuner:
         # Where a label's window holds its last instant, that must come before the validation too.
         gap = self._period + timedelta(microseconds=self._plan.document.get("closed") == "right")
         validator = Validator(examples, make_folds(examples, gap), request.seed, self._budget.check)
-        return Search(self._store, validator, self._budget, self._most_features)
+        given = {column.signature for column in self._plan.features}
+        return Search(self._store, validator, self._budget, self._most_features, given)
 
     def _try_depths(self, search: Search, until_any: bool = False) -> None:
         depths = defaultdict(list)

@@ -53,6 +53,7 @@ class Search:
     validator: Validator
     budget: Budget
     most_features: int
+    given: set[str]  # The signatures of the given graph's features.
     best: Choice | None = None
     tried: Counter[str] = field(default_factory=Counter)  # How many features, by their group.
     groups: dict[str, str] = field(default_factory=dict)  # By signature.
@@ -91,9 +92,21 @@ class Search:
         count = max(FEWEST_KEPT, 2 * self.most_features)
         return self.best.features[:count] if self.best else []
 
+    def _challenge(self, new: list[Feature]) -> None:
+        """Among so many features, some always fit the folds by chance. So new ones get in only if
+        they help as a whole batch, before the folds have chosen among them."""
+        if self.best and len(self._leaders()) < len(self.best.features):
+            self.best = self._rank(self._leaders())
+        joined = self._rank(self._leaders() + new)
+        if not self.best or joined.verdict.score > self.best.verdict.score:
+            self.best = joined
+
     def _try_batch(self, plan: Plan, batch: Sequence[tuple[str, Column]]) -> None:
-        if new := list(self._compute(plan, [column for _, column in batch])):
+        new = list(self._compute(plan, [column for _, column in batch]))
+        if new and batch[0][1].signature in self.given:
             self.best = self._rank(self._leaders() + new)
+        elif new:
+            self._challenge(new)
         self.tried.update(group for group, _ in batch)
         self.groups |= {column.signature: group for group, column in batch}
 
