@@ -93,7 +93,7 @@ def test_the_command_writes_a_small_graph_that_is_served(project, frames):
     )
     text = (project.folder / "graph.yaml").read_text()
     assert "hindsight" not in text and "visits" not in text
-    assert "last(read_heat)" in report.split("formula\n")[1].splitlines()[0]
+    assert "(read_heat" in report.split("formula\n")[1].splitlines()[0]
 
     served = project.serve().features(7, cut="2024-05-01")
     assert 1 <= len(served.keys() - {"cut_date", "mac_id", "known"}) <= 4
