@@ -1,6 +1,8 @@
 """What a plan says of itself, and the frames that its nodes read."""
 
 import ctypes
+import difflib
+import itertools
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -36,6 +38,27 @@ def _reads(nodes: list[Description]) -> _frames.Wanted:
     return lambda name: name in paths
 
 
+def _refuse_misspelt(spare: str, names: list[str]) -> None:
+    """Else an edited frame under a misspelt name would leave the old one's values in place."""
+    for meant in difflib.get_close_matches(str(spare), names, 1, cutoff=0.85):
+        raise RequestError(
+            f'the graph reads no table "{spare}"; did you mean "{meant}"? If not, leave it out of '
+            "tables="
+        )
+
+
+def refuse_half_replaced(plan: Description, tables: Mapping[str, Any]) -> None:
+    """Else one row would have features of both the frame and the source that it stands for."""
+    nodes = [node for node in plan["nodes"] if node["pushed_down"]]
+    for given, other in itertools.product(nodes, repeat=2):
+        is_shared = given["sources"] == other["sources"] and "arrow://" not in str(given["sources"])
+        if is_shared and given["name"] in tables and other["name"] not in tables:
+            raise RequestError(
+                f"{other['name']} has the same source as {given['name']}, but no frame; give it "
+                "one too, in tables="
+            )
+
+
 def assign_tables(plan: Description, tables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """Each node's stream. It reads the table of its own name, or else the one its source names."""
     nodes = [node for node in plan["nodes"] if node["pushed_down"]]
@@ -47,11 +70,13 @@ def assign_tables(plan: Description, tables: Mapping[str, Any]) -> Iterator[tupl
     for name in readers:
         if name is not None and name not in tables:
             raise RequestError(f'the graph reads the table "{name}"; add it to tables=')
-    # A discovered or a tuned graph need not use every frame. No node is left for a typo to mean.
+    # A discovered or a tuned graph need not use every frame.
     may_have_spares = None not in readers
     for name, table in tables.items():
         if name not in readers:
-            if not may_have_spares:
+            if may_have_spares:
+                _refuse_misspelt(name, [each for each in readers if each])
+            else:
                 yield name, table  # The library refuses it, and suggests a node.
             continue
         reader = _frames.to_reader(table, _reads(readers[name]))

@@ -1,11 +1,12 @@
 """Data frames as Arrow tables, whatever their indexes and their columns hold."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
-from cutline.errors import RequestError
+from cutline.errors import CutlineWarning, RequestError
 
 if TYPE_CHECKING:
     import pyarrow
@@ -129,11 +130,17 @@ def refuse_single_use(name: str, table: Any) -> None:
         )
 
 
-def has_unnamed_labels(table: Any) -> bool:
-    """Whether it has a pandas index that is left out, though it is more than row numbers."""
+def warn_of_unnamed_labels(name: str, table: Any, stacklevel: int) -> None:
+    """Of a pandas index that is left out, though it is more than row numbers."""
     if not _is_instance(table, "pandas", "DataFrame") or table.empty:
-        return False
-    return table.index.names == [None] and table.index.dtype.kind not in "iu"
+        return
+    if table.index.names == [None] and table.index.dtype.kind not in "iu":
+        warnings.warn(
+            f"the index of {name} has no name, so it is left out; if it is a key or a date, "
+            'name it, as in frame.rename_axis("id")',
+            CutlineWarning,
+            stacklevel=stacklevel + 1,
+        )
 
 
 def key_in_index(table: Any) -> list[str]:

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import warnings
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from cutline import _frames
 from cutline._library import c_text, library, take_text
 from cutline._options import Options, PathLike
-from cutline.errors import CutlineWarning, RequestError
+from cutline.errors import RequestError
 from cutline.graph import Graph
 
 
@@ -30,13 +29,7 @@ def _draft_for_frames(frames: Mapping[str, Any], flags: Mapping[str, object]) ->
         if not isinstance(name, str) or not name or "${" in name:
             raise RequestError(f"{name!r} cannot name a table; give a name such as 'orders'")
         _frames.refuse_single_use(name, frame)
-        if _frames.has_unnamed_labels(frame):
-            warnings.warn(
-                f"the index of {name} has no name, so it is left out; if it is a key or a date, "
-                'name it, as in frame.rename_axis("id")',
-                CutlineWarning,
-                stacklevel=3,
-            )
+        _frames.warn_of_unnamed_labels(name, frame, stacklevel=3)
     tables = {name: _frames.to_reader(frame).read_all() for name, frame in frames.items()}
     keys = {name: _frames.key_in_index(frame) for name, frame in frames.items()}
     with lend(tables, keys) as address:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from cutline._description import assign_tables, describe
+from cutline._description import assign_tables, describe, refuse_half_replaced
+from cutline._frames import warn_of_unnamed_labels
 from cutline._library import ArrowStream, c_text, check, library, take_text
 from cutline._options import Options, PathLike, Time, column_list
 from cutline.errors import RequestError
@@ -168,6 +169,10 @@ class Graph:
 
         Each call reads `tables` and the other sources afresh, and holds its result in memory.
         """
+        if isinstance(tables, Mapping):
+            refuse_half_replaced(describe(self._handle), tables)
+            for name, table in tables.items():
+                warn_of_unnamed_labels(name, table, stacklevel=2)
         with tempfile.TemporaryDirectory(prefix="cutline-") as store:
             self.ingest(store, tables, slice=slice, memory=memory)
             with Session(store, memory=memory) as session:

@@ -1,5 +1,6 @@
 """A search for the few features that predict a graph's label."""
 
+import json
 import os
 import time
 from collections.abc import Mapping
@@ -8,6 +9,7 @@ from typing import Any
 
 from cutline import _frames
 from cutline._connectors import extras
+from cutline._description import refuse_half_replaced
 from cutline._options import PathLike, Time
 from cutline._tuning.report import Tuning
 from cutline._vocabulary import option
@@ -65,9 +67,11 @@ def tune(
         raise RequestError(f"{option('--seed')} must be from 0 to {2**30 - 1}")
     for name, table in (tables or {}).items():
         _frames.refuse_single_use(name, table)
+    graph = graph if isinstance(graph, Graph) else Graph.load(graph)
+    refuse_half_replaced(json.loads(graph.plan(format="json")), tables or {})
     phases = extras.require("cutline._tuning.phases", "tune")
     request = phases.Request(
-        graph=graph if isinstance(graph, Graph) else Graph.load(graph),
+        graph=graph,
         folder=folder,
         tables=tables,
         label=label,

@@ -167,3 +167,20 @@ def test_what_cannot_be_read_is_named(frames):
         graph.export(tables={"things": pandas.DataFrame({"id": [1, 2], "x": [1, "oops"]})})
     with pytest.raises(cutline.RequestError, match='two columns called "id"'):
         graph.export(tables={"things": pandas.DataFrame([[1, 2, 3]], columns=["id", "id", "x"])})
+
+
+def test_an_edited_frame_is_never_passed_over(frames, tmp_path_factory):
+    graph = cutline.discover(frames, parent="customers", label="orders")
+    with pytest.raises(cutline.RequestError, match='no table "order"; did you mean "orders"'):
+        graph.export(CUT, tables=frames | {"order": frames["orders"]})
+    assert len(graph.export(CUT, tables=frames | {"weather": frames["orders"]}).features) == 40
+
+    twice = events_graph("e.csv", {}, "count(*) as n", static=True)
+    twice["nodes"]["again"] = twice["nodes"]["events"] | {"prefix": "a"}
+    twice["edges"].append({"from": "things.id", "to": "again.k"})
+    graph = cutline.Graph.from_dict(twice, tmp_path_factory.mktemp("files"))
+    edited = pandas.DataFrame({"k": [1, 1]})
+    with pytest.raises(cutline.RequestError, match="again has the same source as events"):
+        graph.export(CUT, tables={"events": edited})
+    result = graph.export(CUT, tables={"events": edited, "again": edited})
+    assert result.features.values.tolist() == [[2, 2]]

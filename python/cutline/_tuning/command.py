@@ -52,9 +52,7 @@ def main(arguments: Sequence[str]) -> int:
         return 130
     print(tuning, file=sys.stdout if output else sys.stderr)
     if output:
-        print(
-            f"wrote {output}; next:\n  cutline run {output} --store features.store", file=sys.stderr
-        )
+        print(f"wrote {output}; next:\n  cutline run {output} --store tuned.store", file=sys.stderr)
     else:
         print(tuning.graph.text, end="")
     return 0

@@ -27,7 +27,8 @@ from cutline.slices import Slice
 
 FEWEST_ALLOWED, MOST_ALLOWED = 20, 100
 MOST_CANDIDATES = 6000
-SEARCH_SHARE = 0.9  # Of the budget. The rest is for writing the graph, and for calls to stop.
+# Of the budget. The rest is for writing the graph, and for calls to stop.
+SEARCH_SHARE, VALIDATION_SHARE = 0.9, 0.96
 # Small budgets get fewer rows. The clock does not choose them, so that a seed repeats a search.
 ROWS_PER_SECOND, FEWEST_ROWS, MOST_ROWS = 100, 5000, 200_000
 
@@ -186,6 +187,8 @@ class Tuner:
             with self._budget.phase(name, until=start + share * (SEARCH_SHARE - start)):
                 self._budget.check()
                 step(search)
+        with self._budget.phase("the last validation", until=VALIDATION_SHARE):
+            search.keep_allowed()
         if search.best:
             return self._finish(search)
         if self._budget.cut_short:

@@ -52,6 +52,8 @@ class Tuning:
                 f"Their validation {self.metric} is {self.score:.3f}. These folds also chose them, "
                 "so expect less on later cuts."
             )
+        else:
+            lines.append(f"No time was left to measure their {self.metric}.")
         if self.cut_short:
             lines.append(
                 f"The budget cut short: {', '.join(self.cut_short)}. A larger one may find more, "

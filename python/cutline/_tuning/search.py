@@ -144,6 +144,11 @@ class Search:
             ]
         return found
 
+    def keep_allowed(self) -> None:
+        """In one step, where there was no time to narrow them in many."""
+        if self.best and len(self.best.features) > self.most_features:
+            self.best = self._rank(self.best.features[: self.most_features])
+
     def narrow(self) -> None:
         """Features that say the same divide their worth, so it is judged anew after each step.
 
