@@ -1,13 +1,55 @@
-/* discover/column_types.c: each column gets the narrowest type that reads all its values. */
+/* discover/column_types.c: each column gets the narrowest type that reads all its values, but
+ * for a rare word among numbers. */
+#include "base/number_text.h"
 #include "discover/fields.h"
 #include "discover/profile.h"
 #include "discover/words.h"
 
 /* Numbers this large are identifiers, and their sums would overflow. */
 #define LARGEST_QUANTITY 1e15
+enum { NUMBERS_FOR_EACH_STRAY = 1000 };
 
 static const char *quoted(cut_arena *arena, const char *text) {
     return cut_arena_printf(arena, "%s", cut_quote(cut_bytes_of_text(text)).text);
+}
+
+static size_t count_dressed_numbers(const cut_profile *profile) {
+    return profile->comma_numbers + profile->grouped_numbers + profile->marked_numbers;
+}
+
+static bool is_mostly_numbers(const cut_found_column *column, const cut_profile *profile) {
+    return !column->has_schema && !cut_name_is_identifier(column->name) && profile->values > 0 &&
+           profile->codes == 0 &&
+           (profile->numbers + count_dressed_numbers(profile)) * 3 >= profile->values * 2;
+}
+
+/* The type is then chosen as if they were not there. */
+static void set_strays_aside(const cut_found_column *column, cut_profile *profile) {
+    size_t dressed = count_dressed_numbers(profile);
+    size_t words = profile->values - profile->numbers - dressed;
+    /* A 1,5 or a $5 that is as rare as the words is a slip too, and not the column's spelling. */
+    size_t strays = dressed <= words ? words + dressed : words;
+    if (strays == 0 || strays * NUMBERS_FOR_EACH_STRAY > profile->values ||
+        !is_mostly_numbers(column, profile))
+        return;
+    profile->strays = strays;
+    profile->values -= strays;
+    if (dressed > words) return;
+    profile->comma_numbers = profile->thousands = 0;
+    profile->grouped_numbers = profile->marked_numbers = 0;
+    for (cut_example *each = profile->sketch; each < profile->sketch + CUT_SKETCH_SLOTS; each++) {
+        if (!cut_float_parse(each->text, strlen(each->text), &(double){0}))
+            *each = (cut_example){0};
+    }
+}
+
+static void doubt_strays(cut_found_column *column, const cut_profile *profile, cut_arena *arena) {
+    if (profile->strays == 0 || column->type == CUT_STRING) return;
+    CUT_DOUBT(
+        arena, column->remarks,
+        "%zu of its %zu values are not numbers like the rest, so their records are "
+        "quarantined; `cutline rejects` lists them, and null_values can list any that mean none",
+        profile->strays, profile->values + profile->strays);
 }
 
 static bool has_comma_numbers(const cut_profile *profile) {
@@ -57,7 +99,7 @@ static void choose_number(const cut_found_table *table, cut_found_column *column
 }
 
 static void doubt_text(cut_found_column *column, const cut_profile *profile, cut_arena *arena) {
-    size_t dressed = profile->comma_numbers + profile->grouped_numbers + profile->marked_numbers;
+    size_t dressed = count_dressed_numbers(profile);
     if (cut_name_is_identifier(column->name) && profile->numbers * 10 < profile->values * 9) return;
     if (has_comma_numbers(profile)) {
         CUT_DOUBT(
@@ -144,14 +186,16 @@ static void settle_null_word(cut_found_table *table, const cut_profile *profiles
     bool is_null = is_plain;
     bool needs_listing = false;
     CUT_EACH(column, table->columns) {
-        if (profiles[column - table->columns.items].null_words[word] == 0) continue;
-        is_null |= column->type != CUT_STRING;
+        const cut_profile *profile = &profiles[column - table->columns.items];
+        if (profile->null_words[word] == 0) continue;
+        is_null |= column->type != CUT_STRING || is_mostly_numbers(column, profile);
         needs_listing |= !is_known_to_ingest(table, column, word);
     }
     if (is_null && needs_listing) CUT_ARENA_PUSH(arena, table->null_values, text);
     CUT_EACH(column, table->columns) {
-        if (profiles[column - table->columns.items].null_words[word] == 0 || is_plain ||
-            column->type != CUT_STRING)
+        const cut_profile *profile = &profiles[column - table->columns.items];
+        if (profile->null_words[word] == 0 || is_plain || column->type != CUT_STRING ||
+            is_mostly_numbers(column, profile))
             continue;
         if (is_null) {
             CUT_DOUBT(
@@ -191,12 +235,17 @@ static void doubt_empty_columns(cut_found_table *table, cut_arena *arena) {
                   names);
 }
 
-void cut_choose_types(cut_found_table *table, const cut_profile *profiles, cut_arena *arena) {
+void cut_choose_types(cut_found_table *table, cut_profile *profiles, cut_arena *arena) {
+    /* In a table with no bad record, a rare word is more likely a real code. */
+    for (size_t i = 0; table->quarantines && i < table->columns.count; i++)
+        set_strays_aside(&table->columns.items[i], &profiles[i]);
     if (shows_decimal_comma(table, profiles))
         table->has_decimal_comma |= cut_table_add_option(table, "decimal", "comma", arena);
     table->has_unclear_points = has_unclear_points(table, profiles);
-    for (size_t i = 0; i < table->columns.count; i++)
+    for (size_t i = 0; i < table->columns.count; i++) {
         choose_type(table, &table->columns.items[i], &profiles[i], arena);
+        doubt_strays(&table->columns.items[i], &profiles[i], arena);
+    }
     doubt_empty_columns(table, arena);
     for (size_t word = 0; word < CUT_NULL_WORDS; word++)
         settle_null_word(table, profiles, word, arena);

@@ -15,6 +15,8 @@ enum { STEM_BYTES = 4, FEWEST_ROWS = 20 };
 static const char overwritten_times[] = "updat* modif* chang* edited last latest next recent";
 static const char planned_times[] =
     "due deadline expir* estimated expected sched* planned promised required limit";
+static const char words_of_any_time[] =
+    "at on ts dt date* time* day epoch unix* utc gmt local ms actual";
 static const char outcomes[] = "status stage outcome resolution churn* cancel* deleted refund* "
                                "returned resolved closed active inactive";
 /* What a table of customers or products keeps up to date about their events. */
@@ -75,11 +77,42 @@ static bool is_named_after(const cut_found_column *column, const cut_found_colum
            cut_name_has(column->name, cut_arena_printf(arena, "%.*s*", STEM_BYTES, word));
 }
 
+/* What happened at a time: "arrival" for actual_arrival_time. It is empty if the name has only
+ * words that any time might have. */
+static const char *name_event(const cut_found_column *time, cut_arena *arena) {
+    const char *event = "";
+    for (const char *rest = time->name; *rest;) {
+        size_t size = strcspn(rest, "_");
+        if (!cut_word_is_among((cut_bytes){rest, size}, words_of_any_time))
+            event = cut_arena_copy(arena, rest, size);
+        rest += size + (rest[size] == '_');
+    }
+    return event;
+}
+
+/* arr_delay tells of arrived_at, but sched_arr_time is known beforehand. */
+static bool tells_of_event(const cut_found_table *table, const cut_found_column *column,
+                           const cut_found_column *time, cut_arena *arena) {
+    const char *event = name_event(time, arena);
+    return *event && !column->is_linked && !cut_name_has(column->name, planned_times) &&
+           !cut_name_has_form_of(arena, table->name, event) &&
+           !(table->date && cut_name_has_form_of(arena, table->date->name, event)) &&
+           cut_name_has_form_of(arena, column->name, event);
+}
+
+static bool is_null_with(const cut_found_column *column, const cut_found_column *time) {
+    CUT_EACH(each, column->null_with) {
+        if (*each == time) return true;
+    }
+    return false;
+}
+
 static void find_known_time(const cut_found_table *table, cut_found_column *column,
                             cut_arena *arena) {
     CUT_EACH(time, table->columns) {
         if (time->known_at == time &&
-            (waits_for(column, time) || is_named_after(column, time, arena)) &&
+            (waits_for(column, time) || is_null_with(column, time) ||
+             is_named_after(column, time, arena) || tells_of_event(table, column, time, arena)) &&
             (!column->known_at || time->range.middle > column->known_at->range.middle))
             column->known_at = time;
     }
@@ -101,8 +134,9 @@ void cut_find_known_times(cut_found_table *table, cut_arena *arena) {
     }
     if (*names)
         CUT_DOUBT(arena, table->remarks,
-                  "these seem to be filled in later, so each is hidden until its known_at: %s",
-                  names);
+                  "these seem to be filled in later, so each is hidden until its known_at: %s. "
+                  "Every other column is taken as known %s, so give a known_at to any that is not",
+                  names, cut_table_date(table) ? "at the row's date" : "as soon as its row is");
 }
 
 static bool has_later_times(const cut_found_table *table) {

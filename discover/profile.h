@@ -20,6 +20,7 @@ typedef struct {
 /* Zeroed, it has seen nothing. */
 typedef struct {
     size_t nulls, blanks, null_words[CUT_NULL_WORDS];
+    size_t strays; /* The rare words among numbers, once the types are chosen. */
     size_t values; /* All the others, of which: */
     size_t numbers, whole_numbers, with_point;
     size_t unclear_points;  /* Those with a point that are like 1.234. */
@@ -49,7 +50,7 @@ uint64_t cut_hash_of_text(cut_bytes text);
 uint64_t cut_hash_of_key_text(cut_bytes text);
 
 /* Sets the types of a table's columns, and how its source is read. profiles has one for each. */
-void cut_choose_types(cut_found_table *table, const cut_profile *profiles, cut_arena *arena);
+void cut_choose_types(cut_found_table *table, cut_profile *profiles, cut_arena *arena);
 /* Sets a column's format or unit, and its range. False if it holds no times. */
 bool cut_choose_time_reading(cut_found_table *table, cut_found_column *column,
                              const cut_profile *profile, cut_arena *arena);
@@ -61,6 +62,8 @@ cut_value_range cut_range_of_times(int64_t *times_us, size_t count, int64_t late
 /* Keeps a typed column's commonest values, or its times, from the drawn rows. */
 void cut_keep_drawn_values(const cut_found_table *table, cut_found_column *column,
                            const cut_profile *profile, cut_arena *arena);
+/* Fills in each typed column's null_with. cells has the values of each. */
+void cut_find_shared_nulls(cut_found_table *table, const cut_value_hashes *cells, cut_arena *arena);
 /* Whether the graph will read that word as NULL in the column. */
 bool cut_reads_as_null(const cut_found_table *table, const cut_found_column *column, size_t word);
 

@@ -166,6 +166,7 @@ cut_status cut_sample_table(cut_found_schema *schema, cut_found_table *table, cu
                                   schema->arena);
         }
         drop_needless_message_time(table);
+        cut_find_shared_nulls(table, sample.cells, schema->arena);
         cut_find_keys(table, sample.cells, schema->arena);
     }
     for (size_t i = 0; i < width; i++) free(sample.cells[i].items);

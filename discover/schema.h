@@ -59,6 +59,9 @@ typedef struct cut_found_column {
     cut_texts commonest;     /* The few values that a good share of the rows have. */
     cut_texts sampled_times; /* Of a timestamp: as written in the same few rows, or NULL. */
 
+    /* The times that are NULL in nearly the same rows as it is. */
+    CUT_LIST(const struct cut_found_column *) null_with;
+
     bool is_secret; /* The graph does not read it. */
     bool is_read_by_label;
     const struct cut_found_column *known_at; /* Or NULL. It may be the column itself. */

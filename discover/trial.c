@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/timestamp.h"
+#include "discover/label_trial.h"
 #include "engine/eval/evaluator.h"
 #include "engine/load/pipeline.h"
 #include "engine/query/request.h"
@@ -220,7 +221,7 @@ static cut_status evaluate(const cut_found_schema *schema, cut_tree *tree, const
     return status;
 }
 
-static cut_status run_in(const char *folder, const cut_found_schema *schema, cut_tree *tree,
+static cut_status run_in(const char *folder, cut_found_schema *schema, cut_tree *tree,
                          const cut_plan *plan, cut_error *err) {
     /* What it would warn of has been said, or is for the real ingest to say. */
     cut_observer observer = schema->observer ? *schema->observer : (cut_observer){0};
@@ -239,6 +240,7 @@ static cut_status run_in(const char *folder, const cut_found_schema *schema, cut
     if (status == CUT_OK) status = cut_pipeline_ingest(&request, &(cut_ingest_totals){0}, err);
     if (status == CUT_OK) status = cut_store_open(folder, &request.store.limits, &store, err);
     if (status == CUT_OK) status = evaluate(schema, tree, store, taken.cuts, &observer, err);
+    if (status == CUT_OK) status = cut_try_label(schema, tree, store, &observer, err);
     cut_store_free(store);
     cut_slice_free(slice);
     return status;

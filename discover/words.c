@@ -134,15 +134,28 @@ const char *cut_table_subject(cut_arena *arena, const char *table) {
     return singular(arena, without_filler(arena, table));
 }
 
-/* Whether a table's name is a word cut short, as cust, dept and acct are. */
-static bool abbreviates(const char *table, const char *word) {
+/* Whether a name is a word cut short, as cust, dept and acct are. */
+static bool abbreviates(const char *name, const char *word) {
     enum { FEWEST_LETTERS = 3, MOST_LETTERS = 5 };
-    size_t size = strlen(table);
-    if (size < FEWEST_LETTERS || size > MOST_LETTERS || size >= strlen(word) || *table != *word)
+    size_t size = strlen(name);
+    if (size < FEWEST_LETTERS || size > MOST_LETTERS || size >= strlen(word) || *name != *word)
         return false;
-    if (strncmp(table, word, FEWEST_LETTERS) != 0 && strpbrk(table + 1, "aeiou")) return false;
-    for (; *table && *word; word++) table += *table == *word;
-    return !*table;
+    if (strncmp(name, word, FEWEST_LETTERS) != 0 && strpbrk(name + 1, "aeiou")) return false;
+    for (; *name && *word; word++) name += *name == *word;
+    return !*name;
+}
+
+bool cut_name_has_form_of(cut_arena *arena, const char *name, const char *word) {
+    enum { SHARED_BYTES = 5 };
+    while (*name) {
+        size_t size = strcspn(name, "_");
+        const char *own = cut_arena_copy(arena, name, size);
+        if (strncmp(own, word, SHARED_BYTES) == 0 || abbreviates(own, word) ||
+            abbreviates(word, own))
+            return true;
+        name += size + (name[size] == '_');
+    }
+    return false;
 }
 
 cut_naming cut_column_names_table(cut_arena *arena, const char *column, const char *table) {

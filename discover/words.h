@@ -16,6 +16,9 @@ const char *cut_last_word(const char *name);
 /* What a table holds: "customer" for customers and for customers_export. */
 const char *cut_table_subject(cut_arena *arena, const char *table);
 bool cut_names_agree(const char *a, const char *b); /* Apart from underscores. */
+/* Whether a word of the name is a form of that word, or either is short for the other: arrival and
+ * arr go with arrived, and dlv with delivered. */
+bool cut_name_has_form_of(cut_arena *arena, const char *name, const char *word);
 
 /* A list with commas, and one more item. */
 const char *cut_list_with(cut_arena *arena, const char *list, const char *item);

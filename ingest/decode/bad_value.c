@@ -2,13 +2,53 @@
 
 #include "base/decimal.h"
 #include "base/number_text.h"
+#include "base/timestamp.h"
 #include "graph/placeholder.h"
 #include "ingest/decode/float_key.h"
 #include "ingest/decode/local_number.h"
 #include "ingest/decode/time_spelling.h"
 
+/* The same spelling, with 1 for each number that may be a day, a month or a part of a clock, and
+ * for the year 0. If only this can be read, the fault is in the numbers. */
+static cut_bytes with_numbers_in_range(cut_bytes text, cut_arena *arena) {
+    char *copy = cut_arena_printf(arena, "%.*s", (int)text.size, text.bytes);
+    for (char *at = copy; *at;) {
+        size_t digits = strspn(at, "0123456789");
+        if (digits == 1 || digits == 2 || (digits == 4 && strspn(at, "0") == 4)) {
+            memset(at, '0', digits);
+            at[digits - 1] = '1';
+        }
+        at += CUT_MAX(digits, 1);
+    }
+    return cut_bytes_of_text(copy);
+}
+
+/* No known spelling reads the text. */
+static bool names_no_real_time(cut_bytes text, cut_arena *arena) {
+    int64_t time_us = 0;
+    size_t date_size = CUT_MIN(text.size, strlen("2025-31-01"));
+    bool has_day_before_month =
+        cut_timestamp_parse_as(text.bytes, date_size, "%Y-%d-%m", NULL, &time_us) &&
+        !cut_timestamp_parse(text.bytes, date_size, NULL, &time_us);
+    cut_bytes mended = with_numbers_in_range(text, arena);
+    return !has_day_before_month && mended.size == text.size &&
+           (cut_timestamp_parse_written(mended.bytes, mended.size, NULL, &time_us) ||
+            cut_spelling_find(mended) >= 0);
+}
+
+static const char *advice_on_format(const char *format, cut_bytes text, cut_arena *arena) {
+    cut_bytes mended = with_numbers_in_range(text, arena);
+    return mended.size == text.size &&
+                   cut_timestamp_parse_as(mended.bytes, mended.size, format, NULL, &(int64_t){0})
+               ? " in the column's `format`, by which there is no such date or time of day"
+               : " in the column's `format`, where %Y is four digits and %y two";
+}
+
 static const char *advice_on_spelling(cut_bytes text, cut_arena *arena) {
     int spelling = cut_spelling_find(text);
+    if (spelling < 0 && names_no_real_time(text, arena))
+        return ", since there is no such date or time of day; correct it, or if it stands for no "
+               "value, list it in the node's `null_values`";
     if (spelling < 0)
         return "; a spelling other than 2025-01-31T12:00:00Z or 31 Jan 2025 needs a `format` on "
                "the column, which is a strptime pattern";
@@ -24,7 +64,7 @@ static const char *advice_on_spelling(cut_bytes text, cut_arena *arena) {
 }
 
 static const char *advice_on_time(const cut_field *field, cut_bytes text, cut_arena *arena) {
-    if (field->format) return " in the column's `format`, where %Y is four digits and %y two";
+    if (field->format) return advice_on_format(field->format, cut_bytes_trim(text), arena);
     if (field->unit) return " of the years 1 to 9999 in the column's `unit`";
     double number = 0;
     if (!cut_float_parse(text.bytes, text.size, &number))

@@ -280,3 +280,34 @@ def test_the_doubts_that_matter_come_first_and_the_rest_are_counted(project):
     assert "the entities are taken to be" in said[0] and "the label" in said[1]
     assert "the graph has 4 more" in said[12] and found.text.count("# CHECK") == 16
     assert found.text.index("the entities are taken") < found.text.index("The tables")
+
+
+def test_columns_that_come_with_a_later_time_are_hidden_until_it(project):
+    chance = random.Random(6)
+    flights = []
+    for number in range(3000):
+        left = START + timedelta(hours=number)
+        has_arrived = number % 40 != 7
+        flights.append(
+            {"plane_id": number % 30, "left_at": left}
+            | {"arrived_at": left + timedelta(hours=3) if has_arrived else ""}
+            | {name: chance.randrange(99) for name in ("arr_time", "arrival_gate", "sched_arr")}
+            | {"taxi": chance.randrange(99) if has_arrived or number % 400 == 7 else ""}
+            | {"meals": chance.randrange(99) if number % 41 != 8 else "", "area": number % 7}
+        )
+    write_tables(project, {"flights": flights})
+    found = discover(project, "data", "--parent", "plane_id")
+    columns = found.nodes["flights"]["columns"]
+    hidden = {name for name, column in columns.items() if "known_at" in column}
+    assert hidden == {"arrived_at", "arr_time", "arrival_gate", "taxi"}
+    assert found.has_doubt("Every other column is taken as known at the row's date")
+
+
+def test_a_label_that_is_mostly_null_gets_a_doubt(project):
+    write_tables(project, shop_tables())
+    flags = ("data", "--label-period", "7d", "--label")
+    found = discover(project, *flags, "orders: avg(amount) > 10")
+    labels = [row["ord_label"] for row in training_set(project)]
+    assert found.has_doubt(f"ord_label is NULL for {100 * labels.count(None) // len(labels)}%")
+    filled = discover(project, *flags, "orders: coalesce(avg(amount) > 10, false)")
+    assert "is NULL for" not in filled.doubts

@@ -13,11 +13,13 @@ import pytest
 from tests.support.discovery import as_csv, discover, shop_tables, training_set, write_tables
 from tests.support.program import RELEASE_PROGRAM
 
+BAD_LINE = "9999,1,extra\n"
 
-def read_column(project, name, values):
+
+def read_column(project, name, values, last_line=""):
     """Returns the graph, and what ingest makes of the values."""
     rows = [{"id": number, name: value} for number, value in enumerate(values)]
-    project.write("things.csv", as_csv(rows))
+    project.write("things.csv", as_csv(rows) + last_line)
     found = discover(project, "things.csv")
     project.graph(found.text.replace("exclude:", "#"))
     return found, [row[0] for _, row in sorted(project.snapshot().items())]
@@ -276,3 +278,30 @@ def test_copies_of_a_file_are_one_table(project):
     assert set(found.nodes) == {"users", "calls", "calls_abroad"}
     assert found.nodes["calls"]["source"] == "data/calls.csv"
     assert "data/calls (1).csv is a copy of data/calls.csv" in found.comments
+
+
+@pytest.mark.parametrize(
+    ("number", "strays", "kind"),
+    [("2", ["oops"], "int"), ("2.5", ["oops", "1,5"], "float"), ("2,5", ["oops"], "float")],
+)
+def test_a_rare_word_among_numbers_is_quarantined_with_other_bad_records(
+    project, number, strays, kind
+):
+    found, got = read_column(project, "delay", [number] * 2000 + strays + ["NA"], BAD_LINE)
+    assert found.nodes["things"]["columns"]["delay"] == kind
+    assert got == [float(number.replace(",", "."))] * 2000 + [None]
+    assert found.has_doubt(f"{len(strays)} of its {2000 + len(strays)} values are not numbers")
+
+
+@pytest.mark.parametrize(
+    ("name", "rare", "last_line"),
+    [("invoice_no", "C17", BAD_LINE), ("amount", "1,234", BAD_LINE), ("place", "D", "")],
+)
+def test_a_rare_code_or_spelling_costs_no_record(project, name, rare, last_line):
+    _, got = read_column(project, name, ["17"] * 2000 + [rare], last_line)
+    assert got == ["17"] * 2000 + [rare]
+
+
+def test_a_null_word_among_numbers_counts_though_they_are_read_as_text(project):
+    project.write("things.csv", "id,plane,delay\n1,NA,NA\n2,N1,4\n3,N1,5\n4,N2,oops\n")
+    assert discover(project, "things.csv").nodes["things"]["null_values"] == ["NA"]

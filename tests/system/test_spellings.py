@@ -45,8 +45,10 @@ SPELLINGS = [
         **dict.fromkeys(["Thu, 01 Feb 2024 00:00:00 GMT", "01/Feb/2024:01:00:00 +0100"], DAY),
         "Feb 1, 2024, 12:00 AM": DAY, "2024-02-01 1:30 pm": "2024-02-01T13:30:00Z",
         "3 Sept. 2024 12:15:20 PM": "2024-09-03T12:15:20Z", "NaT": None,
-        **dict.fromkeys(["1 Feb 24", "30 Feb 2024", "Feb 2024", "1 Febx"], Refused("`format`")),
-        **dict.fromkeys(["1 Feb 2024 13:00 PM", "1 Feb 2024 1:00 EST"], Refused("`format`")),
+        **dict.fromkeys(["1 Feb 24", "2024-30-01", "Feb 2024", "1 Febx"], Refused("`format`")),
+        **dict.fromkeys(["1 Feb 2024 1:00 EST"], Refused("`format`")),
+        **dict.fromkeys(["2013-02-30", "30 Feb 2024", "30/02/2024"], Refused("no such date")),
+        **dict.fromkeys(["1 Feb 2024 13:00 PM", "2024-02-01T25:00:00Z"], Refused("no such date")),
         "45323": Refused("spreadsheet's day number"),
     }),
     (dated("%m/%d/%Y %I:%M:%S.%f %p"), "", {
@@ -56,7 +58,7 @@ SPELLINGS = [
     }),
     (dated("%d/%m/%Y"), "", {
         "1/2/2024": DAY, "01/01/0001": "0001-01-01T00:00:00Z", "1/2/24": Refused("%y"),
-        "30/2/2024": Refused("`format`"), "2/13/2024": Refused("`format`"),
+        "30/2/2024": Refused("no such date"), "2/13/2024": Refused("`format`"),
     }),
     (dated("%b %-d, %y %I:%M %p"), "", {
         "feb 1, 24 12:00 AM": DAY, "February 1, 24 1:30 pm": "2024-02-01T13:30:00Z",
