@@ -87,6 +87,7 @@ static cut_status choose_tree(cut_found_schema *schema, const cut_discover_reque
     status = check_has_entities(out, err);
     if (status == CUT_OK) status = cut_choose_label(schema, out, err);
     if (status == CUT_OK) cut_withhold_columns(schema, out);
+    if (status == CUT_OK) status = cut_find_lookup_values(schema, out, err);
     return status;
 }
 

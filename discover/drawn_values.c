@@ -24,8 +24,10 @@ static const char *spell(const cut_found_column *column, const cut_example *valu
     return size + 1 < sizeof value->text ? cut_arena_copy(arena, value->text, size) : NULL;
 }
 
-static void keep_commonest(const cut_found_table *table, cut_found_column *column,
-                           const cut_example *drawn, size_t rows, cut_arena *arena) {
+cut_texts cut_commonest_values(const cut_found_table *table, const cut_found_column *column,
+                               const cut_example *drawn, size_t rows, cut_arena *arena) {
+    CUT_ASSERT(rows <= CUT_DRAWN_ROWS);
+    cut_texts commonest = {0};
     size_t counts[CUT_DRAWN_ROWS] = {0}; /* Of each value, at its first row. */
     for (size_t row = 0; row < rows; row++) {
         size_t first = 0;
@@ -35,18 +37,19 @@ static void keep_commonest(const cut_found_table *table, cut_found_column *colum
     for (size_t tried = 0; tried < MOST_COMMON_VALUES; tried++) {
         size_t best = 0;
         for (size_t row = 0; row < rows; row++) best = counts[row] > counts[best] ? row : best;
-        if (counts[best] < FEWEST_ROWS || counts[best] * ONE_IN < rows) return;
+        if (counts[best] < FEWEST_ROWS || counts[best] * ONE_IN < rows) break;
         const char *text = spell(column, &drawn[best], arena);
-        if (text) CUT_ARENA_PUSH(arena, column->commonest, text);
+        if (text) CUT_ARENA_PUSH(arena, commonest, text);
         counts[best] = 0;
     }
+    return commonest;
 }
 
 void cut_keep_drawn_values(const cut_found_table *table, cut_found_column *column,
                            const cut_profile *profile, cut_arena *arena) {
     size_t rows = CUT_MIN(profile->rows, CUT_DRAWN_ROWS);
     if (column->type == CUT_STRING || column->type == CUT_INT)
-        keep_commonest(table, column, profile->drawn, rows, arena);
+        column->commonest = cut_commonest_values(table, column, profile->drawn, rows, arena);
     for (size_t row = 0; column->type == CUT_TIMESTAMP && row < rows; row++) {
         const cut_example *value = &profile->drawn[row];
         CUT_ARENA_PUSH(arena, column->sampled_times,

@@ -25,8 +25,9 @@ static bool is_category(const cut_found_column *column) {
              cut_name_has(cut_last_word(column->name), "status type kind category")));
 }
 
-static void add_category(listing *at, const cut_found_column *column, const char *name,
-                         bool is_own) {
+static void add_category(listing *at, const cut_tree_node *owner, const cut_found_column *column,
+                         const char *name) {
+    bool is_own = owner == at->node;
     cut_inputs *inputs = &at->inputs;
     /* A count of such values is nearly the count of rows. A key's says how far the rows spread. */
     if (cut_column_names_rows(column) && !(is_own && cut_name_is_identifier(column->name))) return;
@@ -35,7 +36,9 @@ static void add_category(listing *at, const cut_found_column *column, const char
                       : is_own && column->distinct <= MOST_KINDS ? &inputs->kinds
                                                                  : &inputs->other_kinds;
     CUT_ARENA_PUSH(at->arena, *list, name);
-    cut_category category = {name, column->commonest};
+    cut_category category = {name, owner->commonest
+                                       ? owner->commonest[column - owner->table->columns.items]
+                                       : column->commonest};
     /* One value's share tells the other's. */
     if (column->distinct == 2 && category.values.count == 2 && column->nulls == 0)
         category.values.count = 1;
@@ -89,7 +92,7 @@ static void add_columns(listing *at, const cut_tree_node *owner) {
             continue;
         }
         if (is_category(column)) {
-            add_category(at, column, name, is_own);
+            add_category(at, owner, column, name);
         } else {
             add_number(at, column, name, is_own || owner == at->node->dating);
         }

@@ -45,6 +45,15 @@ uint64_t cut_hash_of_key_text(cut_bytes text) {
                : cut_hash_of_text(text);
 }
 
+cut_example cut_example_of_cell(const cut_column *cells, size_t row) {
+    if (cut_is_null(cells, row)) return (cut_example){0};
+    cut_bytes text = cut_bytes_of_string(cells->cells[row].string);
+    int64_t time_us = 0;
+    bool is_time = cut_spelling_parse(CUT_ISO_SPELLING, cut_bytes_trim(text), &time_us);
+    return example_of(is_time ? hash_of_number(time_us, CUT_TIMESTAMP) : cut_hash_of_key_text(text),
+                      text);
+}
+
 static uint64_t add_number(cut_profile *profile, cut_bytes text, double number) {
     int64_t whole = 0;
     bool is_whole = cut_int_parse(text.bytes, text.size, &whole);

@@ -45,6 +45,8 @@ typedef struct {
 
 /* Returns the value's hash: 0 for NULL, and the same for all spellings of an int or an instant. */
 uint64_t cut_profile_add(cut_profile *profile, const cut_column *column, size_t row);
+/* One value, with the hash that cut_profile_add gave it. */
+cut_example cut_example_of_cell(const cut_column *cells, size_t row);
 uint64_t cut_hash_of_text(cut_bytes text);
 /* The same for all spellings of an int. */
 uint64_t cut_hash_of_key_text(cut_bytes text);
@@ -59,6 +61,9 @@ bool cut_read_found_time(const cut_found_column *column, cut_bytes text, int64_t
 void cut_sort_numbers(int64_t *numbers, size_t count);
 /* Of some times, which it sorts, and of the latest of all those that they were drawn from. */
 cut_value_range cut_range_of_times(int64_t *times_us, size_t count, int64_t latest_us);
+/* Up to three values that a tenth of the rows have, of at most CUT_DRAWN_ROWS. */
+cut_texts cut_commonest_values(const cut_found_table *table, const cut_found_column *column,
+                               const cut_example *drawn, size_t rows, cut_arena *arena);
 /* Keeps a typed column's commonest values, or its times, from the drawn rows. */
 void cut_keep_drawn_values(const cut_found_table *table, cut_found_column *column,
                            const cut_profile *profile, cut_arena *arena);

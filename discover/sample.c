@@ -8,8 +8,6 @@
 #include "discover/steps.h"
 #include "ingest/decode/convert.h"
 
-enum { KEPT_ROWS = 500 };
-
 typedef struct {
     cut_found_table *table;
     cut_profile *profiles;
@@ -128,7 +126,7 @@ static void blank_null_words(const table_sample *sample, size_t index) {
 static void keep_sketches(const table_sample *sample, size_t index, cut_arena *arena) {
     cut_found_column *column = &sample->table->columns.items[index];
     const cut_value_hashes *cells = &sample->cells[index];
-    size_t kept = CUT_MIN(cells->count, KEPT_ROWS);
+    size_t kept = CUT_MIN(cells->count, CUT_DRAWN_ROWS);
     for (size_t i = 0; i < kept; i++)
         CUT_ARENA_PUSH(arena, column->kept, cells->items[i * cells->count / kept]);
     for (size_t slot = 0; slot < CUT_SKETCH_SLOTS; slot++) {

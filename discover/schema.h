@@ -62,7 +62,8 @@ typedef struct cut_found_column {
     /* The times that are NULL in nearly the same rows as it is. */
     CUT_LIST(const struct cut_found_column *) null_with;
 
-    bool is_secret; /* The graph does not read it. */
+    bool is_secret;         /* The graph does not read it. */
+    bool has_secret_values; /* The graph may read it, but quotes none of them. */
     bool is_read_by_label;
     const struct cut_found_column *known_at; /* Or NULL. It may be the column itself. */
     cut_remarks remarks;

@@ -55,6 +55,7 @@ void cut_find_secrets(cut_found_table *table, cut_arena *arena) {
         if (!is_secret(column)) continue;
         /* The graph would quote its values in these. */
         column->remarks.count = column->commonest.count = 0;
+        column->has_secret_values = true;
         if (is_needed) continue;
         column->is_secret = true;
         names = cut_list_with(arena, names, column->name);

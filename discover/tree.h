@@ -24,6 +24,8 @@ struct cut_tree_node {
     const cut_tree_node *chooser;
     const char *label; /* A fragment, or NULL. */
 
+    /* Or NULL. For each column of a lookup, its commonest values in the reduced rows above. */
+    cut_texts *commonest;
     cut_texts withheld; /* Its columns that may tell of what came after a cut. */
     cut_texts annotations, post_join_annotations, reduce, exclude; /* As YAML. */
     cut_texts totals; /* The features that a reduced node above it reduces further. */
@@ -68,6 +70,9 @@ void cut_choose_cut_after_data(const cut_found_schema *schema, cut_tree *tree);
 /* Lists the columns of each node that no feature may read, and takes out the nodes that they lead
  * to. */
 void cut_withhold_columns(cut_found_schema *schema, cut_tree *tree);
+/* Fills in `commonest` for each lookup below a reduced node. */
+cut_status cut_find_lookup_values(const cut_found_schema *schema, const cut_tree *tree,
+                                  cut_error *err);
 
 /* How much is made of the past values of a label's fragment. Not every fragment allows all. */
 typedef enum { CUT_NO_HISTORY, CUT_HISTORY_OF_WINDOWS, CUT_HISTORY_OF_ROWS } cut_label_history;

@@ -311,3 +311,24 @@ def test_a_label_that_is_mostly_null_gets_a_doubt(project):
     assert found.has_doubt(f"ord_label is NULL for {100 * labels.count(None) // len(labels)}%")
     filled = discover(project, *flags, "orders: coalesce(avg(amount) > 10, false)")
     assert "is NULL for" not in filled.doubts
+
+
+def test_a_lookup_s_categories_are_those_of_the_rows_that_refer_to_it(project):
+    tables = shop_tables()
+    tables["makers"] = [{"maker_id": n, "land": "far" if n > 2 else f"l{n}"} for n in range(1, 30)]
+    for number, product in enumerate(tables["products"]):
+        product |= {"shelf": ["top", "low"][number % 2], "maker_id": 1 + number % 3 // 2}
+    tables["products"] += [
+        {"sku": f"P-{n}", "price": 1.5, "shelf": "unsold", "maker_id": 3 + n % 27}
+        for n in range(12, 200)
+    ]
+    for number, order in enumerate(tables["orders"]):
+        order["sku"] = f"P-{number % 12}"
+    del tables["order_items"]
+    write_tables(project, tables)
+    found = discover(project, "data", "--parent", "customers")
+    assert {
+        family["columns"][0]: set(family["values"])
+        for family in found.nodes["orders"]["reduce"]
+        if family.get("family") == "categories" and family["columns"] != ["sku"]
+    } == {"prod_shelf": {"top", "low"}, "mak_land": {"l1", "l2"}}
