@@ -101,10 +101,11 @@ static cutline_status check_operands(const cut_command *command, const cut_invoc
 
 static cutline_status run(const cut_command *command, char **rest, cut_invocation *call) {
     if (!command->run && !(*rest && asks_for_help(*rest)))
-        return CUT_FAIL(cut_thread_error(), CUTLINE_BAD_REQUEST,
-                        "%s is a part of the Python package; run `python -m cutline %s`. To install "
-                        "that, in Cutline's checkout run: pip install '.[%s]'",
-                        command->name, command->name, command->name);
+        return CUT_FAIL(
+            cut_thread_error(), CUTLINE_BAD_REQUEST,
+            "%s is a part of the Python package; run `python -m cutline %s`. To install "
+            "that, in Cutline's checkout run: pip install '.[%s]'",
+            command->name, command->name, command->name);
     bool takes_flags = true;
     for (; *rest; rest++) {
         cutline_status status = CUTLINE_OK;

@@ -235,7 +235,8 @@ const cut_command cut_commands[] = {
      "  cutline discover data/ --label orders -o graph.yaml\n"},
     {"tune", "Search for the features that predict a graph's label, and write a small graph.",
      "GRAPH", false, false, 0, NULL,
-     "It is a part of the Python package, where `python -m cutline tune --help` lists its flags.\n\n"
+     "It is a part of the Python package, where `python -m cutline tune --help` lists its "
+     "flags.\n\n"
      "Example:\n"
      "  cutline tune graph.yaml --budget 10m -o tuned.yaml\n"},
     {"demo", "Run a small shop's events through Kafka into a churn table.", NULL, false, false, 0,
