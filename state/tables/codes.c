@@ -64,9 +64,11 @@ static inline __attribute__((always_inline)) void write_whole_bytes(uint64_t bas
     for (size_t i = 0; i < count; i++) {
         uint64_t code = (uint64_t)values[i].integer - base;
         if (size == sizeof(uint8_t)) out[i] = (char)code;
-        if (size == sizeof(uint16_t)) memcpy(out + i * size, &(uint16_t){(uint16_t)code}, size);
-        if (size == sizeof(uint32_t)) memcpy(out + i * size, &(uint32_t){(uint32_t)code}, size);
-        if (size == sizeof(uint64_t)) memcpy(out + i * size, &code, size);
+        uint16_t quarter = (uint16_t)code;
+        uint32_t half = (uint32_t)code;
+        if (size == sizeof quarter) memcpy(out + i * size, &quarter, sizeof quarter);
+        if (size == sizeof half) memcpy(out + i * size, &half, sizeof half);
+        if (size == sizeof code) memcpy(out + i * size, &code, sizeof code);
     }
 }
 

@@ -123,13 +123,13 @@ def test_sliced_batches_and_values_that_are_no_cells(tmp_path, plug):
 @pytest.mark.parametrize(
     "rows, message",
     [
-        (numbers(4097), "not one batch of at most 4096 rows"),
+        (numbers(32769), "not one batch of at most 32768 rows"),
         (pa.table({"k": [1], "xx": [1]}), 't: the table has no column "x"'),
         (pa.table({"k": [1], "x": [[1]]}), "is not a bool, a number, a string or a time"),
     ],
 )
 def test_a_piece_that_does_not_fit_is_refused(tmp_path, plug, rows, message):
-    plug(scripted(lambda self, reading: [Piece(rows.to_batches()[0], Mark("t", 0, 9999, ""))]))
+    plug(scripted(lambda self, reading: [Piece(rows.to_batches()[0], Mark("t", 0, 99999, ""))]))
     with pytest.raises(cutline.CutlineError, match=message):
         ingest(tmp_path, SUMS)
 
