@@ -53,12 +53,12 @@ typedef struct {
     const char *name;     /* Prefixed, as exported. */
     const cut_node *node; /* The node that makes it; NULL for the system's. */
     cut_type type;
-    bool is_label; /* A label, or computed from one. */
+    bool is_label;   /* A label, or computed from one. */
+    bool is_delayed; /* It has a known_at, or is an annotation that reads such a column. */
     /* The parent's label that it copies through `rows`, or is computed from such a copy of, with
      * nothing to say when that became known. Else 0. */
     cut_column_id copied_label;
     cut_column_id known_at; /* The timestamp before which features read it as NULL. Else 0. */
-    bool is_delayed;        /* It has one, or is an annotation that reads such a column. */
     cut_column_kind kind;
     int line;
     const cut_expression *expression; /* NULL for a field, a key or an aggregate. */

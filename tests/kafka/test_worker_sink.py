@@ -71,4 +71,6 @@ def test_a_worker_that_wakes_after_a_takeover_writes_nothing(features, topic, wo
     workers.stop("a")
     topic.send({"k": 1, "x": 4})
     eventually(lambda: sums(features, "read_committed")[-1] == 8)
-    assert sums(features) == sums(features, "read_committed")
+    # The rebalance may abort the new owner's transaction, so that it sends its 8 again.
+    everything, committed = sums(features), sums(features, "read_committed")
+    assert everything[: len(committed)] == committed and set(everything[len(committed) :]) <= {8}

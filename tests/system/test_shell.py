@@ -3,7 +3,7 @@
 import pexpect
 import pytest
 
-from tests.support.program import events_graph
+from tests.support.program import RELEASE_PROGRAM, events_graph
 
 
 @pytest.fixture
@@ -78,6 +78,7 @@ def test_a_session_is_stable_until_it_is_refreshed(project, shop, open_shell):
 
 
 def test_ctrl_c_cancels_the_query_and_leaves_the_session(project, open_shell):
+    project.program = RELEASE_PROGRAM  # The sanitizers make the wait ten times as long.
     project.write(
         "a.csv", "k,x,ts\n" + "".join(f"1,{i * 7919 % 60000},{i}\n" for i in range(60000))
     )
