@@ -32,8 +32,6 @@ SHARED = {
         "MAX(items.price)",
         "SUM(items.weight)",
     ],
-    # It leaves out some orders' items, and others with each number of threads.
-    "getml": ["id", "feature_1_46", "feature_1_1"],
     "graphreduce_pandas": [
         "cust_id",
         "ord_id_count",
@@ -53,7 +51,6 @@ NAMES = {
     "featuretools": "Featuretools",
     "graphreduce_pandas": "GraphReduce on pandas",
     "graphreduce_duckdb": "GraphReduce on DuckDB",
-    "getml": "getML's FastProp",
 }
 SHARED_SQL = f"""select customer_id as id, count(*) as n, sum(fee) as fee, max(price) as price,
         sum(weight) as weight
@@ -65,7 +62,6 @@ SHARED_SQL = f"""select customer_id as id, count(*) as n, sum(fee) as fee, max(p
 def check(database: duckdb.DuckDBPyConnection, folder: Path, tool: str) -> int:
     """Returns how many columns the tool made."""
     wanted, got = database.sql(SHARED_SQL), database.read_csv(str(folder / f"{tool}.csv"))
-    wanted = wanted.project(*wanted.columns[: len(SHARED[tool])])
     terms = (f'"{own}" as {name}' for own, name in zip(SHARED[tool], wanted.columns, strict=True))
     got.project(", ".join(terms)).filter("n > 0").write_csv(str(folder / "shared.csv"))
     require_equal(database, folder / "shared.csv", wanted, ["id"])
@@ -73,14 +69,11 @@ def check(database: duckdb.DuckDBPyConnection, folder: Path, tool: str) -> int:
 
 
 def make_with(tool: str, folder: Path) -> Cost:
-    if tool == "getml":
-        python = PEERS / "getml" / "bin" / "python"
-        return run_peer(python, "fast_prop", folder, data.CUT, is_offline=True)
     return run_peer(PEERS / "python" / "bin" / "python", "automatic", tool, folder, data.CUT)
 
 
 def automatic(bench: Bench) -> None:
-    """From files to a table of automatic features, beside Featuretools, GraphReduce and getML."""
+    """From files to a table of automatic features, beside Featuretools and GraphReduce."""
     folder = bench.folder / "automatic"
     database = data.write(folder, data.three_tables(bench.rows(CUSTOMERS)))
     graph = Path(shutil.copy(HERE / "automatic.yaml", folder))

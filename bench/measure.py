@@ -16,7 +16,6 @@ from tools.cost import Argument, Cost, run
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build"
 PEERS = HERE.parent / ".cache" / "peers"
-WITH_ONLY_LOOPBACK = ("unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
 
 
 @dataclass(frozen=True)
@@ -74,10 +73,9 @@ def cutline_to_csv(store: Path, path: Path, *flags: Argument) -> Cost:
     return cutline("export", "--store", store, *flags, "-o", path)
 
 
-def run_peer(python: Argument, name: str, *arguments: Argument, is_offline: bool = False) -> Cost:
+def run_peer(python: Argument, name: str, *arguments: Argument) -> Cost:
     """A module of bench/peers, at the time that its own stopwatch shows."""
-    start = WITH_ONLY_LOOPBACK if is_offline else ()
-    whole = run(*start, python, "-m", f"bench.peers.{name}", *arguments, cwd=HERE.parent)
+    whole = run(python, "-m", f"bench.peers.{name}", *arguments, cwd=HERE.parent)
     *output, reading = whole.output.splitlines()
     seconds, cpu_seconds = map(float, reading.split())
     return Cost(seconds, cpu_seconds, whole.peak_mebibytes, "\n".join(output))

@@ -4,8 +4,6 @@
 
 /* What librdkafka holds for each waiting message, beyond the message's own bytes. */
 enum { MESSAGE_OVERHEAD_BYTES = 320 };
-/* A longer queue would be out of the processor's cache by the time that it is read. */
-enum { MOST_WAITING_MESSAGES = 16384 };
 
 static void note_trouble(rd_kafka_t *handle, int code, const char *reason, void *context) {
     (void)handle;
@@ -26,7 +24,7 @@ static void set_number(rd_kafka_conf_t *conf, const char *name, size_t value) {
 static void fit_memory(rd_kafka_conf_t *conf, size_t memory_bytes) {
     size_t fetch_bytes = CUT_MIN(memory_bytes / 128, (size_t)16 << 20);
     set_number(conf, "queued.min.messages",
-               CUT_MIN(memory_bytes / 3 / MESSAGE_OVERHEAD_BYTES, MOST_WAITING_MESSAGES));
+               CUT_MIN(memory_bytes / 3 / MESSAGE_OVERHEAD_BYTES, 1000000));
     set_number(conf, "queued.max.messages.kbytes", CUT_MIN(memory_bytes / 4 / 1024, 1000000));
     set_number(conf, "fetch.max.bytes", fetch_bytes);
     set_number(conf, "max.partition.fetch.bytes", fetch_bytes);
