@@ -57,7 +57,7 @@ BENCHMARKS = {
     )
 }
 
-# With --quick: the rows that the README names, at their full size.
+# With --quick: those that need no broker and no other environment, at their full size.
 HEADLINES = ("load", "whole", "export", "graph", "lookup")
 
 
