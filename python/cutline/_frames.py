@@ -130,11 +130,26 @@ def refuse_single_use(name: str, table: Any) -> None:
         )
 
 
-def warn_of_unnamed_labels(name: str, table: Any, stacklevel: int) -> None:
-    """Of a pandas index that is left out, though it is more than row numbers."""
+def _has_unnamed_labels(table: Any) -> bool:
+    """Whether a level of a pandas index is left out, though it is more than row numbers."""
     if not _is_instance(table, "pandas", "DataFrame") or table.empty:
-        return
-    if table.index.names == [None] and table.index.dtype.kind not in "iu":
+        return False
+    levels = map(table.index.get_level_values, range(table.index.nlevels))
+    return any(level.name is None and level.dtype.kind not in "iu" for level in levels)
+
+
+def refuse_unnamed_labels(name: str, table: Any) -> None:
+    """They may be the rows' dates, and a graph drafted without those would show the future."""
+    if _has_unnamed_labels(table):
+        raise RequestError(
+            f"the index of {name} has no name, and may hold its key or its dates; name it, as in "
+            'frame.rename_axis("id"), or drop it with frame.reset_index(drop=True)'
+        )
+
+
+def warn_of_unnamed_labels(name: str, table: Any, stacklevel: int) -> None:
+    """A graph names the columns that it reads, so this only explains one that is not found."""
+    if _has_unnamed_labels(table):
         warnings.warn(
             f"the index of {name} has no name, so it is left out; if it is a key or a date, "
             'name it, as in frame.rename_axis("id")',

@@ -29,7 +29,7 @@ def _draft_for_frames(frames: Mapping[str, Any], flags: Mapping[str, object]) ->
         if not isinstance(name, str) or not name or "${" in name:
             raise RequestError(f"{name!r} cannot name a table; give a name such as 'orders'")
         _frames.refuse_single_use(name, frame)
-        _frames.warn_of_unnamed_labels(name, frame, stacklevel=3)
+        _frames.refuse_unnamed_labels(name, frame)
     tables = {name: _frames.to_reader(frame).read_all() for name, frame in frames.items()}
     keys = {name: _frames.key_in_index(frame) for name, frame in frames.items()}
     with lend(tables, keys) as address:

@@ -155,12 +155,31 @@ def test_maps_are_dicts_and_a_spines_columns_are_not_features():
     assert list(result.features) == ["e_top"] and list(result.labels) == []
 
 
+def test_dates_in_an_unnamed_index_are_refused_and_count_once_named():
+    customers = pandas.DataFrame({"customer_id": [1, 2]})
+    times = pandas.to_datetime(["2024-01-01", "2025-01-01", "2024-01-02"])
+    orders = pandas.DataFrame({"customer_id": [1, 1, 2], "amount": [1.5, 2.5, 4.5]}, times)
+    for index in (times, times.date, times.astype(str), [[0, 1, 2], times]):
+        with pytest.raises(cutline.RequestError, match="the index of orders has no name"):
+            cutline.discover({"customers": customers, "orders": orders.set_axis(index)})
+    named = {"customers": customers, "orders": orders.rename_axis("ordered_at")}
+    graph = cutline.discover(named)
+    past = named | {"orders": named["orders"].iloc[[0, 2]]}
+    whole, known = (graph.export("2024-06-01", tables=each).features for each in (named, past))
+    assert whole.shape[0] == 2 and whole.shape[1] > 0 and whole.equals(known)
+    with (
+        pytest.warns(cutline.CutlineWarning, match="the index of orders has no name"),
+        pytest.raises(cutline.CutlineError, match="ordered_at"),
+    ):
+        graph.export("2024-06-01", tables=named | {"orders": orders})
+
+
 def test_what_cannot_be_read_is_named(frames):
     with pytest.raises(cutline.RequestError, match="each frame needs a name"):
         cutline.discover(frames["orders"])
     with pytest.raises(cutline.RequestError, match="only once"):
         cutline.discover({"things": pyarrow.table({"id": [1]}).to_reader()})
-    with pytest.warns(cutline.CutlineWarning, match="the index of things has no name"):
+    with pytest.raises(cutline.RequestError, match="the index of things has no name"):
         cutline.discover({"things": pandas.DataFrame({"id": [1, 2]}, ["a", "b"])})
     graph = cutline.Graph.from_dict(table_graph("arrow://", {"x": "int"}))
     with pytest.raises(cutline.DataError, match="oops"):
