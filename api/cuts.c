@@ -1,8 +1,7 @@
 #include "api/cuts.h"
 
-#include "base/calendar.h"
 #include "base/vocabulary.h"
-#include "ingest/local_cuts.h"
+#include "engine/query/cut_range.h"
 
 static cut_status resolve(const cut_given_time *given, const cut_plan *plan, cut_instant *out,
                           cut_error *err) {
@@ -29,56 +28,17 @@ cut_status cut_options_time(const cutline_options *options, cut_option option, c
     return status;
 }
 
-static bool is_in_days(const cut_duration *step) {
-    return strchr("dw", step->spelling[strlen(step->spelling) - 1]) && step->us % CUT_DAY_US == 0;
-}
-
-/* Each is counted from the first, so that cuts return to the 31st after a shorter month. */
-static cut_status add_months(const cut_given_time *first, cut_instant from, int64_t to_us,
-                             int64_t months, const cut_plan *plan, cut_times *out, cut_error *err) {
-    if (plan->zone_conflict)
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "a month could begin in either of two zones, since %s; give the graph a "
-                        "`timezone`",
-                        plan->zone_conflict);
-    cut_zone *zone = NULL;
-    cut_status status = cut_local_cuts_open(plan, &zone, err);
-    int64_t clock_us = from.is_local ? first->as_utc_us : cut_zone_to_local(zone, from.us);
-    for (int64_t cut_us = from.us, count = 1; cut_us <= to_us; count++) {
-        CUT_PUSH(*out, cut_us);
-        int64_t next_us = cut_add_months(clock_us, count * months);
-        cut_us = cut_timestamp_fits(next_us) ? cut_zone_to_utc(zone, next_us) : INT64_MAX;
-    }
-    cut_zone_free(zone);
-    return status;
-}
-
-/* Days from a local time are those of the calendar. Cuts that slid an hour past midnight with
- * daylight saving would show the features a whole day of rows that have only a date. */
 static cut_status add_range(const cutline_options *options, const cut_plan *plan, cut_times *out,
                             cut_error *err) {
     if ((options->given & CUT_RANGE_OPTIONS) != CUT_RANGE_OPTIONS ||
         cut_has_option(options, CUT_OPTION_CUT))
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "a range of cuts needs all of --from, --to and --every, and no --cut");
+        return CUT_FAIL(err, CUT_BAD_REQUEST, CUT_RANGE_NEEDS);
     const cut_given_time *first = find_time(options, CUT_OPTION_FROM);
-    cut_instant from;
-    int64_t to_us = 0;
-    cut_status status = resolve(first, plan, &from, err);
-    if (status == CUT_OK) status = cut_options_time(options, CUT_OPTION_TO, plan, &to_us, err);
-    if (status != CUT_OK) return status;
-    if (to_us < from.us) return CUT_FAIL(err, CUT_BAD_REQUEST, "--to is before --from; swap them");
-    if (options->every.months > 0)
-        return add_months(first, from, to_us, options->every.months, plan, out, err);
-    cut_zone *zone = NULL;
-    if (from.is_local && is_in_days(&options->every.duration))
-        status = cut_local_cuts_open(plan, &zone, err);
-    for (int64_t clock_us = zone ? first->as_utc_us : from.us;
-         cut_zone_to_utc(zone, clock_us) <= to_us && out->count <= CUT_MOST_CUTS;
-         clock_us += options->every.duration.us)
-        CUT_PUSH(*out, cut_zone_to_utc(zone, clock_us));
-    cut_zone_free(zone);
-    return status;
+    cut_range range = {.from_clock_us = first->as_utc_us, .every = options->every};
+    cut_status status = resolve(first, plan, &range.from, err);
+    if (status == CUT_OK)
+        status = cut_options_time(options, CUT_OPTION_TO, plan, &range.to_us, err);
+    return status == CUT_OK ? cut_range_add_cuts(&range, plan, out, err) : status;
 }
 
 static cut_status add_listed(const cutline_options *options, const cut_plan *plan, cut_times *out,

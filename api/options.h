@@ -44,6 +44,7 @@ typedef enum {
     CUT_OPTION_MAX_AGE,
     CUT_OPTION_ROW,
     CUT_OPTION_BY,
+    CUT_OPTION_LIMIT,
     /* These take no value. */
     CUT_OPTION_NO_LABELS,
     CUT_OPTION_FINAL_ONLY,

@@ -136,8 +136,7 @@ cutline_status cutline_session_set_defaults(cutline_session *session, cutline_op
     return CUTLINE_OK;
 }
 
-/* *out is NULL on failure. */
-static cut_status make_request(cutline_session *session, cutline_options *options,
+cut_status cut_session_request(cutline_session *session, cutline_options *options,
                                cut_snapshot_request **out, cut_error *err) {
     *out = NULL;
     cut_status status = cut_session_keep_up(session, &(bool){false}, err);
@@ -214,7 +213,7 @@ cutline_status cutline_export(cutline_session *session, cutline_options *options
     cut_snapshot_request *request = NULL;
     cut_result *result = NULL;
     cut_status status = cut_options_check(&options, CUT_EXPORT_OPTIONS, "export", err);
-    if (status == CUT_OK) status = make_request(session, options, &request, err);
+    if (status == CUT_OK) status = cut_session_request(session, options, &request, err);
     if (status == CUT_OK && cut_has_option(options, CUT_OPTION_PER_SHARD))
         return cut_deliver(write_per_shard(request, options, out != NULL, err), NULL, options, NULL,
                            out);
@@ -232,7 +231,7 @@ static cut_status open_query(cutline_session *session, const char *sql, cutline_
     cut_snapshot_request *request = NULL;
     cut_status status = cut_options_time(options, CUT_OPTION_CHANGED_SINCE,
                                          cut_session_plan(session), &query.changed_since_us, err);
-    if (status == CUT_OK) status = make_request(session, options, &request, err);
+    if (status == CUT_OK) status = cut_session_request(session, options, &request, err);
     if (status != CUT_OK) return status;
     json_t *manifest =
         cut_has_option(options, CUT_OPTION_OUTPUT) ? cut_manifest_of_request(request) : NULL;

@@ -25,6 +25,11 @@ static inline const cut_plan *cut_session_plan(const cutline_session *session) {
 /* Takes a newer view if the backend needs one, as a group does when its shards move. */
 cut_status cut_session_keep_up(cutline_session *session, bool *has_changed, cut_error *err);
 
+/* What the options and the session's defaults ask for. The caller owns *out; it is NULL on failure.
+ */
+cut_status cut_session_request(cutline_session *session, cutline_options *options,
+                               cut_snapshot_request **out, cut_error *err);
+
 /* Frees the result, which may be NULL after a failure, or hands it to the stream. */
 cutline_status cut_deliver(cut_status status, cut_result *result, const cutline_options *options,
                            const char *usual_format, cut_arrow_stream *out);

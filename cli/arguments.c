@@ -88,7 +88,8 @@ static cutline_status check_operands(const cut_command *command, const cut_invoc
     const char *operand =
         cut_has_option(call->options, CUT_OPTION_PUSHDOWN) ? "GRAPH" : command->operand;
     if (cut_has_option(call->options, CUT_OPTION_ROW)) operand = NULL;
-    size_t most = operand && command->repeats_operand ? SIZE_MAX : operand != NULL;
+    size_t least = operand ? 1 + (strchr(operand, ' ') != NULL) : 0;
+    size_t most = operand && command->repeats_operand ? SIZE_MAX : least;
     if (call->operands.count > most)
         return CUT_FAIL(cut_thread_error(), CUTLINE_BAD_REQUEST,
                         "%s did not expect %s; put quotes around an argument with spaces, or see "
@@ -96,7 +97,7 @@ static cutline_status check_operands(const cut_command *command, const cut_invoc
                         command->name,
                         cut_quote(cut_bytes_of_text(call->operands.items[most])).text,
                         command->name);
-    return operand && call->operands.count == 0 ? report_missing(command, operand) : CUTLINE_OK;
+    return call->operands.count < least ? report_missing(command, operand) : CUTLINE_OK;
 }
 
 static cutline_status run(const cut_command *command, char **rest, cut_invocation *call) {
@@ -106,6 +107,7 @@ static cutline_status run(const cut_command *command, char **rest, cut_invocatio
             "%s is a part of the Python package; run `python -m cutline %s`. To install "
             "that, in Cutline's checkout run: pip install '.[%s]'",
             command->name, command->name, command->name);
+    call->name = command->name;
     bool takes_flags = true;
     for (; *rest; rest++) {
         cutline_status status = CUTLINE_OK;

@@ -6,6 +6,7 @@
 
 /* A command line, once it is read. */
 typedef struct {
+    const char *name; /* Of the command. */
     const char *store;
     cut_names operands;
     cutline_options *options;
@@ -14,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *summary;
-    const char *operand; /* What it takes beside flags; or NULL. */
+    const char *operand; /* What it takes beside flags, a word for each; or NULL. */
     bool repeats_operand, needs_store;
     cut_option_set options;
     cutline_status (*run)(const cut_invocation *call); /* NULL if only the Python package has it. */
@@ -31,6 +32,7 @@ cutline_status cut_run_verify(const cut_invocation *call);
 cutline_status cut_run_forget(const cut_invocation *call);
 cutline_status cut_run_clear_rejects(const cut_invocation *call);
 cutline_status cut_run_discover(const cut_invocation *call);
+cutline_status cut_run_inspection(const cut_invocation *call);
 cutline_status cut_run_demo(const cut_invocation *call);
 /* For a command that reports on a store, and gives no features. */
 void cut_allow_unfinished(const cut_invocation *call);

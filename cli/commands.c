@@ -1,4 +1,5 @@
 /* cli/commands.c: each command as calls of cutline.h, with its help. */
+#include "api/inspection.h"
 #include "api/session.h"
 #include "base/file.h"
 #include "base/timestamp.h"

@@ -35,6 +35,7 @@ static const char *const flag_help[CUT_OPTIONS][2] = {
     [CUT_OPTION_ROW] = {"--row JSON", "score this request, in the place of keys; may be repeated"},
     [CUT_OPTION_BY] = {"--by NODE.COLUMN",
                        "erase the rows that have one of the KEYs in this column"},
+    [CUT_OPTION_LIMIT] = {"--limit N", "how many to list of each kind; 100 unless given"},
     [CUT_OPTION_CLEAR] = {"--clear", "erase them from the store, and list none"},
     [CUT_OPTION_LISTEN] = {"--listen HOST:PORT",
                            "where to answer HTTP; 127.0.0.1:7070 unless given"},

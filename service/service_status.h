@@ -66,7 +66,7 @@ struct cut_service_status {
     cut_latencies commits, lookups, queries;
     _Atomic int64_t responses[6]; /* By the first digit of their status. */
     _Atomic int64_t sink_rows, sink_skipped, sink_cut_us, snapshot_count, snapshot_skipped,
-        running_queries;
+        running_queries, running_inspections;
 };
 
 /* Borrows its arguments. The store that it shows is opened with the same clock. */

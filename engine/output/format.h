@@ -16,6 +16,7 @@ extern const cut_format cut_csv_format, cut_json_lines_format, cut_avro_format;
 /* CSV with an apostrophe before any text that a spreadsheet would take for a formula. */
 extern const cut_format cut_spreadsheet_format;
 
+void cut_json_add_string(cut_buffer *out, cut_bytes text);
 void cut_json_add_value(cut_buffer *out, cut_type type, cut_cell value);
 void cut_json_add_record(cut_buffer *out, const cut_headings *headings, const cut_batch *rows,
                          size_t row);

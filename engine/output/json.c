@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static void add_string(cut_buffer *out, cut_bytes text) {
+void cut_json_add_string(cut_buffer *out, cut_bytes text) {
     static const char hex[] = "0123456789abcdef";
     char *at = cut_buffer_room(out, 6 * text.size + 2);
     *at++ = '"';
@@ -40,7 +40,7 @@ static void add_map(cut_buffer *out, cut_type type, const cut_string *map) {
     for (size_t offset = 0, count = 0; cut_map_next(map, type, &offset, &entry); count++) {
         char room[CUT_VALUE_TEXT_BYTES];
         if (count > 0) cut_buffer_add_byte(out, ',');
-        add_string(out, cut_value_text(cut_type_key_of(type), entry.key, room));
+        cut_json_add_string(out, cut_value_text(cut_type_key_of(type), entry.key, room));
         cut_buffer_add_byte(out, ':');
         entry.is_null ? cut_buffer_add_text(out, "null")
                       : cut_json_add_value(out, cut_type_item_of(type), entry.value);
@@ -50,7 +50,7 @@ static void add_map(cut_buffer *out, cut_type type, const cut_string *map) {
 
 void cut_json_add_value(cut_buffer *out, cut_type type, cut_cell value) {
     if (type == CUT_STRING) {
-        add_string(out, cut_bytes_of_string(value.string));
+        cut_json_add_string(out, cut_bytes_of_string(value.string));
     } else if (cut_type_is_list(type)) {
         add_list(out, cut_type_item_of(type), value.string);
     } else if (cut_type_is_map(type)) {
@@ -71,7 +71,7 @@ void cut_json_add_record(cut_buffer *out, const cut_headings *headings, const cu
     for (size_t i = 0; i < headings->count; i++) {
         const cut_column *column = &rows->columns[i];
         cut_buffer_add_byte(out, i == 0 ? '{' : ',');
-        add_string(out, cut_bytes_of_text(headings->items[i].name));
+        cut_json_add_string(out, cut_bytes_of_text(headings->items[i].name));
         cut_buffer_add_byte(out, ':');
         cut_is_null(column, row) ? cut_buffer_add_text(out, "null")
                                  : cut_json_add_value(out, column->type, column->cells[row]);

@@ -24,6 +24,7 @@ _NAMES = {
     "--keep-both": "keep_both=",
     "--label": "label=",
     "--label-period": "label_period=",
+    "--limit": "limit=",
     "--lineage": "lineage=",
     "--max-age": "max_age=",
     "--max-features": "max_features=",

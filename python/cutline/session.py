@@ -241,6 +241,19 @@ class Session:
         features: dict[str, Any] = json.loads(lines[0], parse_float=_exact_number)
         return features
 
+    def _inspect(
+        self,
+        function: Callable[..., int],
+        *operands: object,
+        slice: Slice | None = None,
+        **flags: object,
+    ) -> dict[str, Any]:
+        text = ctypes.c_void_p()
+        with self._use(slice, format="json", **flags) as options:
+            options.call(function, self._handle, *operands, options.handle, ctypes.byref(text))
+        report: dict[str, Any] = json.loads(take_text(text), parse_float=_exact_number)
+        return report
+
     def rejects(self, *, role: str | None = None) -> Result:
         with self._use(role=role) as options:
             return self._result(options, library.cutline_rejects)

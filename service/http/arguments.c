@@ -3,6 +3,8 @@
 #include "base/suggest.h"
 #include "base/timestamp.h"
 #include "engine/load/recorded_rows.h"
+#include "engine/query/chosen_columns.h"
+#include "engine/query/cut_range.h"
 #include "engine/query/written_slice.h"
 
 enum { MOST_KEYS = 10000 };
@@ -89,16 +91,25 @@ static cut_status read_need(cut_arguments *arguments, cut_freshness_need *out, c
     return status;
 }
 
-/* The first of the names is required. */
-static cut_status check_names(const cut_arguments *arguments, const char *const *names,
+static cut_status check_known(const cut_arguments *arguments, const char *const *names,
                               cut_error *err) {
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(arguments->values, name, value) {
         if (cut_choose("parameter", name, names, err) < 0) return CUT_BAD_REQUEST;
     }
-    if (find(arguments, names[0])) return CUT_OK;
-    return CUT_FAIL(err, CUT_BAD_REQUEST, "the request needs `%s`; see /openapi.json", names[0]);
+    return CUT_OK;
+}
+
+static cut_status report_missing(const char *name, cut_error *err) {
+    return CUT_FAIL(err, CUT_BAD_REQUEST, "the request needs `%s`; see /openapi.json", name);
+}
+
+/* The first of the names is required. */
+static cut_status check_names(const cut_arguments *arguments, const char *const *names,
+                              cut_error *err) {
+    cut_status status = check_known(arguments, names, err);
+    return status != CUT_OK || find(arguments, names[0]) ? status : report_missing(names[0], err);
 }
 
 static cut_status read_columns(cut_arguments *arguments, cut_names *out, cut_error *err) {
@@ -164,15 +175,21 @@ cut_status cut_arguments_read_events(cut_arguments *arguments, const cut_node *n
                             : status;
 }
 
-static cut_status read_dates(cut_arguments *arguments, cut_asked_events *out, cut_error *err) {
+static cut_status read_from_and_to(cut_arguments *arguments, cut_asked_events *out,
+                                   cut_error *err) {
     cut_status status = read_time(arguments, "from", &out->has_first, &out->first_us, err);
     if (status == CUT_OK) status = read_time(arguments, "to", &out->has_last, &out->last_us, err);
+    return status == CUT_OK ? cut_asked_events_check(out, err) : status;
+}
+
+static cut_status read_dates(cut_arguments *arguments, cut_asked_events *out, cut_error *err) {
+    cut_status status = read_from_and_to(arguments, out, err);
     if (status == CUT_OK && (out->has_first || out->has_last) &&
         !cut_plan_has_events(arguments->plan))
         return CUT_FAIL(
             err, CUT_BAD_REQUEST,
             "from and to choose events, and the graph has no `grain: event`; give a list of cuts");
-    return status == CUT_OK ? cut_asked_events_check(out, err) : status;
+    return status;
 }
 
 static cut_status read_cuts(cut_arguments *arguments, cut_times *out, cut_error *err) {
@@ -238,4 +255,117 @@ cut_status cut_arguments_read_query(cut_arguments *arguments, cut_query *query,
     return status == CUT_OK ? cut_audience_of(arguments->plan, !has_no_labels, arguments->role,
                                               &request->audience, err)
                             : status;
+}
+
+static cut_status check_inspection_names(cut_arguments *arguments, const cut_inspector *inspector,
+                                         cut_error *err) {
+    static const struct {
+        const char *name;
+        unsigned goes_with;
+    } parameters[] = {{"cut", CUT_TAKES_CUT | CUT_TAKES_CUTS},
+                      {"from", CUT_TAKES_CUTS | CUT_TAKES_DATES},
+                      {"to", CUT_TAKES_CUTS | CUT_TAKES_DATES},
+                      {"every", CUT_TAKES_CUTS},
+                      {"no_labels", CUT_TAKES_LABELS},
+                      {"complete_until", CUT_TAKES_LABELS},
+                      {"slice_percent", CUT_TAKES_SLICE},
+                      {"slice_keys", CUT_TAKES_SLICE},
+                      {"columns", CUT_TAKES_COLUMNS},
+                      {"limit", CUT_TAKES_LIMIT},
+                      {"graph", CUT_TAKES_GRAPH}};
+    const char *names[CUT_COUNT_OF(parameters) + CUT_MOST_OPERANDS + 3] = {"stale", "max_age"};
+    size_t count = 2;
+    for (size_t i = 0; i < CUT_COUNT_OF(parameters); i++) {
+        if (inspector->takes & parameters[i].goes_with) names[count++] = parameters[i].name;
+    }
+    memcpy((void *)&names[count], (const void *)inspector->operands, sizeof inspector->operands);
+    return check_known(arguments, names, err);
+}
+
+static cut_status read_required(cut_arguments *arguments, const char *name, const char **out,
+                                cut_error *err) {
+    cut_status status = read_one(arguments, name, out, err);
+    return status != CUT_OK || *out ? status : report_missing(name, err);
+}
+
+static cut_status read_range(cut_arguments *arguments, cut_times *out, cut_error *err) {
+    const char *from = NULL;
+    const char *every = NULL;
+    bool has_end = false;
+    cut_range range = {0};
+    cut_instant as_utc = {0};
+    cut_status status = read_one(arguments, "from", &from, err);
+    if (status == CUT_OK) status = read_one(arguments, "every", &every, err);
+    if (status == CUT_OK) status = read_time(arguments, "to", &has_end, &range.to_us, err);
+    if (status != CUT_OK) return status;
+    if (!from || !has_end || !every || find(arguments, "cut"))
+        return CUT_FAIL(err, CUT_BAD_REQUEST, CUT_RANGE_NEEDS);
+    status = cut_cadence_parse(every, &range.every, err);
+    if (status == CUT_OK) status = cut_instant_parse(from, arguments->plan, &range.from, err);
+    if (status == CUT_OK) status = cut_instant_parse(from, NULL, &as_utc, err);
+    range.from_clock_us = as_utc.us;
+    if (status == CUT_OK) status = cut_range_add_cuts(&range, arguments->plan, out, err);
+    return status == CUT_OK ? cut_cuts_sort(out, err) : status;
+}
+
+static cut_status read_inspected_times(cut_arguments *arguments, unsigned takes,
+                                       cut_snapshot_request *request, cut_error *err) {
+    bool has_dates = find(arguments, "from") || find(arguments, "to");
+    bool has_range = find(arguments, "every") ||
+                     (takes & CUT_TAKES_CUTS && has_dates && !cut_plan_has_events(arguments->plan));
+    request->has_given_cuts = has_range || count_of(find(arguments, "cut")) > 0;
+    if (has_range) return read_range(arguments, &request->cuts, err);
+    if (takes & CUT_TAKES_CUT && count_of(find(arguments, "cut")) > 1)
+        return CUT_FAIL(err, CUT_BAD_REQUEST, "this takes one cut; give only one");
+    cut_status status = read_cuts(arguments, &request->cuts, err);
+    if (status == CUT_OK && takes & CUT_TAKES_CUT && !request->has_given_cuts)
+        request->cuts.items[0] = cut_now_us();
+    return status == CUT_OK ? read_from_and_to(arguments, &request->events, err) : status;
+}
+
+static cut_status read_inspected_columns(cut_arguments *arguments, cut_snapshot_request *request,
+                                         cut_error *err) {
+    bool has_no_labels = false;
+    cut_names columns = {0};
+    cut_status status = read_flag(arguments, "no_labels", &has_no_labels, err);
+    if (status == CUT_OK)
+        status = read_time(arguments, "complete_until", &request->has_complete_until,
+                           &request->complete_until_us, err);
+    if (status == CUT_OK)
+        status = cut_audience_of(arguments->plan, !has_no_labels, arguments->role,
+                                 &request->audience, err);
+    if (status == CUT_OK) status = read_columns(arguments, &columns, err);
+    return status == CUT_OK && columns.count > 0
+               ? cut_choose_columns(arguments->plan, request->audience, &columns, &request->columns,
+                                    &request->arena, err)
+               : status;
+}
+
+/* It is a graph's text, and never a path. */
+static cut_status read_graph(cut_arguments *arguments, const cut_plan **out, cut_error *err) {
+    const char *text = NULL;
+    cut_plan *graph = NULL;
+    cut_status status = read_required(arguments, "graph", &text, err);
+    if (status == CUT_OK)
+        status = cut_plan_parse(text, "graph", arguments->plan->folder, &graph, err);
+    *out = graph;
+    return status;
+}
+
+cut_status cut_arguments_read_inspection(cut_arguments *arguments, const cut_inspector *inspector,
+                                         cut_inspection *out, cut_snapshot_request *request,
+                                         cut_error *err) {
+    const char *limit = NULL;
+    cut_status status = check_inspection_names(arguments, inspector, err);
+    for (size_t i = 0; status == CUT_OK && i < CUT_MOST_OPERANDS && inspector->operands[i]; i++)
+        status = read_required(arguments, inspector->operands[i], &out->operands[i], err);
+    if (status == CUT_OK) status = read_need(arguments, &request->need, err);
+    if (status == CUT_OK) status = read_inspected_times(arguments, inspector->takes, request, err);
+    if (status == CUT_OK) status = read_slice(arguments, &request->slice, err);
+    if (status == CUT_OK) status = read_inspected_columns(arguments, request, err);
+    if (status == CUT_OK) status = read_one(arguments, "limit", &limit, err);
+    if (status == CUT_OK) status = cut_limit_parse(limit, &out->limit, err);
+    return status == CUT_OK && inspector->takes & CUT_TAKES_GRAPH
+               ? read_graph(arguments, &out->graph, err)
+               : status;
 }

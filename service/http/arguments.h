@@ -3,7 +3,7 @@
 #ifndef CUT_SERVICE_HTTP_ARGUMENTS_H
 #define CUT_SERVICE_HTTP_ARGUMENTS_H
 
-#include "engine/query/request.h"
+#include "engine/inspect/inspection.h"
 #include "ingest/requests/rows.h"
 
 #include <jansson.h>
@@ -29,5 +29,9 @@ cut_status cut_arguments_read_events(cut_arguments *arguments, const cut_node *n
  * not. */
 cut_status cut_arguments_read_query(cut_arguments *arguments, cut_query *query,
                                     cut_snapshot_request *request, cut_error *err);
+/* The same for a command that looks into values. The caller frees out->graph too. */
+cut_status cut_arguments_read_inspection(cut_arguments *arguments, const cut_inspector *inspector,
+                                         cut_inspection *out, cut_snapshot_request *request,
+                                         cut_error *err);
 
 #endif

@@ -9,8 +9,6 @@
 #include "service/http/routes.h"
 #include "service/served_lookup.h"
 
-enum { MOST_QUERIES = 2 };
-
 typedef struct {
     cut_exchange *exchange;
     size_t request_bytes; /* Of the exchange's reservation. */
@@ -24,8 +22,7 @@ typedef struct {
 
 static bool has_time(void *context, const char *activity, int64_t rows, double fraction) {
     (void)activity, (void)rows, (void)fraction;
-    const cut_exchange *exchange = ((const asking *)context)->exchange;
-    return cut_steady_us() < exchange->deadline_us && !*exchange->is_closing;
+    return cut_exchange_has_time(((const asking *)context)->exchange);
 }
 
 static void keep_warning(void *context, const char *message) {
@@ -184,17 +181,6 @@ static void end_answer(const asking *at) {
     json_decref(rest);
 }
 
-static unsigned http_status_of(const asking *at, cut_status failure) {
-    static const unsigned statuses[] = {
-        [CUT_BAD_REQUEST] = 400, [CUT_BAD_DATA] = 422, [CUT_IO] = 500, [CUT_CORRUPT] = 500};
-    if (failure != CUT_IO) return statuses[failure];
-    if (at->outcome.is_busy || at->has_no_room) return 429;
-    return at->outcome.is_unavailable ||
-                   cut_service_status_is_of_group(at->exchange->service_status)
-               ? 503
-               : 500;
-}
-
 static void answer(cut_exchange *exchange, cut_status (*add_all_rows)(asking *at),
                    cut_latencies *latencies) {
     int64_t start_us = cut_steady_us();
@@ -211,10 +197,9 @@ static void answer(cut_exchange *exchange, cut_status (*add_all_rows)(asking *at
     cut_status status = add_all_rows(&at);
     if (status == CUT_OK) {
         end_answer(&at);
-    } else if (status == CUT_CANCELLED) {
-        cut_exchange_refuse(exchange, 503, CUT_TOOK_TOO_LONG);
     } else if (!exchange->is_put_off) {
-        cut_exchange_refuse(exchange, http_status_of(&at, status), "%s", at.err->message);
+        at.outcome.is_busy |= at.has_no_room;
+        cut_exchange_fail(exchange, status, &at.outcome, &err);
     }
     json_decref(at.warnings);
     cut_arena_free(&at.arguments.arena);
@@ -249,9 +234,9 @@ void cut_answer_batch(cut_exchange *exchange) {
 /* Each query may use every core and a share of the memory budget. */
 void cut_answer_query(cut_exchange *exchange) {
     cut_service_status *service_status = exchange->service_status;
-    if (++service_status->running_queries > MOST_QUERIES) {
+    if (++service_status->running_queries > CUT_MOST_QUERIES) {
         cut_exchange_refuse(exchange, 429, "%d queries are running, which is the limit; try again",
-                            MOST_QUERIES);
+                            CUT_MOST_QUERIES);
     } else {
         answer(exchange, run_query, &service_status->queries);
     }

@@ -3,6 +3,7 @@
 #include "engine/query/store_report.h"
 
 #include "base/json.h"
+#include "base/timestamp.h"
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -33,6 +34,24 @@ void cut_exchange_refuse(cut_exchange *exchange, unsigned status, const char *fo
     va_end(arguments);
     exchange->status = status;
     cut_exchange_answer(exchange, json_pack("{s:o}", "error", cut_json_text(text.message)));
+}
+
+bool cut_exchange_has_time(const cut_exchange *exchange) {
+    return cut_steady_us() < exchange->deadline_us && !*exchange->is_closing;
+}
+
+void cut_exchange_fail(cut_exchange *exchange, cut_status failure,
+                       const cut_answer_outcome *outcome, const cut_error *err) {
+    if (failure == CUT_CANCELLED) {
+        cut_exchange_refuse(exchange, 503, CUT_TOOK_TOO_LONG);
+        return;
+    }
+    unsigned status = failure == CUT_BAD_REQUEST ? 400 : failure == CUT_BAD_DATA ? 422 : 500;
+    bool may_pass =
+        outcome->is_unavailable || cut_service_status_is_of_group(exchange->service_status);
+    if (failure == CUT_IO && may_pass) status = 503;
+    if (failure == CUT_IO && outcome->is_busy) status = 429;
+    cut_exchange_refuse(exchange, status, "%s", err->message);
 }
 
 static void answer_asset(cut_exchange *exchange, const char *type, const char *text) {

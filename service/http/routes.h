@@ -64,7 +64,15 @@ void cut_exchange_refuse(cut_exchange *exchange, unsigned status, const char *fo
 /* Releases the value. */
 void cut_exchange_answer(cut_exchange *exchange, json_t *value);
 
+bool cut_exchange_has_time(const cut_exchange *exchange);
+/* Refuses the exchange with the HTTP status that fits a failure of the engine. */
+void cut_exchange_fail(cut_exchange *exchange, cut_status failure,
+                       const cut_answer_outcome *outcome, const cut_error *err);
+
+/* inspection.c: for /v1/NAME, where NAME is one of engine/inspect/'s commands. */
+void cut_answer_inspection(cut_exchange *exchange);
 /* features.c */
+enum { CUT_MOST_QUERIES = 2 };
 void cut_answer_lookup(cut_exchange *exchange);
 void cut_answer_batch(cut_exchange *exchange);
 void cut_answer_query(cut_exchange *exchange);

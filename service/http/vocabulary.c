@@ -10,6 +10,10 @@ cut_term_name cut_name_in_http(const char *term) {
                                         "complete_until=", //
                                         "--cut",
                                         "cut=", //
+                                        "--every",
+                                        "every=", //
+                                        "--limit",
+                                        "limit=", //
                                         "--from",
                                         "from=", //
                                         "--history",

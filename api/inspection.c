@@ -1,0 +1,50 @@
+#include "api/inspection.h"
+
+#include "api/session.h"
+#include "base/timestamp.h"
+#include "engine/inspect/report.h"
+
+static cut_option_set options_of(unsigned takes) {
+    return CUT_INSPECTION_OPTIONS | (takes & CUT_TAKES_CUT ? CUT_ONLY(CUT) : 0) |
+           (takes & CUT_TAKES_CUTS ? CUT_CUTS_OPTIONS : 0) |
+           (takes & CUT_TAKES_LABELS ? CUT_LABEL_OPTIONS : 0) |
+           (takes & CUT_TAKES_SLICE ? CUT_SLICE_OPTIONS : 0) |
+           (takes & CUT_TAKES_COLUMNS ? CUT_ONLY(COLUMNS) : 0) |
+           (takes & CUT_TAKES_LIMIT ? CUT_ONLY(LIMIT) : 0);
+}
+
+static char *text_of(const cut_inspector *inspector, const json_t *report, bool wants_json) {
+    cut_buffer out = {0};
+    (wants_json ? cut_report_write : inspector->write_text)(report, &out);
+    if (wants_json) cut_buffer_add_byte(&out, '\n');
+    return cut_buffer_text(&out);
+}
+
+cutline_status cut_session_inspect(cutline_session *session, const char *name, cut_inspection given,
+                                   cutline_options *options, char **text, bool *has_fault) {
+    cut_error *err = cut_thread_error();
+    const cut_inspector *inspector = cut_inspector_find(name);
+    bool takes_one_cut = inspector->takes & CUT_TAKES_CUT;
+    bool wants_json = false;
+    cut_snapshot_request *request = NULL;
+    json_t *report = NULL;
+    *text = NULL;
+    cut_status status = (takes_one_cut ? cut_options_check_one_cut : cut_options_check)(
+        &options, options_of(inspector->takes), name, err);
+    if (status == CUT_OK) status = cut_options_want_json(options, &wants_json, err);
+    if (status == CUT_OK)
+        status = cut_limit_parse(options->values[CUT_OPTION_LIMIT], &given.limit, err);
+    if (status == CUT_OK) status = cut_session_request(session, options, &request, err);
+    if (status != CUT_OK) return (cutline_status)status;
+
+    if (takes_one_cut && !request->has_given_cuts) request->cuts.items[0] = cut_now_us();
+    given.request = request;
+    given.observer = &options->observer;
+    status = inspector->run(&given, &report, err);
+    if (status == CUT_OK) *text = text_of(inspector, report, wants_json);
+    if (status == CUT_OK && has_fault)
+        *has_fault = inspector->finds_fault && inspector->finds_fault(report, err);
+    json_decref(report);
+    cut_snapshot_request_free(request);
+    return (cutline_status)status;
+}
