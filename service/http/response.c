@@ -1,5 +1,13 @@
 #include "service/http/response.h"
 
+/* The workbench loads only the program's own files, and the browser refuses to make markup of any
+ * text. Its editor and its charts add styles of their own, which can fetch nothing either. */
+#define PAGE_POLICY                                                                                \
+    "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src "        \
+    "'self'; "                                                                                     \
+    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "                 \
+    "require-trusted-types-for 'script'"
+
 enum { PIECE_BYTES = 64 << 10 };
 
 /* A stream may wait for its next piece, so that is read away from the event loop. */
@@ -39,6 +47,10 @@ static void free_stream(void *context) {
 }
 
 static struct MHD_Response *make_response(const cut_caller *caller, cut_exchange *exchange) {
+    if (exchange->constant_body)
+        return MHD_create_response_from_buffer(strlen(exchange->constant_body),
+                                               (void *)exchange->constant_body,
+                                               MHD_RESPMEM_PERSISTENT);
     if (!exchange->stream) {
         /* A refusal may be left in the buffer of a large answer. */
         char *bytes = cut_resize(exchange->body.bytes, exchange->body.size, 1);
@@ -61,8 +73,7 @@ enum MHD_Result cut_respond(const cut_caller *caller, cut_exchange *exchange) {
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(response, "Cache-Control", "no-store");
     if (strncmp(exchange->content_type, "text/html", strlen("text/html")) == 0)
-        MHD_add_response_header(response, "Content-Security-Policy",
-                                "default-src 'self'; img-src data:; frame-ancestors 'none'");
+        MHD_add_response_header(response, "Content-Security-Policy", PAGE_POLICY);
     if (exchange->status == 401) MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
     if (exchange->allowed) MHD_add_response_header(response, "Allow", exchange->allowed);
     if (exchange->status == 429 || exchange->status == 503)

@@ -7,17 +7,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Makes a file of this folder's assets/ a string in the program. */
-#define EMBED(name, file)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" CUTLINE_ASSETS "/" file                  \
-            "\"\n.byte 0\n.popsection");                                                           \
-    extern const char(name)[] __attribute__((visibility("hidden")))
-
-EMBED(cut_page_html, "page.html");
-EMBED(cut_page_css, "page.css");
-EMBED(cut_page_js, "page.js");
-EMBED(cut_openapi_json, "openapi.json");
-
 void cut_exchange_answer(cut_exchange *exchange, json_t *value) {
     char *text = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15));
     exchange->body.size = 0;
@@ -54,23 +43,6 @@ void cut_exchange_fail(cut_exchange *exchange, cut_status failure,
     cut_exchange_refuse(exchange, status, "%s", err->message);
 }
 
-static void answer_asset(cut_exchange *exchange, const char *type, const char *text) {
-    exchange->content_type = type;
-    cut_buffer_add_text(&exchange->body, text);
-}
-
-static void answer_page(cut_exchange *exchange) {
-    answer_asset(exchange, "text/html; charset=utf-8", cut_page_html);
-}
-static void answer_style(cut_exchange *exchange) {
-    answer_asset(exchange, "text/css; charset=utf-8", cut_page_css);
-}
-static void answer_script(cut_exchange *exchange) {
-    answer_asset(exchange, "text/javascript; charset=utf-8", cut_page_js);
-}
-static void answer_openapi(cut_exchange *exchange) {
-    answer_asset(exchange, "application/json", cut_openapi_json);
-}
 static void answer_health(cut_exchange *exchange) {
     cut_exchange_answer(exchange, json_pack("{s:b}", "ok", true));
 }
@@ -156,9 +128,10 @@ const cut_route cut_routes[] = {
     {"/metrics", "GET", CUT_FOR_FULL_TOKEN, false, cut_answer_metrics},
     {"/healthz", "GET", CUT_FOR_ANYONE, true, answer_health},
     {"/readyz", "GET", CUT_FOR_ANYONE, false, answer_readiness},
-    {"/openapi.json", "GET", CUT_FOR_ANYONE, false, answer_openapi},
-    {"/", "GET", CUT_FOR_ANYONE, false, answer_page},
-    {"/page.css", "GET", CUT_FOR_ANYONE, false, answer_style},
-    {"/page.js", "GET", CUT_FOR_ANYONE, false, answer_script},
+    {"/openapi.json", "GET", CUT_FOR_ANYONE, false, cut_answer_page},
+    {"/", "GET", CUT_FOR_ANYONE, false, cut_answer_page},
+    {"/workbench.css", "GET", CUT_FOR_ANYONE, false, cut_answer_page},
+    {"/workbench.js", "GET", CUT_FOR_ANYONE, false, cut_answer_page},
+    {"/licenses.txt", "GET", CUT_FOR_ANYONE, false, cut_answer_page},
     {0},
 };

@@ -38,7 +38,8 @@ typedef struct {
     const char *allowed; /* The path's methods, if another was used; else NULL. */
     const char *content_type;
     cut_buffer body;
-    cut_body_stream *stream; /* In the place of the body; or NULL. */
+    cut_body_stream *stream;   /* In the place of the body; or NULL. */
+    const char *constant_body; /* Likewise. It is sent with no copy. */
 } cut_exchange;
 
 typedef enum {
@@ -81,6 +82,8 @@ void cut_answer_query(cut_exchange *exchange);
 void cut_answer_events(cut_exchange *exchange);
 /* Whether the caller may record rows of the node now. If not, the exchange is refused. */
 bool cut_exchange_may_record(cut_exchange *exchange, const cut_node *node);
+/* pages.c */
+void cut_answer_page(cut_exchange *exchange);
 /* vocabulary.c */
 cut_vocabulary cut_name_in_http;
 /* metrics.c */

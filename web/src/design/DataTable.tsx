@@ -118,7 +118,10 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactElement {
         setScroll({ left: currentTarget.scrollLeft, top: currentTarget.scrollTop });
       }}
     >
-      <div role="rowgroup" style={{ position: "relative", minWidth: fullWidth, height: (rows.length + 1) * ROW_HEIGHT }}>
+      <div
+        role="rowgroup"
+        style={{ position: "relative", minWidth: fullWidth, height: (rows.length + 1) * ROW_HEIGHT }}
+      >
         <div role="row" aria-rowindex={1} className="table-row header" style={{ height: ROW_HEIGHT }}>
           {shown.map((each) => (
             <Cell key={each.index} placed={each} role="columnheader">

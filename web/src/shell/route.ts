@@ -1,0 +1,44 @@
+/** The address after `#`: a screen, and parameters that say what it shows, as in `#/entity?key=17`. */
+import { useMemo } from "react";
+import { createStore, useStore } from "./store";
+
+export type ScreenName = "schema" | "graph" | "features" | "entity" | "query" | "health";
+/** A parameter that is empty or undefined is left out. */
+export type RouteParameters = Record<string, string | undefined>;
+
+export interface Route {
+  screen: string;
+  parameters: URLSearchParams;
+}
+
+const hash = createStore(location.hash);
+addEventListener("hashchange", () => hash.set(location.hash));
+
+function parse(text: string): Route {
+  const [, screen = "", query = ""] = /^#\/([^?]*)\??(.*)$/.exec(text) ?? [];
+  return { screen, parameters: new URLSearchParams(query) };
+}
+
+export function useRoute(): Route {
+  const text = useStore(hash);
+  return useMemo(() => parse(text), [text]);
+}
+
+export function linkTo(screen: ScreenName, parameters: RouteParameters = {}): string {
+  const given = Object.entries(parameters).filter((entry): entry is [string, string] => Boolean(entry[1]));
+  return given.length ? `#/${screen}?${new URLSearchParams(given).toString()}` : `#/${screen}`;
+}
+
+/** Goes to a screen, as a step that the Back button undoes. */
+export function navigate(screen: ScreenName, parameters?: RouteParameters): void {
+  location.hash = linkTo(screen, parameters);
+  hash.set(location.hash);
+}
+
+/** Changes some parameters of this screen, with no step in the history. Browsers ignore this if it is very frequent. */
+export function setParameters(changes: RouteParameters): void {
+  const { screen, parameters } = parse(hash.get());
+  const link = linkTo(screen as ScreenName, { ...Object.fromEntries(parameters), ...changes });
+  history.replaceState(null, "", link);
+  hash.set(link);
+}
