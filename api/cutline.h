@@ -115,6 +115,13 @@ CUTLINE_API cutline_status cutline_rejects(cutline_session *session, cutline_opt
 CUTLINE_API cutline_status cutline_pushdown(const cutline_graph *graph, cutline_options *options,
                                             struct ArrowArrayStream *out);
 
+/* Both give text, or JSON with the option "format". An audit that finds a leak succeeds too, and
+ * its JSON counts them in "leaks". */
+CUTLINE_API cutline_status cutline_profile(cutline_session *session, cutline_options *options,
+                                           char **text);
+CUTLINE_API cutline_status cutline_audit(cutline_session *session, cutline_options *options,
+                                         char **text);
+
 /* A connector reads and writes the addresses of one scheme, or the paths of one format: "parquet",
  * "arrow" or "delta". It is called on a new thread for each request, which is JSON, and the job is
  * over when it returns. rows is NULL but for a write. docs/connectors.md lists the requests. */

@@ -48,3 +48,11 @@ cutline_status cut_session_inspect(cutline_session *session, const char *name, c
     cut_snapshot_request_free(request);
     return (cutline_status)status;
 }
+
+cutline_status cutline_profile(cutline_session *session, cutline_options *options, char **text) {
+    return cut_session_inspect(session, "profile", (cut_inspection){0}, options, text, NULL);
+}
+
+cutline_status cutline_audit(cutline_session *session, cutline_options *options, char **text) {
+    return cut_session_inspect(session, "audit", (cut_inspection){0}, options, text, NULL);
+}

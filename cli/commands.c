@@ -199,6 +199,23 @@ const cut_command cut_commands[] = {
      "Inside it, \\? lists its commands.\n\n"
      "Example:\n"
      "  cutline shell --store shop.store --slice-percent 1\n"},
+    {"profile", "Show how each feature is spread at each cut, and how far it has moved.", NULL,
+     false, true,
+     CUT_INSPECTION_OPTIONS | CUT_SESSION_OPTIONS | CUT_CUTS_OPTIONS | CUT_LABEL_OPTIONS |
+         CUT_SLICE_OPTIONS | CUT_ONLY(COLUMNS),
+     cut_run_inspection,
+     "Formats: text (the default) or json, which also has histograms and more quantiles.\n"
+     "With `grain: event`, the cuts are the bounds of periods of events.\n\n"
+     "Example:\n"
+     "  cutline profile --store shop.store --from 2025-01-01 --to 2025-06-01 --every 1mo\n"},
+    {"audit", "Look for features that leak the future, or may mislead a model.", NULL, false, true,
+     CUT_INSPECTION_OPTIONS | CUT_SESSION_OPTIONS | CUT_CUTS_OPTIONS | CUT_LABEL_OPTIONS |
+         CUT_SLICE_OPTIONS,
+     cut_run_inspection,
+     "Formats: text (the default) or json.\n"
+     "Give it the cuts of your training set. It exits with status 1 if it finds a leak.\n\n"
+     "Example:\n"
+     "  cutline audit --store shop.store --from 2025-01-01 --to 2025-06-01 --every 1mo\n"},
     {"status", "Show what a store holds, and how far each source was read.", NULL, false, true,
      CUT_ONLY(FORMAT) | CUT_CALLER_OPTIONS, run_status,
      "Formats: text (the default) or json, which also has each file's and partition's position.\n\n"

@@ -29,7 +29,9 @@ cutline_status cut_run_service(const cut_invocation *call) {
     cut_http_settings http = {.address = options->values[CUT_OPTION_LISTEN],
                               .token_file = options->values[CUT_OPTION_TOKEN_FILE],
                               .certificate_file = options->values[CUT_OPTION_TLS_CERT],
-                              .key_file = options->values[CUT_OPTION_TLS_KEY]};
+                              .key_file = options->values[CUT_OPTION_TLS_KEY],
+                              .drift = {options->values[CUT_OPTION_DRIFT_BASELINE],
+                                        options->values[CUT_OPTION_DRIFT_EVERY]}};
     cut_terminal_hide_progress();
     cutline_graph *graph = NULL;
     cut_ingest_request request = {0};

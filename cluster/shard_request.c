@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "cluster/frames.h"
 #include "cluster/packed_rows.h"
+#include "engine/profile/variants.h"
 #include "engine/query/query.h"
 #include "state/slice_bytes.h"
 
@@ -20,7 +21,9 @@ void cut_shard_request_encode(const cut_snapshot_request *request, const cut_sha
                                query->history,
                                query->has_changed_since,
                                query->changed_since_us,
-                               request->lists_keys};
+                               request->lists_keys,
+                               request->variant.kind,
+                               (int64_t)request->variant.node};
     cut_buffer_add(out, numbers, sizeof numbers);
     cut_buffer_add(out, request->watermarks.items, request->watermarks.count * sizeof(int64_t));
     cut_wire_add_text(out, query->sql);
@@ -106,10 +109,13 @@ static void read_columns(cut_wire *wire, const cut_plan *plan, cut_snapshot_requ
 static cut_query read_request(cut_wire *wire, cut_snapshot_request *request) {
     const cut_plan *plan = cut_store_plan(request->view->store);
     cut_type key_type = cut_plan_type(plan, cut_plan_parent(plan)->key.id);
-    int64_t numbers[8];
+    int64_t numbers[10];
     cut_wire_copy(wire, numbers, sizeof numbers);
     request->last_final_us = numbers[0];
     request->lists_keys = numbers[7] != 0;
+    request->variant = (cut_variant){(cut_variant_kind)numbers[8], (size_t)numbers[9]};
+    wire->damaged |=
+        (uint64_t)numbers[8] >= CUT_VARIANT_KINDS || request->variant.node >= plan->nodes.count;
     request->audience = (cut_audience){numbers[1] != 0, (cut_name_set)numbers[2]};
     for (size_t i = 0; i < plan->nodes.count; i++)
         CUT_PUSH(request->watermarks, (int64_t)cut_wire_number(wire));
@@ -136,7 +142,7 @@ cut_status cut_shard_request_open(cut_bytes question, cut_view *view, cut_result
         status = CUT_FAIL(err, CUT_IO, "a worker was asked a question that is not whole");
     if (status == CUT_OK) {
         status = query.sql ? cut_query_open(&query, request, out, err)
-                           : cut_snapshot_open(request, NULL, out, err);
+                           : cut_variant_open(request, out, err);
     } else {
         cut_snapshot_request_free(request);
     }

@@ -29,6 +29,9 @@ cut_status cut_frontend_open(cut_frontend *frontend, const cut_plan *plan,
     mallopt(M_ARENA_MAX, (int)(2 * http->limits->light_lookups));
     cut_status status =
         cut_lookup_pool_start(http->limits, &frontend->service_status->lookup_pool, err);
+    if (status == CUT_OK)
+        status = cut_drift_monitor_start(frontend->service_status, http->drift,
+                                         &frontend->service_status->drift_monitor, err);
     return status == CUT_OK ? cut_http_start(http, frontend->service_status, &frontend->server, err)
                             : status;
 }
@@ -64,6 +67,7 @@ cut_status cut_frontend_close(cut_frontend *frontend, cut_status status, const c
     status == CUT_OK ? cut_log(CUT_LOG_INFO, "stopped", NULL, "all that was read is committed")
                      : cut_log(CUT_LOG_ERROR, "failed", NULL, "%s", err->message);
     cut_http_free(frontend->server);
+    cut_drift_monitor_free(frontend->service_status->drift_monitor);
     cut_lookup_pool_free(frontend->service_status->lookup_pool);
     return status;
 }

@@ -46,7 +46,8 @@ struct cut_service_status {
     cut_service_status
         *copied;    /* For a shard, the service status whose nodes complete its own; else NULL. */
     char label[24]; /* What its lines in the log start with: "shard 3: ". */
-    cut_lookup_pool *lookup_pool; /* Only a frontend has one. */
+    cut_lookup_pool *lookup_pool;            /* Only a frontend has one. */
+    struct cut_drift_monitor *drift_monitor; /* The same. */
     /* What records rows, from when a service by itself has opened its store; else NULL. */
     struct cut_committer *_Atomic committer;
 

@@ -24,11 +24,17 @@ static const cut_axis event_time = {0};
 
 static void join_below(builder *at, cut_flow *flow, const cut_node *node);
 
-static cut_timing feature_timing(const cut_plan *plan, const cut_node *node) {
+/* Of the records that are dated in a window, and known by its end. */
+static cut_timing known_timing(const builder *at, cut_window date) {
+    bool is_all_known = at->wanted->ignores_known_keys;
+    return (cut_timing){date, date.high, !is_all_known, is_all_known};
+}
+
+static cut_timing feature_timing(const builder *at, const cut_node *node) {
+    const cut_plan *plan = at->plan;
     int64_t period_us = node->role == CUT_EXPANDED ? plan->compute_period.us : 0;
     if (node->role == CUT_REDUCED) period_us = cut_node_lookback_us(plan, node);
-    cut_window date = cut_window_before(plan, period_us);
-    return (cut_timing){date, date.high, true, false};
+    return known_timing(at, cut_window_before(plan, period_us));
 }
 
 /* Of one of the nodes from the parent down to one with labels. */
@@ -136,9 +142,9 @@ static void mark_way_to_date(const cut_node *node, bool *is_read) {
 /* These joins are apart from those that bring the lookups' columns, since labels need them too, and
  * since they drop a row with no match. */
 static void borrow_date(builder *at, cut_flow *flow, const cut_node *node, cut_timing timing) {
-    bool is_of_labels = cut_timing_is_of_labels(timing);
+    bool is_all_known = cut_timing_is_of_labels(timing) || at->wanted->ignores_known_keys;
     cut_timing of_lookups = {
-        {-CUT_FAR_US, timing.as_of}, timing.as_of, !is_of_labels, is_of_labels};
+        {-CUT_FAR_US, timing.as_of}, timing.as_of, !is_all_known, is_all_known};
     bool *is_read = new_flags(at, NULL);
     mark_way_to_date(node, is_read);
     for (const cut_node *step = node; (step = cut_node_child_towards(step, node->date_lookup));) {
@@ -264,8 +270,8 @@ static cut_side *side_below(builder *at, cut_flow *above, const cut_node *node, 
  * row or failed a filter. So its rows never have to be gathered first. */
 static void add_lookup(builder *at, cut_flow *flow, const cut_node *node) {
     cut_program *program = at->program;
-    cut_timing timing = node->as_of_event ? (cut_timing){{-CUT_FAR_US, 0}, 0, true, false}
-                                          : feature_timing(at->plan, node);
+    cut_timing timing = node->as_of_event ? known_timing(at, (cut_window){-CUT_FAR_US, 0})
+                                          : feature_timing(at, node);
     cut_join *join = join_lookup(at, flow, node, timing, at->wanted->columns);
     join->keeps_unmatched = true;
     if (node->as_of_event) join->at = node->above->date_key;
@@ -280,7 +286,7 @@ static void add_lookup(builder *at, cut_flow *flow, const cut_node *node) {
 }
 
 static void add_expansion(builder *at, cut_flow *flow, const cut_node *node) {
-    cut_side *side = side_below(at, flow, node, feature_timing(at->plan, node), false);
+    cut_side *side = side_below(at, flow, node, feature_timing(at, node), false);
     /* Where matches overlap in time, only a single cut tells simply whether there is none. */
     cut_flow_explode(flow);
     cut_join *join = add_join(at, flow, node->above_key.id, side, false);
@@ -337,7 +343,7 @@ static void add_features(builder *at, cut_flow *flow, const cut_node *node) {
         reduction.starts_at_first_row =
             !at->is_spine && names_entities(at, node) && count_naming_nodes(at) == 1;
     }
-    cut_timing timing = feature_timing(at->plan, node);
+    cut_timing timing = feature_timing(at, node);
     if (!cut_should_branch(flow, node)) {
         cut_flow_reduce(flow, node->above_key.id, side_below(at, flow, node, timing, false),
                         reduction);
@@ -443,7 +449,7 @@ static cut_flow start_entities(builder *at) {
     const cut_node *parent = cut_plan_parent(at->plan);
     cut_side *rows =
         cut_node_has_source(parent)
-            ? cut_side_of_table(program, parent, CUT_TABLE_ROWS, feature_timing(at->plan, parent))
+            ? cut_side_of_table(program, parent, CUT_TABLE_ROWS, feature_timing(at, parent))
             : NULL;
     bool is_given = is_spine || cut_slice_is_list(program->slice);
     if (rows && !is_given) {
@@ -474,7 +480,7 @@ static cut_flow start_entities(builder *at) {
 /* An event sees what is known at its own instant. */
 static void hide_parent_values(builder *at, cut_flow *flow, const cut_node *parent,
                                const bool *is_read) {
-    cut_timing timing = feature_timing(at->plan, parent);
+    cut_timing timing = feature_timing(at, parent);
     if (parent->holds_events) timing.as_of = 0;
     bool has_marker = at->is_spine && parent->delayed_filters.count > 0;
     cut_flow_hide(flow, parent, timing, is_read,

@@ -92,6 +92,10 @@ void cut_evaluator_set_final_cuts(cut_evaluator *evaluator, const int64_t *last_
     evaluator->last_final_us = last_final_us;
 }
 
+void cut_evaluator_ignore_known_keys(cut_evaluator *evaluator) {
+    evaluator->wanted.ignores_known_keys = true;
+}
+
 const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator) {
     return &evaluator->columns;
 }

@@ -28,6 +28,8 @@ void cut_evaluator_move(cut_evaluator *evaluator, const cut_store *store);
  * final (graph/finality.h). At later cuts the column is NULL, and no filter that reads it applies.
  */
 void cut_evaluator_set_final_cuts(cut_evaluator *evaluator, const int64_t *last_final_us);
+/* Has each record count from its own date, as if it had been known at once. Call it first. */
+void cut_evaluator_ignore_known_keys(cut_evaluator *evaluator);
 const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator);
 
 /* Here and below, slice is NULL for the store's own, and one that reaches outside the store's is

@@ -9,6 +9,7 @@ typedef struct {
     bool *nodes; /* Those that are joined or reduced upwards; labels do not count. */
     cut_audience audience;
     bool skips_filters;
+    bool ignores_known_keys;
 } cut_wanted;
 
 /* It lives in arena. */

@@ -2,16 +2,6 @@
 
 #include "base/number_text.h"
 
-static const cut_inspector *const inspectors[] = {
-    NULL,
-};
-
-const cut_inspector *cut_inspector_find(const char *name) {
-    const cut_inspector *const *inspector = inspectors;
-    while (*inspector && strcmp((*inspector)->name, name) != 0) inspector++;
-    return *inspector;
-}
-
 cut_snapshot_request *cut_inspection_request(const cut_inspection *inspection) {
     const cut_snapshot_request *asked = inspection->request;
     cut_snapshot_request *copy = cut_snapshot_request_new(asked->view);

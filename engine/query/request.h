@@ -43,6 +43,21 @@ static inline cut_status cut_asked_events_check(const cut_asked_events *events, 
     return CUT_FAIL(err, CUT_BAD_REQUEST, "--to is before --from; swap them");
 }
 
+/* What an audit computes in the place of the graph's own values. See engine/profile/variants.h. */
+typedef enum {
+    CUT_AS_WRITTEN,
+    CUT_BY_EVENT_TIME,
+    CUT_COUNT_MATCHES,
+    CUT_COUNT_FUTURE_TIMES,
+    CUT_COUNT_NODE_ROWS,
+    CUT_VARIANT_KINDS,
+} cut_variant_kind;
+
+typedef struct {
+    cut_variant_kind kind;
+    size_t node; /* The index of the one whose rows are counted. */
+} cut_variant;
+
 /* An export or a query. It owns all that it points to. */
 typedef struct {
     cut_view *view;
@@ -61,6 +76,7 @@ typedef struct {
     bool has_complete_until;
     int64_t complete_until_us;
     cut_query query; /* That it answers, for a group's shards to answer too. sql may be NULL. */
+    cut_variant variant;
     cut_freshness_need need;     /* For a group's shards to meet. */
     cut_answer_outcome *outcome; /* Borrowed: where to note what they say; or NULL. */
     /* For a shard's part of a group's result. Only the whole group knows which labels are final. */

@@ -237,6 +237,8 @@ cut_status cut_snapshot_open(cut_snapshot_request *request, const cut_column_ids
                                         : cut_evaluator_new(request->view->store, plan, columns,
                                                             request->audience)};
     *out = &self->result;
+    if (request->variant.kind == CUT_BY_EVENT_TIME)
+        cut_evaluator_ignore_known_keys(self->evaluator);
     self->last_final_us = request->last_final_us;
     if (!request->is_part) {
         find_watermarks(request);

@@ -241,6 +241,56 @@ class Session:
         features: dict[str, Any] = json.loads(lines[0], parse_float=_exact_number)
         return features
 
+    def profile(
+        self,
+        cut: Time | Iterable[Time] | None = None,
+        *,
+        start: Time | None = None,
+        end: Time | None = None,
+        every: str | timedelta | None = None,
+        slice: Slice | None = None,
+        columns: Sequence[str] | None = None,
+        labels: bool = True,
+        complete_until: Time | None = None,
+        role: str | None = None,
+    ) -> dict[str, Any]:
+        """How each column is spread at each cut, and how far it has moved since the first."""
+        return self._inspect(
+            library.cutline_profile,
+            slice=slice,
+            cut=cut,
+            from_=start,
+            to=end,
+            every=every,
+            columns=column_list(columns),
+            no_labels=not labels,
+            complete_until=complete_until,
+            role=role,
+        )
+
+    def audit(
+        self,
+        cut: Time | Iterable[Time] | None = None,
+        *,
+        start: Time | None = None,
+        end: Time | None = None,
+        every: str | timedelta | None = None,
+        slice: Slice | None = None,
+        complete_until: Time | None = None,
+        role: str | None = None,
+    ) -> dict[str, Any]:
+        """What may leak or mislead, as "findings". "leaks" counts those that are leaks."""
+        return self._inspect(
+            library.cutline_audit,
+            slice=slice,
+            cut=cut,
+            from_=start,
+            to=end,
+            every=every,
+            complete_until=complete_until,
+            role=role,
+        )
+
     def _inspect(
         self,
         function: Callable[..., int],

@@ -1,6 +1,8 @@
 /* service/http/metrics.c: the service status, in Prometheus's text format. */
 #include "service/http/routes.h"
 
+#include "service/drift_monitor.h"
+
 #include <math.h>
 
 typedef struct {
@@ -14,14 +16,18 @@ static void begin(exposition *at, const char *name, const char *type, const char
                       type);
 }
 
+static void add_label_value(cut_buffer *out, const char *text) {
+    for (const char *letter = text; *letter; letter++) {
+        if (strchr("\"\\\n", *letter)) cut_buffer_add_byte(out, '\\');
+        cut_buffer_add_byte(out, (char)(*letter == '\n' ? 'n' : *letter));
+    }
+}
+
 /* node may be NULL, and partition negative. A value of NAN is left out. */
 static void add(exposition *at, const cut_node *node, int64_t partition, double value) {
     if (isnan(value)) return;
     cut_buffer_printf(at->out, "cutline_%s%s", at->name, node ? "{node=\"" : "");
-    for (const char *letter = node ? node->name : ""; *letter; letter++) {
-        if (strchr("\"\\\n", *letter)) cut_buffer_add_byte(at->out, '\\');
-        cut_buffer_add_byte(at->out, (char)(*letter == '\n' ? 'n' : *letter));
-    }
+    if (node) add_label_value(at->out, node->name);
     if (partition >= 0) cut_buffer_printf(at->out, "\",partition=\"%ld", (long)partition);
     cut_buffer_printf(at->out, "%s %.16g\n", node ? "\"}" : "", value);
 }
@@ -131,6 +137,45 @@ static void add_outputs(exposition *at, const cut_service_status *service_status
                 service_status->checkpoints.trouble != NULL);
 }
 
+/* A figure that the drift monitor's report has for each feature, or for each edge. */
+typedef struct {
+    const char *name, *list, *label, *label_member, *member, *help;
+} sampled_metric;
+
+static void add_sampled(exposition *at, const sampled_metric *metric, const json_t *report) {
+    begin(at, metric->name, "gauge", metric->help);
+    const json_t *list = json_object_get(report, metric->list);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *entry = json_array_get(list, i);
+        const json_t *value = json_object_get(entry, metric->member);
+        if (!json_is_real(value)) continue;
+        cut_buffer_printf(at->out, "cutline_%s{%s=\"", at->name, metric->label);
+        add_label_value(at->out, json_string_value(json_object_get(entry, metric->label_member)));
+        cut_buffer_printf(at->out, "\"} %.6g\n", json_real_value(value));
+    }
+}
+
+static void add_drift(exposition *at, cut_drift_monitor *monitor) {
+    static const sampled_metric metrics[] = {
+        {"feature_null_ratio", "features", "feature", "name", "null_share",
+         "The share of a sample in which the feature is NULL."},
+        {"feature_baseline_null_ratio", "features", "feature", "name", "baseline_null_share",
+         "The share of the sample in which it was NULL at the baseline."},
+        {"feature_drift", "features", "feature", "name", "psi",
+         "The feature's population stability index against the baseline."},
+        {"edge_match_ratio", "edges", "node", "to", "match_rate",
+         "The share of the sampled rows above the node that find a row in it."},
+        {"edge_baseline_match_ratio", "edges", "node", "to", "baseline_match_rate",
+         "The share of them that found one at the baseline."}};
+    json_t *report = cut_drift_monitor_report(monitor);
+    for (size_t i = 0; i < CUT_COUNT_OF(metrics); i++) add_sampled(at, &metrics[i], report);
+    add_one(at, "sampled_rows", "gauge", "The rows in the latest sample of the features.",
+            json_number_value(json_object_get(report, "rows")));
+    add_one(at, "sampling_stalled", "gauge", "1 while that sample cannot be computed.",
+            json_is_string(json_object_get(report, "trouble")));
+    json_decref(report);
+}
+
 void cut_answer_metrics(cut_exchange *exchange) {
     cut_service_status *service_status = exchange->service_status;
     exposition at = {&exchange->body, NULL};
@@ -149,6 +194,7 @@ void cut_answer_metrics(cut_exchange *exchange) {
     add_sources(&at, service_status);
     add_outputs(&at, service_status);
     pthread_mutex_unlock(&service_status->lock);
+    add_drift(&at, service_status->drift_monitor);
     add_latencies(&at, "commit_seconds", "The time to make a commit durable and visible.",
                   &service_status->commits);
     add_latencies(&at, "lookup_seconds", "The time to answer a request for features.",

@@ -1,6 +1,7 @@
 #include "service/http/routes.h"
 
 #include "engine/query/store_report.h"
+#include "service/drift_monitor.h"
 
 #include "base/json.h"
 #include "base/timestamp.h"
@@ -119,12 +120,20 @@ static void answer_status(cut_exchange *exchange) {
     cut_exchange_answer(exchange, report);
 }
 
+static void answer_drift(cut_exchange *exchange) {
+    cut_exchange_answer(exchange,
+                        cut_drift_monitor_report(exchange->service_status->drift_monitor));
+}
+
 const cut_route cut_routes[] = {
     {"/v1/features", "GET", CUT_FOR_ANY_TOKEN, true, cut_answer_lookup},
     {"/v1/features", "POST", CUT_FOR_ANY_TOKEN, true, cut_answer_batch},
     {CUT_EVENTS_PATH "*", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_events},
     {"/v1/query", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_query},
+    {"/v1/profile", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_inspection},
+    {"/v1/audit", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_inspection},
     {"/v1/status", "GET", CUT_FOR_FULL_TOKEN, false, answer_status},
+    {"/v1/drift", "GET", CUT_FOR_FULL_TOKEN, false, answer_drift},
     {"/metrics", "GET", CUT_FOR_FULL_TOKEN, false, cut_answer_metrics},
     {"/healthz", "GET", CUT_FOR_ANYONE, true, answer_health},
     {"/readyz", "GET", CUT_FOR_ANYONE, false, answer_readiness},

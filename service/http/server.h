@@ -3,6 +3,7 @@
 #ifndef CUT_SERVICE_HTTP_SERVER_H
 #define CUT_SERVICE_HTTP_SERVER_H
 
+#include "service/drift_monitor.h"
 #include "service/http/routes.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     const char *token_file, *certificate_file, *key_file;
     const cut_route *more_routes; /* They come before the usual ones. */
     void *context;                /* For those. */
+    cut_drift_settings drift;
 } cut_http_settings;
 
 typedef struct cut_http_server cut_http_server;

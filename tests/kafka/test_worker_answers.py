@@ -9,7 +9,7 @@ import pytest
 import cutline
 from tests.kafka.conftest import Topic
 from tests.kafka.market import CUSTOMERS, DAY, HOUR, Market, by_key, iso
-from tests.support.program import Project
+from tests.support.program import Project, is_same
 from tools.certificate import make_certificate
 from tools.service import eventually
 from tools.workers import Workers
@@ -192,3 +192,14 @@ def test_a_shard_s_own_store_is_inspected_but_never_computed_from(pair):
 def test_the_plan_says_how_each_node_reaches_its_shard(pair):
     routes = re.findall(r"shard +(\w+ \w+)", pair.project.run("plan").stdout)
     assert routes == ["read in", "read in", "copied to", "copied to", "repartitioned through"]
+
+
+def test_profiles_audits_and_drift_are_those_of_one_store(pair):
+    asked = ["--format", "json", "--cut", iso(pair.market.start + 30 * HOUR), "--cut", pair.cut]
+    for verb, *more in (["profile"], ["audit"], ["audit", "--role", "shop"]):
+        local = pair.project.attempt(verb, *asked, *more)
+        remote = pair.remote.attempt(verb, *pair.access, *asked, *more)
+        assert is_same(json.loads(remote.stdout), json.loads(local.stdout)), remote.stderr
+    eventually(lambda: pair.first.get("/v1/drift")["edges"])
+    metrics = pair.first.http.get("/metrics").text
+    assert "cutline_feature_null_ratio{" in metrics and "cutline_checkpoints_stalled 0" in metrics

@@ -1,0 +1,50 @@
+/* engine/audit/auditor.h: what an audit's checks share, and the checks, by the file of each. */
+#ifndef CUT_ENGINE_AUDIT_AUDITOR_H
+#define CUT_ENGINE_AUDIT_AUDITOR_H
+
+#include "engine/profile/survey.h"
+
+#include <jansson.h>
+
+/* Among fewer, columns are alike and edges are empty by chance. */
+enum { CUT_FEWEST_AUDITED_ROWS = 10 };
+
+/* What the surveys have shown of an output. Zeroed, it was not surveyed. */
+typedef struct {
+    int64_t final_rows, after_cut;
+    bool varies, is_all_null;
+    uint64_t fingerprint;
+    bool is_reported_as_future, is_reported_as_predictive;
+} cut_audited_column;
+
+typedef struct {
+    const cut_snapshot_request *request;
+    const cut_plan *plan;
+    const cut_observer *observer;
+    cut_column_ids features, labels;
+    int64_t rows, sampled_rows;
+    cut_audited_column *columns; /* By id. */
+    json_t *leaks, *warnings, *edges, *skipped;
+    cut_arena arena;
+} cut_auditor;
+
+typedef enum { CUT_MAY_MISLEAD, CUT_LEAKS } cut_gravity;
+
+/* auditor.c */
+void cut_auditor_report(cut_auditor *auditor, cut_gravity gravity, const char *kind,
+                        cut_column_id column, const char *format, ...) CUT_PRINTF(5, 6);
+/* labels.c. The survey has the labels and then some features. */
+cut_status cut_check_predictions(cut_auditor *auditor, const cut_survey *survey,
+                                 const cut_column_ids *surveyed, bool is_first, cut_error *err);
+/* known_times.c. The same. */
+cut_status cut_check_known_times(cut_auditor *auditor, const cut_survey *survey,
+                                 const cut_column_ids *surveyed, cut_error *err);
+/* The rest come after all the surveys. */
+/* future_times.c */
+cut_status cut_check_future_times(cut_auditor *auditor, cut_error *err);
+/* edges.c */
+cut_status cut_check_edges(cut_auditor *auditor, cut_error *err);
+/* redundancy.c */
+void cut_check_redundancy(cut_auditor *auditor);
+
+#endif

@@ -1,0 +1,16 @@
+/* engine/inspect/inspectors.c: the commands that look into values, by name. */
+#include "engine/audit/audit.h"
+#include "engine/inspect/inspection.h"
+#include "engine/profile/profile.h"
+
+static const cut_inspector *const inspectors[] = {
+    &cut_profile_inspector,
+    &cut_audit_inspector,
+    NULL,
+};
+
+const cut_inspector *cut_inspector_find(const char *name) {
+    const cut_inspector *const *inspector = inspectors;
+    while (*inspector && strcmp((*inspector)->name, name) != 0) inspector++;
+    return *inspector;
+}
