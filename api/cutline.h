@@ -102,6 +102,12 @@ CUTLINE_API cutline_status cutline_get(cutline_session *session, const char *key
 CUTLINE_API cutline_status cutline_get_row(cutline_session *session, const char *row,
                                            cutline_options *options, const char **json);
 
+/* These look into values. Each is the command of its name, and gives text, or JSON with the format
+ * "json". The caller frees *text with cutline_text_free. */
+CUTLINE_API cutline_status cutline_explain(cutline_session *session, const char *key,
+                                           const char *column, cutline_options *options,
+                                           char **text);
+
 /* These fill *out with a stream, which may outlive the session and the options. If out is NULL they
  * write to the "output" file, or else to standard output. A stream's get_next fails with EINVAL,
  * EDOM, EIO, EBADMSG or ECANCELED for the five kinds of failure above. */

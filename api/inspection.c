@@ -56,3 +56,9 @@ cutline_status cutline_profile(cutline_session *session, cutline_options *option
 cutline_status cutline_audit(cutline_session *session, cutline_options *options, char **text) {
     return cut_session_inspect(session, "audit", (cut_inspection){0}, options, text, NULL);
 }
+
+cutline_status cutline_explain(cutline_session *session, const char *key, const char *column,
+                               cutline_options *options, char **text) {
+    return cut_session_inspect(session, "explain", (cut_inspection){.operands = {key, column}},
+                               options, text, NULL);
+}

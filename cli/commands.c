@@ -194,6 +194,14 @@ const cut_command cut_commands[] = {
      "Example:\n"
      "  cutline query --store shop.store --slice-percent 1 \\\n"
      "    'select customer_id, max(amount) from orders group by customer_id'\n"},
+    {"explain", "Show why a value is what it is: its SQL, its window and the rows that made it.",
+     "KEY COLUMN", false, true,
+     CUT_INSPECTION_OPTIONS | CUT_SESSION_OPTIONS | CUT_LABEL_OPTIONS | CUT_ONLY(CUT) |
+         CUT_ONLY(LIMIT),
+     cut_run_inspection,
+     "Formats: text (the default) or json. With no cut, it takes now.\n\n"
+     "Example:\n"
+     "  cutline explain --store shop.store --cut 2025-01-01 17 ord_spend_30d\n"},
     {"shell", "Run queries one after another, with a default slice and cut.", NULL, false, true,
      CUT_DEFAULT_OPTIONS | CUT_ONLY(COMPLETE_UNTIL) | CUT_SESSION_OPTIONS, cut_run_shell,
      "Inside it, \\? lists its commands.\n\n"

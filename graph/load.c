@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "graph/file/draft.h"
 #include "graph/saved.h"
+#include "graph/sent_graph.h"
 
 #include <libgen.h>
 
@@ -26,17 +27,28 @@ static cut_status read_rule(cut_plan *settings, cut_user_rule *rule, cut_error *
     return status == CUT_OK ? CUT_OK : CUT_BAD_REQUEST;
 }
 
-cut_status cut_plan_parse(const char *text, const char *path, const char *folder, cut_plan **out,
-                          cut_error *err) {
+static cut_status parse(const char *text, const char *path, const char *folder, bool reads_rules,
+                        cut_plan **out, cut_error *err) {
     *out = NULL;
     cut_draft draft;
     cut_status status = cut_draft_read(text, path, folder, &draft, err);
+    if (!reads_rules) draft.rules.count = 0;
     CUT_EACH(rule, draft.rules) {
         if (status == CUT_OK) status = read_rule(&draft.settings, rule, err);
     }
     if (status == CUT_OK) status = cut_plan_make(&draft, CUT_CERTIFY, out, err);
     cut_arena_free(&draft.settings.arena);
     return status;
+}
+
+cut_status cut_plan_parse(const char *text, const char *path, const char *folder, cut_plan **out,
+                          cut_error *err) {
+    return parse(text, path, folder, true, out, err);
+}
+
+cut_status cut_plan_parse_sent(const char *text, const char *path, const char *folder,
+                               cut_plan **out, cut_error *err) {
+    return parse(text, path, folder, false, out, err);
 }
 
 cut_status cut_plan_recall(const cut_kept_plan *kept, cut_plan **out, cut_error *err) {

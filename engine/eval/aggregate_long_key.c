@@ -50,16 +50,11 @@ static cut_status summarize_window(long_answer *at, size_t window, cut_error *er
 /* Of those of the rows that are in the measure's window. */
 static cut_status evaluate_argument(long_answer *at, const cut_measure *measure, cut_batch rows,
                                     cut_column *out, size_t *count, cut_error *err) {
-    const cut_column *dates = cut_batch_find(&rows, at->reduction->date);
-    if (dates) {
-        cut_long_window window = at->windows[measure->window];
-        size_t first = cut_lower_bound(dates->cells, 0, rows.rows, window.first_us);
-        size_t end = cut_lower_bound(dates->cells, first, rows.rows, window.last_us + 1);
-        size_t *skipped = &at->skipped[measure - at->reduction->measures.items];
-        size_t more = CUT_MIN(window.skipped - *skipped, end - first);
-        *skipped += more;
-        rows = cut_batch_slice(&rows, first + more, end - first - more, &at->arena);
-    }
+    size_t first = 0;
+    size_t end = 0;
+    cut_long_window_find_rows(&at->windows[measure->window], &rows, at->reduction->date,
+                              &at->skipped[measure - at->reduction->measures.items], &first, &end);
+    rows = cut_batch_slice(&rows, first, end - first, &at->arena);
     *count = rows.rows;
     const cut_aggregate *aggregate = measure->aggregate;
     cut_status status =

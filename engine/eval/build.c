@@ -87,9 +87,21 @@ static cut_post_join *add_post_join(builder *at, cut_flow *flow, const cut_node 
     return &step->post_join;
 }
 
+/* A table has the place of each row, and a scratch table also those of the rows that dated it. */
+static void offer_places(builder *at, cut_join *join, const cut_side *side, cut_place_kind kind) {
+    const cut_trace *trace = at->program->trace;
+    if (!trace || side->is_index) return;
+    join->place = cut_trace_place(trace, side->node, kind);
+    for (cut_column_id id = trace->first_place; (size_t)id < at->plan->columns.count; id++) {
+        bool is_own = side->scratch && at->plan->columns.items[id].node == side->node;
+        if (is_own || cut_join_source(join, id) != id)
+            cut_ids_add(&join->offered, id, &at->program->arena);
+    }
+}
+
 /* with_order also brings what puts the node's rows in source order. */
-static cut_join *add_join(builder *at, cut_flow *flow, cut_column_id key, cut_side *side,
-                          bool with_order) {
+static cut_join *add_join_for(builder *at, cut_flow *flow, cut_column_id key, cut_side *side,
+                              bool with_order, cut_place_kind kind) {
     cut_join *join = &cut_flow_add_match(flow, CUT_STEP_JOIN, key, side)->join;
     for (cut_column_id id = 0; (size_t)id < at->plan->columns.count; id++) {
         bool is_own = (cut_ids_hold(&side->node->stored, id) || id == side->node->effective_time ||
@@ -101,7 +113,13 @@ static cut_join *add_join(builder *at, cut_flow *flow, cut_column_id key, cut_si
         if (side->is_index ? id == side->node->primary_key.id : is_own || is_from_below)
             CUT_ARENA_PUSH(&at->program->arena, join->offered, id);
     }
+    offer_places(at, join, side, kind);
     return join;
+}
+
+static cut_join *add_join(builder *at, cut_flow *flow, cut_column_id key, cut_side *side,
+                          bool with_order) {
+    return add_join_for(at, flow, key, side, with_order, CUT_JOINED_ROW);
 }
 
 /* Flags, by column of the plan: a copy of some, or none for NULL. */
@@ -121,13 +139,13 @@ static void hold_whole_if_small(builder *at, cut_side *side, const bool *is_read
 
 /* Joins a lookup's own columns, of which the flagged ones are read. */
 static cut_join *join_lookup(builder *at, cut_flow *flow, const cut_node *node, cut_timing timing,
-                             const bool *is_read) {
+                             const bool *is_read, cut_place_kind kind) {
     cut_side *side = cut_side_of_table(at->program, node, CUT_TABLE_ROWS, timing);
     if (node->as_of_event) side->axis = &event_time;
     cut_column_id key = cut_flow_add_key_to(flow, node);
     if (flow->key != key) hold_whole_if_small(at, side, is_read);
     if (!side->broadcast) cut_flow_order_by(flow, key);
-    return add_join(at, flow, key, side, false);
+    return add_join_for(at, flow, key, side, false, kind);
 }
 
 /* Flags the keys on the way to a node's borrowed date, and that date. */
@@ -148,7 +166,7 @@ static void borrow_date(builder *at, cut_flow *flow, const cut_node *node, cut_t
     bool *is_read = new_flags(at, NULL);
     mark_way_to_date(node, is_read);
     for (const cut_node *step = node; (step = cut_node_child_towards(step, node->date_lookup));) {
-        join_lookup(at, flow, step, of_lookups, is_read);
+        join_lookup(at, flow, step, of_lookups, is_read, CUT_LENDING_ROW);
         cut_flow_hide(flow, step, of_lookups, is_read, CUT_NO_COLUMN);
     }
     cut_step *dating = cut_flow_add(flow, CUT_STEP_DATE);
@@ -272,7 +290,7 @@ static void add_lookup(builder *at, cut_flow *flow, const cut_node *node) {
     cut_program *program = at->program;
     cut_timing timing = node->as_of_event ? known_timing(at, (cut_window){-CUT_FAR_US, 0})
                                           : feature_timing(at, node);
-    cut_join *join = join_lookup(at, flow, node, timing, at->wanted->columns);
+    cut_join *join = join_lookup(at, flow, node, timing, at->wanted->columns, CUT_JOINED_ROW);
     join->keeps_unmatched = true;
     if (node->as_of_event) join->at = node->above->date_key;
     if (!has_work_after_joins(at, node)) return;

@@ -96,6 +96,14 @@ void cut_evaluator_ignore_known_keys(cut_evaluator *evaluator) {
     evaluator->wanted.ignores_known_keys = true;
 }
 
+/* A column that is not wanted would keep a value that is not known yet. */
+void cut_evaluator_set_trace(cut_evaluator *evaluator, const cut_trace *trace) {
+    evaluator->trace = trace;
+    for (cut_column_id aggregate = 0; aggregate < trace->first_place; aggregate++) {
+        CUT_EACH(id, trace->kept[aggregate]) evaluator->wanted.columns[*id] = true;
+    }
+}
+
 const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator) {
     return &evaluator->columns;
 }
@@ -106,6 +114,7 @@ cut_program *cut_evaluator_new_program(const cut_evaluator *evaluator,
     CUT_EACH(id, evaluator->columns) CUT_ARENA_PUSH(&program->arena, program->outputs, *id);
     CUT_ASSERT(evaluator->last_final_us || !evaluator->wanted.audience.labels);
     if (evaluator->wanted.audience.labels) program->last_final_us = evaluator->last_final_us;
+    program->trace = evaluator->trace;
     program->watches_cuts = observer && observer->warn &&
                             evaluator->plan->closed == CUT_CLOSED_NEITHER &&
                             !cut_plan_has_events(evaluator->plan);

@@ -30,6 +30,8 @@ void cut_evaluator_move(cut_evaluator *evaluator, const cut_store *store);
 void cut_evaluator_set_final_cuts(cut_evaluator *evaluator, const int64_t *last_final_us);
 /* Has each record count from its own date, as if it had been known at once. Call it first. */
 void cut_evaluator_ignore_known_keys(cut_evaluator *evaluator);
+/* For a new one whose plan is the trace's, and that is to evaluate only pairs. It borrows trace. */
+void cut_evaluator_set_trace(cut_evaluator *evaluator, const cut_trace *trace);
 const cut_column_ids *cut_evaluator_columns(const cut_evaluator *evaluator);
 
 /* Here and below, slice is NULL for the store's own, and one that reaches outside the store's is

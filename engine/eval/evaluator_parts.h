@@ -29,6 +29,7 @@ struct cut_evaluator {
     cut_column_ids columns;
     cut_wanted wanted;
     const int64_t *last_final_us;
+    const cut_trace *trace;
     int64_t earliest_cut_us; /* An earlier one needs rows that retention dropped from this node. */
     const cut_node *thinned;
     cut_single single;

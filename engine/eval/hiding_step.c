@@ -165,6 +165,8 @@ static void blank_rows_that_are_out(pieces *at) {
             !node->above && (*id == node->key.id || cut_ids_hold(&node->key.parts, *id));
         if (*id >= CUT_FIRST_PLAN_COLUMN && !is_asked) keep_only(at, *id, kept);
     }
+    const cut_trace *trace = at->program->trace;
+    if (trace) keep_only(at, cut_trace_place(trace, node, CUT_JOINED_ROW), kept);
     cut_batch_put(&at->rows, marker, at->arena);
 }
 

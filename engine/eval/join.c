@@ -56,11 +56,13 @@ static void flush(joining *at) {
     cut_batch rows = cut_take_live(&at->left, at->step->live, at->left_rows, count,
                                    join->brought.count + 4, arena);
     CUT_EACH(id, join->brought) {
-        cut_append_column(
-            &rows, at->right->rows.rows == 0
-                       ? cut_column_of_nulls(arena, *id, cut_program_type(program, *id), count)
-                       : cut_column_gather(cut_batch_column(&at->right->rows, *id), at->right_rows,
-                                           count, arena));
+        cut_column column =
+            at->right->rows.rows == 0
+                ? cut_column_of_nulls(arena, *id, cut_program_type(program, *id), count)
+                : cut_column_gather(cut_batch_column(&at->right->rows, cut_join_source(join, *id)),
+                                    at->right_rows, count, arena);
+        column.id = *id;
+        cut_append_column(&rows, column);
     }
     if (join->marker != CUT_NO_COLUMN) {
         cut_column marker = cut_column_new(arena, join->marker, CUT_BOOL, count);

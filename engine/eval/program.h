@@ -6,6 +6,7 @@
 
 #include "engine/eval/axis.h"
 #include "engine/eval/row_consumer.h"
+#include "engine/eval/trace.h"
 #include "state/store.h"
 #include "state/tables/unsorted_buffer.h"
 
@@ -87,7 +88,14 @@ typedef struct {
     bool counts_ties;
     cut_column_ids offered; /* The side's columns that it may bring. */
     cut_column_ids brought; /* Those that are needed. */
+    cut_column_id place;    /* In a trace, where STREAM and POSITION go (trace.h); else 0. */
 } cut_join;
+
+/* The side's own name for a column that is brought. */
+static inline cut_column_id cut_join_source(const cut_join *join, cut_column_id id) {
+    if (!join->place || id < join->place || id > join->place + 1) return id;
+    return id == join->place ? CUT_COLUMN_STREAM : CUT_COLUMN_POSITION;
+}
 
 /* What becomes of a row that is absent or fails a filter. */
 typedef enum { CUT_DROP_ROW, CUT_BLANK_LOOKUP, CUT_MARK_UNKNOWN } cut_verdict;
@@ -213,6 +221,7 @@ typedef struct {
     const cut_slice *slice;
     cut_batch given;              /* Keys in table order, with their places. */
     const int64_t *last_final_us; /* By column of the plan; NULL if no label is asked for. */
+    const cut_trace *trace;       /* Or NULL. */
     bool watches_cuts;            /* For rows that fall exactly on one. */
 
     CUT_LIST(cut_type) types; /* Of the plan's columns and then of its own, such as these. */

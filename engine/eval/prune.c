@@ -46,7 +46,7 @@ static void prune_join(const pruner *at, cut_step *step, bool *live) {
         live[*id] = false;
     }
     bool *needed = copy_of(at->program, NULL);
-    set_all(needed, &join->brought, true);
+    CUT_EACH(id, join->brought) needed[cut_join_source(join, *id)] = true;
     read_side(at, step->side, needed);
     set_if_any(live, join->marker, false);
     set_if_any(live, join->at, true);
@@ -60,6 +60,11 @@ static void prune_reduction(const pruner *at, cut_step *step, bool *live) {
     bool *needed = copy_of(at->program, NULL);
     CUT_EACH(argument, reduction->arguments) cut_expression_mark_inputs(*argument, needed);
     set_if_any(needed, reduction->date, true);
+    const cut_trace *trace = at->program->trace;
+    CUT_EACH(measure, reduction->measures) {
+        if (trace && measure->aggregate->id < trace->first_place)
+            set_all(needed, &trace->kept[measure->aggregate->id], true);
+    }
     read_side(at, step->side, needed);
     live[step->key] = true;
 }

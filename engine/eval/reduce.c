@@ -4,6 +4,7 @@
 #include "engine/eval/eval_thread.h"
 #include "engine/eval/failure.h"
 #include "engine/eval/rows.h"
+#include "engine/eval/trace_question.h"
 #include "engine/eval/window_changes.h"
 #include "graph/aggregates/function.h"
 
@@ -148,6 +149,22 @@ static cut_status name_failed_row(const reducing *at, const cut_batch *right, si
     return status == CUT_OK ? CUT_BAD_DATA : status;
 }
 
+static cut_status trace_answers(const reducing *at, const cut_batch *right, size_t first,
+                                size_t count, cut_arena *arena) {
+    const cut_column *keys = cut_batch_column(&at->left, at->step->key);
+    cut_status status = CUT_OK;
+    for (size_t i = first; status == CUT_OK && i < first + count; i++) {
+        if (cut_is_null(keys, at->left_rows[i])) continue;
+        cut_long_key_work work = {at->eval_thread, at->step, NULL, NULL, arena};
+        CUT_EACH(asked, at->long_questions) {
+            if (asked->question == at->asked[i]) work.key = asked->key;
+        }
+        cut_questions one = cut_some_questions(&at->questions, at->asked[i], at->asked[i] + 1);
+        status = cut_trace_question(&work, keys->cells[at->left_rows[i]], right, &one, at->err);
+    }
+    return status;
+}
+
 /* Pushes some of the rows that wait. */
 static cut_status push_answers(reducing *at, size_t first, size_t count) {
     const cut_program *program = at->eval_thread->program;
@@ -164,6 +181,7 @@ static cut_status push_answers(reducing *at, size_t first, size_t count) {
     cut_batch answers;
     cut_status status = answer(at, &right, lowest, highest + 1, arena, &answers);
     if (status == CUT_BAD_DATA) return name_failed_row(at, &right, lowest, highest + 1);
+    if (status == CUT_OK && program->trace) status = trace_answers(at, &right, first, count, arena);
     if (status == CUT_OK && (at->work >= MOST_WORK || count < at->count))
         status = cut_output_report(at->eval_thread->output, at->err);
     if (status != CUT_OK) return status;

@@ -134,3 +134,16 @@ cut_status cut_find_long_window(const cut_long_question *question, size_t window
     cut_calendar_close(&calendar);
     return CUT_OK;
 }
+
+void cut_long_window_find_rows(const cut_long_window *window, const cut_batch *rows,
+                               cut_column_id date, size_t *skipped, size_t *first, size_t *end) {
+    const cut_column *dates = cut_batch_find(rows, date);
+    *first = 0;
+    *end = rows->rows;
+    if (!dates) return;
+    *first = cut_lower_bound(dates->cells, 0, rows->rows, window->first_us);
+    *end = cut_lower_bound(dates->cells, *first, rows->rows, window->last_us + 1);
+    size_t more = CUT_MIN(window->skipped - *skipped, *end - *first);
+    *skipped += more;
+    *first += more;
+}

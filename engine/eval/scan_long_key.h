@@ -27,5 +27,8 @@ typedef struct {
 /* For one of the reduction's windows, with its frame. Only `last` skips rows. */
 cut_status cut_find_long_window(const cut_long_question *question, size_t window,
                                 cut_long_window *out, cut_error *err);
+/* Finds those of a batch of rows that are in it. *skipped counts on from one batch to the next. */
+void cut_long_window_find_rows(const cut_long_window *window, const cut_batch *rows,
+                               cut_column_id date, size_t *skipped, size_t *first, size_t *end);
 
 #endif

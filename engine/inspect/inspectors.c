@@ -1,11 +1,15 @@
 /* engine/inspect/inspectors.c: the commands that look into values, by name. */
 #include "engine/audit/audit.h"
+#include "engine/inspect/entity_timeline.h"
+#include "engine/inspect/explain.h"
 #include "engine/inspect/inspection.h"
 #include "engine/profile/profile.h"
 
 static const cut_inspector *const inspectors[] = {
     &cut_profile_inspector,
     &cut_audit_inspector,
+    &cut_explain_inspector,
+    &cut_timeline_inspector,
     NULL,
 };
 

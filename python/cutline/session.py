@@ -304,6 +304,27 @@ class Session:
         report: dict[str, Any] = json.loads(take_text(text), parse_float=_exact_number)
         return report
 
+    def explain(
+        self,
+        key: Key,
+        column: str,
+        cut: Time | None = None,
+        *,
+        limit: int | None = None,
+        complete_until: Time | None = None,
+        role: str | None = None,
+    ) -> dict[str, Any]:
+        """A `value`, with its `sql`, its `window`, and the `rows` that made it, at every depth."""
+        return self._inspect(
+            library.cutline_explain,
+            c_text(key_text(key)),
+            c_text(column),
+            cut=cut,
+            limit=limit,
+            complete_until=complete_until,
+            role=role,
+        )
+
     def rejects(self, *, role: str | None = None) -> Result:
         with self._use(role=role) as options:
             return self._result(options, library.cutline_rejects)

@@ -6,6 +6,7 @@
 #include "engine/query/chosen_columns.h"
 #include "engine/query/cut_range.h"
 #include "engine/query/written_slice.h"
+#include "graph/sent_graph.h"
 
 enum { MOST_KEYS = 10000 };
 
@@ -347,7 +348,7 @@ static cut_status read_graph(cut_arguments *arguments, const cut_plan **out, cut
     cut_plan *graph = NULL;
     cut_status status = read_required(arguments, "graph", &text, err);
     if (status == CUT_OK)
-        status = cut_plan_parse(text, "graph", arguments->plan->folder, &graph, err);
+        status = cut_plan_parse_sent(text, "graph", arguments->plan->folder, &graph, err);
     *out = graph;
     return status;
 }
