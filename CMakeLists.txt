@@ -58,7 +58,7 @@ endif()
 
 if(CUTLINE_TESTS)
   enable_testing()
-  foreach(tests unit faults fuzz races)
+  foreach(tests unit faults fuzz races simulation)
     add_subdirectory(tests/${tests})
   endforeach()
   add_subdirectory(bench)

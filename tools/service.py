@@ -1,6 +1,7 @@
 """A `cutline run` on a free port of loopback, with its log in a file."""
 
 import json
+import ssl
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -10,9 +11,10 @@ from typing import Any, TypeVar
 import httpx
 
 T = TypeVar("T")
+TRUSTS_NOBODY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def eventually(find: Callable[[], T], seconds: float = 60) -> T:
+def eventually(find: Callable[[], T], seconds: float = 60, pause: float = 0.05) -> T:
     """Returns the first true result. An assertion that fails counts as a false one."""
     deadline = time.monotonic() + seconds
     while True:
@@ -23,7 +25,7 @@ def eventually(find: Callable[[], T], seconds: float = 60) -> T:
         except AssertionError:
             if time.monotonic() >= deadline:
                 raise
-        time.sleep(0.05)
+        time.sleep(pause)
 
 
 class Service:
@@ -39,7 +41,8 @@ class Service:
             self.process = subprocess.Popen(
                 [*command, *address], cwd=folder, env=variables, stderr=log
             )
-        self.http = httpx.Client(timeout=60, trust_env=False)
+        # Loading the public certificates would take longer than the service takes to start.
+        self.http = httpx.Client(timeout=60, trust_env=False, verify=TRUSTS_NOBODY)
 
     def log(self) -> str:
         return self._log.read_text()

@@ -14,7 +14,7 @@ class Disk:
         # While a file is open, no later one gets its inode.
         held = []
         self._let_go = weakref.finalize(self, _close_all, held)
-        for path in (folder, *folder.rglob("*")):
+        for path in (folder, *(each for each in folder.rglob("*") if not each.is_socket())):
             held.append(os.open(path, os.O_PATH))
             self._record(path).write_bytes(_listing(path) if path.is_dir() else path.read_bytes())
 

@@ -180,13 +180,13 @@ STAND_IN(int, unlink, const char *name) {
 }
 
 /* Holds the inode open from its first record on, so that no later file gets its number. */
-static int open_record(ino_t inode, int parent, const char *name, int flags) {
+static path start_record(ino_t inode, int parent, const char *name) {
     path record;
     (void)snprintf(record.text, sizeof record.text, "%s/%lu", disk, inode);
-    if (access(record.text, F_OK) != 0) (void)openat(parent, name, O_PATH | O_CLOEXEC);
-    int file = REAL(open)(record.text, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
-    require(file >= 0);
-    return file;
+    if (access(record.text, F_OK) == 0) return record;
+    (void)openat(parent, name, O_PATH | O_CLOEXEC);
+    require(close(REAL(open)(record.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) == 0);
+    return record;
 }
 
 static void record_entries(const char *name, int record) {
@@ -194,7 +194,7 @@ static void record_entries(const char *name, int record) {
     require(entries);
     for (const struct dirent *entry = NULL; (entry = readdir(entries));) {
         if (entry->d_name[0] == '.' || entry->d_type == DT_SOCK) continue;
-        close(open_record(entry->d_ino, dirfd(entries), entry->d_name, 0));
+        start_record(entry->d_ino, dirfd(entries), entry->d_name);
         dprintf(record, "%lu %c %s\n", entry->d_ino, entry->d_type == DT_DIR ? 'd' : 'f',
                 entry->d_name);
     }
@@ -217,9 +217,15 @@ static int sync_to_disk(int file) {
     path name = path_of_file(file);
     pthread_mutex_lock(&disk_lock);
     is_recording = true;
-    int record = open_record(about.st_ino, AT_FDCWD, name.text, O_TRUNC);
+    /* A record is replaced in one step, since the process may be killed at any moment. */
+    path unfinished;
+    (void)snprintf(unfinished.text, sizeof unfinished.text, "%s/unfinished", disk);
+    int record = REAL(open)(unfinished.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    require(record >= 0);
     (S_ISDIR(about.st_mode) ? record_entries : record_bytes)(name.text, record);
     close(record);
+    require(REAL(rename)(unfinished.text, start_record(about.st_ino, AT_FDCWD, name.text).text) ==
+            0);
     is_recording = false;
     pthread_mutex_unlock(&disk_lock);
     return 0;
