@@ -21,6 +21,7 @@ cut_status cut_options_discover_request(const cutline_options *options, const ch
                                   .parent = values[CUT_OPTION_PARENT],
                                   .label = values[CUT_OPTION_LABEL],
                                   .label_period = values[CUT_OPTION_LABEL_PERIOD],
+                                  .static_tables = values[CUT_OPTION_STATIC],
                                   .connection = values[CUT_OPTION_CONNECTION],
                                   .observer = &options->observer};
     if (count == 0)

@@ -38,6 +38,7 @@ typedef enum {
     CUT_OPTION_LABEL,
     CUT_OPTION_LABEL_PERIOD,
     CUT_OPTION_HOPS,
+    CUT_OPTION_STATIC,
     CUT_OPTION_CONNECTION,
     CUT_OPTION_DIALECT,
     CUT_OPTION_SHARD,
@@ -99,7 +100,7 @@ typedef uint64_t cut_option_set;
      CUT_ONLY(TLS_KEY) | CUT_ONLY(ADVERTISE) | CUT_DRIFT_OPTIONS)
 #define CUT_DISCOVER_OPTIONS                                                                       \
     (CUT_ONLY(OUTPUT) | CUT_ONLY(PARENT) | CUT_ONLY(LABEL) | CUT_ONLY(LABEL_PERIOD) |              \
-     CUT_ONLY(HOPS) | CUT_ONLY(CONNECTION))
+     CUT_ONLY(HOPS) | CUT_ONLY(STATIC) | CUT_ONLY(CONNECTION))
 
 extern const char *const cut_option_names[CUT_OPTIONS + 1];
 static inline bool cut_option_takes_value(cut_option option) {

@@ -54,6 +54,7 @@ static const char *const flag_help[CUT_OPTIONS][2] = {
     [CUT_OPTION_LABEL] = {"--label WHAT", "what to predict: TABLE, TABLE.COLUMN or 'TABLE: SQL'"},
     [CUT_OPTION_LABEL_PERIOD] = {"--label-period TIME", "how far ahead it looks, such as 30d"},
     [CUT_OPTION_HOPS] = {"--hops N", "how many edges from the parent to follow; 3 unless given"},
+    [CUT_OPTION_STATIC] = {"--static A,B", "undated tables whose rows hold at all times"},
     [CUT_OPTION_CONNECTION] = {"--connection FILE",
                                "a YAML file of `kafka` and `registry` settings"},
     [CUT_OPTION_DIALECT] = {"--dialect NAME",

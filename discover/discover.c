@@ -71,6 +71,7 @@ static cut_status choose_tree(cut_found_schema *schema, const cut_discover_reque
     cut_target target;
     const cut_found_table *parent = NULL;
     cut_status status = cut_find_target(schema, request->label, &target, err);
+    if (status == CUT_OK) status = cut_mark_static_tables(schema, request->static_tables, err);
     if (status == CUT_OK) status = cut_choose_parent(schema, request->parent, target, &parent, err);
     if (status != CUT_OK) return status;
     if (!parent->source && request->hops == 0)

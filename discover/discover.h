@@ -10,7 +10,8 @@
 typedef struct {
     const char *const *uris;
     size_t uri_count;
-    const char *parent, *label, *label_period, *connection; /* As their flags give them; or NULL. */
+    /* As their flags give them; or NULL. */
+    const char *parent, *label, *label_period, *static_tables, *connection;
     int hops;
     const char *graph_folder; /* Absolute, with no links in it; NULL for the working folder. */
     const cut_observer *observer;

@@ -119,7 +119,9 @@ static void add_reading(const writer *at, const cut_tree_node *node) {
                   cut_arena_printf(at->arena, "%s.%s", node->dating->name,
                                    node->dating->table->date->name));
     if (table->version) add_entry(at, "version_key", table->version->name);
-    if (cut_tree_node_is_static(node)) cut_buffer_add_text(at->out, "    static: true\n");
+    /* A timeless graph plans without it. Once that gains a date, `plan` asks about each node. */
+    if (cut_tree_node_is_static(node) && (table->is_static || !at->tree->is_timeless))
+        cut_buffer_add_text(at->out, "    static: true\n");
     const char *nulls = "";
     CUT_EACH(word, table->null_values) nulls = join(at, nulls, cut_yaml_scalar(at->arena, *word));
     add_list(at, "null_values", nulls);
@@ -207,10 +209,13 @@ static cut_remarks remark_on_role(const writer *at, const cut_tree_node *node) {
     } else if (*write_date_filter(at, node)) {
         CUT_DOUBT(at->arena, remarks,
                   "has no date, so each row counts from the first dated row that refers to it");
+    } else if (cut_tree_node_is_static(node) && table->is_static) {
+        CUT_NOTE(at->arena, remarks,
+                 "you have said that its rows hold at all times, so every cut sees them all");
     } else if (cut_tree_node_is_static(node) && !cut_tree_node_is_part(node)) {
         CUT_DOUBT(at->arena, remarks,
-                  "has no date key, so every cut sees all of its rows, even those that came later; "
-                  "keep `static` only if none did");
+                  "has no date, like all of the graph, so features read all of its rows; before "
+                  "you add a label, give it a date_key if some came after the outcome");
     } else if (node->chooser) {
         CUT_NOTE(at->arena, remarks, "the one that the entity's newest row of %s refers to",
                  node->chooser->name);

@@ -101,6 +101,7 @@ typedef struct {
     CUT_LIST(cut_found_key) keys;           /* The primary key is the first. */
     const cut_found_column *date, *version; /* Or NULL. */
     bool is_dated_late;                     /* Its date may be long after the row began. */
+    bool is_static;                         /* --static says that its rows hold at all times. */
     const cut_found_link *dated_by; /* With no date: the key of an event that dates it; or NULL. */
     cut_value_range span;           /* Of either kind of date. */
     cut_remarks remarks;

@@ -1,9 +1,11 @@
-/* discover/target.c: reads --label, which names a table, a column of one, or a fragment over one.
- */
+/* discover/target.c: reads --label, which names a table, a column of one, or a fragment over one;
+ * and --static, which names tables. */
 #include "base/suggest.h"
+#include "base/vocabulary.h"
 #include "discover/label_fragment.h"
 #include "discover/tree.h"
 #include "discover/words.h"
+#include "engine/query/request.h"
 
 static cut_found_table *find_table(const cut_found_schema *schema, const char *typed) {
     const char *name = cut_plain_name(schema->arena, typed);
@@ -43,6 +45,16 @@ static const char *find_colon(const cut_found_schema *schema, const char *typed,
     return NULL;
 }
 
+static cut_status refuse_table(const cut_found_schema *schema, const char *flag, const char *typed,
+                               cut_error *err) {
+    cut_suggestion suggestion = {.typed = typed};
+    CUT_EACH(table, schema->tables) cut_suggestion_consider(&suggestion, (*table)->name);
+    cut_error_set(err, "%s: there is no table %s", cut_vocabulary_name_flag(flag).text,
+                  cut_quote(cut_bytes_of_text(typed)).text);
+    cut_suggestion_append(&suggestion, err);
+    return CUT_BAD_REQUEST;
+}
+
 cut_status cut_find_target(const cut_found_schema *schema, const char *typed, cut_target *out,
                            cut_error *err) {
     *out = (cut_target){0};
@@ -57,11 +69,18 @@ cut_status cut_find_target(const cut_found_schema *schema, const char *typed, cu
             find_table(schema, cut_arena_copy(schema->arena, typed, (size_t)(end - typed)));
         if (out->table) return *end ? find_column(schema->arena, end + 1, out, err) : CUT_OK;
     }
-    cut_suggestion suggestion = {.typed =
-                                     cut_arena_copy(schema->arena, typed, strcspn(typed, ".:"))};
-    CUT_EACH(table, schema->tables) cut_suggestion_consider(&suggestion, (*table)->name);
-    cut_error_set(err, "--label: there is no table %s",
-                  cut_quote(cut_bytes_of_text(suggestion.typed)).text);
-    cut_suggestion_append(&suggestion, err);
-    return CUT_BAD_REQUEST;
+    return refuse_table(schema, "label", cut_arena_copy(schema->arena, typed, strcspn(typed, ".:")),
+                        err);
+}
+
+cut_status cut_mark_static_tables(const cut_found_schema *schema, const char *typed,
+                                  cut_error *err) {
+    cut_names names = {0};
+    if (typed) cut_names_split(typed, &names, schema->arena);
+    CUT_EACH(name, names) {
+        cut_found_table *table = find_table(schema, *name);
+        if (!table) return refuse_table(schema, "static", *name, err);
+        table->is_static = true;
+    }
+    return CUT_OK;
 }

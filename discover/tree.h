@@ -44,6 +44,7 @@ typedef struct {
     int64_t cut_us;
     cut_duration label_period; /* us is 0 if there is none. */
     cut_target target;
+    bool is_timeless; /* It has no date and no label, so there is no future to leak. */
     CUT_LIST(const cut_found_table *) leaking; /* Left out by cut_leave_out_undated. */
     /* The name of a column or an annotation of the parent that stands as the label; or NULL. */
     const char *fixed_label;
@@ -52,13 +53,16 @@ typedef struct {
 
 cut_status cut_find_target(const cut_found_schema *schema, const char *typed, cut_target *out,
                            cut_error *err);
+/* `typed` is --static, or NULL. */
+cut_status cut_mark_static_tables(const cut_found_schema *schema, const char *typed,
+                                  cut_error *err);
 /* `typed` is --parent, or NULL. A parent that no table lists is added to the schema. */
 cut_status cut_choose_parent(cut_found_schema *schema, const char *typed, cut_target target,
                              const cut_found_table **out, cut_error *err);
 cut_tree cut_grow_tree(cut_found_schema *schema, const cut_found_table *parent, int most_hops,
                        cut_target target);
-/* Where the tree has dates, a reduced table with none would show the future at every cut. This
- * takes out each that no lookup dates, and all below it. */
+/* Where the tree has dates or a label, a reduced table with no date would show the future at every
+ * cut. This takes out each that neither a lookup dates nor --static names, and all below it. */
 void cut_leave_out_undated(cut_found_schema *schema, cut_tree *tree);
 void cut_name_nodes(const cut_found_schema *schema, cut_tree *tree);
 /* Also chooses the cut and, unless the tree has one, the label period. */

@@ -1,12 +1,20 @@
 /* discover/undated.c: keeps tables with no dates from leaking the future into a graph that has
- * some. */
+ * some, or has a label. */
 #include "discover/steps.h"
 #include "discover/tree.h"
 
-static bool has_dates(const cut_tree *tree) {
+/* A date that the graph does not go by, such as updated_at, still shows that rows come and go. */
+static bool is_timeless(const cut_tree *tree) {
     CUT_EACH(node, tree->nodes) {
         const cut_found_table *table = (*node)->table;
-        if (cut_tree_node_date(*node) || cut_table_has_versions(table)) return true;
+        if (table->date || table->dated_by || cut_table_has_versions(table)) return false;
+    }
+    return !tree->target.table;
+}
+
+static bool has_timestamp(const cut_found_table *table) {
+    CUT_EACH(column, table->columns) {
+        if (column->type == CUT_TIMESTAMP) return true;
     }
     return false;
 }
@@ -18,6 +26,7 @@ static bool follows_row_above(const cut_tree_node *node, cut_arena *arena) {
 }
 
 static bool would_leak(const cut_tree *tree, const cut_tree_node *node, cut_arena *arena) {
+    if (node->table->is_static || (tree->is_timeless && !has_timestamp(node->table))) return false;
     CUT_EACH(below, tree->nodes) {
         CUT_ASSERT(*below);
         if ((*below)->above == node && cut_tree_node_dates_above(*below)) return false;
@@ -44,15 +53,16 @@ static void doubt_leak(cut_found_schema *schema, const cut_tree *tree, const cut
                 schema->arena, "%s%s%s", below,
                 *below ? ", " : ". What it leads to is left out with it: ", (*node)->table->name);
     }
-    CUT_DOUBT(schema->arena, schema->remarks,
-              "%s is left out from below %s, since it has no date, and every cut would see its "
-              "later rows; add it with a date_key, or with `static: true` if its rows hold at all "
-              "times%s",
-              leak->table->name, leak->above->table->name, below);
+    CUT_DOUBT(
+        schema->arena, schema->remarks,
+        "%s is left out from below %s, since it has no date, and every cut would see its "
+        "later rows; add it with a date_key or, if its rows hold at all times, draft the graph "
+        "again with --static %s%s",
+        leak->table->name, leak->above->table->name, leak->table->name, below);
 }
 
 void cut_leave_out_undated(cut_found_schema *schema, cut_tree *tree) {
-    if (!has_dates(tree)) return;
+    tree->is_timeless = is_timeless(tree);
     cut_tree kept = {0};
     CUT_EACH(node, tree->nodes) {
         const cut_tree_node *leak = find_leak(tree, *node, schema->arena);

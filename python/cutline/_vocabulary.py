@@ -45,6 +45,7 @@ _NAMES = {
     "--spine": "spine=",
     "--spreadsheet": "spreadsheet=True",
     "--stale": "stale=True",
+    "--static": "static=",
     "--tls-ca": "tls_ca=",
     "--to": "end=",
     "--token-file": "token_file=",

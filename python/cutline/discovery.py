@@ -43,6 +43,7 @@ def discover(
     label: str | None = None,
     label_period: str | timedelta | None = None,
     hops: int | None = None,
+    static: str | Iterable[str] | None = None,
     connection: PathLike | None = None,
 ) -> Graph:
     """Drafts a graph as `cutline discover` does, and warns of each doubt.
@@ -55,6 +56,7 @@ def discover(
         "label": label,
         "label_period": label_period,
         "hops": hops,
+        "static": static if static is None or isinstance(static, str) else ",".join(static) or None,
         "connection": connection,
     }
     if isinstance(sources, Mapping):

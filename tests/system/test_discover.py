@@ -58,9 +58,33 @@ def test_an_undated_table_counts_from_the_date_that_it_looks_up(season):
 def test_an_undated_table_that_nothing_dates_is_left_out(season):
     found = discover(season, "data", "--parent", "drivers")
     assert set(found.nodes) == {"drivers", "results", "races"}
-    assert found.has_doubt("sponsors is left out") and found.has_doubt("`static: true`")
+    assert found.has_doubt("sponsors is left out") and found.has_doubt("--static sponsors")
     flags = ("--parent", "drivers", "--label", "sponsors")
     assert "has no date and is left out" in season.refusal("discover", "data", *flags, status=2)
+
+
+def test_an_undated_table_is_taken_in_on_the_user_s_word(season):
+    found = discover(season, "data", "--parent", "drivers", "--static", "sponsors")
+    assert found.nodes["sponsors"]["static"] and "sponsors is left out" not in found.doubts
+    assert "sponsors" in season.refusal("discover", "data", "--static", "sponsor", status=2)
+
+
+def test_with_no_date_anywhere_an_undated_table_cannot_leak_into_a_label(project):
+    loans = [{"loan_id": i, "size": i % 7, "defaulted": i % 3 == 0} for i in range(30)]
+    reminders = [{"loan_id": 3 * (i % 10), "fee": 1.5 + i % 4} for i in range(25)]
+    write_tables(project, {"loans": loans, "reminders": reminders})
+    found = discover(project, "data", "--label", "loans.defaulted")
+    assert set(found.nodes) == {"loans"} and found.has_doubt("--static reminders")
+
+    # With no label it is drafted, but with no claim that would outlast a date that is added.
+    found = discover(project, "data", "--parent", "loans")
+    assert "static" not in found.nodes["reminders"] and training_set(project)
+    project.graph({**found.graph, "label_period": "30d"})
+    assert "reminders has no date_key" in project.refusal("plan", status=2)
+
+    updated = [{**loan, "updated_at": f"2024-01-{1 + loan['loan_id']:02}"} for loan in loans]
+    write_tables(project, {"loans": updated})
+    assert set(discover(project, "data", "--parent", "loans").nodes) == {"loans"}
 
 
 def test_an_order_does_not_date_the_promotions_of_its_product(project):

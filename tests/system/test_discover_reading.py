@@ -224,7 +224,7 @@ def test_archives_and_json_arrays_are_tables(project):
         archive.writestr("calls.csv", "user_id,length\n2,7\n2,7\n1,1\n")
     found = discover(project, "data")
     assert set(found.nodes) == {"users", "visits", "calls"}
-    assert found.nodes["calls"]["static"] and found.has_doubt("keep `static` only if")
+    assert found.has_doubt("has no date, like all of the graph")
     sums = [[row[name] for name in sorted(row) if "_sum" in name] for row in training_set(project)]
     assert sorted(sums) == [[1, 4], [14, 5]]
 
