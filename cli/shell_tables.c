@@ -1,5 +1,7 @@
 #include "cli/shell_tables.h"
 
+#include "graph/explain/formula.h"
+
 #include <stdio.h>
 
 static void add_word(cut_word_list *words, const char *word) {
@@ -7,14 +9,6 @@ static void add_word(cut_word_list *words, const char *word) {
         if (strcmp(*known, word) == 0) return;
     }
     CUT_PUSH(*words, word);
-}
-
-/* A stored column's name in a query, or NULL if it has none. */
-static const char *bare_name(const cut_plan *plan, const cut_node *node, cut_column_id id) {
-    const char *name = cut_plan_name(plan, id);
-    return id < CUT_FIRST_PLAN_COLUMN || name[0] == '$' || strchr(name, '|')
-               ? NULL
-               : name + strlen(node->prefix) + 1;
 }
 
 void cut_shell_list_words(const cut_plan *plan, cut_word_list *words) {
@@ -25,7 +19,8 @@ void cut_shell_list_words(const cut_plan *plan, cut_word_list *words) {
     CUT_EACH(node, plan->nodes) {
         add_word(words, (*node)->name);
         CUT_EACH(id, (*node)->stored) {
-            if (bare_name(plan, *node, *id)) add_word(words, bare_name(plan, *node, *id));
+            if (cut_name_in_query(plan, *node, *id))
+                add_word(words, cut_name_in_query(plan, *node, *id));
         }
     }
 }
@@ -52,7 +47,7 @@ cutline_status cut_shell_print_columns(const cut_plan *plan, const char *name) {
                         "there is no table %s; \\d lists them",
                         cut_quote(cut_bytes_of_text(name)).text);
     CUT_EACH(id, *(found ? &found->stored : &plan->outputs)) {
-        const char *column = found ? bare_name(plan, found, *id) : cut_plan_name(plan, *id);
+        const char *column = found ? cut_name_in_query(plan, found, *id) : cut_plan_name(plan, *id);
         if (column)
             printf("%-40s %s%s\n", column, cut_type_name(cut_plan_type(plan, *id)).text,
                    plan->columns.items[*id].is_label ? ", a label" : "");

@@ -80,7 +80,7 @@ static void free_body(cut_body_stream *body) {
 
 cut_body_stream *cut_frame_stream_start(cut_frame_maker make, void *context, cut_bytes question) {
     cut_frame_stream *self = cut_alloc(1, sizeof *self);
-    *self = (cut_frame_stream){{read_body, free_body},
+    *self = (cut_frame_stream){{.read = read_body, .free = free_body},
                                make,
                                context,
                                .lock = PTHREAD_MUTEX_INITIALIZER,

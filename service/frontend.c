@@ -24,6 +24,7 @@ cut_status cut_frontend_open(cut_frontend *frontend, const cut_plan *plan,
     *frontend = (cut_frontend){.caller = caller,
                                .observer = {frontend, log_warning, goes_on},
                                .service_status = cut_service_status_new(plan, &cut_system_clock)};
+    frontend->service_status->history = cut_progress_history_new();
     /* Each heap keeps what was freed in it, so their number must follow the budget, not the cores.
      */
     mallopt(M_ARENA_MAX, (int)(2 * http->limits->light_lookups));
@@ -51,8 +52,39 @@ static void trim_heaps_if_due(cut_frontend *frontend) {
     frontend->trimmed_us = cut_steady_us();
 }
 
+/* The service status's lock is held. */
+static cut_progress_point sample_node(const cut_node_status *shown) {
+    /* A source that has stalled sends nothing that would bring its rate down. */
+    cut_progress_point point = {.rate = shown->health.trouble ? 0 : shown->rate};
+    CUT_EACH(split_state, shown->split_states)
+        *(split_state->partition < 0 ? &point.lag_bytes : &point.lag_offsets) += split_state->lag;
+    return point;
+}
+
+static void sample_progress_if_due(cut_frontend *frontend, cut_current_view current) {
+    cut_service_status *service_status = frontend->service_status;
+    int64_t steady_us = cut_steady_us();
+    if (!current.view || steady_us - frontend->sampled_us < CUT_PROGRESS_EVERY_US) return;
+    frontend->sampled_us = steady_us;
+    cut_progress_point whole = {.time_us = cut_now_us(), .watermark_us = current.watermark_us};
+    CUT_EACH(node, service_status->plan->nodes) {
+        if (!cut_node_has_source(*node)) continue;
+        pthread_mutex_lock(&service_status->lock);
+        cut_progress_point point = sample_node(&service_status->nodes[(*node)->index]);
+        pthread_mutex_unlock(&service_status->lock);
+        point.time_us = whole.time_us;
+        point.watermark_us = cut_store_node_state(current.view->store, *node)->watermark_us;
+        cut_progress_history_add(service_status->history, (*node)->name, point);
+        whole.rate += point.rate;
+        whole.lag_offsets += point.lag_offsets;
+        whole.lag_bytes += point.lag_bytes;
+    }
+    cut_progress_history_add(service_status->history, NULL, whole);
+}
+
 cut_status cut_frontend_tend(cut_frontend *frontend, cut_error *err) {
     cut_current_view current = cut_take_current_view(frontend->service_status);
+    sample_progress_if_due(frontend, current);
     cut_view_release(current.view);
     if (current.is_ready && !frontend->was_ready)
         cut_log(CUT_LOG_INFO, "ready", NULL, "caught up with every source");
@@ -68,6 +100,7 @@ cut_status cut_frontend_close(cut_frontend *frontend, cut_status status, const c
                      : cut_log(CUT_LOG_ERROR, "failed", NULL, "%s", err->message);
     cut_http_free(frontend->server);
     cut_drift_monitor_free(frontend->service_status->drift_monitor);
+    cut_progress_history_free(frontend->service_status->history);
     cut_lookup_pool_free(frontend->service_status->lookup_pool);
     return status;
 }

@@ -12,7 +12,7 @@ typedef struct {
     cut_service_status *service_status;
     cut_http_server *server;
     bool was_ready;
-    int64_t trimmed_us;
+    int64_t trimmed_us, sampled_us;
 } cut_frontend;
 
 /* Close it even after a failure. */

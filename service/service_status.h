@@ -6,6 +6,7 @@
 
 #include "engine/query/lookup.h"
 #include "service/lookup_pool.h"
+#include "service/progress_history.h"
 #include "service/watermark.h"
 
 #include <pthread.h>
@@ -48,6 +49,7 @@ struct cut_service_status {
     char label[24]; /* What its lines in the log start with: "shard 3: ". */
     cut_lookup_pool *lookup_pool;            /* Only a frontend has one. */
     struct cut_drift_monitor *drift_monitor; /* The same. */
+    cut_progress_history *history;           /* The same. */
     /* What records rows, from when a service by itself has opened its store; else NULL. */
     struct cut_committer *_Atomic committer;
 

@@ -451,9 +451,9 @@ static cut_status visit_reject(void *context, cut_bytes rest, cut_bytes value, c
     return status;
 }
 
-cut_status cut_catalog_visit_rejects(const cut_database *database, const cut_node_record *node,
+cut_status cut_catalog_visit_rejects(const cut_database *database, uint32_t node_number,
                                      cut_reject_visitor visit, void *context, cut_error *err) {
-    entry_key key = key_of(REJECT, node->number, 0, 0);
+    entry_key key = key_of(REJECT, node_number, 0, 0);
     reject_visit visiting = {visit, context};
     return cut_database_scan(database, bytes_of(&key, offsetof(entry_key, part)), visit_reject,
                              &visiting, err);

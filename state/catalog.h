@@ -77,7 +77,7 @@ void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *rejec
                             cut_changes *changes);
 void cut_catalog_delete_reject(const cut_node_record *node, const cut_reject *reject,
                                cut_changes *changes);
-cut_status cut_catalog_visit_rejects(const cut_database *database, const cut_node_record *node,
+cut_status cut_catalog_visit_rejects(const cut_database *database, uint32_t node_number,
                                      cut_reject_visitor visit, void *context, cut_error *err);
 
 /* Empty bytes delete the note. */

@@ -55,6 +55,7 @@ static cut_status load_node(cut_store *store, const cut_node *node, cut_error *e
         record == base ? record->state : cut_state_of_sharer(&record->state, &base->state);
     store->nodes[node->index] =
         (cut_store_node){.state = state,
+                         .number = record->number,
                          .stream_ranks = cut_stream_ranks(&state.streams, &store->arena),
                          .truncates = cut_truncates_sort(&state.truncates, &store->arena),
                          .has_retired_streams = cut_count_retired(&state.streams) > 0,

@@ -165,6 +165,7 @@ int64_t cut_store_disk_bytes(const cut_store *store) {
 
 cut_status cut_store_rejects(const cut_store *store, const cut_node *node, cut_reject_visitor visit,
                              void *context, cut_error *err) {
-    return cut_catalog_visit_rejects(store->database, cut_catalog_find(&store->catalog, node->name),
-                                     visit, context, err);
+    const cut_store_node *opened = find_node(&store, node);
+    return opened ? cut_catalog_visit_rejects(store->database, opened->number, visit, context, err)
+                  : CUT_OK;
 }

@@ -47,8 +47,8 @@ cut_store *cut_store_of_metadata(const cut_plan *plan, const cut_limits *limits,
                                  const cut_node_state *states, cut_store_shape shape,
                                  int64_t disk_bytes);
 
-/* Visits a node's quarantined records by stream and position, lending each for the call. Not for
- * a view that a writer published. */
+/* Visits a node's quarantined records by stream and position, lending each for the call. A view
+ * that a writer published shows those of the writer's latest commit. */
 cut_status cut_store_rejects(const cut_store *store, const cut_node *node, cut_reject_visitor visit,
                              void *context, cut_error *err);
 

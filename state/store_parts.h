@@ -12,6 +12,7 @@
 
 typedef struct {
     cut_node_state state; /* It borrows its streams. */
+    uint32_t number;      /* In the catalog. */
     cut_ranks stream_ranks;
     cut_truncates truncates;
     bool has_retired_streams;

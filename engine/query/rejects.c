@@ -1,6 +1,7 @@
 #include "engine/query/rejects.h"
 
 #include "base/builder.h"
+#include "base/json.h"
 
 enum { NODE, WHERE, REASON, ENCODING, RECORD, KEY, WIDTH };
 
@@ -108,4 +109,61 @@ cut_status cut_rejects_open(cut_view *view, cut_result **out, cut_error *err) {
                   .view = cut_view_hold(view)};
     *out = &self->result;
     return CUT_OK;
+}
+
+enum { PAGE_REJECTS = 100, SHOWN_BYTES = 2048, CHECK_EVERY = 4096 };
+
+typedef struct {
+    int64_t skip, visited;
+    const cut_observer *observer;
+    json_t *rejects;
+    cut_arena arena;
+} paging;
+
+/* Text is cut between its characters. */
+static json_t *describe_start(cut_bytes bytes, bool is_plain, cut_arena *arena) {
+    if (!bytes.bytes) return json_null();
+    cut_bytes start = {bytes.bytes, CUT_MIN(bytes.size, (size_t)SHOWN_BYTES)};
+    while (is_plain && start.size < bytes.size && (bytes.bytes[start.size] & 0xC0) == 0x80)
+        start.size--;
+    if (!is_plain) start = in_hex(start, arena);
+    return json_stringn(start.bytes, start.size);
+}
+
+static cut_status add_to_page(void *context, const cut_reject *reject, cut_error *err) {
+    paging *page = context;
+    if (page->visited++ < page->skip)
+        return page->visited % CHECK_EVERY ? CUT_OK
+                                           : cut_progress(page->observer, "listing", 0, -1, err);
+    cut_bytes record = {reject->record, reject->record_size};
+    cut_bytes key = {reject->key, reject->key_size};
+    bool is_plain = is_text(record) && is_text(key);
+    json_array_append_new(
+        page->rejects,
+        json_pack("{s:o,s:o,s:s,s:o,s:I,s:o}", "where", cut_json_text(reject->where), "reason",
+                  cut_json_text(reject->reason), "encoding", is_plain ? "text" : "hex", "record",
+                  describe_start(record, is_plain, &page->arena), "bytes", (json_int_t)record.size,
+                  "key", describe_start(key, is_plain, &page->arena)));
+    return json_array_size(page->rejects) < PAGE_REJECTS
+               ? CUT_OK
+               : CUT_FAIL(err, CUT_CANCELLED, "the page is full");
+}
+
+cut_status cut_rejects_page(const cut_view *view, const cut_node *node, int64_t skip,
+                            const cut_observer *observer, json_t **out, cut_error *err) {
+    *out = NULL;
+    if (view->remote)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "each of a group's stores has its own rejects; run `cutline rejects` on "
+                        "its folder, on its worker");
+    paging page = {.skip = skip, .observer = observer, .rejects = json_array()};
+    cut_status status = cut_store_rejects(view->store, node, add_to_page, &page, err);
+    if (json_array_size(page.rejects) == PAGE_REJECTS) status = CUT_OK;
+    if (status == CUT_OK)
+        *out = json_pack("{s:I,s:O}", "total",
+                         (json_int_t)cut_store_node_state(view->store, node)->rejects, "rejects",
+                         page.rejects);
+    json_decref(page.rejects);
+    cut_arena_free(&page.arena);
+    return status;
 }

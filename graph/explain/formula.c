@@ -109,3 +109,10 @@ void cut_column_describe(const cut_plan *plan, const cut_plan_column *column, cu
                           cut_duration_of(column->offset_us).spelling);
     cut_window_frame_describe(&column->frame, out);
 }
+
+const char *cut_name_in_query(const cut_plan *plan, const cut_node *node, cut_column_id id) {
+    const char *name = cut_plan_name(plan, id);
+    return id < CUT_FIRST_PLAN_COLUMN || name[0] == '$' || strchr(name, '|')
+               ? NULL
+               : name + strlen(node->prefix) + 1;
+}

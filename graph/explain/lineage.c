@@ -66,7 +66,7 @@ static json_t *describe_step(const cut_plan *plan, visit step, bool is_repeated)
 }
 
 /* Depth first, without recursion: a chain of annotations may be thousands long. */
-static json_t *describe_lineage(const cut_plan *plan, cut_column_id id) {
+json_t *cut_json_of_lineage(const cut_plan *plan, cut_column_id id) {
     json_t *steps = json_array();
     bool *is_seen = cut_alloc(plan->columns.count, sizeof(bool));
     CUT_LIST(visit) waiting = {0};
@@ -107,7 +107,7 @@ cut_status cut_plan_trace(const cut_plan *plan, const char *column, bool as_json
     cut_column_id id = CUT_NO_COLUMN;
     cut_status status = find_column(plan, column, &id, err);
     if (status != CUT_OK) return status;
-    json_t *steps = describe_lineage(plan, id);
+    json_t *steps = cut_json_of_lineage(plan, id);
     if (as_json) cut_json_append(steps, out);
     for (size_t i = 0; !as_json && i < json_array_size(steps); i++)
         lay_out_step(plan, json_array_get(steps, i), out);

@@ -113,6 +113,16 @@ static cut_status check_names(const cut_arguments *arguments, const char *const 
     return status != CUT_OK || find(arguments, names[0]) ? status : report_missing(names[0], err);
 }
 
+cut_status cut_arguments_read_texts(cut_arguments *arguments, const char *const *names,
+                                    size_t required, const char **out, cut_error *err) {
+    cut_status status = check_known(arguments, names, err);
+    for (size_t i = 0; status == CUT_OK && names[i]; i++) {
+        status = read_one(arguments, names[i], &out[i], err);
+        if (status == CUT_OK && i < required && !out[i]) status = report_missing(names[i], err);
+    }
+    return status;
+}
+
 static cut_status read_columns(cut_arguments *arguments, cut_names *out, cut_error *err) {
     cut_names lists = {0};
     cut_status status = read_list(arguments, "columns", &lists, err);
@@ -187,9 +197,9 @@ static cut_status read_dates(cut_arguments *arguments, cut_asked_events *out, cu
     cut_status status = read_from_and_to(arguments, out, err);
     if (status == CUT_OK && (out->has_first || out->has_last) &&
         !cut_plan_has_events(arguments->plan))
-        return CUT_FAIL(
-            err, CUT_BAD_REQUEST,
-            "from and to choose events, and the graph has no `grain: event`; give a list of cuts");
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "from and to choose events, and the graph has no `grain: event`; give a "
+                        "list of cuts, or add every");
     return status;
 }
 
@@ -202,6 +212,35 @@ static cut_status read_cuts(cut_arguments *arguments, cut_times *out, cut_error 
     }
     if (out->count == 0) CUT_PUSH(*out, cut_default_cut(arguments->plan));
     return status == CUT_OK ? cut_cuts_sort(out, err) : status;
+}
+
+static cut_status read_range(cut_arguments *arguments, cut_times *out, cut_error *err) {
+    const char *from = NULL;
+    const char *every = NULL;
+    bool has_end = false;
+    cut_range range = {0};
+    cut_instant as_utc = {0};
+    cut_status status = read_one(arguments, "from", &from, err);
+    if (status == CUT_OK) status = read_one(arguments, "every", &every, err);
+    if (status == CUT_OK) status = read_time(arguments, "to", &has_end, &range.to_us, err);
+    if (status != CUT_OK) return status;
+    if (!from || !has_end || !every || find(arguments, "cut"))
+        return CUT_FAIL(err, CUT_BAD_REQUEST, CUT_RANGE_NEEDS);
+    status = cut_cadence_parse(every, &range.every, err);
+    if (status == CUT_OK) status = cut_instant_parse(from, arguments->plan, &range.from, err);
+    if (status == CUT_OK) status = cut_instant_parse(from, NULL, &as_utc, err);
+    range.from_clock_us = as_utc.us;
+    if (status == CUT_OK) status = cut_range_add_cuts(&range, arguments->plan, out, err);
+    return status == CUT_OK ? cut_cuts_sort(out, err) : status;
+}
+
+static cut_status read_query_times(cut_arguments *arguments, cut_snapshot_request *request,
+                                   cut_error *err) {
+    bool has_range = find(arguments, "every") != NULL;
+    request->has_given_cuts = has_range || count_of(find(arguments, "cut")) > 0;
+    if (has_range) return read_range(arguments, &request->cuts, err);
+    cut_status status = read_cuts(arguments, &request->cuts, err);
+    return status == CUT_OK ? read_dates(arguments, &request->events, err) : status;
 }
 
 static cut_status read_slice(cut_arguments *arguments, cut_slice **out, cut_error *err) {
@@ -225,6 +264,8 @@ cut_status cut_arguments_read_query(cut_arguments *arguments, cut_query *query,
                                         "cut",
                                         "from",
                                         "to",
+                                        "every",
+                                        "final_only",
                                         "slice_percent",
                                         "slice_keys",
                                         "changed_since",
@@ -241,9 +282,8 @@ cut_status cut_arguments_read_query(cut_arguments *arguments, cut_query *query,
     query->sql = text_of("sql", find(arguments, "sql"), &arguments->arena);
     if (!query->sql) return CUT_FAIL(err, CUT_BAD_REQUEST, "sql must be text, with no NUL");
     status = read_need(arguments, &request->need, err);
-    if (status == CUT_OK) status = read_cuts(arguments, &request->cuts, err);
-    request->has_given_cuts = count_of(find(arguments, "cut")) > 0;
-    if (status == CUT_OK) status = read_dates(arguments, &request->events, err);
+    if (status == CUT_OK) status = read_query_times(arguments, request, err);
+    if (status == CUT_OK) status = read_flag(arguments, "final_only", &request->final_only, err);
     if (status == CUT_OK) status = read_slice(arguments, &request->slice, err);
     if (status == CUT_OK)
         status = read_time(arguments, "changed_since", &query->has_changed_since,
@@ -287,26 +327,6 @@ static cut_status read_required(cut_arguments *arguments, const char *name, cons
                                 cut_error *err) {
     cut_status status = read_one(arguments, name, out, err);
     return status != CUT_OK || *out ? status : report_missing(name, err);
-}
-
-static cut_status read_range(cut_arguments *arguments, cut_times *out, cut_error *err) {
-    const char *from = NULL;
-    const char *every = NULL;
-    bool has_end = false;
-    cut_range range = {0};
-    cut_instant as_utc = {0};
-    cut_status status = read_one(arguments, "from", &from, err);
-    if (status == CUT_OK) status = read_one(arguments, "every", &every, err);
-    if (status == CUT_OK) status = read_time(arguments, "to", &has_end, &range.to_us, err);
-    if (status != CUT_OK) return status;
-    if (!from || !has_end || !every || find(arguments, "cut"))
-        return CUT_FAIL(err, CUT_BAD_REQUEST, CUT_RANGE_NEEDS);
-    status = cut_cadence_parse(every, &range.every, err);
-    if (status == CUT_OK) status = cut_instant_parse(from, arguments->plan, &range.from, err);
-    if (status == CUT_OK) status = cut_instant_parse(from, NULL, &as_utc, err);
-    range.from_clock_us = as_utc.us;
-    if (status == CUT_OK) status = cut_range_add_cuts(&range, arguments->plan, out, err);
-    return status == CUT_OK ? cut_cuts_sort(out, err) : status;
 }
 
 static cut_status read_inspected_times(cut_arguments *arguments, unsigned takes,

@@ -15,6 +15,10 @@ typedef struct {
     cut_arena arena;  /* For the texts of the requests. The caller frees it. */
 } cut_arguments;
 
+/* For a request whose parameters are each one text. names ends with NULL, and the first `required`
+ * of them must be given. out has a place for each, which is NULL if it is not given. */
+cut_status cut_arguments_read_texts(cut_arguments *arguments, const char *const *names,
+                                    size_t required, const char **out, cut_error *err);
 /* keys_name is the parameter that has the keys. */
 cut_status cut_arguments_read_lookup(cut_arguments *arguments, const char *keys_name,
                                      cut_lookup *out, cut_error *err);

@@ -22,7 +22,8 @@ static void read_piece(void *context) {
     streaming *at = context;
     at->size = at->stream->read(at->stream, at->piece, sizeof at->piece);
     at->sent = 0;
-    cut_caller_set_busy(&at->caller, at->size > 0);
+    /* A stream of a known size is ready, so only its caller can keep it waiting. */
+    cut_caller_set_busy(&at->caller, at->size > 0 && at->stream->size_bytes == 0);
 }
 
 static ssize_t send_piece(void *context, uint64_t position, char *into, size_t most) {
@@ -61,8 +62,12 @@ static struct MHD_Response *make_response(const cut_caller *caller, cut_exchange
                               .connections = caller->connections,
                               .threads = caller->threads};
     at->stream = exchange->stream;
-    return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, send_piece, at,
-                                             free_stream);
+    uint64_t size = at->stream->size_bytes > 0 ? at->stream->size_bytes : MHD_SIZE_UNKNOWN;
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(size, PIECE_BYTES, send_piece, at, free_stream);
+    if (at->stream->warnings)
+        MHD_add_response_header(response, "Cutline-Warnings", at->stream->warnings);
+    return response;
 }
 
 enum MHD_Result cut_respond(const cut_caller *caller, cut_exchange *exchange) {

@@ -16,6 +16,8 @@ struct cut_body_stream {
     /* Waits a second or so at most, and gives at least one byte; or none, at the end. */
     size_t (*read)(cut_body_stream *stream, char *into, size_t most);
     void (*free)(cut_body_stream *stream);
+    size_t size_bytes; /* If it is known; else 0. */
+    char *warnings;    /* For the header Cutline-Warnings; or NULL. */
 };
 
 typedef struct {
@@ -77,6 +79,15 @@ enum { CUT_MOST_QUERIES = 2 };
 void cut_answer_lookup(cut_exchange *exchange);
 void cut_answer_batch(cut_exchange *exchange);
 void cut_answer_query(cut_exchange *exchange);
+/* catalog.c */
+void cut_answer_catalog(cut_exchange *exchange);
+void cut_answer_lineage(cut_exchange *exchange);
+/* health.c */
+void cut_answer_history(cut_exchange *exchange);
+void cut_answer_rejects(cut_exchange *exchange);
+/* query_results.c */
+void cut_answer_query_preview(cut_exchange *exchange);
+void cut_answer_query_download(cut_exchange *exchange);
 /* recording.c */
 #define CUT_EVENTS_PATH "/v1/events/"
 void cut_answer_events(cut_exchange *exchange);

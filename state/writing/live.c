@@ -139,6 +139,7 @@ static void view_node(cut_writer *writer, const cut_node *node, cut_store *store
     const cut_node_state *base = cut_writer_base_state(writer, node);
     *viewed = (cut_store_node){
         .state = node->shares.base ? cut_state_of_sharer(&record->state, base) : record->state,
+        .number = record->number,
         .stream_ranks = {copy_items(&store->arena, ranks.of, ranks.count, sizeof(uint32_t)),
                          ranks.count},
         .truncates = cut_truncates_sort(&base->truncates, &store->arena),

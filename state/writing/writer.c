@@ -151,7 +151,7 @@ cut_status cut_writer_rejects(const cut_writer *writer, const cut_node *node,
                               cut_reject_visitor visit, void *context, cut_error *err) {
     const cut_node_record *record = writer->nodes[node->index].record;
     return record->state.rejects > 0
-               ? cut_catalog_visit_rejects(writer->database, record, visit, context, err)
+               ? cut_catalog_visit_rejects(writer->database, record->number, visit, context, err)
                : CUT_OK;
 }
 

@@ -59,6 +59,10 @@ def test_answers_fit_the_openapi_description(project, shop):
     bodies["/v1/timeline"] = {"key": 1}
     bodies["/v1/events/{node}"] = {"rows": []}
     bodies["/v1/profile"] = bodies["/v1/audit"] = {"cut": ["2024-02-01", CUT]}
+    bodies["/v1/query/preview"] = bodies["/v1/query"]
+    bodies["/v1/query/download"] = {**bodies["/v1/query"], "format": "csv"}
+    queries = {"/v1/features": {"key": 1}, "/v1/lineage": {"column": "ord_n"}}
+    queries["/v1/rejects"] = {"node": "orders"}
 
     def check(value, place):
         schema = place["content"]["application/json"]["schema"]
@@ -69,12 +73,12 @@ def test_answers_fit_the_openapi_description(project, shop):
             body = bodies[path] if method == "post" else None
             if body:
                 check(body, operation["requestBody"])
-            query = {"key": 1} if method == "get" and "parameters" in operation else None
+            query = queries.get(path) if method == "get" else None
             response = service.http.request(
                 method, path.format(node="orders"), json=body, params=query
             )
             assert response.status_code == 200
-            if path != "/metrics":
+            if path not in ("/metrics", "/v1/query/download"):
                 check(response.json(), operation["responses"]["200"])
 
 
