@@ -25,7 +25,7 @@ static void take_settings(cut_found_schema *schema, const char *path, const cut_
         if (is_path(written))
             setting.value = cut_path_from(arena, schema->graph_folder, setting.value);
         CUT_ARENA_PUSH(arena, *for_graph, setting);
-        if (fnmatch("*@(password|secret|key.pem)", setting.name, FNM_EXTMATCH) == 0 &&
+        if (fnmatch("*@(password|secret|token|key.pem)", setting.name, FNM_EXTMATCH) == 0 &&
             !strstr(setting.value, "${"))
             cut_warn(schema->observer,
                      "%s:%d: %s is copied into the graph as it stands; write ${NAME} to keep it "

@@ -83,8 +83,8 @@ typedef enum { CUT_ON_ERROR_DEFAULT, CUT_ON_ERROR_FAIL, CUT_ON_ERROR_QUARANTINE 
 /* The graph's `kafka` and `registry` maps, with a node's or the sink's own entries in their place.
  */
 typedef struct {
-    cut_settings kafka;    /* Any librdkafka setting. */
-    cut_settings registry; /* url, user, password, ca_file, cert_file, key_file */
+    cut_settings kafka; /* Any librdkafka setting. */
+    cut_settings registry;
 } cut_client_settings;
 
 /* The "?" that starts an address's options, or NULL. A name and "=" must follow, as globs use it.

@@ -103,6 +103,60 @@ void cut_survey_add_avro(cut_survey *survey, const cut_avro_type *type) {
     survey->is_flattened |= names_debezium_row(type->name);
 }
 
+static void add_protobuf_field(cut_survey *survey, cut_surveyed_field *field,
+                               const cut_protobuf_field *type);
+
+static void add_members(cut_survey *survey, cut_surveyed_field *field,
+                        const cut_protobuf_message *type) {
+    field->is_record = true;
+    for (size_t i = 0; i < type->field_count && !is_full(survey); i++)
+        add_protobuf_field(survey, find_member(survey, field, type->fields[i].name),
+                           &type->fields[i]);
+    for (size_t i = 0; i < type->oneof_count && !is_full(survey); i++)
+        note_type(find_member(survey, field, type->oneofs[i]), CUT_STRING);
+}
+
+static void add_message(cut_survey *survey, cut_surveyed_field *field,
+                        const cut_protobuf_message *type) {
+    switch (type->meaning) {
+    case CUT_PROTOBUF_WRAPPER: add_protobuf_field(survey, field, type->fields); break;
+    case CUT_PROTOBUF_TIMESTAMP:
+    case CUT_PROTOBUF_DATE: note_type(field, CUT_TIMESTAMP); break;
+    case CUT_PROTOBUF_DURATION:
+    case CUT_PROTOBUF_DECIMAL: note_type(field, CUT_FLOAT); break;
+    default:
+        if (type->meaning == CUT_PROTOBUF_PLAIN && field->depth < DEEPEST_RECORD) {
+            add_members(survey, field, type);
+        } else {
+            field->is_unreadable = true;
+        }
+    }
+}
+
+static void add_protobuf_field(cut_survey *survey, cut_surveyed_field *field,
+                               const cut_protobuf_field *type) {
+    field->is_unreadable |= type->is_repeated || type->kind == CUT_PROTOBUF_BYTES;
+    if (field->is_unreadable) return;
+    switch (type->kind) {
+    case CUT_PROTOBUF_GROUP:
+    case CUT_PROTOBUF_MESSAGE: add_message(survey, field, type->message); break;
+    case CUT_PROTOBUF_UINT64:
+    case CUT_PROTOBUF_FIXED64: break; /* Only its values tell whether an int can hold them. */
+    case CUT_PROTOBUF_BOOL: note_type(field, CUT_BOOL); break;
+    case CUT_PROTOBUF_FLOAT:
+    case CUT_PROTOBUF_DOUBLE: note_type(field, CUT_FLOAT); break;
+    case CUT_PROTOBUF_ENUM:
+    case CUT_PROTOBUF_STRING: note_type(field, CUT_STRING); break;
+    default: note_type(field, CUT_INT);
+    }
+}
+
+void cut_survey_add_protobuf(cut_survey *survey, const cut_protobuf_message *type) {
+    if (type != survey->last_type) add_members(survey, &survey->root, type);
+    survey->last_type = type;
+    survey->is_flattened |= names_debezium_row(type->name);
+}
+
 static cut_type connect_type_of(const json_t *schema, const char *kind) {
     cut_connect_type type = cut_connect_type_of(schema);
     if (type.meaning == CUT_CONNECT_TIME) return CUT_TIMESTAMP;

@@ -6,6 +6,7 @@
 #include "base/arrow.h"
 #include "ingest/decode/avro_schema.h"
 #include "ingest/decode/json_walk.h"
+#include "ingest/decode/protobuf_schema.h"
 
 enum { CUT_MOST_SURVEYED_FIELDS = 1000 };
 
@@ -32,13 +33,14 @@ struct cut_survey {
     bool has_tombstones;
     bool is_flattened; /* Its schema has the name that Debezium gives to a table's row. */
     cut_surveyed_field root;
-    const cut_avro_type *last_type;
+    const void *last_type; /* The Avro or Protobuf type that was last added. */
 };
 
 void cut_survey_add_heading(cut_survey *survey, cut_bytes name);
 /* A field that does not come from the records, such as one in the name of a folder. */
 void cut_survey_add_name(cut_survey *survey, const char *name);
 void cut_survey_add_avro(cut_survey *survey, const cut_avro_type *type);
+void cut_survey_add_protobuf(cut_survey *survey, const cut_protobuf_message *type);
 /* False, and it notes nothing, unless Kafka Connect's schema is that of a struct. */
 bool cut_survey_add_connect(cut_survey *survey, const json_t *schema);
 void cut_survey_add_arrow(cut_survey *survey, const cut_arrow_schema *schema);

@@ -1,16 +1,16 @@
 """A stand-in for a schema registry, for what the real one in apicurio.py cannot be made to do:
-fail, lag, restart, ask for a password, and keep Confluent's contexts."""
+fail, lag, restart, ask for a password or a token, and keep Confluent's contexts and GUIDs."""
 
 import base64
 import json
-import ssl
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import uuid
+from collections.abc import Callable
+from email.message import Message
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-Reply = tuple[int, dict[str, Any]]
+from tools.json_server import JsonServer, Reply
 
 
 def _missing(code: int) -> Reply:
@@ -21,49 +21,40 @@ def _context_of(subject: str) -> str:
     return subject[: subject.index(":", 1) + 1] if subject.startswith(":.") else ""
 
 
-class Registry:
-    """Set `failures_left` to have that many requests answered with HTTP 503, and `stale_left` to
-    have that many for an id answered as by a member of a cluster that has yet to learn of it."""
+def _guid_of(schema: dict[str, Any]) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, json.dumps(schema)))
 
-    def __init__(self, credentials: str | None = None, server_pem: Path | None = None) -> None:
-        self.failures_left = self.stale_left = 0
+
+def _essentials(schema: dict[str, Any]) -> dict[str, Any]:
+    keys = ("schema", "schemaType", "references")
+    return {key: schema[key] for key in keys if schema.get(key) not in (None, [], "AVRO")}
+
+
+class Registry(JsonServer):
+    """Set `stale_left` to have that many requests for an id answered as by a member of a cluster
+    that has yet to learn of it."""
+
+    def __init__(
+        self,
+        credentials: str | None = None,
+        server_pem: Path | None = None,
+        accepts_token: Callable[[str], bool] | None = None,
+    ) -> None:
+        super().__init__(server_pem)
+        self.stale_left = 0
+        self.has_guids = True
         self._authorization = (
             credentials and "Basic " + base64.b64encode(credentials.encode()).decode()
         )
+        self._accepts_token = accepts_token
         self._contexts: dict[str, list[dict[str, Any]]] = {}
         self._subjects: dict[str, list[int]] = {}
-        self._server_pem = server_pem
-        self._port = 0
-
-    def start(self) -> None:
-        """After `stop`, it comes back at its address, with its schemas."""
-        self._server = ThreadingHTTPServer(("127.0.0.1", self._port), _handler_for(self))
-        self._port = self._server.server_port
-        if self._server_pem:
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(self._server_pem)
-            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
-        self.url = f"{'https' if self._server_pem else 'http'}://127.0.0.1:{self._port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-
-    def stop(self) -> None:
-        self._server.shutdown()
-        self._server.server_close()
-
-    def __enter__(self) -> "Registry":
-        self.start()
-        return self
-
-    def __exit__(self, *details: object) -> None:
-        self.stop()
 
     def _schemas(self, subject: str) -> list[dict[str, Any]]:
         return self._contexts.setdefault(_context_of(subject), [])
 
     def register(self, subject: str, schema: dict[str, Any]) -> int:
-        schema = {k: schema[k] for k in ("schema", "schemaType", "references") if schema.get(k)}
-        if schema.get("schemaType") == "AVRO":
-            del schema["schemaType"]
+        schema = _essentials(schema)
         schemas = self._schemas(subject)
         if schema not in schemas:
             schemas.append(schema)
@@ -90,39 +81,31 @@ class Registry:
         schemas = self._schemas(subject) if self.stale_left < 0 else []
         return (200, schemas[number - 1]) if 0 < number <= len(schemas) else _missing(40403)
 
-    def answer(self, path: str, authorization: str | None, body: bytes) -> Reply:
-        if self.failures_left > 0:
-            self.failures_left -= 1
-            return 503, {"error_code": 50301, "message": "Unavailable"}
-        if self._authorization and authorization != self._authorization:
+    def _by_guid(self, guid: str) -> Reply:
+        schemas = [schema for context in self._contexts.values() for schema in context]
+        found = [schema for schema in schemas if _guid_of(schema) == guid]
+        return (200, found[0]) if found else _missing(40403)
+
+    def _lets_in(self, authorization: str) -> bool:
+        if self._accepts_token:
+            scheme, _, token = authorization.partition(" ")
+            return scheme == "Bearer" and self._accepts_token(token)
+        return not self._authorization or authorization == self._authorization
+
+    def answer(self, path: str, headers: Message, body: bytes) -> Reply:
+        self.last_headers = headers
+        if not self._lets_in(headers.get("Authorization", "")):
             return 401, {"error_code": 401, "message": "Unauthorized"}
         match [unquote(step) for step in urlsplit(path).path.split("/")[1:]]:
             case ["schemas", "ids", number]:
                 query = dict(parse_qsl(urlsplit(path).query))
                 return self._by_id(int(number), query.get("subject", ""))
+            case ["schemas", "guids", guid] if self.has_guids:
+                return self._by_guid(guid)
             case ["subjects", subject, "versions"] if body:
-                return 200, {"id": self.register(subject, json.loads(body)), **json.loads(body)}
+                schema = json.loads(body)
+                guid = _guid_of(_essentials(schema))
+                return 200, {"id": self.register(subject, schema), "guid": guid, **schema}
             case ["subjects", subject, "versions", version]:
                 return self._version(subject, version)
         return _missing(404)
-
-
-def _handler_for(registry: Registry) -> type[BaseHTTPRequestHandler]:
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self) -> None:
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            status, reply = registry.answer(self.path, self.headers.get("Authorization"), body)
-            text = json.dumps(reply).encode()
-            self.send_response(status)
-            self.send_header("Content-Type", "application/vnd.schemaregistry.v1+json")
-            self.send_header("Content-Length", str(len(text)))
-            self.end_headers()
-            self.wfile.write(text)
-
-        def do_POST(self) -> None:
-            self.do_GET()
-
-        def log_message(self, *details: Any) -> None:
-            pass
-
-    return Handler

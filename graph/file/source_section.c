@@ -132,8 +132,10 @@ static void add_settings(cut_document *document, cut_yaml value, const char *wha
 
 cut_client_settings cut_read_clients(cut_document *document, const cut_yaml_map *graph,
                                      const cut_yaml_map *own) {
-    static const char *const registry_keys[] = {"url",       "user",     "password", "ca_file",
-                                                "cert_file", "key_file", NULL};
+    static const char *const registry_keys[] = {
+        "url",           "user",  "password",   "ca_file",       "cert_file",
+        "key_file",      "token", "token_file", "token_url",     "client_id",
+        "client_secret", "scope", "cluster",    "identity_pool", NULL};
     cut_client_settings clients = {0};
     const cut_yaml_map *levels[] = {graph, own};
     for (size_t i = 0; i < CUT_COUNT_OF(levels); i++) {

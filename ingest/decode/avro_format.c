@@ -52,7 +52,9 @@ static cut_wire_reader *new_reader(const cut_wire_reader *newest) {
     return &avro->reader;
 }
 
-static cut_status add_schema(cut_wire_reader *reader, cut_bytes text, cut_error *err) {
+static cut_status add_schema(cut_wire_reader *reader, const char *name, cut_bytes text,
+                             cut_error *err) {
+    (void)name;
     cut_avro_reader *avro = (cut_avro_reader *)reader;
     return cut_avro_schema_add(&avro->schema, text, &avro->writer, err);
 }

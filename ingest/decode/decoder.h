@@ -5,6 +5,7 @@
 
 #include "ingest/decode/json_template.h"
 #include "ingest/decode/path.h"
+#include "ingest/decode/protobuf_evolution.h"
 
 typedef enum {
     CUT_PART_ROW,         /* The value; in an envelope, the row after the change. */
@@ -50,6 +51,7 @@ typedef struct {
     cut_connect_schemas connect_schemas;
     const cut_message_facts *message; /* Of the record at hand; NULL in a file. */
     cut_last_delete last_delete;
+    cut_field_matching matching;
     cut_arena arena;
 } cut_decoder;
 
@@ -66,8 +68,10 @@ struct cut_wire_format {
     const char *registry_type; /* As a schema registry calls it. */
     /* newest is NULL, or the reader of the subject's latest schema, which may be of any format. */
     cut_wire_reader *(*new_reader)(const cut_wire_reader *newest);
-    /* Adds the reader's schema, after each that it refers to. NULL if records need no schema. */
-    cut_status (*add_schema)(cut_wire_reader *reader, cut_bytes text, cut_error *err);
+    /* Adds each schema that the reader's refers to, with its name, and then that one, with NULL.
+     * The function is NULL if records need no schema. */
+    cut_status (*add_schema)(cut_wire_reader *reader, const char *name, cut_bytes text,
+                             cut_error *err);
     /* Runs the decoder's passes. False, with a fault in the record, if the bytes are not sound. It
      * sets *layout if the schema says which fields the record has, and else notes them itself. */
     bool (*decode)(cut_decoder *decoder, cut_wire_reader *reader, cut_record_part part,

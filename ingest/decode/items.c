@@ -55,8 +55,30 @@ static cut_items *new_decoder(cut_records *records) {
     return items;
 }
 
+static cut_items *decoder_of(cut_records *records) {
+    if (!records->item_decoder) {
+        records->item_decoder = new_decoder(records);
+        records->free_item_decoder = free_decoder;
+    }
+    return records->item_decoder;
+}
+
+const cut_path *cut_items_paths(cut_records *records, size_t number) {
+    const cut_items *items = decoder_of(records);
+    return number < items->roots.count ? items->roots.items[number]->path : NULL;
+}
+
+size_t cut_items_add(cut_records *records) {
+    size_t row = cut_item_rows_add(records->items, records->rows.batch.rows);
+    if (row - records->items->first_row == CUT_MOST_ITEMS)
+        cut_records_fault(records, "%s has over %d items, the limit", records->node->source.unnest,
+                          CUT_MOST_ITEMS);
+    return row;
+}
+
 /* Moves what was decoded out of the record, where an earlier path has given no value. */
-static void take_values(cut_items *items, size_t row) {
+void cut_items_take_values(cut_records *records, size_t row) {
+    cut_items *items = records->item_decoder;
     const cut_batch *record = &items->records->rows.batch;
     cut_field_set present = items->records->source_fields.present;
     CUT_EACH(field, items->fields) {
@@ -78,9 +100,7 @@ static bool take_item(void *context, const char *text, size_t size) {
     cut_records *records = items->records;
     const char *array = records->node->source.unnest;
     cut_bytes item = {text, size};
-    size_t row = cut_item_rows_add(records->items, records->rows.batch.rows);
-    if (row - records->items->first_row == CUT_MOST_ITEMS)
-        cut_records_fault(records, "%s has over %d items, the limit", array, CUT_MOST_ITEMS);
+    size_t row = cut_items_add(records);
     if (cut_bytes_equal(item, cut_bytes_of_text("null"))) return !records->fault;
     if (text[0] != '{' && items->fields.count == 0) return !records->fault;
     CUT_EACH(root, items->roots) {
@@ -94,20 +114,21 @@ static bool take_item(void *context, const char *text, size_t size) {
                               "the item %s of %s is not JSON, whose text is in double quotes",
                               cut_quote(item).text, array);
         }
-        take_values(items, row);
+        cut_items_take_values(records, row);
     }
     return !records->fault;
 }
 
+static bool has_items(const cut_records *records) {
+    return records->items->rows.batch.rows > records->items->first_row;
+}
+
 bool cut_items_decode(cut_records *records) {
-    if (!records->item_decoder) {
-        records->item_decoder = new_decoder(records);
-        records->free_item_decoder = free_decoder;
-    }
-    cut_items *items = records->item_decoder;
+    cut_items *items = decoder_of(records);
     cut_source_fields *fields = &records->source_fields;
     cut_cell array;
-    if (records->is_dropped || !cut_records_get(records, items->array_field, &array)) return false;
+    if (records->is_dropped) return false;
+    if (!cut_records_get(records, items->array_field, &array)) return has_items(records);
     cut_bytes text = cut_bytes_trim(cut_bytes_of_string(array.string));
     if (text.size == 0 || cut_bytes_equal(text, cut_bytes_of_text("null"))) return false;
     memset(items->present, 0, fields->words * sizeof(uint64_t));
@@ -115,5 +136,5 @@ bool cut_items_decode(cut_records *records) {
         cut_records_fault(records, "%s is %s, which is not an array that `unnest` can read",
                           records->node->source.unnest, cut_quote(text).text);
     for (size_t i = 0; i < fields->words; i++) fields->present[i] |= items->present[i];
-    return records->items->rows.batch.rows > records->items->first_row;
+    return has_items(records);
 }

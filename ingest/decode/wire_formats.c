@@ -3,9 +3,10 @@
 #include "base/file.h"
 #include "ingest/decode/avro_format.h"
 #include "ingest/decode/json_format.h"
+#include "ingest/decode/protobuf_format.h"
 
 const cut_wire_format *const cut_wire_formats[] = {&cut_json_wire_format, &cut_avro_wire_format,
-                                                   NULL};
+                                                   &cut_protobuf_wire_format, NULL};
 
 const cut_wire_format *cut_wire_format_of_registry_type(const char *type) {
     const cut_wire_format *const *format = cut_wire_formats;
@@ -19,7 +20,7 @@ cut_status cut_wire_reader_of_file(const cut_wire_format *format, const char *pa
     cut_buffer text = {0};
     cut_status status = cut_file_read(path, CUT_LARGEST_RECORD_BYTES, &text, err);
     if (status == CUT_OK) {
-        status = format->add_schema(*out, cut_without_bom(cut_bytes_of(&text)), err);
+        status = format->add_schema(*out, NULL, cut_without_bom(cut_bytes_of(&text)), err);
         if (status != CUT_OK) cut_error_prefix(err, "%s", path);
     }
     cut_buffer_free(&text);

@@ -3,14 +3,11 @@
 #include "graph/change.h"
 #include "ingest/decode/avro_format.h"
 #include "ingest/decode/json_format.h"
+#include "ingest/decode/protobuf_format.h"
 #include "ingest/decode/wire_formats.h"
 #include "ingest/kafka/change_key.h"
 #include "ingest/kafka/registry.h"
 
-#include <endian.h>
-
-/* Confluent's framing: a zero byte, and then the schema's id. */
-enum { FRAME_BYTES = 5 };
 typedef enum { KEY_UNSTATED, KEY_TEXT, KEY_INT, KEY_JSON, KEY_FRAMED } key_encoding;
 
 static const char value_advice[] = "; for plain JSON, add &format=json to the source";
@@ -63,6 +60,14 @@ static cut_status choose_key_encoding(const cut_uri *uri, key_encoding *out, cut
     return status;
 }
 
+static cut_status choose_matching(const cut_uri *uri, cut_field_matching *out, cut_error *err) {
+    int chosen = -1;
+    cut_status status =
+        cut_uri_choose(uri, "match", (const char *const[]){"name", "number", NULL}, &chosen, err);
+    if (chosen >= 0) *out = chosen == 0 ? CUT_MATCH_NAME : CUT_MATCH_NUMBER;
+    return status;
+}
+
 static cut_status open_formats(cut_message_decoder *self, const cut_feed_setup *setup,
                                cut_error *err) {
     const char *schema = cut_settings_find(&setup->uri.options, "schema");
@@ -70,12 +75,17 @@ static cut_status open_formats(cut_message_decoder *self, const cut_feed_setup *
     self->format = schema || self->registry ? &cut_avro_wire_format : &cut_json_wire_format;
     if (status == CUT_OK) status = choose_format(&setup->uri, "format", false, &self->format, err);
     if (status == CUT_OK) status = choose_key_encoding(&setup->uri, &self->key_format, err);
+    if (status == CUT_OK) status = choose_matching(&setup->uri, &self->decoder.matching, err);
     if (status != CUT_OK) return status;
     bool needs_schema = self->format->add_schema != NULL;
+    if (self->format == &cut_protobuf_wire_format && (schema || !self->registry))
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "Protobuf takes its schemas from a registry, and not from a file; add "
+                        "&registry=URL to the source");
     if (!self->registry && ((needs_schema && !schema) || self->key_format == KEY_FRAMED))
-        return CUT_FAIL(
-            err, CUT_BAD_REQUEST,
-            "Avro needs a schema; add &registry=URL or, for values, &schema=FILE to the source");
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the format needs a schema; add &registry=URL or, for values in Avro, "
+                        "&schema=FILE to the source");
     if (!needs_schema) self->reader = self->format->new_reader(NULL);
     if (!needs_schema || !schema) return CUT_OK;
     const char *path = cut_path_within(setup->plan->folder, schema, &self->decoder.arena);
@@ -98,7 +108,6 @@ cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_dec
     self->records = setup->records;
     cut_decoder_init(&self->decoder, setup->records);
     self->decoder.message = &self->facts;
-    self->reads_headers = cut_node_may_have_placeholders(setup->node);
     CUT_EACH(field, setup->node->source.fields)
         self->reads_place |=
             field->origin >= CUT_FROM_TIMESTAMP && field->origin <= CUT_FROM_OFFSET;
@@ -107,6 +116,7 @@ cut_status cut_message_decoder_open(const cut_feed_setup *setup, cut_message_dec
                                        (const char *const[]){"on", "off", NULL}, &check, err);
     self->checks_key = check == 0 && setup->node->source.debezium && !setup->options.survey;
     if (status == CUT_OK) status = open_formats(self, setup, err);
+    self->reads_headers = self->registry || cut_node_may_have_placeholders(setup->node);
     return status == CUT_OK && setup->options.survey && self->format->add_schema
                ? survey_schema(self, setup->options.survey, err)
                : status;
@@ -122,15 +132,10 @@ void cut_message_decoder_free(cut_message_decoder *decoder) {
     free(decoder);
 }
 
-static bool is_framed(cut_bytes bytes) { return bytes.size >= FRAME_BYTES && bytes.bytes[0] == 0; }
+static bool is_framed(cut_bytes bytes) { return cut_frame_size(bytes) > 0; }
 static cut_bytes unframed(cut_bytes bytes) {
-    return (cut_bytes){bytes.bytes + FRAME_BYTES, bytes.size - FRAME_BYTES};
-}
-
-static uint32_t schema_id(cut_bytes framed) {
-    uint32_t id = 0;
-    memcpy(&id, framed.bytes + 1, sizeof id);
-    return be32toh(id);
+    size_t size = cut_frame_size(bytes);
+    return (cut_bytes){bytes.bytes + size, bytes.size - size};
 }
 
 static cut_status decode_framed(cut_message_decoder *self, cut_record_part part, cut_bytes bytes,
@@ -139,17 +144,17 @@ static cut_status decode_framed(cut_message_decoder *self, cut_record_part part,
     if (!is_framed(bytes)) {
         cut_records_fault(self->records,
                           "the %s does not start with the magic byte 0 and a schema id, as a "
-                          "registry's serializer writes them%s",
+                          "registry's serializer writes them, and no header has its id%s",
                           is_value ? "value" : "key", is_value ? value_advice : key_advice);
         return CUT_OK;
     }
-    uint32_t id = schema_id(bytes);
+    cut_schema_id id = cut_schema_id_of(bytes);
     cut_wire_reader *reader = NULL;
     const char *fault = NULL;
-    cut_status status = cut_registry_find(self->registry, id, &reader, &fault, err);
+    cut_status status = cut_registry_find(self->registry, &id, &reader, &fault, err);
     if (fault)
-        cut_records_fault(self->records, "schema id %u: %s%s", id, fault,
-                          is_value ? "" : key_advice);
+        cut_records_fault(self->records, "schema id %s: %s%s", cut_schema_id_text_of(&id).text,
+                          fault, is_value ? "" : key_advice);
     if (!reader) return status;
 
     is_value ? cut_decode_value(&self->decoder, reader, unframed(bytes))
@@ -163,8 +168,8 @@ static void put_scalar_key(cut_message_decoder *self, const cut_path *root, key_
         format == KEY_INT ? key.size == 4 || key.size == 8 : !memchr(key.bytes, 0, key.size);
     if (!is_sound || root->field_count == 0) {
         cut_records_fault(self->records,
-                          "the key %s cannot be read; add &key_format= with text, json, avro or "
-                          "int to the source",
+                          "the key %s cannot be read; add &key_format= with text, json, avro, "
+                          "protobuf or int to the source",
                           cut_quote(key).text);
         return;
     }
@@ -218,7 +223,8 @@ static cut_status survey_key(cut_message_decoder *self, cut_bytes key, cut_surve
     const char *fault = NULL;
     cut_status status = CUT_OK;
     if (!reader) {
-        status = cut_registry_find(self->registry, schema_id(key), &reader, &fault, err);
+        cut_schema_id id = cut_schema_id_of(key);
+        status = cut_registry_find(self->registry, &id, &reader, &fault, err);
         key = unframed(key);
     }
     if (reader) reader->format->survey(&self->decoder, reader, CUT_PART_KEY, key, out);
@@ -257,9 +263,31 @@ static void put_place(cut_records *records, const cut_message *message) {
     }
 }
 
-static void read_headers(cut_message_facts *facts, const rd_kafka_message_t *message) {
+/* Puts the frame of a header before the data, where it otherwise is. A message that is quarantined
+ * then keeps it, and can be retried. */
+static void take_frame(cut_records *records, const rd_kafka_headers_t *headers, const char *name,
+                       cut_bytes *data) {
+    const void *bytes = NULL;
+    size_t size = 0;
+    if (!data->bytes || rd_kafka_header_get_last(headers, name, &bytes, &size) || !bytes) return;
+    if (!is_framed((cut_bytes){bytes, size})) {
+        cut_records_fault(records, "the header %s holds no schema id", name);
+        return;
+    }
+    char *whole = cut_arena_alloc(&records->rows.strings, size + data->size);
+    memcpy(mempcpy(whole, bytes, size), data->bytes, data->size);
+    *data = (cut_bytes){whole, size + data->size};
+}
+
+static void read_headers(cut_message_decoder *self, const rd_kafka_message_t *message,
+                         cut_raw_record *raw) {
     rd_kafka_headers_t *headers = NULL;
     if (rd_kafka_message_headers(message, &headers)) return;
+    if (!self->reader) take_frame(self->records, headers, "__value_schema_id", &raw->value);
+    if (self->registry && (self->key_format == KEY_UNSTATED || self->key_format == KEY_FRAMED))
+        take_frame(self->records, headers, "__key_schema_id", &raw->key);
+    if (!cut_node_may_have_placeholders(self->records->node)) return;
+    cut_message_facts *facts = &self->facts;
     const void *value = NULL;
     size_t size = 0;
     facts->has_new_key = !rd_kafka_header_get_last(headers, "__debezium.newkey", &value, &size);
@@ -312,7 +340,7 @@ cut_status cut_message_decode(cut_message_decoder *decoder, const cut_message *m
     cut_raw_record raw = message->raw;
     decoder->facts =
         (cut_message_facts){.timestamp_ms = raw.timestamp_ms, .has_key = raw.key.bytes != NULL};
-    if (decoder->reads_headers && message->whole) read_headers(&decoder->facts, message->whole);
+    if (decoder->reads_headers && message->whole) read_headers(decoder, message->whole, &raw);
     if (decoder->reads_place) put_place(records, message);
     cut_status status = records->options->survey ? survey_message(decoder, raw, err)
                                                  : decode_key(decoder, CUT_PART_KEY, raw.key, err);

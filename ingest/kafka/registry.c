@@ -1,19 +1,22 @@
 #include "ingest/kafka/registry.h"
 
+#include "ingest/decode/protobuf_format.h"
 #include "ingest/decode/wire_formats.h"
+#include "ingest/kafka/registry_http.h"
+
 #include <curl/curl.h>
 #include <unistd.h>
 
-#define PATIENCE_US (600 * CUT_SECOND_US)
 /* The members of a registry's cluster learn of a schema moments apart, so a message may come before
  * its schema does. Where waiting did not help, ids are being made up, and it is not tried again
  * soon. */
 #define LAG_US CUT_SECOND_US
 #define BETWEEN_WAITS_US (60 * CUT_SECOND_US)
+#define GUIDS "/schemas/guids/"
 enum { MOST_REFERENCES = 1000, MOST_CACHED_FAULTS = 10000 };
 
 typedef struct {
-    uint32_t id;
+    cut_schema_id id;
     cut_wire_reader *reader;
     const char *fault;
     int64_t asked_us;
@@ -21,58 +24,19 @@ typedef struct {
 
 struct cut_registry {
     cut_connection connection;
-    CURL *curl;
-    const char *url;
-    const char *shown_url; /* Without any password. */
-    const char *context;   /* As ":.name:", or empty. Each has subjects and ids of its own. */
-    cut_buffer reply;
-    bool was_missing; /* What was last asked for. */
+    cut_registry_http *http;
+    const char *subject;
+    const char *context; /* As ":.name:", or empty. Each has subjects and ids of its own. */
+    bool was_missing;    /* What was last asked for. */
     int64_t next_wait_us;
-    char problem[CURL_ERROR_SIZE];
     CUT_LIST(known_schema) known;
     size_t last_found;
-    bool has_asked_for_newest;
-    cut_wire_reader *newest;
+    /* Each schema that has been the subject's latest, since readers borrow them. */
+    CUT_LIST(cut_wire_reader *) latest;
+    json_int_t latest_id;
     cut_error last_fault;
     cut_arena arena;
 };
-
-static size_t add_to_reply(const char *bytes, size_t size, size_t count, void *context) {
-    cut_buffer *reply = context;
-    if (reply->size > CUT_LARGEST_RECORD_BYTES) return 0;
-    cut_buffer_add(reply, bytes, size * count);
-    return size * count;
-}
-
-static cut_status apply_settings(cut_registry *registry, cut_error *err) {
-    static const struct {
-        const char *name;
-        CURLoption option;
-        bool is_path;
-    } options[] = {{"user", CURLOPT_USERNAME, false},
-                   {"password", CURLOPT_PASSWORD, false},
-                   {"ca_file", CURLOPT_CAINFO, true},
-                   {"cert_file", CURLOPT_SSLCERT, true},
-                   {"key_file", CURLOPT_SSLKEY, true}};
-    for (size_t i = 0; i < CUT_COUNT_OF(options); i++) {
-        const char *value =
-            cut_settings_find(&registry->connection.settings->registry, options[i].name);
-        if (!value) continue;
-        cut_status status = cut_expand_variables(value, &registry->arena, &value, err);
-        if (status != CUT_OK) return status;
-        curl_easy_setopt(registry->curl, options[i].option,
-                         options[i].is_path
-                             ? cut_path_within(registry->connection.folder, value, &registry->arena)
-                             : value);
-    }
-    curl_easy_setopt(registry->curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(registry->curl, CURLOPT_TIMEOUT, 15L);
-    curl_easy_setopt(registry->curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(registry->curl, CURLOPT_WRITEFUNCTION, add_to_reply);
-    curl_easy_setopt(registry->curl, CURLOPT_WRITEDATA, &registry->reply);
-    curl_easy_setopt(registry->curl, CURLOPT_ERRORBUFFER, registry->problem);
-    return CUT_OK;
-}
 
 static const char *subject_of(cut_registry *registry) {
     const cut_uri *uri = registry->connection.uri;
@@ -91,89 +55,39 @@ cut_status cut_registry_open(const cut_connection *connection, cut_registry **ou
     const char *written = cut_settings_find(&connection->settings->registry, "url");
     if (!url && !written) return CUT_OK;
     cut_registry *registry = *out = cut_alloc(1, sizeof *registry);
-    *registry = (cut_registry){.connection = *connection, .curl = curl_easy_init()};
+    registry->connection = *connection;
     cut_status status = url ? CUT_OK : cut_expand_variables(written, &registry->arena, &url, err);
     if (status != CUT_OK) return status;
-    size_t size = strlen(url);
-    registry->url =
-        cut_arena_copy(&registry->arena, url, size - (size > 0 && url[size - 1] == '/'));
-    registry->shown_url =
-        strrchr(registry->url, '@') ? strrchr(registry->url, '@') + 1 : registry->url;
-    const char *subject = subject_of(registry);
+    const char *subject = registry->subject = subject_of(registry);
     registry->context = cut_arena_copy(&registry->arena, subject, context_size(subject));
-    return apply_settings(registry, err);
-}
-
-static bool may_pass(CURLcode code, long http) {
-    if (code == CURLE_OK) return http >= 500 || http == 408 || http == 429;
-    /* A load balancer with nothing behind it hangs up in the TLS handshake, or ends the stream. */
-    static const CURLcode passing[] = {
-        CURLE_COULDNT_CONNECT, CURLE_COULDNT_RESOLVE_HOST, CURLE_OPERATION_TIMEDOUT,
-        CURLE_GOT_NOTHING,     CURLE_PARTIAL_FILE,         CURLE_SEND_ERROR,
-        CURLE_RECV_ERROR,      CURLE_SSL_CONNECT_ERROR,    CURLE_HTTP2,
-        CURLE_HTTP2_STREAM};
-    for (size_t i = 0; i < CUT_COUNT_OF(passing); i++) {
-        if (code == passing[i]) return true;
-    }
-    return false;
-}
-
-/* Asks until there is an answer that waiting would not change. */
-static cut_status ask(cut_registry *registry, const char *path, long *http, cut_error *err) {
-    cut_buffer url = {0};
-    cut_buffer_printf(&url, "%s%s", registry->url, path);
-    curl_easy_setopt(registry->curl, CURLOPT_URL, cut_buffer_text(&url));
-    cut_buffer_free(&url);
-    const cut_observer *observer = registry->connection.observer;
-    int64_t start_us = cut_steady_us();
-    for (useconds_t pause_us = 50000;; pause_us = CUT_MIN(2 * pause_us, 999999)) {
-        registry->reply.size = 0;
-        CURLcode code = curl_easy_perform(registry->curl);
-        curl_easy_getinfo(registry->curl, CURLINFO_RESPONSE_CODE, http);
-        if (code == CURLE_OK && !may_pass(code, *http)) return CUT_OK;
-        if (code == CURLE_OK) {
-            cut_error_set(err, "the schema registry at %s answers HTTP %ld", registry->shown_url,
-                          *http);
-        } else {
-            cut_error_set(err, "the schema registry at %s cannot be reached: %s",
-                          registry->shown_url, registry->problem);
-        }
-        if (!may_pass(code, *http) || cut_steady_us() - start_us > PATIENCE_US) return CUT_IO;
-        if (pause_us == 50000)
-            cut_warn(observer, "%s; trying again for up to 10 minutes", err->message);
-        usleep(pause_us);
-        cut_status status = cut_progress(observer, "waiting for the schema registry", 0, -1, err);
-        if (status != CUT_OK) return status;
-    }
-}
-
-static const char *advice_for(long http) {
-    if (http == 401) return "check its user and password under `registry`";
-    return http == 403 ? "give the user under `registry` the right to that subject"
-                       : "check its url under `registry`";
+    return cut_registry_http_open(&registry->connection, url, &registry->http, err);
 }
 
 /* CUT_BAD_DATA says that the registry has no such thing. */
 static cut_status get(cut_registry *registry, const char *path, json_t **out, cut_error *err) {
-    long http = 0;
-    cut_status status = ask(registry, path, &http, err);
+    cut_registry_reply reply;
+    cut_status status = cut_registry_http_ask(registry->http, path, NULL, &reply, err);
     if (status != CUT_OK) return status;
-    *out = json_loadb(cut_buffer_text(&registry->reply), registry->reply.size, 0, NULL);
-    /* A 404 from anything but a registry, as for a wrong URL, lacks this code. */
-    json_int_t code = json_integer_value(json_object_get(*out, "error_code"));
-    registry->was_missing = http == 404 && code / 100 == 404;
-    if (http == 200 && json_is_string(json_object_get(*out, "schema"))) return CUT_OK;
-    json_decref(*out);
-    *out = NULL;
+    /* A 404 from anything but a registry, as for a wrong URL, lacks this code. So does that of a
+     * registry that has no GUIDs, whose URL has by then proved right. */
+    json_int_t code = json_integer_value(json_object_get(reply.body, "error_code"));
+    registry->was_missing =
+        reply.status == 404 && (code / 100 == 404 || strncmp(path, GUIDS, strlen(GUIDS)) == 0);
+    if (reply.status == 200 && json_is_string(json_object_get(reply.body, "schema"))) {
+        *out = reply.body;
+        return CUT_OK;
+    }
+    json_decref(reply.body);
     if (registry->was_missing)
         return CUT_FAIL(err, CUT_BAD_DATA, "the registry does not have %s", path);
     return CUT_FAIL(err, CUT_IO,
                     "the schema registry at %s answers HTTP %ld, with no schema, for %s; %s",
-                    registry->shown_url, http, path, advice_for(http));
+                    cut_registry_http_address(registry->http), reply.status, path,
+                    cut_registry_http_advice(registry->http, reply.status));
 }
 
-static const char *escape(cut_registry *registry, const char *text, cut_arena *arena) {
-    char *escaped = curl_easy_escape(registry->curl, text, 0);
+static const char *escape(const char *text, cut_arena *arena) {
+    char *escaped = curl_easy_escape(NULL, text, 0);
     const char *copy = cut_arena_printf(arena, "%s", escaped);
     curl_free(escaped);
     return copy;
@@ -182,8 +96,8 @@ static const char *escape(cut_registry *registry, const char *text, cut_arena *a
 /* A reference that names no context means that of the schema that has it. */
 static const char *versions_path(cut_registry *registry, const char *subject, cut_arena *arena) {
     const char *context = context_size(subject) > 0 ? "" : registry->context;
-    return cut_arena_printf(arena, "/subjects/%s%s/versions", escape(registry, context, arena),
-                            escape(registry, subject, arena));
+    return cut_arena_printf(arena, "/subjects/%s%s/versions", escape(context, arena),
+                            escape(subject, arena));
 }
 
 static const char *reference_path(cut_registry *registry, const json_t *reference,
@@ -194,22 +108,45 @@ static const char *reference_path(cut_registry *registry, const json_t *referenc
                             json_integer_value(json_object_get(reference, "version")));
 }
 
-static const char *id_path(cut_registry *registry, uint32_t id, cut_arena *arena) {
-    return cut_arena_printf(arena, "/schemas/ids/%u%s%s", id, *registry->context ? "?subject=" : "",
-                            escape(registry, registry->context, arena));
+/* A GUID is the same in every context. */
+static const char *id_path(cut_registry *registry, const cut_schema_id *id, cut_arena *arena) {
+    cut_schema_id_text text = cut_schema_id_text_of(id);
+    if (cut_schema_id_is_guid(id)) return cut_arena_printf(arena, GUIDS "%s", text.text);
+    return cut_arena_printf(arena, "/schemas/ids/%s%s%s", text.text,
+                            *registry->context ? "?subject=" : "",
+                            escape(registry->context, arena));
 }
 
 typedef CUT_LIST(const char *) path_list;
 
 typedef struct {
+    const cut_wire_reader *newest;
     path_list loaded;
     cut_wire_reader *reader; /* NULL until the first answer gives its format. */
+    json_int_t id;           /* In that answer; or 0. */
     cut_arena arena;
 } loading;
 
-/* Adds the schema at a path after those that it refers to, each of which it adds once. */
-static cut_status add_schema(cut_registry *registry, const char *path, loading *at,
-                             cut_error *err) {
+/* A registry leaves the type unsaid for Avro, whose schemas are JSON. Apicurio's does so for every
+ * version of a subject. */
+static cut_status make_reader(const json_t *reply, const char *path, loading *at, cut_error *err) {
+    const char *type = json_string_value(json_object_get(reply, "schemaType"));
+    const char *text = json_string_value(json_object_get(reply, "schema"));
+    bool is_json = strchr("{[\"", text[strspn(text, " \t\r\n")]);
+    const cut_wire_format *format =
+        type || is_json ? cut_wire_format_of_registry_type(type) : &cut_protobuf_wire_format;
+    if (!format)
+        return CUT_FAIL(err, CUT_BAD_DATA, "the registry's %s is %s, not Avro, Protobuf or JSON",
+                        path, type);
+    at->reader = format->new_reader(at->newest);
+    at->id = json_integer_value(json_object_get(reply, "id"));
+    return CUT_OK;
+}
+
+/* Adds the schema at a path after those that it refers to, each of which it adds once. name is what
+ * another refers to it by, or NULL. */
+static cut_status add_schema(cut_registry *registry, const char *path, const char *name,
+                             loading *at, cut_error *err) {
     CUT_EACH(earlier, at->loaded) {
         if (strcmp(*earlier, path) == 0) return CUT_OK;
     }
@@ -219,66 +156,62 @@ static cut_status add_schema(cut_registry *registry, const char *path, loading *
     CUT_ARENA_PUSH(&at->arena, at->loaded, path);
     json_t *reply = NULL;
     cut_status status = get(registry, path, &reply, err);
-    if (status != CUT_OK) return status;
-    const char *type = json_string_value(json_object_get(reply, "schemaType"));
-    const cut_wire_format *format = cut_wire_format_of_registry_type(type);
-    if (!format)
-        status =
-            CUT_FAIL(err, CUT_BAD_DATA, "the registry's %s is %s, not Avro or JSON", path, type);
-    if (format && !at->reader) at->reader = format->new_reader(registry->newest);
-    bool is_needed = format && format->add_schema && format == at->reader->format;
+    if (status == CUT_OK && !at->reader) status = make_reader(reply, path, at, err);
+    bool is_needed = status == CUT_OK && at->reader->format->add_schema;
     const json_t *references = is_needed ? json_object_get(reply, "references") : NULL;
-    for (size_t i = 0; status == CUT_OK && i < json_array_size(references); i++)
-        status = add_schema(
-            registry, reference_path(registry, json_array_get(references, i), &at->arena), at, err);
+    for (size_t i = 0; status == CUT_OK && i < json_array_size(references); i++) {
+        const json_t *reference = json_array_get(references, i);
+        const char *called = json_string_value(json_object_get(reference, "name"));
+        status = add_schema(registry, reference_path(registry, reference, &at->arena),
+                            called ? called : "", at, err);
+    }
     if (status == CUT_OK && is_needed)
-        status = format->add_schema(
-            at->reader, cut_bytes_of_text(json_string_value(json_object_get(reply, "schema"))),
-            err);
+        status = at->reader->format->add_schema(
+            at->reader, name,
+            cut_bytes_of_text(json_string_value(json_object_get(reply, "schema"))), err);
     json_decref(reply);
     return status;
 }
 
-/* *out is NULL after a failure. */
-static cut_status load(cut_registry *registry, const char *path, cut_wire_reader **out,
-                       cut_error *err) {
-    loading at = {0};
-    cut_status status = add_schema(registry, path, &at, err);
-    if (status != CUT_OK) cut_wire_reader_free(at.reader);
-    *out = status == CUT_OK ? at.reader : NULL;
-    cut_arena_free(&at.arena);
+/* Frees the arena, where path may live. There is no reader after a failure. */
+static cut_status load(cut_registry *registry, const char *path, loading *at, cut_error *err) {
+    cut_status status = add_schema(registry, path, NULL, at, err);
+    if (status != CUT_OK) {
+        cut_wire_reader_free(at->reader);
+        at->reader = NULL;
+    }
+    cut_arena_free(&at->arena);
     return status;
 }
 
-/* The subject's latest schema gives older records its defaults. A topic need not have one. */
-static cut_status find_newest(cut_registry *registry, cut_error *err) {
-    if (registry->has_asked_for_newest) return CUT_OK;
-    registry->has_asked_for_newest = true;
-    const char *given = cut_settings_find(&registry->connection.uri->options, "subject");
-    const char *versions = versions_path(registry, subject_of(registry), &registry->arena);
-    cut_status status = load(registry, cut_arena_printf(&registry->arena, "%s/latest", versions),
-                             &registry->newest, err);
-    return status == CUT_BAD_DATA && !given ? CUT_OK : status;
-}
-
+/* The subject's latest schema gives older records its defaults. A topic need not have one. It is
+ * asked for at each new id, so that it is never older than the schema that it serves. */
 cut_status cut_registry_newest(cut_registry *registry, const cut_wire_reader **out,
                                cut_error *err) {
-    cut_status status = find_newest(registry, err);
-    *out = registry->newest;
-    return status;
+    loading at = {0};
+    const char *versions = versions_path(registry, registry->subject, &at.arena);
+    cut_status status =
+        load(registry, cut_arena_printf(&at.arena, "%s/latest", versions), &at, err);
+    if (at.reader && (registry->latest.count == 0 || at.id != registry->latest_id)) {
+        CUT_PUSH(registry->latest, at.reader);
+        registry->latest_id = at.id;
+    } else {
+        cut_wire_reader_free(at.reader);
+    }
+    *out = status == CUT_OK ? registry->latest.items[registry->latest.count - 1] : NULL;
+    bool is_needed = cut_settings_find(&registry->connection.uri->options, "subject") != NULL;
+    return status == CUT_BAD_DATA && !is_needed ? CUT_OK : status;
 }
 
 /* Leaves no reader, and the reason in last_fault, if the registry has none to give. */
 static cut_status fetch(cut_registry *registry, known_schema *known, cut_error *err) {
-    cut_status status = find_newest(registry, err);
+    loading at = {0};
+    cut_status status = cut_registry_newest(registry, &at.newest, err);
     if (status != CUT_OK) return status;
-    cut_arena arena = {0};
-    cut_wire_reader *reader = NULL;
-    status = load(registry, id_path(registry, known->id, &arena), &reader, err);
-    cut_arena_free(&arena);
+    status = load(registry, id_path(registry, &known->id, &at.arena), &at, err);
     known->asked_us = cut_steady_us();
     if (status == CUT_OK) {
-        *known = (known_schema){.id = known->id, .reader = reader};
+        *known = (known_schema){.id = known->id, .reader = at.reader};
         return CUT_OK;
     }
 
@@ -303,14 +236,18 @@ static cut_status fetch_new(cut_registry *registry, known_schema *known, cut_err
     return CUT_OK;
 }
 
-cut_status cut_registry_find(cut_registry *registry, uint32_t id, cut_wire_reader **out,
+static bool is_known_at(const cut_registry *registry, size_t at, const cut_schema_id *id) {
+    return memcmp(&registry->known.items[at].id, id, sizeof *id) == 0;
+}
+
+cut_status cut_registry_find(cut_registry *registry, const cut_schema_id *id, cut_wire_reader **out,
                              const char **fault, cut_error *err) {
     size_t at = registry->last_found;
-    if (at >= registry->known.count || registry->known.items[at].id != id) {
-        for (at = 0; at < registry->known.count && registry->known.items[at].id != id;) at++;
+    if (at >= registry->known.count || !is_known_at(registry, at, id)) {
+        for (at = 0; at < registry->known.count && !is_known_at(registry, at, id);) at++;
     }
     registry->last_found = at;
-    known_schema *found = &(known_schema){.id = id};
+    known_schema *found = &(known_schema){.id = *id};
     cut_status status = CUT_OK;
     if (at == registry->known.count) {
         status = fetch_new(registry, found, err);
@@ -324,51 +261,41 @@ cut_status cut_registry_find(cut_registry *registry, uint32_t id, cut_wire_reade
     return status;
 }
 
-static cut_status read_id(const cut_registry *registry, const char *subject, long http,
-                          uint32_t *id, cut_error *err) {
-    json_t *reply = json_loadb(registry->reply.bytes, registry->reply.size, 0, NULL);
-    *id = (uint32_t)json_integer_value(json_object_get(reply, "id"));
-    const char *reason = json_string_value(json_object_get(reply, "message"));
-    cut_status status = CUT_OK;
-    if (http != 200 || !json_is_integer(json_object_get(reply, "id"))) {
-        status = CUT_FAIL(err, CUT_IO,
-                          "the schema registry at %s refuses the schema for %s, with HTTP %ld: "
-                          "%.500s; %s",
-                          registry->shown_url, subject, http, reason ? reason : "no reason given",
-                          http == 409 ? "relax the subject's compatibility, or use a new topic"
-                                      : advice_for(http));
-    }
-    json_decref(reply);
-    return status;
+static cut_status read_id(const cut_registry *registry, cut_registry_reply reply, uint32_t *id,
+                          cut_error *err) {
+    *id = (uint32_t)json_integer_value(json_object_get(reply.body, "id"));
+    if (reply.status == 200 && json_is_integer(json_object_get(reply.body, "id"))) return CUT_OK;
+    const char *reason = json_string_value(json_object_get(reply.body, "message"));
+    return CUT_FAIL(
+        err, CUT_IO,
+        "the schema registry at %s refuses the schema for %s, with HTTP %ld: %.500s; %s",
+        cut_registry_http_address(registry->http), registry->subject, reply.status,
+        reason ? reason : "no reason given",
+        reply.status == 409 ? "relax the subject's compatibility, or use a new topic"
+                            : cut_registry_http_advice(registry->http, reply.status));
 }
 
 cut_status cut_registry_register(cut_registry *registry, const char *schema, uint32_t *id,
                                  cut_error *err) {
-    const char *subject = subject_of(registry);
-    const char *path = versions_path(registry, subject, &registry->arena);
+    const char *path = versions_path(registry, registry->subject, &registry->arena);
     json_t *request = json_pack("{s:s}", "schema", schema);
     char *body = json_dumps(request, JSON_COMPACT);
-    struct curl_slist *headers =
-        curl_slist_append(NULL, "Content-Type: application/vnd.schemaregistry.v1+json");
-    curl_easy_setopt(registry->curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(registry->curl, CURLOPT_POSTFIELDS, body);
-    long http = 0;
-    cut_status status = ask(registry, path, &http, err);
-    curl_easy_setopt(registry->curl, CURLOPT_HTTPHEADER, NULL);
-    curl_easy_setopt(registry->curl, CURLOPT_HTTPGET, 1L);
-    curl_slist_free_all(headers);
+    cut_registry_reply reply;
+    cut_status status = cut_registry_http_ask(registry->http, path, body, &reply, err);
+    if (status == CUT_OK) status = read_id(registry, reply, id, err);
+    json_decref(reply.body);
     free(body);
     json_decref(request);
-    return status == CUT_OK ? read_id(registry, subject, http, id, err) : status;
+    return status;
 }
 
 void cut_registry_free(cut_registry *registry) {
     if (!registry) return;
     CUT_EACH(known, registry->known) cut_wire_reader_free(known->reader);
     free(registry->known.items);
-    cut_wire_reader_free(registry->newest);
-    curl_easy_cleanup(registry->curl);
-    cut_buffer_free(&registry->reply);
+    CUT_EACH(reader, registry->latest) cut_wire_reader_free(*reader);
+    free((void *)registry->latest.items);
+    cut_registry_http_free(registry->http);
     cut_arena_free(&registry->arena);
     free(registry);
 }

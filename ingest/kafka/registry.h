@@ -5,6 +5,7 @@
 
 #include "ingest/decode/decoder.h"
 #include "ingest/kafka/connection.h"
+#include "ingest/kafka/schema_id.h"
 
 typedef struct cut_registry cut_registry;
 
@@ -13,7 +14,7 @@ cut_status cut_registry_open(const cut_connection *connection, cut_registry **ou
 /* Lends a schema's reader; or sets *out to NULL and *fault
  * to why there is none. While the registry is down it waits, and in the end fails, so that no good
  * record is blamed for that. */
-cut_status cut_registry_find(cut_registry *registry, uint32_t id, cut_wire_reader **out,
+cut_status cut_registry_find(cut_registry *registry, const cut_schema_id *id, cut_wire_reader **out,
                              const char **fault, cut_error *err);
 /* Lends the reader of the subject's latest schema, or NULL if it has none. */
 cut_status cut_registry_newest(cut_registry *registry, const cut_wire_reader **out, cut_error *err);
