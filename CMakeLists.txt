@@ -48,7 +48,7 @@ function(cutline_folder folder)
   endif()
 endfunction()
 
-foreach(folder base slices graph ingest state engine discover web service cluster api cli)
+foreach(folder base slices graph ingest state engine discover web service cluster workbench api cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -2,13 +2,11 @@
 
 #include "base/number_text.h"
 
-enum { USUAL_HOPS = 3, MOST_HOPS = 20 };
-
 static cut_status read_hops(const char *text, int *out, cut_error *err) {
-    int64_t hops = USUAL_HOPS;
-    if (text && (!cut_int_parse(text, strlen(text), &hops) || hops < 0 || hops > MOST_HOPS))
+    int64_t hops = CUT_USUAL_HOPS;
+    if (text && (!cut_int_parse(text, strlen(text), &hops) || hops < 0 || hops > CUT_MOST_HOPS))
         return CUT_FAIL(err, CUT_BAD_REQUEST, "--hops: %s is not a whole number from 0 to %d",
-                        cut_quote(cut_bytes_of_text(text)).text, MOST_HOPS);
+                        cut_quote(cut_bytes_of_text(text)).text, CUT_MOST_HOPS);
     *out = (int)hops;
     return CUT_OK;
 }

@@ -1,4 +1,4 @@
-cutline_folder(cli USES api discover PACKAGES rdkafka libedit)
+cutline_folder(cli USES api discover workbench PACKAGES rdkafka libedit)
 
 add_executable(cutline main.c)
 target_link_libraries(cutline PRIVATE cut_cli)

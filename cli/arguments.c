@@ -79,6 +79,7 @@ static cutline_status check_store(const cut_command *command, const cut_invocati
         return CUT_FAIL(err, CUTLINE_BAD_REQUEST,
                         "--pushdown reads no store; give a graph in the place of --store");
     if (is_pushdown || !command->needs_store) return CUTLINE_OK;
+    if (!call->store && cut_command_needs_nothing(command)) return CUTLINE_OK;
     if (!call->store || !*call->store) return report_missing(command, "--store DIR");
     bool may_ask_workers = command->options & CUT_ONLY(TOKEN_FILE);
     return may_ask_workers ? CUTLINE_OK : (cutline_status)cut_check_is_folder(call->store, err);
@@ -90,6 +91,7 @@ static cutline_status check_operands(const cut_command *command, const cut_invoc
     if (cut_has_option(call->options, CUT_OPTION_ROW)) operand = NULL;
     size_t least = operand ? 1 + (strchr(operand, ' ') != NULL) : 0;
     size_t most = operand && command->repeats_operand ? SIZE_MAX : least;
+    if (cut_command_needs_nothing(command)) least = 0, most = 1;
     if (call->operands.count > most)
         return CUT_FAIL(cut_thread_error(), CUTLINE_BAD_REQUEST,
                         "%s did not expect %s; put quotes around an argument with spaces, or see "

@@ -15,7 +15,9 @@ typedef struct {
 
 typedef struct {
     const char *name, *summary;
-    const char *operand; /* What it takes beside flags, a word for each; or NULL. */
+    /* What it takes beside flags, a word for each; or NULL. Brackets make it, and a store,
+     * optional. */
+    const char *operand;
     bool repeats_operand, needs_store;
     cut_option_set options;
     cutline_status (*run)(const cut_invocation *call); /* NULL if only the Python package has it. */
@@ -23,6 +25,10 @@ typedef struct {
 } cut_command;
 
 extern const cut_command cut_commands[];
+
+static inline bool cut_command_needs_nothing(const cut_command *command) {
+    return command->operand && command->operand[0] == '[';
+}
 
 cutline_status cut_run_shell(const cut_invocation *call);
 cutline_status cut_run_service(const cut_invocation *call);
@@ -33,6 +39,7 @@ cutline_status cut_run_forget(const cut_invocation *call);
 cutline_status cut_run_clear_rejects(const cut_invocation *call);
 cutline_status cut_run_discover(const cut_invocation *call);
 cutline_status cut_run_inspection(const cut_invocation *call);
+cutline_status cut_run_ui(const cut_invocation *call);
 cutline_status cut_run_demo(const cut_invocation *call);
 /* For a command that reports on a store, and gives no features. */
 void cut_allow_unfinished(const cut_invocation *call);

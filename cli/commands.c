@@ -168,7 +168,7 @@ const cut_command cut_commands[] = {
      "Follow the sources, answer lookups over HTTP, and keep the graph's outputs up to date.",
      "GRAPH", false, true, CUT_RUN_OPTIONS, cut_run_service,
      "It logs JSON lines to standard error, and stops cleanly on SIGTERM or Ctrl-C.\n"
-     "Its status page is at /, and its API is described at /openapi.json.\n"
+     "Its workbench is at /, and its API is described at /openapi.json.\n"
      "If the graph has `workers`, it joins their group.\n\n"
      "Example:\n"
      "  cutline run graph.yaml --store shop.store\n"},
@@ -259,6 +259,16 @@ const cut_command cut_commands[] = {
      "With no -o, it prints the graph. It never writes over a file.\n\n"
      "Example:\n"
      "  cutline discover data/ --label orders -o graph.yaml\n"},
+    {"ui", "Open the workbench in a browser, to draft, edit and look into a graph.",
+     "[GRAPH | DIR]", false, true, CUT_ONLY(SLICE_PERCENT) | CUT_ONLY(MEMORY) | CUT_ONLY(LISTEN),
+     cut_run_ui,
+     "GRAPH need not exist yet. DIR is a store, or a folder of data whose graph is "
+     "DIR/graph.yaml.\n"
+     "It previews on a slice of the sources, or on the rows of --store where those will do.\n"
+     "It listens only on loopback, at port 7071 if that is free.\n\n"
+     "Example:\n"
+     "  cutline ui data/\n"
+     "  cutline ui graph.yaml --store shop.store\n"},
     {"tune", "Search for the features that predict a graph's label, and write a small graph.",
      "GRAPH", false, false, 0, NULL,
      "It is a part of the Python package, where `python -m cutline tune --help` lists its "

@@ -101,8 +101,9 @@ static cutline_status suggest_next(const char *folder, const char *store, cut_ar
         "  cat %s/graph.yaml\n"
         "  %s get --store %s --cut 2025-06-15 1 2\n"
         "  %s export --store %s --from 2025-03-01 --to 2025-10-01 --every 30d -o train.csv\n"
-        "  %s shell --store %s\n",
-        store, folder, program, store, program, store, program, store));
+        "  %s shell --store %s\n"
+        "  %s ui %s/graph.yaml --store %s\n",
+        store, folder, program, store, program, store, program, store, program, folder, store));
 }
 
 cutline_status cut_run_demo(const cut_invocation *call) {

@@ -38,7 +38,7 @@ static const char *const flag_help[CUT_OPTIONS][2] = {
     [CUT_OPTION_LIMIT] = {"--limit N", "how many to list of each kind; 100 unless given"},
     [CUT_OPTION_CLEAR] = {"--clear", "erase them from the store, and list none"},
     [CUT_OPTION_LISTEN] = {"--listen HOST:PORT",
-                           "where to answer HTTP; 127.0.0.1:7070 unless given"},
+                           "where to answer HTTP; a service uses 127.0.0.1:7070"},
     [CUT_OPTION_TOKEN_FILE] = {"--token-file FILE",
                                "a service's bearer tokens, each with its role if any"},
     [CUT_OPTION_TLS_CERT] = {"--tls-cert FILE", "a PEM certificate chain, to answer HTTPS"},
@@ -75,8 +75,9 @@ static const char *const flag_help[CUT_OPTIONS][2] = {
 };
 
 static void describe_command(const cut_command *command, cut_buffer *text) {
+    const char *store = cut_command_needs_nothing(command) ? " [--store DIR]" : " --store DIR";
     cut_buffer_printf(text, "%s\n\nUsage: cutline %s%s%s%s%s%s\n\n", command->summary,
-                      command->name, command->needs_store ? " --store DIR" : "",
+                      command->name, command->needs_store ? store : "",
                       command->options ? " [FLAGS]" : "", command->operand ? " " : "",
                       command->operand ? command->operand : "",
                       command->repeats_operand ? "..." : "");

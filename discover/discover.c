@@ -1,6 +1,8 @@
 #include "discover/discover.h"
 
+#include "base/json.h"
 #include "discover/primary_key.h"
+#include "discover/schema_report.h"
 #include "discover/steps.h"
 #include "discover/tree.h"
 #include "discover/trial.h"
@@ -184,6 +186,31 @@ cut_status cut_discover(const cut_discover_request *request, cut_buffer *out, cu
         say_doubts(&schema, &doubts, MOST_MINOR_DOUBTS_SAID);
     }
     if (status != CUT_OK && status != CUT_CANCELLED) say_what_was_learnt(&schema);
+    cut_arena_free(&arena);
+    return status;
+}
+
+/* As --parent would name it. */
+static json_t *suggest_parent(cut_found_schema *schema) {
+    const cut_found_table *parent = NULL;
+    if (cut_choose_parent(schema, NULL, (cut_target){0}, &parent, &(cut_error){0}) != CUT_OK)
+        return json_null();
+    CUT_EACH(link, schema->links) {
+        if (!parent->source && link->to == parent) return cut_json_text(link->parts.items[0]->name);
+    }
+    return cut_json_text(parent->name);
+}
+
+cut_status cut_discover_schema(const cut_discover_request *request, json_t **out, cut_error *err) {
+    cut_arena arena = {0};
+    cut_found_schema schema = {
+        .graph_folder = request->graph_folder, .observer = request->observer, .arena = &arena};
+    cut_status status = learn_schema(&schema, request, err);
+    if (status == CUT_OK) {
+        say_what_was_learnt(&schema);
+        *out = cut_json_of_schema(&schema);
+        json_object_set_new(*out, "parent", suggest_parent(&schema));
+    }
     cut_arena_free(&arena);
     return status;
 }

@@ -7,6 +7,10 @@
 #include "base/buffer.h"
 #include "base/observer.h"
 
+#include <jansson.h>
+
+enum { CUT_USUAL_HOPS = 3, CUT_MOST_HOPS = 20 };
+
 typedef struct {
     const char *const *uris;
     size_t uri_count;
@@ -19,5 +23,8 @@ typedef struct {
 
 /* Appends a graph that plans, and tells the observer of its doubts, the grave ones first. */
 cut_status cut_discover(const cut_discover_request *request, cut_buffer *out, cut_error *err);
+/* Only samples the sources. *out, which the caller owns, has their tables and keys, and the
+ * `parent` that would be chosen: a table, a column or null. */
+cut_status cut_discover_schema(const cut_discover_request *request, json_t **out, cut_error *err);
 
 #endif

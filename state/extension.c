@@ -12,6 +12,12 @@ cut_store *cut_store_extend(const cut_store *base) {
     return store;
 }
 
+cut_store *cut_store_with_plan(const cut_store *base, const cut_plan *plan) {
+    cut_store *store = cut_store_extend(base);
+    store->plan = plan;
+    return store;
+}
+
 cut_status cut_store_add_table(cut_store *store, const char *node, cut_layout layout,
                                const cut_unsorted_buffer *unsorted, cut_error *err) {
     static const uint32_t only_stream = 0;

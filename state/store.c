@@ -74,7 +74,7 @@ static const cut_store_node *find_node(const cut_store **store, const cut_node *
     CUT_EACH(added, (*store)->added) {
         if (strcmp(added->name, node->name) == 0) return &added->node;
     }
-    if ((*store)->base) *store = (*store)->base;
+    while ((*store)->base) *store = (*store)->base;
     const cut_node *own = cut_plan_find((*store)->plan, node->name);
     CUT_ASSERT(!own || cut_bytes_equal(own->definition, node->definition));
     if ((*store)->shard)
@@ -149,7 +149,7 @@ cut_table cut_store_newer_rows(const cut_store *store, const cut_store *earlier,
 }
 
 cut_store_shape cut_store_measure(const cut_store *store) {
-    if (store->base) store = store->base;
+    while (store->base) store = store->base;
     if (store->shard) store = store->shard;
     cut_store_shape shape = store->shape;
     for (size_t i = 0; store->folder && i < store->plan->nodes.count; i++) {

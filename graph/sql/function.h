@@ -74,6 +74,9 @@ enum { CUT_IF_LESS = 1, CUT_IF_EQUAL = 2, CUT_IF_GREATER = 4 };
 extern const cut_function cut_logic_functions[], cut_number_functions[], cut_text_functions[],
     cut_pattern_functions[], cut_time_functions[], cut_conversion_functions[],
     cut_geometry_functions[], cut_list_functions[], cut_zone_functions[], cut_decimal_functions[];
+/* Visits the name of each row of the tables, so a name may come several times. */
+void cut_visit_function_names(void (*visit)(void *context, const char *name), void *context);
+
 /* These are in no table, so that no fragment can name them. */
 extern const cut_function cut_pair_of_values, cut_pair_with_nulls, cut_from_local_time,
     cut_for_each_key, cut_where_known;

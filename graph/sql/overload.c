@@ -15,6 +15,12 @@ static const cut_function *const tables[] = {
     cut_pattern_functions, cut_time_functions,  cut_conversion_functions, cut_geometry_functions,
     cut_list_functions,    cut_zone_functions};
 
+void cut_visit_function_names(void (*visit)(void *context, const char *name), void *context) {
+    for (size_t i = 0; i < CUT_COUNT_OF(tables); i++) {
+        for (const cut_function *each = tables[i]; each->name; each++) visit(context, each->name);
+    }
+}
+
 static cut_expression *make(cut_arena *arena, cut_type type) {
     cut_expression *expression = CUT_ZEROED(arena, cut_expression, 1);
     expression->type = type;

@@ -136,6 +136,8 @@ const cut_route cut_routes[] = {
     {"/v1/timeline", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_inspection},
     {"/v1/status", "GET", CUT_FOR_FULL_TOKEN, false, answer_status},
     {"/v1/drift", "GET", CUT_FOR_FULL_TOKEN, false, answer_drift},
+    {"/v1/graph", "GET", CUT_FOR_FULL_TOKEN, false, cut_answer_graph},
+    {"/v1/workbench", "GET", CUT_FOR_ANY_TOKEN, false, cut_answer_workbench_mode},
     {"/metrics", "GET", CUT_FOR_FULL_TOKEN, false, cut_answer_metrics},
     {"/v1/query/preview", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_query_preview},
     {"/v1/query/download", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_query_download},

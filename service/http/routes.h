@@ -93,6 +93,10 @@ void cut_answer_query_download(cut_exchange *exchange);
 void cut_answer_events(cut_exchange *exchange);
 /* Whether the caller may record rows of the node now. If not, the exchange is refused. */
 bool cut_exchange_may_record(cut_exchange *exchange, const cut_node *node);
+/* graph_outline.c */
+void cut_answer_graph(cut_exchange *exchange);
+/* Tells the page that a service has served it. `cutline ui` has its own answer. */
+void cut_answer_workbench_mode(cut_exchange *exchange);
 /* pages.c */
 void cut_answer_page(cut_exchange *exchange);
 /* vocabulary.c */

@@ -25,6 +25,7 @@ struct cut_http_server {
     cut_service_status *service_status;
     const cut_route *more_routes;
     void *context;
+    void (*dispatch)(const cut_route *route, cut_exchange *exchange);
     cut_listener listener;
     int64_t request_us;
     cut_tokens tokens;
@@ -139,6 +140,10 @@ typedef struct {
     cut_exchange exchange;
 } request;
 
+static void answer_directly(const cut_route *route, cut_exchange *exchange) {
+    route->answer(exchange);
+}
+
 static void work_on(void *context) {
     request *self = context;
     cut_exchange *exchange = &self->exchange;
@@ -150,7 +155,7 @@ static void work_on(void *context) {
         cut_http_request_read(&self->asked, self->caller.connection, exchange);
     }
     cut_vocabulary_set_for_thread(cut_name_in_http);
-    if (exchange->status == 200) self->asked.route->answer(exchange);
+    if (exchange->status == 200) self->server->dispatch(self->asked.route, exchange);
     json_decref(exchange->arguments);
     exchange->arguments = NULL;
     if (is_counted) self->server->running_requests--;
@@ -235,6 +240,8 @@ static cut_status read_secrets(const cut_http_settings *settings, cut_http_serve
                                cut_error *err) {
     if (!settings->certificate_file != !settings->key_file)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "TLS needs both --tls-cert and --tls-key");
+    if (settings->only_token)
+        CUT_PUSH(server->tokens.list, (cut_token){.secret = settings->only_token});
     cut_status status =
         settings->token_file ? cut_tokens_read(settings->token_file, &server->tokens, err) : CUT_OK;
     if (status != CUT_OK || !settings->key_file) return status;
@@ -287,14 +294,16 @@ static void *accept_connections(void *context) {
 cut_status cut_http_start(const cut_http_settings *settings, cut_service_status *service_status,
                           cut_http_server **out, cut_error *err) {
     cut_http_server *server = *out = cut_alloc(1, sizeof *server);
-    *server = (cut_http_server){.service_status = service_status,
-                                .more_routes = settings->more_routes,
-                                .context = settings->context,
-                                .request_us = (int64_t)settings->limits->reading.request_ms * 1000,
-                                .listener.socket = -1,
-                                .request_threads = cut_request_threads_new(),
-                                .connections.lock = PTHREAD_MUTEX_INITIALIZER,
-                                .memory.most_bytes = settings->limits->message_bytes};
+    *server =
+        (cut_http_server){.service_status = service_status,
+                          .more_routes = settings->more_routes,
+                          .context = settings->context,
+                          .dispatch = settings->dispatch ? settings->dispatch : answer_directly,
+                          .request_us = (int64_t)settings->limits->reading.request_ms * 1000,
+                          .listener.socket = -1,
+                          .request_threads = cut_request_threads_new(),
+                          .connections.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .memory.most_bytes = settings->limits->message_bytes};
     server->connections.patience_us = WAIT_FACTOR * server->request_us;
     const char *address = server->listener.address;
     cut_status status = read_secrets(settings, server, err);
@@ -313,7 +322,7 @@ cut_status cut_http_start(const cut_http_settings *settings, cut_service_status 
                                   "cannot start the HTTP server; raise the limits on processes and "
                                   "open files");
     status = cut_thread_start(&server->acceptor, "acceptor", accept_connections, server, err);
-    if (status != CUT_OK) return status;
+    if (status != CUT_OK || settings->only_token) return status;
     cut_log(CUT_LOG_INFO, "listening", NULL, "%s://%s", has_tls ? "https" : "http", address);
     if (!has_tls && !cut_host_is_loopback(address))
         cut_log(CUT_LOG_WARNING, "no_tls", NULL,

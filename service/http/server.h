@@ -14,6 +14,9 @@ typedef struct {
     const cut_route *more_routes; /* They come before the usual ones. */
     void *context;                /* For those. */
     cut_drift_settings drift;
+    /* For `cutline ui`: a token in the place of a file, and what runs each route in its stead. */
+    const char *only_token;
+    void (*dispatch)(const cut_route *route, cut_exchange *exchange);
 } cut_http_settings;
 
 typedef struct cut_http_server cut_http_server;

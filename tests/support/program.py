@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from tools.service import Service
+from tools.workbench import Workbench
 
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE_PROGRAM = ROOT / "build" / "cutline"
@@ -60,6 +61,16 @@ class Project:
         if until:
             service.wait_for(until)
         return service
+
+    def open_workbench(self, *arguments, command=None):
+        """Starts `cutline ui`, which the `project` fixture ends."""
+        command = [*(command or [self.program]), "ui", *map(str, arguments)]
+        variables = {**self.environment(), "TMPDIR": str(self.folder / "temporary")}
+        (self.folder / "temporary").mkdir(exist_ok=True)
+        for name in {"DISPLAY", "WAYLAND_DISPLAY"} - self.variables.keys():
+            variables.pop(name, None)
+        self.services.append(Workbench(command, self.folder, variables))
+        return self.services[-1]
 
     def end_services(self):
         try:

@@ -1,0 +1,1 @@
+cutline_folder(workbench USES service discover PACKAGES libxxhash)
