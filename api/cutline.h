@@ -127,6 +127,10 @@ CUTLINE_API cutline_status cutline_profile(cutline_session *session, cutline_opt
                                            char **text);
 CUTLINE_API cutline_status cutline_audit(cutline_session *session, cutline_options *options,
                                          char **text);
+/* The same for a log of served rows: its folder or one of its files, or NULL for the graph's own.
+ * A replay that finds wrong rows succeeds too, and its JSON counts them in "wrong". */
+CUTLINE_API cutline_status cutline_replay(cutline_session *session, const char *log,
+                                          cutline_options *options, char **text);
 
 /* A connector reads and writes the addresses of one scheme, or the paths of one format: "parquet",
  * "arrow" or "delta". It is called on a new thread for each request, which is JSON, and the job is

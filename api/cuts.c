@@ -53,8 +53,8 @@ static cut_status add_listed(const cutline_options *options, const cut_plan *pla
     return CUT_OK;
 }
 
-static cut_status choose_events(const cutline_options *options, const cut_plan *plan,
-                                cut_asked_events *out, cut_error *err) {
+cut_status cut_options_dates(const cutline_options *options, const cut_plan *plan,
+                             cut_asked_events *out, cut_error *err) {
     out->has_first = cut_has_option(options, CUT_OPTION_FROM);
     out->has_last = cut_has_option(options, CUT_OPTION_TO);
     cut_status status = cut_options_time(options, CUT_OPTION_FROM, plan, &out->first_us, err);
@@ -69,7 +69,7 @@ cut_status cut_options_times(const cutline_options *options, const cut_plan *pla
     bool has_range = options->given & CUT_RANGE_OPTIONS && !chooses_events;
     cut_status status = (has_range ? add_range : add_listed)(options, plan, &request->cuts, err);
     if (status == CUT_OK && chooses_events)
-        status = choose_events(options, plan, &request->events, err);
+        status = cut_options_dates(options, plan, &request->events, err);
     if (status == CUT_OK) status = cut_cuts_sort(&request->cuts, err);
     if (status != CUT_OK) return status;
     request->has_complete_until = cut_has_option(options, CUT_OPTION_COMPLETE_UNTIL);

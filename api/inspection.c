@@ -1,11 +1,15 @@
 #include "api/inspection.h"
 
+#include "api/cuts.h"
 #include "api/session.h"
 #include "base/timestamp.h"
 #include "engine/inspect/report.h"
 
+#define DATE_OPTIONS (CUT_ONLY(FROM) | CUT_ONLY(TO))
+
 static cut_option_set options_of(unsigned takes) {
-    return CUT_INSPECTION_OPTIONS | (takes & CUT_TAKES_CUT ? CUT_ONLY(CUT) : 0) |
+    return CUT_INSPECTION_OPTIONS | (takes & CUT_TAKES_DATES ? DATE_OPTIONS : 0) |
+           (takes & CUT_TAKES_CUT ? CUT_ONLY(CUT) : 0) |
            (takes & CUT_TAKES_CUTS ? CUT_CUTS_OPTIONS : 0) |
            (takes & CUT_TAKES_LABELS ? CUT_LABEL_OPTIONS : 0) |
            (takes & CUT_TAKES_SLICE ? CUT_SLICE_OPTIONS : 0) |
@@ -18,6 +22,20 @@ static char *text_of(const cut_inspector *inspector, const json_t *report, bool 
     (wants_json ? cut_report_write : inspector->write_text)(report, &out);
     if (wants_json) cut_buffer_add_byte(&out, '\n');
     return cut_buffer_text(&out);
+}
+
+/* For a command that takes dates, --from and --to are no range of cuts. */
+static cut_status make_request(cutline_session *session, unsigned takes, cutline_options *options,
+                               cut_snapshot_request **out, cut_error *err) {
+    cut_option_set dates = takes & CUT_TAKES_DATES ? options->given & DATE_OPTIONS : 0;
+    if (!dates) return cut_session_request(session, options, out, err);
+    options->given &= ~dates;
+    cut_status status = cut_session_request(session, options, out, err);
+    options->given |= dates;
+    if (status != CUT_OK) return status;
+    status = cut_options_dates(options, cut_request_plan(*out), &(*out)->events, err);
+    if (status != CUT_OK) cut_snapshot_request_free(*out);
+    return status;
 }
 
 cutline_status cut_session_inspect(cutline_session *session, const char *name, cut_inspection given,
@@ -34,7 +52,7 @@ cutline_status cut_session_inspect(cutline_session *session, const char *name, c
     if (status == CUT_OK) status = cut_options_want_json(options, &wants_json, err);
     if (status == CUT_OK)
         status = cut_limit_parse(options->values[CUT_OPTION_LIMIT], &given.limit, err);
-    if (status == CUT_OK) status = cut_session_request(session, options, &request, err);
+    if (status == CUT_OK) status = make_request(session, inspector->takes, options, &request, err);
     if (status != CUT_OK) return (cutline_status)status;
 
     if (takes_one_cut && !request->has_given_cuts) request->cuts.items[0] = cut_now_us();
@@ -61,4 +79,10 @@ cutline_status cutline_explain(cutline_session *session, const char *key, const 
                                cutline_options *options, char **text) {
     return cut_session_inspect(session, "explain", (cut_inspection){.operands = {key, column}},
                                options, text, NULL);
+}
+
+cutline_status cutline_replay(cutline_session *session, const char *log, cutline_options *options,
+                              char **text) {
+    return cut_session_inspect(session, "replay", (cut_inspection){.operands = {log}}, options,
+                               text, NULL);
 }

@@ -224,6 +224,16 @@ const cut_command cut_commands[] = {
      "Give it the cuts of your training set. It exits with status 1 if it finds a leak.\n\n"
      "Example:\n"
      "  cutline audit --store shop.store --from 2025-01-01 --to 2025-06-01 --every 1mo\n"},
+    {"replay", "Check that the rows which a service has logged were right when it served them.",
+     "[LOG]", false, true,
+     CUT_INSPECTION_OPTIONS | CUT_SESSION_OPTIONS | CUT_SLICE_OPTIONS | CUT_ONLY(FROM) |
+         CUT_ONLY(TO) | CUT_ONLY(LIMIT),
+     cut_run_inspection,
+     "Formats: text (the default) or json.\n"
+     "LOG is a folder or one of its files, and by default the graph's own. --from and --to go by\n"
+     "the time of serving. It exits with status 1 if a row was wrong.\n\n"
+     "Example:\n"
+     "  cutline replay --store shop.store served/\n"},
     {"status", "Show what a store holds, and how far each source was read.", NULL, false, true,
      CUT_ONLY(FORMAT) | CUT_CALLER_OPTIONS, run_status,
      "Formats: text (the default) or json, which also has each file's and partition's position.\n\n"

@@ -24,6 +24,13 @@ typedef struct {
 } cut_schedule_spec;
 
 typedef struct {
+    const char *folder; /* NULL when served rows are not logged. */
+    int line;
+    double percent;
+    int64_t keep_us, most_bytes;
+} cut_log_spec;
+
+typedef struct {
     const char *uri; /* Of the group; NULL when there is none. */
     int line;
     uint32_t shards;

@@ -212,6 +212,7 @@ typedef struct {
     bool has_no_decimals; /* It is from a store of format 1, whose casts to one gave floats. */
     cut_sink_spec sink;
     cut_schedule_spec snapshots;
+    cut_log_spec log;
     cut_group_spec group;
     cut_names tags, roles;
 

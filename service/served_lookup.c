@@ -2,6 +2,38 @@
 
 #include "engine/query/backend.h"
 
+/* Notes which part of the answer is for which key. */
+typedef struct {
+    const cut_served_lookup *served;
+    cut_answer_part *parts;
+} noting;
+
+static cut_status note_part(void *context, size_t key, const cut_headings *headings,
+                            const cut_batch *rows, cut_error *err) {
+    const noting *at = context;
+    const cut_lookup_consumer *consumer = &at->served->consumer;
+    cut_answer_part *part = &at->parts[key];
+    if (part->first == part->end) part->first = at->served->answer->size;
+    if (rows->rows > 0) part->cut_us = rows->columns->cells->integer;
+    cut_status status = consumer->take(consumer->context, key, headings, rows, err);
+    part->end = at->served->answer->size;
+    return status;
+}
+
+static cut_status look_up_and_log(const cut_served_lookup *served, const cut_view *view,
+                                  cut_lookup_cache *cache, const cut_observer *observer,
+                                  cut_error *err) {
+    const cut_lookup *lookup = served->lookup;
+    noting at = {served, cut_alloc(cut_lookup_count(lookup), sizeof(cut_answer_part))};
+    cut_status status =
+        cut_look_up(view, lookup, cache, &(cut_lookup_consumer){&at, note_part}, observer, err);
+    if (status == CUT_OK)
+        cut_served_log_add(served->service_status->served_log, view->store, lookup,
+                           served->answer->bytes, at.parts);
+    free(at.parts);
+    return status;
+}
+
 static cut_status look_up(void *context, bool is_heavy, const cut_observer *observer,
                           cut_error *err) {
     const cut_served_lookup *served = context;
@@ -12,7 +44,9 @@ static cut_status look_up(void *context, bool is_heavy, const cut_observer *obse
     if (status != CUT_OK) return status;
     size_t first_size = served->answer->size;
     cut_lookup_cache cache = cut_service_status_take_cache(served->service_status, view);
-    status = cut_look_up(view, lookup, &cache, &served->consumer, observer, err);
+    status = served->is_logged && served->service_status->served_log
+                 ? look_up_and_log(served, view, &cache, observer, err)
+                 : cut_look_up(view, lookup, &cache, &served->consumer, observer, err);
     /* A heavy lookup leaves large buffers in its evaluator. */
     if (is_heavy || status == CUT_CANCELLED) cut_lookup_cache_clear(&cache);
     cut_service_status_return_cache(served->service_status, cache);

@@ -17,6 +17,8 @@ typedef struct {
     cut_buffer *answer;
     const cut_observer *caller; /* It may cancel. */
     cut_lookup_weight weight;
+    /* The consumer writes the JSON that a client will get, so it goes in the graph's log. */
+    bool is_logged;
 } cut_served_lookup;
 
 cut_status cut_serve_lookup(cut_served_lookup *served, cut_error *err);

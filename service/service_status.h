@@ -5,6 +5,7 @@
 #define CUT_SERVICE_SERVICE_STATUS_H
 
 #include "engine/query/lookup.h"
+#include "service/log/served_log.h"
 #include "service/lookup_pool.h"
 #include "service/progress_history.h"
 #include "service/watermark.h"
@@ -52,6 +53,7 @@ struct cut_service_status {
     cut_progress_history *history;           /* The same. */
     /* What records rows, from when a service by itself has opened its store; else NULL. */
     struct cut_committer *_Atomic committer;
+    cut_served_log *served_log; /* Or NULL. It is set before the first view is published. */
 
     pthread_mutex_t lock;
     cut_view *view;       /* NULL until the store is open. */
@@ -67,6 +69,7 @@ struct cut_service_status {
 
     /* These need no lock. */
     cut_latencies commits, lookups, queries;
+    cut_log_counts log_counts;
     _Atomic int64_t responses[6]; /* By the first digit of their status. */
     _Atomic int64_t sink_rows, sink_skipped, sink_cut_us, snapshot_count, snapshot_skipped,
         running_queries, running_inspections;

@@ -26,6 +26,8 @@ cut_status cut_store_runner_open(cut_store_runner *runner, cut_service_status *s
         cut_writer_free(writer);
         return status;
     }
+    service_status->served_log = runner->served_log = cut_served_log_new(
+        service_status->plan, runner->limits.reading.budget_bytes, &service_status->log_counts);
     status = cut_committer_open(&runner->committer, service_status, writer, err);
     runner->committer.keeps_both = request.keeps_both;
     return status;
@@ -68,6 +70,8 @@ cut_status cut_store_runner_start_outputs(cut_store_runner *runner, const cut_fe
         plan->sink.uri ? cut_sink_start(&runner->sink, committer, fence, err) : CUT_OK;
     if (status == CUT_OK && plan->snapshots.folder && (!fence || fence->shard == 0))
         status = cut_schedule_start(&runner->schedule, committer, err);
+    if (status == CUT_OK && runner->served_log)
+        status = cut_served_log_start(runner->served_log, err);
     return status;
 }
 
@@ -80,6 +84,16 @@ static cut_status find_rejects(cut_committer *committer, cut_erasure *what, cut_
     return status;
 }
 
+static cut_status erase_from_log(cut_service_status *service_status, cut_erasure *what,
+                                 cut_buffer *report, cut_error *err) {
+    if (!service_status->served_log || what->kind != CUT_ERASE_ENTITIES) return CUT_OK;
+    cut_view *view = cut_take_current_view(service_status).view;
+    cut_status status =
+        cut_served_log_erase(service_status->served_log, view->store, what, report, err);
+    cut_view_release(view);
+    return status;
+}
+
 static cut_status carry_out(cut_committer *committer, const cut_runner_hooks *hooks,
                             cut_bytes order, cut_buffer *report, cut_error *err) {
     cut_erasure what;
@@ -88,6 +102,7 @@ static cut_status carry_out(cut_committer *committer, const cut_runner_hooks *ho
     if (status == CUT_OK)
         status = hooks->erase ? hooks->erase(hooks->context, &what, report, err)
                               : cut_committer_erase(committer, &what, report, err);
+    if (status == CUT_OK) status = erase_from_log(committer->service_status, &what, report, err);
     if (status == CUT_OK) status = cut_forget_check_outcome(&what, err);
     if (status == CUT_OK && what.kind == CUT_ERASE_ENTITIES)
         cut_log(CUT_LOG_INFO, "forgotten", NULL, "%zu erased", what.entities->key_count);
@@ -143,6 +158,7 @@ cut_status cut_store_runner_stop(cut_store_runner *runner, cut_status status, cu
 }
 
 void cut_store_runner_close(cut_store_runner *runner) {
+    cut_served_log_free(runner->served_log);
     cut_committer_close(&runner->committer);
     free(runner->source_readers.items);
     free(runner->date_finder.health.trouble);

@@ -18,6 +18,7 @@ typedef struct {
     cut_date_finder date_finder;
     cut_sink_task sink;
     cut_retrying_task schedule;
+    cut_served_log *served_log; /* Or NULL. */
 } cut_store_runner;
 
 size_t cut_count_sources(const cut_plan *plan);

@@ -141,6 +141,7 @@ static void put_node(cut_node_record *node, cut_changes *changes) {
                               state->latest.change_us, (int64_t)state->latest.signature,
                               state->latest.is_behind, state->latest.is_barred};
     cut_buffer_add(&value, counts, sizeof counts);
+    cut_buffer_add(&value, &state->lineage, sizeof state->lineage);
     cut_buffer_add(&value, state->dates.times_us, state->dates.count * sizeof(int64_t));
     put(changes, key_of(NODE, node->number, 0, 0), &value);
     CUT_EACH(stream, state->streams) {
@@ -241,6 +242,7 @@ static void read_node(cut_catalog *catalog, cut_wire *wire) {
     state->latest.signature = (uint64_t)cut_wire_number_or(wire, 0);
     state->latest.is_behind = cut_wire_number_or(wire, false) != 0;
     state->latest.is_barred = cut_wire_number_or(wire, false) != 0;
+    if (wire->rest.size > 0) cut_wire_copy(wire, &state->lineage, sizeof state->lineage);
     while (wire->rest.size > 0 && !wire->damaged && state->dates.count < CUT_LATEST_DATES)
         state->dates.times_us[state->dates.count++] = (int64_t)cut_wire_number(wire);
 }

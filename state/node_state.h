@@ -37,6 +37,15 @@ typedef struct {
     bool is_barred;     /* Some row lacks a value, or takes it from another key. */
 } cut_latest_rows;
 
+/* What tells whether a node's rows are still those of an earlier commit, plus later ones. */
+typedef struct {
+    /* A random number, which stands for as long as the rows are not rebuilt and the store keeps a
+     * journal (journal.h). It is 0 where the store keeps none. */
+    int64_t id;
+    int64_t retries;  /* How often quarantined records have been stored after all. */
+    int64_t erasures; /* How many have taken rows of it. */
+} cut_lineage;
+
 /* What the store holds for one node, as of its last commit. */
 typedef struct {
     int64_t records;     /* Read from the source. */
@@ -54,6 +63,7 @@ typedef struct {
     cut_latest_dates dates;
     cut_upkeep upkeep;
     cut_latest_rows latest;
+    cut_lineage lineage;
     cut_streams streams;
     cut_log_places truncates; /* The events by which a change stream has emptied its table. */
 } cut_node_state;
@@ -73,6 +83,7 @@ static inline cut_node_state cut_state_of_sharer(const cut_node_state *own,
     state.retractions = own->retractions;
     state.upkeep = own->upkeep;
     state.latest = own->latest;
+    state.lineage = own->lineage;
     return state;
 }
 

@@ -33,6 +33,8 @@ static cut_status load_table(cut_store *store, const cut_node *node, cut_table_n
     if (cut_node_has_table(node, name.kind)) {
         layout = cut_table_layout(store->plan, node, name.kind, &store->arena);
         layout.stream_ranks = store->nodes[node->index].stream_ranks;
+        /* Only a writer may drop an equal row, since the journal must say where it was. */
+        if (store->plan->log.folder && !layout.has_retractions) layout.is_distinct = false;
         status = cut_catalog_load_tail(store->database, name, &layout, &store->limits, &unsorted,
                                        &numbers, err);
     }

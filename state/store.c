@@ -67,6 +67,7 @@ void cut_store_free(cut_store *store) {
 
 const cut_plan *cut_store_plan(const cut_store *store) { return store->plan; }
 const cut_slice *cut_store_slice(const cut_store *store) { return store->slice; }
+uint64_t cut_store_sequence(const cut_store *store) { return store->sequence; }
 const cut_limits *cut_store_limits(const cut_store *store) { return &store->limits; }
 
 /* Moves *store on to the part that has the node, if it is joined or extended. */
@@ -110,6 +111,7 @@ void cut_store_point_table(const cut_store *store, const cut_node *node, cut_tab
         opened && opened->state.truncates.count > 0 ? &opened->truncates : NULL;
     if (!opened) return;
     table->layout.stream_ranks = opened->stream_ranks;
+    table->layout.mask = opened->mask;
     table->layout.streams_to_heed =
         opened->has_retired_streams && kind == CUT_TABLE_ROWS ? &opened->state.streams : NULL;
     /* Most tables of events never have a retraction, and their readers need not look for one. */

@@ -39,6 +39,8 @@ void cut_store_point_table(const cut_store *store, const cut_node *node, cut_tab
 cut_table cut_store_newer_rows(const cut_store *store, const cut_store *earlier,
                                const cut_node *node, cut_arena *arena);
 
+/* Of a view that a writer published: it rises with each. */
+uint64_t cut_store_sequence(const cut_store *store);
 cut_store_shape cut_store_measure(const cut_store *store);
 int64_t cut_store_disk_bytes(const cut_store *store);
 /* A view that describes rows which lie elsewhere, and has none. It borrows plan, and copies the

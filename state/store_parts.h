@@ -18,6 +18,7 @@ typedef struct {
     bool has_retired_streams;
     size_t generation_count;
     cut_table_version *tables[CUT_TABLE_KINDS];
+    cut_row_mask *mask; /* Only in a view of the past. */
 } cut_store_node;
 
 typedef struct {

@@ -131,11 +131,13 @@ typedef struct {
      * are known to have another. */
     cut_rejects rejects;
     int64_t other_rejects;
-    bool has_erased; /* Set if the store had anything of those entities. */
+    bool has_erased;        /* Set if the store had anything of those entities. */
+    cut_slice *parent_keys; /* Set to those of the parent's rows that went; or NULL. */
 } cut_erasure;
 
 static inline void cut_erasure_free(cut_erasure *what) {
     cut_slice_free(what->entities);
+    cut_slice_free(what->parent_keys);
     free(what->rejects.items);
 }
 

@@ -27,7 +27,7 @@ typedef struct {
 enum {
     CUT_TAKES_CUT = 1,    /* One, which is now unless it is given. */
     CUT_TAKES_CUTS = 2,   /* Those of an export, or its choice of events. */
-    CUT_TAKES_DATES = 4,  /* From and to, in the request's `events`. Only over HTTP. */
+    CUT_TAKES_DATES = 4,  /* From and to, in the request's `events`. */
     CUT_TAKES_LABELS = 8, /* --no-labels and --complete-until */
     CUT_TAKES_SLICE = 16, /* A percent or keys. */
     CUT_TAKES_COLUMNS = 32,

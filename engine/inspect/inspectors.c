@@ -3,6 +3,7 @@
 #include "engine/inspect/entity_timeline.h"
 #include "engine/inspect/explain.h"
 #include "engine/inspect/inspection.h"
+#include "engine/inspect/replay.h"
 #include "engine/profile/profile.h"
 
 static const cut_inspector *const inspectors[] = {
@@ -10,6 +11,7 @@ static const cut_inspector *const inspectors[] = {
     &cut_audit_inspector,
     &cut_explain_inspector,
     &cut_timeline_inspector,
+    &cut_replay_inspector,
     NULL,
 };
 

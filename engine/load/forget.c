@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "engine/load/erased_rejects.h"
+#include "engine/served/erasure.h"
 #include "graph/shared_rows.h"
 
 static const char *own_name(const cut_plan *plan, cut_column_id id) {
@@ -142,6 +143,8 @@ cut_status cut_forget(const char *folder, const cut_limits *limits, cut_bytes or
         status = cut_forget_read_order(cut_writer_plan(writer), order, &erasure, err);
     if (status == CUT_OK) status = find_rejects(writer, &erasure, err);
     if (status == CUT_OK) status = cut_writer_erase(writer, &erasure, report, err);
+    if (status == CUT_OK)
+        status = cut_erase_from_log(cut_writer_plan(writer), &erasure, report, err);
     if (status == CUT_OK) status = cut_forget_check_outcome(&erasure, err);
     cut_erasure_free(&erasure);
     cut_writer_free(writer);

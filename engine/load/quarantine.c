@@ -25,6 +25,8 @@ static cut_status retry_batch(void *context, const cut_source_options *options, 
         records += batch.records;
         at->rows += (int64_t)batch.rows.rows;
         if (batch.rows.rows > 0) cut_writer_raise_epoch(writer);
+        if (batch.rows.rows > 0 || batch.truncates.count > 0)
+            cut_writer_node_state(writer, at->node)->lineage.retries++;
         status = cut_store_decoded_batch(writer, at->node, &batch, err);
         if (status == CUT_OK)
             status = cut_progress(options->observer, "retrying", records, -1, err);

@@ -152,6 +152,9 @@ void cut_add_schema_facts(cut_facts *facts, const cut_draft *draft, const cut_pl
     add_clients(facts, "graph", &draft->clients);
     add_outlets(facts, &settings->sink, &settings->snapshots);
     add_group(facts, &settings->group);
+    if (settings->log.folder)
+        CUT_ADD_FACT(facts, "outlets", cut_text("log"), cut_text(settings->log.folder),
+                     cut_seconds(0), cut_number(settings->log.line));
     CUT_EACH(node, draft->nodes) add_node(facts, node, &arena);
     const cut_draft_node parent = {.name = draft->parent};
     if (draft->grain.text) add_word(facts, &parent, "grain", 1, draft->grain);

@@ -180,7 +180,7 @@ static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) 
                                        "compute_period", "label_period", "closed",   "label",
                                        "kafka",          "registry",     "lateness", "sink",
                                        "snapshots",      "workers",      "rules",    "timezone",
-                                       "grain",          "entity",       NULL};
+                                       "grain",          "entity",       "log",      NULL};
     cut_yaml_map graph = cut_yaml_as_map(document, root, "the graph", keys);
     draft->parent = cut_yaml_as_word(
         document, cut_yaml_need(document, &graph, "parent", "the graph", 1), "parent");
@@ -193,6 +193,7 @@ static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) 
     CUT_EACH(file, rules)
         CUT_ARENA_PUSH(document->arena, draft->rules, (cut_user_rule){*file, NULL});
     draft->settings.sink = cut_read_sink(document, &graph);
+    draft->settings.log = cut_read_log(document, &graph);
     draft->settings.group = cut_read_group(document, &graph);
     cut_yaml_map nodes = cut_yaml_as_map(
         document, cut_yaml_need(document, &graph, "nodes", "the graph", 1), "nodes", NULL);

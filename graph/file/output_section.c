@@ -1,5 +1,6 @@
-/* Reads the graph's `sink` and `snapshots`. */
+/* Reads the graph's `sink`, `snapshots` and `log`. */
 #include "base/timestamp.h"
+#include "base/value_text.h"
 #include "graph/file/sections.h"
 
 cut_sink_spec cut_read_sink(cut_document *document, const cut_yaml_map *graph) {
@@ -61,4 +62,44 @@ cut_schedule_spec cut_read_schedule(cut_document *document, const cut_yaml_map *
     if (format < 0 && schedule.folder) format = format_in_address(schedule.folder);
     schedule.format = formats[CUT_MAX(format, 0)];
     return schedule;
+}
+
+typedef struct {
+    const char *key;
+    double usual, least, most;
+} number_range;
+
+static double read_number(cut_document *document, const cut_yaml_map *map, number_range range) {
+    cut_word word = cut_yaml_as_word(document, cut_yaml_get(map, range.key), range.key);
+    cut_cell number = {0};
+    if (!word.text) return range.usual;
+    if (cut_value_parse(CUT_FLOAT, cut_bytes_of_text(word.text), &number) &&
+        number.real >= range.least && number.real <= range.most)
+        return number.real;
+    cut_fault(&document->faults, word.line, "%s must be a number from %g to %.0f", range.key,
+              range.least, range.most);
+    return range.usual;
+}
+
+cut_log_spec cut_read_log(cut_document *document, const cut_yaml_map *graph) {
+    static const char *const keys[] = {"to", "percent", "keep", "megabytes", NULL};
+    cut_yaml value = cut_yaml_get(graph, "log");
+    if (!value) return (cut_log_spec){0};
+    cut_log_spec log = {.line = cut_yaml_line(value)};
+    cut_yaml_map map = cut_yaml_as_map(document, value, "log", keys);
+    cut_yaml to = cut_yaml_need(document, &map, "to", "log", log.line);
+    log.folder = cut_yaml_as_word(document, to, "to").text;
+    log.percent = read_number(document, &map, (number_range){"percent", 100, 0.1, 100});
+    double megabytes = read_number(document, &map, (number_range){"megabytes", 1000, 0.1, 1e7});
+    log.most_bytes = (int64_t)(megabytes * 1e6);
+    log.keep_us = cut_yaml_as_duration(document, cut_yaml_get(&map, "keep"), "keep").us;
+    if (log.keep_us == 0) log.keep_us = 7 * CUT_DAY_US;
+    if (log.folder && strstr(log.folder, "://"))
+        cut_fault(&document->faults, log.line,
+                  "the log goes to a folder on this machine, where `forget` can erase from it; "
+                  "give `to` a path");
+    if (cut_yaml_get(graph, "workers"))
+        cut_fault(&document->faults, log.line,
+                  "a group of workers keeps no log of served rows; remove `log` or `workers`");
+    return log;
 }

@@ -35,6 +35,7 @@ void cut_note_unclear_cuts(cut_document *document, cut_draft *draft);
 
 cut_sink_spec cut_read_sink(cut_document *document, const cut_yaml_map *graph);
 cut_schedule_spec cut_read_schedule(cut_document *document, const cut_yaml_map *graph);
+cut_log_spec cut_read_log(cut_document *document, const cut_yaml_map *graph);
 cut_group_spec cut_read_group(cut_document *document, const cut_yaml_map *graph);
 
 typedef enum { CUT_CONDITIONS, CUT_ANNOTATIONS, CUT_REDUCTIONS, CUT_LABELS } cut_fragment_kind;

@@ -46,6 +46,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "rejects": (c_int, c_void_p, c_void_p, c_void_p),
     "profile": (c_int, c_void_p, c_void_p, c_void_p),
     "audit": (c_int, c_void_p, c_void_p, c_void_p),
+    "replay": (c_int, c_void_p, c_char_p, c_void_p, c_void_p),
     "register": (None, c_char_p, Connect, c_void_p),
     "job_answer": (c_bool, c_void_p, c_char_p, c_void_p),
     "job_fail": (None, c_void_p, c_int, c_char_p),

@@ -291,6 +291,27 @@ class Session:
             role=role,
         )
 
+    def replay(
+        self,
+        log: PathLike | None = None,
+        *,
+        start: Time | None = None,
+        end: Time | None = None,
+        slice: Slice | None = None,
+        limit: int | None = None,
+        role: str | None = None,
+    ) -> dict[str, Any]:
+        """Checks a log of served rows, by default the graph's. "wrong" counts those that were."""
+        return self._inspect(
+            library.cutline_replay,
+            None if log is None else os.fsencode(log),
+            slice=slice,
+            from_=start,
+            to=end,
+            limit=limit,
+            role=role,
+        )
+
     def _inspect(
         self,
         function: Callable[..., int],

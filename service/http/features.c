@@ -14,6 +14,7 @@ typedef struct {
     size_t request_bytes; /* Of the exchange's reservation. */
     cut_arguments arguments;
     cut_answer_outcome outcome;
+    bool is_trial;                /* Its answer will not be sent. */
     bool has_no_room;             /* For its answer. */
     const cut_headings *headings; /* Of a query. */
     json_t *warnings;
@@ -63,7 +64,8 @@ static cut_status serve(asking *at, cut_lookup *lookup) {
                                 {at, add_lookup_rows},
                                 &at->exchange->body,
                                 &(cut_observer){at, NULL, has_time},
-                                weight_of(at->exchange)};
+                                weight_of(at->exchange),
+                                !at->is_trial};
     cut_status status = cut_serve_lookup(&served, at->err);
     if (status == CUT_NO_ROOM && at->exchange->is_on_event_loop)
         at->exchange->is_put_off = at->exchange->has_proved_heavy = true;
@@ -111,7 +113,9 @@ static cut_status score_rows(asking *at, cut_request_rows *rows) {
                                 &at->arguments.arena, &admitted, at->err);
     lookup.requests = &admitted.records;
     size_t first_size = at->exchange->body.size;
+    at->is_trial = records;
     if (status == CUT_OK) status = serve(at, &lookup);
+    at->is_trial = false;
     if (status != CUT_OK || !records) return status;
     at->exchange->body.size = first_size;
     return record_and_score(at, rows, lookup);

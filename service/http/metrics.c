@@ -131,6 +131,16 @@ static void add_outputs(exposition *at, const cut_service_status *service_status
         add_one(at, "snapshots_stalled", "gauge", "1 while a snapshot cannot be written.",
                 service_status->snapshots.trouble != NULL);
     }
+    if (service_status->plan->log.folder) {
+        const cut_log_counts *log = &service_status->log_counts;
+        add_one(at, "log_rows_total", "counter", "Served rows that were logged.",
+                (double)log->rows);
+        add_one(at, "log_dropped_rows_total", "counter",
+                "Served rows that were not logged, since the queue was full or a write failed.",
+                (double)log->dropped_rows);
+        add_one(at, "log_faults_total", "counter", "Failures to write the log of served rows.",
+                (double)log->faults);
+    }
     if (service_status->plan->group.uri)
         add_one(at, "checkpoints_stalled", "gauge",
                 "1 while a shard's checkpoint cannot be written.",

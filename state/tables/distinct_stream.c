@@ -1,5 +1,6 @@
 #include "state/tables/distinct_stream.h"
 
+#include "state/tables/dropped_copies.h"
 #include "state/tables/repeats.h"
 #include "state/tables/scan.h"
 #include "state/tables/sorter.h"
@@ -14,6 +15,8 @@ typedef struct {
     cut_sorter *values, *firsts;
     int64_t time_us;
     size_t repeats;
+    const cut_layout *layout;
+    cut_row_origin previous; /* Of the last row in the order of values. */
     cut_reader *reader;
     cut_key_stream *sorted; /* NULL until the tie has ended. */
     cut_arena arena;
@@ -63,6 +66,7 @@ static large_tie *large_tie_new(const distinct_stream *stream, int64_t time_us) 
     tie->firsts = cut_sorter_new(&tie->by_source, false, tie->spill, stream->limits);
     tie->reader = cut_reader_new(stream->limits);
     tie->time_us = time_us;
+    tie->layout = stream->layout;
     return tie;
 }
 
@@ -118,6 +122,10 @@ static cut_status keep_firsts(void *context, const cut_batch *rows, const uint8_
     size_t count = 0;
     for (uint32_t row = 0; row < rows->rows; row++) {
         if (is_first[row]) firsts[count++] = row;
+        if (!tie->layout->dropped_copies) continue;
+        cut_dropped_copy copy = {tie->previous, cut_row_origin_of(tie->layout, rows, row)};
+        if (!is_first[row]) cut_dropped_copies_add(tie->layout->dropped_copies, copy);
+        tie->previous = copy.dropped;
     }
     tie->repeats += rows->rows - count;
     return sort_under(tie->firsts, cut_batch_gather(rows, firsts, count, &tie->arena),

@@ -2,6 +2,7 @@
 
 #include "base/builder.h"
 #include "state/tables/repeats.h"
+#include "state/tables/row_mask.h"
 #include "state/tables/summary.h"
 #include "state/tables/version_maker.h"
 
@@ -89,6 +90,9 @@ cut_status cut_key_stream_open(const cut_long_key *key, int64_t first_us, int64_
                                cut_key_stream **out, cut_error *err) {
     cut_key_stream *stream = cut_alloc(1, sizeof *stream + key->piece_count * sizeof(feed));
     stream->key = key;
+    /* The last version before first_us may be hidden, and so may any number before it. */
+    if (key->bucket->layout->mask && key->bucket->layout->summarized_count == 0)
+        first_us = INT64_MIN;
     if (cut_long_key_may_repeat(key)) start_dropping_repeats(stream);
     const cut_version_maker *maker = key->bucket->layout->changes.maker;
     cut_status status = maker ? maker->open(key, &stream->versions, err) : CUT_OK;
@@ -108,8 +112,7 @@ cut_status cut_key_stream_open(const cut_long_key *key, int64_t first_us, int64_
     return status;
 }
 
-/* Leaves it with no rows when it has no more. */
-static cut_status refill(const cut_long_key *key, feed *feed, cut_error *err) {
+static cut_status read_chunk(const cut_long_key *key, feed *feed, cut_error *err) {
     cut_span span = feed->unread;
     span.end = (uint32_t)CUT_MIN(span.end, span.first + key->limits->chunk_rows);
     feed->unread.first = span.end;
@@ -123,6 +126,19 @@ static cut_status refill(const cut_long_key *key, feed *feed, cut_error *err) {
     if (span.first == span.end) return CUT_OK;
     cut_arena_reset(&feed->arena);
     return cut_long_key_decode(key, span, &feed->arena, &feed->rows, err);
+}
+
+/* Leaves it with no rows when it has no more. */
+static cut_status refill(const cut_long_key *key, feed *feed, cut_error *err) {
+    const cut_layout *layout = key->bucket->layout;
+    for (;;) {
+        cut_status status = read_chunk(key, feed, err);
+        if (status != CUT_OK || !layout->mask || feed->rows.rows == 0) return status;
+        cut_row_list list = cut_list_rows(feed->rows.rows, &feed->arena);
+        layout->mask->hide(layout->mask, layout, &feed->rows, list, &feed->arena);
+        feed->rows = cut_batch_gather(&feed->rows, list.rows, cut_drop_marked(list), &feed->arena);
+        if (feed->rows.rows > 0) return CUT_OK;
+    }
 }
 
 /* The feed whose decoded rows end first: no row that is still to be decoded precedes its last. */

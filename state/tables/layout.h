@@ -23,6 +23,8 @@ enum { CUT_COLUMN_PLACE = CUT_NO_COLUMN - 1 }; /* int: the place of the row's ke
 
 typedef struct cut_version_maker cut_version_maker;
 typedef struct cut_repeat_filter cut_repeat_filter;
+typedef struct cut_row_mask cut_row_mask;
+typedef struct cut_dropped_copies cut_dropped_copies;
 
 /* What makes versions of a change stream's rows. Zeroed, rows are read as they are stored. */
 typedef struct {
@@ -56,6 +58,8 @@ typedef struct {
     cut_column_ids compared;                /* What tells rows of one key and time apart. */
     size_t identifying_count;               /* The first so many of those are of the primary key. */
     atomic_size_t *dropped_repeats;         /* Or NULL. Counts them. */
+    cut_dropped_copies *dropped_copies;     /* Or NULL. Lists where they were. */
+    cut_row_mask *mask;                     /* NULL unless an earlier commit is read. */
     const cut_streams *streams_to_heed;     /* NULL unless some are retired. */
 
     cut_change_log changes;

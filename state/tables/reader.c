@@ -5,6 +5,7 @@
 
 #include "state/tables/cursor.h"
 #include "state/tables/repeats.h"
+#include "state/tables/row_mask.h"
 #include "state/tables/summary.h"
 #include "state/tables/version_maker.h"
 
@@ -64,6 +65,8 @@ void cut_reader_start(cut_reader *reader, cut_bucket bucket, const cut_column_id
     add_columns(&reader->columns, columns->items, columns->count);
     reader->asked_count = reader->columns.count;
     add_columns(&reader->columns, bucket.layout->order, bucket.layout->order_count);
+    if (bucket.layout->mask)
+        add_columns(&reader->columns, bucket.layout->compared.items, bucket.layout->compared.count);
 
     CUT_RESERVE(reader->lanes, bucket.run_count);
     while (reader->lanes_made < bucket.run_count) {
@@ -245,6 +248,8 @@ static cut_status mark_repeats(cut_reader *reader, const cut_span *spans, size_t
         if (status != CUT_OK) return status;
         if (layout->time != CUT_NO_COLUMN)
             cut_batch_put(&rows, *cut_batch_column(decoded, layout->time), arena);
+        for (size_t i = 0; layout->dropped_copies && i < layout->order_count; i++)
+            cut_batch_put(&rows, *cut_batch_column(decoded, layout->order[i]), arena);
         cut_row_list tried = list;
         if (step == 0)
             tried.rows = memcpy(CUT_ARRAY(arena, uint32_t, rows.rows), list.rows,
@@ -253,6 +258,18 @@ static cut_status mark_repeats(cut_reader *reader, const cut_span *spans, size_t
     }
     cut_count_repeats(layout, *marked);
     return CUT_OK;
+}
+
+/* Rows are hidden first, since one that came later must not stand for one that was there. The block
+ * has the compared columns. Returns how many of its rows go. */
+static size_t mask_rows(cut_reader *reader, cut_block *block, cut_row_list list, bool may_repeat) {
+    const cut_layout *layout = reader->bucket.layout;
+    cut_drop_marked(list);
+    layout->mask->note_keys(layout->mask, block->keys);
+    layout->mask->hide(layout->mask, layout, &block->rows, list, &reader->arena);
+    cut_drop_marked(list);
+    if (may_repeat) cut_mark_repeats(layout, &block->rows, list, &reader->arena);
+    return block->rows.rows - cut_drop_marked(list);
 }
 
 static void fill_keys(const cut_block *block, cut_column *keys) {
@@ -282,7 +299,7 @@ static cut_status decode_columns(cut_reader *reader, cut_column_ids columns, siz
     }
     const cut_layout *layout = reader->bucket.layout;
     bool may_repeat = layout->is_distinct && (busy_lanes > 1 || !are_distinct);
-    bool may_drop = may_repeat || layout->streams_to_heed;
+    bool may_drop = may_repeat || layout->streams_to_heed || layout->mask;
     bool must_interleave = busy_lanes > 1 && (asked_count > 0 || may_drop);
     if (!must_interleave && !may_drop) columns.count = asked_count;
     cut_batch *rows = &block->rows;
@@ -294,7 +311,9 @@ static cut_status decode_columns(cut_reader *reader, cut_column_ids columns, siz
         list.rows = must_interleave ? interleave(reader, block)
                                     : cut_list_rows(rows->rows, &reader->arena).rows;
     size_t marked = layout->streams_to_heed ? cut_mark_retired(layout, rows, list) : 0;
-    if (may_repeat) status = mark_repeats(reader, spans, span_count, rows, list, &marked, err);
+    if (layout->mask) marked = mask_rows(reader, block, list, may_repeat);
+    if (may_repeat && !layout->mask)
+        status = mark_repeats(reader, spans, span_count, rows, list, &marked, err);
     if (status != CUT_OK) return status;
     rows->width = asked_count;
     if (must_interleave || marked > 0)

@@ -1,5 +1,6 @@
 #include "state/tables/repeats.h"
 
+#include "state/tables/dropped_copies.h"
 #include "state/tables/retractions.h"
 
 #include <string.h>
@@ -53,7 +54,14 @@ static int by_values_then_place(const void *left, const void *right, void *conte
     return order != 0 ? order : (a > b) - (a < b);
 }
 
-static size_t mark_tie(const cut_batch *compared, uint32_t *rows, size_t count, uint32_t *sorted) {
+/* whole is NULL, or the rows with their places, if those that go are to be listed. */
+typedef struct {
+    const cut_layout *layout;
+    const cut_batch *compared, *whole;
+} comparing;
+
+static size_t mark_tie(const comparing *at, uint32_t *rows, size_t count, uint32_t *sorted) {
+    const cut_batch *compared = at->compared;
     /* Primary keys mostly rise in source order, which proves that none comes twice. */
     size_t rising = 1;
     while (rising < count && compare_values(compared, rows[rising - 1], rows[rising]) < 0) rising++;
@@ -63,6 +71,11 @@ static size_t mark_tie(const cut_batch *compared, uint32_t *rows, size_t count, 
     size_t marked = 0;
     for (size_t i = count - 1; i > 0; i--) {
         if (compare_values(compared, rows[sorted[i - 1]], rows[sorted[i]]) != 0) continue;
+        if (at->whole)
+            cut_dropped_copies_add(
+                at->layout->dropped_copies,
+                (cut_dropped_copy){cut_row_origin_of(at->layout, at->whole, rows[sorted[i - 1]]),
+                                   cut_row_origin_of(at->layout, at->whole, rows[sorted[i]])});
         rows[sorted[i]] = CUT_NO_ROW;
         marked++;
     }
@@ -76,6 +89,9 @@ size_t cut_mark_repeats(const cut_layout *layout, const cut_batch *rows, cut_row
         const cut_column *column = cut_batch_find(rows, *id);
         if (column) compared.columns[compared.width++] = *column;
     }
+    bool lists_copies = layout->dropped_copies && compared.width == layout->compared.count &&
+                        cut_batch_find(rows, CUT_COLUMN_POSITION);
+    comparing ties = {layout, &compared, lists_copies ? rows : NULL};
     const cut_cell *times = times_of(layout, rows);
     uint32_t *spare = CUT_ARRAY(arena, uint32_t, rows->rows);
     size_t marked = 0;
@@ -87,7 +103,7 @@ size_t cut_mark_repeats(const cut_layout *layout, const cut_batch *rows, cut_row
             if (end - first == 1) continue;
             marked += layout->has_retractions
                           ? cut_mark_retracted(&compared, list.rows + first, end - first)
-                          : mark_tie(&compared, list.rows + first, end - first, spare);
+                          : mark_tie(&ties, list.rows + first, end - first, spare);
         }
     }
     return marked;

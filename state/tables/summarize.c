@@ -198,6 +198,7 @@ static cut_status walk_in_order(walk *walk, cut_error *err) {
 
 static cut_status walk_runs(walk *walk, cut_error *err) {
     const cut_long_key *key = walk->key;
+    if (walk->layout->mask) return scan_merged(walk, err); /* Stored states have the hidden rows. */
     bool may_repeat = cut_long_key_may_repeat(key);
     for (size_t i = 0; may_repeat && i < key->piece_count; i++) {
         if (!key->pieces[i].run->is_distinct) return scan_merged(walk, err);

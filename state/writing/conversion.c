@@ -80,7 +80,9 @@ static void copy_state(cut_writer *writer, const cut_node *node) {
     const cut_node_state *before = &opened->replaced->state;
     cut_node_state *state = &opened->record->state;
     uint64_t summary_signature = state->upkeep.summary_signature;
+    cut_lineage lineage = state->lineage;
     *state = *before;
+    state->lineage = lineage;
     state->upkeep.summary_signature = summary_signature;
     if (node->holds_events) state->upkeep.repeats = 0;
     state->rows = state->upkeep.removed_rows = state->upkeep.repeats;

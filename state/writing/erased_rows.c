@@ -267,11 +267,15 @@ void cut_erased_rows_sift(void *erased_rows, cut_batch *rows, const uint8_t *is_
     const cut_column *ids =
         erases_versions(work->base->node) ? cut_batch_column(rows, node->primary_key.id) : NULL;
     uint8_t *marks = mark_erased(work, rows, arena);
+    const cut_column *keys =
+        cut_batch_column(rows, is_index ? node->key.id : cut_node_stored_key(node)->id);
     int64_t count = 0;
     for (size_t row = 0; row < rows->rows; row++) {
         count += marks[row];
         bool is_own = ids && is_listed(work->base->own_rows, ids, row);
         keeps[row] = !is_own && (!marks[row] || (ids && !is_index));
+        if (is_own || marks[row])
+            cut_place_ranges_add(&work->ranges, cut_key_place(keys->type, keys->cells[row]));
         marks[row] &= keeps[row];
     }
     if (!is_index) work->count += count;

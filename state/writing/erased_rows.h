@@ -3,6 +3,7 @@
 #ifndef CUT_STATE_WRITING_ERASED_ROWS_H
 #define CUT_STATE_WRITING_ERASED_ROWS_H
 
+#include "state/journal.h"
 #include "state/writer.h"
 
 /* What tells a record from the others, in every node that shares it. */
@@ -26,7 +27,8 @@ struct cut_erased_rows {
     bool has_any;
     cut_slice *first_rows; /* own_rows before its sharers were searched. Nodes below borrow it. */
 
-    _Atomic int64_t count; /* Of the rows that were sifted out. */
+    _Atomic int64_t count;   /* Of the rows that were sifted out. */
+    cut_place_ranges ranges; /* Of the keys that they were under. */
     cut_arena arena;
 };
 

@@ -55,6 +55,7 @@ typedef struct {
     int64_t revision;
 
     cut_builder settled;
+    cut_builder revisions; /* For the journal, if there is one. */
     cut_arena arena;
 } settling;
 
@@ -98,6 +99,10 @@ static void end_event(settling *at) {
     set_value(&at->last, at->node->latest_position, at->last_place.position);
     set_value(&at->last, CUT_COLUMN_CHANGE, at->revision + CUT_CHANGE_NEXT_REVISION);
     cut_builder_append(&at->settled, &at->last.batch);
+    if (at->writer->plan->log.folder) {
+        cut_batch retraction = cut_retractions_of(&at->last.batch, &at->arena);
+        cut_builder_append(&at->revisions, &retraction);
+    }
     cut_builder_clear(&at->last);
 }
 
@@ -107,9 +112,10 @@ static void consider_row(settling *at, const cut_batch *rows, size_t row) {
     standing last = last_place_at(at, rows, row);
     at->revision = CUT_MAX(is_first ? 0 : at->revision, value_at(rows, CUT_COLUMN_CHANGE, row));
     if (is_first || is_before(first, at->first_place)) at->first_place = first;
+    cut_batch one = cut_batch_slice(rows, row, 1, &at->arena);
+    if (at->writer->plan->log.folder) cut_builder_append(&at->revisions, &one);
     if (!is_first && is_before(last, at->last_place)) return;
     at->last_place = last;
-    cut_batch one = cut_batch_slice(rows, row, 1, &at->arena);
     cut_builder_clear(&at->last);
     cut_builder_append(&at->last, &one);
 }
@@ -141,9 +147,13 @@ static cut_status settle_keys(void *context, const cut_slice *keys, cut_error *e
     settling *at = context;
     cut_writer *writer = at->writer;
     cut_scan scan = {&writer->limits, at->node->stored, at, replace_rows};
+    int64_t retractions = cut_writer_node_state(writer, at->node)->retractions;
     cut_status status = cut_table_scan(&at->table, keys, &scan, err);
     end_event(at);
     if (status == CUT_OK) status = add_settled(at, err);
+    cut_batch revisions = cut_builder_view(&at->revisions, &at->arena);
+    cut_writer_journal_revisions(writer, retractions, &revisions);
+    cut_builder_clear(&at->revisions);
     return status == CUT_OK && !writer->is_live && cut_writer_wants_commit(writer)
                ? cut_writer_commit(writer, &(bool){false}, err)
                : status;
@@ -191,6 +201,7 @@ static cut_status settle(cut_writer *writer, const cut_node *parent, cut_error *
     cut_key_bag_clear(&at.repeated);
     cut_builder_free(&at.last);
     cut_builder_free(&at.settled);
+    cut_builder_free(&at.revisions);
     cut_arena_free(&at.arena);
     cut_arena_free(&layout);
     cut_store_free(view);

@@ -149,6 +149,8 @@ static cut_status erase_entities(cut_writer *writer, cut_erasure *what, cut_buff
         describe(what, &works[i], report);
         if (works[i].base->has_any) status = cut_writer_drop_latest(writer, works[i].node, err);
         what->has_erased |= works[i].has_any;
+        if (must_rewrite(writer, &works[i]))
+            cut_writer_journal_erasure(writer, works[i].node, &works[i].ranges);
         /* The sink sends an event only once. */
         if (changes_others(what, &works[i]) && !cut_plan_has_events(writer->plan))
             cut_writer_raise_epoch(writer);
@@ -157,7 +159,8 @@ static cut_status erase_entities(cut_writer *writer, cut_erasure *what, cut_buff
     if (status == CUT_OK) {
         clear_former_nodes(writer, what, report);
         bool names_keys = works->values && works->column == works->node->key.id;
-        leave_word_for_sink(writer, names_keys ? works->values : works->own_rows);
+        what->parent_keys = cut_slice_copy(names_keys ? works->values : works->own_rows);
+        leave_word_for_sink(writer, what->parent_keys);
     }
     cut_erased_rows_free(works, count);
     return status;

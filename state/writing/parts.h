@@ -10,6 +10,7 @@
  *     merges.c   pages: merged, swept of old rows, and dropped
  *     retired.c  the rejects and rows of streams that were replaced
  *     live.c     the tail in memory, and views of it
+ *     journal_entries.c  what is kept so that an earlier commit can be read
  *     scan_rows.c  reading its own tables
  *     sent_rows.c  what the sink's topic has
  *     forget.c   erasing entities
@@ -17,6 +18,7 @@
 #ifndef CUT_STATE_WRITING_PARTS_H
 #define CUT_STATE_WRITING_PARTS_H
 
+#include "state/journal.h"
 #include "state/sent_rows.h"
 #include "state/table_version.h"
 #include "state/tables/key_bag.h"
@@ -86,6 +88,8 @@ struct cut_writer {
     uint64_t sequence; /* Counts publications. */
     int64_t commit_due_us, flush_due_us;
     int64_t kept_cuts_us[CUT_NOTE_KINDS];
+    uint32_t journal_serial;
+    int64_t journal_expiry_due_us;
     cut_changes *pending;
     cut_changes *flushing; /* What is to be committed with the flush's generations. */
     cut_packer packer;
@@ -187,6 +191,18 @@ cut_status cut_writer_drop_orphans(cut_writer *writer, cut_error *err);
 /* Before each commit. */
 cut_status cut_writer_note_retired(cut_writer *writer, cut_error *err);
 bool cut_writer_may_sweep_retired(const cut_writer *writer, const cut_node *node);
+
+/* journal_entries.c. These do nothing unless the graph has a log. */
+/* Once the tables are open. It deletes the journal of a graph that no longer has a log. */
+void cut_writer_open_journal(cut_writer *writer);
+void cut_writer_close_journal(cut_open_table *table);
+/* With each commit, and with each generation. */
+void cut_writer_tend_journal(cut_writer *writer, cut_changes *changes);
+/* rows has, for each event, the rows that it had and then the retraction of the one that it has
+ * now. `retractions` is the count that the parent had before. */
+void cut_writer_journal_revisions(cut_writer *writer, int64_t retractions, const cut_batch *rows);
+void cut_writer_journal_erasure(cut_writer *writer, const cut_node *node,
+                                const cut_place_ranges *ranges);
 
 /* sent_rows.c */
 void cut_sent_rows_change(cut_writer *writer, const cut_sent_row *row, cut_changes *changes);

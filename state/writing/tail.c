@@ -128,6 +128,7 @@ void cut_writer_adopt(cut_writer *writer, cut_job_part *part, cut_changes *chang
     cut_open_table *table = cut_writer_table_of_part(writer, part);
     cut_open_table_changed(table);
     if (table->name.kind == CUT_TABLE_ROWS) count_removed_rows(writer, table, part, changes);
+    cut_writer_tend_journal(writer, changes);
     if (part->generation->rows == 0) return;
     if (table->name.kind == CUT_TABLE_INDEX && cut_generation_has_histories(part->generation))
         writer->nodes[table->node->index].has_busy_key = true;
@@ -214,6 +215,7 @@ cut_status cut_writer_save_tail(cut_writer *writer, cut_error *err) {
         if (status == CUT_OK) status = put_segments(writer, table, err);
     }
     if (status != CUT_OK) return status;
+    cut_writer_tend_journal(writer, writer->pending);
     cut_catalog_put_progress(&writer->catalog, cut_clock_now(writer->clock), writer->pending);
     return write_changes(writer, writer->pending, err);
 }

@@ -52,6 +52,7 @@ static cut_status load(cut_writer *writer, const cut_writer_request *request, cu
             status = open_table(writer, *node, kind, err);
         if (status == CUT_OK) cut_writer_open_latest(writer, *node);
     }
+    if (status == CUT_OK) cut_writer_open_journal(writer);
     writer->commit_due_us =
         cut_clock_steady(writer->clock) + (int64_t)writer->limits.commit_ms * 1000;
     return status == CUT_OK
@@ -80,6 +81,7 @@ cut_status cut_writer_open(const cut_writer_request *request, cut_writer **out, 
 }
 
 static void close_table(cut_open_table *table) {
+    cut_writer_close_journal(table);
     cut_feeder_free(&table->feeder);
     cut_unsorted_buffer_clear(&table->unsorted);
     cut_builder_free(&table->fresh);
