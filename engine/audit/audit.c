@@ -24,7 +24,7 @@ static cut_status check_group(cut_auditor *at, const cut_column_ids *features, b
     cut_status status = cut_survey_run(
         &survey, &(cut_pass){.request = at->request, .observer = at->observer}, &surveyed, err);
     note_tallies(at, &survey);
-    if (status == CUT_OK) status = cut_check_predictions(at, &survey, &surveyed, is_first, err);
+    if (status == CUT_OK) status = cut_find_predictors(at, &survey, &surveyed, is_first, err);
     if (status == CUT_OK) status = cut_check_known_times(at, &survey, &surveyed, err);
     cut_survey_free(&survey);
     return status;
@@ -49,6 +49,7 @@ static cut_status check_all(cut_auditor *at, cut_error *err) {
     if (status == CUT_OK && at->rows == 0)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "there are no rows to audit; choose other cuts, or a wider slice");
+    if (status == CUT_OK) cut_check_predictors(at);
     if (status == CUT_OK) status = cut_check_future_times(at, err);
     if (status == CUT_OK) status = cut_check_edges(at, err);
     if (status == CUT_OK) cut_check_redundancy(at);

@@ -14,8 +14,17 @@ typedef struct {
     int64_t final_rows, after_cut;
     bool varies, is_all_null;
     uint64_t fingerprint;
-    bool is_reported_as_future, is_reported_as_predictive;
+    bool is_reported; /* As a timestamp after the cut. */
 } cut_audited_column;
+
+/* How well a feature alone predicts a label. */
+typedef struct {
+    cut_column_id feature, label;
+    bool is_of_commonest; /* It predicts whether the label has its commonest value. */
+    bool is_by_null;      /* It does so by whether it is NULL. */
+    bool is_suspect;      /* It does so too well. */
+    double gini;
+} cut_predictor;
 
 typedef struct {
     const cut_snapshot_request *request;
@@ -23,7 +32,8 @@ typedef struct {
     const cut_observer *observer;
     cut_column_ids features, labels;
     int64_t rows, sampled_rows;
-    cut_audited_column *columns; /* By id. */
+    cut_audited_column *columns;        /* By id. */
+    CUT_LIST(cut_predictor) predictors; /* Those that come near to suspicion. */
     json_t *leaks, *warnings, *edges, *skipped;
     cut_arena arena;
 } cut_auditor;
@@ -34,12 +44,14 @@ typedef enum { CUT_MAY_MISLEAD, CUT_LEAKS } cut_gravity;
 void cut_auditor_report(cut_auditor *auditor, cut_gravity gravity, const char *kind,
                         cut_column_id column, const char *format, ...) CUT_PRINTF(5, 6);
 /* labels.c. The survey has the labels and then some features. */
-cut_status cut_check_predictions(cut_auditor *auditor, const cut_survey *survey,
-                                 const cut_column_ids *surveyed, bool is_first, cut_error *err);
+cut_status cut_find_predictors(cut_auditor *auditor, const cut_survey *survey,
+                               const cut_column_ids *surveyed, bool is_first, cut_error *err);
 /* known_times.c. The same. */
 cut_status cut_check_known_times(cut_auditor *auditor, const cut_survey *survey,
                                  const cut_column_ids *surveyed, cut_error *err);
 /* The rest come after all the surveys. */
+/* predictors.c */
+void cut_check_predictors(cut_auditor *auditor);
 /* future_times.c */
 cut_status cut_check_future_times(cut_auditor *auditor, cut_error *err);
 /* edges.c */

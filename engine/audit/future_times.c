@@ -70,8 +70,8 @@ static bool report_future_features(cut_auditor *at, const trace *found, cut_colu
         cut_audited_column *column = &at->columns[*id];
         if (column->after_cut == 0 || !found->is_exposed[*id]) continue;
         has_any = true;
-        if (column->is_reported_as_future) continue;
-        column->is_reported_as_future = true;
+        if (column->is_reported) continue;
+        column->is_reported = true;
         cut_auditor_report(
             at, CUT_LEAKS, "future_timestamp", *id,
             "%s is after the cut in %ld of %ld rows, so %s shows the future. " REMEDY,

@@ -1,4 +1,4 @@
-/* engine/audit/labels.c: finds features that alone predict a label too well. */
+/* engine/audit/labels.c: measures how well each feature alone predicts each label. */
 #include "engine/audit/auditor.h"
 #include "engine/audit/prediction.h"
 
@@ -8,7 +8,8 @@ enum {
     FEWEST_ENTITIES = 20,  /* With fewer, some feature among many is perfect by chance. */
     ENOUGH_ENTITIES = 100, /* With fewer, a prediction must be nearer to perfect. */
 };
-#define SHORTFALL_OF_A_LEAK 0.05 /* From a Gini coefficient of 1. */
+#define SHORTFALL_OF_A_SUSPECT 0.05 /* From a Gini coefficient of 1. */
+#define LEAST_NOTED_GINI 0.8
 
 typedef struct {
     cut_column_id label;
@@ -81,22 +82,14 @@ static void add_targets(cut_auditor *at, const cut_survey *survey, const cut_sur
                            name, FEWEST_ENTITIES, FEWEST_ENTITIES));
 }
 
-static void judge(cut_auditor *at, cut_column_id id, const target *aim, cut_prediction prediction) {
+static void note(cut_auditor *at, cut_column_id id, const target *aim, cut_prediction prediction) {
     double least =
-        1 - SHORTFALL_OF_A_LEAK * fmin(1, (double)aim->outcome.entities / ENOUGH_ENTITIES);
+        1 - SHORTFALL_OF_A_SUSPECT * fmin(1, (double)aim->outcome.entities / ENOUGH_ENTITIES);
     double gini = fmax(prediction.by_null, fmax(prediction.by_order, prediction.by_groups));
-    if (gini < least) return;
-    at->columns[id].is_reported_as_predictive = true;
-    bool is_by_null = prediction.by_null >= least;
-    cut_auditor_report(
-        at, CUT_LEAKS, "predicts_label", id,
-        "%s%s%s alone predicts %s%s%s almost perfectly, with a Gini coefficient of %.3f, so it "
-        "was probably written after the outcome. Say when it became known, with `known_at`, or "
-        "with "
-        "a `date_key` or `version_key` on its node; or `exclude` it.",
-        is_by_null ? "Whether " : "", cut_plan_name(at->plan, id), is_by_null ? " is NULL" : "",
-        aim->is_of_commonest ? "whether " : "", cut_plan_name(at->plan, aim->label),
-        aim->is_of_commonest ? " has its commonest value" : "", gini);
+    if (gini < LEAST_NOTED_GINI) return;
+    CUT_ARENA_PUSH(&at->arena, at->predictors,
+                   (cut_predictor){id, aim->label, aim->is_of_commonest,
+                                   prediction.by_null >= least, gini >= least, gini});
 }
 
 static void test_features(cut_auditor *at, const cut_survey *survey, const target_list *targets) {
@@ -106,10 +99,8 @@ static void test_features(cut_auditor *at, const cut_survey *survey, const targe
         if (!feature->varies || is_id(at->plan, feature->id)) continue;
         cut_arena_reset(&scratch);
         cut_levels levels = cut_find_levels(survey, feature, &scratch);
-        CUT_EACH(aim, *targets) {
-            if (!at->columns[feature->id].is_reported_as_predictive)
-                judge(at, feature->id, aim, cut_predict(survey, &levels, &aim->outcome, &scratch));
-        }
+        CUT_EACH(aim, *targets)
+            note(at, feature->id, aim, cut_predict(survey, &levels, &aim->outcome, &scratch));
     }
     cut_arena_free(&scratch);
 }
@@ -142,8 +133,8 @@ static cut_status test_rare_label(cut_auditor *at, cut_favoured_rows favoured,
     return status;
 }
 
-cut_status cut_check_predictions(cut_auditor *auditor, const cut_survey *survey,
-                                 const cut_column_ids *surveyed, bool is_first, cut_error *err) {
+cut_status cut_find_predictors(cut_auditor *auditor, const cut_survey *survey,
+                               const cut_column_ids *surveyed, bool is_first, cut_error *err) {
     if (is_first && auditor->labels.count == 0)
         json_array_append_new(auditor->skipped,
                               json_string("No feature was tested against a label, since there is "

@@ -89,6 +89,22 @@ def test_features_that_give_away_a_numeric_label(business):
     assert "ord_next_spend, which is not final" in unfinished["skipped"][0]
 
 
+def test_a_label_that_past_activity_settles_is_no_leak(project, business):
+    """Most customers have left long ago, and nearly all of the others order every week."""
+    days = {i: range(0, 180 if i < 150 else 90 if i < 153 else 20, 7) for i in range(600)}
+    placed = [(i, START + timedelta(day - i % 3)) for i in days for day in days[i]]
+    business.orders = [
+        {**business.orders[number % 1000], "id": number, "customer_id": i, "placed_at": at}
+        for number, (i, at) in enumerate(placed)
+    ]
+    [(kind, _, is_leak)] = audit(business, "--cut", CUT)
+    assert (kind, is_leak) == ("predicts_label", WARNING)
+    business.add_column("customers", "is_open", "bool", lambda row: row["id"] < 150)
+    project.store = "second"
+    leaks = {found for found in audit(business, "--cut", CUT) if found[2]}
+    assert leaks == {("predicts_label", "cust_is_open", LEAK)}
+
+
 def test_the_gini_coefficient_is_that_of_the_roc_curve(project):
     chance = random.Random(1)
     rows = [{"y": i % 4 == 0, "x": round(chance.gauss(i % 4 == 0, 0.22), 1)} for i in range(800)]
