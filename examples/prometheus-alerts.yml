@@ -9,21 +9,21 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Answers lack the records of the last five minutes or more.
-          description: See which node lags on the status page, and give the service more cores if none has stalled.
+          description: See which node lags on the Health screen, and give the service more cores if none has stalled.
       - alert: CutlineNotReady
         expr: cutline_ready == 0
         for: 30m
         labels: {severity: warning}
         annotations:
           summary: The service has not caught up with its sources, so it refuses lookups.
-          description: Expect this during a backfill. Otherwise see which node lags on the status page.
+          description: Expect this during a backfill. Otherwise see which node lags on the Health screen.
       - alert: CutlineSourceStalled
         expr: cutline_source_stalled == 1
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: The source of {{ $labels.node }} cannot be read.
-          description: The status page and the log give the cause.
+          description: The Health screen and the log give the cause.
       - alert: CutlineRejectingRecords
         expr: cutline_rejected_records > min_over_time(cutline_rejected_records[15m])
         labels: {severity: warning}
@@ -38,21 +38,29 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The sink cannot write to its topic.
-          description: The status page and the log give the cause.
+          description: The Health screen and the log give the cause.
       - alert: CutlineSnapshotsStalled
         expr: cutline_snapshots_stalled == 1
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: Scheduled snapshots cannot be written.
-          description: The status page and the log give the cause.
+          description: The Health screen and the log give the cause.
       - alert: CutlineCheckpointsStalled
         expr: cutline_checkpoints_stalled == 1
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: A shard's checkpoints cannot be written.
-          description: The status page and the log give the cause.
+          description: The Health screen and the log give the cause.
+      - alert: CutlineSkippingEntities
+        expr: |
+          increase(cutline_sink_skipped_total[2h]) > 0
+          or increase(cutline_snapshot_skipped_entities_total[2h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Some entities are missing from the sink's topic, or from a snapshot.
+          description: The log names each key, and why its row could not be computed or sent.
       - alert: CutlineLogDroppingRows
         expr: increase(cutline_log_dropped_rows_total[15m]) > 0
         labels: {severity: warning}

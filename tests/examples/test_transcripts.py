@@ -19,6 +19,7 @@ SHOWN_ADDRESS = "http://127.0.0.1:7070"
 
 # These pages' examples start where the tutorial's ingest ends.
 PAGES_ON_THE_TUTORIAL_STORE = [
+    "auditing",
     "automatic-features",
     "command-line",
     "fragments",

@@ -21,6 +21,8 @@ HEALTHY = {
     "sink_stalled": 0,
     "snapshots_stalled": 0,
     "checkpoints_stalled": 0,
+    "sink_skipped_total": 2,
+    "snapshot_skipped_entities_total": 0,
     "log_dropped_rows_total": 3,
     "feature_null_ratio" + FEATURE: 0.3,
     "feature_baseline_null_ratio" + FEATURE: 0.25,
@@ -41,6 +43,8 @@ FAULTS = [
     ("CutlineSinkStalled", {"sink_stalled": 1}),
     ("CutlineSnapshotsStalled", {"snapshots_stalled": 1}),
     ("CutlineCheckpointsStalled", {"checkpoints_stalled": 1}),
+    ("CutlineSkippingEntities", {"sink_skipped_total": 3}),
+    ("CutlineSkippingEntities", {"snapshot_skipped_entities_total": 1}),
     ("CutlineLogDroppingRows", {"log_dropped_rows_total": "4+1"}),
     ("CutlineFeatureNulls", {"feature_null_ratio" + FEATURE: 0.6}),
     (

@@ -139,6 +139,7 @@ def test_the_alert_rules_name_real_metrics(project, silent_port):
     business = recent_business(project)
     business.settings |= {
         "snapshots": {"to": "snapshots", "every": "1d"},
+        "log": {"to": "served"},
         "sink": {"to": f"kafka://127.0.0.1:{silent_port}/features"},
     }
     business.write()
@@ -146,8 +147,5 @@ def test_the_alert_rules_name_real_metrics(project, silent_port):
     sampled(service)
     named = set(re.findall(r"cutline_\w+", (ROOT / "examples/prometheus-alerts.yml").read_text()))
     # tests/kafka/test_worker_answers.py sees the one that only a group has.
-    assert named - {name for name, *_ in metrics(service)} == {
-        "cutline_checkpoints_stalled",
-        "cutline_log_dropped_rows_total",
-    }
+    assert named - {name for name, *_ in metrics(service)} == {"cutline_checkpoints_stalled"}
     service.stop()
