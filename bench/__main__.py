@@ -32,6 +32,7 @@ BENCHMARKS = {
         loading.load,
         loading.whole,
         ingest.ingest,
+        ingest.protobuf,
         ingest.streams,
         exports.export,
         exports.cuts,

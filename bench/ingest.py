@@ -19,7 +19,7 @@ from bench.measure import (
 from tools.broker import Broker
 from tools.compare import require_equal
 from tools.cost import Cost, run
-from tools.produce import produce
+from tools.produce import Encoder, avro_encoder, produce, protobuf_encoder
 from tools.registry import Registry
 
 JAVA = ("java", "-XX:+UseParallelGC", "-Xmx512m")
@@ -29,15 +29,21 @@ TILES_SQL = """select user_id, count(*) as n, count(*) filter (kind = 'paid') as
     from events group by user_id, ts::date"""
 
 
-def fill(broker: Broker, registry: Registry | None, events: Events, topic: str) -> Path:
+def fill(
+    broker: Broker,
+    registry: Registry | None,
+    events: Events,
+    topic: str,
+    encoder: Encoder = avro_encoder,
+) -> Path:
     """Returns the graph that reads it. With no registry, the topic holds JSON."""
     table = events.database.table("events").to_arrow_table()
-    produce(broker, registry.url if registry else None, topic, table, "user_id")
+    produce(broker, registry.url if registry else None, topic, table, "user_id", encoder=encoder)
     for _ in range(3):  # The broker's JIT warms up.
         assert int(consume(broker, topic).output) == events.count
     source = f"kafka://{broker.address}/{topic}"
     if registry:
-        return events.graph(source=f"{source}?format=avro&registry={registry.url}")
+        return events.graph(source=f"{source}?registry={registry.url}")
     return events.graph({"ts": {"type": "timestamp", "unit": "us"}}, source=f"{source}?format=json")
 
 
@@ -62,6 +68,23 @@ def ingest(bench: Bench) -> None:
                 check_slice(sliced, whole)
                 report_speed(f"{form} ingest, {keys.name}", ours, "bare librdkafka", bare)
                 report_speed("the same, of a 1% slice", ours_sliced, "bare librdkafka", bare)
+
+
+def protobuf(bench: Bench) -> None:
+    """Protobuf from Kafka, beside the same events in Avro."""
+    for keys in (data.UNIFORM_INTS, data.ZIPF_UUIDS):
+        events = write_events(bench, keys)
+        stores = [events.folder / "protobuf", events.folder / "avro"]
+        with Broker(is_timed=True) as broker, Registry() as registry:
+            runs = []
+            for store, encoder in zip(stores, (protobuf_encoder, avro_encoder), strict=True):
+                graph = fill(broker, registry, events, store.name, encoder)
+                graph = graph.rename(store.with_suffix(".yaml"))
+                runs.append(partial(ingest_anew, graph, store))
+            ours, avro = bench.medians(*runs)
+        for store in stores:
+            events.check_store(store)
+        report_speed(f"Protobuf ingest, {keys.name}", ours, "Avro ingest", avro)
 
 
 def run_job(peer: str, broker: Broker, events: Events) -> Cost:

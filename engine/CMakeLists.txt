@@ -1,1 +1,1 @@
-cutline_folder(engine USES base graph slices ingest state PACKAGES zlib libutf8proc LIBRARIES csv m)
+cutline_folder(engine USES base graph slices ingest state PACKAGES avro-c zlib libutf8proc LIBRARIES csv m)

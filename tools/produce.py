@@ -1,4 +1,4 @@
-"""Sends a table's rows to a topic as JSON, or as Avro framed as Confluent's serializers do."""
+"""Sends a table's rows to a topic as JSON, or as Avro or Protobuf, framed as Confluent's serializers do."""
 
 import io
 import json
@@ -12,6 +12,7 @@ from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.common.schema_registry_client import Schema
 
 from tools.broker import Broker
+from tools.protobuf import compile_proto
 
 AVRO_TYPES = {
     pyarrow.int64(): "long",
@@ -44,6 +45,37 @@ def avro_encoder(registry_url: str, topic: str, table: pyarrow.Table) -> Callabl
     return encode
 
 
+PROTOBUF_TYPES = {
+    pyarrow.int64(): "int64",
+    pyarrow.float64(): "double",
+    pyarrow.string(): "string",
+    pyarrow.timestamp("us"): "google.protobuf.Timestamp",
+}
+
+
+def protobuf_encoder(registry_url: str, topic: str, table: pyarrow.Table) -> Callable[[Any], bytes]:
+    fields = "".join(
+        f"{'optional' * bool(column.null_count)} {PROTOBUF_TYPES[field.type]} {field.name} = {n};"
+        for n, (field, column) in enumerate(zip(table.schema, table.columns, strict=True), 1)
+    )
+    text = f'syntax = "proto3"; import "google/protobuf/timestamp.proto"; message Row {{{fields}}}'
+    registry = SchemaRegistryClient({"url": registry_url})
+    number = registry.register_schema(f"{topic}-value", Schema(text, "PROTOBUF"))
+    header = b"\0" + number.to_bytes(4, "big") + b"\0"
+    kind = compile_proto(text)("Row")
+    times = [field.name for field in table.schema if field.type == pyarrow.timestamp("us")]
+
+    def encode(row: Any) -> bytes:
+        parts = {name: divmod(row[name], 10**6) for name in times if row[name] is not None}
+        stamps = {name: {"seconds": s, "nanos": 1000 * us} for name, (s, us) in parts.items()}
+        return header + bytes(kind(**row | stamps).SerializeToString())
+
+    return encode
+
+
+Encoder = Callable[[str, str, pyarrow.Table], Callable[[Any], bytes]]
+
+
 def produce(
     broker: Broker,
     registry_url: str | None,
@@ -51,10 +83,11 @@ def produce(
     table: pyarrow.Table,
     key: str,
     partitions: int = 4,
+    encoder: Encoder = avro_encoder,
 ) -> None:
     """With no registry it sends JSON, whose times are microseconds."""
     to_json = json.JSONEncoder(separators=(",", ":")).encode
-    encode = avro_encoder(registry_url, topic, table) if registry_url else to_json
+    encode = encoder(registry_url, topic, table) if registry_url else to_json
     # Whole microseconds skip a slow trip through datetime objects.
     plain = [
         field.with_type(pyarrow.int64()) if field.type == pyarrow.timestamp("us") else field

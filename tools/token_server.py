@@ -50,7 +50,10 @@ class TokenServer(JsonServer):
     def answer(self, path: str, headers: Message, body: bytes) -> Reply:
         login = base64.b64encode(f"{self.CLIENT}:{self.SECRET}".encode()).decode()
         form = dict(parse_qsl(body.decode()))
-        if headers["Authorization"] != f"Basic {login}" or form.get("grant_type") != "client_credentials":
+        if (
+            headers["Authorization"] != f"Basic {login}"
+            or form.get("grant_type") != "client_credentials"
+        ):
             return 401, {"error": "invalid_client"}
         self.forms.append(form)
         token = {"access_token": self.issue(), "token_type": "Bearer"}

@@ -33,7 +33,7 @@ static bool adding_changes_values(const comparison *at, size_t source, const cha
 /* The name of an option under which the source's stored records might have other values, or NULL.
  * Where `keys` is removed, the stored keys themselves can tell. */
 static const char *changed_option(comparison *at, size_t source) {
-    static const char *const names[] = {"encoding", "decimal", "quote", "keys"};
+    static const char *const names[] = {"encoding", "decimal", "quote", "keys", "match"};
     for (size_t i = 0; i < CUT_COUNT_OF(names); i++) {
         const char *before =
             cut_source_option(&at->earlier->source.addresses.items[source], names[i], &at->arena);

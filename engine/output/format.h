@@ -23,8 +23,6 @@ void cut_json_add_record(cut_buffer *out, const cut_headings *headings, const cu
 
 /* The caller frees *out. */
 cut_status cut_avro_schema_of(const cut_headings *headings, char **out, cut_error *err);
-void cut_avro_add_record(cut_buffer *out, const cut_headings *headings, const cut_batch *rows,
-                         size_t row);
 
 /* Aligned columns for people, which show only the first rows. Its encoding is one line a row, which
  * cut_table_text_add gathers and cut_table_text_finish lays out. */

@@ -60,7 +60,8 @@ cut_protobuf_match cut_protobuf_match_name(const cut_protobuf_message *writer,
     const cut_protobuf_field *written =
         named || !later ? named : cut_protobuf_field_numbered(writer, later->number);
     const cut_protobuf_field *renamed = renaming_of(writer, newest, written);
-    if (!renamed) return (cut_protobuf_match){named, !named || are_alike(named, later) ? later : NULL, NULL};
+    if (!renamed)
+        return (cut_protobuf_match){named, !named || are_alike(named, later) ? later : NULL, NULL};
     if (!field_named(newest, written->name)) return (cut_protobuf_match){written, renamed, NULL};
     if (matching == CUT_MATCH_UNSTATED) return (cut_protobuf_match){written, NULL, renamed->name};
     bool is_meant = (matching == CUT_MATCH_NAME) == (named != NULL);

@@ -18,7 +18,8 @@ typedef struct {
 
 /* newest may be NULL. */
 cut_protobuf_match cut_protobuf_match_name(const cut_protobuf_message *writer,
-                                           const cut_protobuf_message *newest, const char *name, cut_field_matching matching);
+                                           const cut_protobuf_message *newest, const char *name,
+                                           cut_field_matching matching);
 const cut_protobuf_field *cut_protobuf_field_numbered(const cut_protobuf_message *type,
                                                       uint32_t number);
 

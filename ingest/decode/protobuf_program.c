@@ -75,7 +75,8 @@ static cut_protobuf_step compile_added(compiler *at, const cut_protobuf_step *me
         field->number += FIRST_UNWRITTEN_NUMBER;
     cut_source_fields *fields = &at->records->source_fields;
     fields->is_unsaved = true;
-    compiler within = {at->records, &(cut_record_layout){.present = fields->seen}, at->arena, at->matching};
+    compiler within = {at->records, &(cut_record_layout){.present = fields->seen}, at->arena,
+                       at->matching};
     cut_protobuf_step step = compile_field(&within, field, NULL, path);
     at->layout->has_map |= within.layout->has_map;
     return step;
@@ -103,7 +104,8 @@ static void compile_oneof(compiler *at, cut_protobuf_step *message, const cut_pa
 
 static void compile_member(compiler *at, cut_protobuf_step *message,
                            const cut_protobuf_message *newest, const cut_path *path) {
-    cut_protobuf_match match = cut_protobuf_match_name(message->field->message, newest, path->name, at->matching);
+    cut_protobuf_match match =
+        cut_protobuf_match_name(message->field->message, newest, path->name, at->matching);
     if (match.renamed_to) {
         compile_ambiguous(at, message, match, path);
     } else if (match.written || match.later) {
@@ -195,7 +197,8 @@ static void compile_keys(compiler *at, cut_protobuf_step *map, const cut_protobu
         cut_record_layout layout = {
             .present = cut_source_fields_new_set(&at->records->source_fields, at->arena)};
         cut_protobuf_step step = compile_value(
-            &(compiler){at->records, &layout, at->arena, at->matching}, &map->field->message->fields[1],
+            &(compiler){at->records, &layout, at->arena, at->matching},
+            &map->field->message->fields[1],
             later && cut_protobuf_is_map(later) ? &later->message->fields[1] : NULL, child);
         step.key = (cut_bytes){child->name, child->name_size};
         step.layout = layout;

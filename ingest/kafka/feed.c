@@ -299,8 +299,8 @@ static cut_status start_following(kafka_feed *self, cut_error *err) {
 }
 
 cut_status cut_kafka_open(const cut_feed_setup *setup, cut_feed **out, cut_error *err) {
-    static const char *const names[] = {"format",     "registry",  "subject", "schema",
-                                        "key_format", "key_check", "on_gap",  NULL};
+    static const char *const names[] = {"format",    "registry", "subject", "schema", "key_format",
+                                        "key_check", "on_gap",   "match",   NULL};
     kafka_feed *self = cut_alloc(1, sizeof *self);
     *self = (kafka_feed){.feed = {.read = read_batch, .free = free_feed},
                          .setup = setup,

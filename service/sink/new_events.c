@@ -83,14 +83,16 @@ static cut_status encode_messages(void *context, const cut_batch *rows, cut_buff
     const cut_updates *updates = ((const sending *)context)->updates;
     cut_arena arena = {0};
     cut_buffer message = {0};
+    cut_avro_encoder encoder = {0};
     cut_column keys = cut_keys_of_rows(cut_store_plan(updates->view), rows, &arena);
     for (size_t row = 0; row < rows->rows; row++) {
         cut_bytes key = cut_text_of_key(keys.type, keys.cells[row], &arena);
         message.size = 0;
-        cut_sink_producer_encode(updates->outbox->producer, rows, row, &message);
+        cut_sink_producer_encode(updates->outbox->producer, &encoder, rows, row, &message);
         cut_wire_add_bytes(out, key.bytes, key.size);
         cut_wire_add_bytes(out, message.bytes, message.size);
     }
+    cut_avro_encoder_free(&encoder);
     cut_buffer_free(&message);
     cut_arena_free(&arena);
     return CUT_OK;

@@ -101,8 +101,8 @@ void cut_sink_producer_free(cut_sink_producer *producer) {
 
 const char *cut_sink_producer_target(const cut_sink_producer *producer) { return producer->target; }
 
-void cut_sink_producer_encode(const cut_sink_producer *producer, const cut_batch *rows, size_t row,
-                              cut_buffer *out) {
+void cut_sink_producer_encode(const cut_sink_producer *producer, cut_avro_encoder *encoder,
+                              const cut_batch *rows, size_t row, cut_buffer *out) {
     if (!producer->is_avro) {
         cut_json_add_record(out, &producer->headings, rows, row);
         return;
@@ -110,7 +110,7 @@ void cut_sink_producer_encode(const cut_sink_producer *producer, const cut_batch
     uint32_t id = htobe32(producer->schema_id);
     cut_buffer_add_byte(out, 0);
     cut_buffer_add(out, &id, sizeof id);
-    cut_avro_add_record(out, &producer->headings, rows, row);
+    cut_avro_encode_record(encoder, &producer->headings, rows, row, out);
 }
 
 static bool goes_alone(const cut_sink_producer *producer, const cut_sink_message *message) {

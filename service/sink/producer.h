@@ -3,6 +3,7 @@
 #ifndef CUT_SERVICE_SINK_PRODUCER_H
 #define CUT_SERVICE_SINK_PRODUCER_H
 
+#include "engine/output/avro_encoder.h"
 #include "service/kafka_producer.h"
 
 typedef struct cut_sink_producer cut_sink_producer;
@@ -17,8 +18,8 @@ void cut_sink_producer_free(cut_sink_producer *producer);
 /* Text that differs whenever the messages would go elsewhere, or look otherwise. */
 const char *cut_sink_producer_target(const cut_sink_producer *producer);
 /* rows has the plan's outputs but for its labels. This one is for any thread. */
-void cut_sink_producer_encode(const cut_sink_producer *producer, const cut_batch *rows, size_t row,
-                              cut_buffer *out);
+void cut_sink_producer_encode(const cut_sink_producer *producer, cut_avro_encoder *encoder,
+                              const cut_batch *rows, size_t row, cut_buffer *out);
 
 typedef struct {
     cut_bytes key, value; /* A value with NULL bytes is a tombstone. */

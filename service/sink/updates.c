@@ -27,6 +27,7 @@ static cut_status encode_changes(void *context, const cut_batch *rows, cut_buffe
     const comparison *at = context;
     cut_arena arena = {0};
     cut_buffer room = {0};
+    cut_avro_encoder encoder = {0};
     cut_column keys = cut_keys_of_rows(cut_store_plan(at->updates->view), rows, &arena);
     for (size_t row = 0; row < rows->rows; row++) {
         size_t index = cut_slice_find(at->entities, keys.type, keys.cells[row]);
@@ -36,11 +37,12 @@ static cut_status encode_changes(void *context, const cut_batch *rows, cut_buffe
             cut_digests_equal(digest, at->listed[index].digest))
             continue;
         room.size = 0;
-        cut_sink_producer_encode(at->updates->outbox->producer, rows, row, &room);
+        cut_sink_producer_encode(at->updates->outbox->producer, &encoder, rows, row, &room);
         cut_wire_add(out, index);
         cut_buffer_add(out, &digest, sizeof digest);
         cut_wire_add_bytes(out, room.bytes, room.size);
     }
+    cut_avro_encoder_free(&encoder);
     cut_buffer_free(&room);
     cut_arena_free(&arena);
     return CUT_OK;

@@ -1,5 +1,5 @@
 /* Avro schemas, the programs that they compile to, and container files. */
-#include "targets.h"
+#include "decoding.h"
 
 #include "base/file.h"
 #include "ingest/files/format.h"
@@ -28,54 +28,12 @@ static const cut_plan *the_plan(void) {
     return plan;
 }
 
-typedef struct {
-    cut_records records;
-    cut_decoder decoder;
-} decoding;
-
-static void begin(decoding *at, const cut_node *node) {
-    static const cut_source_options options = {.memory_bytes = 1 << 20, .batch_rows = 2};
-    cut_error err;
-    CUT_ASSERT(cut_records_init(&at->records, node, &options, true, &err) == CUT_OK);
-    cut_decoder_init(&at->decoder, &at->records);
-    cut_records_clear(&at->records);
-}
-
-/* Returns whether the record was kept. */
-static bool end_record(decoding *at, cut_bytes raw) {
-    cut_records_end(&at->records, 0, 1, (cut_raw_record){.value = raw});
-    const cut_batch *rows = &at->records.rows.batch;
-    bool is_kept = rows->rows > 0;
-    for (size_t i = 0; is_kept && i < at->records.field_count; i++) {
-        const cut_column *column = &rows->columns[i];
-        if (cut_is_null(column, 0)) continue;
-        cut_cell value = column->cells[0];
-        CUT_ASSERT(column->type != CUT_TIMESTAMP || cut_timestamp_fits(value.integer));
-        CUT_ASSERT(column->type != CUT_BOOL || value.integer == 0 || value.integer == 1);
-        CUT_ASSERT(column->type != CUT_STRING ||
-                   cut_bytes_are_utf8(cut_bytes_of_string(value.string)));
-    }
-    cut_records_clear(&at->records);
-    return is_kept;
-}
-
-static void end(decoding *at) {
-    cut_decoder_free(&at->decoder);
-    cut_records_free(&at->records);
-}
-
-static bool decode_record(const cut_node *node, cut_bytes schema, const cut_avro_type *newest,
-                          cut_bytes record) {
+static bool decode_datum(const cut_node *node, cut_bytes schema, const cut_avro_type *newest,
+                         cut_bytes record) {
     cut_avro_reader reader = {{&cut_avro_wire_format}, .newest = newest};
     cut_error err;
-    bool is_kept = false;
-    if (cut_avro_schema_add(&reader.schema, schema, &reader.writer, &err) == CUT_OK) {
-        decoding at;
-        begin(&at, node);
-        cut_decode_value(&at.decoder, &reader.reader, record);
-        is_kept = end_record(&at, record);
-        end(&at);
-    }
+    bool is_kept = cut_avro_schema_add(&reader.schema, schema, &reader.writer, &err) == CUT_OK &&
+                   decode_record(node, &reader.reader, record);
     cut_avro_schema_free(&reader.schema);
     return is_kept;
 }
@@ -90,7 +48,7 @@ bool fuzz_avro(cut_bytes input) {
     if (cut_avro_schema_add(&later, take_part(&input, &arena), &newest, &err) != CUT_OK)
         newest = NULL;
     bool is_kept = false;
-    CUT_EACH(node, the_plan()->nodes) is_kept |= decode_record(*node, writer, newest, input);
+    CUT_EACH(node, the_plan()->nodes) is_kept |= decode_datum(*node, writer, newest, input);
     cut_avro_schema_free(&later);
     cut_arena_free(&arena);
     return is_kept;

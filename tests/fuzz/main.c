@@ -8,8 +8,10 @@ int LLVMFuzzerRunDriver(int *count, char ***arguments, int (*test)(const uint8_t
 static const struct {
     const char *name;
     bool (*run)(cut_bytes input);
-} targets[] = {{"avro", fuzz_avro},   {"container", fuzz_container}, {"pages", fuzz_pages},
-               {"times", fuzz_times}, {"graph", fuzz_graph},         {"fragments", fuzz_fragments}};
+} targets[] = {{"avro", fuzz_avro},        {"container", fuzz_container},
+               {"pages", fuzz_pages},      {"times", fuzz_times},
+               {"graph", fuzz_graph},      {"fragments", fuzz_fragments},
+               {"protobuf", fuzz_protobuf}};
 
 static size_t chosen;
 static long accepted, refused;

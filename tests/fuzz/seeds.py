@@ -1,5 +1,6 @@
 """Sound inputs for each target to start from. Each target's file says how its input is laid out."""
 
+import base64
 import io
 import json
 import random
@@ -8,6 +9,7 @@ import re
 import fastavro
 
 from tests.support.program import ROOT
+from tools.protobuf import compile_proto
 
 
 def record(name, **fields):
@@ -67,6 +69,29 @@ def container():
         yield out.getvalue()
 
 
+PROTO3 = """syntax = "proto3";
+import "confluent/type/decimal.proto"; import "google/type/date.proto";
+import "google/protobuf/struct.proto"; import "google/protobuf/timestamp.proto";
+message Row { sint64 i = 1; confluent.type.Decimal f = 2; google.protobuf.Timestamp t = 3;
+  oneof o { Kind s = 4; bool b = 5; } Row r = 6; repeated Row l = 7; google.protobuf.Struct m = 8;
+  repeated uint32 n = 9; map<int32, google.type.Date> d = 10; enum Kind { A = 0; B = 1; } }"""
+PROTO2 = """syntax = "proto2"; message Row { required uint64 i = 1;
+  optional float f = 2 [default = 1]; optional group R = 3 { optional bytes s = 4; } }"""
+
+
+def protobuf():
+    inner = {"s": 1, "n": [1, 300], "d": {3: {"year": 2024, "month": 1, "day": 2}}, "r": {"s": 0}}
+    values = {"i": -7, "f": {"value": b"\1", "scale": 2}, "t": {"seconds": 9}, "b": True}
+    values |= {"r": inner, "l": [{"i": 2}, {}], "m": {"a": {"b": [1, None]}}}
+    for text, fields in ((PROTO3, values), (PROTO2, {"i": 1, "r": {"s": b"x"}})):
+        message = compile_proto(text)("Row")(**fields)
+        descriptor = base64.b64encode(message.DESCRIPTOR.file.serialized_pb).decode()
+        # Twice over, so that each field comes in pieces, and many changes fall on the message.
+        body = b"\0" + 2 * message.SerializeToString()
+        for writer, newest in ((text, ""), (descriptor, ""), (text, PROTO3.replace(" b ", " c "))):
+            yield f"{writer}\0{newest}\0".encode() + body
+
+
 def pages():
     rng = random.Random(0)
     return [rng.randbytes(4 * changes) for changes in (1, 2, 3, 4) * 3]
@@ -114,4 +139,6 @@ def fragments():
     yield from (f"\0{text}".encode() for text in REDUCTIONS)
 
 
-SEEDS = {make.__name__: make for make in (avro, container, pages, times, graph, fragments)}
+SEEDS = {
+    make.__name__: make for make in (avro, container, protobuf, pages, times, graph, fragments)
+}

@@ -8,6 +8,7 @@
 /* Each returns whether the input was accepted. */
 bool fuzz_avro(cut_bytes input);
 bool fuzz_container(cut_bytes input);
+bool fuzz_protobuf(cut_bytes input);
 bool fuzz_pages(cut_bytes input);
 bool fuzz_times(cut_bytes input);
 bool fuzz_graph(cut_bytes input);

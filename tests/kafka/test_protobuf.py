@@ -34,7 +34,7 @@ def read(project, topic, registry, columns, **more):
 def draw(rng, kind):
     if kind in INTS:
         return rng.choice([*INTS[kind], 0, rng.randint(*INTS[kind])])
-    choices = {"bool": [True, False], "string": ["", "a", "é\"\n"]}
+    choices = {"bool": [True, False], "string": ["", "a", 'é"\n']}
     return rng.choice(choices.get(kind, [0.0, -1.5, 2.0**70, rng.randrange(999) / 8]))
 
 

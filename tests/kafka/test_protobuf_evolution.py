@@ -59,7 +59,7 @@ def test_a_name_that_passed_to_another_field_is_not_guessed(project, topic, regi
     project.graph(graph(topic, registry, columns, "&match=number"))
     assert project.snapshot("--retry-rejects")[1] == [0, 150]
     project.graph(graph(topic, registry, columns, "&match=name"))
-    assert "--rebuild things" in project.refusal("ingest")
+    assert "--rebuild things" in project.refusal("ingest", status=2)
     assert project.snapshot("--rebuild", "things")[1] == [150, 0]
 
 

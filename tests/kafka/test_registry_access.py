@@ -108,7 +108,15 @@ def test_a_token_from_a_variable_or_a_file(project, topic, guarded):
 def test_client_credentials_are_sent_as_confluents_client_sends_them(project, topic, guarded):
     issuer, theirs = guarded.issuer, guarded.last_headers
     access = {"token_url": issuer.url, "client_id": issuer.CLIENT, "client_secret": "${SECRET}"}
-    use(project, topic, guarded, **access, scope="read all", cluster="lsrc-1", identity_pool="pool-2")
+    use(
+        project,
+        topic,
+        guarded,
+        **access,
+        scope="read all",
+        cluster="lsrc-1",
+        identity_pool="pool-2",
+    )
     project.variables = {"SECRET": "wrong"}
     assert "token server" in project.refusal("ingest")
 
