@@ -46,11 +46,13 @@ SHARED = {
         "item_price_max_max",
         "item_weight_sum_sum",
     ],
+    "getml": ["id", "feature_1_46", "feature_1_1", "feature_1_24", "feature_1_25"],
 }
 NAMES = {
     "featuretools": "Featuretools",
     "graphreduce_pandas": "GraphReduce on pandas",
     "graphreduce_duckdb": "GraphReduce on DuckDB",
+    "getml": "getML's FastProp",
 }
 SHARED_SQL = f"""select customer_id as id, count(*) as n, sum(fee) as fee, max(price) as price,
         sum(weight) as weight
@@ -69,11 +71,12 @@ def check(database: duckdb.DuckDBPyConnection, folder: Path, tool: str) -> int:
 
 
 def make_with(tool: str, folder: Path) -> Cost:
-    return run_peer(PEERS / "python" / "bin" / "python", "automatic", tool, folder, data.CUT)
+    peer = ["fastprop"] if tool == "getml" else ["automatic", tool]
+    return run_peer(PEERS / "python" / "bin" / "python", peer[0], *peer[1:], folder, data.CUT)
 
 
 def automatic(bench: Bench) -> None:
-    """From files to a table of automatic features, beside Featuretools and GraphReduce."""
+    """From files to a table of automatic features, beside Featuretools, GraphReduce and getML."""
     folder = bench.folder / "automatic"
     database = data.write(folder, data.three_tables(bench.rows(CUSTOMERS)))
     graph = Path(shutil.copy(HERE / "automatic.yaml", folder))
