@@ -123,11 +123,25 @@ cut_status cut_arguments_read_texts(cut_arguments *arguments, const char *const 
     return status;
 }
 
+static bool is_output(const cut_plan *plan, const char *name) {
+    CUT_EACH(id, plan->outputs) {
+        if (strcmp(cut_plan_name(plan, *id), name) == 0) return true;
+    }
+    return false;
+}
+
+/* An item is a list of names, unless it is itself the name of a column that has a comma in it. */
 static cut_status read_columns(cut_arguments *arguments, cut_names *out, cut_error *err) {
     cut_names lists = {0};
     cut_status status = read_list(arguments, "columns", &lists, err);
     if (lists.count == 1 && !*lists.items[0]) return status;
-    CUT_EACH(list, lists) cut_names_split(*list, out, &arguments->arena);
+    CUT_EACH(list, lists) {
+        if (strpbrk(*list, ", ") && is_output(arguments->plan, *list)) {
+            CUT_ARENA_PUSH(&arguments->arena, *out, *list);
+        } else {
+            cut_names_split(*list, out, &arguments->arena);
+        }
+    }
     return status;
 }
 

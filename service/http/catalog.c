@@ -2,6 +2,7 @@
  * feature is made. */
 #include "base/json.h"
 #include "base/suggest.h"
+#include "engine/eval/evaluator.h"
 #include "graph/explain/describe.h"
 #include "graph/explain/formula.h"
 #include "graph/explain/json.h"
@@ -81,6 +82,14 @@ static void add_extent(const cut_store *store, cut_audience audience, json_t *ca
     json_object_set_new(catalog, "is_sliced", json_boolean(cut_store_slice(store)));
 }
 
+/* Null unless retention has dropped rows that an earlier cut needs. */
+static json_t *describe_earliest_cut(const cut_store *store, cut_audience audience) {
+    cut_evaluator *evaluator = cut_evaluator_new(store, cut_store_plan(store), NULL, audience);
+    int64_t earliest_us = cut_evaluator_earliest_cut(evaluator);
+    cut_evaluator_free(evaluator);
+    return cut_timestamp_fits(earliest_us) ? cut_json_time(earliest_us) : json_null();
+}
+
 static json_t *describe_catalog(cut_current_view current, cut_audience audience) {
     const cut_store *store = current.view->store;
     const cut_plan *plan = cut_store_plan(store);
@@ -93,6 +102,8 @@ static json_t *describe_catalog(cut_current_view current, cut_audience audience)
                   plan->cut_zone, "features", describe_features(plan, audience), "tables",
                   describe_tables(plan, audience));
     json_object_set_new(catalog, "ready", json_boolean(current.is_ready));
+    json_object_set_new(catalog, "has_log", json_boolean(plan->log.folder));
+    json_object_set_new(catalog, "earliest_cut", describe_earliest_cut(store, audience));
     add_extent(store, audience, catalog);
     return catalog;
 }

@@ -28,9 +28,15 @@ export function readChoices(parameters: URLSearchParams, names: readonly ChoiceN
   return Object.fromEntries(names.map((name) => [name, parameters.get(name) ?? usual[name] ?? ""]));
 }
 
+/** Commas part the keys, as in CSV: one that has a comma of its own is put in double quotes. */
+function splitKeys(list: string): string[] {
+  const found = `${list},`.matchAll(/\s*"((?:[^"]|"")*)"\s*,|([^,]*),/g);
+  return [...found].map(([, quoted, plain = ""]) => quoted?.replaceAll('""', '"') ?? plain.trim());
+}
+
 /** The choices as a request's parameters. Those that are empty are left out. */
 export function requestOf({ percent, keys, ...rest }: Choices): object {
-  const listed = keys?.trim() ? keys.split(",").map((key) => key.trim()) : undefined;
+  const listed = keys?.trim() ? splitKeys(keys) : undefined;
   const all = Object.entries({ ...rest, slice_percent: percent, slice_keys: listed });
   return Object.fromEntries(all.filter(([, value]) => value));
 }

@@ -22,6 +22,8 @@ export interface Catalog {
   timezone: string | null;
   oldest: string | null;
   newest: string | null;
+  /** An earlier cut needs rows that retention has dropped. */
+  earliest_cut: string | null;
   rows: number;
   is_sliced: boolean;
   ready: boolean;
@@ -65,21 +67,26 @@ export interface UsualChoices extends Record<"from" | "to" | "every", string> {
   /** Empty for an event graph, whose events are cut at their own dates. */
   cut: string;
   percent: string;
+  /** In an event graph, the date of the first event that retention has left whole. Empty if all are. */
+  firstEvent: string;
 }
 
 export function usualChoices(catalog: Catalog): UsualChoices {
   const to = usualCutMs(catalog);
+  const earliest = catalog.earliest_cut ? Date.parse(catalog.earliest_cut) + 1 : -Infinity;
   const oldest = catalog.oldest ?? catalog.newest;
-  const span = oldest ? Math.max(0, to - Date.parse(oldest)) : 0;
+  const span = oldest ? Math.max(0, to - Math.max(Date.parse(oldest), earliest)) : 0;
   const [every, step] = STEPS.find(([, length]) => span <= MOST_STEPS * length) ?? LONGEST_STEP;
   // Periods of events must reach back past the first event, while a cut soon after it would have few rows.
   const steps = catalog.grain === "event" ? Math.floor(span / step) + 1 : Math.max(0, Math.floor(span / step) - 1);
+  const answerableSteps = Math.max(0, Math.floor((to - earliest) / step));
   return {
     cut: catalog.grain === "event" ? "" : typedTime(catalog, to),
-    from: typedTime(catalog, to - Math.min(steps, MOST_STEPS + 1) * step),
+    from: typedTime(catalog, to - Math.min(steps, answerableSteps, MOST_STEPS + 1) * step),
     to: typedTime(catalog, to),
     every,
     percent: catalog.is_sliced || catalog.rows < 2e6 ? "" : catalog.rows < 2e7 ? "10" : "1",
+    firstEvent: catalog.earliest_cut ?? "",
   };
 }
 

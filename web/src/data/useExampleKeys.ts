@@ -20,7 +20,8 @@ function keyText(parts: readonly Value[]): string {
 /** A few keys that have a row at the usual cut. It is undefined until they come, and empty if they cannot. */
 export function useExampleKeys({ catalog, usual, freshness }: GraphFacts, count: number): string[] | undefined {
   const sql = `select ${catalog.key.map(({ name }) => quoteName(name)).join(", ")} from features limit ${count}`;
-  const body = { sql, ...requestOf({ cut: usual.cut, percent: usual.percent }), no_labels: true, ...freshness };
+  const times = catalog.grain === "event" ? { from: usual.firstEvent } : { cut: usual.cut };
+  const body = { sql, ...requestOf({ ...times, percent: usual.percent }), no_labels: true, ...freshness };
   const { answer, error } = useAnswer<Preview>({ path: "/v1/query/preview", body });
   return error ? [] : answer?.rows.map(keyText);
 }

@@ -17,7 +17,7 @@ function Comparison({
   path = "/v1/diff",
   facts: { catalog, usual },
 }: GraphDiffProps & { facts: GraphFacts }): ReactElement {
-  const times = catalog.grain === "event" ? { from: "", to: "" } : { cut: usual.cut };
+  const times = catalog.grain === "event" ? { from: usual.firstEvent, to: "" } : { cut: usual.cut };
   const [choices, setChoices] = useState<Choices>({ ...times, percent: usual.percent });
   const asked = useAnswer<Diff>({ path, body: { graph, limit: 5, ...requestOf(choices) } });
   return (

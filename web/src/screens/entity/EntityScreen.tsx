@@ -1,4 +1,4 @@
-import type { ReactElement } from "react";
+import { type ReactElement, useState } from "react";
 import { type Choices, ChoicesForm, readChoices } from "../../data/ChoicesForm";
 import { useExampleKeys } from "../../data/useExampleKeys";
 import { CatchingUpNotice, type GraphFacts, WithCatalog } from "../../data/WithCatalog";
@@ -31,7 +31,14 @@ function Entity({ facts }: { facts: GraphFacts }): ReactElement {
   const { parameters } = useRoute();
   const names = catalog.grain === "event" ? (["key", "from", "to"] as const) : (["key", "cut", "from", "to"] as const);
   const choices = readChoices(parameters, names, { cut: usual.cut });
-  const show = (typed: Choices): void => navigate("entity", { ...Object.fromEntries(parameters), ...typed });
+  // A service's store moves on, so asking again reads it again.
+  const [round, setRound] = useState(0);
+
+  function show(typed: Choices): void {
+    navigate("entity", { ...Object.fromEntries(parameters), ...typed });
+    setRound(round + 1);
+  }
+
   return (
     <Screen
       title="Entity"
@@ -39,7 +46,7 @@ function Entity({ facts }: { facts: GraphFacts }): ReactElement {
       actions={<ChoicesForm applied={choices} action="Show" onApply={show} />}
     >
       <CatchingUpNotice catalog={catalog} />
-      {choices.key ? <EntityView key={choices.key} facts={facts} choices={choices} /> : <Examples facts={facts} />}
+      {choices.key ? <EntityView key={`${round} ${choices.key}`} facts={facts} choices={choices} /> : <Examples facts={facts} />}
     </Screen>
   );
 }

@@ -35,7 +35,7 @@ function Reasons({ explanation }: { explanation: Explanation }): ReactElement {
             {column}
           </a>
           =<strong className="truncate">{showValue(values ?? value)}</strong>
-          {values && <Badge>one for each of its rows</Badge>}
+          {values && <Badge>in {countOf(explanation.value_count ?? values.length, "row")}</Badge>}
           {!explanation.final && <Badge tone="warning">not known yet</Badge>}
         </div>
         {sql && <code className="wrap">{sql}</code>}

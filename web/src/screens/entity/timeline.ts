@@ -25,6 +25,8 @@ export interface FeatureValue {
   is_label: boolean;
   final: boolean;
   value: Value;
+  /** Only if the graph expands the entity into several rows, each with a value of its own. */
+  value_count?: number;
   windows: TimeWindow[];
 }
 
@@ -53,6 +55,7 @@ export interface Explanation {
   value: Value;
   /** Only if the graph expands the entity into several rows. */
   values?: Value[];
+  value_count?: number;
   final: boolean;
   sql: string | null;
   window: TimeWindow | null;

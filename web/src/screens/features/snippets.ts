@@ -7,7 +7,7 @@ export interface Call {
   needsToken: boolean;
 }
 
-/** A lookup never has labels, and reads a comma as the end of a name, so those columns take a query. */
+/** A lookup never has labels, so a label takes a query. */
 export function requestFor(
   catalog: Catalog,
   feature: Feature,
@@ -15,10 +15,16 @@ export function requestFor(
   cut: string,
 ): { path: string; body: Call["body"] } {
   const atCut: Call["body"] = cut ? { cut } : {};
-  if (!feature.is_label && !/,|^\s|\s$/.test(feature.name))
+  if (!feature.is_label)
     return { path: "v1/features", body: { keys: [key], columns: [feature.name], ...atCut } };
   const names = [...catalog.key, feature].map(({ name }) => quoteName(name)).join(", ");
   return { path: "v1/query", body: { sql: `select ${names} from features limit 10`, ...atCut } };
+}
+
+/** A character that cannot be seen might move a terminal's cursor or reorder a line, so it is written as its code. */
+function visibleJson(value: unknown): string {
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (found) => found.split("").map(escape).join(""));
 }
 
 function quoteForShell(text: string): string {
@@ -27,13 +33,13 @@ function quoteForShell(text: string): string {
 
 export function curlCommand({ url, body, needsToken }: Call): string {
   const header = needsToken ? ' -H "Authorization: Bearer $CUTLINE_TOKEN"' : "";
-  return `curl -g ${quoteForShell(url)}${header} -d ${quoteForShell(JSON.stringify(body))}`;
+  return `curl -g ${quoteForShell(url)}${header} -d ${quoteForShell(visibleJson(body))}`;
 }
 
 /** JSON that has only strings and arrays is also Python. */
 export function pythonCode({ url, body, needsToken }: Call): string {
   const headers = needsToken ? ', {"Authorization": "Bearer " + os.environ["CUTLINE_TOKEN"]}' : "";
-  const request = `Request(${JSON.stringify(url)}, json.dumps(${JSON.stringify(body)}).encode()${headers})`;
+  const request = `Request(${JSON.stringify(url)}, json.dumps(${visibleJson(body)}).encode()${headers})`;
   return [
     `import json${needsToken ? ", os" : ""}; from urllib.request import Request, urlopen`,
     `print(json.load(urlopen(${request}))["rows"])`,

@@ -49,7 +49,7 @@ export function Audit({ facts: { catalog, usual } }: { facts: GraphFacts }): Rea
   const { parameters } = useRoute();
   const choices =
     catalog.grain === "event"
-      ? readChoices(parameters, ["from", "to", "percent"], { percent: usual.percent })
+      ? readChoices(parameters, ["from", "to", "percent"], { from: usual.firstEvent, percent: usual.percent })
       : readChoices(parameters, ["from", "to", "every", "percent"], usual);
   const asked = useAnswer<AuditReport>({ path: "/v1/audit", body: requestOf(choices) });
 

@@ -65,7 +65,7 @@ function Report({ report }: { report: DriftReport }): ReactElement {
   return (
     <>
       <Figures figures={figuresOf(report)} />
-      <Panel title="Features" note="Most changed first. An index needs 100 rows on each side." flush>
+      <Panel title="Features" note="Most changed first" flush>
         <DataTable label="Drift of each feature" columns={COLUMNS} rows={worstFirst} maxRows={12} />
       </Panel>
       <MatchRates edges={report.edges} />
@@ -83,7 +83,7 @@ export function Drift(): ReactElement {
           {report.cut ? (
             <Report report={report} />
           ) : (
-            !report.trouble && <LoadingState label="The service is taking its first sample…" />
+            !report.trouble && <LoadingState label="The service samples once it has caught up…" />
           )}
         </>
       )}

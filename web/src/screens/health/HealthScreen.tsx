@@ -43,9 +43,8 @@ function TabContent({
   );
 }
 
-export function HealthScreen(): ReactElement {
-  const isService = true as boolean;
-  const status = useAnswer<Status>({ path: "/v1/status" }, POLL_MS);
+function Health({ isService }: { isService: boolean }): ReactElement {
+  const status = useAnswer<Status>({ path: "/v1/status" }, isService ? POLL_MS : undefined);
   const rejects = status.answer ? sumOver(status.answer, (node) => node.rejects) : 0;
   const tabs = [
     { id: "overview", label: "Overview" },
@@ -70,5 +69,14 @@ export function HealthScreen(): ReactElement {
       <Tabs label="Parts of health" tabs={tabs} selected={tab} onSelect={(id) => navigate("health", { tab: id })} />
       <TabContent tab={tab} status={status} isService={isService} />
     </Screen>
+  );
+}
+
+export function HealthScreen(): ReactElement {
+  const asked = useAnswer<{ mode: string }>({ path: "/v1/workbench" });
+  return (
+    <Answered asked={asked} subject="the status">
+      {({ mode }) => <Health isService={mode === "service"} />}
+    </Answered>
   );
 }

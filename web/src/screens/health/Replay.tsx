@@ -16,6 +16,8 @@ interface Difference {
   cut: string;
   served_at: string;
   line: string;
+  /** Why the row could not be computed again. */
+  failure: string | null;
   columns: { column: string; served: Value; then?: Value; today: Value }[];
   late_records: { node: string; place: string }[];
   more_late_records: number;
@@ -71,7 +73,7 @@ function figuresOf({ rows, equal, wrong, unknown, changed, first_served }: Repla
 }
 
 function DifferenceDetail({ difference, hasCuts }: { difference: Difference; hasCuts: boolean }): ReactElement {
-  const { key, cut, line, columns: rows, late_records, more_late_records } = difference;
+  const { key, cut, line, failure, columns: rows, late_records, more_late_records } = difference;
   const columns = [
     valueColumn("Column", rows, ({ column }) => column),
     valueColumn("Served", rows, ({ served }) => served),
@@ -83,6 +85,7 @@ function DifferenceDetail({ difference, hasCuts }: { difference: Difference; has
   );
   return (
     <Panel title="The row" note={line} actions={link} flush>
+      <div className="inset">{failure && <Notice tone="danger">{failure}</Notice>}</div>
       <DataTable label="Values that differ" columns={columns} rows={rows} />
       {late_records.length > 0 && (
         <div className="inset late-records">

@@ -13,7 +13,7 @@ export function TrainingSet({ facts: { catalog, usual } }: { facts: GraphFacts }
   const { from, to, every } = usual;
   const choices =
     catalog.grain === "event"
-      ? readChoices(parameters, ["from", "to", "percent", "keys"])
+      ? readChoices(parameters, ["from", "to", "percent", "keys"], { from: usual.firstEvent })
       : readChoices(parameters, ["from", "to", "every", "percent", "keys"], { from, to, every });
   const hasLabels = catalog.features.some(({ is_label }) => is_label);
   const isFinalOnly = hasLabels && parameters.get("labels") !== "any";
