@@ -107,6 +107,8 @@ CUTLINE_API cutline_status cutline_get_row(cutline_session *session, const char 
 CUTLINE_API cutline_status cutline_explain(cutline_session *session, const char *key,
                                            const char *column, cutline_options *options,
                                            char **text);
+CUTLINE_API cutline_status cutline_diff(cutline_session *session, const cutline_graph *graph,
+                                        cutline_options *options, char **text);
 
 /* These fill *out with a stream, which may outlive the session and the options. If out is NULL they
  * write to the "output" file, or else to standard output. A stream's get_next fails with EINVAL,

@@ -57,6 +57,7 @@ cutline_status cut_session_inspect(cutline_session *session, const char *name, c
 
     if (takes_one_cut && !request->has_given_cuts) request->cuts.items[0] = cut_now_us();
     given.request = request;
+    given.role = options->values[CUT_OPTION_ROLE];
     given.observer = &options->observer;
     status = inspector->run(&given, &report, err);
     if (status == CUT_OK) *text = text_of(inspector, report, wants_json);
@@ -78,6 +79,12 @@ cutline_status cutline_audit(cutline_session *session, cutline_options *options,
 cutline_status cutline_explain(cutline_session *session, const char *key, const char *column,
                                cutline_options *options, char **text) {
     return cut_session_inspect(session, "explain", (cut_inspection){.operands = {key, column}},
+                               options, text, NULL);
+}
+
+cutline_status cutline_diff(cutline_session *session, const cutline_graph *graph,
+                            cutline_options *options, char **text) {
+    return cut_session_inspect(session, "diff", (cut_inspection){.graph = cut_plan_of(graph)},
                                options, text, NULL);
 }
 

@@ -224,6 +224,15 @@ const cut_command cut_commands[] = {
      "Give it the cuts of your training set. It exits with status 1 if it finds a leak.\n\n"
      "Example:\n"
      "  cutline audit --store shop.store --from 2025-01-01 --to 2025-06-01 --every 1mo\n"},
+    {"diff", "Show which values a change to the graph would alter, and for whom.", "NEW_GRAPH",
+     false, true,
+     CUT_INSPECTION_OPTIONS | CUT_SESSION_OPTIONS | CUT_CUTS_OPTIONS | CUT_LABEL_OPTIONS |
+         CUT_SLICE_OPTIONS | CUT_ONLY(LIMIT),
+     cut_run_inspection,
+     "Formats: text (the default) or json, which has up to --limit examples for each column.\n"
+     "The store stays as it is. If its rows cannot answer, both graphs read the sources again.\n\n"
+     "Example:\n"
+     "  cutline diff --store shop.store new.yaml --cut 2025-01-01 --slice-percent 10\n"},
     {"replay", "Check that the rows which a service has logged were right when it served them.",
      "[LOG]", false, true,
      CUT_INSPECTION_OPTIONS | CUT_SESSION_OPTIONS | CUT_SLICE_OPTIONS | CUT_ONLY(FROM) |

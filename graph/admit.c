@@ -322,21 +322,43 @@ static cut_batch drop_unused(const admission *at, const uint8_t *gone, const cut
     return cut_batch_gather(rows, kept, count, at->arena);
 }
 
+static uint8_t *copy_gone(const cut_batch *rows, cut_arena *arena) {
+    uint8_t *gone = cut_arena_zeroed(arena, rows->rows);
+    const cut_column *given = cut_batch_find(rows, CUT_COLUMN_GONE);
+    for (size_t row = 0; given && row < rows->rows; row++)
+        gone[row] = (uint8_t)given->cells[row].integer;
+    return gone;
+}
+
+static const char *first_failure(const admission *at) {
+    for (size_t row = 0; at->failures && row < at->rows.rows; row++) {
+        if (at->failures[row]) return at->failures[row];
+    }
+    return NULL;
+}
+
+const char *cut_apply_filters(const cut_plan *plan, const cut_node *node, cut_batch *rows,
+                              cut_arena *arena) {
+    admission at = {plan, node, *rows, arena, NULL, NULL};
+    uint8_t *gone = copy_gone(rows, arena);
+    CUT_EACH(filter, node->filters) mark_where(&at, *filter, false, "a filter", gone);
+    if (cut_node_replaces(node))
+        cut_batch_put(&at.rows, as_column(gone, CUT_COLUMN_GONE, rows->rows, arena), arena);
+    *rows = drop_unused(&at, gone, &at.rows);
+    return first_failure(&at);
+}
+
 const char *cut_admit_shared(const cut_plan *plan, const cut_node *sharer, const cut_batch *rows,
                              cut_arena *arena, cut_batch *out, size_t *keyless) {
     admission at = {plan, sharer, cut_rows_for_sharer(sharer, rows, arena), arena, NULL, NULL};
     size_t count = rows->rows;
-    uint8_t *gone = cut_arena_zeroed(arena, count);
-    const cut_column *given = cut_batch_find(rows, CUT_COLUMN_GONE);
-    for (size_t row = 0; given && row < count; row++)
-        gone[row] = (uint8_t)given->cells[row].integer;
+    uint8_t *gone = copy_gone(rows, arena);
     judge_shared(&at, gone);
-    for (size_t row = 0; at.failures && row < count; row++) {
-        if (at.failures[row]) return at.failures[row];
-    }
+    const char *failure = first_failure(&at);
+    if (failure) return failure;
     if (cut_node_replaces(sharer)) {
         cut_batch_put(&at.rows, as_column(gone, CUT_COLUMN_GONE, count, arena), arena);
-        if (!given)
+        if (!cut_batch_find(rows, CUT_COLUMN_GONE))
             cut_batch_put(
                 &at.rows,
                 cut_column_repeat(arena, CUT_COLUMN_CHANGE, CUT_INT, (cut_cell){0}, count), arena);

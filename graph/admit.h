@@ -70,6 +70,11 @@ const char *cut_admit_shared(const cut_plan *plan, const cut_node *sharer, const
 const char *cut_add_new_annotations(const cut_plan *plan, const cut_node *node, cut_batch *rows,
                                     cut_arena *arena);
 
+/* Filters stored rows as an ingest would. Returns NULL, or why a filter fails on one that counts.
+ */
+const char *cut_apply_filters(const cut_plan *plan, const cut_node *node, cut_batch *rows,
+                              cut_arena *arena);
+
 /* Works out annotations and GONE anew, for stored rows whose unchanged values were filled in.
  * Returns NULL, or for each row why it is bad after all; or NULL. */
 const char *const *cut_admit_again(const cut_plan *plan, const cut_node *node, cut_batch *rows,

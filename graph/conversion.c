@@ -161,6 +161,13 @@ static bool filters_agree(comparison *at) {
     return agree && have_same_values(at, node->deleted, old->deleted);
 }
 
+static bool has_filter(comparison *at, const cut_expression *old) {
+    CUT_EACH(filter, at->change->node->filters) {
+        if (have_same_values(at, *filter, old)) return true;
+    }
+    return false;
+}
+
 /* NULL if there is none. */
 static const char *changed_setting(const cut_source_spec *now, const cut_source_spec *old) {
     bool has_same_nulls = now->null_values.count == old->null_values.count;
@@ -216,16 +223,29 @@ static const char *why_field_is_lacking(const cut_node_change *change, const cut
     return field->is_from_now_on ? NULL : why_field_is_new(change, field, arena);
 }
 
-const char *cut_why_not_convertible(const cut_node_change *change, cut_arena *arena) {
+static const char *why_records_differ(comparison *at, cut_arena *arena) {
+    const cut_node_change *change = at->change;
     const char *setting = changed_setting(&change->node->source, &change->earlier->source);
     if (setting) return cut_arena_printf(arena, "its %s changed", setting);
     CUT_EACH(field, change->node->source.fields) {
         const char *why = why_field_is_lacking(change, field, arena);
         if (why) return why;
     }
+    return is_stored_alike(at) ? NULL : "its keys changed";
+}
+
+const char *cut_why_not_convertible(const cut_node_change *change, cut_arena *arena) {
     comparison at = comparison_of(change, arena);
-    if (!is_stored_alike(&at)) return "its keys changed";
-    return filters_agree(&at) ? NULL : "its filters changed";
+    const char *why = why_records_differ(&at, arena);
+    return why || filters_agree(&at) ? why : "its filters changed";
+}
+
+bool cut_is_convertible_with_more_filters(const cut_node_change *change, cut_arena *arena) {
+    comparison at = comparison_of(change, arena);
+    bool keeps_all = !why_records_differ(&at, arena) &&
+                     have_same_values(&at, change->node->deleted, change->earlier->deleted);
+    CUT_EACH(old, change->earlier->filters) keeps_all = keeps_all && has_filter(&at, *old);
+    return keeps_all && !filters_agree(&at);
 }
 
 /* An annotation that is as it was is copied, since a deleted or erased version may have no more

@@ -20,6 +20,9 @@ const cut_field *cut_next_dropped_field(const cut_node_change *change, const cut
  */
 const char *cut_why_not_convertible(const cut_node_change *change, cut_arena *arena);
 
+/* Whether only its filters stand in the way, and it still has each of the earlier ones. */
+bool cut_is_convertible_with_more_filters(const cut_node_change *change, cut_arena *arena);
+
 /* For each of the plan's columns, the earlier stored one that it is copied or widened from, or else
  * CUT_NO_COLUMN. It lives in arena. */
 const cut_column_id *cut_find_earlier_columns(const cut_node_change *change, cut_arena *arena);

@@ -55,7 +55,10 @@ void cut_store_free(cut_store *store) {
         for (int kind = 0; kind < CUT_TABLE_KINDS; kind++)
             cut_table_version_release(store->nodes[i].tables[kind]);
     }
-    CUT_EACH(added, store->added) cut_table_version_release(added->node.tables[CUT_TABLE_ROWS]);
+    CUT_EACH(added, store->added) {
+        for (int kind = 0; kind < CUT_TABLE_KINDS; kind++)
+            cut_table_version_release(added->node.tables[kind]);
+    }
     cut_spill_page_store_clear(&store->tail);
     cut_spill_free(store->tail.spill);
     cut_plan_free(store->own_plan);

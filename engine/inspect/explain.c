@@ -85,35 +85,30 @@ static cut_status run(const cut_inspection *inspection, json_t **report, cut_err
     return status;
 }
 
-static void write_member(const char *before, const json_t *object, const char *name,
-                         cut_buffer *out) {
-    cut_buffer_add_text(out, before);
-    cut_report_write_plain(json_object_get(object, name), out);
-}
-
 static void write_window(const json_t *window, cut_buffer *out) {
     if (!json_is_object(window)) return;
-    write_member("\n    window: ", window, "text", out);
+    cut_report_write_member("\n    window: ", window, "text", out);
     if (json_is_string(json_object_get(window, "from")))
-        write_member(json_is_true(json_object_get(window, "includes_from")) ? ", from "
-                                                                            : ", after ",
-                     window, "from", out);
-    write_member(json_is_true(json_object_get(window, "includes_to")) ? ", up to and including "
-                                                                      : ", before ",
-                 window, "to", out);
+        cut_report_write_member(json_is_true(json_object_get(window, "includes_from")) ? ", from "
+                                                                                       : ", after ",
+                                window, "from", out);
+    cut_report_write_member(json_is_true(json_object_get(window, "includes_to"))
+                                ? ", up to and including "
+                                : ", before ",
+                            window, "to", out);
 }
 
 static void write_formula(const json_t *formula, cut_buffer *out) {
     if (!json_is_string(json_object_get(formula, "sql"))) return;
-    write_member("  ", formula, "column", out);
-    write_member(" = ", formula, "sql", out);
+    cut_report_write_member("  ", formula, "column", out);
+    cut_report_write_member(" = ", formula, "sql", out);
     write_window(json_object_get(formula, "window"), out);
     cut_buffer_add_byte(out, '\n');
 }
 
 static void write_row(const json_t *row, cut_buffer *out) {
-    write_member("  ", row, "place", out);
-    if (json_object_get(row, "item")) write_member(", item ", row, "item", out);
+    cut_report_write_member("  ", row, "place", out);
+    if (json_object_get(row, "item")) cut_report_write_member(", item ", row, "item", out);
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(json_object_get(row, "values"), name, value) {
@@ -129,7 +124,7 @@ static void write_row(const json_t *row, cut_buffer *out) {
 
 static void write_node(const json_t *node, cut_buffer *out) {
     long long count = cut_report_count(node, "rows");
-    write_member("\n", node, "node", out);
+    cut_report_write_member("\n", node, "node", out);
     cut_buffer_printf(out, ": %lld row%s", count, count == 1 ? "" : "s");
     if (cut_report_count(node, "skipped") > 0)
         cut_buffer_printf(out, ", beside %lld passed over for a NULL or a filter",
@@ -140,14 +135,14 @@ static void write_node(const json_t *node, cut_buffer *out) {
 }
 
 static void write_value(const json_t *report, cut_buffer *out) {
-    write_member("", report, "column", out);
-    write_member(" of ", report, "key", out);
-    write_member(" at ", report, "cut", out);
+    cut_report_write_member("", report, "column", out);
+    cut_report_write_member(" of ", report, "key", out);
+    cut_report_write_member(" at ", report, "cut", out);
     if (json_object_get(report, "values")) {
         cut_buffer_printf(out, ", in %lld rows,", cut_report_count(report, "value_count"));
-        write_member(" is ", report, "values", out);
+        cut_report_write_member(" is ", report, "values", out);
     } else {
-        write_member(" is ", report, "value", out);
+        cut_report_write_member(" is ", report, "value", out);
     }
     if (!json_is_true(json_object_get(report, "final")))
         cut_buffer_add_text(out, "\nIt rests on a label whose window ends after the watermark.");

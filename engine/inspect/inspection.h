@@ -17,6 +17,7 @@ typedef struct {
     const cut_snapshot_request *request;
     const char *operands[CUT_MOST_OPERANDS];
     const cut_plan *graph; /* Another graph than the store's; or NULL. */
+    const char *role;      /* By name, for that graph; or NULL. */
     size_t limit;          /* How many rows or examples to list. */
     /* The caller is a service's client, for whom no file, source or variable may be read. */
     bool is_over_http;

@@ -1,5 +1,6 @@
 /* engine/inspect/inspectors.c: the commands that look into values, by name. */
 #include "engine/audit/audit.h"
+#include "engine/diff/diff.h"
 #include "engine/inspect/entity_timeline.h"
 #include "engine/inspect/explain.h"
 #include "engine/inspect/inspection.h"
@@ -11,6 +12,7 @@ static const cut_inspector *const inspectors[] = {
     &cut_audit_inspector,
     &cut_explain_inspector,
     &cut_timeline_inspector,
+    &cut_diff_inspector,
     &cut_replay_inspector,
     NULL,
 };

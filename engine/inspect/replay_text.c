@@ -2,17 +2,11 @@
 #include "engine/inspect/replay_report.h"
 #include "engine/inspect/report.h"
 
-static void write_member(const char *before, const json_t *object, const char *name,
-                         cut_buffer *out) {
-    cut_buffer_add_text(out, before);
-    cut_report_write_plain(json_object_get(object, name), out);
-}
-
 static void write_late_records(const json_t *row, cut_buffer *out) {
     const json_t *records = json_object_get(row, "late_records");
     for (size_t i = 0; i < json_array_size(records); i++) {
-        write_member("  late record of ", json_array_get(records, i), "node", out);
-        write_member(": ", json_array_get(records, i), "place", out);
+        cut_report_write_member("  late record of ", json_array_get(records, i), "node", out);
+        cut_report_write_member(": ", json_array_get(records, i), "place", out);
         cut_buffer_add_byte(out, '\n');
     }
     long long more = cut_report_count(row, "more_late_records");
@@ -23,21 +17,21 @@ static void write_row(const json_t *row, cut_buffer *out) {
     bool is_wrong = strcmp(cut_report_string(row, "verdict"), "wrong") == 0;
     cut_buffer_add_text(out, is_wrong ? "Wrong: " : "Changed since: ");
     json_is_null(json_object_get(row, "key")) ? cut_buffer_add_text(out, "a request")
-                                              : write_member("key ", row, "key", out);
-    write_member(" at the cut ", row, "cut", out);
-    write_member(" (", row, "line", out);
+                                              : cut_report_write_member("key ", row, "key", out);
+    cut_report_write_member(" at the cut ", row, "cut", out);
+    cut_report_write_member(" (", row, "line", out);
     cut_buffer_add_text(out, ")\n");
     const json_t *values = json_object_get(row, "columns");
     for (size_t i = 0; i < json_array_size(values); i++) {
         const json_t *value = json_array_get(values, i);
-        write_member("  ", value, "column", out);
-        write_member(": served ", value, "served", out);
-        if (is_wrong) write_member(", as of its commit ", value, "then", out);
-        write_member(", today ", value, "today", out);
+        cut_report_write_member("  ", value, "column", out);
+        cut_report_write_member(": served ", value, "served", out);
+        if (is_wrong) cut_report_write_member(", as of its commit ", value, "then", out);
+        cut_report_write_member(", today ", value, "today", out);
         cut_buffer_add_byte(out, '\n');
     }
     if (json_is_string(json_object_get(row, "failure"))) {
-        write_member("  it cannot be computed: ", row, "failure", out);
+        cut_report_write_member("  it cannot be computed: ", row, "failure", out);
         cut_buffer_add_byte(out, '\n');
     }
     write_late_records(row, out);

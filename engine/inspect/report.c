@@ -106,6 +106,12 @@ void cut_report_write_plain(const json_t *value, cut_buffer *out) {
     cut_buffer_free(&safe);
 }
 
+void cut_report_write_member(const char *before, const json_t *object, const char *name,
+                             cut_buffer *out) {
+    cut_buffer_add_text(out, before);
+    cut_report_write_plain(json_object_get(object, name), out);
+}
+
 const char *cut_report_string(const json_t *object, const char *name) {
     const char *text = json_string_value(json_object_get(object, name));
     return text ? text : "";

@@ -18,6 +18,9 @@ json_t *cut_report_verbatim(cut_bytes json); /* One value that is JSON already. 
 void cut_report_write(const json_t *report, cut_buffer *out);
 /* The same for people. A string has no quotes, unless it holds what a terminal would act on. */
 void cut_report_write_plain(const json_t *value, cut_buffer *out);
+/* The same for a member of an object, after some text. */
+void cut_report_write_member(const char *before, const json_t *object, const char *name,
+                             cut_buffer *out);
 
 /* A member of an object: "" if it is no string, and 0 if it is no integer. */
 const char *cut_report_string(const json_t *object, const char *name);

@@ -39,6 +39,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "session_free": (None, c_void_p),
     "get": (c_int, c_void_p, c_char_p, c_void_p, c_void_p),
     "get_row": (c_int, c_void_p, c_char_p, c_void_p, c_void_p),
+    "diff": (c_int, c_void_p, c_void_p, c_void_p, c_void_p),
     "explain": (c_int, c_void_p, c_char_p, c_char_p, c_void_p, c_void_p),
     "export": (c_int, c_void_p, c_void_p, c_void_p),
     "pushdown": (c_int, c_void_p, c_void_p, c_void_p),

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cutline._description import describe
 from cutline._library import ArrowStream, c_text, check, library, take_text
@@ -18,6 +18,9 @@ from cutline._requests import row_text
 from cutline.errors import RequestError
 from cutline.result import Result
 from cutline.slices import Key, Slice, key_text
+
+if TYPE_CHECKING:
+    from cutline.graph import Graph
 
 
 def _exact_number(digits: str) -> float | Decimal:
@@ -287,6 +290,35 @@ class Session:
             from_=start,
             to=end,
             every=every,
+            complete_until=complete_until,
+            role=role,
+        )
+
+    def diff(
+        self,
+        graph: "Graph",
+        cut: Time | Iterable[Time] | None = None,
+        *,
+        start: Time | None = None,
+        end: Time | None = None,
+        every: str | timedelta | None = None,
+        slice: Slice | None = None,
+        limit: int | None = None,
+        labels: bool = True,
+        complete_until: Time | None = None,
+        role: str | None = None,
+    ) -> dict[str, Any]:
+        """The columns that another graph would have `changed`, `added` or `removed`, and for whom."""
+        return self._inspect(
+            library.cutline_diff,
+            graph._handle,
+            slice=slice,
+            cut=cut,
+            from_=start,
+            to=end,
+            every=every,
+            limit=limit,
+            no_labels=not labels,
             complete_until=complete_until,
             role=role,
         )

@@ -44,6 +44,7 @@ static cut_status inspect(inspecting *at, cut_error *err) {
     cut_snapshot_request *request = cut_alloc(1, sizeof *request);
     request->outcome = &at->outcome;
     cut_inspection inspection = {.request = request,
+                                 .role = arguments.role,
                                  .is_over_http = true,
                                  .observer = &(cut_observer){at, keep_warning, has_time}};
     json_t *report = NULL;

@@ -134,6 +134,7 @@ const cut_route cut_routes[] = {
     {"/v1/audit", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_inspection},
     {"/v1/explain", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_inspection},
     {"/v1/timeline", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_inspection},
+    {"/v1/diff", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_inspection},
     {"/v1/replay", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_inspection},
     {"/v1/status", "GET", CUT_FOR_FULL_TOKEN, false, answer_status},
     {"/v1/drift", "GET", CUT_FOR_FULL_TOKEN, false, answer_drift},

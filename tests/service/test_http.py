@@ -56,6 +56,7 @@ def test_answers_fit_the_openapi_description(project, shop):
     description = service.get("/openapi.json")
     bodies = {"/v1/features": {"keys": [1, "2"]}, "/v1/query": {"sql": "select * from features"}}
     bodies["/v1/explain"] = {"key": 1, "column": "ord_spend_30d"}
+    bodies["/v1/diff"] = {"graph": (project.folder / "graph.yaml").read_text()}
     bodies["/v1/timeline"] = {"key": 1}
     bodies["/v1/events/{node}"] = {"rows": []}
     bodies["/v1/profile"] = bodies["/v1/audit"] = {"cut": ["2024-02-01", CUT]}
