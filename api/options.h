@@ -29,6 +29,7 @@ typedef enum {
     CUT_OPTION_TOKEN_FILE,
     CUT_OPTION_TLS_CERT,
     CUT_OPTION_TLS_KEY,
+    CUT_OPTION_ACCESS_LOG,
     CUT_OPTION_DRIFT_BASELINE,
     CUT_OPTION_DRIFT_EVERY,
     CUT_OPTION_ROLE,
@@ -97,7 +98,7 @@ typedef uint64_t cut_option_set;
 #define CUT_DRIFT_OPTIONS (CUT_ONLY(DRIFT_BASELINE) | CUT_ONLY(DRIFT_EVERY))
 #define CUT_RUN_OPTIONS                                                                            \
     (CUT_WRITING_OPTIONS | CUT_CALLER_OPTIONS | CUT_ONLY(LISTEN) | CUT_ONLY(TLS_CERT) |            \
-     CUT_ONLY(TLS_KEY) | CUT_ONLY(ADVERTISE) | CUT_DRIFT_OPTIONS)
+     CUT_ONLY(TLS_KEY) | CUT_ONLY(ACCESS_LOG) | CUT_ONLY(ADVERTISE) | CUT_DRIFT_OPTIONS)
 #define CUT_DISCOVER_OPTIONS                                                                       \
     (CUT_ONLY(OUTPUT) | CUT_ONLY(PARENT) | CUT_ONLY(LABEL) | CUT_ONLY(LABEL_PERIOD) |              \
      CUT_ONLY(HOPS) | CUT_ONLY(STATIC) | CUT_ONLY(CONNECTION))

@@ -24,7 +24,7 @@ static cut_term_name name_in_c(const char *term) {
                                          "cutline_session_status()",
                                          NULL};
     cut_option_set of_commands = CUT_ONLY(LISTEN) | CUT_ONLY(TLS_CERT) | CUT_ONLY(TLS_KEY) |
-                                 CUT_ONLY(ADVERTISE) | CUT_DRIFT_OPTIONS |
+                                 CUT_ONLY(ACCESS_LOG) | CUT_ONLY(ADVERTISE) | CUT_DRIFT_OPTIONS |
                                  (CUT_DISCOVER_OPTIONS & ~CUT_ONLY(OUTPUT));
     cut_term_name name = cut_vocabulary_look_up(others, term);
     for (int option = 0; strncmp(term, "--", 2) == 0 && option < CUT_OPTIONS; option++) {

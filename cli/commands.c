@@ -168,6 +168,7 @@ const cut_command cut_commands[] = {
      "Follow the sources, answer lookups over HTTP, and keep the graph's outputs up to date.",
      "GRAPH", false, true, CUT_RUN_OPTIONS, cut_run_service,
      "It logs JSON lines to standard error, and stops cleanly on SIGTERM or Ctrl-C.\n"
+     "On SIGHUP it takes on its graph, tokens and certificate anew, and does not stop.\n"
      "Its workbench is at /, and its API is described at /openapi.json.\n"
      "If the graph has `workers`, it joins their group.\n\n"
      "Example:\n"

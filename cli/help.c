@@ -43,6 +43,7 @@ static const char *const flag_help[CUT_OPTIONS][2] = {
                                "a service's bearer tokens, each with its role if any"},
     [CUT_OPTION_TLS_CERT] = {"--tls-cert FILE", "a PEM certificate chain, to answer HTTPS"},
     [CUT_OPTION_TLS_KEY] = {"--tls-key FILE", "its private key"},
+    [CUT_OPTION_ACCESS_LOG] = {"--access-log FILE", "add a line of JSON to it for each request"},
     [CUT_OPTION_DRIFT_BASELINE] = {"--drift-baseline WHEN",
                                    "a cut to compare with, or how long ago; 7d unless given"},
     [CUT_OPTION_DRIFT_EVERY] = {"--drift-every DURATION",

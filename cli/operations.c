@@ -2,6 +2,7 @@
 #include "api/requests.h"
 #include "api/session.h"
 #include "cli/command.h"
+#include "cli/reload.h"
 #include "cli/terminal.h"
 #include "cluster/run_worker.h"
 #include "engine/load/forget.h"
@@ -30,6 +31,8 @@ cutline_status cut_run_service(const cut_invocation *call) {
                               .token_file = options->values[CUT_OPTION_TOKEN_FILE],
                               .certificate_file = options->values[CUT_OPTION_TLS_CERT],
                               .key_file = options->values[CUT_OPTION_TLS_KEY],
+                              .access_log_file = options->values[CUT_OPTION_ACCESS_LOG],
+                              .loader = cut_reload_on_hangup(call),
                               .drift = {options->values[CUT_OPTION_DRIFT_BASELINE],
                                         options->values[CUT_OPTION_DRIFT_EVERY]}};
     cut_terminal_hide_progress();

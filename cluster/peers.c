@@ -26,7 +26,7 @@ static cut_status add_token(cut_peers *peers, const char *token_file, cut_error 
     cut_status status = cut_tokens_read(token_file, &tokens, err);
     cut_buffer header = {0};
     CUT_EACH(token, tokens.list) {
-        if (!token->role && header.size == 0)
+        if (!token->role && !token->is_for_metrics && header.size == 0)
             cut_buffer_printf(&header, "Authorization: Bearer %s", token->secret);
     }
     if (status == CUT_OK && header.size == 0)

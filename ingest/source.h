@@ -23,4 +23,12 @@ void cut_source_committed(cut_source *source);
 bool cut_source_tells_of_commits(const cut_source *source);
 void cut_source_free(cut_source *source);
 
+/* Of a source that is followed: it has given all that it had at some moment since it was opened. */
+static inline bool cut_batch_is_caught_up(const cut_source_batch *batch) {
+    CUT_EACH(split, batch->splits) {
+        if (split->caught_up_us == 0) return false;
+    }
+    return batch->splits.count > 0;
+}
+
 #endif

@@ -1,4 +1,4 @@
-cutline_folder(service USES engine PACKAGES rdkafka libmicrohttpd libxxhash LIBRARIES m)
+cutline_folder(service USES engine PACKAGES rdkafka libmicrohttpd gnutls libxxhash LIBRARIES m)
 
 set(assets ${CMAKE_CURRENT_SOURCE_DIR}/http/assets)
 file(GLOB asset_files ${assets}/*)

@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "engine/load/borrowed_dates.h"
+#include "engine/load/catch_up_log.h"
 #include "engine/load/store_batch.h"
 #include "engine/load/stored_copies.h"
 
@@ -25,10 +26,18 @@ static const cut_plan *plan_of(const cut_committer *committer) {
     return committer->service_status->plan;
 }
 
+void cut_committer_break(cut_committer *committer, cut_status status, const cut_error *err) {
+    cut_service_status_fail(committer->service_status, status, err);
+    committer->is_broken = true;
+}
+
 static cut_status check(cut_committer *committer, cut_status status, cut_error *err) {
-    if (status != CUT_OK) cut_service_status_fail(committer->service_status, status, err);
-    committer->is_broken |= status != CUT_OK;
+    if (status != CUT_OK) cut_committer_break(committer, status, err);
     return status;
+}
+
+static cut_status refuse_as_replaced(cut_error *err) {
+    return CUT_FAIL(err, CUT_CANCELLED, "the service has taken on another graph");
 }
 
 static cut_status publish(cut_committer *committer, cut_error *err) {
@@ -48,6 +57,7 @@ static cut_status publish(cut_committer *committer, cut_error *err) {
 /* The lock is held. */
 static cut_status commit(cut_committer *committer, cut_error *err) {
     if (committer->is_broken) return cut_service_status_failure(committer->service_status, err);
+    if (committer->is_replaced) return CUT_OK;
     int64_t watermark_us = INT64_MAX;
     int64_t caught_up_us = INT64_MAX;
     CUT_EACH(node, plan_of(committer)->nodes) {
@@ -105,6 +115,7 @@ void cut_committer_copy_streams(cut_committer *committer, const cut_node *node,
 
 static cut_status add(cut_committer *committer, const cut_node *node, const cut_source_batch *batch,
                       cut_streams *streams, bool is_followed, cut_error *err) {
+    if (committer->is_replaced) return refuse_as_replaced(err);
     cut_node_state *state = cut_writer_node_state(committer->writer, node);
     int64_t watermark_us = state->watermark_us;
     cut_status status =
@@ -119,6 +130,8 @@ static cut_status add(cut_committer *committer, const cut_node *node, const cut_
         has_news |= stream->changed;
         stream->changed = false;
     }
+    if (has_news && committer->catch_up_log)
+        cut_catch_up_log_add(committer->catch_up_log, committer->writer, node, batch);
     if (has_news && !committer->is_dirty) pthread_cond_signal(&committer->has_news);
     committer->is_dirty |= has_news;
     return CUT_OK;
@@ -171,6 +184,7 @@ static cut_status keep_first_dates(cut_committer *committer, const cut_request_r
 static cut_status record(cut_committer *committer, const cut_request_rows *rows, cut_arena *arena,
                          cut_batch *out, cut_error *err) {
     if (committer->is_broken) return cut_service_status_failure(committer->service_status, err);
+    if (committer->is_replaced) return refuse_as_replaced(err);
     cut_writer *writer = committer->writer;
     int64_t now_us = CUT_MAX(cut_clock_now(cut_writer_clock(writer)), committer->next_date_us);
     cut_admitted admitted;
@@ -182,6 +196,10 @@ static cut_status record(cut_committer *committer, const cut_request_rows *rows,
     committer->next_date_us = now_us + (int64_t)admitted.records.rows;
     committer->is_dirty = true;
     status = check(committer, cut_store_recorded(writer, rows->node, &admitted, arena, err), err);
+    if (status == CUT_OK && committer->catch_up_log) {
+        cut_source_batch batch = cut_batch_of_recorded(rows->node, &admitted, arena);
+        cut_catch_up_log_add(committer->catch_up_log, writer, rows->node, &batch);
+    }
     *out = admitted.records;
     return status;
 }
@@ -206,6 +224,16 @@ void cut_committer_skip_node(cut_committer *committer, const cut_node *node) {
 cut_status cut_committer_commit(cut_committer *committer, cut_error *err) {
     pthread_mutex_lock(&committer->lock);
     cut_status status = commit(committer, err);
+    pthread_mutex_unlock(&committer->lock);
+    return status;
+}
+
+cut_status cut_committer_hold(cut_committer *committer,
+                              cut_status (*work)(void *context, cut_error *err), void *context,
+                              cut_error *err) {
+    pthread_mutex_lock(&committer->lock);
+    cut_status status = commit(committer, err);
+    if (status == CUT_OK) status = work(context, err);
     pthread_mutex_unlock(&committer->lock);
     return status;
 }

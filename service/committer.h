@@ -14,7 +14,9 @@ typedef struct cut_committer {
     cut_watermark *watermarks; /* As in the plan. */
     const bool *keeps_both; /* As in cut_ingest_request. Set it before any source reader starts. */
     bool is_dirty, is_ready, is_broken;
-    size_t waiting_rows;  /* For the next commit. */
+    bool is_replaced; /* By that of a new plan. Adding or recording is then CUT_CANCELLED. */
+    struct cut_catch_up_log *catch_up_log; /* While a new plan is being built; else NULL. */
+    size_t waiting_rows;                   /* For the next commit. */
     size_t stores;        /* How many its service has. They commit less often for it. */
     int64_t commit_us;    /* When the last began, by cut_steady_us. */
     int64_t next_date_us; /* The earliest that a recorded row with no date may be given. */
@@ -42,6 +44,12 @@ cut_status cut_committer_record(cut_committer *committer, const cut_request_rows
 /* Says that a node has no source to follow. */
 void cut_committer_skip_node(cut_committer *committer, const cut_node *node);
 cut_status cut_committer_commit(cut_committer *committer, cut_error *err);
+/* Commits, and then calls `work` while no other thread can add or commit. */
+cut_status cut_committer_hold(cut_committer *committer,
+                              cut_status (*work)(void *context, cut_error *err), void *context,
+                              cut_error *err);
+/* For such work: it has left the writer unfit to go on, which ends the service. */
+void cut_committer_break(cut_committer *committer, cut_status status, const cut_error *err);
 /* Waits, for less than a second, until a commit is worth making, and makes it. */
 cut_status cut_committer_commit_when_due(cut_committer *committer, cut_error *err);
 cut_status cut_committer_erase(cut_committer *committer, cut_erasure *what, cut_buffer *report,

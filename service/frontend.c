@@ -22,19 +22,94 @@ cut_status cut_frontend_open(cut_frontend *frontend, const cut_plan *plan,
                              const cut_http_settings *http, const cut_observer *caller,
                              cut_error *err) {
     *frontend = (cut_frontend){.caller = caller,
+                               .http = *http,
+                               .history = cut_progress_history_new(),
+                               .reloads = http->loader.load ? cut_reloads_new() : NULL,
                                .observer = {frontend, log_warning, goes_on},
                                .service_status = cut_service_status_new(plan, &cut_system_clock)};
-    frontend->service_status->history = cut_progress_history_new();
     /* Each heap keeps what was freed in it, so their number must follow the budget, not the cores.
      */
     mallopt(M_ARENA_MAX, (int)(2 * http->limits->light_lookups));
-    cut_status status =
-        cut_lookup_pool_start(http->limits, &frontend->service_status->lookup_pool, err);
+    cut_status status = cut_lookup_pool_start(http->limits, &frontend->lookup_pool, err);
     if (status == CUT_OK)
-        status = cut_drift_monitor_start(frontend->service_status, http->drift,
-                                         &frontend->service_status->drift_monitor, err);
-    return status == CUT_OK ? cut_http_start(http, frontend->service_status, &frontend->server, err)
+        status = cut_frontend_start_tasks(frontend, frontend->service_status, err);
+    return status == CUT_OK ? cut_http_start(http, frontend->service_status, frontend->reloads,
+                                             &frontend->server, err)
                             : status;
+}
+
+cut_status cut_frontend_start_tasks(const cut_frontend *frontend,
+                                    cut_service_status *service_status, cut_error *err) {
+    service_status->lookup_pool = frontend->lookup_pool;
+    service_status->history = frontend->history;
+    return cut_drift_monitor_start(service_status, frontend->http.drift,
+                                   &service_status->drift_monitor, err);
+}
+
+void cut_frontend_stop_tasks(cut_service_status *service_status) {
+    cut_drift_monitor_free(service_status->drift_monitor);
+    service_status->drift_monitor = NULL;
+}
+
+static void reload_secrets(cut_frontend *frontend) {
+    cut_secrets *secrets = cut_http_secrets(frontend->server);
+    cut_error err;
+    cut_status status = cut_secrets_reload_tokens(secrets, &err);
+    cut_reloads_set_refusal(frontend->reloads, CUT_RELOAD_TOKENS,
+                            status == CUT_OK ? NULL : err.message);
+    status = cut_secrets_reload_certificate(secrets, &err);
+    cut_reloads_set_refusal(frontend->reloads, CUT_RELOAD_CERTIFICATE,
+                            status == CUT_OK ? NULL : err.message);
+}
+
+bool cut_frontend_take_reload(cut_frontend *frontend, uint64_t *number, cut_ingest_request *out) {
+    const cut_graph_loader *loader = &frontend->http.loader;
+    if (!frontend->reloads) return false;
+    if (loader->take_signal()) cut_reloads_ask(frontend->reloads, NULL, NULL);
+    cut_reload_order order;
+    if (!cut_reloads_take(frontend->reloads, &order)) return false;
+    *number = order.number;
+    cut_log(CUT_LOG_INFO, "reload_asked", NULL, "reading the service's files again");
+    cut_http_reopen_log(frontend->server);
+    reload_secrets(frontend);
+    cut_error err;
+    cut_vocabulary *before = cut_vocabulary_of_thread();
+    cut_vocabulary_set_for_thread(cut_name_in_reload);
+    if (loader->load(loader->context, &order, out, &err) == CUT_OK) {
+        cut_reloads_set_refusal(frontend->reloads, CUT_RELOAD_GRAPH, NULL);
+    } else {
+        *out = (cut_ingest_request){0};
+        cut_frontend_finish_reload(frontend, order.number, err.message);
+    }
+    cut_vocabulary_set_for_thread(before);
+    cut_arena_free(&order.arena);
+    return true;
+}
+
+void cut_frontend_finish_reload(cut_frontend *frontend, uint64_t number, const char *refusal) {
+    cut_buffer reason = {0};
+    if (refusal) cut_buffer_add_text(&reason, refusal);
+    if (refusal && (strstr(refusal, " rebuild=") || strstr(refusal, " keep_both=")))
+        cut_buffer_add_text(&reason, " (as a list in the body of POST /v1/reload)");
+    cut_reloads_set_refusal(frontend->reloads, CUT_RELOAD_GRAPH,
+                            refusal ? cut_buffer_text(&reason) : NULL);
+    cut_reloads_finish(frontend->reloads, number);
+    cut_buffer_free(&reason);
+}
+
+/* The workers of a group must agree on their plan, so none changes its own. */
+static void reload_worker(cut_frontend *frontend) {
+    uint64_t number = 0;
+    cut_ingest_request request;
+    if (!cut_frontend_take_reload(frontend, &number, &request) || !request.store.plan) return;
+    cut_frontend_finish_reload(
+        frontend, number,
+        cut_request_keeps_plan(&request, frontend->service_status->plan)
+            ? NULL
+            : "a worker takes on no new graph while it runs; stop the group's workers and start "
+              "them with it, "
+              "or start a second group under a new name and move the callers to that");
+    frontend->http.loader.free(&request);
 }
 
 void cut_frontend_log_start(const cut_frontend *frontend, const char *folder) {
@@ -90,6 +165,7 @@ cut_status cut_frontend_tend(cut_frontend *frontend, cut_error *err) {
         cut_log(CUT_LOG_INFO, "ready", NULL, "caught up with every source");
     frontend->was_ready = current.is_ready;
     trim_heaps_if_due(frontend);
+    if (cut_service_status_is_of_group(frontend->service_status)) reload_worker(frontend);
     cut_status status = cut_service_status_failure(frontend->service_status, err);
     return status == CUT_OK ? cut_progress(&frontend->observer, "serving", 0, -1, err) : status;
 }
@@ -99,8 +175,9 @@ cut_status cut_frontend_close(cut_frontend *frontend, cut_status status, const c
     status == CUT_OK ? cut_log(CUT_LOG_INFO, "stopped", NULL, "all that was read is committed")
                      : cut_log(CUT_LOG_ERROR, "failed", NULL, "%s", err->message);
     cut_http_free(frontend->server);
-    cut_drift_monitor_free(frontend->service_status->drift_monitor);
-    cut_progress_history_free(frontend->service_status->history);
-    cut_lookup_pool_free(frontend->service_status->lookup_pool);
+    cut_frontend_stop_tasks(frontend->service_status);
+    cut_lookup_pool_free(frontend->lookup_pool);
+    cut_reloads_free(frontend->reloads);
+    cut_progress_history_free(frontend->history);
     return status;
 }

@@ -142,6 +142,14 @@ static cut_status find_folder(const cut_plan *plan, cut_arena *arena, cut_addres
     return out->kind ? CUT_OK : cut_make_folders(out->uri.path, err);
 }
 
+cut_status cut_schedule_check(const cut_plan *plan, cut_error *err) {
+    cut_arena arena = {0};
+    cut_address folder;
+    cut_status status = find_folder(plan, &arena, &folder, err);
+    cut_arena_free(&arena);
+    return status;
+}
+
 static cut_status attempt(cut_retrying_task *task, cut_error *err) {
     cut_arena arena = {0};
     cut_address folder;

@@ -12,5 +12,7 @@ cut_status cut_schedule_start(cut_retrying_task *task, cut_committer *committer,
 /* Moves a store's progress up to another store's, if that is for the same schedule. */
 cut_status cut_schedule_follow(cut_committer *committer, const cut_snapshot_progress *other,
                                cut_error *err);
+/* Fails if the plan's snapshots could not start. It may make their folder. */
+cut_status cut_schedule_check(const cut_plan *plan, cut_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 /* service/service.h: `cutline run` outside a group. A thread for each node reads its source into
  * the one writer (committer.h). Each commit publishes a view (service_status.h), which lookups, the
- * sink and the scheduled snapshots read without ever waiting for the writer. */
+ * sink and the scheduled snapshots read without ever waiting for the writer. A new graph
+ * gets all of those anew (reloader.h). */
 #ifndef CUT_SERVICE_SERVICE_H
 #define CUT_SERVICE_SERVICE_H
 

@@ -49,6 +49,17 @@ void cut_service_status_free(cut_service_status *service_status) {
     free(service_status);
 }
 
+void cut_service_status_inherit(cut_service_status *service_status,
+                                const cut_service_status *earlier) {
+    for (size_t i = 0; i <= CUT_LATENCY_BOUNDS; i++)
+        service_status->commits.counts[i] += earlier->commits.counts[i];
+    service_status->commits.total_us += earlier->commits.total_us;
+    service_status->sink_rows = earlier->sink_rows;
+    service_status->sink_skipped = earlier->sink_skipped;
+    service_status->snapshot_count = earlier->snapshot_count;
+    service_status->snapshot_skipped = earlier->snapshot_skipped;
+}
+
 void cut_service_status_publish(cut_service_status *service_status, cut_view *view) {
     /* The last view is withdrawn once no request is left, and its database is about to close. */
     while (!view && service_status->idle_caches.count > 0)

@@ -68,9 +68,9 @@ struct cut_service_status {
     cut_error failure_message;
 
     /* These need no lock. */
-    cut_latencies commits, lookups, queries;
+    cut_latencies commits;
+    atomic_size_t requests; /* Those that are using it now. */
     cut_log_counts log_counts;
-    _Atomic int64_t responses[6]; /* By the first digit of their status. */
     _Atomic int64_t sink_rows, sink_skipped, sink_cut_us, snapshot_count, snapshot_skipped,
         running_queries, running_inspections;
 };
@@ -78,6 +78,10 @@ struct cut_service_status {
 /* Borrows its arguments. The store that it shows is opened with the same clock. */
 cut_service_status *cut_service_status_new(const cut_plan *plan, const cut_clock *clock);
 void cut_service_status_free(cut_service_status *service_status);
+
+/* Counts on from where an earlier plan's committer, sink and snapshots have stopped. */
+void cut_service_status_inherit(cut_service_status *service_status,
+                                const cut_service_status *earlier);
 
 /* Takes the caller's hold on the view, which is NULL to withdraw it. */
 void cut_service_status_publish(cut_service_status *service_status, cut_view *view);

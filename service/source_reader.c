@@ -30,9 +30,7 @@ static cut_status tell_lag_monitors(cut_source_reader *self, cut_source *source,
 
 /* A source that fails again at the same record has not recovered in between. */
 static bool shows_progress(const cut_source_batch *batch) {
-    bool is_caught_up = batch->splits.count > 0;
-    CUT_EACH(split, batch->splits) is_caught_up &= split->caught_up_us > 0;
-    return batch->records > 0 || is_caught_up;
+    return batch->records > 0 || cut_batch_is_caught_up(batch);
 }
 
 cut_status cut_source_reader_store(cut_source_reader *source_reader, const cut_source_batch *batch,

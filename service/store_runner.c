@@ -30,6 +30,9 @@ cut_status cut_store_runner_open(cut_store_runner *runner, cut_service_status *s
         service_status->plan, runner->limits.reading.budget_bytes, &service_status->log_counts);
     status = cut_committer_open(&runner->committer, service_status, writer, err);
     runner->committer.keeps_both = request.keeps_both;
+    runner->source_readers.count = service_status->plan->nodes.count;
+    runner->source_readers.items =
+        cut_alloc(runner->source_readers.count, sizeof(cut_source_reader));
     return status;
 }
 
@@ -43,20 +46,26 @@ static bool keeps(const cut_slice *slice, const cut_node *node) {
     return (cut_node_why_whole(node) != NULL) == keeps_whole_nodes(slice);
 }
 
+cut_status cut_store_runner_follow_node(cut_store_runner *runner, const cut_node *node,
+                                        cut_way_to_read way, cut_error *err) {
+    cut_source_reader *reader = &runner->source_readers.items[node->index];
+    if (reader->task.thread.is_running) return CUT_OK;
+    return cut_source_reader_start(reader, &runner->committer, node, way, &runner->limits.writing,
+                                   err);
+}
+
 cut_status cut_store_runner_follow(cut_store_runner *runner, cut_way_to_read way, cut_error *err) {
     cut_committer *committer = &runner->committer;
     const cut_plan *plan = committer->service_status->plan;
-    runner->source_readers.count = plan->nodes.count;
-    runner->source_readers.items = cut_alloc(plan->nodes.count, sizeof(cut_source_reader));
     cut_status status = CUT_OK;
     CUT_EACH(node, plan->nodes) {
         if (!keeps(cut_writer_slice(committer->writer), *node)) {
             cut_committer_skip_node(committer, *node);
         } else if (status == CUT_OK) {
-            status = cut_source_reader_start(&runner->source_readers.items[(*node)->index],
-                                             committer, *node, way, &runner->limits.writing, err);
+            status = cut_store_runner_follow_node(runner, *node, way, err);
         }
     }
+    if (runner->date_finder.task.thread.is_running) return status;
     if (status == CUT_OK && keeps_whole_nodes(cut_writer_slice(committer->writer)))
         status = cut_date_finder_start(&runner->date_finder, committer, err);
     return status;
@@ -134,7 +143,7 @@ cut_status cut_store_runner_run(cut_store_runner *runner, cut_runner_hooks hooks
         status = cut_committer_commit_when_due(committer, err);
         if (status != CUT_OK || cut_clock_steady(clock) < tend_due_us) continue;
         tend_due_us = cut_clock_steady(clock) + TEND_EVERY_US;
-        take_order(committer, &hooks);
+        if (!runner->defers_orders) take_order(committer, &hooks);
         status = hooks.tend(hooks.context, err);
     }
     return status == CUT_CANCELLED ? CUT_OK : status;

@@ -19,6 +19,7 @@ typedef struct {
     cut_sink_task sink;
     cut_retrying_task schedule;
     cut_served_log *served_log; /* Or NULL. */
+    bool defers_orders; /* Those of other processes wait, while the store has a second copy. */
 } cut_store_runner;
 
 size_t cut_count_sources(const cut_plan *plan);
@@ -26,7 +27,10 @@ size_t cut_count_sources(const cut_plan *plan);
 /* Set its limits first; they take the place of the request's. Close it even after a failure. */
 cut_status cut_store_runner_open(cut_store_runner *runner, cut_service_status *service_status,
                                  cut_ingest_request request, cut_error *err);
-/* Starts a source reader for each node that its store keeps. */
+/* Starts a source reader for the node, unless it has one. */
+cut_status cut_store_runner_follow_node(cut_store_runner *runner, const cut_node *node,
+                                        cut_way_to_read way, cut_error *err);
+/* The same for each node that its store keeps. */
 cut_status cut_store_runner_follow(cut_store_runner *runner, cut_way_to_read way, cut_error *err);
 /* Starts the graph's sink and snapshots. fence is NULL but for a shard, and only shard 0 writes the
  * snapshots. */

@@ -126,6 +126,18 @@ void cut_catalog_put_slice(const cut_slice *slice, cut_changes *changes) {
     put(changes, key_of(SLICE, 0, 0, 0), &value);
 }
 
+void cut_stream_encode(const cut_stream *stream, cut_buffer *out) {
+    cut_wire_add_text(out, stream->name);
+    cut_wire_add(out, (uint64_t)stream->number);
+    cut_wire_add(out, (uint64_t)stream->next);
+    cut_wire_add_text(out, stream->resume);
+    cut_wire_add(out, (uint64_t)stream->source);
+    cut_wire_add(out, (uint64_t)stream->newest_us);
+    cut_wire_add(out, (uint64_t)stream->oldest_us);
+    cut_wire_add(out, stream->is_retired);
+    if (stream->fields) cut_wire_add_text(out, stream->fields);
+}
+
 static void put_node(cut_node_record *node, cut_changes *changes) {
     cut_node_state *state = &node->state;
     cut_buffer value = {0};
@@ -147,15 +159,7 @@ static void put_node(cut_node_record *node, cut_changes *changes) {
     CUT_EACH(stream, state->streams) {
         if (!stream->changed) continue;
         stream->changed = false;
-        cut_wire_add_text(&value, stream->name);
-        cut_wire_add(&value, (uint64_t)stream->number);
-        cut_wire_add(&value, (uint64_t)stream->next);
-        cut_wire_add_text(&value, stream->resume);
-        cut_wire_add(&value, (uint64_t)stream->source);
-        cut_wire_add(&value, (uint64_t)stream->newest_us);
-        cut_wire_add(&value, (uint64_t)stream->oldest_us);
-        cut_wire_add(&value, stream->is_retired);
-        if (stream->fields) cut_wire_add_text(&value, stream->fields);
+        cut_stream_encode(stream, &value);
         put(changes, key_of(STREAM, node->number, (uint64_t)(stream - state->streams.items), 0),
             &value);
     }
@@ -247,7 +251,7 @@ static void read_node(cut_catalog *catalog, cut_wire *wire) {
         state->dates.times_us[state->dates.count++] = (int64_t)cut_wire_number(wire);
 }
 
-static void read_stream(cut_streams *streams, cut_wire *wire) {
+cut_stream cut_stream_decode(cut_wire *wire) {
     cut_stream stream = {.name = cut_wire_text(wire)};
     stream.number = (int64_t)cut_wire_number(wire);
     stream.next = (int64_t)cut_wire_number(wire);
@@ -257,7 +261,7 @@ static void read_stream(cut_streams *streams, cut_wire *wire) {
     stream.oldest_us = cut_wire_number_or(wire, INT64_MAX);
     stream.is_retired = cut_wire_number_or(wire, false) != 0;
     if (wire->rest.size > 0) stream.fields = cut_wire_text(wire);
-    CUT_PUSH(*streams, stream);
+    return stream;
 }
 
 typedef struct {
@@ -293,7 +297,7 @@ static cut_status load_entry(void *context, cut_bytes rest, cut_bytes value, cut
     } else if (load->tag == NODE && key.node == catalog->nodes.count) {
         read_node(catalog, &wire);
     } else if (load->tag == STREAM && node && key.part == node->state.streams.count) {
-        read_stream(&node->state.streams, &wire);
+        CUT_PUSH(node->state.streams, cut_stream_decode(&wire));
     } else if (load->tag == UPKEEP && node) {
         cut_wire_copy(&wire, &node->state.upkeep,
                       value.size == FORMAT_1_UPKEEP_BYTES ? value.size : sizeof(cut_upkeep));
@@ -414,14 +418,26 @@ static const char *read_optional(cut_wire *wire, size_t *size) {
     return is_there ? bytes.bytes : NULL;
 }
 
+void cut_reject_encode(const cut_reject *reject, cut_buffer *out) {
+    cut_wire_add_text(out, reject->where);
+    cut_wire_add_text(out, reject->reason);
+    add_optional(out, reject->record, reject->record_size);
+    add_optional(out, reject->key, reject->key_size);
+    cut_wire_add(out, (uint64_t)reject->timestamp_ms);
+}
+
+void cut_reject_decode(cut_wire *wire, cut_arena *arena, cut_reject *reject) {
+    reject->where = cut_wire_text_in(wire, arena);
+    reject->reason = cut_wire_text_in(wire, arena);
+    reject->record = read_optional(wire, &reject->record_size);
+    reject->key = read_optional(wire, &reject->key_size);
+    reject->timestamp_ms = (int64_t)cut_wire_number(wire);
+}
+
 void cut_catalog_put_reject(const cut_node_record *node, const cut_reject *reject,
                             cut_changes *changes) {
     cut_buffer value = {0};
-    cut_wire_add_text(&value, reject->where);
-    cut_wire_add_text(&value, reject->reason);
-    add_optional(&value, reject->record, reject->record_size);
-    add_optional(&value, reject->key, reject->key_size);
-    cut_wire_add(&value, (uint64_t)reject->timestamp_ms);
+    cut_reject_encode(reject, &value);
     put(changes, key_of_reject(node, reject), &value);
 }
 
@@ -433,32 +449,29 @@ void cut_catalog_delete_reject(const cut_node_record *node, const cut_reject *re
 typedef struct {
     cut_reject_visitor visit;
     void *context;
+    cut_arena *arena;
 } reject_visit;
 
 static cut_status visit_reject(void *context, cut_bytes rest, cut_bytes value, cut_error *err) {
     const reject_visit *visit = context;
     entry_key key;
     cut_wire wire = {.rest = value, .damaged = !split_key(rest, offsetof(entry_key, part), &key)};
-    char *where = cut_wire_text(&wire);
-    char *reason = cut_wire_text(&wire);
-    cut_reject reject = {
-        .stream = key.part, .position = (int64_t)key.number, .where = where, .reason = reason};
-    reject.record = read_optional(&wire, &reject.record_size);
-    reject.key = read_optional(&wire, &reject.key_size);
-    reject.timestamp_ms = (int64_t)cut_wire_number(&wire);
-    cut_status status = wire.damaged ? CUT_DAMAGED(err, "a rejected record")
-                                     : visit->visit(visit->context, &reject, err);
-    free(where);
-    free(reason);
-    return status;
+    cut_reject reject = {.stream = key.part, .position = (int64_t)key.number};
+    cut_arena_reset(visit->arena);
+    cut_reject_decode(&wire, visit->arena, &reject);
+    return wire.damaged ? CUT_DAMAGED(err, "a rejected record")
+                        : visit->visit(visit->context, &reject, err);
 }
 
 cut_status cut_catalog_visit_rejects(const cut_database *database, uint32_t node_number,
                                      cut_reject_visitor visit, void *context, cut_error *err) {
     entry_key key = key_of(REJECT, node_number, 0, 0);
-    reject_visit visiting = {visit, context};
-    return cut_database_scan(database, bytes_of(&key, offsetof(entry_key, part)), visit_reject,
-                             &visiting, err);
+    cut_arena arena = {0};
+    cut_status status =
+        cut_database_scan(database, bytes_of(&key, offsetof(entry_key, part)), visit_reject,
+                          &(reject_visit){visit, context, &arena}, err);
+    cut_arena_free(&arena);
+    return status;
 }
 
 void cut_catalog_put_note(cut_note_kind kind, uint64_t number, cut_bytes bytes,

@@ -2,6 +2,7 @@
 #ifndef CUT_STATE_CATALOG_H
 #define CUT_STATE_CATALOG_H
 
+#include "base/wire.h"
 #include "slices/slice.h"
 #include "state/generation.h"
 #include "state/node_state.h"
@@ -79,6 +80,13 @@ void cut_catalog_delete_reject(const cut_node_record *node, const cut_reject *re
                                cut_changes *changes);
 cut_status cut_catalog_visit_rejects(const cut_database *database, uint32_t node_number,
                                      cut_reject_visitor visit, void *context, cut_error *err);
+
+/* The values of their entries. A stream's runs to the wire's end, and its texts are from malloc. A
+ * reject's lacks its stream and its position. */
+void cut_stream_encode(const cut_stream *stream, cut_buffer *out);
+cut_stream cut_stream_decode(cut_wire *wire);
+void cut_reject_encode(const cut_reject *reject, cut_buffer *out);
+void cut_reject_decode(cut_wire *wire, cut_arena *arena, cut_reject *reject);
 
 /* Empty bytes delete the note. */
 void cut_catalog_put_note(cut_note_kind kind, uint64_t number, cut_bytes bytes,

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/number_text.h"
 #include "base/timestamp.h"
+#include "state/location.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -132,6 +133,7 @@ cut_status cut_folder_lock_to_write(const char *folder, int *lock, cut_error *er
     status =
         lock_alone(*lock) ? check_marker(folder, *lock, true, err) : cut_folder_in_use(folder, err);
     if (status == CUT_OK) for_entries(folder, "*.partial", remove_entry);
+    if (status == CUT_OK) status = cut_location_reset(folder, err);
     return keep_if_sound(status, lock);
 }
 
@@ -144,5 +146,9 @@ cut_status cut_folder_mark(const char *folder, int lock, cut_error *err) {
 }
 
 int64_t cut_folder_bytes(const char *folder) {
-    return for_entries(path_in(folder, "db").text, "*", size_of_entry);
+    char *location = NULL;
+    if (cut_location_find(folder, &location, &(cut_error){0}) != CUT_OK) return 0;
+    int64_t bytes = for_entries(path_in(location, "db").text, "*", size_of_entry);
+    free(location);
+    return bytes;
 }

@@ -7,6 +7,7 @@
 #include "base/thread.h"
 #include "base/timestamp.h"
 #include "state/folder.h"
+#include "state/location.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,6 +26,7 @@ enum { VIEW_WAIT_S = 60, ORDER_ARRIVAL_S = 5 };
 
 struct cut_sharing {
     char *folder;
+    pthread_mutex_t lock; /* For the database. */
     cut_database *database;
     atomic_bool is_service;
     cut_thread thread;
@@ -97,7 +99,9 @@ static void lend_view(cut_sharing *sharing, size_t caller) {
     char *folder = view_folder(sharing->folder, view);
     cut_error text;
     cut_status status = cut_make_folders(folder, &text);
+    pthread_mutex_lock(&sharing->lock);
     if (status == CUT_OK) status = cut_database_checkpoint(sharing->database, folder, &text);
+    pthread_mutex_unlock(&sharing->lock);
     if (status == CUT_OK)
         cut_error_set(&text, "%d %ld", sharing->is_service ? CUT_SERVICE_WRITES : CUT_INGEST_WRITES,
                       view);
@@ -171,8 +175,10 @@ static void remove_leftovers(const cut_sharing *sharing) {
 cut_status cut_sharing_start(const char *folder, cut_database *database, cut_sharing **out,
                              cut_error *err) {
     cut_sharing *sharing = *out = cut_alloc(1, sizeof *sharing);
-    *sharing =
-        (cut_sharing){.folder = cut_copy_text(folder), .database = database, .orders = {-1, -1}};
+    *sharing = (cut_sharing){.folder = cut_copy_text(folder),
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .database = database,
+                             .orders = {-1, -1}};
     remove_leftovers(sharing);
     int listener = open_socket(folder, bind);
     /* Not every file system has sockets. Readers then have to wait for the writer to end. */
@@ -189,6 +195,16 @@ cut_status cut_sharing_start(const char *folder, cut_database *database, cut_sha
 }
 
 void cut_sharing_serve(cut_sharing *sharing) { sharing->is_service = true; }
+
+void cut_sharing_switch(cut_sharing *sharing, cut_database *database) {
+    pthread_mutex_lock(&sharing->lock);
+    sharing->database = database;
+    pthread_mutex_unlock(&sharing->lock);
+}
+
+bool cut_sharing_has_order(const cut_sharing *sharing) {
+    return poll(&(struct pollfd){sharing->orders[0], POLLIN, 0}, 1, 0) > 0;
+}
 
 int cut_sharing_take_order(cut_sharing *sharing, cut_buffer *order) {
     int connection = -1;
@@ -253,7 +269,7 @@ cut_status cut_read_lease_take(const char *store, cut_read_lease *out, cut_error
         bool has_writer = false;
         status = lock_or_call(store, deadline_us, &out->holder, &has_writer, err);
         if (status == CUT_OK && has_writer) status = ask_for_view(store, out, err);
-        if (status == CUT_OK && !has_writer) out->folder = cut_copy_text(store);
+        if (status == CUT_OK && !has_writer) status = cut_location_find(store, &out->folder, err);
         if (!out->folder) cut_read_lease_return(out);
     }
     return status;

@@ -13,6 +13,9 @@ cut_status cut_sharing_start(const char *folder, cut_database *database, cut_sha
                              cut_error *err);
 /* From now on, readers are told that this is a service, and orders are taken. */
 void cut_sharing_serve(cut_sharing *sharing);
+/* From now on, readers get their checkpoints from this database. */
+void cut_sharing_switch(cut_sharing *sharing, cut_database *database);
+bool cut_sharing_has_order(const cut_sharing *sharing);
 /* Takes an order that is waiting, and returns the connection to answer it on; else -1. */
 int cut_sharing_take_order(cut_sharing *sharing, cut_buffer *order);
 void cut_sharing_answer(int connection, cut_status status, const char *text); /* And hangs up. */

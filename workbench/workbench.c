@@ -98,7 +98,7 @@ static cut_status listen_on(process *self, const char *address, cut_error *err) 
                               .context = &self->workbench,
                               .dispatch = cut_workbench_dispatch};
     cut_http_free(self->server);
-    return cut_http_start(&http, self->workbench.loader.frontend, &self->server, err);
+    return cut_http_start(&http, self->workbench.loader.frontend, NULL, &self->server, err);
 }
 
 /* The Graph screen reports a fault, when it previews the same text. */

@@ -28,9 +28,8 @@ static cut_status check_places(const cut_node_change *change, const int *earlier
                     node->name);
 }
 
-/* For each field, its index among the earlier ones; or -1. */
-static const int *find_earlier_places(const cut_node *node, const cut_node *earlier,
-                                      cut_arena *arena) {
+const int *cut_find_earlier_places(const cut_node *node, const cut_node *earlier,
+                                   cut_arena *arena) {
     int *places = CUT_ARRAY(arena, int, node->source.fields.count);
     CUT_EACH(field, node->source.fields) {
         const cut_field *old = cut_earlier_field(earlier, field);
@@ -71,7 +70,7 @@ static cut_status convert(cut_writer *writer, const cut_store *store, const cut_
                           const cut_observer *observer, cut_error *err) {
     cut_arena arena = {0};
     cut_node_change change = change_of(writer, node);
-    const int *places = find_earlier_places(node, change.earlier, &arena);
+    const int *places = cut_find_earlier_places(node, change.earlier, &arena);
     cut_status status = check_places(&change, places, &arena, err);
     if (status == CUT_OK) status = cut_writer_convert(writer, store, node, observer, err);
     cut_node_state *state = cut_writer_node_state(writer, node);

@@ -11,5 +11,7 @@ cut_status cut_convert_changed_nodes(cut_writer *writer, const char *folder,
 /* For a node that is being converted. */
 bool cut_conversion_drops_columns(const cut_writer *writer, const cut_node *node);
 void cut_explain_failed_change(const cut_node *node, cut_error *err);
+/* For each field, its index among the earlier ones; or -1. */
+const int *cut_find_earlier_places(const cut_node *node, const cut_node *earlier, cut_arena *arena);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "engine/load/borrowed_dates.h"
+#include "engine/load/catch_up_log.h"
 #include "engine/load/changed_nodes.h"
 #include "engine/load/quarantine.h"
 #include "engine/load/reading_checks.h"
@@ -21,6 +22,8 @@ typedef struct {
     const bool *keeps_both;
     cut_ingest_totals *totals;
     int64_t most_records;
+    cut_catch_up_log *catch_up_log;
+    size_t follow_ms;     /* With that log, a last source is read as a service reads it; else 0. */
     int64_t *lateness_us; /* By node, as its last batch had it. */
     bool *has_used_table; /* For each node. A table can be read once. */
     size_t checked_nodes; /* So many of the plan's nodes have been opened, or checked. */
@@ -96,9 +99,10 @@ static cut_status read_source(pipeline *at, const cut_node *node, const cut_sour
     bool is_last = options->table || options->address + 1 == node->source.addresses.count;
     for (cut_source_batch batch = {.at_end = !source}; status == CUT_OK && !batch.at_end;) {
         status = cut_source_read(source, &batch, err);
+        if (status == CUT_OK && batch.stall) status = CUT_FAIL(err, CUT_IO, "%s", batch.stall);
         if (status == CUT_OK) status = store_batch(at, node, &batch, err);
         if (at->most_records > 0 && at->totals->records - first_record > at->most_records) break;
-        if (status == CUT_OK && batch.at_end && is_last)
+        if (status == CUT_OK && batch.at_end && is_last && options->follow_ms == 0)
             state->watermark_us =
                 CUT_MAX(state->watermark_us, cut_time_before(state->newest_us, batch.lateness_us));
         at->lateness_us[node->index] = batch.lateness_us;
@@ -106,6 +110,7 @@ static cut_status read_source(pipeline *at, const cut_node *node, const cut_sour
         if (status == CUT_OK)
             status = cut_progress(options->observer, activity.message,
                                   at->totals->records - first_record, batch.fraction, err);
+        if (options->follow_ms > 0 && cut_batch_is_caught_up(&batch)) break;
     }
     at->has_met_bad_record |= status != CUT_OK && cut_source_stopped_at_record(source);
     cut_source_free(source);
@@ -124,6 +129,7 @@ static cut_status read_node(pipeline *at, const cut_node *node, cut_error *err) 
     for (; status == CUT_OK && options.address < count; options.address++) {
         bool awaits_table =
             !options.table && cut_names_table(node->source.addresses.items[options.address].uri);
+        options.follow_ms = options.address + 1 == count ? at->follow_ms : 0;
         if (!awaits_table || options.replays || !was_read)
             status = read_source(at, node, &options, err);
     }
@@ -193,12 +199,21 @@ static cut_status rebuild_node(pipeline *at, const char *folder, const cut_node 
 /* A mistake in the changed node, such as a misspelled column, may show only in its source. A
  * service waits for that only where values would be lost, since its source may be down. */
 static cut_status try_changed_node(pipeline *at, const cut_node *node, cut_error *err) {
-    if (!cut_node_has_source(node) ||
+    if (!cut_node_has_source(node) || at->catch_up_log ||
         (at->is_for_service && !cut_conversion_drops_columns(at->writer, node)))
         return CUT_OK;
     cut_status status = read_node(at, node, err);
     if (status != CUT_OK) cut_explain_failed_change(node, err);
     return status;
+}
+
+/* A running service has more to lose than one that starts, so it takes on no source untried. */
+static cut_status read_or_try_source(pipeline *at, const cut_node *node, cut_error *err) {
+    const cut_node *origin = cut_catch_up_log_origin(at->catch_up_log, node);
+    if (!origin) return cut_node_has_source(node) ? read_node(at, node, err) : CUT_OK;
+    cut_source_options options = options_for(at, node);
+    options.follow_ms = at->follow_ms;
+    return cut_try_changed_sources(at->writer, node, origin, options, err);
 }
 
 /* Whether anything is committed before the sources are read on. */
@@ -214,6 +229,8 @@ static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_e
     cut_status status = cut_writer_open(&request->store, &at->writer, err);
     if (status == CUT_OK && !cut_slice_is_partition(request->store.slice))
         status = cut_check_is_alone(cut_writer_slice(at->writer), err);
+    if (status == CUT_OK && at->catch_up_log)
+        cut_catch_up_log_match(at->catch_up_log, at->writer, request->store.drops_recorded);
     if (status == CUT_OK)
         status =
             cut_convert_changed_nodes(at->writer, request->store.folder, request->observer, err);
@@ -233,6 +250,9 @@ static cut_status prepare(pipeline *at, const cut_ingest_request *request, cut_e
             status = try_changed_node(at, *node, err);
     }
     if (status == CUT_OK) status = cut_writer_end_rebuild(at->writer, err);
+    CUT_EACH(node, at->plan->nodes) {
+        if (status == CUT_OK && at->catch_up_log) status = read_or_try_source(at, *node, err);
+    }
     if (status == CUT_OK && request->store.slice)
         status = change_slice(at, request->store.slice, err);
     at->options.keep = cut_writer_slice(at->writer);
@@ -266,6 +286,8 @@ cut_status cut_pipeline_prepare(const cut_ingest_request *request, cut_writer **
     pipeline at = pipeline_for(request, &totals);
     at.checked_nodes = at.plan->nodes.count; /* In a service a refusal only stalls its node. */
     at.is_for_service = true;
+    at.catch_up_log = request->catch_up_log;
+    if (at.catch_up_log) at.follow_ms = request->store.limits.follow_ms;
     cut_status status = prepare(&at, request, err);
     if (status != CUT_OK) cut_writer_free(at.writer);
     *out = status == CUT_OK ? at.writer : NULL;

@@ -19,6 +19,8 @@ typedef struct {
     const char *table_name;
     /* Or 0. For a trial: each source is left after about so many, and is told of no commit. */
     int64_t most_records;
+    /* Or NULL. For a copy of a service's store, which gets most of its new rows from this. */
+    struct cut_catch_up_log *catch_up_log;
 } cut_ingest_request;
 
 /* Reads every source to its present end, creating the store if the folder is missing or empty.

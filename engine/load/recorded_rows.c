@@ -60,8 +60,8 @@ cut_status cut_keep_stored_dates(const cut_store *store, const cut_request_rows 
     return cut_requests_admit(rows, given, arena, admitted, err);
 }
 
-/* The rows have their positions. */
-static cut_source_batch batch_of(const cut_node *node, cut_admitted *admitted, cut_arena *arena) {
+cut_source_batch cut_batch_of_recorded(const cut_node *node, cut_admitted *admitted,
+                                       cut_arena *arena) {
     cut_batch *rows = &admitted->records;
     cut_batch_put(rows,
                   cut_column_repeat(arena, CUT_COLUMN_STREAM, CUT_INT,
@@ -85,7 +85,7 @@ int64_t cut_lateness_of_recorded(const cut_node *node) {
 /* Where there is a source, that alone says how far the node is complete. */
 static cut_status add_rows(cut_writer *writer, const cut_node *node, cut_admitted *admitted,
                            cut_arena *arena, cut_error *err) {
-    cut_source_batch batch = batch_of(node, admitted, arena);
+    cut_source_batch batch = cut_batch_of_recorded(node, admitted, arena);
     bool sets_time = cut_node_is_pushed(node) && admitted->times_us;
     int64_t now_us = cut_clock_now(cut_writer_clock(writer));
     for (int64_t row = 0; sets_time && row < batch.records; row++) {
@@ -114,6 +114,7 @@ typedef struct {
     cut_writer *writer;
     const cut_node *earlier;
     cut_request_rows rows;
+    bool commits;
     cut_arena arena;
 } carrying;
 
@@ -172,7 +173,7 @@ static cut_status add_copied(carrying *at, cut_error *err) {
     if (admitted.bad_count > 0) return CUT_FAIL(err, CUT_BAD_DATA, "%s", admitted.bad->reason);
     cut_status status = add_rows(at->writer, node, &admitted, &at->arena, err);
     cut_records_clear(&at->rows.records);
-    return status == CUT_OK && cut_writer_wants_commit(at->writer)
+    return status == CUT_OK && at->commits && cut_writer_wants_commit(at->writer)
                ? cut_writer_commit(at->writer, &(bool){false}, err)
                : status;
 }
@@ -216,7 +217,7 @@ cut_status cut_carry_recorded_over(cut_writer *writer, const char *folder, const
     const cut_limits *limits = cut_writer_limits(writer);
     cut_node_state *state = cut_writer_node_state(writer, node);
     int64_t records = state->records + recorded;
-    carrying at = {.writer = writer};
+    carrying at = {.writer = writer, .commits = true};
     cut_store *store = NULL;
     cut_status status = cut_check_can_record(plan, node, err);
     if (status == CUT_OK)
@@ -233,6 +234,21 @@ cut_status cut_carry_recorded_over(cut_writer *writer, const char *folder, const
     if (status != CUT_OK)
         cut_error_prefix(err, "the rows that were recorded over HTTP would be lost");
     cut_store_free(store);
+    cut_request_rows_close(&at.rows);
+    cut_arena_free(&at.arena);
+    return status;
+}
+
+cut_status cut_carry_recorded_rows(cut_writer *writer, const cut_node *earlier,
+                                   const cut_node *node, const cut_batch *rows, cut_error *err) {
+    const cut_plan *plan = cut_writer_plan(writer);
+    carrying at = {.writer = writer, .earlier = earlier};
+    cut_status status = cut_check_can_record(plan, node, err);
+    if (status == CUT_OK) status = cut_request_rows_open(&at.rows, plan, node, rows->rows, err);
+    if (status == CUT_OK) status = copy_recorded(&at, rows, NULL, err);
+    if (status == CUT_OK) status = add_copied(&at, err);
+    if (status != CUT_OK)
+        cut_error_prefix(err, "the rows that were recorded over HTTP would be lost");
     cut_request_rows_close(&at.rows);
     cut_arena_free(&at.arena);
     return status;

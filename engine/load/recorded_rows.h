@@ -4,6 +4,7 @@
 #define CUT_ENGINE_LOAD_RECORDED_ROWS_H
 
 #include "ingest/requests/json.h"
+#include "ingest/source_options.h"
 #include "state/writer.h"
 
 /* Refuses a node whose rows could not be recorded and stay right. */
@@ -31,5 +32,11 @@ cut_status cut_carry_recorded_over(cut_writer *writer, const char *folder, const
 
 /* How far the watermark stays behind a node's newest recorded row. */
 int64_t cut_lateness_of_recorded(const cut_node *node);
+/* The same for some recorded rows, as `earlier` stores them. It does not commit. */
+cut_status cut_carry_recorded_rows(cut_writer *writer, const cut_node *earlier,
+                                   const cut_node *node, const cut_batch *rows, cut_error *err);
+/* What cut_store_recorded has stored of these. */
+cut_source_batch cut_batch_of_recorded(const cut_node *node, cut_admitted *admitted,
+                                       cut_arena *arena);
 
 #endif

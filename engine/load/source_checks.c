@@ -44,6 +44,41 @@ cut_status cut_check_sources(cut_writer *writer, const cut_node *node,
     return status;
 }
 
+static bool is_read_alike(const cut_node *node, const cut_node *earlier) {
+    size_t count = node->source.addresses.count;
+    bool is_alike = cut_bytes_equal(node->definition, earlier->definition) &&
+                    count == earlier->source.addresses.count;
+    for (size_t i = 0; is_alike && i < count; i++)
+        is_alike = strcmp(node->source.addresses.items[i].uri,
+                          earlier->source.addresses.items[i].uri) == 0;
+    return is_alike;
+}
+
+cut_status cut_try_changed_sources(cut_writer *writer, const cut_node *node,
+                                   const cut_node *earlier, cut_source_options options,
+                                   cut_error *err) {
+    if (cut_node_is_pushed(node) || is_read_alike(node, earlier)) return CUT_OK;
+    /* The others may be gone by now, and a handover's own checks need all of their records. */
+    options.address = node->source.addresses.count - 1;
+    if (cut_names_table(node->source.addresses.items[options.address].uri)) return CUT_OK;
+    cut_streams streams = {0};
+    cut_streams_update(&streams, &cut_writer_node_state(writer, node)->streams);
+    cut_source *source = NULL;
+    cut_status status =
+        cut_source_open(cut_writer_plan(writer), node, &streams, &options, &source, err);
+    cut_source_batch batch = {0};
+    while (status == CUT_OK && batch.records == 0 && !batch.at_end &&
+           !cut_batch_is_caught_up(&batch)) {
+        status = cut_source_read(source, &batch, err);
+        if (status == CUT_OK && batch.stall) status = CUT_FAIL(err, CUT_IO, "%s", batch.stall);
+        if (status == CUT_OK)
+            status = cut_progress(options.observer, "trying a source", 0, -1, err);
+    }
+    cut_source_free(source);
+    cut_streams_free(&streams);
+    return status;
+}
+
 static bool has_kind(const cut_streams *streams, cut_source_kind kind) {
     CUT_EACH(stream, *streams) {
         if (stream->resume && cut_stream_kind(stream) == kind) return true;

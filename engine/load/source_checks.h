@@ -13,5 +13,10 @@ cut_status cut_check_sources(cut_writer *writer, const cut_node *node,
  * show that some are lost. */
 cut_status cut_check_rebuilt_count(cut_writer *writer, const cut_node *node,
                                    const cut_source_options *options, cut_error *err);
+/* If the node is not read as `earlier` was, reads on in its last source as far as the first
+ * records, and stores nothing. */
+cut_status cut_try_changed_sources(cut_writer *writer, const cut_node *node,
+                                   const cut_node *earlier, cut_source_options options,
+                                   cut_error *err);
 
 #endif

@@ -85,8 +85,7 @@ static cut_status record_and_score(asking *at, const cut_request_rows *rows, cut
     cut_service_status *service_status = at->exchange->service_status;
     cut_arena *arena = &at->arguments.arena;
     cut_batch added;
-    cut_status status =
-        cut_committer_record(service_status->committer, rows, arena, &added, at->err);
+    cut_status status = cut_exchange_record(at->exchange, rows, arena, &added, at->err);
     if (status != CUT_OK || added.rows == 0) return status;
     cut_batch stored;
     cut_view *view = cut_take_current_view(service_status).view;
@@ -219,7 +218,7 @@ static bool puts_off(cut_exchange *exchange, bool records) {
 
 void cut_answer_lookup(cut_exchange *exchange) {
     if (!puts_off(exchange, false))
-        answer(exchange, look_up_from_query, &exchange->service_status->lookups);
+        answer(exchange, look_up_from_query, &exchange->shared->lookups);
 }
 
 void cut_answer_batch(cut_exchange *exchange) {
@@ -232,7 +231,7 @@ void cut_answer_batch(cut_exchange *exchange) {
     if (has_rows && records && cut_plan_has_events(service_status->plan) &&
         !cut_exchange_may_record(exchange, cut_plan_parent(service_status->plan)))
         return;
-    answer(exchange, has_rows ? score : look_up_from_body, &service_status->lookups);
+    answer(exchange, has_rows ? score : look_up_from_body, &exchange->shared->lookups);
 }
 
 /* Each query may use every core and a share of the memory budget. */
@@ -242,7 +241,7 @@ void cut_answer_query(cut_exchange *exchange) {
         cut_exchange_refuse(exchange, 429, "%d queries are running, which is the limit; try again",
                             CUT_MOST_QUERIES);
     } else {
-        answer(exchange, run_query, &service_status->queries);
+        answer(exchange, run_query, &exchange->shared->queries);
     }
     service_status->running_queries--;
 }

@@ -2,6 +2,8 @@
 #include "service/http/routes.h"
 
 #include "service/drift_monitor.h"
+#include "service/http/access_log.h"
+#include "service/reloads.h"
 
 #include <math.h>
 
@@ -186,6 +188,22 @@ static void add_drift(exposition *at, cut_drift_monitor *monitor) {
     json_decref(report);
 }
 
+static void add_reloads(exposition *at, cut_reloads *reloads) {
+    json_t *report = cut_reloads_report(reloads);
+    add_one(at, "reloads_total", "counter", "Reloads that were asked for and are over.",
+            json_number_value(json_object_get(report, "count")));
+    add_one(at, "reloading", "gauge", "1 while a new graph is being built.",
+            strcmp(json_string_value(json_object_get(report, "state")), "idle") != 0);
+    begin(at, "reload_refused", "gauge",
+          "1 if the last reload refused this part, and the old one goes on.");
+    for (int part = 0; part < CUT_RELOAD_PARTS; part++) {
+        const char *name = cut_reload_part_names[part];
+        cut_buffer_printf(at->out, "cutline_%s{part=\"%s\"} %d\n", at->name, name,
+                          json_object_get(json_object_get(report, "refused"), name) != NULL);
+    }
+    json_decref(report);
+}
+
 void cut_answer_metrics(cut_exchange *exchange) {
     cut_service_status *service_status = exchange->service_status;
     exposition at = {&exchange->body, NULL};
@@ -205,13 +223,18 @@ void cut_answer_metrics(cut_exchange *exchange) {
     add_outputs(&at, service_status);
     pthread_mutex_unlock(&service_status->lock);
     add_drift(&at, service_status->drift_monitor);
+    if (exchange->shared->reloads) add_reloads(&at, exchange->shared->reloads);
+    if (exchange->shared->access_log)
+        add_one(&at, "access_log_dropped_total", "counter",
+                "Lines that the access log could not take.",
+                (double)cut_access_log_dropped(exchange->shared->access_log));
     add_latencies(&at, "commit_seconds", "The time to make a commit durable and visible.",
                   &service_status->commits);
     add_latencies(&at, "lookup_seconds", "The time to answer a request for features.",
-                  &service_status->lookups);
-    add_latencies(&at, "query_seconds", "The time to answer a query.", &service_status->queries);
+                  &exchange->shared->lookups);
+    add_latencies(&at, "query_seconds", "The time to answer a query.", &exchange->shared->queries);
     begin(&at, "http_responses_total", "counter", "Responses, by the class of their status.");
     for (const char *class = "245"; *class; class ++)
         cut_buffer_printf(at.out, "cutline_%s{code=\"%cxx\"} %ld\n", at.name, *class,
-                          (long)service_status->responses[*class - '0']);
+                          (long)exchange->shared->responses[*class - '0']);
 }

@@ -16,6 +16,14 @@ bool cut_exchange_may_record(cut_exchange *exchange, const cut_node *node) {
     return exchange->status == 200;
 }
 
+cut_status cut_exchange_record(cut_exchange *exchange, const cut_request_rows *rows,
+                               cut_arena *arena, cut_batch *out, cut_error *err) {
+    cut_status status =
+        cut_committer_record(exchange->service_status->committer, rows, arena, out, err);
+    exchange->has_met_new_plan = status == CUT_CANCELLED;
+    return status;
+}
+
 /* To a role, a node that it may not see is not there. */
 static const cut_node *find_node(const cut_exchange *exchange) {
     const cut_plan *plan = exchange->service_status->plan;
@@ -33,8 +41,7 @@ static cut_status record(cut_exchange *exchange, const cut_node *node, cut_error
     cut_batch stored;
     cut_status status = cut_arguments_read_events(&arguments, node, &rows, err);
     if (status == CUT_OK)
-        status = cut_committer_record(exchange->service_status->committer, &rows, &arguments.arena,
-                                      &stored, err);
+        status = cut_exchange_record(exchange, &rows, &arguments.arena, &stored, err);
     if (status == CUT_OK)
         cut_exchange_answer(exchange, json_pack("{s:I}", "recorded", (json_int_t)stored.rows));
     cut_request_rows_close(&rows);

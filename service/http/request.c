@@ -84,8 +84,9 @@ static void read_arguments(cut_http_request *asked, struct MHD_Connection *conne
     exchange->raw_body = cut_bytes_of(&asked->body);
     if (asked->route->access == CUT_FOR_WORKERS) return;
     bool is_get = strcmp(asked->route->method, "GET") == 0;
-    if (is_get) exchange->arguments = json_object();
-    if (!is_get) parse_body(asked, exchange);
+    bool lacks_body = is_get || (asked->route->access == CUT_FOR_RELOAD && asked->body.size == 0);
+    if (lacks_body) exchange->arguments = json_object();
+    if (!lacks_body) parse_body(asked, exchange);
     if (exchange->status == 200)
         MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND,
                                     is_get ? add_argument : add_freshness_argument, exchange);

@@ -83,7 +83,7 @@ enum MHD_Result cut_respond(const cut_caller *caller, cut_exchange *exchange) {
     if (exchange->allowed) MHD_add_response_header(response, "Allow", exchange->allowed);
     if (exchange->status == 429 || exchange->status == 503)
         MHD_add_response_header(response, "Retry-After", "1");
-    exchange->service_status->responses[exchange->status / 100]++;
+    exchange->shared->responses[exchange->status / 100]++;
     enum MHD_Result result = MHD_queue_response(caller->connection, exchange->status, response);
     MHD_destroy_response(response);
     return result;

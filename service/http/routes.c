@@ -2,6 +2,7 @@
 
 #include "engine/query/store_report.h"
 #include "service/drift_monitor.h"
+#include "service/reloads.h"
 
 #include "base/json.h"
 #include "base/timestamp.h"
@@ -93,6 +94,8 @@ static void answer_status(cut_exchange *exchange) {
     json_object_set_new(report, "ready", json_boolean(current.is_ready));
     json_object_set_new(report, "watermark", cut_json_time(current.watermark_us));
     json_object_set_new(report, "age", cut_json_age(current.age_us));
+    cut_reloads *reloads = exchange->shared->reloads;
+    json_object_set_new(report, "reload", reloads ? cut_reloads_report(reloads) : json_null());
     pthread_mutex_lock(&service_status->lock);
     CUT_EACH(node, service_status->plan->nodes)
         add_to_node(json_array_get(json_object_get(report, "nodes"), (*node)->index), *node,
@@ -140,7 +143,8 @@ const cut_route cut_routes[] = {
     {"/v1/drift", "GET", CUT_FOR_FULL_TOKEN, false, answer_drift},
     {"/v1/graph", "GET", CUT_FOR_FULL_TOKEN, false, cut_answer_graph},
     {"/v1/workbench", "GET", CUT_FOR_ANY_TOKEN, false, cut_answer_workbench_mode},
-    {"/metrics", "GET", CUT_FOR_FULL_TOKEN, false, cut_answer_metrics},
+    {"/metrics", "GET", CUT_FOR_METRICS, false, cut_answer_metrics},
+    {"/v1/reload", "POST", CUT_FOR_RELOAD, false, cut_answer_reload},
     {"/v1/query/preview", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_query_preview},
     {"/v1/query/download", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_query_download},
     {"/v1/catalog", "GET", CUT_FOR_ANY_TOKEN, false, cut_answer_catalog},

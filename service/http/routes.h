@@ -3,6 +3,7 @@
 #define CUT_SERVICE_HTTP_ROUTES_H
 
 #include "base/vocabulary.h"
+#include "ingest/requests/rows.h"
 #include "service/http/reservation.h"
 #include "service/service_status.h"
 
@@ -20,8 +21,17 @@ struct cut_body_stream {
     char *warnings;    /* For the header Cutline-Warnings; or NULL. */
 };
 
+/* What all of a server's requests share, whatever their plan. */
 typedef struct {
-    cut_service_status *service_status;
+    cut_latencies lookups, queries;
+    _Atomic int64_t responses[6];      /* By the first digit of their status. */
+    struct cut_reloads *reloads;       /* Or NULL. */
+    struct cut_access_log *access_log; /* Or NULL. */
+} cut_server_state;
+
+typedef struct {
+    cut_service_status *service_status; /* It lasts for the request, even through a reload. */
+    cut_server_state *shared;
     void *context;       /* That of the server's further routes. */
     cut_bytes raw_body;  /* For a route between workers. */
     json_t *arguments;   /* A GET's query, as an object of arrays of strings; or a POST's body. */
@@ -33,7 +43,9 @@ typedef struct {
     /* Other connections wait meanwhile. An answer that would wait, or take long, sets is_put_off
      * instead, and is asked for again on a thread of its own. */
     bool is_on_event_loop, is_put_off;
-    bool has_proved_heavy;        /* As a lookup, there. */
+    bool has_met_new_plan; /* It has stored nothing, and is asked again on the plan that took over.
+                            */
+    bool has_proved_heavy; /* As a lookup, there. */
     cut_reservation *reservation; /* It covers the request, and must grow for a large answer. */
 
     unsigned status;
@@ -48,7 +60,10 @@ typedef enum {
     CUT_FOR_ANYONE,     /* It shows nothing of the store, so it needs no token. */
     CUT_FOR_ANY_TOKEN,  /* It shows a role only what that may read. */
     CUT_FOR_FULL_TOKEN, /* It tells of every node, so it needs a token with no role. */
-    CUT_FOR_WORKERS,    /* The same, and its body is bytes, of which there may be many. */
+    CUT_FOR_METRICS,    /* The same, or a token with +metrics. */
+    CUT_FOR_RELOAD,     /* It needs a token with +reload. Its exchange has no service status. */
+    CUT_FOR_WORKERS, /* It needs a token with no role, and its body is bytes, of which there may be
+                        many. */
 } cut_access;
 
 typedef struct {
@@ -99,6 +114,11 @@ void cut_answer_graph(cut_exchange *exchange);
 void cut_answer_workbench_mode(cut_exchange *exchange);
 /* pages.c */
 void cut_answer_page(cut_exchange *exchange);
+/* Stores the rows that were read from its `rows`, as cut_committer_record does. */
+cut_status cut_exchange_record(cut_exchange *exchange, const cut_request_rows *rows,
+                               cut_arena *arena, cut_batch *out, cut_error *err);
+/* reload.c */
+void cut_answer_reload(cut_exchange *exchange);
 /* vocabulary.c */
 cut_vocabulary cut_name_in_http;
 /* metrics.c */

@@ -11,27 +11,47 @@ static bool is_sound(const char *secret) {
     for (const char *at = secret; *at; at++) {
         if (*at <= ' ' || *at > '~') return false;
     }
-    return !strstr(secret, "+write") && strlen(secret) >= SHORTEST_TOKEN_BYTES;
+    return !strstr(secret, "+write") && !strstr(secret, "+reload") && !strstr(secret, "+metrics") &&
+           strlen(secret) >= SHORTEST_TOKEN_BYTES;
 }
 
-static cut_status read_line(char *line, cut_tokens *tokens, cut_error *err) {
+/* NULL if the word is none. */
+static bool *find_right(cut_token *token, const char *word) {
+    if (strcmp(word, "+write") == 0) return &token->may_write;
+    if (strcmp(word, "+reload") == 0) return &token->may_reload;
+    return strcmp(word, "+metrics") == 0 ? &token->is_for_metrics : NULL;
+}
+
+static cut_status check_rights(const cut_token *token, cut_error *err) {
+    if (token->is_for_metrics && (token->role || token->may_write || token->may_reload))
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "a token with +metrics may do nothing else; give it a line of its own");
+    if (token->may_reload && token->role)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "a reload tells of every node; give +reload to a token with no role");
+    return CUT_OK;
+}
+
+static cut_status read_line(char *line, int number, cut_tokens *tokens, cut_error *err) {
     char *rest = NULL;
-    cut_token token = {.secret = strtok_r(line, SPACES, &rest)};
+    cut_token token = {.secret = strtok_r(line, SPACES, &rest), .line = number};
     if (!token.secret || token.secret[0] == '#') return CUT_OK;
     const char *word = strtok_r(NULL, SPACES, &rest);
     if (word && *word != '+') {
         token.role = word;
         word = strtok_r(NULL, SPACES, &rest);
     }
-    token.may_write = word && strcmp(word, "+write") == 0;
-    if (token.may_write) word = strtok_r(NULL, SPACES, &rest);
+    for (bool *right = NULL; word && (right = find_right(&token, word)) && !*right;
+         word = strtok_r(NULL, SPACES, &rest))
+        *right = true;
     if (!is_sound(token.secret) || word)
-        return CUT_FAIL(
-            err, CUT_BAD_REQUEST,
-            "a line must hold one token, of at least %d ASCII characters and no space, "
-            "then at most one role, and then a space and +write if it may record; `openssl rand "
-            "-hex 32` makes a token",
-            SHORTEST_TOKEN_BYTES);
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "a line must hold one token, of at least %d ASCII characters and no space, "
+                        "then at most one role, and then a space and +write if it may record, "
+                        "+reload or +metrics; `openssl rand "
+                        "-hex 32` makes a token",
+                        SHORTEST_TOKEN_BYTES);
+    if (check_rights(&token, err) != CUT_OK) return CUT_BAD_REQUEST;
     CUT_EACH(earlier, tokens->list) {
         if (strcmp(earlier->secret, token.secret) == 0)
             return CUT_FAIL(err, CUT_BAD_REQUEST,
@@ -53,7 +73,7 @@ cut_status cut_tokens_read(const char *path, cut_tokens *out, cut_error *err) {
                         "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
     char *rest = text + out->file.size - cut_without_bom(cut_bytes_of(&out->file)).size;
     for (int line = 1; status == CUT_OK && rest; line++) {
-        status = read_line(strsep(&rest, strchr(rest, '\n') ? "\n" : "\r"), out, err);
+        status = read_line(strsep(&rest, strchr(rest, '\n') ? "\n" : "\r"), line, out, err);
         if (status != CUT_OK) cut_error_prefix(err, "%s:%d", path, line);
     }
     if (status != CUT_OK || out->list.count > 0) return status;

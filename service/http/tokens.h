@@ -1,5 +1,6 @@
 /* service/http/tokens.h: the token file. Each line is a token, then its role if it has
- * one, and then `+write` if it may record rows. */
+ * one, and then its rights: `+write` to record rows, `+reload`, or `+metrics` to read those alone.
+ */
 #ifndef CUT_SERVICE_HTTP_TOKENS_H
 #define CUT_SERVICE_HTTP_TOKENS_H
 
@@ -8,7 +9,8 @@
 typedef struct {
     const char *secret;
     const char *role; /* NULL for a token that may read everything. */
-    bool may_write;
+    bool may_write, may_reload, is_for_metrics;
+    int line;
 } cut_token;
 
 typedef struct {

@@ -71,6 +71,12 @@ void cut_writer_check_summaries(cut_writer *writer, const cut_open_table *table)
     cut_catalog_put_upkeep(table->name.node, writer->pending);
 }
 
+bool cut_writer_lacks_summaries(const cut_writer *writer, const cut_open_table *table) {
+    return table->name.kind == CUT_TABLE_ROWS && cut_writer_generations(writer, table)->count > 0 &&
+           table->name.node->state.upkeep.summary_signature !=
+               cut_summary_signature(&table->layout);
+}
+
 /* INT64_MIN unless retention is due. */
 static int64_t find_horizon(const cut_writer *writer, const cut_open_table *table) {
     const cut_node_state *state = &table->name.node->state;
@@ -108,10 +114,8 @@ static bool plan_sweep(cut_writer *writer, const cut_open_table *table) {
     if (table->name.kind != CUT_TABLE_ROWS || cut_writer_generations(writer, table)->count == 0)
         return false;
     int64_t horizon_us = find_horizon(writer, table);
-    bool lacks_summaries =
-        table->name.node->state.upkeep.summary_signature != cut_summary_signature(&table->layout);
     bool drops_retired = cut_writer_may_sweep_retired(writer, table->node);
-    if (horizon_us == INT64_MIN && !lacks_summaries && !drops_retired &&
+    if (horizon_us == INT64_MIN && !cut_writer_lacks_summaries(writer, table) && !drops_retired &&
         !may_hold_repeats(writer, table))
         return false;
     bool names_entities = cut_node_names_entities(table->node) &&

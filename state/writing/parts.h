@@ -13,6 +13,7 @@
  *     journal_entries.c  what is kept so that an earlier commit can be read
  *     scan_rows.c  reading its own tables
  *     sent_rows.c  what the sink's topic has
+ *     succession.c  giving way to a writer with another graph
  *     forget.c   erasing entities
  *     erased_rows.c  which rows an erasure takes */
 #ifndef CUT_STATE_WRITING_PARTS_H
@@ -76,7 +77,8 @@ struct cut_writer {
     const char *folder;
     int lock;
     bool is_marked, is_widening, is_live;
-    bool was_finished; /* The writer before this one. */
+    bool has_successor; /* The sharing is then that one's. */
+    bool was_finished;  /* The writer before this one. */
     cut_database *database;
     cut_sharing *sharing;
     cut_catalog catalog;
@@ -178,6 +180,7 @@ uint64_t cut_summary_signature(const cut_layout *layout);
 void cut_writer_abandon_merge(cut_writer *writer);
 /* Notes, at opening, that a table with no histories has none that lack an aggregate. */
 void cut_writer_check_summaries(cut_writer *writer, const cut_open_table *table);
+bool cut_writer_lacks_summaries(const cut_writer *writer, const cut_open_table *table);
 /* Makes a part merge all of a table's generations. */
 cut_job_part *cut_writer_add_rewrite(cut_writer *writer, cut_job *job, const cut_open_table *table);
 /* Puts a finished merge's generation in the place of those that it was made from. */

@@ -91,7 +91,7 @@ static void close_table(cut_open_table *table) {
 
 void cut_writer_free(cut_writer *writer) {
     if (!writer) return;
-    cut_sharing_free(writer->sharing);
+    if (!writer->has_successor) cut_sharing_free(writer->sharing);
     writer->flush.must_stop = writer->merge.must_stop = true;
     cut_packer_free(&writer->packer);
     cut_job_clear(&writer->flush);
