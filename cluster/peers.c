@@ -1,7 +1,6 @@
 #include "cluster/peers.h"
 
 #include "base/file.h"
-#include "service/http/tokens.h"
 
 #include <curl/curl.h>
 #include <jansson.h>
@@ -11,7 +10,6 @@
 enum { CONNECT_SECONDS = 5, SILENCE_SECONDS = 15, MOST_IDLE = 4, LARGEST_REFUSAL_BYTES = 8192 };
 
 struct cut_peers {
-    struct curl_slist *headers;
     char *ca_file;
     bool needs_tls;
     const char *own_url;
@@ -19,43 +17,57 @@ struct cut_peers {
     void *context;
     pthread_mutex_t lock;
     CUT_LIST(CURL *) idle;
+    /* The last is in use. A question that is under way may have an earlier one. */
+    CUT_LIST(struct curl_slist *) headers;
 };
 
-static cut_status add_token(cut_peers *peers, const char *token_file, cut_error *err) {
-    cut_tokens tokens = {0};
-    cut_status status = cut_tokens_read(token_file, &tokens, err);
-    cut_buffer header = {0};
-    CUT_EACH(token, tokens.list) {
-        if (!token->role && !token->is_for_metrics && header.size == 0)
-            cut_buffer_printf(&header, "Authorization: Bearer %s", token->secret);
+static const cut_token *find_full_token(const cut_tokens *tokens) {
+    CUT_EACH(token, tokens->list) {
+        if (!token->role && !token->is_for_metrics) return token;
     }
-    if (status == CUT_OK && header.size == 0)
-        status = CUT_FAIL(err, CUT_BAD_REQUEST,
-                          "%s has only tokens with a role, and workers need one with none; add one",
-                          token_file);
-    if (status == CUT_OK)
-        peers->headers = curl_slist_append(peers->headers, cut_buffer_text(&header));
+    return NULL;
+}
+
+cut_status cut_peers_take_tokens(cut_peers *peers, const cut_tokens *tokens, cut_error *err) {
+    const cut_token *token = find_full_token(tokens);
+    if (!token)
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the token file has only tokens with a role or +metrics, and workers need "
+                        "one with neither; add one");
+    cut_buffer header = {0};
+    cut_buffer_printf(&header, "Authorization: Bearer %s", token->secret);
+    struct curl_slist *headers = curl_slist_append(NULL, cut_buffer_text(&header));
+    headers = curl_slist_append(headers, "Expect:");
+    headers = curl_slist_append(headers, "Content-Type: application/octet-stream");
     cut_buffer_free(&header);
-    cut_tokens_free(&tokens);
-    return status;
+    pthread_mutex_lock(&peers->lock);
+    size_t count = peers->headers.count;
+    bool is_new = count == 0 || strcmp(peers->headers.items[count - 1]->data, headers->data) != 0;
+    if (is_new) CUT_PUSH(peers->headers, headers);
+    pthread_mutex_unlock(&peers->lock);
+    if (!is_new) curl_slist_free_all(headers);
+    return CUT_OK;
 }
 
 cut_status cut_peers_open(const char *token_file, const char *ca_file, bool needs_tls,
                           cut_peers **out, cut_error *err) {
     cut_peers *peers = *out = cut_alloc(1, sizeof *peers);
-    *peers = (cut_peers){.headers = curl_slist_append(curl_slist_append(NULL, "Expect:"),
-                                                      "Content-Type: application/octet-stream"),
-                         .ca_file = ca_file ? cut_copy_text(ca_file) : NULL,
+    *peers = (cut_peers){.ca_file = ca_file ? cut_copy_text(ca_file) : NULL,
                          .needs_tls = needs_tls,
                          .lock = PTHREAD_MUTEX_INITIALIZER};
-    return add_token(peers, token_file, err);
+    cut_tokens tokens = {0};
+    cut_status status = cut_tokens_read(token_file, &tokens, err);
+    if (status == CUT_OK) status = cut_peers_take_tokens(peers, &tokens, err);
+    cut_tokens_free(&tokens);
+    return status;
 }
 
 void cut_peers_free(cut_peers *peers) {
     if (!peers) return;
     CUT_EACH(curl, peers->idle) curl_easy_cleanup(*curl);
     free((void *)peers->idle.items);
-    curl_slist_free_all(peers->headers);
+    CUT_EACH(headers, peers->headers) curl_slist_free_all(*headers);
+    free((void *)peers->headers.items);
     free(peers->ca_file);
     free(peers);
 }
@@ -100,16 +112,11 @@ static int must_stop(void *context, curl_off_t to_get, curl_off_t got, curl_off_
     return at->status != CUT_OK;
 }
 
-static CURL *borrow_handle(cut_peers *peers) {
-    pthread_mutex_lock(&peers->lock);
-    CURL *curl = peers->idle.count > 0 ? peers->idle.items[--peers->idle.count] : NULL;
-    pthread_mutex_unlock(&peers->lock);
-    if (curl) return curl;
-    curl = curl_easy_init();
+static CURL *new_handle(const cut_peers *peers) {
+    CURL *curl = curl_easy_init();
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, peers->needs_tls ? "https" : "http,https");
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, peers->headers);
     if (peers->ca_file) curl_easy_setopt(curl, CURLOPT_CAINFO, peers->ca_file);
     curl_easy_setopt(curl, CURLOPT_MAXCONNECTS, 64L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
@@ -118,6 +125,16 @@ static CURL *borrow_handle(cut_peers *peers) {
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, must_stop);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    return curl;
+}
+
+static CURL *borrow_handle(cut_peers *peers) {
+    pthread_mutex_lock(&peers->lock);
+    CURL *curl = peers->idle.count > 0 ? peers->idle.items[--peers->idle.count] : NULL;
+    struct curl_slist *headers = peers->headers.items[peers->headers.count - 1];
+    pthread_mutex_unlock(&peers->lock);
+    if (!curl) curl = new_handle(peers);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     return curl;
 }
 

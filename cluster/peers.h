@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/observer.h"
+#include "service/http/tokens.h"
 
 #define CUT_SHARD_MAP_PATH "/group/roster"
 #define CUT_LOOKUP_PATH "/group/lookup"
@@ -16,6 +17,8 @@ typedef struct cut_peers cut_peers;
  * goes to no http:// address. The caller frees *out even after a failure. */
 cut_status cut_peers_open(const char *token_file, const char *ca_file, bool needs_tls,
                           cut_peers **out, cut_error *err);
+/* For a token file that has been read again. After a failure the earlier token goes on. */
+cut_status cut_peers_take_tokens(cut_peers *peers, const cut_tokens *tokens, cut_error *err);
 void cut_peers_free(cut_peers *peers);
 
 /* Before the first question: has lookups for this address answered by a call. It borrows url. */

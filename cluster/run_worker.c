@@ -187,6 +187,10 @@ static cut_status run(worker_process *self, const cut_observer *caller, cut_http
     return status;
 }
 
+static cut_status take_tokens(void *peers, const cut_tokens *tokens, cut_error *err) {
+    return cut_peers_take_tokens(peers, tokens, err);
+}
+
 cut_status cut_run_worker(const cut_ingest_request *request, cut_http_settings http,
                           const cut_worker_settings *settings, cut_error *err) {
     const cut_plan *plan = request->store.plan;
@@ -208,6 +212,7 @@ cut_status cut_run_worker(const cut_ingest_request *request, cut_http_settings h
         http.limits = &worker->limits;
         http.more_routes = cut_group_routes;
         http.context = &self.host;
+        http.token_taker = (cut_token_taker){self.peers, take_tokens};
         status = run(&self, request->observer, http, settings, err);
     }
     cut_shard_table_free(self.host.shard_table);

@@ -46,6 +46,7 @@ static cut_status publish(cut_committer *committer, cut_error *err) {
     cut_status status = cut_writer_publish(committer->writer, committer->is_ready, &store, err);
     if (status != CUT_OK) return check(committer, status, err);
     cut_service_status_publish(committer->service_status, cut_view_new(store));
+    if (committer->catch_up_log) cut_catch_up_log_end_commit(committer->catch_up_log);
     cut_latencies_add(&committer->service_status->frontend->commits,
                       steady_us(committer) - committer->commit_us);
     committer->is_dirty = false;

@@ -38,10 +38,11 @@ cut_status cut_frontend_open(cut_frontend *frontend, const cut_plan *plan,
                             : status;
 }
 
-cut_status cut_frontend_start_tasks(const cut_frontend *frontend,
+cut_status cut_frontend_start_tasks(cut_frontend *frontend,
                                     cut_service_status *service_status, cut_error *err) {
     service_status->lookup_pool = frontend->lookup_pool;
     service_status->history = frontend->history;
+    service_status->log_counts = &frontend->log_counts;
     return cut_drift_monitor_start(service_status, frontend->http.drift,
                                    &service_status->drift_monitor, err);
 }

@@ -13,6 +13,7 @@ typedef struct {
     cut_service_status *service_status; /* That of the plan which is running. */
     cut_lookup_pool *lookup_pool;
     cut_progress_history *history;
+    cut_log_counts log_counts;
     cut_reloads *reloads; /* NULL if it has no loader. */
     cut_http_server *server;
     bool was_ready;
@@ -24,7 +25,7 @@ cut_status cut_frontend_open(cut_frontend *frontend, const cut_plan *plan,
                              const cut_http_settings *http, const cut_observer *caller,
                              cut_error *err);
 /* What each plan's service status needs, to answer requests. Stop them even after a failure. */
-cut_status cut_frontend_start_tasks(const cut_frontend *frontend,
+cut_status cut_frontend_start_tasks(cut_frontend *frontend,
                                     cut_service_status *service_status, cut_error *err);
 void cut_frontend_stop_tasks(cut_service_status *service_status);
 /* If a reload has been asked for, it takes on the tokens and the certificate, loads the graph, and

@@ -50,8 +50,9 @@ static cut_status check_request(const change *at, const cut_slice *slice, cut_er
                         "%s has another slice than the store; restart the service to widen that",
                         at->plan->path);
     cut_status status = at->plan->sink.uri ? check_sink(at, err) : CUT_OK;
-    return status == CUT_OK && at->plan->snapshots.folder ? cut_schedule_check(at->plan, err)
-                                                          : status;
+    if (status == CUT_OK && at->plan->snapshots.folder) status = cut_schedule_check(at->plan, err);
+    if (status == CUT_OK && at->plan->log.folder) status = cut_served_log_check(at->plan, err);
+    return status;
 }
 
 static cut_status start_copy(void *context, cut_error *err) {
@@ -71,6 +72,7 @@ static cut_service_limits halve(cut_service_limits limits) {
 static cut_status open_copy(change *at, const cut_served_plan *next, cut_error *err) {
     cut_ingest_request request = next->request;
     request.store.folder = at->copy_folder;
+    request.store.is_copy = true;
     request.store.slice = NULL;
     request.observer = at->observer;
     request.catch_up_log = at->log;

@@ -33,6 +33,7 @@ cut_service_status *cut_service_status_new(const cut_plan *plan, const cut_clock
                              .sink_cut_us = INT64_MIN};
     CUT_EACH(node, plan->nodes)
         service_status->nodes[(*node)->index].health = (cut_health){"source", (*node)->name, NULL};
+    service_status->log_counts = &service_status->own_log_counts;
     return service_status;
 }
 

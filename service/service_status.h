@@ -51,6 +51,7 @@ struct cut_service_status {
     cut_lookup_pool *lookup_pool;            /* Only a frontend has one. */
     struct cut_drift_monitor *drift_monitor; /* The same. */
     cut_progress_history *history;           /* The same. */
+    cut_log_counts *log_counts; /* Its own, or a frontend's, which outlast a change of plan. */
     /* What records rows, from when a service by itself has opened its store; else NULL. */
     struct cut_committer *_Atomic committer;
     cut_served_log *served_log; /* Or NULL. It is set before the first view is published. */
@@ -70,7 +71,7 @@ struct cut_service_status {
     /* These need no lock. */
     cut_latencies commits;
     atomic_size_t requests; /* Those that are using it now. */
-    cut_log_counts log_counts;
+    cut_log_counts own_log_counts;
     _Atomic int64_t sink_rows, sink_skipped, sink_cut_us, snapshot_count, snapshot_skipped,
         running_queries, running_inspections;
 };

@@ -9,6 +9,9 @@
 /* Makes a store that has the last commit, out of links to the files of this one. *folder is from
  * malloc, and is set even after a failure. */
 cut_status cut_writer_make_copy(cut_writer *writer, char **folder, cut_error *err);
+/* For a live successor, where the other writer made a commit. An event's place among ties, and the
+ * journal, depend on which of its records came in one commit. This makes nothing durable. */
+cut_status cut_writer_settle_as_commit(cut_writer *writer, cut_error *err);
 /* Whether a live writer has yet to make summaries or tables that lookups of busy keys need. */
 bool cut_writer_is_indexing(const cut_writer *writer);
 /* Gives the successor the notes, and the list of what the sink has sent. Nothing may change those

@@ -21,6 +21,7 @@ typedef struct {
      * readers see those and the old graph. */
     const bool *rebuilds;
     bool drops_recorded; /* The store's graph may lose a node that has recorded rows. */
+    bool is_copy;        /* Of a store whose writer goes on meanwhile (succession.h). */
 } cut_writer_request;
 
 /* A graph that would store other rows for a node that has some, and is neither rebuilt nor can be

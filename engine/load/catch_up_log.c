@@ -1,5 +1,5 @@
 /* An entry has a node's index and its counts after the batch; the streams that changed, each after
- * its index; the truncates; the rejects; the history keys; and the rows. */
+ * its index; the truncates; the rejects; the history keys; and the rows. An empty entry ends a commit. */
 #include "engine/load/catch_up_log.h"
 
 #include "engine/load/changed_nodes.h"
@@ -8,6 +8,7 @@
 #include "graph/conversion.h"
 #include "ingest/decode/source_fields_text.h"
 #include "state/catalog.h"
+#include "state/succession.h"
 #include "state/tables/spill.h"
 #include "state/tables/wire_rows.h"
 
@@ -27,6 +28,7 @@ typedef struct {
 struct cut_catch_up_log {
     const cut_plan *plan;
     cut_spill *spill;
+    cut_spilled_list uncommitted; /* Of the thread that adds. */
     pthread_mutex_t lock; /* For the next three. */
     cut_spilled_list added;
     cut_status failure;
@@ -55,6 +57,8 @@ cut_catch_up_log *cut_catch_up_log_new(const cut_plan *plan, const char *folder)
 
 void cut_catch_up_log_free(cut_catch_up_log *log) {
     if (!log) return;
+    CUT_EACH(entry, log->uncommitted) cut_spill_drop(log->spill, entry);
+    free(log->uncommitted.items);
     CUT_EACH(entry, log->added) cut_spill_drop(log->spill, entry);
     for (size_t i = log->replayed; i < log->taken.count; i++)
         cut_spill_drop(log->spill, &log->taken.items[i]);
@@ -159,9 +163,18 @@ void cut_catch_up_log_add(cut_catch_up_log *log, cut_writer *writer, const cut_n
     if (log->failure == CUT_OK)
         log->failure =
             cut_spill_put(log->spill, cut_bytes_of(&entry), &spilled, &log->failure_message);
-    if (log->failure == CUT_OK) CUT_PUSH(log->added, spilled);
+    if (log->failure == CUT_OK) CUT_PUSH(log->uncommitted, spilled);
     pthread_mutex_unlock(&log->lock);
     cut_buffer_free(&entry);
+}
+
+void cut_catch_up_log_end_commit(cut_catch_up_log *log) {
+    if (log->uncommitted.count == 0) return;
+    pthread_mutex_lock(&log->lock);
+    CUT_EACH(entry, log->uncommitted) CUT_PUSH(log->added, *entry);
+    CUT_PUSH(log->added, (cut_spilled){0});
+    pthread_mutex_unlock(&log->lock);
+    log->uncommitted.count = 0;
 }
 
 /* A node that had no records may have changed in any way. */
@@ -312,21 +325,30 @@ static cut_status take_added(cut_catch_up_log *log, cut_error *err) {
     return status;
 }
 
-cut_status cut_catch_up_log_replay(cut_catch_up_log *log, cut_writer *copy, size_t most_bytes,
-                                   bool *is_empty, cut_error *err) {
+static cut_status replay_commit(cut_catch_up_log *log, cut_writer *copy, size_t *bytes,
+                                cut_error *err) {
     cut_status status = CUT_OK;
-    *is_empty = false;
-    for (size_t bytes = 0; status == CUT_OK && bytes < most_bytes;) {
-        if (log->replayed == log->taken.count) status = take_added(log, err);
-        *is_empty = log->taken.count == 0;
-        if (status != CUT_OK || *is_empty) break;
+    while (status == CUT_OK) {
         cut_spilled *entry = &log->taken.items[log->replayed++];
+        if (entry->size == 0) return cut_writer_settle_as_commit(copy, err);
         cut_blob blob = {0};
-        bytes += entry->size;
+        *bytes += entry->size;
         status = cut_spill_get(log->spill, entry, 0, entry->size, &blob, err);
         if (status == CUT_OK) status = replay_entry(log, copy, (cut_wire){.rest = blob.bytes}, err);
         cut_blob_release(&blob);
         cut_spill_drop(log->spill, entry);
+    }
+    return status;
+}
+
+cut_status cut_catch_up_log_replay(cut_catch_up_log *log, cut_writer *copy, size_t most_bytes,
+                                   bool *is_empty, cut_error *err) {
+    cut_status status = CUT_OK;
+    *is_empty = false;
+    for (size_t bytes = 0; status == CUT_OK && !*is_empty && bytes < most_bytes;) {
+        if (log->replayed == log->taken.count) status = take_added(log, err);
+        *is_empty = log->taken.count == 0;
+        if (status == CUT_OK && !*is_empty) status = replay_commit(log, copy, &bytes, err);
     }
     return status;
 }

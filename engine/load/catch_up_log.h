@@ -21,13 +21,15 @@ void cut_catch_up_log_free(cut_catch_up_log *log);
  * in the next replay, so that it cannot end the service. */
 void cut_catch_up_log_add(cut_catch_up_log *log, cut_writer *writer, const cut_node *node,
                           const cut_source_batch *batch);
+/* The running writer has committed those. Only now can they be replayed. */
+void cut_catch_up_log_end_commit(cut_catch_up_log *log);
 
 /* Decides which nodes it covers. The copy's writer has been opened, and has not ended its rebuild.
  */
 void cut_catch_up_log_match(cut_catch_up_log *log, cut_writer *copy, bool drops_recorded);
 /* For a node of the new plan: the running plan's node if the log covers it, and else NULL. */
 const cut_node *cut_catch_up_log_origin(const cut_catch_up_log *log, const cut_node *node);
-/* Gives the copy's writer, which is live, about as many bytes of the log at most. It does not
+/* Gives the copy's writer, which is live, whole commits, until it has had so many bytes. It does not
  * commit. *is_empty says that none are left. */
 cut_status cut_catch_up_log_replay(cut_catch_up_log *log, cut_writer *copy, size_t most_bytes,
                                    bool *is_empty, cut_error *err);

@@ -134,7 +134,7 @@ static void add_outputs(exposition *at, const cut_service_status *service_status
                 service_status->snapshots.trouble != NULL);
     }
     if (service_status->plan->log.folder) {
-        const cut_log_counts *log = &service_status->log_counts;
+        const cut_log_counts *log = service_status->log_counts;
         add_one(at, "log_rows_total", "counter", "Served rows that were logged.",
                 (double)log->rows);
         add_one(at, "log_dropped_rows_total", "counter",

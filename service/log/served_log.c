@@ -193,23 +193,31 @@ static void *write_until_stopped(void *context) {
 
 /* The guard passes a folder that is there, since exports never write into one. So it is asked about
  * a file in it. */
-static cut_status prepare_folder(cut_served_log *log, const char *folder, cut_error *err) {
+static cut_status prepare_folder(const cut_plan *plan, cut_arena *arena, const char **out, cut_error *err) {
+    const char *folder = NULL;
+    cut_status status = cut_log_folder(plan, arena, &folder, err);
+    if (status != CUT_OK) return status;
     const char *file =
-        cut_arena_printf(&log->arena, "%s/%s", folder, cut_log_file_name_at(cut_now_us()).text);
+        cut_arena_printf(arena, "%s/%s", folder, cut_log_file_name_at(cut_now_us()).text);
     cut_output_place place = {cut_address_of_path(file), NULL};
     place.address.shown = folder;
-    cut_status status = cut_guard_data(&place, log->plan, NULL, err);
+    status = cut_guard_data(&place, plan, NULL, err);
     if (status == CUT_OK) status = cut_make_folders(folder, err);
-    if (status != CUT_OK) cut_error_prefix(err, "%s:%d: log", log->plan->path, log->plan->log.line);
+    if (status != CUT_OK) cut_error_prefix(err, "%s:%d: log", plan->path, plan->log.line);
+    if (status == CUT_OK) *out = folder;
+    return status;
+}
+
+cut_status cut_served_log_check(const cut_plan *plan, cut_error *err) {
+    cut_arena arena = {0};
+    cut_status status = prepare_folder(plan, &arena, &(const char *){NULL}, err);
+    cut_arena_free(&arena);
     return status;
 }
 
 cut_status cut_served_log_start(cut_served_log *log, cut_error *err) {
-    const char *folder = NULL;
-    cut_status status = cut_log_folder(log->plan, &log->arena, &folder, err);
-    if (status == CUT_OK) status = prepare_folder(log, folder, err);
+    cut_status status = prepare_folder(log->plan, &log->arena, &log->appender.folder, err);
     if (status != CUT_OK) return status;
-    log->appender.folder = folder;
     return cut_thread_start(&log->thread, "served log", write_until_stopped, log, err);
 }
 

@@ -53,13 +53,13 @@ static void open_node(cut_writer *writer, const cut_node *node) {
     cut_writer_table(writer, node, CUT_TABLE_ROWS)->layout.dropped_copies = copies;
 }
 
-void cut_writer_open_journal(cut_writer *writer) {
+void cut_writer_open_journal(cut_writer *writer, bool ends_pause) {
     if (!writer->plan->log.folder) {
         delete_journal(writer);
         return;
     }
     put_graph(writer);
-    put_entry(writer, CUT_JOURNAL_OPENING, NULL, bytes_of_time(&writer->catalog.commit_us),
+    if (ends_pause) put_entry(writer, CUT_JOURNAL_OPENING, NULL, bytes_of_time(&writer->catalog.commit_us),
               writer->pending);
     CUT_EACH(node, writer->plan->nodes) open_node(writer, *node);
 }

@@ -1,4 +1,5 @@
 #include "base/timestamp.h"
+#include "state/succession.h"
 #include "state/memtable.h"
 #include "state/store_parts.h"
 #include "state/writing/parts.h"
@@ -180,6 +181,13 @@ static void take_fresh_rows(cut_writer *writer) {
         save_fresh_rows(writer, table);
         sort_fresh_rows(writer, table);
     }
+}
+
+cut_status cut_writer_settle_as_commit(cut_writer *writer, cut_error *err) {
+    if (!cut_writer_node_state(writer, cut_plan_parent(writer->plan))->is_unsettled) return CUT_OK;
+    writer->sequence++;
+    take_fresh_rows(writer);
+    return cut_writer_settle_events(writer, err);
 }
 
 cut_status cut_writer_publish(cut_writer *writer, bool is_caught_up, cut_store **out,

@@ -197,7 +197,8 @@ bool cut_writer_may_sweep_retired(const cut_writer *writer, const cut_node *node
 
 /* journal_entries.c. These do nothing unless the graph has a log. */
 /* Once the tables are open. It deletes the journal of a graph that no longer has a log. */
-void cut_writer_open_journal(cut_writer *writer);
+/* ends_pause says that the store has had no commit since its last. */
+void cut_writer_open_journal(cut_writer *writer, bool ends_pause);
 void cut_writer_close_journal(cut_open_table *table);
 /* With each commit, and with each generation. */
 void cut_writer_tend_journal(cut_writer *writer, cut_changes *changes);

@@ -52,7 +52,7 @@ static cut_status load(cut_writer *writer, const cut_writer_request *request, cu
             status = open_table(writer, *node, kind, err);
         if (status == CUT_OK) cut_writer_open_latest(writer, *node);
     }
-    if (status == CUT_OK) cut_writer_open_journal(writer);
+    if (status == CUT_OK) cut_writer_open_journal(writer, !request->is_copy);
     writer->commit_due_us =
         cut_clock_steady(writer->clock) + (int64_t)writer->limits.commit_ms * 1000;
     return status == CUT_OK
