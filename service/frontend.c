@@ -91,7 +91,7 @@ void cut_frontend_finish_reload(cut_frontend *frontend, uint64_t number, const c
     cut_buffer reason = {0};
     if (refusal) cut_buffer_add_text(&reason, refusal);
     if (refusal && (strstr(refusal, " rebuild=") || strstr(refusal, " keep_both=")))
-        cut_buffer_add_text(&reason, " (as a list in the body of POST /v1/reload)");
+        cut_buffer_add_text(&reason, " (in the JSON body of POST /v1/reload)");
     cut_reloads_set_refusal(frontend->reloads, CUT_RELOAD_GRAPH,
                             refusal ? cut_buffer_text(&reason) : NULL);
     cut_reloads_finish(frontend->reloads, number);

@@ -3,6 +3,7 @@
 #ifndef CUT_SERVICE_RELOADS_H
 #define CUT_SERVICE_RELOADS_H
 
+#include "base/arena.h"
 #include "base/vocabulary.h"
 #include "graph/name_set.h"
 
@@ -29,7 +30,7 @@ typedef struct cut_reloads cut_reloads;
 cut_reloads *cut_reloads_new(void);
 void cut_reloads_free(cut_reloads *reloads);
 
-/* Each of the two is NULL, or an array of nodes' names. Returns the request's number. */
+/* Each of the two is NULL, a node's name, or an array of those. Returns the request's number. */
 uint64_t cut_reloads_ask(cut_reloads *reloads, const json_t *rebuilds, const json_t *keeps_both);
 /* Takes all that are waiting as one, if there are any. The caller then frees its arena. */
 bool cut_reloads_take(cut_reloads *reloads, cut_reload_order *out);

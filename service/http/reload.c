@@ -7,11 +7,11 @@
 
 enum { LOOK_EVERY_US = 5000 };
 
-static bool is_list_of_names(const json_t *list) {
+static bool names_nodes(const json_t *list) {
     for (size_t i = 0; i < json_array_size(list); i++) {
         if (!json_is_string(json_array_get(list, i))) return false;
     }
-    return json_is_array(list);
+    return json_is_array(list) || json_is_string(list);
 }
 
 static void check_fields(cut_exchange *exchange) {
@@ -23,8 +23,8 @@ static void check_fields(cut_exchange *exchange) {
                                 "there is no field %s; a reload reads the service's own files, and "
                                 "takes only rebuild and keep_both",
                                 cut_quote(cut_bytes_of_text(name)).text);
-        } else if (!is_list_of_names(value)) {
-            cut_exchange_refuse(exchange, 400, "%s must be an array of nodes' names", name);
+        } else if (!names_nodes(value)) {
+            cut_exchange_refuse(exchange, 400, "%s must be a node's name, or an array of those", name);
         }
     }
 }

@@ -58,6 +58,7 @@ def test_answers_fit_the_openapi_description(project, shop):
     bodies["/v1/explain"] = {"key": 1, "column": "ord_spend_30d"}
     bodies["/v1/diff"] = {"graph": (project.folder / "graph.yaml").read_text()}
     bodies["/v1/timeline"] = {"key": 1}
+    bodies["/v1/reload"] = {"rebuild": []}
     bodies["/v1/events/{node}"] = {"rows": []}
     bodies["/v1/profile"] = bodies["/v1/audit"] = {"cut": ["2024-02-01", CUT]}
     bodies["/v1/query/preview"] = bodies["/v1/query"]
