@@ -38,8 +38,8 @@ cut_status cut_frontend_open(cut_frontend *frontend, const cut_plan *plan,
                             : status;
 }
 
-cut_status cut_frontend_start_tasks(cut_frontend *frontend,
-                                    cut_service_status *service_status, cut_error *err) {
+cut_status cut_frontend_start_tasks(cut_frontend *frontend, cut_service_status *service_status,
+                                    cut_error *err) {
     service_status->lookup_pool = frontend->lookup_pool;
     service_status->history = frontend->history;
     service_status->log_counts = &frontend->log_counts;

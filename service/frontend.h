@@ -25,8 +25,8 @@ cut_status cut_frontend_open(cut_frontend *frontend, const cut_plan *plan,
                              const cut_http_settings *http, const cut_observer *caller,
                              cut_error *err);
 /* What each plan's service status needs, to answer requests. Stop them even after a failure. */
-cut_status cut_frontend_start_tasks(cut_frontend *frontend,
-                                    cut_service_status *service_status, cut_error *err);
+cut_status cut_frontend_start_tasks(cut_frontend *frontend, cut_service_status *service_status,
+                                    cut_error *err);
 void cut_frontend_stop_tasks(cut_service_status *service_status);
 /* If a reload has been asked for, it takes on the tokens and the certificate, loads the graph, and
  * returns true. *out then has no plan if the graph was refused. Else the caller frees it with the

@@ -35,7 +35,8 @@ void cut_reloads_free(cut_reloads *reloads) {
 static void add_names(const json_t *given, cut_names *names, cut_arena *arena) {
     if (json_is_string(given))
         CUT_ARENA_PUSH(arena, *names, cut_arena_printf(arena, "%s", json_string_value(given)));
-    for (size_t i = 0; i < json_array_size(given); i++) add_names(json_array_get(given, i), names, arena);
+    for (size_t i = 0; i < json_array_size(given); i++)
+        add_names(json_array_get(given, i), names, arena);
 }
 
 uint64_t cut_reloads_ask(cut_reloads *reloads, const json_t *rebuilds, const json_t *keeps_both) {

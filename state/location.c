@@ -75,7 +75,8 @@ cut_status cut_location_switch(const char *store, const char *copy, cut_error *e
     const char *partial = join(&arena, store, POINTER ".partial");
     cut_status status = cut_sync_path(copy, err);
     if (status == CUT_OK) status = cut_sync_path(store, err);
-    if (status == CUT_OK) status = cut_file_save(partial, cut_bytes_of_text(strrchr(copy, '/') + 1), err);
+    if (status == CUT_OK)
+        status = cut_file_save(partial, cut_bytes_of_text(strrchr(copy, '/') + 1), err);
     if (status == CUT_OK && rename(partial, join(&arena, store, POINTER)) != 0)
         status = cut_fail_with_errno(err, "write to", store);
     cut_arena_free(&arena);

@@ -39,7 +39,8 @@ static cut_status prepare_lookup(cut_replayer *replayer, const cut_log_line *lin
         return cut_plan_parse_key(plan, row->key, &replayer->arena, &(cut_cell){0}, err);
     }
     lookup->requests = &replayer->request;
-    if (cut_plan_has_events(plan) && cut_read_request(plan, line, &replayer->arena, &replayer->request))
+    if (cut_plan_has_events(plan) &&
+        cut_read_request(plan, line, &replayer->arena, &replayer->request))
         return CUT_OK;
     return CUT_FAIL(err, CUT_BAD_REQUEST, "its request does not fit the graph");
 }
@@ -69,8 +70,9 @@ static cut_status compute(cut_replayer *replayer, cut_past_reading reading, cut_
     cut_past_begin(replayer->past, reading);
     cut_lookup_cache_move(&replayer->cache, view.store);
     answer->size = 0;
-    cut_status status = cut_look_up_locally(&view, &replayer->lookup, &replayer->cache,
-                                            &(cut_lookup_consumer){answer, add_rows}, NULL, err);
+    cut_status status =
+        cut_look_up_locally(&view, &replayer->lookup, &replayer->cache,
+                            &(cut_lookup_consumer){answer, add_rows}, &(cut_observer){0}, err);
     if (status != CUT_BAD_DATA && status != CUT_BAD_REQUEST) return status;
     answer->size = 0;
     if (!*failure) *failure = cut_arena_printf(&replayer->arena, "%s", err->message);
@@ -151,7 +153,8 @@ static void compare_answers(cut_replayer *replayer, const cut_log_line *line, bo
 static bool needs_dropped_rows(const cut_replayer *replayer, const cut_log_line *line) {
     const cut_plan *plan = cut_replayer_plan(replayer);
     int64_t earliest_us = cut_evaluator_earliest_cut(replayer->cache.evaluator);
-    bool has_no_date = cut_plan_has_events(plan) && !replayer->lookup.requests && line->rows.count == 0;
+    bool has_no_date =
+        cut_plan_has_events(plan) && !replayer->lookup.requests && line->rows.count == 0;
     return has_no_date ? earliest_us != INT64_MIN : line->served.cut_us < earliest_us;
 }
 
@@ -177,7 +180,8 @@ cut_status cut_replayer_compare(cut_replayer *replayer, const cut_log_line *line
     return status;
 }
 
-/* It does if adding it alone changes the row of then, or if leaving it alone out changes today's. */
+/* It does if adding it alone changes the row of then, or if leaving it alone out changes today's.
+ */
 static cut_status test_record(cut_replayer *replayer, const cut_late_record *record, bool *matters,
                               cut_error *err) {
     cut_status status = CUT_OK;
@@ -214,7 +218,8 @@ cut_status cut_replayer_find_late_records(cut_replayer *replayer, cut_late_recor
     *untested = read.count - tested;
     /* Some matter only together, and with some to spare. */
     if (out->count == 0) {
-        for (size_t i = 0; i < CUT_MIN(read.count, MOST_NAMED_RECORDS); i++) CUT_PUSH(*out, read.items[i]);
+        for (size_t i = 0; i < CUT_MIN(read.count, MOST_NAMED_RECORDS); i++)
+            CUT_PUSH(*out, read.items[i]);
         *untested = read.count - out->count;
     }
     free(read.items);

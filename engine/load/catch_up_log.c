@@ -1,5 +1,6 @@
 /* An entry has a node's index and its counts after the batch; the streams that changed, each after
- * its index; the truncates; the rejects; the history keys; and the rows. An empty entry ends a commit. */
+ * its index; the truncates; the rejects; the history keys; and the rows. An empty entry ends a
+ * commit. */
 #include "engine/load/catch_up_log.h"
 
 #include "engine/load/changed_nodes.h"
@@ -29,7 +30,7 @@ struct cut_catch_up_log {
     const cut_plan *plan;
     cut_spill *spill;
     cut_spilled_list uncommitted; /* Of the thread that adds. */
-    pthread_mutex_t lock; /* For the next three. */
+    pthread_mutex_t lock;         /* For the next three. */
     cut_spilled_list added;
     cut_status failure;
     cut_error failure_message;

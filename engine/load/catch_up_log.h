@@ -29,8 +29,8 @@ void cut_catch_up_log_end_commit(cut_catch_up_log *log);
 void cut_catch_up_log_match(cut_catch_up_log *log, cut_writer *copy, bool drops_recorded);
 /* For a node of the new plan: the running plan's node if the log covers it, and else NULL. */
 const cut_node *cut_catch_up_log_origin(const cut_catch_up_log *log, const cut_node *node);
-/* Gives the copy's writer, which is live, whole commits, until it has had so many bytes. It does not
- * commit. *is_empty says that none are left. */
+/* Gives the copy's writer, which is live, whole commits, until it has had so many bytes. It does
+ * not commit. *is_empty says that none are left. */
 cut_status cut_catch_up_log_replay(cut_catch_up_log *log, cut_writer *copy, size_t most_bytes,
                                    bool *is_empty, cut_error *err);
 

@@ -24,7 +24,8 @@ static void check_fields(cut_exchange *exchange) {
                                 "takes only rebuild and keep_both",
                                 cut_quote(cut_bytes_of_text(name)).text);
         } else if (!names_nodes(value)) {
-            cut_exchange_refuse(exchange, 400, "%s must be a node's name, or an array of those", name);
+            cut_exchange_refuse(exchange, 400, "%s must be a node's name, or an array of those",
+                                name);
         }
     }
 }

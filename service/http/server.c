@@ -370,17 +370,18 @@ static void *accept_connections(void *context) {
 cut_status cut_http_start(const cut_http_settings *settings, cut_service_status *service_status,
                           cut_reloads *reloads, cut_http_server **out, cut_error *err) {
     cut_http_server *server = *out = cut_alloc(1, sizeof *server);
-    *server = (cut_http_server){.lock = PTHREAD_MUTEX_INITIALIZER,
-                                .service_status = service_status,
-                                .shared.reloads = reloads,
-                                .more_routes = settings->more_routes,
-                                .context = settings->context,
- .dispatch = settings->dispatch ? settings->dispatch : answer_directly,
-                                .request_us = (int64_t)settings->limits->reading.request_ms * 1000,
-                                .listener.socket = -1,
-                                .request_threads = cut_request_threads_new(),
-                                .connections.lock = PTHREAD_MUTEX_INITIALIZER,
-                                .memory.most_bytes = settings->limits->message_bytes};
+    *server =
+        (cut_http_server){.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .service_status = service_status,
+                          .shared.reloads = reloads,
+                          .more_routes = settings->more_routes,
+                          .context = settings->context,
+                          .dispatch = settings->dispatch ? settings->dispatch : answer_directly,
+                          .request_us = (int64_t)settings->limits->reading.request_ms * 1000,
+                          .listener.socket = -1,
+                          .request_threads = cut_request_threads_new(),
+                          .connections.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .memory.most_bytes = settings->limits->message_bytes};
     server->connections.patience_us = WAIT_FACTOR * server->request_us;
     const char *address = server->listener.address;
     cut_secret_files files = {settings->token_file, settings->certificate_file, settings->key_file,

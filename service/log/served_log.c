@@ -55,7 +55,8 @@ cut_served_log *cut_served_log_new(const cut_plan *plan, size_t budget_bytes,
                             .file_lock = PTHREAD_MUTEX_INITIALIZER,
                             .appender.spec = &plan->log};
     if (plan->log.percent < 100)
-        CUT_ASSERT(cut_slice_of_percent(plan->log.percent, &log->sample, &(cut_error){0}) == CUT_OK);
+        CUT_ASSERT(cut_slice_of_percent(plan->log.percent, &log->sample, &(cut_error){0}) ==
+                   CUT_OK);
     return log;
 }
 
@@ -72,8 +73,8 @@ typedef struct {
 static bool find_key(lookup_lines *at, size_t index, cut_cell *out) {
     const cut_plan *plan = at->log->plan;
     if (!at->lookup->requests)
-        return cut_plan_parse_key(plan, cut_bytes_of_text(at->lookup->keys.items[index]), &at->arena,
-                                  out, &(cut_error){0}) == CUT_OK;
+        return cut_plan_parse_key(plan, cut_bytes_of_text(at->lookup->keys.items[index]),
+                                  &at->arena, out, &(cut_error){0}) == CUT_OK;
     const cut_column *keys = cut_batch_column(at->lookup->requests, cut_plan_parent(plan)->key.id);
     *out = keys->cells[index];
     return !cut_is_null(keys, index);
@@ -95,7 +96,8 @@ static void add_line(lookup_lines *at, size_t index, cut_served_row row) {
         at->request.size = 0;
         cut_write_request(plan, requests, index, &at->request);
         row.request = cut_bytes_of(&at->request);
-        row.cut_us = cut_batch_column(requests, cut_plan_parent(plan)->date_key)->cells[index].integer;
+        row.cut_us =
+            cut_batch_column(requests, cut_plan_parent(plan)->date_key)->cells[index].integer;
     }
     if (!has_key && sample) {
         key.string = cut_string_new(&at->arena, row.request.bytes, row.request.size);
@@ -113,7 +115,8 @@ static void enqueue(cut_served_log *log, const cut_store *store, const lookup_li
         log->overflow += added->rows;
         log->counts->dropped_rows += added->rows;
     } else {
-        if (queue->rows == 0 || queue->sequence != sequence) cut_write_commit_line(store, &queue->lines);
+        if (queue->rows == 0 || queue->sequence != sequence)
+            cut_write_commit_line(store, &queue->lines);
         cut_buffer_add(&queue->lines, added->lines.bytes, added->lines.size);
         queue->rows += added->rows;
         queue->sequence = sequence;
@@ -125,7 +128,8 @@ void cut_served_log_add(cut_served_log *log, const cut_store *store, const cut_l
                         const char *answer, const cut_answer_part *parts) {
     enum { USUAL_EXTRA_BYTES = 512 };
     lookup_lines at = {.log = log, .lookup = lookup};
-    cut_served_row row = {.served_us = cut_now_us(), .role = lookup->role, .columns = lookup->columns};
+    cut_served_row row = {
+        .served_us = cut_now_us(), .role = lookup->role, .columns = lookup->columns};
     for (size_t i = 0; i < cut_lookup_count(lookup); i++) {
         size_t size = parts[i].end - parts[i].first;
         row.rows = (cut_bytes){answer + parts[i].first, size - (size > 0)};
@@ -170,7 +174,8 @@ static void write_queue(cut_served_log *log) {
     if (taken->rows + overflow == 0) return;
     if (log->untold_drops > 0) cut_write_dropped_line(log->untold_drops, &taken->lines);
     cut_error err;
-    cut_status status = cut_log_append(&log->appender, cut_bytes_of(&taken->lines), cut_now_us(), &err);
+    cut_status status =
+        cut_log_append(&log->appender, cut_bytes_of(&taken->lines), cut_now_us(), &err);
     log->untold_drops = status == CUT_OK ? 0 : log->untold_drops + taken->rows;
     *(status == CUT_OK ? &log->counts->rows : &log->counts->dropped_rows) += taken->rows;
     note_fault(log, status, &err);
@@ -193,7 +198,8 @@ static void *write_until_stopped(void *context) {
 
 /* The guard passes a folder that is there, since exports never write into one. So it is asked about
  * a file in it. */
-static cut_status prepare_folder(const cut_plan *plan, cut_arena *arena, const char **out, cut_error *err) {
+static cut_status prepare_folder(const cut_plan *plan, cut_arena *arena, const char **out,
+                                 cut_error *err) {
     const char *folder = NULL;
     cut_status status = cut_log_folder(plan, arena, &folder, err);
     if (status != CUT_OK) return status;

@@ -13,8 +13,10 @@ typedef struct {
 } cut_log_counts;
 
 /* NULL if the graph has no log. It borrows plan and counts, and takes lines at once. */
-cut_served_log *cut_served_log_new(const cut_plan *plan, size_t budget_bytes, cut_log_counts *counts);
-/* Once the store is there. It refuses a folder that is in a source or a store, or cannot be made. */
+cut_served_log *cut_served_log_new(const cut_plan *plan, size_t budget_bytes,
+                                   cut_log_counts *counts);
+/* Once the store is there. It refuses a folder that is in a source or a store, or cannot be made.
+ */
 cut_status cut_served_log_start(cut_served_log *log, cut_error *err);
 /* Fails where that would. It may make the folder. */
 cut_status cut_served_log_check(const cut_plan *plan, cut_error *err);

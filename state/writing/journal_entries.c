@@ -59,8 +59,9 @@ void cut_writer_open_journal(cut_writer *writer, bool ends_pause) {
         return;
     }
     put_graph(writer);
-    if (ends_pause) put_entry(writer, CUT_JOURNAL_OPENING, NULL, bytes_of_time(&writer->catalog.commit_us),
-              writer->pending);
+    if (ends_pause)
+        put_entry(writer, CUT_JOURNAL_OPENING, NULL, bytes_of_time(&writer->catalog.commit_us),
+                  writer->pending);
     CUT_EACH(node, writer->plan->nodes) open_node(writer, *node);
 }
 

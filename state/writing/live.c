@@ -1,7 +1,7 @@
 #include "base/timestamp.h"
-#include "state/succession.h"
 #include "state/memtable.h"
 #include "state/store_parts.h"
+#include "state/succession.h"
 #include "state/writing/parts.h"
 
 /* Even a short tail is flushed this often, so that retention reaches it. */

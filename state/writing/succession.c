@@ -17,7 +17,8 @@ cut_status cut_writer_make_copy(cut_writer *writer, char **folder, cut_error *er
     cut_status status = cut_make_folders(*folder, err);
     if (status == CUT_OK) status = cut_database_checkpoint(writer->database, *folder, err);
     if (status != CUT_OK) return status;
-    return cut_file_copy(marker_in(writer, writer->folder), marker_in(writer, *folder), &(cut_observer){0}, err);
+    return cut_file_copy(marker_in(writer, writer->folder), marker_in(writer, *folder),
+                         &(cut_observer){0}, err);
 }
 
 bool cut_writer_is_indexing(const cut_writer *writer) {

@@ -8,9 +8,8 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from tests.support.payments import as_exported, exported, open_payments, record
+from tests.support.payments import as_exported, exported, open_payments
 from tests.support.reloads import (
-    KEYS,
     Ledger,
     Variant,
     features_of,
