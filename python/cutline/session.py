@@ -308,7 +308,7 @@ class Session:
         complete_until: Time | None = None,
         role: str | None = None,
     ) -> dict[str, Any]:
-        """The columns that another graph would have `changed`, `added` or `removed`, and for whom."""
+        """The columns that another graph has `changed`, `added` or `removed`, and for whom."""
         return self._inspect(
             library.cutline_diff,
             graph._handle,

@@ -168,9 +168,11 @@ class Oracle:
             is_for_labels = end != "cut_date"
             lookup = self.own_rows(step, end, is_all_known=is_for_labels)
             dated = join("inner", dated, lookup, joined_on(step))
-        date = node.date_path[-1].full(node.date_name)
         own = f"columns('^(cut_date|{node.full('.*')})$')"
-        return f"(select {own}, {date} as {node.full('ts')} from {dated})"
+        return f"(select {own}, {self.borrowed(node)} from {dated})"
+
+    def borrowed(self, node):
+        return f"{node.date_path[-1].full(node.date_name)} as {node.full('ts')}"
 
     def own_rows(self, node, end="cut_date", is_all_known=False):
         """After its filters, and dated before `end`. That is another time only for labels."""
