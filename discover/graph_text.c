@@ -80,9 +80,8 @@ static const char *write_key(const writer *at, const cut_tree_node *of,
     return parts->count > 1 ? cut_arena_printf(at->arena, "[%s]", list) : list;
 }
 
-static void add_column(const writer *at, const cut_tree_node *node,
-                       const cut_found_column *column) {
-    cut_arena *arena = at->arena;
+const char *cut_declare_column(const cut_found_column *column, const cut_found_column *known_at,
+                               cut_arena *arena) {
     const char *more = "";
     if (strcmp(column->path, column->name) != 0)
         more = cut_arena_printf(arena, ", path: %s", cut_yaml_scalar(arena, column->path));
@@ -91,11 +90,19 @@ static void add_column(const writer *at, const cut_tree_node *node,
             cut_arena_printf(arena, "%s, format: %s", more, cut_yaml_scalar(arena, column->format));
     if (column->unit) more = cut_arena_printf(arena, "%s, unit: %s", more, column->unit);
     if (column->is_optional) more = cut_arena_printf(arena, "%s, optional: true", more);
-    if (column->known_at && !cut_tree_node_rests_on(node, column))
+    if (known_at)
         more = cut_arena_printf(arena, "%s, known_at: %s", more,
-                                cut_yaml_scalar(arena, column->known_at->name));
-    cut_buffer_printf(at->out, *more ? "      %s: {type: %s%s}\n" : "      %s: %s%s\n",
-                      cut_yaml_scalar(arena, column->name), cut_type_name(column->type).text, more);
+                                cut_yaml_scalar(arena, known_at->name));
+    return cut_arena_printf(arena, *more ? "%s: {type: %s%s}" : "%s: %s%s",
+                            cut_yaml_scalar(arena, column->name), cut_type_name(column->type).text,
+                            more);
+}
+
+static void add_column(const writer *at, const cut_tree_node *node,
+                       const cut_found_column *column) {
+    const cut_found_column *known_at =
+        column->known_at && !cut_tree_node_rests_on(node, column) ? column->known_at : NULL;
+    cut_buffer_printf(at->out, "      %s\n", cut_declare_column(column, known_at, at->arena));
 }
 
 static void add_entry(const writer *at, const char *key, const char *text) {

@@ -1,6 +1,7 @@
 #include "discover/schema_report.h"
 
 #include "base/json.h"
+#include "discover/tree.h"
 #include "graph/secrets.h"
 
 static json_t *name_parts(const cut_key_parts *parts) {
@@ -10,17 +11,18 @@ static json_t *name_parts(const cut_key_parts *parts) {
     return names;
 }
 
-static json_t *describe_column(const cut_found_column *column) {
+static json_t *describe_column(const cut_found_column *column, cut_arena *arena) {
     size_t rows = column->values + column->nulls;
-    return json_pack("{s:o,s:s,s:o,s:I}", "name", cut_json_text(column->name), "type",
+    return json_pack("{s:o,s:s,s:o,s:I,s:o}", "name", cut_json_text(column->name), "type",
                      cut_type_name(column->type).text, "null_share",
                      rows > 0 ? json_real((double)column->nulls / (double)rows) : json_null(),
-                     "distinct", (json_int_t)column->distinct);
+                     "distinct", (json_int_t)column->distinct, "declaration",
+                     cut_json_text(cut_declare_column(column, NULL, arena)));
 }
 
 static json_t *describe_table(const cut_found_table *table, cut_arena *arena) {
     json_t *columns = json_array();
-    CUT_EACH(column, table->columns) json_array_append_new(columns, describe_column(column));
+    CUT_EACH(column, table->columns) json_array_append_new(columns, describe_column(column, arena));
     return json_pack("{s:o,s:o,s:I,s:b,s:o,s:o,s:o}", "name", cut_json_text(table->name), "source",
                      cut_json_text(cut_shown_address(table->source, arena)), "rows",
                      (json_int_t)table->rows, "is_sampled", table->is_partial, "primary_key",

@@ -86,6 +86,9 @@ void cut_choose_features(const cut_found_schema *schema, cut_tree *tree, cut_lab
 /* Appends the graph file, and adds the doubts in it to `doubts`, the grave ones first. */
 void cut_write_graph(const cut_found_schema *schema, const cut_tree *tree, cut_buffer *out,
                      cut_remarks *doubts);
+/* The column's line under `columns`. known_at may be NULL. */
+const char *cut_declare_column(const cut_found_column *column, const cut_found_column *known_at,
+                               cut_arena *arena);
 
 static inline bool cut_texts_hold(const cut_texts *texts, const char *text) {
     CUT_EACH(held, *texts) {

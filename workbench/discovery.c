@@ -25,9 +25,10 @@ static cut_status read_request(json_t *arguments, cut_names *uris, cut_discover_
                                cut_error *err) {
     json_t *sources = NULL;
     json_error_t problem;
-    if (json_unpack_ex(arguments, &problem, JSON_STRICT, "{s:o,s?s,s?s,s?s,s?s,s?i}", "sources",
+    if (json_unpack_ex(arguments, &problem, JSON_STRICT, "{s:o,s?s,s?s,s?s,s?s,s?s,s?i}", "sources",
                        &sources, "parent", &out->parent, "label", &out->label, "label_period",
-                       &out->label_period, "connection", &out->connection, "hops", &out->hops) != 0)
+                       &out->label_period, "static", &out->static_tables, "connection",
+                       &out->connection, "hops", &out->hops) != 0)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "%s", problem.text);
     for (size_t i = 0; json_is_string(json_array_get(sources, i)); i++)
         CUT_PUSH(*uris, json_string_value(json_array_get(sources, i)));

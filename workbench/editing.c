@@ -62,22 +62,26 @@ static json_t *describe_data(const cut_loaded_graph *graph) {
 }
 
 /* A fault in the graph or its sources is a part of the answer, with as much as was made of it. */
-static void preview(cut_exchange *exchange, const char *text, cut_load_request request) {
+static void preview(cut_exchange *exchange, const char *text, bool loads,
+                    cut_load_request request) {
     cut_workbench *workbench = exchange->context;
     cut_loaded_graph *graph = NULL;
     cut_error err;
     cut_status status = cut_graph_file_plan(workbench->file, text, &request.plan, &err);
     json_t *outline = status == CUT_OK ? cut_json_of_outline(request.plan) : json_null();
-    if (status == CUT_OK) status = cut_loader_load(&workbench->loader, request, &graph, &err);
+    if (!loads) cut_plan_free(request.plan);
+    if (status == CUT_OK && loads)
+        status = cut_loader_load(&workbench->loader, request, &graph, &err);
     if (status == CUT_CANCELLED) {
         json_decref(outline);
         cut_exchange_refuse(exchange, 409, CUT_JOB_WAS_REPLACED);
         return;
     }
     cut_exchange_answer(
-        exchange, json_pack("{s:o,s:o,s:o}", "problems",
-                            graph ? json_array() : list_problems(&err, workbench->file->name),
-                            "plan", outline, "data", graph ? describe_data(graph) : json_null()));
+        exchange,
+        json_pack("{s:o,s:o,s:o}", "problems",
+                  status == CUT_OK ? json_array() : list_problems(&err, workbench->file->name),
+                  "plan", outline, "data", graph ? describe_data(graph) : json_null()));
     cut_loaded_graph_release(graph);
 }
 
@@ -86,15 +90,44 @@ void cut_answer_preview(cut_exchange *exchange) {
     cut_load_request request = {.ticket = cut_job_slot_ticket(&workbench->loader.job)};
     const char *text = NULL;
     int rereads = false;
+    int only_plans = false;
     json_error_t problem;
-    if (json_unpack_ex(exchange->arguments, &problem, JSON_STRICT, "{s:s,s?F,s?b}", "text", &text,
-                       "slice_percent", &request.percent, "reread", &rereads) != 0) {
+    if (json_unpack_ex(exchange->arguments, &problem, JSON_STRICT, "{s:s,s?F,s?b,s?b}", "text",
+                       &text, "slice_percent", &request.percent, "reread", &rereads, "plan_only",
+                       &only_plans) != 0) {
         cut_exchange_refuse(exchange, 400, "%s", problem.text);
     } else if (json_object_get(exchange->arguments, "slice_percent") &&
                (request.percent < 0.1 || request.percent > 100)) {
         cut_exchange_refuse(exchange, 400, "slice_percent must be from 0.1 to 100");
     } else {
         request.rereads = rereads;
-        preview(exchange, text, request);
+        preview(exchange, text, !only_plans, request);
     }
+}
+
+static cut_status load_saved_graph(cut_workbench *workbench, cut_loaded_graph **out,
+                                   cut_error *err) {
+    cut_load_request request = {cut_job_slot_ticket(&workbench->loader.job), .is_aside = true};
+    cut_buffer text = {0};
+    cut_status status = cut_graph_file_read(workbench->file, &text, &(cut_file_version){0}, err);
+    if (status == CUT_OK)
+        status = cut_graph_file_plan(workbench->file, cut_buffer_text(&text), &request.plan, err);
+    cut_buffer_free(&text);
+    return status == CUT_OK ? cut_loader_load(&workbench->loader, request, out, err) : status;
+}
+
+/* The graph that is loaded is the edit itself, so /v1/diff would compare it with itself. */
+void cut_answer_diff_from_saved(cut_exchange *exchange) {
+    cut_loaded_graph *saved = NULL;
+    cut_error err;
+    if (load_saved_graph(exchange->context, &saved, &err) != CUT_OK) {
+        cut_exchange_refuse(exchange, 422, "the saved graph does not load: %s", err.message);
+        return;
+    }
+    cut_service_status *frontend = exchange->service_status;
+    exchange->service_status = saved->service_status;
+    exchange->may_read_sources = true;
+    cut_answer_inspection(exchange);
+    exchange->service_status = frontend;
+    cut_loaded_graph_release(saved);
 }

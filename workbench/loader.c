@@ -76,7 +76,10 @@ static bool will_do(const cut_stored_rows *rows, const cut_plan *plan) {
 /* Lends *out. */
 static cut_status find_rows(cut_loader *loader, const cut_load_request *request,
                             cut_stored_rows **out, cut_error *err) {
-    if (request->rereads || request->percent > 0) replace_rows(&loader->preview, NULL);
+    if (request->rereads || request->percent > 0) {
+        replace_rows(&loader->preview, NULL);
+        replace_rows(&loader->aside, NULL);
+    }
     if (request->percent > 0) loader->percent = request->percent;
     cut_status status = CUT_OK;
     if (request->rereads && loader->store_folder) {
@@ -84,13 +87,16 @@ static cut_status find_rows(cut_loader *loader, const cut_load_request *request,
         if (status != CUT_OK) return status;
         replace_rows(&loader->store, *out);
     }
-    *out = will_do(loader->store, request->plan) ? loader->store : loader->preview;
-    if (will_do(*out, request->plan)) return CUT_OK;
+    cut_stored_rows *at_hand[] = {loader->store, loader->preview, loader->aside};
+    for (size_t i = 0; i < CUT_COUNT_OF(at_hand); i++) {
+        *out = at_hand[i];
+        if (will_do(*out, request->plan)) return CUT_OK;
+    }
     status =
         cut_stored_rows_ingest((cut_preview_request){request->plan, loader->temporary_folder,
                                                      loader->percent, loader->limits, &loader->job},
                                out, err);
-    if (status == CUT_OK) replace_rows(&loader->preview, *out);
+    if (status == CUT_OK) replace_rows(request->is_aside ? &loader->aside : &loader->preview, *out);
     return status;
 }
 
@@ -110,11 +116,14 @@ cut_status cut_loader_load(cut_loader *loader, cut_load_request request, cut_loa
     if (status == CUT_OK) {
         cut_stored_rows *rows = NULL;
         status = find_rows(loader, &request, &rows, err);
-        if (status == CUT_OK && !is_loaded_already(loader, request.plan, rows)) {
+        if (status == CUT_OK && request.is_aside) {
+            *out = new_graph(loader, request.plan, rows);
+            unused = NULL;
+        } else if (status == CUT_OK && !is_loaded_already(loader, request.plan, rows)) {
             make_current(loader, new_graph(loader, request.plan, rows));
             unused = NULL;
         }
-        if (status == CUT_OK) *out = cut_loader_hold_current(loader);
+        if (status == CUT_OK && !*out) *out = cut_loader_hold_current(loader);
         cut_job_slot_end(&loader->job);
     }
     cut_plan_free(unused);
@@ -136,4 +145,5 @@ void cut_loader_close(cut_loader *loader) {
     cut_loaded_graph_release(loader->current);
     cut_stored_rows_release(loader->store);
     cut_stored_rows_release(loader->preview);
+    cut_stored_rows_release(loader->aside);
 }

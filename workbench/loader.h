@@ -27,6 +27,7 @@ typedef struct {
     /* Only the running job uses these. */
     double percent; /* Of a preview store; 0 to choose by size. */
     cut_stored_rows *store, *preview;
+    cut_stored_rows *aside; /* The preview store of the last graph that was loaded aside. */
     uint64_t last_serial;
 
     pthread_mutex_t lock;
@@ -38,6 +39,7 @@ typedef struct {
     cut_plan *plan;  /* The load takes it. */
     double percent;  /* 0 to keep the one before. */
     bool rereads;    /* The store or the sources may have changed. */
+    bool is_aside;   /* The graph is only for the caller, and the current one stays. */
 } cut_load_request;
 
 /* Fill in what it borrows, and the percent, first. With a store, it then shows the store's graph.

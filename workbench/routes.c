@@ -68,6 +68,7 @@ const cut_route cut_workbench_routes[] = {
     {EDITING_PATH "file", "GET", CUT_FOR_FULL_TOKEN, false, cut_answer_graph_file},
     {EDITING_PATH "file", "POST", CUT_FOR_FULL_TOKEN, false, cut_answer_save},
     {EDITING_PATH "preview", "POST", CUT_FOR_FULL_TOKEN, false, cut_answer_preview},
+    {EDITING_PATH "diff", "POST", CUT_FOR_FULL_TOKEN, false, cut_answer_diff_from_saved},
     {EDITING_PATH "schema", "POST", CUT_FOR_FULL_TOKEN, false, cut_answer_schema},
     {EDITING_PATH "draft", "POST", CUT_FOR_FULL_TOKEN, false, cut_answer_draft},
     {"/v1/history", "GET", CUT_FOR_FULL_TOKEN, false, refuse_without_service},

@@ -24,6 +24,7 @@ void cut_workbench_dispatch(const cut_route *route, cut_exchange *exchange);
 void cut_answer_graph_file(cut_exchange *exchange);
 void cut_answer_save(cut_exchange *exchange);
 void cut_answer_preview(cut_exchange *exchange);
+void cut_answer_diff_from_saved(cut_exchange *exchange);
 /* discovery.c */
 void cut_answer_schema(cut_exchange *exchange);
 void cut_answer_draft(cut_exchange *exchange);

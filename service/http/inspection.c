@@ -45,7 +45,7 @@ static cut_status inspect(inspecting *at, cut_error *err) {
     request->outcome = &at->outcome;
     cut_inspection inspection = {.request = request,
                                  .role = arguments.role,
-                                 .is_over_http = true,
+                                 .is_over_http = !at->exchange->may_read_sources,
                                  .observer = &(cut_observer){at, keep_warning, has_time}};
     json_t *report = NULL;
     cut_status status =

@@ -39,6 +39,7 @@ typedef struct {
     const atomic_bool *is_closing;
     const char *role;          /* Of the caller's token; or NULL. */
     const char *why_read_only; /* NULL if the caller may record rows. */
+    bool may_read_sources;     /* Only the user of `cutline ui` may have them read. */
     const char *path;
     /* Other connections wait meanwhile. An answer that would wait, or take long, sets is_put_off
      * instead, and is asked for again on a thread of its own. */

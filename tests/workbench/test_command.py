@@ -20,6 +20,7 @@ OWN_ROUTES = [
     ("get", FILE),
     ("post", FILE),
     ("post", "/v1/workbench/preview"),
+    ("post", "/v1/workbench/diff"),
     ("post", "/v1/workbench/schema"),
     ("post", "/v1/workbench/draft"),
     ("post", "/v1/reopen"),

@@ -35,10 +35,15 @@ export function navigate(screen: ScreenName, parameters?: RouteParameters): void
   hash.set(location.hash);
 }
 
+/** Goes to a screen, with no step in the history. */
+export function redirect(screen: ScreenName, parameters?: RouteParameters): void {
+  const link = linkTo(screen, parameters);
+  history.replaceState(null, "", link);
+  hash.set(link);
+}
+
 /** Changes some parameters of this screen, with no step in the history. Browsers ignore this if it is very frequent. */
 export function setParameters(changes: RouteParameters): void {
   const { screen, parameters } = parse(hash.get());
-  const link = linkTo(screen as ScreenName, { ...Object.fromEntries(parameters), ...changes });
-  history.replaceState(null, "", link);
-  hash.set(link);
+  redirect(screen as ScreenName, { ...Object.fromEntries(parameters), ...changes });
 }

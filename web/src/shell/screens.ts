@@ -6,12 +6,13 @@ import { HealthScreen } from "../screens/health/HealthScreen";
 import { QueryScreen } from "../screens/query/QueryScreen";
 import { SchemaScreen } from "../screens/schema/SchemaScreen";
 import type { ScreenName } from "./route";
+import type { Workbench } from "./workbench";
 
 export interface ScreenEntry {
   name: ScreenName;
   title: string;
   group: string;
-  Content: ComponentType;
+  Content: ComponentType<{ opened: Workbench }>;
 }
 
 export const SCREENS: readonly ScreenEntry[] = [

@@ -46,7 +46,11 @@ function Entity({ facts }: { facts: GraphFacts }): ReactElement {
       actions={<ChoicesForm applied={choices} action="Show" onApply={show} />}
     >
       <CatchingUpNotice catalog={catalog} />
-      {choices.key ? <EntityView key={`${round} ${choices.key}`} facts={facts} choices={choices} /> : <Examples facts={facts} />}
+      {choices.key ? (
+        <EntityView key={`${round} ${choices.key}`} facts={facts} choices={choices} />
+      ) : (
+        <Examples facts={facts} />
+      )}
     </Screen>
   );
 }

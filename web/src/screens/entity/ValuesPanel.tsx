@@ -71,7 +71,9 @@ function ValuesTable({ features }: { features: FeatureValue[] }): ReactElement {
 /** The values may trail a drag, so the panel says which cut they are of. */
 export function ValuesPanel({ asked, page }: { asked: Asked<Timeline>; page: FeaturePage }): ReactElement {
   const { skip, total, search, setSearch } = page;
-  const pager = <Pager {...{ skip, total }} size={PAGE_SIZE} onSkip={(next) => setParameters({ skip: String(next) })} />;
+  const pager = (
+    <Pager {...{ skip, total }} size={PAGE_SIZE} onSkip={(next) => setParameters({ skip: String(next) })} />
+  );
   return (
     <Panel title="Values" note={asked.answer?.cut && `at ${formatTime(asked.answer.cut)}`} actions={pager} flush>
       <div className="inset ruled">

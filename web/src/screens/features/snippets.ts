@@ -15,8 +15,7 @@ export function requestFor(
   cut: string,
 ): { path: string; body: Call["body"] } {
   const atCut: Call["body"] = cut ? { cut } : {};
-  if (!feature.is_label)
-    return { path: "v1/features", body: { keys: [key], columns: [feature.name], ...atCut } };
+  if (!feature.is_label) return { path: "v1/features", body: { keys: [key], columns: [feature.name], ...atCut } };
   const names = [...catalog.key, feature].map(({ name }) => quoteName(name)).join(", ");
   return { path: "v1/query", body: { sql: `select ${names} from features limit 10`, ...atCut } };
 }

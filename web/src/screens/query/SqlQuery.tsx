@@ -20,7 +20,10 @@ export function SqlQuery({ facts: { catalog, usual } }: { facts: GraphFacts }): 
   const sql = parameters.get("sql");
   const history = parameters.has("history");
   const dates = catalog.grain === "event" ? (["from", "to"] as const) : [];
-  const choices = readChoices(parameters, [...dates, "cut", "percent", "keys"], { cut: usual.cut, from: usual.firstEvent });
+  const choices = readChoices(parameters, [...dates, "cut", "percent", "keys"], {
+    cut: usual.cut,
+    from: usual.firstEvent,
+  });
   const [draft, setDraft] = useDraft({ sql: sql ?? firstQuery(catalog), choices, history });
   const request = sql ? { sql, history, ...requestOf(choices) } : undefined;
   const asked = useAnswer<Preview>(request && { path: "/v1/query/preview", body: request });

@@ -1,0 +1,14 @@
+import type { ReactElement } from "react";
+import { countOf, formatShare } from "../data/format";
+import { LoadingState } from "../design";
+import type { Job } from "./workbench";
+
+export function describeJob(job: Job | null | undefined, otherwise: string): string {
+  if (!job?.activity) return otherwise;
+  const done = job.fraction === null ? "" : `, ${formatShare(job.fraction)}`;
+  return `${job.activity.charAt(0).toUpperCase()}${job.activity.slice(1)}: ${countOf(job.rows, "record")}${done}`;
+}
+
+export function JobProgress({ job, otherwise }: { job: Job | null | undefined; otherwise: string }): ReactElement {
+  return <LoadingState label={describeJob(job, otherwise)} />;
+}
