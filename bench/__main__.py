@@ -18,6 +18,7 @@ from bench import (
     models,
     payments,
     planning,
+    served_log,
     sessions,
     shop,
     sink_rounds,
@@ -54,6 +55,7 @@ BENCHMARKS = {
         planning.plan,
         live.live,
         live.soak,
+        served_log.log,
         workers.workers,
     )
 }

@@ -107,7 +107,7 @@ def percentiles(samples: list[float]) -> tuple[float, float]:
     return statistics.median(samples), statistics.quantiles(samples, n=100)[98]
 
 
-def time_client(name: str, *arguments: int) -> list[float]:
+def time_client(name: str, *arguments: int | str) -> list[float]:
     """Our median and 99th percentile, and then Redis's, in µs."""
     with running(BUILD / "bench" / name, *arguments) as client:
         pairs = [list(map(float, line.split())) for line in client.communicate()[0].splitlines()]

@@ -66,7 +66,7 @@ static cut_status look_up_keys(looking *at, cut_error *err) {
     at->lookup.outcome = &outcome;
     at->earlier_bytes = at->answer->size;
     cut_served_lookup served = {
-        at->owned_shard->service_status,      &at->lookup,   {at, add_rows}, at->answer,
+        at->owned_shard->service_status,      &at->lookup,    {at, add_rows}, at->answer,
         &(cut_observer){at, NULL, may_go_on}, CUT_ANY_WEIGHT, false};
     cut_status status = cut_serve_lookup(&served, err);
     if (status == CUT_OK) status = send_frame(at, err);

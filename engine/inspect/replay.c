@@ -14,7 +14,7 @@ typedef struct {
     cut_store_shape shape;
     cut_replayer replayer;
     cut_replay_report report;
-    int64_t lines, bytes, total_bytes;
+    int64_t bytes, total_bytes;
 
     const cut_log_file *file;
     bool has_commit;
@@ -153,14 +153,15 @@ static cut_status visit_line(void *context, const cut_file_line *text, cut_error
     replaying *at = context;
     at->report.torn_lines += text->is_torn;
     at->bytes += (int64_t)text->text.size + 1;
+    cut_replayer *replayer = &at->replayer;
+    replayer->fraction = (double)at->bytes / (double)CUT_MAX(at->total_bytes, at->bytes);
     cut_status status = text->is_torn ? CUT_OK : take_line(at, text, err);
     if (status == CUT_BAD_DATA || status == CUT_BAD_REQUEST) {
         cut_error_prefix(err, "%s:%ld", at->file->name, (long)text->number);
         return CUT_BAD_DATA;
     }
-    if (status != CUT_OK || ++at->lines % LINES_PER_PROGRESS != 0) return status;
-    return cut_progress(at->inspection->observer, "replaying", at->lines,
-                        (double)at->bytes / (double)CUT_MAX(at->total_bytes, at->bytes), err);
+    if (status != CUT_OK || ++replayer->lines % LINES_PER_PROGRESS != 0) return status;
+    return cut_progress(replayer->observer, "replaying", replayer->lines, replayer->fraction, err);
 }
 
 static cut_status list_files(const cut_inspection *inspection, cut_arena *arena, cut_log_files *out,

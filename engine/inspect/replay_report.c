@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "engine/inspect/report.h"
+#include "engine/inspect/row_list.h"
 
 static const struct {
     const char *name, *message;
@@ -84,12 +85,6 @@ static json_t *describe_values(const cut_replay_report *report, const cut_replay
                               computed_value(value->then), "today", computed_value(value->today)));
     }
     return values;
-}
-
-static json_t *cut_report_place(const cut_streams *streams, int64_t index, json_int_t position) {
-    return json_pack(
-        "{s:o}", "place",
-        json_sprintf("%s:%lld", index < 0 ? "push://" : streams->items[index].name, position));
 }
 
 static cut_status describe_late_records(const cut_replay_report *report, cut_replayer *replayer,

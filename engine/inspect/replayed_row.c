@@ -62,6 +62,15 @@ static cut_status add_rows(void *answer, size_t key, const cut_headings *heading
     return CUT_OK;
 }
 
+/* One lookup's count of rows would displace the replay's, so the caller is only asked to go on. */
+static bool may_go_on(void *context, const char *activity, int64_t rows, double fraction) {
+    (void)activity, (void)rows, (void)fraction;
+    const cut_replayer *replayer = context;
+    const cut_observer *caller = replayer->observer;
+    return !caller->progress ||
+           caller->progress(caller->context, "replaying", replayer->lines, replayer->fraction);
+}
+
 /* A row that fails, as by an overflow, has no lines, and that is no failure of the replay. */
 static cut_status compute(cut_replayer *replayer, cut_past_reading reading, cut_buffer *answer,
                           const char **failure, cut_error *err) {
@@ -70,9 +79,9 @@ static cut_status compute(cut_replayer *replayer, cut_past_reading reading, cut_
     cut_past_begin(replayer->past, reading);
     cut_lookup_cache_move(&replayer->cache, view.store);
     answer->size = 0;
-    cut_status status =
-        cut_look_up_locally(&view, &replayer->lookup, &replayer->cache,
-                            &(cut_lookup_consumer){answer, add_rows}, &(cut_observer){0}, err);
+    cut_status status = cut_look_up_locally(&view, &replayer->lookup, &replayer->cache,
+                                            &(cut_lookup_consumer){answer, add_rows},
+                                            &(cut_observer){replayer, NULL, may_go_on}, err);
     if (status != CUT_BAD_DATA && status != CUT_BAD_REQUEST) return status;
     answer->size = 0;
     if (!*failure) *failure = cut_arena_printf(&replayer->arena, "%s", err->message);
@@ -196,6 +205,14 @@ static cut_status test_record(cut_replayer *replayer, const cut_late_record *rec
     return status;
 }
 
+static int by_place(const void *left, const void *right) {
+    const cut_late_record *a = left;
+    const cut_late_record *b = right;
+    if (a->node != b->node) return a->node->index < b->node->index ? -1 : 1;
+    if (a->stream != b->stream) return a->stream < b->stream ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
 /* Today's row may no longer read a record that took some rows away from it, so both are asked. */
 cut_status cut_replayer_find_late_records(cut_replayer *replayer, cut_late_records *out,
                                           size_t *untested, cut_error *err) {
@@ -208,11 +225,12 @@ cut_status cut_replayer_find_late_records(cut_replayer *replayer, cut_late_recor
                                             .listed = &read,
                                             .most_listed = MOST_TESTED_RECORDS},
                          &replayer->trial, &failure, err);
+    /* They were met in an order that depends on how the store has merged them. */
+    if (read.count > 0) qsort(read.items, read.count, sizeof *read.items, by_place);
     size_t tested = 0;
     for (; status == CUT_OK && tested < read.count && out->count < MOST_NAMED_RECORDS; tested++) {
         bool matters = false;
         status = test_record(replayer, &read.items[tested], &matters, err);
-        if (status == CUT_OK) status = cut_progress(replayer->observer, "replaying", 0, -1, err);
         if (matters) CUT_PUSH(*out, read.items[tested]);
     }
     *untested = read.count - tested;

@@ -1,4 +1,5 @@
-/* engine/inspect/replayed_row.h: computes one logged row again, as of its commit and as of today. */
+/* engine/inspect/replayed_row.h: computes one logged row again, as of its commit and as of today.
+ */
 #ifndef CUT_ENGINE_INSPECT_REPLAYED_ROW_H
 #define CUT_ENGINE_INSPECT_REPLAYED_ROW_H
 
@@ -29,6 +30,8 @@ typedef struct {
 typedef struct {
     const cut_store *today;
     const cut_observer *observer;
+    int64_t lines;   /* Of the log, that were read. The caller counts them, for the observer. */
+    double fraction; /* Of the log, likewise. */
 
     cut_past *past;
     cut_digest plan; /* Of that view. */

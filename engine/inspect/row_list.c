@@ -85,7 +85,7 @@ void cut_row_list_add(cut_row_list *list, const cut_batch *rows) {
 }
 
 /* It is written as a quarantined record's is, and then given in parts. */
-static json_t *report_place(const cut_streams *streams, int64_t index, json_int_t position) {
+json_t *cut_report_place(const cut_streams *streams, int64_t index, json_int_t position) {
     const cut_stream *stream = index == CUT_RECORDED_STREAM ? NULL : &streams->items[index];
     const char *name = stream ? stream->name : CUT_PUSH_SCHEME;
     cut_source_kind kind = stream ? cut_stream_kind(stream) : CUT_SOURCE_TABLE;
@@ -134,9 +134,10 @@ static json_t *values_of(const cut_row_list *list, const cut_batch *row) {
 static json_t *report_row(const cut_row_list *list, const cut_batch *row, cut_arena *arena) {
     const cut_node *node = list->node;
     json_t *report = json_pack("{s:s}", "node", node->name);
-    json_object_update_new(report, report_place(&cut_store_node_state(list->store, node)->streams,
-                                                int_at(row, CUT_COLUMN_STREAM, 0),
-                                                int_at(row, CUT_COLUMN_POSITION, 0)));
+    json_object_update_new(report,
+                           cut_report_place(&cut_store_node_state(list->store, node)->streams,
+                                            int_at(row, CUT_COLUMN_STREAM, 0),
+                                            int_at(row, CUT_COLUMN_POSITION, 0)));
     const cut_column *item = cut_batch_find(row, node->item_number);
     if (item) json_object_set_new(report, "item", cut_report_cell(item, 0));
     if (int_at(row, CUT_COLUMN_GONE, 0)) json_object_set_new(report, "gone", json_true());

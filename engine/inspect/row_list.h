@@ -32,4 +32,7 @@ void cut_row_list_report(const cut_row_list *list, json_t *rows);
 json_t *cut_row_list_summary(const cut_row_list *list);
 void cut_row_list_free(cut_row_list *list);
 
+/* A record's place in its source, as text and in parts. The caller owns it. */
+json_t *cut_report_place(const cut_streams *streams, int64_t index, json_int_t position);
+
 #endif

@@ -33,9 +33,11 @@ static void list_columns(erasing *at) {
     CUT_EACH(each, at->plan->nodes) {
         const cut_node *node = *each;
         if (!what->node || cut_node_base(node) != what->node) continue;
-        cut_column_id id = node == what->node ? what->column : cut_copy_in_sharer(node, what->column);
+        cut_column_id id =
+            node == what->node ? what->column : cut_copy_in_sharer(node, what->column);
         cut_ids_add(&at->columns, id, &at->arena);
-        if (node->above && id == node->key.id) cut_ids_add(&at->columns, node->above_key.id, &at->arena);
+        if (node->above && id == node->key.id)
+            cut_ids_add(&at->columns, node->above_key.id, &at->arena);
     }
 }
 
@@ -135,7 +137,8 @@ static void describe(const erasing *at, cut_buffer *report) {
     cut_buffer_printf(report, "log of served rows: erased %ld row%s", (long)at->erased,
                       at->erased == 1 ? "" : "s");
     if (rows_are_shared && at->kept > 0)
-        cut_buffer_printf(report, ", and kept %ld of others, whose features may rest on erased rows",
+        cut_buffer_printf(report,
+                          ", and kept %ld of others, whose features may rest on erased rows",
                           (long)at->kept);
     cut_buffer_add_byte(report, '\n');
 }
@@ -147,9 +150,10 @@ cut_status cut_erase_from_log(const cut_plan *plan, cut_erasure *what, cut_buffe
     list_columns(&at);
     cut_status status = erase_from_files(&at, err);
     what->has_erased |= at.erased > 0;
-    status == CUT_OK ? describe(&at, report)
-                     : cut_error_prefix(err, "the store's rows are erased, but not those in the log "
-                                             "of served rows; mend this and forget again");
+    status == CUT_OK
+        ? describe(&at, report)
+        : cut_error_prefix(err, "the store's rows are erased, but not those in the log "
+                                "of served rows; mend this and forget again");
     cut_buffer_free(&at.unwritten);
     cut_arena_free(&at.arena);
     cut_arena_free(&at.line_arena);

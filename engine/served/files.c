@@ -11,7 +11,8 @@
 #include <sys/stat.h>
 #include <time.h>
 
-cut_status cut_log_folder(const cut_plan *plan, cut_arena *arena, const char **out, cut_error *err) {
+cut_status cut_log_folder(const cut_plan *plan, cut_arena *arena, const char **out,
+                          cut_error *err) {
     cut_address address;
     cut_status status = cut_folder_address(plan->log.folder, plan->folder, arena, &address, err);
     if (status == CUT_OK && *address.uri.scheme)

@@ -21,7 +21,8 @@ typedef CUT_LIST(cut_log_file) cut_log_files;
 
 /* A folder's files, oldest first; or a file by itself; or none, if nothing is there. They live in
  * arena. */
-cut_status cut_list_log_files(const char *path, cut_arena *arena, cut_log_files *out, cut_error *err);
+cut_status cut_list_log_files(const char *path, cut_arena *arena, cut_log_files *out,
+                              cut_error *err);
 
 typedef struct {
     cut_bytes text; /* Without its newline. */

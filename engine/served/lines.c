@@ -159,11 +159,13 @@ static void read_served(const object *from, cut_log_line *out) {
     row->served_us = read_integer(from, CUT_TIMESTAMP, member(from, "served_at"));
     row->cut_us = read_integer(from, CUT_TIMESTAMP, member(from, "cut"));
     row->request = member(from, "request");
-    if (row->request.size > 0) out->request = open_object(row->request, arena, from->is_sound).members;
+    if (row->request.size > 0)
+        out->request = open_object(row->request, arena, from->is_sound).members;
     if (row->request.size == 0 || member(from, "key").size > 0)
         row->key = read_text(from, member(from, "key"));
     if (member(from, "role").size > 0) row->role = read_text(from, member(from, "role")).bytes;
-    cut_members names = member(from, "columns").size > 0 ? read_items(from, "columns") : (cut_members){0};
+    cut_members names =
+        member(from, "columns").size > 0 ? read_items(from, "columns") : (cut_members){0};
     CUT_EACH(name, names) CUT_ARENA_PUSH(arena, row->columns, read_text(from, name->value).bytes);
     cut_members rows = read_items(from, "rows");
     CUT_EACH(item, rows)
@@ -204,7 +206,8 @@ bool cut_read_request(const cut_plan *plan, const cut_log_line *line, cut_arena 
         cut_batch_put(&record, column, arena);
     }
     for (size_t i = 0; i < CUT_COUNT_OF(places); i++)
-        cut_batch_put(&record, cut_column_repeat(arena, places[i], CUT_INT, (cut_cell){0}, 1), arena);
+        cut_batch_put(&record, cut_column_repeat(arena, places[i], CUT_INT, (cut_cell){0}, 1),
+                      arena);
     cut_admitted admitted;
     cut_admit_given(plan, parent, (cut_given_rows){.now_us = line->served.cut_us}, &record, arena,
                     &admitted);

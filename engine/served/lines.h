@@ -23,7 +23,8 @@ void cut_write_commit_line(const cut_store *store, cut_buffer *out);
 void cut_write_served_line(const cut_served_row *row, cut_buffer *out);
 void cut_write_dropped_line(int64_t count, cut_buffer *out);
 /* Appends what cut_served_row has as a request. requests has the parent's stored columns. */
-void cut_write_request(const cut_plan *plan, const cut_batch *requests, size_t row, cut_buffer *out);
+void cut_write_request(const cut_plan *plan, const cut_batch *requests, size_t row,
+                       cut_buffer *out);
 
 typedef struct {
     enum { CUT_COMMIT_LINE, CUT_SERVED_LINE, CUT_DROPPED_LINE } kind;

@@ -50,8 +50,9 @@ static bool split(cut_bytes json, const char brackets[2], cut_arena *arena, cut_
     while (!take_byte(&at, end, brackets[1])) {
         cut_member member = {0};
         if (out->count > 0 && !take_byte(&at, end, ',')) return false;
-        if (brackets[0] == '{' && !(cut_read_json_string(take_value(&at, end), arena, &member.name) &&
-                                    take_byte(&at, end, ':')))
+        if (brackets[0] == '{' &&
+            !(cut_read_json_string(take_value(&at, end), arena, &member.name) &&
+              take_byte(&at, end, ':')))
             return false;
         member.value = take_value(&at, end);
         if (member.value.size == 0) return false;

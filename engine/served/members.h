@@ -1,5 +1,6 @@
-/* engine/served/members.h: splits JSON into its members, and leaves each as its text. A parser would
- * round a decimal and refuse an infinity, and a logged value must be compared as it was sent. */
+/* engine/served/members.h: splits JSON into its members, and leaves each as its text. A parser
+ * would round a decimal and refuse an infinity, and a logged value must be compared as it was sent.
+ */
 #ifndef CUT_ENGINE_SERVED_MEMBERS_H
 #define CUT_ENGINE_SERVED_MEMBERS_H
 

@@ -16,7 +16,8 @@ static bool is_open(const cut_log_appender *appender) { return appender->path.si
 cut_status cut_log_end_file(cut_log_appender *appender, cut_error *err) {
     if (!is_open(appender)) return CUT_OK;
     const char *path = cut_buffer_text(&appender->path);
-    cut_status status = fsync(appender->file) == 0 ? CUT_OK : cut_fail_with_errno(err, "write", path);
+    cut_status status =
+        fsync(appender->file) == 0 ? CUT_OK : cut_fail_with_errno(err, "write", path);
     close(appender->file);
     if (appender->bytes == 0) unlink(path);
     cut_buffer_free(&appender->path);
@@ -24,7 +25,8 @@ cut_status cut_log_end_file(cut_log_appender *appender, cut_error *err) {
 }
 
 static bool is_old(const cut_log_appender *appender, int64_t now_us) {
-    return is_open(appender) && now_us - appender->begun_us >= appender->spec->keep_us / FILES_PER_LOG;
+    return is_open(appender) &&
+           now_us - appender->begun_us >= appender->spec->keep_us / FILES_PER_LOG;
 }
 
 /* Room is left for the open file to grow. */
@@ -53,7 +55,8 @@ static cut_status begin_file(cut_log_appender *appender, int64_t now_us, cut_err
     cut_status status = cut_make_folders(appender->folder, err);
     if (status == CUT_OK) status = cut_log_delete_old_files(appender, now_us, err);
     if (status != CUT_OK) return status;
-    cut_buffer_printf(&appender->path, "%s/%s", appender->folder, cut_log_file_name_at(now_us).text);
+    cut_buffer_printf(&appender->path, "%s/%s", appender->folder,
+                      cut_log_file_name_at(now_us).text);
     appender->file =
         open(cut_buffer_text(&appender->path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     appender->bytes = 0;

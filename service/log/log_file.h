@@ -14,7 +14,8 @@ typedef struct {
 } cut_log_appender;
 
 /* lines start with a commit. After a failure the file has none of them, as far as can be helped. */
-cut_status cut_log_append(cut_log_appender *appender, cut_bytes lines, int64_t now_us, cut_error *err);
+cut_status cut_log_append(cut_log_appender *appender, cut_bytes lines, int64_t now_us,
+                          cut_error *err);
 /* Makes the file durable. The next lines begin another. */
 cut_status cut_log_end_file(cut_log_appender *appender, cut_error *err);
 /* Deletes the files that are past the graph's `keep` or its `megabytes`. */

@@ -9,9 +9,15 @@ static cut_status make_block(const cut_block_reading *reading, cut_block *block,
     const cut_layout *layout = reading->bucket->layout;
     const cut_node *node = layout->changes.node;
     cut_column_ids columns = cut_versions_inputs(node, reading->asked, false, reading->arena);
+    cut_block undecoded = *block;
+    /* Decoding moves the keys' starts if it leaves rows out, and it may have to be done again. */
+    size_t size = (block->keys.count + 1) * sizeof *block->starts;
+    block->starts = memcpy(cut_arena_alloc(reading->arena, size), block->starts, size);
     cut_status status = reading->decode(reading->reader, &columns, block, err);
-    if (status == CUT_OK && cut_may_have_placeholders(node, &block->rows))
+    if (status == CUT_OK && cut_may_have_placeholders(node, &block->rows)) {
+        *block = undecoded;
         status = reading->decode(reading->reader, &node->stored, block, err);
+    }
     if (status != CUT_OK) return status;
     block->rows = cut_sort_by_log(layout, block, reading->arena);
     return cut_make_versions(reading, CUT_WHOLE_KEYS, block, &(cut_batch){0}, err);

@@ -73,14 +73,15 @@ static bool shows_late(cut_past *past, cut_late_record record, bool may_count) {
     return reading->shows_all != (reading->exception && are_one(reading->exception, &record));
 }
 
-/* A restored row of an event is there as long as its settlement is undone. */
+/* A restored row of an event is there as long as its settlement is undone. A late record may have
+ * given the event its values, or only an earlier place among ties, or nothing. */
 static bool shows_restored(cut_past *past, uint64_t number) {
     const cut_node *parent = cut_plan_parent(past->store->plan);
     if (number > past->settlements.count) return false;
     const cut_settlement *settlement = &past->settlements.items[number - 1];
-    return settlement->retractions >= committed(past, parent)->retractions &&
-           !shows_late(past, (cut_late_record){parent, settlement->stream, settlement->position},
-                       true);
+    if (settlement->retractions < committed(past, parent)->retractions) return false;
+    cut_late_record cause = is_late(past, settlement->last) ? settlement->last : settlement->first;
+    return !shows_late(past, cause, is_late(past, cause));
 }
 
 static void hide_restored(cut_past *past, cut_batch *rows, cut_row_list list, cut_arena *arena) {

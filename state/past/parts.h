@@ -19,8 +19,8 @@ enum { CUT_SETTLEMENT_SHIFT = 32 };
 
 /* One time that an event's rows were replaced by one. */
 typedef struct {
-    int64_t retractions;      /* The parent's count before it. */
-    int64_t stream, position; /* Of the record that gave the new values. */
+    int64_t retractions;         /* How many the parent had before it. */
+    cut_late_record last, first; /* The records that gave the event its values, and its place. */
 } cut_settlement;
 
 /* A time in which the store had no commit. Neither end is part of it. */

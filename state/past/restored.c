@@ -64,16 +64,24 @@ static bool unpack_events(const cut_plan *plan, cut_wire *wire, cut_arena *arena
     return is_sound;
 }
 
-/* An event's rows end with its retraction, which says where its last record was. */
+static cut_late_record record_at(const cut_node *node, const cut_batch *rows, size_t row,
+                                 cut_column_id stream, cut_column_id position) {
+    return (cut_late_record){node, cut_batch_column(rows, stream)->cells[row].integer,
+                             cut_batch_column(rows, position)->cells[row].integer};
+}
+
+/* An event's rows end with its retraction, which says where its last and first records were. */
 static void number_settlements(cut_past *past, int64_t retractions, cut_batch *rows) {
     const cut_node *parent = cut_plan_parent(past->store->plan);
     cut_cell *changes = cut_batch_column(rows, CUT_COLUMN_CHANGE)->cells;
-    const cut_cell *streams = cut_batch_column(rows, parent->latest_stream)->cells;
-    const cut_cell *positions = cut_batch_column(rows, parent->latest_position)->cells;
     for (size_t row = rows->rows; row-- > 0;) {
         if (changes[row].integer & CUT_CHANGE_RETRACTS)
-            CUT_PUSH(past->settlements,
-                     (cut_settlement){retractions, streams[row].integer, positions[row].integer});
+            CUT_PUSH(
+                past->settlements,
+                (cut_settlement){
+                    retractions,
+                    record_at(parent, rows, row, parent->latest_stream, parent->latest_position),
+                    record_at(parent, rows, row, CUT_COLUMN_STREAM, CUT_COLUMN_POSITION)});
         changes[row].integer |= (int64_t)past->settlements.count << CUT_SETTLEMENT_SHIFT;
     }
 }

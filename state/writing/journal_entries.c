@@ -6,6 +6,7 @@
 #include "state/writing/parts.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #define EXPIRE_EVERY_US (3600 * CUT_SECOND_US)
 
@@ -46,7 +47,7 @@ static void put_graph(cut_writer *writer) {
 
 static void open_node(cut_writer *writer, const cut_node *node) {
     cut_lineage *lineage = &cut_writer_node_state(writer, node)->lineage;
-    while (lineage->id == 0) arc4random_buf(&lineage->id, sizeof lineage->id);
+    while (lineage->id == 0) CUT_ASSERT(getentropy(&lineage->id, sizeof lineage->id) == 0);
     if (!cut_node_drops_repeats(node)) return;
     cut_dropped_copies *copies = CUT_ARRAY(&writer->arena, cut_dropped_copies, 1);
     *copies = (cut_dropped_copies){.lock = PTHREAD_MUTEX_INITIALIZER};

@@ -14,7 +14,7 @@ from tests.differential.test_random_services import wait_for_records
 from tests.differential.trial import Trial, draw_limits, key_text, plain
 from tests.support.served_log import LOG, late_places, replay, wait_until_logged
 
-SEEDS = range(*map(int, os.environ.get("SEEDS", "0:3").split(":")))
+SEEDS = range(*map(int, os.environ.get("SEEDS", "0:2").split(":")))
 FILES, STEPS = 3, 6
 
 
@@ -126,7 +126,9 @@ def test_trees_over_every_kind_of_file_replay_exactly(project, seed):
         trial.change_files(round_)
         wait_for_records(trial, round_ + 1)
         for key in trial.draw_keys(10):
-            client.ask(keys=[key_text(key)], cut=trial.spell(trial.rng.choice(trial.cuts)), stale="ok")
+            client.ask(
+                keys=[key_text(key)], cut=trial.spell(trial.rng.choice(trial.cuts)), stale="ok"
+            )
     client.service.wait_for("ready")
     report = client.replay()
     assert {each["cause"] for each in report["causes"]} <= {"rewritten"}

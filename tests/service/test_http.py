@@ -52,6 +52,7 @@ def test_lookups_and_queries_give_what_the_command_line_does(project, shop):
 
 
 def test_answers_fit_the_openapi_description(project, shop):
+    project.write("graph.yaml", "log: {to: served}\n", "a")
     service = project.serve()
     description = service.get("/openapi.json")
     bodies = {"/v1/features": {"keys": [1, "2"]}, "/v1/query": {"sql": "select * from features"}}
@@ -60,6 +61,7 @@ def test_answers_fit_the_openapi_description(project, shop):
     bodies["/v1/timeline"] = {"key": 1}
     bodies["/v1/reload"] = {"rebuild": []}
     bodies["/v1/events/{node}"] = {"rows": []}
+    bodies["/v1/replay"] = {"limit": 5}
     bodies["/v1/profile"] = bodies["/v1/audit"] = {"cut": ["2024-02-01", CUT]}
     bodies["/v1/query/preview"] = bodies["/v1/query"]
     bodies["/v1/query/download"] = {**bodies["/v1/query"], "format": "csv"}

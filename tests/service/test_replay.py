@@ -70,7 +70,9 @@ def test_a_wrong_value_is_caught(project, sent, planted):
     path.write_text(path.read_text().replace(sent, planted))
     report = replay(project, status=1)
     assert verdicts(report) == {"equal": 1, "wrong": 1}
-    assert [(each["key"], each["line"]) for each in report["differences"]] == [("1", f"{path.name}:2")]
+    assert [(each["key"], each["line"]) for each in report["differences"]] == [
+        ("1", f"{path.name}:2")
+    ]
 
 
 def test_a_value_that_is_right_only_today_was_wrong(project):
@@ -87,10 +89,13 @@ def test_a_value_that_is_right_only_today_was_wrong(project):
 
 def test_only_the_late_records_behind_a_difference_are_named(project):
     serve_orders(project, orders_graph("max(x) as x"))
-    add(project, "1,4,2025-01-07,5", "1,5,2025-01-07,99", "1,6,2025-01-10,100", "1,7,2025-01-01,101")
+    add(
+        project, "1,4,2025-01-07,5", "1,5,2025-01-07,99", "1,6,2025-01-10,100", "1,7,2025-01-01,101"
+    )
     add(project, "1,8,2025-01-08,99", name="e/a.csv")
     project.run("ingest")
-    [difference] = cutline.open(project.folder / "store").replay()["differences"]
+    with cutline.Session(project.folder / "store") as session:
+        [difference] = session.replay()["differences"]
     assert difference["columns"] == [
         {"column": "e_x", "row": 0, "served": 20, "then": 20, "today": 99}
     ]
@@ -105,11 +110,11 @@ def test_a_row_still_counts_once_a_later_copy_has_taken_its_place(project, limit
     service = project.serve()
     assert service.features(1, cut=CUT)["e_last_x"] == 7
     service.stop()
-    add(project, "1,4,2025-01-06,7", "1,1,2025-01-05,10", "1,4,2025-01-06,7", name="e/a.csv")
+    add(project, "3,9,2025-01-06,1", "1,4,2025-01-06,7", "1,1,2025-01-05,10", name="e/a.csv")
     project.run("ingest")
     report = replay(project)
     assert verdicts(report) == {"equal": 3, "changed": 2}
-    assert late_places(report["differences"][1]) == [("events", "e/a.csv:2"), ("events", "e/a.csv:4")]
+    assert late_places(report["differences"][1]) == [("events", "e/a.csv:3")]
 
 
 @pytest.mark.parametrize("limits", [{}, MERGING | TINY])
@@ -173,7 +178,7 @@ def test_rows_of_an_earlier_graph_are_computed_by_that_graph(project):
 
 def change_the_rows_that_are_stored(project):
     project.graph(orders_graph(filters="x > 10"))
-    project.run("ingest")
+    project.run("ingest", "--rebuild", "events")
 
 
 def run_with_no_log(project):
@@ -238,14 +243,17 @@ def test_a_rewritten_parent_is_a_cause(project):
 
 
 def test_a_record_that_leaves_quarantine_is_a_cause(project):
-    project.graph(events_graph("t.jsonl", {"x": "int"}, "sum(x) as x") | LOG)
+    def sum_up(x):
+        project.graph(events_graph("t.jsonl", {"x": x}, "sum(x) as x", on_error="quarantine") | LOG)
+
+    sum_up("int")
     write(project, *[{"k": 1, "x": 1}] * 2000)
     service = project.serve()
     write(project, {"k": 1, "y": 2}, mode="a")
     service.wait_for_a_look()
     assert (service.features(1)["e_x"], service.node("events")["rejects"]) == (2000, 1)
     service.stop()
-    project.graph(events_graph("t.jsonl", {"x": {"type": "int", "path": ["x", "y"]}}, "sum(x) as x") | LOG)
+    sum_up({"type": "int", "path": ["x", "y"]})
     service = project.serve()
     assert service.features(1)["e_x"] == 2000
     service.stop()
@@ -299,6 +307,7 @@ def test_slices_and_times_choose_rows(project):
 
 def test_a_role_replays_only_what_it_was_served_and_may_still_see(project):
     graph = orders_graph(roles=["risk", "sales"])
+    graph["nodes"]["things"]["source"] = project.write("things.csv", "id\n1\n").name
     project.graph(graph)
     add(project, "1,1,2025-01-05,10")
     tokens = {role: f"a-long-token-of-{role}" for role in ("risk", "sales", "all")}

@@ -109,7 +109,11 @@ def test_a_failing_disk_is_counted_and_told_of_and_lookups_go_on(project, fault)
         resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (200_000, limits[1]))
     assert len(ask(service, range(3000))) == 3000
     assert "served" in service.wait_for("served_log_failed")["message"]
-    assert metric(service, "log_dropped_rows_total") == 3000 <= 3000 * metric(service, "log_faults_total")
+    assert (
+        metric(service, "log_dropped_rows_total")
+        == 3000
+        <= 3000 * metric(service, "log_faults_total")
+    )
     if fault == "no folder":
         folder.unlink()
     ask(service, [2])
@@ -157,7 +161,9 @@ def test_forget_takes_an_entity_out_of_the_log(project, is_running):
     ask(service, [1, 70001, 2, 70001, 80002])
     if not is_running:
         service.stop()
-        project.write(f"served/{log_files(project)[0].name}", '{"served_at":"2025","key":"70001', "a")
+        project.write(
+            f"served/{log_files(project)[0].name}", '{"served_at":"2025","key":"70001', "a"
+        )
     assert "log of served rows: erased 2 rows\n" in project.run("forget", 70001).stdout
     assert "log of served rows: erased 1 row\n" in project.run("forget", 80002).stdout
     assert [row["key"] for row in logged_rows(project)] == ["1", "2"]
@@ -173,6 +179,9 @@ def test_forget_by_a_column_takes_its_requests_and_events_out_of_the_log(project
     service.get("/v1/features", key=[1, 2], columns="shop_n")
     said = project.run("forget", "--by", "payments.card", 17).stdout
     assert "erased 2 rows, and kept 2 of others" in said
-    assert [row.get("key") or row["request"]["pay_card"] for row in logged_rows(project)] == [18, "2"]
+    assert [row.get("key") or row["request"]["pay_card"] for row in logged_rows(project)] == [
+        18,
+        "2",
+    ]
     # The second payment's shop has lost an earlier one.
     assert verdicts(replay(project)) == {"equal": 1, "forget": 1}
