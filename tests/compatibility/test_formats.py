@@ -1,12 +1,15 @@
-"""A store and a saved plan that the first release wrote still give their values."""
+"""The stores and the saved plans that each release wrote still give their values."""
 
+import json
 import shutil
 import subprocess
+from decimal import Decimal
 
 import pytest
 
-from tests.compatibility import alike
+from tests.compatibility import alike, payments
 from tests.compatibility.make import KEPT, SMALL
+from tests.compatibility.make_format_2 import FORMAT_2
 from tests.compatibility.shop import (
     BAD_ORDER,
     CUTS,
@@ -17,11 +20,12 @@ from tests.compatibility.shop import (
     write_sources,
 )
 from tests.support.program import is_same
+from tests.support.served_log import replay
 
 
-@pytest.fixture
-def kept(project):
-    subprocess.run(["tar", "xzf", KEPT / "shop.tar.gz"], cwd=project.folder, check=True)
+@pytest.fixture(params=[KEPT, FORMAT_2], ids=lambda folder: folder.name)
+def kept(project, request):
+    subprocess.run(["tar", "xzf", request.param / "shop.tar.gz"], cwd=project.folder, check=True)
     write_sources(project, STORED_ORDERS)
     return project
 
@@ -84,3 +88,34 @@ def test_the_saved_plan_runs_with_its_slice(kept):
     )
     assert done.returncode == 0, done.stderr
     assert_right(kept)
+
+
+@pytest.fixture
+def kept_payments(project):
+    subprocess.run(["tar", "xzf", FORMAT_2 / "payments.tar.gz"], cwd=project.folder, check=True)
+    return project
+
+
+def assert_payments_right(project, later=()):
+    lines = project.run("export", "--format=jsonl").stdout.splitlines()
+    rows = [json.loads(line, parse_float=Decimal) for line in lines]
+    wanted = payments.features(later)
+    assert len(rows) == len(wanted)
+    for row in rows:
+        assert row | wanted[row["pay_id"]] == row
+
+
+@pytest.mark.parametrize("limits", [{}, {"block_rows": 1}], ids=["from rows", "from summaries"])
+def test_a_store_of_events_gives_its_values(kept_payments, limits):
+    kept_payments.limits = limits
+    assert_payments_right(kept_payments)
+    kept_payments.run("verify")
+
+
+def test_a_store_of_events_reads_on_and_replays_its_log(kept_payments):
+    shutil.copy(FORMAT_2 / "payments.yaml", kept_payments.folder / "graph.yaml")
+    payments.write_sources(kept_payments, payments.FIRST + payments.SECOND + payments.UNREAD)
+    assert f"read {len(payments.UNREAD)} new records" in kept_payments.run("ingest").stderr
+    assert_payments_right(kept_payments, payments.UNREAD)
+    report = replay(kept_payments, "served")
+    assert report["equal"] == len(payments.SERVED_IDS) and report["changed"] > 0
