@@ -17,7 +17,11 @@ extern const cut_format cut_csv_format, cut_json_lines_format, cut_avro_format;
 extern const cut_format cut_spreadsheet_format;
 
 void cut_json_add_string(cut_buffer *out, cut_bytes text);
-void cut_json_add_value(cut_buffer *out, cut_type type, cut_cell value);
+typedef void cut_json_value_writer(cut_buffer *out, cut_type type, cut_cell value);
+cut_json_value_writer cut_json_add_value;
+/* A list or a map, whose items add_item writes. */
+void cut_json_add_nested(cut_buffer *out, cut_type type, const cut_string *value,
+                         cut_json_value_writer *add_item);
 void cut_json_add_record(cut_buffer *out, const cut_headings *headings, const cut_batch *rows,
                          size_t row);
 

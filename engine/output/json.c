@@ -24,17 +24,19 @@ void cut_json_add_string(cut_buffer *out, cut_bytes text) {
     out->size = (size_t)(at - out->bytes);
 }
 
-static void add_list(cut_buffer *out, cut_type item_type, const cut_string *list) {
+static void add_list(cut_buffer *out, cut_type item_type, const cut_string *list,
+                     cut_json_value_writer *add_item) {
     cut_buffer_add_byte(out, '[');
     cut_cell item;
     for (size_t offset = 0, count = 0; cut_list_next(list, item_type, &offset, &item); count++) {
         if (count > 0) cut_buffer_add_byte(out, ',');
-        cut_json_add_value(out, item_type, item);
+        add_item(out, item_type, item);
     }
     cut_buffer_add_byte(out, ']');
 }
 
-static void add_map(cut_buffer *out, cut_type type, const cut_string *map) {
+static void add_map(cut_buffer *out, cut_type type, const cut_string *map,
+                    cut_json_value_writer *add_item) {
     cut_buffer_add_byte(out, '{');
     cut_map_entry entry;
     for (size_t offset = 0, count = 0; cut_map_next(map, type, &offset, &entry); count++) {
@@ -43,18 +45,22 @@ static void add_map(cut_buffer *out, cut_type type, const cut_string *map) {
         cut_json_add_string(out, cut_value_text(cut_type_key_of(type), entry.key, room));
         cut_buffer_add_byte(out, ':');
         entry.is_null ? cut_buffer_add_text(out, "null")
-                      : cut_json_add_value(out, cut_type_item_of(type), entry.value);
+                      : add_item(out, cut_type_item_of(type), entry.value);
     }
     cut_buffer_add_byte(out, '}');
+}
+
+void cut_json_add_nested(cut_buffer *out, cut_type type, const cut_string *value,
+                         cut_json_value_writer *add_item) {
+    cut_type_is_map(type) ? add_map(out, type, value, add_item)
+                          : add_list(out, cut_type_item_of(type), value, add_item);
 }
 
 void cut_json_add_value(cut_buffer *out, cut_type type, cut_cell value) {
     if (type == CUT_STRING) {
         cut_json_add_string(out, cut_bytes_of_string(value.string));
-    } else if (cut_type_is_list(type)) {
-        add_list(out, cut_type_item_of(type), value.string);
-    } else if (cut_type_is_map(type)) {
-        add_map(out, type, value.string);
+    } else if (cut_type_is_nested(type)) {
+        cut_json_add_nested(out, type, value.string, cut_json_add_value);
     } else if (type == CUT_FLOAT && isinf(value.real)) {
         /* JSON has no infinity, but parsers read this as one. */
         cut_buffer_add_text(out, value.real > 0 ? "1e999" : "-1e999");

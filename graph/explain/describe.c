@@ -135,6 +135,8 @@ static json_t *list_sources(const cut_node *node) {
 
 /* Only programs have a use for these. */
 static void add_columns(const cut_plan *plan, json_t *described) {
+    json_object_set_new(described, "grain",
+                        json_string(cut_plan_has_events(plan) ? "event" : "entity"));
     json_object_set_new(described, "columns", cut_json_of_columns(plan));
     for (size_t i = 0; i < plan->outputs.count; i++)
         json_object_set_new(json_array_get(json_object_get(described, "outputs"), i), "id",

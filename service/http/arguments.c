@@ -145,20 +145,27 @@ static cut_status read_columns(cut_arguments *arguments, cut_names *out, cut_err
     return status;
 }
 
-cut_status cut_arguments_read_lookup(cut_arguments *arguments, const char *keys_name,
-                                     cut_lookup *out, cut_error *err) {
+cut_status cut_check_key_count(size_t count, cut_error *err) {
+    if (count <= MOST_KEYS) return CUT_OK;
+    return CUT_FAIL(err, CUT_BAD_REQUEST, "a request may have %d keys; split it into several",
+                    MOST_KEYS);
+}
+
+cut_status cut_arguments_start_lookup(cut_arguments *arguments, cut_lookup *out, cut_error *err) {
     *out = (cut_lookup){.cut_us = cut_now_us(), .role = arguments->role};
-    const char *const names[] = {keys_name, "cut", "columns", "stale", "max_age", NULL};
-    cut_status status = check_names(arguments, names, err);
-    if (status != CUT_OK) return status;
-    if (count_of(find(arguments, keys_name)) > MOST_KEYS)
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "a request may have %d keys; split it into several",
-                        MOST_KEYS);
     if (count_of(find(arguments, "cut")) > 1)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "a lookup takes one cut; give only one");
-    status = read_need(arguments, &out->need, err);
-    if (status == CUT_OK)
-        status = read_time(arguments, "cut", &out->has_given_cut, &out->cut_us, err);
+    cut_status status = read_need(arguments, &out->need, err);
+    return status == CUT_OK ? read_time(arguments, "cut", &out->has_given_cut, &out->cut_us, err)
+                            : status;
+}
+
+cut_status cut_arguments_read_lookup(cut_arguments *arguments, const char *keys_name,
+                                     cut_lookup *out, cut_error *err) {
+    const char *const names[] = {keys_name, "cut", "columns", "stale", "max_age", NULL};
+    cut_status status = check_names(arguments, names, err);
+    if (status == CUT_OK) status = cut_check_key_count(count_of(find(arguments, keys_name)), err);
+    if (status == CUT_OK) status = cut_arguments_start_lookup(arguments, out, err);
     if (status == CUT_OK) status = read_columns(arguments, &out->columns, err);
     return status == CUT_OK ? read_list(arguments, keys_name, &out->keys, err) : status;
 }

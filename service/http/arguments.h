@@ -22,6 +22,9 @@ cut_status cut_arguments_read_texts(cut_arguments *arguments, const char *const 
 /* keys_name is the parameter that has the keys. */
 cut_status cut_arguments_read_lookup(cut_arguments *arguments, const char *keys_name,
                                      cut_lookup *out, cut_error *err);
+/* For a route that finds the keys and the columns itself: the cut, the role and the freshness. */
+cut_status cut_arguments_start_lookup(cut_arguments *arguments, cut_lookup *out, cut_error *err);
+cut_status cut_check_key_count(size_t count, cut_error *err);
 /* For a body with `rows`. *out gets all but its requests. *rows is zeroed, and the caller closes it
  * whether this fails or not. */
 cut_status cut_arguments_read_requests(cut_arguments *arguments, cut_lookup *out,

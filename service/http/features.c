@@ -57,19 +57,26 @@ static cut_lookup_weight weight_of(const cut_exchange *exchange) {
     return exchange->has_proved_heavy ? CUT_KNOWN_HEAVY : CUT_ANY_WEIGHT;
 }
 
+cut_status cut_exchange_look_up(cut_exchange *exchange, const cut_lookup *lookup,
+                                cut_lookup_consumer consumer, cut_buffer *answer, bool is_logged,
+                                cut_error *err) {
+    cut_served_lookup served = {exchange->service_status,
+                                lookup,
+                                consumer,
+                                answer,
+                                &(cut_observer){&(asking){.exchange = exchange}, NULL, has_time},
+                                weight_of(exchange),
+                                is_logged};
+    cut_status status = cut_serve_lookup(&served, err);
+    if (status == CUT_NO_ROOM && exchange->is_on_event_loop)
+        exchange->is_put_off = exchange->has_proved_heavy = true;
+    return status;
+}
+
 static cut_status serve(asking *at, cut_lookup *lookup) {
     lookup->outcome = &at->outcome;
-    cut_served_lookup served = {at->exchange->service_status,
-                                lookup,
-                                {at, add_lookup_rows},
-                                &at->exchange->body,
-                                &(cut_observer){at, NULL, has_time},
-                                weight_of(at->exchange),
-                                !at->is_trial};
-    cut_status status = cut_serve_lookup(&served, at->err);
-    if (status == CUT_NO_ROOM && at->exchange->is_on_event_loop)
-        at->exchange->is_put_off = at->exchange->has_proved_heavy = true;
-    return status;
+    return cut_exchange_look_up(at->exchange, lookup, (cut_lookup_consumer){at, add_lookup_rows},
+                                &at->exchange->body, !at->is_trial, at->err);
 }
 
 static cut_status look_up(asking *at, const char *keys_name) {
@@ -168,16 +175,15 @@ static cut_status run_query(asking *at) {
     return status;
 }
 
-static void end_answer(const asking *at) {
-    cut_freshness freshness = at->outcome.freshness;
+void cut_exchange_end_answer(cut_exchange *exchange, cut_freshness freshness, json_t *warnings) {
     /* A group that was asked for no entity has asked no shard. */
     if (freshness.watermark_us == CUT_FRESHNESS_OF_NOTHING.watermark_us)
         freshness.watermark_us = INT64_MIN;
     json_t *rest =
-        json_pack("{s:O*,s:o,s:o}", "warnings", at->warnings, "watermark",
+        json_pack("{s:O*,s:o,s:o}", "warnings", warnings, "watermark",
                   cut_json_time(freshness.watermark_us), "age", cut_json_age(freshness.age_us));
     char *text = json_dumps(rest, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(15));
-    cut_buffer *body = &at->exchange->body;
+    cut_buffer *body = &exchange->body;
     body->size -= body->bytes[body->size - 1] == ',';
     cut_buffer_printf(body, "],%s}\n", text);
     free(text);
@@ -199,7 +205,7 @@ static void answer(cut_exchange *exchange, cut_status (*add_all_rows)(asking *at
     cut_buffer_add_text(&exchange->body, "{\"rows\":[");
     cut_status status = add_all_rows(&at);
     if (status == CUT_OK) {
-        end_answer(&at);
+        cut_exchange_end_answer(exchange, at.outcome.freshness, at.warnings);
     } else if (!exchange->is_put_off) {
         at.outcome.is_busy |= at.has_no_room;
         cut_exchange_fail(exchange, status, &at.outcome, &err);
@@ -209,15 +215,14 @@ static void answer(cut_exchange *exchange, cut_status (*add_all_rows)(asking *at
     if (!exchange->is_put_off) cut_latencies_add(latencies, cut_steady_us() - start_us);
 }
 
-/* A group waits for other workers, and recording for a commit. */
-static bool puts_off(cut_exchange *exchange, bool records) {
+bool cut_exchange_puts_off(cut_exchange *exchange, bool records) {
     exchange->is_put_off = exchange->is_on_event_loop &&
                            (records || cut_service_status_is_of_group(exchange->service_status));
     return exchange->is_put_off;
 }
 
 void cut_answer_lookup(cut_exchange *exchange) {
-    if (!puts_off(exchange, false))
+    if (!cut_exchange_puts_off(exchange, false))
         answer(exchange, look_up_from_query, &exchange->shared->lookups);
 }
 
@@ -227,7 +232,7 @@ void cut_answer_batch(cut_exchange *exchange) {
                     (cut_plan_has_events(service_status->plan) &&
                      !json_object_get(exchange->arguments, "keys"));
     bool records = json_is_true(json_object_get(exchange->arguments, "record"));
-    if (puts_off(exchange, records)) return;
+    if (cut_exchange_puts_off(exchange, records)) return;
     if (has_rows && records && cut_plan_has_events(service_status->plan) &&
         !cut_exchange_may_record(exchange, cut_plan_parent(service_status->plan)))
         return;

@@ -131,6 +131,7 @@ static void answer_drift(cut_exchange *exchange) {
 const cut_route cut_routes[] = {
     {"/v1/features", "GET", CUT_FOR_ANY_TOKEN, true, cut_answer_lookup},
     {"/v1/features", "POST", CUT_FOR_ANY_TOKEN, true, cut_answer_batch},
+    {"/get-online-features", "POST", CUT_FOR_ANY_TOKEN, true, cut_answer_feast},
     {CUT_EVENTS_PATH "*", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_events},
     {"/v1/query", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_query},
     {"/v1/profile", "POST", CUT_FOR_ANY_TOKEN, false, cut_answer_inspection},

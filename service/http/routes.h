@@ -95,6 +95,17 @@ enum { CUT_MOST_QUERIES = 2 };
 void cut_answer_lookup(cut_exchange *exchange);
 void cut_answer_batch(cut_exchange *exchange);
 void cut_answer_query(cut_exchange *exchange);
+/* The steps of any route that looks up rows. A group waits for other workers, and recording for a
+ * commit, so those are put off. So is a lookup that proves heavy, which then fails. */
+bool cut_exchange_puts_off(cut_exchange *exchange, bool records);
+/* service/served_lookup.h describes the arguments. */
+cut_status cut_exchange_look_up(cut_exchange *exchange, const cut_lookup *lookup,
+                                cut_lookup_consumer consumer, cut_buffer *answer, bool is_logged,
+                                cut_error *err);
+/* Ends the array that the body is in, and then its object. warnings may be NULL. */
+void cut_exchange_end_answer(cut_exchange *exchange, cut_freshness freshness, json_t *warnings);
+/* feast.c */
+void cut_answer_feast(cut_exchange *exchange);
 /* catalog.c */
 void cut_answer_catalog(cut_exchange *exchange);
 void cut_answer_lineage(cut_exchange *exchange);

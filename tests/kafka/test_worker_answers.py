@@ -152,6 +152,21 @@ def test_any_worker_answers_any_lookup_in_the_order_asked(pair):
         assert all("o_n" in row and "v_n" not in row for row in rows)
 
 
+def test_any_worker_answers_feast(pair):
+    keys = [*range(CUSTOMERS + 3, 0, -3), 3, 3]
+    rows = pair.project.rows("get", "--cut", pair.cut, *keys)
+    names = ["v_n", "o_n"]
+    body = {"features": [f"customers:{name}" for name in names], "entities": {"id": keys}}
+    for worker in pair.workers.running.values():
+        answer = worker.http.post("/get-online-features", json=body | {"cut": pair.cut}).json()
+        assert [result["values"] for result in answer["results"]] == [
+            [row[name] for row in rows] for name in ("c_id", *names)
+        ]
+        as_reader = {"Authorization": f"Bearer {READER}"}
+        refused = worker.http.post("/get-online-features", json=body, headers=as_reader)
+        assert refused.status_code == 400 and "v_n" in refused.json()["error"]
+
+
 def test_python_opens_a_worker_s_address(pair):
     access = {"token_file": pair.workers.token_file, "tls_ca": pair.certificate}
     spine = pyarrow.table({"c_id": [9, 2, 7], "cut_date": [pair.cut] * 3})

@@ -58,6 +58,7 @@ def test_answers_fit_the_openapi_description(project, shop):
     bodies = {"/v1/features": {"keys": [1, "2"]}, "/v1/query": {"sql": "select * from features"}}
     bodies["/v1/explain"] = {"key": 1, "column": "ord_spend_30d"}
     bodies["/v1/diff"] = {"graph": (project.folder / "graph.yaml").read_text()}
+    bodies["/get-online-features"] = {"features": ["customers:ord_n"], "entities": {"id": [1]}}
     bodies["/v1/timeline"] = {"key": 1}
     bodies["/v1/reload"] = {"rebuild": []}
     bodies["/v1/events/{node}"] = {"rows": []}
