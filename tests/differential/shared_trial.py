@@ -33,7 +33,7 @@ class SharedTrial:
 
     has_events = False
 
-    def __init__(self, project, seed):
+    def __init__(self, project, seed, asks_duckdb=True):
         self.rng = rng = random.Random(seed)
         self.project, self.seed = project, seed
         self.model = SharedModel(rng, self.has_events)
@@ -42,7 +42,8 @@ class SharedTrial:
         self.cuts = sorted({draw_time(rng) for _ in range(3)})
         self.complete_until = rng.choice([None, self.cuts[-1] + timedelta(9)])
         self.key_names = names(self.parent, self.parent.key)
-        self.compute_wanted()
+        if asks_duckdb:
+            self.compute_wanted()
 
     def draw_records(self, node):
         return draw_records(self.rng, node)

@@ -9,6 +9,7 @@ import os
 import pytest
 
 from tests.differential.graph_changes import draw_change
+from tests.differential.records import draw_key_part
 from tests.differential.shared_trial import FILES, EventTrial, SharedTrial
 from tests.differential.trial import draw_limits, key_text
 from tests.support.diffs import assert_reports_differences
@@ -34,8 +35,9 @@ def draw_slice(trial, old, new):
     """The options for the store, and those for the request."""
     if old.get("entity") != new.get("entity"):
         return [], []
-    keys = sorted({trial.entity_of(row) for row in trial.unfiltered}, key=str)
-    listed = [f"--slice-key={key_text(key)}" for key in keys[::2] if None not in key]
+    kinds = [trial.parent.columns[name] for name in trial.model.entity or trial.parent.key]
+    keys = [[draw_key_part(trial.rng, kind, len(kinds)) for kind in kinds] for _ in range(5)]
+    listed = [f"--slice-key={key_text(key)}" for key in keys]
     sliced = ["--slice-percent=60"]
     return trial.rng.choice([([], [])] * 3 + [([], sliced), ([], listed), (sliced, [])])
 
@@ -43,7 +45,7 @@ def draw_slice(trial, old, new):
 @pytest.mark.parametrize("kind", [SharedTrial, EventTrial])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_diff_reports_what_differs_between_two_exports(project, kind, seed):
-    trial = kind(project, seed)
+    trial = kind(project, seed, asks_duckdb=False)
     old, new = draw_graphs(trial)
     of_store, of_request = draw_slice(trial, old, new)
     flags = [*trial.time_flags(), *of_request, *["--no-labels"] * (trial.rng.random() < 0.2)]

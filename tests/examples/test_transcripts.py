@@ -23,6 +23,7 @@ PAGES_ON_THE_TUTORIAL_STORE = [
     "automatic-features",
     "command-line",
     "fragments",
+    "inspecting",
     "lakes",
     "limits",
     "operations",

@@ -16,6 +16,7 @@ from IPython.core.interactiveshell import InteractiveShell
 import cutline
 from tests.differential.trial import plain
 from tests.support.program import events_graph, table_graph
+from tests.support.shop import CUT, GRAPH
 
 
 @pytest.fixture
@@ -238,3 +239,15 @@ def test_a_store_widens_from_the_same_frame(tmp_path):
     assert [cutline.Session(store).get(key)["e_x"] for key in (1, 2)] == [1, 6]
     with pytest.raises(cutline.RequestError, match="which node"):
         graph.ingest(store, frame)
+
+
+def test_a_session_explains_a_value_and_diffs_a_graph(project, shop, session):
+    orders = shop.sql("select id from earlier where customer_id = 3").fetchall()
+    report = session.explain(3, "ord_n", CUT)
+    assert report["value"] == len(orders) > 0
+    assert {row["place"] for row in report["rows"]} == {f"orders.csv:{i + 2}" for (i,) in orders}
+
+    graph = cutline.Graph.from_text(GRAPH.replace("- count(*)", "- count(*) + 1"), project.folder)
+    [changed] = session.diff(graph, CUT, slice=cutline.EntityFilter([3]))["changed"]
+    [example] = changed["examples"]
+    assert (example["key"], example["old"], example["new"]) == (3, len(orders), len(orders) + 1)

@@ -42,6 +42,7 @@ class Table:
         self.second = 10
         self.versions = {}
         self.events = []
+        self.written = 0  # How many events came before those.
 
     def rows_before(self, second):
         latest = {
@@ -55,8 +56,9 @@ class Table:
         versions.append((max([self.second] + [since for since, _ in versions]), row))
 
     def send(self, op, key, row, **left_out):
-        self.set(key, row)
+        self.set(key, row and {**row, "line": self.written + len(self.events) + 1})
         sent = {"id": key, **(row or {}), **left_out}
+        sent.pop("line", None)
         self.events.append(event(op, self.second, sent))
 
     def change(self):
@@ -88,6 +90,7 @@ def ingest_random_changes(project, seed, graph):
     project.limits = TINY if seed % 2 else {}
     project.graph(graph)
     for _ in range(2):
+        table.written += len(table.events)
         table.events.clear()
         for _ in range(60):
             table.change()
@@ -348,3 +351,41 @@ def test_an_expression_that_fails_on_a_filled_in_value_names_its_row(project):
     project.graph(changes_graph({"code": "string", "note": "string"}, annotations=annotations))
     assert project.snapshot(cut=at(2)) == {1: ["4", "12", 124]}
     assert 'fails on a change to the row "1"' in project.refusal("get", "1", "--cut", at(4))
+
+
+def changing_child(reduce="sum(x) as v", **more):
+    columns = {"id": "int", "x": "int", "note": "string"}
+    return events_graph("t.jsonl", columns, reduce, envelope="debezium", primary_key="id", **more)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_value_is_explained_by_the_events_that_made_its_rows(project, seed):
+    table, seconds = ingest_random_changes(project, seed, changing_child(**NOTES))
+    for second, k in zip(seconds[::2], [0, 1, 2] * 9, strict=False):
+        rows = table.rows_before(second).items()
+        own = {key: row for key, row in rows if row["k"] == k and is_kept(row)}
+        flags = ["--format=json", "--cut", at(second)]
+        report = json.loads(project.run("explain", *flags, k, "e_v").stdout)
+        assert report["value"] == (sum(row["x"] for row in own.values()) if own else None)
+        assert sorted(
+            (each["values"]["e_id"], each["values"]["e_x"], each["place"])
+            for each in report["rows"]
+        ) == sorted((key, row["x"], f"t.jsonl:{row['line']}") for key, row in own.items())
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("filters", [[], ["size <> 5"]])
+def test_a_diff_follows_the_versions_of_a_change_stream(project, seed, filters):
+    table, seconds = ingest_random_changes(project, seed, changing_child())
+    new = changing_child("sum(x + size) as v", annotations=NOTES["annotations"], filters=filters)
+    project.write("new.yaml", json.dumps(new))
+    flags = ["--format=json", "--limit=999", *cut_flags(seconds)]
+    report = json.loads(project.run("diff", "new.yaml", *flags).stdout)
+    wanted = set()
+    for second, k in ((second, k) for second in seconds for k in range(3)):
+        own = [row for row in table.rows_before(second).values() if row["k"] == k]
+        kept = [row["x"] + len(row["note"] or "") for row in own if not filters or is_kept(row)]
+        if kept and sum(kept) != (before := sum(row["x"] for row in own)):
+            wanted.add((k, at(second), before, sum(kept)))
+    assert {tuple(each.values()) for each in report["changed"][0]["examples"]} == wanted
+    assert len(report["rebuilt"]) == len(filters)
