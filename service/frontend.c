@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/timestamp.h"
+#include "engine/output/guard.h"
 
 #include <malloc.h>
 
@@ -18,6 +19,20 @@ static bool goes_on(void *context, const char *activity, int64_t rows, double fr
     return frontend->caller->progress(frontend->caller->context, activity, rows, fraction);
 }
 
+cut_status cut_frontend_guard_access_log(const cut_frontend *frontend, const cut_plan *plan,
+                                         cut_error *err) {
+    const cut_http_settings *http = &frontend->http;
+    if (!http->access_log_file) return CUT_OK;
+    cut_output_place place = {cut_address_of_path(http->access_log_file), NULL};
+    cut_status status = cut_guard_data(&place, plan, NULL, err);
+    if (status == CUT_OK) status = cut_guard_graph_file(&place, plan, err);
+    const char *secrets[] = {http->token_file, http->certificate_file, http->key_file};
+    for (size_t i = 0; status == CUT_OK && i < CUT_COUNT_OF(secrets); i++)
+        status = cut_guard_input(&place, secrets[i], "a file of tokens or for TLS", err);
+    if (status != CUT_OK) cut_error_prefix(err, "--access-log");
+    return status;
+}
+
 cut_status cut_frontend_open(cut_frontend *frontend, const cut_plan *plan,
                              const cut_http_settings *http, const cut_observer *caller,
                              cut_error *err) {
@@ -31,6 +46,7 @@ cut_status cut_frontend_open(cut_frontend *frontend, const cut_plan *plan,
      */
     mallopt(M_ARENA_MAX, (int)(2 * http->limits->light_lookups));
     cut_status status = cut_lookup_pool_start(http->limits, &frontend->lookup_pool, err);
+    if (status == CUT_OK) status = cut_frontend_guard_access_log(frontend, plan, err);
     if (status == CUT_OK)
         status = cut_frontend_start_tasks(frontend, frontend->service_status, err);
     return status == CUT_OK ? cut_http_start(http, frontend->service_status, frontend->reloads,
@@ -103,13 +119,13 @@ static void reload_worker(cut_frontend *frontend) {
     uint64_t number = 0;
     cut_ingest_request request;
     if (!cut_frontend_take_reload(frontend, &number, &request) || !request.store.plan) return;
-    cut_frontend_finish_reload(
-        frontend, number,
-        cut_request_keeps_plan(&request, frontend->service_status->plan)
-            ? NULL
-            : "a worker takes on no new graph while it runs; stop the group's workers and start "
-              "them with it, "
-              "or start a second group under a new name and move the callers to that");
+    cut_error refusal;
+    cut_error_set(&refusal,
+                  "a worker takes on a changed graph or a rebuild only when it starts; restart the "
+                  "group's workers one by one with %s, or start a new group beside this one",
+                  request.store.plan->path);
+    bool is_same = cut_request_keeps_plan(&request, frontend->service_status->plan);
+    cut_frontend_finish_reload(frontend, number, is_same ? NULL : refusal.message);
     frontend->http.loader.free(&request);
 }
 

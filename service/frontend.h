@@ -24,6 +24,9 @@ typedef struct {
 cut_status cut_frontend_open(cut_frontend *frontend, const cut_plan *plan,
                              const cut_http_settings *http, const cut_observer *caller,
                              cut_error *err);
+/* Refuses a plan that would read the access log as a source. */
+cut_status cut_frontend_guard_access_log(const cut_frontend *frontend, const cut_plan *plan,
+                                         cut_error *err);
 /* What each plan's service status needs, to answer requests. Stop them even after a failure. */
 cut_status cut_frontend_start_tasks(cut_frontend *frontend, cut_service_status *service_status,
                                     cut_error *err);

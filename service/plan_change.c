@@ -52,7 +52,7 @@ static cut_status check_request(const change *at, const cut_slice *slice, cut_er
     cut_status status = at->plan->sink.uri ? check_sink(at, err) : CUT_OK;
     if (status == CUT_OK && at->plan->snapshots.folder) status = cut_schedule_check(at->plan, err);
     if (status == CUT_OK && at->plan->log.folder) status = cut_served_log_check(at->plan, err);
-    return status;
+    return status == CUT_OK ? cut_frontend_guard_access_log(at->frontend, at->plan, err) : status;
 }
 
 static cut_status start_copy(void *context, cut_error *err) {

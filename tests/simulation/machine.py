@@ -70,7 +70,7 @@ class Machine:
             self._disk = Disk(self.disk_folder, self.folder / "synced")
             variables["FAULT_DISK"] = str(self._disk.records)
         token_file = self.folder / "token"
-        token_file.write_text(f"{TOKEN} +write\n")
+        token_file.write_text(f"{TOKEN} +write +reload\n")
         command = [PROGRAM, "run", self.graph, "--store", self.store, "--token-file", token_file]
         self.service = Service([*command, *flags], self.folder, variables)
         self.service.http.headers["Authorization"] = f"Bearer {TOKEN}"

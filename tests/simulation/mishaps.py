@@ -6,8 +6,11 @@ import threading
 import time
 
 from tests.simulation.network import Connection
+from tools.service import eventually
 
 DISK_WAIT_SECONDS = 0.4
+# About as long as a reload takes, and as many calls as it makes on the disk.
+RELOAD_SECONDS, RELOAD_CALLS = 0.6, 200
 
 
 def pause(rng):
@@ -47,8 +50,8 @@ def stop(simulation, machine, rng):
     return "rebalance" if simulation.is_group else "stop"
 
 
-def wait_for_the_disk(machine, rng):
-    deadline = time.monotonic() + DISK_WAIT_SECONDS
+def wait_for_the_disk(machine, rng, seconds=DISK_WAIT_SECONDS):
+    deadline = time.monotonic() + seconds
     while not machine.has_disk_failed() and time.monotonic() < deadline:
         time.sleep(0.005)
     has_failed = machine.has_disk_failed()
@@ -121,6 +124,44 @@ def restart_with_new_graph(simulation, _machine, rng):
     return "graph change"
 
 
+def reload_new_graph(simulation, machine, rng):
+    """Nothing else goes wrong meanwhile, so it must be taken on, and no lookup may fail."""
+    simulation.settle()
+    draw_new_graph(simulation, rng)
+    simulation.pass_hours(1)
+    count = machine.service.get("/v1/status")["reload"]["count"]
+    while_recording(simulation, machine, rng, lambda: simulation.ask_to_reload(machine))
+
+    def is_taken_on():
+        answer = machine.service.http.post("/v1/features", json={"keys": [0]})
+        state = machine.service.get("/v1/status")["reload"]
+        if answer.status_code != 200 or (state["refused"] and not machine.may_fail):
+            raise RuntimeError(answer.text, state)
+        simulation.checks.unsettled_lookup(machine, simulation.now)
+        return state["count"] > count and state["state"] == "idle"
+
+    eventually(is_taken_on)
+    return "reload"
+
+
+def harm_a_reload(simulation, machine, rng):
+    draw_new_graph(simulation, rng)
+    simulation.ask_to_reload(machine)
+    time.sleep(rng.uniform(0, RELOAD_SECONDS))
+    harm = rng.choice([kill, kill, stop, cut_connections, lose_answers, refuse_connections])
+    fault = harm(simulation, machine, rng)
+    return fault and f"{fault} in a reload"
+
+
+def fail_disk_in_a_reload(simulation, machine, rng):
+    draw_new_graph(simulation, rng)
+    machine.fail_disk(rng.randint(1, rng.choice([RELOAD_CALLS // 8, RELOAD_CALLS])))
+    simulation.ask_to_reload(machine)
+    simulation.try_request(machine)
+    fault = wait_for_the_disk(machine, rng, RELOAD_SECONDS)
+    return fault and f"{fault} in a reload"
+
+
 def add_or_remove_worker(simulation, machine, rng):
     idle = [each for each in simulation.machines if not each.service]
     if idle and (len(idle) == 2 or rng.random() < 0.5):
@@ -147,7 +188,7 @@ def freeze(_simulation, machine, rng):
 
 
 # With their weights. The broker takes seconds to start, so it is seldom killed.
-MISHAPS_OF_A_SERVICE = {
+COMMON_MISHAPS = {
     kill: 12,
     kill_as_it_starts: 4,
     stop: 3,
@@ -160,4 +201,9 @@ MISHAPS_OF_A_SERVICE = {
     kill_broker: 0.15,
     restart_with_new_graph: 6,
 }
-MISHAPS_OF_A_GROUP = MISHAPS_OF_A_SERVICE | {add_or_remove_worker: 40, lose_disk: 6, freeze: 6}
+MISHAPS_OF_A_SERVICE = COMMON_MISHAPS | {
+    reload_new_graph: 4,
+    harm_a_reload: 6,
+    fail_disk_in_a_reload: 6,
+}
+MISHAPS_OF_A_GROUP = COMMON_MISHAPS | {add_or_remove_worker: 40, lose_disk: 6, freeze: 6}

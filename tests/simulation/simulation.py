@@ -94,6 +94,23 @@ class Simulation:
                 self.end(machine)
                 self.start(machine)
 
+    def ask_to_reload(self, machine):
+        """It does not wait for the outcome. Only a request can ask for a rebuild."""
+        if not self.flags:
+            machine.signal(signal.SIGHUP)
+            return
+        with suppress(httpx.TransportError):
+            patience = httpx.Timeout(60, read=0.1)
+            body = {"rebuild": self.flags[1:]}
+            machine.service.http.post("/v1/reload", json=body, timeout=patience)
+
+    def _repeat_refused_reload(self, machine):
+        with suppress(httpx.TransportError):
+            state = machine.service.get("/v1/status")["reload"]
+            if state["state"] == "idle" and state["refused"]:
+                self.ask_to_reload(machine)
+            assert state["state"] == "idle" and not state["refused"], state
+
     def try_request(self, machine):
         """Sends the request that is still unanswered, if there is one."""
         if request := self._request:
@@ -137,6 +154,7 @@ class Simulation:
             self._clock.set(self._clock.get() + 1)  # So that the sink's next round is due.
             self.supervise()
             for machine in self.running():
+                self._repeat_refused_reload(machine)
                 self.checks.lookup(machine, self.variant, self.now)
             self.checks.sink(self.variant, self.now)
             self.checks.no_snapshot_is_missing(self.hour)
