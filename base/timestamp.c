@@ -9,65 +9,8 @@
 #include <string.h>
 #include <strings.h>
 #include <time.h>
-#include <unicode/ucal.h>
-#include <unicode/ustring.h>
 
-enum { LONGEST_ZONE_NAME = 64, LONGEST_TEXT = 128 };
-
-struct cut_zone {
-    UCalendar *calendar;
-    bool was_used;
-};
-
-cut_status cut_zone_open(const char *name, cut_zone **out, cut_error *err) {
-    UChar wide[LONGEST_ZONE_NAME + 1];
-    UChar canonical[LONGEST_ZONE_NAME + 1];
-    UBool is_system_zone = false;
-    UErrorCode code = U_ZERO_ERROR;
-    int32_t size = 0;
-    u_strFromUTF8(wide, LONGEST_ZONE_NAME, &size, name, -1, &code);
-    /* Opening an unknown zone would quietly give UTC. */
-    ucal_getCanonicalTimeZoneID(wide, size, canonical, LONGEST_ZONE_NAME, &is_system_zone, &code);
-    UCalendar *calendar = ucal_open(wide, size, "", UCAL_GREGORIAN, &code);
-    if (U_FAILURE(code)) {
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "unknown time zone \"%.100s\"; write a name such as Europe/Paris or UTC",
-                        name);
-    }
-    *out = cut_alloc(1, sizeof **out);
-    (*out)->calendar = calendar;
-    return CUT_OK;
-}
-
-int64_t cut_zone_to_utc(cut_zone *zone, int64_t local_us) {
-    if (!zone) return local_us;
-    zone->was_used = true;
-    UErrorCode code = U_ZERO_ERROR;
-    int32_t standard_ms = 0;
-    int32_t summer_ms = 0;
-    ucal_setMillis(zone->calendar, (UDate)cut_floor_divide(local_us, 1000), &code);
-    ucal_getTimeZoneOffsetFromLocal(zone->calendar, UCAL_TZ_LOCAL_FORMER, UCAL_TZ_LOCAL_FORMER,
-                                    &standard_ms, &summer_ms, &code);
-    int64_t utc_us = local_us - (int64_t)(standard_ms + summer_ms) * 1000;
-    if (!cut_timestamp_fits(local_us)) return utc_us;
-    return CUT_MIN(CUT_MAX(utc_us, CUT_EARLIEST_US), CUT_LATEST_US);
-}
-
-int64_t cut_zone_to_local(cut_zone *zone, int64_t utc_us) {
-    if (!zone) return utc_us;
-    UErrorCode code = U_ZERO_ERROR;
-    ucal_setMillis(zone->calendar, (UDate)cut_floor_divide(utc_us, 1000), &code);
-    int64_t offset_ms = ucal_get(zone->calendar, UCAL_ZONE_OFFSET, &code) +
-                        ucal_get(zone->calendar, UCAL_DST_OFFSET, &code);
-    return CUT_MIN(CUT_MAX(utc_us + offset_ms * 1000, CUT_EARLIEST_US), CUT_LATEST_US);
-}
-
-bool cut_zone_was_used(const cut_zone *zone) { return zone && zone->was_used; }
-
-void cut_zone_free(cut_zone *zone) {
-    if (zone) ucal_close(zone->calendar);
-    free(zone);
-}
+enum { LONGEST_TEXT = 128 };
 
 typedef struct {
     const char *at, *end;

@@ -5,7 +5,7 @@
 #include "base/timestamp.h"
 
 #include <stdio.h>
-#include <unicode/utf8.h>
+#include <utf8proc.h>
 
 enum { MOST_QUOTED_BYTES = 80 };
 
@@ -18,10 +18,13 @@ cut_bytes cut_bytes_trim(cut_bytes text) {
 }
 
 /* Negative if the bytes at *at are not a character. */
-static UChar32 next_character(cut_bytes text, size_t *at) {
-    UChar32 character = 0;
-    U8_NEXT((const uint8_t *)text.bytes, *at, text.size, character);
-    return character;
+static int32_t next_character(cut_bytes text, size_t *at) {
+    const uint8_t *bytes = (const uint8_t *)text.bytes + *at;
+    int32_t character = *bytes;
+    ssize_t size =
+        character < 0x80 ? 1 : utf8proc_iterate(bytes, (ssize_t)(text.size - *at), &character);
+    *at += size > 0 ? (size_t)size : 1;
+    return size > 0 ? character : -1;
 }
 
 bool cut_bytes_are_utf8(cut_bytes text) {
@@ -60,7 +63,7 @@ bool cut_value_parse(cut_type type, cut_bytes text, cut_cell *out) {
 }
 
 /* Spaces that look like a plain one, or like nothing, would hide why a name or a value is wrong. */
-static bool is_visible(UChar32 character) {
+static bool is_visible(int32_t character) {
     return character >= ' ' && (character < 0x7F || character > 0xA0) && character != 0x200B &&
            character != 0x202F && character != 0xFEFF;
 }
@@ -71,7 +74,7 @@ cut_quoted cut_quote(cut_bytes text) {
     size_t at = 0;
     while (at < text.size && at < MOST_QUOTED_BYTES) {
         size_t start = at;
-        UChar32 character = next_character(text, &at);
+        int32_t character = next_character(text, &at);
         bool prints = is_visible(character);
         for (; start < at; start++) {
             end += snprintf(end, sizeof "\\xFF", prints ? "%c" : "\\x%02X",

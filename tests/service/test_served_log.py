@@ -35,7 +35,7 @@ def ask(service, keys):
 def test_each_key_has_a_line_with_what_was_sent_and_its_commit(project):
     open_events(project)
     service = project.serve()
-    sent = ask(service, [2, "01", 9]) + [service.features(1, columns="e_x", cut="2025-01-01")]
+    sent = [*ask(service, [2, "01", 9]), service.features(1, columns="e_x", cut="2025-01-01")]
     assert service.http.get("/v1/features?key=1&key=x").status_code == 400
     service.stop()
     rows = logged_rows(project)
