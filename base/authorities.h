@@ -2,8 +2,8 @@
 #ifndef CUT_BASE_AUTHORITIES_H
 #define CUT_BASE_AUTHORITIES_H
 
-/* The system's file of them, or NULL where the TLS library's own default serves. That default is
- * Debian's, and the wheel takes the library to systems that keep the file elsewhere. */
+/* The file that SSL_CERT_FILE names, or NULL to leave it to the TLS library. The wheel's copy of
+ * that library knows no system, so there it is otherwise the system's file. */
 const char *cut_authorities_file(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "cluster/peers.h"
 
+#include "base/authorities.h"
 #include "base/file.h"
 
 #include <curl/curl.h>
@@ -117,7 +118,8 @@ static CURL *new_handle(const cut_peers *peers) {
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, peers->needs_tls ? "https" : "http,https");
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    if (peers->ca_file) curl_easy_setopt(curl, CURLOPT_CAINFO, peers->ca_file);
+    const char *authorities = peers->ca_file ? peers->ca_file : cut_authorities_file();
+    if (authorities) curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
     curl_easy_setopt(curl, CURLOPT_MAXCONNECTS, 64L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);

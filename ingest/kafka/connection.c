@@ -1,6 +1,9 @@
 #include "ingest/kafka/connection.h"
 
+#include "base/authorities.h"
+
 #include <librdkafka/rdkafka.h>
+#include <stdlib.h>
 
 static cut_status set(rd_kafka_conf_t *conf, const char *name, const char *value, cut_error *err) {
     char problem[512];
@@ -11,6 +14,23 @@ static cut_status set(rd_kafka_conf_t *conf, const char *name, const char *value
                     name, problem);
 }
 
+/* The graph's own choice stands, and OpenSSL reads its two variables itself. The second setting is
+ * for an OAuth server, and a librdkafka before 2.11 refuses it, which does no harm. */
+static void trust_the_system(const cut_settings *given, rd_kafka_conf_t *conf) {
+    const char *file = cut_authorities_file();
+    if (!file) return;
+    if (!cut_settings_find(given, "ssl.ca.pem") && !getenv("SSL_CERT_FILE") &&
+        !getenv("SSL_CERT_DIR"))
+        rd_kafka_conf_set(conf, "ssl.ca.location", file, NULL, 0);
+    if (!cut_settings_find(given, "https.ca.pem"))
+        rd_kafka_conf_set(conf, "https.ca.location", file, NULL, 0);
+}
+
+static bool names_a_file(const char *name) {
+    return (strncmp(name, "ssl.", 4) == 0 && strstr(name, ".location")) ||
+           strcmp(name, "https.ca.location") == 0;
+}
+
 static cut_status apply_settings(const cut_connection *connection, rd_kafka_conf_t *conf,
                                  cut_arena *arena, cut_error *err) {
     cut_status status = CUT_OK;
@@ -18,8 +38,7 @@ static cut_status apply_settings(const cut_connection *connection, rd_kafka_conf
         const char *value = NULL;
         if (status == CUT_OK) status = cut_expand_variables(setting->value, arena, &value, err);
         if (status != CUT_OK) return status;
-        bool is_path = strncmp(setting->name, "ssl.", 4) == 0 &&
-                       strstr(setting->name, ".location") && strcmp(value, "probe") != 0;
+        bool is_path = names_a_file(setting->name) && strcmp(value, "probe") != 0;
         status = set(conf, setting->name,
                      is_path ? cut_path_within(connection->folder, value, arena) : value, err);
     }
@@ -43,6 +62,7 @@ cut_status cut_connection_configure(const cut_connection *connection, const cut_
     if (status == CUT_OK) status = set(conf, "allow.auto.create.topics", "false", err);
     /* Brokers send their files as they are, so only the reader can notice damage. */
     if (status == CUT_OK) status = set(conf, "check.crcs", "true", err);
+    trust_the_system(given, conf);
     cut_arena arena = {0};
     if (status == CUT_OK) status = apply_settings(connection, conf, &arena, err);
     cut_arena_free(&arena);
@@ -61,9 +81,12 @@ cut_status cut_connection_configure(const cut_connection *connection, const cut_
 
 const char *cut_connection_advice(const char *complaint) {
     enum { FIRST_WITH_SOUND_SCRAM = 0x020601ff };
+    if (strstr(complaint, "No worthy mechs"))
+        return "; Kerberos needs a build from source and the package libsasl2-modules-gssapi-mit, "
+               "and any other login needs `sasl.mechanism`";
     return rd_kafka_version() < FIRST_WITH_SOUND_SCRAM && strstr(complaint, "mechanism SCRAM")
                ? "; Kafka 4 refuses even the right SCRAM password from librdkafka before 2.6.1, "
-                 "so there install a newer librdkafka"
+                 "so there use Cutline's wheel, which has a newer one"
                : "";
 }
 
