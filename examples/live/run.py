@@ -76,7 +76,7 @@ def main() -> None:
         try:
             service.wait_for("ready")
             print(
-                f"The status page is at {service.url}, and the topics `orders` and `features` are "
+                f"The workbench is at {service.url}, and the topics `orders` and `features` are "
                 f"on {broker.address}. Ctrl-C stops it. Try:\n"
                 f"  curl '{service.url}/v1/features?key=1'\n"
                 f"  build/cutline export --store {folder}/store\n"

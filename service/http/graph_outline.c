@@ -154,5 +154,6 @@ void cut_answer_graph(cut_exchange *exchange) {
 }
 
 void cut_answer_workbench_mode(cut_exchange *exchange) {
-    cut_exchange_answer(exchange, json_pack("{s:s}", "mode", "service"));
+    cut_exchange_answer(exchange,
+                        json_pack("{s:s,s:s?}", "mode", "service", "role", exchange->role));
 }

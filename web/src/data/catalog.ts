@@ -32,7 +32,7 @@ export interface Catalog {
   tables: { name: string; key: TypedColumn[]; columns: TypedColumn[] }[];
 }
 
-const MOST_STEPS = 12;
+const MOST_STEPS = 13;
 const STEPS: [string, number][] = [
   ["1s", SECOND_MS],
   ["10s", 10 * SECOND_MS],

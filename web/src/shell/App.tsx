@@ -12,9 +12,9 @@ import { isTokenRefused } from "./token";
 import { type Workbench, refreshWorkbench, workbench, workbenchFault } from "./workbench";
 import "./shell.css";
 
-function firstScreen({ mode, file }: Workbench): ScreenName {
+function firstScreen({ mode, role, file }: Workbench): ScreenName {
   if (file) return file.version === "" ? "schema" : "graph";
-  return mode === "service" ? "health" : "features";
+  return mode === "service" && !role ? "health" : "features";
 }
 
 function Main({ screen, opened }: { screen: ScreenEntry | undefined; opened: Workbench | undefined }): ReactElement {

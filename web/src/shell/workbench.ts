@@ -9,9 +9,10 @@ export interface Job {
   fraction: number | null;
 }
 
-/** A service tells only its mode. */
+/** A service tells only its mode, and the token's role. */
 export interface Workbench {
   mode: "service" | "store" | "preview";
+  role?: string | null;
   /** The graph that may be edited. Its version is empty if there is no such file yet, and null if it cannot be read. */
   file?: { path: string; name: string; version: string | null } | null;
   data_folder?: string | null;

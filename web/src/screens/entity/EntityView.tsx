@@ -8,7 +8,7 @@ import type { GraphFacts } from "../../data/WithCatalog";
 import { Badge, EmptyState, LoadingState, Panel } from "../../design";
 import { setParameters, useRoute } from "../../shell/route";
 import { ExplanationPanel } from "./ExplanationPanel";
-import { type TimeSpan, layOutLanes, spanAround } from "./lanes";
+import { type TimeSpan, labelReachMs, layOutLanes, spanAround } from "./lanes";
 import { StoredRows } from "./StoredRows";
 import type { Explanation, NodeEvents, Timeline } from "./timeline";
 import { TimelineView } from "./TimelineView";
@@ -68,9 +68,10 @@ function TimelinePanel(props: TimelinePanelProps): ReactElement {
     if (lanes.length === 0) return <EmptyState title="This key has no dated rows" />;
     if (Number.isNaN(cut)) return <EmptyState title="There is no cut to draw" />;
     const hasRange = Boolean(choices.from) || Boolean(choices.to);
-    // The usual cut stays on the axis, which would otherwise shrink when a drag ends.
-    const usualCut = hasRange ? undefined : knownInstant(usual.cut, catalog);
-    const span = move?.span ?? spanOf(nodes, [cut, usualCut ?? cut], hasRange);
+    // The usual cut and its labels stay on the axis, which would otherwise shrink when a drag ends.
+    const usualCut = knownInstant(usual.cut, catalog) ?? cut;
+    const labelsEnd = usualCut + (values.answer ? labelReachMs(values.answer) : 0);
+    const span = move?.span ?? spanOf(nodes, hasRange ? [cut] : [cut, usualCut, labelsEnd], hasRange);
     const onMove = isOfEvents ? undefined : (time: number): void => setMove({ cut: time, span });
     return <TimelineView {...{ nodes, lanes, span, cut, explanation, onMove }} onMoveEnd={endMove} />;
   }

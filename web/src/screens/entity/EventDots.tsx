@@ -7,6 +7,24 @@ import { AXIS_HEIGHT, EVENTS_HEIGHT } from "./lanes";
 import type { NodeEvents, StoredRow } from "./timeline";
 
 const MOST_VALUES_IN_TOOLTIP = 12;
+const MARGINS = { marginTop: AXIS_HEIGHT, marginRight: 0, marginBottom: 0, marginLeft: 0 };
+
+function timeScale(start: number, end: number): Plot.ScaleOptions {
+  return { ...TIME_AXIS, tickPadding: 4, tickSpacing: 110, domain: [start, end] };
+}
+
+/** It is apart from the events, so that it stays in view while they scroll. */
+export function TimeAxis({ start, end }: { start: number; end: number }): ReactElement {
+  const options = useMemo<Plot.PlotOptions>(
+    () => ({ ...MARGINS, x: { ...timeScale(start, end), axis: "top" } }),
+    [start, end],
+  );
+  return (
+    <div className="timeline-axis" style={{ marginBottom: -AXIS_HEIGHT }}>
+      <Chart label="Time axis" height={AXIS_HEIGHT} options={options} />
+    </div>
+  );
+}
 
 function describe({ place, time, values }: StoredRow): string {
   const lines = Object.entries(values).map(([name, value]) => `${name}: ${textOf(value).slice(0, 80)}`);
@@ -22,7 +40,7 @@ interface EventDotsProps {
   end: number;
 }
 
-/** The axis and the events. They do not depend on the cut, so a drag does not draw them again. */
+/** The events do not depend on the cut, so a drag does not draw them again. */
 export const EventDots = memo(function EventDots({ nodes, tops, height, start, end }: EventDotsProps): ReactElement {
   const options = useMemo<Plot.PlotOptions>(() => {
     const marks = (JSON.parse(tops) as [string, number][]).map(([name, top], index) => {
@@ -42,11 +60,8 @@ export const EventDots = memo(function EventDots({ nodes, tops, height, start, e
       );
     });
     return {
-      marginTop: AXIS_HEIGHT,
-      marginRight: 0,
-      marginBottom: 0,
-      marginLeft: 0,
-      x: { ...TIME_AXIS, axis: "top", grid: true, tickPadding: 4, domain: [start, end] },
+      ...MARGINS,
+      x: { ...timeScale(start, end), axis: null, grid: true },
       y: { type: "identity", axis: null },
       marks,
     };

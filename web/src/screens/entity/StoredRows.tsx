@@ -21,12 +21,12 @@ function RowsTable({ node, total, rows, note }: RowsOfNode): ReactElement {
     return {
       newestFirst: rows.toReversed(),
       columns: [
+        valueColumn("Place", rows, ({ place }) => place),
         ...(hasOwnTime ? [valueColumn("Time", rows, ({ time }) => time)] : []),
         ...(rows.some(({ gone }) => gone)
           ? [valueColumn("State", rows, ({ gone }) => (gone ? "gone" : "present"))]
           : []),
         ...names.map((name) => valueColumn(name, rows, ({ values }) => values[name])),
-        valueColumn("Place in the source", rows, ({ place }) => place),
       ],
     };
   }, [rows]);

@@ -1,7 +1,7 @@
-import type { KeyboardEvent, PointerEvent, ReactElement } from "react";
+import { type KeyboardEvent, type PointerEvent, type ReactElement, useEffect, useRef } from "react";
 import { seriesColour } from "../../charts/Chart";
 import { countOf, formatCount, formatTime, instantOf } from "../../data/format";
-import { EventDots } from "./EventDots";
+import { EventDots, TimeAxis } from "./EventDots";
 import {
   AXIS_HEIGHT,
   EVENTS_HEIGHT,
@@ -56,8 +56,17 @@ function LaneMarks({
   const counted = (explanation?.rows ?? []).flatMap(({ node, time }) =>
     node === lane.node.node && time ? [Date.parse(time)] : [],
   );
+  const element = useRef<HTMLDivElement>(null);
+  const isChosen = explanation?.node === lane.node.node;
+  useEffect(() => {
+    if (isChosen) element.current?.scrollIntoView({ block: "nearest" });
+  }, [isChosen, lane.top]);
   return (
-    <div className="timeline-lane" style={{ top: lane.top, height: lane.height, color: seriesColour(index) }}>
+    <div
+      ref={element}
+      className="timeline-lane"
+      style={{ top: lane.top, height: lane.height, scrollMarginTop: AXIS_HEIGHT, color: seriesColour(index) }}
+    >
       {lane.windows.map((window, row) => (
         <WindowBar
           key={row}
@@ -147,7 +156,8 @@ export function TimelineView({
 
   return (
     <div className="timeline">
-      <div style={{ paddingTop: AXIS_HEIGHT }}>
+      <div>
+        <div className="timeline-axis" style={{ height: AXIS_HEIGHT }} />
         {lanes.map((lane) => (
           <LaneNames key={lane.node.node} lane={lane} />
         ))}
@@ -158,6 +168,7 @@ export function TimelineView({
         onPointerMove={followPointer}
         onLostPointerCapture={onMoveEnd}
       >
+        <TimeAxis start={span.start} end={span.end} />
         <EventDots
           nodes={nodes}
           tops={JSON.stringify(lanes.map(({ node, top }) => [node.node, top]))}

@@ -80,7 +80,7 @@ export function ValuesPanel({ asked, page }: { asked: Asked<Timeline>; page: Fea
         <SearchField value={search} onChange={setSearch} />
       </div>
       <Answered asked={asked} subject="the values">
-        {({ features }) => <ValuesTable features={features} />}
+        {({ features }) => <ValuesTable key={features[0]?.column} features={features} />}
       </Answered>
     </Panel>
   );

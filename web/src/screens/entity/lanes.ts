@@ -1,6 +1,6 @@
 /** Where each thing lies on an entity's timeline: a lane for each dated node, with its windows below its events. */
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../data/format";
-import type { FeatureValue, NodeEvents, TimeWindow } from "./timeline";
+import type { FeatureValue, NodeEvents, TimeWindow, Timeline } from "./timeline";
 
 export const AXIS_HEIGHT = 56;
 export const EVENTS_HEIGHT = 36;
@@ -41,13 +41,27 @@ function windowsByNode(features: readonly FeatureValue[]): Map<string, Map<strin
   return nodes;
 }
 
+/** So the shortest window lies next to the events, and labels come last. */
+function latestStartFirst(a: LaneWindow, b: LaneWindow): number {
+  const startOf = ({ from }: LaneWindow): number => (from ? Date.parse(from) : Number.MIN_SAFE_INTEGER);
+  return Number(a.isLabel) - Number(b.isLabel) || startOf(b) - startOf(a);
+}
+
+/** How far past the cut the labels look. */
+export function labelReachMs({ cut, features }: Timeline): number {
+  const ends = features.flatMap(({ windows }) =>
+    windows.flatMap(({ to }) => (to && cut ? [Date.parse(to) - Date.parse(cut)] : [])),
+  );
+  return Math.max(0, ...ends);
+}
+
 export function layOutLanes(nodes: readonly NodeEvents[], features: readonly FeatureValue[]): Lane[] {
   const windowsOf = windowsByNode(features);
   let bottom = AXIS_HEIGHT;
   return nodes
     .filter((node) => node.first !== null || windowsOf.has(node.node))
     .map((node) => {
-      const windows = [...(windowsOf.get(node.node)?.values() ?? [])];
+      const windows = [...(windowsOf.get(node.node)?.values() ?? [])].sort(latestStartFirst);
       const height = EVENTS_HEIGHT + (windows.length > 0 ? windows.length * WINDOW_HEIGHT + LANE_GAP : 0);
       bottom += height;
       return { node, top: bottom - height, height, windows };

@@ -52,6 +52,7 @@ export interface Timeline {
 
 export interface Explanation {
   column: string;
+  node: string | null;
   value: Value;
   /** Only if the graph expands the entity into several rows. */
   values?: Value[];

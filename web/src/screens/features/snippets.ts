@@ -38,9 +38,12 @@ export function curlCommand({ url, body, needsToken }: Call): string {
 /** JSON that has only strings and arrays is also Python. */
 export function pythonCode({ url, body, needsToken }: Call): string {
   const headers = needsToken ? ', {"Authorization": "Bearer " + os.environ["CUTLINE_TOKEN"]}' : "";
-  const request = `Request(${JSON.stringify(url)}, json.dumps(${visibleJson(body)}).encode()${headers})`;
   return [
-    `import json${needsToken ? ", os" : ""}; from urllib.request import Request, urlopen`,
-    `print(json.load(urlopen(${request}))["rows"])`,
+    `import json${needsToken ? ", os" : ""}`,
+    "from urllib.request import Request, urlopen",
+    "",
+    `body = json.dumps(${visibleJson(body)}).encode()`,
+    `request = Request(${visibleJson(url)}, body${headers})`,
+    'print(json.load(urlopen(request))["rows"])',
   ].join("\n");
 }

@@ -69,13 +69,13 @@ export function Audit({ facts: { catalog, usual } }: { facts: GraphFacts }): Rea
                 {
                   label: "Leaks",
                   value: formatCount(leaks),
-                  note: "see the future",
+                  note: "ways to see the future",
                   tone: leaks > 0 ? "danger" : "good",
                 },
                 {
                   label: "Other findings",
                   value: formatCount(findings.filter(({ leak }) => !leak).length),
-                  note: "may mislead",
+                  note: "that may mislead a model",
                 },
                 {
                   label: "Rows",

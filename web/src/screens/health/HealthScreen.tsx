@@ -5,6 +5,7 @@ import { type Asked, useAnswer } from "../../data/useAnswer";
 import { WithCatalog } from "../../data/WithCatalog";
 import { Badge, Screen, Tabs } from "../../design";
 import { navigate, useRoute } from "../../shell/route";
+import type { Workbench } from "../../shell/workbench";
 import { Audit } from "./Audit";
 import { Drift } from "./Drift";
 import { Overview } from "./Overview";
@@ -43,7 +44,8 @@ function TabContent({
   );
 }
 
-function Health({ isService }: { isService: boolean }): ReactElement {
+export function HealthScreen({ opened }: { opened: Workbench }): ReactElement {
+  const isService = opened.mode === "service";
   const status = useAnswer<Status>({ path: "/v1/status" }, isService ? POLL_MS : undefined);
   const rejects = status.answer ? sumOver(status.answer, (node) => node.rejects) : 0;
   const tabs = [
@@ -69,14 +71,5 @@ function Health({ isService }: { isService: boolean }): ReactElement {
       <Tabs label="Parts of health" tabs={tabs} selected={tab} onSelect={(id) => navigate("health", { tab: id })} />
       <TabContent tab={tab} status={status} isService={isService} />
     </Screen>
-  );
-}
-
-export function HealthScreen(): ReactElement {
-  const asked = useAnswer<{ mode: string }>({ path: "/v1/workbench" });
-  return (
-    <Answered asked={asked} subject="the status">
-      {({ mode }) => <Health isService={mode === "service"} />}
-    </Answered>
   );
 }

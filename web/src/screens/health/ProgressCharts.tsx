@@ -30,7 +30,11 @@ const SPANS = [
   { value: "2h", label: "Last 2 hours" },
   { value: "24h", label: "Last 24 hours" },
 ];
-const RATE: Measure = { title: "Records a second", of: ({ rate }) => rate, format: formatNumber };
+const RATE: Measure = {
+  title: "Records a second",
+  of: ({ rate }) => rate,
+  format: (rate) => formatNumber(Number(rate.toFixed(1))),
+};
 const OFFSETS: Measure = { title: "Lag, in offsets", of: ({ lag_offsets }) => lag_offsets, format: formatNumber };
 const BYTES: Measure = { title: "Lag, in bytes of files", of: ({ lag_bytes }) => lag_bytes, format: formatBytes };
 const WATERMARK: Measure = {
@@ -50,6 +54,13 @@ function axisOf({ isTime }: Measure, values: number[]): Plot.ScaleOptions {
   return { ...NUMBER_AXIS, type: "utc", nice: false, ticks: 3, domain: [least - margin, most + margin], tickFormat };
 }
 
+/** The same for each chart, so that they can be read side by side. */
+function clockAxis(points: readonly Point[]): Plot.ScaleOptions {
+  const [start, end] = [Date.parse(points[0]?.time ?? ""), Date.parse(points.at(-1)?.time ?? "")];
+  const ticks = [start, (start + end) / 2, end].map((time) => new Date(time));
+  return { ...TIME_AXIS, domain: [start, end], ticks, tickFormat: "%H:%M:%S" };
+}
+
 function ProgressChart({
   points,
   measure,
@@ -65,7 +76,8 @@ function ProgressChart({
     const title = (point: Point): string => `${formatTime(point.time)}\n${measure.format(measure.of(point))}`;
     return {
       marginLeft: measure.isTime ? 72 : 52,
-      x: { ...TIME_AXIS, ticks: 3, tickFormat: "%H:%M:%S" },
+      marginRight: 28,
+      x: clockAxis(points),
       y: axisOf(measure, known.map(measure.of)),
       marks: [
         measure.isTime ? null : Plot.areaY(known, { ...at, fill: colour, fillOpacity: 0.14 }),
@@ -73,7 +85,7 @@ function ProgressChart({
         Plot.tip(known, Plot.pointerX({ ...at, title })),
       ],
     };
-  }, [known, measure, colour]);
+  }, [points, known, measure, colour]);
   const last = known.at(-1);
   return (
     <figure className="progress-chart">

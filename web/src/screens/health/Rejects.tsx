@@ -80,6 +80,7 @@ function RejectsOfNode({ node, nodes }: { node: NodeStatus; nodes: readonly Node
         <Answered asked={asked} subject="the rejected records">
           {() => (
             <DataTable
+              key={rejects[0]?.where}
               label="Rejected records"
               columns={COLUMNS}
               rows={rejects}
