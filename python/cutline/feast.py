@@ -103,7 +103,7 @@ def _in_utc(times: pandas.Series) -> pandas.Series:
             f"{times.name} holds numbers, whose unit is unknown; make them times with "
             "pandas.to_datetime(..., unit=...)"
         )
-    return pandas.to_datetime(times, utc=True, format="ISO8601")
+    return pandas.to_datetime(times, utc=True, format="ISO8601", cache=False)
 
 
 @dataclass(frozen=True)

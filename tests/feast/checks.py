@@ -25,10 +25,12 @@ N = ["customers:ord_n"]
 
 
 def open_feast(project, url=None, token=None, **offline):
-    """As the manual sets it up, with no online store unless there is a service."""
+    """As the manual sets it up, with SQLite as the online store if there is no service."""
     settings = yaml.safe_load(blocks("docs/feast.md", "yaml")[0])
     settings["offline_store"] |= {"store": project.store, **offline}
-    settings["online_store"] = url and settings["online_store"] | {"path": url}
+    settings["online_store"] = (
+        settings["online_store"] | {"path": url} if url else {"type": "sqlite"}
+    )
     if token:
         settings["auth"] = {"type": "oidc", "token": token}
     project.write("feature_store.yaml", yaml.safe_dump(settings))
