@@ -62,6 +62,10 @@ static cut_status pass_old_before(merging *at, uint64_t place, cut_error *err) {
     return status;
 }
 
+static size_t most_bytes(const merging *at) {
+    return cut_store_limits(at->side->view->store)->budget_bytes / 8;
+}
+
 static cut_status compare_held(merging *at, cut_error *err) {
     cut_status status = pass_old_before(at, at->place, err);
     if (status == CUT_OK) status = read_old_records(at, at->place, err);
@@ -69,12 +73,14 @@ static cut_status compare_held(merging *at, cut_error *err) {
         cut_differences_add(at->found, cut_bytes_of(&at->old_records),
                             cut_bytes_of(&at->new_records));
     at->new_records.size = 0;
-    return status;
+    if (status != CUT_OK || at->found->example_bytes <= most_bytes(at)) return status;
+    return CUT_FAIL(err, CUT_BAD_REQUEST,
+                    "the examples take over an eighth of the memory budget; give a lower --limit, "
+                    "or more --memory");
 }
 
 static cut_status merge_new(void *context, const char *bytes, size_t size, cut_error *err) {
     merging *at = context;
-    size_t most_bytes = cut_store_limits(at->side->view->store)->budget_bytes / 8;
     cut_status status = CUT_OK;
     for (const char *next = bytes; status == CUT_OK && size > 0 && next < bytes + size;) {
         const char *start = next;
@@ -84,7 +90,7 @@ static cut_status merge_new(void *context, const char *bytes, size_t size, cut_e
         at->place = place;
         cut_buffer_add(&at->new_records, start, (size_t)(next - start));
     }
-    if (status != CUT_OK || at->new_records.size <= most_bytes) return status;
+    if (status != CUT_OK || at->new_records.size <= most_bytes(at)) return status;
     return CUT_FAIL(err, CUT_BAD_REQUEST,
                     "one entity's rows take over an eighth of the memory budget; give fewer cuts, "
                     "or more --memory");

@@ -4,6 +4,8 @@
 #include "engine/diff/same_values.h"
 #include "engine/inspect/report.h"
 
+enum { BYTES_OF_AN_EXAMPLE = 1024, BYTES_OF_A_VALUE = 64 }; /* Beside their text. */
+
 typedef struct {
     cut_record *items;
     size_t count;
@@ -55,7 +57,9 @@ static void take_values(records pair, cut_bytes *out) {
     for (size_t i = 0; i < pair.count; i++) out[i] = cut_record_take_value(&pair.items[i]);
 }
 
-static json_t *report_values(const cut_bytes *values, size_t count, bool as_array) {
+static json_t *report_values(cut_differences *found, const cut_bytes *values, size_t count,
+                             bool as_array) {
+    for (size_t i = 0; i < count; i++) found->example_bytes += BYTES_OF_A_VALUE + values[i].size;
     if (!as_array) return cut_report_verbatim(*values);
     json_t *all = json_array();
     for (size_t i = 0; i < count; i++) json_array_append_new(all, cut_report_verbatim(values[i]));
@@ -77,8 +81,9 @@ static void compare_pair(cut_differences *found, records old, records new) {
         has_changed = true;
         json_t *example = count_in(&column->changed, found->most_examples, old.items);
         if (!example) continue;
-        json_object_set_new(example, "old", report_values(before, old.count, is_expanded));
-        json_object_set_new(example, "new", report_values(after, new.count, is_expanded));
+        found->example_bytes += BYTES_OF_AN_EXAMPLE + old.items->key.size;
+        json_object_set_new(example, "old", report_values(found, before, old.count, is_expanded));
+        json_object_set_new(example, "new", report_values(found, after, new.count, is_expanded));
     }
     found->shared_rows++;
     found->changed_rows += has_changed;

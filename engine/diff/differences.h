@@ -24,6 +24,7 @@ typedef struct {
 
     json_int_t shared_rows, changed_rows;
     cut_tally entered, left;
+    size_t example_bytes; /* About what the columns' examples take in memory. */
     cut_arena scratch;
 } cut_differences;
 

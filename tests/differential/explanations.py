@@ -22,6 +22,7 @@ class Explanations:
         self.trial, self.model, self.rng = trial, trial.model, trial.rng
         self.nodes = {node.name: node for node in self.model.nodes}
         self.records = trial.records_by_node()
+        self.checked = {}  # The places that were found right, by key, cut and column.
 
     def key_of(self, row):
         return tuple(row[name] for name in self.trial.key_names)
@@ -118,6 +119,11 @@ class Explanations:
             assert report["rows"] == []
             return
         listed = {(each["node"], self.index_of(each)) for each in report["rows"]}
+        cell = (self.key_of(row), row["cut_date"], column)
+        if cell in self.checked:
+            assert listed == self.checked[cell], report
+            return
+        self.checked[cell] = listed
         assert listed == self.counted_places(row, column), (column, report)
         again = self.values_from(self.listed_records(report), row, column)
         assert hold_same_values(report.get("values", [report["value"]]), again), (again, report)

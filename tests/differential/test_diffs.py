@@ -14,7 +14,7 @@ from tests.differential.shared_trial import FILES, EventTrial, SharedTrial
 from tests.differential.trial import draw_limits, key_text
 from tests.support.diffs import assert_reports_differences
 
-SEEDS = range(*map(int, os.environ.get("SEEDS", "0:2").split(":")))
+SEEDS = range(*map(int, os.environ.get("SEEDS", "0:4").split(":")))
 
 
 def is_valid(project, graph):
@@ -25,7 +25,7 @@ def is_valid(project, graph):
 def draw_graphs(trial):
     """Two that are a few changes apart. Either may be the store's."""
     first = changed = trial.model.graph(lambda node: f"{node.name}/*.jsonl")
-    for _ in range(trial.rng.choice([1, 2, 4])):
+    for _ in range(trial.rng.choice([2, 4, 6])):
         drawn = (draw_change(trial.rng, changed) for _ in range(99))
         changed = next(each for each in drawn if each != changed and is_valid(trial.project, each))
     return (first, changed) if trial.rng.random() < 0.75 else (changed, first)

@@ -19,7 +19,7 @@ def test_it_lists_just_the_rows_that_duckdb_counts(project, kind, seed):
     trial = kind(project, seed)
     trial.ingest()
     explanations = Explanations(trial)
-    cells = explanations.draw_cells(5)
+    cells = explanations.draw_cells(4)
     for cell in cells:
         assert explanations.check(*cell)
 
@@ -29,6 +29,6 @@ def test_it_lists_just_the_rows_that_duckdb_counts(project, kind, seed):
     project.graph(graph)
     project.store, project.limits = "sliced", {}
     project.run("ingest", "--slice-percent=70")
-    for cell in cells[:3]:
+    for cell in cells:
         report = explanations.check(*cell, "--role=outsider")
         assert not report or hidden not in [each["node"] for each in report["nodes"]]

@@ -46,6 +46,13 @@ def test_stored_rows_answer_with_no_source_and_the_store_stays_as_it_is(project,
     assert (same["changed"], same["changed_rows"], same["unchanged"]) == ([], 0, 5)
 
 
+def test_examples_stay_within_the_memory_budget(project, shop):
+    project.write("new.yaml", yaml.safe_dump(with_orders(filters="amount > 50")))
+    flags = ["new.yaml", "--from=2024-03-01", "--to=2024-04-01", "--every=1d", "--memory=64MiB"]
+    assert "give a lower --limit" in project.refusal("diff", *flags, "--limit=10000", status=2)
+    assert "Of the 6400 rows" in project.run("diff", *flags).stdout
+
+
 def test_the_text_names_the_columns_and_some_entities(project):
     project.write("e.csv", "k,x\n1,5\n1,7\n2,4\n3,-1\n")
     project.graph(events_graph("e.csv", {"x": "int"}, ["min(x) as v", "count(*) as n"]))
