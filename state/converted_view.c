@@ -156,7 +156,7 @@ static cut_status finish_table(converting *at, cut_table_kind kind, cut_error *e
 /* It has the streams and the times of the stored node that it is made from, and no rows yet. */
 static cut_store_node node_without_rows(const cut_store *base, const cut_node *earlier,
                                         const cut_node *node) {
-    cut_store_node made = base->nodes[earlier->index];
+    cut_store_node made = *cut_store_find_node(base, earlier);
     memset((void *)made.tables, 0, sizeof made.tables);
     made.state.rows = made.state.retractions = made.state.upkeep.removed_rows = 0;
     made.state.latest = (cut_latest_rows){0};

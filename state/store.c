@@ -75,15 +75,20 @@ const cut_limits *cut_store_limits(const cut_store *store) { return &store->limi
 
 /* Moves *store on to the part that has the node, if it is joined or extended. */
 static const cut_store_node *find_node(const cut_store **store, const cut_node *node) {
-    CUT_EACH(added, (*store)->added) {
-        if (strcmp(added->name, node->name) == 0) return &added->node;
+    for (; (*store)->base; *store = (*store)->base) {
+        CUT_EACH(added, (*store)->added) {
+            if (strcmp(added->name, node->name) == 0) return &added->node;
+        }
     }
-    while ((*store)->base) *store = (*store)->base;
     const cut_node *own = cut_plan_find((*store)->plan, node->name);
     CUT_ASSERT(!own || cut_bytes_equal(own->definition, node->definition));
     if ((*store)->shard)
         *store = own && cut_node_why_whole(own) ? (*store)->copied : (*store)->shard;
     return own ? &(*store)->nodes[own->index] : NULL;
+}
+
+const cut_store_node *cut_store_find_node(const cut_store *store, const cut_node *node) {
+    return find_node(&store, node);
 }
 
 const cut_node_state *cut_store_node_state(const cut_store *store, const cut_node *node) {

@@ -54,6 +54,8 @@ struct cut_store {
 };
 
 cut_store *cut_store_new(const char *folder, const cut_limits *limits);
+/* In whichever part has it, if the store is joined or extended; or NULL. */
+const cut_store_node *cut_store_find_node(const cut_store *store, const cut_node *node);
 /* Flushes an unsorted buffer as a writer would, but into scratch space, so that readers meet only
  * runs. */
 cut_status cut_store_flush_unsorted(cut_store *store, const cut_unsorted_buffer *unsorted,

@@ -1,7 +1,6 @@
 #include "workbench/graph_file.h"
 
 #include "base/file.h"
-#include "engine/output/guard.h"
 #include "graph/file/draft.h"
 
 #include <errno.h>
@@ -53,16 +52,6 @@ cut_status cut_graph_file_plan(const cut_graph_file *file, const char *text, cut
     return cut_plan_parse(text, file->name, file->folder, out, err);
 }
 
-/* Work in progress may be saved, so a text that does not plan passes. */
-static cut_status check_is_no_source(const cut_graph_file *file, const char *text, cut_error *err) {
-    cut_plan *plan = NULL;
-    if (cut_graph_file_plan(file, text, &plan, &(cut_error){0}) != CUT_OK) return CUT_OK;
-    cut_status status =
-        cut_guard_data(&(cut_output_place){cut_address_of_path(file->path), NULL}, plan, NULL, err);
-    cut_plan_free(plan);
-    return status;
-}
-
 static cut_status check_is_unchanged(const cut_graph_file *file, const char *expected,
                                      cut_error *err) {
     cut_buffer text = {0};
@@ -111,11 +100,9 @@ static cut_status replace(const cut_graph_file *file, cut_bytes text, const char
 
 cut_status cut_graph_file_save(cut_graph_file *file, const char *text, const char *expected,
                                cut_file_version *saved, cut_error *err) {
-    cut_status status = check_is_no_source(file, text, err);
-    if (status != CUT_OK) return status;
     cut_arena arena = {0};
     pthread_mutex_lock(&file->saving);
-    status = replace(file, cut_bytes_of_text(text), expected, &arena, err);
+    cut_status status = replace(file, cut_bytes_of_text(text), expected, &arena, err);
     pthread_mutex_unlock(&file->saving);
     cut_arena_free(&arena);
     *saved = version_of(cut_bytes_of_text(text));

@@ -1,5 +1,6 @@
 /* workbench/loader.h: keeps the graph that the workbench is showing, with the rows for it. An edit
- * that needs no other rows is laid over those at hand; any other gets a new preview store.
+ * that needs no other rows is laid over those at hand. For any other, the rows of the user's store
+ * are converted if they can be, and else the sources are read into a new preview store.
  * For any thread. */
 #ifndef CUT_WORKBENCH_LOADER_H
 #define CUT_WORKBENCH_LOADER_H

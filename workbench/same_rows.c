@@ -31,11 +31,9 @@ static void add_source(cut_buffer *out, const cut_source_spec *source) {
     add_settings(out, &source->clients.registry);
 }
 
-/* A node's definition says what becomes of a record. The rest of this says which records are read
- * and kept, and what dates them. */
-static cut_buffer describe_rows(const cut_plan *plan, const cut_node *node) {
+/* Which records are read and kept, and what dates them. */
+static cut_buffer describe_records(const cut_plan *plan, const cut_node *node) {
     cut_buffer out = {0};
-    cut_buffer_add(&out, node->definition.bytes, node->definition.size);
     add_source(&out, &node->source);
     cut_buffer_printf(&out, "%d,%d,%d,%d,", (int)node->role, cut_node_why_whole(node) != NULL,
                       cut_node_drops_repeats(node), cut_node_is_only_keys(cut_plan_parent(plan)));
@@ -50,17 +48,26 @@ static cut_buffer describe_rows(const cut_plan *plan, const cut_node *node) {
     return out;
 }
 
-bool cut_has_same_rows(const cut_plan *ingested, const cut_plan *wanted) {
+bool cut_has_same_records(const cut_plan *ingested, const cut_plan *wanted) {
     bool are_same = true;
     for (size_t i = 0; are_same && i < wanted->nodes.count; i++) {
         const cut_node *node = wanted->nodes.items[i];
         const cut_node *earlier = cut_plan_find(ingested, node->name);
         if (!earlier) return false;
-        cut_buffer before = describe_rows(ingested, earlier);
-        cut_buffer now = describe_rows(wanted, node);
+        cut_buffer before = describe_records(ingested, earlier);
+        cut_buffer now = describe_records(wanted, node);
         are_same = cut_bytes_equal(cut_bytes_of(&before), cut_bytes_of(&now));
         cut_buffer_free(&before);
         cut_buffer_free(&now);
     }
     return are_same;
+}
+
+/* A node's definition says what becomes of a record. */
+bool cut_has_same_rows(const cut_plan *ingested, const cut_plan *wanted) {
+    CUT_EACH(node, wanted->nodes) {
+        const cut_node *earlier = cut_plan_find(ingested, (*node)->name);
+        if (!earlier || !cut_bytes_equal(earlier->definition, (*node)->definition)) return false;
+    }
+    return cut_has_same_records(ingested, wanted);
 }

@@ -11,6 +11,7 @@ typedef struct {
     atomic_size_t holders;
     cut_view *view;
     char *preview_folder; /* It is deleted with the last hold. NULL for the user's store. */
+    cut_plan *own_plan;   /* Of rows that were converted from the user's store; else NULL. */
     json_t *warnings;     /* Of a preview's ingest. */
 } cut_stored_rows;
 
@@ -27,6 +28,10 @@ cut_status cut_stored_rows_open(const char *folder, const cut_limits *limits, cu
                                 cut_error *err);
 cut_status cut_stored_rows_ingest(cut_preview_request request, cut_stored_rows **out,
                                   cut_error *err);
+/* Whether a plan's rows can be made from these, as they can if it only adds filters or annotations. */
+bool cut_stored_rows_can_convert(const cut_stored_rows *rows, const cut_plan *plan);
+/* Makes them in scratch space, and reads no source. */
+cut_status cut_stored_rows_convert(const cut_stored_rows *rows, cut_preview_request request, cut_stored_rows **out, cut_error *err);
 void cut_stored_rows_release(cut_stored_rows *rows);
 
 #endif

@@ -61,8 +61,10 @@ static void add_columns(const cut_plan *plan, json_t *nodes) {
 static json_t *list_aggregates(void) {
     json_t *names = json_array();
     for (size_t i = 0; cut_aggregate_families[i]; i++) {
-        for (const cut_aggregate_function *each = cut_aggregate_families[i]; each->name; each++)
-            json_array_append_new(names, json_string(each->name));
+        for (const cut_aggregate_function *each = cut_aggregate_families[i]; each->name; each++) {
+            /* One with a space in its name is a variant that the planner chooses. */
+            if (!strchr(each->name, ' ')) json_array_append_new(names, json_string(each->name));
+        }
     }
     return names;
 }

@@ -48,6 +48,22 @@ def test_nothing_but_the_pages_is_served_without_the_token(project, shop):
             assert workbench.token not in stranger.get(path).raise_for_status().text
 
 
+def test_another_origin_or_host_name_gains_nothing(project, shop):
+    workbench = project.open_workbench("graph.yaml")
+    body = {"text": "", "version": workbench.get(FILE)["version"]}
+    origin = {"Origin": "http://localhost:1"}
+    with httpx.Client(base_url=workbench.url, trust_env=False) as stranger:
+        for headers in (origin, {"Host": "other.test"}, {"Cookie": f"token={workbench.token}"}):
+            answer = stranger.post(FILE, json=body, headers=headers, params={"token": workbench.token})
+            assert answer.status_code == 401
+        # Without this consent, a browser lets no other page send an Authorization header.
+        asked = stranger.options(FILE, headers=origin | {"Access-Control-Request-Method": "POST"})
+        assert asked.status_code == 405
+        assert not [name for name in asked.headers if name.startswith("access-control")]
+        assert "frame-ancestors 'none'" in stranger.get("/").headers["Content-Security-Policy"]
+    assert (project.folder / "graph.yaml").read_text() == GRAPH
+
+
 @pytest.mark.parametrize("opened", ["graph.yaml", "store", "new.yaml"])
 def test_each_route_of_a_service_answers_or_says_why_not(project, shop, opened):
     workbench = project.open_workbench(opened)
@@ -104,7 +120,7 @@ def test_it_leaves_nothing_behind(project, shop, ending):
 
     before = files()
     workbench = project.open_workbench("graph.yaml", "--store", "store")
-    workbench.preview(GRAPH.replace("prefix: ord", "prefix: ord\n    filters: amount > 1"))
+    workbench.preview(GRAPH.replace("prefix: ord", "prefix: ord\n    lateness: 1d"))
     [private] = (project.folder / "temporary").iterdir()
     assert private.stat().st_mode & 0o777 == 0o700 and list(private.iterdir())
     workbench.process.send_signal(ending)

@@ -73,13 +73,40 @@ def test_a_given_store_serves_until_an_edit_needs_other_rows(project, shop):
     assert workbench.preview(GRAPH.replace("sum(amount)", "avg(amount)"))["problems"] == []
     assert workbench.get("/v1/workbench")["mode"] == "store" and not preview_stores(project)
 
-    filtered = GRAPH.replace("prefix: ord", "prefix: ord\n    filters: amount > 50")
-    answer = workbench.preview(filtered)
+    wider = GRAPH.replace("amount: float,", "amount: float, text: {type: string, path: amount},")
+    answer = workbench.preview(wider)
     assert "orders.csv" in answer["problems"][0]["message"] and answer["plan"]
     assert workbench.get("/v1/workbench")["mode"] == "store" and not preview_stores(project)
     (project.folder / "away.csv").rename(project.folder / "orders.csv")
-    assert workbench.preview(filtered)["problems"] == []
+    assert workbench.preview(wider)["problems"] == []
     assert workbench.get("/v1/workbench")["mode"] == "preview"
+
+
+def test_a_given_stores_rows_are_converted_with_no_source(project, shop):
+    workbench = project.open_workbench("graph.yaml", "--store", "store")
+    filtered = GRAPH.replace("prefix: ord", "prefix: ord\n    filters: amount > 50")
+    annotated = filtered.replace("filters:", "annotations: amount * 2 as twice\n    filters:")
+    texts = [filtered, filtered.replace("sum(", "max("), annotated.replace("(amount)", "(twice)")]
+    expected = [exported(project, text, f"store-{number}") for number, text in enumerate(texts)]
+    (project.folder / "orders.csv").unlink()
+    for text, rows in zip(texts, expected, strict=True):
+        assert workbench.preview(text)["problems"] == []
+        assert is_same(workbench.post("/v1/query", sql=ALL, cut=CUT)["rows"], rows)
+
+
+def test_an_edit_is_compared_with_the_saved_file(project, shop):
+    def with_least(amount):
+        return GRAPH.replace("prefix: ord", f"prefix: ord\n    filters: amount > {amount}")
+
+    project.graph(with_least(50))
+    workbench = project.open_workbench("graph.yaml")
+    # The rows of the saved graph do for the first edit, and the second needs the source.
+    for least, between in ((90, "amount > 50 and amount <= 90"), (49, "amount > 49 and amount <= 50")):
+        serial = workbench.preview(with_least(least))["data"]["serial"]
+        diff = workbench.post("/v1/workbench/diff", graph=with_least(least), cut=CUT)
+        [(count,)] = shop.sql(f"select count(distinct customer_id) from earlier where {between} and customer_id < 200").fetchall()
+        assert {each["column"]: each["rows"] for each in diff["changed"]}["ord_n"] == count
+        assert workbench.get("/v1/workbench")["loaded"]["serial"] == serial
 
 
 def test_a_slice_and_new_records_are_read_when_asked_for(project, shop):

@@ -19,3 +19,13 @@ def test_a_service_serves_the_workbench_and_its_licences(project, shop, page):
     page.driver.refresh()
     page.wait_for("Query", "h1")
     assert page.driver.execute_script(background) != light
+
+
+def test_the_token_leaves_the_address_and_a_link_without_it_opens_nothing(project, shop, page):
+    workbench = project.open_workbench("store")
+    page.open(f"{workbench.url}/#/graph")
+    page.wait_for("This page needs a token")
+    assert "orders" not in page.text()
+    page.open(workbench.link)
+    page.wait_for("Features", "h1")
+    assert workbench.token not in page.driver.current_url

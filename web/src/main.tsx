@@ -3,11 +3,12 @@ import "./design";
 import { keepDraft } from "./editing/draft";
 import { keepPreview } from "./editing/preview";
 import { App } from "./shell/App";
-import { takeTokenFromLink } from "./shell/token";
+import { takeTokenFromLink, takeTokenFromOtherTab } from "./shell/token";
 import { watchWorkbench } from "./shell/workbench";
 
 takeTokenFromLink();
 addEventListener("hashchange", takeTokenFromLink);
+addEventListener("storage", takeTokenFromOtherTab);
 keepDraft();
 keepPreview();
 void watchWorkbench();

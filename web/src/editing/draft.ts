@@ -90,7 +90,9 @@ export async function save(replaced: string): Promise<void> {
 async function followFile(path: string): Promise<void> {
   try {
     const base = await readFile();
-    const current = draft.get()?.path === path ? draft.get() : readKept(path);
+    const isOpen = draft.get()?.path === path;
+    const current = isOpen ? draft.get() : readKept(path);
+    if (isOpen && current?.base.version === base.version) return draftFault.set(undefined);
     const keepsEdit = current && isEdited(current) && current.text !== base.text;
     update(keepsEdit ? current : { path, text: base.text, base, allowed: [] });
   } catch (error) {
@@ -106,11 +108,18 @@ function followOtherTab({ key }: StorageEvent): void {
   if (!kept) void followFile(current.path);
 }
 
+function checkFile(): void {
+  const [file, current] = [workbench.get()?.file, draft.get()];
+  if (!file) return;
+  if (file.path !== current?.path || file.version !== current.base.version) void followFile(file.path);
+}
+
 export function keepDraft(): void {
   addEventListener("storage", followOtherTab);
-  workbench.subscribe(() => {
-    const [file, current] = [workbench.get()?.file, draft.get()];
-    if (!file) draft.set(undefined);
-    else if (file.path !== current?.path || file.version !== current.base.version) void followFile(file.path);
+  workbench.subscribe(() => (workbench.get()?.file ? checkFile() : draft.set(undefined)));
+  // An edit that is undone no longer stands in the way of a newer file.
+  draft.subscribe(() => {
+    const current = draft.get();
+    if (current && !isEdited(current)) checkFile();
   });
 }

@@ -93,5 +93,6 @@ export function keepPreview(): void {
   }
   draft.subscribe(follow);
   workbench.subscribe(follow);
+  token.subscribe(follow);
   document.addEventListener("visibilitychange", follow);
 }

@@ -14,6 +14,13 @@ export function signIn(typed: string): void {
   isTokenRefused.set(false);
 }
 
+/** When `cutline ui` is started again, the tab that opens its link signs the others in. */
+export function takeTokenFromOtherTab({ key, newValue }: StorageEvent): void {
+  if (key !== KEY || !newValue) return;
+  token.set(newValue);
+  isTokenRefused.set(false);
+}
+
 /** The token in the link of `cutline ui` ends with that process, so other tabs may share it. */
 export function takeTokenFromLink(): void {
   const found = /^#token=(\w+)$/.exec(location.hash)?.[1];

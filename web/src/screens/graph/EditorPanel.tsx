@@ -29,7 +29,7 @@ function Problems(props: { problems: readonly Problem[]; onShow: (line: number) 
         {problems.length > 0 ? countOf(problems.length, "problem") : "The graph plans"}
       </div>
       {problems.map(({ line, message }, index) => (
-        <p key={index} className="wrap">
+        <p key={index} className={line === null ? "wrap" : "truncate"} title={message}>
           {line !== null && (
             <button type="button" onClick={() => onShow(line)}>
               Line {line}

@@ -35,7 +35,7 @@ function SettingEditor({ node, name, value, problems, onChange }: SettingEditorP
       <div className="field">
         <CodeEditor
           label={section?.title ?? name}
-          placeholder={section && onChange ? `${absent}. Write, say, ${section.example}` : absent}
+          placeholder={section && onChange ? `${absent}. For example: ${section.example}` : absent}
           {...{ value, onChange, extensions, diagnostics }}
         />
         {problems.map(({ message }, index) => (

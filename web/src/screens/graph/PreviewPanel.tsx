@@ -1,4 +1,4 @@
-import { type ReactElement, type ReactNode, useMemo } from "react";
+import { type ReactElement, type ReactNode, useMemo, useState } from "react";
 import { Answered, Warnings } from "../../data/Answered";
 import { quoteName } from "../../data/catalog";
 import { type Choices, ChoicesForm, linkedChoices, readChoices, requestOf } from "../../data/ChoicesForm";
@@ -24,14 +24,16 @@ interface PreviewPanelProps {
   onWiden?: (percent: number) => void;
 }
 
-const outputsOf = ({ columns }: OutlineNode): string[] =>
-  columns.flatMap((each) => (each.is_output ? [each.name] : []));
+function outputsOf(nodes: readonly OutlineNode[]): string[] {
+  const outputs = nodes.flatMap(({ columns }) => columns.filter(({ is_output }) => is_output));
+  return outputs.toSorted((a, b) => Number(a.is_label) - Number(b.is_label)).map(({ name }) => name);
+}
 
 /** A node that has no output of its own is seen through the nearest one above that has. The parent has them all. */
 function chooseColumns(plan: Outline, name: string | null | undefined): { owner?: string; names: string[] } {
   const node = plan.nodes.find((each) => each.name === name);
-  if (!node?.above) return { names: plan.nodes.flatMap(outputsOf) };
-  const names = outputsOf(node);
+  if (!node?.above) return { names: outputsOf(plan.nodes) };
+  const names = outputsOf([node]);
   return names.length > 0 ? { owner: node.name, names } : chooseColumns(plan, node.above);
 }
 
@@ -56,7 +58,10 @@ export function PreviewPanel({ plan, data, selected, outdated, actions, onWiden 
   const choices = readChoices(useRoute().parameters, plan.has_events ? ["percent"] : ["cut", "percent"], usual);
   const { owner, names } = chooseColumns(plan, selected);
   const keys = plan.nodes.find(({ above }) => !above)?.primary_key ?? [];
-  const shown = [...new Set([...keys, ...names.slice(0, MOST_COLUMNS)])];
+  // A column that has just been written comes first, where it can be seen.
+  const [atFirst] = useState(() => new Set(outputsOf(plan.nodes)));
+  const ordered = names.toSorted((a, b) => Number(atFirst.has(a)) - Number(atFirst.has(b)));
+  const shown = [...new Set([...keys, ...ordered.slice(0, MOST_COLUMNS)])];
   const sql = `select ${shown.map(quoteName).join(", ")} from features limit ${MOST_ROWS}`;
   // The serial makes it a new question whenever another graph is loaded.
   const asked = useAnswer<Preview>({
