@@ -24,6 +24,7 @@ from bench import (
     shop,
     sink_rounds,
     widths,
+    workbench,
     workers,
 )
 from bench.measure import Bench
@@ -59,6 +60,7 @@ BENCHMARKS = {
         live.soak,
         served_log.log,
         workers.workers,
+        workbench.workbench,
     )
 }
 

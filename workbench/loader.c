@@ -92,9 +92,11 @@ static cut_status find_rows(cut_loader *loader, const cut_load_request *request,
         *out = at_hand[i];
         if (will_do(*out, request->plan)) return CUT_OK;
     }
-    cut_preview_request wanted = {request->plan, loader->temporary_folder, loader->percent, loader->limits, &loader->job};
+    cut_preview_request wanted = {request->plan, loader->temporary_folder, loader->percent,
+                                  loader->limits, &loader->job};
     status = loader->store && cut_stored_rows_can_convert(loader->store, request->plan)
-        ? cut_stored_rows_convert(loader->store, wanted, out, err) : cut_stored_rows_ingest(wanted, out, err);
+                 ? cut_stored_rows_convert(loader->store, wanted, out, err)
+                 : cut_stored_rows_ingest(wanted, out, err);
     if (status == CUT_OK) replace_rows(request->is_aside ? &loader->aside : &loader->preview, *out);
     return status;
 }

@@ -121,20 +121,23 @@ cut_status cut_stored_rows_ingest(cut_preview_request request, cut_stored_rows *
 bool cut_stored_rows_can_convert(const cut_stored_rows *rows, const cut_plan *plan) {
     if (!cut_has_same_records(cut_store_plan(rows->view->store), plan)) return false;
     cut_snapshot_request request = {.view = rows->view, .audience.labels = true};
-    json_t *needed = cut_list_needed_sources(&(cut_inspection){&request, .graph = plan}, request.audience);
+    json_t *needed =
+        cut_list_needed_sources(&(cut_inspection){&request, .graph = plan}, request.audience);
     bool needs_none = json_array_size(needed) == 0;
     json_decref(needed);
     return needs_none;
 }
 
-cut_status cut_stored_rows_convert(const cut_stored_rows *rows, cut_preview_request request, cut_stored_rows **out, cut_error *err) {
+cut_status cut_stored_rows_convert(const cut_stored_rows *rows, cut_preview_request request,
+                                   cut_stored_rows **out, cut_error *err) {
     cut_stored_rows *made = new_rows();
     attempt at = {request, .warnings = made->warnings};
     /* These rows may outlast the request's plan, so they get a copy. */
     const cut_plan *plan = request.plan;
     cut_status status = cut_plan_parse(plan->text, plan->path, plan->folder, &made->own_plan, err);
     if (status == CUT_OK)
-        status = cut_view_convert(rows->view, made->own_plan, (cut_audience){.labels = true}, cut_store_slice(rows->view->store),
+        status = cut_view_convert(rows->view, made->own_plan, (cut_audience){.labels = true},
+                                  cut_store_slice(rows->view->store),
                                   &(cut_observer){&at, keep_warning, goes_on}, &made->view, err);
     return hand_over(status, made, out);
 }

@@ -28,10 +28,12 @@ cut_status cut_stored_rows_open(const char *folder, const cut_limits *limits, cu
                                 cut_error *err);
 cut_status cut_stored_rows_ingest(cut_preview_request request, cut_stored_rows **out,
                                   cut_error *err);
-/* Whether a plan's rows can be made from these, as they can if it only adds filters or annotations. */
+/* Whether a plan's rows can be made from these, as they can if it only adds filters or annotations.
+ */
 bool cut_stored_rows_can_convert(const cut_stored_rows *rows, const cut_plan *plan);
 /* Makes them in scratch space, and reads no source. */
-cut_status cut_stored_rows_convert(const cut_stored_rows *rows, cut_preview_request request, cut_stored_rows **out, cut_error *err);
+cut_status cut_stored_rows_convert(const cut_stored_rows *rows, cut_preview_request request,
+                                   cut_stored_rows **out, cut_error *err);
 void cut_stored_rows_release(cut_stored_rows *rows);
 
 #endif

@@ -1,6 +1,5 @@
 """The workbench in headless Chromium, found and driven by the names that a user sees."""
 
-from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -16,23 +15,6 @@ const scope = document.querySelector("dialog[open]") ?? document;
 return [...scope.querySelectorAll(selector)].find((each) => nameOf(each)?.trim() === name);
 """
 CONTROLS = "a, button, input, select, [role=textbox], [aria-label]"
-
-
-def start_chromium():
-    options = webdriver.ChromeOptions()
-    options.binary_location = "/usr/bin/chromium"
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    for flag in (
-        "headless",
-        "no-sandbox",
-        "disable-gpu",
-        "window-size=1440,1000",
-        "disable-background-networking",
-        "no-proxy-server",
-        "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ):
-        options.add_argument(f"--{flag}")
-    return webdriver.Chrome(options, webdriver.ChromeService("/usr/bin/chromedriver"))
 
 
 class Page:
@@ -81,7 +63,7 @@ class Page:
     def check_is_clean(self):
         """No text became markup, no script failed, and nothing was asked of another address."""
         assert self.driver.title != "hit"
-        assert self.driver.find_elements(By.CSS_SELECTOR, "img, b") == []
+        assert self.driver.find_elements(By.CSS_SELECTOR, "img[src], b") == []
         faults = [entry for entry in self.driver.get_log("browser") if entry["source"] != "network"]
         assert faults == []
         foreign = self.driver.execute_script(

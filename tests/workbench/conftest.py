@@ -1,6 +1,7 @@
 import pytest
 
-from tests.workbench.browser import Page, start_chromium
+from tests.workbench.browser import Page
+from tools.chromium import start_chromium
 
 
 @pytest.fixture(scope="session")

@@ -54,7 +54,9 @@ def test_another_origin_or_host_name_gains_nothing(project, shop):
     origin = {"Origin": "http://localhost:1"}
     with httpx.Client(base_url=workbench.url, trust_env=False) as stranger:
         for headers in (origin, {"Host": "other.test"}, {"Cookie": f"token={workbench.token}"}):
-            answer = stranger.post(FILE, json=body, headers=headers, params={"token": workbench.token})
+            answer = stranger.post(
+                FILE, json=body, headers=headers, params={"token": workbench.token}
+            )
             assert answer.status_code == 401
         # Without this consent, a browser lets no other page send an Authorization header.
         asked = stranger.options(FILE, headers=origin | {"Access-Control-Request-Method": "POST"})

@@ -37,7 +37,9 @@ def complete(page, offered):
 
 
 def check_preview(page, column, query):
-    expected = {str(key): "NULL" if value is None else f"{value:g}" for key, value in query.fetchall()}
+    expected = {
+        str(key): "NULL" if value is None else f"{value:g}" for key, value in query.fetchall()
+    }
 
     def is_right():
         header, *rows = page.driver.execute_script(READ_PREVIEW) or [[]]
@@ -73,16 +75,21 @@ def test_a_node_is_edited_previewed_compared_and_saved_with_its_comments(project
     page.driver.refresh()
     check_preview(page, "ord_top", shop.sql(tops))
     page.click("What would change?")
-    [(changed,)] = shop.sql("select count(distinct customer_id) from earlier where amount >= 60 and customer_id < 200").fetchall()
+    [(changed,)] = shop.sql(
+        "select count(distinct customer_id) from earlier where amount >= 60 and customer_id < 200"
+    ).fetchall()
     page.wait_for(f"ord_n\nchanged\n{changed}\n", "dialog")
     page.click("Close")
     page.fill("Slice %", "20" + Keys.ENTER)
-    page.wait_for(f"for {len(project.rows('export', '--slice-percent', 20))} rows", ".graph-preview")
+    page.wait_for(
+        f"for {len(project.rows('export', '--slice-percent', 20))} rows", ".graph-preview"
+    )
 
     save(page)
     edited = COMMENTED.replace("# last\n", "# last\n      - max(amount) as top\n").replace(
         "labels: count(*) as next\n",
-        "labels:\n      - count(*) as next\n      - sum(amount) as worth\n    filters: amount < 60\n",
+        "labels:\n      - count(*) as next\n      - sum(amount) as worth\n"
+        "    filters: amount < 60\n",
     )
     assert path.read_bytes() == edited.replace("\n", "\r\n").encode()
 
@@ -116,7 +123,9 @@ def test_a_new_source_is_read_only_on_request_and_its_fields_are_offered(project
     page.wait_for("200 rows", ".card[aria-label=returns]")
     serial = workbench.get("/v1/workbench")["loaded"]["serial"]
     page.fill("source", "few.csv")
-    eventually(lambda: "not read until you ask" in page.text() and "plans" in page.text(".problems"))
+    eventually(
+        lambda: "not read until you ask" in page.text() and "plans" in page.text(".problems")
+    )
     assert workbench.get("/v1/workbench")["loaded"]["serial"] == serial
     page.click("Read the sources")
     page.wait_for("1 row", ".card[aria-label=returns]")

@@ -101,10 +101,15 @@ def test_an_edit_is_compared_with_the_saved_file(project, shop):
     project.graph(with_least(50))
     workbench = project.open_workbench("graph.yaml")
     # The rows of the saved graph do for the first edit, and the second needs the source.
-    for least, between in ((90, "amount > 50 and amount <= 90"), (49, "amount > 49 and amount <= 50")):
+    for least, between in (
+        (90, "amount > 50 and amount <= 90"),
+        (49, "amount > 49 and amount <= 50"),
+    ):
         serial = workbench.preview(with_least(least))["data"]["serial"]
         diff = workbench.post("/v1/workbench/diff", graph=with_least(least), cut=CUT)
-        [(count,)] = shop.sql(f"select count(distinct customer_id) from earlier where {between} and customer_id < 200").fetchall()
+        [(count,)] = shop.sql(
+            f"select count(distinct customer_id) from earlier where {between} and customer_id < 200"
+        ).fetchall()
         assert {each["column"]: each["rows"] for each in diff["changed"]}["ord_n"] == count
         assert workbench.get("/v1/workbench")["loaded"]["serial"] == serial
 

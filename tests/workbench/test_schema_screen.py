@@ -48,4 +48,6 @@ def test_a_folder_becomes_the_graph_that_discover_would_write(project, shop, pag
     page.wait_for("Saved", ".screen-header")
 
     flags = ["--parent", "customers", "--label", "orders.amount", "--label-period", "10d"]
-    assert (project.folder / "new.yaml").read_text() == project.run("discover", "data", *flags).stdout
+    assert (project.folder / "new.yaml").read_text() == project.run(
+        "discover", "data", *flags
+    ).stdout

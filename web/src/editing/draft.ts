@@ -92,7 +92,8 @@ async function followFile(path: string): Promise<void> {
     const base = await readFile();
     const isOpen = draft.get()?.path === path;
     const current = isOpen ? draft.get() : readKept(path);
-    if (isOpen && current?.base.version === base.version) return draftFault.set(undefined);
+    draftFault.set(undefined);
+    if (isOpen && current?.base.version === base.version) return;
     const keepsEdit = current && isEdited(current) && current.text !== base.text;
     update(keepsEdit ? current : { path, text: base.text, base, allowed: [] });
   } catch (error) {

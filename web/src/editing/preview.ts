@@ -62,7 +62,10 @@ export async function runPreview(options: ReadingOptions = {}): Promise<void> {
   clearTimeout(timer);
   const request = ++lastRequest;
   const current = draft.get();
-  if (!current?.text.trim()) return preview.set({ isBusy: false });
+  if (!current?.text.trim()) {
+    preview.set({ isBusy: false });
+    return;
+  }
   preview.set({ ...preview.get(), isBusy: true });
   const result = await outcomeOf(current, options);
   if (request !== lastRequest) return;

@@ -81,7 +81,9 @@ export function EditedGraph({ opened, current }: EditedGraphProps): ReactElement
   const checked = outcome ?? UNCHECKED;
   const description = (
     <span className="row" aria-label="The file">
-      <span className="truncate file-path">{current.path}</span>
+      <span className="truncate file-path" title={current.path}>
+        {current.path.split("/").slice(-2).join("/")}
+      </span>
       {isEdited(current) ? (
         <Badge tone="warning">Unsaved</Badge>
       ) : (

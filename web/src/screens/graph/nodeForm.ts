@@ -78,8 +78,10 @@ export function textOf({ parts }: NodeForm): string {
   return parts.flatMap((part) => (Array.isArray(part) ? part : part.lines)).join("\n");
 }
 
-function writeLines({ head, indent, isInline }: Setting, value: string): string[] {
+function writeLines({ head, indent: found, isInline }: Setting, value: string): string[] {
   const lines = value.split("\n");
+  // Only a list may be level with its key.
+  const indent = found.length > indentOf(head) || /^- /m.test(value) ? found : `${found}  `;
   // A dash that has nothing after it yet is not an item.
   const indented = lines.map((line) => (/^-?\s*$/.test(line) ? "" : indent + line));
   while (indented.at(-1) === "") indented.pop();
