@@ -262,3 +262,6 @@ class CutlineOfflineStore(OfflineStore):  # type: ignore[misc]
             "there is nothing to materialize, since `cutline run` serves the features; give its "
             "address as the path of a remote online store"
         )
+
+    # Feast materializes by either of the two.
+    pull_all_from_table_or_query = pull_latest_from_table_or_query
