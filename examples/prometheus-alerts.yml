@@ -53,6 +53,13 @@ groups:
         annotations:
           summary: A shard's checkpoints cannot be written.
           description: The Health screen and the log give the cause.
+      - alert: CutlineReloadRefused
+        expr: cutline_reload_refused == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The service has refused its new {{ $labels.part }}, and goes on with the old.
+          description: The log gives the reason. The next start may fail on the same file.
       - alert: CutlineSkippingEntities
         expr: |
           increase(cutline_sink_skipped_total[2h]) > 0

@@ -1,6 +1,7 @@
-"""Random trees under a running service, which is killed on the way, against DuckDB."""
+"""Random trees under a running service, which is killed and reloaded on the way, against DuckDB."""
 
 import os
+import signal
 from functools import partial
 
 import pytest
@@ -27,7 +28,18 @@ def wait_for_records(trial, rounds):
         eventually(partial(has_read, trial.project, trial.naming.node(node), source, rounds))
 
 
-def serve_all_records(trial):
+def change_files_in_a_reload(trial, round_):
+    """What the service reads meanwhile has to reach the copy that is being built."""
+    service = trial.project.services[-1]
+    trial.project.write("graph.yaml", "\n# The same graph in other words.\n", "a")
+    service.process.send_signal(signal.SIGHUP)
+    eventually(lambda: list(trial.project.folder.glob("store/reload.*/db")), pause=0.002)
+    trial.change_files(round_)
+    eventually(lambda: service.events("reloaded") or service.events("reload_refused"))
+    assert not service.events("reload_refused")
+
+
+def serve_all_records(trial, reloads):
     """A round's files are read before the next may rename or delete them, by a new service."""
     project = trial.project
     trial.write_graph(0)
@@ -39,7 +51,7 @@ def serve_all_records(trial):
             service.kill()
         project.serve(until="started")
         wait_for_records(trial, round_)
-        trial.change_files(round_)
+        change_files_in_a_reload(trial, round_) if reloads else trial.change_files(round_)
     wait_for_records(trial, trial.rounds)
     service = project.services[-1]
     service.wait_for("ready")
@@ -56,7 +68,7 @@ def query(trial, service):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_what_is_served_agrees_with_duckdb(project, seed):
     trial = Trial(project, seed, is_served=True)
-    service = serve_all_records(trial)
+    service = serve_all_records(trial, reloads=seed % 2 == 1)
     # Watermarks, and so labels, follow the records once the service has found no more of them.
     eventually(lambda: assert_same_rows(query(trial, service), trial.wanted) is None)
     trial.check_lookups(lambda cut, keys: service.get("/v1/features", key=keys, cut=cut)["rows"])

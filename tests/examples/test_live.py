@@ -25,7 +25,7 @@ def test_the_live_demo_shows_features_changing(tmp_path):
 def test_the_systemd_unit_s_command_runs(project, shop):
     unit = (ROOT / "examples/cutline.service").read_text().replace("\\\n", "")
     [line] = re.findall("ExecStart=(.*)", unit)
-    line = re.sub("/etc/cutline|%S/cutline|%d", ".", line).replace(":7070", ":0")
+    line = re.sub("/etc/cutline|%S/cutline", ".", line).replace(":7070", ":0")
     project.write("token", "a-token-of-enough-letters")
     service = Service([PROGRAM, *shlex.split(line)[1:]], project.folder)
     project.services.append(service)
