@@ -63,7 +63,8 @@ CUTLINE_API cutline_status cutline_graph_load(const char *path, cutline_graph **
 /* text is a graph file's YAML, or JSON. Its paths are relative to folder. */
 CUTLINE_API cutline_status cutline_graph_parse(const char *text, const char *folder,
                                                cutline_graph **out);
-/* These lend the graph file as it was written, and the folder that its paths are relative to. */
+/* These lend the graph file, and the folder that its paths are relative to. Variables have been
+ * replaced in that text, except in addresses and connection settings. */
 CUTLINE_API const char *cutline_graph_text(const cutline_graph *graph);
 CUTLINE_API const char *cutline_graph_folder(const cutline_graph *graph);
 CUTLINE_API void cutline_graph_free(cutline_graph *graph);

@@ -25,6 +25,8 @@ typedef struct {
 } cut_command;
 
 extern const cut_command cut_commands[];
+/* How each flag is written, and what it does. */
+extern const char *const cut_flag_help[CUT_OPTIONS][2];
 
 static inline bool cut_command_needs_nothing(const cut_command *command) {
     return command->operand && command->operand[0] == '[';
@@ -40,6 +42,7 @@ cutline_status cut_run_clear_rejects(const cut_invocation *call);
 cutline_status cut_run_discover(const cut_invocation *call);
 cutline_status cut_run_inspection(const cut_invocation *call);
 cutline_status cut_run_ui(const cut_invocation *call);
+cutline_status cut_run_completions(const cut_invocation *call);
 cutline_status cut_run_demo(const cut_invocation *call);
 /* For a command that reports on a store, and gives no features. */
 void cut_allow_unfinished(const cut_invocation *call);

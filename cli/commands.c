@@ -300,5 +300,10 @@ const cut_command cut_commands[] = {
      "It needs no broker, and leaves its files in a new temporary folder.\n\n"
      "Example:\n"
      "  cutline demo\n"},
+    {"completions", "Print a script with which a shell completes commands and flags.", "SHELL",
+     false, false, 0, cut_run_completions,
+     "SHELL is bash, zsh or fish.\n\n"
+     "Example:\n"
+     "  cutline completions fish > ~/.config/fish/completions/cutline.fish\n"},
     {0},
 };

@@ -1,7 +1,7 @@
 /* cli/help.c: what --help prints. */
 #include "cli/command.h"
 
-static const char *const flag_help[CUT_OPTIONS][2] = {
+const char *const cut_flag_help[CUT_OPTIONS][2] = {
     [CUT_OPTION_SLICE_PERCENT] = {"--slice-percent P",
                                   "only this share of the entities, from 0.1 to 100"},
     [CUT_OPTION_SLICE_KEYS] = {"--slice-keys A,B", "only these entities"},
@@ -84,7 +84,8 @@ static void describe_command(const cut_command *command, cut_buffer *text) {
                       command->repeats_operand ? "..." : "");
     for (int option = 0; option < CUT_OPTIONS; option++) {
         if (command->options >> option & 1)
-            cut_buffer_printf(text, "  %-24s%s\n", flag_help[option][0], flag_help[option][1]);
+            cut_buffer_printf(text, "  %-24s%s\n", cut_flag_help[option][0],
+                              cut_flag_help[option][1]);
     }
     cut_buffer_printf(text, "%s%s", command->options ? "\n" : "", command->help);
 }
@@ -94,7 +95,7 @@ static void list_commands(cut_buffer *text) {
                         "Cutline computes per-entity features and labels from events, exactly, "
                         "at any cut date.\n\nUsage: cutline COMMAND [FLAGS]\n\n");
     for (const cut_command *command = cut_commands; command->name; command++)
-        cut_buffer_printf(text, "  %-10s%s\n", command->name, command->summary);
+        cut_buffer_printf(text, "  %-13s%s\n", command->name, command->summary);
     cut_buffer_add_text(text, "\nEach command has --help, and `cutline --version` names the "
                               "release.\nTo see it work, run:\n  cutline demo\n");
 }

@@ -94,8 +94,8 @@ const char *cut_declare_column(const cut_found_column *column, const cut_found_c
         more = cut_arena_printf(arena, "%s, known_at: %s", more,
                                 cut_yaml_scalar(arena, known_at->name));
     return cut_arena_printf(arena, *more ? "%s: {type: %s%s}" : "%s: %s%s",
-                            cut_yaml_scalar(arena, column->name), cut_type_name(column->type).text,
-                            more);
+                            cut_yaml_verbatim(arena, column->name),
+                            cut_type_name(column->type).text, more);
 }
 
 static void add_column(const writer *at, const cut_tree_node *node,
@@ -116,7 +116,9 @@ static void add_list(const writer *at, const char *key, const char *list) {
 static void add_reading(const writer *at, const cut_tree_node *node) {
     const cut_found_table *table = node->table;
     const cut_key_parts *key = cut_tree_node_primary_key(node);
-    if (table->source) add_entry(at, "source", table->graph_source);
+    if (table->source)
+        cut_buffer_printf(at->out, "    source: %s\n",
+                          cut_yaml_verbatim(at->arena, table->graph_source));
     if (table->envelope) add_entry(at, "envelope", "debezium");
     add_entry(at, "prefix", node->prefix);
     if (key) cut_buffer_printf(at->out, "    primary_key: %s\n", write_key(at, NULL, key));
@@ -250,7 +252,7 @@ static void add_node(const writer *at, const cut_tree_node *node) {
     bool is_first = cut_tree_find(at->tree, table) == node;
     cut_remarks of_role = remark_on_role(at, node);
     cut_buffer_printf(at->out, "%s  %s:\n", node->above ? "\n" : "",
-                      cut_yaml_scalar(at->arena, node->name));
+                      cut_yaml_verbatim(at->arena, node->name));
     if (is_first)
         add_remarks(at, 4, cut_arena_printf(at->arena, "%s: ", table->name), &table->remarks);
     add_remarks(at, 4, cut_arena_printf(at->arena, "%s: ", node->name), &of_role);

@@ -22,7 +22,7 @@ static cut_status make_plan(const cut_found_schema *schema, const cut_probe *pro
                       "    annotations: 0 as id\n"
                       "    reduce: count(*) as n\n"
                       "    columns:\n%s",
-                      cut_yaml_scalar(arena, probe->source),
+                      cut_yaml_verbatim(arena, probe->source),
                       probe->survey ? "      unread: {type: string, optional: true}\n" : "");
     for (size_t i = 0; i < probe->field_count; i++)
         cut_buffer_printf(&text, "      c%zu: {type: string, path: %s, optional: %s}\n", i,

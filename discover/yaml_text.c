@@ -1,6 +1,7 @@
 #include "discover/yaml_text.h"
 
 #include "discover/words.h"
+#include "graph/variables.h"
 
 #include <ctype.h>
 #include <utf8proc.h>
@@ -44,9 +45,18 @@ static bool may_be_plain(const char *text) {
            !cut_word_is_among(cut_bytes_of_text(text), "null true false yes no on off");
 }
 
-const char *cut_yaml_scalar(cut_arena *arena, const char *text) {
+const char *cut_yaml_verbatim(cut_arena *arena, const char *text) {
     return may_be_plain(text) ? text
                               : cut_arena_printf(arena, "\"%s\"", escape(arena, text, "\"\\"));
+}
+
+const char *cut_yaml_scalar(cut_arena *arena, const char *text) {
+    cut_buffer escaped = {0};
+    cut_add_with_variables_escaped(&escaped, text);
+    const char *scalar =
+        cut_yaml_verbatim(arena, cut_arena_printf(arena, "%s", cut_buffer_text(&escaped)));
+    cut_buffer_free(&escaped);
+    return scalar;
 }
 
 void cut_yaml_add_comment(cut_buffer *out, cut_arena *arena, int indent, const char *text) {
@@ -87,8 +97,8 @@ static void add_settings(cut_buffer *out, cut_arena *arena, const char *key,
                          const cut_settings *settings) {
     if (settings->count > 0) cut_buffer_printf(out, "%s:\n", key);
     CUT_EACH(setting, *settings)
-        cut_buffer_printf(out, "  %s: %s\n", cut_yaml_scalar(arena, setting->name),
-                          cut_yaml_scalar(arena, setting->value));
+        cut_buffer_printf(out, "  %s: %s\n", cut_yaml_verbatim(arena, setting->name),
+                          cut_yaml_verbatim(arena, setting->value));
 }
 
 void cut_yaml_add_clients(cut_buffer *out, cut_arena *arena, const cut_client_settings *clients) {

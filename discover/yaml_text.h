@@ -7,6 +7,8 @@
 
 /* A scalar, in quotes if it needs them, that may stand in a block or inside { } and [ ]. */
 const char *cut_yaml_scalar(cut_arena *arena, const char *text);
+/* The same for a map's key or an address, where a ${NAME} takes no escape. */
+const char *cut_yaml_verbatim(cut_arena *arena, const char *text);
 /* With escapes for line breaks and for all else that does not print. */
 const char *cut_printable(cut_arena *arena, const char *text);
 /* Lines of comment, each after `indent` spaces. */

@@ -1,6 +1,6 @@
 /* graph/load.c: makes a plan from a graph's text, with the rule files that it names. */
 #include "base/file.h"
-#include "graph/file/draft.h"
+#include "graph/file/substitution.h"
 #include "graph/saved.h"
 #include "graph/sent_graph.h"
 
@@ -27,12 +27,12 @@ static cut_status read_rule(cut_plan *settings, cut_user_rule *rule, cut_error *
     return status == CUT_OK ? CUT_OK : CUT_BAD_REQUEST;
 }
 
-static cut_status parse(const char *text, const char *path, const char *folder, bool reads_rules,
+static cut_status parse(const char *text, const char *path, const char *folder, bool is_local,
                         cut_plan **out, cut_error *err) {
     *out = NULL;
     cut_draft draft;
-    cut_status status = cut_draft_read(text, path, folder, &draft, err);
-    if (!reads_rules) draft.rules.count = 0;
+    cut_status status = cut_draft_substitute(text, path, folder, is_local, &draft, err);
+    if (!is_local) draft.rules.count = 0;
     CUT_EACH(rule, draft.rules) {
         if (status == CUT_OK) status = read_rule(&draft.settings, rule, err);
     }
@@ -49,6 +49,16 @@ cut_status cut_plan_parse(const char *text, const char *path, const char *folder
 cut_status cut_plan_parse_sent(const char *text, const char *path, const char *folder,
                                cut_plan **out, cut_error *err) {
     return parse(text, path, folder, false, out, err);
+}
+
+bool cut_plan_is_from_text(const cut_plan *plan, const char *text) {
+    if (strcmp(plan->text, text) == 0) return true;
+    cut_draft draft;
+    bool is_same = cut_draft_substitute(text, plan->path, plan->folder, true, &draft,
+                                        &(cut_error){0}) == CUT_OK &&
+                   strcmp(plan->text, draft.settings.text) == 0;
+    cut_arena_free(&draft.settings.arena);
+    return is_same;
 }
 
 cut_status cut_plan_recall(const cut_kept_plan *kept, cut_plan **out, cut_error *err) {

@@ -199,7 +199,7 @@ typedef struct {
 typedef struct {
     const char *path;   /* The graph file as the user named it, for messages. */
     const char *folder; /* What relative sources are relative to. */
-    const char *text;   /* The file as written, with ${NAME} unexpanded. */
+    const char *text;   /* The file, with its variables' values written in, but for addresses. */
 
     const char *timezone; /* The graph's own key; or NULL. */
     /* For cut_plan_cut_zone: the zone, or else two dated nodes that disagree, in words. */
@@ -231,6 +231,8 @@ typedef struct {
 cut_status cut_plan_load(const char *path, cut_plan **out, cut_error *err); /* Or a saved plan. */
 cut_status cut_plan_parse(const char *text, const char *path, const char *folder, cut_plan **out,
                           cut_error *err);
+/* Whether this text of a graph file gives the plan's, once its variables are replaced. */
+bool cut_plan_is_from_text(const cut_plan *plan, const char *text);
 /* For a graph that was certified before. It runs no rule, so that no new one locks an old store. */
 typedef struct {
     char *path, *folder, *text;

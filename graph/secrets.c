@@ -1,6 +1,7 @@
 #include "graph/secrets.h"
 
 #include "graph/source_spec.h"
+#include "graph/variables.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -13,6 +14,7 @@ bool cut_is_written_out(cut_bytes value) {
         if (end - at < 2 || at[0] != '$' || at[1] != '{') return true;
         at += 2;
         while (at < end && (isalnum((unsigned char)*at) || strchr("_.-", *at))) at++;
+        if (end - at > 2 && at[0] == ':' && at[1] == '-') at += 2; /* An empty default. */
         if (at == end || *at != '}') return true;
     }
     return false;
@@ -71,7 +73,7 @@ static bool has_password(const char *authority) {
     return false;
 }
 
-bool cut_address_holds_secret(const char *address) {
+static bool holds_secret(const char *address) {
     static const char *const before_hosts[] = {"://", "%2F%2F", "registry="};
     static const char *const before_secrets[] = {"password=", "secret="};
     const char *login = skip_database_scheme(address);
@@ -94,11 +96,32 @@ bool cut_address_holds_secret(const char *address) {
     return false;
 }
 
+static bool always(const cut_variable *variable) {
+    (void)variable;
+    return true;
+}
+
+static bool never(const cut_variable *variable) { return !always(variable); }
+
+/* A default may be the secret, or may give the marks that make one of the text beside it. */
+bool cut_address_holds_secret(const char *address) {
+    cut_buffer with_defaults = {0};
+    cut_buffer with_names = {0};
+    cut_add_without_defaults(&with_defaults, address, always);
+    cut_add_without_defaults(&with_names, address, never);
+    bool holds =
+        holds_secret(cut_buffer_text(&with_defaults)) || holds_secret(cut_buffer_text(&with_names));
+    cut_buffer_free(&with_defaults);
+    cut_buffer_free(&with_names);
+    return holds;
+}
+
 const char *cut_shown_address(const char *address, cut_arena *arena) {
     if (!cut_address_holds_secret(address)) return address;
     char *shown = cut_arena_copy(arena, address, strcspn(address, "?"));
     const char *login = skip_database_scheme(address);
-    return cut_address_holds_secret(shown) || (login && has_database_password(login))
-               ? "(an address with a password)"
-               : cut_arena_printf(arena, "%s?...", shown);
+    bool may_be_ahead_of_options =
+        strstr(shown, ":-") || holds_secret(shown) || (login && has_database_password(login));
+    return may_be_ahead_of_options ? "(an address with a password)"
+                                   : cut_arena_printf(arena, "%s?...", shown);
 }

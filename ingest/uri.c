@@ -1,11 +1,24 @@
 #include "ingest/uri.h"
 
 #include "base/suggest.h"
+#include "graph/variables.h"
 
 #include <curl/curl.h>
 
+static bool is_unset(const cut_variable *variable) { return !cut_variable_value(variable); }
+
+/* A default that applies is read as if it were written in the variable's place. */
+static char *apply_defaults(const char *text, cut_arena *arena) {
+    cut_buffer applied = {0};
+    cut_add_without_defaults(&applied, text, is_unset);
+    char *copy = cut_arena_printf(arena, "%s", cut_buffer_text(&applied));
+    cut_buffer_free(&applied);
+    return copy;
+}
+
 cut_status cut_expand_variables(const char *text, cut_arena *arena, const char **out,
                                 cut_error *err) {
+    text = apply_defaults(text, arena);
     const char *done = "";
     for (const char *start = NULL; (start = strstr(text, "${"));) {
         const char *end = strchr(start, '}');
@@ -64,7 +77,7 @@ static char *cut_off_options(char *text) {
 
 cut_status cut_uri_parse(const char *text, cut_arena *arena, cut_uri *out, cut_error *err) {
     *out = (cut_uri){.scheme = "", .host = ""};
-    char *written = cut_arena_copy(arena, text, strlen(text));
+    char *written = apply_defaults(text, arena);
     char *options = cut_off_options(written);
     cut_status status = expand_login(written, arena, &out->path, err);
     if (status != CUT_OK) return status;
@@ -100,7 +113,7 @@ const char *cut_source_option(const cut_source_address *address, const char *nam
                               cut_arena *arena) {
     cut_error ignored;
     cut_uri uri = {0};
-    char *options = cut_off_options(cut_arena_printf(arena, "%s", address->uri));
+    char *options = cut_off_options(apply_defaults(address->uri, arena));
     if (!options && cut_uri_parse(address->uri, arena, &uri, &ignored) != CUT_OK) return "";
     while (options) {
         if (add_option(strsep(&options, "&"), arena, &uri, &ignored) != CUT_OK) continue;

@@ -12,7 +12,7 @@ typedef struct {
     cut_settings options;
 } cut_uri;
 
-/* Replaces each ${NAME} by that variable, which must be set. *out lives in arena. */
+/* Replaces each ${NAME} by that variable, which must be set or have a default. *out is in arena. */
 cut_status cut_expand_variables(const char *text, cut_arena *arena, const char **out,
                                 cut_error *err);
 /* Expands variables too. A "?" starts options only when a "=" follows, since globs use it. */

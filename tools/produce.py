@@ -1,4 +1,4 @@
-"""Sends a table's rows to a topic as JSON, or as Avro or Protobuf, framed as Confluent's serializers do."""
+"""Sends a table's rows to a topic as JSON, or as Avro or Protobuf in Confluent's framing."""
 
 import io
 import json

@@ -8,7 +8,7 @@ static json_t *describe_loaded(const cut_loaded_graph *graph, const char *file_t
     if (!graph) return json_null();
     cut_buffer slice = {0};
     cut_slice_describe(cut_store_slice(graph->rows->view->store), &slice);
-    bool is_edited = file_text && strcmp(graph->service_status->plan->text, file_text) != 0;
+    bool is_edited = file_text && !cut_plan_is_from_text(graph->service_status->plan, file_text);
     json_t *described = json_pack("{s:I,s:s,s:b}", "serial", (json_int_t)graph->serial, "slice",
                                   cut_buffer_text(&slice), "is_edited", is_edited);
     cut_buffer_free(&slice);

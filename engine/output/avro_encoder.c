@@ -33,7 +33,7 @@ static avro_value_t new_value(const char *schema_text) {
     avro_schema_t schema = NULL;
     must(avro_schema_from_json_length(schema_text, strlen(schema_text), &schema));
     avro_value_iface_t *class = avro_generic_class_from_schema(schema);
-    avro_value_t value;
+    avro_value_t value = {0};
     must(class ? avro_generic_value_new(class, &value) : ENOMEM);
     avro_value_iface_decref(class);
     avro_schema_decref(schema);
@@ -76,7 +76,7 @@ static avro_value_t *value_for(cut_avro_encoder *encoder, cut_type type) {
 }
 
 static avro_value_t field_of(avro_value_t *record, size_t index) {
-    avro_value_t field;
+    avro_value_t field = {0};
     must(avro_value_get_by_index(record, index, &field, NULL));
     return field;
 }
@@ -92,13 +92,13 @@ static void set_fixed(avro_value_t into, const char *bytes, size_t size) {
 static void set_value(avro_value_t into, cut_type type, cut_cell value);
 
 static void set_nullable(avro_value_t into, cut_type type, bool is_null, cut_cell value) {
-    avro_value_t branch;
+    avro_value_t branch = {0};
     must(avro_value_set_branch(&into, !is_null, &branch));
     if (!is_null) set_value(branch, type, value);
 }
 
 static avro_value_t append_to(avro_value_t *array) {
-    avro_value_t item;
+    avro_value_t item = {0};
     must(avro_value_append(array, &item, NULL));
     return item;
 }
@@ -161,7 +161,7 @@ void cut_avro_encode_record(cut_avro_encoder *encoder, const cut_headings *headi
 }
 
 static void add_metadata(avro_value_t map, const char *key, const char *text) {
-    avro_value_t item;
+    avro_value_t item = {0};
     must(avro_value_add(&map, key, &item, NULL, NULL));
     set_bytes(item, cut_bytes_of_text(text));
 }

@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "base/timestamp.h"
+#include "graph/variables.h"
 
 #include <jansson.h>
 #include <stdarg.h>
@@ -25,7 +26,9 @@ static void start_parser(yaml_parser_t *parser, const char *text) {
     yaml_parser_set_input_string(parser, (const unsigned char *)text, strlen(text));
 }
 
-static const char *advice_on_syntax(const char *text) {
+static const char *advice_on_syntax(const yaml_parser_t *parser, const char *text) {
+    if (parser->context && strstr(parser->context, "flow") && strstr(text, "${"))
+        return "inside { } or [ ], a value with a ${NAME} needs quotes around it";
     return strstr(text, "\u00A0")
                ? "the file holds no-break spaces, as text copied from a page does, so type those "
                  "again"
@@ -39,7 +42,7 @@ static void refuse_yaml(cut_document *document, const yaml_parser_t *parser, con
     for (size_t i = 0; is_encoding && i < parser->problem_offset && text[i]; i++)
         line += text[i] == '\n';
     cut_fault(&document->faults, line, "not valid YAML: %s; %s", parser->problem,
-              is_encoding ? "save the file as UTF-8" : advice_on_syntax(text));
+              is_encoding ? "save the file as UTF-8" : advice_on_syntax(parser, text));
 }
 
 /* Either would drop a part of the value in silence, as with `filters: ! is_test`. */
@@ -107,6 +110,28 @@ static bool is_null(cut_yaml value) {
     return !*text || strcmp(text, "~") == 0;
 }
 
+static const char *copy_kept_scalar(cut_document *document, cut_yaml value, cut_scalar_use use) {
+    char *text =
+        cut_arena_copy(document->arena, value->data.scalar.value, value->data.scalar.length);
+    if (use != CUT_AS_WRITTEN) cut_unescape_variables(text);
+    return text;
+}
+
+static cut_word read_scalar(cut_document *document, cut_yaml value, const char *what,
+                            cut_scalar_use use) {
+    if (!value || document->faults.failed) return (cut_word){0};
+    if (value->type != YAML_SCALAR_NODE) {
+        cut_fault(&document->faults, cut_yaml_line(value),
+                  "%s must be one value, not a list or a map", what);
+        return (cut_word){0};
+    }
+    const char *text = document->substitution ? cut_substitute(document->substitution, value, use)
+                                              : copy_kept_scalar(document, value, use);
+    if (!text) return (cut_word){0};
+    document->values_read += CUT_MAX(value->data.scalar.length, strlen(text)) / 16;
+    return (cut_word){text, cut_yaml_line(value)};
+}
+
 static void check_key(cut_document *document, json_t *lines, cut_word key, const char *what,
                       const char *const *keys) {
     cut_error reason;
@@ -136,7 +161,7 @@ cut_yaml_map cut_yaml_as_map(cut_document *document, cut_yaml value, const char 
     json_t *lines = json_object();
     const yaml_node_pair_t *pair = value->data.mapping.pairs.start;
     for (; pair < value->data.mapping.pairs.top && !document->faults.failed; pair++) {
-        cut_word key = cut_yaml_as_word(document, follow(document, pair->key), "a key");
+        cut_word key = read_scalar(document, follow(document, pair->key), "a key", CUT_AS_WRITTEN);
         if (!key.text) break;
         check_key(document, lines, key, what, keys);
         cut_yaml item = follow(document, pair->value);
@@ -175,16 +200,15 @@ cut_yaml_list cut_yaml_as_list(cut_document *document, cut_yaml value) {
 }
 
 cut_word cut_yaml_as_word(cut_document *document, cut_yaml value, const char *what) {
-    if (!value || document->faults.failed) return (cut_word){0};
-    if (value->type != YAML_SCALAR_NODE) {
-        cut_fault(&document->faults, cut_yaml_line(value),
-                  "%s must be one value, not a list or a map", what);
-        return (cut_word){0};
-    }
-    document->values_read += value->data.scalar.length / 16;
-    return (cut_word){
-        cut_arena_copy(document->arena, value->data.scalar.value, value->data.scalar.length),
-        cut_yaml_line(value)};
+    return read_scalar(document, value, what, CUT_AS_TEXT);
+}
+
+cut_word cut_yaml_as_sql(cut_document *document, cut_yaml value, const char *what) {
+    return read_scalar(document, value, what, CUT_AS_SQL);
+}
+
+cut_word cut_yaml_as_address(cut_document *document, cut_yaml value, const char *what) {
+    return read_scalar(document, value, what, CUT_AS_WRITTEN);
 }
 
 cut_words cut_yaml_as_words(cut_document *document, cut_yaml value, const char *what) {

@@ -3,9 +3,7 @@
 #ifndef CUT_GRAPH_FILE_DOCUMENT_H
 #define CUT_GRAPH_FILE_DOCUMENT_H
 
-#include "graph/file/draft.h"
-
-#include <yaml.h>
+#include "graph/file/substitution.h"
 
 typedef struct {
     const char *key;
@@ -20,6 +18,7 @@ typedef struct {
     cut_plan *settings;
     size_t values_read;               /* Aliases can make this far more than the file holds. */
     CUT_LIST(cut_written_time) times; /* Those that were read, in order. */
+    cut_substitution *substitution;   /* NULL if the text has its variables' values written in. */
 } cut_document;
 
 typedef const yaml_node_t *cut_yaml;
@@ -51,6 +50,10 @@ cut_yaml cut_yaml_need(cut_document *document, const cut_yaml_map *map, const ch
 /* One value counts as a list of one. */
 cut_yaml_list cut_yaml_as_list(cut_document *document, cut_yaml value);
 cut_word cut_yaml_as_word(cut_document *document, cut_yaml value, const char *what);
+/* A fragment, in which a variable's text is quoted as SQL needs. */
+cut_word cut_yaml_as_sql(cut_document *document, cut_yaml value, const char *what);
+/* An address or a connection setting. It may name secrets, so its variables stay as they are. */
+cut_word cut_yaml_as_address(cut_document *document, cut_yaml value, const char *what);
 cut_words cut_yaml_as_words(cut_document *document, cut_yaml value, const char *what);
 /* The index among choices, which end with NULL; -1 if it is absent. */
 int cut_yaml_as_choice(cut_document *document, cut_yaml value, const char *what,

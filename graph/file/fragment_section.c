@@ -154,7 +154,7 @@ static bool declares_column(cut_document *document, const cut_yaml_map *node, co
 /* A column's name, or an expression. */
 static const cut_syntax *read_by(const section *into, cut_yaml value) {
     cut_document *document = into->document;
-    cut_word sql = cut_yaml_as_word(document, value, "by");
+    cut_word sql = cut_yaml_as_sql(document, value, "by");
     if (!sql.text) return NULL;
     if (declares_column(document, into->node, sql.text))
         return cut_syntax_column(document->arena, sql.text);
@@ -181,12 +181,14 @@ static void read_long_form(section *into, cut_yaml item) {
     }
     map = cut_yaml_as_map(document, item, into->key,
                           into->kind == CUT_REDUCTIONS ? feature_keys : label_keys);
-    cut_words selects = cut_yaml_as_words(
-        document, cut_yaml_need(document, &map, "select", into->key, cut_yaml_line(item)),
-        "select");
+    cut_yaml_list selects = cut_yaml_as_list(
+        document, cut_yaml_need(document, &map, "select", into->key, cut_yaml_line(item)));
     cut_windows windows = read_windows(document, cut_yaml_get(&map, "windows"));
     size_t first = into->fragments.count;
-    CUT_EACH(sql, selects) read_sql(into, *sql, windows);
+    CUT_EACH(select, selects) {
+        cut_word sql = cut_yaml_as_sql(document, *select, "select");
+        if (sql.text) read_sql(into, sql, windows);
+    }
     read_offset(into, &map, first);
     cut_window_frames frames = cut_read_window_frames(document, &map);
     const cut_syntax *by = read_by(into, cut_yaml_get(&map, "by"));
@@ -207,7 +209,7 @@ static cut_fragments read_section(section into, const cut_yaml_map *node) {
             continue;
         }
         cut_word sql =
-            cut_yaml_as_word(document, *item, "SQL (put it in double quotes if it holds \": \")");
+            cut_yaml_as_sql(document, *item, "SQL (put it in double quotes if it holds \": \")");
         if (!sql.text) break;
         if (into.columns && declares_column(document, node, sql.text)) {
             CUT_ARENA_PUSH(document->arena, *into.columns, sql);

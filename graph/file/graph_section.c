@@ -218,8 +218,10 @@ static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) 
     if (label) read_label(document, label, draft);
 }
 
-cut_status cut_draft_read(const char *text, const char *path, const char *folder, cut_draft *out,
-                          cut_error *err) {
+/* With a substitution, it adds to `substituted` the text with the variables' values, if any. */
+static cut_status read_text(const char *text, const char *path, const char *folder,
+                            cut_substitution *substitution, cut_buffer *substituted, cut_draft *out,
+                            cut_error *err) {
     *out = (cut_draft){0};
     size_t size = strlen(text);
     if (size > CUT_LARGEST_GRAPH_BYTES) {
@@ -230,9 +232,35 @@ cut_status cut_draft_read(const char *text, const char *path, const char *folder
     settings->text = cut_arena_copy(&settings->arena, text, size);
     settings->path = cut_arena_copy(&settings->arena, path, strlen(path));
     settings->folder = cut_arena_copy(&settings->arena, folder, strlen(folder));
-    cut_document document = {
-        .faults = {.path = path, .err = err}, .arena = &settings->arena, .settings = settings};
+    cut_document document = {.faults = {.path = path, .err = err},
+                             .arena = &settings->arena,
+                             .settings = settings,
+                             .substitution = substitution};
+    if (substitution)
+        *substitution = (cut_substitution){&document.yaml, &document.faults, document.arena,
+                                           .reads_environment = substitution->reads_environment};
     read_graph(&document, cut_document_load(&document, text), out);
+    if (substitution && !document.faults.failed)
+        cut_add_substituted_text(substitution, text, substituted);
     yaml_document_delete(&document.yaml);
     return document.faults.failed ? CUT_BAD_REQUEST : CUT_OK;
+}
+
+cut_status cut_draft_read(const char *text, const char *path, const char *folder, cut_draft *out,
+                          cut_error *err) {
+    return read_text(text, path, folder, NULL, NULL, out, err);
+}
+
+cut_status cut_draft_substitute(const char *text, const char *path, const char *folder,
+                                bool reads_environment, cut_draft *out, cut_error *err) {
+    cut_substitution substitution = {.reads_environment = reads_environment};
+    cut_buffer substituted = {0};
+    cut_status status = read_text(text, path, folder, &substitution, &substituted, out, err);
+    /* The plan is made from the text that is kept, so a store cannot recall another. */
+    if (substituted.size > 0) {
+        cut_arena_free(&out->settings.arena);
+        status = cut_draft_read(cut_buffer_text(&substituted), path, folder, out, err);
+    }
+    cut_buffer_free(&substituted);
+    return status;
 }

@@ -10,7 +10,7 @@ cut_sink_spec cut_read_sink(cut_document *document, const cut_yaml_map *graph) {
     cut_sink_spec sink = {.line = cut_yaml_line(value)};
     cut_yaml_map map = cut_yaml_as_map(document, value, "sink", keys);
     sink.uri =
-        cut_yaml_as_word(document, cut_yaml_need(document, &map, "to", "sink", sink.line), "to")
+        cut_yaml_as_address(document, cut_yaml_need(document, &map, "to", "sink", sink.line), "to")
             .text;
     sink.every_us = cut_yaml_as_duration(document, cut_yaml_get(&map, "every"), "every").us;
     if (sink.every_us == 0) sink.every_us = CUT_SECOND_US;
@@ -53,7 +53,7 @@ cut_schedule_spec cut_read_schedule(cut_document *document, const cut_yaml_map *
     cut_yaml_map map = cut_yaml_as_map(document, value, what, keys);
     cut_yaml to = cut_yaml_need(document, &map, "to", what, schedule.line);
     cut_yaml every = cut_yaml_need(document, &map, "every", what, schedule.line);
-    schedule.folder = cut_yaml_as_word(document, to, "to").text;
+    schedule.folder = cut_yaml_as_address(document, to, "to").text;
     schedule.every = read_cadence(document, every);
     schedule.zone = document->settings->cut_zone;
     schedule.has_first_cut =
@@ -88,7 +88,7 @@ cut_log_spec cut_read_log(cut_document *document, const cut_yaml_map *graph) {
     cut_log_spec log = {.line = cut_yaml_line(value)};
     cut_yaml_map map = cut_yaml_as_map(document, value, "log", keys);
     cut_yaml to = cut_yaml_need(document, &map, "to", "log", log.line);
-    log.folder = cut_yaml_as_word(document, to, "to").text;
+    log.folder = cut_yaml_as_address(document, to, "to").text;
     log.percent = read_number(document, &map, (number_range){"percent", 100, 0.1, 100});
     double megabytes = read_number(document, &map, (number_range){"megabytes", 1000, 0.1, 1e7});
     log.most_bytes = (int64_t)(megabytes * 1e6);

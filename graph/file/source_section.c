@@ -121,7 +121,7 @@ static void add_settings(cut_document *document, cut_yaml value, const char *wha
                          const char *const *keys, cut_settings *settings) {
     cut_yaml_map map = cut_yaml_as_map(document, value, what, keys);
     CUT_EACH(entry, map) {
-        const char *text = cut_yaml_as_word(document, entry->value, entry->key.text).text;
+        const char *text = cut_yaml_as_address(document, entry->value, entry->key.text).text;
         cut_setting setting = {entry->key.text, text ? text : "", entry->key.line};
         size_t at = 0;
         while (at < settings->count && strcmp(settings->items[at].name, setting.name) != 0) at++;
@@ -157,7 +157,7 @@ static cut_source_address read_address(cut_document *document, cut_yaml value, i
         has_end =
             cut_yaml_as_time(document, cut_yaml_get(&map, "until"), "until", &address.until_us);
     }
-    address.uri = cut_yaml_as_word(document, value, "source").text;
+    address.uri = cut_yaml_as_address(document, value, "source").text;
     if (has_end == is_last || address.until_us <= since_us) {
         cut_fault(&document->faults, address.line,
                   "list sources oldest first, and write each but the last as {uri: ..., until: "

@@ -23,10 +23,10 @@ cut_group_spec cut_read_group(cut_document *document, const cut_yaml_map *graph)
     cut_group_spec group = {.line = cut_yaml_line(value)};
     cut_yaml_map map = cut_yaml_as_map(document, value, what, keys);
     cut_yaml uri = cut_yaml_need(document, &map, "group", what, group.line);
-    group.uri = cut_yaml_as_word(document, uri, "group").text;
+    group.uri = cut_yaml_as_address(document, uri, "group").text;
     group.shards = read_shards(document, cut_yaml_need(document, &map, "shards", what, group.line));
     cut_yaml checkpoints = cut_yaml_need(document, &map, "checkpoints", what, group.line);
-    group.checkpoints = cut_yaml_as_word(document, checkpoints, "checkpoints").text;
+    group.checkpoints = cut_yaml_as_address(document, checkpoints, "checkpoints").text;
     group.checkpoint_every_us =
         cut_yaml_as_duration(document, cut_yaml_get(&map, "checkpoint_every"), "checkpoint_every")
             .us;

@@ -49,7 +49,7 @@ static const cut_protobuf_field *renaming_of(const cut_protobuf_message *writer,
                                              const cut_protobuf_field *written) {
     const cut_protobuf_field *heir =
         written ? cut_protobuf_field_numbered(newest, written->number) : NULL;
-    return are_alike(written, heir) && !field_named(writer, heir->name) ? heir : NULL;
+    return heir && are_alike(written, heir) && !field_named(writer, heir->name) ? heir : NULL;
 }
 
 cut_protobuf_match cut_protobuf_match_name(const cut_protobuf_message *writer,
@@ -60,7 +60,7 @@ cut_protobuf_match cut_protobuf_match_name(const cut_protobuf_message *writer,
     const cut_protobuf_field *written =
         named || !later ? named : cut_protobuf_field_numbered(writer, later->number);
     const cut_protobuf_field *renamed = renaming_of(writer, newest, written);
-    if (!renamed)
+    if (!written || !renamed)
         return (cut_protobuf_match){named, !named || are_alike(named, later) ? later : NULL, NULL};
     if (!field_named(newest, written->name)) return (cut_protobuf_match){written, renamed, NULL};
     if (matching == CUT_MATCH_UNSTATED) return (cut_protobuf_match){written, NULL, renamed->name};

@@ -3,7 +3,7 @@
 #ifndef CUT_INGEST_DECODE_PROTOBUF_KNOWN_H
 #define CUT_INGEST_DECODE_PROTOBUF_KNOWN_H
 
-#include "ingest/decode/protobuf_schema.h"
+#include "ingest/decode/protobuf_types.h"
 
 /* The text of the file that is imported by that name; or NULL. libprotobuf itself has those under
  * google/protobuf/. */

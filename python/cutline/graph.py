@@ -62,7 +62,7 @@ class Graph:
 
     @property
     def text(self) -> str:
-        """The graph file, with its comments."""
+        """The graph file, with its comments. Only addresses and settings still name variables."""
         return os.fsdecode(library.cutline_graph_text(self._handle))
 
     @property

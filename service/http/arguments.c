@@ -389,7 +389,8 @@ static cut_status read_graph(cut_arguments *arguments, const cut_plan **out, cut
     cut_plan *graph = NULL;
     cut_status status = read_required(arguments, "graph", &text, err);
     if (status == CUT_OK)
-        status = cut_plan_parse_sent(text, "graph", arguments->plan->folder, &graph, err);
+        status = (arguments->is_from_owner ? cut_plan_parse : cut_plan_parse_sent)(
+            text, "graph", arguments->plan->folder, &graph, err);
     *out = graph;
     return status;
 }

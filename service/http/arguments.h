@@ -11,8 +11,9 @@
 typedef struct {
     json_t *values; /* An object. A value stands for a list of one. */
     const cut_plan *plan;
-    const char *role; /* Of the caller's token; or NULL. */
-    cut_arena arena;  /* For the texts of the requests. The caller frees it. */
+    const char *role;   /* Of the caller's token; or NULL. */
+    bool is_from_owner; /* The user of `cutline ui`, whose graph may read variables and files. */
+    cut_arena arena;    /* For the texts of the requests. The caller frees it. */
 } cut_arguments;
 
 /* For a request whose parameters are each one text. names ends with NULL, and the first `required`

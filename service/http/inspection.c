@@ -40,7 +40,8 @@ static cut_status inspect(inspecting *at, cut_error *err) {
     cut_service_status *service_status = at->exchange->service_status;
     cut_arguments arguments = {.values = at->exchange->arguments,
                                .plan = service_status->plan,
-                               .role = at->exchange->role};
+                               .role = at->exchange->role,
+                               .is_from_owner = at->exchange->may_read_sources};
     cut_snapshot_request *request = cut_alloc(1, sizeof *request);
     request->outcome = &at->outcome;
     cut_inspection inspection = {.request = request,

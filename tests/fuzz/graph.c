@@ -2,7 +2,7 @@
 #include "targets.h"
 
 #include "base/timestamp.h"
-#include "graph/file/draft.h"
+#include "graph/file/substitution.h"
 
 #include <float.h>
 #include <math.h>
@@ -12,7 +12,9 @@ static cut_plan *try_to_plan(const char *text, bool certifies) {
     cut_draft draft;
     cut_plan *plan = NULL;
     cut_error err = {0};
-    cut_status status = cut_draft_read(text, "graph.yaml", ".", &draft, &err);
+    cut_status status = certifies
+                            ? cut_draft_substitute(text, "graph.yaml", ".", true, &draft, &err)
+                            : cut_draft_read(text, "graph.yaml", ".", &draft, &err);
     draft.rules.count = 0;
     if (status == CUT_OK)
         status = cut_plan_make(&draft, certifies ? CUT_CERTIFY : CUT_TRUST, &plan, &err);
@@ -27,7 +29,7 @@ bool fuzz_graph(cut_bytes input) {
     const char *text = take_part(&input, &arena).bytes;
     cut_plan *plan = try_to_plan(text, true);
     bool is_sound = plan != NULL;
-    cut_plan *recalled = is_sound ? try_to_plan(text, false) : NULL;
+    cut_plan *recalled = is_sound ? try_to_plan(plan->text, false) : NULL;
     CUT_ASSERT(!is_sound || (recalled && recalled->outputs.count == plan->outputs.count));
     cut_plan_free(recalled);
     cut_plan_free(plan);

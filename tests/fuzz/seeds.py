@@ -9,6 +9,7 @@ import re
 import fastavro
 
 from tests.support.program import ROOT
+from tests.system.test_variables import GRAPH as WITH_VARIABLES
 from tools.protobuf import compile_proto
 
 
@@ -110,6 +111,7 @@ def times():
 
 
 def graph():
+    yield WITH_VARIABLES.encode()
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):
         blocks = re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
         yield from (block.encode() for block in blocks if "parent:" in block)

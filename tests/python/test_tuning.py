@@ -259,3 +259,12 @@ def test_what_cannot_be_tuned_is_refused(project, frames):
     assert "the same for every entity" in refusal(graph, end="2020-01-01", error=cutline.DataError)
     assert "exists" in refusal(graph, project.write("mine.yaml", "edits"))
     assert "pip install '.[tune]'" in project.refusal("tune", "-o", "x", status=2)
+
+
+def test_only_an_address_still_names_a_variable_in_a_tuned_graph(monkeypatch):
+    monkeypatch.setenv("MAKER", "${HOME}")
+    text = GRAPH.replace("machines.csv", "${DATA}/machines.csv")
+    text = text.replace("prefix: mac", "prefix: mac\n    filters: maker <> '${MAKER}'")
+    plan = plan_of(cutline.Graph.from_text(text))
+    assert plan.document["nodes"]["machines"]["filters"] == "maker <> '${HOME}'"
+    assert "source: ${DATA}/" in plan.graph.text and "'$${HOME}'" in plan.graph.text

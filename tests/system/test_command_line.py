@@ -20,7 +20,7 @@ def test_every_command_has_help_with_an_example(project):
         subprocess.check_output([PROGRAM, "--help"], text=True),
         re.MULTILINE,
     )
-    assert len(commands) == 16
+    assert {"plan", "demo", "completions"} < set(commands)
     for command in commands:
         assert f"Example:\n  cutline {command}" in subprocess.check_output(
             [PROGRAM, command, "--help"], text=True

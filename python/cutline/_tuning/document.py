@@ -5,6 +5,7 @@ import glob
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import yaml
@@ -20,6 +21,9 @@ FRAGMENT_LISTS = {
     "post_join_annotations": "post-join annotation",
     "reduce": "feature",
 }
+OUTPUT_SECTIONS = ("sink", "snapshots", "log", "workers")
+ADDRESS_KEYS = ("source", "to", "group", "checkpoints", "kafka", "registry")
+VARIABLE_START = r"\$\{[A-Za-z_]"
 UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "w": 604800}
 
 
@@ -51,8 +55,22 @@ def _compose(text: str) -> Any:
     return yaml.compose(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
 
 
+def _change_values(value: Any, change: Callable[[str], str], path: tuple[str, ...] = ()) -> Any:
+    """Leaves out addresses and connection settings, in which a ${NAME} is still a variable."""
+    owner_depth = 2 if path[:1] == ("nodes",) else int(bool(path) and path[0] in OUTPUT_SECTIONS)
+    if len(path) > owner_depth and path[owner_depth] in ADDRESS_KEYS:
+        return value
+    if isinstance(value, dict):
+        return {key: _change_values(each, change, (*path, key)) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_change_values(each, change, path) for each in value]
+    return change(value) if isinstance(value, str) else value
+
+
 def load(text: str) -> Document:
-    document: Document = _plain(_compose(text))
+    """`text` is a checked graph's, so its other variables have been replaced."""
+    unescape = partial(re.sub, rf"\$(?={VARIABLE_START})", "")
+    document: Document = _change_values(_plain(_compose(text)), unescape)
     return document
 
 
@@ -71,7 +89,8 @@ def _node_of(value: Any, key: str, depth: int) -> yaml.Node:
 
 
 def dump(document: Document) -> str:
-    root = _node_of(document, "", 0)
+    escape = partial(re.sub, f"(?={VARIABLE_START})", "$")
+    root = _node_of(_change_values(document, escape), "", 0)
     text: str = yaml.serialize(root, Dumper=yaml.BaseDumper, width=110, allow_unicode=True)
     return text
 
