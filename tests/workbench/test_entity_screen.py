@@ -117,3 +117,17 @@ def test_a_wide_graph_computes_one_page_of_values_at_a_time(project, page):
     assert len(values(page)) < 50
     page.click("Next page")
     eventually(lambda: "e_s399" not in values(page) and values(page).get("e_s400") == "1400")
+
+
+@pytest.mark.peers
+def test_an_expanded_entity_has_several_values_at_a_cut_in_the_graphs_zone(project, page):
+    graph = events_graph("a.csv", {"x": "int", "ts": "timestamp"}, None, date_key="ts")
+    del graph["nodes"]["events"]["reduce"]
+    graph["edges"][0]["reduce"] = False
+    project.graph({**graph, "timezone": "Asia/Tokyo"})
+    times = ["2024-01-01T00:00:00Z", "2024-01-31T14:00:00Z", "2024-01-31T16:00:00Z"]
+    project.write("a.csv", "k,x,ts\n" + "".join(f"1,{x},{ts}\n" for x, ts in enumerate(times)))
+    page.open(f"{project.serve().url}/#/entity?key=1&cut=2024-02-01&column=e_x")
+    eventually(lambda: values(page).get("e_x") == "2 values")
+    page.wait_for("[0, 1]", ".explanation")
+    assert page.find("The cut").get_attribute("aria-valuetext") == "2024-01-31T15:00:00Z"

@@ -43,7 +43,10 @@ def fetched_rows(page, project, token):
         return subprocess.check_output([*command, text], cwd=project.folder, env=variables)
 
     rows = json.loads(run("curl command", "sh", "-c"))["rows"]
-    assert ast.literal_eval(run("Python code", sys.executable, "-c").decode()) == rows
+    from_python = ast.literal_eval(run("Python code", sys.executable, "-c").decode())
+    for row in rows + from_python:
+        row.pop("cut_date", None)  # That of a live lookup is its own moment.
+    assert from_python == rows
     return rows
 
 
@@ -98,12 +101,15 @@ def test_names_and_keys_stay_text_on_the_page_and_in_commands(project, page):
     project.graph(
         events_graph("a.csv", columns, f"last(note) as {quoted}", "string", date_key="ts")
     )
-    project.write("a.csv", f"k,note,ts\n{quoted},{quoted},2024-01-01\n")
+    # With events that reach the present, the commands must ask for live values.
+    days = ["2024-01-01", date.today() + timedelta(2)]
+    project.write("a.csv", "k,note,ts\n" + "".join(f"{quoted},{quoted},{day}\n" for day in days))
     workbench = project.open_workbench("graph.yaml")
     open_screen(page, workbench, "features")
     page.wait_for(text, ".commonest")
     [row] = fetched_rows(page, project, workbench.token)
     assert row["t_id"] == row[f"e_{text}"] == text
+    assert '"cut"' not in page.text('[aria-label="curl command"]')
     assert not (project.folder / "hit").exists()
     page.click("See an example's rows")
     page.wait_for("a.csv:2", '[aria-label="Rows"]')

@@ -66,6 +66,7 @@ def test_sql_runs_on_a_slice_at_a_cut_and_a_training_set_is_an_export(project, s
     assert list(map(json.loads, download(page, project, "training-set.jsonl"))) == exported
 
 
+@pytest.mark.peers
 def test_text_stays_text_in_a_result_and_in_a_spreadsheet(project, page):
     project.graph(table_graph("a.csv", {"id": "string", "note": "string", "x": "int"}))
     project.write("a.csv", f'id,note,x\n"Doe, J.",=1+1,{-(2**63)}\nb,{MARKUP},1\nc,,\n')

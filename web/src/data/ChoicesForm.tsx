@@ -3,13 +3,13 @@ import { Button, TextField } from "../design";
 
 /** The fields that several screens have. Each is named as in a link. */
 const FIELDS = {
-  key: { label: "Key", width: 200, placeholder: "" },
-  cut: { label: "Cut", width: 190, placeholder: "" },
-  from: { label: "From", width: 190, placeholder: "the first" },
-  to: { label: "To", width: 190, placeholder: "the last" },
+  key: { label: "Key", width: 130, placeholder: "" },
+  cut: { label: "Cut", width: 180, placeholder: "" },
+  from: { label: "From", width: 180, placeholder: "the first" },
+  to: { label: "To", width: 180, placeholder: "the last" },
   every: { label: "Every", width: 72, placeholder: "30d" },
   percent: { label: "Slice %", width: 72, placeholder: "all" },
-  keys: { label: "Slice keys", width: 160, placeholder: "17, 42" },
+  keys: { label: "Slice keys", width: 160, placeholder: "all" },
 };
 
 export type ChoiceName = keyof typeof FIELDS;

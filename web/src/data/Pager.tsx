@@ -20,7 +20,7 @@ export function Pager({ skip, size, total, onSkip }: PagerProps): ReactNode {
   if (skip === 0 && total <= size) return null;
   const end = Math.min(total, skip + size);
   return (
-    <div className="row muted small">
+    <div className="row muted small pager">
       {formatCount(skip + 1)}–{formatCount(end)} of {formatCount(total)}
       <Button
         compact

@@ -56,9 +56,8 @@ export function typedTime(catalog: Catalog, milliseconds: number): string {
 }
 
 /** The graph's own cut. Else the midnight after its newest event, since at a later one the windows would be empty. */
-function usualCutMs({ grain, cut_date, newest }: Catalog): number {
+function usualCutMs({ grain, cut_date, newest }: Catalog, now: number): number {
   if (cut_date && grain === "entity") return Date.parse(cut_date);
-  const now = Math.ceil(Date.now() / SECOND_MS) * SECOND_MS;
   return newest ? Math.min(now, (Math.floor(Date.parse(newest) / DAY_MS) + 1) * DAY_MS) : now;
 }
 
@@ -66,13 +65,16 @@ function usualCutMs({ grain, cut_date, newest }: Catalog): number {
 export interface UsualChoices extends Record<"from" | "to" | "every", string> {
   /** Empty for an event graph, whose events are cut at their own dates. */
   cut: string;
+  /** Whether that is the present, because events are still coming. */
+  isCutNow: boolean;
   percent: string;
   /** In an event graph, the date of the first event that retention has left whole. Empty if all are. */
   firstEvent: string;
 }
 
 export function usualChoices(catalog: Catalog): UsualChoices {
-  const to = usualCutMs(catalog);
+  const now = Math.ceil(Date.now() / SECOND_MS) * SECOND_MS;
+  const to = usualCutMs(catalog, now);
   const earliest = catalog.earliest_cut ? Date.parse(catalog.earliest_cut) + 1 : -Infinity;
   const oldest = catalog.oldest ?? catalog.newest;
   const span = oldest ? Math.max(0, to - Math.max(Date.parse(oldest), earliest)) : 0;
@@ -82,6 +84,7 @@ export function usualChoices(catalog: Catalog): UsualChoices {
   const answerableSteps = Math.max(0, Math.floor((to - earliest) / step));
   return {
     cut: catalog.grain === "event" ? "" : typedTime(catalog, to),
+    isCutNow: to === now,
     from: typedTime(catalog, to - Math.min(steps, answerableSteps, MOST_STEPS + 1) * step),
     to: typedTime(catalog, to),
     every,

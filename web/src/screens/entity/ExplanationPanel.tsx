@@ -18,7 +18,7 @@ function describeWindow({ from, to, includes_from, includes_to, text }: TimeWind
 
 function Reasons({ explanation }: { explanation: Explanation }): ReactElement {
   const { column, value, values, sql, window, inputs, nodes, rows } = explanation;
-  const computed = inputs.filter((input) => input.sql).slice(0, MOST_INPUTS);
+  const computed = inputs.filter((input) => input.sql);
   const byNode = nodes.map(({ node, rows: total, skipped }) => ({
     node,
     total,
@@ -39,11 +39,15 @@ function Reasons({ explanation }: { explanation: Explanation }): ReactElement {
           {!explanation.final && <Badge tone="warning">not known yet</Badge>}
         </div>
         {sql && <code className="wrap">{sql}</code>}
-        {computed.map((input) => (
+        {computed.slice(0, MOST_INPUTS).map((input) => (
           <code key={input.column} className="muted wrap">
             {input.column} = {input.sql}
+            {input.window && `, over ${input.window.text}`}
           </code>
         ))}
+        {computed.length > MOST_INPUTS && (
+          <span className="muted small">and {countOf(computed.length - MOST_INPUTS, "more step")}</span>
+        )}
         {window && <span className="muted small">Window of {describeWindow(window)}</span>}
         <Warnings warnings={explanation.warnings} />
       </div>

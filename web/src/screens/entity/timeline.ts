@@ -60,7 +60,7 @@ export interface Explanation {
   final: boolean;
   sql: string | null;
   window: TimeWindow | null;
-  inputs: { column: string; sql: string | null }[];
+  inputs: { column: string; sql: string | null; window: TimeWindow | null }[];
   nodes: { node: string; rows: number; skipped?: number }[];
   rows: (StoredRow & { node: string })[];
   warnings: string[];

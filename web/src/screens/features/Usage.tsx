@@ -16,7 +16,9 @@ interface UsageProps {
 export function Usage({ facts, feature, exampleKeys }: UsageProps): ReactElement {
   const needsToken = useStore(token) !== "";
   const key = exampleKeys?.[0];
-  const { path, body } = requestFor(facts.catalog, feature, key ?? "KEY", facts.usual.cut);
+  // Code that is copied for live values must not stay at the moment when it was copied.
+  const cut = facts.usual.isCutNow && !feature.is_label ? "" : facts.usual.cut;
+  const { path, body } = requestFor(facts.catalog, feature, key ?? "KEY", cut);
   const call = { url: new URL(path, location.href).href, body, needsToken };
   const example = key !== undefined && (
     <a href={linkTo("entity", { key, column: feature.name })}>See an example's rows</a>

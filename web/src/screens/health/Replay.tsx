@@ -120,7 +120,7 @@ function Report({ report, hasCuts }: { report: ReplayReport; hasCuts: boolean })
       )}
       <Warnings warnings={[...gaps, ...(report.warnings ?? [])]} />
       {report.rows > 0 && report.equal === report.rows && (
-        <Notice tone="good">Every row was right when it was served.</Notice>
+        <Notice tone="good">Every row that was replayed was right when it was served.</Notice>
       )}
       {difference && (
         <div className="list-and-detail">
