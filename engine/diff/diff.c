@@ -177,42 +177,20 @@ static cut_status compare(const cut_inspection *inspection, cut_compared_side ol
     return status;
 }
 
-static cut_status check_request(const cut_inspection *inspection, cut_audience *new_audience,
-                                cut_error *err) {
+static cut_status run(const cut_inspection *inspection, json_t **report, cut_error *err) {
+    cut_audience new_audience;
     cut_status status = cut_inspection_check_is_local(inspection, "diff", err);
     if (status == CUT_OK) status = check_rows_can_be_paired(inspection, err);
-    return status == CUT_OK ? find_new_audience(inspection, new_audience, err) : status;
-}
-
-cut_status cut_diff_views(const cut_inspection *inspection, cut_view *new, json_t **report,
-                          cut_error *err) {
-    cut_inspection with_graph = *inspection;
-    with_graph.graph = cut_store_plan(new->store);
-    const cut_snapshot_request *request = inspection->request;
-    cut_compared_side before = {.view = request->view, .audience = request->audience};
-    cut_compared_side after = {.view = new};
-    cut_status status = check_request(&with_graph, &after.audience, err);
-    if (status != CUT_OK) return status;
-    const cut_slice *held = cut_store_slice(request->view->store);
-    if (!request->slice && !(cut_slice_within(held, cut_store_slice(new->store)) &&
-                             cut_slice_within(cut_store_slice(new->store), held)))
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "the two graphs have read different slices; give one that lies in both");
-    *report = json_pack("{s:o,s:[]}", "cuts", report_cuts(&with_graph), "rebuilt");
-    return compare(&with_graph, before, after, *report, err);
-}
-
-static cut_status run(const cut_inspection *inspection, json_t **report, cut_error *err) {
-    cut_compared_side before = {.audience = inspection->request->audience};
-    cut_compared_side after = {0};
-    cut_status status = check_request(inspection, &after.audience, err);
+    if (status == CUT_OK) status = find_new_audience(inspection, &new_audience, err);
     if (status != CUT_OK) return status;
     cut_compared_views views;
-    status = cut_compared_views_open(inspection, after.audience, &views, err);
-    before.view = views.old;
-    after.view = views.new;
+    status = cut_compared_views_open(inspection, new_audience, &views, err);
     *report = json_pack("{s:o,s:O}", "cuts", report_cuts(inspection), "rebuilt", views.rebuilt);
-    if (status == CUT_OK) status = compare(inspection, before, after, *report, err);
+    if (status == CUT_OK)
+        status = compare(
+            inspection,
+            (cut_compared_side){.view = views.old, .audience = inspection->request->audience},
+            (cut_compared_side){.view = views.new, .audience = new_audience}, *report, err);
     cut_compared_views_close(&views);
     return status;
 }

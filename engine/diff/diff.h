@@ -6,8 +6,4 @@
 
 extern const cut_inspector cut_diff_inspector;
 
-/* The same report, for a caller whose view `new` has the same records under the other graph. */
-cut_status cut_diff_views(const cut_inspection *inspection, cut_view *new, json_t **report,
-                          cut_error *err);
-
 #endif
