@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from itertools import pairwise
 
 import pytest
@@ -102,8 +102,8 @@ def test_names_and_keys_stay_text_on_the_page_and_in_commands(project, page):
         events_graph("a.csv", columns, f"last(note) as {quoted}", "string", date_key="ts")
     )
     # With events that reach the present, the commands must ask for live values.
-    days = ["2024-01-01", date.today() + timedelta(2)]
-    project.write("a.csv", "k,note,ts\n" + "".join(f"{quoted},{quoted},{day}\n" for day in days))
+    times = [datetime.now(UTC) + timedelta(minutes=minutes) for minutes in (-5, 5)]
+    project.write("a.csv", "k,note,ts\n" + "".join(f"{quoted},{quoted},{time}\n" for time in times))
     workbench = project.open_workbench("graph.yaml")
     open_screen(page, workbench, "features")
     page.wait_for(text, ".commonest")
