@@ -86,13 +86,21 @@ def time_edits(bench: Bench, driver: Chrome, work: str, setting: str, line: str,
 def time_drag(bench: Bench, driver: Chrome, work: str, address: str) -> None:
     driver.get(address)
     find(driver, VALUES)
-    ActionChains(driver).click_and_hold(find(driver, "[role=slider]")).perform()
+    handle = find(driver, "[role=slider]").rect
+
+    # The driver's own actions would let go of the button between steps.
+    def use_mouse(kind: str, leftward: int) -> None:
+        place = {"x": handle["x"] + handle["width"] / 2 - leftward, "y": handle["y"] + 5}
+        event = {"type": kind, "button": "left", "buttons": 1, **place}
+        driver.execute_cdp_cmd("Input.dispatchMouseEvent", event)
 
     def move(number: int) -> None:
-        ActionChains(driver, duration=0).move_by_offset(300 if number % 2 else -300, 0).perform()
+        use_mouse("mouseMoved", 0 if number % 2 else 300)
 
+    use_mouse("mousePressed", 0)
+    eventually(lambda: not driver.find_elements(By.CSS_SELECTOR, "[aria-busy=true]"))
     time_steps(bench, driver, work, VALUES, "pointermove", move)
-    ActionChains(driver).release().perform()
+    use_mouse("mouseReleased", 0)
 
 
 def write_large_graph(folder: Path) -> None:

@@ -20,7 +20,8 @@ function layOutOneWay({ boxes, arrows, gap }: Shape, isDownward: boolean): Layou
   const graph = new dagre.graphlib.Graph<GraphLabel, NodeLabel>();
   graph.setGraph({ rankdir: isDownward ? "TB" : "LR", nodesep: 20, ranksep: gap });
   boxes.forEach((size, index) => graph.setNode(String(index), { ...size }));
-  for (const [from, to] of arrows) if (from !== to) graph.setEdge(String(from), String(to), {});
+  // Siblings then keep the order in which they were given.
+  for (const [from, to] of arrows.toReversed()) if (from !== to) graph.setEdge(String(from), String(to), {});
   dagre.layout(graph);
   const positions = boxes.map(({ width, height }, index) => {
     const { x = 0, y = 0 } = graph.node(String(index));

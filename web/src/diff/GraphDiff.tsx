@@ -10,14 +10,17 @@ interface GraphDiffProps {
   graph: string;
   /** A route that takes and answers what /v1/diff does. */
   path?: string;
+  /** The cut to start with. */
+  cut?: string;
 }
 
 function Comparison({
   graph,
   path = "/v1/diff",
+  cut,
   facts: { catalog, usual },
 }: GraphDiffProps & { facts: GraphFacts }): ReactElement {
-  const times = catalog.grain === "event" ? { from: usual.firstEvent, to: "" } : { cut: usual.cut };
+  const times = catalog.grain === "event" ? { from: usual.firstEvent, to: "" } : { cut: cut ?? usual.cut };
   const [choices, setChoices] = useState<Choices>({ ...times, percent: usual.percent });
   const asked = useAnswer<Diff>({ path, body: { graph, limit: 5, ...requestOf(choices) } });
   return (

@@ -30,7 +30,7 @@ export interface ReadingOptions {
 }
 
 /** A large graph takes longer to plan, so it waits for a longer pause in the typing. */
-const [SHORT_PAUSE_MS, LONG_PAUSE_MS, LARGE_TEXT] = [40, 250, 20000];
+const [SHORT_PAUSE_MS, LONG_PAUSE_MS, LARGE_TEXT] = [40, 120, 20000];
 
 export const preview = createStore<PreviewState>({ isBusy: false });
 

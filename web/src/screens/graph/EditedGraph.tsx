@@ -3,7 +3,7 @@ import { Badge, Button, EmptyState, Notice, Panel, Screen } from "../../design";
 import { type Draft, draftFault, editText, isEdited } from "../../editing/draft";
 import { type PreviewState, preview, readSources, runPreview } from "../../editing/preview";
 import { JobProgress, describeJob } from "../../shell/JobProgress";
-import { linkTo } from "../../shell/route";
+import { linkTo, useRoute } from "../../shell/route";
 import { useStore } from "../../shell/store";
 import type { Workbench } from "../../shell/workbench";
 import { EditorPanel } from "./EditorPanel";
@@ -78,6 +78,7 @@ export function EditedGraph({ opened, current }: EditedGraphProps): ReactElement
   const { plan, loaded, outcome, isBusy } = state;
   const node = useChosenNode(plan);
   const saving = useSaving(current);
+  const cut = useRoute().parameters.get("cut") ?? loaded?.data.quick_cut ?? undefined;
   const checked = outcome ?? UNCHECKED;
   const description = (
     <span className="row" aria-label="The file">
@@ -94,7 +95,7 @@ export function EditedGraph({ opened, current }: EditedGraphProps): ReactElement
   const isLoaded = outcome?.text === current.text && outcome.data !== null;
   const reread = <Button icon="refresh" aria-label="Read again" title="Read again" onClick={readSources} />;
   return (
-    <Screen title="Graph" description={description} actions={<FileActions {...{ current, saving, isLoaded }} />}>
+    <Screen title="Graph" description={description} actions={<FileActions {...{ current, saving, isLoaded, cut }} />}>
       <Notices {...{ opened, current, saving }} />
       <div className="graph-screen">
         <NodesPanel {...{ plan, loaded, checked }} selected={node?.name}>

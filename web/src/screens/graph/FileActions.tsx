@@ -10,10 +10,12 @@ interface FileActionsProps {
   saving: Saving;
   /** Whether the edit is the graph that is loaded. */
   isLoaded: boolean;
+  /** The preview's, at which the labels are final unless the user has chosen another. */
+  cut: string | undefined;
 }
 
 /** The buttons that compare, discard and save an edit, and the dialogs that they open. */
-export function FileActions({ current, saving, isLoaded }: FileActionsProps): ReactElement {
+export function FileActions({ current, saving, isLoaded, cut }: FileActionsProps): ReactElement {
   const [dialog, setDialog] = useState<"compare" | "discard">();
   const close = (): void => setDialog(undefined);
   const { conflict } = saving;
@@ -43,7 +45,7 @@ export function FileActions({ current, saving, isLoaded }: FileActionsProps): Re
       </Button>
       {dialog === "compare" && (
         <Dialog title="What this edit would change" wide onClose={close}>
-          <GraphDiff graph={fileText(current)} path="/v1/workbench/diff" />
+          <GraphDiff graph={fileText(current)} path="/v1/workbench/diff" cut={cut} />
         </Dialog>
       )}
       {dialog === "discard" && (
