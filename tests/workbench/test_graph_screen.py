@@ -31,6 +31,16 @@ def append(page, setting, *keys):
     page.find(setting, "[role=textbox]").send_keys(*TO_THE_END, *keys)
 
 
+def paste(page, text):
+    """Typing it would plan the graph again for each key."""
+    page.driver.execute_cdp_cmd("Input.insertText", {"text": text})
+
+
+def replace(page, setting, text):
+    page.fill(setting, "")
+    paste(page, text)
+
+
 def complete(page, offered):
     page.wait_for(offered, ".cm-tooltip-autocomplete [aria-selected]")
     page.click(offered, ".cm-completionLabel")
@@ -60,15 +70,17 @@ def test_a_node_is_edited_previewed_compared_and_saved_with_its_comments(project
     path = project.graph(COMMENTED.replace("\n", "\r\n"))
     open_node(page, project.open_workbench("graph.yaml").link, "orders")
 
-    append(page, "Reductions", Keys.ENTER, "- max(amont) as top")
+    append(page, "Reductions", Keys.ENTER)
+    paste(page, "- max(amont) as top")
     page.wait_for('did you mean "amount"', ".setting.faulty")
     page.wait_for("amont", ".cm-lintRange-error")
     page.wait_for("1 problem", ".card[aria-label=orders]")
     page.press(Keys.LEFT * len(") as top"), Keys.BACKSPACE * 2)
     page.press(Keys.CONTROL, " ", Keys.NULL)
     complete(page, "amount")
-    page.fill("Filters", "amount < 60")
-    append(page, "Labels", Keys.ENTER, "sum(amount) as worth")
+    replace(page, "Filters", "amount < 60")
+    append(page, "Labels", Keys.ENTER)
+    paste(page, "sum(amount) as worth")
     tops = "select customer_id, max(amount) from earlier where amount < 60 group by 1"
     check_preview(page, "ord_top", shop.sql(tops))
 
@@ -98,7 +110,7 @@ def test_a_file_that_changes_on_disk_is_followed_and_never_overwritten_unasked(p
     open_node(page, project.open_workbench("graph.yaml").link, "returns")
     path = project.graph(GRAPH.replace("reduce: count(*) as n", "reduce: count(*) as theirs"))
     page.wait_for("as theirs", ".node-editor")
-    page.fill("Reductions", "count(*) as mine")
+    replace(page, "Reductions", "count(*) as mine")
 
     for text in ("# first\n" + GRAPH, "# second\n" + GRAPH):
         project.graph(text)
@@ -109,7 +121,7 @@ def test_a_file_that_changes_on_disk_is_followed_and_never_overwritten_unasked(p
     page.wait_for("Saved", ".screen-header")
     assert path.read_text() == GRAPH.replace("reduce: count(*) as n", "reduce: count(*) as mine")
 
-    page.fill("Reductions", "count(*) as unwanted")
+    replace(page, "Reductions", "count(*) as unwanted")
     page.click("Discard")
     page.click("Discard my edit")
     page.wait_for("as mine", ".node-editor")
@@ -122,7 +134,7 @@ def test_a_new_source_is_read_only_on_request_and_its_fields_are_offered(project
     page.click("returns", ".card")
     page.wait_for("200 rows", ".card[aria-label=returns]")
     serial = workbench.get("/v1/workbench")["loaded"]["serial"]
-    page.fill("source", "few.csv")
+    replace(page, "source", "few.csv")
     eventually(
         lambda: "not read until you ask" in page.text() and "plans" in page.text(".problems")
     )
@@ -130,13 +142,13 @@ def test_a_new_source_is_read_only_on_request_and_its_fields_are_offered(project
     page.click("Read the sources")
     page.wait_for("1 row", ".card[aria-label=returns]")
 
-    append(page, "Columns", Keys.LEFT, ", refu")
+    append(page, "Columns", Keys.LEFT, ", r")
     complete(page, "refund_amount")
     page.click("YAML")
     page.wait_for("ts: timestamp, refund_amount: {type: float, path:", ".graph-editor")
-    append(page, "The graph's YAML", "compute_p")
+    append(page, "The graph's YAML", "com")
     complete(page, "compute_period")
-    page.press("soon")
+    paste(page, "soon")
     page.wait_for("Line 32", ".problems")
 
 
