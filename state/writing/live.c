@@ -30,7 +30,7 @@ cut_status cut_writer_go_live(cut_writer *writer, const cut_limits *limits, cut_
 }
 
 void cut_writer_resize(cut_writer *writer, size_t flush_bytes, size_t cache_bytes) {
-    writer->limits.flush_bytes = flush_bytes;
+    writer->live_flush_bytes = flush_bytes;
     cut_database_resize_cache(writer->database, cache_bytes);
 }
 
@@ -87,7 +87,7 @@ static bool is_flush_due(const cut_writer *writer) {
         for (size_t i = table->flushing_memtables; i < table->memtables.count; i++)
             bytes += cut_memtable_bytes(table->memtables.items[i]);
     }
-    return bytes >= writer->limits.flush_bytes ||
+    return bytes >= writer->live_flush_bytes ||
            (bytes > 0 && cut_clock_steady(writer->clock) >= writer->flush_due_us);
 }
 

@@ -87,7 +87,8 @@ struct cut_writer {
     cut_unsettled_events unsettled;
     cut_spill *spill;
     uint64_t next_generation;
-    uint64_t sequence; /* Counts publications. */
+    size_t live_flush_bytes; /* It may change, unlike the limits, which other threads read. */
+    uint64_t sequence;       /* Counts publications. */
     int64_t commit_due_us, flush_due_us;
     int64_t kept_cuts_us[CUT_NOTE_KINDS];
     uint32_t journal_serial;
