@@ -1,6 +1,7 @@
 #include "engine/inspect/replayed_row.h"
 
 #include "base/timestamp.h"
+#include "engine/inspect/rounding.h"
 #include "engine/output/format.h"
 
 #include <jansson.h>
@@ -130,6 +131,38 @@ static cut_bytes value_in(const cut_answer_rows *rows, size_t row, cut_bytes nam
     return row < rows->count ? cut_members_find(&rows->items[row], name, likely) : (cut_bytes){0};
 }
 
+/* The last heading is `known`, which is no column of the plan. */
+static bool is_same_value(cut_replayer *replayer, size_t heading, cut_bytes a, cut_bytes b) {
+    const cut_column_ids *ids = cut_evaluator_columns(replayer->cache.evaluator);
+    return are_equal(replayer->cache.headings.items[heading].type, a, b, &replayer->arena) ||
+           (heading < ids->count &&
+            cut_differ_by_rounding(cut_replayer_plan(replayer), ids->items[heading], a, b));
+}
+
+/* Of two computed values. One that is absent differs from a NULL. */
+static bool is_changed(cut_replayer *replayer, size_t heading, cut_bytes a, cut_bytes b) {
+    if (cut_bytes_equal(a, b)) return false;
+    return a.size == 0 || b.size == 0 || !is_same_value(replayer, heading, a, b);
+}
+
+static bool answers_differ(cut_replayer *replayer, const cut_buffer *a, const cut_buffer *b) {
+    if (cut_bytes_equal(cut_bytes_of(a), cut_bytes_of(b))) return false;
+    cut_arena arena = {0};
+    cut_answer_rows left = split_answer(a, &arena);
+    cut_answer_rows right = split_answer(b, &arena);
+    const cut_headings *headings = &replayer->cache.headings;
+    bool differ = left.count != right.count;
+    for (size_t row = 0; !differ && row < left.count; row++) {
+        for (size_t i = 0; !differ && i < headings->count; i++) {
+            cut_bytes name = cut_bytes_of_text(headings->items[i].name);
+            differ = is_changed(replayer, i, value_in(&left, row, name, i),
+                                value_in(&right, row, name, i));
+        }
+    }
+    cut_arena_free(&arena);
+    return differ;
+}
+
 static void compare_values(cut_replayer *replayer, const answers *all, size_t row,
                            cut_replayed_row *out) {
     const cut_headings *headings = &replayer->cache.headings;
@@ -139,8 +172,8 @@ static void compare_values(cut_replayer *replayer, const answers *all, size_t ro
         cut_replayed_value value = {name, row, value_in(&all->served, row, name, i),
                                     value_in(&all->then, row, name, i),
                                     .today = value_in(&all->today, row, name, i)};
-        value.is_wrong = !are_equal(headings->items[i].type, value.served, value.then, arena);
-        value.is_changed = !cut_bytes_equal(value.then, value.today);
+        value.is_wrong = !is_same_value(replayer, i, value.served, value.then);
+        value.is_changed = is_changed(replayer, i, value.then, value.today);
         if (value.is_wrong || value.is_changed) CUT_ARENA_PUSH(arena, out->values, value);
         out->is_wrong |= value.is_wrong;
         out->is_changed |= value.is_changed;
@@ -199,8 +232,8 @@ static cut_status test_record(cut_replayer *replayer, const cut_late_record *rec
     for (int shows_all = 0; status == CUT_OK && !*matters && shows_all <= 1; shows_all++) {
         status = compute(replayer, (cut_past_reading){.shows_all = shows_all, .exception = record},
                          &replayer->trial, &failure, err);
-        *matters = !cut_bytes_equal(cut_bytes_of(&replayer->trial),
-                                    cut_bytes_of(shows_all ? &replayer->now : &replayer->then));
+        *matters = answers_differ(replayer, &replayer->trial,
+                                  shows_all ? &replayer->now : &replayer->then);
     }
     return status;
 }

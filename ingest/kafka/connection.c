@@ -81,9 +81,6 @@ cut_status cut_connection_configure(const cut_connection *connection, const cut_
 
 const char *cut_connection_advice(const char *complaint) {
     enum { FIRST_WITH_SOUND_SCRAM = 0x020601ff };
-    if (strstr(complaint, "No worthy mechs"))
-        return "; Kerberos needs a build from source and the package libsasl2-modules-gssapi-mit, "
-               "and any other login needs `sasl.mechanism`";
     return rd_kafka_version() < FIRST_WITH_SOUND_SCRAM && strstr(complaint, "mechanism SCRAM")
                ? "; Kafka 4 refuses even the right SCRAM password from librdkafka before 2.6.1, "
                  "so there use Cutline's wheel, which has a newer one"

@@ -3,6 +3,7 @@ commit, which replay must find again in a store that has since merged and correc
 
 import json
 import os
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ import yaml
 from tests.differential.shared_trial import EventTrial, SharedTrial, as_json
 from tests.differential.test_random_services import wait_for_records
 from tests.differential.trial import Trial, draw_limits, key_text, plain
+from tests.support.program import is_same
 from tests.support.served_log import LOG, late_places, replay, wait_until_logged
 
 SEEDS = range(*map(int, os.environ.get("SEEDS", "0:2").split(":")))
@@ -37,7 +39,7 @@ class Client:
             self.wait_for_log()
             self.rng.choice([self.service.kill, self.service.kill, self.service.stop])()
         self.logged = 0
-        self.project.limits = {**draw_limits(self.rng), "follow_ms": 5}
+        self.project.limits = {**draw_limits(self.rng), "follow_ms": 5, "request_ms": 120_000}
         self.project.serve(until=until)
 
     @property
@@ -61,13 +63,32 @@ class Client:
     def replay(self):
         """The running service and another process must agree, and find every row equal."""
         self.wait_for_log()
-        report = self.service.http.post("/v1/replay", json={"limit": 10000}).json()
+        response = self.service.http.post("/v1/replay", json={"limit": 10000}, timeout=120)
+        assert response.status_code == 200, response.text
+        report = response.json()
         self.project.limits = draw_limits(self.rng)
         assert report.pop("warnings") == []
         assert [each for each in report["differences"] if each["verdict"] == "wrong"] == []
-        assert replay(self.project, "--limit=10000") == report
+        self.check_again(report)
         assert report["rows"] == len(self.served)
         return report
+
+    def may_round_otherwise(self):
+        """A few aggregates do, once the store has merged their rows."""
+        graph = (self.project.folder / "graph.yaml").read_text()
+        return re.search("skewness|kurtosis|decayed", graph)
+
+    def check_again(self, report):
+        again = replay(self.project, "--limit=10000")
+        assert again == report or (self.may_round_otherwise() and is_same(again, report))
+
+    def check_changes(self, listed, found):
+        if not self.may_round_otherwise():
+            assert listed == found
+            return
+        assert listed.keys() <= found.keys()
+        for place, (served, today) in found.items():
+            assert is_same(list(listed.get(place, (served, served))), [served, today]), place
 
     def check_today(self, report):
         """Each row that a new lookup gives otherwise is listed, with its values, and no other."""
@@ -85,7 +106,9 @@ class Client:
             if difference["verdict"] == "unknown" or today.status_code != 200:
                 continue
             if "record" not in served.body and not is_absent_event(served, today.json()["rows"]):
-                assert changes_in(difference) == changes(served.rows, today.json()["rows"])
+                self.check_changes(
+                    changes_in(difference), changes(served.rows, today.json()["rows"])
+                )
             assert bool(difference["late_records"]) == bool(difference["columns"])
             for _, place in late_places(difference) if self.lines else ():
                 name, number = place.rsplit(":", 1)
@@ -187,7 +210,7 @@ def test_shared_rows_and_events_replay_exactly(project, kind, seed):
     client.wait_for_log()
     client.service.stop()
     project.run("ingest")  # It merges all that is worth merging.
-    assert replay(project, "--limit=10000") == report
+    client.check_again(report)
     client.logged = 0
     project.serve()
     client.check_today(report)

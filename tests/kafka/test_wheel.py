@@ -95,7 +95,7 @@ def test_parquet_is_read_and_written_as_duckdb_would(project, shop, environment)
     project.graph(
         (project.folder / "graph.yaml").read_text().replace("orders.csv", "orders.parquet")
     )
-    bare_system.enter(project, environment)
+    bare_system.enter(project, environment, bare_system.FOR_CONNECTORS)
     project.store = "again"
     project.run("ingest")
     project.run("export", "-o", "out.parquet")
@@ -160,12 +160,6 @@ def test_oauth_logs_in_with_a_token_from_https(bare, environment, topic, broker,
     assert bare.snapshot() == {1: [5]} and tokens.forms != []
 
 
-def test_kerberos_is_said_to_need_a_build_from_source(bare, environment, topic, broker):
-    count_securely(bare, topic, sasl_mechanism="GSSAPI")
-    trust(bare, environment, DEBIANS_AUTHORITIES, broker.certificate)
-    assert "Kerberos needs a build from source" in bare.refusal("ingest")
-
-
 def test_a_registry_that_the_system_trusts_is_read(bare, environment, topic, https):
     fields = [{"name": name, "type": "long"} for name in ("k", "x")]
     with Registry(server_pem=https[1]) as registry:
@@ -175,6 +169,7 @@ def test_a_registry_that_the_system_trusts_is_read(bare, environment, topic, htt
         bare.graph(
             events_graph(topic.source, {"x": "int"}, "sum(x) as x", registry={"url": registry.url})
         )
+        trust(bare, environment, RED_HATS_AUTHORITIES, topic.broker.certificate)
         assert "certificate" in bare.refusal("ingest")
         trust(bare, environment, RED_HATS_AUTHORITIES, https[0])
         assert bare.snapshot() == {1: [7]}

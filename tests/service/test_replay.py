@@ -75,6 +75,26 @@ def test_a_wrong_value_is_caught(project, sent, planted):
     ]
 
 
+@pytest.mark.parametrize(
+    ("column", "factor", "verdict"),
+    [
+        ("e_twice", 1 + 1e-14, "equal"),
+        ("e_twice", 1 + 1e-7, "wrong"),
+        ("e_mean", 1 + 1e-14, "wrong"),
+    ],
+)
+def test_only_what_rests_on_the_grouping_of_rows_may_round_otherwise(
+    project, column, factor, verdict
+):
+    serve_orders(
+        project, orders_graph("2 * decayed_sum(x, interval '3 days') as twice, avg(x) as mean")
+    )
+    commit, line, _ = map(json.loads, log_files(project)[0].read_text().splitlines())
+    line["rows"][0][column] *= factor
+    copy = write_lines(project, [commit, line])
+    assert verdicts(replay(project, copy, status=int(verdict == "wrong"))) == {verdict: 1}
+
+
 def test_a_value_that_is_right_only_today_was_wrong(project):
     serve_orders(project)
     add(project, "1,4,2025-01-07,5")

@@ -12,6 +12,11 @@ LIBRARIES = Path("/lib") / sysconfig.get_config_var("MULTIARCH")
 PROMISED = ["libc.so.6", "libm.so.6", "libdl.so.2", "librt.so.1", "libpthread.so.0"]
 PROMISED += ["libresolv.so.2", "libstdc++.so.6", "libgcc_s.so.1", "libz.so.1", "libexpat.so.1"]
 FOR_CTYPES = "libffi.so.8"
+# For Python's own modules, which connectors import. A test that needs none goes without them.
+FOR_CONNECTORS = {
+    LIBRARIES / name: LIBRARIES / name
+    for name in ("libssl.so.3", "libcrypto.so.3", "libbz2.so.1.0", "liblzma.so.5")
+}
 
 
 def install_wheel(environment):
