@@ -20,7 +20,8 @@ TIME_ZONES = Path("/usr/share/zoneinfo")
 def run(*command: object, **variables: Path) -> None:
     """Runs a Python module. auditwheel finds patchelf on the PATH."""
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    environment = {**os.environ, **variables, "PATH": path}
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    environment["PATH"] = path
     subprocess.run([sys.executable, "-m", *map(str, command)], env=environment, check=True)
 
 
