@@ -59,7 +59,7 @@ cutline_status cut_session_inspect(cutline_session *session, const char *name, c
     given.request = request;
     given.role = options->values[CUT_OPTION_ROLE];
     given.observer = &options->observer;
-    status = inspector->run(&given, &report, err);
+    status = cut_inspect(inspector, &given, &report, err);
     if (status == CUT_OK) *text = text_of(inspector, report, wants_json);
     if (status == CUT_OK && has_fault)
         *has_fault = inspector->finds_fault && inspector->finds_fault(report, err);

@@ -1,7 +1,7 @@
 /* api/rejects.c: cutline_rejects, and who may call it. */
+#include "engine/query/rejects.h"
 #include "api/output.h"
 #include "api/session.h"
-#include "engine/query/backend.h"
 
 /* A bad record is kept whole, with fields that the graph has given to no role. */
 static cut_status check_reads_all(const cut_plan *plan, const char *role, cut_error *err) {
@@ -22,8 +22,7 @@ cutline_status cutline_rejects(cutline_session *session, cutline_options *option
     cut_status status =
         cut_options_check(&options, CUT_OUTPUT_OPTIONS | CUT_ONLY(ROLE), "rejects", err);
     if (status == CUT_OK) status = check_reads_all(plan, options->values[CUT_OPTION_ROLE], err);
-    if (status == CUT_OK)
-        status = cut_backend_of(session->view)->open_rejects(session->view, &result, err);
+    if (status == CUT_OK) status = cut_rejects_open(session->view, &result, err);
     if (status == CUT_OK)
         status = cut_options_check_output(options, plan, session->view->store, err);
     return cut_deliver(status, result, options, "jsonl", out);

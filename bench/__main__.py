@@ -60,6 +60,7 @@ BENCHMARKS = {
         live.soak,
         served_log.log,
         workers.workers,
+        workers.failover,
         workbench.workbench,
     )
 }

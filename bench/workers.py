@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -66,11 +67,14 @@ class Running:
 
 
 @contextmanager
-def running(events: Events, broker: Broker, source: str, way: str) -> Iterator[Running]:
+def running(
+    events: Events, broker: Broker, source: str, way: str, standbys: int = 0
+) -> Iterator[Running]:
     graph = events.graph(source=source)
     group = {
         "group": f"kafka://{broker.address}/{uuid.uuid4().hex}",
         "shards": SHARDS,
+        "standbys": standbys,
         "checkpoints": "checkpoints",
         "checkpoint_every": "10s",
         "partitioner": "crc32",
@@ -138,13 +142,60 @@ def time_recovery(events: Events, broker: Broker, source: str, how: str) -> Cost
     return Cost(seconds, 0)
 
 
-def workers(bench: Bench) -> None:
-    """Three workers beside one service: CPU time for an event, and the time to recover."""
-    events, bench = write_events(bench), bench.at_most(3)
+def time_failover(
+    events: Events, broker: Broker, source: str, how: signal.Signals, standbys: int
+) -> Cost:
+    """The longest wait for a lookup of all shards, from the signal until the group has
+    settled. A frozen worker stands for a machine that has gone: it refuses no connection."""
+    with running(events, broker, source, IN_PLACE, standbys) as at:
+        at.wait_for_rows(events.count)
+        eventually(lambda: all(shard["checkpoint"] for shard in at.workers.settle()))
+        if standbys:
+            at.workers.wait_for_standbys()
+        asked = {"keys": list(range(100)), "cut": data.CUT}
+        wanted = at.asked.http.post("/v1/features", json=asked).json()["rows"]
+        victim = at.workers.running[NAMES[-1]]
+        victim.process.send_signal(how)
+        answered, longest, has_settled = time.perf_counter(), 0.0, False
+        while not has_settled:
+            shards = at.asked.get("/v1/status")["shards"]
+            answer = at.asked.http.post("/v1/features", json=asked)
+            if answer.status_code == 200:
+                assert answer.json()["rows"] == wanted
+                now = time.perf_counter()
+                answered, longest = now, max(longest, now - answered)
+                has_settled = all(
+                    each["state"] == "ready" and each["worker"] != victim.url for each in shards
+                )
+            time.sleep(0.01)
+    return Cost(longest, 0)
+
+
+@contextmanager
+def filled_topic(events: Events) -> Iterator[tuple[Broker, str]]:
     with Broker(is_timed=True) as broker, Registry() as registry:
         table = events.database.table("events").to_arrow_table()
         produce(broker, registry.url, "events", table, "user_id", SHARDS)
-        source = f"kafka://{broker.address}/events?format=avro&registry={registry.url}"
+        yield broker, f"kafka://{broker.address}/events?format=avro&registry={registry.url}"
+
+
+def failover(bench: Bench) -> None:
+    """How long lookups stop when one of three workers dies, with a standby and with none."""
+    events, bench = write_events(bench), bench.at_most(3)
+    with filled_topic(events) as (broker, source):
+        for name, how in (("killed", signal.SIGKILL), ("frozen", signal.SIGSTOP)):
+            ours, plain = bench.medians(
+                *(partial(time_failover, events, broker, source, how, count) for count in (1, 0))
+            )
+            work = f"longest gap in lookups, once one of 3 workers is {name}"
+            ratio = f"{plain.seconds / ours.seconds:.0f} times shorter"
+            report(work, f"{ours.seconds:.2f} s", "no standby", f"{plain.seconds:.2f} s", ratio)
+
+
+def workers(bench: Bench) -> None:
+    """Three workers beside one service: CPU time for an event, and the time to recover."""
+    events, bench = write_events(bench), bench.at_most(3)
+    with filled_topic(events) as (broker, source):
         report_costs(
             bench, "a backlog", events.count, partial(read_backlog, events, broker, source)
         )

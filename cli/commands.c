@@ -250,7 +250,10 @@ const cut_command cut_commands[] = {
      "Example:\n"
      "  cutline status --store shop.store\n"},
     {"rejects", "List the quarantined records, each with its place and its reason.", NULL, false,
-     true, CUT_OUTPUT_OPTIONS | CUT_ONLY(ROLE) | CUT_ONLY(CLEAR), run_rejects,
+     true,
+     CUT_OUTPUT_OPTIONS | CUT_ONLY(ROLE) | CUT_ONLY(CLEAR) | CUT_ONLY(TOKEN_FILE) |
+         CUT_ONLY(TLS_CA),
+     run_rejects,
      "Formats: jsonl (the default), csv, avro, parquet, arrow or table.\n\n"
      "Example:\n"
      "  cutline rejects --store shop.store --format table\n"},
@@ -269,7 +272,7 @@ const cut_command cut_commands[] = {
      "Example:\n"
      "  cutline restore --store shop.store backups/monday\n"},
     {"forget", "Erase some entities from a store, even a running one.", "KEY", true, true,
-     CUT_ONLY(MEMORY) | CUT_ONLY(BY), cut_run_forget,
+     CUT_ONLY(MEMORY) | CUT_ONLY(BY) | CUT_ONLY(TOKEN_FILE) | CUT_ONLY(TLS_CA), cut_run_forget,
      "It rewrites the tables that hold them, so give many keys at once.\n\n"
      "Example:\n"
      "  cutline forget --store shop.store 17 42\n"

@@ -4,6 +4,8 @@
 #include "cli/command.h"
 #include "cli/reload.h"
 #include "cli/terminal.h"
+#include "cluster/backend.h"
+#include "cluster/erasure.h"
 #include "cluster/run_worker.h"
 #include "engine/load/forget.h"
 #include "engine/output/guard.h"
@@ -101,12 +103,23 @@ cutline_status cut_run_verify(const cut_invocation *call) {
     return report_verified(call, status, call->store, &verified);
 }
 
+static cut_status erase_from_group(const cut_invocation *call, cut_bytes order, cut_buffer *report,
+                                   cut_error *err) {
+    const cutline_options *options = call->session_options;
+    return cut_ask_group_to_erase(call->store, options->values[CUT_OPTION_TOKEN_FILE],
+                                  options->values[CUT_OPTION_TLS_CA], order,
+                                  &call->options->observer, report, err);
+}
+
 static cutline_status erase(const cut_invocation *call, cut_bytes order) {
     cut_error *err = cut_thread_error();
     cut_buffer report = {0};
     cut_limits limits;
     cut_status status = cut_options_limits(call->session_options, &limits, err);
-    if (status == CUT_OK) status = cut_forget(call->store, &limits, order, &report, err);
+    if (status == CUT_OK)
+        status = cut_names_worker(call->store)
+                     ? erase_from_group(call, order, &report, err)
+                     : cut_forget(call->store, &limits, order, &report, err);
     if (status == CUT_OK) status = (cut_status)cut_print(cut_buffer_text(&report));
     cut_buffer_free(&report);
     return (cutline_status)status;

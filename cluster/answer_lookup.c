@@ -11,10 +11,11 @@ enum { FRAME_BYTES = 1 << 18 };
 
 typedef struct {
     cut_host *host;
-    cut_lookup lookup;   /* Its keys are those of the shard at hand. */
+    cut_lookup lookup; /* Its keys are those of the shard at hand. */
+    cut_batch requests;
     size_t earlier_keys; /* Of the question's other shards. */
     int64_t deadline_us;
-    cut_owned_shard *owned_shard;
+    cut_held_store *held;
     cut_buffer *answer;
     size_t earlier_bytes; /* Of the answer. */
     cut_builder rows;     /* For the next frame, each with its key's place in the question. */
@@ -58,26 +59,30 @@ static cut_status add_rows(void *context, size_t key, const cut_headings *headin
 static bool may_go_on(void *context, const char *activity, int64_t rows, double fraction) {
     (void)activity, (void)rows, (void)fraction;
     const looking *at = context;
-    return at->owned_shard->is_open && cut_steady_us() < at->deadline_us;
+    return at->held->is_open && cut_steady_us() < at->deadline_us;
 }
 
 static cut_status look_up_keys(looking *at, cut_error *err) {
     cut_answer_outcome outcome = {0};
     at->lookup.outcome = &outcome;
     at->earlier_bytes = at->answer->size;
-    cut_served_lookup served = {
-        at->owned_shard->service_status,      &at->lookup,    {at, add_rows}, at->answer,
-        &(cut_observer){at, NULL, may_go_on}, CUT_ANY_WEIGHT, false};
+    cut_served_lookup served = {at->held->service_status,
+                                &at->lookup,
+                                {at, add_rows},
+                                at->answer,
+                                &(cut_observer){at, NULL, may_go_on},
+                                CUT_ANY_WEIGHT,
+                                false};
     cut_status status = cut_serve_lookup(&served, err);
     if (status == CUT_OK) status = send_frame(at, err);
     at->lookup.outcome = NULL;
     at->earlier_keys += at->lookup.keys.count;
     if (status == CUT_OK) cut_frame_add_freshness(at->answer, outcome.freshness);
     if (outcome.is_busy) cut_frame_add(at->answer, CUT_FRAME_BUSY, (cut_bytes){0});
-    if (outcome.is_unavailable) cut_error_prefix(err, "shard %u", at->owned_shard->shard);
+    if (outcome.is_unavailable) cut_held_store_name_in_error(at->held, err);
     if (status != CUT_CANCELLED) return status;
-    return at->owned_shard->is_open ? CUT_FAIL(err, CUT_IO, CUT_TOOK_TOO_LONG)
-                                    : cut_refuse_moved_shard(at->owned_shard->shard, err);
+    return at->held->is_open ? CUT_FAIL(err, CUT_IO, CUT_TOOK_TOO_LONG)
+                             : cut_refuse_moved_shard(at->held->number, err);
 }
 
 static cut_names read_names(cut_wire *wire, cut_arena *arena) {
@@ -93,10 +98,10 @@ static cut_status look_up_in_shard(looking *at, cut_wire *wire, cut_error *err) 
     uint32_t shard = (uint32_t)cut_wire_number(wire);
     at->lookup.keys = read_names(wire, &at->arena);
     if (wire->damaged) return CUT_OK;
-    cut_status status = cut_shard_table_enter(at->host->shard_table, shard, &at->owned_shard, err);
+    cut_status status = cut_host_enter_any(at->host, shard, &at->held, err);
     if (status != CUT_OK) return status;
     status = look_up_keys(at, err);
-    cut_owned_shard_leave(at->owned_shard);
+    cut_held_store_leave(at->held);
     return status;
 }
 
@@ -104,11 +109,22 @@ static cut_lookup read_lookup(cut_wire *wire, cut_arena *arena) {
     cut_lookup lookup = {.need = cut_wire_need(wire)};
     lookup.cut_us = (int64_t)cut_wire_number(wire);
     wire->damaged |= !cut_timestamp_fits(lookup.cut_us);
+    lookup.has_given_cut = cut_wire_number(wire);
     bool has_role = cut_wire_number(wire);
     const char *role = cut_wire_text_in(wire, arena);
     lookup.role = has_role ? role : NULL;
     lookup.columns = read_names(wire, arena);
     return lookup;
+}
+
+static cut_status read_requests(looking *at, cut_wire *wire, cut_error *err) {
+    if (!cut_wire_number(wire)) return CUT_OK;
+    const cut_plan *plan = at->host->worker->group.plan;
+    cut_status status = cut_check_same_plan(wire, plan, err);
+    cut_batch shape = cut_wire_shape(wire, &at->arena);
+    at->requests = cut_wire_rows(wire, &shape, &at->arena);
+    at->lookup.requests = &at->requests;
+    return status == CUT_OK ? cut_check_takes_requests(plan, err) : status;
 }
 
 void cut_host_answer_lookup(void *context, cut_bytes question, cut_buffer *answer) {
@@ -117,11 +133,11 @@ void cut_host_answer_lookup(void *context, cut_bytes question, cut_buffer *answe
     cut_status status = cut_check_protocol(&wire, &err);
     looking at = {.host = context, .answer = answer};
     at.lookup = read_lookup(&wire, &at.arena);
+    if (status == CUT_OK) status = read_requests(&at, &wire, &err);
     at.deadline_us = cut_steady_us() + at.host->request_us;
     while (status == CUT_OK && wire.rest.size > 0 && !wire.damaged)
         status = look_up_in_shard(&at, &wire, &err);
-    if (status == CUT_OK && wire.damaged)
-        status = CUT_FAIL(&err, CUT_IO, "a worker was asked a question that is not whole");
+    if (status == CUT_OK && wire.damaged) status = cut_refuse_damaged_question(&err);
     cut_frame_add_end(answer, status, &err);
     cut_builder_free(&at.rows);
     cut_arena_free(&at.scratch);

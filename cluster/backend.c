@@ -4,18 +4,14 @@
 #include "cluster/gather.h"
 #include "cluster/report.h"
 #include "cluster/shard_files.h"
+#include "cluster/shard_inspection.h"
+#include "cluster/shard_rejects.h"
 
 static cut_status look_up(const cut_view *view, const cut_lookup *lookup, cut_lookup_cache *cache,
                           const cut_lookup_consumer *consumer, const cut_observer *observer,
                           cut_error *err) {
     (void)cache;
     return cut_forward_lookup(cut_shard_map_of(view), lookup, consumer, observer, err);
-}
-
-static cut_status refuse_rejects(cut_view *view, cut_result **out, cut_error *err) {
-    (void)view, (void)out;
-    return CUT_FAIL(err, CUT_BAD_REQUEST,
-                    "each of a group's stores has its own rejects; give its folder, on its worker");
 }
 
 static json_t *describe_shards(const cut_view *view) {
@@ -41,11 +37,13 @@ cut_view *cut_cluster_view(cut_shard_map *map, const cut_limits *limits) {
                                         cut_gather,
                                         true,
                                         cut_shard_files_write,
-                                        refuse_rejects,
+                                        cut_ask_for_rejects,
+                                        cut_ask_for_inspection,
                                         describe_shards,
                                         describe_no_positions,
                                         refresh};
-    cut_view *view = cut_view_new(cut_reports_metadata(map->reports, map->plan, limits));
+    cut_view *view =
+        cut_view_new(cut_reports_metadata(map->reports, map->plan, map->slice, limits));
     map->remote.backend = &cluster;
     view->remote = &map->remote;
     return view;

@@ -229,6 +229,13 @@ cut_status cut_checkpoint_restore(const cut_checkpoint_places *places, cut_resto
         reason.message);
 }
 
+int64_t cut_checkpoint_journal_offset(const char *store) {
+    checkpointing at = begin(&(cut_checkpoint_places){.store = store});
+    int64_t offset = json_integer_value(json_object_get(at.record, "journal"));
+    end(&at);
+    return offset;
+}
+
 /* It is renamed first, so that a crash leaves no half of a store under its name. */
 void cut_store_discard(const char *store) {
     cut_buffer aside = {0};

@@ -31,6 +31,9 @@ typedef struct {
 /* Puts the published checkpoint in the place of the store, unless that has gone on from it. */
 cut_status cut_checkpoint_restore(const cut_checkpoint_places *places, cut_restored *out,
                                   cut_error *err);
+/* How far in the journal the checkpoint is that a store was last saved as, or restored from; or 0.
+ */
+int64_t cut_checkpoint_journal_offset(const char *store);
 /* Deletes a store that is not open, as far as it can. */
 void cut_store_discard(const char *store);
 

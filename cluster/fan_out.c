@@ -69,7 +69,10 @@ static cut_status take_frame(fanning *at, uint64_t kind, cut_buffer *frame, cons
                              cut_error *err) {
     if (kind == CUT_FRAME_WARNING) cut_warn(&at->shared.observer, "%s", cut_buffer_text(frame));
     cut_frame_note(kind, cut_bytes_of(frame), at->fan->outcome);
-    if (kind != CUT_FRAME_ROWS) return CUT_OK;
+    const cut_piece_consumer *pieces = &at->fan->pieces;
+    if (kind == CUT_FRAME_BYTES && pieces->take)
+        return pieces->take(pieces->context, cut_bytes_of(frame), err);
+    if (kind != CUT_FRAME_ROWS || !at->fan->visit) return CUT_OK;
     cut_arena arena = {0};
     cut_wire wire = {.rest = cut_bytes_of(frame)};
     cut_batch rows = cut_wire_rows(&wire, &at->fan->shape, &arena);
@@ -136,7 +139,8 @@ static cut_status ask_shard(void *context, size_t thread, size_t task, cut_error
                              .file = -1};
     cut_status status = cut_file_open_temporary(&question.file, err);
     if (status == CUT_OK) status = cut_peers_ask(at->fan->shard_map->peers, &question, err);
-    if (status == CUT_IO) cut_error_prefix(err, "shard %u is missing", needed.shard);
+    if (status == CUT_IO && needed.shard < at->fan->shard_map->plan->group.shards)
+        cut_error_prefix(err, "shard %u is missing", needed.shard);
     if (status == CUT_OK) status = wait_for_turn(at, task);
     if (status == CUT_OK) status = take_answer(at, question.file, needed.owner, err);
     if (question.file >= 0) close(question.file);
@@ -148,7 +152,7 @@ cut_status cut_fan_out(const cut_fan *fan, cut_error *err) {
     fanning at = {
         .fan = fan, .lock = PTHREAD_MUTEX_INITIALIZER, .has_turned = PTHREAD_COND_INITIALIZER};
     cut_status status = CUT_OK;
-    for (uint32_t shard = 0; status == CUT_OK && shard < json_array_size(fan->shard_map->reports);
+    for (uint32_t shard = 0; status == CUT_OK && shard <= json_array_size(fan->shard_map->reports);
          shard++) {
         if (fan->questions[shard].size == 0) continue;
         const char *owner = NULL;
@@ -163,4 +167,23 @@ cut_status cut_fan_out(const cut_fan *fan, cut_error *err) {
     cut_shared_observer_close(&at.shared);
     free(at.needed.items);
     return at.failure != CUT_OK ? at.failure : status;
+}
+
+cut_status cut_ask_stores(const cut_shard_map *shard_map, const cut_common_question *question,
+                          cut_error *err) {
+    size_t stores = shard_map->plan->group.shards + 1;
+    cut_buffer *questions = cut_alloc(stores, sizeof *questions);
+    for (cut_part_head head = question->head; head.store < question->head.store + question->count;
+         head.store++) {
+        cut_wire_add_part_head(&questions[head.store], shard_map->plan, head);
+        cut_buffer_add(&questions[head.store], question->body.bytes, question->body.size);
+    }
+    cut_status status =
+        cut_fan_out(&(cut_fan){shard_map, questions, .observer = question->observer,
+                               .need = question->head.need, .outcome = question->outcome,
+                               .pieces = question->answers},
+                    err);
+    for (size_t i = 0; i < stores; i++) cut_buffer_free(&questions[i]);
+    free(questions);
+    return status;
 }

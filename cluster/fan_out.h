@@ -3,6 +3,7 @@
 #ifndef CUT_CLUSTER_FAN_OUT_H
 #define CUT_CLUSTER_FAN_OUT_H
 
+#include "cluster/part.h"
 #include "cluster/shard_map.h"
 
 #include <pthread.h>
@@ -11,17 +12,30 @@ typedef cut_status (*cut_rows_visitor)(void *context, const cut_batch *rows, cut
 
 typedef struct {
     const cut_shard_map *shard_map;
-    const cut_buffer *questions; /* For each shard; empty for one that is not needed. */
+    const cut_buffer *questions; /* For each store; empty for one that is not needed. */
     cut_batch shape;             /* Of the rows. */
     cut_rows_visitor visit;      /* One call at a time, on any thread. */
     void *context;
     const cut_observer *observer;
     cut_freshness_need need;
     cut_answer_outcome *outcome; /* Where to note what the owners say; or NULL. */
+    cut_piece_consumer pieces;   /* For an answer that is not rows. */
 } cut_fan;
 
 /* It asks nobody unless every shard that is needed is ready. */
 cut_status cut_fan_out(const cut_fan *fan, cut_error *err);
+/* One question that is answered with bytes, for `count` stores from the head's on. */
+typedef struct {
+    cut_part_head head;
+    uint32_t count;
+    cut_bytes body;
+    cut_piece_consumer answers;
+    const cut_observer *observer;
+    cut_answer_outcome *outcome; /* Or NULL. */
+} cut_common_question;
+
+cut_status cut_ask_stores(const cut_shard_map *shard_map, const cut_common_question *question,
+                          cut_error *err);
 /* How many shards are worth asking at once. */
 size_t cut_fan_threads(const cut_shard_map *shard_map);
 

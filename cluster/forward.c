@@ -3,7 +3,17 @@
 #include "cluster/frames.h"
 #include "cluster/packed_rows.h"
 
+/* Nothing tells a machine that has died from one that is slow, so a standby is asked after this. */
+enum { PATIENCE_MS = 400 };
+
 typedef CUT_LIST(size_t) key_indexes;
+
+typedef struct {
+    key_indexes keys; /* None once it has answered. */
+    /* The workers to ask, in turn. Those that were too slow come again after the first round. */
+    cut_names urls;
+    size_t next, first_round;
+} asked_shard;
 
 typedef struct {
     cut_batch rows;
@@ -18,50 +28,92 @@ typedef struct {
 typedef struct {
     const cut_shard_map *shard_map;
     const cut_lookup *lookup;
-    uint32_t shards;
-    key_indexes *keys;   /* For each shard, those that are yet to be asked for. */
-    const char **owners; /* Of the shards that have any. */
+    uint32_t stores;
+    asked_shard *shards; /* For each store. */
     key_answer *answers; /* For each key. */
     cut_arena arena;
 } forwarding;
 
-static cut_status sort_keys(forwarding *at, const cut_plan *plan, cut_error *err) {
-    cut_type type = cut_plan_type(plan, cut_plan_parent(plan)->key.id);
-    for (size_t i = 0; i < at->lookup->keys.count; i++) {
-        cut_cell key;
-        cut_status status = cut_plan_parse_key(plan, cut_bytes_of_text(at->lookup->keys.items[i]),
-                                               &at->arena, &key, err);
+static bool is_slow(const forwarding *at, const char *url) {
+    return cut_peers_is_slow(at->shard_map->peers, url);
+}
+
+static cut_status list_answerers(forwarding *at, uint32_t shard, cut_error *err) {
+    cut_names *urls = &at->shards[shard].urls;
+    cut_status status =
+        cut_shard_map_answerers(at->shard_map, shard, at->lookup->need, urls, &at->arena, err);
+    at->shards[shard].first_round = urls->count;
+    for (size_t i = 1; i < urls->count && is_slow(at, urls->items[0]); i++) {
+        const char *other = urls->items[i];
+        if (is_slow(at, other)) continue;
+        urls->items[i] = urls->items[0];
+        urls->items[0] = other;
+    }
+    return status;
+}
+
+static cut_status find_shard(forwarding *at, size_t index, uint32_t *shard, cut_error *err) {
+    const cut_plan *plan = at->shard_map->plan;
+    cut_cell key = {0};
+    cut_status status =
+        at->lookup->requests
+            ? CUT_OK
+            : cut_plan_parse_key(plan, cut_bytes_of_text(at->lookup->keys.items[index]), &at->arena,
+                                 &key, err);
+    if (status == CUT_OK)
+        *shard = cut_shard_map_store_of_key(
+            at->shard_map, cut_plan_type(plan, cut_plan_parent(plan)->key.id), key);
+    return status;
+}
+
+static cut_status sort_keys(forwarding *at, cut_error *err) {
+    for (size_t i = 0; i < cut_lookup_count(at->lookup); i++) {
+        uint32_t shard = 0;
+        cut_status status = find_shard(at, i, &shard, err);
+        if (status == CUT_OK && at->shards[shard].keys.count == 0)
+            status = list_answerers(at, shard, err);
         if (status != CUT_OK) return status;
-        uint32_t shard = cut_key_partition(plan->group.partitioner, at->shards, type, key);
-        if (at->keys[shard].count == 0)
-            status = cut_shard_map_owner(at->shard_map, shard, at->lookup->need, &at->owners[shard],
-                                         err);
-        if (status != CUT_OK) return status;
-        CUT_ARENA_PUSH(&at->arena, at->keys[shard], i);
+        CUT_ARENA_PUSH(&at->arena, at->shards[shard].keys, i);
     }
     return CUT_OK;
 }
 
-/* Takes the keys of all of the owner's shards, and returns them in the order of the question. */
-static key_indexes write_question(forwarding *at, const char *owner, cut_buffer *out) {
+static bool is_waiting_for(const asked_shard *shard, const char *url) {
+    return shard->keys.count > 0 && strcmp(shard->urls.items[shard->next], url) == 0;
+}
+
+static void write_lookup(const forwarding *at, cut_buffer *out) {
     const cut_lookup *lookup = at->lookup;
-    key_indexes asked = {0};
     cut_wire_add(out, CUT_PROTOCOL);
     cut_wire_add_need(out, lookup->need);
     cut_wire_add(out, (uint64_t)lookup->cut_us);
+    cut_wire_add(out, lookup->has_given_cut);
     cut_wire_add(out, lookup->role != NULL);
     cut_wire_add_text(out, lookup->role);
     cut_wire_add(out, lookup->columns.count);
     CUT_EACH(name, lookup->columns) cut_wire_add_text(out, *name);
-    for (uint32_t shard = 0; shard < at->shards; shard++) {
-        if (at->keys[shard].count == 0 || strcmp(at->owners[shard], owner) != 0) continue;
+    cut_wire_add(out, lookup->requests != NULL);
+    if (!lookup->requests) return;
+    cut_wire_add_text(out, at->shard_map->plan->digest.text);
+    cut_wire_add_shape(out, lookup->requests);
+    cut_wire_add_rows(out, lookup->requests);
+}
+
+/* For all the shards whose turn it is at that worker. Returns their keys in the question's order.
+ */
+static key_indexes write_question(forwarding *at, const char *url, cut_buffer *out) {
+    const cut_lookup *lookup = at->lookup;
+    key_indexes asked = {0};
+    write_lookup(at, out);
+    for (uint32_t shard = 0; shard < at->stores; shard++) {
+        if (!is_waiting_for(&at->shards[shard], url)) continue;
         cut_wire_add(out, shard);
-        cut_wire_add(out, at->keys[shard].count);
-        CUT_EACH(key, at->keys[shard]) {
-            cut_wire_add_text(out, lookup->keys.items[*key]);
+        cut_wire_add(out, lookup->requests ? 0 : at->shards[shard].keys.count);
+        CUT_EACH(key, at->shards[shard].keys) {
+            if (!lookup->requests) cut_wire_add_text(out, lookup->keys.items[*key]);
             CUT_ARENA_PUSH(&at->arena, asked, *key);
+            at->answers[*key].spans.count = 0;
         }
-        at->keys[shard].count = 0;
     }
     return asked;
 }
@@ -100,29 +152,64 @@ static cut_status read_answer(forwarding *at, const char *owner, const key_index
     return cut_frames_are_cut_short(owner, err);
 }
 
-static cut_status ask_owner(forwarding *at, const char *owner, const cut_observer *observer,
-                            cut_error *err) {
-    cut_buffer question = {0};
+static bool has_better_worker(const forwarding *at, const asked_shard *shard) {
+    for (size_t i = shard->next + 1; i < shard->first_round; i++) {
+        if (!is_slow(at, shard->urls.items[i]) || is_slow(at, shard->urls.items[shard->next]))
+            return true;
+    }
+    return false;
+}
+
+static long patience_for(const forwarding *at, const char *url) {
+    for (const asked_shard *shard = at->shards; shard < at->shards + at->stores; shard++) {
+        if (is_waiting_for(shard, url) && !has_better_worker(at, shard)) return 0;
+    }
+    return PATIENCE_MS;
+}
+
+/* Turns the worker's shards to their next workers. False if one of them has none. */
+static bool pass_over(forwarding *at, const char *url, bool may_ask_again) {
+    for (asked_shard *shard = at->shards; shard < at->shards + at->stores; shard++) {
+        if (!is_waiting_for(shard, url)) continue;
+        if (may_ask_again) CUT_ARENA_PUSH(&at->arena, shard->urls, url);
+        if (++shard->next == shard->urls.count) return false;
+    }
+    if (at->lookup->outcome) at->lookup->outcome->is_busy = false;
+    return true;
+}
+
+static cut_status ask_worker(forwarding *at, const char *url, const cut_observer *observer,
+                             cut_error *err) {
+    cut_buffer body = {0};
     cut_buffer answer = {0};
-    key_indexes asked = write_question(at, owner, &question);
-    cut_status status =
-        cut_peers_ask(at->shard_map->peers,
-                      &(cut_question){owner, CUT_LOOKUP_PATH, cut_bytes_of(&question), observer,
-                                      .answer = &answer},
-                      err);
+    bool has_timed_out = false;
+    key_indexes asked = write_question(at, url, &body);
+    cut_question question = {url,
+                             CUT_LOOKUP_PATH,
+                             cut_bytes_of(&body),
+                             observer,
+                             .answer = &answer,
+                             .patience_ms = patience_for(at, url),
+                             .has_timed_out = &has_timed_out};
+    cut_status status = cut_peers_ask(at->shard_map->peers, &question, err);
     if (status == CUT_OK)
         status =
-            read_answer(at, owner, &asked, (cut_bytes){cut_buffer_text(&answer), answer.size}, err);
-    cut_buffer_free(&question);
+            read_answer(at, url, &asked, (cut_bytes){cut_buffer_text(&answer), answer.size}, err);
+    cut_buffer_free(&body);
     cut_buffer_free(&answer);
-    return status;
+    for (uint32_t shard = 0; status == CUT_OK && shard < at->stores; shard++) {
+        if (is_waiting_for(&at->shards[shard], url)) at->shards[shard].keys.count = 0;
+    }
+    return status == CUT_IO && pass_over(at, url, has_timed_out && question.patience_ms > 0)
+               ? CUT_OK
+               : status;
 }
 
 static cut_status deliver(const forwarding *at, const cut_lookup_consumer *consumer,
                           cut_error *err) {
     cut_arena arena = {0};
     cut_status status = CUT_OK;
-    for (size_t key = 0; key < at->lookup->keys.count; key++) {
+    for (size_t key = 0; key < cut_lookup_count(at->lookup); key++) {
         CUT_EACH(span, at->answers[key].spans) {
             cut_arena_reset(&arena);
             cut_batch rows = cut_batch_slice(&span->rows, span->first, span->count, &arena);
@@ -138,13 +225,13 @@ static cut_status deliver(const forwarding *at, const cut_lookup_consumer *consu
 cut_status cut_forward_lookup(const cut_shard_map *map, const cut_lookup *lookup,
                               const cut_lookup_consumer *consumer, const cut_observer *observer,
                               cut_error *err) {
-    forwarding at = {.shard_map = map, .lookup = lookup, .shards = map->plan->group.shards};
-    at.keys = CUT_ZEROED(&at.arena, key_indexes, at.shards);
-    at.owners = CUT_ZEROED(&at.arena, const char *, at.shards);
-    at.answers = CUT_ZEROED(&at.arena, key_answer, lookup->keys.count);
-    cut_status status = sort_keys(&at, map->plan, err);
-    for (uint32_t shard = 0; status == CUT_OK && shard < at.shards; shard++) {
-        if (at.keys[shard].count > 0) status = ask_owner(&at, at.owners[shard], observer, err);
+    forwarding at = {.shard_map = map, .lookup = lookup, .stores = map->plan->group.shards + 1};
+    at.shards = CUT_ZEROED(&at.arena, asked_shard, at.stores);
+    at.answers = CUT_ZEROED(&at.arena, key_answer, cut_lookup_count(lookup));
+    cut_status status = sort_keys(&at, err);
+    for (asked_shard *shard = at.shards; shard < at.shards + at.stores; shard++) {
+        while (status == CUT_OK && shard->keys.count > 0)
+            status = ask_worker(&at, shard->urls.items[shard->next], observer, err);
     }
     if (status == CUT_OK) status = deliver(&at, consumer, err);
     cut_arena_free(&at.arena);

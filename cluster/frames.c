@@ -62,3 +62,18 @@ cut_status cut_check_protocol(cut_wire *wire, cut_error *err) {
 cut_status cut_refuse_moved_shard(uint32_t shard, cut_error *err) {
     return CUT_FAIL(err, CUT_IO, "shard %u moved while it was read; try again shortly", shard);
 }
+
+cut_status cut_refuse_damaged_question(cut_error *err) {
+    return CUT_FAIL(err, CUT_IO, "a worker was asked a question that is not whole");
+}
+
+cut_status cut_check_same_plan(cut_wire *wire, const cut_plan *plan, cut_error *err) {
+    return cut_bytes_equal(cut_wire_bytes(wire), cut_bytes_of_text(plan->digest.text))
+               ? CUT_OK
+               : CUT_FAIL(err, CUT_IO,
+                          "the workers do not all run the same graph; try again once they do");
+}
+
+cut_status cut_refuse_damaged_answer(cut_error *err) {
+    return CUT_FAIL(err, CUT_IO, "a worker's answer is not whole; try again");
+}

@@ -5,9 +5,10 @@
 
 #include "base/wire.h"
 #include "engine/query/freshness.h"
+#include "graph/plan.h"
 
 /* It starts each question, and rises when questions or answers change. */
-enum { CUT_PROTOCOL = 2 };
+enum { CUT_PROTOCOL = 3 };
 
 typedef enum {
     CUT_FRAME_END,
@@ -17,6 +18,7 @@ typedef enum {
     CUT_FRAME_FRESHNESS, /* Of a shard that has answered. */
     CUT_FRAME_BUSY,      /* The failure that follows is for want of memory. */
     CUT_FRAME_HEADINGS,  /* Of the rows of a lookup that follow. */
+    CUT_FRAME_BYTES,     /* Of an answer that is not rows. */
 } cut_frame_kind;
 
 /* The bytes follow it. */
@@ -32,6 +34,10 @@ void cut_frame_note(uint64_t kind, cut_bytes bytes, cut_answer_outcome *outcome)
 /* The failure, if any, that the bytes of a last frame tell of. */
 cut_status cut_frame_outcome(cut_bytes bytes, cut_error *err);
 cut_status cut_frames_are_cut_short(const char *url, cut_error *err); /* Fails, saying so. */
+cut_status cut_refuse_damaged_question(cut_error *err);
+cut_status cut_refuse_damaged_answer(cut_error *err);
+/* Reads the digest of the asker's plan, and fails unless it is this one's. */
+cut_status cut_check_same_plan(cut_wire *wire, const cut_plan *plan, cut_error *err);
 void cut_wire_add_need(cut_buffer *out, cut_freshness_need need);
 cut_freshness_need cut_wire_need(cut_wire *wire);
 /* Reads the start of a question. */

@@ -13,8 +13,12 @@ typedef struct {
     const cut_snapshot_run *what;
     const cut_group_spec *group;
     const cut_limits *limits;
-    cut_slice **slices; /* For each shard; NULL for one that has none of the entities. */
+    /* The stores to ask: the shards, or the one that has all of an event graph. */
+    uint32_t first_store, end_store;
+    cut_slice **slices; /* For each store, its part of the request's slice; NULL for nothing. */
     cut_buffer *questions;
+    cut_column_ids
+        request_ids; /* Of a spine's columns after the passed ones, if it has requests. */
     cut_shared_observer shared;
     cut_builder stretch, answers; /* Of a spine. */
     cut_buffer encoded;
@@ -23,6 +27,7 @@ typedef struct {
 
 static cut_slice *slice_of(const gathering *at, uint32_t shard) {
     const cut_slice *asked = at->what->request->slice;
+    if (!asked || shard == at->group->shards) return cut_slice_copy(asked);
     if (cut_slice_is_partition(asked) && asked->partition.index != shard) return NULL;
     cut_slice *slice = cut_slice_in_partition(asked, (cut_shard){shard, at->group->shards},
                                               at->group->partitioner);
@@ -32,18 +37,21 @@ static cut_slice *slice_of(const gathering *at, uint32_t shard) {
 }
 
 static void write_question(gathering *at, uint32_t shard, const cut_batch *spine) {
-    at->questions[shard].size = 0;
-    if (at->slices[shard] && (!spine || spine->rows > 0))
-        cut_shard_request_encode(
-            at->what->request,
-            &(cut_shard_request){shard, at->what->last_cut_us, at->slices[shard], spine},
-            &at->questions[shard]);
+    const cut_snapshot_request *request = at->what->request;
+    cut_buffer *question = &at->questions[shard];
+    question->size = 0;
+    if ((request->slice && !at->slices[shard]) || (spine && spine->rows == 0)) return;
+    cut_wire_add_part_head(question, cut_store_plan(request->view->store),
+                           (cut_part_head){CUT_PART_ROWS, shard, request->need});
+    cut_wire_add_request(question, request,
+                         &(cut_shard_request){at->what->last_cut_us, at->slices[shard], spine});
 }
 
 static cut_status ask(gathering *at, cut_batch shape, cut_rows_visitor visit, cut_error *err) {
     const cut_snapshot_request *request = at->what->request;
     return cut_fan_out(&(cut_fan){cut_shard_map_of(request->view), at->questions, shape, visit, at,
-                                  &at->shared.observer, request->need, request->outcome},
+                                  &at->shared.observer, request->need, request->outcome,
+                                  .pieces = {0}},
                        err);
 }
 
@@ -60,28 +68,41 @@ static cut_status deliver(void *context, const cut_batch *rows, cut_error *err) 
 
 static cut_status gather_cuts(gathering *at, cut_error *err) {
     const cut_headings *headings = at->what->headings;
-    for (uint32_t shard = 0; shard < at->group->shards; shard++) write_question(at, shard, NULL);
+    for (uint32_t shard = at->first_store; shard < at->end_store; shard++)
+        write_question(at, shard, NULL);
     return ask(at, cut_shape_of(headings->items, headings->count, &at->arena), deliver, err);
 }
 
-/* Only the keys, the cuts and the rows' numbers are sent. */
+/* The passed columns are not sent, and the rows' numbers take their place. */
+static cut_batch columns_to_send(gathering *at, const cut_batch *stretch) {
+    size_t width = 3 + at->request_ids.count;
+    cut_batch sent = {stretch->rows, width, CUT_ARRAY(&at->scratch, cut_column, width)};
+    memcpy(sent.columns, stretch->columns, 2 * sizeof(cut_column));
+    sent.columns[2] = cut_column_new(&at->scratch, 2, CUT_INT, stretch->rows);
+    for (size_t row = 0; row < stretch->rows; row++)
+        sent.columns[2].cells[row].integer = (int64_t)row;
+    for (size_t i = 0; i < at->request_ids.count; i++) {
+        sent.columns[3 + i] = stretch->columns[2 + at->what->spine->passed_count + i];
+        sent.columns[3 + i].id = at->request_ids.items[i];
+    }
+    return sent;
+}
+
 static void split_stretch(gathering *at, const cut_batch *stretch) {
     typedef CUT_LIST(uint32_t) row_list;
-    row_list *lists = CUT_ZEROED(&at->scratch, row_list, at->group->shards);
+    const cut_shard_map *map = cut_shard_map_of(at->what->request->view);
+    row_list *lists = CUT_ZEROED(&at->scratch, row_list, at->end_store);
     const cut_column *keys = &stretch->columns[0];
-    cut_column sent[] = {*keys, stretch->columns[1],
-                         cut_column_new(&at->scratch, 2, CUT_INT, stretch->rows)};
+    cut_batch sent = columns_to_send(at, stretch);
     for (uint32_t row = 0; row < stretch->rows; row++) {
         uint32_t shard = cut_is_null(keys, row)
-                             ? 0
-                             : cut_key_partition(at->group->partitioner, at->group->shards,
-                                                 keys->type, keys->cells[row]);
+                             ? at->first_store
+                             : cut_shard_map_store_of_key(map, keys->type, keys->cells[row]);
         CUT_ARENA_PUSH(&at->scratch, lists[shard], row);
-        sent[2].cells[row].integer = row;
     }
-    for (uint32_t shard = 0; shard < at->group->shards; shard++) {
-        cut_batch part = cut_batch_gather(&(cut_batch){stretch->rows, CUT_COUNT_OF(sent), sent},
-                                          lists[shard].items, lists[shard].count, &at->scratch);
+    for (uint32_t shard = at->first_store; shard < at->end_store; shard++) {
+        cut_batch part =
+            cut_batch_gather(&sent, lists[shard].items, lists[shard].count, &at->scratch);
         write_question(at, shard, &part);
     }
 }
@@ -145,6 +166,9 @@ static cut_status read_stretch(gathering *at, bool *is_at_end, cut_error *err) {
         cut_status status = spine->read(spine->context, &rows, err);
         *is_at_end = status != CUT_OK || rows.rows == 0;
         if (*is_at_end) return status;
+        at->request_ids.count = 0;
+        for (size_t i = 2 + spine->passed_count; spine->has_requests && i < rows.width; i++)
+            CUT_ARENA_PUSH(&at->arena, at->request_ids, rows.columns[i].id);
         cut_batch numbered = cut_batch_slice(&rows, 0, rows.rows, &at->scratch);
         for (size_t i = 0; i < numbered.width; i++) numbered.columns[i].id = (cut_column_id)i;
         cut_builder_append(&at->stretch, &numbered);
@@ -172,14 +196,17 @@ cut_status cut_gather(const cut_snapshot_run *what, cut_error *err) {
                     .group = &cut_store_plan(metadata)->group,
                     .limits = cut_store_limits(metadata)};
     cut_shared_observer_open(&at.shared, what->observer);
-    at.slices = CUT_ARRAY(&at.arena, cut_slice *, at.group->shards);
-    at.questions = CUT_ZEROED(&at.arena, cut_buffer, at.group->shards);
-    for (uint32_t shard = 0; shard < at.group->shards; shard++)
+    bool has_events = cut_plan_has_events(cut_store_plan(metadata));
+    at.first_store = has_events ? at.group->shards : 0;
+    at.end_store = at.group->shards + has_events;
+    at.slices = CUT_ZEROED(&at.arena, cut_slice *, at.end_store);
+    at.questions = CUT_ZEROED(&at.arena, cut_buffer, at.group->shards + 1);
+    for (uint32_t shard = at.first_store; shard < at.end_store; shard++)
         at.slices[shard] = slice_of(&at, shard);
     /* Each shard makes its own spine of a history. */
     bool sends_spine = what->spine && !what->request->query.history;
     cut_status status = (sends_spine ? gather_spine : gather_cuts)(&at, err);
-    for (uint32_t shard = 0; shard < at.group->shards; shard++) {
+    for (uint32_t shard = at.first_store; shard < at.end_store; shard++) {
         cut_slice_free(at.slices[shard]);
         cut_buffer_free(&at.questions[shard]);
     }

@@ -1,6 +1,7 @@
 #include "cluster/group.h"
 
 #include "engine/output/folder.h"
+#include "state/slice_bytes.h"
 
 #include <unistd.h>
 #include <xxhash.h>
@@ -33,8 +34,22 @@ static cut_status find_checkpoints(cut_group *group, cut_error *err) {
     return folder.kind ? cut_connector_find(&folder, &(cut_connector){0}, err) : CUT_OK;
 }
 
-cut_status cut_group_open(const cut_plan *plan, const char *store, cut_group *out, cut_error *err) {
-    *out = (cut_group){.plan = plan, .shards = plan->group.shards};
+static uint64_t digest_of(const cut_slice *slice) {
+    if (!slice) return 0;
+    cut_buffer bytes = {0};
+    cut_slice_encode(slice, &bytes);
+    uint64_t digest = XXH3_64bits(bytes.bytes, bytes.size) | 1;
+    cut_buffer_free(&bytes);
+    return digest;
+}
+
+cut_status cut_group_open(const cut_plan *plan, const cut_slice *slice, const char *store,
+                          cut_group *out, cut_error *err) {
+    if (cut_slice_within(NULL, slice)) slice = NULL;
+    *out = (cut_group){.plan = plan,
+                       .slice = slice,
+                       .slice_digest = digest_of(slice),
+                       .shards = plan->group.shards};
     cut_status status = parse_address(out, err);
     if (status == CUT_OK) status = find_checkpoints(out, err);
     if (status != CUT_OK) {
@@ -47,6 +62,8 @@ cut_status cut_group_open(const cut_plan *plan, const char *store, cut_group *ou
             "%s is a single store, and a worker keeps one for each shard; name another folder",
             store);
     out->topic = cut_arena_printf(&out->arena, "%s.shards", out->uri.path);
+    out->journal_topic = cut_arena_printf(&out->arena, "%s.journal", out->uri.path);
+    out->heartbeat_topic = cut_arena_printf(&out->arena, "%s.workers", out->uri.path);
     out->folder = cut_arena_printf(&out->arena, "%s/%s", store, out->uri.path);
     return CUT_OK;
 }
@@ -65,11 +82,33 @@ const char *cut_group_store_folder(const cut_group *group, uint32_t store, cut_a
                             cut_group_store_name(group, store, arena));
 }
 
+const char *cut_group_standby_folder(const cut_group *group, uint32_t shard, cut_arena *arena) {
+    return cut_arena_printf(arena, "%s/standby-%u", group->folder, shard);
+}
+
+/* An event graph's shards divide primary keys, whereas its slices go by the entity. */
+cut_slice *cut_group_store_slice(const cut_group *group, uint32_t store) {
+    bool is_sliced = store < group->shards && !cut_plan_has_events(group->plan);
+    return cut_slice_in_partition(is_sliced ? group->slice : NULL,
+                                  (cut_shard){store, group->shards},
+                                  group->plan->group.partitioner);
+}
+
 bool cut_group_has_copied_nodes(const cut_group *group) {
     CUT_EACH(node, group->plan->nodes) {
         if (cut_node_why_whole(*node)) return true;
     }
     return false;
+}
+
+cut_route_kind cut_group_route_options(const cut_group *group, const cut_node *node,
+                                       const cut_slice *shard, cut_source_options *options) {
+    cut_route_kind route = cut_source_route(group->plan, node, options->address);
+    if (route != CUT_ROUTE_IN_PLACE && route != CUT_ROUTE_REPARTITIONED) return route;
+    options->keep = group->slice;
+    options->partitions = shard->partition;
+    options->in_place = route == CUT_ROUTE_IN_PLACE ? shard : NULL;
+    return route;
 }
 
 /* The hash keeps apart nodes whose names differ only in other letters, and rows of other shapes. */
@@ -94,9 +133,8 @@ cut_status cut_group_read(const cut_group *group, const char *topic, size_t memo
                                             .observer = observer,
                                         }}};
     out->setup.uri.path = topic;
-    /* A repartitioner is read as a shard's source is. The shard registry has one reader, and should
-     * be prompt.
-     */
-    if (topic != group->topic) out->setup.options.partitions.count = group->shards;
+    /* Repartitioned rows are read as a shard's source is. The other topics should be prompt. */
+    if (topic != group->topic && topic != group->journal_topic && topic != group->heartbeat_topic)
+        out->setup.options.partitions.count = group->shards;
     return cut_kafka_client_open(&out->setup, &out->client, err);
 }

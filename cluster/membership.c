@@ -11,6 +11,7 @@ struct cut_membership {
     int64_t timeout_us;
     cut_shard_keeper keeper;
     cut_thread thread;
+    bool has_subscribed, has_had_assignment;
 };
 
 static void tell_keeper(cut_membership *self, const rd_kafka_topic_partition_list_t *partitions,
@@ -34,6 +35,7 @@ static void rebalance(rd_kafka_t *consumer, rd_kafka_resp_err_t code,
         rd_kafka_error_destroy(rd_kafka_incremental_unassign(consumer, partitions));
         return;
     }
+    self->has_had_assignment = true;
     /* Their messages are read elsewhere, from every partition. */
     for (int i = 0; i < partitions->cnt; i++) partitions->elems[i].offset = RD_KAFKA_OFFSET_END;
     rd_kafka_error_destroy(rd_kafka_incremental_assign(consumer, partitions));
@@ -113,6 +115,7 @@ int64_t cut_membership_timeout_us(const cut_membership *membership) {
 cut_status cut_membership_join(cut_membership *membership, cut_shard_keeper keeper,
                                cut_error *err) {
     membership->keeper = keeper;
+    membership->has_subscribed = true;
     rd_kafka_poll_set_consumer(membership->consumer);
     rd_kafka_topic_partition_list_t *topics = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_list_add(topics, membership->group->topic, RD_KAFKA_PARTITION_UA);
@@ -133,7 +136,9 @@ cut_status cut_membership_check(const cut_membership *membership, cut_error *err
 void cut_membership_free(cut_membership *membership) {
     if (!membership) return;
     cut_thread_stop(&membership->thread);
-    if (membership->consumer)
+    /* librdkafka 2.0 aborts if it destroys a member that has joined but has had no assignment. The
+     * consumer has left the group by now, so only its memory stays. */
+    if (membership->consumer && membership->has_subscribed == membership->has_had_assignment)
         rd_kafka_destroy_flags(membership->consumer, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     free(membership);
 }

@@ -5,8 +5,8 @@
 #ifndef CUT_CLUSTER_OWNED_SHARD_H
 #define CUT_CLUSTER_OWNED_SHARD_H
 
+#include "cluster/held_store.h"
 #include "cluster/registry_writer.h"
-#include "cluster/worker.h"
 
 typedef struct cut_owned_shard cut_owned_shard;
 
@@ -17,26 +17,20 @@ typedef struct {
 
 struct cut_owned_shard {
     cut_shard_task keeper, reporter, checkpointer;
-    const cut_worker *worker;
-    uint32_t shard;
+    cut_held_store held;
     cut_fence fence;
     cut_registry_writer registry_writer;
-    cut_service_status *service_status;
     cut_health keeping, reporting;
-    cut_store_runner runner;
-    /* Held for a whole checkpoint, so that none is published after a newer one. */
-    pthread_mutex_t checkpoint_lock;
-    bool has_erased;     /* Since its last checkpoint. Under that lock. */
-    atomic_bool is_open; /* To requests. Those that have it stop soon once this is cleared. */
-    atomic_size_t request_count; /* The requests that have it. */
+    /* How far in the journal its last checkpoint is, and that of the copied nodes. */
+    _Atomic int64_t checkpointed_offset, copied_offset;
+    /* The journal's entries before this offset may go at this cut_steady_us. */
+    int64_t trim_offset, trim_due_us;
 };
 
 /* A failure ends the service, through the worker's frontend service status. */
 cut_owned_shard *cut_owned_shard_start(const cut_worker *worker, uint32_t shard);
-/* Lets a request use its service status until cut_owned_shard_leave, if this worker still has the
- * shard. */
+/* As cut_held_store_enter, if this worker still has the shard. */
 cut_status cut_owned_shard_enter(cut_owned_shard *owned_shard, cut_error *err);
-void cut_owned_shard_leave(cut_owned_shard *owned_shard);
 void cut_owned_shard_tell_to_end(cut_owned_shard *owned_shard, bool is_lost);
 void cut_owned_shard_wait(cut_owned_shard *owned_shard);
 /* Once it has ended, and no request can find it any more. */

@@ -2,6 +2,7 @@
 
 #include "base/authorities.h"
 #include "base/file.h"
+#include "base/timestamp.h"
 
 #include <curl/curl.h>
 #include <jansson.h>
@@ -9,6 +10,8 @@
 
 /* A worker that is computing says so every second. */
 enum { CONNECT_SECONDS = 5, SILENCE_SECONDS = 15, MOST_IDLE = 4, LARGEST_REFUSAL_BYTES = 8192 };
+
+#define SLOW_FOR_US (3 * CUT_SECOND_US)
 
 struct cut_peers {
     char *ca_file;
@@ -20,6 +23,7 @@ struct cut_peers {
     CUT_LIST(CURL *) idle;
     /* The last is in use. A question that is under way may have an earlier one. */
     CUT_LIST(struct curl_slist *) headers;
+    json_t *slow_until; /* A cut_steady_us, by address. */
 };
 
 static const cut_token *find_full_token(const cut_tokens *tokens) {
@@ -55,7 +59,8 @@ cut_status cut_peers_open(const char *token_file, const char *ca_file, bool need
     cut_peers *peers = *out = cut_alloc(1, sizeof *peers);
     *peers = (cut_peers){.ca_file = ca_file ? cut_copy_text(ca_file) : NULL,
                          .needs_tls = needs_tls,
-                         .lock = PTHREAD_MUTEX_INITIALIZER};
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .slow_until = json_object()};
     cut_tokens tokens = {0};
     cut_status status = cut_tokens_read(token_file, &tokens, err);
     if (status == CUT_OK) status = cut_peers_take_tokens(peers, &tokens, err);
@@ -69,6 +74,7 @@ void cut_peers_free(cut_peers *peers) {
     free((void *)peers->idle.items);
     CUT_EACH(headers, peers->headers) curl_slist_free_all(*headers);
     free((void *)peers->headers.items);
+    json_decref(peers->slow_until);
     free(peers->ca_file);
     free(peers);
 }
@@ -85,6 +91,7 @@ typedef struct {
     cut_buffer refusal;
     cut_status status; /* Why the asker itself stopped it. */
     cut_error *err;
+    bool has_timed_out;
 } asking;
 
 static long code_of(CURL *curl) {
@@ -177,7 +184,9 @@ static cut_status perform(asking *at, cut_error *err) {
     curl_easy_setopt(at->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)question->body.size);
     curl_easy_setopt(at->curl, CURLOPT_POSTFIELDS, question->body.bytes);
     if (question->body.size == 0) curl_easy_setopt(at->curl, CURLOPT_HTTPGET, 1L);
+    curl_easy_setopt(at->curl, CURLOPT_TIMEOUT_MS, question->patience_ms);
     CURLcode outcome = curl_easy_perform(at->curl);
+    at->has_timed_out = outcome == CURLE_OPERATION_TIMEDOUT;
     long code = code_of(at->curl);
     if (at->status != CUT_OK) return at->status;
     if (code != 0 && code != 200) return explain_refusal(at, code, err);
@@ -189,6 +198,19 @@ static cut_status perform(asking *at, cut_error *err) {
                           err->message);
 }
 
+static void note_slow(cut_peers *peers, const char *url) {
+    pthread_mutex_lock(&peers->lock);
+    json_object_set_new(peers->slow_until, url, json_integer(cut_steady_us() + SLOW_FOR_US));
+    pthread_mutex_unlock(&peers->lock);
+}
+
+bool cut_peers_is_slow(cut_peers *peers, const char *url) {
+    pthread_mutex_lock(&peers->lock);
+    int64_t until_us = json_integer_value(json_object_get(peers->slow_until, url));
+    pthread_mutex_unlock(&peers->lock);
+    return until_us > cut_steady_us();
+}
+
 cut_status cut_peers_ask(cut_peers *peers, const cut_question *question, cut_error *err) {
     if (peers->own_url && strcmp(question->url, peers->own_url) == 0 &&
         strcmp(question->path, CUT_LOOKUP_PATH) == 0) {
@@ -198,6 +220,8 @@ cut_status cut_peers_ask(cut_peers *peers, const cut_question *question, cut_err
     asking at = {.question = question, .curl = borrow_handle(peers), .err = err};
     cut_status status = perform(&at, err);
     return_handle(peers, at.curl);
+    if (at.has_timed_out) note_slow(peers, question->url);
+    if (question->has_timed_out) *question->has_timed_out = at.has_timed_out;
     cut_buffer_free(&at.refusal);
     return status;
 }

@@ -10,6 +10,9 @@
 #define CUT_SHARD_MAP_PATH "/group/roster"
 #define CUT_LOOKUP_PATH "/group/lookup"
 #define CUT_ROWS_PATH "/group/rows"
+#define CUT_SLICE_PATH "/group/slice"
+#define CUT_JOURNAL_PATH "/group/journal"
+#define CUT_ERASURE_PATH "/group/erasure"
 
 typedef struct cut_peers cut_peers;
 
@@ -32,9 +35,14 @@ typedef struct {
     /* The answer is added to this buffer or, if that is NULL, written to the file. */
     cut_buffer *answer;
     int file;
+    long patience_ms;    /* For the whole answer; or 0. */
+    bool *has_timed_out; /* Or NULL. It is set to whether the worker took too long. */
 } cut_question;
 
 /* Every failure to get an answer is CUT_IO. */
 cut_status cut_peers_ask(cut_peers *peers, const cut_question *question, cut_error *err);
+
+/* Whether that worker has taken too long within the last few seconds. */
+bool cut_peers_is_slow(cut_peers *peers, const char *url);
 
 #endif

@@ -18,7 +18,11 @@ static cut_status open_kafka_producer(cut_registry_writer *registry_writer, cut_
     registry_writer->observer = (cut_observer){registry_writer, NULL, has_time};
     cut_kafka_producer_setup setup = {
         cut_group_connection(registry_writer->group, &registry_writer->observer),
-        registry_writer->group->topic, usual, registry_writer->fence, "directory"};
+        registry_writer->group->topic,
+        usual,
+        registry_writer->fence,
+        "directory",
+        NULL};
     return cut_kafka_producer_open(&setup, &registry_writer->kafka_producer, err);
 }
 

@@ -338,7 +338,7 @@ static void close_repartitioner(repartitioner *self) {
 }
 
 cut_status cut_repartitioner_read(const cut_group *group, cut_source_reader *source_reader,
-                                  cut_streams *streams, cut_error *err) {
+                                  cut_streams *streams, bool sends, cut_error *err) {
     repartitioner self = {.group = group,
                           .source_reader = source_reader,
                           .streams = streams,
@@ -347,7 +347,8 @@ cut_status cut_repartitioner_read(const cut_group *group, cut_source_reader *sou
     cut_sender *sender = NULL;
     cut_status status = open_repartitioner(&self, err);
     if (status == CUT_OK)
-        status = cut_sender_open(group, self.topic, source_reader, streams, &sender, err);
+        status =
+            cut_sender_open(group, sends ? self.topic : NULL, source_reader, streams, &sender, err);
     for (cut_source_batch sent = {0}; status == CUT_OK && !sent.at_end;) {
         status = cut_progress(source_reader->options.observer, "reading", 0, -1, err);
         if (status == CUT_OK) status = cut_sender_step(sender, &sent, err);

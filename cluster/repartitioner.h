@@ -9,8 +9,9 @@
 #include "cluster/group.h"
 #include "service/source_reader.h"
 
-/* A way to read. It succeeds when the topic has grown, and is to be opened again. */
+/* A way to read. It succeeds when the topic has grown, and is to be opened again. A standby only
+ * receives, so it does not send. */
 cut_status cut_repartitioner_read(const cut_group *group, cut_source_reader *source_reader,
-                                  cut_streams *streams, cut_error *err);
+                                  cut_streams *streams, bool sends, cut_error *err);
 
 #endif

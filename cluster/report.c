@@ -9,10 +9,12 @@ static json_t *trouble_of(const cut_service_status *service_status, const cut_he
     return health->trouble ? cut_json_text(text.message) : NULL;
 }
 
-json_t *cut_report_new(const cut_plan *plan, const char *url, const char *state) {
-    return json_pack("{s:s*,s:s,s:s,s:s}", "worker", url, "state", state, "plan_digest",
+json_t *cut_report_new(const cut_group *group, const char *url, const char *state) {
+    const cut_plan *plan = group->plan;
+    return json_pack("{s:s*,s:s,s:s,s:s,s:I}", "worker", url, "state", state, "plan_digest",
                      plan->digest.text, "partitioner",
-                     cut_partitioner_names[plan->group.partitioner]);
+                     cut_partitioner_names[plan->group.partitioner], "slice",
+                     (json_int_t)group->slice_digest);
 }
 
 static json_t *describe_dates(const cut_latest_dates *dates) {
@@ -47,11 +49,11 @@ static json_t *describe_node(cut_service_status *service_status, const cut_store
     return described;
 }
 
-json_t *cut_report_of_service_status(cut_service_status *service_status, const char *url) {
+json_t *cut_report_of_service_status(const cut_group *group, cut_service_status *service_status,
+                                     const char *url) {
     cut_current_view current = cut_take_current_view(service_status);
     const cut_store *store = current.view->store;
-    json_t *report =
-        cut_report_new(service_status->plan, url, current.is_ready ? CUT_READY : CUT_CATCHING_UP);
+    json_t *report = cut_report_new(group, url, current.is_ready ? CUT_READY : CUT_CATCHING_UP);
     json_t *nodes = json_object();
     CUT_EACH(node, service_status->plan->nodes)
         json_object_set_new(nodes, (*node)->name, describe_node(service_status, store, *node));
@@ -105,14 +107,21 @@ static const json_t *node_in(const json_t *reports, size_t shard, const cut_node
     return json_object_get(json_object_get(json_array_get(reports, shard), "nodes"), node->name);
 }
 
-static cut_status check_shard(const json_t *reports, size_t shard, const cut_plan *plan,
+bool cut_report_has_slice(const json_t *report, uint64_t digest) {
+    return (uint64_t)count_in(report, "slice") == digest;
+}
+
+static cut_status check_shard(const json_t *reports, size_t shard, const cut_group *group,
                               cut_error *err) {
+    const cut_plan *plan = group->plan;
     const char *used = cut_report_text(json_array_get(reports, shard), "partitioner");
     if (*used && strcmp(used, cut_partitioner_names[plan->group.partitioner]) != 0)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "%s:%d: the group's shards were made by %s; undo the change of "
                         "`partitioner`, or give the group a new name",
                         plan->path, plan->group.line, used);
+    if (*used && !cut_report_has_slice(json_array_get(reports, shard), group->slice_digest))
+        return CUT_FAIL(err, CUT_BAD_REQUEST, CUT_OTHER_SLICE);
     CUT_EACH(node, plan->nodes) {
         const json_t *part = node_in(reports, shard, *node);
         if (count_in(part, "records") > 0 &&
@@ -126,10 +135,10 @@ static cut_status check_shard(const json_t *reports, size_t shard, const cut_pla
     return CUT_OK;
 }
 
-cut_status cut_reports_check_plan(const json_t *reports, const cut_plan *plan, cut_error *err) {
+cut_status cut_reports_check(const json_t *reports, const cut_group *group, cut_error *err) {
     cut_status status = CUT_OK;
     for (size_t shard = 0; status == CUT_OK && shard < json_array_size(reports); shard++)
-        status = check_shard(reports, shard, plan, err);
+        status = check_shard(reports, shard, group, err);
     return status;
 }
 
@@ -193,7 +202,7 @@ static cut_node_state add_up_node(const json_t *reports, const cut_node *node) {
     return state;
 }
 
-cut_store *cut_reports_metadata(const json_t *reports, const cut_plan *plan,
+cut_store *cut_reports_metadata(const json_t *reports, const cut_plan *plan, const cut_slice *slice,
                                 const cut_limits *limits) {
     cut_store_shape shape = {.tail_rows = total_of(reports, "tail_rows"),
                              .commit_us = INT64_MIN,
@@ -208,7 +217,7 @@ cut_store *cut_reports_metadata(const json_t *reports, const cut_plan *plan,
     cut_node_state *states = cut_alloc(plan->nodes.count, sizeof *states);
     CUT_EACH(node, plan->nodes) states[(*node)->index] = add_up_node(reports, *node);
     cut_store *metadata =
-        cut_store_of_metadata(plan, limits, states, shape, total_of(reports, "bytes"));
+        cut_store_of_metadata(plan, slice, limits, states, shape, total_of(reports, "bytes"));
     free(states);
     return metadata;
 }

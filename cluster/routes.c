@@ -1,15 +1,13 @@
 #include "cluster/routes.h"
 
-#include "cluster/frame_stream.h"
+#include "base/timestamp.h"
+#include "cluster/answer_part.h"
+#include "cluster/erasure.h"
 #include "cluster/frames.h"
-#include "cluster/packed_rows.h"
 #include "cluster/shard_map.h"
-#include "cluster/shard_request.h"
-
-#include <unistd.h>
+#include "state/slice_bytes.h"
 
 #define FRAMES "application/octet-stream"
-enum { WAIT_US = 10000 };
 
 static void answer_lookup(cut_exchange *exchange) {
     exchange->content_type = FRAMES;
@@ -18,106 +16,53 @@ static void answer_lookup(cut_exchange *exchange) {
                            &exchange->body);
 }
 
-typedef struct {
-    cut_owned_shard *owned_shard;
-    cut_frame_stream *stream;
-    size_t width;
-} computing;
+static void answer_part(cut_exchange *exchange) {
+    exchange->content_type = FRAMES;
+    exchange->stream =
+        cut_frame_stream_start(cut_host_answer_part, exchange->context, exchange->raw_body);
+}
 
-static bool is_wanted(void *context, const char *activity, int64_t rows, double fraction) {
+static bool is_wanted(void *stream, const char *activity, int64_t rows, double fraction) {
     (void)activity, (void)rows, (void)fraction;
-    const computing *at = context;
-    return at->owned_shard->is_open && cut_frame_stream_is_wanted(at->stream);
+    return cut_frame_stream_is_wanted(stream);
 }
 
-static void pass_warning_on(void *context, const char *message) {
+static cut_status erase(void *context, cut_bytes order, cut_frame_stream *stream, cut_error *err) {
+    const cut_host *host = context;
+    if (!host->is_set_up) return CUT_FAIL(err, CUT_IO, CUT_NOT_OPEN_YET);
+    cut_buffer report = {0};
     cut_buffer frame = {0};
-    cut_frame_add(&frame, CUT_FRAME_WARNING, cut_bytes_of_text(message));
-    cut_frame_stream_add(((computing *)context)->stream, cut_bytes_of(&frame));
+    cut_status status = cut_erase_from_group(
+        host->worker, order, &(cut_observer){stream, NULL, is_wanted}, &report, err);
+    cut_frame_add(&frame, CUT_FRAME_BYTES, cut_bytes_of(&report));
+    cut_frame_stream_add(stream, cut_bytes_of(&frame));
     cut_buffer_free(&frame);
-}
-
-static cut_status encode_rows(void *context, const cut_batch *rows, cut_buffer *out,
-                              cut_error *err) {
-    (void)err;
-    cut_buffer packed = {0};
-    cut_wire_add_rows(&packed,
-                      &(cut_batch){rows->rows, ((const computing *)context)->width, rows->columns});
-    if (rows->rows > 0) cut_frame_add(out, CUT_FRAME_ROWS, cut_bytes_of(&packed));
-    cut_buffer_free(&packed);
-    return CUT_OK;
-}
-
-static cut_status send_rows(void *context, const char *bytes, size_t size, cut_error *err) {
-    computing *at = context;
-    cut_frame_stream_add(at->stream, (cut_bytes){bytes, size});
-    while (cut_frame_stream_is_full(at->stream)) {
-        if (!is_wanted(at, "", 0, 0)) return CUT_FAIL(err, CUT_CANCELLED, "cancelled");
-    }
-    return CUT_OK;
-}
-
-/* The caller owns *out. */
-static cut_status take_fresh_view(const computing *at, cut_freshness_need need, cut_view **out,
-                                  cut_error *err) {
-    cut_current_view current = cut_take_current_view(at->owned_shard->service_status);
-    if (cut_freshness_check(cut_current_view_freshness(current), need, err) != CUT_OK) {
-        cut_error_prefix(err, "shard %u", at->owned_shard->shard);
-        cut_view_release(current.view);
-        return CUT_IO;
-    }
-    cut_buffer frame = {0};
-    cut_frame_add_freshness(&frame, cut_current_view_freshness(current));
-    cut_frame_stream_add(at->stream, cut_bytes_of(&frame));
-    cut_buffer_free(&frame);
-    *out = current.view;
-    return CUT_OK;
-}
-
-static cut_status compute(computing *at, cut_bytes question, cut_freshness_need need,
-                          cut_error *err) {
-    cut_vocabulary_set_for_thread(cut_name_in_http);
-    cut_view *view = NULL;
-    cut_result *result = NULL;
-    cut_status status = take_fresh_view(at, need, &view, err);
-    if (status == CUT_OK) status = cut_shard_request_open(question, view, &result, err);
-    if (status == CUT_OK) {
-        at->width = result->headings.count;
-        status = result->run(result, &(cut_row_consumer){at, encode_rows, send_rows},
-                             &(cut_observer){at, pass_warning_on, is_wanted}, err);
-    }
-    if (result) result->free(result);
+    cut_buffer_free(&report);
     return status;
 }
 
-static bool take_place(cut_host *host, computing *at) {
-    while (is_wanted(at, "", 0, 0)) {
-        if (++host->parts <= host->most_parts) return true;
-        host->parts--;
-        usleep(WAIT_US);
-    }
-    return false;
-}
-
-static cut_status make_part(void *context, cut_bytes question, cut_frame_stream *stream,
-                            cut_error *err) {
-    cut_host *host = context;
-    computing at = {.stream = stream};
-    cut_shard_request_head head;
-    cut_status status = cut_shard_request_read_head(question, host->plan, &head, err);
-    if (status == CUT_OK)
-        status = cut_shard_table_enter(host->shard_table, head.shard, &at.owned_shard, err);
-    if (status != CUT_OK) return status;
-    bool has_place = take_place(host, &at);
-    status = has_place ? compute(&at, question, head.need, err) : CUT_CANCELLED;
-    host->parts -= has_place;
-    cut_owned_shard_leave(at.owned_shard);
-    return status == CUT_CANCELLED ? cut_refuse_moved_shard(head.shard, err) : status;
-}
-
-static void answer_rows(cut_exchange *exchange) {
+static void answer_erasure(cut_exchange *exchange) {
     exchange->content_type = FRAMES;
-    exchange->stream = cut_frame_stream_start(make_part, exchange->context, exchange->raw_body);
+    exchange->stream = cut_frame_stream_start(erase, exchange->context, exchange->raw_body);
+}
+
+/* The body is an offset. It answers once this worker's stores show the journal's entry there. */
+static void answer_once_applied(cut_exchange *exchange) {
+    const cut_host *host = exchange->context;
+    cut_wire wire = {.rest = exchange->raw_body};
+    int64_t offset = cut_wire_number_or(&wire, -1);
+    if (wire.damaged || offset < 0 || offset == INT64_MAX) {
+        cut_exchange_refuse(exchange, 400, "the body is not an offset");
+        return;
+    }
+    cut_exchange_answer(exchange, json_boolean(cut_journal_await(host->worker->journal, offset,
+                                                                 cut_steady_us() + CUT_SECOND_US)));
+}
+
+static void answer_slice(cut_exchange *exchange) {
+    const cut_slice *slice = ((const cut_host *)exchange->context)->worker->group.slice;
+    exchange->content_type = FRAMES;
+    if (slice) cut_slice_encode(slice, &exchange->body);
 }
 
 static void answer_shard_map(cut_exchange *exchange) {
@@ -137,7 +82,10 @@ static void answer_readiness(cut_exchange *exchange) {
 
 const cut_route cut_group_routes[] = {
     {CUT_LOOKUP_PATH, "POST", CUT_FOR_WORKERS, false, answer_lookup},
-    {CUT_ROWS_PATH, "POST", CUT_FOR_WORKERS, false, answer_rows},
+    {CUT_ROWS_PATH, "POST", CUT_FOR_WORKERS, false, answer_part},
+    {CUT_ERASURE_PATH, "POST", CUT_FOR_WORKERS, false, answer_erasure},
+    {CUT_JOURNAL_PATH, "POST", CUT_FOR_WORKERS, false, answer_once_applied},
+    {CUT_SLICE_PATH, "GET", CUT_FOR_WORKERS, false, answer_slice},
     {CUT_SHARD_MAP_PATH, "GET", CUT_FOR_WORKERS, false, answer_shard_map},
     {"/readyz", "GET", CUT_FOR_ANYONE, false, answer_readiness},
     {0},

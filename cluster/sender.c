@@ -109,6 +109,10 @@ cut_status cut_sender_open(const cut_group *group, const char *repartition_topic
     *self = (cut_sender){
         .source_reader = source_reader,
         .reader = {.group = group, .node = source_reader->node, .options = source_reader->options}};
+    if (!repartition_topic) {
+        self->reader.options.partitions.index = group->shards;
+        return cut_batch_splitter_open(&self->reader, 0, err);
+    }
     cut_kafka_producer_setup setup = {
         .connection = cut_group_connection(group, &source_reader->task.observer),
         .topic = repartition_topic,

@@ -10,7 +10,7 @@
 typedef struct cut_sender cut_sender;
 
 /* Borrows its arguments. `stored` are the shard's streams of the node. The caller frees *out even
- * after a failure. */
+ * after a failure. With no topic it reads no partition, and only watches where they end. */
 cut_status cut_sender_open(const cut_group *group, const char *repartition_topic,
                            cut_source_reader *source_reader, const cut_streams *stored,
                            cut_sender **out, cut_error *err);

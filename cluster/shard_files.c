@@ -23,13 +23,17 @@ static cut_snapshot_request *request_for(const writing *at, uint32_t shard) {
     cut_snapshot_request *request = cut_alloc(1, sizeof *request);
     *request = (cut_snapshot_request){
         .view = cut_view_hold(whole->view),
-        .slice = cut_slice_in_partition(whole->slice, (cut_shard){shard, at->group->shards},
-                                        at->group->partitioner),
+        .slice = cut_slice_in_partition(
+            whole->slice ? whole->slice : cut_store_slice(whole->view->store),
+            (cut_shard){shard, at->group->shards}, at->group->partitioner),
+        .has_given_cuts = whole->has_given_cuts,
+        .events = whole->events,
         .audience = whole->audience,
         .need = whole->need,
         .final_only = whole->final_only,
         .has_complete_until = whole->has_complete_until,
         .complete_until_us = whole->complete_until_us};
+    request->events.keys = cut_slice_copy(whole->events.keys);
     CUT_EACH(id, whole->columns) CUT_ARENA_PUSH(&request->arena, request->columns, *id);
     CUT_EACH(cut, whole->cuts) CUT_PUSH(request->cuts, *cut);
     return request;

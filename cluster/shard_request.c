@@ -7,52 +7,65 @@
 #include "engine/query/query.h"
 #include "state/slice_bytes.h"
 
-void cut_shard_request_encode(const cut_snapshot_request *request, const cut_shard_request *part,
-                              cut_buffer *out) {
+/* It is sent as it is. */
+typedef struct {
+    int64_t last_final_us, final_only, has_complete_until, complete_until_us;
+    int64_t labels, role, lists_keys, variant_kind, variant_node;
+    int64_t is_query, history, has_changed_since, changed_since_us;
+    int64_t has_given_cuts, has_first, first_us, has_last, last_us, has_requests;
+} request_numbers;
+
+static request_numbers numbers_of(const cut_snapshot_request *request,
+                                  const cut_shard_request *part) {
     const cut_query *query = &request->query;
-    cut_wire_add(out, CUT_PROTOCOL);
-    cut_wire_add_text(out, cut_store_plan(request->view->store)->digest.text);
-    cut_wire_add_need(out, request->need);
-    const int64_t numbers[] = {part->shard,
-                               part->last_final_us,
-                               request->audience.labels,
-                               (int64_t)request->audience.role,
-                               query->sql != NULL,
-                               query->history,
-                               query->has_changed_since,
-                               query->changed_since_us,
-                               request->lists_keys,
-                               request->variant.kind,
-                               (int64_t)request->variant.node};
-    cut_buffer_add(out, numbers, sizeof numbers);
-    cut_buffer_add(out, request->watermarks.items, request->watermarks.count * sizeof(int64_t));
-    cut_wire_add_text(out, query->sql);
+    const cut_asked_events *events = &request->events;
+    /* A shard leaves out the cuts after the last final one, whereas events are judged where they
+     * are. */
+    bool final_only = request->final_only || !cut_plan_has_events(cut_request_plan(request));
+    return (request_numbers){part->last_final_us,
+                             final_only,
+                             request->has_complete_until,
+                             request->complete_until_us,
+                             request->audience.labels,
+                             (int64_t)request->audience.role,
+                             request->lists_keys,
+                             request->variant.kind,
+                             (int64_t)request->variant.node,
+                             query->sql != NULL,
+                             query->history,
+                             query->has_changed_since,
+                             query->changed_since_us,
+                             request->has_given_cuts,
+                             events->has_first,
+                             events->first_us,
+                             events->has_last,
+                             events->last_us,
+                             request->spine && request->spine->has_requests};
+}
+
+static void add_slice(cut_buffer *out, const cut_slice *slice) {
+    cut_buffer bytes = {0};
+    if (slice) cut_slice_encode(slice, &bytes);
+    cut_wire_add_bytes(out, bytes.bytes, bytes.size);
+    cut_buffer_free(&bytes);
+}
+
+void cut_wire_add_request(cut_buffer *out, const cut_snapshot_request *request,
+                          const cut_shard_request *part) {
+    request_numbers numbers = numbers_of(request, part);
+    cut_buffer_add(out, &numbers, sizeof numbers);
+    cut_wire_add_bytes(out, (const char *)request->watermarks.items,
+                       request->watermarks.count * sizeof(int64_t));
+    cut_wire_add_text(out, request->query.sql);
     cut_wire_add_bytes(out, (const char *)request->cuts.items,
                        request->cuts.count * sizeof(int64_t));
     cut_wire_add(out, request->columns.count);
     CUT_EACH(id, request->columns) cut_wire_add(out, (uint64_t)*id);
-    cut_buffer slice = {0};
-    cut_slice_encode(part->slice, &slice);
-    cut_wire_add_bytes(out, slice.bytes, slice.size);
-    cut_buffer_free(&slice);
-    if (part->spine) cut_wire_add_rows(out, part->spine);
-}
-
-static cut_status read_head(cut_wire *wire, const cut_plan *plan, cut_shard_request_head *out,
-                            cut_error *err) {
-    cut_status status = cut_check_protocol(wire, err);
-    if (status == CUT_OK &&
-        !cut_bytes_equal(cut_wire_bytes(wire), cut_bytes_of_text(plan->digest.text)))
-        return CUT_FAIL(err, CUT_IO,
-                        "the workers do not all run the same graph; try again once they do");
-    out->need = cut_wire_need(wire);
-    out->shard = (uint32_t)cut_wire_number(wire);
-    return status;
-}
-
-cut_status cut_shard_request_read_head(cut_bytes question, const cut_plan *plan,
-                                       cut_shard_request_head *out, cut_error *err) {
-    return read_head(&(cut_wire){.rest = question}, plan, out, err);
+    add_slice(out, part->slice);
+    add_slice(out, request->events.keys);
+    if (!part->spine) return;
+    cut_wire_add_shape(out, part->spine);
+    cut_wire_add_rows(out, part->spine);
 }
 
 /* A spine whose rows are all at hand. */
@@ -76,12 +89,14 @@ static void free_given(cut_spine_reader *reader) {
     free(reader);
 }
 
-static cut_spine_reader *read_spine(cut_wire *wire, cut_type key_type) {
+static cut_spine_reader *read_spine(cut_wire *wire, cut_type key_type, bool has_requests) {
     given_spine *self = cut_alloc(1, sizeof *self);
-    *self = (given_spine){.reader = {read_given, free_given, .passed = {&self->number, 1, 1}},
+    *self = (given_spine){.reader = {read_given, free_given, .passed = {&self->number, 1, 1},
+                                     .has_requests = has_requests},
                           .number = {"", CUT_INT}};
-    const cut_heading columns[] = {{"", key_type}, {"", CUT_TIMESTAMP}, self->number};
-    cut_batch shape = cut_shape_of(columns, CUT_COUNT_OF(columns), &self->arena);
+    cut_batch shape = cut_wire_shape(wire, &self->arena);
+    wire->damaged |= shape.width < 3 || shape.columns[0].type != key_type ||
+                     shape.columns[1].type != CUT_TIMESTAMP || shape.columns[2].type != CUT_INT;
     self->rows = cut_wire_rows(wire, &shape, &self->arena);
     return &self->reader;
 }
@@ -105,41 +120,63 @@ static void read_columns(cut_wire *wire, const cut_plan *plan, cut_snapshot_requ
     }
 }
 
-/* The query's text is from malloc, or NULL. */
-static cut_query read_request(cut_wire *wire, cut_snapshot_request *request) {
-    const cut_plan *plan = cut_store_plan(request->view->store);
-    cut_type key_type = cut_plan_type(plan, cut_plan_parent(plan)->key.id);
-    int64_t numbers[10];
-    cut_wire_copy(wire, numbers, sizeof numbers);
-    request->last_final_us = numbers[0];
-    request->lists_keys = numbers[7] != 0;
-    request->variant = (cut_variant){(cut_variant_kind)numbers[8], (size_t)numbers[9]};
-    wire->damaged |=
-        (uint64_t)numbers[8] >= CUT_VARIANT_KINDS || request->variant.node >= plan->nodes.count;
-    request->audience = (cut_audience){numbers[1] != 0, (cut_name_set)numbers[2]};
+static cut_slice *read_slice(cut_wire *wire, cut_type key_type) {
+    cut_bytes bytes = cut_wire_bytes(wire);
+    if (bytes.size == 0) return NULL;
+    cut_slice *slice = cut_slice_decode(bytes);
+    wire->damaged |= !slice || (cut_slice_is_list(slice) && slice->key_type != key_type);
+    return slice;
+}
+
+static void read_watermarks(cut_wire *wire, const cut_plan *plan, cut_times *out) {
+    cut_wire times = {.rest = cut_wire_bytes(wire)};
     for (size_t i = 0; i < plan->nodes.count; i++)
-        CUT_PUSH(request->watermarks, (int64_t)cut_wire_number(wire));
+        CUT_PUSH(*out, cut_wire_number_or(&times, INT64_MIN));
+}
+
+static void take_numbers(const request_numbers *given, cut_snapshot_request *request) {
+    request->is_part = true;
+    request->last_final_us = given->last_final_us;
+    request->final_only = given->final_only;
+    request->has_complete_until = given->has_complete_until;
+    request->complete_until_us = given->complete_until_us;
+    request->audience = (cut_audience){given->labels != 0, (cut_name_set)given->role};
+    request->lists_keys = given->lists_keys;
+    request->variant =
+        (cut_variant){(cut_variant_kind)given->variant_kind, (size_t)given->variant_node};
+    request->has_given_cuts = given->has_given_cuts;
+    request->events = (cut_asked_events){given->has_first, given->has_last, given->first_us,
+                                         given->last_us, NULL};
+}
+
+cut_snapshot_request *cut_wire_request(cut_wire *wire, cut_view *view, cut_query *query) {
+    const cut_plan *plan = cut_store_plan(view->store);
+    cut_type key_type = cut_plan_type(plan, cut_plan_parent(plan)->key.id);
+    cut_snapshot_request *request = cut_snapshot_request_new(view);
+    request_numbers given;
+    cut_wire_copy(wire, &given, sizeof given);
+    wire->damaged |= (uint64_t)given.variant_kind >= CUT_VARIANT_KINDS ||
+                     (uint64_t)given.variant_node >= plan->nodes.count;
+    take_numbers(&given, request);
+    read_watermarks(wire, plan, &request->watermarks);
     char *sql = cut_wire_text(wire);
     read_cuts(wire, &request->cuts);
     read_columns(wire, plan, request);
-    request->slice = cut_slice_decode(cut_wire_bytes(wire));
-    wire->damaged |= !request->slice ||
-                     (cut_slice_is_list(request->slice) && request->slice->key_type != key_type);
-    if (wire->rest.size > 0 && !numbers[3]) request->spine = read_spine(wire, key_type);
-    if (!numbers[3]) free(sql);
-    return (cut_query){numbers[3] ? sql : NULL, numbers[4] != 0, numbers[5] != 0, numbers[6]};
+    request->slice = read_slice(wire, cut_plan_type(plan, cut_plan_entity(plan)->id));
+    request->events.keys = read_slice(wire, key_type);
+    if (wire->rest.size > 0 && !given.is_query)
+        request->spine = read_spine(wire, key_type, given.has_requests);
+    if (!given.is_query) free(sql);
+    *query = (cut_query){given.is_query ? sql : NULL, given.history != 0,
+                         given.has_changed_since != 0, given.changed_since_us};
+    return request;
 }
 
-cut_status cut_shard_request_open(cut_bytes question, cut_view *view, cut_result **out,
+cut_status cut_shard_request_open(cut_wire *wire, cut_view *view, cut_result **out,
                                   cut_error *err) {
-    cut_snapshot_request *request = cut_alloc(1, sizeof *request);
-    *request = (cut_snapshot_request){.view = view, .final_only = true, .is_part = true};
-    cut_wire wire = {.rest = question};
-    cut_status status =
-        read_head(&wire, cut_store_plan(view->store), &(cut_shard_request_head){0}, err);
-    cut_query query = read_request(&wire, request);
-    if (status == CUT_OK && wire.damaged)
-        status = CUT_FAIL(err, CUT_IO, "a worker was asked a question that is not whole");
+    cut_query query;
+    cut_snapshot_request *request = cut_wire_request(wire, view, &query);
+    cut_status status = wire->damaged ? cut_refuse_damaged_question(err) : CUT_OK;
     if (status == CUT_OK) {
         status = query.sql ? cut_query_open(&query, request, out, err)
                            : cut_variant_open(request, out, err);

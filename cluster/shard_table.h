@@ -14,9 +14,13 @@ void cut_shard_table_free(cut_shard_table *shard_table);
 cut_shard_keeper cut_shard_table_keeper(cut_shard_table *shard_table);
 
 /* For any thread. As cut_owned_shard_enter, and then the caller leaves *out. */
-cut_status cut_shard_table_enter(cut_shard_table *shard_table, uint32_t shard,
-                                 cut_owned_shard **out, cut_error *err);
-/* Deletes the stores of the shards that other workers have had for a long time. */
-void cut_shard_table_clear_out(cut_shard_table *shard_table, const json_t *reports);
+cut_status cut_shard_table_enter(cut_shard_table *shard_table, uint32_t shard, cut_held_store **out,
+                                 cut_error *err);
+bool cut_shard_table_owns(cut_shard_table *shard_table, uint32_t shard);
+/* Deletes the stores of the shards that other workers have had for a long time, or that
+ * have missed the erasure at that offset of the journal. */
+
+void cut_shard_table_clear_out(cut_shard_table *shard_table, const json_t *reports,
+                               int64_t last_erasure);
 
 #endif

@@ -15,6 +15,21 @@ static const cut_setting repartitioner_settings[][3] = {
     {{"cleanup.policy", "delete", 0}},
 };
 
+/* It has the only copy of a row until the next checkpoint, so only the workers delete from it. */
+static const cut_setting journal_settings[][4] = {
+    {{"cleanup.policy", "delete", 0},
+     {"retention.ms", "-1", 0},
+     {"max.message.bytes", CUT_LARGEST_SHARD_BATCH_BYTES, 0}},
+    {{"cleanup.policy", "delete", 0},
+     {"retention.ms", "-1", 0},
+     {"max.message.bytes", "8388608", 0}},
+    {{"cleanup.policy", "delete", 0}, {"retention.ms", "-1", 0}},
+};
+
+static uint32_t partitions_of(const cut_group *group, const char *name) {
+    return name == group->journal_topic || name == group->heartbeat_topic ? 1 : group->shards;
+}
+
 static cut_status read_outcome(const cut_group *group, const char *name, rd_kafka_event_t *event,
                                bool *refuses_settings, cut_error *err) {
     const char *problem = !event                        ? "no broker answers"
@@ -37,15 +52,15 @@ static cut_status read_outcome(const cut_group *group, const char *name, rd_kafk
     return problem
                ? CUT_FAIL(err, CUT_IO,
                           "cannot make the topic %s: %s; allow that, or make it with %u partitions",
-                          name, problem, group->shards)
+                          name, problem, partitions_of(group, name))
                : CUT_OK;
 }
 
 static cut_status create(const cut_group *group, rd_kafka_t *consumer, const char *name,
                          const cut_setting *settings, bool *refuses_settings, cut_error *err) {
     char problem[256];
-    rd_kafka_NewTopic_t *topic =
-        rd_kafka_NewTopic_new(name, (int)group->shards, BROKERS_CHOICE, problem, sizeof problem);
+    rd_kafka_NewTopic_t *topic = rd_kafka_NewTopic_new(name, (int)partitions_of(group, name),
+                                                       BROKERS_CHOICE, problem, sizeof problem);
     CUT_ASSERT(topic);
     for (const cut_setting *setting = settings; setting->name; setting++)
         rd_kafka_NewTopic_set_config(topic, setting->name, setting->value);
@@ -73,7 +88,7 @@ static cut_status make_topic(const cut_group *group, rd_kafka_t *consumer, const
             err, CUT_IO,
             "cannot find the topic %s at %s: %s; check the address and the `kafka` settings", name,
             group->uri.host, rd_kafka_err2str(code));
-    if (count != group->shards)
+    if (count != group->shards && name != group->journal_topic && name != group->heartbeat_topic)
         return CUT_FAIL(
             err, CUT_BAD_REQUEST,
             "%s:%d: the graph has %u shards, and the group's topic %s has %zu partitions; undo the "
@@ -92,10 +107,23 @@ cut_status cut_group_make_repartition_topic(const cut_group *group, rd_kafka_t *
     return status;
 }
 
+static cut_status make_journal(const cut_group *group, rd_kafka_t *consumer, cut_error *err) {
+    cut_status status = CUT_OK;
+    bool refuses_settings = true;
+    for (size_t i = 0; refuses_settings && i < CUT_COUNT_OF(journal_settings); i++)
+        status = make_topic(group, consumer, group->journal_topic, journal_settings[i],
+                            &refuses_settings, err);
+    return status;
+}
+
 cut_status cut_group_make_topics(const cut_group *group, rd_kafka_t *consumer, cut_error *err) {
     cut_arena arena = {0};
     cut_status status =
         make_topic(group, consumer, group->topic, registry_settings, &(bool){false}, err);
+    if (status == CUT_OK)
+        status = make_topic(group, consumer, group->heartbeat_topic, registry_settings,
+                            &(bool){false}, err);
+    if (status == CUT_OK) status = make_journal(group, consumer, err);
     CUT_EACH(node, group->plan->nodes) {
         const char *repartitioner = cut_group_repartition_topic(group, *node, &arena);
         if (status == CUT_OK && repartitioner)

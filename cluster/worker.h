@@ -1,13 +1,13 @@
-/* cluster/worker.h: what all of one worker's stores share, and how each is opened and run. */
+/* cluster/worker.h: what all of one worker's stores share. */
 #ifndef CUT_CLUSTER_WORKER_H
 #define CUT_CLUSTER_WORKER_H
 
 #include "cluster/checkpoint.h"
+#include "cluster/heartbeats.h"
 #include "cluster/shard_registry.h"
-#include "service/store_runner.h"
-#include "state/snapshot_progress.h"
+#include "state/limits.h"
 
-/* Only `stores` changes once the worker has joined. */
+/* Only the counts change while the worker has any store open. */
 typedef struct {
     cut_group group;
     const char *url; /* Where the other workers reach this one. */
@@ -16,23 +16,28 @@ typedef struct {
     rd_kafka_t *consumer;
     int64_t timeout_us; /* The group's, for a silent worker. */
     cut_shard_registry *registry;
+    cut_journal *journal;
+    cut_heartbeats *heartbeats;
     cut_service_status *frontend, *copied;
-    atomic_size_t stores; /* That share the memory. */
+    struct cut_journal_reader *copied_reader;
+    /* As in cut_runner_hooks: it takes an order that came to any of the stores. */
+    void (*take_order)(void *context, cut_bytes order, int connection);
+    void *order_context;
+    atomic_size_t owned_count, standby_count;
 } cut_worker;
 
+/* How many stores share its memory. */
+size_t cut_worker_count_stores(const cut_worker *worker);
+/* The manifest of a store's last checkpoint, which the caller releases; or NULL. */
+json_t *cut_worker_manifest(const cut_worker *worker, uint32_t store);
 /* The caller releases out->published. The rest lives in arena. */
 cut_checkpoint_places cut_worker_checkpoint_places(const cut_worker *worker, uint32_t store,
                                                    const cut_observer *observer, cut_arena *arena);
-/* Restores a store if need be, opens it, and follows its sources. Stop and close the store runner
- * even after a failure. */
-cut_status cut_worker_open_store(const cut_worker *worker, uint32_t store, cut_store_runner *runner,
-                                 cut_service_status *service_status, const cut_observer *observer,
-                                 cut_error *err);
-/* Tells a store how the rest of the group is doing. Call it a few times a second. */
-cut_status cut_worker_tend_store(const cut_worker *worker, cut_store_runner *runner,
-                                 cut_error *err);
-
-/* As the shard registry holds it. */
-json_t *cut_snapshot_progress_json(const cut_snapshot_progress *progress);
+/* Whether the copied nodes are checkpointed. Once they have been, that goes on. */
+bool cut_worker_checkpoints_copied(const cut_worker *worker);
+/* How far a store's last checkpoint is in the journal; 0 if it has none. */
+int64_t cut_worker_checkpointed_offset(const cut_worker *worker, uint32_t store);
+/* The least of those. No store needs the entries before it any more. */
+int64_t cut_worker_first_needed_offset(const cut_worker *worker);
 
 #endif

@@ -34,6 +34,7 @@ typedef struct {
     const char *uri; /* Of the group; NULL when there is none. */
     int line;
     uint32_t shards;
+    uint32_t standbys; /* How many workers follow each shard, besides its owner. */
     cut_partitioner partitioner;
     cut_settings keyed_nodes; /* Only their names and lines. */
     const char *checkpoints;

@@ -45,6 +45,7 @@ const cut_node *cut_node_label_clock(const cut_node *node) {
 }
 
 const char *cut_node_why_whole(const cut_node *node) {
+    if (node->is_on_every_worker) return "each worker of a group has all of an event graph";
     if (node->shares.name) return "it shares the rows of a node that is kept whole";
     if (node->sharers.count > 0) return "other nodes share its rows, under other keys";
     if (!node->above && cut_node_is_keyed_by_entity(node)) return NULL;

@@ -139,7 +139,8 @@ struct cut_node {
     /* It is the parent of a graph with `grain: event`, or shares that parent's rows. Such a node
      * has one row for each event, however many records the event has had. */
     bool holds_events;
-    cut_key entity; /* Of the parent: what slices go by. */
+    bool is_on_every_worker; /* It is in an event graph that has `workers`. */
+    cut_key entity;          /* Of the parent: what slices go by. */
     /* Of an event parent, whose STREAM and POSITION are those of an event's first record: the same
      * of the record that gave its values, if that is another. */
     cut_column_id latest_stream, latest_position;

@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "engine/load/borrowed_dates.h"
 #include "engine/load/catch_up_log.h"
+#include "engine/load/erased_rejects.h"
 #include "engine/load/store_batch.h"
 #include "engine/load/stored_copies.h"
 
@@ -60,7 +61,7 @@ static cut_status commit(cut_committer *committer, cut_error *err) {
     if (committer->is_broken) return cut_service_status_failure(committer->service_status, err);
     if (committer->is_replaced) return CUT_OK;
     int64_t watermark_us = INT64_MAX;
-    int64_t caught_up_us = INT64_MAX;
+    int64_t caught_up_us = committer->journal_caught_up_us;
     CUT_EACH(node, plan_of(committer)->nodes) {
         const cut_watermark *watermark = &committer->watermarks[(*node)->index];
         watermark_us = CUT_MIN(watermark_us, watermark->graph_watermark_us);
@@ -83,13 +84,15 @@ static cut_status commit(cut_committer *committer, cut_error *err) {
 cut_status cut_committer_open(cut_committer *committer, cut_service_status *service_status,
                               cut_writer *writer, cut_error *err) {
     size_t count = service_status->plan->nodes.count;
-    *committer = (cut_committer){.service_status = service_status,
-                                 .writer = writer,
-                                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                                 .has_news = PTHREAD_COND_INITIALIZER,
-                                 .watermarks = cut_alloc(count, sizeof(cut_watermark)),
-                                 .stores = 1,
-                                 .is_dirty = true};
+    *committer =
+        (cut_committer){.service_status = service_status,
+                        .writer = writer,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .has_news = PTHREAD_COND_INITIALIZER,
+                        .watermarks = cut_alloc(count, sizeof(cut_watermark)),
+                        .stores = 1,
+                        .journal_caught_up_us = service_status->plan->group.uri ? 0 : INT64_MAX,
+                        .is_dirty = true};
     for (size_t i = 0; i < count; i++) committer->watermarks[i].graph_watermark_us = INT64_MIN;
     return cut_committer_commit(committer, err);
 }
@@ -182,12 +185,11 @@ static cut_status keep_first_dates(cut_committer *committer, const cut_request_r
 }
 
 /* Dates are given under the lock, so that each row is later than all that were recorded before. */
-static cut_status record(cut_committer *committer, const cut_request_rows *rows, cut_arena *arena,
-                         cut_batch *out, cut_error *err) {
+static cut_status record(cut_committer *committer, const cut_request_rows *rows, int64_t now_us,
+                         cut_arena *arena, cut_batch *out, cut_error *err) {
     if (committer->is_broken) return cut_service_status_failure(committer->service_status, err);
     if (committer->is_replaced) return refuse_as_replaced(err);
     cut_writer *writer = committer->writer;
-    int64_t now_us = CUT_MAX(cut_clock_now(cut_writer_clock(writer)), committer->next_date_us);
     cut_admitted admitted;
     cut_status status = cut_admit_to_record(rows, now_us, arena, &admitted, err);
     if (status != CUT_OK || admitted.records.rows == 0) return status;
@@ -210,9 +212,49 @@ cut_status cut_committer_record(cut_committer *committer, const cut_request_rows
                                 cut_arena *arena, cut_batch *out, cut_error *err) {
     *out = (cut_batch){0};
     pthread_mutex_lock(&committer->lock);
-    cut_status status = record(committer, rows, arena, out, err);
+    int64_t now_us =
+        CUT_MAX(cut_clock_now(cut_writer_clock(committer->writer)), committer->next_date_us);
+    cut_status status = record(committer, rows, now_us, arena, out, err);
     pthread_mutex_unlock(&committer->lock);
     return status == CUT_OK ? cut_committer_commit(committer, err) : status;
+}
+
+cut_status cut_committer_add_recorded(cut_committer *committer, const cut_request_rows *rows,
+                                      int64_t position, int64_t now_us, cut_error *err) {
+    cut_arena arena = {0};
+    cut_status status = CUT_OK;
+    pthread_mutex_lock(&committer->lock);
+    cut_node_state *state = cut_writer_node_state(committer->writer, rows->node);
+    if (state->recorded <= position) {
+        state->recorded = position;
+        status = record(committer, rows, now_us, &arena, &(cut_batch){0}, err);
+    }
+    pthread_mutex_unlock(&committer->lock);
+    cut_arena_free(&arena);
+    return status;
+}
+
+cut_status cut_committer_change(cut_committer *committer,
+                                cut_status (*change)(void *context, cut_writer *writer,
+                                                     cut_error *err),
+                                void *context, cut_error *err) {
+    pthread_mutex_lock(&committer->lock);
+    cut_status status = committer->is_broken
+                            ? cut_service_status_failure(committer->service_status, err)
+                            : check(committer, change(context, committer->writer, err), err);
+    committer->is_dirty = true;
+    if (status == CUT_OK) status = commit(committer, err);
+    pthread_mutex_unlock(&committer->lock);
+    return status;
+}
+
+int64_t cut_committer_sources_caught_up(cut_committer *committer) {
+    int64_t caught_up_us = INT64_MAX;
+    pthread_mutex_lock(&committer->lock);
+    for (size_t i = 0; i < plan_of(committer)->nodes.count; i++)
+        caught_up_us = CUT_MIN(caught_up_us, committer->watermarks[i].caught_up_us);
+    pthread_mutex_unlock(&committer->lock);
+    return caught_up_us;
 }
 
 void cut_committer_skip_node(cut_committer *committer, const cut_node *node) {
@@ -237,6 +279,17 @@ cut_status cut_committer_hold(cut_committer *committer,
     if (status == CUT_OK) status = work(context, err);
     pthread_mutex_unlock(&committer->lock);
     return status;
+}
+
+static cut_status commit_and_view(void *context, cut_view **out, cut_error *err) {
+    cut_committer *committer = context;
+    cut_status status = cut_committer_commit(committer, err);
+    if (status == CUT_OK) *out = cut_take_current_view(committer->service_status).view;
+    return status;
+}
+
+cut_view_source cut_committer_views(cut_committer *committer) {
+    return (cut_view_source){committer, commit_and_view};
 }
 
 static bool has_backlog(const cut_committer *committer) {
@@ -264,10 +317,21 @@ cut_status cut_committer_commit_when_due(cut_committer *committer, cut_error *er
     return cut_committer_commit(committer, err);
 }
 
+static cut_status find_rejects(cut_committer *committer, cut_erasure *what, cut_error *err) {
+    cut_streams streams = {0};
+    cut_status status = cut_committer_commit(committer, err);
+    cut_committer_copy_streams(committer, what->node, &streams);
+    if (status == CUT_OK) status = cut_find_erased_rejects(committer->writer, &streams, what, err);
+    cut_streams_free(&streams);
+    return status;
+}
+
 cut_status cut_committer_erase(cut_committer *committer, cut_erasure *what, cut_buffer *report,
                                cut_error *err) {
+    cut_status status = what->node ? find_rejects(committer, what, err) : CUT_OK;
+    if (status != CUT_OK) return status;
     pthread_mutex_lock(&committer->lock);
-    cut_status status = commit(committer, err);
+    status = commit(committer, err);
     if (status == CUT_OK)
         status = check(committer, cut_writer_erase(committer->writer, what, report, err), err);
     if (status == CUT_OK) status = publish(committer, err);

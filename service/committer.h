@@ -4,6 +4,7 @@
 #define CUT_SERVICE_COMMITTER_H
 
 #include "engine/load/recorded_rows.h"
+#include "engine/load/stored_history.h"
 #include "service/service_status.h"
 
 typedef struct cut_committer {
@@ -20,6 +21,9 @@ typedef struct cut_committer {
     size_t stores;        /* How many its service has. They commit less often for it. */
     int64_t commit_us;    /* When the last began, by cut_steady_us. */
     int64_t next_date_us; /* The earliest that a recorded row with no date may be given. */
+    /* In a group, the store has all that the journal had at this cut_steady_us, or 0. Else
+     * INT64_MAX. */
+    _Atomic int64_t journal_caught_up_us;
     bool
         has_unpublished[CUT_BUCKETS]; /* Whether a recorded row with a key in it awaits a commit. */
 } cut_committer;
@@ -41,6 +45,17 @@ cut_status cut_committer_add(cut_committer *committer, const cut_node *node,
  * and lives in arena. Bad rows are CUT_BAD_REQUEST, which stores none and ends nothing. */
 cut_status cut_committer_record(cut_committer *committer, const cut_request_rows *rows,
                                 cut_arena *arena, cut_batch *out, cut_error *err);
+/* For a group, whose journal gives rows their position and their time. It adds them unless the
+ * store has had that position, and does not commit. */
+cut_status cut_committer_add_recorded(cut_committer *committer, const cut_request_rows *rows,
+                                      int64_t position, int64_t now_us, cut_error *err);
+/* Lets `change` use the writer, and commits. */
+cut_status cut_committer_change(cut_committer *committer,
+                                cut_status (*change)(void *context, cut_writer *writer,
+                                                     cut_error *err),
+                                void *context, cut_error *err);
+/* The store has all that its sources had at this cut_steady_us; or 0. */
+int64_t cut_committer_sources_caught_up(cut_committer *committer);
 /* Says that a node has no source to follow. */
 void cut_committer_skip_node(cut_committer *committer, const cut_node *node);
 cut_status cut_committer_commit(cut_committer *committer, cut_error *err);
@@ -50,6 +65,8 @@ cut_status cut_committer_hold(cut_committer *committer,
                               cut_error *err);
 /* For such work: it has left the writer unfit to go on, which ends the service. */
 void cut_committer_break(cut_committer *committer, cut_status status, const cut_error *err);
+/* It commits whenever a view is taken. */
+cut_view_source cut_committer_views(cut_committer *committer);
 /* Waits, for less than a second, until a commit is worth making, and makes it. */
 cut_status cut_committer_commit_when_due(cut_committer *committer, cut_error *err);
 cut_status cut_committer_erase(cut_committer *committer, cut_erasure *what, cut_buffer *report,

@@ -24,6 +24,8 @@ static void note_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message,
     cut_kafka_producer *kafka_producer = context;
     if (!kafka_producer->failure) kafka_producer->failure = message->err;
     kafka_producer->sent_too_much |= is_about_size(message->err);
+    if (kafka_producer->setup.delivered)
+        CUT_PUSH(*kafka_producer->setup.delivered, message->offset);
 }
 
 static void note_trouble(rd_kafka_t *handle, int code, const char *reason, void *context) {

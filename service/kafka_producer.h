@@ -8,6 +8,8 @@
 
 enum { CUT_PARTITION_OF_KEY = -1 };
 
+typedef CUT_LIST(int64_t) cut_offsets;
+
 /* It borrows all of these; `usual` only while it opens. */
 typedef struct {
     cut_connection connection; /* Its observer may cancel any wait. */
@@ -15,6 +17,7 @@ typedef struct {
     const cut_setting *usual; /* Which the graph's settings override. They end with no name. */
     const cut_fence *fence;   /* Or NULL. */
     const char *purpose;      /* With a fence: a word for this one among the shard's producers. */
+    cut_offsets *delivered;   /* Or NULL. It is given the offset of each message, in order. */
 } cut_kafka_producer_setup;
 
 typedef struct cut_kafka_producer cut_kafka_producer;
@@ -30,7 +33,7 @@ cut_status cut_kafka_producer_flush(cut_kafka_producer *kafka_producer, cut_erro
 /* After a failure: whether the cause was the size of a message, or of a batch of them. */
 bool cut_kafka_producer_sent_too_much(const cut_kafka_producer *kafka_producer);
 /* Replaces *out by the end offset of each of the topic's partitions. */
-typedef CUT_LIST(int64_t) cut_offsets;
+
 cut_status cut_kafka_producer_find_ends(cut_kafka_producer *kafka_producer, cut_offsets *out,
                                         cut_error *err);
 void cut_kafka_producer_free(cut_kafka_producer *kafka_producer);

@@ -99,18 +99,38 @@ void cut_service_status_set_node(cut_service_status *service_status, const cut_n
     pthread_mutex_unlock(&service_status->lock);
 }
 
-cut_current_view cut_take_current_view(cut_service_status *service_status) {
+/* The lock is held. */
+static int64_t age_of(const cut_service_status *service_status) {
+    if (!service_status->is_ready) return CUT_NOT_CAUGHT_UP;
+    return CUT_MAX(cut_clock_steady(service_status->clock) - service_status->caught_up_us, 0);
+}
+
+int64_t cut_service_status_age(cut_service_status *service_status) {
+    pthread_mutex_lock(&service_status->lock);
+    int64_t age_us = age_of(service_status);
+    pthread_mutex_unlock(&service_status->lock);
+    return age_us;
+}
+
+static cut_current_view take_own_view(cut_service_status *service_status) {
     pthread_mutex_lock(&service_status->lock);
     cut_current_view current = {service_status->view ? cut_view_hold(service_status->view) : NULL,
                                 service_status->watermark_us, service_status->is_ready,
-                                CUT_NOT_CAUGHT_UP};
-    if (service_status->is_ready)
-        current.age_us =
-            CUT_MAX(cut_clock_steady(service_status->clock) - service_status->caught_up_us, 0);
+                                age_of(service_status)};
     pthread_mutex_unlock(&service_status->lock);
+    return current;
+}
+
+cut_current_view cut_take_current_view(cut_service_status *service_status) {
+    cut_current_view current = take_own_view(service_status);
     if (!service_status->copied || !current.view) return current;
-    cut_current_view copied = cut_take_current_view(service_status->copied);
-    return (cut_current_view){cut_view_join(current.view, copied.view),
+    cut_current_view copied = take_own_view(service_status->copied);
+    /* The copied nodes are all of an event graph, so they answer for any of the group's entities.
+     */
+    const cut_slice *slice = cut_plan_has_events(service_status->plan)
+                                 ? service_status->copied->slice
+                                 : cut_store_slice(current.view->store);
+    return (cut_current_view){cut_view_join(current.view, copied.view, slice),
                               CUT_MIN(current.watermark_us, copied.watermark_us), current.is_ready,
                               CUT_MAX(current.age_us, copied.age_us)};
 }

@@ -54,6 +54,8 @@ struct cut_service_status {
     cut_log_counts *log_counts; /* Its own, or a frontend's, which outlast a change of plan. */
     /* What records rows, from when a service by itself has opened its store; else NULL. */
     struct cut_committer *_Atomic committer;
+    const struct cut_recorder *_Atomic recorder; /* The same for a worker's frontend. */
+    const cut_slice *slice;     /* Of the copied nodes' service status: the whole group's. */
     cut_served_log *served_log; /* Or NULL. It is set before the first view is published. */
 
     pthread_mutex_t lock;
@@ -99,6 +101,8 @@ typedef struct {
 } cut_current_view;
 
 cut_current_view cut_take_current_view(cut_service_status *service_status);
+/* That of its own store alone, for one who may not hold a view of it. */
+int64_t cut_service_status_age(cut_service_status *service_status);
 static inline cut_freshness cut_current_view_freshness(cut_current_view current) {
     return (cut_freshness){current.watermark_us, current.age_us};
 }

@@ -84,13 +84,6 @@ static cut_status attempt(cut_retrying_task *task, cut_error *err) {
     return status;
 }
 
-static cut_status commit_and_view(void *context, cut_view **out, cut_error *err) {
-    cut_committer *committer = context;
-    cut_status status = cut_committer_commit(committer, err);
-    if (status == CUT_OK) *out = cut_take_current_view(committer->service_status).view;
-    return status;
-}
-
 cut_status cut_source_reader_start(cut_source_reader *source_reader, cut_committer *committer,
                                    const cut_node *node, cut_way_to_read way,
                                    const cut_limits *limits, cut_error *err) {
@@ -101,9 +94,8 @@ cut_status cut_source_reader_start(cut_source_reader *source_reader, cut_committ
                  .health = &committer->service_status->nodes[node->index].health},
         .node = node,
         .way = way,
-        .history =
-            cut_stored_history_of(committer->writer, (cut_view_source){committer, commit_and_view},
-                                  &source_reader->task.observer),
+        .history = cut_stored_history_of(committer->writer, cut_committer_views(committer),
+                                         &source_reader->task.observer),
         .follow_ms = limits->follow_ms,
         .options = {.memory_bytes = limits->source_bytes,
                     .batch_rows = limits->source_rows,

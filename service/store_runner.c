@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "base/timestamp.h"
-#include "engine/load/erased_rejects.h"
 #include "engine/load/forget.h"
 #include "service/schedule.h"
 
@@ -36,16 +35,6 @@ cut_status cut_store_runner_open(cut_store_runner *runner, cut_service_status *s
     return status;
 }
 
-/* In a group, the nodes that are kept whole have a store apart from the shards'. */
-static bool keeps_whole_nodes(const cut_slice *slice) {
-    return !cut_slice_is_partition(slice) || slice->partition.index == slice->partition.count;
-}
-
-static bool keeps(const cut_slice *slice, const cut_node *node) {
-    if (!cut_slice_is_partition(slice)) return true;
-    return (cut_node_why_whole(node) != NULL) == keeps_whole_nodes(slice);
-}
-
 cut_status cut_store_runner_follow_node(cut_store_runner *runner, const cut_node *node,
                                         cut_way_to_read way, cut_error *err) {
     cut_source_reader *reader = &runner->source_readers.items[node->index];
@@ -59,14 +48,14 @@ cut_status cut_store_runner_follow(cut_store_runner *runner, cut_way_to_read way
     const cut_plan *plan = committer->service_status->plan;
     cut_status status = CUT_OK;
     CUT_EACH(node, plan->nodes) {
-        if (!keeps(cut_writer_slice(committer->writer), *node)) {
+        if (!cut_slice_stores_node(cut_writer_slice(committer->writer), *node)) {
             cut_committer_skip_node(committer, *node);
         } else if (status == CUT_OK) {
             status = cut_store_runner_follow_node(runner, *node, way, err);
         }
     }
     if (runner->date_finder.task.thread.is_running) return status;
-    if (status == CUT_OK && keeps_whole_nodes(cut_writer_slice(committer->writer)))
+    if (status == CUT_OK && cut_slice_stores_whole_nodes(cut_writer_slice(committer->writer)))
         status = cut_date_finder_start(&runner->date_finder, committer, err);
     return status;
 }
@@ -84,15 +73,6 @@ cut_status cut_store_runner_start_outputs(cut_store_runner *runner, const cut_fe
     return status;
 }
 
-static cut_status find_rejects(cut_committer *committer, cut_erasure *what, cut_error *err) {
-    cut_streams streams = {0};
-    cut_status status = cut_committer_commit(committer, err);
-    cut_committer_copy_streams(committer, what->node, &streams);
-    if (status == CUT_OK) status = cut_find_erased_rejects(committer->writer, &streams, what, err);
-    cut_streams_free(&streams);
-    return status;
-}
-
 static cut_status erase_from_log(cut_service_status *service_status, cut_erasure *what,
                                  cut_buffer *report, cut_error *err) {
     if (!service_status->served_log || what->kind != CUT_ERASE_ENTITIES) return CUT_OK;
@@ -103,14 +83,11 @@ static cut_status erase_from_log(cut_service_status *service_status, cut_erasure
     return status;
 }
 
-static cut_status carry_out(cut_committer *committer, const cut_runner_hooks *hooks,
-                            cut_bytes order, cut_buffer *report, cut_error *err) {
+static cut_status carry_out(cut_committer *committer, cut_bytes order, cut_buffer *report,
+                            cut_error *err) {
     cut_erasure what;
     cut_status status = cut_forget_read_order(committer->service_status->plan, order, &what, err);
-    if (status == CUT_OK && what.node) status = find_rejects(committer, &what, err);
-    if (status == CUT_OK)
-        status = hooks->erase ? hooks->erase(hooks->context, &what, report, err)
-                              : cut_committer_erase(committer, &what, report, err);
+    if (status == CUT_OK) status = cut_committer_erase(committer, &what, report, err);
     if (status == CUT_OK) status = erase_from_log(committer->service_status, &what, report, err);
     if (status == CUT_OK) status = cut_forget_check_outcome(&what, err);
     if (status == CUT_OK && what.kind == CUT_ERASE_ENTITIES)
@@ -125,9 +102,11 @@ static void take_order(cut_committer *committer, const cut_runner_hooks *hooks) 
     cut_buffer order = {0};
     cut_buffer report = {0};
     int connection = cut_sharing_take_order(cut_writer_sharing(committer->writer), &order);
-    if (connection >= 0) {
+    if (connection >= 0 && hooks->take_order) {
+        hooks->take_order(hooks->context, cut_bytes_of(&order), connection);
+    } else if (connection >= 0) {
         cut_error err;
-        cut_status status = carry_out(committer, hooks, cut_bytes_of(&order), &report, &err);
+        cut_status status = carry_out(committer, cut_bytes_of(&order), &report, &err);
         cut_sharing_answer(connection, status,
                            status == CUT_OK ? cut_buffer_text(&report) : err.message);
     }

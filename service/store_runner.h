@@ -42,9 +42,9 @@ typedef struct {
     void *context;
     /* About ten times a second. CUT_CANCELLED ends the run, as a success. */
     cut_status (*tend)(void *context, cut_error *err);
-    /* For `forget` or `rejects --clear` from another process. NULL stands for cut_committer_erase.
-     */
-    cut_status (*erase)(void *context, cut_erasure *what, cut_buffer *report, cut_error *err);
+    /* Takes over a `forget` or `rejects --clear` from another process, and its connection. With
+     * NULL, the runner erases from its own store. */
+    void (*take_order)(void *context, cut_bytes order, int connection);
 } cut_runner_hooks;
 
 /* Commits, and takes other processes' orders, until it fails or is told to stop. */

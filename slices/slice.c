@@ -67,9 +67,16 @@ cut_status cut_slice_check_size(size_t count, size_t text_bytes, size_t budget_b
                     budget_bytes >> 20);
 }
 
+static cut_slice *in_partition_of(const cut_slice *other, cut_slice *list) {
+    list->partition = other->partition;
+    list->partitioner = other->partitioner;
+    return list;
+}
+
 cut_slice *cut_slice_copy(const cut_slice *slice) {
     if (!slice) return NULL;
-    if (cut_slice_is_list(slice)) return list_of(slice->key_type, slice->keys, slice->key_count);
+    if (cut_slice_is_list(slice))
+        return in_partition_of(slice, list_of(slice->key_type, slice->keys, slice->key_count));
     cut_slice *copy = cut_alloc(1, sizeof *copy);
     *copy = *slice;
     return copy;
@@ -83,7 +90,7 @@ static cut_slice *list_within(const cut_slice *list, const cut_slice *bounds) {
     }
     cut_slice *narrowed = list_of(list->key_type, keys, count);
     free(keys);
-    return narrowed;
+    return in_partition_of(bounds, narrowed);
 }
 
 static const cut_slice everything = {.millionths = ALL_MILLIONTHS, .last_hash = UINT64_MAX};

@@ -18,7 +18,8 @@ typedef struct {
     /* A percent, in millionths of a percent; 0 for a list. */
     int64_t millionths;
     uint64_t last_hash; /* The largest hash that a percent holds. */
-    /* A percent may be narrowed in two ways. A list just lacks the other keys. */
+    /* A percent may be narrowed in two ways. A list lacks the other keys, and notes its partition.
+     */
     cut_shard range;     /* Of places, all of one length. */
     cut_shard partition; /* With an index of `count`, it holds no entity. */
     cut_partitioner partitioner;

@@ -11,6 +11,7 @@ typedef enum {
     CUT_NOTE_SNAPSHOTS, /* The latest cuts that were written. */
     CUT_NOTE_FORGOTTEN, /* The text of an erased key that the sink has yet to delete, and a NUL. */
     CUT_NOTE_REPARTITIONER, /* How far a shard has passed on the records of a node. */
+    CUT_NOTE_JOURNAL,       /* How far a worker's store has followed its group's journal. */
     CUT_NOTE_KINDS,
 } cut_note_kind;
 

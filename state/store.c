@@ -20,12 +20,12 @@ cut_store *cut_store_new(const char *folder, const cut_limits *limits) {
     return store;
 }
 
-cut_store *cut_store_join(const cut_store *shard, const cut_store *copied) {
+cut_store *cut_store_join(const cut_store *shard, const cut_store *copied, const cut_slice *slice) {
     cut_store *store = cut_alloc(1, sizeof *store);
     *store = (cut_store){.limits = shard->limits,
                          .folder = shard->folder,
                          .plan = shard->plan,
-                         .slice = shard->slice,
+                         .slice = slice,
                          .shard = shard,
                          .copied = copied};
     return store;
@@ -39,11 +39,12 @@ cut_status cut_check_is_alone(const cut_slice *slice, cut_error *err) {
         "compute from; for results, give a worker's http:// address as the store");
 }
 
-cut_store *cut_store_of_metadata(const cut_plan *plan, const cut_limits *limits,
-                                 const cut_node_state *states, cut_store_shape shape,
-                                 int64_t disk_bytes) {
+cut_store *cut_store_of_metadata(const cut_plan *plan, const cut_slice *slice,
+                                 const cut_limits *limits, const cut_node_state *states,
+                                 cut_store_shape shape, int64_t disk_bytes) {
     cut_store *store = cut_alloc(1, sizeof *store);
-    *store = (cut_store){.limits = *limits, .plan = plan, .shape = shape, .disk_bytes = disk_bytes};
+    *store = (cut_store){
+        .limits = *limits, .plan = plan, .slice = slice, .shape = shape, .disk_bytes = disk_bytes};
     store->nodes = CUT_ZEROED(&store->arena, cut_store_node, plan->nodes.count);
     for (size_t i = 0; i < plan->nodes.count; i++) store->nodes[i].state = states[i];
     return store;

@@ -15,9 +15,17 @@ cut_status cut_store_open(const char *folder, const cut_limits *limits, cut_stor
                           cut_error *err);
 /* A view of a group's shard that also has the nodes which its worker keeps whole. It borrows both.
  */
-cut_store *cut_store_join(const cut_store *shard, const cut_store *copied);
+cut_store *cut_store_join(const cut_store *shard, const cut_store *copied, const cut_slice *slice);
 /* Refuses what would need all the nodes of a store that has this slice, if it is a group's. */
 cut_status cut_check_is_alone(const cut_slice *slice, cut_error *err);
+/* In a group, the nodes that are kept whole have a store apart from the shards'. */
+static inline bool cut_slice_stores_whole_nodes(const cut_slice *slice) {
+    return !cut_slice_is_partition(slice) || slice->partition.index == slice->partition.count;
+}
+static inline bool cut_slice_stores_node(const cut_slice *slice, const cut_node *node) {
+    return !cut_slice_is_partition(slice) ||
+           (cut_node_why_whole(node) != NULL) == cut_slice_stores_whole_nodes(slice);
+}
 void cut_store_free(cut_store *store);
 
 const cut_plan *cut_store_plan(const cut_store *store);
@@ -45,9 +53,9 @@ cut_store_shape cut_store_measure(const cut_store *store);
 int64_t cut_store_disk_bytes(const cut_store *store);
 /* A view that describes rows which lie elsewhere, and has none. It borrows plan, and copies the
  * states, which are as in the plan and have no streams. */
-cut_store *cut_store_of_metadata(const cut_plan *plan, const cut_limits *limits,
-                                 const cut_node_state *states, cut_store_shape shape,
-                                 int64_t disk_bytes);
+cut_store *cut_store_of_metadata(const cut_plan *plan, const cut_slice *slice,
+                                 const cut_limits *limits, const cut_node_state *states,
+                                 cut_store_shape shape, int64_t disk_bytes);
 
 /* Visits a node's quarantined records by stream and position, lending each for the call. A view
  * that a writer published shows those of the writer's latest commit. */

@@ -6,8 +6,8 @@ cut_view *cut_view_new(cut_store *store) {
     return cut_view_hold(view);
 }
 
-cut_view *cut_view_join(cut_view *shard, cut_view *copied) {
-    cut_view *view = cut_view_new(cut_store_join(shard->store, copied->store));
+cut_view *cut_view_join(cut_view *shard, cut_view *copied, const cut_slice *slice) {
+    cut_view *view = cut_view_new(cut_store_join(shard->store, copied->store, slice));
     view->shard = shard;
     view->copied = copied;
     return view;

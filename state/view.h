@@ -26,8 +26,8 @@ struct cut_view {
 
 /* Takes the store. The caller is the view's one holder. */
 cut_view *cut_view_new(cut_store *store);
-/* Takes the caller's holds on both. */
-cut_view *cut_view_join(cut_view *shard, cut_view *copied);
+/* Takes the caller's holds on both, and borrows the slice of the entities that it answers for. */
+cut_view *cut_view_join(cut_view *shard, cut_view *copied, const cut_slice *slice);
 void cut_view_release(cut_view *view);
 
 static inline cut_view *cut_view_hold(cut_view *view) {

@@ -132,15 +132,27 @@ typedef struct {
      * are known to have another. */
     cut_rejects rejects;
     int64_t other_rejects;
+    /* Or NULL. In a group, what the erasure leads to in other stores' rows: see erasure_reach.h. */
+    cut_slice *const *reach;
     bool has_erased;        /* Set if the store had anything of those entities. */
     cut_slice *parent_keys; /* Set to those of the parent's rows that went; or NULL. */
+    /* These are set too. For each node, how many rows went, or CUT_ROWS_KEPT; and how many
+     * quarantined records went, and stayed since nothing says whose they are. */
+    int64_t *erased_rows;
+    int64_t erased_rejects, kept_rejects;
 } cut_erasure;
+
+enum { CUT_ROWS_KEPT = -1 };
 
 static inline void cut_erasure_free(cut_erasure *what) {
     cut_slice_free(what->entities);
     cut_slice_free(what->parent_keys);
     free(what->rejects.items);
+    free(what->erased_rows);
 }
+
+/* Writes its counts for people. */
+void cut_erasure_describe(const cut_plan *plan, const cut_erasure *done, cut_buffer *report);
 
 /* Erases in one commit, and describes that in report. A service must have published all that it
  * added. */

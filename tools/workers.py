@@ -24,7 +24,7 @@ class Workers:
         self.program, self._graph, self.variables = program, graph, variables
         self.token = secrets.token_hex(16)
         self.token_file = graph.parent / "token"
-        self.token_file.write_text(self.token + "\n")
+        self.token_file.write_text(self.token + " +write\n")
         self.running: dict[str, Service] = {}
 
     def folder(self, name: str) -> Path:
@@ -66,6 +66,20 @@ class Workers:
             assert sum(shares[url] for url in urls) == len(shards), shards
             assert max(shares.values()) - min(shares[url] for url in urls) <= 1, shards
         return shards
+
+    def wait_for_standbys(self) -> list[dict[str, Any]]:
+        """Until every worker sees the shards settled, each with one standby that is ready."""
+
+        def find() -> list[dict[str, Any]]:
+            shards = self._even_shares(list(self.running))
+            urls = {worker.url for worker in self.running.values()}
+            for worker in self.running.values():
+                for shard in worker.get("/v1/status")["shards"]:
+                    assert [each["state"] for each in shard["standbys"]] == ["ready"], shard
+                    assert shard["standbys"][0]["worker"] in urls - {shard["worker"]}, shard
+            return shards
+
+        return eventually(find, 120, pause=0.2)
 
     def settle(self, *names: str, seconds: float = 120) -> list[dict[str, Any]]:
         """Waits until these workers, or else all, see every shard ready and evenly among them."""

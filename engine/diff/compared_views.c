@@ -10,9 +10,12 @@ enum { MOST_READINGS = 3 };
 
 static cut_status check_may_read_sources(const cut_inspection *inspection, cut_error *err) {
     if (inspection->is_over_http)
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "a service reads no source for a graph that it is sent; run the diff "
-                        "command on its store");
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "a service reads no source for a graph that it is sent; run the diff command on %s",
+            cut_inspection_plan(inspection)->group.uri
+                ? "a store that you ingest for it, with a slice if need be"
+                : "its store");
     const cut_store *store = inspection->request->view->store;
     CUT_EACH(node, cut_store_plan(store)->nodes) {
         if (cut_store_node_state(store, *node)->recorded > 0)

@@ -4,6 +4,7 @@
 #include "engine/diff/compare_results.h"
 #include "engine/diff/compared_views.h"
 #include "engine/diff/diff_text.h"
+#include "engine/diff/merge.h"
 #include "engine/diff/same_values.h"
 #include "engine/eval/evaluator.h"
 #include "graph/explain/formula.h"
@@ -202,4 +203,5 @@ const cut_inspector cut_diff_inspector = {"diff",
                                           false,
                                           run,
                                           cut_diff_write_text,
-                                          NULL};
+                                          NULL,
+                                          cut_diff_merge};

@@ -31,8 +31,6 @@ static cut_status report_entity(cut_entity *entity, const cut_column_ids *column
 }
 
 static cut_status run(const cut_inspection *inspection, json_t **report, cut_error *err) {
-    cut_status status = cut_inspection_check_is_local(inspection, "a timeline", err);
-    if (status != CUT_OK) return status;
     const cut_snapshot_request *request = inspection->request;
     const cut_plan *plan = cut_inspection_plan(inspection);
     cut_column_ids columns = {0};
@@ -41,7 +39,7 @@ static cut_status run(const cut_inspection *inspection, json_t **report, cut_err
         if (cut_sees_column(request->audience, &plan->columns.items[*id])) CUT_PUSH(columns, *id);
     }
     cut_entity entity;
-    status = cut_entity_open(inspection, &columns, &entity, err);
+    cut_status status = cut_entity_open(inspection, &columns, &entity, err);
     if (status == CUT_OK) status = report_entity(&entity, &columns, report, err);
     cut_entity_close(&entity);
     free(columns.items);
@@ -55,4 +53,5 @@ const cut_inspector cut_timeline_inspector = {"timeline",
                                               true,
                                               run,
                                               cut_report_write,
+                                              NULL,
                                               NULL};

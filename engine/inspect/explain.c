@@ -66,8 +66,7 @@ static cut_status find_output(const cut_inspection *inspection, cut_column_id *o
 
 static cut_status run(const cut_inspection *inspection, json_t **report, cut_error *err) {
     cut_column_id output = CUT_NO_COLUMN;
-    cut_status status = cut_inspection_check_is_local(inspection, "explain", err);
-    if (status == CUT_OK) status = find_output(inspection, &output, err);
+    cut_status status = find_output(inspection, &output, err);
     if (status != CUT_OK) return status;
     cut_entity entity;
     json_t *rows = json_pack("{s:I}", "limit", (json_int_t)inspection->limit);
@@ -171,4 +170,5 @@ const cut_inspector cut_explain_inspector = {"explain",
                                              true,
                                              run,
                                              write_text,
+                                             NULL,
                                              NULL};

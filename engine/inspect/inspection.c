@@ -1,6 +1,15 @@
 #include "engine/inspect/inspection.h"
 
 #include "base/number_text.h"
+#include "engine/query/backend.h"
+
+cut_status cut_inspect(const cut_inspector *inspector, const cut_inspection *inspection,
+                       json_t **report, cut_error *err) {
+    const cut_backend *backend = cut_backend_of(inspection->request->view);
+    return (inspector->is_of_one_entity || inspector->merge) && backend->inspect
+               ? backend->inspect(inspector->name, inspection, report, err)
+               : inspector->run(inspection, report, err);
+}
 
 cut_snapshot_request *cut_inspection_request(const cut_inspection *inspection) {
     const cut_snapshot_request *asked = inspection->request;

@@ -12,7 +12,7 @@
 enum { CUT_MOST_OPERANDS = 2, CUT_USUAL_LISTED = 100, CUT_MOST_LISTED = 10000 };
 
 /* It borrows all that it points to. */
-typedef struct {
+typedef struct cut_inspection {
     /* The view, the audience, the slice, the cuts and the columns, as for an export. */
     const cut_snapshot_request *request;
     const char *operands[CUT_MOST_OPERANDS];
@@ -46,9 +46,16 @@ typedef struct {
     void (*write_text)(const json_t *report, cut_buffer *out);
     /* Or NULL. Whether the report shows a fault, which it then puts in err. The program exits 1. */
     bool (*finds_fault)(const json_t *report, cut_error *err);
+    /* Or NULL. For one that each of a group's shards runs on its own entities: adds a shard's
+     * report to that of the shards before it. */
+    void (*merge)(const cut_inspection *inspection, json_t *whole, const json_t *part);
 } cut_inspector;
 
 const cut_inspector *cut_inspector_find(const char *name); /* Or NULL. */
+
+/* Call this and not its `run`. In a group, one that reads stored rows runs where those are. */
+cut_status cut_inspect(const cut_inspector *inspector, const cut_inspection *inspection,
+                       json_t **report, cut_error *err);
 
 static inline const cut_plan *cut_inspection_plan(const cut_inspection *inspection) {
     return cut_store_plan(inspection->request->view->store);

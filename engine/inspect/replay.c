@@ -230,7 +230,11 @@ static bool finds_wrong_rows(const json_t *report, cut_error *err) {
     return wrong > 0;
 }
 
-const cut_inspector cut_replay_inspector = {
-    "replay",        {NULL}, CUT_TAKES_DATES | CUT_TAKES_SLICE | CUT_TAKES_LIMIT,
-    false,           replay, cut_replay_report_write_text,
-    finds_wrong_rows};
+const cut_inspector cut_replay_inspector = {"replay",
+                                            {NULL},
+                                            CUT_TAKES_DATES | CUT_TAKES_SLICE | CUT_TAKES_LIMIT,
+                                            false,
+                                            replay,
+                                            cut_replay_report_write_text,
+                                            finds_wrong_rows,
+                                            NULL};

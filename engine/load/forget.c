@@ -54,10 +54,6 @@ static cut_status read_column(const cut_plan *plan, cut_bytes text, cut_erasure 
     char *dot = strchr(name, '.');
     if (!dot)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "--by takes NODE.COLUMN, as in payments.card_id");
-    if (plan->group.uri)
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "in a group, rows with one value may be in any shard; forget entities by "
-                        "their keys, without --by");
     *dot = '\0';
     cut_status status = find_node(plan, name, &out->node, arena, err);
     if (status == CUT_OK) status = find_column(plan, dot + 1, out, arena, err);

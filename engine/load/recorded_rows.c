@@ -6,11 +6,8 @@
 #include "graph/change.h"
 #include "ingest/event_time.h"
 
-cut_status cut_check_can_record(const cut_plan *plan, const cut_node *node, cut_error *err) {
+cut_status cut_check_can_record(const cut_node *node, cut_error *err) {
     const char *name = node->name;
-    if (plan->group.uri)
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "a group of workers records no rows; send them to the source of %s", name);
     if (node->shares.name)
         return CUT_FAIL(err, CUT_BAD_REQUEST, "%s has the rows of %s; send them to that node", name,
                         node->shares.name);
@@ -73,6 +70,7 @@ cut_source_batch cut_batch_of_recorded(const cut_node *node, cut_admitted *admit
     for (uint32_t row = 0; row < rows->rows; row++) {
         if (cut_record_is_stored(node, admitted->fates[row])) stored[count++] = row;
         batch.keyless += admitted->fates[row] == CUT_RECORD_KEYLESS;
+        batch.records -= (admitted->fates[row] & CUT_RECORD_OUTSIDE) != 0;
     }
     batch.rows = cut_batch_gather(rows, stored, count, arena);
     return batch;
@@ -88,7 +86,7 @@ static cut_status add_rows(cut_writer *writer, const cut_node *node, cut_admitte
     cut_source_batch batch = cut_batch_of_recorded(node, admitted, arena);
     bool sets_time = cut_node_is_pushed(node) && admitted->times_us;
     int64_t now_us = cut_clock_now(cut_writer_clock(writer));
-    for (int64_t row = 0; sets_time && row < batch.records; row++) {
+    for (size_t row = 0; sets_time && row < admitted->records.rows; row++) {
         if (admitted->times_us[row] != INT64_MIN)
             cut_latest_dates_add(&batch.dates, cut_time_by_clock(admitted->times_us[row], now_us));
     }
@@ -100,6 +98,16 @@ static cut_status add_rows(cut_writer *writer, const cut_node *node, cut_admitte
     return status;
 }
 
+/* Each of a group's shards is given every row. */
+static void mark_other_shards(const cut_slice *held, const cut_node *node, cut_admitted *admitted) {
+    const cut_column *keys = cut_batch_column(&admitted->records, node->key.id);
+    for (size_t row = 0; !cut_slice_stores_whole_nodes(held) && row < admitted->records.rows;
+         row++) {
+        if (cut_is_null(keys, row) || !cut_slice_holds(held, keys->type, keys->cells[row]))
+            admitted->fates[row] |= CUT_RECORD_OUTSIDE;
+    }
+}
+
 cut_status cut_store_recorded(cut_writer *writer, const cut_node *node, cut_admitted *admitted,
                               cut_arena *arena, cut_error *err) {
     cut_node_state *state = cut_writer_node_state(writer, node);
@@ -107,6 +115,7 @@ cut_status cut_store_recorded(cut_writer *writer, const cut_node *node, cut_admi
     cut_column positions = cut_column_new(arena, CUT_COLUMN_POSITION, CUT_INT, rows->rows);
     for (size_t row = 0; row < rows->rows; row++) positions.cells[row].integer = state->recorded++;
     cut_batch_put(rows, positions, arena);
+    mark_other_shards(cut_writer_slice(writer), node, admitted);
     return add_rows(writer, node, admitted, arena, err);
 }
 
@@ -219,7 +228,7 @@ cut_status cut_carry_recorded_over(cut_writer *writer, const char *folder, const
     int64_t records = state->records + recorded;
     carrying at = {.writer = writer, .commits = true};
     cut_store *store = NULL;
-    cut_status status = cut_check_can_record(plan, node, err);
+    cut_status status = cut_check_can_record(node, err);
     if (status == CUT_OK)
         status = cut_request_rows_open(&at.rows, plan, node, limits->source_rows, err);
     if (status == CUT_OK) status = cut_store_open(folder, limits, &store, err);
@@ -243,7 +252,7 @@ cut_status cut_carry_recorded_rows(cut_writer *writer, const cut_node *earlier,
                                    const cut_node *node, const cut_batch *rows, cut_error *err) {
     const cut_plan *plan = cut_writer_plan(writer);
     carrying at = {.writer = writer, .earlier = earlier};
-    cut_status status = cut_check_can_record(plan, node, err);
+    cut_status status = cut_check_can_record(node, err);
     if (status == CUT_OK) status = cut_request_rows_open(&at.rows, plan, node, rows->rows, err);
     if (status == CUT_OK) status = copy_recorded(&at, rows, NULL, err);
     if (status == CUT_OK) status = add_copied(&at, err);

@@ -8,7 +8,7 @@
 #include "state/writer.h"
 
 /* Refuses a node whose rows could not be recorded and stay right. */
-cut_status cut_check_can_record(const cut_plan *plan, const cut_node *node, cut_error *err);
+cut_status cut_check_can_record(const cut_node *node, cut_error *err);
 /* Whether its source's copy of a row counts once only if that is equal in every column. */
 static inline bool cut_recording_needs_all(const cut_node *node) {
     return cut_node_drops_repeats(node) && !cut_node_is_pushed(node);

@@ -93,3 +93,14 @@ cut_status cut_find_stored_copies(const cut_store *store, const cut_node *node,
     cut_arena_free(&at.scratch);
     return status;
 }
+
+cut_status cut_replace_by_stored(const cut_store *store, const cut_node *node, cut_batch *events,
+                                 cut_arena *arena, cut_error *err) {
+    cut_batch stored;
+    cut_status status = cut_find_stored_copies(store, node, events, arena, &stored, err);
+    if (status != CUT_OK) return status;
+    /* Retention or an erasure may have taken one already. */
+    const uint8_t *is_gone = cut_batch_column(&stored, node->key.id)->nulls;
+    if (!is_gone || !memchr(is_gone, 1, stored.rows)) *events = stored;
+    return CUT_OK;
+}

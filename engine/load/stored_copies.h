@@ -15,5 +15,9 @@ static inline bool cut_node_has_copies(const cut_node *node) {
 cut_status cut_find_stored_copies(const cut_store *store, const cut_node *node,
                                   const cut_batch *rows, cut_arena *arena, cut_batch *out,
                                   cut_error *err);
+/* Replaces events that were just recorded by their stored rows, in which a source's values stand.
+ */
+cut_status cut_replace_by_stored(const cut_store *store, const cut_node *node, cut_batch *events,
+                                 cut_arena *arena, cut_error *err);
 
 #endif

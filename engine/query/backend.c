@@ -2,7 +2,6 @@
 #include "engine/query/backend.h"
 
 #include "engine/query/positions.h"
-#include "engine/query/rejects.h"
 
 typedef struct {
     const cut_snapshot_run *run;
@@ -73,6 +72,13 @@ static cut_status refuse_per_shard(const cut_snapshot_request *request,
     return CUT_FAIL(err, CUT_BAD_REQUEST, CUT_PER_SHARD_NEEDS);
 }
 
+static cut_status visit_own_rejects(const cut_view *view, const cut_node *node, int64_t most,
+                                    cut_reject_visitor visit, void *context,
+                                    const cut_observer *observer, cut_error *err) {
+    (void)most, (void)observer;
+    return cut_store_rejects(view->store, node, visit, context, err);
+}
+
 static json_t *describe_no_shards(const cut_view *view) {
     (void)view;
     return NULL;
@@ -85,9 +91,9 @@ static cut_status keep_view(const cut_view *view, cut_view **out, cut_error *err
 }
 
 const cut_backend *cut_backend_of(const cut_view *view) {
-    static const cut_backend local = {cut_look_up_locally,  run_locally,      false,
-                                      refuse_per_shard,     cut_rejects_open, describe_no_shards,
-                                      cut_positions_report, keep_view};
+    static const cut_backend local = {cut_look_up_locally, run_locally,          false,
+                                      refuse_per_shard,    visit_own_rejects,    NULL,
+                                      describe_no_shards,  cut_positions_report, keep_view};
     return view->remote ? view->remote->backend : &local;
 }
 

@@ -28,6 +28,8 @@ typedef struct {
 #define CUT_PER_SHARD_NEEDS                                                                        \
     "--per-shard needs a worker's address as the store, a folder as -o, and no spine"
 
+struct cut_inspection;
+
 typedef struct cut_backend {
     /* Call it through cut_look_up. */
     cut_status (*look_up)(const cut_view *view, const cut_lookup *lookup, cut_lookup_cache *cache,
@@ -39,7 +41,13 @@ typedef struct cut_backend {
     /* The request has no spine, and the folder must not be there yet. */
     cut_status (*write_per_shard)(const cut_snapshot_request *request, const cut_shard_files *files,
                                   const cut_observer *observer, cut_error *err);
-    cut_status (*open_rejects)(cut_view *view, cut_result **out, cut_error *err);
+    /* As cut_store_rejects. It may stop after the first `most`. */
+    cut_status (*visit_rejects)(const cut_view *view, const cut_node *node, int64_t most,
+                                cut_reject_visitor visit, void *context,
+                                const cut_observer *observer, cut_error *err);
+    /* Has the stores with the rows run the inspector of this name. NULL if the view has them. */
+    cut_status (*inspect)(const char *name, const struct cut_inspection *inspection,
+                          json_t **report, cut_error *err);
     /* For a status and a manifest. The caller owns each, and it is NULL if there is no such thing.
      */
     json_t *(*describe_shards)(const cut_view *view);

@@ -2,6 +2,7 @@
 
 #include "base/builder.h"
 #include "base/json.h"
+#include "engine/query/backend.h"
 
 enum { NODE, WHERE, REASON, ENCODING, RECORD, KEY, WIDTH };
 
@@ -87,7 +88,9 @@ static cut_status run(cut_result *result, const cut_row_consumer *consumer,
     CUT_EACH(node, cut_store_plan(self->view->store)->nodes) {
         self->node = *node;
         if (status == CUT_OK)
-            status = cut_store_rejects(self->view->store, *node, add_reject, self, err);
+            status =
+                cut_backend_of(self->view)
+                    ->visit_rejects(self->view, *node, INT64_MAX, add_reject, self, observer, err);
     }
     return status == CUT_OK ? flush(self, err) : status;
 }
@@ -152,12 +155,10 @@ static cut_status add_to_page(void *context, const cut_reject *reject, cut_error
 cut_status cut_rejects_page(const cut_view *view, const cut_node *node, int64_t skip,
                             const cut_observer *observer, json_t **out, cut_error *err) {
     *out = NULL;
-    if (view->remote)
-        return CUT_FAIL(err, CUT_BAD_REQUEST,
-                        "each of a group's stores has its own rejects; run `cutline rejects` on "
-                        "its folder, on its worker");
     paging page = {.skip = skip, .observer = observer, .rejects = json_array()};
-    cut_status status = cut_store_rejects(view->store, node, add_to_page, &page, err);
+    int64_t most = CUT_MIN(skip, INT64_MAX - PAGE_REJECTS) + PAGE_REJECTS;
+    cut_status status =
+        cut_backend_of(view)->visit_rejects(view, node, most, add_to_page, &page, observer, err);
     if (json_array_size(page.rejects) == PAGE_REJECTS) status = CUT_OK;
     if (status == CUT_OK)
         *out = json_pack("{s:I,s:O}", "total",

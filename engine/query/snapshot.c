@@ -21,6 +21,7 @@ typedef struct {
 
 static void find_watermarks(cut_snapshot_request *request) {
     const cut_store *store = request->view->store;
+    request->watermarks.count = 0;
     CUT_EACH(node, cut_store_plan(store)->nodes)
         CUT_PUSH(request->watermarks, request->has_complete_until
                                           ? request->complete_until_us
@@ -144,7 +145,7 @@ static cut_status run_on_backend(snapshot *self, const cut_row_consumer *consume
     cut_row_consumer of_events = {self, encode_events, write_events};
     if (has_events) {
         self->consumer = consumer;
-        run.consumer = &of_events;
+        if (!request->view->remote) run.consumer = &of_events;
     }
     cut_spine spine = {.context = self, .read = read_spine};
     if (request->spine) {
@@ -168,12 +169,18 @@ void cut_warn_if_role_changes_rows(cut_audience audience, const cut_plan *plan,
                            "not read, so the rows here are not those that others get");
 }
 
+/* In a group, one worker has all of an event graph, so it knows best which labels are final. */
+static bool judges_labels(const cut_snapshot_request *request) {
+    return !request->is_part || cut_plan_has_events(cut_request_plan(request));
+}
+
 static cut_status run(cut_result *result, const cut_row_consumer *consumer,
                       const cut_observer *observer, cut_error *err) {
     snapshot *self = (snapshot *)result;
     const cut_snapshot_request *request = self->request;
-    if (request->is_part) return run_on_backend(self, consumer, observer, err);
-    cut_warn_if_role_changes_rows(request->audience, cut_request_plan(request), observer);
+    if (!judges_labels(request)) return run_on_backend(self, consumer, observer, err);
+    if (!request->is_part)
+        cut_warn_if_role_changes_rows(request->audience, cut_request_plan(request), observer);
     cut_status status = run_on_backend(self, consumer, observer, err);
     /* A query that reaches its limit is cancelled too. */
     if (status == CUT_OK || status == CUT_CANCELLED) warn_of_early_labels(self, observer);
@@ -240,7 +247,7 @@ cut_status cut_snapshot_open(cut_snapshot_request *request, const cut_column_ids
     if (request->variant.kind == CUT_BY_EVENT_TIME)
         cut_evaluator_ignore_known_keys(self->evaluator);
     self->last_final_us = request->last_final_us;
-    if (!request->is_part) {
+    if (judges_labels(request)) {
         find_watermarks(request);
         find_last_final_cut(self);
     }

@@ -3,6 +3,8 @@
 #include "base/timestamp.h"
 #include "graph/file/sections.h"
 
+enum { MOST_STANDBYS = 4 };
+
 static uint32_t read_shards(cut_document *document, cut_yaml value) {
     cut_word word = cut_yaml_as_word(document, value, "shards");
     int64_t count = 0;
@@ -13,10 +15,20 @@ static uint32_t read_shards(cut_document *document, cut_yaml value) {
     return (uint32_t)count;
 }
 
+static uint32_t read_standbys(cut_document *document, cut_yaml value) {
+    cut_word word = cut_yaml_as_word(document, value, "standbys");
+    int64_t count = 0;
+    if (word.text && !(cut_int_parse(word.text, strlen(word.text), &count) && count >= 0 &&
+                       count <= MOST_STANDBYS))
+        cut_fault(&document->faults, word.line, "standbys must be a whole number from 0 to %d",
+                  MOST_STANDBYS);
+    return (uint32_t)count;
+}
+
 cut_group_spec cut_read_group(cut_document *document, const cut_yaml_map *graph) {
     static const char *const keys[] = {
-        "group",       "shards",          "checkpoints", "checkpoint_every",
-        "partitioner", "keyed_by_entity", "kafka",       NULL};
+        "group",       "shards",          "standbys", "checkpoints", "checkpoint_every",
+        "partitioner", "keyed_by_entity", "kafka",    NULL};
     const char *what = "workers";
     cut_yaml value = cut_yaml_get(graph, what);
     if (!value) return (cut_group_spec){0};
@@ -25,6 +37,7 @@ cut_group_spec cut_read_group(cut_document *document, const cut_yaml_map *graph)
     cut_yaml uri = cut_yaml_need(document, &map, "group", what, group.line);
     group.uri = cut_yaml_as_address(document, uri, "group").text;
     group.shards = read_shards(document, cut_yaml_need(document, &map, "shards", what, group.line));
+    group.standbys = read_standbys(document, cut_yaml_get(&map, "standbys"));
     cut_yaml checkpoints = cut_yaml_need(document, &map, "checkpoints", what, group.line);
     group.checkpoints = cut_yaml_as_address(document, checkpoints, "checkpoints").text;
     group.checkpoint_every_us =

@@ -19,6 +19,9 @@ static const cut_node *add_node(cut_planner *planner, const cut_draft_node *draf
                        .is_static = draft->is_static.text != NULL,
                        .shares = draft->shares,
                        .holds_events = draft->holds_events,
+                       .is_on_every_worker =
+                           above ? above->is_on_every_worker
+                                 : draft->holds_events && planner->draft->settings.group.uri,
                        .latest_stream = CUT_NO_COLUMN,
                        .latest_position = CUT_NO_COLUMN,
                        .item_number = CUT_NO_COLUMN,

@@ -91,17 +91,14 @@ static cut_status look_up(asking *at, const char *keys_name) {
 static cut_status record_and_score(asking *at, const cut_request_rows *rows, cut_lookup lookup) {
     cut_service_status *service_status = at->exchange->service_status;
     cut_arena *arena = &at->arguments.arena;
-    cut_batch added;
-    cut_status status = cut_exchange_record(at->exchange, rows, arena, &added, at->err);
-    if (status != CUT_OK || added.rows == 0) return status;
     cut_batch stored;
-    cut_view *view = cut_take_current_view(service_status).view;
-    status = cut_find_stored_copies(view->store, rows->node, &added, arena, &stored, at->err);
-    cut_view_release(view);
-    /* Retention or an erasure may have taken one already. */
-    const uint8_t *is_gone =
-        status == CUT_OK ? cut_batch_column(&stored, rows->node->key.id)->nulls : NULL;
-    if (is_gone && memchr(is_gone, 1, stored.rows)) stored = added;
+    cut_status status = cut_exchange_record(at->exchange, rows, arena, &stored, at->err);
+    if (status != CUT_OK || stored.rows == 0) return status;
+    if (!service_status->recorder) {
+        cut_view *view = cut_take_current_view(service_status).view;
+        status = cut_replace_by_stored(view->store, rows->node, &stored, arena, at->err);
+        cut_view_release(view);
+    }
     lookup.requests = &stored;
     lookup.need = (cut_freshness_need){.takes_stale = true};
     return status == CUT_OK ? serve(at, &lookup) : status;

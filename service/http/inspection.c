@@ -55,7 +55,7 @@ static cut_status inspect(inspecting *at, cut_error *err) {
         status =
             cut_take_fresh_view(service_status, request->need, &at->outcome, &request->view, err);
     if (status == CUT_OK) status = cut_view_check_has_all_nodes(request->view, err);
-    if (status == CUT_OK) status = at->inspector->run(&inspection, &report, err);
+    if (status == CUT_OK) status = cut_inspect(at->inspector, &inspection, &report, err);
     if (status == CUT_OK) status = write_report(at, report, err);
     json_decref(report);
     cut_plan_free((cut_plan *)inspection.graph);

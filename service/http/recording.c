@@ -3,14 +3,15 @@
 #include "service/committer.h"
 #include "service/http/arguments.h"
 #include "service/http/routes.h"
+#include "service/recorder.h"
 
 bool cut_exchange_may_record(cut_exchange *exchange, const cut_node *node) {
     cut_error err;
     if (exchange->why_read_only) {
         cut_exchange_refuse(exchange, 403, "%s", exchange->why_read_only);
-    } else if (cut_check_can_record(exchange->service_status->plan, node, &err) != CUT_OK) {
+    } else if (cut_check_can_record(node, &err) != CUT_OK) {
         cut_exchange_refuse(exchange, 400, "%s", err.message);
-    } else if (!exchange->service_status->committer) {
+    } else if (!exchange->service_status->committer && !exchange->service_status->recorder) {
         cut_exchange_refuse(exchange, 503, CUT_NOT_OPEN_YET);
     }
     return exchange->status == 200;
@@ -18,6 +19,10 @@ bool cut_exchange_may_record(cut_exchange *exchange, const cut_node *node) {
 
 cut_status cut_exchange_record(cut_exchange *exchange, const cut_request_rows *rows,
                                cut_arena *arena, cut_batch *out, cut_error *err) {
+    const cut_recorder *recorder = exchange->service_status->recorder;
+    if (recorder)
+        return recorder->record(recorder, json_object_get(exchange->arguments, "rows"), rows, arena,
+                                out, err);
     cut_status status =
         cut_committer_record(exchange->service_status->committer, rows, arena, out, err);
     exchange->has_met_new_plan = status == CUT_CANCELLED;
@@ -60,6 +65,7 @@ void cut_answer_events(cut_exchange *exchange) {
     cut_error err;
     cut_status status =
         cut_exchange_may_record(exchange, node) ? record(exchange, node, &err) : CUT_OK;
+    unsigned failure = exchange->service_status->recorder ? 503 : 500;
     if (status != CUT_OK)
-        cut_exchange_refuse(exchange, status == CUT_BAD_REQUEST ? 400 : 500, "%s", err.message);
+        cut_exchange_refuse(exchange, status == CUT_BAD_REQUEST ? 400 : failure, "%s", err.message);
 }

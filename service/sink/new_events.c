@@ -17,6 +17,12 @@ static cut_evaluator *evaluator_of(const cut_store *view) {
     return cut_evaluator_new(view, cut_store_plan(view), NULL, (cut_audience){0});
 }
 
+/* Each of a group's shards sees all events, and sends those whose primary keys fall to it. */
+static bool is_to_send(const search *at, const cut_column *keys, size_t row) {
+    const cut_slice *held = cut_writer_slice(at->updates->outbox->writer);
+    return !cut_slice_is_partition(held) || cut_slice_holds(held, keys->type, keys->cells[row]);
+}
+
 static cut_status note_new(void *context, const cut_batch *rows, const uint8_t *is_first,
                            cut_error *err) {
     (void)is_first;
@@ -25,17 +31,18 @@ static cut_status note_new(void *context, const cut_batch *rows, const uint8_t *
     const cut_cell *streams = cut_batch_column(rows, CUT_COLUMN_STREAM)->cells;
     const cut_cell *positions = cut_batch_column(rows, CUT_COLUMN_POSITION)->cells;
     const cut_cell *dates = cut_batch_column(rows, at->parent->date_key)->cells;
+    const cut_column *keys = cut_batch_column(rows, at->parent->key.id);
     uint32_t *listed = CUT_ARRAY(&at->arena, uint32_t, rows->rows);
     size_t count = 0;
     for (uint32_t row = 0; row < rows->rows; row++) {
         if (cut_sink_progress_covers(at->progress, streams[row].integer, positions[row].integer))
             continue;
+        if (!is_to_send(at, keys, row)) continue;
         listed[count] = row;
         count += dates[row].integer >= at->earliest_us;
         at->too_old += dates[row].integer < at->earliest_us;
     }
-    cut_status status =
-        cut_key_bag_add(at->keys, cut_batch_column(rows, at->parent->key.id), listed, count, err);
+    cut_status status = cut_key_bag_add(at->keys, keys, listed, count, err);
     return status == CUT_OK ? cut_progress(at->updates->observer, "scanning", 0, -1, err) : status;
 }
 

@@ -33,8 +33,8 @@ static cut_status open_kafka_producer(cut_sink_producer *producer, cut_error *er
                                  {"queue.buffering.max.kbytes", "8192", 0},
                                  {"queue.buffering.max.messages", "20000", 0},
                                  {0}};
-    cut_kafka_producer_setup setup = {producer->connection, producer->uri.path, usual,
-                                      producer->fence, "sink"};
+    cut_kafka_producer_setup setup = {
+        producer->connection, producer->uri.path, usual, producer->fence, "sink", NULL};
     cut_kafka_producer_free(producer->kafka_producer);
     return cut_kafka_producer_open(&setup, &producer->kafka_producer, err);
 }

@@ -39,7 +39,7 @@ cut_status cut_sink_progress_load(const cut_writer *writer, const cut_store *vie
     cut_notes notes;
     cut_status status = cut_writer_read_notes(writer, CUT_NOTE_SINK, &out->arena, &notes, err);
     /* A shard's earlier owner may have sent rows since its last checkpoint. */
-    if (cut_slice_is_partition(cut_store_slice(view))) out->kind = CUT_PROGRESS_UNKNOWN;
+    if (cut_slice_is_partition(cut_writer_slice(writer))) out->kind = CUT_PROGRESS_UNKNOWN;
     if (status != CUT_OK || notes.count == 0) return status;
     cut_wire wire = {.rest = notes.items->bytes};
     out->kind = CUT_PROGRESS_UNKNOWN;

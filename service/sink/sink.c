@@ -188,7 +188,10 @@ static cut_status send_new_events(sink *self, cut_updates *updates, const cut_no
     cut_key_bag keys = cut_key_bag_empty(
         cut_plan_type(self->plan, cut_plan_parent(self->plan)->key.id), spill, limits);
     key_listing listing = {self->plan, &keys, updates->outbox, .takes_all = false};
-    bool has_earlier = self->earlier && self->progress.kind == CUT_PROGRESS_KNOWN;
+    /* Retried records lie at positions that were sent long ago. */
+    bool has_retried = cut_store_measure(updates->view).epoch != self->progress.epoch;
+    if (has_retried) cut_sink_progress_reset(&self->progress, self->plan);
+    bool has_earlier = self->earlier && self->progress.kind == CUT_PROGRESS_KNOWN && !has_retried;
     cut_status status = add_forgotten(&listing, forgotten, err);
     if (status == CUT_OK)
         status = cut_find_new_events(updates, has_earlier ? self->earlier->store : NULL,

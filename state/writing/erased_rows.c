@@ -214,6 +214,8 @@ cut_status cut_erased_rows_find(const cut_store *view, const cut_erasure *what,
             /* It has the records with no key for the base, which the base does not. */
             work->column = cut_copy_in_sharer(node, what->column);
             work->values = what->entities;
+        } else if (node->above && what->reach && what->reach[node->index]) {
+            work->values = what->reach[node->index];
         } else if (node->above) {
             work->values = values_from_above(node, &all[node->above->index]);
         }
@@ -223,6 +225,17 @@ cut_status cut_erased_rows_find(const cut_store *view, const cut_erasure *what,
     for (size_t i = 0; status == CUT_OK && i < plan->nodes.count; i++)
         status = search_again(view, &all[i], err);
     return status;
+}
+
+cut_status cut_erased_rows_find_kept(const cut_store *view, const cut_erased_rows *work,
+                                     cut_slice *primary_keys, cut_slice **out, cut_error *err) {
+    cut_erased_rows trial = {.node = work->node,
+                             .base = work->base,
+                             .column = work->column,
+                             .values = work->values,
+                             .own_rows = primary_keys,
+                             .identity = work->identity};
+    return search_table(view, &trial, true, out, err);
 }
 
 void cut_erased_rows_free(cut_erased_rows *all, size_t count) {

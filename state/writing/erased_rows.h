@@ -35,6 +35,14 @@ struct cut_erased_rows {
 /* *out is as in the plan. Free it whether this fails or not. */
 cut_status cut_erased_rows_find(const cut_store *view, const cut_erasure *what,
                                 cut_erased_rows **out, cut_error *err);
+/* Those of these primary keys that a row has which stays. *out is left as it is if there are none.
+ */
+cut_status cut_erased_rows_find_kept(const cut_store *view, const cut_erased_rows *work,
+                                     cut_slice *primary_keys, cut_slice **out, cut_error *err);
+/* The parent's keys that go, given all of the nodes' work; or NULL. */
+static inline const cut_slice *cut_erased_parent_keys(const cut_erased_rows *all) {
+    return all->values && all->column == all->node->key.id ? all->values : all->own_rows;
+}
 void cut_erased_rows_free(cut_erased_rows *all, size_t count);
 /* A sieve's function, for a node's rows or for its index. */
 void cut_erased_rows_sift(void *erased_rows, cut_batch *rows, const uint8_t *is_first,

@@ -70,11 +70,16 @@ static standing place_at(const settling *at, const cut_batch *rows, size_t row,
                       value_at(rows, position_id, row), stream};
 }
 
+/* A group's workers meet the two in any order, so a row is recorded there only if it is first. */
+static bool was_first(const settling *at, int64_t recorded_position) {
+    return recorded_position < at->writer->unsettled.recorded ||
+           cut_slice_is_partition(at->writer->catalog.slice);
+}
+
 /* A recorded row gives an event its place only if it was there before any other. */
 static standing first_place_at(const settling *at, const cut_batch *rows, size_t row) {
     standing place = place_at(at, rows, row, CUT_COLUMN_STREAM, CUT_COLUMN_POSITION);
-    if (place.stream == CUT_RECORDED_STREAM)
-        place.group = place.position < at->writer->unsettled.recorded ? -1 : 1;
+    if (place.stream == CUT_RECORDED_STREAM) place.group = was_first(at, place.position) ? -1 : 1;
     return place;
 }
 

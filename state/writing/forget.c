@@ -51,8 +51,7 @@ static cut_status erase_if_keyed(void *context, const cut_reject *reject, cut_er
 }
 
 /* Unless a column is named, only its message's key says whose a bad record is. */
-static cut_status erase_rejects(cut_writer *writer, cut_erasure *what, cut_buffer *report,
-                                cut_error *err) {
+static cut_status erase_rejects(cut_writer *writer, cut_erasure *what, cut_error *err) {
     reject_search at = {writer, .entities = what->entities, .count = (int64_t)what->rejects.count};
     CUT_EACH(reject, what->rejects) cut_writer_release_reject(writer, what->node, reject);
     int64_t left = -what->other_rejects;
@@ -65,9 +64,8 @@ static cut_status erase_rejects(cut_writer *writer, cut_erasure *what, cut_buffe
         left += cut_writer_node_state(writer, *node)->rejects;
     }
     what->has_erased |= at.count > 0;
-    if (at.count + left > 0)
-        cut_buffer_printf(report, "quarantine: erased %ld, and kept %ld whose owner is not known\n",
-                          (long)at.count, (long)left);
+    what->erased_rejects = at.count;
+    what->kept_rejects = left;
     cut_arena_free(&at.arena);
     return status;
 }
@@ -86,7 +84,12 @@ static void clear_former_nodes(cut_writer *writer, cut_erasure *what, cut_buffer
 static void leave_word_for_sink(cut_writer *writer, const cut_slice *entities) {
     uint64_t number = (uint64_t)cut_clock_now(writer->clock) << 12;
     cut_buffer text = {0};
+    const cut_slice *held = writer->catalog.slice;
     for (size_t i = 0; entities && i < entities->key_count; i++) {
+        /* In a group, only the key's own shard sends its tombstone. */
+        if (cut_slice_is_partition(held) &&
+            !cut_slice_holds(held, entities->key_type, entities->keys[i]))
+            continue;
         char room[CUT_VALUE_TEXT_BYTES];
         cut_bytes key = cut_value_text(entities->key_type, entities->keys[i], room);
         text.size = 0;
@@ -111,17 +114,34 @@ static cut_status rewrite_tables(cut_writer *writer, cut_error *err) {
     return status;
 }
 
-static void describe(const cut_erasure *what, const cut_erased_rows *work, cut_buffer *report) {
-    if (!cut_node_has_rows(work->node)) return;
-    cut_buffer_printf(report, "%s: ", work->node->name);
-    if (what->node || work->base->has_any || cut_node_is_owned(work->node) ||
-        cut_node_is_owned(work->base->node)) {
-        cut_buffer_printf(report, "erased %ld row%s\n", (long)work->count,
-                          work->count == 1 ? "" : "s");
-    } else {
-        cut_buffer_add_text(report,
-                            "kept, since no primary_key of the entity's rows leads to it\n");
+static int64_t count_erased(const cut_writer *writer, const cut_erasure *what,
+                            const cut_erased_rows *work) {
+    bool is_reached = what->node || work->base->has_any || cut_node_is_owned(work->node) ||
+                      cut_node_is_owned(work->base->node);
+    return is_reached && cut_slice_stores_node(writer->catalog.slice, work->node) ? work->count
+                                                                                  : CUT_ROWS_KEPT;
+}
+
+static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
+
+void cut_erasure_describe(const cut_plan *plan, const cut_erasure *done, cut_buffer *report) {
+    long rejects = (long)done->erased_rejects;
+    if (done->kind == CUT_ERASE_REJECTS) {
+        cut_buffer_printf(report, "erased %ld quarantined record%s\n", rejects, plural(rejects));
+        return;
     }
+    CUT_EACH(node, plan->nodes) {
+        if (!cut_node_has_rows(*node)) continue;
+        long rows = (long)done->erased_rows[(*node)->index];
+        cut_buffer_printf(report, "%s: ", (*node)->name);
+        rows == CUT_ROWS_KEPT
+            ? cut_buffer_add_text(report,
+                                  "kept, since no primary_key of the entity's rows leads to it\n")
+            : cut_buffer_printf(report, "erased %ld row%s\n", rows, plural(rows));
+    }
+    if (rejects + done->kept_rejects > 0)
+        cut_buffer_printf(report, "quarantine: erased %ld, and kept %ld whose owner is not known\n",
+                          rejects, (long)done->kept_rejects);
 }
 
 static cut_status flush_all(cut_writer *writer, cut_error *err) {
@@ -141,12 +161,13 @@ static cut_status erase_entities(cut_writer *writer, cut_erasure *what, cut_buff
     cut_writer_abandon_merge(writer); /* It would be rewritten anyway. */
     cut_status status = flush_all(writer, err);
     if (status != CUT_OK) return status;
+    what->erased_rows = cut_alloc(count, sizeof(int64_t));
     cut_erased_rows *works = NULL;
     status = plan_rewrites(writer, what, &works, err);
     if (status == CUT_OK) status = rewrite_tables(writer, err);
     cut_job_clear(&writer->merge);
     for (size_t i = 0; status == CUT_OK && i < count; i++) {
-        describe(what, &works[i], report);
+        what->erased_rows[i] = count_erased(writer, what, &works[i]);
         if (works[i].base->has_any) status = cut_writer_drop_latest(writer, works[i].node, err);
         what->has_erased |= works[i].has_any;
         if (must_rewrite(writer, &works[i]))
@@ -155,11 +176,12 @@ static cut_status erase_entities(cut_writer *writer, cut_erasure *what, cut_buff
         if (changes_others(what, &works[i]) && !cut_plan_has_events(writer->plan))
             cut_writer_raise_epoch(writer);
     }
-    if (status == CUT_OK) status = erase_rejects(writer, what, report, err);
+    if (status == CUT_OK) status = erase_rejects(writer, what, err);
     if (status == CUT_OK) {
+        cut_erasure_describe(writer->plan, what, report);
         clear_former_nodes(writer, what, report);
-        bool names_keys = works->values && works->column == works->node->key.id;
-        what->parent_keys = cut_slice_copy(names_keys ? works->values : works->own_rows);
+        what->parent_keys =
+            cut_slice_copy(what->reach ? what->reach[0] : cut_erased_parent_keys(works));
         leave_word_for_sink(writer, what->parent_keys);
     }
     cut_erased_rows_free(works, count);
@@ -167,24 +189,24 @@ static cut_status erase_entities(cut_writer *writer, cut_erasure *what, cut_buff
 }
 
 /* Those of nodes that are no longer in the graph go too. */
-static cut_status erase_all_rejects(cut_writer *writer, cut_buffer *report, cut_error *err) {
+static cut_status erase_all_rejects(cut_writer *writer, cut_erasure *what, cut_buffer *report,
+                                    cut_error *err) {
     /* A flush that is under way commits the counts that it was started with. */
     cut_status status = flush_all(writer, err);
     if (status != CUT_OK) return status;
-    int64_t count = 0;
     CUT_EACH(record, writer->catalog.nodes) {
-        count += (*record)->state.rejects;
+        what->erased_rejects += (*record)->state.rejects;
         cut_catalog_clear_rejects(*record, writer->pending);
     }
-    cut_buffer_printf(report, "erased %ld quarantined record%s\n", (long)count,
-                      count == 1 ? "" : "s");
+    cut_erasure_describe(writer->plan, what, report);
     return CUT_OK;
 }
 
 cut_status cut_writer_erase(cut_writer *writer, cut_erasure *what, cut_buffer *report,
                             cut_error *err) {
-    cut_status status = what->kind == CUT_ERASE_REJECTS ? erase_all_rejects(writer, report, err)
-                                                        : erase_entities(writer, what, report, err);
+    cut_status status = what->kind == CUT_ERASE_REJECTS
+                            ? erase_all_rejects(writer, what, report, err)
+                            : erase_entities(writer, what, report, err);
     if (status == CUT_OK) status = cut_writer_save_tail(writer, err);
     if (status == CUT_OK) status = cut_writer_drop_retired(writer, err);
     return status == CUT_OK ? cut_database_purge(writer->database, err) : status;

@@ -147,10 +147,17 @@ static void view_node(cut_writer *writer, const cut_node *node, cut_store *store
         .has_retired_streams = writer->nodes[node->index].retired_streams > 0,
         .generation_count = record->generations[CUT_TABLE_ROWS].count};
     viewed->state.truncates = viewed->truncates.by_time;
-    /* A stream's name lasts as long as the writer, and its other texts do not. */
+    /* A stream's name lasts as long as the writer, and its other texts do not. The start of its
+     * resume text is enough to tell a topic from a file. */
+    enum { KIND_BYTES = 48 };
     cut_streams *streams = &viewed->state.streams;
     streams->items = copy_items(&store->arena, streams->items, streams->count, sizeof(cut_stream));
-    CUT_EACH(stream, *streams) stream->resume = stream->fields = NULL;
+    CUT_EACH(stream, *streams) {
+        stream->fields = NULL;
+        if (stream->resume)
+            stream->resume =
+                cut_arena_copy(&store->arena, stream->resume, strnlen(stream->resume, KIND_BYTES));
+    }
     for (int kind = 0; kind < CUT_TABLE_KINDS; kind++) {
         cut_open_table *table = cut_writer_table(writer, node, kind);
         if (!table->version)

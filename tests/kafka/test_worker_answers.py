@@ -189,7 +189,7 @@ def test_only_a_token_with_no_role_speaks_as_a_worker(pair):
             )
     for path in ("rows", "lookup"):
         assert b"cannot read this question" in pair.first.http.post(f"/group/{path}").content
-    assert b"not whole" in pair.first.http.post("/group/lookup", content=b"\2" + b"\0" * 9).content
+    assert b"not whole" in pair.first.http.post("/group/lookup", content=b"\3" + b"\0" * 9).content
     assert "--tls-ca" in pair.remote.refusal("status", "--token-file", "token")
     assert "--token-file" in pair.remote.refusal("status", status=2)
 
@@ -218,3 +218,51 @@ def test_profiles_audits_and_drift_are_those_of_one_store(pair):
     eventually(lambda: pair.first.get("/v1/drift")["edges"])
     metrics = pair.first.http.get("/metrics").text
     assert "cutline_feature_null_ratio{" in metrics and "cutline_checkpoints_stalled 0" in metrics
+
+
+def reports(pair, verb, *arguments):
+    asked = [*arguments, "--format", "json", "--cut", pair.cut]
+    local = pair.project.run(verb, *asked).stdout
+    return json.loads(local), json.loads(pair.remote.run(verb, *pair.access, *asked).stdout)
+
+
+@pytest.mark.parametrize("key", range(3))
+def test_an_entity_is_explained_by_its_owner(pair, key):
+    column = next(name for name in pair.project.rows("get", key)[0] if "value" in name)
+    local, remote = reports(pair, "explain", key, column)
+    assert remote == local
+    timeline = pair.first.http.post("/v1/timeline", json={"key": key, "cut": pair.cut}).json()
+    assert {each["column"]: each["value"] for each in timeline["features"]}[column] == local[
+        "value"
+    ]
+    assert timeline["nodes"]
+
+
+def test_a_diff_adds_up_the_shards(pair):
+    graph = (pair.project.folder / "graph.yaml").read_text()
+    graph = graph.replace("sum(p_price)", "max(p_price)")
+    pair.project.write(
+        "new.yaml", graph.replace("    prefix: i\n", "    prefix: i\n    filters: product > 0\n")
+    )
+    for flags in ([], ["--slice-percent", "50"]):
+        local, remote = reports(pair, "diff", "new.yaml", "--limit", 1000, *flags)
+        for column in local["changed"] + remote["changed"]:
+            column["examples"].sort(key=lambda example: example["key"])
+        assert remote == local and local["changed_rows"] > 3
+    pair.project.write("new.yaml", graph.replace("price: int", "price: int, weight: int"))
+    assert "reads no source" in pair.remote.refusal("diff", *pair.access, "new.yaml", status=2)
+
+
+@pytest.mark.parametrize("path", ["graph", "catalog", "history", "rejects?node=items", "workbench"])
+def test_a_worker_serves_what_the_workbench_reads(pair, path):
+    answer = pair.first.http.get(f"/v1/{path}")
+    assert answer.status_code == 200 and answer.json(), answer.text
+
+
+def test_a_worker_previews_and_downloads_a_query(pair):
+    body = {"sql": "select c_id from features order by c_id", "cut": pair.cut}
+    wanted = [row["c_id"] for row in pair.project.rows("query", body["sql"], "--cut", pair.cut)]
+    preview = pair.first.http.post("/v1/query/preview", json=body)
+    assert [int(row[0]) for row in preview.json()["rows"]] == wanted
+    download = pair.first.http.post("/v1/query/download", json={**body, "format": "csv"})
+    assert download.text.split() == ["c_id", *map(str, wanted)]

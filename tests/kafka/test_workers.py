@@ -277,7 +277,12 @@ def test_checkpoints_go_to_s3(project, topic, group):
     ("flags", "change", "message"),
     [
         ([], {}, "give each the same --token-file"),
-        (["--token-file", "token", "--slice-percent", "1"], {}, "takes no slice"),
+        (
+            ["--token-file", "token", "--keep-both", "events"],
+            {},
+            "takes no --rebuild or --keep-both",
+        ),
+        (["--token-file", "token"], {"standbys": 5}, "from 0 to 4"),
         (["--token-file", "token", "--advertise", "there"], {}, "write HOST:PORT"),
         (["--token-file", "token"], {"group": "kafka://127.0.0.1:1/a b"}, "`group` must be"),
         (["--token-file", "token"], {"kafka": {"group.instance.id": "a"}}, "static members"),

@@ -181,13 +181,6 @@ BREAKS = [
     ("events_are_plain", "entity", "`grain: event`", ("nodes:", "entity: id\nnodes:")),
     ("pushed_rows_stand_alone", "push", "just push://", ("orders.csv", "push://orders")),
     (
-        "workers_can_run_it",
-        "push",
-        "one service",
-        ("orders.csv", "push://"),
-        ("nodes:", "workers: {group: 'kafka://k/g', shards: 2, checkpoints: c}\nnodes:"),
-    ),
-    (
         "labels_are_known_first",
         "others:",
         "`offset`",

@@ -17,8 +17,8 @@ log.index.size.max.bytes=65536
 
 
 class Connection:
-    def __init__(self, *writers):
-        self.writers = writers
+    def __init__(self, network, *writers):
+        self.network, self.writers = network, writers
         self.is_flowing = asyncio.Event()
         self.is_flowing.set()
         self.loses_next_answer = False
@@ -45,6 +45,9 @@ class Connection:
                 await self.is_flowing.wait()
                 if writer.is_closing() or (is_answer and self.loses_next_answer):
                     break
+                if not is_answer and piece[4:6] == self.network.dropped_api_key:
+                    self.network.has_dropped_request = True
+                    continue
                 writer.write(piece)
         self.cut()
 
@@ -55,6 +58,7 @@ class Network:
     def __init__(self, broker, port, broker_port):
         self.broker, self.address = broker, f"127.0.0.1:{port}"
         self.is_refusing = False
+        self.dropped_api_key, self.has_dropped_request = None, False
         self._broker_port, self._connections = broker_port, []
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
@@ -71,7 +75,7 @@ class Network:
         except OSError:
             to_program.transport.abort()
             return
-        connection = Connection(to_program, to_broker)
+        connection = Connection(self, to_program, to_broker)
         self._connections.append(connection)
         await asyncio.gather(
             connection.carry(asking, to_broker, False),

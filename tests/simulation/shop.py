@@ -78,11 +78,10 @@ class Shop:
                 reduce=f"count(*) as from_{variant.least_page}",
             )
             edges.append({"from": "customers.id", "to": "visits.customer"})
-        if not self._is_group:
-            nodes["notes"] = self._node(
-                "notes", "id customer author", primary_key="id", reduce="count(*) as n"
-            )
-            edges.append({"from": "customers.id", "to": "notes.customer"})
+        nodes["notes"] = self._node(
+            "notes", "id customer author", primary_key="id", reduce="count(*) as n"
+        )
+        edges.append({"from": "customers.id", "to": "notes.customer"})
         if variant.has_authors:
             nodes["authors"] = {"rows": "notes", "prefix": "a", "reduce": "count(*) as n"}
             edges.append({"from": "customers.id", "to": "authors.author"})
@@ -115,9 +114,7 @@ class Shop:
             self._send("visits", now, customer=min(pick(CUSTOMERS), pick(9)), page=pick(6))
 
     def draw_request(self, now):
-        """Returns the path, the body, and what to call with the answer; or None for no request."""
-        if self._is_group:
-            return None
+        """Returns the path, the body, and what to call with the answer."""
         pick, notes = self._rng.randrange, self.records["notes"]
         row = {"id": len(notes), "customer": pick(CUSTOMERS), "author": pick(CUSTOMERS), "at": now}
         notes.append(note := row | {"is_late": False})
@@ -141,15 +138,12 @@ class Shop:
                 found[each[column]] += cut - PERIOD_HOURS * HOUR <= each["at"] < cut
             return found
 
-        counts = {"n_n": count("notes", "customer")} if "notes" in records else {}
+        counts = {"n_n": count("notes", "customer")}
         if (least := variant.least_page) is not None:
             counts[f"v_from_{least}"] = count(
                 "visits", "customer", lambda each: each["page"] >= least
             )
         return counts | ({"a_n": count("notes", "author")} if variant.has_authors else {})
-
-    def _in_graph(self, records):
-        return {name: records[name] for name in records if name != "notes" or not self._is_group}
 
     def rows(self, variant, records, cut, labels=False):
         """The graph, by hand."""
@@ -169,7 +163,7 @@ class Shop:
 
         past, future = orders_between(start, cut), orders_between(cut, cut + LABEL_HOURS * HOUR)
         recent = orders_between(cut - variant.spend_hours * HOUR, cut)
-        counts = self._counts(variant, self._in_graph(records), cut)
+        counts = self._counts(variant, records, cut)
         return {
             str(key): {
                 "c_id": key,
@@ -191,8 +185,8 @@ class Shop:
         """An answer has at least the records that it promises, and none twice."""
         for row in filter(lambda row: row["known"], rows):
             variant = self.variant_of(row)
-            least = self._counts(variant, self._in_graph(promised), cut)
-            for name, most in self._counts(variant, self._in_graph(self.records), cut).items():
+            least = self._counts(variant, promised, cut)
+            for name, most in self._counts(variant, self.records, cut).items():
                 assert least[name][row["c_id"]] <= row[name] <= most[row["c_id"]], (name, row)
 
     def check_sink(self, last_rows, variant, cut):

@@ -26,6 +26,7 @@ START = 1_700_006_400  # A midnight.
 SERVICE_STEPS, GROUP_STEPS = 40, 10
 SETTLING_SECONDS = 60
 KINDS = [(Shop, False), (Payments, False), (Shop, True), (Shop, False)]
+KINDS += [(Shop, False), (Payments, False), (Payments, True), (Shop, False)]
 QUICK_KAFKA = {"reconnect.backoff.ms": 10, "reconnect.backoff.max.ms": 100, "retry.backoff.ms": 10}
 
 
@@ -36,6 +37,7 @@ class Simulation:
         self.topics = Topics(network, kind.nodes)
         self.workload = kind(random.Random(f"records {seed}"), self.topics, self.is_group)
         self.variant = self.workload.draw_variant(self.rng)
+        self._standbys = random.Random(f"standbys {seed}").choice([0, 1, 1])
         self.faults, self.story = Counter(), []
         self.hour, self._request = START - HOUR, None
         self._clock = SharedNumber(folder / "clock")
@@ -69,6 +71,7 @@ class Simulation:
             graph["workers"] = {
                 "group": self.topics.address("group"),
                 "shards": PARTITIONS,
+                "standbys": self._standbys,
                 "checkpoints": str(self.folder / "checkpoints"),
                 "checkpoint_every": "1s",
                 "kafka": {"session.timeout.ms": 2000, "heartbeat.interval.ms": 200},
