@@ -65,9 +65,9 @@ cut_status cut_plan_recall(const cut_kept_plan *kept, cut_plan **out, cut_error 
     *out = NULL;
     cut_draft draft;
     cut_plan *settings = &draft.settings;
-    cut_status status = cut_draft_read(kept->text, kept->path, kept->folder, &draft, err);
+    cut_status status = cut_draft_read_stored(kept->text, kept->path, kept->folder,
+                                              kept->has_no_decimals, &draft, err);
     settings->digest = kept->digest;
-    settings->has_no_decimals = kept->has_no_decimals;
     settings->facts = (cut_bytes){
         cut_arena_copy(&settings->arena, kept->facts.bytes, kept->facts.size), kept->facts.size};
     if (status == CUT_OK) status = cut_plan_make(&draft, CUT_TRUST, out, err);

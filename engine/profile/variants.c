@@ -169,9 +169,8 @@ static void edit(editor *at, cut_variant variant, cut_audience audience) {
 static cut_status make_plan(cut_snapshot_request *request, cut_error *err) {
     editor at = {.stored = cut_store_plan(request->view->store)};
     at.arena = &at.draft.settings.arena;
-    cut_status status =
-        cut_draft_read(at.stored->text, at.stored->path, at.stored->folder, &at.draft, err);
-    at.draft.settings.has_no_decimals = at.stored->has_no_decimals;
+    cut_status status = cut_draft_read_stored(at.stored->text, at.stored->path, at.stored->folder,
+                                              at.stored->has_no_decimals, &at.draft, err);
     if (status == CUT_OK) {
         edit(&at, request->variant, request->audience);
         status = cut_plan_make(&at.draft, CUT_TRUST, &request->plan, err);

@@ -229,9 +229,8 @@ static void count_departures(asking *at, cut_draft *draft) {
 static cut_status make_plan(asking *at, const cut_plan *first, cut_plan **out, cut_error *err) {
     cut_draft draft;
     const cut_query *query = at->query;
-    cut_status status =
-        cut_draft_read(at->stored->text, "the query", at->stored->folder, &draft, err);
-    draft.settings.has_no_decimals = at->stored->has_no_decimals;
+    cut_status status = cut_draft_read_stored(at->stored->text, "the query", at->stored->folder,
+                                              at->stored->has_no_decimals, &draft, err);
     if (status == CUT_OK && at->node) {
         if (first && query->history) narrow_history(at, first->nodes.items[1]);
         if (query->history) draft.settings.closed = CUT_CLOSED_RIGHT;

@@ -113,7 +113,8 @@ static bool is_null(cut_yaml value) {
 static const char *copy_kept_scalar(cut_document *document, cut_yaml value, cut_scalar_use use) {
     char *text =
         cut_arena_copy(document->arena, value->data.scalar.value, value->data.scalar.length);
-    if (use != CUT_AS_WRITTEN) cut_unescape_variables(text);
+    /* Format 1 had neither decimals nor escapes. */
+    if (use != CUT_AS_WRITTEN && !document->settings->has_no_decimals) cut_unescape_variables(text);
     return text;
 }
 

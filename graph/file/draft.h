@@ -119,6 +119,10 @@ typedef struct {
 /* *out lives in out->settings.arena, which the caller frees, or hands on with cut_plan_make. */
 cut_status cut_draft_read(const char *text, const char *path, const char *folder, cut_draft *out,
                           cut_error *err);
+/* The same for the text that a store keeps, which means what it meant to the release that wrote it.
+ */
+cut_status cut_draft_read_stored(const char *text, const char *path, const char *folder,
+                                 bool is_of_format_1, cut_draft *out, cut_error *err);
 /* NULL, with err filled in, if there is no such node. */
 cut_draft_node *cut_draft_find(const cut_draft *draft, const char *name, cut_error *err);
 /* Takes the draft's memory, whether it succeeds or not. A draft is trusted if it was made from a

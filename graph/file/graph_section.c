@@ -218,11 +218,11 @@ static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) 
     if (label) read_label(document, label, draft);
 }
 
-/* With a substitution, it adds to `substituted` the text with the variables' values, if any. */
+/* Fills a draft that is empty but for `has_no_decimals`. With a substitution, it adds to
+ * `substituted` the text with the variables' values, if any. */
 static cut_status read_text(const char *text, const char *path, const char *folder,
                             cut_substitution *substitution, cut_buffer *substituted, cut_draft *out,
                             cut_error *err) {
-    *out = (cut_draft){0};
     size_t size = strlen(text);
     if (size > CUT_LARGEST_GRAPH_BYTES) {
         return CUT_FAIL(err, CUT_BAD_REQUEST, "%s is over %d MiB, the limit for a graph file", path,
@@ -248,6 +248,12 @@ static cut_status read_text(const char *text, const char *path, const char *fold
 
 cut_status cut_draft_read(const char *text, const char *path, const char *folder, cut_draft *out,
                           cut_error *err) {
+    return cut_draft_read_stored(text, path, folder, false, out, err);
+}
+
+cut_status cut_draft_read_stored(const char *text, const char *path, const char *folder,
+                                 bool is_of_format_1, cut_draft *out, cut_error *err) {
+    *out = (cut_draft){.settings.has_no_decimals = is_of_format_1};
     return read_text(text, path, folder, NULL, NULL, out, err);
 }
 
@@ -255,6 +261,7 @@ cut_status cut_draft_substitute(const char *text, const char *path, const char *
                                 bool reads_environment, cut_draft *out, cut_error *err) {
     cut_substitution substitution = {.reads_environment = reads_environment};
     cut_buffer substituted = {0};
+    *out = (cut_draft){0};
     cut_status status = read_text(text, path, folder, &substitution, &substituted, out, err);
     /* The plan is made from the text that is kept, so a store cannot recall another. */
     if (substituted.size > 0) {

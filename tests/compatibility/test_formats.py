@@ -119,3 +119,11 @@ def test_a_store_of_events_reads_on_and_replays_its_log(kept_payments):
     assert_payments_right(kept_payments, payments.UNREAD)
     report = replay(kept_payments, "served")
     assert report["equal"] == len(payments.SERVED_IDS) and report["changed"] > 0
+
+
+def test_text_in_a_graph_of_format_1_is_no_variable_and_no_escape(project):
+    subprocess.run(["tar", "xzf", KEPT / "dollars.tar.gz"], cwd=project.folder, check=True)
+    wanted = {"t_one": "${HOME}", "t_two": "$${HOME}"}
+    assert project.rows("query", "select t_one, t_two from features") == [wanted]
+    [row] = project.rows("export")
+    assert row | wanted == row
