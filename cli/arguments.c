@@ -91,8 +91,7 @@ static cutline_status check_operands(const cut_command *command, const cut_invoc
     if (cut_has_option(call->options, CUT_OPTION_ROW)) operand = NULL;
     size_t least = operand ? 1 + (strchr(operand, ' ') != NULL) : 0;
     size_t most = operand && command->repeats_operand ? SIZE_MAX : least;
-    if (cut_command_needs_nothing(command)) least = 0, most = 1;
-    if (operand && *operand == '[') least = 0;
+    if (operand && *operand == '[') least = 0, most = 1;
     if (call->operands.count > most)
         return CUT_FAIL(cut_thread_error(), CUTLINE_BAD_REQUEST,
                         "%s did not expect %s; put quotes around an argument with spaces, or see "

@@ -28,8 +28,9 @@ extern const cut_command cut_commands[];
 /* How each flag is written, and what it does. */
 extern const char *const cut_flag_help[CUT_OPTIONS][2];
 
+/* One that may be given a graph can do without it, and without a store. */
 static inline bool cut_command_needs_nothing(const cut_command *command) {
-    return command->operand && command->operand[0] == '[';
+    return command->operand && strstr(command->operand, "[GRAPH") == command->operand;
 }
 
 cutline_status cut_run_shell(const cut_invocation *call);

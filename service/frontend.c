@@ -74,7 +74,13 @@ static void reload_secrets(cut_frontend *frontend) {
     cut_status status = cut_secrets_reload_tokens(secrets, &err);
     cut_reloads_set_refusal(frontend->reloads, CUT_RELOAD_TOKENS,
                             status == CUT_OK ? NULL : err.message);
+    if (status == CUT_OK && frontend->http.token_file)
+        cut_log(CUT_LOG_INFO, "secrets_reloaded", NULL, "the tokens are those of %s",
+                frontend->http.token_file);
     status = cut_secrets_reload_certificate(secrets, &err);
+    if (status == CUT_OK && frontend->http.certificate_file)
+        cut_log(CUT_LOG_INFO, "secrets_reloaded", NULL, "the certificate is that of %s",
+                frontend->http.certificate_file);
     cut_reloads_set_refusal(frontend->reloads, CUT_RELOAD_CERTIFICATE,
                             status == CUT_OK ? NULL : err.message);
 }
@@ -107,7 +113,8 @@ void cut_frontend_finish_reload(cut_frontend *frontend, uint64_t number, const c
     cut_buffer reason = {0};
     if (refusal) cut_buffer_add_text(&reason, refusal);
     if (refusal && (strstr(refusal, " rebuild=") || strstr(refusal, " keep_both=")))
-        cut_buffer_add_text(&reason, " (in the JSON body of POST /v1/reload)");
+        cut_buffer_add_text(
+            &reason, " (POST /v1/reload takes that as JSON, as in {\"rebuild\": [\"NODE\"]})");
     cut_reloads_set_refusal(frontend->reloads, CUT_RELOAD_GRAPH,
                             refusal ? cut_buffer_text(&reason) : NULL);
     cut_reloads_finish(frontend->reloads, number);

@@ -19,9 +19,10 @@ static bool list_rows(const comparison *at, const char *in, const char *not_in,
         MOST_ROWS);
     const char *failure = cut_facts_select(at->facts, sql, at->arena, at->out);
     if (failure)
-        CUT_ARENA_PUSH(
-            at->arena, *at->out,
-            cut_arena_printf(at->arena, "%s cannot be compared: %s", at->table, failure));
+        CUT_ARENA_PUSH(at->arena, *at->out,
+                       cut_arena_printf(at->arena,
+                                        "%s was not saved in the form that this release has",
+                                        at->table));
     return !failure;
 }
 

@@ -24,6 +24,9 @@ cut_client_settings cut_read_clients(cut_document *document, const cut_yaml_map 
 
 /* The graph's `timezone`, or NULL. */
 const char *cut_read_graph_zone(cut_document *document, const cut_yaml_map *graph);
+bool cut_is_known_zone(const char *name);
+/* What tzdata calls the zone that a store of format 1 names, or else the same name. */
+const char *cut_present_name_of_zone(const char *name, cut_arena *arena);
 /* Gives a node that has no zone of its own the graph's. */
 void cut_inherit_zone(const cut_plan *settings, cut_source_spec *source);
 /* Sets the zone of cuts, once the nodes are read. */

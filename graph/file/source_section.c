@@ -179,6 +179,9 @@ static void read_addresses(cut_document *document, cut_yaml value, cut_source_sp
 
 static const char *read_timezone(cut_document *document, cut_yaml value) {
     cut_word name = cut_yaml_as_word(document, value, "timezone");
+    /* Its rows are in UTC already, so such a store opens even if its zone is unknown. */
+    if (name.text && document->settings->has_no_decimals)
+        return cut_present_name_of_zone(name.text, document->arena);
     cut_zone *zone = NULL;
     cut_error reason;
     if (name.text && cut_zone_open(name.text, &zone, &reason) != CUT_OK) {

@@ -131,7 +131,9 @@ static void add_variable(expansion *at, const cut_variable *variable) {
     }
     const char *value = cut_variable_value(variable);
     if (!value && variable->fallback.bytes) {
-        cut_buffer_add(&at->value, variable->fallback.bytes, variable->fallback.size);
+        /* Else a graph would pass where the variable is unset, and fail where it is set. */
+        if (may_be_kept(at, variable->name, ""))
+            cut_buffer_add(&at->value, variable->fallback.bytes, variable->fallback.size);
     } else if (!value) {
         cut_fault(faults, at->line,
                   "the environment variable %.*s is not set; set it, give it a default as in "

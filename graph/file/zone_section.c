@@ -49,7 +49,9 @@ void cut_settle_cut_zone(cut_draft *draft) {
                              name_of(first->source.timezone), node->name.text, zone);
         return;
     }
-    if (first) settings->cut_zone = first->source.timezone;
+    /* Only a store of format 1 can name an unknown zone, and its cuts were in UTC. */
+    if (first && cut_is_known_zone(name_of(first->source.timezone)))
+        settings->cut_zone = first->source.timezone;
 }
 
 static bool note_if_unclear(cut_draft *draft, const cut_written_time *time,

@@ -76,6 +76,7 @@ def test_an_address_is_not_taken_for_a_folder(project, shop):
     ("line", "words"),
     [
         ("export shop.store", "export needs --store DIR"),
+        ("replay served", "replay needs --store DIR"),
         ("--store shop.store status", "put the command first"),
         ("ingest . --store shop.store", "cutline discover"),
     ],

@@ -222,6 +222,11 @@ def test_a_graph_that_is_sent_to_a_service_reads_no_variable(shop):
         assert answer.status_code == 400 and wanted in answer.text and "hunter" not in answer.text
 
 
+def test_a_secrets_name_is_refused_though_it_is_unset(project):
+    project.graph({**table_graph("a.csv", {}), "timezone": "${UNSET_TOKEN:-UTC}"})
+    assert "UNSET_TOKEN seems to hold a secret" in project.refusal("plan", status=2)
+
+
 def test_the_workbench_previews_and_compares_a_graph_with_variables(shop):
     shop.variables = {"DAYS": "3", "API_TOKEN": "hunter2"}
     workbench = shop.open_workbench("graph.yaml")
