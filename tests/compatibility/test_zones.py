@@ -1,4 +1,4 @@
-"""A store opens though tzdata lacks the names of its zones, and goes on under their present ones."""
+"""A store opens though tzdata lacks its zones' names, and goes on under their present ones."""
 
 import subprocess
 from datetime import UTC, datetime
