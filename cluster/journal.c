@@ -110,13 +110,18 @@ cut_status cut_journal_append(cut_journal *journal, cut_bytes entry, int64_t *of
                               cut_error *err) {
     waiting_entry own = {entry, -1, CUT_OK, err};
     pthread_mutex_lock(&journal->lock);
+    int64_t known_end = journal->extent.end;
     CUT_PUSH(journal->waiting, &own);
     pthread_mutex_unlock(&journal->lock);
     pthread_mutex_lock(&journal->sending_lock);
     if (own.offset < 0) send_waiting(journal);
     pthread_mutex_unlock(&journal->sending_lock);
     *offset = own.offset;
-    return own.status;
+    if (own.status != CUT_OK || own.offset >= known_end) return own.status;
+    /* The stores are past this offset, and would never read the entry. */
+    return CUT_FAIL(err, CUT_IO,
+                    "%s has lost messages, or was made again; give the group a new name",
+                    journal->group->journal_topic);
 }
 
 static rd_kafka_resp_err_t outcome_of_trim(rd_kafka_event_t *event) {

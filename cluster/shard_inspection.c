@@ -114,13 +114,13 @@ cut_status cut_answer_with_inspection(cut_part *part, cut_error *err) {
                     inspection.limit <= CUT_MOST_LISTED;
     cut_status status = is_whole ? CUT_OK : cut_refuse_damaged_question(err);
     cut_plan *plan = NULL;
-    if (status == CUT_OK && inspector->takes & CUT_TAKES_GRAPH)
+    if (is_whole && inspector->takes & CUT_TAKES_GRAPH)
         status = cut_plan_parse_sent(graph, "graph", cut_store_plan(part->view->store)->folder,
                                      &plan, err);
     inspection.request = request;
     inspection.role = *role ? role : NULL;
     inspection.graph = plan;
-    if (status == CUT_OK) status = inspect(inspector, &inspection, part->answer, err);
+    if (is_whole && status == CUT_OK) status = inspect(inspector, &inspection, part->answer, err);
     cut_plan_free(plan);
     free((void *)query.sql);
     cut_snapshot_request_free(request);

@@ -37,7 +37,7 @@ class Network:
     def __init__(self):
         ip("link set lo up")
         ip("link add name hub type bridge")
-        for host in (KAFKA_HOST, PROXY_HOST):
+        for host in (PROXY_HOST, KAFKA_HOST):  # Connections come from the first.
             ip(f"address add {host}/24 dev hub")
         ip("link set hub up")
         self._loop, self._servers, self.machines = asyncio.new_event_loop(), [], []
