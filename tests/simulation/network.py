@@ -13,6 +13,8 @@ advertised.listeners=PLAINTEXT://127.0.0.1:{direct},PROXIED://127.0.0.1:{proxy}
 listener.security.protocol.map=PLAINTEXT:PLAINTEXT,PROXIED:PLAINTEXT,CONTROLLER:PLAINTEXT
 controller.quorum.voters=1@127.0.0.1:{controller}
 log.index.size.max.bytes=65536
+num.network.threads=1
+num.io.threads=2
 """
 
 
@@ -107,9 +109,10 @@ class Network:
 
 
 @contextmanager
-def open_network():
+def open_network(is_long=False):
+    """A broker that runs for long gets all of Java's compilers."""
     ports = dict(zip(("direct", "behind", "proxy", "controller"), free_ports(4), strict=True))
-    with Broker(ports["direct"], settings=LISTENERS.format(**ports)) as broker:
+    with Broker(ports["direct"], is_timed=is_long, settings=LISTENERS.format(**ports)) as broker:
         network = Network(broker, ports["proxy"], ports["behind"])
         try:
             yield network

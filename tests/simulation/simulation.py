@@ -27,6 +27,8 @@ SERVICE_STEPS, GROUP_STEPS = 40, 10
 SETTLING_SECONDS = 60
 KINDS = [(Shop, False), (Payments, False), (Shop, True), (Shop, False)]
 KINDS += [(Shop, False), (Payments, False), (Payments, True), (Shop, False)]
+# A group's fault takes ten times as long as a service's.
+KINDS += [(Shop, False), (Payments, False)] * 4
 QUICK_KAFKA = {"reconnect.backoff.ms": 10, "reconnect.backoff.max.ms": 100, "retry.backoff.ms": 10}
 
 

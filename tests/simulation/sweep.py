@@ -18,7 +18,7 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder for the files of the seeds that fail")
     arguments = parser.parse_args()
     faults, failed = Counter(), []
-    with open_network() as network:
+    with open_network(is_long=True) as network:
         for seed in range(*map(int, arguments.seeds.split(":"))):
             with tempfile.TemporaryDirectory(prefix="cutline-simulation-") as folder:
                 start, simulation = time.monotonic(), Simulation(seed, network, Path(folder))

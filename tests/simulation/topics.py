@@ -21,7 +21,7 @@ class Topics:
         }
         self._producer = Producer(settings | {"enable.idempotence": True, "linger.ms": 1})
         self._consumer = Consumer(
-            settings | {"group.id": "unused", "enable.auto.commit": False, "fetch.wait.max.ms": 50}
+            settings | {"group.id": "unused", "enable.auto.commit": False, "fetch.wait.max.ms": 200}
         )
         self._consumer.assign(
             [TopicPartition(self.name("sink"), number, 0) for number in range(PARTITIONS)]
