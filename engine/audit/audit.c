@@ -1,7 +1,9 @@
 #include "engine/audit/audit.h"
 
+#include "base/json.h"
 #include "engine/audit/auditor.h"
 #include "engine/inspect/report.h"
+#include "engine/inspect/report_cuts.h"
 #include "engine/query/snapshot.h"
 
 static void note_tallies(cut_auditor *at, const cut_survey *survey) {
@@ -15,18 +17,60 @@ static void note_tallies(cut_auditor *at, const cut_survey *survey) {
                                                        .fingerprint = column->fingerprint};
 }
 
-static cut_status check_group(cut_auditor *at, const cut_column_ids *features, bool is_first,
-                              cut_error *err) {
+static cut_column_ids after_labels(cut_auditor *at, const cut_column_ids *features) {
     cut_column_ids surveyed = {0};
     CUT_EACH(id, at->labels) CUT_ARENA_PUSH(&at->arena, surveyed, *id);
     CUT_EACH(id, *features) CUT_ARENA_PUSH(&at->arena, surveyed, *id);
+    return surveyed;
+}
+
+static cut_status check_group(cut_auditor *at, const cut_column_ids *features, bool is_first,
+                              cut_error *err) {
+    cut_column_ids surveyed = after_labels(at, features);
     cut_survey survey = cut_survey_of(CUT_SAMPLE_ROWS);
     cut_status status = cut_survey_run(
         &survey, &(cut_pass){.request = at->request, .observer = at->observer}, &surveyed, err);
     note_tallies(at, &survey);
     if (status == CUT_OK) status = cut_find_predictors(at, &survey, &surveyed, is_first, err);
+    if (status == CUT_OK) cut_check_times_in_text(at, &survey);
     if (status == CUT_OK) status = cut_check_known_times(at, &survey, &surveyed, err);
     cut_survey_free(&survey);
+    return status;
+}
+
+static cut_status find_all_predictors(cut_auditor *at, cut_error *err) {
+    cut_status status = CUT_OK;
+    for (size_t first = 0; status == CUT_OK && first < at->features.count;) {
+        cut_column_ids group =
+            cut_columns_to_survey(at->request, &at->features, first, CUT_SAMPLE_ROWS);
+        cut_column_ids surveyed = after_labels(at, &group);
+        cut_survey survey = cut_survey_of(CUT_SAMPLE_ROWS);
+        status = cut_survey_run(
+            &survey, &(cut_pass){.request = at->request, .observer = at->observer}, &surveyed, err);
+        if (status == CUT_OK && survey.rows > 0)
+            status = cut_find_predictors(at, &survey, &surveyed, false, err);
+        cut_survey_free(&survey);
+        first += group.count;
+    }
+    return status;
+}
+
+/* A column that was written once gives away the label of one cut, and the other cuts hide that. */
+static cut_status check_each_cut(cut_auditor *at, cut_error *err) {
+    const cut_snapshot_request *whole = at->request;
+    if (whole->cuts.count < 2 || at->labels.count == 0 || cut_plan_has_events(at->plan))
+        return CUT_OK;
+    cut_status status = CUT_OK;
+    for (size_t i = 0; status == CUT_OK && i < whole->cuts.count; i++) {
+        cut_period period = {whole->cuts.items[i], INT64_MIN};
+        cut_snapshot_request request = cut_request_in_period(whole, &period);
+        at->request = &request;
+        status = find_all_predictors(at, err);
+        at->request = whole;
+        json_t *cut = cut_json_time(period.cut_us);
+        if (status == CUT_OK) cut_check_predictors(at, json_string_value(cut));
+        json_decref(cut);
+    }
     return status;
 }
 
@@ -49,7 +93,8 @@ static cut_status check_all(cut_auditor *at, cut_error *err) {
     if (status == CUT_OK && at->rows == 0)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "there are no rows to audit; choose other cuts, or a wider slice");
-    if (status == CUT_OK) cut_check_predictors(at);
+    if (status == CUT_OK) cut_check_predictors(at, NULL);
+    if (status == CUT_OK) status = check_each_cut(at, err);
     if (status == CUT_OK) status = cut_check_future_times(at, err);
     if (status == CUT_OK) status = cut_check_edges(at, err);
     if (status == CUT_OK) cut_check_redundancy(at);
@@ -74,6 +119,7 @@ static cut_status run(const cut_inspection *inspection, json_t **report, cut_err
     *report = json_pack("{s:I,s:I,s:I,s:o,s:o,s:o}", "rows", (json_int_t)at.rows, "sampled_rows",
                         (json_int_t)at.sampled_rows, "leaks", leak_count, "findings", at.leaks,
                         "edges", at.edges, "skipped", at.skipped);
+    json_object_set_new(*report, "cuts", cut_report_cuts(request));
     json_decref(at.warnings);
     cut_arena_free(&at.arena);
     return status;
@@ -99,9 +145,11 @@ static void write_text(const json_t *report, cut_buffer *out) {
         write_line("skipped: ", json_array_get(skipped, i), out);
     long long leaks = cut_report_count(report, "leaks");
     long long warnings = (long long)json_array_size(findings) - leaks;
-    cut_buffer_printf(out, "%lld leak%s and %lld warning%s in %lld rows\n", leaks,
+    cut_buffer_printf(out, "%lld leak%s and %lld warning%s in %lld rows", leaks,
                       leaks == 1 ? "" : "s", warnings, warnings == 1 ? "" : "s",
                       cut_report_count(report, "rows"));
+    cut_report_write_cuts(report, out);
+    cut_buffer_add_byte(out, '\n');
 }
 
 static bool finds_leak(const json_t *report, cut_error *err) {

@@ -15,6 +15,7 @@ typedef struct {
     bool varies, is_all_null;
     uint64_t fingerprint;
     bool is_reported; /* As a timestamp after the cut. */
+    bool leaks_label; /* It has been reported for that. */
 } cut_audited_column;
 
 /* How well a feature alone predicts a label. */
@@ -49,9 +50,12 @@ cut_status cut_find_predictors(cut_auditor *auditor, const cut_survey *survey,
 /* known_times.c. The same. */
 cut_status cut_check_known_times(cut_auditor *auditor, const cut_survey *survey,
                                  const cut_column_ids *surveyed, cut_error *err);
+/* future_times.c. The same. */
+void cut_check_times_in_text(cut_auditor *auditor, const cut_survey *survey);
 /* The rest come after all the surveys. */
-/* predictors.c */
-void cut_check_predictors(cut_auditor *auditor);
+/* predictors.c. Judges the predictors that were found, and forgets them. only_cut names the one cut
+ * that they are of, where only leaks are reported; or is NULL. */
+void cut_check_predictors(cut_auditor *auditor, const char *only_cut);
 /* future_times.c */
 cut_status cut_check_future_times(cut_auditor *auditor, cut_error *err);
 /* edges.c */

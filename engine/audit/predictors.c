@@ -50,9 +50,8 @@ static const char *describe(cut_auditor *at, const cut_predictor *found) {
         found->is_of_commonest ? " has its commonest value" : "", found->gini);
 }
 
-/* is_named has the features that are leaks already, by id. */
 static void check_label(cut_auditor *at, cut_column_id label, const bool *is_of_dates,
-                        bool *is_named) {
+                        const char *only_cut) {
     double best_of_dates[2] = {0}; /* By is_of_commonest. */
     bool is_ahead = looks_ahead(at->plan, label, &at->arena);
     CUT_EACH(found, at->predictors) {
@@ -62,20 +61,22 @@ static void check_label(cut_auditor *at, cut_column_id label, const bool *is_of_
     }
     const cut_predictor *explained = NULL;
     CUT_EACH(found, at->predictors) {
-        if (found->label != label || !found->is_suspect || is_named[found->feature]) continue;
+        if (found->label != label || !found->is_suspect || at->columns[found->feature].leaks_label)
+            continue;
         double allowed = SHARE_OF_DATES_SHORTFALL * (1 - best_of_dates[found->is_of_commonest]);
         if (1 - found->gini > allowed + ROUNDING) {
             if (!explained || found->gini > explained->gini) explained = found;
             continue;
         }
-        is_named[found->feature] = true;
-        cut_auditor_report(at, CUT_LEAKS, "predicts_label", found->feature,
-                           "%s, so it was probably written after the outcome. Say when it became "
-                           "known, with `known_at`, or with a `date_key` or `version_key` on its "
-                           "node; or `exclude` it.",
-                           describe(at, found));
+        at->columns[found->feature].leaks_label = true;
+        cut_auditor_report(
+            at, CUT_LEAKS, "predicts_label", found->feature,
+            "%s%s%s, so it was probably written after the outcome. Say when it became "
+            "known, with `known_at`, or with a `date_key` or `version_key` on its "
+            "node; or `exclude` it.",
+            describe(at, found), only_cut ? " at the cut " : "", only_cut ? only_cut : "");
     }
-    if (explained && !is_named[explained->feature])
+    if (explained && !only_cut && !at->columns[explained->feature].leaks_label)
         cut_auditor_report(at, CUT_MAY_MISLEAD, "predicts_label", explained->feature,
                            "%s. The dates of earlier rows do nearly as well, so this need be no "
                            "leak, but any model will look good. Leave out the entities that have "
@@ -83,8 +84,8 @@ static void check_label(cut_auditor *at, cut_column_id label, const bool *is_of_
                            describe(at, explained));
 }
 
-void cut_check_predictors(cut_auditor *auditor) {
+void cut_check_predictors(cut_auditor *auditor, const char *only_cut) {
     const bool *is_of_dates = find_columns_of_dates(auditor->plan, &auditor->arena);
-    bool *is_named = CUT_ZEROED(&auditor->arena, bool, auditor->plan->columns.count);
-    CUT_EACH(label, auditor->labels) check_label(auditor, *label, is_of_dates, is_named);
+    CUT_EACH(label, auditor->labels) check_label(auditor, *label, is_of_dates, only_cut);
+    auditor->predictors.count = 0;
 }

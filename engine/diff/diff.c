@@ -7,6 +7,7 @@
 #include "engine/diff/merge.h"
 #include "engine/diff/same_values.h"
 #include "engine/eval/evaluator.h"
+#include "engine/inspect/report_cuts.h"
 #include "graph/explain/formula.h"
 
 static bool have_same_types(const cut_plan *plan, const cut_key *key, const cut_plan *other_plan,
@@ -158,13 +159,6 @@ static void report_differences(const cut_compared_side *old, const cut_compared_
                                              cut_tally_report(&found->left)));
 }
 
-static json_t *report_cuts(const cut_inspection *inspection) {
-    json_t *cuts = json_array();
-    if (cut_plan_has_events(inspection->graph)) return cuts;
-    CUT_EACH(cut, inspection->request->cuts) json_array_append_new(cuts, cut_json_time(*cut));
-    return cuts;
-}
-
 static cut_status compare(const cut_inspection *inspection, cut_compared_side old,
                           cut_compared_side new, json_t *report, cut_error *err) {
     cut_differences found = {.most_examples = inspection->limit};
@@ -186,7 +180,8 @@ static cut_status run(const cut_inspection *inspection, json_t **report, cut_err
     if (status != CUT_OK) return status;
     cut_compared_views views;
     status = cut_compared_views_open(inspection, new_audience, &views, err);
-    *report = json_pack("{s:o,s:O}", "cuts", report_cuts(inspection), "rebuilt", views.rebuilt);
+    *report = json_pack("{s:o,s:O}", "cuts", cut_report_cuts(inspection->request), "rebuilt",
+                        views.rebuilt);
     if (status == CUT_OK)
         status = compare(
             inspection,

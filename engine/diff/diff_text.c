@@ -1,5 +1,7 @@
 #include "engine/diff/diff_text.h"
 
+#include "engine/inspect/report_cuts.h"
+
 enum { EXAMPLES_IN_TEXT = 3 };
 
 static void write_examples(const json_t *tally, cut_buffer *out) {
@@ -73,7 +75,9 @@ void cut_diff_write_text(const json_t *report, cut_buffer *out) {
     cut_buffer_add_text(out, "Of the ");
     write_rows(report, out);
     long long unchanged = cut_report_count(report, "unchanged");
-    cut_buffer_printf(out, " that both graphs give, %lld would change. %lld column%s the same.\n",
+    cut_buffer_add_text(out, " that both graphs give");
+    cut_report_write_cuts(report, out);
+    cut_buffer_printf(out, ", %lld would change. %lld column%s the same.\n",
                       cut_report_count(report, "changed_rows"), unchanged,
                       unchanged == 1 ? " stays" : "s stay");
 }

@@ -21,10 +21,11 @@ json_t *cut_sql_report(const cut_plan *plan, cut_column_id id) {
 
 static json_t *report_formula(const cut_entity *entity, cut_column_id id) {
     const cut_plan_column *column = &entity->plan->columns.items[id];
-    return json_pack("{s:s,s:s?,s:s,s:o,s:o}", "column", column->name, "node",
+    return json_pack("{s:s,s:s?,s:s,s:o,s:o,s:s*}", "column", column->name, "node",
                      column->node ? column->node->name : NULL, "kind",
                      cut_column_kind_name(column->kind), "sql", cut_sql_report(entity->plan, id),
-                     "window", cut_window_report(entity->plan, id, entity->cut_us));
+                     "window", cut_window_report(entity->plan, id, entity->cut_us), "known_at",
+                     column->known_at ? cut_plan_name(entity->plan, column->known_at) : NULL);
 }
 
 /* Nearest first. A role that may read a column may read all of these. */
@@ -98,6 +99,11 @@ static void write_window(const json_t *window, cut_buffer *out) {
 }
 
 static void write_formula(const json_t *formula, cut_buffer *out) {
+    if (json_object_get(formula, "known_at")) {
+        cut_report_write_member("  ", formula, "column", out);
+        cut_report_write_member(" is NULL until its known_at, ", formula, "known_at", out);
+        cut_buffer_add_byte(out, '\n');
+    }
     if (!json_is_string(json_object_get(formula, "sql"))) return;
     cut_report_write_member("  ", formula, "column", out);
     cut_report_write_member(" = ", formula, "sql", out);
@@ -121,13 +127,22 @@ static void write_row(const json_t *row, cut_buffer *out) {
     cut_buffer_add_byte(out, '\n');
 }
 
-static void write_node(const json_t *node, cut_buffer *out) {
+static bool reads_known_at(const json_t *report) {
+    const json_t *inputs = json_object_get(report, "inputs");
+    for (size_t i = 0; i < json_array_size(inputs); i++) {
+        if (json_object_get(json_array_get(inputs, i), "known_at")) return true;
+    }
+    return false;
+}
+
+static void write_node(const json_t *node, bool may_be_hidden, cut_buffer *out) {
     long long count = cut_report_count(node, "rows");
     cut_report_write_member("\n", node, "node", out);
     cut_buffer_printf(out, ": %lld row%s", count, count == 1 ? "" : "s");
     if (cut_report_count(node, "skipped") > 0)
-        cut_buffer_printf(out, ", beside %lld passed over for a NULL or a filter",
-                          cut_report_count(node, "skipped"));
+        cut_buffer_printf(out, ", beside %lld passed over for %sa NULL or a filter",
+                          cut_report_count(node, "skipped"),
+                          may_be_hidden ? "a value that was not yet known, " : "");
     if (cut_report_count(node, "listed") < count)
         cut_buffer_printf(out, "; here are the newest %lld", cut_report_count(node, "listed"));
     cut_buffer_add_byte(out, '\n');
@@ -158,7 +173,7 @@ static void write_text(const json_t *report, cut_buffer *out) {
     json_array_foreach(json_object_get(report, "inputs"), index, each) write_formula(each, out);
     size_t next_row = 0;
     json_array_foreach(json_object_get(report, "nodes"), index, each) {
-        write_node(each, out);
+        write_node(each, reads_known_at(report), out);
         for (long long i = 0; i < cut_report_count(each, "listed"); i++)
             write_row(json_array_get(json_object_get(report, "rows"), next_row++), out);
     }

@@ -1,14 +1,24 @@
 #include "engine/inspect/inspection.h"
 
 #include "base/number_text.h"
+#include "engine/inspect/report_cuts.h"
 #include "engine/query/backend.h"
 
 cut_status cut_inspect(const cut_inspector *inspector, const cut_inspection *inspection,
                        json_t **report, cut_error *err) {
+    cut_snapshot_request request = *inspection->request;
+    cut_inspection in_data = *inspection;
+    int64_t cut_us = 0;
+    if (inspector->takes & CUT_TAKES_CUTS &&
+        cut_choose_cut_in_data(&request, inspection->observer, &cut_us)) {
+        request.cuts = (cut_times){&cut_us, 1, 1};
+        request.has_given_cuts = true;
+        in_data.request = &request;
+    }
     const cut_backend *backend = cut_backend_of(inspection->request->view);
     return (inspector->is_of_one_entity || inspector->merge) && backend->inspect
-               ? backend->inspect(inspector->name, inspection, report, err)
-               : inspector->run(inspection, report, err);
+               ? backend->inspect(inspector->name, &in_data, report, err)
+               : inspector->run(&in_data, report, err);
 }
 
 cut_snapshot_request *cut_inspection_request(const cut_inspection *inspection) {

@@ -202,6 +202,42 @@ static cut_status replay_files(replaying *at, const cut_log_files *files, cut_er
     return status;
 }
 
+static const json_t *commonest_cause(const json_t *report) {
+    const json_t *causes = json_object_get(report, "causes");
+    const json_t *commonest = NULL;
+    for (size_t i = 0; i < json_array_size(causes); i++) {
+        const json_t *cause = json_array_get(causes, i);
+        if (cut_report_count(cause, "rows") > cut_report_count(commonest, "rows"))
+            commonest = cause;
+    }
+    return commonest;
+}
+
+/* A replay that could check little must not pass for one that found nothing wrong. */
+static bool finds_fault(const json_t *report, cut_error *err) {
+    long long rows = cut_report_count(report, "rows");
+    long long wrong = cut_report_count(report, "wrong");
+    long long unknown = cut_report_count(report, "unknown");
+    if (wrong > 0) {
+        cut_error_set(err,
+                      "%lld of the %lld served rows differ%s from what the store had at the time",
+                      wrong, rows, wrong == 1 ? "s" : "");
+    } else if (rows == 0) {
+        cut_error_set(err, "nothing was checked, since the log has no served row among those asked "
+                           "for; check its folder, and any --from, --to, slice or role");
+    } else if (unknown > rows - unknown) {
+        const json_t *cause = commonest_cause(report);
+        cut_error_set(
+            err,
+            "too little was checked: %lld of the %lld served rows are unknown, most often "
+            "since %s (%s); give the store that served them, or later rows with --from",
+            unknown, rows, cut_report_string(cause, "message"), cut_report_string(cause, "cause"));
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static cut_status replay(const cut_inspection *inspection, json_t **report, cut_error *err) {
     const cut_store *store = inspection->request->view->store;
     cut_arena arena = {0};
@@ -214,6 +250,9 @@ static cut_status replay(const cut_inspection *inspection, json_t **report, cut_
                     .report = cut_replay_report_start(inspection)};
     if (status == CUT_OK) status = replay_files(&at, &files, err);
     *report = cut_replay_report_finish(&at.report);
+    cut_error fault;
+    json_object_set_new(*report, "fault",
+                        finds_fault(*report, &fault) ? json_string(fault.message) : json_null());
     cut_replayer_clear(&at.replayer);
     cut_arena_free(&at.commit_arena);
     cut_arena_free(&at.line_arena);
@@ -221,20 +260,7 @@ static cut_status replay(const cut_inspection *inspection, json_t **report, cut_
     return status;
 }
 
-static bool finds_wrong_rows(const json_t *report, cut_error *err) {
-    long long wrong = cut_report_count(report, "wrong");
-    if (wrong > 0)
-        cut_error_set(err,
-                      "%lld of the %lld served rows differ%s from what the store had at the time",
-                      wrong, cut_report_count(report, "rows"), wrong == 1 ? "s" : "");
-    return wrong > 0;
-}
-
-const cut_inspector cut_replay_inspector = {"replay",
-                                            {NULL},
-                                            CUT_TAKES_DATES | CUT_TAKES_SLICE | CUT_TAKES_LIMIT,
-                                            false,
-                                            replay,
-                                            cut_replay_report_write_text,
-                                            finds_wrong_rows,
-                                            NULL};
+const cut_inspector cut_replay_inspector = {
+    "replay",    {NULL}, CUT_TAKES_DATES | CUT_TAKES_SLICE | CUT_TAKES_LIMIT,
+    false,       replay, cut_replay_report_write_text,
+    finds_fault, NULL};

@@ -56,9 +56,8 @@ void cut_replay_report_write_text(const json_t *report, cut_buffer *out) {
     const json_t *causes = json_object_get(report, "causes");
     for (size_t i = 0; i < json_array_size(causes); i++) {
         const json_t *cause = json_array_get(causes, i);
-        cut_buffer_printf(out, "Not checked (%s): %lld, since %s\n",
-                          cut_report_string(cause, "cause"), cut_report_count(cause, "rows"),
-                          cut_report_string(cause, "message"));
+        cut_buffer_printf(out, "Unknown (%s): %lld, since %s\n", cut_report_string(cause, "cause"),
+                          cut_report_count(cause, "rows"), cut_report_string(cause, "message"));
     }
     write_count(report, "dropped", "Served, but dropped from the log", out);
     write_count(report, "torn_lines", "Unfinished last lines", out);

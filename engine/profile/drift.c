@@ -6,6 +6,7 @@
 #include "engine/profile/distribution.h"
 #include "engine/profile/match_rates.h"
 #include "engine/profile/stability.h"
+#include "engine/profile/variants.h"
 
 enum {
     SAMPLE_ROWS = 4000,
@@ -106,6 +107,47 @@ static bool precedes_all_rows(const cut_match_list *edges) {
     return has_windows;
 }
 
+typedef struct {
+    int64_t counts[CUT_RECENT_SPANS][2]; /* By CUT_KEYED_ROWS and CUT_MATCHED_ROWS. */
+} recent_matches;
+
+static cut_status count_recent(drift_meter *at, const cut_node *node, cut_period period,
+                               recent_matches *out, cut_error *err) {
+    cut_snapshot_request request = cut_request_in_period(&at->request, &period);
+    int64_t totals[CUT_RECENT_SPANS * 2] = {0};
+    cut_status status = cut_pass_total(
+        &(cut_pass){&request, at->observer, {CUT_COUNT_MATCHES, node->index}}, totals, err);
+    memcpy(out->counts, totals, sizeof totals);
+    return status;
+}
+
+/* Old rows would hide a join that has just broken. So this narrows an edge's counts to the shortest
+ * span that has enough rows, and sets *days to it. An event graph's are of one day already. */
+static cut_status narrow_to_recent(drift_meter *at, cut_edge_matches *present,
+                                   cut_edge_matches *before, int *days, cut_error *err) {
+    const cut_node *node = present->node;
+    const cut_node *clock = cut_clock_of_edge(node);
+    if (!clock || cut_plan_has_events(cut_request_plan(&at->request))) return CUT_OK;
+    recent_matches now = {0};
+    recent_matches then = {0};
+    cut_status status = count_recent(at, node, at->present, &now, err);
+    if (status == CUT_OK && at->has_baseline)
+        status = count_recent(at, node, at->baseline, &then, err);
+    /* How many entities are active swings too much from day to day. */
+    for (size_t span = clock == node; status == CUT_OK && span < CUT_RECENT_SPANS; span++) {
+        const int64_t *usual = (at->has_baseline ? then : now).counts[span];
+        int64_t rows = usual[clock == node ? CUT_MATCHED_ROWS : CUT_KEYED_ROWS];
+        if (CUT_MIN(rows, now.counts[span][CUT_KEYED_ROWS]) < FEWEST_COMPARED_ROWS) continue;
+        present->keyed = now.counts[span][CUT_KEYED_ROWS];
+        present->matched = now.counts[span][CUT_MATCHED_ROWS];
+        before->keyed = then.counts[span][CUT_KEYED_ROWS];
+        before->matched = then.counts[span][CUT_MATCHED_ROWS];
+        *days = cut_recent_days[span];
+        break;
+    }
+    return status;
+}
+
 static cut_status measure_edges(drift_meter *at, cut_error *err) {
     cut_match_list present;
     cut_match_list baseline = {0};
@@ -116,9 +158,12 @@ static cut_status measure_edges(drift_meter *at, cut_error *err) {
         status = cut_count_matches(&request, at->observer, &at->arena, &baseline, err);
     if (precedes_all_rows(&baseline)) at->has_baseline = false;
     for (size_t i = 0; status == CUT_OK && i < present.count; i++) {
-        json_t *edge = cut_describe_matches(&present.items[i]);
         cut_edge_matches before =
             at->has_baseline && i < baseline.count ? baseline.items[i] : (cut_edge_matches){0};
+        int days = 0;
+        status = narrow_to_recent(at, &present.items[i], &before, &days, err);
+        json_t *edge = cut_describe_matches(&present.items[i]);
+        json_object_set_new(edge, "days", days > 0 ? json_integer(days) : json_null());
         bool has_enough = CUT_MIN(before.keyed, present.items[i].keyed) >= FEWEST_COMPARED_ROWS;
         json_object_set_new(edge, "baseline_match_rate",
                             has_enough ? cut_json_share(before.matched, before.keyed)

@@ -1,7 +1,22 @@
 #include "engine/profile/variants.h"
 
+#include "base/timestamp.h"
 #include "engine/eval/wanted.h"
 #include "engine/query/rewrite.h"
+
+const int cut_recent_days[CUT_RECENT_SPANS] = {1, 7, 30};
+
+bool cut_is_dated_child(const cut_node *node) {
+    return node->above && node->role == CUT_REDUCED && node->date_key != CUT_NO_COLUMN &&
+           !node->date_lookup;
+}
+
+const cut_node *cut_clock_of_edge(const cut_node *node) {
+    for (const cut_node *above = node->above; above; above = above->above) {
+        if (cut_is_dated_child(above)) return above;
+    }
+    return cut_is_dated_child(node) ? node : NULL;
+}
 
 static const bool *find_nodes_of_features(const cut_plan *plan, cut_audience audience,
                                           cut_arena *arena) {
@@ -105,13 +120,20 @@ static cut_fragment name_count(editor *at, const cut_syntax *value) {
                           .is_prefixed = true};
 }
 
-/* Makes an output of a number that each of a node's rows has. */
-static void total_up(editor *at, const cut_node *node, const cut_syntax *value) {
-    for (; node->above; node = node->above) {
+/* Totals a number that each of a node's rows has, for each row of `top`. NULL is the parent. */
+static const cut_syntax *sum_up(editor *at, const cut_node *node, const cut_node *top,
+                                const cut_syntax *value) {
+    for (; node != top && node->above; node = node->above) {
         if (node->role == CUT_REDUCED) value = cut_syntax_call(at->arena, "sum", value, NULL, NULL);
         value = pass_up(at, node, value);
     }
-    cut_draft_node *parent = draft_of(at, node);
+    return value;
+}
+
+/* Makes an output of such a number. */
+static void total_up(editor *at, const cut_node *node, const cut_syntax *value) {
+    value = sum_up(at, node, NULL, value);
+    cut_draft_node *parent = draft_of(at, cut_plan_parent(at->stored));
     CUT_ARENA_PUSH(at->arena, parent->post_join_annotations, name_count(at, value));
 }
 
@@ -138,10 +160,64 @@ static void count_matches(editor *at, const cut_node *node) {
     total_up(at, node->above, found);
 }
 
+static const cut_syntax *operate(editor *at, const cut_syntax *left, const char *name,
+                                 const cut_syntax *right) {
+    return cut_syntax_call(at->arena, name, left, right, NULL);
+}
+
+static const cut_syntax *the_cut(editor *at) { return cut_syntax_column(at->arena, "cut_date"); }
+
+static const cut_syntax *zero_unless_recent(editor *at, const cut_node *clock, int days,
+                                            const cut_syntax *value) {
+    const cut_syntax *age =
+        cut_syntax_call(at->arena, "datediff", cut_syntax_text(at->arena, "second"),
+                        read_column(at, clock->date_key), the_cut(at));
+    const cut_syntax *is_recent = operate(at, age, "<=", number(at, days * (CUT_DAY_US / 1000000)));
+    return cut_syntax_call(at->arena, "case", is_recent, value, number(at, 0));
+}
+
+static void count_recent_matches(editor *at, const cut_node *node, int days) {
+    const cut_node *clock = cut_clock_of_edge(node);
+    const cut_syntax *below = node->role == CUT_REDUCED ? count_rows(at) : number(at, 1);
+    if (clock == node)
+        below = cut_syntax_call(at->arena, "sum", zero_unless_recent(at, node, days, number(at, 1)),
+                                NULL, NULL);
+    const cut_syntax *counts[] = {
+        one_if_keyed(at, &node->above_key),
+        one_if(at, operate(at, pass_up(at, node, below), ">", number(at, 0)))};
+    for (size_t i = 0; i < CUT_COUNT_OF(counts); i++) {
+        if (clock && clock != node) {
+            const cut_syntax *count = sum_up(at, node->above, clock, counts[i]);
+            total_up(at, clock, zero_unless_recent(at, clock, days, count));
+        } else {
+            total_up(at, node->above, counts[i]);
+        }
+    }
+}
+
 static void count_future_times(editor *at, cut_column_id id) {
-    const cut_syntax *is_later = cut_syntax_call(at->arena, ">", read_column(at, id),
-                                                 cut_syntax_column(at->arena, "cut_date"), NULL);
-    total_up(at, at->stored->columns.items[id].node, one_if(at, is_later));
+    total_up(at, at->stored->columns.items[id].node,
+             one_if(at, operate(at, read_column(at, id), ">", the_cut(at))));
+}
+
+static void count_newest_times(editor *at, cut_column_id id, const cut_node *child) {
+    const cut_node *node = at->stored->columns.items[id].node;
+    if (node != child->above) {
+        for (int i = 0; i < CUT_COUNTS_OF_TIME; i++) total_up(at, node, number(at, 0));
+        return;
+    }
+    const cut_syntax *time = read_column(at, id);
+    const cut_syntax *newest = pass_up(
+        at, child, cut_syntax_call(at->arena, "max", read_column(at, child->date_key), NULL, NULL));
+    const cut_syntax *day =
+        cut_syntax_call(at->arena, "date_trunc", cut_syntax_text(at->arena, "day"), newest, NULL);
+    const cut_syntax *is_past = operate(at, operate(at, time, "<", the_cut(at)), "and",
+                                        operate(at, newest, "<=", the_cut(at)));
+    const cut_syntax *is_newest =
+        operate(at, operate(at, time, "=", newest), "or", operate(at, time, "=", day));
+    count_future_times(at, id);
+    total_up(at, node, one_if(at, is_past));
+    total_up(at, node, one_if(at, operate(at, is_past, "and", is_newest)));
 }
 
 /* Such a filter may drop just the rows that found no match. */
@@ -150,19 +226,29 @@ static void drop_post_join_filters(editor *at) {
 }
 
 static void edit(editor *at, cut_variant variant, cut_audience audience) {
-    if (variant.kind == CUT_COUNT_FUTURE_TIMES) {
+    const cut_node *named = at->stored->nodes.items[variant.node];
+    if (variant.kind == CUT_COUNT_FUTURE_TIMES && !cut_is_dated_child(named)) {
         cut_column_ids times = cut_unvouched_times(at->stored, audience, at->arena);
         CUT_EACH(id, times) count_future_times(at, *id);
         return;
     }
     drop_post_join_filters(at);
+    if (variant.kind == CUT_COUNT_FUTURE_TIMES) {
+        cut_column_ids times = cut_unvouched_times(at->stored, audience, at->arena);
+        CUT_EACH(id, times) count_newest_times(at, *id, named);
+        return;
+    }
+    if (variant.kind == CUT_COUNT_MATCHES && named->above) {
+        for (size_t i = 0; i < CUT_RECENT_SPANS; i++)
+            count_recent_matches(at, named, cut_recent_days[i]);
+        return;
+    }
     if (variant.kind == CUT_COUNT_MATCHES) {
         cut_node_list edges = cut_audited_edges(at->stored, audience, at->arena);
         CUT_EACH(node, edges) count_matches(at, *node);
         return;
     }
-    cut_draft_node *isolated =
-        cut_draft_isolate(&at->draft, at->stored, at->stored->nodes.items[variant.node]);
+    cut_draft_node *isolated = cut_draft_isolate(&at->draft, at->stored, named);
     CUT_ARENA_PUSH(at->arena, isolated->reduce, name_count(at, count_rows(at)));
 }
 

@@ -6,7 +6,13 @@
  *
  *     CUT_COUNT_MATCHES       CUT_COUNTS_OF_EDGE for each of cut_audited_edges
  *     CUT_COUNT_FUTURE_TIMES  for each of cut_unvouched_times, the rows where it is after the cut
- *     CUT_COUNT_NODE_ROWS     one node's rows under each key, whether the parent has that or not */
+ *     CUT_COUNT_NODE_ROWS     one node's rows under each key, whether the parent has that or not
+ *
+ * The first two count something else if the variant names a node below the parent:
+ *
+ *     CUT_COUNT_MATCHES       the keyed and the matched rows of its edge, in each of
+ * cut_recent_days CUT_COUNT_FUTURE_TIMES  CUT_COUNTS_OF_TIME for each of cut_unvouched_times, which
+ * are 0 but for the times of the node above it */
 #ifndef CUT_ENGINE_PROFILE_VARIANTS_H
 #define CUT_ENGINE_PROFILE_VARIANTS_H
 
@@ -18,6 +24,22 @@ enum {
     CUT_REACHED_ROWS, /* The rows that they find. */
     CUT_COUNTS_OF_EDGE,
 };
+
+enum {
+    CUT_LATER_TIMES,  /* The rows where the time is after the cut, before any post-join filter. */
+    CUT_PAST_TIMES,   /* Those where it is before the cut, and that have a row below. */
+    CUT_NEWEST_TIMES, /* Those of them where it is the date, or the day, of the newest row below. */
+    CUT_COUNTS_OF_TIME,
+};
+
+enum { CUT_RECENT_SPANS = 3 };
+extern const int cut_recent_days[CUT_RECENT_SPANS]; /* Ascending. */
+
+/* Whether it is a reduced node with a date among its own columns. */
+bool cut_is_dated_child(const cut_node *node);
+/* The node whose dates say which rows of an edge are recent: the nearest dated child above the
+ * edge, or else its lower node. NULL if there is none. */
+const cut_node *cut_clock_of_edge(const cut_node *node);
 
 typedef CUT_LIST(const cut_node *) cut_node_list;
 

@@ -8,6 +8,8 @@
 #include "ingest/decode/local_number.h"
 #include "ingest/decode/time_spelling.h"
 
+#define OR_CHANGE_TYPE "; if the column holds text, change its type to string"
+
 /* The same spelling, with 1 for each number that may be a day, a month or a part of a clock, and
  * for the year 0. If only this can be read, the fault is in the numbers. */
 static cut_bytes with_numbers_in_range(cut_bytes text, cut_arena *arena) {
@@ -51,7 +53,7 @@ static const char *advice_on_spelling(cut_bytes text, cut_arena *arena) {
                "value, list it in the node's `null_values`";
     if (spelling < 0)
         return "; a spelling other than 2025-01-31T12:00:00Z or 31 Jan 2025 needs a `format` on "
-               "the column, which is a strptime pattern";
+               "the column, which is a strptime pattern" OR_CHANGE_TYPE;
     int swapped = cut_spelling_swapped(spelling);
     int64_t time_us = 0;
     if (swapped < 0 || !cut_spelling_parse(swapped, text, &time_us))
@@ -83,15 +85,16 @@ static bool is_meant_as_number(cut_bytes text) {
 
 static const char *advice_on_number(char decimal_mark, cut_bytes text) {
     if (!is_meant_as_number(text))
-        return "; if it stands for no value, list it in the node's `null_values`";
+        return OR_CHANGE_TYPE "; if it stands for no value, list it in the node's `null_values`";
     if (decimal_mark == ',') return " as ?decimal=comma reads one, such as 1234,5 or 1.234,5";
     if (decimal_mark == '.') return " as ?decimal=point reads one, such as 1234.5 or 1,234.5";
     double number = 0;
     if (cut_float_parse(text.bytes, text.size, &number) &&
         cut_decimal_mark_of(text) != CUT_MARK_EITHER)
-        return "";
+        return "; if the column holds such numbers, change its type to float";
     return "; for 1234,5 or 1.234,5 add ?decimal=comma to a file's source, and for 1,234.5 add "
-           "?decimal=point; read any other spelling as a string, and cast it in an annotation";
+           "?decimal=point; read any other spelling as a string, and cast it in an "
+           "annotation" OR_CHANGE_TYPE;
 }
 
 /* NULL unless it is a number. */

@@ -82,6 +82,17 @@ def test_faults_show_in_the_metrics_and_outlast_a_restart(project):
         assert feature["psi"] == pytest.approx(column["cuts"][1]["psi"])
 
 
+def test_old_rows_do_not_hide_a_join_that_has_just_broken(project):
+    business = recent_business(project, days=60)
+    business.settings["compute_period"] = "365d"
+    recent = {order["id"] for order in business.orders if order["placed_at"] > NOW - WEEK}
+    for item in business.items:
+        item["product_id"] += 1000 * (item["order_id"] in recent)
+    business.write()
+    edge = by_name(sampled(project.serve())["edges"], "to")["products"]
+    assert edge["days"] <= 7 and edge["match_rate"] < 0.01 and edge["baseline_match_rate"] == 1
+
+
 def test_the_baseline_may_be_a_fixed_cut_and_new_records_are_seen(project):
     business = recent_business(project)
     business.write()

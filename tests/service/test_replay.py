@@ -49,6 +49,9 @@ def test_a_clean_run_is_silent(project):
     done = project.run("replay", "served")
     assert (done.stdout, done.stderr) == ("Served rows: 2\nEqual as of their commit: 2\n", "")
     assert replay(project)["differences"] == []
+    (project.folder / "empty").mkdir()
+    for nothing in (["empty"], ["--to", "2020-01-01"]):
+        assert "nothing was checked" in project.refusal("replay", *nothing)
 
 
 @pytest.mark.parametrize(
@@ -235,7 +238,9 @@ def test_a_past_that_is_lost_is_neither_equal_nor_wrong(project, change, cause):
     serve_orders(project)
     change(project)
     assert verdicts(replay(project)) == {cause: 2}
-    assert f"Not checked ({cause}): 2, since " in project.run("replay").stdout
+    done = project.run("replay", status=1)
+    assert f"Unknown ({cause}): 2, since " in done.stdout
+    assert "2 of the 2 served rows are unknown" in done.stderr and f"({cause})" in done.stderr
 
 
 def test_a_copy_of_the_log_has_rows_that_were_erased_or_are_too_old(project):

@@ -26,7 +26,14 @@ def wait_until_logged(service, count):
 
 
 def replay(project, *arguments, status=0):
-    return json.loads(project.run("replay", "--format=json", *arguments, status=status).stdout)
+    """`status` is by wrong rows alone. It must also fail if most rows, or all, went unchecked."""
+    done = project.attempt("replay", "--format=json", *arguments)
+    assert done.stdout, done.stderr
+    report = json.loads(done.stdout)
+    checked = report["equal"] + report["wrong"]
+    fails = bool(status) or checked == 0 or checked < report["unknown"]
+    assert (done.returncode, report["fault"] is not None) == (fails, fails), done.stderr
+    return report
 
 
 def verdicts(report):

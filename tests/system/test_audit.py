@@ -39,7 +39,8 @@ def audit_table(project, rows, types):
 
 def test_a_clean_graph_has_no_finding(project, business):
     assert audit(business) == set()
-    assert project.run("audit", *CUTS).stdout == "0 leaks and 0 warnings in 1800 rows\n"
+    said = project.run("audit", *CUTS).stdout
+    assert said.startswith("0 leaks and 0 warnings in 1800 rows at 3 cuts from 2024-")
     assert findings(project, "--cut", CUT, "--slice-percent", 20) == set()
     assert "no rows to audit" in project.refusal("audit", "--slice-keys", 9999, status=2)
 
@@ -167,6 +168,74 @@ def test_timestamps_after_the_cut(project, business):
     count = sum(order["placed_at"] < CUT < later(order) for order in business.orders)
     said = f"ord_paid_at is after the cut in {count} rows of orders that count at it, and ord_paid "
     assert said in project.run("audit", "--cut", CUT, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("key", "use"),
+    [
+        ("post_join_annotations", "{} > cut_date as stays"),
+        ("post_join_filters", "{} > cut_date"),
+        ("post_join_filters", "{} < cut_date"),
+    ],
+)
+def test_a_last_time_that_is_compared_with_the_cut(business, key, use):
+    last = {row["customer_id"]: row["placed_at"] for row in sorted_by_date(business.orders)}
+    business.add_column("customers", "seen_at", "timestamp", lambda row: last.get(row["id"]))
+    business.nodes["customers"] |= {"exclude": ["seen_at"], key: use.format("seen_at")}
+    assert ("compared_timestamp", "cust_seen_at", LEAK) in audit(business)
+
+
+def sorted_by_date(orders):
+    return sorted(orders, key=lambda row: row["placed_at"])
+
+
+def test_an_end_that_is_compared_with_the_cut_needs_a_known_at(business):
+    def end(row):
+        return START + timedelta(row["id"] % 170)
+
+    business.add_column("customers", "ended_at", "timestamp", end)
+    business.add_column("customers", "left_at", {"type": "timestamp", "known_at": "left_at"}, end)
+    business.add_column("customers", "seen", "string", lambda row: str(end(row)))
+    business.nodes["customers"] |= {
+        "exclude": ["ended_at", "left_at"],
+        "post_join_annotations": "ended_at < cut_date as ended, left_at < cut_date as gone",
+    }
+    assert audit(business) == {
+        ("compared_timestamp", "cust_ended_at", WARNING),
+        ("future_timestamp", "cust_seen", WARNING),
+    }
+
+
+def test_more_cuts_do_not_hide_a_leak_at_one(project, business):
+    end = CUT + timedelta(30)
+    active = {row["customer_id"] for row in business.orders if CUT <= row["placed_at"] < end}
+    business.add_column("customers", "is_active", "bool", lambda row: row["id"] in active)
+    cuts = ["--cut", CUT - timedelta(30), "--cut", CUT, "--cut", end]
+    assert audit(business, *cuts) == {("predicts_label", "cust_is_active", LEAK)}
+    assert "at the cut 2024-04-01T00:00:00Z, so" in project.run("audit", *cuts, status=1).stdout
+
+
+def test_the_default_cut_of_old_data_is_within_it(project, business):
+    business.ingest()
+    newest = max(row["placed_at"] for row in business.orders)
+    answer = report(project, "audit")
+    [cut] = answer["cuts"]
+    assert answer["skipped"] == []
+    assert timedelta(30) <= newest - datetime.fromisoformat(cut[:-1]) < timedelta(33)
+    for command in (["audit"], ["profile"], ["diff", "graph.yaml"]):
+        done = project.run(*command)
+        assert cut in done.stdout and f"so the cut is {cut}" in done.stderr
+
+
+def test_explain_names_a_known_at(project, business):
+    business.add_column("orders", "paid_at", "timestamp", lambda row: datetime(2030, 1, 1))
+    business.add_column("orders", "fee", {"type": "int", "known_at": "paid_at"}, lambda row: 1)
+    business.nodes["orders"]["reduce"].append("sum(fee) as fees")
+    business.ingest()
+    key = next(row["customer_id"] for row in business.orders if row["placed_at"] < CUT)
+    said = project.run("explain", "--cut", CUT, key, "ord_fees").stdout
+    assert "ord_fee is NULL until its known_at, ord_paid_at" in said
+    assert "passed over for a value that was not yet known" in said
 
 
 def test_values_that_late_records_change(project, business):

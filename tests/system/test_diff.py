@@ -68,7 +68,8 @@ def test_the_text_names_the_columns_and_some_entities(project):
         "    1 at 2025-01-01T00:00:00Z: 5 becomes 7\n"
         "Only the old graph gives 1 row\n"
         "    3 at 2025-01-01T00:00:00Z\n"
-        "Of the 2 rows that both graphs give, 1 would change. 0 columns stay the same.\n"
+        "Of the 2 rows that both graphs give at the cut 2025-01-01T00:00:00Z, 1 would change. "
+        "0 columns stay the same.\n"
     )
 
 
