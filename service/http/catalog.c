@@ -3,11 +3,22 @@
 #include "base/json.h"
 #include "base/suggest.h"
 #include "engine/eval/evaluator.h"
+#include "engine/inspect/windows.h"
 #include "graph/explain/describe.h"
 #include "graph/explain/formula.h"
 #include "graph/explain/json.h"
 #include "service/http/arguments.h"
 #include "service/http/routes.h"
+
+/* A window's words are the same at every cut. */
+static json_t *describe_windows(const cut_plan *plan, cut_column_id id) {
+    json_t *windows = cut_windows_report(plan, id, 0);
+    json_t *texts = json_array();
+    for (size_t i = 0; i < json_array_size(windows); i++)
+        json_array_append(texts, json_object_get(json_array_get(windows, i), "text"));
+    json_decref(windows);
+    return texts;
+}
 
 static json_t *describe_output(const cut_plan *plan, cut_column_id id) {
     const cut_plan_column *column = &plan->columns.items[id];
@@ -19,6 +30,7 @@ static json_t *describe_output(const cut_plan *plan, cut_column_id id) {
                                   cut_column_kind_name(column->kind), "sql",
                                   sql.size ? cut_buffer_text(&sql) : NULL, "tags",
                                   cut_json_of_names(&plan->tags, column->tags));
+    json_object_set_new(described, "windows", describe_windows(plan, id));
     cut_buffer_free(&sql);
     return described;
 }

@@ -123,16 +123,18 @@ static cut_status preview(querying *at, cut_error *err) {
 
 /* Takes `format` out of the arguments, so that the rest are a query's. */
 static cut_status choose_format(querying *at, cut_error *err) {
-    static const char *const names[] = {"csv", "jsonl", "avro", NULL};
+    static const char *const names[] = {"csv", "spreadsheet", "jsonl", "avro", NULL};
     static const struct {
         const cut_format *format;
         const char *content_type;
-    } formats[] = {{&cut_spreadsheet_format, "text/csv; charset=utf-8"},
+    } formats[] = {{&cut_csv_format, "text/csv; charset=utf-8"},
+                   {&cut_spreadsheet_format, "text/csv; charset=utf-8"},
                    {&cut_json_lines_format, "application/jsonl"},
                    {&cut_avro_format, "application/avro"}};
     const char *name = json_string_value(json_object_get(at->exchange->arguments, "format"));
     if (!name)
-        return CUT_FAIL(err, CUT_BAD_REQUEST, "the request needs `format`: csv, jsonl or avro");
+        return CUT_FAIL(err, CUT_BAD_REQUEST,
+                        "the request needs `format`: csv, spreadsheet, jsonl or avro");
     int chosen = cut_choose("format", name, names, err);
     if (chosen < 0) return CUT_BAD_REQUEST;
     json_object_del(at->exchange->arguments, "format");

@@ -88,7 +88,9 @@ def test_a_download_is_safe_in_a_spreadsheet_and_is_whole_or_refused(project):
     def download(sql, **more):
         return service.http.post("/v1/query/download", json={"sql": sql, "format": "csv", **more})
 
-    text = download('select t_note as "=a", t_x from features where t_id = 1').text
+    sql = 'select t_note as "=a", t_x from features where t_id = 1'
+    assert download(sql).text.splitlines() == ["=a,t_x", "=1+1,-5"]
+    text = download(sql, format="spreadsheet").text
     assert list(csv.reader(io.StringIO(text))) == [["'=a", "t_x"], ["'=1+1", "-5"]]
     assert download("select t_x + 1 from features").status_code == 422
     days = {"from": "2024-01-01", "every": "1d"}

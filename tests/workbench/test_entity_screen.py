@@ -108,13 +108,15 @@ def test_an_event_is_cut_at_its_own_date(project, page):
 
 @pytest.mark.peers
 def test_a_wide_graph_computes_one_page_of_values_at_a_time(project, page):
-    reduce = ", ".join(f"sum(x + {number}) as s{number}" for number in range(450))
+    reduce = ", ".join(f"sum(x + {number}) as s{number}" for number in range(449))
+    reduce = [reduce, {"select": "count(*) as recent", "windows": ["7d"]}]
     project.graph(events_graph("a.csv", {"x": "int", "ts": "timestamp"}, reduce, date_key="ts"))
     project.write("a.csv", "k,x,ts\n1,1000,2024-01-01\n")
     page.open(f"{project.serve().url}/#/entity?key=1&column=e_s333")
     page.wait_for("201–400 of 450")
     eventually(lambda: values(page).get("e_s333") == "1333")
     assert len(values(page)) < 50
+    page.wait_for("7d", ".timeline-names")  # Only the last page has that window.
     page.click("Next page")
     eventually(lambda: "e_s399" not in values(page) and values(page).get("e_s400") == "1400")
 

@@ -89,6 +89,9 @@ def test_a_feature_is_found_and_shown_with_its_values_over_cuts(project, shop, p
     page.find("List of features").send_keys(Keys.END)
     page.wait_for("ord_next", ".feature-heading")
     page.wait_for("ord_next", '[aria-label="curl command"]')
+    page.wait_for("the next 20d", ".feature-heading")
+    page.find("At the cut", "select").send_keys(Keys.HOME)
+    page.wait_for('"cut":"2024-02-01', '[aria-label="curl command"]')
     assert len(fetched_rows(page, project, workbench.token)) == 10
     page.fill("From", "soon" + Keys.ENTER)
     page.wait_for('"soon" is not a time')

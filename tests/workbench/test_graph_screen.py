@@ -106,6 +106,7 @@ def test_a_node_is_edited_previewed_compared_and_saved_with_its_comments(project
     assert path.read_bytes() == edited.replace("\n", "\r\n").encode()
 
 
+@pytest.mark.peers
 def test_a_file_that_changes_on_disk_is_followed_and_never_overwritten_unasked(project, shop, page):
     open_node(page, project.open_workbench("graph.yaml").link, "returns")
     path = project.graph(GRAPH.replace("reduce: count(*) as n", "reduce: count(*) as theirs"))
@@ -127,6 +128,7 @@ def test_a_file_that_changes_on_disk_is_followed_and_never_overwritten_unasked(p
     page.wait_for("as mine", ".node-editor")
 
 
+@pytest.mark.peers
 def test_a_new_source_is_read_only_on_request_and_its_fields_are_offered(project, shop, page):
     project.write("few.csv", "order_id,ts,Refund Amount\n1,2024-01-05,2.5\n")
     workbench = project.open_workbench("graph.yaml")
@@ -144,14 +146,18 @@ def test_a_new_source_is_read_only_on_request_and_its_fields_are_offered(project
 
     append(page, "Columns", Keys.LEFT, ", r")
     complete(page, "refund_amount")
-    page.click("YAML")
     page.wait_for("ts: timestamp, refund_amount: {type: float, path:", ".graph-editor")
+    append(page, "Columns", Keys.ENTER)
+    paste(page, "more: {type: int, path: order_id}")
+    page.click("YAML")
+    page.wait_for("ts: timestamp\n      refund_amount: {", ".graph-editor")
     append(page, "The graph's YAML", "com")
     complete(page, "compute_period")
     paste(page, "soon")
-    page.wait_for("Line 32", ".problems")
+    page.wait_for("Line 36", ".problems")
 
 
+@pytest.mark.peers
 def test_a_services_graph_is_read_only_and_its_text_stays_text(project, shop, page):
     project.write("customers.csv", "id,name\n" + "".join(f"{key},{MARKUP}\n" for key in range(9)))
     project.store = "served"

@@ -59,7 +59,7 @@ def test_a_service_shows_its_progress_rejects_drift_and_replay(project, page):
     )
 
     open_tab(page, "Replay")
-    wanted = {"Replayed": "1", "Right": "1", "Wrong": "0", "Not known": "0", "Changed since": "1"}
+    wanted = {"Replayed": "1", "Right": "1", "Wrong": "0", "Not checked": "0", "Changed since": "1"}
     wait_until_equal(lambda: figures(page), wanted)
     wait_until_equal(
         lambda: [list(row.values()) for row in table(page, "Values that differ")],
@@ -70,6 +70,7 @@ def test_a_service_shows_its_progress_rejects_drift_and_replay(project, page):
     page.wait_for("112", ".explanation")
 
 
+@pytest.mark.peers
 def test_a_stall_and_a_stop_are_shown_to_a_token(project, page):
     graph = events_graph("a.csv", COLUMNS, "sum(x) as x", date_key="ts")
     graph["nodes"]["<b>log"] = graph["nodes"].pop("events")
@@ -91,6 +92,7 @@ def test_a_stall_and_a_stop_are_shown_to_a_token(project, page):
     assert figures(page) == {}
 
 
+@pytest.mark.peers
 def test_a_store_shows_the_findings_of_an_audit(project, page):
     columns = {"joined": "timestamp", "left_at": "timestamp", "same": "int"}
     project.graph(table_graph("a.csv", columns, date_key="joined"))

@@ -54,6 +54,12 @@ def test_sql_runs_on_a_slice_at_a_cut_and_a_training_set_is_an_export(project, s
     page.wait_for("ord_spend_30d", "[role=alert]")
     assert not page.find("Download").is_enabled()
 
+    paste_sql(page, "select not_yet_run")
+    page.click("Entity")
+    page.wait_for("Entity", "h1")
+    page.click("Query")
+    page.wait_for("select not_yet_run", ".query-editor")
+
     page.click("Training set")
     for name, text in {"From": "2024-02-01", "To": "2024-05-01", "Every": "30d"}.items():
         page.fill(name, text)
@@ -62,8 +68,12 @@ def test_sql_runs_on_a_slice_at_a_cut_and_a_training_set_is_an_export(project, s
     flags = "--from 2024-02-01 --to 2024-05-01 --every 30d --slice-percent 50 --final-only"
     exported = project.rows("export", *flags.split())
     page.wait_for(f"{len(exported)} rows of {len(exported[0])} columns")
-    page.find("Format", "select").send_keys("JSON")
     assert list(map(json.loads, download(page, project, "training-set.jsonl"))) == exported
+
+    page.find("Format", "select").send_keys("CSV")
+    page.fill("From", "2024-03-02")  # It is not applied.
+    later = project.run("export", *flags.replace("02-01", "03-02").split(), "--format=csv")
+    assert download(page, project, "training-set.csv") == later.stdout.splitlines()
 
 
 @pytest.mark.peers

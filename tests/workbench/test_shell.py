@@ -5,6 +5,7 @@ import pytest
 pytestmark = pytest.mark.xdist_group("browser")
 
 
+@pytest.mark.peers
 def test_a_service_serves_the_workbench_and_its_licences(project, shop, page):
     service = project.serve()
     assert "default-src 'none'" in service.http.get("/").headers["Content-Security-Policy"]

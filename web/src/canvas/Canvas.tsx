@@ -40,7 +40,9 @@ interface CanvasProps {
 
 type CardNode = Node<{ card: Card; isDownward: boolean; isChosen: boolean }>;
 
-const MARGIN = 28;
+const MARGIN = 12;
+/** The strip that canvas.css keeps for the buttons, so that they cover no card. */
+const CONTROLS_HEIGHT = 36;
 /** A picture that would fit only if it were smaller than this could not be read, so a part of it is shown. */
 const [SMALLEST_FIT, PARTIAL_ZOOM] = [0.45, 0.75];
 
@@ -64,7 +66,11 @@ function CardView({ data: { card, isDownward, isChosen } }: NodeProps<CardNode>)
 const NODE_TYPES = { card: CardView };
 
 function fittingZoom(layout: Layout, view: Size): number {
-  return Math.min(1, (view.width - 2 * MARGIN) / layout.width, (view.height - 2 * MARGIN) / layout.height);
+  return Math.min(
+    1,
+    (view.width - 2 * MARGIN) / layout.width,
+    (view.height - CONTROLS_HEIGHT - 2 * MARGIN) / layout.height,
+  );
 }
 
 /** Boxes are known by their indexes, so that no name of the user's gets into a selector. */

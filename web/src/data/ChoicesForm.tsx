@@ -28,6 +28,12 @@ export function readChoices(parameters: URLSearchParams, names: readonly ChoiceN
   return Object.fromEntries(names.map((name) => [name, parameters.get(name) ?? usual[name] ?? ""]));
 }
 
+/** An emptied field falls back on its usual value, as it does in a link. */
+export function withUsual(typed: Choices, usual: Choices): Choices {
+  const given = new URLSearchParams(Object.entries(typed).filter(([, value]) => value));
+  return readChoices(given, Object.keys(typed) as ChoiceName[], usual);
+}
+
 /** Commas part the keys, as in CSV: one that has a comma of its own is put in double quotes. */
 function splitKeys(list: string): string[] {
   const found = `${list},`.matchAll(/\s*"((?:[^"]|"")*)"\s*,|([^,]*),/g);

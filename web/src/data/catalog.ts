@@ -12,6 +12,8 @@ export interface Feature extends TypedColumn {
   kind: string;
   sql: string | null;
   tags: string[] | null;
+  /** In words, such as "30d" and "the next 14d". */
+  windows: string[];
 }
 
 export interface Catalog {

@@ -1,10 +1,11 @@
-/** Statistics and times as people read them. Values themselves are never rounded: see Value.tsx. */
+/** Statistics and times as people read them. For values themselves, see Value.tsx. */
 
 const ABSENT = "–";
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
-const ROUNDED = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+/** A number of four digits may be a year, so it gets no comma. */
+const ROUNDED = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, useGrouping: "min2" });
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
-const TICK = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
+const TICK = new Intl.NumberFormat("en", { maximumSignificantDigits: 12, useGrouping: "min2" });
 const COMPACT_TICK = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 12 });
 
 export const SECOND_MS = 1000;
@@ -37,7 +38,7 @@ export function formatNumber(statistic: Statistic | undefined): string {
 export function formatTick(number: number): string {
   const size = Math.abs(number);
   if (size >= 1e15 || (size > 0 && size < 1e-4)) return number.toExponential();
-  return (size >= 1000 && number % 100 === 0 ? COMPACT_TICK : TICK).format(number);
+  return (size >= 1e4 && number % 100 === 0 ? COMPACT_TICK : TICK).format(number);
 }
 
 /** It says 0% and 100% only if that is exact. */

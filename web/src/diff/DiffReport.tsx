@@ -37,7 +37,7 @@ interface Listed {
 const COLUMNS: Column<Listed>[] = [
   { header: "Column", width: 160, grow: true, cell: ({ column }) => column },
   { header: "Change", width: 110, cell: ({ verdict }) => verdict },
-  { header: "Rows that differ", width: 160, align: "right", cell: ({ change }) => change && formatCount(change.rows) },
+  { header: "Rows changed", width: 150, align: "right", cell: ({ change }) => change && formatCount(change.rows) },
 ];
 
 function listColumns({ changed, added, removed }: Diff): Listed[] {

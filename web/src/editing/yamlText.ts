@@ -49,6 +49,17 @@ export function entriesOf(text: string, map: unknown): Entry[] {
   });
 }
 
+/** The entries of a text that is one map in braces. Undefined for any other, and for one that has a comment or a fault. */
+export function splitBracedMap(text: string): string[] | undefined {
+  const { contents, errors } = parseDocument(text, { schema: "failsafe" });
+  if (!isMap(contents) || !contents.flow || errors.length > 0 || /(^|\s)#/.test(text)) return undefined;
+  return contents.items.map(({ key, value }) =>
+    [key, value]
+      .map((part) => (part ? text.slice(part.range[0], part.range[1]).replace(/\s*\n\s*/g, " ") : ""))
+      .join(": "),
+  );
+}
+
 export function nodeEntries(text: string): Entry[] {
   return entriesOf(text, parse(text).document.get("nodes"));
 }

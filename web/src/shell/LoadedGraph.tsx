@@ -12,9 +12,11 @@ function useCaveats({ mode, loaded }: Workbench): string[] {
   const current = useStore(draft);
   const { outcome } = useStore(preview);
   const caveats = [];
-  if (outcome && !outcome.data)
-    caveats.push("The graph's text has not loaded, so these values are an earlier version's.");
-  else if (current && isEdited(current)) caveats.push("These values are those of your unsaved edit.");
+  if (outcome && !outcome.data) {
+    const cause =
+      outcome.problems.length > 0 ? "The graph has a problem" : "The graph's new sources have not been read";
+    caveats.push(`${cause}, so these values are an earlier version's.`);
+  } else if (current && isEdited(current)) caveats.push("These values are those of your unsaved edit.");
   if (mode === "preview" && loaded && heldPercent(loaded.slice))
     caveats.push(`The preview holds ${loaded.slice} of the entities.`);
   return caveats;

@@ -1,6 +1,6 @@
 import { Fragment, type ReactElement, type ReactNode } from "react";
 import { Icon } from "../design";
-import { linkTo } from "./route";
+import { linkBackTo, linkTo } from "./route";
 import { SCREENS } from "./screens";
 import { ThemeSwitch } from "./ThemeSwitch";
 
@@ -19,7 +19,11 @@ export function Sidebar({ current, children }: { current?: string; children?: Re
         {SCREENS.map(({ name, title, group }, index) => (
           <Fragment key={name}>
             {group !== SCREENS[index - 1]?.group && <div className="nav-group sidebar-text">{group}</div>}
-            <a href={linkTo(name)} aria-current={name === current ? "page" : undefined} aria-label={title}>
+            <a
+              href={name === current ? linkTo(name) : linkBackTo(name)}
+              aria-current={name === current ? "page" : undefined}
+              aria-label={title}
+            >
               <Icon name={name} />
               <span className="sidebar-text">{title}</span>
             </a>

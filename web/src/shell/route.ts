@@ -19,6 +19,14 @@ function parse(text: string): Route {
   return { screen, parameters: new URLSearchParams(query) };
 }
 
+const lastLinks = new Map([[parse(hash.get()).screen, hash.get()]]);
+hash.subscribe(() => lastLinks.set(parse(hash.get()).screen, hash.get()));
+
+/** A link to a screen as the user left it. */
+export function linkBackTo(screen: ScreenName): string {
+  return lastLinks.get(screen) ?? linkTo(screen);
+}
+
 export function useRoute(): Route {
   const text = useStore(hash);
   return useMemo(() => parse(text), [text]);

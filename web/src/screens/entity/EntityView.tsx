@@ -10,7 +10,7 @@ import { setParameters, useRoute } from "../../shell/route";
 import { ExplanationPanel } from "./ExplanationPanel";
 import { type TimeSpan, labelReachMs, layOutLanes, spanAround } from "./lanes";
 import { StoredRows } from "./StoredRows";
-import type { Explanation, NodeEvents, Timeline } from "./timeline";
+import { type Explanation, type NodeEvents, type Timeline, countRows } from "./timeline";
 import { TimelineView } from "./TimelineView";
 import { ValuesPanel, useFeaturePage } from "./ValuesPanel";
 
@@ -92,7 +92,7 @@ function TimelinePanel(props: TimelinePanelProps): ReactElement {
 function EventsPanel({ nodes }: { nodes: readonly NodeEvents[] }): ReactElement {
   return (
     <Panel title="Events" note="Click a value to see only the rows that made it." flush>
-      <StoredRows nodes={nodes.map(({ node, rows: total, events: rows, note }) => ({ node, total, rows, note }))} />
+      <StoredRows nodes={nodes.map((each) => ({ ...each, total: countRows(each), rows: each.events }))} />
     </Panel>
   );
 }
@@ -116,7 +116,7 @@ export function EntityView({ facts, choices }: { facts: GraphFacts; choices: Cho
   });
   const values = useAnswer<Timeline>({
     path: "/v1/timeline",
-    body: { ...atCut, columns: [...keyColumns, ...page.names], limit: 0 },
+    body: { ...atCut, columns: [...keyColumns, ...page.names, ...page.forWindows], limit: 0 },
   });
   const explained = useAnswer<Explanation>(
     column ? { path: "/v1/explain", body: { ...atCut, column, limit: MOST_EXPLAINED_ROWS } } : undefined,

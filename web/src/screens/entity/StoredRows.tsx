@@ -7,8 +7,8 @@ import type { StoredRow } from "./timeline";
 
 export interface RowsOfNode {
   node: string;
-  /** How many there are. Only the newest may be listed. */
-  total: number;
+  /** How many there are. Only the newest may be listed. Undefined if that depends on the cut. */
+  total: number | undefined;
   rows: StoredRow[];
   note?: string;
 }
@@ -30,6 +30,7 @@ function RowsTable({ node, total, rows, note }: RowsOfNode): ReactElement {
       ],
     };
   }, [rows]);
+  if (total === undefined) return <EmptyState title={`The rows of ${node} depend on the cut`}>{note}</EmptyState>;
   if (rows.length === 0) return <EmptyState title={`No rows of ${node}`}>{note}</EmptyState>;
   const notes = [
     rows.length < total && `These are the newest ${formatCount(rows.length)} of ${formatCount(total)}.`,
@@ -46,9 +47,14 @@ function RowsTable({ node, total, rows, note }: RowsOfNode): ReactElement {
 /** Rows with their places in the sources, under a tab for each node. */
 export function StoredRows({ nodes }: { nodes: readonly RowsOfNode[] }): ReactElement {
   const linked = useRoute().parameters.get("node");
-  const shown = nodes.find(({ node }) => node === linked) ?? nodes.toSorted((a, b) => b.total - a.total)[0];
+  const shown =
+    nodes.find(({ node }) => node === linked) ?? nodes.toSorted((a, b) => (b.total ?? 0) - (a.total ?? 0))[0];
   if (!shown) return <EmptyState title="No stored row bears on this" />;
-  const tabs = nodes.map(({ node, total }) => ({ id: node, label: node, badge: <Badge>{formatCount(total)}</Badge> }));
+  const tabs = nodes.map(({ node, total }) => ({
+    id: node,
+    label: node,
+    badge: total !== undefined && <Badge>{formatCount(total)}</Badge>,
+  }));
   return (
     <>
       <div className="entity-tabs">

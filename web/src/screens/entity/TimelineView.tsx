@@ -11,7 +11,7 @@ import {
   WINDOW_HEIGHT,
   percentAlong,
 } from "./lanes";
-import type { Explanation, NodeEvents } from "./timeline";
+import { type Explanation, type NodeEvents, countRows } from "./timeline";
 
 interface TimelineViewProps {
   nodes: readonly NodeEvents[];
@@ -25,6 +25,10 @@ interface TimelineViewProps {
   onMoveEnd: () => void;
 }
 
+/** The rows decide where such a window starts, so its bar is short, and fades out with no start. */
+const FRAMED_BY_ROWS = /, (over the newest|since the last gap)/;
+const FADING_PERCENT = 8;
+
 function WindowBar({
   window,
   span,
@@ -36,13 +40,15 @@ function WindowBar({
   top: number;
   isChosen: boolean;
 }): ReactElement {
-  const left = window.from ? percentAlong(span, Date.parse(window.from)) : 0;
+  const fades = FRAMED_BY_ROWS.test(window.text);
+  const earliest = window.from ? percentAlong(span, Date.parse(window.from)) : 0;
   const right = window.to ? percentAlong(span, Date.parse(window.to)) : 100;
+  const left = fades ? Math.max(earliest, right - FADING_PERCENT) : earliest;
   return (
     <div
-      className={`timeline-window${window.isLabel ? " label" : ""}${isChosen ? " chosen" : ""}`}
+      className={`timeline-window${window.isLabel ? " label" : ""}${isChosen ? " chosen" : ""}${fades ? " fading" : ""}`}
       style={{ top, left: `${left}%`, width: `${right - left}%` }}
-      title={`${window.text}: ${window.from ?? "the start"} to ${window.to ?? "the end"}`}
+      title={`${window.text}: ${fades ? "up" : (window.from ?? "the start")} to ${window.to ?? "the end"}`}
     />
   );
 }
@@ -85,21 +91,27 @@ function LaneMarks({
   );
 }
 
+function describeRows(node: NodeEvents): string {
+  const rows = countRows(node);
+  if (rows === undefined) return "by cut";
+  return node.listed < rows ? `${formatCount(node.listed)} of ${formatCount(rows)}` : countOf(rows, "row");
+}
+
 function LaneNames({ lane }: { lane: Lane }): ReactElement {
-  const { node, rows, listed } = lane.node;
+  const { node, note } = lane.node;
   return (
     <div className="timeline-names" style={{ height: lane.height }}>
       <div className="row" style={{ height: EVENTS_HEIGHT }}>
         <strong className="truncate grow" title={node}>
           {node}
         </strong>
-        <span className="muted small">
-          {listed < rows ? `${formatCount(listed)} of ${formatCount(rows)}` : countOf(rows, "row")}
+        <span className="muted small" title={note}>
+          {describeRows(lane.node)}
         </span>
       </div>
       {lane.windows.map(({ text, isLabel }, row) => (
         <div key={row} className="muted small truncate" style={{ height: WINDOW_HEIGHT }} title={text}>
-          {isLabel ? `label: ${text}` : text}
+          {isLabel ? `label: ${text}` : text.replace(/^all rows, (over )?/, "")}
         </div>
       ))}
     </div>

@@ -1,6 +1,6 @@
 import { type ReactElement, type ReactNode, useMemo } from "react";
 import { Answered } from "../../data/Answered";
-import { type Catalog, searchFeatures } from "../../data/catalog";
+import { type Catalog, type Feature, searchFeatures } from "../../data/catalog";
 import { formatCount, formatTime } from "../../data/format";
 import { Pager, readSkip } from "../../data/Pager";
 import { SearchField, useSearch } from "../../data/SearchField";
@@ -15,20 +15,37 @@ const PAGE_SIZE = 200;
 
 export interface FeaturePage {
   names: string[];
+  /** Features of other pages that are computed too, so that the timeline has every window. */
+  forWindows: string[];
   skip: number;
   total: number;
   search: string;
   setSearch: (search: string) => void;
 }
 
+/** One feature for each window that no feature of the page has. */
+function withOtherWindows(page: readonly Feature[], all: readonly Feature[]): string[] {
+  const identityOf = ({ node, windows }: Feature): string => JSON.stringify([node, windows]);
+  const others = new Map(all.filter(({ windows }) => windows.length > 0).map((each) => [identityOf(each), each.name]));
+  for (const feature of page) others.delete(identityOf(feature));
+  return [...others.values()].slice(-PAGE_SIZE);
+}
+
 /** The page that the link names, or else the one that has the chosen column. */
 export function useFeaturePage(catalog: Catalog): FeaturePage {
   const { parameters } = useRoute();
   const [search, setSearch] = useSearch();
-  const found = useMemo(() => searchFeatures(catalog.features, search).map(({ name }) => name), [catalog, search]);
-  const chosen = Math.max(0, found.indexOf(parameters.get("column") ?? ""));
+  const found = useMemo(() => searchFeatures(catalog.features, search), [catalog, search]);
+  const chosen = Math.max(
+    0,
+    found.findIndex(({ name }) => name === parameters.get("column")),
+  );
   const skip = readSkip(parameters.get("skip") ?? String(chosen - (chosen % PAGE_SIZE)), found.length);
-  return { names: found.slice(skip, skip + PAGE_SIZE), skip, total: found.length, search, setSearch };
+  const { names, forWindows } = useMemo(() => {
+    const page = found.slice(skip, skip + PAGE_SIZE);
+    return { names: page.map(({ name }) => name), forWindows: withOtherWindows(page, found) };
+  }, [found, skip]);
+  return { names, forWindows, skip, total: found.length, search, setSearch };
 }
 
 function valueCell({ value, value_count, final }: FeatureValue): ReactNode {
@@ -80,7 +97,12 @@ export function ValuesPanel({ asked, page }: { asked: Asked<Timeline>; page: Fea
         <SearchField value={search} onChange={setSearch} />
       </div>
       <Answered asked={asked} subject="the values">
-        {({ features }) => <ValuesTable key={features[0]?.column} features={features} />}
+        {({ features }) => (
+          <ValuesTable
+            key={features[0]?.column}
+            features={features.filter(({ column }) => !page.forWindows.includes(column))}
+          />
+        )}
       </Answered>
     </Panel>
   );

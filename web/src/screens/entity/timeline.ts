@@ -41,6 +41,11 @@ export interface NodeEvents {
   note?: string;
 }
 
+/** Undefined if the key that leads to the node is worked out at each cut, so that it has no one set of rows. */
+export function countRows({ rows, note }: NodeEvents): number | undefined {
+  return note && rows === 0 ? undefined : rows;
+}
+
 export interface Timeline {
   key: string;
   cut: string | null;

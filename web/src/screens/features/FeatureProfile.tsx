@@ -7,7 +7,7 @@ import { type Figure, Figures, LoadingState, Panel, SelectField } from "../../de
 import { setParameters, useRoute } from "../../shell/route";
 import { Distribution } from "./Distribution";
 import { History, MEASURES } from "./History";
-import { type CutProfile, type Profile, type ProfileKind, profileOfColumn } from "./profile";
+import { type CutProfile, type Profile, type ProfileKind, chooseCut, profileOfColumn } from "./profile";
 
 function typicalValue(profile: CutProfile, kind: ProfileKind): Figure {
   if (kind === "category") {
@@ -40,10 +40,7 @@ export function FeatureProfile({ profile, name }: { profile: Profile; name: stri
   const { parameters } = useRoute();
   const column = useMemo(() => profileOfColumn(profile, name), [profile, name]);
   const cuts = column?.cuts ?? [];
-  const shown =
-    cuts.find(({ cut }) => cut === parameters.get("at")) ??
-    cuts.findLast((cut) => cut.final && cut.rows > 0) ??
-    cuts.at(-1);
+  const shown = chooseCut(cuts, parameters.get("at"));
   if (!column || !shown) return <LoadingState label="Loading the profile…" />;
   const measure = parameters.get("measure") ?? "values";
   const cutOptions = cuts.map(({ cut }) => ({ value: cut ?? "", label: formatTime(cut) }));

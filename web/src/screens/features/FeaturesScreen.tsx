@@ -11,7 +11,7 @@ import { Badge, CodeBlock, type Column, DataTable, EmptyState, Panel, Screen } f
 import { setParameters, useRoute } from "../../shell/route";
 import { FeatureProfile } from "./FeatureProfile";
 import { Lineage } from "./Lineage";
-import type { Profile } from "./profile";
+import { type Profile, chooseCut, profileOfColumn } from "./profile";
 import { Usage } from "./Usage";
 import "./features.css";
 
@@ -37,6 +37,9 @@ function FeatureDetail({
   const body = { columns: [feature.name], ...requestOf(choices), ...facts.freshness };
   const profile = useAnswer<Profile>({ path: "/v1/profile", body });
   const exampleKeys = useExampleKeys(facts, 1);
+  const cuts = profile.answer && profileOfColumn(profile.answer, feature.name)?.cuts;
+  const shown = chooseCut(cuts ?? [], useRoute().parameters.get("at"));
+  const awaitsCut = feature.is_label && profile.isOutdated;
   return (
     <section className="feature" aria-label="Feature">
       <header className="feature-heading">
@@ -47,6 +50,9 @@ function FeatureDetail({
           <Badge key={tag}>#{tag}</Badge>
         ))}
         {feature.node && <span className="muted wrap">of {feature.node}</span>}
+        {feature.is_label && feature.windows.length > 0 && (
+          <span className="wrap">Window: {feature.windows.join("; ")}</span>
+        )}
       </header>
       {feature.sql && <CodeBlock label="SQL" text={feature.sql} />}
       <div className="feature-profile">
@@ -57,7 +63,7 @@ function FeatureDetail({
       <Panel title="Lineage" note="What it is computed from, down to the sources">
         <Lineage key={feature.name} column={feature.name} />
       </Panel>
-      <Usage facts={facts} feature={feature} exampleKeys={exampleKeys} />
+      <Usage facts={facts} feature={feature} exampleKeys={awaitsCut ? undefined : exampleKeys} shown={shown} />
     </section>
   );
 }

@@ -43,6 +43,11 @@ export function profileOfColumn(profile: Profile, name: string): { kind: Profile
   return { kind: column.kind, cuts };
 }
 
+/** The cut that the link names, or else the last whose values are final. */
+export function chooseCut(cuts: readonly CutProfile[], linked: string | null): CutProfile | undefined {
+  return cuts.find(({ cut }) => cut === linked) ?? cuts.findLast((cut) => cut.final && cut.rows > 0) ?? cuts.at(-1);
+}
+
 /** Where a statistic lies on an axis. NaN leaves a gap. */
 export function positionOf(statistic: Statistic | undefined, kind: ProfileKind): number {
   if (statistic === null || statistic === undefined) return NaN;

@@ -1,5 +1,6 @@
 /** Commands that fetch a feature. They name the token by a variable, so that copying one shares no secret. */
 import { type Catalog, type Feature, quoteName } from "../../data/catalog";
+import { type Choices, requestOf } from "../../data/ChoicesForm";
 
 export interface Call {
   url: string;
@@ -12,9 +13,9 @@ export function requestFor(
   catalog: Catalog,
   feature: Feature,
   key: string,
-  cut: string,
+  times: Choices,
 ): { path: string; body: Call["body"] } {
-  const atCut: Call["body"] = cut ? { cut } : {};
+  const atCut = requestOf(times);
   if (!feature.is_label) return { path: "v1/features", body: { keys: [key], columns: [feature.name], ...atCut } };
   const names = [...catalog.key, feature].map(({ name }) => quoteName(name)).join(", ");
   return { path: "v1/query", body: { sql: `select ${names} from features limit 10`, ...atCut } };

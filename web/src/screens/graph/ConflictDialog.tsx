@@ -1,6 +1,6 @@
 import type { Extension } from "@codemirror/state";
 import { Decoration, EditorView, lineNumbers } from "@codemirror/view";
-import { type ReactElement, useMemo } from "react";
+import { type ReactElement, useEffect, useMemo, useRef } from "react";
 import { Button, Dialog } from "../../design";
 import type { FileVersion } from "../../editing/draft";
 import { CodeEditor } from "../../editor/CodeEditor";
@@ -15,12 +15,23 @@ function markLinesNotIn(other: string): Extension {
   });
 }
 
+/** Where the first line that the two versions do not share starts. */
+function startOfDifference(text: string, other: string): number {
+  let same = 0;
+  while (same < text.length && text[same] === other[same]) same++;
+  return text.slice(0, same).lastIndexOf("\n") + 1;
+}
+
 function Version({ title, text, other }: { title: string; text: string; other: string }): ReactElement {
   const extensions = useMemo(() => [lineNumbers(), markLinesNotIn(other)], [other]);
+  const view = useRef<EditorView>(null);
+  useEffect(() => {
+    view.current?.dispatch({ effects: EditorView.scrollIntoView(startOfDifference(text, other), { y: "center" }) });
+  }, [text, other]);
   return (
     <div className="stack">
       <h3>{title}</h3>
-      <CodeEditor label={title} className="whole-text" value={text} extensions={extensions} />
+      <CodeEditor label={title} className="whole-text" value={text} extensions={extensions} viewRef={view} />
     </div>
   );
 }

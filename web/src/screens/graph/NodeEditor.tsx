@@ -3,7 +3,7 @@ import { type ReactElement, useMemo, useState } from "react";
 import { Button, EmptyState, SelectField } from "../../design";
 import type { OutlineNode, Problem } from "../../editing/outline";
 import { CodeEditor } from "../../editor/CodeEditor";
-import { LIST_KEYS, diagnosticsOf, graphLanguage } from "./language";
+import { LIST_KEYS, MAP_KEYS, diagnosticsOf, graphLanguage } from "./language";
 import { type NodeForm, locateLine, readNodeForm, settingsOf, textOf, withValue } from "./nodeForm";
 import { NODE_KEYS, SECTIONS } from "./settings";
 
@@ -20,7 +20,12 @@ function SettingEditor({ node, name, value, problems, onChange }: SettingEditorP
   const section = SECTIONS.find(({ key }) => key === name);
   const isList = section !== undefined && name !== "columns";
   const extensions = useMemo(
-    () => [isList ? LIST_KEYS : [], graphLanguage(["nodes", node, name]), EditorView.lineWrapping],
+    () => [
+      isList ? LIST_KEYS : [],
+      name === "columns" ? MAP_KEYS : [],
+      graphLanguage(["nodes", node, name]),
+      EditorView.lineWrapping,
+    ],
     [node, name, isList],
   );
   const marks = JSON.stringify(diagnosticsOf(value, problems));

@@ -43,7 +43,7 @@ function cardOf(node: OutlineNode, rows: number | undefined, problems: number): 
       <CardLine icon="features" text={describeColumns(node)} />
     </>
   );
-  return { name: node.name, width: 232, height: cardHeight(3), content, hasProblem: problems > 0 };
+  return { name: node.name, width: 200, height: cardHeight(3), content, hasProblem: problems > 0 };
 }
 
 function makeCards({ plan, loaded, checked }: Pick<NodesPanelProps, "plan" | "loaded" | "checked">): Card[] {

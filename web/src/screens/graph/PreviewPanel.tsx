@@ -5,8 +5,8 @@ import { type Choices, ChoicesForm, linkedChoices, readChoices, requestOf } from
 import { countOf, formatCount } from "../../data/format";
 import { useAnswer } from "../../data/useAnswer";
 import type { Preview } from "../../data/useExampleKeys";
-import { valueColumn } from "../../data/Value";
-import { DataTable, EmptyState, Panel } from "../../design";
+import { type Value, showValue, textOf, valueColumn } from "../../data/Value";
+import { type Column, DataTable, EmptyState, Panel } from "../../design";
 import type { Outline, OutlineNode, StoredData } from "../../editing/outline";
 import { setParameters, useRoute } from "../../shell/route";
 import { heldPercent } from "../../shell/workbench";
@@ -42,12 +42,25 @@ function usualChoices({ has_events }: Outline, { quick_cut, quick_percent }: Sto
   return has_events ? { percent } : { cut: quick_cut ?? "", percent };
 }
 
+/** Six digits, or as many as keep two decimals. */
+function shorten(value: Value | undefined): Value | undefined {
+  if (typeof value !== "number") return value;
+  return Number(Math.abs(value) < 1e4 ? value.toPrecision(6) : value.toFixed(2));
+}
+
+/** Floats are rounded, so that more columns fit. Pointing at one shows all of its digits. */
+function previewColumn({ columns, rows }: Preview, index: number): Column<Value[]> {
+  const { name = "", type } = columns[index] ?? {};
+  if (type !== "float") return valueColumn(name, rows, (row) => row[index], type);
+  return {
+    ...valueColumn(name, rows, (row) => shorten(row[index]), type),
+    cell: (row) => <span title={textOf(row[index] ?? null)}>{showValue(shorten(row[index]))}</span>,
+  };
+}
+
 function Rows({ preview }: { preview: Preview }): ReactElement {
   const { rows } = preview;
-  const columns = useMemo(
-    () => preview.columns.map(({ name, type }, index) => valueColumn(name, preview.rows, (row) => row[index], type)),
-    [preview],
-  );
+  const columns = useMemo(() => preview.columns.map((_, index) => previewColumn(preview, index)), [preview]);
   if (rows.length === 0) return <EmptyState title="There are no rows">Try another cut, or a wider slice.</EmptyState>;
   return <DataTable label="Rows of the preview" columns={columns} rows={rows} />;
 }

@@ -5,6 +5,7 @@ import { EditorState, type Extension, Text } from "@codemirror/state";
 import { Decoration, EditorView, MatchDecorator, ViewPlugin, type ViewUpdate, keymap } from "@codemirror/view";
 import type { Problem } from "../../editing/outline";
 import { preview } from "../../editing/preview";
+import { splitBracedMap } from "../../editing/yamlText";
 import { completeGraph } from "./completion";
 import { SQL_WORDS } from "./settings";
 
@@ -53,6 +54,21 @@ function continueList(view: EditorView): boolean {
   return true;
 }
 
+/** No line can follow a map in braces, so Enter gives each entry a line, and starts the next. */
+function continueMap(view: EditorView): boolean {
+  const { doc, readOnly } = view.state;
+  const entries = splitBracedMap(doc.toString());
+  if (readOnly || !entries) return false;
+  const insert = [...entries, ""].join("\n");
+  view.dispatch({
+    changes: { from: 0, to: doc.length, insert },
+    selection: { anchor: insert.length },
+    scrollIntoView: true,
+  });
+  return true;
+}
+
+export const MAP_KEYS = keymap.of([{ key: "Enter", run: continueMap }]);
 export const LIST_KEYS = keymap.of([{ key: "Enter", run: continueList }]);
 
 /** `base` is the keys that the editor's text lies under. */

@@ -63,7 +63,7 @@ function figuresOf({ rows, equal, wrong, unknown, changed, first_served }: Repla
       tone: wrong > 0 ? "danger" : "neutral",
     },
     {
-      label: "Not known",
+      label: "Not checked",
       value: formatCount(unknown),
       note: "cannot be replayed",
       tone: unknown > 0 ? "warning" : "neutral",

@@ -15,7 +15,8 @@ const TABS = [
 export function QueryScreen({ opened }: { opened: Workbench }): ReactElement {
   const { parameters } = useRoute();
   const tab = parameters.get("tab") === "training" ? "training" : "sql";
-  const choose = (id: string): void => navigate("query", { ...Object.fromEntries(parameters), tab: id });
+  const choose = (id: string): void =>
+    navigate("query", { ...Object.fromEntries(parameters), tab: id, format: undefined });
   return (
     <Screen title="Query" description="Ask the store something new, or take a training set away.">
       <Tabs label="Kinds of query" tabs={TABS} selected={tab} onSelect={choose} />

@@ -28,15 +28,26 @@ interface ResultPanelProps {
   /** Undefined until something has been run. */
   request: object | undefined;
   asked: Asked<Preview>;
+  /** What the fields show now, and the means to run it. A download is of this, and runs it first if it is new. */
+  typed: { request: object; run: () => void };
+  usualFormat: string;
   /** The name of a downloaded file, without its extension. */
   fileStem: string;
 }
 
 /** The first rows of a result, and the download of all of them. */
-export function ResultPanel({ request, asked, fileStem }: ResultPanelProps): ReactElement {
-  const format = useRoute().parameters.get("format") ?? "csv";
-  const [{ isRunning, error, saved }, download] = useDownload(request, fileStem);
+export function ResultPanel({ request, asked, typed, usualFormat, fileStem }: ResultPanelProps): ReactElement {
+  const format = useRoute().parameters.get("format") ?? usualFormat;
+  const [{ isRunning, error, saved, format: savedFormat }, download] = useDownload(typed.request, fileStem);
   const preview = asked.isOutdated ? undefined : asked.answer;
+  const isChanged = JSON.stringify(typed.request) !== JSON.stringify(request);
+
+  function downloadTyped(): void {
+    if (isChanged) typed.run();
+    download(format);
+  }
+
+  const note = preview && (isChanged ? "These rows are from before you changed the fields." : describeSize(preview));
   const actions = (
     <>
       <SelectField
@@ -46,19 +57,19 @@ export function ResultPanel({ request, asked, fileStem }: ResultPanelProps): Rea
         options={FORMATS}
         onChange={(value) => setParameters({ format: value })}
       />
-      <Button icon="download" busy={isRunning} disabled={!preview} onClick={() => download(format)}>
+      <Button icon="download" busy={isRunning} disabled={!preview && !isChanged} onClick={downloadTyped}>
         Download
       </Button>
     </>
   );
   return (
-    <Panel title="Result" note={preview && describeSize(preview)} actions={actions} className="grow query-result" flush>
+    <Panel title="Result" note={note} actions={actions} className="grow query-result" flush>
       <div className="inset ruled stack">
         {error && <Notice tone="danger">{error}</Notice>}
         {saved && (
           <Notice tone="good">
             Downloaded {saved.name}, of {formatBytes(saved.bytes)}.
-            {saved.name.endsWith(".csv") &&
+            {savedFormat === "spreadsheet" &&
               " Text that a spreadsheet would run as a formula has an apostrophe before it; the other formats keep it as it is."}
           </Notice>
         )}

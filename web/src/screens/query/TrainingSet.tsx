@@ -1,9 +1,9 @@
 import type { ReactElement } from "react";
-import { ChoicesForm, readChoices, requestOf } from "../../data/ChoicesForm";
+import { ChoiceFields, readChoices, requestOf, useDraft, withUsual } from "../../data/ChoicesForm";
 import { useAnswer } from "../../data/useAnswer";
 import type { Preview } from "../../data/useExampleKeys";
 import type { GraphFacts } from "../../data/WithCatalog";
-import { Checkbox } from "../../design";
+import { Button, Checkbox } from "../../design";
 import { setParameters, useRoute } from "../../shell/route";
 import { ResultPanel } from "./ResultPanel";
 
@@ -11,27 +11,51 @@ import { ResultPanel } from "./ResultPanel";
 export function TrainingSet({ facts: { catalog, usual } }: { facts: GraphFacts }): ReactElement {
   const { parameters } = useRoute();
   const { from, to, every } = usual;
-  const choices =
-    catalog.grain === "event"
-      ? readChoices(parameters, ["from", "to", "percent", "keys"], { from: usual.firstEvent })
-      : readChoices(parameters, ["from", "to", "every", "percent", "keys"], { from, to, every });
+  const isOfEvents = catalog.grain === "event";
+  const defaults = isOfEvents ? { from: usual.firstEvent } : { from, to, every };
+  const step = isOfEvents ? [] : (["every"] as const);
+  const choices = readChoices(parameters, ["from", "to", ...step, "percent", "keys"], defaults);
+  const [draft, setDraft] = useDraft(choices);
+  const typed = withUsual(draft, defaults);
   const hasLabels = catalog.features.some(({ is_label }) => is_label);
   const isFinalOnly = hasLabels && parameters.get("labels") !== "any";
-  const request = { sql: "select * from features", final_only: isFinalOnly, ...requestOf(choices) };
+  const query = { sql: "select * from features", final_only: isFinalOnly };
+  const request = { ...query, ...requestOf(choices) };
   const asked = useAnswer<Preview>({ path: "/v1/query/preview", body: request });
+
+  function run(): void {
+    setDraft(typed);
+    setParameters(typed);
+  }
+
   return (
     <>
-      <div className="toolbar">
-        <ChoicesForm applied={choices} action="Apply" busy={asked.isLoading} onApply={setParameters} />
+      <form
+        className="toolbar"
+        onSubmit={(event) => {
+          event.preventDefault();
+          run();
+        }}
+      >
+        <ChoiceFields choices={draft} onChange={setDraft} />
+        <Button type="submit" busy={asked.isLoading}>
+          Apply
+        </Button>
         {hasLabels && (
           <Checkbox
             label="Only rows whose labels are final"
             checked={isFinalOnly}
-            onChange={(checked) => setParameters({ labels: checked ? undefined : "any" })}
+            onChange={(checked) => setParameters({ ...typed, labels: checked ? undefined : "any" })}
           />
         )}
-      </div>
-      <ResultPanel request={request} asked={asked} fileStem="training-set" />
+      </form>
+      <ResultPanel
+        request={request}
+        asked={asked}
+        typed={{ request: { ...query, ...requestOf(typed) }, run }}
+        usualFormat="jsonl"
+        fileStem="training-set"
+      />
     </>
   );
 }

@@ -2,13 +2,15 @@ import { useState } from "react";
 import { messageOf, send } from "../../shell/client";
 
 export const FORMATS = [
-  { value: "csv", label: "CSV for a spreadsheet" },
   { value: "jsonl", label: "JSON Lines" },
+  { value: "csv", label: "CSV" },
+  { value: "spreadsheet", label: "CSV for a spreadsheet" },
   { value: "avro", label: "Avro" },
 ];
 
 export interface DownloadState {
   isRunning?: boolean;
+  format?: string;
   error?: string;
   saved?: { name: string; bytes: number; warnings: string[] };
 }
@@ -34,9 +36,9 @@ export function useDownload(request: object | undefined, stem: string): [Downloa
   function start(format: string): void {
     if (last.isRunning) return;
     setLast({ question, isRunning: true });
-    void save({ ...request, format }, `${stem}.${format}`)
+    void save({ ...request, format }, `${stem}.${format === "spreadsheet" ? "csv" : format}`)
       .catch((error: unknown) => ({ error: messageOf(error) }))
-      .then((state) => setLast({ question, ...state }));
+      .then((state) => setLast({ question, format, ...state }));
   }
   return [last.question === question ? last : { isRunning: last.isRunning }, start];
 }

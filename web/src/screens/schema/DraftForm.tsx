@@ -141,7 +141,9 @@ export function DraftForm({ schema, sources, job }: DraftFormProps): ReactElemen
           )}
           {state.fault && <Notice tone="danger">{state.fault}</Notice>}
           <div className="row">
-            <span className="muted small truncate grow">{state.isBusy && describeJob(job, "Drafting…")}</span>
+            <span className="muted small truncate grow">
+              {state.isBusy && describeJob(job?.rows ? job : null, "Drafting…")}
+            </span>
             <Button kind="primary" type="submit" busy={state.isBusy}>
               Draft the graph
             </Button>

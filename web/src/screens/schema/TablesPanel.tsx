@@ -1,5 +1,5 @@
 import { type ReactElement, useMemo } from "react";
-import { Canvas, type Card } from "../../canvas/Canvas";
+import { Canvas, type Card, type Connection } from "../../canvas/Canvas";
 import { CardLine, CardTitle, cardHeight } from "../../canvas/CardParts";
 import { countOf, formatCount } from "../../data/format";
 import { Badge, type IconName, Panel } from "../../design";
@@ -45,16 +45,24 @@ function cardOf(schema: Schema, table: Table, isParent: boolean, isLabelled: boo
   return { name: table.name, width: 232, height: cardHeight(shown.length + 1) + 4, content };
 }
 
+/** Foreign keys between the same two tables share a line, and its label names them all. */
+function connectionsOf({ links }: Schema): Connection[] {
+  const byTables = new Map<string, Connection>();
+  for (const { from, to, columns } of links) {
+    const tables = JSON.stringify([from, to]);
+    const label = [byTables.get(tables)?.label, columns.join(", ")].filter(Boolean).join("; ");
+    byTables.set(tables, { from: to, to: from, label });
+  }
+  return [...byTables.values()];
+}
+
 export function TablesPanel({ schema, origin, selected, parent, labelled }: TablesPanelProps): ReactElement {
   const cards = useMemo(
     () => schema.tables.map((table) => cardOf(schema, table, table.name === parent, table.name === labelled)),
     [schema, parent, labelled],
   );
-  const connections = useMemo(
-    () => schema.links.map(({ from, to, columns }) => ({ from: to, to: from, label: columns.join(", ") })),
-    [schema],
-  );
-  const note = `${countOf(cards.length, "table")} and ${countOf(connections.length, "foreign key")}, ${origin}`;
+  const connections = useMemo(() => connectionsOf(schema), [schema]);
+  const note = `${countOf(cards.length, "table")} and ${countOf(schema.links.length, "foreign key")}, ${origin}`;
   return (
     <Panel title="Tables" note={note} flush>
       <Canvas {...{ cards, connections, selected }} onSelect={(table) => setParameters({ table })} />
