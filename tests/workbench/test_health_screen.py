@@ -59,7 +59,7 @@ def test_a_service_shows_its_progress_rejects_drift_and_replay(project, page):
     )
 
     open_tab(page, "Replay")
-    wanted = {"Replayed": "1", "Right": "1", "Wrong": "0", "Not checked": "0", "Changed since": "1"}
+    wanted = {"Replayed": "1", "Right": "1", "Wrong": "0", "Unknown": "0", "Changed since": "1"}
     wait_until_equal(lambda: figures(page), wanted)
     wait_until_equal(
         lambda: [list(row.values()) for row in table(page, "Values that differ")],

@@ -31,10 +31,10 @@ function cardOf(node: OutlineNode, rows: number | undefined, problems: number): 
         {problems > 0 ? (
           <Badge tone="danger">{countOf(problems, "problem")}</Badge>
         ) : (
-          <Badge tone={node.above ? "neutral" : "accent"}>{node.role}</Badge>
+          !node.above && <Badge tone="accent">{node.role}</Badge>
         )}
       </CardTitle>
-      <CardLine icon={node.above ? "link" : "key"} text={key} />
+      <CardLine icon={node.above ? "link" : "key"} text={key} note={node.above && node.role} />
       <CardLine
         icon="clock"
         text={node.date_key ? ownName(node, node.date_key) : "no date"}

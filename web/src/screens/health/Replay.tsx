@@ -32,12 +32,14 @@ interface ReplayReport extends Record<
   causes: { cause: string; rows: number; message: string }[];
   differences: Difference[];
   more_differences: number;
+  /** Why the replay failed, if it did. */
+  fault?: string | null;
   warnings?: string[];
 }
 
 const VERDICTS = {
   wrong: <Badge tone="danger">wrong</Badge>,
-  unknown: <Badge tone="warning">not known</Badge>,
+  unknown: <Badge tone="warning">unknown</Badge>,
   equal: <Badge tone="accent">changed since</Badge>,
 };
 const COLUMNS: Column<Difference>[] = [
@@ -63,7 +65,7 @@ function figuresOf({ rows, equal, wrong, unknown, changed, first_served }: Repla
       tone: wrong > 0 ? "danger" : "neutral",
     },
     {
-      label: "Not checked",
+      label: "Unknown",
       value: formatCount(unknown),
       note: "cannot be replayed",
       tone: unknown > 0 ? "warning" : "neutral",
@@ -118,6 +120,7 @@ function Report({ report, hasCuts }: { report: ReplayReport; hasCuts: boolean })
       ) : (
         <EmptyState title="The log has no rows for this time" />
       )}
+      {report.fault && <Notice tone="danger">{report.fault}</Notice>}
       <Warnings warnings={[...gaps, ...(report.warnings ?? [])]} />
       {report.rows > 0 && report.equal === report.rows && (
         <Notice tone="good">Every row that was replayed was right when it was served.</Notice>
