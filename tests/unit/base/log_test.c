@@ -4,6 +4,7 @@
 #include "base/log.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 static void a_failure_is_logged_though_a_stall_had_the_same_cause(void **state) {
