@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(cutline VERSION 0.1.1 LANGUAGES C CXX)
+project(cutline VERSION 0.2.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -17,7 +17,9 @@ set(CUTLINE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 
 add_compile_definitions(_GNU_SOURCE)
 # No contraction: a fused multiply-add would make floats differ from one machine to the next.
-add_compile_options(-Wall -Wextra -Werror -g -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Werror -ffp-contract=off)
+# Profiles and stack traces need only the lines. A Debug build has the variables too.
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-g1>)
 if(CUTLINE_SANITIZE)
   add_compile_options(-fsanitize=${CUTLINE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CUTLINE_SANITIZE})

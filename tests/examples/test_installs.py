@@ -64,7 +64,7 @@ def test_the_package_runs_the_main_job_in_a_new_environment(project, shop):
     source, environment = project.folder / "source", project.folder / "environment"
     clone_working_tree(source)
     address = f"git+file://{source}"
-    quickly = "--config-settings=cmake.build-type=Debug"
+    quickly = "--config-settings=cmake.build-type=None"
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", quickly, "-w", project.folder, address)
     [package] = project.folder.glob("cutline-*.whl")
     run(sys.executable, "-m", "venv", environment)
