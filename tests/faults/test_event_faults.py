@@ -7,7 +7,7 @@ import pytest
 
 from tests.compatibility.make import KEPT
 from tests.compatibility.shop import ORDERS, write_sources
-from tests.compatibility.test_format_1 import assert_right
+from tests.compatibility.test_formats import assert_right
 from tests.faults.test_disk_faults import settle
 from tests.support.payments import HEADER, histories, payments_graph
 
