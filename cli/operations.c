@@ -116,10 +116,11 @@ static cutline_status erase(const cut_invocation *call, cut_bytes order) {
     cut_buffer report = {0};
     cut_limits limits;
     cut_status status = cut_options_limits(call->session_options, &limits, err);
+    bool is_group = cut_names_worker(call->store);
+    if (status == CUT_OK && !is_group) status = cut_check_is_folder(call->store, err);
     if (status == CUT_OK)
-        status = cut_names_worker(call->store)
-                     ? erase_from_group(call, order, &report, err)
-                     : cut_forget(call->store, &limits, order, &report, err);
+        status = is_group ? erase_from_group(call, order, &report, err)
+                          : cut_forget(call->store, &limits, order, &report, err);
     if (status == CUT_OK) status = (cut_status)cut_print(cut_buffer_text(&report));
     cut_buffer_free(&report);
     return (cutline_status)status;

@@ -9,6 +9,8 @@ from tests.support.shop import open_shop
 
 # A shell starts its background jobs with Ctrl-C ignored, and some tests press it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# So does nohup with SIGHUP. A handler is not inherited, so the programs get the default.
+signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def is_sanitized(test):

@@ -14,6 +14,7 @@ from tools.compare import require_equal
 EXAMPLE = ROOT / "examples" / "complete_journey"
 
 
+@pytest.mark.peers
 def test_the_training_set_from_kafka_equals_duckdbs(tmp_path):
     output = tmp_path / "churn.csv"
     subprocess.run(

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.program import ROOT
 from tests.support.shop import CUT
 
@@ -59,6 +61,7 @@ def clone_working_tree(folder):
     run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "Copy", cwd=folder)
 
 
+@pytest.mark.peers
 def test_the_package_runs_the_main_job_in_a_new_environment(project, shop):
     """pip installs from git by way of a wheel, so one build shows both."""
     source, environment = project.folder / "source", project.folder / "environment"

@@ -9,6 +9,7 @@ import time
 from collections import defaultdict
 from datetime import datetime
 
+import pytest
 from confluent_kafka import Producer
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroDeserializer
@@ -222,6 +223,7 @@ def check_snapshot(path, records):
     assert len(rows) == manifest["rows"] > 0
 
 
+@pytest.mark.peers
 def test_the_store_the_sink_and_the_snapshots_end_up_as_the_oracle_s(
     project, broker, faulty_registry, new_topic
 ):

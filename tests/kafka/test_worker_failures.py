@@ -8,6 +8,8 @@ import signal
 import threading
 import time
 
+import pytest
+
 from tests.kafka.conftest import Topic
 from tests.kafka.market import CUSTOMERS, DAY, Market, by_key, iso
 from tests.support.program import RELEASE_PROGRAM
@@ -99,6 +101,7 @@ def check_snapshots(project, market):
         assert by_key(rows) == market.oracle(cut, manifest["labels"])
 
 
+@pytest.mark.peers
 def test_the_export_the_lookups_and_the_sink_end_up_as_one_process_s_and_the_oracle_s(
     project, broker, new_topic, group, workers
 ):

@@ -246,6 +246,7 @@ def test_a_checkpoint_that_does_not_fit_leaves_nothing_behind(project, topic, gr
     eventually(lambda: len({path.name[:16] for path in archive.iterdir()}) <= 1, 10)
 
 
+@pytest.mark.peers
 def test_checkpoints_go_to_s3(project, topic, group):
     send_keyed(topic, range(5))
     section = {

@@ -91,7 +91,7 @@ def test_a_replay_reports_each_difference(project, shop):
     saved, now, missing = shown.splitlines()[1:]
     assert "columns, only as saved" in saved and "'ord_n', 'feature', 'string'" in saved
     assert "columns, only now" in now and "'ord_n', 'feature', 'int'" in now
-    assert "slicing cannot be compared" in missing
+    assert "slicing was not saved in the form" in missing
     assert "was changed" in cutline(project, "ingest", "plan", "--store", "a", status=2).stderr
     sql(path, "update plan set release = '0.0.1'")
     assert "release 0.0.1 saved" in cutline(project, "ingest", "plan", "--store", "a").stderr

@@ -181,7 +181,7 @@ def test_what_no_dialect_can_express_is_refused(tmp_path, source, more, construc
     [("postgres", "time zone CET"), ("redshift", "time zone CET"), ("databricks", "name")],
 )
 def test_what_a_dialect_would_take_for_something_else_is_refused(tmp_path, dialect, construct):
-    graph = table_graph("a.csv", {"ts": {"type": "timestamp", "path": "a${x}"}}, timezone="CET")
+    graph = table_graph("a.csv", {"ts": {"type": "timestamp", "path": "a$${x}"}}, timezone="CET")
     with pytest.raises(cutline.RequestError, match=f"cannot express the {construct}"):
         cutline.Graph.from_dict(graph, tmp_path).plan(format="sql", dialect=dialect)
 

@@ -90,7 +90,7 @@ def test_text_stays_text(database):
     graph = table_graph(
         database.put("odd' table", table),
         {"id": "string", "text": {"type": "string", "path": name}},
-        filters=f"text in ({quoted})",
+        filters=f"text in ({quoted})".replace("${", "$${"),
     )
     spine = pa.table({"id": TEXTS, "cut_date": ["2030-01-01"] * len(TEXTS), name: TEXTS})
     some = {**LATER, "slice": cutline.EntityFilter(TEXTS[:-1])}

@@ -27,7 +27,7 @@ def test_every_command_has_help_with_an_example(project):
         )
 
 
-def test_the_demo_prints_a_churn_table_and_its_suggestions_work(tmp_path):
+def test_the_demo_prints_a_churn_table_and_its_suggestions_work(project, tmp_path):
     def output_of(*command):
         variables = {**os.environ, "TMPDIR": str(tmp_path)}
         done = subprocess.run(
@@ -38,8 +38,11 @@ def test_the_demo_prints_a_churn_table_and_its_suggestions_work(tmp_path):
 
     shown = output_of(PROGRAM, "demo")
     assert "cust_churned" in shown and "(10 rows)" in shown
-    for line in shown.split("Try next:\n")[1].splitlines():
+    *lines, last = shown.split("Try next:\n")[1].splitlines()
+    for line in lines:
         output_of(*line.split())
+    workbench = project.open_workbench(*last.split()[2:])
+    assert workbench.post("/v1/query", sql="select cust_churned from features")["rows"]
     assert {row["cust_churned"] for row in csv.DictReader((tmp_path / "train.csv").open())} == {
         "true",
         "false",

@@ -155,7 +155,7 @@ def peak_mebibytes(project, *arguments):
 @pytest.mark.parametrize(
     ("count", "key", "text"),
     [
-        (4000000, "1", "md5(i::text)"),
+        pytest.param(4000000, "1", "md5(i::text)", marks=pytest.mark.peers),
         (4000000, "i % 300000", "'w' || i % 1000"),
         (3000, "i % 2", "repeat(md5(i::text), 2000)"),
     ],
