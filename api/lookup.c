@@ -59,7 +59,7 @@ static cut_status look_up_into(cutline_session *session, cut_lookup lookup,
 static cut_status look_up(cutline_session *session, const char *key, const cut_batch *request,
                           const cutline_options *options, cut_error *err) {
     return look_up_into(session, (cut_lookup){.keys = {&key, key != NULL, 1}, .requests = request},
-                        options, &(cut_lookup_consumer){session, add_json}, err);
+                        options, &(cut_lookup_consumer){session, add_json, NULL}, err);
 }
 
 cutline_status cutline_get(cutline_session *session, const char *key, cutline_options *options,
@@ -109,7 +109,7 @@ cutline_status cut_session_get_all(cutline_session *session, cut_names keys,
         return status;
     }
     cut_error *err = cut_thread_error();
-    cut_lookup_consumer consumer = {&(printing){session, print, 0}, print_by_key};
+    cut_lookup_consumer consumer = {&(printing){session, print, 0}, print_by_key, NULL};
     status = (cutline_status)cut_options_check_one_cut(&options, CUT_GET_OPTIONS, "get", err);
     if (status == CUTLINE_OK)
         status = (cutline_status)look_up_into(session, (cut_lookup){.keys = keys}, options,

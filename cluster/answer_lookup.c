@@ -3,6 +3,7 @@
 #include "base/builder.h"
 #include "base/timestamp.h"
 #include "cluster/frames.h"
+#include "cluster/group_log.h"
 #include "cluster/packed_rows.h"
 #include "service/http/routes.h"
 #include "service/served_lookup.h"
@@ -16,6 +17,7 @@ typedef struct {
     size_t earlier_keys; /* Of the question's other shards. */
     int64_t deadline_us;
     cut_held_store *held;
+    cut_lookup_start start;
     cut_buffer *answer;
     size_t earlier_bytes; /* Of the answer. */
     cut_builder rows;     /* For the next frame, each with its key's place in the question. */
@@ -62,17 +64,26 @@ static bool may_go_on(void *context, const char *activity, int64_t rows, double 
     return at->held->is_open && cut_steady_us() < at->deadline_us;
 }
 
+static void note_view(void *context, const cut_view *view) {
+    const looking *at = context;
+    cut_frame_add_commit(at->answer, &at->host->worker->group, view, at->start,
+                         at->lookup.outcome->freshness.age_us);
+}
+
 static cut_status look_up_keys(looking *at, cut_error *err) {
     cut_answer_outcome outcome = {0};
     at->lookup.outcome = &outcome;
     at->earlier_bytes = at->answer->size;
+    bool has_log = at->host->worker->group.plan->log.folder;
+    if (has_log) at->start = cut_lookup_start_in(at->held);
     cut_served_lookup served = {at->held->service_status,
                                 &at->lookup,
-                                {at, add_rows},
+                                {at, add_rows, NULL},
                                 at->answer,
                                 &(cut_observer){at, NULL, may_go_on},
                                 CUT_ANY_WEIGHT,
-                                false};
+                                false,
+                                has_log ? note_view : NULL};
     cut_status status = cut_serve_lookup(&served, err);
     if (status == CUT_OK) status = send_frame(at, err);
     at->lookup.outcome = NULL;

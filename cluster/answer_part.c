@@ -1,6 +1,7 @@
 #include "cluster/answer_part.h"
 
 #include "base/timestamp.h"
+#include "cluster/group_log.h"
 #include "cluster/host.h"
 #include "cluster/packed_rows.h"
 #include "cluster/shard_inspection.h"
@@ -12,11 +13,13 @@
 
 enum { WAIT_US = 10000 };
 #define CATCH_UP_US (30 * CUT_SECOND_US)
+#define CATCH_UP_FOR_REPLAY_US (5 * CUT_SECOND_US)
 
 typedef struct {
     cut_held_store *held;
     cut_frame_stream *stream;
     size_t width;
+    int64_t asked_us;
 } computing;
 
 static bool is_wanted(void *context, const char *activity, int64_t rows, double fraction) {
@@ -74,15 +77,15 @@ static cut_status answer_with_rows(cut_part *part, cut_error *err) {
 }
 
 /* Until the store has all that its sources have now. If that takes too long, the need says so. */
-static cut_freshness_need wait_for_sources(computing *at) {
+static cut_freshness_need wait_for_sources(computing *at, int64_t most_us) {
     for (int64_t start_us = cut_steady_us();
-         is_wanted(at, "", 0, 0) && cut_steady_us() - start_us <= CATCH_UP_US; usleep(WAIT_US)) {
+         is_wanted(at, "", 0, 0) && cut_steady_us() - start_us <= most_us; usleep(WAIT_US)) {
         int64_t waited_us = cut_steady_us() - start_us;
         cut_current_view current = cut_take_current_view(at->held->service_status);
         cut_view_release(current.view);
         if (current.age_us <= waited_us) return (cut_freshness_need){0};
     }
-    return (cut_freshness_need){.max_age_us = CATCH_UP_US};
+    return (cut_freshness_need){.max_age_us = most_us};
 }
 
 /* The caller owns *out. */
@@ -105,10 +108,13 @@ static cut_status take_fresh_view(const computing *at, cut_freshness_need need, 
 static cut_status compute(computing *at, cut_part_head head, cut_wire question, cut_error *err) {
     static cut_status (*const answerers[CUT_PART_KINDS])(cut_part *, cut_error *) = {
         answer_with_rows, cut_answer_with_rejects, cut_answer_with_inspection,
-        cut_answer_with_reach};
+        cut_answer_with_reach, cut_answer_with_inspection};
     cut_vocabulary_set_for_thread(cut_name_in_http);
-    cut_part part = {
-        question, NULL, {at, send_piece}, &(cut_observer){at, pass_warning_on, is_wanted}};
+    cut_part part = {question,
+                     NULL,
+                     {at, send_piece},
+                     &(cut_observer){at, pass_warning_on, is_wanted},
+                     at->asked_us};
     cut_status status = take_fresh_view(at, head.need, &part.view, err);
     if (status == CUT_OK) status = answerers[head.kind](&part, err);
     cut_view_release(part.view);
@@ -124,6 +130,15 @@ static bool take_place(cut_host *host, computing *at) {
     return false;
 }
 
+/* Another copy of the store may have been ahead of this one when it served a row. */
+static cut_status prepare_replay(const cut_worker *worker, computing *at, cut_error *err) {
+    if (!worker->group.plan->log.folder) return CUT_OK;
+    at->asked_us = cut_now_us();
+    cut_status status = cut_check_log_is_shared(worker, err);
+    if (status == CUT_OK) wait_for_sources(at, CATCH_UP_FOR_REPLAY_US);
+    return status;
+}
+
 cut_status cut_host_answer_part(void *context, cut_bytes question, cut_frame_stream *stream,
                                 cut_error *err) {
     cut_host *host = context;
@@ -133,9 +148,10 @@ cut_status cut_host_answer_part(void *context, cut_bytes question, cut_frame_str
     cut_status status = cut_wire_part_head(&wire, host->worker->group.plan, &head, err);
     if (status == CUT_OK) status = cut_host_enter(host, head.store, &at.held, err);
     if (status != CUT_OK) return status;
-    if (head.kind == CUT_PART_REACH) head.need = wait_for_sources(&at);
-    bool has_place = take_place(host, &at);
-    status = has_place ? compute(&at, head, wire, err) : CUT_CANCELLED;
+    if (head.kind == CUT_PART_REACH) head.need = wait_for_sources(&at, CATCH_UP_US);
+    if (head.kind == CUT_PART_REPLAY) status = prepare_replay(host->worker, &at, err);
+    bool has_place = status == CUT_OK && take_place(host, &at);
+    if (status == CUT_OK) status = has_place ? compute(&at, head, wire, err) : CUT_CANCELLED;
     host->parts -= has_place;
     cut_held_store_leave(at.held);
     return status == CUT_CANCELLED ? cut_refuse_moved_shard(head.store, err) : status;

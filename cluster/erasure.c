@@ -2,16 +2,19 @@
 
 #include "base/log.h"
 #include "cluster/erasure_entry.h"
+#include "cluster/group_log.h"
 #include "cluster/report.h"
 #include "cluster/shard_reach.h"
 #include "engine/load/forget.h"
+#include "engine/served/erasure.h"
 
 #include <unistd.h>
 
 enum { LOOK_EVERY_US = 50000 };
 
 static cut_status append_order(const cut_worker *worker, const cut_shard_map *map, cut_bytes order,
-                               const cut_observer *observer, int64_t *offset, cut_error *err) {
+                               const cut_observer *observer, cut_erasure *what, int64_t *offset,
+                               cut_error *err) {
     const cut_plan *plan = worker->group.plan;
     cut_slice **reach = cut_reach_new(plan);
     cut_buffer entry = {0};
@@ -22,6 +25,7 @@ static cut_status append_order(const cut_worker *worker, const cut_shard_map *ma
     cut_wire_add_reach(&entry, plan, reach);
     if (status == CUT_OK)
         status = cut_journal_append(worker->journal, cut_bytes_of(&entry), offset, err);
+    what->parent_keys = cut_slice_copy(reach[0]);
     cut_buffer_free(&entry);
     cut_reach_free(plan, reach);
     return status;
@@ -87,15 +91,34 @@ static bool add_up_outcomes(const cut_worker *worker, int64_t offset, cut_erasur
     return has_all;
 }
 
+/* Every running worker has done this already. One that failed, or has another folder, has not told.
+ */
+static cut_status erase_from_log(const cut_worker *worker, int64_t offset, cut_erasure *what,
+                                 cut_buffer *report, cut_error *err) {
+    const cut_plan *plan = worker->group.plan;
+    if (!plan->log.folder || what->kind != CUT_ERASE_ENTITIES) return CUT_OK;
+    cut_status status =
+        cut_erase_from_group_log((cut_group_erasure){plan, what, offset}, report, err);
+    if (status != CUT_OK) return status;
+    status = cut_check_log_is_shared(worker, err);
+    if (status != CUT_OK)
+        cut_error_prefix(
+            err, "the stores' rows are erased, but perhaps not all in the log of served rows");
+    return status;
+}
+
 static cut_status report_outcome(const cut_worker *worker, int64_t offset, cut_erasure *what,
                                  cut_buffer *report, cut_error *err) {
-    if (add_up_outcomes(worker, offset, what)) {
+    bool has_counts = add_up_outcomes(worker, offset, what);
+    if (has_counts) {
         cut_erasure_describe(worker->group.plan, what, report);
-        if (cut_forget_check_outcome(what, err) != CUT_OK) return CUT_BAD_DATA;
     } else {
         cut_buffer_add_text(report,
                             "erased; a shard moved meanwhile, so the counts are not known\n");
     }
+    cut_status status = erase_from_log(worker, offset, what, report, err);
+    if (status != CUT_OK) return status;
+    if (has_counts && cut_forget_check_outcome(what, err) != CUT_OK) return CUT_BAD_DATA;
     what->kind == CUT_ERASE_ENTITIES
         ? cut_log(CUT_LOG_INFO, "forgotten", NULL, "%zu erased", what->entities->key_count)
         : cut_log(CUT_LOG_INFO, "rejects_cleared", NULL, "the quarantine is empty");
@@ -111,7 +134,7 @@ cut_status cut_erase_from_group(const cut_worker *worker, cut_bytes order,
     int64_t offset = 0;
     cut_status status = cut_forget_read_order(worker->group.plan, order, &what, err);
     if (status == CUT_OK)
-        status = append_order(worker, cut_shard_map_of(view), order, observer, &offset, err);
+        status = append_order(worker, cut_shard_map_of(view), order, observer, &what, &offset, err);
     cut_view_release(view);
     if (status == CUT_OK) status = wait_until_erased(worker, offset, observer, err);
     if (status == CUT_OK) status = report_outcome(worker, offset, &what, report, err);

@@ -1,6 +1,7 @@
 #include "cluster/forward.h"
 
 #include "cluster/frames.h"
+#include "cluster/group_log.h"
 #include "cluster/packed_rows.h"
 
 /* Nothing tells a machine that has died from one that is slow, so a standby is asked after this. */
@@ -13,6 +14,8 @@ typedef struct {
     /* The workers to ask, in turn. Those that were too slow come again after the first round. */
     cut_names urls;
     size_t next, first_round;
+    key_indexes answered;
+    cut_answering_commit commit;
 } asked_shard;
 
 typedef struct {
@@ -107,6 +110,7 @@ static key_indexes write_question(forwarding *at, const char *url, cut_buffer *o
     write_lookup(at, out);
     for (uint32_t shard = 0; shard < at->stores; shard++) {
         if (!is_waiting_for(&at->shards[shard], url)) continue;
+        at->shards[shard].commit = (cut_answering_commit){0};
         cut_wire_add(out, shard);
         cut_wire_add(out, lookup->requests ? 0 : at->shards[shard].keys.count);
         CUT_EACH(key, at->shards[shard].keys) {
@@ -136,6 +140,12 @@ static void keep_rows(forwarding *at, const key_indexes *asked, cut_headings hea
     }
 }
 
+static void keep_commit(forwarding *at, cut_wire *frame) {
+    const cut_plan *plan = at->shard_map->plan;
+    cut_answering_commit commit = cut_wire_commit(frame, plan);
+    at->shards[cut_plan_has_events(plan) ? plan->group.shards : commit.shard].commit = commit;
+}
+
 static cut_status read_answer(forwarding *at, const char *owner, const key_indexes *asked,
                               cut_bytes answer, cut_error *err) {
     cut_wire wire = {.rest = {cut_arena_copy(&at->arena, answer.bytes, answer.size), answer.size}};
@@ -147,6 +157,7 @@ static cut_status read_answer(forwarding *at, const char *owner, const key_index
         cut_frame_note(kind, frame.rest, at->lookup->outcome);
         if (kind == CUT_FRAME_HEADINGS) headings = cut_wire_headings(&frame, &at->arena);
         if (kind == CUT_FRAME_ROWS) keep_rows(at, asked, headings, &frame);
+        if (kind == CUT_FRAME_COMMIT) keep_commit(at, &frame);
         wire.damaged = frame.damaged;
     }
     return cut_frames_are_cut_short(owner, err);
@@ -198,11 +209,20 @@ static cut_status ask_worker(forwarding *at, const char *url, const cut_observer
     cut_buffer_free(&body);
     cut_buffer_free(&answer);
     for (uint32_t shard = 0; status == CUT_OK && shard < at->stores; shard++) {
-        if (is_waiting_for(&at->shards[shard], url)) at->shards[shard].keys.count = 0;
+        if (!is_waiting_for(&at->shards[shard], url)) continue;
+        at->shards[shard].answered = at->shards[shard].keys;
+        at->shards[shard].keys.count = 0;
     }
     return status == CUT_IO && pass_over(at, url, has_timed_out && question.patience_ms > 0)
                ? CUT_OK
                : status;
+}
+
+static void deliver_commits(const forwarding *at, const cut_lookup_consumer *consumer) {
+    for (const asked_shard *shard = at->shards; shard < at->shards + at->stores; shard++) {
+        CUT_EACH(key, shard->answered)
+            consumer->take_commit(consumer->context, *key, shard->commit);
+    }
 }
 
 static cut_status deliver(const forwarding *at, const cut_lookup_consumer *consumer,
@@ -233,6 +253,7 @@ cut_status cut_forward_lookup(const cut_shard_map *map, const cut_lookup *lookup
         while (status == CUT_OK && shard->keys.count > 0)
             status = ask_worker(&at, shard->urls.items[shard->next], observer, err);
     }
+    if (status == CUT_OK && consumer->take_commit) deliver_commits(&at, consumer);
     if (status == CUT_OK) status = deliver(&at, consumer, err);
     cut_arena_free(&at.arena);
     return status;

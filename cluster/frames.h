@@ -19,6 +19,7 @@ typedef enum {
     CUT_FRAME_BUSY,      /* The failure that follows is for want of memory. */
     CUT_FRAME_HEADINGS,  /* Of the rows of a lookup that follow. */
     CUT_FRAME_BYTES,     /* Of an answer that is not rows. */
+    CUT_FRAME_COMMIT,    /* That answered a shard's keys, if the graph has a log. */
 } cut_frame_kind;
 
 /* The bytes follow it. */

@@ -90,6 +90,10 @@ static cut_status erase(cut_journal_reader *self, cut_wire *wire, int64_t offset
         status = cut_committer_erase(committer_of(self), &what, &report, err);
     if (status == CUT_OK && self->is_standby)
         status = drop_notes_for_sink(committer_of(self)->writer, err);
+    cut_served_log *log = self->worker->frontend->served_log;
+    if (status == CUT_OK && !wire->damaged && log && is_of_copied(self) &&
+        what.kind == CUT_ERASE_ENTITIES)
+        cut_served_log_erase_in_group(log, &what, offset);
     if (status == CUT_OK && !wire->damaged) {
         keep_outcome(self, offset, &what);
         self->own.last_erasure = offset;

@@ -12,6 +12,7 @@ typedef enum {
     CUT_PART_REJECTS,    /* shard_rejects.h */
     CUT_PART_INSPECTION, /* shard_inspection.h */
     CUT_PART_REACH,      /* shard_reach.h */
+    CUT_PART_REPLAY,     /* An inspection that waits for the sources. */
     CUT_PART_KINDS,
 } cut_part_kind;
 
@@ -38,6 +39,7 @@ typedef struct {
     cut_view *view;
     cut_piece_consumer answer;
     const cut_observer *observer;
+    int64_t asked_us; /* For a replay, a time up to which the view has all; else 0. */
 } cut_part;
 
 #endif

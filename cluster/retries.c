@@ -69,6 +69,8 @@ static cut_status store_retried(void *context, cut_writer *writer, cut_error *er
                               .keyless = result->keyless,
                               .dates = result->dates};
     if (batch.rows.rows > 0) cut_writer_raise_epoch(writer);
+    if (batch.rows.rows > 0 || batch.truncates.count > 0)
+        cut_writer_node_state(writer, result->node)->lineage.retries++;
     return cut_store_decoded_batch(writer, result->node, &batch, err);
 }
 

@@ -208,13 +208,31 @@ static void leave_group(worker_process *self) {
     cut_standbys_end_all(self->host.standbys);
 }
 
+/* Before the others hear of this worker, and before it has a view to answer from. */
+static cut_status open_log(cut_worker *worker, cut_error *err) {
+    cut_served_log *log = cut_served_log_new(
+        worker->group.plan, worker->limits.reading.budget_bytes, worker->frontend->log_counts);
+    worker->frontend->served_log = log;
+    return log ? cut_served_log_join(log, worker->url, worker->timeout_us, err) : CUT_OK;
+}
+
+/* Only the copied nodes know which erasures this worker has applied before. */
+static cut_status start_log(const cut_worker *worker, cut_error *err) {
+    cut_served_log *log = worker->frontend->served_log;
+    if (!log) return CUT_OK;
+    cut_served_log_require_erasure(log,
+                                   cut_journal_reader_saved(worker->copied_reader).last_erasure);
+    return cut_served_log_start(log, err);
+}
+
 /* Until it is to stop, or its copied nodes are outdated. All its other stores rest on those. */
 static cut_status take_part(worker_process *self, cut_error *err) {
     cut_status status = self->membership ? CUT_OK : open_membership(self, err);
     if (status == CUT_OK) status = keep_trying(self, open_copied, err);
     if (status != CUT_OK) return status;
     cut_frontend_log_start(&self->frontend, self->worker.group.folder);
-    status = cut_held_store_run(&self->host.copied, tend, self, err);
+    status = start_log(&self->worker, err);
+    if (status == CUT_OK) status = cut_held_store_run(&self->host.copied, tend, self, err);
     leave_group(self);
     return cut_held_store_close(&self->host.copied, status, err);
 }
@@ -222,6 +240,7 @@ static cut_status take_part(worker_process *self, cut_error *err) {
 static cut_status reach_group(worker_process *self, cut_error *err) {
     cut_worker *worker = &self->worker;
     cut_status status = open_membership(self, err);
+    if (status == CUT_OK) status = open_log(worker, err);
     if (status == CUT_OK) status = keep_trying(self, open_registry, err);
     if (status == CUT_OK) status = check_shards(self, err);
     if (status != CUT_OK) return status;
@@ -263,6 +282,7 @@ static cut_status run(worker_process *self, const cut_observer *caller, cut_http
     cut_membership_free(self->membership);
     cut_orders_stop(&self->orders);
     status = cut_frontend_close(&self->frontend, status, err);
+    cut_served_log_free(worker->frontend->served_log);
     cut_heartbeats_free(worker->heartbeats);
     cut_shard_registry_free(worker->registry);
     cut_held_store_destroy(copied);

@@ -3,6 +3,7 @@
 #include "cluster/fan_out.h"
 #include "cluster/packed_report.h"
 #include "cluster/shard_request.h"
+#include "engine/inspect/replay.h"
 #include "graph/sent_graph.h"
 
 typedef struct {
@@ -50,8 +51,14 @@ cut_status cut_ask_for_inspection(const char *name, const cut_inspection *inspec
     const cut_shard_map *map = cut_shard_map_of(request->view);
     asking at = {cut_inspector_find(name), inspection, NULL};
     bool has_events = cut_plan_has_events(map->plan);
-    cut_part_head head = {CUT_PART_INSPECTION, has_events ? map->plan->group.shards : 0,
-                          request->need};
+    bool is_replay = at.inspector == &cut_replay_inspector;
+    if (is_replay && inspection->operands[0] && !inspection->is_over_http)
+        return CUT_FAIL(
+            err, CUT_BAD_REQUEST,
+            "a group's workers replay the log that they write; give no path, and choose "
+            "rows with --from, --to or a slice");
+    cut_part_head head = {is_replay ? CUT_PART_REPLAY : CUT_PART_INSPECTION,
+                          has_events ? map->plan->group.shards : 0, request->need};
     uint32_t count = has_events || at.inspector->is_of_one_entity ? 1 : map->plan->group.shards;
     cut_status status = at.inspector->is_of_one_entity
                             ? find_store(map, inspection->operands[0], &head.store, err)
@@ -78,6 +85,12 @@ static void narrow_to_shard(cut_snapshot_request *request) {
     if (!asked || !cut_slice_is_partition(held)) return;
     request->slice = cut_slice_in_partition(asked, held->partition, held->partitioner);
     cut_slice_free(asked);
+}
+
+/* Rows that are served meanwhile may be from commits that the view lacks. */
+static void leave_out_later(cut_asked_events *times, int64_t time_us) {
+    times->last_us = times->has_last ? CUT_MIN(times->last_us, time_us) : time_us;
+    times->has_last = true;
 }
 
 static cut_status inspect(const cut_inspector *inspector, const cut_inspection *inspection,
@@ -109,6 +122,7 @@ cut_status cut_answer_with_inspection(cut_part *part, cut_error *err) {
     request->is_part = request->final_only = false;
     request->watermarks.count = 0;
     narrow_to_shard(request);
+    if (part->asked_us) leave_out_later(&request->events, part->asked_us);
     bool is_whole = !wire->damaged && inspector &&
                     (inspector->is_of_one_entity || inspector->merge) &&
                     inspection.limit <= CUT_MOST_LISTED;

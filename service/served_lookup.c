@@ -6,6 +6,8 @@
 typedef struct {
     const cut_served_lookup *served;
     cut_answer_part *parts;
+    cut_bytes line; /* Of the last commit. */
+    cut_arena arena;
 } noting;
 
 static cut_status note_part(void *context, size_t key, const cut_headings *headings,
@@ -20,17 +22,28 @@ static cut_status note_part(void *context, size_t key, const cut_headings *headi
     return status;
 }
 
+/* The keys of one shard come together, and share a line. */
+static void note_commit(void *context, size_t key, cut_answering_commit commit) {
+    noting *at = context;
+    if (!cut_bytes_equal(commit.line, at->line))
+        at->line = (cut_bytes){cut_arena_copy(&at->arena, commit.line.bytes, commit.line.size),
+                               commit.line.size};
+    commit.line = at->line;
+    at->parts[key].commit = commit;
+}
+
 static cut_status look_up_and_log(const cut_served_lookup *served, const cut_view *view,
                                   cut_lookup_cache *cache, const cut_observer *observer,
                                   cut_error *err) {
     const cut_lookup *lookup = served->lookup;
-    noting at = {served, cut_alloc(cut_lookup_count(lookup), sizeof(cut_answer_part))};
-    cut_status status =
-        cut_look_up(view, lookup, cache, &(cut_lookup_consumer){&at, note_part}, observer, err);
+    noting at = {served, .parts = cut_alloc(cut_lookup_count(lookup), sizeof(cut_answer_part))};
+    cut_status status = cut_look_up(
+        view, lookup, cache, &(cut_lookup_consumer){&at, note_part, note_commit}, observer, err);
     if (status == CUT_OK)
         cut_served_log_add(served->service_status->served_log, view->store, lookup,
                            served->answer->bytes, at.parts);
     free(at.parts);
+    cut_arena_free(&at.arena);
     return status;
 }
 
@@ -47,6 +60,7 @@ static cut_status look_up(void *context, bool is_heavy, const cut_observer *obse
     status = served->is_logged && served->service_status->served_log
                  ? look_up_and_log(served, view, &cache, observer, err)
                  : cut_look_up(view, lookup, &cache, &served->consumer, observer, err);
+    if (status == CUT_OK && served->note_view) served->note_view(served->consumer.context, view);
     /* A heavy lookup leaves large buffers in its evaluator. */
     if (is_heavy || status == CUT_CANCELLED) cut_lookup_cache_clear(&cache);
     cut_service_status_return_cache(served->service_status, cache);

@@ -19,6 +19,8 @@ typedef struct {
     cut_lookup_weight weight;
     /* The consumer writes the JSON that a client will get, so it goes in the graph's log. */
     bool is_logged;
+    /* Or NULL. It is lent the view that has answered, with the consumer's context. */
+    void (*note_view)(void *context, const cut_view *view);
 } cut_served_lookup;
 
 cut_status cut_serve_lookup(cut_served_lookup *served, cut_error *err);

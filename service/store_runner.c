@@ -25,8 +25,10 @@ cut_status cut_store_runner_open(cut_store_runner *runner, cut_service_status *s
         cut_writer_free(writer);
         return status;
     }
-    service_status->served_log = runner->served_log = cut_served_log_new(
-        service_status->plan, runner->limits.reading.budget_bytes, service_status->log_counts);
+    /* In a group the log is the worker's, since only that knows which answer its client got. */
+    if (!cut_slice_is_partition(cut_writer_slice(writer)))
+        service_status->served_log = runner->served_log = cut_served_log_new(
+            service_status->plan, runner->limits.reading.budget_bytes, service_status->log_counts);
     status = cut_committer_open(&runner->committer, service_status, writer, err);
     runner->committer.keeps_both = request.keeps_both;
     runner->source_readers.count = service_status->plan->nodes.count;

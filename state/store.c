@@ -92,6 +92,11 @@ const cut_store_node *cut_store_find_node(const cut_store *store, const cut_node
     return find_node(&store, node);
 }
 
+const cut_store *cut_store_part_with(const cut_store *store, const cut_node *node) {
+    find_node(&store, node);
+    return store;
+}
+
 const cut_node_state *cut_store_node_state(const cut_store *store, const cut_node *node) {
     static const cut_node_state nothing = CUT_EMPTY_NODE_STATE;
     const cut_store_node *opened = find_node(&store, node);
@@ -121,6 +126,7 @@ void cut_store_point_table(const cut_store *store, const cut_node *node, cut_tab
     if (!opened) return;
     table->layout.stream_ranks = opened->stream_ranks;
     table->layout.mask = opened->mask;
+    if (opened->page_store) table->page_store = opened->page_store;
     table->layout.streams_to_heed =
         opened->has_retired_streams && kind == CUT_TABLE_ROWS ? &opened->state.streams : NULL;
     /* Most tables of events never have a retraction, and their readers need not look for one. */

@@ -18,7 +18,9 @@ typedef struct {
     bool has_retired_streams;
     size_t generation_count;
     cut_table_version *tables[CUT_TABLE_KINDS];
-    cut_row_mask *mask; /* Only in a view of the past. */
+    /* These two only in a view of the past, whose nodes may lie in two stores. */
+    cut_row_mask *mask;
+    const cut_page_store *page_store;
 } cut_store_node;
 
 typedef struct {
@@ -35,6 +37,7 @@ struct cut_store {
     const cut_slice *slice;
     cut_store_shape shape;
     uint64_t sequence;     /* Of the writer's commit. */
+    int64_t opened_us;     /* When that writer was opened, if the store keeps a journal. */
     cut_store_node *nodes; /* As in the plan. */
     cut_page_store page_store;
     cut_arena arena;
@@ -56,6 +59,8 @@ struct cut_store {
 cut_store *cut_store_new(const char *folder, const cut_limits *limits);
 /* In whichever part has it, if the store is joined or extended; or NULL. */
 const cut_store_node *cut_store_find_node(const cut_store *store, const cut_node *node);
+/* The part that has the node, if the store is joined or extended; or else the store. */
+const cut_store *cut_store_part_with(const cut_store *store, const cut_node *node);
 /* Flushes an unsorted buffer as a writer would, but into scratch space, so that readers meet only
  * runs. */
 cut_status cut_store_flush_unsorted(cut_store *store, const cut_unsorted_buffer *unsorted,

@@ -12,6 +12,7 @@ typedef struct {
     const cut_inspection *inspection;
     const cut_store *store;
     cut_store_shape shape;
+    uint32_t shard, shards; /* Both 0 in a single store. */
     cut_replayer replayer;
     cut_replay_report report;
     int64_t bytes, total_bytes;
@@ -22,7 +23,8 @@ typedef struct {
     cut_arena commit_arena, line_arena;
 } replaying;
 
-/* A running service logs rows from commits that the view does not have yet. */
+/* A running service logs rows from commits that the view does not have yet. In a group, the
+ * request's last time sees to that. */
 static bool is_asked_for(const replaying *at, const cut_served_row *row) {
     const cut_snapshot_request *request = at->inspection->request;
     const cut_asked_events *times = &request->events;
@@ -30,7 +32,8 @@ static bool is_asked_for(const replaying *at, const cut_served_row *row) {
     return (!times->has_first || row->served_us >= times->first_us) &&
            (!times->has_last || row->served_us <= times->last_us) &&
            (!role || cut_plan_role(cut_store_plan(at->store), row->role) == role) &&
-           !(at->shape.writer == CUT_SERVICE_WRITES && at->commit.time_us > at->shape.commit_us);
+           (at->shards > 0 || at->shape.writer != CUT_SERVICE_WRITES ||
+            at->commit.time_us <= at->shape.commit_us);
 }
 
 /* It lacks its bytes if the line does not say what the column's value was. */
@@ -134,6 +137,13 @@ static void keep_commit(replaying *at, const cut_commit *commit) {
     at->has_commit = true;
 }
 
+/* Each of a group's shards reads the whole log. The first also takes the lines that are nobody's.
+ */
+static bool is_own(const replaying *at, const cut_log_line *line) {
+    int64_t shard = line->kind == CUT_COMMIT_LINE ? line->commit.shard : line->served.shard;
+    return at->shard == (shard < at->shards ? shard : 0);
+}
+
 static cut_status take_line(replaying *at, const cut_file_line *text, cut_error *err) {
     cut_arena_reset(&at->line_arena);
     cut_log_line line;
@@ -141,6 +151,7 @@ static cut_status take_line(replaying *at, const cut_file_line *text, cut_error 
         return CUT_FAIL(err, CUT_BAD_DATA,
                         "this is no line of a log of served rows; check the "
                         "path, or delete the line if it is damaged");
+    if (!is_own(at, &line)) return CUT_OK;
     if (line.kind == CUT_COMMIT_LINE) keep_commit(at, &line.commit);
     at->report.dropped += line.dropped;
     if (line.kind != CUT_SERVED_LINE) return CUT_OK;
@@ -151,7 +162,7 @@ static cut_status take_line(replaying *at, const cut_file_line *text, cut_error 
 
 static cut_status visit_line(void *context, const cut_file_line *text, cut_error *err) {
     replaying *at = context;
-    at->report.torn_lines += text->is_torn;
+    at->report.torn_lines += text->is_torn && at->shard == 0;
     at->bytes += (int64_t)text->text.size + 1;
     cut_replayer *replayer = &at->replayer;
     replayer->fraction = (double)at->bytes / (double)CUT_MAX(at->total_bytes, at->bytes);
@@ -238,21 +249,33 @@ static bool finds_fault(const json_t *report, cut_error *err) {
     return true;
 }
 
+static void set_fault(json_t *report) {
+    cut_error fault;
+    json_object_set_new(report, "fault",
+                        finds_fault(report, &fault) ? json_string(fault.message) : json_null());
+}
+
+static void merge(const cut_inspection *inspection, json_t *whole, const json_t *part) {
+    cut_replay_report_merge(whole, part, inspection->limit);
+    set_fault(whole);
+}
+
 static cut_status replay(const cut_inspection *inspection, json_t **report, cut_error *err) {
     const cut_store *store = inspection->request->view->store;
     cut_arena arena = {0};
     cut_log_files files = {0};
-    cut_status status = cut_inspection_check_is_local(inspection, "replay", err);
-    if (status == CUT_OK) status = cut_check_slice(store, inspection->request->slice, err);
+    cut_status status = cut_check_slice(store, inspection->request->slice, err);
     if (status == CUT_OK) status = list_files(inspection, &arena, &files, err);
     replaying at = {inspection, store, cut_store_measure(store),
                     .replayer = {.today = store, .observer = inspection->observer},
                     .report = cut_replay_report_start(inspection)};
+    if (inspection->request->view->copied) {
+        at.shard = cut_joined_shard(store);
+        at.shards = cut_store_plan(store)->group.shards;
+    }
     if (status == CUT_OK) status = replay_files(&at, &files, err);
     *report = cut_replay_report_finish(&at.report);
-    cut_error fault;
-    json_object_set_new(*report, "fault",
-                        finds_fault(*report, &fault) ? json_string(fault.message) : json_null());
+    set_fault(*report);
     cut_replayer_clear(&at.replayer);
     cut_arena_free(&at.commit_arena);
     cut_arena_free(&at.line_arena);
@@ -263,4 +286,4 @@ static cut_status replay(const cut_inspection *inspection, json_t **report, cut_
 const cut_inspector cut_replay_inspector = {
     "replay",    {NULL}, CUT_TAKES_DATES | CUT_TAKES_SLICE | CUT_TAKES_LIMIT,
     false,       replay, cut_replay_report_write_text,
-    finds_fault, NULL};
+    finds_fault, merge};

@@ -19,6 +19,8 @@ static const struct {
                           "quarantined records have been stored since, in their old places"},
     [CUT_PAST_FORGOTTEN] = {"forget", "rows that they may have read have been erased since"},
     [CUT_PAST_RETENTION] = {"retention", "retention has dropped rows that they may have read"},
+    [CUT_PAST_OTHER_COPY] = {"copy", "another copy of the store served them, which may have had "
+                                     "other rows at the same positions"},
 };
 
 cut_replay_report cut_replay_report_start(const cut_inspection *inspection) {

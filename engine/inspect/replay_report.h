@@ -34,6 +34,9 @@ cut_status cut_replay_report_add(cut_replay_report *report, const cut_replay_cas
 /* Frees what it holds. The caller owns the result. */
 json_t *cut_replay_report_finish(cut_replay_report *report);
 
+/* Adds one shard's report to that of others. It lists at most `limit` differences. */
+void cut_replay_report_merge(json_t *whole, const json_t *part, size_t limit);
+
 void cut_replay_report_write_text(const json_t *report, cut_buffer *out);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "engine/inspect/rounding.h"
 #include "engine/output/format.h"
+#include "engine/served/copies.h"
 
 #include <jansson.h>
 
@@ -50,9 +51,16 @@ cut_status cut_replayer_turn_to(cut_replayer *replayer, const cut_commit *commit
                                 const cut_log_line *line, cut_past_loss *loss, cut_error *err) {
     cut_arena_reset(&replayer->arena);
     int64_t current_us = CUT_MAX(commit->time_us, line->served.served_us - LONGEST_LOOKUP_US);
-    cut_status status = open_past(replayer, &commit->plan, current_us, err);
+    /* Today's copy of a group's store may have dropped a row long before another copy read it. */
+    cut_status status =
+        open_past(replayer, &commit->plan, commit->is_of_group ? 0 : current_us, err);
     if (status != CUT_OK) return status;
-    *loss = cut_past_move(replayer->past, commit, current_us);
+    replayer->commit = *commit;
+    *loss = commit->is_of_group ? cut_find_commit_in_copy(replayer->past, commit, &replayer->arena,
+                                                          &replayer->commit)
+                                : CUT_PAST_IS_WHOLE;
+    if (*loss == CUT_PAST_IS_WHOLE)
+        *loss = cut_past_move(replayer->past, &replayer->commit, current_us);
     return *loss == CUT_PAST_IS_WHOLE ? prepare_lookup(replayer, line, err) : CUT_OK;
 }
 
@@ -81,7 +89,7 @@ static cut_status compute(cut_replayer *replayer, cut_past_reading reading, cut_
     cut_lookup_cache_move(&replayer->cache, view.store);
     answer->size = 0;
     cut_status status = cut_look_up_locally(&view, &replayer->lookup, &replayer->cache,
-                                            &(cut_lookup_consumer){answer, add_rows},
+                                            &(cut_lookup_consumer){answer, add_rows, NULL},
                                             &(cut_observer){replayer, NULL, may_go_on}, err);
     if (status != CUT_BAD_DATA && status != CUT_BAD_REQUEST) return status;
     answer->size = 0;
@@ -200,6 +208,17 @@ static bool needs_dropped_rows(const cut_replayer *replayer, const cut_log_line 
     return has_no_date ? earliest_us != INT64_MIN : line->served.cut_us < earliest_us;
 }
 
+/* A row is not wrong if the copy that served it may have had other records. */
+static cut_status apply_doubt(cut_replayer *replayer, cut_past_loss doubt, cut_replayed_row *out,
+                              cut_error *err) {
+    if (!out->is_wrong || !replayer->commit.is_of_group) return CUT_OK;
+    cut_status status = doubt ? CUT_OK
+                              : cut_doubt_commit_in_copy(replayer->past, replayer->today,
+                                                         &replayer->commit, &doubt, err);
+    if (doubt) *out = (cut_replayed_row){.loss = doubt};
+    return status;
+}
+
 cut_status cut_replayer_compare(cut_replayer *replayer, const cut_log_line *line,
                                 cut_replayed_row *out, cut_error *err) {
     *out = (cut_replayed_row){0};
@@ -212,14 +231,15 @@ cut_status cut_replayer_compare(cut_replayer *replayer, const cut_log_line *line
     }
     status = compute(replayer, (cut_past_reading){0}, &replayer->then, &out->failure, err);
     cut_past_findings found = cut_past_found(replayer->past);
+    if (found.has_unsettled_events) *out = (cut_replayed_row){.loss = CUT_PAST_OTHER_COPY};
     if (found.has_erased_keys) *out = (cut_replayed_row){.loss = CUT_PAST_FORGOTTEN};
-    if (status != CUT_OK || found.has_erased_keys) return status;
+    if (status != CUT_OK || out->loss) return status;
     out->is_wrong = out->failure != NULL;
     if (found.has_late_records)
         status = compute(replayer, (cut_past_reading){.shows_all = true}, &replayer->now,
                          &out->failure, err);
     if (status == CUT_OK) compare_answers(replayer, line, found.has_late_records, out);
-    return status;
+    return status == CUT_OK ? apply_doubt(replayer, found.doubt, out, err) : status;
 }
 
 /* It does if adding it alone changes the row of then, or if leaving it alone out changes today's.

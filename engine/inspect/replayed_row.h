@@ -39,6 +39,7 @@ typedef struct {
     cut_lookup_cache cache;
 
     /* Of the row at hand. */
+    cut_commit commit; /* A group's, as it was found in today's copy. */
     cut_lookup lookup;
     cut_batch request;
     cut_buffer then, now, trial; /* Answers, as lines of JSON. */

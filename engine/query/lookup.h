@@ -5,6 +5,12 @@
 #include "engine/eval/evaluator.h"
 #include "engine/query/request.h"
 
+/* Which commit of a group's stores answered for a key, for the log of served rows. */
+typedef struct {
+    int64_t shard, journal; /* As in cut_served_row. */
+    cut_bytes line;         /* It has no bytes if the graph of that worker has no log. */
+} cut_answering_commit;
+
 /* Takes a lookup's rows in the order of its keys, one call at a time. A key has one row, unless the
  * graph expands it. */
 typedef struct {
@@ -14,6 +20,8 @@ typedef struct {
      * graphs. */
     cut_status (*take)(void *context, size_t key, const cut_headings *headings,
                        const cut_batch *rows, cut_error *err);
+    /* Or NULL. A group lends it each key's commit, before any rows. */
+    void (*take_commit)(void *context, size_t key, cut_answering_commit commit);
 } cut_lookup_consumer;
 
 /* Keeps the evaluator of the last lookup, which makes the next one with the same columns and role

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <xxhash.h>
 
 cut_status cut_log_folder(const cut_plan *plan, cut_arena *arena, const char **out,
                           cut_error *err) {
@@ -18,9 +19,18 @@ cut_status cut_log_folder(const cut_plan *plan, cut_arena *arena, const char **o
     if (status == CUT_OK && *address.uri.scheme)
         status = CUT_FAIL(err, CUT_BAD_REQUEST, "%s is no folder on this machine; give `to` a path",
                           address.shown);
+    cut_uri group = {0};
+    if (status == CUT_OK && plan->group.uri)
+        status = cut_uri_parse(plan->group.uri, arena, &group, err);
     if (status != CUT_OK) cut_error_prefix(err, "%s:%d: log", plan->path, plan->log.line);
     *out = status == CUT_OK ? address.uri.path : NULL;
+    if (*out && group.path) *out = cut_arena_printf(arena, "%s/%s", *out, group.path);
     return status;
+}
+
+const char *cut_log_mark_of_worker(const char *folder, const char *url, cut_arena *arena) {
+    return cut_arena_printf(arena, "%s/.worker-%016lx", folder,
+                            (unsigned long)XXH3_64bits(url, strlen(url)));
 }
 
 cut_log_file_name cut_log_file_name_at(int64_t time_us) {
@@ -85,6 +95,7 @@ cut_status cut_visit_lines(const cut_log_file *file, cut_line_visitor visit, voi
         line.text = (cut_bytes){text, (size_t)size - !line.is_torn};
         line.number++;
         status = visit(context, &line, err);
+        line.offset += size;
     }
     if (status == CUT_OK && !feof(stream)) status = cut_fail_with_errno(err, "read", file->path);
     free(text);

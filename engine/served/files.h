@@ -5,8 +5,11 @@
 
 #include "graph/plan.h"
 
-/* The path of the graph's `log`, which lives in arena. */
+/* The path of the graph's `log`, which lives in arena. A group has a folder of its name in that. */
 cut_status cut_log_folder(const cut_plan *plan, cut_arena *arena, const char **out, cut_error *err);
+
+/* An empty file by which a worker shows the others that it logs to the same folder. */
+const char *cut_log_mark_of_worker(const char *folder, const char *url, cut_arena *arena);
 
 typedef struct {
     char text[48];
@@ -27,6 +30,7 @@ cut_status cut_list_log_files(const char *path, cut_arena *arena, cut_log_files 
 typedef struct {
     cut_bytes text; /* Without its newline. */
     int64_t number; /* From 1. */
+    int64_t offset; /* Of its first byte. */
     bool is_torn;   /* It is the last, and has no newline. */
 } cut_file_line;
 typedef cut_status (*cut_line_visitor)(void *context, const cut_file_line *line, cut_error *err);

@@ -1,6 +1,7 @@
 #include "engine/served/lines.h"
 
 #include "engine/output/format.h"
+#include "engine/served/copies.h"
 #include "graph/admit.h"
 
 static void add_number(cut_buffer *out, const char *before, int64_t number) {
@@ -22,15 +23,46 @@ static void add_count(cut_buffer *out, const char *before, int64_t count) {
     if (count > 0) add_number(out, before, count);
 }
 
+static void add_positions(const cut_node *node, const cut_streams *streams, cut_buffer *out) {
+    cut_buffer_add_text(out, ",\"next\":[");
+    for (size_t i = 0; !node->shares.name && i < streams->count; i++)
+        add_number(out, i == 0 ? "" : ",", streams->items[i].next);
+    cut_buffer_add_byte(out, ']');
+}
+
+static void add_named_positions(const cut_store *store, const cut_node *node, const char *own_topic,
+                                cut_buffer *out) {
+    const cut_node_state *state = cut_store_node_state(store, node);
+    cut_commit_origin origin = cut_commit_origin_of(store, node);
+    add_number(out, ",\"opened\":", origin.opened_us);
+    add_number(out, ",\"committed\":", origin.commit_us);
+    cut_buffer_add_text(out, ",\"streams\":[");
+    const char *before = "[";
+    CUT_EACH(stream, state->streams) {
+        if (node->shares.name || stream->is_retired || stream->next == 0 ||
+            (own_topic && strcmp(stream->name, own_topic) == 0))
+            continue;
+        add_number(out, before, stream->source);
+        add_string(out, ",", stream->name);
+        add_number(out, ",", stream->number);
+        add_number(out, ",", stream->next);
+        add_number(out, ",", cut_stream_content(stream));
+        cut_buffer_add_byte(out, ']');
+        before = ",[";
+    }
+    add_number(out, "],\"skipped\":", cut_count_skipped(state));
+    add_count(out, ",\"rejects\":", state->rejects);
+}
+
 /* The lineage is a string, since many readers of JSON would round a number so large. */
-static void add_node(const cut_store *store, const cut_node *node, cut_buffer *out) {
+static void add_node(const cut_store *store, const cut_node *node, const cut_group_commit *group,
+                     cut_buffer *out) {
     const cut_node_state *state = cut_store_node_state(store, node);
     add_string(out, node->index == 0 ? "{\"node\":" : ",{\"node\":", node->name);
     add_number(out, ",\"lineage\":\"", state->lineage.id);
-    cut_buffer_add_text(out, "\",\"next\":[");
-    for (size_t i = 0; !node->shares.name && i < state->streams.count; i++)
-        add_number(out, i == 0 ? "" : ",", state->streams.items[i].next);
-    cut_buffer_add_byte(out, ']');
+    cut_buffer_add_byte(out, '"');
+    group ? add_named_positions(store, node, group->own_topics[node->index], out)
+          : add_positions(node, &state->streams, out);
     add_count(out, ",\"recorded\":", state->recorded);
     add_count(out, ",\"retractions\":", state->retractions);
     add_count(out, ",\"retired\":", (int64_t)cut_count_retired(&state->streams));
@@ -39,18 +71,32 @@ static void add_node(const cut_store *store, const cut_node *node, cut_buffer *o
     cut_buffer_add_byte(out, '}');
 }
 
-void cut_write_commit_line(const cut_store *store, cut_buffer *out) {
+static void add_commit(const cut_store *store, const cut_group_commit *group, cut_buffer *out) {
     const cut_plan *plan = cut_store_plan(store);
     add_time(out, "{\"commit\":", cut_store_measure(store).commit_us);
+    if (group) add_number(out, ",\"shard\":", cut_joined_shard(store));
+    if (group && group->caught_up_us != INT64_MIN)
+        add_time(out, ",\"caught_up\":", group->caught_up_us);
     add_string(out, ",\"plan\":", plan->digest.text);
     cut_buffer_add_text(out, ",\"nodes\":[");
-    CUT_EACH(node, plan->nodes) add_node(store, *node, out);
+    CUT_EACH(node, plan->nodes) add_node(store, *node, group, out);
     cut_buffer_add_text(out, "]}\n");
+}
+
+void cut_write_commit_line(const cut_store *store, cut_buffer *out) {
+    add_commit(store, NULL, out);
+}
+
+void cut_write_group_commit_line(const cut_store *joined, cut_group_commit commit,
+                                 cut_buffer *out) {
+    add_commit(joined, &commit, out);
 }
 
 void cut_write_served_line(const cut_served_row *row, cut_buffer *out) {
     add_time(out, "{\"served_at\":", row->served_us);
     add_time(out, ",\"cut\":", row->cut_us);
+    if (row->is_of_group) add_number(out, ",\"shard\":", row->shard);
+    add_count(out, ",\"journal\":", row->journal);
     if (row->key.bytes) {
         cut_buffer_add_text(out, ",\"key\":");
         cut_json_add_string(out, row->key);
@@ -128,14 +174,39 @@ static cut_members read_items(const object *from, const char *name) {
     return items;
 }
 
-static cut_committed_node read_node(const object *from) {
+static cut_named_stream read_stream(const object *from, cut_bytes json) {
+    enum { SOURCE, NAME, NUMBER, NEXT, CONTENT, ITEMS };
+    cut_members parts;
+    if (!cut_split_array(json, from->arena, &parts) || parts.count != ITEMS) {
+        *from->is_sound = false;
+        return (cut_named_stream){0};
+    }
+    return (cut_named_stream){read_integer(from, CUT_INT, parts.items[SOURCE].value),
+                              read_text(from, parts.items[NAME].value).bytes,
+                              read_integer(from, CUT_INT, parts.items[NUMBER].value),
+                              read_integer(from, CUT_INT, parts.items[NEXT].value),
+                              read_integer(from, CUT_INT, parts.items[CONTENT].value)};
+}
+
+static void read_named_positions(const object *from, cut_committed_node *node) {
+    node->origin = (cut_commit_origin){read_integer(from, CUT_INT, member(from, "opened")),
+                                       read_integer(from, CUT_INT, member(from, "committed"))};
+    node->skipped = read_integer(from, CUT_INT, member(from, "skipped"));
+    node->rejects = read_count(from, "rejects");
+    cut_members streams = read_items(from, "streams");
+    CUT_EACH(item, streams)
+        CUT_ARENA_PUSH(from->arena, node->streams, read_stream(from, item->value));
+}
+
+static cut_committed_node read_node(const object *from, bool is_of_group) {
     cut_committed_node node = {
         .lineage = {read_integer(from, CUT_INT, read_text(from, member(from, "lineage"))),
                     read_count(from, "retries"), read_count(from, "erasures")},
         .recorded = read_count(from, "recorded"),
         .retractions = read_count(from, "retractions"),
         .retired_streams = read_count(from, "retired")};
-    cut_members positions = read_items(from, "next");
+    if (is_of_group) read_named_positions(from, &node);
+    cut_members positions = is_of_group ? (cut_members){0} : read_items(from, "next");
     CUT_EACH(item, positions)
         CUT_ARENA_PUSH(from->arena, node.next, read_integer(from, CUT_INT, item->value));
     return node;
@@ -143,13 +214,18 @@ static cut_committed_node read_node(const object *from) {
 
 static void read_commit(const object *from, cut_commit *out) {
     out->time_us = read_integer(from, CUT_TIMESTAMP, member(from, "commit"));
+    out->is_of_group = member(from, "shard").size > 0;
+    out->shard = read_count(from, "shard");
+    cut_bytes caught_up = member(from, "caught_up");
+    out->caught_up_us =
+        caught_up.size > 0 ? read_integer(from, CUT_TIMESTAMP, caught_up) : INT64_MIN;
     cut_bytes digest = read_text(from, member(from, "plan"));
     *from->is_sound &= digest.size == sizeof out->plan.text - 1;
     if (*from->is_sound) memcpy(out->plan.text, digest.bytes, sizeof out->plan.text);
     cut_members nodes = read_items(from, "nodes");
     CUT_EACH(item, nodes) {
         object node = open_object(item->value, from->arena, from->is_sound);
-        CUT_ARENA_PUSH(from->arena, out->nodes, read_node(&node));
+        CUT_ARENA_PUSH(from->arena, out->nodes, read_node(&node, out->is_of_group));
     }
 }
 
@@ -158,6 +234,8 @@ static void read_served(const object *from, cut_log_line *out) {
     cut_arena *arena = from->arena;
     row->served_us = read_integer(from, CUT_TIMESTAMP, member(from, "served_at"));
     row->cut_us = read_integer(from, CUT_TIMESTAMP, member(from, "cut"));
+    row->shard = read_count(from, "shard");
+    row->journal = read_count(from, "journal");
     row->request = member(from, "request");
     if (row->request.size > 0)
         out->request = open_object(row->request, arena, from->is_sound).members;
@@ -183,6 +261,9 @@ bool cut_read_log_line(cut_bytes text, cut_arena *arena, cut_log_line *out) {
         out->kind = CUT_DROPPED_LINE;
         out->dropped = read_count(&line, "dropped");
         is_sound &= out->dropped <= INT32_MAX;
+    } else if (member(&line, "erased").size > 0) {
+        out->kind = CUT_ERASED_LINE;
+        out->erasure = read_count(&line, "erased");
     } else {
         read_served(&line, out);
     }

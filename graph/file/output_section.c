@@ -98,8 +98,5 @@ cut_log_spec cut_read_log(cut_document *document, const cut_yaml_map *graph) {
         cut_fault(&document->faults, log.line,
                   "the log goes to a folder on this machine, where `forget` can erase from it; "
                   "give `to` a path");
-    if (cut_yaml_get(graph, "workers"))
-        cut_fault(&document->faults, log.line,
-                  "a group of workers keeps no log of served rows; remove `log` or `workers`");
     return log;
 }

@@ -108,7 +108,7 @@ static cut_status look_up(answering *at, cut_error *err) {
     cut_status status = make_room(at, err);
     if (status != CUT_OK) return status;
     at->places = CUT_ZEROED(&at->arguments.arena, value_place, count);
-    return cut_exchange_look_up(at->exchange, lookup, (cut_lookup_consumer){at, take_row},
+    return cut_exchange_look_up(at->exchange, lookup, (cut_lookup_consumer){at, take_row, NULL},
                                 &at->usual_rows, true, err);
 }
 

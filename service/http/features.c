@@ -66,7 +66,8 @@ cut_status cut_exchange_look_up(cut_exchange *exchange, const cut_lookup *lookup
                                 answer,
                                 &(cut_observer){&(asking){.exchange = exchange}, NULL, has_time},
                                 weight_of(exchange),
-                                is_logged};
+                                is_logged,
+                                NULL};
     cut_status status = cut_serve_lookup(&served, err);
     if (status == CUT_NO_ROOM && exchange->is_on_event_loop)
         exchange->is_put_off = exchange->has_proved_heavy = true;
@@ -75,7 +76,8 @@ cut_status cut_exchange_look_up(cut_exchange *exchange, const cut_lookup *lookup
 
 static cut_status serve(asking *at, cut_lookup *lookup) {
     lookup->outcome = &at->outcome;
-    return cut_exchange_look_up(at->exchange, lookup, (cut_lookup_consumer){at, add_lookup_rows},
+    return cut_exchange_look_up(at->exchange, lookup,
+                                (cut_lookup_consumer){at, add_lookup_rows, NULL},
                                 &at->exchange->body, !at->is_trial, at->err);
 }
 

@@ -29,6 +29,17 @@ static bool is_old(const cut_log_appender *appender, int64_t now_us) {
            now_us - appender->begun_us >= appender->spec->keep_us / FILES_PER_LOG;
 }
 
+/* A group erases lines in place, which changes a file's time. Its name says when it ended at the
+ * latest. */
+static bool has_expired(const cut_log_appender *appender, const cut_log_file *file,
+                        int64_t now_us) {
+    int64_t keep_us = appender->spec->keep_us;
+    if (file->changed_us < now_us - keep_us) return true;
+    int64_t begun_us = now_us - keep_us - keep_us / FILES_PER_LOG;
+    return appender->sharers > 0 && begun_us > 0 &&
+           strcmp(file->name, cut_log_file_name_at(begun_us).text) < 0;
+}
+
 /* Room is left for the open file to grow. */
 cut_status cut_log_delete_old_files(cut_log_appender *appender, int64_t now_us, cut_error *err) {
     const cut_log_spec *spec = appender->spec;
@@ -43,7 +54,7 @@ cut_status cut_log_delete_old_files(cut_log_appender *appender, int64_t now_us, 
             cut_bytes_equal(cut_bytes_of_text(file->path), cut_bytes_of(&appender->path)))
             continue;
         bytes += file->bytes;
-        if ((bytes > spec->most_bytes || file->changed_us < now_us - spec->keep_us) &&
+        if ((bytes > spec->most_bytes || has_expired(appender, file, now_us)) &&
             unlink(file->path) != 0 && errno != ENOENT)
             status = cut_fail_with_errno(err, "delete", file->path);
     }
@@ -55,10 +66,14 @@ static cut_status begin_file(cut_log_appender *appender, int64_t now_us, cut_err
     cut_status status = cut_make_folders(appender->folder, err);
     if (status == CUT_OK) status = cut_log_delete_old_files(appender, now_us, err);
     if (status != CUT_OK) return status;
-    cut_buffer_printf(&appender->path, "%s/%s", appender->folder,
-                      cut_log_file_name_at(now_us).text);
-    appender->file =
-        open(cut_buffer_text(&appender->path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int64_t name_us = now_us;
+    do { /* Another worker may begin one in the same microsecond. */
+        appender->path.size = 0;
+        cut_buffer_printf(&appender->path, "%s/%s", appender->folder,
+                          cut_log_file_name_at(name_us++).text);
+        appender->file =
+            open(cut_buffer_text(&appender->path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (appender->file < 0 && errno == EEXIST);
     appender->bytes = 0;
     appender->begun_us = now_us;
     if (appender->file >= 0) return CUT_OK;
@@ -69,8 +84,10 @@ static cut_status begin_file(cut_log_appender *appender, int64_t now_us, cut_err
 /* Lines that went to a file which someone has deleted would be lost unnoticed. */
 static bool has_room(const cut_log_appender *appender, size_t size) {
     struct stat about;
-    return appender->bytes + (int64_t)size <= appender->spec->most_bytes / FILES_PER_LOG &&
-           fstat(appender->file, &about) == 0 && about.st_nlink > 0;
+    int64_t most_bytes =
+        appender->spec->most_bytes / FILES_PER_LOG / CUT_MAX(appender->sharers, 1U);
+    return appender->bytes + (int64_t)size <= most_bytes && fstat(appender->file, &about) == 0 &&
+           about.st_nlink > 0;
 }
 
 cut_status cut_log_append(cut_log_appender *appender, cut_bytes lines, int64_t now_us,

@@ -8,7 +8,8 @@
 typedef struct {
     const cut_log_spec *spec;
     const char *folder;
-    cut_buffer path; /* Empty while no file is open. */
+    uint32_t sharers; /* In a group, about how many append in the folder; else 0. */
+    cut_buffer path;  /* Empty while no file is open. */
     int file;
     int64_t bytes, begun_us;
 } cut_log_appender;

@@ -9,6 +9,9 @@
 #include "engine/served/files.h"
 #include "engine/served/lines.h"
 #include "service/log/log_file.h"
+#include "service/log/recent_erasures.h"
+
+#include <unistd.h>
 
 #define WRITE_EVERY_US (CUT_SECOND_US / 20)
 #define DELETE_EVERY_US (60 * CUT_SECOND_US)
@@ -20,7 +23,8 @@ enum { QUEUES_PER_BUDGET = 32, QUEUES_PER_LOG = 8, LARGEST_QUEUE_BYTES = 64 << 2
 typedef struct {
     cut_buffer lines;
     int64_t rows;
-    uint64_t sequence; /* Of the view of the last commit in it. */
+    uint64_t sequence;     /* Of the view of the last commit in it. */
+    int64_t least_journal; /* Of its rows, in a group. */
 } queued_lines;
 
 struct cut_served_log {
@@ -35,11 +39,16 @@ struct cut_served_log {
     queued_lines queue;
     int64_t overflow;        /* Rows that were not queued, since the queue was last taken. */
     uint64_t first_sequence; /* Earlier views have rows that are now erased. */
+    cut_bytes *commits;      /* In a group, each shard's last in the queue, as in commit_arena. */
+    cut_arena commit_arena;
 
     pthread_mutex_t file_lock; /* For the rest. */
     cut_log_appender appender;
     queued_lines taken;
-    int64_t untold_drops; /* That no line of the log tells of yet. */
+    int64_t untold_drops;         /* That no line of the log tells of yet. */
+    cut_recent_erasures erasures; /* This and the rest only in a group. */
+    const char *mark;
+    int64_t timeout_us;
 };
 
 cut_served_log *cut_served_log_new(const cut_plan *plan, size_t budget_bytes,
@@ -48,17 +57,24 @@ cut_served_log *cut_served_log_new(const cut_plan *plan, size_t budget_bytes,
     cut_served_log *log = cut_alloc(1, sizeof *log);
     size_t most_bytes =
         CUT_MIN(budget_bytes / QUEUES_PER_BUDGET, (size_t)plan->log.most_bytes / QUEUES_PER_LOG);
-    *log = (cut_served_log){.plan = plan,
-                            .most_queued_bytes = CUT_MIN(most_bytes, LARGEST_QUEUE_BYTES),
-                            .counts = counts,
-                            .queue_lock = PTHREAD_MUTEX_INITIALIZER,
-                            .file_lock = PTHREAD_MUTEX_INITIALIZER,
-                            .appender.spec = &plan->log};
+    *log = (cut_served_log){
+        .plan = plan,
+        .most_queued_bytes = CUT_MIN(most_bytes, LARGEST_QUEUE_BYTES),
+        .counts = counts,
+        .queue_lock = PTHREAD_MUTEX_INITIALIZER,
+        .file_lock = PTHREAD_MUTEX_INITIALIZER,
+        .appender = {.spec = &plan->log, .sharers = plan->group.uri ? plan->group.shards : 0}};
     if (plan->log.percent < 100)
         CUT_ASSERT(cut_slice_of_percent(plan->log.percent, &log->sample, &(cut_error){0}) ==
                    CUT_OK);
     return log;
 }
+
+/* In a group, where one of a lookup's lines ends. */
+typedef struct {
+    size_t end;
+    const cut_answering_commit *commit;
+} group_line;
 
 /* One lookup's lines, on their way to the queue. */
 typedef struct {
@@ -66,6 +82,7 @@ typedef struct {
     const cut_lookup *lookup;
     cut_buffer lines, request;
     int64_t rows;
+    CUT_LIST(group_line) group_lines;
     cut_arena arena;
 } lookup_lines;
 
@@ -124,20 +141,62 @@ static void enqueue(cut_served_log *log, const cut_store *store, const lookup_li
     pthread_mutex_unlock(&log->queue_lock);
 }
 
+/* The queue's lock is held. */
+static void add_commit_unless_last(cut_served_log *log, const cut_answering_commit *commit) {
+    queued_lines *queue = &log->queue;
+    if (queue->rows == 0) {
+        cut_arena_reset(&log->commit_arena);
+        log->commits = CUT_ZEROED(&log->commit_arena, cut_bytes, log->plan->group.shards);
+        queue->least_journal = INT64_MAX;
+    }
+    queue->least_journal = CUT_MIN(queue->least_journal, commit->journal);
+    cut_bytes line = commit->line;
+    if (cut_bytes_equal(log->commits[commit->shard], line)) return;
+    log->commits[commit->shard] =
+        (cut_bytes){cut_arena_copy(&log->commit_arena, line.bytes, line.size), line.size};
+    cut_buffer_add(&queue->lines, line.bytes, line.size);
+}
+
+static void enqueue_in_group(cut_served_log *log, const lookup_lines *added) {
+    queued_lines *queue = &log->queue;
+    pthread_mutex_lock(&log->queue_lock);
+    bool is_full = queue->lines.size >= log->most_queued_bytes;
+    size_t first = 0;
+    CUT_EACH(line, added->group_lines) {
+        if (is_full || line->commit->line.size == 0) {
+            log->overflow++;
+            log->counts->dropped_rows++;
+        } else {
+            add_commit_unless_last(log, line->commit);
+            cut_buffer_add(&queue->lines, added->lines.bytes + first, line->end - first);
+            queue->rows++;
+        }
+        first = line->end;
+    }
+    pthread_mutex_unlock(&log->queue_lock);
+}
+
 void cut_served_log_add(cut_served_log *log, const cut_store *store, const cut_lookup *lookup,
                         const char *answer, const cut_answer_part *parts) {
     enum { USUAL_EXTRA_BYTES = 512 };
     lookup_lines at = {.log = log, .lookup = lookup};
-    cut_served_row row = {
-        .served_us = cut_now_us(), .role = lookup->role, .columns = lookup->columns};
+    cut_served_row row = {.served_us = cut_now_us(),
+                          .role = lookup->role,
+                          .columns = lookup->columns,
+                          .is_of_group = log->mark != NULL};
     for (size_t i = 0; i < cut_lookup_count(lookup); i++) {
         size_t size = parts[i].end - parts[i].first;
         row.rows = (cut_bytes){answer + parts[i].first, size - (size > 0)};
         row.cut_us = size > 0 ? parts[i].cut_us : lookup->cut_us;
         cut_buffer_room(&at.lines, size + USUAL_EXTRA_BYTES);
+        row.shard = parts[i].commit.shard;
+        row.journal = parts[i].commit.journal;
         add_line(&at, i, row);
+        if (row.is_of_group && (size_t)at.rows > at.group_lines.count)
+            CUT_ARENA_PUSH(&at.arena, at.group_lines,
+                           (group_line){at.lines.size, &parts[i].commit});
     }
-    if (at.rows > 0) enqueue(log, store, &at);
+    if (at.rows > 0) row.is_of_group ? enqueue_in_group(log, &at) : enqueue(log, store, &at);
     cut_buffer_free(&at.lines);
     cut_buffer_free(&at.request);
     cut_arena_free(&at.arena);
@@ -162,13 +221,28 @@ static int64_t take_queue(cut_served_log *log) {
     return overflow;
 }
 
+/* Returns how many rows it has dropped. An erasure may have ended without a worker that was frozen,
+ * so that writes nothing from before. */
+static int64_t withhold_erased(cut_served_log *log, bool was_frozen) {
+    queued_lines *taken = &log->taken;
+    if (taken->rows == 0) return 0;
+    int64_t dropped = was_frozen ? taken->rows
+                                 : cut_recent_erasures_apply(&log->erasures, log->plan,
+                                                             taken->least_journal, &taken->lines);
+    if (was_frozen) taken->lines.size = 0;
+    taken->rows -= dropped;
+    log->counts->dropped_rows += dropped;
+    return dropped;
+}
+
 /* The file's lock is held. */
-static void write_queue(cut_served_log *log) {
+static void write_queue(cut_served_log *log, bool was_frozen) {
     int64_t overflow = take_queue(log);
     if (overflow > 0)
         cut_log(CUT_LOG_WARNING, "served_rows_dropped", NULL,
                 "rows were served faster than they could be logged, so the log lacks some; lower "
                 "its `percent`, or give it more `megabytes` or a faster disk");
+    if (log->mark) overflow += withhold_erased(log, was_frozen);
     log->untold_drops += overflow;
     queued_lines *taken = &log->taken;
     if (taken->rows + overflow == 0) return;
@@ -181,15 +255,26 @@ static void write_queue(cut_served_log *log) {
     note_fault(log, status, &err);
 }
 
+/* Someone may have emptied the folder. */
+static cut_status leave_mark(const cut_served_log *log, cut_error *err) {
+    if (!log->mark || access(log->mark, F_OK) == 0) return CUT_OK;
+    cut_status status = cut_make_folders(log->appender.folder, err);
+    return status == CUT_OK ? cut_file_save(log->mark, cut_bytes_of_text(""), err) : status;
+}
+
 static void *write_until_stopped(void *context) {
     cut_served_log *log = context;
-    for (int64_t due_us = 0; cut_thread_nap(&log->thread, WRITE_EVERY_US);) {
+    int64_t nap_us = cut_steady_us();
+    for (int64_t due_us = 0; cut_thread_nap(&log->thread, WRITE_EVERY_US);
+         nap_us = cut_steady_us()) {
+        bool was_frozen = cut_steady_us() - nap_us > log->timeout_us;
         pthread_mutex_lock(&log->file_lock);
-        write_queue(log);
+        write_queue(log, was_frozen);
         if (cut_steady_us() >= due_us) {
             due_us = cut_steady_us() + CUT_MIN(DELETE_EVERY_US, log->plan->log.keep_us);
             cut_error err;
             note_fault(log, cut_log_delete_old_files(&log->appender, cut_now_us(), &err), &err);
+            note_fault(log, leave_mark(log, &err), &err);
         }
         pthread_mutex_unlock(&log->file_lock);
     }
@@ -222,15 +307,16 @@ cut_status cut_served_log_check(const cut_plan *plan, cut_error *err) {
 }
 
 cut_status cut_served_log_start(cut_served_log *log, cut_error *err) {
-    cut_status status = prepare_folder(log->plan, &log->arena, &log->appender.folder, err);
-    if (status != CUT_OK) return status;
+    cut_status status =
+        log->mark ? CUT_OK : prepare_folder(log->plan, &log->arena, &log->appender.folder, err);
+    if (status != CUT_OK || log->thread.is_running) return status;
     return cut_thread_start(&log->thread, "served log", write_until_stopped, log, err);
 }
 
 /* The file's lock is held. */
 static void write_and_end_file(cut_served_log *log) {
     if (!log->appender.folder) return;
-    write_queue(log);
+    write_queue(log, false);
     cut_error err;
     note_fault(log, cut_log_end_file(&log->appender, &err), &err);
 }
@@ -247,6 +333,31 @@ cut_status cut_served_log_erase(cut_served_log *log, const cut_store *store, cut
     return status;
 }
 
+cut_status cut_served_log_join(cut_served_log *log, const char *url, int64_t timeout_us,
+                               cut_error *err) {
+    cut_status status = prepare_folder(log->plan, &log->arena, &log->appender.folder, err);
+    if (status != CUT_OK) return status;
+    log->mark = cut_log_mark_of_worker(log->appender.folder, url, &log->arena);
+    log->timeout_us = timeout_us;
+    return leave_mark(log, err);
+}
+
+void cut_served_log_erase_in_group(cut_served_log *log, cut_erasure *what, int64_t offset) {
+    pthread_mutex_lock(&log->file_lock);
+    cut_recent_erasures_add(&log->erasures, what, offset);
+    write_and_end_file(log);
+    pthread_mutex_unlock(&log->file_lock);
+    cut_error err;
+    cut_group_erasure erasure = {log->plan, what, offset};
+    note_fault(log, cut_erase_from_group_log(erasure, NULL, &err), &err);
+}
+
+void cut_served_log_require_erasure(cut_served_log *log, int64_t offset) {
+    pthread_mutex_lock(&log->file_lock);
+    log->erasures.unknown_end = CUT_MAX(log->erasures.unknown_end, offset + 1);
+    pthread_mutex_unlock(&log->file_lock);
+}
+
 void cut_served_log_free(cut_served_log *log) {
     if (!log) return;
     cut_thread_stop(&log->thread);
@@ -254,6 +365,8 @@ void cut_served_log_free(cut_served_log *log) {
     cut_buffer_free(&log->queue.lines);
     cut_buffer_free(&log->taken.lines);
     cut_slice_free(log->sample);
+    cut_recent_erasures_clear(&log->erasures);
+    cut_arena_free(&log->commit_arena);
     cut_arena_free(&log->arena);
     free(log);
 }

@@ -22,24 +22,40 @@ static cut_past_loss loss_of_node(const cut_past_node *at) {
 /* As one that was made after the backup from which the store was restored. */
 static bool was_never_committed(const cut_past *past) {
     int64_t time_us = past->commit->time_us;
-    CUT_EACH(pause, past->pauses) {
+    CUT_EACH(pause, past->parts[0].pauses) {
         if (time_us > pause->last_commit_us && time_us < pause->opened_us) return true;
     }
     return false;
 }
 
+/* Each of a group's two stores has its own commits. */
+static cut_past_loss loss_in_group(cut_past_node *at, int64_t current_us) {
+    cut_commit_origin origin = committed(at->past, at->node)->origin;
+    at->is_of_other_copy = !cut_past_has_been_through(at->past, at->node, origin);
+    if (at->is_of_other_copy) return cut_past_loss_in_other_copy(at, current_us);
+    cut_past_loss loss = loss_of_node(at);
+    return !loss && CUT_MAX(current_us, origin.commit_us) < at->part->journal_start_us
+               ? CUT_PAST_EXPIRED
+               : loss;
+}
+
 cut_past_loss cut_past_move(cut_past *past, const cut_commit *commit, int64_t current_us) {
     past->commit = commit;
+    past->doubt = CUT_PAST_IS_WHOLE;
     if (!past->store || commit->nodes.count != past->store->plan->nodes.count)
         return CUT_PAST_OTHER_PLAN;
+    if (commit->is_of_group != (past->today->shard != NULL)) return CUT_PAST_REBUILT;
     for (size_t i = 0; i < commit->nodes.count; i++) {
-        cut_past_loss loss = loss_of_node(&past->nodes[i]);
+        cut_past_node *at = &past->nodes[i];
+        cut_past_loss loss = commit->is_of_group ? loss_in_group(at, current_us) : loss_of_node(at);
         if (loss != CUT_PAST_IS_WHOLE) return loss;
     }
-    if (was_never_committed(past)) return CUT_PAST_NEVER_COMMITTED;
-    if (current_us < past->journal_start_us) return CUT_PAST_EXPIRED;
+    if (!commit->is_of_group && was_never_committed(past)) return CUT_PAST_NEVER_COMMITTED;
+    if (!commit->is_of_group && current_us < past->parts[0].journal_start_us)
+        return CUT_PAST_EXPIRED;
     const cut_committed_node *parent = commit->nodes.items;
-    if (parent->retractions >= past->first_retractions) return CUT_PAST_IS_WHOLE;
+    if (past->nodes[0].is_of_other_copy || parent->retractions >= past->first_retractions)
+        return CUT_PAST_IS_WHOLE;
     return parent->lineage.erasures != past->nodes[0].today->lineage.erasures ? CUT_PAST_FORGOTTEN
                                                                               : CUT_PAST_EXPIRED;
 }
@@ -73,11 +89,38 @@ static bool shows_late(cut_past *past, cut_late_record record, bool may_count) {
     return reading->shows_all != (reading->exception && are_one(reading->exception, &record));
 }
 
+static bool is_hidden(cut_past *past, cut_late_record record) {
+    return is_late(past, record) && !shows_late(past, record, true);
+}
+
+static size_t count_rows_before(cut_past *past, const cut_settlement *settlement) {
+    size_t count = settlement->takes_settled_row;
+    for (size_t i = 0; i < settlement->record_count; i++)
+        count += !is_hidden(past, past->settled_records.items[settlement->first_record + i]);
+    return count;
+}
+
+/* Another copy may have met an event's records in any order. A settled row stands if that copy had
+ * the two records that made it, and then so do the settlements before it. One that is undone may
+ * leave several rows, which that copy had settled in a way that this one never did. */
+static bool is_undone_in_other_copy(cut_past *past, size_t number) {
+    bool leaves_several = false;
+    while (number > 0) {
+        const cut_settlement *settlement = &past->settlements.items[number - 1];
+        if (!is_hidden(past, settlement->last) && !is_hidden(past, settlement->first)) return false;
+        leaves_several |= count_rows_before(past, settlement) > 1;
+        number = settlement->later;
+    }
+    past->findings.has_unsettled_events |= leaves_several;
+    return true;
+}
+
 /* A restored row of an event is there as long as its settlement is undone. A late record may have
  * given the event its values, or only an earlier place among ties, or nothing. */
 static bool shows_restored(cut_past *past, uint64_t number) {
     const cut_node *parent = cut_plan_parent(past->store->plan);
     if (number > past->settlements.count) return false;
+    if (past->nodes[0].is_of_other_copy) return is_undone_in_other_copy(past, number);
     const cut_settlement *settlement = &past->settlements.items[number - 1];
     if (settlement->retractions < committed(past, parent)->retractions) return false;
     cut_late_record cause = is_late(past, settlement->last) ? settlement->last : settlement->first;
@@ -121,9 +164,12 @@ static void hide(cut_row_mask *mask, const cut_layout *layout, cut_batch *rows, 
 static void note_keys(cut_row_mask *mask, cut_keys keys) {
     const cut_past_node *at = (const cut_past_node *)mask;
     int64_t erasures = committed(at->past, at->node)->lineage.erasures;
-    for (size_t i = 0; at->erasures && i < keys.count; i++)
-        at->past->findings.has_erased_keys |=
-            at->erasures[cut_place_range_of(keys.places[i].integer)] > erasures;
+    for (size_t i = 0; at->erasures && i < keys.count; i++) {
+        int64_t last = at->erasures[cut_place_range_of(keys.places[i].integer)];
+        at->past->findings.has_erased_keys |= last > erasures;
+        /* A record that came during an erasure may have stayed in one copy and not in another. */
+        if (last > 0 && at->is_of_other_copy) at->past->findings.doubt = CUT_PAST_FORGOTTEN;
+    }
 }
 
 cut_row_mask cut_past_mask(void) { return (cut_row_mask){note_keys, hide}; }
@@ -142,7 +188,7 @@ static void choose_truncates(cut_past *past, const cut_past_node *at) {
 
 void cut_past_begin(cut_past *past, cut_past_reading reading) {
     past->reading = reading;
-    past->findings = (cut_past_findings){0};
+    past->findings = (cut_past_findings){.doubt = past->doubt};
     cut_arena_reset(&past->truncates);
     for (size_t i = 0; i < past->commit->nodes.count; i++) choose_truncates(past, &past->nodes[i]);
 }

@@ -7,6 +7,8 @@
 #include "state/tables/dropped_copies.h"
 #include "state/tables/packing.h"
 
+#include <jansson.h>
+
 /* A node's restored rows, on their way into runs. */
 typedef struct {
     cut_layout layout;
@@ -24,7 +26,8 @@ typedef struct {
     const cut_observer *observer;
     restored_table *tables; /* As in the plan. */
     int64_t rows_read;
-    int64_t retractions; /* Where the last entry of revisions ended. */
+    int64_t retractions;      /* Where the last entry of revisions ended. */
+    json_t *last_settlements; /* The number of each event's, by its first record. */
 
     const cut_node *node; /* Whose copies are being restored. */
     CUT_LIST(listed_copy) copies;
@@ -70,19 +73,45 @@ static cut_late_record record_at(const cut_node *node, const cut_batch *rows, si
                              cut_batch_column(rows, position)->cells[row].integer};
 }
 
+/* A row that was settled before has the place that its settlement gave it. */
+static void take_into_settlement(restoring *at, cut_late_record place, bool is_settled,
+                                 cut_settlement *settlement) {
+    cut_past *past = at->past;
+    if (!is_settled) {
+        CUT_PUSH(past->settled_records, place);
+        settlement->record_count++;
+        return;
+    }
+    const int64_t key[] = {place.stream, place.position};
+    settlement->takes_settled_row = true;
+    size_t earlier = (size_t)json_integer_value(
+        json_object_getn(at->last_settlements, (const char *)key, sizeof key));
+    if (earlier > 0) past->settlements.items[earlier - 1].later = past->settlements.count + 1;
+}
+
 /* An event's rows end with its retraction, which says where its last and first records were. */
-static void number_settlements(cut_past *past, int64_t retractions, cut_batch *rows) {
+static void number_settlements(restoring *at, int64_t retractions, cut_batch *rows) {
+    cut_past *past = at->past;
     const cut_node *parent = cut_plan_parent(past->store->plan);
     cut_cell *changes = cut_batch_column(rows, CUT_COLUMN_CHANGE)->cells;
-    for (size_t row = rows->rows; row-- > 0;) {
-        if (changes[row].integer & CUT_CHANGE_RETRACTS)
-            CUT_PUSH(
-                past->settlements,
-                (cut_settlement){
-                    retractions,
-                    record_at(parent, rows, row, parent->latest_stream, parent->latest_position),
-                    record_at(parent, rows, row, CUT_COLUMN_STREAM, CUT_COLUMN_POSITION)});
-        changes[row].integer |= (int64_t)past->settlements.count << CUT_SETTLEMENT_SHIFT;
+    cut_settlement settlement = {retractions, .first_record = past->settled_records.count};
+    for (size_t row = 0; row < rows->rows; row++) {
+        int64_t change = changes[row].integer;
+        changes[row].integer |= (int64_t)(past->settlements.count + 1) << CUT_SETTLEMENT_SHIFT;
+        cut_late_record place =
+            record_at(parent, rows, row, CUT_COLUMN_STREAM, CUT_COLUMN_POSITION);
+        if (!(change & CUT_CHANGE_RETRACTS)) {
+            take_into_settlement(at, place, change > 0, &settlement);
+            continue;
+        }
+        settlement.first = place;
+        settlement.last =
+            record_at(parent, rows, row, parent->latest_stream, parent->latest_position);
+        CUT_PUSH(past->settlements, settlement);
+        const int64_t key[] = {place.stream, place.position};
+        json_object_setn_new_nocheck(at->last_settlements, (const char *)key, sizeof key,
+                                     json_integer((json_int_t)past->settlements.count));
+        settlement = (cut_settlement){retractions, .first_record = past->settled_records.count};
     }
 }
 
@@ -114,15 +143,18 @@ static cut_status restore_revisions(void *context, const cut_journal_entry *entr
     cut_batch rows;
     if (!unpack_events(past->store->plan, &wire, &at->arena, &rows))
         return CUT_DAMAGED(err, "its journal");
-    number_settlements(past, first, &rows);
+    number_settlements(at, first, &rows);
     cut_status status = add_events(at, &rows, err);
     return status == CUT_OK ? count_read(at, rows.rows, err) : status;
 }
 
 static cut_status restore_events(restoring *at, cut_error *err) {
     cut_past *past = at->past;
-    cut_status status = cut_journal_visit(past->today->database, CUT_JOURNAL_REVISIONS,
-                                          past->since_us, restore_revisions, at, err);
+    at->last_settlements = json_object();
+    cut_status status =
+        cut_journal_visit(past->nodes[0].part->today->database, CUT_JOURNAL_REVISIONS,
+                          past->since_us, restore_revisions, at, err);
+    json_decref(at->last_settlements);
     int64_t retractions = past->nodes[0].today->retractions;
     if (at->retractions != retractions) past->first_retractions = retractions;
     return status;
@@ -205,8 +237,9 @@ static cut_status restore_copies(restoring *at, const cut_node *node, cut_error 
     const cut_store *store = at->past->store;
     at->node = node;
     at->copies.count = 0;
-    cut_status status = cut_journal_visit(at->past->today->database, CUT_JOURNAL_COPIES,
-                                          at->past->since_us, list_copies, at, err);
+    cut_status status =
+        cut_journal_visit(at->past->nodes[node->index].part->today->database, CUT_JOURNAL_COPIES,
+                          at->past->since_us, list_copies, at, err);
     if (status != CUT_OK || !has_copies_across_streams(at)) return status;
     qsort(at->copies.items, at->copies.count, sizeof(listed_copy), compare_kept);
     cut_table table = cut_store_table(store, store->plan, node, CUT_TABLE_ROWS, &at->layouts);

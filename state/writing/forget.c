@@ -155,6 +155,17 @@ static bool changes_others(const cut_erasure *what, const cut_erased_rows *work)
     return work->has_any && (what->node || work->node->sharers.count > 0);
 }
 
+/* Another copy of a group's store may have had rows under these keys when this one had none. */
+static void journal_erasure(cut_writer *writer, cut_erased_rows *work) {
+    bool is_for_copies = cut_slice_is_partition(writer->catalog.slice) && work->values &&
+                         work->column == cut_node_stored_key(work->node)->id;
+    for (size_t i = 0; is_for_copies && i < work->values->key_count; i++)
+        cut_place_ranges_add(&work->ranges,
+                             cut_key_place(work->values->key_type, work->values->keys[i]));
+    if (is_for_copies || must_rewrite(writer, work))
+        cut_writer_journal_erasure(writer, work->node, &work->ranges);
+}
+
 static cut_status erase_entities(cut_writer *writer, cut_erasure *what, cut_buffer *report,
                                  cut_error *err) {
     size_t count = writer->plan->nodes.count;
@@ -170,8 +181,7 @@ static cut_status erase_entities(cut_writer *writer, cut_erasure *what, cut_buff
         what->erased_rows[i] = count_erased(writer, what, &works[i]);
         if (works[i].base->has_any) status = cut_writer_drop_latest(writer, works[i].node, err);
         what->has_erased |= works[i].has_any;
-        if (must_rewrite(writer, &works[i]))
-            cut_writer_journal_erasure(writer, works[i].node, &works[i].ranges);
+        journal_erasure(writer, &works[i]);
         /* The sink sends an event only once. */
         if (changes_others(what, &works[i]) && !cut_plan_has_events(writer->plan))
             cut_writer_raise_epoch(writer);

@@ -54,15 +54,35 @@ static void open_node(cut_writer *writer, const cut_node *node) {
     cut_writer_table(writer, node, CUT_TABLE_ROWS)->layout.dropped_copies = copies;
 }
 
+static bool has_rows_from_before_journal(cut_writer *writer) {
+    CUT_EACH(node, writer->plan->nodes) {
+        const cut_node_state *state = cut_writer_node_state(writer, *node);
+        if (state->lineage.id == 0 && state->records > 0) return true;
+    }
+    return false;
+}
+
+/* A group's store is also asked about the commits of other copies, which may be from before its own
+ * journal began. */
+static void put_opening(cut_writer *writer) {
+    writer->opened_us = cut_clock_now(writer->clock);
+    cut_journal_put((cut_journal_entry){CUT_JOURNAL_OPENING, writer->opened_us,
+                                        writer->journal_serial++, 0,
+                                        bytes_of_time(&writer->catalog.commit_us)},
+                    writer->pending);
+    if (cut_slice_is_partition(writer->catalog.slice) && has_rows_from_before_journal(writer))
+        cut_journal_put(
+            (cut_journal_entry){.kind = CUT_JOURNAL_START, .time_us = writer->opened_us},
+            writer->pending);
+}
+
 void cut_writer_open_journal(cut_writer *writer, bool ends_pause) {
     if (!writer->plan->log.folder) {
         delete_journal(writer);
         return;
     }
     put_graph(writer);
-    if (ends_pause)
-        put_entry(writer, CUT_JOURNAL_OPENING, NULL, bytes_of_time(&writer->catalog.commit_us),
-                  writer->pending);
+    if (ends_pause) put_opening(writer);
     CUT_EACH(node, writer->plan->nodes) open_node(writer, *node);
 }
 

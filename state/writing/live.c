@@ -148,15 +148,17 @@ static void view_node(cut_writer *writer, const cut_node *node, cut_store *store
         .generation_count = record->generations[CUT_TABLE_ROWS].count};
     viewed->state.truncates = viewed->truncates.by_time;
     /* A stream's name lasts as long as the writer, and its other texts do not. The start of its
-     * resume text is enough to tell a topic from a file. */
+     * resume text is enough to tell a topic from a file. A group's log needs all of it. */
     enum { KIND_BYTES = 48 };
+    size_t most_bytes =
+        writer->plan->log.folder && writer->plan->group.uri ? PTRDIFF_MAX : KIND_BYTES;
     cut_streams *streams = &viewed->state.streams;
     streams->items = copy_items(&store->arena, streams->items, streams->count, sizeof(cut_stream));
     CUT_EACH(stream, *streams) {
         stream->fields = NULL;
         if (stream->resume)
             stream->resume =
-                cut_arena_copy(&store->arena, stream->resume, strnlen(stream->resume, KIND_BYTES));
+                cut_arena_copy(&store->arena, stream->resume, strnlen(stream->resume, most_bytes));
     }
     for (int kind = 0; kind < CUT_TABLE_KINDS; kind++) {
         cut_open_table *table = cut_writer_table(writer, node, kind);
@@ -173,6 +175,7 @@ cut_store *cut_writer_view(cut_writer *writer) {
     store->plan = writer->plan;
     store->slice = catalog->slice;
     store->sequence = writer->sequence;
+    store->opened_us = writer->opened_us;
     store->shape = (cut_store_shape){.commit_us = catalog->commit_us,
                                      .is_finished = catalog->is_finished,
                                      .writer = CUT_SERVICE_WRITES,

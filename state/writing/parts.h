@@ -92,7 +92,7 @@ struct cut_writer {
     int64_t commit_due_us, flush_due_us;
     int64_t kept_cuts_us[CUT_NOTE_KINDS];
     uint32_t journal_serial;
-    int64_t journal_expiry_due_us;
+    int64_t opened_us, journal_expiry_due_us;
     cut_changes *pending;
     cut_changes *flushing; /* What is to be committed with the flush's generations. */
     cut_packer packer;

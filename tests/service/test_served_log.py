@@ -143,12 +143,10 @@ def test_a_log_may_not_lie_in_a_store_or_a_source(project, folder, source, words
 
 
 def test_plan_refuses_what_a_log_cannot_do(project):
-    workers = {"group": "kafka://localhost:9092/g", "shards": 2, "checkpoints": "saved"}
     for more, words in (
         ({"log": {"to": "kafka://localhost:9092/served"}}, "give `to` a path"),
         ({"log": {"to": "served", "percent": 0}}, "percent must be a number from 0.1 to 100"),
         ({"log": {"percent": 5}}, "to"),
-        ({"workers": workers}, "remove `log` or `workers`"),
     ):
         project.graph(open_events(project) | more)
         assert words in project.refusal("plan", status=2)
