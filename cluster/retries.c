@@ -10,7 +10,7 @@
 #include "state/tables/scan.h"
 
 /* Of the records in one entry of the journal, unless it has only one. */
-enum { LARGEST_ENTRY_BYTES = 256 << 10 };
+enum { LARGEST_ENTRY_BYTES = 256 << 10, USUAL_REASON_BYTES = 128 };
 
 /* What some quarantined records have come to. It owns all that it points to. */
 typedef struct {
@@ -125,27 +125,42 @@ static cut_status append_retried(const retrying *at, retried *result, cut_error 
     return status;
 }
 
-/* The next records that fit in one entry, all of one partition. */
-static cut_rejects next_stretch(const cut_rejects *all, size_t first) {
+/* The next records that fit in one entry, all of one partition, with room for each one's reason. */
+static cut_rejects next_stretch(const cut_rejects *all, size_t first, size_t reason_bytes) {
     size_t end = first + 1;
     size_t bytes = all->items[first].record_size;
     for (; end < all->count && all->items[end].stream == all->items[first].stream; end++) {
-        bytes += all->items[end].record_size + all->items[end].key_size + sizeof(cut_error);
+        bytes += all->items[end].record_size + all->items[end].key_size + reason_bytes;
         if (bytes > LARGEST_ENTRY_BYTES) break;
     }
     return (cut_rejects){all->items + first, end - first, end - first};
 }
 
+static size_t bytes_of_reasons(const cut_rejects *rejects) {
+    size_t bytes = 0;
+    CUT_EACH(reject, *rejects) bytes += strlen(reject->where) + strlen(reject->reason);
+    return bytes;
+}
+
+/* Each entry costs every store a commit, so entries are made large. One whose records are still bad
+ * for long reasons is made again, with fewer of them. */
 static cut_status retry_through_journal(retrying *at, cut_source_options options, cut_error *err) {
     const cut_rejects *all = options.retries;
+    size_t reason_bytes = USUAL_REASON_BYTES;
     cut_status status = CUT_OK;
     for (size_t first = 0; status == CUT_OK && first < all->count;) {
-        cut_rejects stretch = next_stretch(all, first);
-        first += stretch.count;
+        cut_rejects stretch = next_stretch(all, first, reason_bytes);
         options.retries = &stretch;
         retried result = nothing_retried(at->setup->group->plan, at->node);
         status = decode(at, &options, &result, err);
-        if (status == CUT_OK) status = append_retried(at, &result, err);
+        if (stretch.count > 1 && bytes_of_reasons(&result.still_bad) > LARGEST_ENTRY_BYTES) {
+            at->tried -= result.tried.count;
+            at->still_bad -= result.still_bad.count;
+            reason_bytes *= 2;
+        } else {
+            if (status == CUT_OK) status = append_retried(at, &result, err);
+            first += stretch.count;
+        }
         free_retried(&result);
     }
     return status;

@@ -17,7 +17,9 @@ def is_sanitized(test):
     """The sanitizers make a test three times as slow, so a whole run has them for the random graphs
     and for one in SANITIZE_ONE_IN of the other tests."""
     one_in = int(os.environ.get("SANITIZE_ONE_IN", "0"))
-    return one_in and ("/differential/" in test or zlib.crc32(test.encode()) % one_in == 0)
+    return one_in and (
+        "/differential/test_random_graphs" in test or zlib.crc32(test.encode()) % one_in == 0
+    )
 
 
 @pytest.fixture

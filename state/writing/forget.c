@@ -142,6 +142,9 @@ void cut_erasure_describe(const cut_plan *plan, const cut_erasure *done, cut_buf
     if (rejects + done->kept_rejects > 0)
         cut_buffer_printf(report, "quarantine: erased %ld, and kept %ld whose owner is not known\n",
                           rejects, (long)done->kept_rejects);
+    if (done->kept_rejects > 0)
+        cut_buffer_add_text(report, "to look inside those, use `forget --by NODE.COLUMN`; to erase "
+                                    "them all, `rejects --clear`\n");
 }
 
 static cut_status flush_all(cut_writer *writer, cut_error *err) {

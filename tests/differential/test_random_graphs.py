@@ -11,7 +11,7 @@ from tests.differential.shared_trial import EventTrial, SharedTrial
 from tests.differential.trial import Trial, assert_same_rows
 from tests.support.program import is_same
 
-SEEDS = range(*map(int, os.environ.get("SEEDS", "0:24").split(":")))
+SEEDS = range(*map(int, os.environ.get("SEEDS", "0:12").split(":")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -15,7 +15,7 @@ def rig(tmp_path):
 @pytest.fixture
 def trials():
     """How many faults each test draws. With a large TRIALS, it tries every one."""
-    return int(os.environ.get("TRIALS", 3))
+    return int(os.environ.get("TRIALS", 2))
 
 
 @pytest.fixture

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.kafka.test_worker_answers import in_any_order
 from tests.kafka.test_worker_forget import TOKEN, remote, store_of
 from tests.kafka.test_workers import counting_graph, counts, send_keyed
@@ -82,6 +84,22 @@ def test_rejects_are_listed_and_retried_for_the_whole_group(
     workers.settle()
     cleared = remote(project, second).run("rejects", "--clear", *TOKEN)
     assert cleared.stdout == "erased 1 quarantined record\n"
+
+
+@pytest.mark.peers
+def test_many_records_that_are_still_bad_are_each_kept_once(project, new_topic, group, workers):
+    """Their reasons do not fit in one entry of the journal."""
+    topic = new_topic(1)
+    project.graph(counting_graph(topic, group))
+    for _ in range(2000):
+        topic.send(b'{"x": 1, "k": "%s"}' % (b"x" * 70), partition=0)
+    first = workers.start("a")
+    eventually(lambda: first.node("events")["rejects"] == 2000)
+    workers.kill("a")
+    again = workers.start("a", "--retry-rejects")
+    assert "2000 of 2000" in again.wait_for("rejects_retried")["message"]
+    workers.settle()
+    assert again.node("events")["rejects"] == 2000
 
 
 def test_a_sliced_group_answers_as_a_sliced_store(project, topic, group, workers):
