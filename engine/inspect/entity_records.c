@@ -56,8 +56,9 @@ static cut_status keep_lookup_rows(void *context, const cut_batch *rows, const u
     const cut_column *keys = cut_batch_column(rows, found->node->key.id);
     for (size_t row = 0; row < rows->rows; row++) {
         cut_bytes key = cut_bytes_of_key(keys->type, &keys->cells[row]);
-        json_object_setn_new_nocheck(found->latest, key.bytes, key.size,
-                                     json_integer((json_int_t)(found->rows.batch.rows + row)));
+        json_object_setn_new_nocheck(
+            found->latest, key.bytes, key.size,
+            json_integer((json_int_t)found->rows.batch.rows + (json_int_t)row));
     }
     cut_builder_append(&found->rows, rows);
     return CUT_OK;
