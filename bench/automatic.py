@@ -20,7 +20,8 @@ from bench.measure import (
 from tools.compare import require_equal
 from tools.cost import Cost
 
-CUSTOMERS = 100_000
+# getML gives zeros for the last 5,000 rows of each thread, if those have a multiple of 5,000.
+CUSTOMERS = 99_900
 # Each tool chooses features in its own way. All make these: the key, the number of orders, their
 # fees' sum, the highest price of an item, and the sum of all items' weights.
 SHARED = {

@@ -129,8 +129,15 @@ class Machine:
         shutil.rmtree(self.store, ignore_errors=True)
 
     def command(self, *arguments):
-        done = subprocess.run(
-            [PROGRAM, *arguments], env=self.environment(), capture_output=True, text=True
-        )
+        """On a busy machine a group's short timeout may pass, so it waits for a missing shard."""
+
+        def attempt():
+            done = subprocess.run(
+                [PROGRAM, *arguments], env=self.environment(), capture_output=True, text=True
+            )
+            assert "try again once `cutline status` shows it ready" not in done.stderr
+            return done
+
+        done = eventually(attempt)
         assert done.returncode == 0, done.stderr
         return done.stdout
