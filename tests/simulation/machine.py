@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -135,7 +136,7 @@ class Machine:
             done = subprocess.run(
                 [PROGRAM, *arguments], env=self.environment(), capture_output=True, text=True
             )
-            assert "try again once `cutline status` shows it ready" not in done.stderr
+            assert not re.search(r"shard \d.* is (missing|moving)", done.stderr), done.stderr
             return done
 
         done = eventually(attempt)

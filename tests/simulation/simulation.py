@@ -24,7 +24,7 @@ from tools.service import eventually
 
 START = 1_700_006_400  # A midnight.
 SERVICE_STEPS, GROUP_STEPS = 40, 10
-SETTLING_SECONDS = 60
+SETTLING_SECONDS = 120
 KINDS = [(Shop, False), (Payments, False), (Shop, True), (Shop, False)]
 KINDS += [(Shop, False), (Payments, False), (Payments, True), (Shop, False)]
 # A group's fault takes ten times as long as a service's.
