@@ -184,7 +184,7 @@ static void read_graph(cut_document *document, cut_yaml root, cut_draft *draft) 
     cut_yaml_map graph = cut_yaml_as_map(document, root, "the graph", keys);
     draft->parent = cut_yaml_as_word(
         document, cut_yaml_need(document, &graph, "parent", "the graph", 1), "parent");
-    draft->settings.timezone = draft->settings.cut_zone = cut_read_graph_zone(document, &graph);
+    draft->settings.timezone = draft->settings.cut_zone = cut_read_zone(document, &graph);
     draft->clients = cut_read_clients(document, &graph, &(cut_yaml_map){0});
     cut_words rules = cut_yaml_as_words(document, cut_yaml_get(&graph, "rules"), "rules");
     if (rules.count > CUT_MOST_RULES)

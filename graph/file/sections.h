@@ -22,8 +22,8 @@ void cut_copy_shared_rows(cut_document *document, cut_draft *draft);
 cut_client_settings cut_read_clients(cut_document *document, const cut_yaml_map *graph,
                                      const cut_yaml_map *own);
 
-/* The graph's `timezone`, or NULL. */
-const char *cut_read_graph_zone(cut_document *document, const cut_yaml_map *graph);
+/* The `timezone` of the graph or of a node, or NULL. */
+const char *cut_read_zone(cut_document *document, const cut_yaml_map *owner);
 bool cut_is_known_zone(const char *name);
 /* What tzdata calls the zone that a store of format 1 names, or else the same name. */
 const char *cut_present_name_of_zone(const char *name, cut_arena *arena);

@@ -177,20 +177,6 @@ static void read_addresses(cut_document *document, cut_yaml value, cut_source_sp
     }
 }
 
-static const char *read_timezone(cut_document *document, cut_yaml value) {
-    cut_word name = cut_yaml_as_word(document, value, "timezone");
-    /* Its rows are in UTC already, so such a store opens even if its zone is unknown. */
-    if (name.text && document->settings->has_no_decimals)
-        return cut_present_name_of_zone(name.text, document->arena);
-    cut_zone *zone = NULL;
-    cut_error reason;
-    if (name.text && cut_zone_open(name.text, &zone, &reason) != CUT_OK) {
-        cut_fault(&document->faults, name.line, "%s", reason.message);
-    }
-    cut_zone_free(zone);
-    return name.text;
-}
-
 cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *graph,
                                 const cut_yaml_map *node, int line) {
     static const char *const on_error[] = {"fail", "quarantine", NULL};
@@ -205,7 +191,7 @@ cut_source_spec cut_read_source(cut_document *document, const cut_yaml_map *grap
         CUT_ARENA_PUSH(document->arena, spec.fields, read_field(document, entry));
     spec.debezium =
         cut_yaml_as_choice(document, cut_yaml_get(node, "envelope"), "envelope", envelopes) == 0;
-    spec.timezone = read_timezone(document, cut_yaml_get(node, "timezone"));
+    spec.timezone = cut_read_zone(document, node);
     cut_words nulls = cut_yaml_as_words(document, cut_yaml_get(node, "null_values"), "null_values");
     CUT_EACH(word, nulls) CUT_ARENA_PUSH(document->arena, spec.null_values, word->text);
     spec.on_error = (cut_on_error)(cut_yaml_as_choice(document, cut_yaml_get(node, "on_error"),

@@ -4,8 +4,12 @@
 
 static const char *name_of(const char *zone) { return zone ? zone : "UTC"; }
 
-const char *cut_read_graph_zone(cut_document *document, const cut_yaml_map *graph) {
-    cut_word name = cut_yaml_as_word(document, cut_yaml_get(graph, "timezone"), "timezone");
+const char *cut_read_zone(cut_document *document, const cut_yaml_map *owner) {
+    cut_word name = cut_yaml_as_word(document, cut_yaml_get(owner, "timezone"), "timezone");
+    /* The rows of a store of format 1 are in UTC already, so it opens even if its zone is unknown.
+     */
+    if (name.text && document->settings->has_no_decimals)
+        return cut_present_name_of_zone(name.text, document->arena);
     cut_zone *zone = NULL;
     cut_error reason;
     if (name.text && cut_zone_open(name.text, &zone, &reason) != CUT_OK)
