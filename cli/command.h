@@ -15,8 +15,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *summary;
-    /* What it takes beside flags, a word for each; or NULL. Brackets make it, and a store,
-     * optional. */
+    /* What it takes beside flags, a word for each; or NULL. Brackets make it optional. */
     const char *operand;
     bool repeats_operand, needs_store;
     cut_option_set options;

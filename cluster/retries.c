@@ -82,6 +82,11 @@ typedef struct {
     size_t tried, still_bad;
 } retrying;
 
+static void count_outcome(retrying *at, const retried *result) {
+    at->tried += result->tried.count;
+    at->still_bad += result->still_bad.count;
+}
+
 /* It changes nothing in the store, so a registry that is down costs only another attempt. */
 static cut_status decode(retrying *at, const cut_source_options *options, retried *out,
                          cut_error *err) {
@@ -98,8 +103,6 @@ static cut_status decode(retrying *at, const cut_source_options *options, retrie
         status = cut_progress(options->observer, "retrying", records, -1, err);
     }
     cut_source_free(source);
-    at->tried += out->tried.count;
-    at->still_bad += out->still_bad.count;
     if (status != CUT_OK || records == (int64_t)out->tried.count) return status;
     return CUT_FAIL(err, CUT_BAD_DATA, "a file that they came from is gone or was rewritten");
 }
@@ -154,11 +157,10 @@ static cut_status retry_through_journal(retrying *at, cut_source_options options
         retried result = nothing_retried(at->setup->group->plan, at->node);
         status = decode(at, &options, &result, err);
         if (stretch.count > 1 && bytes_of_reasons(&result.still_bad) > LARGEST_ENTRY_BYTES) {
-            at->tried -= result.tried.count;
-            at->still_bad -= result.still_bad.count;
             reason_bytes *= 2;
         } else {
             if (status == CUT_OK) status = append_retried(at, &result, err);
+            count_outcome(at, &result);
             first += stretch.count;
         }
         free_retried(&result);
@@ -177,6 +179,7 @@ static cut_status retry_batch(void *context, const cut_source_options *given, cu
         return at->setup->journal ? retry_through_journal(at, options, err) : CUT_OK;
     retried result = nothing_retried(group->plan, at->node);
     cut_status status = decode(at, &options, &result, err);
+    count_outcome(at, &result);
     if (status == CUT_OK) status = cut_committer_change(committer, store_retried, &result, err);
     free_retried(&result);
     return status;
