@@ -313,10 +313,16 @@ static void add_expansion(builder *at, cut_flow *flow, const cut_node *node) {
 
 /* An expansion below a lookup makes several rows of it. Those that fail the lookup's filters must
  * be dropped rather than blanked, with one row of NULLs only if none is left, as in any expansion.
+ * And where the lookup has no row, a key computed from its NULLs, such as a count, must not match.
  */
 static bool is_joined_as_expansion(const cut_node *node) {
-    return node->role == CUT_EXPANDED ||
-           (cut_node_multiplies(node) && node->post_join_filters.count > 0);
+    if (node->role == CUT_EXPANDED) return true;
+    CUT_EACH(child, node->below) {
+        if (cut_node_multiplies(*child) &&
+            (node->post_join_filters.count > 0 || (*child)->has_computed_key))
+            return true;
+    }
+    return false;
 }
 
 static bool names_entities(const builder *at, const cut_node *node) {

@@ -38,6 +38,42 @@ def test_a_key_that_cannot_be_computed_is_an_error_and_not_a_miss(project):
     assert "cannot compute d_code" in project.refusal("export", "--cut", "2025-04-15")
 
 
+@pytest.mark.parametrize("key", ["mem_n", "tier", "level"])
+def test_a_lookup_with_no_row_is_not_multiplied_by_a_key_made_of_its_nulls(project, key):
+    project.write("people.csv", "id,club\n1,7\n2,8\n3,\n4,9\n")
+    project.write("clubs.csv", "id,level,open,told\n7,0,true,2020-01-01\n9,0,true,2031-01-01\n")
+    project.write("members.csv", "club\n5\n")
+    project.write("perks.csv", "level,name\n0,a\n0,b\n")
+    project.graph(f"""
+parent: people
+nodes:
+  people: {{source: people.csv, prefix: p, primary_key: id, columns: {{id: int, club: int}}}}
+  clubs:
+    source: clubs.csv
+    prefix: club
+    primary_key: id
+    columns: {{id: int, level: int, open: {{type: bool, known_at: told}}, told: timestamp}}
+    filters: [club_open]
+    post_join_annotations: ["coalesce(club_level, 0) + mem_n as tier"]
+  members:
+    source: members.csv
+    prefix: mem
+    columns: {{club: int}}
+    static: true
+    reduce: count(*) as n
+  perks: {{source: perks.csv, prefix: perk, columns: {{level: int, name: string}}, static: true}}
+edges:
+  - {{from: people.club, to: clubs.id, reduce: false}}
+  - {{from: clubs.id, to: members.club}}
+  - {{from: clubs.{key}, to: perks.level, reduce: false}}
+""")
+    project.run("ingest")
+    rows = project.rows("export", "--cut", "2030-01-01")
+    got = sorted((row["p_id"], row["perk_name"]) for row in rows if row["p_id"] == 1)
+    assert got == [(1, "a"), (1, "b")]
+    assert sorted(row["p_id"] for row in rows if row["perk_name"] is None) == [2, 3, 4]
+
+
 def test_a_role_that_may_not_read_the_key_sees_nothing_that_it_leads_to(project):
     write_races(project, with_teams(drivers={"source": "teams.csv"}, results={"roles": "staff"}))
     project.run("ingest")
