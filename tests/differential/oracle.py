@@ -167,6 +167,8 @@ class Oracle:
         for step in node.date_path:
             is_for_labels = end != "cut_date"
             lookup = self.own_rows(step, end, is_all_known=is_for_labels)
+            if not is_for_labels:
+                lookup = f"(from {lookup} where {all_of(self.known(step))})"
             dated = join("inner", dated, lookup, joined_on(step))
         own = f"columns('^(cut_date|{node.full('.*')})$')"
         return f"(select {own}, {self.borrowed(node)} from {dated})"
