@@ -1,5 +1,6 @@
 #include "state/database.h"
 
+#include "state/blob_cache.h"
 #include "state/commit_note.h"
 #include "state/environment.h"
 
@@ -12,6 +13,8 @@
 enum { ENTRIES, PAGES, SENT, FAMILIES };
 static const char *const family_names[FAMILIES] = {"default", "pages", "sent"};
 
+enum { ENTRY_CACHE_DIVISOR = 16 };
+
 /* Each commit adds 1 to this entry, so it falls short whichever of them is lost. */
 static const char commits_key = '#';
 
@@ -22,7 +25,8 @@ struct cut_database {
     uint64_t commits;
     _Atomic(rocksdb_column_family_handle_t *) families[FAMILIES]; /* SENT may be NULL. */
     rocksdb_options_t *options[FAMILIES];
-    rocksdb_cache_t *cache;
+    rocksdb_cache_t *cache; /* For entries, and a small part of the memory. */
+    cut_blob_cache *blobs;
     rocksdb_readoptions_t *reading, *reading_once;
     rocksdb_writeoptions_t *synced;
     /* A checkpoint lists its files one by one, and no commit or drop may fall between them. */
@@ -108,7 +112,8 @@ cut_status cut_database_open(const char *folder, bool to_write, size_t cache_byt
     cut_database *database = cut_alloc(1, sizeof *database);
     *database =
         (cut_database){.folder = cut_copy_text(folder), .changing = PTHREAD_MUTEX_INITIALIZER};
-    database->cache = rocksdb_cache_create_lru(cache_bytes);
+    database->cache = rocksdb_cache_create_lru(cache_bytes / ENTRY_CACHE_DIVISOR);
+    database->blobs = cut_blob_cache_new(cache_bytes - cache_bytes / ENTRY_CACHE_DIVISOR);
     for (int family = 0; family < FAMILIES; family++)
         database->options[family] = make_options(family, database->cache);
     database->reading = rocksdb_readoptions_create();
@@ -140,11 +145,13 @@ cut_status cut_database_open(const char *folder, bool to_write, size_t cache_byt
 }
 
 void cut_database_resize_cache(cut_database *database, size_t cache_bytes) {
-    rocksdb_cache_set_capacity(database->cache, cache_bytes);
+    rocksdb_cache_set_capacity(database->cache, cache_bytes / ENTRY_CACHE_DIVISOR);
+    cut_blob_cache_resize(database->blobs, cache_bytes - cache_bytes / ENTRY_CACHE_DIVISOR);
 }
 
 void cut_database_free(cut_database *database) {
     if (!database) return;
+    cut_blob_cache_free(database->blobs);
     for (int family = 0; family < FAMILIES; family++) {
         if (database->families[family])
             rocksdb_column_family_handle_destroy(database->families[family]);
@@ -344,20 +351,22 @@ void cut_changes_set_sent(cut_changes *changes, const cut_database *database, cu
 
 cut_status cut_database_get_blob(const cut_database *database, uint64_t run, uint32_t number,
                                  bool caches, cut_blob *out, cut_error *err) {
+    if (caches && cut_blob_cache_find(database->blobs, run, number, out)) return CUT_OK;
     blob_key key = key_of(run, number);
     char *message = NULL;
     rocksdb_pinnableslice_t *value =
-        rocksdb_get_pinned_cf(database->handle, caches ? database->reading : database->reading_once,
-                              database->families[PAGES], (const char *)&key, sizeof key, &message);
+        rocksdb_get_pinned_cf(database->handle, database->reading_once, database->families[PAGES],
+                              (const char *)&key, sizeof key, &message);
     if (!value) return message ? check(database, "read", message, err) : CUT_DAMAGED(err, "a page");
-    *out = blob_of(value);
+    *out =
+        caches ? cut_blob_cache_add(database->blobs, run, number, blob_of(value)) : blob_of(value);
     return CUT_OK;
 }
 
 static cut_status holds_between(const cut_database *database, const blob_key *first,
                                 const blob_key *end, bool *out, cut_error *err) {
-    rocksdb_iterator_t *iterator =
-        rocksdb_create_iterator_cf(database->handle, database->reading, database->families[PAGES]);
+    rocksdb_iterator_t *iterator = rocksdb_create_iterator_cf(
+        database->handle, database->reading_once, database->families[PAGES]);
     rocksdb_iter_seek(iterator, (const char *)first, sizeof *first);
     size_t size = 0;
     *out = rocksdb_iter_valid(iterator) &&
