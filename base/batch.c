@@ -1,15 +1,21 @@
 #include "base/batch.h"
 
+#include "base/processor.h"
+
 #include <string.h>
 
 cut_column cut_column_new(cut_arena *arena, cut_column_id id, cut_type type, size_t rows) {
     return (cut_column){.id = id, .type = type, .cells = CUT_ARRAY(arena, cut_cell, rows)};
 }
 
+CUT_FOR_EACH_PROCESSOR static void fill(cut_cell *cells, size_t rows, int64_t bits) {
+    for (size_t row = 0; row < rows; row++) cells[row].integer = bits;
+}
+
 cut_column cut_column_repeat(cut_arena *arena, cut_column_id id, cut_type type, cut_cell value,
                              size_t rows) {
     cut_column column = cut_column_new(arena, id, type, rows);
-    for (size_t row = 0; row < rows; row++) column.cells[row] = value;
+    fill(column.cells, rows, value.integer);
     return column;
 }
 
@@ -19,28 +25,42 @@ cut_column cut_column_of_nulls(cut_arena *arena, cut_column_id id, cut_type type
     return column;
 }
 
-static bool has_gaps(const uint32_t *rows, size_t count) {
+CUT_FOR_EACH_PROCESSOR static bool has_gaps(const uint32_t *rows, size_t count) {
     unsigned gaps = 0;
     for (size_t i = 0; i < count; i++) gaps |= rows[i] == CUT_NO_ROW;
     return gaps != 0;
 }
 
+static void gather_with_gaps(const cut_column *column, const uint32_t *rows, size_t count,
+                             cut_column out) {
+    const cut_cell *cells = column->cells;
+    const uint8_t *nulls = column->nulls;
+    for (size_t i = 0; i < count; i++) {
+        bool gap = rows[i] == CUT_NO_ROW;
+        out.cells[i] = gap ? (cut_cell){0} : cells[rows[i]];
+        out.nulls[i] = gap || (nulls && nulls[rows[i]]);
+    }
+}
+
+static void gather_cells(const cut_cell *cells, const uint32_t *rows, size_t count,
+                         cut_cell *restrict out) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) out[i] = cells[rows[i]];
+}
+
+static void gather_nulls(const uint8_t *nulls, const uint32_t *rows, size_t count,
+                         uint8_t *restrict out) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) out[i] = nulls[rows[i]];
+}
+
 static cut_column gather(const cut_column *column, const uint32_t *rows, size_t count, bool gaps,
                          cut_arena *arena) {
     cut_column out = cut_column_new(arena, column->id, column->type, count);
-    const cut_cell *cells = column->cells;
-    const uint8_t *nulls = column->nulls;
-    if (gaps || nulls) out.nulls = cut_arena_alloc(arena, count);
-    if (gaps) {
-        for (size_t i = 0; i < count; i++) {
-            bool gap = rows[i] == CUT_NO_ROW;
-            out.cells[i] = gap ? (cut_cell){0} : cells[rows[i]];
-            out.nulls[i] = gap || (nulls && nulls[rows[i]]);
-        }
-        return out;
-    }
-    for (size_t i = 0; i < count; i++) out.cells[i] = cells[rows[i]];
-    for (size_t i = 0; nulls && i < count; i++) out.nulls[i] = nulls[rows[i]];
+    if (gaps || column->nulls) out.nulls = cut_arena_alloc(arena, count);
+    if (gaps) gather_with_gaps(column, rows, count, out);
+    if (!gaps) gather_cells(column->cells, rows, count, out.cells);
+    if (!gaps && column->nulls) gather_nulls(column->nulls, rows, count, out.nulls);
     return out;
 }
 

@@ -72,8 +72,39 @@ static inline bool cell_before(const void *type, const char *a, const char *b) {
     return cut_cell_compare(*(const cut_type *)type, left, right) < 0;
 }
 
+/* Keeps the rows that are not before the last kept one, and returns how many others it set aside.
+ */
+static size_t set_late_rows_aside(const cut_order *order, uint32_t *rows, size_t count,
+                                  uint32_t *late) {
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        uint32_t row = rows[i];
+        if (cut_order_compare(order, row, order, rows[kept - 1]) < 0) {
+            late[i - kept] = row;
+        } else {
+            rows[kept++] = row;
+        }
+    }
+    return count - kept;
+}
+
+/* Events mostly come in order, so only the late ones are sorted, and then merged in from the end. A
+ * late row came after all the kept ones that it equals. */
 void cut_order_sort(const cut_order *order, uint32_t *rows, size_t count, uint32_t *spare) {
-    merge_sort((kind){sizeof *rows, row_before, order}, (char *)rows, count, (char *)spare);
+    kind by_order = {sizeof *rows, row_before, order};
+    if (count <= INSERTION_ITEMS) {
+        insertion_sort(by_order, (char *)rows, count);
+        return;
+    }
+    size_t late = set_late_rows_aside(order, rows, count, spare);
+    size_t kept = count - late;
+    merge_sort(by_order, (char *)spare, late, (char *)(rows + kept));
+    for (; late > 0; late--) {
+        for (; kept > 0 && cut_order_compare(order, spare[late - 1], order, rows[kept - 1]) < 0;
+             kept--)
+            rows[kept + late - 1] = rows[kept - 1];
+        rows[kept + late - 1] = spare[late - 1];
+    }
 }
 
 void cut_cells_sort(cut_type type, cut_cell *cells, size_t count, cut_cell *spare) {

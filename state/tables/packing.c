@@ -13,21 +13,17 @@
 
 enum { MOST_ROWS = 1 << 30 };
 
-typedef struct __attribute__((packed)) {
-    uint8_t code_bits;
-    uint8_t has_nulls;
-    uint32_t step; /* For floats: the power of ten, or 0 for their bits. */
-    uint64_t base;
-    uint32_t heap_bytes;
-} header;
-
 /* The values, with each NULL's replaced by another row's, which costs no bits. */
-static const cut_cell *without_nulls(const cut_column *column, size_t rows, cut_arena *arena) {
+CUT_FOR_EACH_PROCESSOR static const cut_cell *without_nulls(const cut_column *column, size_t rows,
+                                                            cut_arena *arena) {
     const uint8_t *present = memchr(column->nulls, 0, rows);
     cut_cell filler = present ? column->cells[present - column->nulls] : (cut_cell){0};
-    cut_cell *cells = CUT_ARRAY(arena, cut_cell, rows);
+    cut_cell *restrict cells = CUT_ARRAY(arena, cut_cell, rows);
+    const cut_cell *given = column->cells;
+    const uint8_t *nulls = column->nulls;
     for (size_t row = 0; row < rows; row++) {
-        cells[row] = column->nulls[row] ? filler : column->cells[row];
+        int64_t is_null = -(int64_t)nulls[row];
+        cells[row].integer = (filler.integer & is_null) | (given[row].integer & ~is_null);
     }
     return cells;
 }
@@ -67,12 +63,12 @@ CUT_FOR_EACH_PROCESSOR static bool scale_exactly(const cut_cell *restrict values
     return faults == 0;
 }
 
-CUT_FOR_EACH_PROCESSOR static void divide_wholes(cut_cell *cells, size_t rows, double by) {
+CUT_FOR_EACH_PROCESSOR static void divide_wholes(int64_t *cells, size_t rows, double by) {
     for (size_t row = 0; row < rows; row++) {
-        cut_cell shifted = {
-            .integer = (int64_t)((uint64_t)cells[row].integer + (uint64_t)whole_offset.integer)};
+        cut_cell shifted = {.integer =
+                                (int64_t)((uint64_t)cells[row] + (uint64_t)whole_offset.integer)};
         cut_cell value = {.real = (shifted.real - whole_offset.real) / by};
-        cells[row].integer = value.integer;
+        cells[row] = value.integer;
     }
 }
 
@@ -110,24 +106,30 @@ static uint32_t find_or_add(cut_buffer *heap, uint32_t *ends, size_t slots,
 
 /* Adds each distinct string to the heap once, and gives each row its offset. Equal strings that
  * were packed before are mostly one pointer, which spares reading them. */
-static void fill_heap(const cut_cell *values, size_t rows, cut_buffer *heap, cut_cell *out,
-                      cut_arena *arena) {
-    enum { SEEN_BITS = 7, ROWS_AHEAD = 12 };
+static bool fill_heap(const cut_cell *values, size_t rows, size_t most_bytes, cut_buffer *heap,
+                      cut_cell *restrict out, cut_arena *arena) {
+    enum { SEEN_BITS = 6, ROWS_AHEAD = 12 };
     static const cut_string empty = {0};
     size_t slots = 16;
-    while (slots < 2 * rows) slots *= 2;
+    while (slots < 2 * CUT_MIN(rows, most_bytes)) slots *= 2;
     uint32_t *ends = CUT_ZEROED(arena, uint32_t, slots);
-    uint32_t seen_rows[1 << SEEN_BITS] = {0};
+    struct {
+        const cut_string *string;
+        size_t offset;
+    } seen[1 << SEEN_BITS] = {0};
     for (uint32_t row = 0; row < rows; row++) {
-        /* Rows that were split into buckets have their strings all over memory. */
-        __builtin_prefetch(values[CUT_MIN(row + ROWS_AHEAD, rows - 1)].string);
-        const cut_string *string = values[row].string;
-        uint32_t *seen = &seen_rows[cut_cell_slot(values[row], SEEN_BITS)];
-        out[row].integer = row > 0 && values[*seen].string == string
-                               ? out[*seen].integer
-                               : find_or_add(heap, ends, slots, string ? string : &empty);
-        *seen = row;
+        const cut_string *string = values[row].string ? values[row].string : &empty;
+        size_t slot = cut_cell_slot(values[row], SEEN_BITS);
+        if (seen[slot].string != string) {
+            /* Rows that were split into buckets have their strings all over memory. */
+            __builtin_prefetch(values[CUT_MIN(row + ROWS_AHEAD, rows - 1)].string);
+            seen[slot].string = string;
+            seen[slot].offset = find_or_add(heap, ends, slots, string);
+            if (heap->size > most_bytes) return false;
+        }
+        out[row].integer = (int64_t)seen[slot].offset;
     }
+    return true;
 }
 
 static void add_null_bits(const uint8_t *nulls, size_t rows, cut_buffer *out) {
@@ -137,67 +139,88 @@ static void add_null_bits(const uint8_t *nulls, size_t rows, cut_buffer *out) {
     out->size += size;
 }
 
-static void pack(const cut_column *column, size_t rows, cut_buffer *out, cut_arena *arena) {
-    header header = {.has_nulls = column->nulls && memchr(column->nulls, 1, rows)};
-    const cut_cell *values = header.has_nulls ? without_nulls(column, rows, arena) : column->cells;
+bool cut_recode(const cut_column *column, size_t rows, size_t most_heap_bytes, cut_arena *arena,
+                cut_recoded *out) {
+    bool has_nulls = column->nulls && memchr(column->nulls, 1, rows);
+    const cut_cell *values = has_nulls ? without_nulls(column, rows, arena) : column->cells;
     cut_buffer heap = {0};
-    if (column->type != CUT_INT && column->type != CUT_BOOL) {
+    uint32_t step = 0;
+    if (column->type == CUT_TIMESTAMP || column->type == CUT_FLOAT ||
+        cut_type_has_bytes(column->type)) {
         cut_cell *recoded = CUT_ARRAY(arena, cut_cell, rows);
-        if (column->type == CUT_TIMESTAMP) header.step = coarsen_times(values, rows, recoded);
-        if (column->type == CUT_FLOAT) header.step = scale_decimals(values, rows, recoded);
-        if (cut_type_has_bytes(column->type)) fill_heap(values, rows, &heap, recoded, arena);
-        if (header.step != 0 || heap.size > 0) values = recoded;
+        if (column->type == CUT_TIMESTAMP) step = coarsen_times(values, rows, recoded);
+        if (column->type == CUT_FLOAT) step = scale_decimals(values, rows, recoded);
+        if (cut_type_has_bytes(column->type) &&
+            !fill_heap(values, rows, most_heap_bytes, &heap, recoded, arena)) {
+            cut_buffer_free(&heap);
+            return false;
+        }
+        if (step != 0 || heap.size > 0) values = recoded;
     }
     cut_coding coding = cut_coding_of(values, rows);
-    header.code_bits = (uint8_t)coding.bits;
-    header.base = coding.base;
-    header.heap_bytes = (uint32_t)heap.size;
+    *out = (cut_recoded){
+        {(uint8_t)coding.bits, has_nulls, step, coding.base, (uint32_t)heap.size}, values, heap};
+    return true;
+}
+
+void cut_pack_column(const cut_column *column, size_t rows, cut_buffer *out, cut_arena *arena) {
+    cut_recoded recoded;
+    CUT_ASSERT(cut_recode(column, rows, SIZE_MAX, arena, &recoded));
+    cut_packed_header header = recoded.header;
     cut_buffer_add(out, &header, sizeof header);
     if (header.has_nulls) add_null_bits(column->nulls, rows, out);
-    size_t code_bytes = cut_code_bytes(rows, coding.bits);
-    cut_codes_write(coding, values, rows, cut_buffer_room(out, code_bytes));
+    size_t code_bytes = cut_code_bytes(rows, header.code_bits);
+    cut_codes_write((cut_coding){header.code_bits, header.base, 1}, recoded.numbers, rows,
+                    cut_buffer_room(out, code_bytes));
     out->size += code_bytes;
-    cut_buffer_add(out, heap.bytes, heap.size);
-    cut_buffer_free(&heap);
+    cut_buffer_add(out, recoded.heap.bytes, recoded.heap.size);
+    cut_buffer_free(&recoded.heap);
 }
 
 void cut_pack_rows(const cut_batch *rows, cut_buffer *out, cut_arena *arena) {
     cut_wire_add(out, rows->rows);
-    for (size_t i = 0; i < rows->width; i++) pack(&rows->columns[i], rows->rows, out, arena);
+    for (size_t i = 0; i < rows->width; i++)
+        cut_pack_column(&rows->columns[i], rows->rows, out, arena);
 }
 
-static cut_packed open_column(cut_wire *wire, cut_type type, size_t rows) {
-    header header;
+static inline void describe(cut_packed_header header, cut_type type, const char *heap,
+                            cut_packed *out) {
+    bool has_step = type == CUT_TIMESTAMP && header.step != 0;
+    bool has_bytes = cut_type_has_bytes(type);
+    out->code_bits = header.code_bits;
+    out->mask = cut_code_mask(header.code_bits);
+    out->step = has_step ? header.step : 1;
+    out->base = has_bytes ? (uintptr_t)heap : header.base * out->step;
+    out->divisor = type == CUT_FLOAT ? header.step : 0;
+    out->heap = has_bytes ? (cut_bytes){heap, header.heap_bytes} : (cut_bytes){0};
+}
+
+cut_packed cut_packed_of(cut_packed_header header, cut_type type, const char *heap) {
+    cut_packed packed = {0};
+    describe(header, type, heap, &packed);
+    return packed;
+}
+
+static void open_column(cut_wire *wire, cut_type type, size_t rows, cut_packed *out) {
+    cut_packed_header header;
     cut_wire_copy(wire, &header, sizeof header);
     unsigned bits = header.code_bits;
     if (bits > CUT_WIDEST_UNALIGNED_BITS && bits != 64) wire->damaged = true;
-    cut_packed packed = {
-        .code_bits = bits,
-        .mask = cut_code_mask(bits),
-        .base = header.base,
-        .step = 1,
-    };
-    if (header.has_nulls) {
-        packed.null_bits = (const uint8_t *)cut_wire_take(wire, (rows + 7) / 8).bytes;
-    }
-    packed.codes = cut_wire_take(wire, cut_code_bytes(rows, bits)).bytes;
-    if (type == CUT_FLOAT) packed.divisor = header.step;
-    if (type == CUT_TIMESTAMP && header.step != 0) {
-        packed.step = header.step;
-        packed.base *= packed.step;
-    }
-    if (cut_type_has_bytes(type)) {
-        packed.heap = cut_wire_take(wire, header.heap_bytes);
-        packed.base = (uintptr_t)packed.heap.bytes;
-    }
-    return packed;
+    out->null_bytes = NULL;
+    out->null_bits =
+        header.has_nulls ? (const uint8_t *)cut_wire_take(wire, (rows + 7) / 8).bytes : NULL;
+    out->codes = cut_wire_take(wire, cut_code_bytes(rows, bits)).bytes;
+    cut_bytes heap =
+        cut_type_has_bytes(type) ? cut_wire_take(wire, header.heap_bytes) : (cut_bytes){0};
+    header.heap_bytes = (uint32_t)heap.size;
+    describe(header, type, heap.bytes, out);
 }
 
 void cut_packed_rows_open(cut_wire *wire, const cut_batch *shape, cut_packed_rows *out) {
     out->rows = cut_wire_number(wire);
     if (out->rows > MOST_ROWS) wire->damaged = true;
     for (size_t i = 0; !wire->damaged && i < shape->width; i++) {
-        out->columns[i] = open_column(wire, shape->columns[i].type, out->rows);
+        open_column(wire, shape->columns[i].type, out->rows, &out->columns[i]);
     }
 }
 
@@ -243,15 +266,20 @@ static void unpack_nulls(const cut_packed *packed, size_t first, size_t count, c
     }
 }
 
+static bool heap_holds_all(cut_bytes heap, const cut_cell *cells, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!cut_heap_holds(heap, (uint64_t)cells[i].integer - (uintptr_t)heap.bytes)) return false;
+    }
+    return true;
+}
+
 bool cut_unpack(const cut_packed *packed, size_t first, size_t count, cut_column *out, size_t at) {
     const cut_packed column = *packed; /* A copy that the stores below cannot alias. */
     cut_cell *cells = out->cells + at;
     cut_codes_read((cut_coding){column.code_bits, column.base, column.step}, column.codes, first,
                    count, cells);
-    if (column.divisor != 0) divide_wholes(cells, count, column.divisor);
-    for (size_t i = 0; column.heap.bytes && i < count; i++) {
-        if (!cut_heap_holds(column.heap, (uint64_t)cells[i].integer - column.base)) return false;
-    }
+    if (column.divisor != 0) divide_wholes(&cells->integer, count, column.divisor);
+    if (column.heap.bytes && !heap_holds_all(column.heap, cells, count)) return false;
     if (out->nulls) unpack_nulls(&column, first, count, cells, out->nulls + at);
     return true;
 }

@@ -29,6 +29,29 @@ typedef struct {
     cut_packed *columns;
 } cut_packed_rows;
 
+/* What comes before a packed column's bytes. */
+typedef struct __attribute__((packed)) {
+    uint8_t code_bits;
+    uint8_t has_nulls;
+    uint32_t step; /* For floats: the power of ten, or 0 for their bits. */
+    uint64_t base;
+    uint32_t heap_bytes;
+} cut_packed_header;
+
+/* A column that is ready to be packed: each row's code is its number less the header's base. */
+typedef struct {
+    cut_packed_header header;
+    const cut_cell *numbers;
+    cut_buffer heap; /* The caller frees it. */
+} cut_recoded;
+
+/* Returns false, with nothing to free, if the heap would take more than most_heap_bytes. */
+bool cut_recode(const cut_column *column, size_t rows, size_t most_heap_bytes, cut_arena *arena,
+                cut_recoded *out);
+/* How to read such codes, but for where they and the NULLs lie. */
+cut_packed cut_packed_of(cut_packed_header header, cut_type type, const char *heap);
+
+void cut_pack_column(const cut_column *column, size_t rows, cut_buffer *out, cut_arena *arena);
 /* Appends the row count and then each column. arena is for working space. */
 void cut_pack_rows(const cut_batch *rows, cut_buffer *out, cut_arena *arena);
 /* Fills out->columns, which has room for shape's, and points them into the wire's bytes. */
@@ -55,5 +78,4 @@ bool cut_heap_holds(cut_bytes heap, uint64_t offset);
 /* Decodes `count` rows into out from row `at`. out has a nulls array if packed has NULLs.
  * Strings point into the packed bytes. False if one lies outside them. */
 bool cut_unpack(const cut_packed *packed, size_t first, size_t count, cut_column *out, size_t at);
-
 #endif

@@ -210,6 +210,16 @@ static inline cut_status add_key(cut_reader *reader, cut_block *block, size_t mo
     return status;
 }
 
+/* By their times alone, as most do, since older runs come first. */
+static inline bool ascend_plainly(const cut_order *order, const uint32_t *rows, size_t count) {
+    if (order->count == 0 || order->by[0].type != CUT_TIMESTAMP) return false;
+    const cut_cell *times = order->by[0].cells;
+    bool ascend = true;
+    for (size_t i = 1; i < count; i++)
+        ascend &= times[rows[i - 1]].integer < times[rows[i]].integer;
+    return ascend;
+}
+
 /* The rows were decoded lane by lane; this brings each key's together and into order. */
 static uint32_t *interleave(cut_reader *reader, const cut_block *block) {
     cut_arena *arena = &reader->arena;
@@ -225,8 +235,10 @@ static uint32_t *interleave(cut_reader *reader, const cut_block *block) {
     }
     cut_order order = cut_layout_order(reader->bucket.layout, &block->rows);
     for (size_t key = 0; key < block->keys.count; key++) {
+        uint32_t *own = rows + block->starts[key];
         size_t size = block->starts[key + 1] - block->starts[key];
-        if (size > 1) cut_order_sort(&order, rows + block->starts[key], size, rows + count);
+        if (size > 1 && !ascend_plainly(&order, own, size))
+            cut_order_sort(&order, own, size, rows + count);
     }
     return rows;
 }
@@ -401,6 +413,30 @@ static void read_directory(const cut_page *page, size_t column, size_t first, si
                    first, count, out);
 }
 
+/* Adds up to `count` keys whose places are in the block already, and returns how many. Key i has
+ * the page's rows from ends[i] up to ends[i + 1]. */
+static size_t take_short_keys(const cut_reader *reader, const cut_page *page, const cut_cell *ends,
+                              size_t count, cut_block *block) {
+    if (reader->held.bytes >= reader->limits->block_bytes) return 0;
+    const cut_cell *places = block->keys.places + block->keys.count;
+    uint32_t *restrict starts = block->starts + block->keys.count;
+    uint64_t most_block_rows = 2 * reader->limits->batch_rows;
+    uint64_t most_key_rows = reader->most_key_rows;
+    uint64_t page_rows = page->rows;
+    uint64_t rows = starts[0];
+    size_t taken = 0;
+    for (; taken < count && rows < most_block_rows; taken++) {
+        uint64_t first = (uint64_t)ends[taken].integer;
+        uint64_t end = (uint64_t)ends[taken + 1].integer;
+        if (first >= end || end > page_rows || end - first > most_key_rows ||
+            (uint64_t)places[taken].integer >= CUT_PAST_ALL_PLACES)
+            break;
+        starts[taken + 1] = (uint32_t)(rows += end - first);
+    }
+    block->keys.count += taken;
+    return taken;
+}
+
 static void scan_page(cut_reader *reader, cut_block *block, size_t most_keys) {
     enum { MOST_AT_ONCE = 256 };
     cut_cursor *cursor = &reader->lanes.items[0].cursor;
@@ -412,13 +448,7 @@ static void scan_page(cut_reader *reader, cut_block *block, size_t most_keys) {
     read_directory(page, CUT_PAGE_END, cursor->key - 1, count + 1, ends);
     read_directory(page, CUT_PAGE_PLACE, cursor->key, count, block->keys.places + at);
     read_directory(page, CUT_PAGE_KEY, cursor->key, count, block->keys.cells + at);
-    size_t taken = 0;
-    for (; taken < count && has_room(reader, block, most_keys) &&
-           (uint64_t)block->keys.places[at + taken].integer < CUT_PAST_ALL_PLACES &&
-           is_short(reader, page, (uint64_t)ends[taken].integer, (uint64_t)ends[taken + 1].integer);
-         taken++)
-        block->starts[++block->keys.count] =
-            block->starts[at] + (uint32_t)(ends[taken + 1].integer - ends[0].integer);
+    size_t taken = take_short_keys(reader, page, ends, count, block);
     if (taken == 0) return;
     add_span(reader, 0, (cut_span){page, (uint32_t)ends[0].integer, (uint32_t)ends[taken].integer},
              &(uint32_t){0});

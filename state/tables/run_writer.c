@@ -9,11 +9,12 @@ struct cut_run_writer {
     cut_run_target target;
     cut_history_writer *history;
     cut_builder directory, rows; /* Of the open page. */
-    size_t page_rows;            /* With those of the block that are not copied yet. */
-    size_t page_string_bytes;
+    struct {
+        size_t keys, rows, string_bytes;
+    } page; /* With those of the block that are not copied yet. */
     cut_place last_place;
     cut_buffer blob;
-    cut_arena work;
+    cut_arena work, block_work; /* For one page, and for one block. */
 };
 
 cut_run_writer *cut_run_writer_new(const cut_layout *layout, const cut_page_store *page_store,
@@ -45,33 +46,51 @@ static cut_status close_page(cut_run_writer *writer, cut_error *err) {
     cut_pack_rows(&writer->rows.batch, &writer->blob, &writer->work);
     cut_builder_clear(&writer->directory);
     cut_builder_clear(&writer->rows);
-    writer->page_rows = writer->page_string_bytes = 0;
+    writer->page.keys = writer->page.rows = writer->page.string_bytes = 0;
     cut_run *run = &writer->target.run;
     CUT_PUSH(run->pages, (cut_page_entry){writer->last_place, run->blobs});
     return cut_run_target_put(&writer->target, &writer->blob, err);
 }
 
-static void add_to_directory(cut_run_writer *writer, const cut_keys *keys, size_t key,
+/* The part of a block that is on the open page, but not yet copied. Its keys have no history. */
+typedef struct {
+    const cut_block *block;
+    size_t first_key;
+} uncopied;
+
+static void add_to_directory(cut_run_writer *writer, cut_keys keys, const uint32_t *starts,
                              cut_key_history history) {
-    cut_builder *directory = &writer->directory;
-    const cut_cell entry[CUT_PAGE_DIRECTORY_WIDTH] = {
-        [CUT_PAGE_PLACE] = keys->places[key],
-        [CUT_PAGE_KEY] =
-            cut_cell_copy(writer->target.layout->key_type, keys->cells[key], &directory->strings),
-        [CUT_PAGE_END].integer = (int64_t)writer->page_rows,
-        [CUT_PAGE_HISTORY_ROWS].integer = history.rows,
-        [CUT_PAGE_HISTORY_BYTES].integer = history.bytes,
-        [CUT_PAGE_HISTORY_BLOB].integer = (int64_t)history.blob,
-    };
-    size_t row = directory->batch.rows;
-    if (row == directory->capacity) cut_builder_reserve(directory, row + 1);
-    for (size_t i = 0; i < CUT_PAGE_DIRECTORY_WIDTH; i++) {
-        directory->batch.columns[i].cells[row] = entry[i];
-        directory->batch.columns[i].nulls[row] = 0;
+    const int64_t constants[] = {history.rows, history.bytes, (int64_t)history.blob};
+    cut_arena *work = &writer->work;
+    cut_column columns[CUT_PAGE_DIRECTORY_WIDTH] = {
+        {CUT_PAGE_PLACE, CUT_INT, keys.places, NULL},
+        {CUT_PAGE_KEY, writer->target.layout->key_type, keys.cells, NULL},
+        cut_column_new(work, CUT_PAGE_END, CUT_INT, keys.count)};
+    for (int i = CUT_PAGE_HISTORY_ROWS; i < CUT_PAGE_DIRECTORY_WIDTH; i++)
+        columns[i] = cut_column_repeat(work, i, CUT_INT,
+                                       (cut_cell){.integer = constants[i - CUT_PAGE_HISTORY_ROWS]},
+                                       keys.count);
+    int64_t offset = (int64_t)writer->rows.batch.rows - starts[0];
+    for (size_t key = 0; key < keys.count; key++) {
+        columns[CUT_PAGE_END].cells[key].integer = offset + starts[key + 1];
+        cut_place_filter_add(writer->target.run.filter, keys.places[key].integer);
     }
-    directory->batch.rows++;
-    writer->last_place = (cut_place)keys->places[key].integer;
-    cut_place_filter_add(writer->target.run.filter, writer->last_place);
+    cut_builder_append(&writer->directory,
+                       &(cut_batch){keys.count, CUT_PAGE_DIRECTORY_WIDTH, columns});
+}
+
+/* Keys and their rows are copied a stretch at a time. */
+static void copy_keys(cut_run_writer *writer, uncopied *from, size_t end_key) {
+    const cut_block *block = from->block;
+    const uint32_t *starts = block->starts + from->first_key;
+    cut_keys keys = cut_keys_from(block->keys, from->first_key);
+    keys.count = end_key - from->first_key;
+    from->first_key = end_key;
+    if (keys.count == 0) return;
+    add_to_directory(writer, keys, starts, (cut_key_history){0});
+    cut_batch rows =
+        cut_batch_slice(&block->rows, starts[0], starts[keys.count] - starts[0], &writer->work);
+    cut_builder_append(&writer->rows, &rows);
 }
 
 static cut_status copy_stream(cut_history_writer *history, const cut_long_key *key,
@@ -99,57 +118,74 @@ static cut_status write_history(cut_run_writer *writer, const cut_block *block, 
     return status == CUT_OK ? cut_history_writer_finish(writer->history, out, err) : status;
 }
 
-static size_t string_bytes(const cut_batch *rows, size_t first, size_t end) {
-    size_t bytes = 0;
+/* For each row and for their end, the bytes of all strings before it. */
+static const size_t *total_string_bytes(const cut_batch *rows, cut_arena *arena) {
+    size_t *totals = CUT_ZEROED(arena, size_t, rows->rows + 1);
     for (const cut_column *column = rows->columns; column < rows->columns + rows->width; column++) {
-        for (size_t row = first; cut_type_has_bytes(column->type) && row < end; row++) {
-            bytes += column->cells[row].string ? column->cells[row].string->size : 0;
-        }
+        const cut_cell *cells = column->cells;
+        for (size_t row = 0, total = 0; cut_type_has_bytes(column->type) && row < rows->rows; row++)
+            totals[row + 1] += total += cells[row].string ? cells[row].string->size : 0;
     }
-    return bytes;
+    return totals;
 }
 
-/* Rows are copied a stretch of keys at a time: those from *copied up to end. */
-static void copy_rows(cut_run_writer *writer, const cut_batch *rows, size_t *copied, size_t end) {
-    cut_batch stretch = cut_batch_slice(rows, *copied, end - *copied, &writer->work);
-    cut_builder_append(&writer->rows, &stretch);
-    *copied = end;
+/* Keys with one place share a page. Returns whether this one must start the next. */
+static inline bool needs_new_page(const cut_run_writer *writer, int64_t place, size_t rows) {
+    const cut_limits *limits = writer->target.limits;
+    return (writer->page.rows + rows > limits->page_rows ||
+            writer->page.keys >= limits->page_rows ||
+            writer->page.string_bytes >= limits->page_bytes) &&
+           place != writer->last_place;
 }
 
-static bool page_is_full(const cut_run_writer *writer, size_t more_rows) {
-    size_t most_rows = writer->target.limits->page_rows;
-    return writer->page_rows + more_rows > most_rows || writer->directory.batch.rows >= most_rows ||
-           writer->page_string_bytes + writer->directory.strings.used_bytes >=
-               writer->target.limits->page_bytes;
+static inline void count_key(cut_run_writer *writer, cut_keys key, size_t rows,
+                             size_t string_bytes) {
+    writer->page.keys++;
+    writer->page.rows += rows;
+    writer->page.string_bytes += string_bytes;
+    if (writer->target.layout->key_type == CUT_STRING)
+        writer->page.string_bytes += sizeof(cut_string) + key.cells->string->size;
+    writer->target.run.rows += rows;
+    writer->last_place = (cut_place)key.places->integer;
+}
+
+static cut_status add_busy_key(cut_run_writer *writer, uncopied *from, size_t key, cut_error *err) {
+    copy_keys(writer, from, key);
+    from->first_key++;
+    cut_keys one = cut_keys_from(from->block->keys, key);
+    one.count = 1;
+    cut_key_history history = {0};
+    cut_status status = write_history(writer, from->block, key, &history, err);
+    /* Each of its rows may have met its retraction. */
+    if (status != CUT_OK || history.rows == 0) return status;
+    if (needs_new_page(writer, one.places->integer, 0)) status = close_page(writer, err);
+    count_key(writer, one, 0, 0);
+    writer->target.run.rows += (uint64_t)history.rows;
+    add_to_directory(writer, one, (const uint32_t[]){0, 0}, history);
+    return status;
 }
 
 cut_status cut_run_writer_add(cut_run_writer *writer, const cut_block *block, cut_error *err) {
+    const cut_limits *limits = writer->target.limits;
+    cut_arena_reset(&writer->block_work);
+    const size_t *bytes_before = total_string_bytes(&block->rows, &writer->block_work);
+    uncopied from = {block, 0};
     cut_status status = CUT_OK;
-    size_t copied = 0;
     for (size_t key = 0; status == CUT_OK && key < block->keys.count; key++) {
-        size_t first = block->starts[key];
-        size_t rows = block->starts[key + 1] - first;
-        size_t bytes = string_bytes(&block->rows, first, first + rows);
-        cut_key_history history = {0};
-        if (cut_block_long_key(block, key) || rows > writer->target.limits->history_rows ||
-            (rows > 1 && bytes > writer->target.limits->page_bytes)) {
-            copy_rows(writer, &block->rows, &copied, first);
-            status = write_history(writer, block, key, &history, err);
-            copied += rows;
-            rows = bytes = 0;
-            if (history.rows == 0) continue; /* Each of its rows has met its retraction. */
+        size_t rows = block->starts[key + 1] - block->starts[key];
+        size_t bytes = bytes_before[block->starts[key + 1]] - bytes_before[block->starts[key]];
+        if (cut_block_long_key(block, key) || rows > limits->history_rows ||
+            (bytes > limits->page_bytes && rows > 1)) {
+            status = add_busy_key(writer, &from, key, err);
+            continue;
         }
-        bool is_new_place = block->keys.places[key].integer != writer->last_place;
-        if (status == CUT_OK && is_new_place && page_is_full(writer, rows)) {
-            copy_rows(writer, &block->rows, &copied, CUT_MAX(first, copied));
+        if (needs_new_page(writer, block->keys.places[key].integer, rows)) {
+            copy_keys(writer, &from, key);
             status = close_page(writer, err);
         }
-        writer->page_rows += rows;
-        writer->page_string_bytes += bytes;
-        writer->target.run.rows += rows + (uint64_t)history.rows;
-        add_to_directory(writer, &block->keys, key, history);
+        count_key(writer, cut_keys_from(block->keys, key), rows, bytes);
     }
-    if (status == CUT_OK) copy_rows(writer, &block->rows, &copied, block->rows.rows);
+    if (status == CUT_OK) copy_keys(writer, &from, block->keys.count);
     return status;
 }
 
@@ -169,5 +205,6 @@ void cut_run_writer_free(cut_run_writer *writer) {
     cut_builder_free(&writer->rows);
     cut_buffer_free(&writer->blob);
     cut_arena_free(&writer->work);
+    cut_arena_free(&writer->block_work);
     free(writer);
 }

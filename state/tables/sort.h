@@ -1,18 +1,9 @@
-/* state/tables/sort.h: brings rows into table order, in two steps that each stay in the cache:
- * apart into buckets, and then a radix sort of one bucket. Both are stable. Rows come with their
- * CUT_COLUMN_PLACE. */
+/* state/tables/sort.h: brings rows into table order, by a stable radix sort. It is meant for one
+ * bucket at a time, which stays in the cache. Rows come with their CUT_COLUMN_PLACE. */
 #ifndef CUT_STATE_TABLES_SORT_H
 #define CUT_STATE_TABLES_SORT_H
 
 #include "state/tables/layout.h"
-
-/* Bucket b has the rows from starts[b] up to starts[b + 1]. */
-typedef struct {
-    uint32_t starts[CUT_BUCKETS + 1];
-    cut_batch rows;
-} cut_partition;
-
-void cut_partition_rows(const cut_batch *rows, cut_arena *arena, cut_partition *out);
 
 /* The block has the layout's shape, and lives in arena but for its strings' bytes. */
 cut_block cut_sort_rows(const cut_layout *layout, const cut_batch *rows, cut_arena *arena);

@@ -43,14 +43,37 @@ static cut_status append_to_file(cut_spill *spill, cut_bytes bytes, cut_error *e
     return status;
 }
 
-cut_status cut_spill_put(cut_spill *spill, cut_bytes bytes, cut_spilled *out, cut_error *err) {
+size_t cut_spill_room(cut_spill *spill) {
     pthread_mutex_lock(&spill->lock);
-    *out = (cut_spilled){.offset = spill->file_bytes, .size = bytes.size};
-    bool fits = bytes.size <= spill->room_bytes;
-    if (fits) spill->room_bytes -= bytes.size;
-    cut_status status = fits ? CUT_OK : append_to_file(spill, bytes, err);
+    size_t room_bytes = spill->room_bytes;
     pthread_mutex_unlock(&spill->lock);
-    if (fits) out->memory = memcpy(cut_resize(NULL, bytes.size, 1), bytes.bytes, bytes.size);
+    return room_bytes;
+}
+
+bool cut_spill_reserve(cut_spill *spill, size_t bytes) {
+    pthread_mutex_lock(&spill->lock);
+    bool fits = bytes <= spill->room_bytes;
+    if (fits) spill->room_bytes -= bytes;
+    pthread_mutex_unlock(&spill->lock);
+    return fits;
+}
+
+void cut_spill_release(cut_spill *spill, size_t reserved_bytes) {
+    pthread_mutex_lock(&spill->lock);
+    spill->room_bytes += reserved_bytes;
+    pthread_mutex_unlock(&spill->lock);
+}
+
+cut_status cut_spill_put(cut_spill *spill, cut_bytes bytes, cut_spilled *out, cut_error *err) {
+    *out = (cut_spilled){.size = bytes.size};
+    if (cut_spill_reserve(spill, bytes.size)) {
+        out->memory = memcpy(cut_resize(NULL, bytes.size, 1), bytes.bytes, bytes.size);
+        return CUT_OK;
+    }
+    pthread_mutex_lock(&spill->lock);
+    out->offset = spill->file_bytes;
+    cut_status status = append_to_file(spill, bytes, err);
+    pthread_mutex_unlock(&spill->lock);
     return status;
 }
 
@@ -72,9 +95,7 @@ cut_status cut_spill_get(const cut_spill *spill, const cut_spilled *spilled, siz
 void cut_spill_drop(cut_spill *spill, cut_spilled *spilled) {
     if (spilled->memory) {
         free(spilled->memory);
-        pthread_mutex_lock(&spill->lock);
-        spill->room_bytes += spilled->size;
-        pthread_mutex_unlock(&spill->lock);
+        cut_spill_release(spill, spilled->size);
     } else {
         /* Where the file system cannot do this, the space comes back when the file is closed. */
         (void)fallocate(spill->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,

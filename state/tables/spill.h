@@ -15,6 +15,10 @@ typedef struct {
 cut_spill *cut_spill_new(size_t memory_bytes);
 /* Its file is on the store's disk, which has room for a store's rows. It borrows folder. */
 cut_spill *cut_spill_new_in_store(const char *folder, size_t memory_bytes);
+size_t cut_spill_room(cut_spill *spill); /* What is left of its memory. */
+/* Sets some of its memory aside for the caller's own use, if it has that much left. */
+bool cut_spill_reserve(cut_spill *spill, size_t bytes);
+void cut_spill_release(cut_spill *spill, size_t reserved_bytes);
 cut_status cut_spill_put(cut_spill *spill, cut_bytes bytes, cut_spilled *out, cut_error *err);
 /* Lends `size` of its bytes, from `first`. */
 cut_status cut_spill_get(const cut_spill *spill, const cut_spilled *spilled, size_t first,

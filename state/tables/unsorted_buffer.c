@@ -1,7 +1,7 @@
 #include "state/tables/unsorted_buffer.h"
 
 #include "state/tables/packing.h"
-#include "state/tables/sort.h"
+#include "state/tables/segment_packing.h"
 
 enum { PIECE_HEADER_BYTES = 2 * sizeof(uint64_t) };
 
@@ -74,28 +74,12 @@ cut_status cut_feeder_add(cut_feeder *feeder, const cut_layout *layout, const cu
                : CUT_OK;
 }
 
-static void add_piece(cut_buffer *segment, size_t bucket, const cut_batch *rows, cut_arena *arena) {
-    cut_wire_add(segment, bucket);
-    cut_wire_add(segment, 0);
-    size_t start = segment->size;
-    cut_pack_rows(rows, segment, arena);
-    uint64_t size = segment->size - start;
-    memcpy(segment->bytes + start - sizeof size, &size, sizeof size);
-}
-
 void cut_feeder_pack(cut_feeder *feeder) {
     cut_arena *arena = &feeder->arena;
     cut_arena_reset(arena);
     cut_batch rows = cut_builder_view(&feeder->rows, arena);
-    cut_partition partition;
-    cut_partition_rows(&rows, arena, &partition);
     feeder->segment.size = 0;
-    for (size_t bucket = 0; bucket < CUT_BUCKETS; bucket++) {
-        size_t count = partition.starts[bucket + 1] - partition.starts[bucket];
-        if (count == 0) continue;
-        cut_batch piece = cut_batch_slice(&partition.rows, partition.starts[bucket], count, arena);
-        add_piece(&feeder->segment, bucket, &piece, arena);
-    }
+    cut_pack_segment(&rows, &feeder->segment, arena);
     cut_builder_clear(&feeder->rows);
 }
 
@@ -118,7 +102,12 @@ void cut_feeder_free(cut_feeder *feeder) {
 }
 
 void cut_segment_of_unsplit(const cut_batch *loose, cut_buffer *out, cut_arena *arena) {
-    add_piece(out, CUT_BUCKETS, loose, arena);
+    cut_wire_add(out, CUT_BUCKETS);
+    cut_wire_add(out, 0);
+    size_t start = out->size;
+    cut_pack_rows(loose, out, arena);
+    uint64_t size = out->size - start;
+    memcpy(out->bytes + start - sizeof size, &size, sizeof size);
 }
 
 cut_status cut_feeder_add_segment(cut_feeder *feeder, const cut_layout *layout, cut_bytes segment,

@@ -157,6 +157,11 @@ static int largest_first(const void *left, const void *right) {
                            &(*(cut_generation *const *)left)->rows);
 }
 
+static int oldest_first(const void *left, const void *right) {
+    return compare_numbers(&(*(cut_generation *const *)left)->id,
+                           &(*(cut_generation *const *)right)->id);
+}
+
 static bool plan_merge(cut_writer *writer, const cut_open_table *table, bool settled) {
     cut_generations *generations = cut_writer_generations(writer, table);
     if (generations->count < 2) return false;
@@ -170,6 +175,8 @@ static bool plan_merge(cut_writer *writer, const cut_open_table *table, bool set
     cut_generation_input *input = &cut_writer_add_rewrite(writer, &writer->merge, table)->input;
     input->merged += input->merged_count - count;
     input->merged_count = count;
+    /* A key's rows then mostly need no sorting. */
+    qsort((void *)input->merged, count, sizeof(cut_generation *), oldest_first);
     return true;
 }
 
