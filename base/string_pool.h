@@ -6,12 +6,15 @@
 #include "base/buffer.h"
 #include "base/value.h"
 
-enum { CUT_STRING_POOL_SLOTS = 256 };
+enum { CUT_STRING_POOL_SLOT_BITS = 8 };
 
 /* Start with only the arena filled in, and start again when that is reset. */
 typedef struct {
     cut_arena *arena;
-    const cut_string *recent[CUT_STRING_POOL_SLOTS];
+    struct cut_pooled_string {
+        uint64_t start, ending; /* Its first and last bytes, which are all of a short one's. */
+        const cut_string *string;
+    } recent[1 << CUT_STRING_POOL_SLOT_BITS];
 } cut_string_pool;
 
 const cut_string *cut_string_pool_add(cut_string_pool *pool, cut_bytes text);

@@ -1,6 +1,7 @@
 #include "base/value_text.h"
 
 #include "base/decimal.h"
+#include "base/macros.h"
 #include "base/number_text.h"
 #include "base/timestamp.h"
 
@@ -27,10 +28,20 @@ static int32_t next_character(cut_bytes text, size_t *at) {
     return size > 0 ? character : -1;
 }
 
+static bool is_ascii(cut_bytes text) {
+    uint64_t all_bits = 0;
+    uint64_t word = 0;
+    for (size_t i = 0; text.size < sizeof word && i < text.size; i++)
+        all_bits |= (uint8_t)text.bytes[i];
+    for (size_t i = 0; text.size >= sizeof word && i < text.size; i += sizeof word) {
+        memcpy(&word, text.bytes + CUT_MIN(i, text.size - sizeof word), sizeof word);
+        all_bits |= word;
+    }
+    return (all_bits & UINT64_C(0x8080808080808080)) == 0;
+}
+
 bool cut_bytes_are_utf8(cut_bytes text) {
-    unsigned char all_bits = 0;
-    for (size_t i = 0; i < text.size; i++) all_bits |= (unsigned char)text.bytes[i];
-    for (size_t at = 0; all_bits >= 0x80 && at < text.size;) {
+    for (size_t at = is_ascii(text) ? text.size : 0; at < text.size;) {
         if (next_character(text, &at) < 0) return false;
     }
     return true;

@@ -11,8 +11,10 @@ typedef enum {
     SKIP,
     SKIP_LONG,
     READ,      /* Any type, into the path's fields. */
-    READ_LONG, /* These two set one field of the same type, and are most of the work. */
+    READ_LONG, /* These four set one field of the same type, and are most of the work. */
     READ_DOUBLE,
+    READ_TIME,
+    READ_STRING,
     READ_ITEMS, /* The array that the node unnests. */
     BRANCH,     /* Reads a union's index, and runs that one of programs. */
     LOOK_UP,    /* Reads a map, running one of programs for each key that is a child of the path. */
@@ -134,12 +136,15 @@ static operation reading_operation(const compiler *at, const cut_avro_type *writ
                                    const cut_path *path) {
     if (writer->kind == CUT_AVRO_ARRAY && cut_records_unnest_field(at->records, path->fields[0]))
         return READ_ITEMS;
-    if (path->field_count != 1 || writer->meaning != CUT_AVRO_PLAIN ||
-        at->records->node->source.null_values.count > 0)
-        return READ;
+    if (path->field_count != 1 || at->records->node->source.null_values.count > 0) return READ;
     cut_type type = at->records->fields[path->fields[0]].type;
-    if (type == CUT_INT && (writer->kind == CUT_AVRO_INT || writer->kind == CUT_AVRO_LONG))
-        return READ_LONG;
+    bool is_whole = writer->kind == CUT_AVRO_INT || writer->kind == CUT_AVRO_LONG;
+    if (writer->meaning == CUT_AVRO_TIME && is_whole && type == CUT_TIMESTAMP &&
+        !writer->time.is_local)
+        return READ_TIME;
+    if (writer->meaning != CUT_AVRO_PLAIN) return READ;
+    if (type == CUT_INT && is_whole) return READ_LONG;
+    if (type == CUT_STRING && writer->kind == CUT_AVRO_STRING) return READ_STRING;
     return type == CUT_FLOAT && writer->kind == CUT_AVRO_DOUBLE ? READ_DOUBLE : READ;
 }
 
@@ -317,6 +322,31 @@ static void read_into_all(const cut_avro_step *step, cut_avro_input *input, cut_
     }
 }
 
+/* These two leave a value that is not sound to the usual way, which says what is wrong with it. */
+static inline void read_time(const cut_avro_step *step, cut_avro_input *input,
+                             cut_records *records) {
+    int64_t count = cut_avro_long(input);
+    cut_cell time;
+    if (input->is_broken) return;
+    if (cut_scale_time(count, step->type->time.unit_us, &time.integer)) {
+        cut_records_set(records, step->path->fields[0], time);
+    } else {
+        cut_put_time(records, step->path->fields[0], count, step->type->time);
+    }
+}
+
+static inline void read_string(const cut_avro_step *step, cut_avro_input *input,
+                               cut_records *records) {
+    cut_bytes text = cut_avro_bytes(input);
+    if (input->is_broken) return;
+    cut_cell value = {.string = cut_string_pool_add_utf8(&records->string_pool, text)};
+    if (value.string) {
+        cut_records_set(records, step->path->fields[0], value);
+    } else {
+        cut_put_text(records, step->path->fields[0], text);
+    }
+}
+
 void cut_avro_run(const cut_avro_program *program, cut_avro_input *input, cut_records *records) {
     for (size_t i = 0; i < program->count && !input->is_broken && !records->is_dropped; i++) {
         const cut_avro_step *step = &program->items[i];
@@ -337,6 +367,8 @@ void cut_avro_run(const cut_avro_program *program, cut_avro_input *input, cut_re
             if (!__builtin_isnan(value.real))
                 cut_records_set(records, step->path->fields[0], value);
             break;
+        case READ_TIME: read_time(step, input, records); break;
+        case READ_STRING: read_string(step, input, records); break;
         case BRANCH: {
             size_t index = read_index(step->type, input);
             if (!input->is_broken) cut_avro_run(&step->programs[index], input, records);

@@ -3,6 +3,7 @@
 #include "base/byte_search.h"
 #include "base/value_text.h"
 #include "ingest/decode/convert.h"
+#include "ingest/decode/short_number.h"
 
 enum { MOST_DEPTH = 8, MOST_RECORD_BYTES = 64 << 10 };
 
@@ -39,6 +40,14 @@ static inline bool is_in_word(char byte) {
 }
 
 static inline const char *find_word_end(const char *at, const char *end) {
+    for (; end - at >= CUT_VECTOR_BYTES; at += CUT_VECTOR_BYTES) {
+        cut_byte_vector bytes = cut_byte_vector_at(at);
+        cut_byte_vector letters = bytes | ' ';
+        uint32_t bits = cut_byte_vector_bits(~(((bytes >= '0') & (bytes <= '9')) | (bytes == '.') |
+                                               (bytes == '-') | (bytes == '+') |
+                                               ((letters >= 'a') & (letters <= 'z'))));
+        if (bits) return at + __builtin_ctz(bits);
+    }
     while (at < end && is_in_word(*at)) at++;
     return at;
 }
@@ -129,17 +138,24 @@ bool cut_json_template_learn(cut_json_template *self, cut_json_decoder *decoder,
     return true;
 }
 
-static bool put_word(const cut_plain_row *row, size_t field, cut_bytes word) {
+/* The record starts at `start`. */
+static inline bool put_word(const cut_plain_row *row, size_t field, cut_bytes word,
+                            const char *start) {
     const cut_field *declared = &row->records->fields[field];
     bool starts_as_number = word.bytes[0] >= '-' && word.bytes[0] <= '9';
     bool suits = declared->type == CUT_BOOL ? word.bytes[0] == 't' || word.bytes[0] == 'f'
                                             : starts_as_number && declared->type != CUT_STRING;
-    return suits && cut_plain_put_text(row, field, word);
+    uint64_t last_bytes = 0;
+    const char *end = word.bytes + word.size;
+    if (end - start < CUT_SHORT_NUMBER_BYTES) return suits && cut_plain_put_text(row, field, word);
+    memcpy(&last_bytes, end - sizeof last_bytes, sizeof last_bytes);
+    return suits && cut_plain_put_word(row, field, word, last_bytes);
 }
 
 /* Returns where the value ends; NULL if it is not plain. */
-static const char *read_hole(const cut_json_hole *hole, const char *at, const char *end,
+static const char *read_hole(const cut_json_hole *hole, const char *at, cut_bytes record,
                              const cut_plain_row *row) {
+    const char *end = record.bytes + record.size;
     bool is_read = hole->field != CUT_JSON_NO_FIELD;
     bool is_string = *at == '"';
     const char *first = at + is_string;
@@ -157,7 +173,7 @@ static const char *read_hole(const cut_json_hole *hole, const char *at, const ch
                      cut_type_is_number(row->records->fields[hole->field].type)) &&
                    cut_plain_put_text(row, hole->field, text);
     } else {
-        is_plain = put_word(row, hole->field, text);
+        is_plain = put_word(row, hole->field, text, record.bytes);
     }
     return is_plain ? last + is_string : NULL;
 }
@@ -170,7 +186,7 @@ bool cut_json_template_read(const void *context, cut_bytes text, const cut_plain
         cut_bytes before = hole->before;
         if ((size_t)(end - at) <= before.size || memcmp(at, before.bytes, before.size) != 0)
             return false;
-        at = read_hole(hole, at + before.size, end, row);
+        at = read_hole(hole, at + before.size, text, row);
         if (!at) return false;
     }
     return cut_bytes_equal((cut_bytes){at, (size_t)(end - at)}, self->ending);

@@ -2,35 +2,43 @@
 
 #include "base/byte_search.h"
 #include "base/value_text.h"
+#include "ingest/decode/short_number.h"
+#include "ingest/files/plain_lines.h"
 
 /* Walks the bytes of a line that mean something: delimiters, quotes and carriage returns. */
 typedef struct {
-    const char *vector, *end;
-    uint32_t bits; /* Those of the vector at hand that are still to come. */
+    const char *stretch, *end;
+    uint64_t bits; /* Those of the stretch at hand that are still to come. */
     char delimiter, quote;
 } marks;
 
-static inline uint32_t find_marks(const marks *at) {
-    cut_byte_vector bytes = cut_byte_vector_at(at->vector);
-    return cut_byte_vector_bits((bytes == (signed char)at->delimiter) |
-                                (bytes == (signed char)at->quote) | (bytes == '\r'));
+/* Most lines fit in one stretch, and then no branch waits on a field's length. */
+static inline uint64_t find_marks(const marks *at) {
+    uint64_t bits = 0;
+    for (int i = 0; i < CUT_BYTES_AFTER_LINE; i += CUT_VECTOR_BYTES) {
+        cut_byte_vector bytes = cut_byte_vector_at(at->stretch + i);
+        bits |= (uint64_t)cut_byte_vector_bits((bytes == (signed char)at->delimiter) |
+                                               (bytes == (signed char)at->quote) | (bytes == '\r'))
+                << i;
+    }
+    return bits;
 }
 
 /* The line's end, if there are no more. */
 static inline const char *next_mark(marks *at) {
     while (at->bits == 0) {
-        if (at->end - at->vector <= CUT_VECTOR_BYTES) return at->end;
-        at->vector += CUT_VECTOR_BYTES;
+        if (at->end - at->stretch <= CUT_BYTES_AFTER_LINE) return at->end;
+        at->stretch += CUT_BYTES_AFTER_LINE;
         at->bits = find_marks(at);
     }
-    const char *mark = at->vector + __builtin_ctz(at->bits);
+    const char *mark = at->stretch + __builtin_ctzll(at->bits);
     at->bits &= at->bits - 1;
     return CUT_MIN(mark, at->end);
 }
 
 /* Goes on from an opening quote, and returns the mark after the closing one; NULL if that is not
  * plain. Doubled quotes are plain only in a column that is not read. */
-static const char *pass_quoted(marks *at, bool is_read) {
+static inline const char *pass_quoted(marks *at, bool is_read) {
     for (;;) {
         const char *mark = next_mark(at);
         if (mark == at->end || *mark == '\r') return NULL;
@@ -51,6 +59,12 @@ static bool is_blank(const cut_csv_shape *shape, cut_bytes line) {
     return true;
 }
 
+static inline bool put_text(const cut_plain_row *row, size_t field, cut_bytes text) {
+    uint64_t word = 0;
+    memcpy(&word, text.bytes, sizeof word);
+    return cut_plain_put_word(row, field, text, word << (-text.size % sizeof word * 8));
+}
+
 bool cut_csv_decode_plain(const void *context, cut_bytes line, const cut_plain_row *row) {
     const cut_csv_shape *shape = context;
     if (is_blank(shape, line) || cut_bytes_equal(cut_without_bom(line), shape->header))
@@ -69,7 +83,7 @@ bool cut_csv_decode_plain(const void *context, cut_bytes line, const cut_plain_r
             return false;
         cut_bytes text = {start + is_quoted, (size_t)(end - start) - (is_quoted ? 2 : 0)};
         if (field != CUT_CSV_UNREAD &&
-            !(end == start ? cut_plain_put_null(row, field) : cut_plain_put_text(row, field, text)))
+            !(end == start ? cut_plain_put_null(row, field) : put_text(row, field, text)))
             return false;
         start = end + 1;
     }

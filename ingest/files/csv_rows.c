@@ -243,6 +243,15 @@ static cut_status close_quote(cut_csv_rows *rows, size_t start, cut_csv_row *out
     return CUT_OK;
 }
 
+/* It has values, a usual ending, and nothing that libcsv would take otherwise than as text between
+ * delimiters. */
+static bool is_bare(const cut_csv_rows *rows, cut_bytes line) {
+    if (line.bytes[line.size - 1] != '\n') return false;
+    line = without_ending(line);
+    return !rows->is_padded && line.size > 0 && !memchr(line.bytes, '"', line.size) &&
+           !memchr(line.bytes, '\r', line.size);
+}
+
 /* Parses the lines of one row, or one blank line. */
 static cut_status parse_row(cut_csv_rows *rows, cut_csv_row *out, bool *is_at_end, cut_error *err) {
     *out = (cut_csv_row){.line = rows->next_line};
@@ -256,7 +265,8 @@ static cut_status parse_row(cut_csv_rows *rows, cut_csv_row *out, bool *is_at_en
     rows->scanned = text.size;
     rows->next_line++;
     begin_row(row);
-    if (rows->reading.quoting == CUT_QUOTE_NONE) {
+    /* A line with no quote needs no parser, which takes several times as long. */
+    if (rows->reading.quoting == CUT_QUOTE_NONE || is_bare(rows, line)) {
         split_without_quotes(rows, line);
     } else if (parse_line(row, line) && !row->has_row && memchr(line.bytes, '"', line.size)) {
         status = close_quote(rows, start, out, is_at_end, err);

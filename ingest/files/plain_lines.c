@@ -141,7 +141,7 @@ void cut_plain_lines_decode(cut_plain_lines *lines, cut_input *input, const cut_
     cut_bytes text;
     cut_error ignored; /* The file's reader meets it again, in its turn. */
     cut_input_peek(input, wanted, &text, &ignored);
-    text.size = CUT_MIN(wanted, text.size - CUT_MIN(text.size, CUT_VECTOR_BYTES));
+    text.size = CUT_MIN(wanted, text.size - CUT_MIN(text.size, CUT_BYTES_AFTER_LINE));
     size_t count = share_lines(lines, text);
     decoding work = {text.bytes, records, format, given, lines->blocks};
     cut_parallel_run(records->options->threads, count, decode_block, &work, &ignored);

@@ -17,10 +17,12 @@ typedef struct {
 } cut_given_value;
 typedef CUT_LIST(cut_given_value) cut_given_values;
 
+enum { CUT_BYTES_AFTER_LINE = 64 };
+
 /* How a format reads a plain line. */
 typedef struct {
     /* Puts each of `fields`, and returns whether the line is plain. The line has no ending, and the
-     * CUT_VECTOR_BYTES after it may be read. It is called on any thread. */
+     * CUT_BYTES_AFTER_LINE after it may be read. It is called on any thread. */
     bool (*decode)(const void *context, cut_bytes line, const cut_plain_row *row);
     const void *context;
     const uint64_t *fields; /* A cut_field_set. */

@@ -28,6 +28,8 @@ struct cut_message_decoder {
     cut_registry *registry;
     const cut_wire_format *format; /* Of values. */
     cut_wire_reader *reader;       /* Of every value; NULL if each names its schema. */
+    cut_schema_id last_id;
+    cut_wire_reader *last_reader; /* For that; or NULL. */
     key_encoding key_format;
     bool reads_place, reads_headers, checks_key;
     cut_message_facts facts;
@@ -138,6 +140,24 @@ static cut_bytes unframed(cut_bytes bytes) {
     return (cut_bytes){bytes.bytes + size, bytes.size - size};
 }
 
+/* Most values name the schema that the one before did. *out is NULL after a fault. */
+static cut_status find_reader(cut_message_decoder *self, bool is_value, cut_bytes framed,
+                              cut_wire_reader **out, cut_error *err) {
+    *out = self->last_reader;
+    if (*out && memcmp(framed.bytes, self->last_id.frame, CUT_NUMBER_FRAME_BYTES) == 0 &&
+        !cut_schema_id_is_guid(&self->last_id))
+        return CUT_OK;
+    self->last_id = cut_schema_id_of(framed);
+    const char *fault = NULL;
+    cut_status status = cut_registry_find(self->registry, &self->last_id, out, &fault, err);
+    self->last_reader = fault || status != CUT_OK ? NULL : *out;
+    if (fault)
+        cut_records_fault(self->records, "schema id %s: %s%s",
+                          cut_schema_id_text_of(&self->last_id).text, fault,
+                          is_value ? "" : key_advice);
+    return status;
+}
+
 static cut_status decode_framed(cut_message_decoder *self, cut_record_part part, cut_bytes bytes,
                                 cut_error *err) {
     bool is_value = part == CUT_PART_ROW;
@@ -148,13 +168,8 @@ static cut_status decode_framed(cut_message_decoder *self, cut_record_part part,
                           is_value ? "value" : "key", is_value ? value_advice : key_advice);
         return CUT_OK;
     }
-    cut_schema_id id = cut_schema_id_of(bytes);
     cut_wire_reader *reader = NULL;
-    const char *fault = NULL;
-    cut_status status = cut_registry_find(self->registry, &id, &reader, &fault, err);
-    if (fault)
-        cut_records_fault(self->records, "schema id %s: %s%s", cut_schema_id_text_of(&id).text,
-                          fault, is_value ? "" : key_advice);
+    cut_status status = find_reader(self, is_value, bytes, &reader, err);
     if (!reader) return status;
 
     is_value ? cut_decode_value(&self->decoder, reader, unframed(bytes))
