@@ -1,5 +1,6 @@
 """A Parquet or Arrow file of a folder. A row's position is its number."""
 
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from cutline._connectors.lake.listing import DataFile
 from cutline._connectors.lake.streams import Stream, Streams
 
 FEW_ROWS = 100
+BATCHES_AHEAD = 3
 
 
 class ColumnarContent(Content):
@@ -126,11 +128,11 @@ class ColumnarContent(Content):
 
 
 def _read_ahead(batches: Batches) -> Batches:
-    """pyarrow decodes the next batch while this one is hashed."""
+    """pyarrow decodes the next batches while this one is hashed and stored."""
     with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = reader.submit(next, batches, None)
+        coming = deque(reader.submit(next, batches, None) for _ in range(BATCHES_AHEAD))
+        while (batch := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, batches, None))
             yield batch
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import xxhash
 from pyarrow import types
 
 from cutline._connectors.lake.listing import DataFile
@@ -61,7 +62,7 @@ class RowDigest:
     def __init__(self) -> None:
         self.end = 0  # The number of rows up to the last one that was added.
         self.gaps: list[tuple[int, int]] = []
-        self._parts: dict[tuple[str, int], hashlib._Hash] = defaultdict(hashlib.sha256)
+        self._parts: dict[tuple[str, int], xxhash.xxh3_128] = defaultdict(xxhash.xxh3_128)
 
     def add(self, start: int, batch: pa.RecordBatch) -> None:
         if start > self.end:
@@ -73,7 +74,7 @@ class RowDigest:
 
     def text(self) -> str:
         parts = sorted((key, each.digest()) for key, each in self._parts.items())
-        return hashlib.sha256(repr((self.end, self.gaps, parts)).encode()).hexdigest()[:32]
+        return xxhash.xxh3_128_hexdigest(repr((self.end, self.gaps, parts)).encode())
 
 
 class RowChecksum:
