@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { EIGHT_DIGITS = 100000000, SAFE_INT_DIGITS = 18, LARGEST_EXPONENT = 100000 };
+enum { SAFE_INT_DIGITS = 18, LARGEST_EXPONENT = 100000 };
 
 static char *put_eight_digits(uint32_t value, char *out) {
     uint64_t text = cut_eight_digits(value) | CUT_ASCII_ZEROS;
@@ -15,24 +15,16 @@ static char *put_eight_digits(uint32_t value, char *out) {
     return out + sizeof text;
 }
 
-static inline char *put_leading_digits(uint32_t value, char *out) {
-    uint64_t digits = cut_eight_digits(value);
-    int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
-    uint64_t text = (digits | CUT_ASCII_ZEROS) >> (zeros * 8);
-    memcpy(out, &text, sizeof text);
-    return out + sizeof text - zeros;
-}
-
 static inline char *put_unsigned(uint64_t value, char *out) {
-    if (value < EIGHT_DIGITS) return put_leading_digits((uint32_t)value, out);
-    uint64_t high = value / EIGHT_DIGITS;
-    if (high < EIGHT_DIGITS) {
-        out = put_leading_digits((uint32_t)high, out);
+    if (value < CUT_EIGHT_DIGITS) return cut_put_leading_digits((uint32_t)value, out);
+    uint64_t high = value / CUT_EIGHT_DIGITS;
+    if (high < CUT_EIGHT_DIGITS) {
+        out = cut_put_leading_digits((uint32_t)high, out);
     } else {
-        out = put_leading_digits((uint32_t)(high / EIGHT_DIGITS), out);
-        out = put_eight_digits((uint32_t)(high % EIGHT_DIGITS), out);
+        out = cut_put_leading_digits((uint32_t)(high / CUT_EIGHT_DIGITS), out);
+        out = put_eight_digits((uint32_t)(high % CUT_EIGHT_DIGITS), out);
     }
-    return put_eight_digits((uint32_t)(value % EIGHT_DIGITS), out);
+    return put_eight_digits((uint32_t)(value % CUT_EIGHT_DIGITS), out);
 }
 
 size_t cut_int_format(int64_t value, char *out) {
@@ -130,6 +122,11 @@ bool cut_int_parse(const char *text, size_t size, int64_t *out) {
     const char *digits = read_sign(text, end, &negative);
     const char *at = digits;
     uint64_t magnitude = 0;
+    for (uint64_t word = 0; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        if (cut_non_digits(word ^ CUT_ASCII_ZEROS)) break;
+        magnitude = magnitude * CUT_EIGHT_DIGITS + cut_value_of_digits(word ^ CUT_ASCII_ZEROS);
+    }
     for (; at < end && is_digit(*at); at++) magnitude = magnitude * 10 + (uint64_t)(*at - '0');
     if (at != end || at == digits || at - digits > SAFE_INT_DIGITS) {
         if (!parse_whole_decimal(digits, end, &magnitude)) return false;

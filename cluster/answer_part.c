@@ -46,9 +46,9 @@ static cut_status encode_rows(void *context, const cut_batch *rows, cut_buffer *
     return CUT_OK;
 }
 
-static cut_status send_rows(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status send_rows(void *context, cut_buffer *bytes, cut_error *err) {
     computing *at = context;
-    cut_frame_stream_add(at->stream, (cut_bytes){bytes, size});
+    cut_frame_stream_add(at->stream, cut_bytes_of(bytes));
     while (cut_frame_stream_is_full(at->stream)) {
         if (!is_wanted(at, "", 0, 0)) return CUT_FAIL(err, CUT_CANCELLED, "cancelled");
     }
@@ -58,7 +58,7 @@ static cut_status send_rows(void *context, const char *bytes, size_t size, cut_e
 static cut_status send_piece(void *context, cut_bytes piece, cut_error *err) {
     cut_buffer frame = {0};
     cut_frame_add(&frame, CUT_FRAME_BYTES, piece);
-    cut_status status = send_rows(context, frame.bytes, frame.size, err);
+    cut_status status = send_rows(context, &frame, err);
     cut_buffer_free(&frame);
     return status;
 }

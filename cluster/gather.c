@@ -62,7 +62,7 @@ static cut_status deliver(void *context, const cut_batch *rows, cut_error *err) 
     at->shared.rows += (int64_t)rows->rows;
     cut_status status = consumer->encode(consumer->context, rows, &at->encoded, err);
     return status == CUT_OK && at->encoded.size > 0
-               ? consumer->write(consumer->context, at->encoded.bytes, at->encoded.size, err)
+               ? consumer->write(consumer->context, &at->encoded, err)
                : status;
 }
 

@@ -20,11 +20,11 @@ static cut_status encode_rows(void *context, const cut_batch *rows, cut_buffer *
     return CUT_OK;
 }
 
-static cut_status tally_rows(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status tally_rows(void *context, cut_buffer *bytes, cut_error *err) {
     (void)err;
     label_tally *tally = context;
-    tally->rows += size;
-    for (size_t row = 0; row < size; row++) tally->nulls += bytes[row] != 0;
+    tally->rows += bytes->size;
+    for (size_t row = 0; row < bytes->size; row++) tally->nulls += bytes->bytes[row] != 0;
     return CUT_OK;
 }
 

@@ -81,10 +81,11 @@ static void tally_row(tallies *into, const char *hashes, size_t width) {
     }
 }
 
-static cut_status tally_rows(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status tally_rows(void *context, cut_buffer *bytes, cut_error *err) {
     (void)err;
     trial *at = context;
-    for (const char *row = bytes; row < bytes + size; row += at->width * sizeof(uint64_t)) {
+    for (size_t start = 0; start < bytes->size; start += at->width * sizeof(uint64_t)) {
+        const char *row = bytes->bytes + start;
         int64_t cut_us = 0;
         memcpy(&cut_us, row, sizeof cut_us);
         tally_row(&at->of_all_cuts, row, at->width);

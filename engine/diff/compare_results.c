@@ -24,9 +24,9 @@ static cut_status encode(void *context, const cut_batch *rows, cut_buffer *out, 
     return CUT_OK;
 }
 
-static cut_status keep_old(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status keep_old(void *context, cut_buffer *bytes, cut_error *err) {
     merging *at = context;
-    return size == 0 || fwrite(bytes, 1, size, at->waiting) == size
+    return bytes->size == 0 || fwrite(bytes->bytes, 1, bytes->size, at->waiting) == bytes->size
                ? CUT_OK
                : cut_fail_with_errno(err, "write", WAITING_ROWS);
 }
@@ -79,10 +79,11 @@ static cut_status compare_held(merging *at, cut_error *err) {
                     "or more --memory");
 }
 
-static cut_status merge_new(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status merge_new(void *context, cut_buffer *bytes, cut_error *err) {
     merging *at = context;
     cut_status status = CUT_OK;
-    for (const char *next = bytes; status == CUT_OK && size > 0 && next < bytes + size;) {
+    for (const char *next = bytes->bytes;
+         status == CUT_OK && bytes->size > 0 && next < bytes->bytes + bytes->size;) {
         const char *start = next;
         uint32_t place = cut_record_take(&next).head.place;
         CUT_ASSERT(place >= at->place);

@@ -1,36 +1,16 @@
 #include "engine/eval/aggregate_keys.h"
 
+#include "engine/eval/bounds.h"
 #include "engine/eval/frame_ranges.h"
 #include "engine/eval/range_changes.h"
 #include "engine/eval/ties.h"
 #include "graph/aggregates/grouped_ranges.h"
+#include "graph/aggregates/range_tables.h"
 #include "graph/aggregates/ranges.h"
-
-enum { NEAR_ROWS = 2 };
-
-/* For each question, the first row before its end that is dated at or after its cut plus offset.
- * From one cut of a key to the next, that mostly moves by a row or two at most. */
-static uint32_t *find_bounds(const cut_cell *dates, const cut_questions *questions,
-                             const uint32_t *ends, int64_t offset_us, cut_arena *arena) {
-    uint32_t *bounds = CUT_ARRAY(arena, uint32_t, questions->count);
-    const uint32_t *first = questions->first;
-    const cut_cell *cuts = questions->cuts;
-    for (size_t i = 0, bound = 0, count = questions->count; i < count; i++) {
-        int64_t time_us = cuts[i].integer + offset_us;
-        bool slides = i > 0 && first[i] == first[i - 1] && cuts[i].integer >= cuts[i - 1].integer;
-        if (!slides) bound = first[i];
-        for (int step = 0; step < NEAR_ROWS; step++)
-            bound += bound < ends[i] && dates[bound].integer < time_us;
-        if (bound < ends[i] && dates[bound].integer < time_us)
-            bound = cut_lower_bound(dates, bound, ends[i], time_us);
-        bounds[i] = (uint32_t)bound;
-    }
-    return bounds;
-}
 
 static const uint32_t *find_ends(const cut_cell *dates, cut_window window,
                                  const cut_questions *questions, cut_arena *arena) {
-    uint32_t *ends = find_bounds(dates, questions, questions->end, window.high + 1, arena);
+    uint32_t *ends = cut_find_bounds(dates, questions, questions->end, window.high + 1, arena);
     for (size_t i = 0; questions->row_turns && window.high == 0 && i < questions->count; i++)
         ends[i] =
             (uint32_t)cut_end_at_turn(dates, questions->row_turns, questions->first[i], ends[i],
@@ -52,7 +32,7 @@ static cut_ranges narrow(const cut_cell *dates, const cut_reduction *reduction, 
     cut_window window = reduction->windows.items[index];
     ranges.end = known_ends ? known_ends : find_ends(dates, window, questions, arena);
     if (window.low != -CUT_FAR_US)
-        ranges.first = find_bounds(dates, questions, ranges.end, window.low, arena);
+        ranges.first = cut_find_bounds(dates, questions, ranges.end, window.low, arena);
     const cut_aggregate *framed = reduction->framed.items[index];
     if (!questions->row_from || framed->frame.kind == CUT_THIS_PERIOD)
         cut_ranges_apply_frame(&ranges, framed, questions->cuts, arena);
@@ -111,36 +91,68 @@ cut_status cut_aggregate_rows(const cut_aggregate *aggregate, const cut_batch *r
     return aggregate_values(aggregate, &given, ranges, most_list_bytes, out, arena, err);
 }
 
+static cut_ranges *ranges_of_windows(const cut_reduction *reduction, const cut_batch *rows,
+                                     cut_questions questions, cut_arena *arena) {
+    const cut_column *dates = cut_batch_find(rows, reduction->date);
+    cut_ranges *ranges = CUT_ARRAY(arena, cut_ranges, reduction->windows.count);
+    const cut_window *windows = reduction->windows.items;
+    if (dates) cut_questions_find_runs(&questions, arena);
+    for (size_t i = 0; i < reduction->windows.count; i++) {
+        bool has_same_end = i > 0 && windows[i].high == windows[i - 1].high;
+        ranges[i] = narrow(dates ? dates->cells : NULL, reduction, i, &questions,
+                           has_same_end ? ranges[i - 1].end : NULL, arena);
+        if (questions.row_from)
+            ranges[i].changes = cut_find_range_changes(&ranges[i], reduction->framed.items[i],
+                                                       questions.row_from, questions.row_to, arena);
+    }
+    return ranges;
+}
+
+/* Returns the measures' indexes, with those of one argument together and count(*) first. */
+static const uint32_t *order_by_argument(const cut_reduction *reduction, cut_arena *arena) {
+    uint32_t *next = CUT_ZEROED(arena, uint32_t, reduction->arguments.count + 2);
+    CUT_EACH(measure, reduction->measures)
+        next[measure->aggregate->argument ? measure->argument + 2 : 1]++;
+    for (size_t i = 0; i < reduction->arguments.count; i++) next[i + 1] += next[i];
+    uint32_t *order = CUT_ARRAY(arena, uint32_t, reduction->measures.count);
+    for (uint32_t i = 0; i < reduction->measures.count; i++) {
+        const cut_measure *measure = &reduction->measures.items[i];
+        order[next[measure->aggregate->argument ? measure->argument + 1 : 0]++] = i;
+    }
+    return order;
+}
+
 cut_status cut_aggregate_keys(const cut_reduction *reduction, const cut_batch *rows,
                               const cut_questions *questions, size_t extra, cut_arena *arena,
                               cut_batch *out, cut_error *err) {
     size_t count = questions->count;
-    const cut_column *dates = cut_batch_find(rows, reduction->date);
-    cut_ranges *ranges = CUT_ARRAY(arena, cut_ranges, reduction->windows.count);
-    const cut_window *windows = reduction->windows.items;
-    for (size_t i = 0; i < reduction->windows.count; i++) {
-        bool has_same_end = i > 0 && windows[i].high == windows[i - 1].high;
-        ranges[i] = narrow(dates ? dates->cells : NULL, reduction, i, questions,
-                           has_same_end ? ranges[i - 1].end : NULL, arena);
-        if (questions->row_from)
-            ranges[i].changes =
-                cut_find_range_changes(&ranges[i], reduction->framed.items[i], questions->row_from,
-                                       questions->row_to, arena);
-    }
-    argument *arguments = CUT_ARRAY(arena, argument, reduction->arguments.count);
-    for (size_t i = 0; i < reduction->arguments.count; i++)
-        arguments[i].failures =
-            cut_expression_try(reduction->arguments.items[i], rows, arena, &arguments[i].values);
-
-    *out = (cut_batch){count, 0, CUT_ARRAY(arena, cut_column, reduction->measures.count + extra)};
-    CUT_EACH(measure, reduction->measures) {
+    size_t width = reduction->measures.count;
+    cut_ranges *ranges = ranges_of_windows(reduction, rows, *questions, arena);
+    cut_range_tables no_tables = cut_range_tables_of(
+        NULL, &(cut_ranges){.first = questions->first, .end = questions->end, .count = count},
+        questions->table_arena ? questions->table_arena : arena);
+    *out = (cut_batch){count, width, CUT_ARRAY(arena, cut_column, width + extra)};
+    const uint32_t *order = order_by_argument(reduction, arena);
+    const cut_expression *evaluated = NULL;
+    argument given = {0};
+    cut_range_tables tables;
+    for (size_t i = 0; i < width; i++) {
+        const cut_measure *measure = &reduction->measures.items[order[i]];
         const cut_aggregate *aggregate = measure->aggregate;
-        const argument *given = aggregate->argument ? &arguments[measure->argument] : NULL;
-        cut_column *column = &out->columns[out->width++];
+        if (aggregate->argument && reduction->arguments.items[measure->argument] != evaluated) {
+            evaluated = reduction->arguments.items[measure->argument];
+            given.failures = cut_expression_try(evaluated, rows, arena, &given.values);
+            if (questions->table_arena) cut_arena_reset(questions->table_arena);
+            tables = no_tables;
+            tables.values = &given.values;
+        }
+        ranges[measure->window].tables = evaluated ? &tables : NULL;
+        cut_column *column = &out->columns[order[i]];
         *column = cut_column_new(arena, aggregate->id, aggregate->type, count);
         column->nulls = cut_arena_alloc(arena, count);
-        cut_status status = aggregate_values(aggregate, given, &ranges[measure->window],
-                                             questions->most_list_bytes, column, arena, err);
+        cut_status status =
+            aggregate_values(aggregate, evaluated ? &given : NULL, &ranges[measure->window],
+                             questions->most_list_bytes, column, arena, err);
         if (status != CUT_OK) return status;
     }
     return CUT_OK;

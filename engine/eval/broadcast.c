@@ -15,12 +15,15 @@ struct cut_broadcast {
     slot *slots;
     int slot_bits;
     bool is_constant;
+    /* Or NULL. Each key's one row, by its distance from the least key. */
+    uint32_t *row_of_number;
+    uint64_t least_key, number_count;
     cut_buffer packed;
     cut_arena arena;
 };
 
-/* A view's four arrays, and up to four slots. */
-enum { EXTRA_BYTES_PER_ROW = 4 * sizeof(cut_cell) + 4 * sizeof(slot) };
+/* A view's four arrays, and up to four slots with two numbers each. */
+enum { EXTRA_BYTES_PER_ROW = 4 * sizeof(cut_cell) + 4 * (sizeof(slot) + 2 * sizeof(uint32_t)) };
 
 static size_t bytes_of(const cut_broadcast *broadcast) {
     return cut_builder_bytes(&broadcast->rows) + broadcast->rows.batch.rows * EXTRA_BYTES_PER_ROW;
@@ -112,6 +115,39 @@ static void index_rows(cut_broadcast *broadcast, const cut_program *program, con
     }
 }
 
+/* Most keys are serial numbers, which need no hash, and take an eighth of the room in the cache. */
+static void index_by_number(cut_broadcast *broadcast) {
+    enum { MOST_NUMBERS_PER_SLOT = 2 };
+    if (!broadcast->is_constant || broadcast->key_type == CUT_STRING) return;
+    const slot *end = broadcast->slots + ((size_t)1 << broadcast->slot_bits);
+    int64_t least = INT64_MAX;
+    int64_t greatest = INT64_MIN;
+    for (const slot *used = broadcast->slots; used < end; used++) {
+        if (used->end == 0) continue;
+        least = CUT_MIN(least, used->key.integer);
+        greatest = CUT_MAX(greatest, used->key.integer);
+    }
+    uint64_t spread = (uint64_t)greatest - (uint64_t)least;
+    if (spread >= (uint64_t)MOST_NUMBERS_PER_SLOT << broadcast->slot_bits) return;
+    broadcast->least_key = (uint64_t)least;
+    broadcast->number_count = spread + 1;
+    /* One more stands for all other keys. */
+    uint32_t *rows = broadcast->row_of_number = CUT_ARRAY(&broadcast->arena, uint32_t, spread + 2);
+    for (size_t i = 0; i < spread + 2; i++) rows[i] = CUT_NO_ROW;
+    for (const slot *used = broadcast->slots; used < end; used++) {
+        if (used->end > 0) rows[(uint64_t)used->key.integer - (uint64_t)least] = used->first;
+    }
+}
+
+static void free_broadcast(void *item) {
+    cut_broadcast *broadcast = item;
+    cut_builder_free(&broadcast->rows);
+    cut_buffer_free(&broadcast->packed);
+    cut_arena_free(&broadcast->arena);
+    free(broadcast->starts.items);
+    free(broadcast);
+}
+
 cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *wanted,
                               size_t *bytes_left, cut_error *err) {
     cut_broadcast *broadcast = cut_alloc(1, sizeof *broadcast);
@@ -126,14 +162,15 @@ cut_status cut_broadcast_load(cut_program *program, cut_side *side, const bool *
     bool fits = false;
     cut_status status = read_all(broadcast, program, side, &columns, *bytes_left, &fits, err);
     if (status != CUT_OK || !fits) {
-        cut_broadcast_free(broadcast);
+        free_broadcast(broadcast);
         return status;
     }
     *bytes_left -= bytes_of(broadcast);
     share_strings(broadcast);
     index_rows(broadcast, program, side);
+    index_by_number(broadcast);
     side->broadcast = broadcast;
-    CUT_ARENA_PUSH(&program->arena, program->broadcasts, broadcast);
+    CUT_ARENA_PUSH(&program->arena, program->owned, (cut_owned){broadcast, free_broadcast});
     return CUT_OK;
 }
 
@@ -141,9 +178,24 @@ const cut_side_rows *cut_broadcast_rows(const cut_broadcast *broadcast) { return
 
 bool cut_broadcast_is_constant(const cut_broadcast *broadcast) { return broadcast->is_constant; }
 
+static void find_by_number(const cut_broadcast *broadcast, const cut_column *keys, size_t count,
+                           uint32_t *restrict out) {
+    const uint32_t *rows = broadcast->row_of_number;
+    uint64_t least = broadcast->least_key;
+    uint64_t other = broadcast->number_count;
+    for (size_t row = 0; row < count; row++)
+        out[row] = rows[CUT_MIN((uint64_t)keys->cells[row].integer - least, other)];
+    for (size_t row = 0; keys->nulls && row < count; row++)
+        out[row] = keys->nulls[row] ? CUT_NO_ROW : out[row];
+}
+
 void cut_broadcast_find(const cut_broadcast *broadcast, const cut_column *keys, size_t count,
                         uint32_t *first, uint32_t *end) {
     enum { AHEAD = 16 };
+    if (broadcast->row_of_number && !end) {
+        find_by_number(broadcast, keys, count, first);
+        return;
+    }
     uint32_t *homes = first;
     for (size_t row = 0; row < count; row++)
         homes[row] = cut_is_null(keys, row) ? 0 : home_of(broadcast, keys->cells[row]);
@@ -153,14 +205,6 @@ void cut_broadcast_find(const cut_broadcast *broadcast, const cut_column *keys, 
             cut_is_null(keys, row) ? NULL : find_slot(broadcast, keys->cells[row], homes[row]);
         bool is_there = found && found->end > 0;
         first[row] = is_there ? found->first : CUT_NO_ROW;
-        end[row] = is_there ? found->end : CUT_NO_ROW;
+        if (end) end[row] = is_there ? found->end : CUT_NO_ROW;
     }
-}
-
-void cut_broadcast_free(cut_broadcast *broadcast) {
-    cut_builder_free(&broadcast->rows);
-    cut_buffer_free(&broadcast->packed);
-    cut_arena_free(&broadcast->arena);
-    free(broadcast->starts.items);
-    free(broadcast);
 }

@@ -6,6 +6,7 @@
 #include "engine/eval/hiding.h"
 #include "engine/eval/reduction.h"
 #include "engine/eval/ties.h"
+#include "engine/eval/whole_reduction.h"
 
 typedef struct {
     cut_program *program;
@@ -16,6 +17,8 @@ typedef struct {
     bool is_spine;
     size_t most_broadcast_rows, broadcast_bytes_left;
     cut_column_ids presence; /* With no source for the parent: counts that say an entity exists. */
+    bool *may_reduce_whole;  /* For each node, until a try was in vain. */
+    const cut_observer *observer;
     cut_status status;
     cut_error *err;
 } builder;
@@ -234,9 +237,6 @@ static cut_side *end_as_side(builder *at, cut_flow *flow, cut_column_id key, con
     if (is_by_cut) cut_layout_order_by(layout, program->from);
     if (cut_scratch_has_turns(program, scratch)) cut_layout_order_by(layout, program->turn);
     cut_layout_order_by(layout, node->date_key);
-    cut_layout_order_by(layout, CUT_COLUMN_STREAM);
-    cut_layout_order_by(layout, CUT_COLUMN_POSITION);
-    cut_layout_order_by(layout, node->item_number);
     layout->stream_ranks =
         cut_stream_ranks(&cut_store_node_state(program->store, node)->streams, &program->arena);
     flow->stage->is_local =
@@ -244,6 +244,13 @@ static cut_side *end_as_side(builder *at, cut_flow *flow, cut_column_id key, con
     if (flow->stage->is_local) scratch->local = flow->stage;
     scratch->is_in_order =
         scratch->local && !node->date_lookup && (!flow->grouping || flow->grouping->is_single);
+    /* Sorts are stable, so rows that come in order need not carry what puts them in it. */
+    if (!scratch->is_in_order || !program->axis.cuts || flow->has_ties ||
+        cut_plan_has_events(at->plan)) {
+        cut_layout_order_by(layout, CUT_COLUMN_STREAM);
+        cut_layout_order_by(layout, CUT_COLUMN_POSITION);
+        cut_layout_order_by(layout, node->item_number);
+    }
     cut_flow_end(flow, scratch);
     cut_side *side = cut_side_of_scratch(program, scratch);
     side->node = node;
@@ -359,7 +366,37 @@ static void add_labels_and_presence(builder *at, cut_reduction *reduction, const
         &at->program->arena);
 }
 
+/* Returns whether the flow could be given the node's features so, in the order that it has. */
+static bool add_whole_reduction(builder *at, cut_flow *flow, const cut_node *node) {
+    if (at->status != CUT_OK || flow->key == node->above_key.id ||
+        !at->may_reduce_whole[node->index] || is_reduced_in_one_pass(at, node) ||
+        !cut_should_reduce_whole(at->program, at->wanted, node))
+        return false;
+    cut_flow keys = cut_whole_reduction_begin(at->program, node);
+    builder inner = *at;
+    inner.program = keys.program;
+    inner.is_selective = inner.is_spine = false;
+    cut_reduction reduction = cut_reduction_by(node->date_key);
+    cut_reduction_add_features(&reduction, inner.program, at->wanted, node);
+    cut_flow_reduce(&keys, keys.key,
+                    side_below(&inner, &keys, node, feature_timing(at, node), false), reduction);
+    cut_reduced_table *table = NULL;
+    if (inner.status != CUT_OK) cut_program_free(inner.program);
+    at->status = inner.status == CUT_OK
+                     ? cut_whole_reduction_run(&keys, at->program, at->observer, &table, at->err)
+                     : inner.status;
+    at->may_reduce_whole[node->index] = table != NULL;
+    if (!table) return false;
+    cut_column_id key = cut_flow_add_key_to(flow, node);
+    cut_step *step = cut_flow_add(flow, CUT_STEP_FROM_REDUCED);
+    step->key = key;
+    step->reduced = table;
+    cut_reduction_add_features(&step->reduction, at->program, at->wanted, node);
+    return true;
+}
+
 static void add_features(builder *at, cut_flow *flow, const cut_node *node) {
+    if (add_whole_reduction(at, flow, node)) return;
     cut_reduction reduction = cut_reduction_by(node->date_key);
     cut_reduction_add_features(&reduction, at->program, at->wanted, node);
     if (is_reduced_in_one_pass(at, node)) {
@@ -539,16 +576,19 @@ static void choose_methods(builder *at) {
                 CUT_MAX(most_rows, (size_t)cut_store_node_state(program->store, *node)->rows);
         entities = (size_t)((double)most_rows * cut_slice_share(slice)) / LOOKUP_ROWS_PER_ENTITY;
     }
+    size_t nodes = at->plan->nodes.count;
+    at->may_reduce_whole = memset(CUT_ARRAY(&at->program->arena, bool, nodes), entities > 0, nodes);
     at->most_broadcast_rows =
         CUT_MIN(entities, at->broadcast_bytes_left / 256) * LOOKUP_ROWS_PER_ENTITY;
 }
 
 cut_status cut_program_build(cut_program *program, const cut_wanted *wanted, bool is_spine,
-                             cut_error *err) {
+                             const cut_observer *observer, cut_error *err) {
     builder at = {.program = program,
                   .plan = program->plan,
                   .wanted = wanted,
                   .is_spine = is_spine,
+                  .observer = observer,
                   .err = err};
     const cut_node *parent = cut_plan_parent(at.plan);
     choose_methods(&at);

@@ -21,13 +21,15 @@ typedef struct {
 typedef struct {
     cut_reader *reader;
     cut_sorter *sorter;
-    uint64_t turn; /* The worker's turn in which the reader was started. */
+    uint64_t turn;            /* The worker's turn in which the reader was started. */
+    const cut_block *scanned; /* Or NULL. The side's rows for just the keys that it is given. */
     cut_feeder feeder;
     cut_builder held; /* Rows that it has yet to push. */
     cut_cuts_of_key asked;
     cut_arena input_arena; /* Lasts while it has one input batch. */
     cut_arena block_arena; /* While it has one block of its side. */
     cut_arena arena;       /* While it pushes one batch. */
+    cut_arena table_arena; /* While it aggregates one argument. */
 } cut_step_state;
 
 typedef struct {
@@ -46,13 +48,15 @@ typedef struct {
 cut_status cut_run_stage(cut_eval_thread *eval_thread, const cut_stage_plan *stage, cut_error *err);
 cut_status cut_push(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                     cut_error *err);
-/* The first two keep rows until a bucket ends, when the other two are called. */
+/* The first two keep rows until a bucket ends, when the others are called. */
 cut_status cut_run_grouping(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                             cut_error *err);
 cut_status cut_run_gather(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
                           cut_error *err);
 cut_status cut_end_grouping(cut_eval_thread *eval_thread, const cut_step *step, cut_error *err);
 cut_status cut_push_held(cut_eval_thread *eval_thread, const cut_step *step, cut_error *err);
+cut_status cut_end_reduced_bucket(cut_eval_thread *eval_thread, const cut_step *step,
+                                  cut_error *err);
 /* How many of these rows a reduction answers at once, at most. */
 size_t cut_reduce_room(const cut_program *program, const cut_step *step, const cut_batch *rows);
 

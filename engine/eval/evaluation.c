@@ -1,7 +1,6 @@
 /* engine/eval/evaluation.c: what all of an evaluator's calls share, and those that scan the store.
  */
 #include "base/timestamp.h"
-#include "engine/eval/broadcast.h"
 #include "engine/eval/build.h"
 #include "engine/eval/evaluator_parts.h"
 #include "engine/eval/rows.h"
@@ -68,12 +67,6 @@ cut_evaluator *cut_evaluator_of_keys(const cut_store *store) {
     return evaluator;
 }
 
-void cut_evaluator_free_program(cut_program *program) {
-    if (!program) return;
-    CUT_EACH(broadcast, program->broadcasts) cut_broadcast_free(*broadcast);
-    cut_program_free(program);
-}
-
 void cut_evaluator_move(cut_evaluator *evaluator, const cut_store *store) {
     evaluator->store = store;
     find_earliest_cut(evaluator);
@@ -124,13 +117,14 @@ cut_program *cut_evaluator_new_program(const cut_evaluator *evaluator,
 cut_status cut_evaluator_run_program(const cut_evaluator *evaluator, cut_program *program,
                                      const cut_row_consumer *consumer, const cut_observer *observer,
                                      cut_error *err) {
-    cut_status status = cut_program_build(program, &evaluator->wanted, program->spine != NULL, err);
+    cut_status status =
+        cut_program_build(program, &evaluator->wanted, program->spine != NULL, observer, err);
     if (status == CUT_OK) {
         cut_execution *execution = cut_execution_new(program, false);
         status = cut_execution_run(execution, consumer, observer, err);
         cut_execution_free(execution);
     }
-    cut_evaluator_free_program(program);
+    cut_program_free(program);
     return status;
 }
 

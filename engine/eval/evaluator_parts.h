@@ -42,7 +42,6 @@ cut_program *cut_evaluator_new_program(const cut_evaluator *evaluator,
 cut_status cut_evaluator_run_program(const cut_evaluator *evaluator, cut_program *program,
                                      const cut_row_consumer *consumer, const cut_observer *observer,
                                      cut_error *err);
-void cut_evaluator_free_program(cut_program *program);
 /* Refuses one that is outside the store's slice. */
 cut_status cut_evaluator_check_entity(const cut_evaluator *evaluator, cut_type type, cut_cell key,
                                       cut_error *err);

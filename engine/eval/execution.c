@@ -56,6 +56,7 @@ static void free_states(cut_execution *execution) {
             cut_arena_free(&state->input_arena);
             cut_arena_free(&state->block_arena);
             cut_arena_free(&state->arena);
+            cut_arena_free(&state->table_arena);
             *state = (cut_step_state){0};
         }
         cut_buffer_free(&eval_thread->encoded);
@@ -73,6 +74,10 @@ void cut_execution_free(cut_execution *execution) {
 static size_t list_buckets(cut_execution *execution, const cut_stage_plan *stage) {
     const cut_program *program = execution->program;
     size_t count = 0;
+    if (stage->origin == CUT_ORIGIN_FIRST_SIDE) {
+        for (; count < CUT_BUCKETS; count++) execution->buckets[count] = (uint16_t)count;
+        return count;
+    }
     if (stage->origin == CUT_ORIGIN_GIVEN) {
         const cut_cell *places = cut_batch_column(&program->given, CUT_COLUMN_PLACE)->cells;
         for (size_t row = 0; row < program->given.rows; row++) {
@@ -149,7 +154,9 @@ cut_status cut_execution_run(cut_execution *execution, const cut_row_consumer *c
                                      .observer = observer,
                                      .spill = program->spill,
                                      .is_lookup = execution->is_repeated,
-                                     .lock = PTHREAD_MUTEX_INITIALIZER};
+                                     .threads = execution->threads,
+                                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .wrote = PTHREAD_COND_INITIALIZER};
     size_t stages = 0;
     CUT_EACH(stage, program->stages) stages += !(*stage)->is_local;
     cut_status status = CUT_OK;

@@ -59,6 +59,10 @@ cut_flow cut_flow_of_given(cut_program *program, cut_column_id key) {
     return start(program, CUT_ORIGIN_GIVEN, NULL, key, CUT_TIMELESS);
 }
 
+cut_flow cut_flow_of_first_side(cut_program *program, cut_column_id key) {
+    return start(program, CUT_ORIGIN_FIRST_SIDE, NULL, key, CUT_TIMELESS);
+}
+
 cut_step *cut_flow_add(cut_flow *flow, cut_step_kind kind) {
     cut_stage_plan *stage = flow->stage;
     cut_step *step = CUT_ARRAY(&flow->program->arena, cut_step, 1);
@@ -110,6 +114,11 @@ void cut_flow_end(cut_flow *flow, cut_scratch *scratch) {
         scratch->has_ties = true;
         cut_layout_order_by(&scratch->layout, flow->program->tie);
     }
+    CUT_ARENA_PUSH(&flow->program->arena, flow->program->stages, flow->stage);
+}
+
+void cut_flow_end_in_table(cut_flow *flow, cut_reduced_table *table) {
+    cut_flow_add(flow, CUT_STEP_TO_REDUCED)->reduced = table;
     CUT_ARENA_PUSH(&flow->program->arena, flow->program->stages, flow->stage);
 }
 

@@ -23,6 +23,7 @@ cut_side *cut_side_of_scratch(cut_program *program, cut_scratch *scratch);
 cut_flow cut_flow_of_rows(cut_program *program, cut_side *side);
 cut_flow cut_flow_of_keys(cut_program *program, cut_side *side, cut_column_id key);
 cut_flow cut_flow_of_given(cut_program *program, cut_column_id key);
+cut_flow cut_flow_of_first_side(cut_program *program, cut_column_id key);
 
 cut_step *cut_flow_add(cut_flow *flow, cut_step_kind kind);
 /* A join or a reduction with a side, whose key matches `key`. */
@@ -36,6 +37,7 @@ void cut_flow_explode(cut_flow *flow);
 
 /* Each ends the stage. scratch is NULL for the output. */
 void cut_flow_end(cut_flow *flow, cut_scratch *scratch);
+void cut_flow_end_in_table(cut_flow *flow, cut_reduced_table *table);
 /* Goes on in a new stage, with the rows in order of a key, and then of position and ties. */
 cut_scratch *cut_flow_shuffle(cut_flow *flow, cut_column_id key);
 /* The same, unless they are in that order already. */

@@ -200,10 +200,11 @@ static cut_status join_broadcast(joining *at) {
     const cut_broadcast *broadcast = at->step->side->broadcast;
     size_t rows = at->left.rows;
     uint32_t *first = CUT_ARRAY(&at->state->input_arena, uint32_t, 2 * rows);
+    bool has_one_match = cut_broadcast_is_constant(broadcast) && !at->step->splits;
     cut_broadcast_find(broadcast, cut_batch_column(&at->left, at->step->key), rows, first,
-                       first + rows);
+                       has_one_match ? NULL : first + rows);
     at->right = cut_broadcast_rows(broadcast);
-    if (cut_broadcast_is_constant(broadcast) && !at->step->splits) {
+    if (has_one_match) {
         at->left_rows = first + rows;
         at->right_rows = first;
         for (uint32_t row = 0; row < rows; row++) at->left_rows[row] = row;

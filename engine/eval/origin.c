@@ -46,6 +46,12 @@ cut_status cut_match_blocks(cut_eval_thread *eval_thread, const cut_step *step,
                             const cut_batch *rows, cut_block_visitor visit, void *context,
                             cut_error *err) {
     cut_step_state *state = &eval_thread->states[step->index];
+    if (state->scanned) {
+        uint32_t *starts = CUT_ARRAY(&state->input_arena, uint32_t, rows->rows + 1);
+        for (uint32_t row = 0; row <= rows->rows; row++) starts[row] = row;
+        cut_arena_reset(&state->block_arena);
+        return visit(context, state->scanned, starts, err);
+    }
     cut_column keys =
         cut_without_null_keys(cut_batch_column(rows, step->key), rows->rows, &state->input_arena);
     cut_block groups = cut_group_keys(cut_batch_column(rows, CUT_COLUMN_PLACE), &keys, rows->rows,
@@ -73,9 +79,7 @@ typedef struct {
     int64_t first_place, last_place;
 } scan;
 
-static bool is_chosen(scan *at, const cut_side_rows *view, size_t row) {
-    if (at->stage->origin == CUT_ORIGIN_ROWS)
-        return !view->from || view->from[row].integer < view->to[row].integer;
+static bool is_new_pair(scan *at, const cut_side_rows *view, size_t row) {
     int64_t position = at->stage->form == CUT_POINTS ? view->from[row].integer : 0;
     int64_t turn = view->turns ? view->turns[row].integer : 0;
     bool is_new = !at->has_key || position != at->last_position || turn != at->last_turn;
@@ -120,20 +124,27 @@ static void restore_null_keys(cut_column *keys, const cut_cell *places, size_t r
     }
 }
 
-/* Lists all the rows of some keys, with each one's key and place. A loop for each key would end
- * where the processor cannot guess, so the keys' starts are marked in `rows` first. */
-static void spread_keys(cut_keys keys, size_t key_count, const uint32_t *starts, uint32_t *rows,
-                        cut_cell *cells, cut_cell *places) {
+/* Lists the rows of some keys that hold at any position, with each one's key and place, and returns
+ * their count. A loop for each key would end where the processor cannot guess, so the keys' starts
+ * are marked in `rows` first. */
+static size_t spread_keys(cut_keys keys, size_t key_count, const uint32_t *starts,
+                          const cut_side_rows *view, uint32_t *restrict rows,
+                          cut_cell *restrict cells, cut_cell *restrict places) {
     uint32_t first = starts[0];
-    uint32_t count = starts[key_count] - first;
-    memset(rows, 0, count * sizeof *rows);
+    uint32_t given = starts[key_count] - first;
+    memset(rows, 0, given * sizeof *rows);
     for (uint32_t key = 0; key < key_count; key++) rows[starts[key] - first] = key;
-    for (uint32_t i = 0, key = 0; i < count; i++) {
+    const cut_cell *from = view->from;
+    const cut_cell *to = view->to;
+    size_t count = 0;
+    for (uint32_t i = 0, key = 0; i < given; i++) {
         key = CUT_MAX(key, rows[i]);
-        rows[i] = first + i;
-        cells[i] = keys.cells[key];
-        places[i] = keys.places[key];
+        rows[count] = first + i;
+        cells[count] = keys.cells[key];
+        places[count] = keys.places[key];
+        count += !from || from[first + i].integer < to[first + i].integer;
     }
+    return count;
 }
 
 /* Pushes the rows of the keys from first up to end, which starts finds in the view. */
@@ -148,18 +159,17 @@ static cut_status push_keys(scan *at, const cut_keys *keys, size_t first, size_t
     cut_column key_column =
         cut_column_new(arena, stage->key, cut_program_type(program, stage->key), most + 1);
     cut_cell *places = CUT_ARRAY(arena, cut_cell, most + 1);
-    bool takes_all = stage->origin == CUT_ORIGIN_ROWS && !view->from;
-    size_t count = takes_all ? most : 0;
-    if (takes_all)
-        spread_keys(cut_keys_from(*keys, first), end - first, starts + first, chosen,
-                    key_column.cells, places);
-    for (size_t key = first; !takes_all && key < end; key++) {
+    bool takes_rows = stage->origin == CUT_ORIGIN_ROWS;
+    size_t count = takes_rows ? spread_keys(cut_keys_from(*keys, first), end - first,
+                                            starts + first, view, chosen, key_column.cells, places)
+                              : 0;
+    for (size_t key = first; !takes_rows && key < end; key++) {
         at->has_key &= key == first;
         for (uint32_t row = starts[key]; row < starts[key + 1]; row++) {
             chosen[count] = row;
             key_column.cells[count] = keys->cells[key];
             places[count] = keys->places[key];
-            count += is_chosen(at, view, row);
+            count += is_new_pair(at, view, row);
         }
     }
     cut_status status = cut_side_check_values(stage->side, view, chosen, count, err);
@@ -219,6 +229,10 @@ static cut_status push_block(scan *at, const cut_block *block, cut_error *err) {
                                                 &at->state->block_arena);
     watch_cuts(at, &view);
     cut_status status = CUT_OK;
+    if (!at->slice && !block->long_keys) {
+        at->has_key = false;
+        return push_keys(at, &block->keys, 0, block->keys.count, block->starts, &view, err);
+    }
     for (size_t first = 0, end = 0; status == CUT_OK && first < block->keys.count; first = ++end) {
         while (end < block->keys.count && !cut_block_long_key(block, end) &&
                is_in_slice(at, block, end))
@@ -269,13 +283,47 @@ static cut_status push_side(cut_eval_thread *eval_thread, const cut_stage_plan *
     return status;
 }
 
+static cut_status push_keys_alone(cut_eval_thread *eval_thread, const cut_stage_plan *stage,
+                                  cut_keys keys, cut_error *err) {
+    cut_column columns[] = {{.id = stage->key,
+                             .type = cut_program_type(eval_thread->program, stage->key),
+                             .cells = keys.cells},
+                            cut_int_column(CUT_COLUMN_PLACE, keys.places)};
+    return cut_push(eval_thread, stage->first,
+                    (cut_batch){keys.count, CUT_COUNT_OF(columns), columns}, err);
+}
+
+static cut_status push_first_side(cut_eval_thread *eval_thread, const cut_stage_plan *stage,
+                                  cut_error *err) {
+    cut_step_state *state = &eval_thread->states[stage->first->index];
+    cut_status status = open_side(eval_thread, state, stage->first->side, err);
+    cut_block block;
+    state->scanned = &block;
+    while (status == CUT_OK && (status = cut_reader_next(state->reader, &block, err)) == CUT_OK &&
+           block.keys.count > 0) {
+        status = push_keys_alone(eval_thread, stage, block.keys, err);
+        if (status == CUT_OK)
+            status = cut_output_count_read(eval_thread->output, block.rows.rows, err);
+    }
+    state->scanned = NULL;
+    /* The reader is past all keys, so it finds no rows for any. */
+    cut_cell place = {.integer = UINT32_MAX};
+    cut_cell key = cut_null_key(cut_program_type(eval_thread->program, stage->key));
+    return status == CUT_OK ? push_keys_alone(eval_thread, stage, (cut_keys){1, &place, &key}, err)
+                            : status;
+}
+
 cut_status cut_run_stage(cut_eval_thread *eval_thread, const cut_stage_plan *stage,
                          cut_error *err) {
     cut_status status =
-        (stage->origin == CUT_ORIGIN_GIVEN ? push_given : push_side)(eval_thread, stage, err);
+        (stage->origin == CUT_ORIGIN_GIVEN        ? push_given
+         : stage->origin == CUT_ORIGIN_FIRST_SIDE ? push_first_side
+                                                  : push_side)(eval_thread, stage, err);
     for (const cut_step *step = stage->first; status == CUT_OK && step; step = step->next) {
         if (step->kind == CUT_STEP_GROUP_CUTS) status = cut_end_grouping(eval_thread, step, err);
         if (step->kind == CUT_STEP_GATHER) status = cut_push_held(eval_thread, step, err);
+        if (step->kind == CUT_STEP_TO_REDUCED)
+            status = cut_end_reduced_bucket(eval_thread, step, err);
     }
     return status;
 }

@@ -13,56 +13,109 @@ cut_status cut_output_encode(cut_output *output, const cut_batch *rows, cut_buff
     return output->consumer->encode(output->consumer->context, rows, out, err);
 }
 
-static cut_status write_bytes(const cut_output *output, cut_bytes bytes, cut_error *err) {
-    return bytes.size > 0
-               ? output->consumer->write(output->consumer->context, bytes.bytes, bytes.size, err)
-               : CUT_OK;
+static cut_status tell_observer(const cut_output *output, cut_error *err) {
+    return cut_progress(output->observer, "computing",
+                        output->is_lookup ? output->read_rows : output->rows,
+                        CUT_MIN(output->fraction, 1), err);
 }
 
-static void drop_parked(cut_output *output, cut_output_task *task) {
-    CUT_EACH(parked, task->parked) cut_spill_drop(output->spill, parked);
-    task->parked.count = 0;
-}
-
-static cut_status write_parked(cut_output *output, cut_output_task *task, cut_error *err) {
+/* Lets go of the lock meanwhile, so that other threads can park their bytes. */
+static void write_bytes(cut_output *output, cut_parked_bytes *bytes) {
+    pthread_mutex_unlock(&output->lock);
     cut_status status = CUT_OK;
-    CUT_EACH(parked, task->parked) {
-        cut_blob blob = {0};
-        if (status == CUT_OK)
-            status = cut_spill_get(output->spill, parked, 0, parked->size, &blob, err);
-        if (status == CUT_OK) status = write_bytes(output, blob.bytes, err);
+    if (bytes->spilled.size > 0) {
+        cut_blob blob;
+        status = cut_spill_get(output->spill, &bytes->spilled, 0, bytes->spilled.size, &blob,
+                               &output->error);
+        cut_buffer_add(&bytes->buffer, blob.bytes.bytes, blob.bytes.size);
         cut_blob_release(&blob);
+        cut_spill_drop(output->spill, &bytes->spilled);
     }
-    drop_parked(output, task);
+    if (status == CUT_OK)
+        status = output->consumer->write(output->consumer->context, &bytes->buffer, &output->error);
+    bytes->buffer.size = 0;
+    pthread_mutex_lock(&output->lock);
+    output->status = status;
+}
+
+static void write_next_parked(cut_output *output, cut_output_task *task) {
+    cut_parked_bytes bytes = task->parked.items[task->written++];
+    bool has_own_buffer = bytes.spilled.size == 0;
+    write_bytes(output, &bytes);
+    if (has_own_buffer) CUT_PUSH(output->spares, bytes.buffer);
+    if (!has_own_buffer) cut_buffer_free(&bytes.buffer);
+    if (output->status == CUT_OK) output->status = tell_observer(output, &output->error);
+    pthread_cond_broadcast(&output->wrote);
+}
+
+/* Writes the bytes, if there are any, and then all whose turn has come. */
+static void write_in_turn(cut_output *output, cut_buffer *bytes) {
+    output->is_writing = true;
+    cut_parked_bytes own = {.buffer = *bytes};
+    if (bytes->size > 0) write_bytes(output, &own);
+    *bytes = own.buffer;
+    while (output->status == CUT_OK && output->turn < output->task_count) {
+        cut_output_task *task = &output->tasks[output->turn];
+        if (task->written < task->parked.count) {
+            write_next_parked(output, task);
+        } else if (task->is_finished) {
+            output->turn++;
+        } else {
+            break;
+        }
+    }
+    output->is_writing = false;
+    pthread_cond_broadcast(&output->wrote);
+}
+
+static bool has_spare(cut_output *output, size_t bytes) {
+    if (output->spares.count > 0) return true;
+    if (!cut_spill_reserve(output->spill, bytes)) return false;
+    output->reserved_bytes += bytes;
+    CUT_PUSH(output->spares, (cut_buffer){0});
+    return true;
+}
+
+static cut_status park(cut_output *output, size_t task, cut_buffer *bytes, cut_error *err) {
+    cut_parked_bytes parked = {0};
+    cut_status status = CUT_OK;
+    if (has_spare(output, bytes->size)) {
+        parked.buffer = *bytes;
+        *bytes = output->spares.items[--output->spares.count];
+    } else {
+        status = cut_spill_put(output->spill, cut_bytes_of(bytes), &parked.spilled, err);
+    }
+    if (status == CUT_OK) CUT_PUSH(output->tasks[task].parked, parked);
+    bytes->size = 0;
     return status;
 }
 
-static cut_status give(cut_output *output, size_t task, cut_bytes bytes, bool is_last,
+/* A slow consumer holds the work back, so that its rows fill neither the memory nor a file. */
+static bool must_wait(cut_output *output, size_t task, size_t bytes) {
+    return bytes > 0 && output->is_writing &&
+           (task > output->turn + output->threads || !has_spare(output, bytes));
+}
+
+static cut_status give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last,
                        cut_error *err) {
-    cut_status status = CUT_OK;
-    if (task == output->turn) {
-        status = write_bytes(output, bytes, err);
-    } else if (bytes.size > 0) {
-        cut_spilled parked;
-        status = cut_spill_put(output->spill, bytes, &parked, err);
-        if (status == CUT_OK) CUT_PUSH(output->tasks[task].parked, parked);
-    }
+    while (must_wait(output, task, bytes->size)) pthread_cond_wait(&output->wrote, &output->lock);
+    bool writes = output->status == CUT_OK && !output->is_writing && task == output->turn;
+    cut_status status = !writes && bytes->size > 0 && output->status == CUT_OK
+                            ? park(output, task, bytes, err)
+                            : CUT_OK;
+    if (status != CUT_OK) return status;
     output->tasks[task].is_finished = is_last;
     output->fraction += is_last ? output->fraction_per_task : 0;
-    while (status == CUT_OK && output->turn < output->task_count &&
-           output->tasks[output->turn].is_finished) {
-        if (++output->turn < output->task_count)
-            status = write_parked(output, &output->tasks[output->turn], err);
-    }
-    return status;
+    if (writes) write_in_turn(output, bytes);
+    bytes->size = 0;
+    if (output->status != CUT_OK) *err = output->error;
+    return output->status;
 }
 
 cut_status cut_output_report(cut_output *output, cut_error *err) {
-    /* The thread that holds the lock reports soon enough, and may be waiting for the disk. */
+    /* The thread that holds the lock, or writes, reports soon enough. */
     if (pthread_mutex_trylock(&output->lock) != 0) return CUT_OK;
-    cut_status status = cut_progress(output->observer, "computing",
-                                     output->is_lookup ? output->read_rows : output->rows,
-                                     CUT_MIN(output->fraction, 1), err);
+    cut_status status = output->is_writing ? CUT_OK : tell_observer(output, err);
     pthread_mutex_unlock(&output->lock);
     return status;
 }
@@ -77,16 +130,27 @@ cut_status cut_output_count_read(cut_output *output, size_t rows, cut_error *err
 cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last,
                            cut_error *err) {
     pthread_mutex_lock(&output->lock);
-    cut_status status = give(output, task, cut_bytes_of(bytes), is_last, err);
+    cut_status status = give(output, task, bytes, is_last, err);
     pthread_mutex_unlock(&output->lock);
-    bytes->size = 0;
     return status == CUT_OK ? cut_output_report(output, err) : status;
 }
 
-void cut_output_end(cut_output *output) {
-    for (cut_output_task *task = output->tasks; task < output->tasks + output->task_count; task++) {
-        drop_parked(output, task);
-        free(task->parked.items);
+static void drop_parked(cut_output *output, cut_output_task *task) {
+    for (size_t i = task->written; i < task->parked.count; i++) {
+        cut_parked_bytes *bytes = &task->parked.items[i];
+        if (bytes->spilled.size > 0) cut_spill_drop(output->spill, &bytes->spilled);
+        cut_buffer_free(&bytes->buffer);
     }
+    free(task->parked.items);
+}
+
+void cut_output_end(cut_output *output) {
+    for (size_t task = 0; task < output->task_count; task++)
+        drop_parked(output, &output->tasks[task]);
     free(output->tasks);
+    CUT_EACH(spare, output->spares) cut_buffer_free(spare);
+    free(output->spares.items);
+    output->spares = (__typeof__(output->spares)){0};
+    cut_spill_release(output->spill, output->reserved_bytes);
+    output->reserved_bytes = 0;
 }

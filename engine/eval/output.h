@@ -1,5 +1,5 @@
-/* engine/eval/output.h: writes what several threads encode, in the order of their tasks. A
- * thread that is ahead parks its bytes and goes on. */
+/* engine/eval/output.h: writes what several threads encode, in the order of their tasks. A thread
+ * that is ahead, or finds another one writing, parks its buffer and goes on with a spare one. */
 #ifndef CUT_ENGINE_EVAL_OUTPUT_H
 #define CUT_ENGINE_EVAL_OUTPUT_H
 
@@ -11,7 +11,13 @@
 #include <stdatomic.h>
 
 typedef struct {
-    cut_spilled_list parked;
+    cut_buffer buffer;
+    cut_spilled spilled; /* Instead, if there was no memory for another buffer. */
+} cut_parked_bytes;
+
+typedef struct {
+    CUT_LIST(cut_parked_bytes) parked;
+    size_t written; /* Of those. */
     bool is_finished;
 } cut_output_task;
 
@@ -19,7 +25,14 @@ typedef struct {
     const cut_row_consumer *consumer;
     const cut_observer *observer;
     cut_spill *spill;
-    pthread_mutex_t lock; /* Also keeps the observer to one call at a time. */
+    size_t threads;
+    pthread_mutex_t lock; /* Also keeps the observer to one call at a time, and none in a write. */
+    pthread_cond_t wrote;
+    bool is_writing;
+    cut_status status; /* Of the writes. After a failure there are no more. */
+    cut_error error;
+    CUT_LIST(cut_buffer) spares;
+    size_t reserved_bytes; /* Of the spill's memory, for spare and parked buffers. */
     cut_output_task *tasks;
     size_t task_count, turn;
     atomic_int_fast64_t rows, read_rows;
@@ -36,7 +49,7 @@ cut_status cut_output_encode(cut_output *output, const cut_batch *rows, cut_buff
 cut_status cut_output_report(cut_output *output, cut_error *err);
 /* Counts rows that were read from a table, and reports after every few thousand. */
 cut_status cut_output_count_read(cut_output *output, size_t rows, cut_error *err);
-/* Takes a task's next bytes, empties the buffer, and reports. */
+/* Takes a task's next bytes, leaves an empty buffer, and reports. */
 cut_status cut_output_give(cut_output *output, size_t task, cut_buffer *bytes, bool is_last,
                            cut_error *err);
 void cut_output_end(cut_output *output);

@@ -23,10 +23,19 @@ cut_program *cut_program_new(const cut_store *store, const cut_plan *plan) {
     return program;
 }
 
+cut_program *cut_program_new_within(const cut_program *outer) {
+    cut_program *program = cut_program_new(outer->store, outer->plan);
+    cut_spill_free(program->spill);
+    program->spill = outer->spill;
+    program->borrows_spill = true;
+    return program;
+}
+
 void cut_program_free(cut_program *program) {
     if (!program) return;
     CUT_EACH(scratch, program->scratches) cut_unsorted_buffer_clear(&(*scratch)->unsorted);
-    cut_spill_free(program->spill);
+    CUT_EACH(owned, program->owned) owned->free(owned->item);
+    if (!program->borrows_spill) cut_spill_free(program->spill);
     free(program->asked_cuts);
     cut_arena_free(&program->arena);
     free(program);

@@ -14,6 +14,7 @@
 
 typedef struct cut_stage_plan cut_stage_plan;
 typedef struct cut_broadcast cut_broadcast;
+typedef struct cut_reduced_table cut_reduced_table;
 
 /* How rows say at which positions they hold. With one cut, all are timeless. */
 typedef enum {
@@ -135,7 +136,9 @@ typedef enum {
     CUT_STEP_COMPUTE,    /* Works out the post-join annotations that an edge starts at. */
     CUT_STEP_JOIN,
     CUT_STEP_REDUCE,
+    CUT_STEP_FROM_REDUCED, /* Finds reductions that were made beforehand. */
     CUT_STEP_POST_JOIN,
+    CUT_STEP_TO_REDUCED,
     CUT_STEP_TO_SCRATCH,
     CUT_STEP_TO_OUTPUT,
 } cut_step_kind;
@@ -155,6 +158,7 @@ struct cut_step {
     bool is_single; /* It groups cuts, and must give each key just one row. */
     bool is_placed; /* Its rows come in the order of `key`, with their places. */
     cut_scratch *scratch;
+    cut_reduced_table *reduced;
     cut_join join;
     cut_reduction reduction;
     cut_post_join post_join;
@@ -172,6 +176,8 @@ typedef enum {
     CUT_ORIGIN_ROWS,  /* Of a side. */
     CUT_ORIGIN_KEYS,  /* A side's distinct keys or, in a spine, pairs of key and cut. */
     CUT_ORIGIN_GIVEN, /* The program's given rows. */
+    /* Each key of the first step's side, and then one with no rows. */
+    CUT_ORIGIN_FIRST_SIDE,
 } cut_origin_kind;
 
 struct cut_stage_plan {
@@ -212,7 +218,14 @@ typedef struct {
                         cut_error *err);
 } cut_spine_hooks;
 
+/* Something that is freed with a program. */
 typedef struct {
+    void *item;
+    void (*free)(void *item);
+} cut_owned;
+
+typedef struct cut_program cut_program;
+struct cut_program {
     const cut_store *store;
     const cut_plan *plan;
     cut_limits limits;
@@ -242,16 +255,19 @@ typedef struct {
     size_t spine_rows;
     CUT_LIST(cut_stage_plan *) stages; /* Each comes after those whose rows it reads. */
     CUT_LIST(cut_scratch *) scratches;
-    CUT_LIST(cut_broadcast *) broadcasts;
+    CUT_LIST(cut_owned) owned;
     CUT_LIST(cut_table_use) tables;
     size_t state_count;
     cut_spill *spill;
+    bool borrows_spill;
     cut_arena arena;
-} cut_program;
+};
 
 /* Makes one with no stages. The caller sets its axis, slice and outputs, and then builds it. */
 cut_program *cut_program_new(const cut_store *store, const cut_plan *plan);
-void cut_program_free(cut_program *program); /* The caller frees its broadcasts first. */
+/* The same for one that runs while another is being built, and shares its room for spills. */
+cut_program *cut_program_new_within(const cut_program *outer);
+void cut_program_free(cut_program *program);
 cut_column_id cut_program_add_column(cut_program *program, cut_type type);
 /* Its order is set later, and so is its shape, unless the caller sets that. */
 cut_scratch *cut_program_add_scratch(cut_program *program, cut_column_id key, cut_form form);

@@ -136,6 +136,14 @@ static void prune_step(const pruner *at, cut_step *step, bool *live) {
     case CUT_STEP_COMPUTE: prune_annotations(&step->node->key_annotations, live); break;
     case CUT_STEP_JOIN: prune_join(at, step, live); break;
     case CUT_STEP_REDUCE: prune_reduction(at, step, live); break;
+    case CUT_STEP_FROM_REDUCED:
+        CUT_EACH(output, step->reduction.outputs) live[output->id] = false;
+        live[step->key] = true;
+        break;
+    case CUT_STEP_TO_REDUCED:
+        set_all(live, &at->program->outputs, true);
+        live[step->previous->key] = true;
+        break;
     case CUT_STEP_POST_JOIN: prune_post_join(at, step, live); break;
     case CUT_STEP_TO_SCRATCH:
         cut_program_set_shape(at->program, step->scratch);

@@ -322,12 +322,56 @@ static int64_t first_position(const reducing *at, const cut_block *block, size_t
                : INT64_MIN;
 }
 
+/* Gives some neighbouring rows a question each, whose first and end the caller has set. */
+static inline void add_own_questions(reducing *at, uint32_t first_row, size_t count) {
+    uint32_t question = (uint32_t)at->questions.count;
+    uint32_t *restrict left_rows = at->left_rows + at->count;
+    uint32_t *restrict asked = at->asked + at->count;
+    for (uint32_t i = 0; i < count; i++) {
+        left_rows[i] = first_row + i;
+        asked[i] = question + i;
+    }
+    cut_cell *restrict cuts = at->questions.cuts + question;
+    cut_cell *restrict turns = at->questions.turns + question;
+    cut_extents extents = at->extents;
+    cut_axis axis = *at->axis;
+    for (size_t i = 0; i < count; i++) {
+        cuts[i].integer = cut_axis_time(&axis, cut_extent_from(&extents, first_row + i));
+        turns[i].integer = cut_extent_turn(&extents, first_row + i);
+    }
+    at->count += count;
+    at->questions.count += count;
+}
+
+/* The commonest case, in which each row is one question about all of the key's rows. False if there
+ * is no room for them all. */
+static inline bool ask_once_each(reducing *at, uint32_t first, uint32_t end, uint32_t first_row,
+                                 uint32_t end_row) {
+    size_t count = end_row - first_row;
+    size_t work = at->work + count * (at->slides ? 1 : end - first);
+    if (at->count + count > at->room || work >= MOST_WORK) return false;
+    uint32_t *restrict firsts = at->questions.first + at->questions.count;
+    uint32_t *restrict ends = at->questions.end + at->questions.count;
+    for (size_t i = 0; i < count; i++) {
+        firsts[i] = first;
+        ends[i] = end;
+    }
+    add_own_questions(at, first_row, count);
+    at->work = work;
+    return true;
+}
+
 /* Neighbours with one key and the same cuts share their answers. */
 static inline void reduce_key(reducing *at, const cut_block *block, size_t key, uint32_t first_row,
                               uint32_t end_row) {
     size_t pieces = 0; /* Of the row before, if they are all still waiting. */
     int64_t first = first_position(at, block, key);
     while (first_row < end_row && cut_extent_to(&at->extents, first_row) <= first) first_row++;
+    bool is_simple = !at->step->splits && !at->picks && !cut_block_long_key(block, key) &&
+                     (end_row - first_row < 2 || !has_same_extent(&at->extents, first_row + 1));
+    if (is_simple &&
+        ask_once_each(at, block->starts[key], block->starts[key + 1], first_row, end_row))
+        return;
     for (uint32_t row = first_row; row < end_row; row++) {
         if (pieces > 0 && at->count + pieces <= at->room && has_same_extent(&at->extents, row)) {
             for (size_t i = at->count - pieces, end = at->count; i < end; i++)
@@ -372,6 +416,19 @@ static void follow_key(reducing *at, const cut_block *block, size_t key, uint32_
     at->questions.row_turns = at->questions.row_from = at->questions.row_to = NULL;
 }
 
+/* At one cut, each key mostly has one row, which is one question. Returns how many keys it took. */
+static size_t ask_each_key(reducing *at, const cut_block *block, const uint32_t *starts) {
+    size_t count = block->keys.count;
+    if (at->step->splits || at->picks || block->long_keys || starts[count] - starts[0] != count ||
+        count > at->room || at->step->reduction.starts_at_first_row)
+        return 0;
+    memcpy(at->questions.first, block->starts, count * sizeof(uint32_t));
+    memcpy(at->questions.end, block->starts + 1, count * sizeof(uint32_t));
+    add_own_questions(at, starts[0], count);
+    at->work = block->rows.rows;
+    return count;
+}
+
 static cut_status reduce_block(void *context, const cut_block *block, const uint32_t *starts,
                                cut_error *err) {
     (void)err;
@@ -389,7 +446,7 @@ static cut_status reduce_block(void *context, const cut_block *block, const uint
     at->questions.row_turns = at->picks ? NULL : at->view.turns;
     const cut_column *dates = cut_batch_find(&block->rows, reduction->date);
     at->dates = dates ? dates->cells : NULL;
-    for (size_t key = 0; key < block->keys.count; key++) {
+    for (size_t key = ask_each_key(at, block, starts); key < block->keys.count; key++) {
         bool follows = is_worth_following(at, block, key, starts[key + 1] - starts[key]);
         (follows ? follow_key : reduce_key)(at, block, key, starts[key], starts[key + 1]);
     }
@@ -437,7 +494,8 @@ cut_status cut_run_reduce(cut_eval_thread *eval_thread, const cut_step *step, cu
         .extents = cut_extents_of(eval_thread->program, &rows),
         .questions = {0, CUT_ARRAY(arena, cut_cell, room), CUT_ARRAY(arena, uint32_t, room),
                       CUT_ARRAY(arena, uint32_t, room), CUT_ARRAY(arena, cut_cell, room),
-                      .most_list_bytes = share_of_lists(eval_thread->program, &step->reduction)},
+                      .most_list_bytes = share_of_lists(eval_thread->program, &step->reduction),
+                      .table_arena = &state->table_arena},
         .left_rows = CUT_ARRAY(arena, uint32_t, room),
         .asked = CUT_ARRAY(arena, uint32_t, room),
         .from = CUT_ARRAY(arena, cut_cell, room),

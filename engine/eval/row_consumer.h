@@ -29,8 +29,8 @@ typedef struct {
     /* Appends some rows to out. Called from several threads at once. */
     cut_status (*encode)(void *context, const cut_batch *rows, cut_buffer *out, cut_error *err);
     /* Takes the bytes of one or more whole encodes, in the rows' order, one call at a time. It may
-     * be NULL if encode appends none. */
-    cut_status (*write)(void *context, const char *bytes, size_t size, cut_error *err);
+     * keep the buffer, and leave another in its place. NULL if encode appends none. */
+    cut_status (*write)(void *context, cut_buffer *bytes, cut_error *err);
 } cut_row_consumer;
 
 #endif

@@ -1,5 +1,7 @@
 #include "engine/eval/rows.h"
 
+#include "base/processor.h"
+
 cut_extents cut_extents_of(const cut_program *program, const cut_batch *rows) {
     const cut_column *from = cut_batch_find(rows, program->from);
     const cut_column *to = cut_batch_find(rows, program->to);
@@ -11,7 +13,8 @@ cut_extents cut_extents_of(const cut_program *program, const cut_batch *rows) {
                          lists ? lists->cells : NULL,    program->asked_cuts};
 }
 
-static bool are_consecutive(const uint32_t *listed, size_t count) {
+CUT_FOR_EACH_PROCESSOR static bool are_consecutive(const uint32_t *listed, size_t count) {
+    if (count > 0 && listed[count - 1] - listed[0] != count - 1) return false;
     unsigned differences = 0;
     for (size_t i = 0; i < count; i++) differences |= listed[i] ^ (listed[0] + (uint32_t)i);
     return count > 0 && differences == 0;
@@ -40,8 +43,10 @@ void cut_append_column(cut_batch *rows, cut_column column) {
 void cut_add_cut(const cut_program *program, cut_batch *rows, cut_arena *arena) {
     cut_extents extents = cut_extents_of(program, rows);
     cut_column cuts = cut_column_new(arena, CUT_COLUMN_CUT, CUT_TIMESTAMP, rows->rows);
-    for (size_t row = 0; row < rows->rows; row++)
-        cuts.cells[row].integer = cut_axis_time(&program->axis, cut_extent_from(&extents, row));
+    cut_axis axis = program->axis;
+    cut_cell *restrict cells = cuts.cells;
+    for (size_t row = 0, count = rows->rows; row < count; row++)
+        cells[row].integer = cut_axis_time(&axis, cut_extent_from(&extents, row));
     cut_batch_put(rows, cuts, arena);
 }
 

@@ -1,5 +1,6 @@
 #include "engine/eval/side.h"
 
+#include "base/processor.h"
 #include "base/timestamp.h"
 #include "engine/eval/ties.h"
 #include "graph/change.h"
@@ -79,12 +80,26 @@ cut_status cut_side_check_values(const cut_side *side, const cut_side_rows *view
     return CUT_OK;
 }
 
+CUT_FOR_EACH_PROCESSOR static void count_if_later(const int64_t *restrict times, size_t rows,
+                                                  int64_t bound_us, int64_t *restrict counts) {
+    for (size_t row = 0; row < rows; row++) counts[row] += times[row] > bound_us;
+}
+
 /* For each row, the first position whose cut is at or after its time + shift. */
 static cut_cell *positions_of(const cut_side *side, const cut_batch *rows, cut_column_id time,
                               int64_t shift, cut_arena *arena) {
+    enum { FEW_CUTS = 16 };
     const cut_cell *times = cut_batch_column(rows, time)->cells;
     cut_cell *positions = CUT_ARRAY(arena, cut_cell, rows->rows);
     cut_axis axis = *side->axis;
+    if (axis.cuts && axis.count <= FEW_CUTS) {
+        /* Vectors count so few cuts faster than a search finds one. */
+        memset(positions, 0, rows->rows * sizeof *positions);
+        for (size_t cut = 0; cut < axis.count; cut++)
+            count_if_later(&times->integer, rows->rows, axis.cuts[cut].integer - shift,
+                           &positions->integer);
+        return positions;
+    }
     for (size_t row = 0, count = rows->rows; row < count; row++)
         positions[row].integer = cut_axis_position(&axis, times[row].integer + shift);
     return positions;

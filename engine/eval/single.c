@@ -17,7 +17,7 @@ static size_t count_streams(const cut_evaluator *evaluator) {
 void cut_single_free(cut_single *single) {
     cut_reader_free(single->event_reader);
     cut_execution_free(single->execution);
-    cut_evaluator_free_program(single->program);
+    cut_program_free(single->program);
     *single = (cut_single){0};
 }
 
@@ -60,7 +60,8 @@ static cut_single *prepare(cut_evaluator *evaluator, int64_t cut_us) {
     single->has_latest_rows = find_latest_rows(program);
     CUT_ARENA_PUSH(&program->arena, program->outputs, program->known);
     /* It holds no lookup whole, so it reads nothing that could fail. */
-    CUT_ASSERT(cut_program_build(program, &evaluator->wanted, true, &(cut_error){0}) == CUT_OK);
+    CUT_ASSERT(cut_program_build(program, &evaluator->wanted, true, &(cut_observer){0},
+                                 &(cut_error){0}) == CUT_OK);
     single->execution = cut_execution_new(program, true);
     single->streams = count_streams(evaluator);
     if (!cut_plan_has_events(evaluator->plan)) return single;

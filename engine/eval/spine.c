@@ -152,7 +152,7 @@ cut_status cut_evaluate_spine(cut_evaluator *evaluator, const cut_spine *spine,
     if (status == CUT_OK) {
         status = cut_evaluator_run_program(evaluator, program, consumer, observer, err);
     } else {
-        cut_evaluator_free_program(program);
+        cut_program_free(program);
     }
     for (size_t i = 0; i < threads; i++) cut_evaluator_free(at.helpers[i]);
     free((void *)at.helpers);

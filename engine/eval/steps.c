@@ -1,5 +1,6 @@
 /* engine/eval/steps.c: passes rows to a step, and runs the simple ones. */
 #include "engine/eval/eval_thread.h"
+#include "engine/eval/reduced_table.h"
 #include "engine/eval/rows.h"
 
 enum { OUTPUT_BYTES = 256 << 10 };
@@ -9,7 +10,7 @@ static cut_status explode(cut_eval_thread *eval_thread, const cut_step *step, cu
     const cut_program *program = eval_thread->program;
     cut_arena *arena = &eval_thread->states[step->index].arena;
     cut_extents extents = cut_extents_of(program, &rows);
-    size_t room = program->limits.batch_rows;
+    size_t room = 2 * program->limits.batch_rows;
     size_t row = 0;
     int64_t position = cut_extent_from(&extents, 0);
     cut_status status = CUT_OK;
@@ -126,6 +127,29 @@ static cut_status to_scratch(cut_eval_thread *eval_thread, const cut_step *step,
                           eval_thread->program->limits.segment_bytes, &scratch->unsorted, err);
 }
 
+/* Not CUT_NO_ROOM, at which a reduction would try again with fewer rows. */
+static cut_status give_up_reducing(cut_error *err) {
+    return CUT_FAIL(err, CUT_CANCELLED, "the reductions do not fit in memory");
+}
+
+static cut_status to_reduced(cut_eval_thread *eval_thread, const cut_step *step, cut_batch rows,
+                             cut_error *err) {
+    cut_builder *held = &eval_thread->states[step->index].held;
+    cut_builder_append(held, &rows);
+    return cut_builder_bytes(held) <= eval_thread->program->limits.sort_bytes
+               ? CUT_OK
+               : give_up_reducing(err);
+}
+
+cut_status cut_end_reduced_bucket(cut_eval_thread *eval_thread, const cut_step *step,
+                                  cut_error *err) {
+    cut_step_state *state = &eval_thread->states[step->index];
+    cut_batch rows = cut_builder_view(&state->held, &state->arena);
+    bool fits = cut_reduced_table_put(step->reduced, eval_thread->bucket, &rows, &state->arena);
+    cut_builder_clear(&state->held);
+    return fits ? CUT_OK : give_up_reducing(err);
+}
+
 /* Many rows may point to one long string, which each of them then has in its encoding. */
 static size_t rows_to_encode(const cut_batch *texts, size_t first) {
     enum { MOST_TEXT_BYTES = 1 << 20 };
@@ -178,6 +202,10 @@ cut_status cut_push(cut_eval_thread *eval_thread, const cut_step *step, cut_batc
         break;
     case CUT_STEP_SAME_KEY: rows = keep_same_key(step, &rows, arena); break;
     case CUT_STEP_COMPUTE: compute_keys(eval_thread->program, step, &rows, arena); break;
+    case CUT_STEP_FROM_REDUCED:
+        cut_reduced_table_join(step->reduced, step->key, step->live, &rows, arena);
+        break;
+    case CUT_STEP_TO_REDUCED: return to_reduced(eval_thread, step, rows, err);
     case CUT_STEP_DATE: return cut_run_dating(eval_thread, step, rows, err);
     case CUT_STEP_HIDE: return cut_run_hiding(eval_thread, step, rows, err);
     case CUT_STEP_EXPLODE: return explode(eval_thread, step, rows, err);

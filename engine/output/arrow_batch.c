@@ -1,10 +1,10 @@
 #include "engine/output/arrow_batch.h"
 
+#include "base/byte_search.h"
 #include "base/list.h"
 #include "base/map.h"
 #include "base/processor.h"
 
-#include <stdatomic.h>
 #include <stdio.h>
 
 static void release_schema(cut_arrow_schema *schema) {
@@ -78,24 +78,31 @@ static void *add_buffer(cut_buffer *out, size_t size) {
     return bytes;
 }
 
-CUT_FOR_EACH_PROCESSOR static uint32_t count_flags(const uint8_t *flags, size_t rows) {
-    uint32_t count = 0;
-    for (size_t row = 0; row < rows; row++) count += flags[row];
-    return count;
+/* Returns how many are NULL. */
+CUT_FOR_EACH_PROCESSOR static size_t set_validity(const uint8_t *nulls, size_t rows,
+                                                  uint8_t *bits) {
+    size_t valid = 0;
+    size_t row = 0;
+    for (; row + CUT_VECTOR_BYTES <= rows; row += CUT_VECTOR_BYTES) {
+        uint16_t some =
+            (uint16_t)cut_byte_vector_bits(cut_byte_vector_at((const char *)nulls + row) == 0);
+        memcpy(bits + row / 8, &some, sizeof some);
+        valid += (size_t)__builtin_popcount(some);
+    }
+    memset(bits + row / 8, 0, (rows - row + 7) / 8);
+    for (; row < rows; row++) {
+        bits[row / 8] |= (uint8_t)(!nulls[row] << (row % 8));
+        valid += !nulls[row];
+    }
+    return rows - valid;
 }
 
 static void add_validity(cut_buffer *out, const cut_column *column, size_t rows) {
-    size_t nulls = column->nulls ? count_flags(column->nulls, rows) : 0;
-    cut_wire_add(out, nulls);
-    uint8_t *bits = add_buffer(out, nulls > 0 ? (rows + 7) / 8 : 0);
-    for (size_t row = 0; nulls > 0 && row < rows; row += 8) {
-        uint64_t flags = 0;
-        /* A copy of a constant size is one load. */
-        rows - row >= 8 ? memcpy(&flags, column->nulls + row, 8)
-                        : memcpy(&flags, column->nulls + row, rows - row);
-        /* The multiply gathers the eight bytes' low bits into the top byte. */
-        bits[row / 8] = (uint8_t) ~(flags * UINT64_C(0x0102040810204080) >> 56);
-    }
+    size_t start = out->size;
+    cut_wire_add(out, 0);
+    uint8_t *bits = add_buffer(out, column->nulls ? (rows + 7) / 8 : 0);
+    uint64_t nulls = column->nulls ? set_validity(column->nulls, rows, bits) : 0;
+    memcpy(out->bytes + start, &nulls, sizeof nulls);
 }
 
 static void add_column(cut_buffer *out, const cut_column *column, size_t rows);
@@ -172,6 +179,10 @@ static void add_column(cut_buffer *out, const cut_column *column, size_t rows) {
 }
 
 void cut_arrow_encode(const cut_headings *headings, const cut_batch *rows, cut_buffer *out) {
+    enum { COLUMN_HEADER_BYTES = 64 };
+    /* A consumer may keep the buffer, so it should not have doubled its way here. */
+    cut_buffer_room(out, headings->count * (rows->rows * sizeof(cut_cell) + rows->rows / 8 +
+                                            COLUMN_HEADER_BYTES));
     cut_wire_add(out, 0);
     size_t start = out->size;
     for (size_t i = 0; i < headings->count; i++) add_column(out, &rows->columns[i], rows->rows);
@@ -179,25 +190,17 @@ void cut_arrow_encode(const cut_headings *headings, const cut_batch *rows, cut_b
     memcpy(out->bytes + start - sizeof size, &size, sizeof size);
 }
 
-/* A consumer may keep one column and release the rest, so each array holds the piece. */
-typedef struct {
-    atomic_size_t holders;
-    cut_arena arrays;
-    char bytes[];
-} piece;
-
+/* A consumer may keep one column and release the rest, so each array holds the memory. */
 static void release_array(cut_arrow_array *array) {
     for (int64_t i = 0; i < array->n_children; i++) {
         if (array->children[i]->release) array->children[i]->release(array->children[i]);
     }
-    piece *held = array->private_data;
     array->release = NULL;
-    if (--held->holders > 0) return;
-    cut_arena_free(&held->arrays);
-    free(held);
+    cut_arrow_memory_release(array->private_data);
 }
 
-static void start_array(cut_arrow_array *out, piece *held, size_t buffers, size_t children) {
+static void start_array(cut_arrow_array *out, cut_arrow_memory *held, size_t buffers,
+                        size_t children) {
     held->holders++;
     *out = (cut_arrow_array){.n_buffers = (int64_t)buffers,
                              .n_children = (int64_t)children,
@@ -210,14 +213,15 @@ static void start_array(cut_arrow_array *out, piece *held, size_t buffers, size_
 }
 
 /* Some readers load each as one number, which must then lie at a multiple of its size. */
-static void align_decimals(piece *held, cut_arrow_array *array) {
+static void align_decimals(cut_arrow_memory *held, cut_arrow_array *array) {
     enum { WIDTH = 16 };
     size_t size = (size_t)array->length * WIDTH;
     char *room = cut_arena_alloc(&held->arrays, size + WIDTH);
     array->buffers[1] = memcpy(room + -(uintptr_t)room % WIDTH, array->buffers[1], size);
 }
 
-static void make_array(cut_type type, piece *held, cut_wire *wire, cut_arrow_array *out) {
+static void make_array(cut_type type, cut_arrow_memory *held, cut_wire *wire,
+                       cut_arrow_array *out) {
     start_array(out, held, type == CUT_STRING ? 3 : 2, cut_type_is_nested(type));
     out->length = (int64_t)cut_wire_number(wire);
     out->null_count = (int64_t)cut_wire_number(wire);
@@ -233,12 +237,9 @@ static void make_array(cut_type type, piece *held, cut_wire *wire, cut_arrow_arr
     entries->length = entries->children[0]->length;
 }
 
-void cut_arrow_make_batch(const cut_headings *headings, cut_wire *pieces, cut_arrow_array *out) {
-    cut_bytes bytes = cut_wire_bytes(pieces);
-    piece *held = cut_resize(NULL, 1, sizeof *held + bytes.size);
-    atomic_init(&held->holders, 0);
-    held->arrays = (cut_arena){0};
-    cut_wire wire = {.rest = {memcpy(held->bytes, bytes.bytes, bytes.size), bytes.size}};
+void cut_arrow_make_batch(const cut_headings *headings, cut_arrow_memory *held, cut_wire *pieces,
+                          cut_arrow_array *out) {
+    cut_wire wire = {.rest = cut_wire_bytes(pieces)};
     start_array(out, held, 1, headings->count);
     for (size_t i = 0; i < headings->count; i++) {
         make_array(headings->items[i].type, held, &wire, out->children[i]);

@@ -14,6 +14,7 @@ enum { QUEUED_BATCHES = 16, LOOK_EVERY_NS = 100000000 };
 typedef struct {
     cut_result *result;
     cut_observer observer;
+    cut_arrow_pool *pool;
     pthread_t thread;
     bool is_started;
 
@@ -35,22 +36,33 @@ static cut_status encode(void *context, const cut_batch *rows, cut_buffer *out, 
     return CUT_OK;
 }
 
-static cut_status enqueue(void *context, const char *bytes, size_t size, cut_error *err) {
+/* Each side wakes the other only after several batches, since a switch of threads costs as much as
+ * one. Returns false if the stream is cancelled. */
+static bool add_to_queue(streaming *self, const cut_arrow_array *batch) {
+    pthread_mutex_lock(&self->lock);
+    while (self->given - self->taken == QUEUED_BATCHES && !self->is_cancelled)
+        pthread_cond_wait(&self->changed, &self->lock);
+    bool is_added = !self->is_cancelled;
+    if (is_added) self->queue[self->given++ % QUEUED_BATCHES] = *batch;
+    bool wakes = self->given == 1 || self->given - self->taken == QUEUED_BATCHES / 2;
+    pthread_mutex_unlock(&self->lock);
+    if (wakes) pthread_cond_broadcast(&self->changed);
+    return is_added;
+}
+
+static cut_status enqueue(void *context, cut_buffer *bytes, cut_error *err) {
     streaming *self = context;
-    bool is_cancelled = false;
-    for (cut_wire pieces = {.rest = {bytes, size}}; pieces.rest.size > 0 && !is_cancelled;) {
+    cut_arrow_memory *memory = cut_arrow_pool_take(self->pool, bytes);
+    bool goes_on = true;
+    for (cut_wire pieces = {.rest = cut_bytes_of(&memory->pieces)};
+         goes_on && pieces.rest.size > 0;) {
         cut_arrow_array batch;
-        cut_arrow_make_batch(&self->result->headings, &pieces, &batch);
-        pthread_mutex_lock(&self->lock);
-        while (self->given - self->taken == QUEUED_BATCHES && !self->is_cancelled)
-            pthread_cond_wait(&self->changed, &self->lock);
-        is_cancelled = self->is_cancelled;
-        if (!is_cancelled) self->queue[self->given++ % QUEUED_BATCHES] = batch;
-        pthread_cond_broadcast(&self->changed);
-        pthread_mutex_unlock(&self->lock);
-        if (is_cancelled) batch.release(&batch);
+        cut_arrow_make_batch(&self->result->headings, memory, &pieces, &batch);
+        goes_on = add_to_queue(self, &batch);
+        if (!goes_on) batch.release(&batch);
     }
-    return is_cancelled ? CUT_FAIL(err, CUT_CANCELLED, "cancelled") : CUT_OK;
+    cut_arrow_memory_release(memory);
+    return goes_on ? CUT_OK : CUT_FAIL(err, CUT_CANCELLED, "cancelled");
 }
 
 static void note_warning(void *context, const char *message) {
@@ -143,7 +155,7 @@ static int get_next(cut_arrow_stream *stream, cut_arrow_array *out) {
     if (self->is_finished && self->is_cancelled && !has_batch)
         self->status = CUT_FAIL(&self->error, CUT_CANCELLED, "cancelled");
     int code = codes[self->status];
-    pthread_cond_broadcast(&self->changed);
+    if (self->given - self->taken == QUEUED_BATCHES / 2) pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);
     return code;
 }
@@ -170,6 +182,7 @@ static void release(cut_arrow_stream *stream) {
     CUT_EACH(warning, self->warnings) free(*warning);
     free((void *)self->warnings.items);
     self->result->free(self->result);
+    cut_arrow_pool_close(self->pool);
     free(self);
     stream->release = NULL;
 }
@@ -178,6 +191,7 @@ void cut_result_stream(cut_result *result, cut_observer observer, cut_arrow_stre
     streaming *self = cut_alloc(1, sizeof *self);
     *self = (streaming){.result = result,
                         .observer = observer,
+                        .pool = cut_arrow_pool_new(),
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .changed = PTHREAD_COND_INITIALIZER};
     *out = (cut_arrow_stream){get_schema, get_next, get_last_error, release, self};

@@ -61,25 +61,27 @@ static void add_header(const cut_headings *headings, cut_buffer *out, text_write
     }
 }
 
-/* A recent value's text. Cuts repeat down a column, and so do values from one cut to the next;
- * floats repeat along a row too, since over one event the sum, the mean and both extremes are
- * equal. */
+/* Where a recent value's text is in the output. Cuts repeat down a column, and so do values from
+ * one cut to the next; floats repeat along a row too, since over one event the sum, the mean and
+ * both extremes are equal. */
 typedef struct {
     int64_t bits;
-    size_t size;
-    char text[CUT_VALUE_TEXT_BYTES];
+    size_t start, size;
 } remembered;
 
 enum { SLOT_BITS = 7, SLOTS = 1 << SLOT_BITS };
 
-static inline char *add_remembered(char *at, remembered *slots, cut_type type, cut_cell value) {
+static inline char *add_remembered(const cut_buffer *out, char *at, remembered *slots,
+                                   cut_type type, cut_cell value) {
     remembered *last = &slots[cut_cell_slot(value, SLOT_BITS)];
     if (last->size == 0 || last->bits != value.integer) {
-        last->bits = value.integer;
-        last->size = cut_value_format(type, value, at);
-        memcpy(last->text, at, sizeof last->text);
+        *last = (remembered){value.integer, (size_t)(at - out->bytes),
+                             type == CUT_FLOAT ? cut_float_format(value.real, at)
+                                               : cut_value_format(type, value, at)};
     } else {
-        memcpy(at, last->text, sizeof last->text);
+        char text[CUT_VALUE_TEXT_BYTES]; /* The two places may overlap. */
+        memcpy(text, out->bytes + last->start, sizeof text);
+        memcpy(at, text, sizeof text);
     }
     return at + last->size;
 }
@@ -104,7 +106,7 @@ static void add_rows(const cut_headings *headings, const cut_batch *rows, cut_bu
             } else if (cut_type_is_decimal(column->type)) {
                 at += cut_value_format(column->type, value, at);
             } else if (!cut_type_has_bytes(column->type)) {
-                at = add_remembered(at, recent[column->type], column->type, value);
+                at = add_remembered(out, at, recent[column->type], column->type, value);
             } else {
                 out->size = (size_t)(at - out->bytes);
                 add_bytes(out, column->type, value, add);

@@ -35,6 +35,7 @@ typedef struct {
     int file;
     cut_partial_output partial; /* Zeroed unless it is a regular file. */
     cut_buffer header;          /* Held back, so that an early failure prints nothing. */
+    size_t unsent_bytes;        /* Written since the disk was last given work. */
     cut_table_text table;
 } destination;
 
@@ -107,13 +108,21 @@ static cut_status put(destination *to, cut_bytes bytes, cut_error *err) {
     return CUT_OK;
 }
 
-static cut_status write_bytes(void *context, const char *bytes, size_t size, cut_error *err) {
+/* The disk works while we do, and leaves little for the sync at the end. */
+static void start_writeback(destination *to, size_t added_bytes) {
+    enum { WRITEBACK_BYTES = 4 << 20 };
+    to->unsent_bytes += added_bytes;
+    if (to->unsent_bytes < WRITEBACK_BYTES) return;
+    to->unsent_bytes = 0;
+    (void)sync_file_range(to->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+static cut_status write_bytes(void *context, cut_buffer *bytes, cut_error *err) {
     destination *to = context;
     cut_status status = put(to, cut_bytes_of(&to->header), err);
     to->header.size = 0;
-    if (status == CUT_OK) status = put(to, (cut_bytes){bytes, size}, err);
-    /* The disk works while we do, and leaves little for the sync at the end. */
-    if (to->partial.path) (void)sync_file_range(to->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    if (status == CUT_OK) status = put(to, cut_bytes_of(bytes), err);
+    if (to->partial.path) start_writeback(to, bytes->size);
     return status;
 }
 
@@ -123,7 +132,7 @@ static cut_status write_all(cut_result *result, destination *to, const cut_obser
         to->format->begin ? to->format->begin(to->headings, &to->header, err) : CUT_OK;
     if (status == CUT_OK)
         status = result->run(result, &(cut_row_consumer){to, encode, write_bytes}, observer, err);
-    if (status == CUT_OK) status = write_bytes(to, "", 0, err);
+    if (status == CUT_OK) status = write_bytes(to, &(cut_buffer){0}, err);
     if (status != CUT_OK || to->format != &cut_table_format) return status;
     status = cut_progress(observer, "", 0, 1, err);
     cut_table_text_finish(&to->table, to->headings, &to->header);

@@ -40,9 +40,9 @@ static cut_status encode(void *context, const cut_batch *rows, cut_buffer *out, 
     return self->consumer->encode(self->consumer->context, rows, out, err);
 }
 
-static cut_status write_bytes(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status write_bytes(void *context, cut_buffer *bytes, cut_error *err) {
     const cut_row_consumer *consumer = ((const counted *)context)->consumer;
-    return consumer->write(consumer->context, bytes, size, err);
+    return consumer->write(consumer->context, bytes, err);
 }
 
 static cut_status run(cut_result *result, const cut_row_consumer *consumer,

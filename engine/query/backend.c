@@ -26,9 +26,9 @@ static cut_status encode_without_known(void *context, const cut_batch *rows, cut
     return status;
 }
 
-static cut_status pass_on(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status pass_on(void *context, cut_buffer *bytes, cut_error *err) {
     const cut_row_consumer *consumer = ((const spine_run *)context)->run->consumer;
-    return consumer->write(consumer->context, bytes, size, err);
+    return consumer->write(consumer->context, bytes, err);
 }
 
 static cut_status run_spine(const cut_snapshot_run *run, cut_error *err) {

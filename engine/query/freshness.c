@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-static double in_seconds(int64_t age_us) { return ceil((double)age_us / 1e3) / 1e3; }
+double cut_age_seconds(int64_t age_us) { return ceil((double)age_us / 1e3) / 1e3; }
 
 void cut_freshness_add(cut_freshness *whole, cut_freshness part) {
     whole->watermark_us = CUT_MIN(whole->watermark_us, part.watermark_us);
@@ -29,7 +29,7 @@ cut_status cut_freshness_check(cut_freshness freshness, cut_freshness_need need,
         err, CUT_IO,
         "the service was last up to date with its sources %.3f seconds ago, and the "
         "greatest age allowed is %g; see `cutline status` for a node that lags or has stalled",
-        in_seconds(freshness.age_us), (double)need.max_age_us / 1e6);
+        cut_age_seconds(freshness.age_us), (double)need.max_age_us / 1e6);
 }
 
 cut_status cut_max_age_parse(const char *text, int64_t *out_us, cut_error *err) {
@@ -49,5 +49,5 @@ cut_status cut_max_age_parse(const char *text, int64_t *out_us, cut_error *err) 
 }
 
 json_t *cut_json_age(int64_t age_us) {
-    return age_us == CUT_NOT_CAUGHT_UP ? json_null() : json_real(in_seconds(age_us));
+    return age_us == CUT_NOT_CAUGHT_UP ? json_null() : json_real(cut_age_seconds(age_us));
 }

@@ -40,7 +40,7 @@ typedef struct {
 cut_status cut_freshness_check(cut_freshness freshness, cut_freshness_need need, cut_error *err);
 /* text is a number of seconds or a duration. */
 cut_status cut_max_age_parse(const char *text, int64_t *out_us, cut_error *err);
-/* In seconds, rounded up to a thousandth; or null. */
-json_t *cut_json_age(int64_t age_us);
+double cut_age_seconds(int64_t age_us); /* Rounded up to a thousandth. */
+json_t *cut_json_age(int64_t age_us);   /* The same; or null. */
 
 #endif

@@ -90,10 +90,10 @@ static cut_status pack(void *context, const cut_batch *rows, cut_buffer *out, cu
     return CUT_OK;
 }
 
-static cut_status gather(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status gather(void *context, cut_buffer *bytes, cut_error *err) {
     sorting *self = context;
     cut_status status = CUT_OK;
-    for (cut_wire wire = {.rest = {bytes, size}}; status == CUT_OK && wire.rest.size > 0;) {
+    for (cut_wire wire = {.rest = cut_bytes_of(bytes)}; status == CUT_OK && wire.rest.size > 0;) {
         self->rows += cut_wire_number(&wire);
         cut_bytes packed = cut_wire_bytes(&wire);
         char *copy = memcpy(cut_resize(NULL, packed.size, 1), packed.bytes, packed.size);
@@ -117,8 +117,7 @@ static cut_status give(sorting *self, const cut_batch *rows, cut_error *err) {
         self->encoded.size = 0;
         status = self->consumer->encode(self->consumer->context, &piece, &self->encoded, err);
         if (status == CUT_OK)
-            status = self->consumer->write(self->consumer->context, self->encoded.bytes,
-                                           self->encoded.size, err);
+            status = self->consumer->write(self->consumer->context, &self->encoded, err);
         if (status == CUT_OK)
             status = cut_progress(self->observer, "sorting", (int64_t)self->rows, -1, err);
         cut_arena_free(&arena);

@@ -47,8 +47,7 @@ static cut_status flush(listing *self, cut_error *err) {
         self->consumer->encode(self->consumer->context, &self->rows.batch, &self->encoded, err);
     cut_builder_clear(&self->rows);
     if (status == CUT_OK)
-        status = self->consumer->write(self->consumer->context, self->encoded.bytes,
-                                       self->encoded.size, err);
+        status = self->consumer->write(self->consumer->context, &self->encoded, err);
     return status == CUT_OK ? cut_progress(self->observer, "listing", 0, -1, err) : status;
 }
 

@@ -81,9 +81,7 @@ static cut_status flush(remote_query *self, const cut_row_consumer *consumer, cu
     self->encoded.size = 0;
     cut_status status = consumer->encode(consumer->context, &rows, &self->encoded, err);
     cut_records_clear(&self->records);
-    return status == CUT_OK
-               ? consumer->write(consumer->context, self->encoded.bytes, self->encoded.size, err)
-               : status;
+    return status == CUT_OK ? consumer->write(consumer->context, &self->encoded, err) : status;
 }
 
 static cut_status take_answer(remote_query *self, cut_arrow_stream *rows,

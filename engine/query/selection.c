@@ -210,9 +210,9 @@ static cut_status encode(void *context, const cut_batch *given, cut_buffer *out,
     return status;
 }
 
-static cut_status pass_on(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status pass_on(void *context, cut_buffer *bytes, cut_error *err) {
     const cut_row_consumer *consumer = ((const selection *)context)->consumer;
-    return consumer->write(consumer->context, bytes, size, err);
+    return consumer->write(consumer->context, bytes, err);
 }
 
 static cut_status run_unordered(void *context, const cut_row_consumer *consumer,

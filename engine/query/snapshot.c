@@ -126,9 +126,9 @@ static cut_status encode_events(void *context, const cut_batch *rows, cut_buffer
     return status;
 }
 
-static cut_status write_events(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status write_events(void *context, cut_buffer *bytes, cut_error *err) {
     const cut_row_consumer *consumer = ((const snapshot *)context)->consumer;
-    return consumer->write(consumer->context, bytes, size, err);
+    return consumer->write(consumer->context, bytes, err);
 }
 
 static cut_status run_on_backend(snapshot *self, const cut_row_consumer *consumer,

@@ -1,10 +1,9 @@
 /* The aggregates that choose one value: the least, the greatest, the first or the last. */
+#include "graph/aggregates/range_tables.h"
 #include "graph/aggregates/ranges.h"
 #include "graph/aggregates/row_place.h"
 #include "graph/aggregates/sliding.h"
 #include "graph/aggregates/state.h"
-
-#include <math.h>
 
 /* A state's fields. A string is in its bytes instead of VALUE. The others say where the value's row
  * stands, so that first and last can merge overlapping stretches; min and max do not read them. */
@@ -136,17 +135,15 @@ static bool decode(cut_aggregate_state *state, cut_bytes heap) {
 
 /* For the column that the ranges are sorted by. */
 static void take_ends(const cut_cell *cells, const cut_ranges *ranges, bool greatest,
-                      cut_cell *out) {
+                      cut_cell *restrict out) {
     static const cut_cell none = {0};
-    for (size_t i = 0; i < ranges->count; i++) {
-        uint32_t row = greatest ? ranges->end[i] - 1 : ranges->first[i];
-        out[i] = *(ranges->first[i] < ranges->end[i] ? cells + row : &none);
+    const cut_cell *sources[] = {&none, cells};
+    const uint32_t *first = ranges->first;
+    const uint32_t *end = ranges->end;
+    for (size_t i = 0, count = ranges->count; i < count; i++) {
+        uint32_t has_rows = first[i] < end[i];
+        out[i] = sources[has_rows][(greatest ? end[i] - 1 : first[i]) & -has_rows];
     }
-}
-
-static inline cut_cell worst_value(bool is_real, bool greatest) {
-    return is_real ? (cut_cell){.real = greatest ? -INFINITY : INFINITY}
-                   : (cut_cell){.integer = greatest ? INT64_MIN : INT64_MAX};
 }
 
 static inline bool finish_best(cut_small_state best, cut_cell *out) {
@@ -166,7 +163,7 @@ static inline bool finish_best(cut_small_state best, cut_cell *out) {
     static void name(const cut_column *values, const cut_ranges *ranges, cut_cell *out,            \
                      cut_arena *arena) {                                                           \
         cut_small_aggregate best = {                                                               \
-            {.first = worst_value(is_real, greatest)}, name##_add, name##_merge, finish_best};     \
+            {.first = cut_worst_value(is_real, greatest)}, name##_add, name##_merge, finish_best}; \
         cut_slide_small(best, values->cells, values->nulls, ranges, out, arena);                   \
     }
 
@@ -175,8 +172,8 @@ DEFINE_SLIDING(slide_greatest_real, real, true, true, CUT_MAX)
 DEFINE_SLIDING(slide_least_int, integer, false, false, CUT_MIN)
 DEFINE_SLIDING(slide_greatest_int, integer, false, true, CUT_MAX)
 
-static void find_in_long_ranges(const cut_column *values, cut_ranges *ranges, bool greatest,
-                                cut_cell *out, cut_arena *arena) {
+static void find_in_each_range(const cut_column *values, cut_ranges *ranges, bool greatest,
+                               cut_cell *out, cut_arena *arena) {
     if (!cut_ranges_should_slide(ranges)) {
         for (size_t i = 0; i < ranges->count; i++)
             out[i] = find_extreme(values, ranges->first[i], ranges->end[i], greatest);
@@ -187,44 +184,20 @@ static void find_in_long_ranges(const cut_column *values, cut_ranges *ranges, bo
     }
 }
 
-/* Its flags are constants wherever it is inlined, so that each loop is only the one comparison. */
-__attribute__((always_inline)) static inline void keep_best(const cut_ranges *ranges,
-                                                            const cut_column *values, bool is_real,
-                                                            bool greatest, cut_cell *out) {
-    struct cut_members members = ranges->members;
-    cut_column column = *values;
-    cut_cell worst = worst_value(is_real, greatest);
-    for (size_t i = 0, count = ranges->count; i < count; i++) out[i] = worst;
-    for (size_t i = 0; i < members.count; i++) {
-        cut_cell cell = column.cells[members.rows[i]];
-        if (column.nulls) cell.integer |= worst.integer & -(int64_t)column.nulls[members.rows[i]];
-        cut_cell *best = &out[members.owners[i]];
-        if (is_real) {
-            best->real = greatest ? CUT_MAX(cell.real, best->real) : CUT_MIN(cell.real, best->real);
-        } else {
-            best->integer = greatest ? CUT_MAX(cell.integer, best->integer)
-                                     : CUT_MIN(cell.integer, best->integer);
-        }
-    }
-}
-
 static bool find_extremes(const cut_column *values, cut_ranges *ranges, bool greatest,
                           cut_column *out, cut_arena *arena) {
     if (cut_type_has_bytes(values->type)) return false;
-    cut_cell *cells = out->cells;
-    if (values->cells == ranges->dates && !values->nulls && !ranges->gap &&
-        !ranges->changes.starts) {
-        take_ends(values->cells, ranges, greatest, cells);
-    } else if (!cut_ranges_list_members(ranges, arena)) {
-        find_in_long_ranges(values, ranges, greatest, cells, arena);
-    } else if (values->type == CUT_FLOAT) {
-        greatest ? keep_best(ranges, values, true, true, cells)
-                 : keep_best(ranges, values, true, false, cells);
-    } else {
-        greatest ? keep_best(ranges, values, false, true, cells)
-                 : keep_best(ranges, values, false, false, cells);
+    cut_range_tables *tables = cut_ranges_tables(values, ranges, arena);
+    bool has_zeros = !values->nulls; /* For the ranges with no values. */
+    if (tables && values->cells == ranges->dates && !values->nulls) {
+        take_ends(values->cells, ranges, greatest, out->cells);
+    } else if (!tables ||
+               !cut_range_tables_find_extremes(tables, ranges, greatest, out->cells, arena)) {
+        find_in_each_range(values, ranges, greatest, out->cells, arena);
+        has_zeros = false;
     }
-    cut_ranges_mark_nulls(ranges, cut_ranges_count(values, ranges, arena), out);
+    (has_zeros ? cut_ranges_mark_empty
+               : cut_ranges_mark_nulls)(ranges, cut_ranges_count(values, ranges, arena), out);
     return true;
 }
 

@@ -82,6 +82,8 @@ typedef struct {
     uint32_t first_row, end_row; /* All of them lie within these. */
 } cut_range_changes;
 
+typedef struct cut_range_tables cut_range_tables; /* See range_tables.h. */
+
 /* Many ranges of one column: the windows of a batch of entities and cuts. Range i is the rows from
  * first[i] up to end[i]. */
 typedef struct {
@@ -99,15 +101,25 @@ typedef struct {
         bool was_measured, pays;
         uint32_t longest_rows;
     } sliding; /* See cut_ranges_should_slide. */
-    /* Every row of every range, with the range that it is in. See cut_ranges_list_members. */
-    struct cut_members {
-        bool was_tried;
-        uint32_t *owners, *rows;
-        size_t count;
-    } members;
+    struct cut_range_lengths {
+        bool are_known;
+        uint64_t sum;
+        uint32_t longest;
+    } lengths;
+    /* Or NULL. Of the values that are being aggregated, where other windows have those too. */
+    cut_range_tables *tables;
+    /* What several aggregates share. */
+    struct {
+        const uint8_t *nulls;
+        const uint32_t *counts;
+    } last_count;
     struct {
         const cut_cell *values, *sums;
-    } last_sum; /* Of floats, which a sum and a mean of one column share. */
+    } last_sum;
+    struct cut_covering_entries {
+        uint32_t first_row, end_row; /* Of the sparse tables in which these lie. */
+        const uint32_t *earlier, *later;
+    } covering;
 } cut_ranges;
 
 /* What finishing gives. A float that is NaN becomes NULL. */

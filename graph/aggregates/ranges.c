@@ -3,6 +3,7 @@
 #include "base/processor.h"
 #include "graph/aggregates/changes.h"
 #include "graph/aggregates/exact.h"
+#include "graph/aggregates/range_tables.h"
 #include "graph/aggregates/sliding.h"
 #include "graph/aggregates/state.h"
 
@@ -69,36 +70,40 @@ static void count_changes(const cut_column *values, const cut_ranges *ranges, ui
     }
 }
 
-/* With running totals of the NULLs, no range needs a loop. */
-CUT_FOR_EACH_PROCESSOR static void count_each(const cut_column *values, const cut_ranges *ranges,
-                                              uint32_t *restrict out, cut_arena *arena) {
-    const uint32_t *first = ranges->first;
-    const uint32_t *end = ranges->end;
-    size_t count = ranges->count;
-    uint32_t low = UINT32_MAX;
-    uint32_t high = 0;
-    uint32_t in_gap = ranges->gap ? (uint32_t)ranges->gap->count : 0;
-    for (size_t i = 0; i < count; i++) {
-        out[i] = end[i] - first[i] + in_gap;
-        low = CUT_MIN(low, first[i]);
-        high = CUT_MAX(high, end[i]);
-    }
-    if (!values || !values->nulls || low >= high) return;
-    const uint8_t *nulls = values->nulls;
-    uint32_t *nulls_before = CUT_ARRAY(arena, uint32_t, high - low + 1);
-    nulls_before[0] = 0;
-    for (uint32_t row = low, total = 0; row < high; row++)
-        nulls_before[row + 1 - low] = total += nulls[row];
-    for (size_t i = 0; i < count; i++)
-        out[i] -= nulls_before[end[i] - low] - nulls_before[first[i] - low];
+static cut_range_tables *tables_of(const cut_column *values, const cut_ranges *ranges,
+                                   cut_arena *arena) {
+    if (ranges->tables && ranges->tables->values == values) return ranges->tables;
+    cut_range_tables *tables = CUT_ARRAY(arena, cut_range_tables, 1);
+    *tables = cut_range_tables_of(values, ranges, arena);
+    return tables;
 }
 
-const uint32_t *cut_ranges_count(const cut_column *values, const cut_ranges *ranges,
-                                 cut_arena *arena) {
+cut_range_tables *cut_ranges_tables(const cut_column *values, const cut_ranges *ranges,
+                                    cut_arena *arena) {
+    return ranges->gap || ranges->changes.starts ? NULL : tables_of(values, ranges, arena);
+}
+
+CUT_FOR_EACH_PROCESSOR static void count_rows(const cut_ranges *ranges, uint32_t *restrict out) {
+    const uint32_t *first = ranges->first;
+    const uint32_t *end = ranges->end;
+    uint32_t in_gap = ranges->gap ? (uint32_t)ranges->gap->count : 0;
+    for (size_t i = 0, count = ranges->count; i < count; i++) out[i] = end[i] - first[i] + in_gap;
+}
+
+const uint32_t *cut_ranges_count(const cut_column *values, cut_ranges *ranges, cut_arena *arena) {
+    const uint8_t *nulls = values ? values->nulls : NULL;
+    if (ranges->last_count.counts && ranges->last_count.nulls == nulls)
+        return ranges->last_count.counts;
     uint32_t *counts = CUT_ARRAY(arena, uint32_t, ranges->count);
-    ranges->changes.starts ? count_changes(values, ranges, counts, arena)
-                           : count_each(values, ranges, counts, arena);
-    return counts;
+    if (ranges->changes.starts) {
+        count_changes(values, ranges, counts, arena);
+    } else {
+        count_rows(ranges, counts);
+        if (nulls)
+            cut_range_tables_subtract_nulls(tables_of(values, ranges, arena), ranges, counts);
+    }
+    ranges->last_count.nulls = nulls;
+    return ranges->last_count.counts = counts;
 }
 
 /* Without its sign, a NaN's bits are greater than those of infinity. */
@@ -116,42 +121,11 @@ void cut_ranges_mark_nulls(const cut_ranges *ranges, const uint32_t *counts, cut
     mark_nulls(&out->cells->integer, out->nulls, out->type == CUT_FLOAT, counts, ranges->count);
 }
 
-enum { FEWEST_RANGES = 16, LONGEST_MEAN_ROWS = 6, ROWS_AT_ONCE = 8 };
-
-typedef uint32_t numbers __attribute__((vector_size(ROWS_AT_ONCE * sizeof(uint32_t))));
-
-/* It writes whole vectors, and the next range overwrites what was too much. */
-CUT_FOR_EACH_PROCESSOR static void write_members(const cut_ranges *ranges, uint32_t *owners,
-                                                 uint32_t *rows) {
-    const uint32_t *first = ranges->first;
-    const uint32_t *end = ranges->end;
-    for (uint32_t range = 0, count = (uint32_t)ranges->count; range < count; range++) {
-        numbers owner = (numbers){0} + range;
-        numbers row = (numbers){0, 1, 2, 3, 4, 5, 6, 7} + first[range];
-        size_t length = end[range] - first[range];
-        size_t done = 0;
-        do {
-            memcpy(owners + done, &owner, sizeof owner);
-            memcpy(rows + done, &row, sizeof row);
-            row += ROWS_AT_ONCE;
-            done += ROWS_AT_ONCE;
-        } while (done < length);
-        owners += length;
-        rows += length;
-    }
+CUT_FOR_EACH_PROCESSOR static void mark_empty(const uint32_t *counts, size_t count,
+                                              uint8_t *restrict nulls) {
+    for (size_t i = 0; i < count; i++) nulls[i] = counts[i] == 0;
 }
 
-bool cut_ranges_list_members(cut_ranges *ranges, cut_arena *arena) {
-    struct cut_members *members = &ranges->members;
-    if (ranges->gap || ranges->changes.starts) return false;
-    if (members->was_tried || ranges->count < FEWEST_RANGES) return members->rows != NULL;
-    members->was_tried = true;
-    size_t count = 0;
-    for (size_t i = 0; i < ranges->count; i++) count += ranges->end[i] - ranges->first[i];
-    if (count > LONGEST_MEAN_ROWS * ranges->count) return false;
-    members->count = count;
-    members->owners = CUT_ARRAY(arena, uint32_t, count + ROWS_AT_ONCE);
-    members->rows = CUT_ARRAY(arena, uint32_t, count + ROWS_AT_ONCE);
-    write_members(ranges, members->owners, members->rows);
-    return true;
+void cut_ranges_mark_empty(const cut_ranges *ranges, const uint32_t *counts, cut_column *out) {
+    mark_empty(counts, ranges->count, out->nulls);
 }

@@ -14,13 +14,13 @@ cut_status cut_aggregate_ranges(const cut_aggregate *aggregate, const cut_column
 /* For shortcuts. */
 
 /* Each range's count of values that are not NULL. */
-const uint32_t *cut_ranges_count(const cut_column *values, const cut_ranges *ranges,
-                                 cut_arena *arena);
+const uint32_t *cut_ranges_count(const cut_column *values, cut_ranges *ranges, cut_arena *arena);
+/* The ranges' tables of some values, or else new ones. NULL if they have a gap or changes. */
+cut_range_tables *cut_ranges_tables(const cut_column *values, const cut_ranges *ranges,
+                                    cut_arena *arena);
 /* Sets out's nulls, once its cells are set: a row is NULL if its count is 0 or its float is NaN. */
 void cut_ranges_mark_nulls(const cut_ranges *ranges, const uint32_t *counts, cut_column *out);
-/* Fills in ranges->members, once for all the aggregates of a window. One loop over that list beats
- * a loop for each short range, whose end the processor would mostly mispredict. False if the ranges
- * are too few or too long for that, or have a gap or changes. */
-bool cut_ranges_list_members(cut_ranges *ranges, cut_arena *arena);
+/* The same, where no float is NaN and each cell with a count of 0 is zero already. */
+void cut_ranges_mark_empty(const cut_ranges *ranges, const uint32_t *counts, cut_column *out);
 
 #endif

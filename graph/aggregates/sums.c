@@ -4,6 +4,7 @@
 
 #include "base/double_double.h"
 #include "base/processor.h"
+#include "graph/aggregates/range_tables.h"
 #include "graph/aggregates/ranges.h"
 #include "graph/aggregates/sliding.h"
 
@@ -25,12 +26,15 @@ static cut_aggregate_result finish_count(const cut_aggregate_state *state) {
     return (cut_aggregate_result){.value.integer = state->count};
 }
 
+CUT_FOR_EACH_PROCESSOR static void widen_counts(const uint32_t *counts, size_t count,
+                                                cut_cell *restrict out) {
+    for (size_t i = 0; i < count; i++) out[i].integer = counts[i];
+}
+
 static bool count_ranges(const cut_aggregate *aggregate, const cut_column *values,
                          cut_ranges *ranges, cut_column *out, cut_arena *arena) {
     (void)aggregate;
-    const uint32_t *counts = cut_ranges_count(values, ranges, arena);
-    cut_cell *cells = out->cells;
-    for (size_t i = 0, count = ranges->count; i < count; i++) cells[i].integer = counts[i];
+    widen_counts(cut_ranges_count(values, ranges, arena), ranges->count, out->cells);
     memset(out->nulls, 0, ranges->count);
     return true;
 }
@@ -129,27 +133,8 @@ static inline bool finish_reals(cut_small_state sum, cut_cell *out) {
     return true;
 }
 
-CUT_FOR_EACH_PROCESSOR static void round_sums(const cut_double_double *restrict sums, size_t count,
-                                              cut_cell *restrict out) {
-    for (size_t i = 0; i < count; i++) out[i].real = cut_dd_round(sums[i]);
-}
-
 static void sum_reals(const cut_cell *cells, cut_ranges *ranges, cut_cell *out, cut_arena *arena) {
-    if (ranges->last_sum.sums && ranges->last_sum.values == cells) {
-        memcpy(out, ranges->last_sum.sums, ranges->count * sizeof *out);
-    } else if (cut_ranges_list_members(ranges, arena)) {
-        struct cut_members members = ranges->members;
-        cut_double_double *sums = CUT_ZEROED(arena, cut_double_double, ranges->count);
-        for (size_t i = 0; i < members.count; i++) {
-            cut_double_double *sum = &sums[members.owners[i]];
-            *sum = cut_dd_add_float(*sum, cells[members.rows[i]].real);
-        }
-        cut_cell *rounded = CUT_ARRAY(arena, cut_cell, ranges->count);
-        round_sums(sums, ranges->count, rounded);
-        ranges->last_sum.values = cells;
-        ranges->last_sum.sums = rounded;
-        memcpy(out, rounded, ranges->count * sizeof *out);
-    } else if (cut_ranges_should_slide(ranges)) {
+    if (cut_ranges_should_slide(ranges)) {
         cut_small_aggregate sum = {.add = add_real, .merge = merge_reals, .finish = finish_reals};
         cut_slide_small(sum, cells, NULL, ranges, out, arena);
     } else {
@@ -181,47 +166,56 @@ static inline bool finish_ints(cut_small_state sum, cut_cell *out) {
 
 /* False if a sum left 64 bits on its way. States, which have 128, then decide. */
 static bool sum_ints(const cut_cell *cells, cut_ranges *ranges, cut_cell *out, cut_arena *arena) {
+    cut_small_aggregate wide = {.add = add_int, .merge = merge_ints, .finish = finish_ints};
+    if (cut_ranges_should_slide(ranges))
+        return cut_slide_small(wide, cells, NULL, ranges, out, arena);
     bool overflowed = false;
-    if (!cut_ranges_list_members(ranges, arena)) {
-        cut_small_aggregate wide = {.add = add_int, .merge = merge_ints, .finish = finish_ints};
-        if (cut_ranges_should_slide(ranges))
-            return cut_slide_small(wide, cells, NULL, ranges, out, arena);
-        for (size_t i = 0; i < ranges->count; i++) {
-            int64_t sum = 0;
-            for (size_t row = ranges->first[i]; row < ranges->end[i]; row++)
-                overflowed |= __builtin_add_overflow(sum, cells[row].integer, &sum);
-            out[i].integer = sum;
-        }
-        return !overflowed;
-    }
-    struct cut_members members = ranges->members;
-    memset(out, 0, ranges->count * sizeof *out);
-    for (size_t i = 0; i < members.count; i++) {
-        int64_t *sum = &out[members.owners[i]].integer;
-        overflowed |= __builtin_add_overflow(*sum, cells[members.rows[i]].integer, sum);
+    for (size_t i = 0; i < ranges->count; i++) {
+        int64_t sum = 0;
+        for (size_t row = ranges->first[i]; row < ranges->end[i]; row++)
+            overflowed |= __builtin_add_overflow(sum, cells[row].integer, &sum);
+        out[i].integer = sum;
     }
     return !overflowed;
 }
 
-CUT_FOR_EACH_PROCESSOR static void divide_by_counts(cut_cell *restrict sums, bool are_real,
-                                                    double units, const uint32_t *counts,
-                                                    size_t count) {
-    for (size_t i = 0; !are_real && i < count; i++) sums[i].real = (double)sums[i].integer;
-    for (size_t i = 0; i < count; i++) sums[i].real /= (int32_t)counts[i] * units;
+/* A sum of no values stays zero. */
+CUT_FOR_EACH_PROCESSOR static void divide_by_counts(double *restrict sums, double units,
+                                                    const uint32_t *counts, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        sums[i] /= (int32_t)(counts[i] | (counts[i] - 1) >> 31) * units;
+}
+
+/* If out stays as it is, a mean of the same values can start from it. */
+static bool sum_by_tables(const cut_column *values, cut_ranges *ranges, bool stays, cut_cell *out,
+                          cut_arena *arena) {
+    if (ranges->last_sum.sums && ranges->last_sum.values == values->cells) {
+        memcpy(out, ranges->last_sum.sums, ranges->count * sizeof *out);
+        return true;
+    }
+    cut_range_tables *tables = cut_ranges_tables(values, ranges, arena);
+    if (!tables || !cut_range_tables_sum(tables, ranges, out)) return false;
+    ranges->last_sum.values = values->cells;
+    ranges->last_sum.sums = stays ? out : NULL;
+    return true;
 }
 
 static bool add_up_ranges(const cut_column *values, cut_ranges *ranges, bool averages,
                           cut_column *out, cut_arena *arena) {
     bool are_real = values->type == CUT_FLOAT;
-    if (are_real) sum_reals(values->cells, ranges, out->cells, arena);
-    if (!are_real && !sum_ints(values->cells, ranges, out->cells, arena)) return false;
+    bool are_finite = sum_by_tables(values, ranges, !averages, out->cells, arena);
+    if (!are_finite && are_real) sum_reals(values->cells, ranges, out->cells, arena);
+    if (!are_finite && !are_real && !sum_ints(values->cells, ranges, out->cells, arena))
+        return false;
     for (size_t i = 0; cut_type_is_decimal(out->type) && i < ranges->count; i++) {
         if (!cut_units_fit(out->type, out->cells[i].integer)) return false;
     }
     const uint32_t *counts = cut_ranges_count(values, ranges, arena);
+    for (size_t i = 0; averages && !are_real && i < ranges->count; i++)
+        out->cells[i].real = (double)out->cells[i].integer;
     if (averages)
-        divide_by_counts(out->cells, are_real, units_in_one(values->type), counts, ranges->count);
-    cut_ranges_mark_nulls(ranges, counts, out);
+        divide_by_counts(&out->cells->real, units_in_one(values->type), counts, ranges->count);
+    (are_finite ? cut_ranges_mark_empty : cut_ranges_mark_nulls)(ranges, counts, out);
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* Evaluates a bound expression over a batch, and tells which columns it reads. */
 #include "base/interruption.h"
+#include "base/processor.h"
 #include "graph/sql/function.h"
 
 #include <math.h>
@@ -88,16 +89,19 @@ static void run_arguments(cut_call *call) {
 }
 
 /* NaN becomes NULL, and a NULL's cell zero. */
-static void tidy(cut_column *column, size_t rows) {
-    cut_cell *cells = column->cells;
-    uint8_t *nulls = column->nulls;
+CUT_FOR_EACH_PROCESSOR static void tidy(cut_column *column, size_t rows) {
+    int64_t *restrict cells = &column->cells->integer;
+    uint8_t *restrict nulls = column->nulls;
+    int64_t has_nan = 0;
     for (size_t row = 0; column->type == CUT_FLOAT && row < rows; row++)
-        nulls[row] |= isnan(cells[row].real) != 0;
+        has_nan |= (cells[row] & INT64_MAX) > (cut_cell){.real = INFINITY}.integer;
+    for (size_t row = 0; has_nan && row < rows; row++)
+        nulls[row] |= isnan((cut_cell){.integer = cells[row]}.real) != 0;
     if (!memchr(nulls, 1, rows)) {
         column->nulls = NULL;
         return;
     }
-    for (size_t row = 0; row < rows; row++) cells[row].integer &= (int64_t)nulls[row] - 1;
+    for (size_t row = 0; row < rows; row++) cells[row] &= (int64_t)nulls[row] - 1;
 }
 
 cut_column cut_evaluation_run(cut_evaluation *evaluation, const cut_expression *expression,

@@ -75,10 +75,11 @@ static void encode_arrays(const cut_headings *headings, const cut_batch *rows, c
     }
 }
 
-static cut_status keep_first_lines(void *context, const char *lines, size_t size, cut_error *err) {
+static cut_status keep_first_lines(void *context, cut_buffer *bytes, cut_error *err) {
     querying *at = context;
     cut_buffer *body = &at->exchange->body;
-    while (size > 0) {
+    const char *lines = bytes->bytes;
+    for (size_t size = bytes->size; size > 0;) {
         at->has_more = at->rows == PREVIEW_ROWS || at->bytes > PREVIEW_BYTES;
         if (at->has_more) return CUT_FAIL(err, CUT_CANCELLED, "the preview is full");
         size_t length = (size_t)((const char *)memchr(lines, '\n', size) - lines);
@@ -143,15 +144,15 @@ static cut_status choose_format(querying *at, cut_error *err) {
     return CUT_OK;
 }
 
-static cut_status add_to_file(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status add_to_file(void *context, cut_buffer *bytes, cut_error *err) {
     querying *at = context;
-    at->bytes += size;
+    at->bytes += bytes->size;
     if (at->bytes > LARGEST_DOWNLOAD_BYTES)
         return CUT_FAIL(err, CUT_BAD_REQUEST,
                         "the file is over %d MiB, the limit; take a slice or fewer cuts, or write "
                         "it with `cutline export`",
                         LARGEST_DOWNLOAD_BYTES >> 20);
-    return cut_file_write(at->file, (cut_bytes){bytes, size}, "a temporary file", err);
+    return cut_file_write(at->file, cut_bytes_of(bytes), "a temporary file", err);
 }
 
 static cut_status write_file(querying *at, cut_error *err) {
@@ -161,7 +162,7 @@ static cut_status write_file(querying *at, cut_error *err) {
     if (status == CUT_OK) status = cut_file_open_temporary(&at->file, err);
     if (status == CUT_OK && at->format->begin)
         status = at->format->begin(&at->result->headings, &header, err);
-    if (status == CUT_OK) status = add_to_file(at, header.bytes, header.size, err);
+    if (status == CUT_OK) status = add_to_file(at, &header, err);
     cut_buffer_free(&header);
     return status == CUT_OK
                ? at->result->run(at->result, &(cut_row_consumer){at, encode, add_to_file},

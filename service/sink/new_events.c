@@ -105,9 +105,9 @@ static cut_status encode_messages(void *context, const cut_batch *rows, cut_buff
     return CUT_OK;
 }
 
-static cut_status keep_messages(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status keep_messages(void *context, cut_buffer *bytes, cut_error *err) {
     (void)err;
-    cut_buffer_add(&((sending *)context)->messages, bytes, size);
+    cut_buffer_add(&((sending *)context)->messages, bytes->bytes, bytes->size);
     return CUT_OK;
 }
 

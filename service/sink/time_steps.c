@@ -49,10 +49,10 @@ static cut_status add_unpaired(pairing *at, cut_error *err) {
 }
 
 /* An entity's rows come together, so one that has not changed comes twice in succession. */
-static cut_status pair_rows(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status pair_rows(void *context, cut_buffer *bytes, cut_error *err) {
     pairing *at = context;
     cut_status status = CUT_OK;
-    for (cut_wire wire = {.rest = {bytes, size}}; status == CUT_OK && wire.rest.size > 0;) {
+    for (cut_wire wire = {.rest = cut_bytes_of(bytes)}; status == CUT_OK && wire.rest.size > 0;) {
         cut_bytes row = cut_wire_bytes(&wire);
         if (cut_bytes_equal(row, cut_bytes_of(&at->unpaired))) {
             at->unpaired.size = 0;

@@ -48,10 +48,10 @@ static cut_status encode_changes(void *context, const cut_batch *rows, cut_buffe
     return CUT_OK;
 }
 
-static cut_status send_changes(void *context, const char *bytes, size_t size, cut_error *err) {
+static cut_status send_changes(void *context, cut_buffer *bytes, cut_error *err) {
     const comparison *at = context;
     cut_status status = CUT_OK;
-    for (cut_wire wire = {.rest = {bytes, size}}; status == CUT_OK && wire.rest.size > 0;) {
+    for (cut_wire wire = {.rest = cut_bytes_of(bytes)}; status == CUT_OK && wire.rest.size > 0;) {
         cut_sent_row *listed = &at->listed[cut_wire_number(&wire)];
         cut_row_digest digest;
         cut_wire_copy(&wire, &digest, sizeof digest);

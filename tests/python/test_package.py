@@ -77,6 +77,19 @@ def test_batches_are_not_copied_and_outlive_everything(session):
     assert column.to_pylist() == list(range(200))
 
 
+def test_batches_that_are_kept_do_not_change_as_the_memory_of_others_is_reused(
+    project, shop, monkeypatch
+):
+    monkeypatch.setenv("CUTLINE_TEST_LIMITS", "batch_rows=20,threads=3")
+    kept = []
+    with cutline.Session(project.folder / "store") as session:
+        for number, batch in enumerate(session.export(start="2023-01-01", end=CUT, every="1d")):
+            if number % 3 == 0:
+                kept.append((batch, batch.to_pylist()))
+    assert len(kept) > 3
+    assert all(batch.to_pylist() == rows for batch, rows in kept)
+
+
 def test_a_querys_own_slice_replaces_the_default(project, session):
     session.set_default_cut("2024-02-01")
     session.set_default_slice(cutline.EntityPercentFilter(12.34))

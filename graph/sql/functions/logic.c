@@ -1,4 +1,5 @@
 /* Comparisons, three-valued logic, and the forms that choose among their arguments. */
+#include "base/processor.h"
 #include "graph/sql/function.h"
 
 #include <string.h>
@@ -7,16 +8,53 @@ static inline int64_t is_among(int outcomes, int order) {
     return outcomes >> (1 + (order > 0) - (order < 0)) & 1;
 }
 
-static void compare(cut_call *call) {
+/* A page holds each string once, so a column of few values has few pairs to compare. */
+static void compare_texts(const cut_call *call, int outcomes) {
+    enum { SLOT_BITS = 6 };
+    struct {
+        int64_t left, right, result;
+    } seen[1 << SLOT_BITS] = {0};
     const cut_cell *left = call->arguments[0].cells;
     const cut_cell *right = call->arguments[1].cells;
-    cut_type type = call->arguments[0].type;
-    int outcomes = call->expression->function->variant;
-    for (size_t row = 0; row < call->rows; row++) {
-        if (call->out.nulls[row]) continue;
-        call->out.cells[row].integer =
-            is_among(outcomes, cut_cell_compare(type, left[row], right[row]));
+    const uint8_t *nulls = call->out.nulls;
+    cut_cell *restrict out = call->out.cells;
+    for (size_t row = 0, rows = call->rows; row < rows; row++) {
+        size_t slot = cut_cell_slot(left[row], SLOT_BITS);
+        if (seen[slot].left != left[row].integer || seen[slot].right != right[row].integer) {
+            seen[slot].left = left[row].integer;
+            seen[slot].right = right[row].integer;
+            seen[slot].result =
+                !nulls[row] &&
+                is_among(outcomes, cut_string_compare(left[row].string, right[row].string));
+        }
+        out[row].integer = seen[slot].result;
     }
+}
+
+CUT_FOR_EACH_PROCESSOR static void compare_numbers(const cut_call *call, int outcomes) {
+    const cut_cell *left = call->arguments[0].cells;
+    const cut_cell *right = call->arguments[1].cells;
+    cut_cell *restrict out = call->out.cells;
+    size_t rows = call->rows;
+    int64_t if_less = (outcomes & CUT_IF_LESS) != 0;
+    int64_t if_equal = (outcomes & CUT_IF_EQUAL) != 0;
+    int64_t if_greater = (outcomes & CUT_IF_GREATER) != 0;
+    if (call->arguments[0].type == CUT_FLOAT) {
+        for (size_t row = 0; row < rows; row++)
+            out[row].integer = left[row].real < right[row].real   ? if_less
+                               : left[row].real > right[row].real ? if_greater
+                                                                  : if_equal;
+        return;
+    }
+    for (size_t row = 0; row < rows; row++)
+        out[row].integer = left[row].integer < right[row].integer   ? if_less
+                           : left[row].integer > right[row].integer ? if_greater
+                                                                    : if_equal;
+}
+
+static void compare(cut_call *call) {
+    (cut_type_has_bytes(call->arguments[0].type) ? compare_texts : compare_numbers)(
+        call, call->expression->function->variant);
 }
 
 /* Whether both are there, and compare in one of the given ways. */
@@ -98,19 +136,36 @@ static void connect(cut_call *call) {
         call->out.cells[row].integer = settled[row] == decisive;
 }
 
+CUT_FOR_EACH_PROCESSOR static void blend(cut_column value, const uint8_t *idle, size_t rows,
+                                         int64_t *restrict cells, uint8_t *restrict nulls) {
+    for (size_t row = 0; row < rows; row++) {
+        int64_t stays = -(int64_t)idle[row];
+        cells[row] = (cells[row] & stays) | (value.cells[row].integer & ~stays);
+    }
+    for (size_t row = 0; row < rows; row++) nulls[row] &= idle[row];
+    for (size_t row = 0; value.nulls && row < rows; row++)
+        nulls[row] |= value.nulls[row] & (idle[row] ^ 1);
+}
+
 /* Gives the rows that are not idle an argument's value. */
 static void take(cut_call *call, size_t argument, const uint8_t *idle) {
-    cut_column value =
-        cut_evaluation_run(call->evaluation, call->expression->arguments[argument], idle);
-    for (size_t row = 0; row < call->rows; row++) {
-        call->out.cells[row] = idle[row] ? call->out.cells[row] : value.cells[row];
-        call->out.nulls[row] = idle[row] ? call->out.nulls[row] : cut_is_null(&value, row);
-    }
+    blend(cut_evaluation_run(call->evaluation, call->expression->arguments[argument], idle), idle,
+          call->rows, &call->out.cells->integer, call->out.nulls);
 }
 
 static void start_null(cut_call *call) {
     memset(call->out.nulls, 1, call->rows);
     memset(call->out.cells, 0, call->rows * sizeof(cut_cell));
+}
+
+/* The rows that pass a test, and are not settled yet, take its branch and are then settled. */
+CUT_FOR_EACH_PROCESSOR static void apply_test(const cut_cell *test, size_t rows,
+                                              uint8_t *restrict settled, uint8_t *restrict idle) {
+    for (size_t row = 0; row < rows; row++) {
+        uint8_t passes = test[row].integer != 0;
+        idle[row] = settled[row] | (passes ^ 1);
+        settled[row] |= passes;
+    }
 }
 
 static void choose(cut_call *call) {
@@ -121,10 +176,7 @@ static void choose(cut_call *call) {
     for (size_t i = 0; i < last; i += 2) {
         cut_column test =
             cut_evaluation_run(call->evaluation, call->expression->arguments[i], settled);
-        for (size_t row = 0; row < call->rows; row++) {
-            idle[row] = settled[row] | !test.cells[row].integer;
-            settled[row] |= !idle[row];
-        }
+        apply_test(test.cells, call->rows, settled, idle);
         take(call, i + 1, idle);
     }
     if (!call->expression->arguments[last]->is_null) take(call, last, settled);
