@@ -3,6 +3,8 @@
 #include "base/log.h"
 #include "base/timestamp.h"
 
+#include <sched.h>
+
 #define RATE_EVERY_US (2 * CUT_SECOND_US)
 
 enum { MOST_IDLE_CACHES = 32 };
@@ -65,7 +67,7 @@ void cut_service_status_publish(cut_service_status *service_status, cut_view *vi
     /* The last view is withdrawn once no request is left, and its database is about to close. */
     while (!view && service_status->idle_caches.count > 0)
         cut_lookup_cache_clear(
-            &service_status->idle_caches.items[--service_status->idle_caches.count]);
+            &service_status->idle_caches.items[--service_status->idle_caches.count].cache);
     pthread_mutex_lock(&service_status->lock);
     cut_view *old_view = service_status->view;
     service_status->view = view;
@@ -150,12 +152,24 @@ cut_status cut_take_fresh_view(cut_service_status *service_status, cut_freshness
     return status;
 }
 
+/* One that this core used last is still in its processor's cache. */
+static cut_lookup_cache take_idle_cache(cut_service_status *service_status, int core) {
+    cut_idle_cache *idle = service_status->idle_caches.items;
+    size_t last = --service_status->idle_caches.count;
+    size_t chosen = last;
+    while (chosen > 0 && idle[chosen].core != core) chosen--;
+    if (idle[chosen].core != core) chosen = last;
+    cut_lookup_cache cache = idle[chosen].cache;
+    idle[chosen] = idle[last];
+    return cache;
+}
+
 cut_lookup_cache cut_service_status_take_cache(cut_service_status *service_status,
                                                const cut_view *view) {
     cut_lookup_cache cache = {0};
     pthread_mutex_lock(&service_status->lock);
-    size_t *idle = &service_status->idle_caches.count;
-    if (*idle > 0) cache = service_status->idle_caches.items[--*idle];
+    if (service_status->idle_caches.count > 0)
+        cache = take_idle_cache(service_status, sched_getcpu());
     pthread_mutex_unlock(&service_status->lock);
     cut_lookup_cache_move(&cache, view->store);
     return cache;
@@ -164,7 +178,7 @@ cut_lookup_cache cut_service_status_take_cache(cut_service_status *service_statu
 void cut_service_status_return_cache(cut_service_status *service_status, cut_lookup_cache cache) {
     pthread_mutex_lock(&service_status->lock);
     bool is_kept = service_status->idle_caches.count < MOST_IDLE_CACHES;
-    if (is_kept) CUT_PUSH(service_status->idle_caches, cache);
+    if (is_kept) CUT_PUSH(service_status->idle_caches, (cut_idle_cache){cache, sched_getcpu()});
     pthread_mutex_unlock(&service_status->lock);
     if (!is_kept) cut_lookup_cache_clear(&cache);
 }

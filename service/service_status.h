@@ -18,6 +18,11 @@ enum { CUT_LATENCY_BOUNDS = 16 };
 extern const int64_t cut_latency_bounds_us[CUT_LATENCY_BOUNDS];
 
 typedef struct {
+    cut_lookup_cache cache;
+    int core; /* On which it was last used. */
+} cut_idle_cache;
+
+typedef struct {
     _Atomic int64_t counts[CUT_LATENCY_BOUNDS + 1];
     _Atomic int64_t total_us;
 } cut_latencies;
@@ -64,7 +69,7 @@ struct cut_service_status {
     bool is_ready;        /* The view has all that the sources had when the service started. */
     int64_t
         caught_up_us; /* It has all that they had at this cut_steady_us; INT64_MAX for always. */
-    CUT_LIST(cut_lookup_cache) idle_caches;
+    CUT_LIST(cut_idle_cache) idle_caches;
     cut_node_status *nodes; /* As in the plan. */
     cut_health sink, snapshots, checkpoints;
     cut_status failure; /* One that ends the service. */

@@ -1,5 +1,4 @@
 /* service/http/features.c: answers lookups and queries with JSON. */
-#include "base/json.h"
 #include "base/timestamp.h"
 #include "engine/load/stored_copies.h"
 #include "engine/output/format.h"
@@ -38,7 +37,10 @@ static cut_status finish_items(asking *at, size_t first, cut_error *err) {
         !cut_reservation_resize(at->exchange->reservation, at->request_bytes + body->size);
     if (at->has_no_room) return CUT_FAIL(err, CUT_IO, CUT_NO_ROOM_FOR_MESSAGE);
     for (size_t i = first; i < body->size; i++) {
-        if (body->bytes[i] == '\n') body->bytes[i] = ',';
+        char *ending = memchr(body->bytes + i, '\n', body->size - i);
+        if (!ending) break;
+        *ending = ',';
+        i = (size_t)(ending - body->bytes);
     }
     return CUT_OK;
 }
@@ -143,11 +145,11 @@ static cut_status encode_rows(void *context, const cut_batch *rows, cut_buffer *
     return CUT_OK;
 }
 
-static cut_status add_lines(void *context, const char *lines, size_t size, cut_error *err) {
+static cut_status add_lines(void *context, cut_buffer *lines, cut_error *err) {
     asking *at = context;
     size_t first = at->exchange->body.size;
-    if (cut_check_answer_size(first + size, err) != CUT_OK) return CUT_BAD_REQUEST;
-    cut_buffer_add(&at->exchange->body, lines, size);
+    if (cut_check_answer_size(first + lines->size, err) != CUT_OK) return CUT_BAD_REQUEST;
+    cut_buffer_add(&at->exchange->body, lines->bytes, lines->size);
     return finish_items(at, first, err);
 }
 
@@ -174,23 +176,36 @@ static cut_status run_query(asking *at) {
     return status;
 }
 
+static void add_member(cut_buffer *body, const char *start, bool is_known, cut_type type,
+                       cut_cell value) {
+    cut_buffer_add_text(body, start);
+    is_known ? cut_json_add_value(body, type, value) : cut_buffer_add_text(body, "null");
+}
+
 void cut_exchange_end_answer(cut_exchange *exchange, cut_freshness freshness, json_t *warnings) {
     /* A group that was asked for no entity has asked no shard. */
     if (freshness.watermark_us == CUT_FRESHNESS_OF_NOTHING.watermark_us)
         freshness.watermark_us = INT64_MIN;
-    json_t *rest =
-        json_pack("{s:O*,s:o,s:o}", "warnings", warnings, "watermark",
-                  cut_json_time(freshness.watermark_us), "age", cut_json_age(freshness.age_us));
-    char *text = json_dumps(rest, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(15));
     cut_buffer *body = &exchange->body;
     body->size -= body->bytes[body->size - 1] == ',';
-    cut_buffer_printf(body, "],%s}\n", text);
-    free(text);
-    json_decref(rest);
+    cut_buffer_add_byte(body, ']');
+    if (warnings) {
+        char *text = json_dumps(warnings, JSON_COMPACT);
+        cut_buffer_printf(body, ",\"warnings\":%s", text);
+        free(text);
+    }
+    add_member(body, ",\"watermark\":", freshness.watermark_us != INT64_MIN, CUT_TIMESTAMP,
+               (cut_cell){.integer = freshness.watermark_us});
+    add_member(body, ",\"age\":", freshness.age_us != CUT_NOT_CAUGHT_UP, CUT_FLOAT,
+               (cut_cell){.real = freshness.age_us == CUT_NOT_CAUGHT_UP
+                                      ? 0
+                                      : cut_age_seconds(freshness.age_us)});
+    cut_buffer_add_text(body, "}\n");
 }
 
 static void answer(cut_exchange *exchange, cut_status (*add_all_rows)(asking *at),
                    cut_latencies *latencies) {
+    enum { USUAL_ANSWER_BYTES = 1000 };
     int64_t start_us = cut_steady_us();
     cut_error err;
     asking at = {.exchange = exchange,
@@ -201,6 +216,7 @@ static void answer(cut_exchange *exchange, cut_status (*add_all_rows)(asking *at
                  .warnings = add_all_rows == run_query ? json_array() : NULL,
                  .err = &err};
 
+    cut_buffer_room(&exchange->body, USUAL_ANSWER_BYTES);
     cut_buffer_add_text(&exchange->body, "{\"rows\":[");
     cut_status status = add_all_rows(&at);
     if (status == CUT_OK) {

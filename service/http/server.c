@@ -16,7 +16,9 @@
 /* The other connections are left for health checks. */
 enum { MOST_RUNNING_REQUESTS = CUT_MOST_CONNECTIONS - 24 };
 enum { LARGEST_HEAD_BYTES = 64 << 10, LARGEST_QUICK_BODY_BYTES = 16 << 10 };
-enum { EVENT_LOOPS_PER_CORE = 4 };
+/* A loop of libmicrohttpd 0.9 that finds just 128 connections ready waits for more before it
+ * answers any, so each must have far fewer. */
+enum { EVENT_LOOPS_PER_CORE = 4, FEWEST_EVENT_LOOPS = 8 };
 /* In units of the time that a request may be worked on. */
 enum { WAIT_FACTOR = 6 };
 
@@ -334,7 +336,8 @@ static int give_certificate(gnutls_session_t session, const struct gnutls_cert_r
 static struct MHD_Daemon *start_daemon(cut_http_server *server, size_t light_lookups,
                                        bool has_tls) {
     size_t cores = cut_usable_cores();
-    size_t loops = CUT_MIN(light_lookups, EVENT_LOOPS_PER_CORE * cores);
+    size_t loops =
+        CUT_MAX(CUT_MIN(light_lookups, EVENT_LOOPS_PER_CORE * cores), FEWEST_EVENT_LOOPS);
     struct MHD_OptionItem tls[] = {
         {MHD_OPTION_HTTPS_CERT_CALLBACK2, 0, __extension__(void *) give_certificate},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
