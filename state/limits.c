@@ -51,8 +51,8 @@ cut_status cut_limits_from_budget(size_t memory_bytes, cut_limits *out, cut_erro
                         "the memory budget is too small; give at least %zuMiB",
                         CUT_SMALLEST_MEMORY_BYTES >> 20);
     }
-    /* The program and its libraries take this much before any work is done. */
-    size_t usable = memory_bytes - ((size_t)32 << 20);
+    /* The program, its libraries and the gaps in its heap take this much, whatever the work. */
+    size_t usable = memory_bytes - ((size_t)36 << 20);
     size_t cores = cut_usable_cores();
     size_t threads = CUT_MIN(cores, memory_bytes / CUT_SMALLEST_MEMORY_BYTES);
     size_t sort_bytes = usable / threads / 16;
