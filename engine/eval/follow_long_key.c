@@ -12,14 +12,16 @@ typedef struct {
     cut_arena arena;
 } following;
 
-/* Where stored states answer each question, reading must also cost less than those would. */
+/* Where stored states answer each question, reading must also cost less than those would. A joined
+ * row comes in any number of pieces, of which few may hold, so only reading those tells. */
 static cut_status is_worth_reading(const following *at, size_t questions, bool *out,
                                    cut_error *err) {
-    enum { BYTES_PER_ROW = 64, PIECES_OF_A_JOINED_ROW = 16 };
+    enum { BYTES_PER_ROW = 64 };
     const cut_step *step = at->work->step;
     const cut_limits *limits = &at->program->limits;
-    size_t most_rows =
-        limits->sort_bytes / BYTES_PER_ROW * (step->side->scratch ? PIECES_OF_A_JOINED_ROW : 1);
+    *out = step->side->scratch != NULL;
+    if (*out) return CUT_OK;
+    size_t most_rows = limits->sort_bytes / BYTES_PER_ROW;
     bool are_summarized = true;
     CUT_EACH(measure, step->reduction.measures) are_summarized &= measure->is_summarized;
     if (are_summarized)
