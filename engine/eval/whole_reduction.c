@@ -87,7 +87,7 @@ static bool pass_progress_on(void *context, const char *activity, int64_t rows, 
 /* Its only warning is of rows on a cut, which is given once. */
 static void pass_warning_on(void *context, const char *message) {
     reporting *at = context;
-    if (at->outer->watches_cuts) at->observer->warn(at->observer->context, message);
+    if (at->outer->watches_cuts) cut_warn(at->observer, "%s", message);
     at->outer->watches_cuts = false;
 }
 

@@ -1,5 +1,6 @@
 #include "graph/aggregates/range_tables.h"
 
+#include "base/bits.h"
 #include "base/processor.h"
 
 #include <float.h>
@@ -65,9 +66,6 @@ void cut_range_tables_subtract_nulls(cut_range_tables *tables, const cut_ranges 
         counts[i] -= before[end[i] - low] - before[first[i] - low];
 }
 
-/* The least n for which the count is below 2^n. */
-static int bits_of(uint64_t count) { return count == 0 ? 0 : 64 - __builtin_clzll(count); }
-
 /* No value needs more bits than this does, but for its sign. */
 CUT_FOR_EACH_PROCESSOR static uint64_t join_magnitudes(const cut_cell *cells, size_t rows) {
     int64_t joined = 0;
@@ -78,7 +76,7 @@ CUT_FOR_EACH_PROCESSOR static uint64_t join_magnitudes(const cut_cell *cells, si
 
 /* NULL if some sum might leave 64 bits. */
 static const cut_cell *total_ints(const cut_cell *cells, size_t rows, cut_arena *arena) {
-    if (bits_of(join_magnitudes(cells, rows)) + bits_of(rows) > 63) return NULL;
+    if (cut_bits_of(join_magnitudes(cells, rows)) + cut_bits_of(rows) > 63) return NULL;
     cut_cell *before = CUT_ARRAY(arena, cut_cell, rows + 1);
     int64_t total = before[0].integer = 0;
     for (size_t row = 0; row < rows; row++) before[row + 1].integer = total += cells[row].integer;
@@ -110,7 +108,7 @@ static const cut_cell *total_reals(const cut_cell *cells, size_t rows, cut_arena
     if (!(found.least.real > 0x1p-900 && found.greatest.real < 0x1p900)) return NULL;
     int top_bit = ilogb(found.greatest.real) + 1;
     int lowest_bit = ilogb(found.least.real) - (DBL_MANT_DIG - 1);
-    int carry_bits = bits_of(rows) + 1;
+    int carry_bits = cut_bits_of(rows) + 1;
     if (top_bit - lowest_bit + 2 * carry_bits > 2 * DBL_MANT_DIG) return NULL;
     double splitter = ldexp(1.5, top_bit + carry_bits);
     cut_cell *before = CUT_ARRAY(arena, cut_cell, 2 * (rows + 1));
@@ -269,13 +267,14 @@ bool cut_range_tables_find_extremes(cut_range_tables *tables, cut_ranges *ranges
     struct cut_sparse_table *table = greatest ? &tables->greatest : &tables->least;
     size_t rows = rows_of(tables);
     measure(ranges);
-    size_t levels = (size_t)bits_of(ranges->lengths.longest);
+    size_t levels = (size_t)cut_bits_of(ranges->lengths.longest);
     size_t new_levels = levels - CUT_MIN(levels, table->level_count);
     if (levels * rows > MOST_SPARSE_ENTRIES || !are_worth_making(ranges, new_levels * rows / 2))
         return false;
     if (!table->entries) {
-        table->entries = CUT_ARRAY(tables->arena, cut_cell,
-                                   1 + CUT_MIN(rows * (size_t)bits_of(rows), MOST_SPARSE_ENTRIES));
+        table->entries =
+            CUT_ARRAY(tables->arena, cut_cell,
+                      1 + CUT_MIN(rows * (size_t)cut_bits_of(rows), MOST_SPARSE_ENTRIES));
         table->entries[0].integer = 0;
     }
     while (table->level_count < levels) add_level(tables, table, greatest);

@@ -1,5 +1,6 @@
 #include "state/tables/codes.h"
 
+#include "base/bits.h"
 #include "base/macros.h"
 #include "base/processor.h"
 
@@ -22,7 +23,7 @@ CUT_FOR_EACH_PROCESSOR static uint64_t find_spread(const cut_cell *values, size_
 cut_coding cut_coding_of(const cut_cell *values, size_t count) {
     int64_t least = 0;
     uint64_t spread = find_spread(values, count, &least);
-    unsigned bits = spread == 0 ? 0 : 64 - (unsigned)__builtin_clzll(spread);
+    unsigned bits = (unsigned)cut_bits_of(spread);
     return (cut_coding){bits > CUT_WIDEST_UNALIGNED_BITS ? 64 : bits, (uint64_t)least, 1};
 }
 

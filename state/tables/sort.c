@@ -1,5 +1,6 @@
 #include "state/tables/sort.h"
 
+#include "base/bits.h"
 #include "base/processor.h"
 #include "state/tables/codes.h"
 
@@ -27,8 +28,6 @@ static void accumulate(uint32_t *counts, size_t size) {
     }
 }
 
-static int bits_of(uint64_t number) { return number == 0 ? 0 : 64 - __builtin_clzll(number); }
-
 CUT_FOR_EACH_PROCESSOR static uint64_t find_varying_bits(const cut_cell *cells, size_t count) {
     int64_t varying = 0;
     for (size_t i = 0; i < count; i++) varying |= cells[i].integer ^ cells[0].integer;
@@ -55,7 +54,7 @@ static void sort_by_place(sorting *at, const cut_cell *places) {
         cut_cells_sort(CUT_INT, at->items, at->count, at->spare);
         return;
     }
-    int bits = bits_of(find_varying_bits(places, at->count));
+    int bits = cut_bits_of(find_varying_bits(places, at->count));
     int passes = (bits + at->digit_bits - 1) / at->digit_bits;
     for (int pass = 0, done = 0; pass < passes; pass++) {
         int digit_bits = (bits - done) / (passes - pass);
@@ -191,7 +190,7 @@ static sorted_rows find_order(const cut_layout *layout, const cut_batch *rows, c
     const cut_cell *times = find_times(&order, count);
     cut_cell *room = CUT_ARRAY(arena, cut_cell, 2 * count);
     sorting at = {room, room + count, count,
-                  CUT_MIN(CUT_MAX(bits_of(count), FEWEST_DIGIT_BITS), MOST_DIGIT_BITS)};
+                  CUT_MIN(CUT_MAX(cut_bits_of(count), FEWEST_DIGIT_BITS), MOST_DIGIT_BITS)};
     if (times && count > FEW_ROWS && is_shuffled(times, count)) {
         list_by_time(&at, places, times);
     } else {
